@@ -1,0 +1,19 @@
+// A layout, or one kernel on one PE, to a machine image.
+#pragma once
+
+#include "lib/image.h"
+
+typedef struct PaintOptions {
+    // NULL-terminated lists; each may be NULL.
+    const char *const *settings;       // "NAME=VALUE"
+    const char *const *library_paths;  // need not exist
+    const char *const *compiler_words; // for compile_option_parse
+    int threads;                       // for compiling; 0 for the usable cores
+
+    // If not NULL, gains the Yeti text of each of the image's kernels; the caller frees them.
+    GPtrArray *listings;
+} PaintOptions;
+
+// `path` is a .paint file, or a .w or .yeti kernel. A kernel goes on PE (0, 0) with its symbols
+// unprefixed, and takes the settings itself. Returns NULL after errors.
+Image *paint_image(const char *path, const PaintOptions *options, Diagnostics *diagnostics);

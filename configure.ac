@@ -1,0 +1,21 @@
+AC_INIT([Scheelite], [0.1.0], [], [scheelite])
+AC_CONFIG_SRCDIR([lib/isa.def])
+AC_CONFIG_AUX_DIR([build-aux])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_CHECK_PROG([FLEX], [flex], [flex])
+AC_CHECK_PROG([BISON], [bison], [bison])
+AS_IF([test -z "$FLEX" || test -z "$BISON"], [AC_MSG_ERROR([flex and bison are needed])])
+
+PKG_CHECK_MODULES([DEPS], [glib-2.0 gmp mpfr libelf libzstd jansson])
+PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([make check needs the Check library])])
+
+AC_CANONICAL_HOST
+AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
+
+AC_CONFIG_FILES([GNUmakefile])
+AC_OUTPUT

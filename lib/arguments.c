@@ -1,0 +1,123 @@
+#include "lib/arguments.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+struct Arguments {
+    const Term *terms;
+    GPtrArray *values; // for each term, a NULL-terminated array of its values
+};
+
+static const Term *find_term(const Term *terms, const char *name, size_t length) {
+    for (const Term *term = terms; term->name; term++)
+        if (strlen(term->name) == length && memcmp(term->name, name, length) == 0) return term;
+    return NULL;
+}
+
+static GPtrArray *values_of(const Arguments *arguments, const char *name) {
+    const Term *term = find_term(arguments->terms, name, strlen(name));
+    g_assert(term);
+    return arguments->values->pdata[term - arguments->terms];
+}
+
+const char *argument(const Arguments *arguments, const char *name) {
+    GPtrArray *values = values_of(arguments, name);
+    return values->len ? values->pdata[values->len - 1] : NULL;
+}
+
+const char *const *argument_list(const Arguments *arguments, const char *name) {
+    return (const char *const *)values_of(arguments, name)->pdata;
+}
+
+bool argument_number(const Arguments *arguments, const char *name, uint64_t least, uint64_t most,
+                     uint64_t *number, Diagnostics *diagnostics) {
+    const char *text = argument(arguments, name);
+    if (!text || g_ascii_string_to_unsigned(text, 10, least, most, number, NULL)) return true;
+    command_line_error(diagnostics, "%s=%s: expected a whole number from %" PRIu64 " to %" PRIu64,
+                       name, text, least, most);
+    return false;
+}
+
+ExitStatus command_line_error(Diagnostics *diagnostics, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_append(diagnostics->text, "Command-line error: ");
+    g_string_append_vprintf(diagnostics->text, format, arguments);
+    g_string_append_c(diagnostics->text, '\n');
+    va_end(arguments);
+    diagnostics->errors++;
+    return EXIT_BAD_COMMAND_LINE;
+}
+
+static void print_help(const Command *command) {
+    printf("Usage: %s [TERM]...\n%s\n\nTerms:\n", command->name, command->summary);
+    for (const Term *term = command->terms; term->name; term++) {
+        const char *joint = !term->value ? "" : term->words > 1 ? " " : "=";
+        g_autofree char *form = g_strconcat(term->name, joint, term->value, NULL);
+        printf("  %-22s  %s%s%s\n", form, term->help, term->required ? " (required)" : "",
+               term->repeats ? " (may repeat)" : "");
+    }
+}
+
+static void refuse_unknown(const Term *terms, const char *word, Diagnostics *diagnostics) {
+    command_line_error(diagnostics, "invalid command-line terms: '%s'", word);
+    const char *bare = word + strspn(word, "-");
+    g_autofree char *name = g_strndup(bare, strcspn(bare, "="));
+    Suggestion suggestion = {.wanted = name};
+    for (const Term *term = terms; term->name; term++) suggestion_offer(&suggestion, term->name);
+    diag_suggest(diagnostics, &suggestion);
+}
+
+static void parse(Arguments *arguments, char **words, Diagnostics *diagnostics) {
+    while (*words) {
+        char *word = *words++, *equals = strchrnul(word, '=');
+        const Term *term = find_term(arguments->terms, word, equals - word);
+        if (!term) {
+            refuse_unknown(arguments->terms, word, diagnostics);
+            continue;
+        }
+        GPtrArray *values = values_of(arguments, term->name);
+        if (*equals ? term->value && term->words <= 1 : !term->value) {
+            g_ptr_array_add(values, equals + !!*equals);
+        } else if (!*equals && term->words && g_strv_length(words) >= (guint)term->words) {
+            for (int i = 0; i < term->words; i++) g_ptr_array_add(values, *words++);
+        } else {
+            command_line_error(diagnostics, "'%s' takes %s", term->name,
+                               term->value ? term->value : "no value");
+        }
+    }
+    for (const Term *term = arguments->terms; term->name; term++)
+        if (term->required && !argument(arguments, term->name))
+            command_line_error(diagnostics, "'%s' not specified", term->name);
+}
+
+static ExitStatus run(const Command *command, char **words, Diagnostics *diagnostics) {
+    if (g_strv_contains((const char *const *)words, "--help")) {
+        print_help(command);
+        return EXIT_DONE;
+    }
+    if (g_strv_contains((const char *const *)words, "--version") ||
+        g_strcmp0(words[0], "version") == 0) {
+        printf("%s (" PACKAGE_NAME ") " PACKAGE_VERSION "\n", command->name);
+        return EXIT_DONE;
+    }
+    g_autoptr(GPtrArray) values = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    for (const Term *term = command->terms; term->name; term++)
+        g_ptr_array_add(values, g_ptr_array_new_null_terminated(1, NULL, true));
+    Arguments arguments = {command->terms, values};
+    parse(&arguments, words, diagnostics);
+    return diagnostics->errors ? EXIT_BAD_COMMAND_LINE : command->run(&arguments, diagnostics);
+}
+
+int command_main(const Command *command, int argc, char **argv) {
+    g_autoptr(Diagnostics) diagnostics = diagnostics_new();
+    ExitStatus status = run(command, argv + (argc > 0), diagnostics);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        diag_error(diagnostics, NO_SPAN, "cannot write standard output: %s", g_strerror(errno));
+        if (status == EXIT_DONE) status = EXIT_BAD_INPUT;
+    }
+    diagnostics_flush(diagnostics);
+    return status;
+}

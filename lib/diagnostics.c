@@ -1,0 +1,161 @@
+#include "lib/diagnostics.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { CONTEXT_BYTES = 100, TAB_STOP = 4, LONGEST_SUGGESTION = 64 };
+
+uint32_t span_line(Span span) {
+    const GArray *starts = span.source->line_starts;
+    uint32_t low = 0, high = starts->len;
+    while (high - low > 1) {
+        uint32_t middle = (low + high) / 2;
+        *(g_array_index(starts, uint32_t, middle) <= span.start ? &low : &high) = middle;
+    }
+    return low + 1;
+}
+
+Diagnostics *diagnostics_new(void) {
+    Diagnostics *diagnostics = g_new0(Diagnostics, 1);
+    diagnostics->text = g_string_new(NULL);
+    return diagnostics;
+}
+
+void diagnostics_free(Diagnostics *diagnostics) {
+    if (!diagnostics) return;
+    g_string_free(diagnostics->text, true);
+    g_free(diagnostics);
+}
+
+void diagnostics_flush(Diagnostics *diagnostics) {
+    fflush(stdout);
+    fputs(diagnostics->text->str, stderr);
+    g_string_truncate(diagnostics->text, 0);
+}
+
+// Appends the character at `at` in a form that a terminal shows as text. Returns its width.
+static size_t append_visible(GString *out, const char *at, const char *end, size_t column) {
+    gunichar character = g_utf8_get_char_validated(at, end - at);
+    if (character == '\t') {
+        size_t width = TAB_STOP - column % TAB_STOP;
+        g_string_append_printf(out, "%*s", (int)width, "");
+        return width;
+    }
+    if (!g_unichar_validate(character) || g_unichar_iscntrl(character)) character = 0xfffd;
+    g_string_append_unichar(out, character);
+    return g_unichar_iszerowidth(character) ? 0 : 1 + g_unichar_iswide(character);
+}
+
+static const char *next_character(const char *at, const char *end) {
+    const char *next = g_utf8_find_next_char(at, end);
+    return next ? next : end;
+}
+
+// Quotes the span's first line, or the part of a very long one that is near the span.
+static void append_excerpt(GString *out, Span span, uint32_t line, const char *line_start) {
+    const char *text = span.source->text, *start = text + span.start, *stop = text + span.end;
+    const char *from = start - MIN(start - line_start, CONTEXT_BYTES);
+    const char *to = start + strcspn(start, "\n");
+    if (from > line_start) from = next_character(from, start);
+    if (to - start > CONTEXT_BYTES) to = next_character(start + CONTEXT_BYTES, to);
+
+    g_autoptr(GString) marks = g_string_new(NULL);
+    g_string_append_printf(out, "%5u | ", line);
+    size_t column = 0, indent = 0;
+    for (const char *at = from; at < to; at = next_character(at, to)) {
+        size_t width = append_visible(out, at, to, column);
+        column += width;
+        if (at < start) indent = column;
+        while (at >= start && at < stop && width--) g_string_append_c(marks, '~');
+    }
+    g_string_append_printf(out, "\n      | %*s^%s\n", (int)indent, "", marks->str + !!marks->len);
+}
+
+static void append_message(Diagnostics *diagnostics, Span span, const char *severity,
+                           const char *format, va_list arguments) {
+    if (diagnostics->muted) return;
+    GString *out = diagnostics->text;
+    uint32_t line = 0;
+    const char *line_start = NULL;
+    if (span.source) {
+        span.start = MIN(span.start, span.source->size);
+        line = span_line(span);
+        line_start =
+            span.source->text + g_array_index(span.source->line_starts, uint32_t, line - 1);
+        glong column = g_utf8_strlen(line_start, span.source->text + span.start - line_start) + 1;
+        g_string_append_printf(out, "%s:%u:%ld: ", span.source->path, line, column);
+    }
+    g_string_append_printf(out, "%s: ", severity);
+    g_string_append_vprintf(out, format, arguments);
+    g_string_append_c(out, '\n');
+    if (span.source) append_excerpt(out, span, line, line_start);
+}
+
+#define APPEND_MESSAGE(span, severity)                                                             \
+    do {                                                                                           \
+        va_list arguments;                                                                         \
+        va_start(arguments, format);                                                               \
+        append_message(diagnostics, span, severity, format, arguments);                            \
+        va_end(arguments);                                                                         \
+    } while (0)
+
+static void count_message(Diagnostics *diagnostics, int *count, const char *plural) {
+    diagnostics->muted = ++*count > MAX_MESSAGES;
+    if (*count == MAX_MESSAGES + 1)
+        g_string_append_printf(diagnostics->text, "note: further %s are not shown\n", plural);
+}
+
+bool diag_error(Diagnostics *diagnostics, Span span, const char *format, ...) {
+    count_message(diagnostics, &diagnostics->errors, "errors");
+    APPEND_MESSAGE(span, "error");
+    return false;
+}
+
+void diag_warning(Diagnostics *diagnostics, Span span, const char *format, ...) {
+    count_message(diagnostics, &diagnostics->warnings, "warnings");
+    APPEND_MESSAGE(span, "warning");
+}
+
+void diag_note(Diagnostics *diagnostics, Span span, const char *format, ...) {
+    APPEND_MESSAGE(span, "note");
+}
+
+void diag_hint(Diagnostics *diagnostics, const char *format, ...) {
+    APPEND_MESSAGE(NO_SPAN, "hint");
+}
+
+// Edits that turn one name into the other, case aside; swapping two neighbours is one edit.
+static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length) {
+    uint8_t edits[LONGEST_SUGGESTION + 1][LONGEST_SUGGESTION + 1];
+    for (size_t i = 0; i <= a_length; i++) {
+        for (size_t j = 0; j <= b_length; j++) {
+            size_t best = i + j;
+            if (i && j) {
+                bool differ = g_ascii_tolower(a[i - 1]) != g_ascii_tolower(b[j - 1]);
+                best = MIN(edits[i - 1][j - 1] + differ, MIN(edits[i - 1][j], edits[i][j - 1]) + 1);
+            }
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                best = MIN(best, edits[i - 2][j - 2] + 1U);
+            edits[i][j] = best;
+        }
+    }
+    return edits[a_length][b_length];
+}
+
+void suggestion_offer(Suggestion *suggestion, const char *candidate) {
+    size_t wanted_length = strlen(suggestion->wanted), length = strlen(candidate);
+    if (MAX(wanted_length, length) > LONGEST_SUGGESTION) return;
+    size_t distance = edit_distance(suggestion->wanted, wanted_length, candidate, length);
+    if (distance > (wanted_length + 1) / 3) return;
+    // Ties go by spelling, so the order of the offers does not matter.
+    if (suggestion->best &&
+        (distance != suggestion->distance ? distance > suggestion->distance
+                                          : strcmp(candidate, suggestion->best) > 0))
+        return;
+    suggestion->best = candidate;
+    suggestion->distance = distance;
+}
+
+void diag_suggest(Diagnostics *diagnostics, const Suggestion *suggestion) {
+    if (suggestion->best) diag_hint(diagnostics, "did you mean '%s'?", suggestion->best);
+}

@@ -1,0 +1,99 @@
+#include "lib/files.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+GBytes *file_read(const char *path, size_t limit, Span wanted_at, Diagnostics *diagnostics) {
+    FILE *stream = fopen(path, "rb");
+    if (!stream) {
+        diag_error(diagnostics, wanted_at, "cannot read %s: %s", path, g_strerror(errno));
+        return NULL;
+    }
+    GString *content = g_string_new(NULL);
+    char block[1 << 16];
+    for (size_t got; content->len <= limit && (got = fread(block, 1, sizeof block, stream));)
+        g_string_append_len(content, block, (gssize)got);
+    bool failed = ferror(stream), too_large = content->len > limit;
+    if (failed) diag_error(diagnostics, wanted_at, "cannot read %s: %s", path, g_strerror(errno));
+    if (too_large)
+        diag_error(diagnostics, wanted_at, "%s: larger than the limit of %zu bytes", path, limit);
+    fclose(stream);
+    GBytes *bytes = g_string_free_to_bytes(content);
+    if (failed || too_large) g_clear_pointer(&bytes, g_bytes_unref);
+    return bytes;
+}
+
+static bool fail_to_write(Output *output, Diagnostics *diagnostics) {
+    diag_error(diagnostics, NO_SPAN, "cannot write %s: %s", output->path, g_strerror(errno));
+    output_abandon(output);
+    return false;
+}
+
+bool output_open(Output *output, const char *path, Diagnostics *diagnostics) {
+    struct stat old;
+    bool exists = stat(path, &old) == 0, direct = exists && !S_ISREG(old.st_mode);
+    // A link keeps pointing at its file.
+    g_autofree char *target =
+        !direct && g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? realpath(path, NULL) : NULL;
+    *output = (Output){.path = g_strdup(target ? target : path)};
+    if (direct) {
+        output->stream = fopen(path, "wb");
+    } else {
+        output->temporary = g_strconcat(output->path, ".XXXXXX", NULL);
+        int descriptor = g_mkstemp_full(output->temporary, O_WRONLY | O_CLOEXEC, 0666);
+        if (descriptor >= 0 && exists) fchmod(descriptor, old.st_mode & 0777);
+        if (descriptor >= 0) output->stream = fdopen(descriptor, "wb");
+    }
+    return output->stream || fail_to_write(output, diagnostics);
+}
+
+bool output_commit(Output *output, Diagnostics *diagnostics) {
+    bool failed = ferror(output->stream);
+    failed |= fclose(g_steal_pointer(&output->stream)) != 0;
+    if (failed || (output->temporary && rename(output->temporary, output->path) != 0))
+        return fail_to_write(output, diagnostics);
+    g_clear_pointer(&output->temporary, g_free);
+    g_clear_pointer(&output->path, g_free);
+    return true;
+}
+
+void output_abandon(Output *output) {
+    if (output->stream) fclose(output->stream);
+    if (output->temporary) unlink(output->temporary);
+    g_free(output->temporary);
+    g_free(output->path);
+    *output = (Output){0};
+}
+
+bool file_write(const char *path, const void *data, size_t size, Diagnostics *diagnostics) {
+    Output output;
+    if (!output_open(&output, path, diagnostics)) return false;
+    if (size) fwrite(data, 1, size, output.stream);
+    return output_commit(&output, diagnostics);
+}
+
+void remove_stale_output(const char *path, const char *const *inputs) {
+    struct stat output, input;
+    if (!path || stat(path, &output) != 0 || !S_ISREG(output.st_mode)) return;
+    // /dev/stdout looks regular when it is redirected to a file.
+    if (g_str_has_prefix(path, "/dev/std") || g_str_has_prefix(path, "/dev/fd/")) return;
+    for (; *inputs; inputs++)
+        if (stat(*inputs, &input) == 0 && input.st_dev == output.st_dev &&
+            input.st_ino == output.st_ino)
+            return;
+    unlink(path);
+}
+
+char *data_path(const char *relative) {
+    // This code is linked into the commands, in bin/, and into the shared library, in lib/.
+    Dl_info info;
+    bool in_library = dladdr(data_path, &info) && strstr(info.dli_fname, "libscheelite.so");
+    g_autofree char *binary = realpath(in_library ? info.dli_fname : "/proc/self/exe", NULL);
+    g_autofree char *folder = g_path_get_dirname(binary ? binary : ".");
+    g_autofree char *path = g_build_filename(folder, "..", "share", "scheelite", relative, NULL);
+    return g_canonicalize_filename(path, NULL);
+}

@@ -1,0 +1,27 @@
+// Reading and replacing files, with failures reported by name.
+#pragma once
+
+#include "lib/diagnostics.h"
+
+#include <stdio.h>
+
+// The whole file, or NULL when it cannot be read or holds more than `limit` bytes.
+GBytes *file_read(const char *path, size_t limit, Span wanted_at, Diagnostics *diagnostics);
+
+// An output that replaces its file only once it is whole. Devices and pipes are written directly.
+typedef struct Output {
+    FILE *stream;
+    char *path, *temporary;
+} Output;
+bool output_open(Output *output, const char *path, Diagnostics *diagnostics);
+bool output_commit(Output *output, Diagnostics *diagnostics);
+void output_abandon(Output *output);
+
+bool file_write(const char *path, const void *data, size_t size, Diagnostics *diagnostics);
+
+// After refused input: removes `path`, so that it cannot pass for this run's result, unless it is
+// not a regular file or is one of the NULL-terminated `inputs`. `path` may be NULL.
+void remove_stale_output(const char *path, const char *const *inputs);
+
+// A path under the data folder (share/scheelite) that belongs to this build or installation.
+char *data_path(const char *relative);

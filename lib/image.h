@@ -1,0 +1,66 @@
+// A machine image or core: kernels, layout, map, and for each row of PEs what differs from reset.
+#pragma once
+
+#include "lib/layout.h"
+#include "lib/map.h"
+#include "lib/object.h"
+
+typedef struct ImageKernel {
+    const char *name;
+    GBytes *elf;
+    Object *object; // read back from `elf`
+} ImageKernel;
+
+// A row is stored as two blocks, each compressed and checksummed alone, so that threads can pack
+// rows side by side and an MPI rank touches only its own.
+typedef enum RowPart {
+    ROW_MEMORY, // MemoryRuns
+    ROW_STATE,  // threads, routers and wavelets in flight: the simulator's business
+    ROW_PARTS,
+} RowPart;
+
+// Words of one PE that replace its kernel's initial ones. In a block each is followed by its words,
+// and they are sorted by x, then address, without overlap.
+typedef struct MemoryRun {
+    uint16_t x, address, count;
+} MemoryRun;
+
+typedef struct Image {
+    Arena *arena; // owns the layout, the map and the names
+    const char *path;
+    Layout layout;
+    Map map;
+    GArray *kernels;            // of ImageKernel
+    GBytes *run_state;          // a core's machine-wide state, the simulator's business; or NULL
+    GBytes *(*rows)[ROW_PARTS]; // [layout.height] packed blocks; NULL where a block is empty
+} Image;
+
+// An empty image. Paint fills in the layout and the map, from the image's arena, then calls
+// image_start_rows.
+Image *image_new(void);
+void image_start_rows(Image *image);
+void image_free(Image *image);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_free)
+
+// Returns the kernel's index, or NO_KERNEL if the object is refused.
+int image_add_kernel(Image *image, const char *name, GBytes *elf, Diagnostics *diagnostics);
+
+static inline const ImageKernel *image_kernel(const Image *image, int index) {
+    return &g_array_index(image->kernels, ImageKernel, index);
+}
+
+// Maps the file and checks all but the rows' blocks, which are checked as they are unpacked.
+Image *image_load(const char *path, Diagnostics *diagnostics);
+
+// Thread-safe. An empty block packs to NULL.
+GBytes *block_pack(const void *data, size_t size);
+// Thread-safe, given diagnostics of the thread's own. Empty bytes for an empty block; NULL for a
+// damaged one. The runs of a ROW_MEMORY block are checked too.
+GBytes *image_unpack_row(const Image *image, uint32_t y, RowPart part, Diagnostics *diagnostics);
+
+// Hands over a packed block, or NULL. Called once for each row and part, in order.
+typedef GBytes *RowSupplier(void *context, uint32_t y, RowPart part);
+
+// Writes the image, atomically. With a supplier, its blocks stand in for the image's own.
+bool image_save(const Image *image, const char *path, RowSupplier *supplier, void *context,
+                Diagnostics *diagnostics);

@@ -1,0 +1,119 @@
+// The arithmetic that the instruction table is written in. Floats round in the host's current
+// mode, which the simulator sets to the PE's. The helpers have no branches that a compiler cannot
+// turn into selects, so loops over them vectorise.
+#pragma once
+
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __F16C__
+#include <immintrin.h>
+#endif
+
+static inline uint32_t float_bits(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+static inline float bits_float(uint32_t bits) {
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+enum { FLOAT_EXPONENT = 0x7f800000, FLOAT_QUIET = 0x00400000, SHORT_FRACTION_GAP = 13 };
+#define FLOAT_SIGN 0x80000000U
+
+// Rounds to 10 fraction bits, or to the spacing at `least` for smaller values. Adding a large
+// power of two makes the host round at that place, in its current mode.
+static inline float round_to_short_fraction(float value, float least) {
+    float power = bits_float(float_bits(value) & FLOAT_EXPONENT);
+    double shifter = copysign((power < least ? least : power) * 0x1p42, value);
+    float rounded = copysignf((float)((value + shifter) - shifter), value);
+    return power == INFINITY ? value : rounded;
+}
+
+static inline float half_to_float(uint16_t half) {
+#ifdef __F16C__
+    return _cvtsh_ss(half);
+#else
+    uint32_t sign = (uint32_t)(half & 0x8000) << 16;
+    uint32_t rest = (uint32_t)(half & 0x7fff) << SHORT_FRACTION_GAP;
+    if ((half & 0x7c00) != 0x7c00) return bits_float(sign | rest) * 0x1p112F;
+    return bits_float(sign | FLOAT_EXPONENT | rest | (half & 0x3ff ? FLOAT_QUIET : 0));
+#endif
+}
+
+static inline uint16_t float_to_half(float value) {
+#ifdef __F16C__
+    return _cvtss_sh(value, _MM_FROUND_CUR_DIRECTION);
+#else
+    uint32_t bits = float_bits(value), sign = bits >> 16 & 0x8000;
+    if (isnan(value)) return sign | 0x7e00 | (bits >> SHORT_FRACTION_GAP & 0x3ff);
+    // Scaled to the top of float's range, a value too large for a half overflows as the mode says.
+    float top = fabsf(round_to_short_fraction(value, 0x1p-14F) * 0x1p112F);
+    if (top >= 0x1.ffcp127F) return sign | (isinf(top) ? 0x7c00 : 0x7bff);
+    return sign | float_bits(top * 0x1p-112F * 0x1p-112F) >> SHORT_FRACTION_GAP;
+#endif
+}
+
+// An `ep` is stored like an `sp`; operations ignore the low fraction bits of their inputs.
+static inline float ep_to_float(uint32_t bits) {
+    return bits_float(bits >> SHORT_FRACTION_GAP << SHORT_FRACTION_GAP);
+}
+
+static inline uint32_t float_to_ep(float value) {
+    uint32_t bits = float_bits(round_to_short_fraction(value, 0x1p-126F));
+    return (bits | (value != value ? FLOAT_QUIET : 0)) >> SHORT_FRACTION_GAP << SHORT_FRACTION_GAP;
+}
+
+// Rounds `sum`, whose true value is `sum + error`, to odd. A later rounding to fewer bits is then
+// the only one that shows.
+static inline float round_to_odd(float sum, float error) {
+    uint32_t bits = float_bits(sum), inexact = (error < 0) | (error > 0);
+    uint32_t too_large = (bits ^ float_bits(error)) >> 31;
+    return bits_float((bits - (inexact & too_large)) | inexact);
+}
+
+// a + b * c, ready to be rounded once to a half. The product of two halves is an exact float.
+static inline float half_multiply_add(float a, float b, float c) {
+    float product = b * c, sum = a + product, part = sum - a;
+    return round_to_odd(sum, (a - (sum - part)) + (product - part));
+}
+
+// The same for `ep`, whose products need a double's range.
+static inline float ep_multiply_add(float a, float b, float c) {
+    double product = (double)b * c, sum = a + product, part = sum - a;
+    double error = (sum - (float)sum) + ((a - (sum - part)) + (product - part));
+    return round_to_odd((float)sum, (float)((error > 0) - (error < 0)));
+}
+
+static inline float ep_multiply(float a, float b) {
+    double product = (double)a * b, error = product - (float)product;
+    return round_to_odd((float)product, (float)((error > 0) - (error < 0)));
+}
+
+// Rounds to a whole number and saturates. NaN gives 0.
+static inline double whole_between(float value, double least, double most) {
+    double whole = value == value ? rintf(value) : 0;
+    whole = whole < least ? least : whole;
+    return whole > most ? most : whole;
+}
+
+// value * 2^power, for a power that is clamped to the exponents of normal floats.
+static inline float scale_by_power(float value, int32_t power) {
+    power = power < -126 ? -126 : power;
+    return value * bits_float((uint32_t)((power > 127 ? 127 : power) + 127) << 23);
+}
+
+// The divisor is never zero here. A double holds each quotient closely enough to floor it.
+static inline int32_t floor_divide16(int32_t a, int32_t b) {
+    int32_t quotient = (int32_t)((double)a / b);
+    return quotient - (quotient * b != a && (a ^ b) < 0);
+}
+
+static inline int64_t floor_divide32(int64_t a, int64_t b) {
+    return a / b - (a % b != 0 && (a ^ b) < 0);
+}

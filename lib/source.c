@@ -1,0 +1,82 @@
+#include "lib/source.h"
+
+#include "lib/files.h"
+
+#include <string.h>
+
+static Source *normalise(const char *path, const char *text, size_t size) {
+    if (size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0) text += 3, size -= 3;
+    Source *source = g_new0(Source, 1);
+    source->path = g_strdup(path);
+    source->text = g_malloc0(size + 2);
+    source->line_starts = g_array_new(false, false, sizeof(uint32_t));
+    g_array_append_val(source->line_starts, source->size);
+    for (size_t i = 0; i < size; i++) {
+        if (text[i] == '\r' && i + 1 < size && text[i + 1] == '\n') continue;
+        bool ends_line = text[i] == '\n' || text[i] == '\r';
+        source->text[source->size++] = (char)(ends_line ? '\n' : text[i]);
+        if (ends_line) g_array_append_val(source->line_starts, source->size);
+    }
+    return source;
+}
+
+Source *source_from_text(const char *path, const char *text, size_t size,
+                         Diagnostics *diagnostics) {
+    Source *source = normalise(path, text, size);
+    const char *bad = NULL;
+    if (g_utf8_validate_len(source->text, source->size, &bad)) return source;
+    uint32_t at = bad - source->text;
+    diag_error(diagnostics, (Span){source, at, at + 1}, "byte 0x%02x is not UTF-8 text",
+               (uint8_t)*bad);
+    diag_hint(diagnostics, "save the file as UTF-8, not as UTF-16 or Latin-1");
+    source_free(source);
+    return NULL;
+}
+
+Source *source_load(const char *path, Span wanted_at, Diagnostics *diagnostics) {
+    g_autoptr(GBytes) bytes = file_read(path, MAX_SOURCE_BYTES, wanted_at, diagnostics);
+    if (!bytes) return NULL;
+    return source_from_text(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
+                            diagnostics);
+}
+
+void source_free(Source *source) {
+    if (!source) return;
+    g_array_unref(source->line_starts);
+    g_free(source->text);
+    g_free(source->path);
+    g_free(source);
+}
+
+const char *lookalike_name(gunichar character) {
+    switch (character) {
+    case 0x00a0:
+    case 0x2007:
+    case 0x202f: return "a no-break space";
+    case 0x00ad: return "a soft hyphen";
+    case 0x200b ... 0x200f:
+    case 0x2060: return "a zero-width space";
+    case 0xfeff: return "a byte-order mark";
+    case 0x2212: return "a typographic minus";
+    case 0x2010 ... 0x2015: return "a typographic dash";
+    case 0x2018 ... 0x201f: return "a typographic quote";
+    case 0x00d7: return "a multiplication sign";
+    default: return character > 0x7f && g_unichar_isspace(character) ? "a typographic space" : NULL;
+    }
+}
+
+void report_stray_character(Diagnostics *diagnostics, Span span) {
+    const char *at = span.source->text + span.start;
+    gunichar character = g_utf8_get_char(at);
+    int length = (int)(g_utf8_next_char(at) - at);
+    span.end = span.start + length;
+    const char *name = lookalike_name(character);
+    if (name) {
+        diag_error(diagnostics, span, "%s (U+%04X) is not allowed here", name, character);
+        diag_hint(diagnostics, "retype it as plain ASCII");
+    } else if (g_unichar_isprint(character)) {
+        diag_error(diagnostics, span, "stray '%.*s'", length, at);
+    } else {
+        diag_error(diagnostics, span, "stray character U+%04X", character);
+    }
+}

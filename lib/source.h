@@ -1,0 +1,20 @@
+// Loads the text of any of our languages: valid UTF-8, LF line ends, no byte-order mark.
+#pragma once
+
+#include "lib/diagnostics.h"
+
+enum { MAX_SOURCE_BYTES = 16 << 20 };
+
+// Both report and return NULL when the text is too large or is not UTF-8. `wanted_at` is the
+// import or include that names the file, or NO_SPAN.
+Source *source_load(const char *path, Span wanted_at, Diagnostics *diagnostics);
+Source *source_from_text(const char *path, const char *text, size_t size, Diagnostics *diagnostics);
+void source_free(Source *source);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_free)
+
+// Names a character that word processors put in place of an ASCII one, as in "a no-break space".
+// NULL for any other.
+const char *lookalike_name(gunichar character);
+
+// Reports the character at the start of `span` as out of place, by name if it is a lookalike.
+void report_stray_character(Diagnostics *diagnostics, Span span);

@@ -1,0 +1,79 @@
+// The simulator: a mesh of PEs, loaded from an image and run.
+#pragma once
+
+#include "lib/arguments.h"
+#include "lib/image.h"
+
+#include <signal.h>
+
+typedef struct Machine Machine;
+
+typedef enum Timing { TIMING_FAST, TIMING_EXACT } Timing;
+
+typedef struct MachineOptions {
+    Timing timing; // a core whose run has begun keeps its own
+    int threads;   // at most; 0 for the usable cores
+
+    // Both optional. The run stops soon after `*interrupted` is set; `progress` is called often.
+    const volatile sig_atomic_t *interrupted;
+    void (*progress)(void *context, uint64_t cycles);
+    void *progress_context;
+} MachineOptions;
+
+typedef enum Ending {
+    ENDING_FINISHED, // every thread has finished or is endless
+    ENDING_DEADLOCK,
+    ENDING_OUT_OF_CYCLES,
+    ENDING_FAULT,
+    ENDING_INTERRUPTED,
+} Ending;
+
+typedef struct Outcome {
+    Ending ending;
+    bool idle;                 // nothing was left that could move
+    uint64_t cycles;           // the clock at the end, counted from reset
+    uint64_t last_instruction; // the cycle after the last one was executed
+    uint64_t last_wavelet;     // the cycle after the last one landed
+    uint64_t unread_wavelets;  // left in queues and routers
+    uint64_t stray_wavelets;   // left the fabric where no host stream listened
+    uint64_t programmed_pes;   // that have a kernel
+    int threads, ranks;        // that did the work
+} Outcome;
+
+#define NO_CYCLE_CAP UINT64_MAX
+
+// The image must outlive the machine. Returns NULL if it is damaged.
+Machine *machine_new(const Image *image, const MachineOptions *options, Diagnostics *diagnostics);
+void machine_free(Machine *machine);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Machine, machine_free)
+
+// Runs, or runs on, for at most `cycles` more.
+Outcome machine_run(Machine *machine, uint64_t cycles);
+
+// Appends what the user should know of the last run: faults, stuck or unfinished threads, and
+// unread or stray wavelets. Nothing, after a clean one.
+void machine_explain(Machine *machine, GString *out);
+
+// Writes a core, which can be loaded and run on.
+bool machine_save(Machine *machine, const char *path, Diagnostics *diagnostics);
+
+// Words of the PE at (x, y), which has a kernel; all in memory, or all among the mapped registers.
+void machine_read(Machine *machine, uint32_t x, uint32_t y, uint32_t address, uint32_t count,
+                  uint16_t *words);
+void machine_write(Machine *machine, uint32_t x, uint32_t y, uint32_t address, uint32_t count,
+                   const uint16_t *words);
+
+// Host streams: one color of a port that faces out of the fabric.
+typedef struct EdgePort {
+    uint32_t x, y;
+    Port port;
+    uint8_t color;
+} EdgePort;
+
+// Both refuse a port that does not face outwards. Fed wavelets enter one a cycle, as room allows,
+// after any fed before.
+bool machine_feed(Machine *machine, EdgePort port, const uint32_t *wavelets, size_t count,
+                  Diagnostics *diagnostics);
+bool machine_listen(Machine *machine, EdgePort port, Diagnostics *diagnostics);
+// Hands over the data wavelets (uint32_t) that have left by a listened port since the last call.
+GArray *machine_collect(Machine *machine, EdgePort port);

@@ -1,0 +1,37 @@
+#include "lib/diagnostics.h"
+#include "lib/isa.h"
+#include "lib/numbers.h"
+#include "lib/source.h"
+#include "tests/unit/unit.h"
+
+START_TEST(a_message_marks_its_span_in_display_columns) {
+    Diagnostics *diagnostics = diagnostics_new();
+    const char text[] = "\xef\xbb\xbfxp a;\r\n∀i totl = 1;\r\n";
+    Source *source = source_from_text("k.w", text, sizeof text - 1, diagnostics);
+    diag_error(diagnostics, (Span){source, 11, 15}, "no such name");
+    ck_assert_str_eq(diagnostics->text->str, "k.w:2:4: error: no such name\n"
+                                             "    2 | ∀i totl = 1;\n"
+                                             "      |    ^~~~\n");
+    source_free(source);
+    diagnostics_free(diagnostics);
+}
+
+START_TEST(every_half_survives_a_round_trip) {
+    for (uint32_t bits = 0; bits <= UINT16_MAX; bits++) {
+        float value = half_to_float(bits);
+        if (!isnan(value)) ck_assert_uint_eq(float_to_half(value), bits);
+    }
+}
+
+START_TEST(signed_division_rounds_down) {
+    uint32_t result = 0;
+    ck_assert(isa_evaluate(OP_IDIV16, (uint32_t[]){(uint16_t)-9, 2, 0}, &result));
+    ck_assert_uint_eq(result, (uint16_t)-5);
+    ck_assert(!isa_evaluate(OP_IDIV16, (uint32_t[]){1, 0, 0}, &result));
+}
+
+void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_message_marks_its_span_in_display_columns);
+    tcase_add_test(tests, every_half_survives_a_round_trip);
+    tcase_add_test(tests, signed_division_rounds_down);
+}
