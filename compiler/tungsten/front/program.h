@@ -1,0 +1,301 @@
+// The checked program: a typed tree with every quirk of the language made explicit.
+//
+// What holds throughout:
+// - Names are resolved, and `param`, `const`, `let` and `typedef` are gone. Whatever folds by C's
+//   rules has been folded, so every operator that is left follows the run-time rules.
+// - Operands have exactly the types that their node asks for; each conversion is a node.
+// - Evaluation goes left to right. An assignment evaluates its destination's subscripts, then its
+//   value, and then stores.
+// - Nodes never change once made. An expression or a place without effects may be shared.
+// - The tree is at most a few times MAX_NESTING deep, so it may be walked by recursion.
+#pragma once
+
+#include "compiler/tungsten/front/types.h"
+#include "lib/hardware.h"
+
+typedef struct Expr Expr;
+typedef struct Stmt Stmt;
+typedef struct Function Function;
+
+enum { MAX_NESTING = 1000, UNSET = -1 };
+
+// Variables
+
+// Storage is static, as nothing recurses. A file-level variable starts as its `initial` words and
+// then zeros. What any other holds before it is written is unspecified, unless it has `initial`.
+typedef struct Variable {
+    const char *name; // not unique; one that the front end made up holds a '.'
+    Span span;
+    const Type *type;
+    int id;                // its index in the program's `variables`
+    const Function *owner; // NULL outside functions
+
+    bool file_level;
+    bool exported;     // a file-level array or record, which the host may fill and read
+    bool by_reference; // an array or record parameter: it stands for the caller's place
+    bool in_function;  // some function other than its owner names it
+    bool written;      // named as a destination, or passed to a parameter that is written
+    bool rebased;      // some statement assigns its `.base`: volatile, and may alias anything
+    bool addressed;    // its `.base` is read or it is overlaid, so even a scalar lives in memory
+
+    int address;                     // from `address(k)`, which makes it volatile; or UNSET
+    const struct Variable *overlays; // from `address(&v)`: the root, which overlays nothing
+    int bank;                        // or UNSET
+    int accumulator; // the `dot.id` that this `sp` scalar stands for, or UNSET. See EXPR_SEQUENCE
+
+    uint32_t initial_words; // set by the image, before the program starts
+    const uint16_t *initial;
+} Variable;
+
+typedef struct Subscript {
+    const Expr *index; // xp or u16
+    uint32_t stride;   // in words
+    uint32_t extent;   // 0 when it is not known
+} Subscript;
+
+// The words at `variable + offset + sum of index * stride`, wrapping at 16 bits. A constant
+// subscript that is in range is already part of the offset. A whole scalar has neither.
+typedef struct Place {
+    const Variable *variable;
+    const Type *type;
+    uint32_t offset;
+    int subscript_count;
+    const Subscript *subscripts; // outermost first
+} Place;
+
+// Channels: all that is read or written as `name[]`
+
+typedef enum ChannelKind {
+    CHANNEL_SOCKET,
+    CHANNEL_FIFO,
+    CHANNEL_ITERATOR,
+    CHANNEL_STREAM,
+} ChannelKind;
+
+// Passes a wavelet while a count, which runs from 0 to `limit`, is at most `max_pass`.
+typedef struct SocketFilter {
+    const char *name; // NULL when there is none
+    uint16_t limit, max_pass, start;
+} SocketFilter;
+
+// A nest of loops over memory, outermost first. The outermost never ends, so it has no extent.
+// The expressions are xp, have no effects, and are evaluated by STMT_RESET.
+typedef struct Walk {
+    const Place *first; // a scalar
+    int rank;           // 1 to MAX_RANK
+    const Expr *extents[MAX_RANK];
+    const Expr *strides[MAX_RANK]; // in elements
+    bool preset; // all is constant and file-level: it starts rewound, with no STMT_RESET
+} Walk;
+
+typedef struct Channel {
+    ChannelKind kind;
+    const char *name; // not unique
+    Span span;
+    int id;          // its index in the program's `channels`
+    bool typed;      // false for a stream and for an untyped socket
+    ScalarType type; // of its elements, when it is typed
+    union {
+        struct {
+            int color;
+            int input_queue, output_queue; // allotted; UNSET for a direction that it lacks
+            SocketFilter filter;
+        } socket;
+        struct {
+            int number; // below FIFO_COUNT
+            const Variable *store;
+            uint32_t length; // in elements
+        } fifo;
+        Walk walk;
+    };
+} Channel;
+
+// Expressions
+
+// Operands have one type, and the result has it too, except where a line says otherwise. The types
+// are xp, u16, s32, u32, hp, ep and sp. Integers wrap; each float operator rounds once.
+typedef enum Operator {
+    // Unary
+    OPERATOR_NEGATE,
+    OPERATOR_NOT, // complements every bit of an integer; of a u1, its one bit
+
+    // Between any two of the four integer types; u1 to xp; an integer type to or from sp; sp to
+    // or from hp or ep; xp to or from hp. From ep to sp the bits stay as they are.
+    OPERATOR_CONVERT,
+    OPERATOR_BITCAST, // between two types of one size; wv may be either, and u1 neither
+
+    // Binary
+    OPERATOR_ADD,
+    OPERATOR_SUBTRACT,
+    OPERATOR_MULTIPLY,
+    OPERATOR_DIVIDE,    // integers round down, and fault on zero
+    OPERATOR_REMAINDER, // integers
+    OPERATOR_MIN,       // the first, unless the second is less; ep compares as sp does
+    OPERATOR_MAX,       // the first, unless the second is greater
+    OPERATOR_AND,       // these three take integers or u1, and always evaluate both sides
+    OPERATOR_OR,
+    OPERATOR_XOR,
+    OPERATOR_SHIFT_LEFT,       // these three take a u16 count; past the width, all is shifted out
+    OPERATOR_SHIFT_RIGHT,      // fills with zeros
+    OPERATOR_SHIFT_ARITHMETIC, // copies the top bit, also of an unsigned type
+    OPERATOR_EQUAL,            // these six give a u1, and never take ep
+    OPERATOR_NOT_EQUAL,
+    OPERATOR_LESS,
+    OPERATOR_LESS_EQUAL,
+    OPERATOR_GREATER,
+    OPERATOR_GREATER_EQUAL,
+
+    // Ternary
+    OPERATOR_MULTIPLY_ADD, // floats: first + second * third, rounded once
+    OPERATOR_SELECT,       // a u1, then two arms of any type but u64; only one arm is evaluated
+} Operator;
+
+static inline int operator_arity(Operator op) {
+    return op < OPERATOR_ADD ? 1 : op < OPERATOR_MULTIPLY_ADD ? 2 : 3;
+}
+
+static inline bool operator_compares(Operator op) {
+    return op >= OPERATOR_EQUAL && op <= OPERATOR_GREATER_EQUAL;
+}
+
+typedef enum ExprKind {
+    EXPR_CONSTANT,   // bits, zero-extended from the type's width
+    EXPR_LOAD,       // place, a scalar
+    EXPR_OPERATION,  // operation
+    EXPR_CALL,       // call
+    EXPR_TAKE,       // channel: its next element, as bits. 16 bits are a wavelet's low half
+    EXPR_ADDRESS,    // place: its word address, as an xp. This is `a.base`
+    EXPR_DESCRIPTOR, // channel, an input socket or an iterator: the u64 that a stream is bound to
+
+    // sequence: runs the statements, then gives the value. This is how a sum is written out:
+    //     sum = 0; loop { sum = multiply_add(sum, a, b); }  giving  sum
+    // with a variable of its own. In a program that uses `dot.state`, `sum` is instead one of the
+    // variables with an `accumulator`, of which each thread may keep its own. A sum that is the
+    // whole right side of an assignment is written out as plain statements.
+    EXPR_SEQUENCE,
+} ExprKind;
+
+// A value for a scalar parameter, or a place for one that is `by_reference`.
+typedef struct Argument {
+    const Expr *value;
+    const Place *place;
+} Argument;
+
+struct Expr {
+    ExprKind kind;
+    ScalarType type;  // never s16, which computes as xp. A u1 is 0 or 1
+    bool has_effects; // it holds a call, a take or a sequence
+    Span span;
+    union {
+        uint32_t bits;
+        const Place *place;
+        const Channel *channel;
+        struct {
+            Operator op;
+            const Expr *operands[3];
+        } operation;
+        struct {
+            const Function *function;
+            const Argument *arguments; // one for each parameter
+        } call;
+        struct {
+            const Stmt *statements;
+            const Expr *value;
+        } sequence;
+    };
+};
+
+// Statements. They form lists through `next`; an empty list is NULL.
+
+typedef enum StmtKind {
+    STMT_BLOCK,    // block
+    STMT_DECLARE,  // variable: a local one begins to live, until the end of the list
+    STMT_ASSIGN,   // assign. `d <+- e` is `d = d + e`, or a multiply-add, with one shared Place
+    STMT_COPY,     // copy: a whole record or array, word by word upwards
+    STMT_EVALUATE, // value, which is dropped: a take, or a call, maybe of a function with no result
+    STMT_IF,       // branch
+    STMT_WHILE,    // branch, without `otherwise`
+    STMT_LOOP,     // loop
+    STMT_FOREVER,  // block. A `dispatch` is one whose body starts by dropping a wavelet
+    STMT_PARALLEL, // block: each statement of the list is a thread. No thread holds a return
+    STMT_BACKGROUND, // block: a thread that is never joined. It is one endless loop of a transfer
+    STMT_RETURN,     // value, or NULL
+    STMT_PUT,        // put: sends, pushes, or stores through an iterator
+    STMT_FLIP,       // channel, a socket with an output queue
+    STMT_RESET,      // channel, an iterator: evaluates its walk and rewinds it
+    STMT_BIND,       // put: binds a stream to a u64
+    STMT_REBASE,     // assign: the place, a whole array, moves to the address in the xp value
+} StmtKind;
+
+struct Stmt {
+    StmtKind kind;
+    bool fast_math; // governed by `math.fast`
+    Span span;      // of a compound statement, only its head
+    const Stmt *next;
+    union {
+        const Variable *variable;
+        const Expr *value;
+        const Channel *channel;
+        struct {
+            const char *label; // or NULL
+            const Stmt *body;
+        } block;
+        struct {
+            const Place *place;
+            const Expr *value;
+        } assign;
+        struct {
+            const Place *to, *from;
+        } copy;
+        struct {
+            const Expr *condition; // a u1
+            const Stmt *body, *otherwise;
+        } branch;
+        struct {
+            const Variable *index;     // an xp that only the loop writes
+            const Expr *lower, *upper; // xp, evaluated once; `upper` is NULL for no end
+            const Stmt *body;          // plain braces add no STMT_BLOCK, here or in a branch
+        } loop;
+        struct {
+            const Channel *channel;
+            const Expr *value; // its bits go as they are; 16 of them fill a wavelet's low half
+            bool control;      // a control wavelet, from a wv
+        } put;
+    };
+};
+
+// A function whose array parameters leave dimensions open is checked once for each shape that it
+// is called with, and each is a Function. Only the outermost extent can stay 0; with the `check`
+// option, that too is the caller's where it is known.
+struct Function {
+    const char *name; // not unique
+    Span span;
+    int id; // its index in the program's `functions`
+    bool is_inline;
+    bool has_result; // control that reaches the end of the body gives zero, by an explicit return
+    ScalarType result;
+    int parameter_count;
+    const Variable *const *parameters;
+    const Stmt *body;
+};
+
+// The value that a `param` was given.
+typedef struct Parameter {
+    const char *name;
+    ScalarType type;
+    uint32_t bits;
+} Parameter;
+
+// Functions that are never called are listed too, with their variables; they should cost nothing.
+typedef struct Program {
+    Arena *arena; // owns all of this, and the sources of imported modules
+
+    const Stmt *body;     // with an overlay, the two kernels are the threads of a STMT_PARALLEL
+    const Stmt *teardown; // NULL when the block is absent or empty
+
+    int variable_count, function_count, channel_count, parameter_count;
+    const Variable *const *variables; // in order of declaration
+    const Function *const *functions; // a function comes after those that it calls
+    const Channel *const *channels;
+    const Parameter *const *parameters;
+} Program;

@@ -1,0 +1,54 @@
+// Types, with their layout in 16-bit words. Padding is C's, with two words as the largest
+// alignment.
+#pragma once
+
+#include "lib/arena.h"
+#include "lib/diagnostics.h"
+#include "lib/scalar.h"
+
+typedef struct Type Type;
+
+typedef enum TypeKind { TYPE_SCALAR, TYPE_ARRAY, TYPE_RECORD } TypeKind;
+
+typedef struct Member {
+    const char *name;
+    const Type *type;
+    uint32_t offset;
+} Member;
+
+struct Type {
+    TypeKind kind;
+    uint32_t words; // a multiple of the alignment
+    uint32_t alignment;
+    union {
+        ScalarType scalar;
+        struct {
+            const Type *element;
+            uint32_t extent;   // 0 when empty, or when a parameter leaves it to the caller
+            const char *label; // of the axis in the map, or NULL
+        } array;
+        struct {
+            const char *tag; // or NULL
+            bool is_union;
+            int member_count;
+            const Member *members;
+        } record;
+    };
+};
+
+// Sizes saturate here, which is far past what fits in memory.
+enum { MAX_TYPE_WORDS = 1 << 30 };
+
+const Type *type_scalar(ScalarType scalar);
+const Type *type_array(Arena *arena, const Type *element, uint32_t extent, const char *label);
+// Fills in the offsets of `members`, which the type keeps.
+const Type *type_record(Arena *arena, const char *tag, bool is_union, Member *members, int count);
+
+// What is left when all the array dimensions are taken off.
+const Type *type_innermost(const Type *type);
+
+// Whether the two have one layout and meaning. Labels do not count, and `s16` is `xp`.
+bool type_equal(const Type *first, const Type *second);
+
+// As a message writes it: `sp[4][3]`, `struct body`.
+const char *type_name(Arena *arena, const Type *type);
