@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { MAX_PIPED_BYTES = 1 << 30 };
+
 GBytes *file_read(const char *path, size_t limit, Span wanted_at, Diagnostics *diagnostics) {
     FILE *stream = fopen(path, "rb");
     if (!stream) {
@@ -25,6 +27,14 @@ GBytes *file_read(const char *path, size_t limit, Span wanted_at, Diagnostics *d
     GBytes *bytes = g_string_free_to_bytes(content);
     if (failed || too_large) g_clear_pointer(&bytes, g_bytes_unref);
     return bytes;
+}
+
+GBytes *file_map(const char *path, Diagnostics *diagnostics) {
+    struct stat file;
+    bool regular = stat(path, &file) == 0 && S_ISREG(file.st_mode) && file.st_size > 0;
+    g_autoptr(GMappedFile) mapped = regular ? g_mapped_file_new(path, false, NULL) : NULL;
+    if (mapped) return g_mapped_file_get_bytes(mapped);
+    return file_read(path, MAX_PIPED_BYTES, NO_SPAN, diagnostics);
 }
 
 static bool fail_to_write(Output *output, Diagnostics *diagnostics) {

@@ -8,6 +8,9 @@
 // The whole file, or NULL when it cannot be read or holds more than `limit` bytes.
 GBytes *file_read(const char *path, size_t limit, Span wanted_at, Diagnostics *diagnostics);
 
+// The same for large data: a regular file is mapped, not copied, and may be of any size.
+GBytes *file_map(const char *path, Diagnostics *diagnostics);
+
 // An output that replaces its file only once it is whole. Devices and pipes are written directly.
 typedef struct Output {
     FILE *stream;

@@ -46,6 +46,12 @@ static inline int words_overlap(int first, int count, int other_first, int other
     return first < other_first + other_count && other_first < first + count;
 }
 
+// Whether these words are all in memory, or all among the mapped registers.
+static inline int words_exist(long long first, long long count) {
+    return first >= MAPPED_FIRST ? first + count <= MAPPED_END
+                                 : first >= 0 && first + count <= MEMORY_WORDS;
+}
+
 // Whether these words hold a queue's color, a route or a switch.
 static inline int touches_routing(int first, int count) {
     return words_overlap(first, count, MAPPED_OUTPUT_QUEUES, FABRIC_QUEUES) ||

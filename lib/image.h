@@ -1,6 +1,7 @@
 // A machine image or core: kernels, layout, map, and for each row of PEs what differs from reset.
 #pragma once
 
+#include "lib/block.h"
 #include "lib/layout.h"
 #include "lib/map.h"
 #include "lib/object.h"
@@ -25,12 +26,20 @@ typedef struct MemoryRun {
     uint16_t x, address, count;
 } MemoryRun;
 
+static inline const uint16_t *run_words(const MemoryRun *run) {
+    return (const uint16_t *)(run + 1);
+}
+static inline const MemoryRun *run_after(const MemoryRun *run) {
+    return (const MemoryRun *)(run_words(run) + run->count);
+}
+
 typedef struct Image {
     Arena *arena; // owns the layout, the map and the names
     const char *path;
     Layout layout;
     Map map;
     GArray *kernels;            // of ImageKernel
+    GBytes *packed_program;     // those three as they were loaded, so saving need not pack them
     GBytes *run_state;          // a core's machine-wide state, the simulator's business; or NULL
     GBytes *(*rows)[ROW_PARTS]; // [layout.height] packed blocks; NULL where a block is empty
 } Image;
@@ -52,10 +61,14 @@ static inline const ImageKernel *image_kernel(const Image *image, int index) {
 // Maps the file and checks all but the rows' blocks, which are checked as they are unpacked.
 Image *image_load(const char *path, Diagnostics *diagnostics);
 
-// Thread-safe. An empty block packs to NULL.
-GBytes *block_pack(const void *data, size_t size);
+// For tools that run nothing: checks every checksum, but leaves each kernel's `object` NULL until
+// image_read_kernel.
+Image *image_open(GBytes *file, const char *path, Diagnostics *diagnostics);
+bool image_read_kernel(Image *image, int index, Diagnostics *diagnostics);
+
 // Thread-safe, given diagnostics of the thread's own. Empty bytes for an empty block; NULL for a
-// damaged one. The runs of a ROW_MEMORY block are checked too.
+// damaged one. The runs of a ROW_MEMORY block are checked too: each lies on a PE that has a kernel,
+// all in memory or all among the mapped registers.
 GBytes *image_unpack_row(const Image *image, uint32_t y, RowPart part, Diagnostics *diagnostics);
 
 // Hands over a packed block, or NULL. Called once for each row and part, in order.

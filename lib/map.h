@@ -1,10 +1,10 @@
 // The symbol map: where each word of a symbol lies, on which PE.
 #pragma once
 
+#include "lib/diagnostics.h"
 #include "lib/scalar.h"
 
-#include <glib.h>
-#include <stdint.h>
+#define WORD_DIMENSION "_word"
 
 typedef struct MapDimension {
     const char *name;
@@ -26,5 +26,19 @@ typedef struct Map {
     MapEntry *entries;
 } Map;
 
+static inline bool entry_is_region(const MapEntry *entry) {
+    return g_str_has_suffix(entry->name, ".");
+}
+
+// The product of its extents, or UINT64_MAX if that is too large to count. 0 for a region.
+uint64_t entry_words(const MapEntry *entry);
+
+// Whether every word exists, on a PE of a mesh of this size.
+bool entry_fits(const MapEntry *entry, uint32_t width, uint32_t height);
+
 // The text of a map file.
 GString *map_format(const Map *map);
+
+// Refuses a map file that differs, in more than white space, from the map of `image_path`.
+bool map_matches(const Map *map, const Source *text, const char *image_path,
+                 Diagnostics *diagnostics);

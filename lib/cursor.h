@@ -1,0 +1,42 @@
+// Reads binary data from the front. Past the end it gives zeros and remembers that it overran, so
+// a reader need check only once.
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+_Static_assert(G_BYTE_ORDER == G_LITTLE_ENDIAN, "files and simulated memory are little-endian");
+
+typedef struct Cursor {
+    const uint8_t *at;
+    size_t left;
+    bool overran;
+} Cursor;
+
+static inline Cursor cursor_on(GBytes *bytes) {
+    return (Cursor){g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), false};
+}
+
+static inline bool cursor_at_end(const Cursor *cursor) { return !cursor->overran && !cursor->left; }
+
+// Steps over `size` bytes and returns them, or NULL.
+static inline const void *cursor_take(Cursor *cursor, size_t size) {
+    if (size > cursor->left) *cursor = (Cursor){.overran = true};
+    if (!cursor->at) return NULL;
+    cursor->at += size;
+    cursor->left -= size;
+    return cursor->at - size;
+}
+
+static inline void cursor_copy(Cursor *cursor, void *to, size_t size) {
+    const void *from = cursor_take(cursor, size);
+    from ? memcpy(to, from, size) : memset(to, 0, size);
+}
+
+static inline uint32_t cursor_u32(Cursor *cursor) {
+    uint32_t value;
+    cursor_copy(cursor, &value, sizeof value);
+    return value;
+}
