@@ -12,3 +12,7 @@ GString *disassemble(const Object *object);
 
 // One instruction as Yeti, without its ';'.
 void instruction_append(GString *out, const Object *object, uint32_t index);
+
+// A name, in backquotes if it needs them; and text, as a string literal.
+void yeti_name_append(GString *out, const char *name);
+void yeti_string_append(GString *out, const char *text);

@@ -94,19 +94,63 @@ typedef struct Location {
     const struct Location *caller;
 } Location;
 
+// What the debugger knows of the source's variables. The simulator needs none of it.
+typedef struct DataType {
+    ScalarType scalar;
+    const struct Record *record; // in place of the scalar, or NULL
+    int rank;
+    const Dimension *dimensions; // outermost first; an extent of 0 is unknown
+} DataType;
+
+typedef struct Member {
+    const char *name;
+    DataType type;
+    uint32_t offset; // in words
+} Member;
+
+// A struct or a union. Its members refer only to earlier records.
+typedef struct Record {
+    const char *name;
+    uint32_t words, member_count;
+    Member *members;
+} Record;
+
+// Where a variable is while the next instruction is one of [first, end). One that moves has an
+// entry for each place. Among entries of one name and function, the shortest span hides the rest.
+typedef struct Variable {
+    const char *name;
+    DataType type;
+    const Location *declared; // its function and caller say whose variable it is
+    uint32_t first, end;
+    Operand place; // a register, a constant or memory; OPERAND_NONE when the value is lost
+    bool indirect; // `place` holds the variable's address
+} Variable;
+
+enum {
+    MAX_DECLARATIONS = 1 << 17, // of each kind
+    MAX_DIMENSIONS = 32,
+    MAX_INLINE_DEPTH = 1024, // of a Location's callers
+    MAX_OBJECT_BYTES = 64 << 20,
+};
+
 typedef struct Object {
     Arena *arena; // owns all of this
 
     uint16_t origin; // the address of code[0]; labels in operands are addresses
     uint32_t code_count;
     Instruction *code;          // the last one never falls through
-    const Location **locations; // one for each instruction
+    const Location **locations; // one for each instruction; equal ones are the same pointer
+    bool *statements;           // for each instruction, whether a source statement starts there
 
     uint32_t symbol_count, descriptor_count, label_count, message_count;
     Symbol *symbols;
     Descriptor *descriptors;
-    Label *labels;
+    Label *labels; // in the order of the code
     const char **messages; // of `trap`
+
+    uint32_t record_count, variable_count;
+    Record *records;
+    Variable *variables;
 
     Queue inputs[FABRIC_QUEUES], outputs[FABRIC_QUEUES];
     Fifo fifos[FIFO_COUNT];
@@ -117,6 +161,7 @@ typedef struct Object {
     bool independent;
 } Object;
 
+Object *object_new(void);
 void object_free(Object *object);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Object, object_free)
 
@@ -126,6 +171,30 @@ GBytes *object_to_elf(const Object *object);
 // instruction, a label operand outside the code, a descriptor or `flip` on an undeclared queue, an
 // undeclared task or message, or data, FIFOs or code out of range.
 Object *object_from_elf(GBytes *elf, const char *name, Diagnostics *diagnostics);
+
+// Why the simulator could not safely run this object, or one of its instructions; or NULL.
+const char *object_flaw(const Object *object);
+const char *object_instruction_flaw(const Object *object, uint32_t index, int *position);
+const char *variable_flaw(const Variable *variable);
+
+bool instruction_falls_through(const Instruction *instruction);
+
+static inline uint32_t object_address(const Object *object, uint32_t index) {
+    return object->origin + index * INSTRUCTION_WORDS;
+}
+// False if no instruction starts at `address`.
+bool object_index(const Object *object, uint32_t address, uint32_t *index);
+
+// The last label at or before an instruction, or NULL.
+const Label *object_label_before(const Object *object, uint32_t index);
+
+// Words of the part of a value that is left after `subscripts` subscripts. Past the address space
+// the count stops growing.
+uint32_t data_type_words(const DataType *type, int subscripts);
+
+static inline DataType symbol_type(const Symbol *symbol) {
+    return (DataType){symbol->type, NULL, symbol->rank, symbol->dimensions};
+}
 
 // The words at reset of addresses [first, first + count). Code and descriptors take room in
 // memory, but read as zero and cannot be overwritten.
