@@ -7,6 +7,7 @@
 
 struct Arguments {
     const Term *terms;
+    bool dashed;
     GPtrArray *values; // for each term, a NULL-terminated array of its values
 };
 
@@ -35,8 +36,8 @@ bool argument_number(const Arguments *arguments, const char *name, uint64_t leas
                      uint64_t *number, Diagnostics *diagnostics) {
     const char *text = argument(arguments, name);
     if (!text || g_ascii_string_to_unsigned(text, 10, least, most, number, NULL)) return true;
-    command_line_error(diagnostics, "%s=%s: expected a whole number from %" PRIu64 " to %" PRIu64,
-                       name, text, least, most);
+    command_line_error(diagnostics, "%s%s=%s: expected a whole number from %" PRIu64 " to %" PRIu64,
+                       arguments->dashed ? "--" : "", name, text, least, most);
     return false;
 }
 
@@ -51,11 +52,17 @@ ExitStatus command_line_error(Diagnostics *diagnostics, const char *format, ...)
     return EXIT_BAD_COMMAND_LINE;
 }
 
-static void print_help(const Command *command) {
-    printf("Usage: %s [TERM]...\n%s\n\nTerms:\n", command->name, command->summary);
+static void print_help(const Command *command, bool dashed) {
+    const Term *operand = find_term(command->terms, OPERAND, 0);
+    printf("Usage: %s [%s]...%s%s\n%s\n\n%s:\n", command->name, dashed ? "OPTION" : "TERM",
+           operand ? " " : "", operand ? operand->value : "", command->summary,
+           dashed ? "Options" : "Terms");
     for (const Term *term = command->terms; term->name; term++) {
-        const char *joint = !term->value ? "" : term->words > 1 ? " " : "=";
-        g_autofree char *form = g_strconcat(term->name, joint, term->value, NULL);
+        const char *joint = !term->value || term == operand ? ""
+                            : dashed || term->words > 1     ? " "
+                                                            : "=";
+        const char *dashes = dashed && term != operand ? "--" : "";
+        g_autofree char *form = g_strconcat(dashes, term->name, joint, term->value, NULL);
         printf("  %-22s  %s%s%s\n", form, term->help, term->required ? " (required)" : "",
                term->repeats ? " (may repeat)" : "");
     }
@@ -66,58 +73,86 @@ static void refuse_unknown(const Term *terms, const char *word, Diagnostics *dia
     const char *bare = word + strspn(word, "-");
     g_autofree char *name = g_strndup(bare, strcspn(bare, "="));
     Suggestion suggestion = {.wanted = name};
-    for (const Term *term = terms; term->name; term++) suggestion_offer(&suggestion, term->name);
+    for (const Term *term = terms; term->name; term++)
+        if (*term->name) suggestion_offer(&suggestion, term->name);
     diag_suggest(diagnostics, &suggestion);
+}
+
+// Takes one term, and the words that belong to it. Returns the words that follow.
+static char **parse_term(Arguments *arguments, char **words, Diagnostics *diagnostics) {
+    char *word = *words++, *name = word + 2 * arguments->dashed, *equals = strchrnul(name, '=');
+    const Term *term = find_term(arguments->terms, name, equals - name);
+    if (!term) {
+        refuse_unknown(arguments->terms, word, diagnostics);
+        return words;
+    }
+    GPtrArray *values = values_of(arguments, term->name);
+    int following = arguments->dashed && term->value ? MAX(term->words, 1) : term->words;
+    if (*equals ? term->value && following <= 1 : !term->value) {
+        g_ptr_array_add(values, equals + !!*equals);
+    } else if (!*equals && following && g_strv_length(words) >= (guint)following) {
+        for (int i = 0; i < following; i++) g_ptr_array_add(values, *words++);
+    } else {
+        command_line_error(diagnostics, "'%s' takes %s", term->name,
+                           term->value ? term->value : "no value");
+    }
+    return words;
+}
+
+static void parse_operand(Arguments *arguments, char *word, Diagnostics *diagnostics) {
+    const Term *operand = find_term(arguments->terms, OPERAND, 0);
+    if (operand && word[0] != '-' && (operand->repeats || !argument(arguments, OPERAND)))
+        g_ptr_array_add(values_of(arguments, OPERAND), word);
+    else
+        refuse_unknown(arguments->terms, word, diagnostics);
 }
 
 static void parse(Arguments *arguments, char **words, Diagnostics *diagnostics) {
     while (*words) {
-        char *word = *words++, *equals = strchrnul(word, '=');
-        const Term *term = find_term(arguments->terms, word, equals - word);
-        if (!term) {
-            refuse_unknown(arguments->terms, word, diagnostics);
-            continue;
-        }
-        GPtrArray *values = values_of(arguments, term->name);
-        if (*equals ? term->value && term->words <= 1 : !term->value) {
-            g_ptr_array_add(values, equals + !!*equals);
-        } else if (!*equals && term->words && g_strv_length(words) >= (guint)term->words) {
-            for (int i = 0; i < term->words; i++) g_ptr_array_add(values, *words++);
-        } else {
-            command_line_error(diagnostics, "'%s' takes %s", term->name,
-                               term->value ? term->value : "no value");
-        }
+        if (arguments->dashed && !g_str_has_prefix(*words, "--"))
+            parse_operand(arguments, *words++, diagnostics);
+        else
+            words = parse_term(arguments, words, diagnostics);
     }
     for (const Term *term = arguments->terms; term->name; term++)
         if (term->required && !argument(arguments, term->name))
-            command_line_error(diagnostics, "'%s' not specified", term->name);
+            command_line_error(diagnostics, "'%s' not specified",
+                               *term->name ? term->name : term->value);
 }
 
-static ExitStatus run(const Command *command, char **words, Diagnostics *diagnostics) {
+static ExitStatus run(const Command *command, bool dashed, char **words, Diagnostics *diagnostics) {
     if (g_strv_contains((const char *const *)words, "--help")) {
-        print_help(command);
+        print_help(command, dashed);
         return EXIT_DONE;
     }
     if (g_strv_contains((const char *const *)words, "--version") ||
-        g_strcmp0(words[0], "version") == 0) {
+        (!dashed && g_strcmp0(words[0], "version") == 0)) {
         printf("%s (" PACKAGE_NAME ") " PACKAGE_VERSION "\n", command->name);
         return EXIT_DONE;
     }
     g_autoptr(GPtrArray) values = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     for (const Term *term = command->terms; term->name; term++)
         g_ptr_array_add(values, g_ptr_array_new_null_terminated(1, NULL, true));
-    Arguments arguments = {command->terms, values};
+    Arguments arguments = {command->terms, dashed, values};
     parse(&arguments, words, diagnostics);
     return diagnostics->errors ? EXIT_BAD_COMMAND_LINE : command->run(&arguments, diagnostics);
 }
 
-int command_main(const Command *command, int argc, char **argv) {
+static int run_and_report(const Command *command, bool dashed, int argc, char **argv) {
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
-    ExitStatus status = run(command, argv + (argc > 0), diagnostics);
+    ExitStatus status = run(command, dashed, argv + (argc > 0), diagnostics);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         diag_error(diagnostics, NO_SPAN, "cannot write standard output: %s", g_strerror(errno));
         if (status == EXIT_DONE) status = EXIT_BAD_INPUT;
     }
     diagnostics_flush(diagnostics);
     return status;
+}
+
+int command_main(const Command *command, int argc, char **argv) {
+    return run_and_report(command, false, argc, argv);
+}
+
+int dashed_command_main(const Command *command, int argc, char **argv) {
+    return run_and_report(command, true, argc, argv);
 }

@@ -1,4 +1,5 @@
-// The vendor's style of command line: `key=value` and bare words, in any order.
+// Command lines. The vendor's style is `key=value` and bare words, in any order; the `tungsten`
+// command takes the same terms as `--key value` and `--word`.
 #pragma once
 
 #include "lib/diagnostics.h"
@@ -10,6 +11,7 @@ typedef enum ExitStatus {
     EXIT_DEADLOCK,
     EXIT_OUT_OF_CYCLES,
     EXIT_FAULT,
+    EXIT_INTERRUPTED = 130, // as a shell reports a command that Ctrl-C ended
 } ExitStatus;
 
 typedef struct Term {
@@ -32,6 +34,10 @@ typedef struct Command {
 // Answers --help and --version, refuses a bad command line, or runs the command; then prints its
 // messages. Returns the exit status.
 int command_main(const Command *command, int argc, char **argv);
+
+// The same, for options with dashes. A term named OPERAND takes the words that are not options.
+#define OPERAND ""
+int dashed_command_main(const Command *command, int argc, char **argv);
 
 // The last value given, "" for a bare word, or NULL.
 const char *argument(const Arguments *arguments, const char *name);

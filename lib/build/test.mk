@@ -1,0 +1,44 @@
+# `check` makes a project's `test` once for each chosen row of test.rc, each in a folder of its own;
+# `cleanup` removes those folders. TEST chooses rows by label, number or wildcard; all by default.
+
+ifdef TEST_ROW
+TOP ?= ..
+else
+TOP ?= .
+
+.PHONY: check cleanup
+test_subprojects := $(filter-out test-%,$(patsubst %/Makefile,%,$(wildcard */Makefile)))
+test_quote = '$(subst ','\'',$1)'
+
+ifneq ($(test_subprojects),)
+check cleanup:
+	@failed=0; for folder in $(test_subprojects); do \
+		$(MAKE) --no-print-directory -C $$folder $@ || failed=1; \
+	done; exit $$failed
+else
+test_overrides := $(foreach name,$(.VARIABLES),$(if $(filter command,$(origin $(name))),keep=$(name)))
+test_terms = test=$(call test_quote,$(TEST)) $(test_overrides)
+
+# The plan sets test_rows, and the first row's values as defaults. $(shell) would join its lines,
+# so they end in ";;". If test.rc is at fault the plan is empty, and the verdict says why.
+define test_newline
+
+
+endef
+$(eval $(subst ;;,$(test_newline),$(shell testrc plan $(test_terms) 2>/dev/null)))
+test_goals := $(test_rows:%=test-row/%)
+
+check: $(test_goals)
+	@testrc verdict $(test_terms)
+
+# A row that fails does not stop the others. make runs a line that names $(MAKE) even under -n.
+test_unless_dry = $(if $(findstring n,$(firstword -$(MAKEFLAGS))),: )
+.PHONY: $(test_goals)
+$(test_goals): test-row/%:
+	@$(test_unless_dry)testrc run row=$* $(test_terms) make=$(call test_quote,$(MAKE)) \
+		makefile=$(call test_quote,$(firstword $(MAKEFILE_LIST)))
+
+cleanup:
+	@testrc clean
+endif
+endif

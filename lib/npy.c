@@ -1,0 +1,150 @@
+#include "lib/npy.h"
+
+#include "lib/cursor.h"
+#include "lib/files.h"
+
+#define MAGIC "\x93NUMPY"
+enum { MAGIC_BYTES = sizeof MAGIC - 1, NEWEST_VERSION = 3, HEADER_ALIGNMENT = 64 };
+
+typedef struct Header {
+    NumberFormat format;
+    Shape shape;
+    bool big_endian, fortran_order;
+} Header;
+
+char *shape_text(const Shape *shape) {
+    GString *text = g_string_new("(");
+    for (int i = 0; i < shape->rank; i++)
+        g_string_append_printf(text, "%s%zu", i ? ", " : "", shape->extents[i]);
+    return g_string_free(g_string_append(text, shape->rank == 1 ? ",)" : ")"), false);
+}
+
+// SIZE_MAX if that is too many to count.
+static size_t array_bytes(NumberFormat format, const Shape *shape) {
+    size_t bytes = format.bytes;
+    for (int i = 0; i < shape->rank; i++)
+        if (!g_size_checked_mul(&bytes, bytes, shape->extents[i])) bytes = SIZE_MAX;
+    return bytes;
+}
+
+// The header is a Python dictionary with three known keys, so it is enough to find each key.
+static const char *value_of(const char *dictionary, const char *key) {
+    const char *at = strstr(dictionary, key);
+    return at ? at + strlen(key) + strspn(at + strlen(key), "'\": ") : "";
+}
+
+static bool parse_shape(const char *at, Shape *shape) {
+    if (*at++ != '(') return false;
+    for (char *end; *(at += strspn(at, "L, ")) != ')'; at = end) {
+        if (!g_ascii_isdigit(*at) || shape->rank == MAX_NPY_RANK) return false;
+        shape->extents[shape->rank++] = g_ascii_strtoull(at, &end, 10);
+    }
+    return true;
+}
+
+static const char *kind_name(char kind) {
+    switch (kind) {
+    case 'c': return "complex numbers";
+    case 'f': return "floats of an unusual width";
+    case 'O': return "Python objects";
+    case 'S':
+    case 'U': return "strings";
+    case 'm':
+    case 'M': return "times";
+    case '[': return "records";
+    default: return "values of an unknown type";
+    }
+}
+
+static bool parse_type(const char *at, const char *path, Header *header, Diagnostics *diagnostics) {
+    header->big_endian = *at == '>';
+    at += strspn(at, "<>|=");
+    guint64 bytes = *at ? g_ascii_strtoull(at + 1, NULL, 10) : 0;
+    header->format = (NumberFormat){*at == 'b' ? 'u' : *at, (int)MIN(bytes, INT8_MAX)};
+    if (format_exists(header->format)) return true;
+    diag_error(diagnostics, NO_SPAN, "%s holds %s", path, kind_name(*at));
+    diag_hint(diagnostics, "save booleans, integers, or floats of at most 64 bits");
+    return false;
+}
+
+static bool read_header(Cursor *cursor, const char *path, Header *header,
+                        Diagnostics *diagnostics) {
+    const uint8_t *start = cursor_take(cursor, MAGIC_BYTES + 2);
+    if (!start || memcmp(start, MAGIC, MAGIC_BYTES) != 0)
+        return diag_error(diagnostics, NO_SPAN, "%s is not a .npy file", path);
+    int version = start[MAGIC_BYTES];
+    if (version < 1 || version > NEWEST_VERSION)
+        return diag_error(diagnostics, NO_SPAN, "%s is in the unknown .npy version %d", path,
+                          version);
+    uint32_t length = 0;
+    cursor_copy(cursor, &length, version == 1 ? sizeof(uint16_t) : sizeof(uint32_t));
+    const char *text = cursor_take(cursor, length);
+    g_autofree char *dictionary = text ? g_strndup(text, length) : g_strdup("");
+    const char *order = value_of(dictionary, "fortran_order");
+    header->fortran_order = g_str_has_prefix(order, "True");
+    if (!(header->fortran_order || g_str_has_prefix(order, "False")) ||
+        !parse_shape(value_of(dictionary, "shape"), &header->shape))
+        return diag_error(diagnostics, NO_SPAN, "%s has a damaged header", path);
+    return parse_type(value_of(dictionary, "descr"), path, header, diagnostics);
+}
+
+static GBytes *rearrange(const Header *header, const uint8_t *from, size_t size) {
+    const Shape *shape = &header->shape;
+    size_t width = header->format.bytes, strides[MAX_NPY_RANK], index[MAX_NPY_RANK] = {0};
+    for (size_t i = 0, stride = width; i < (size_t)shape->rank; i++) {
+        size_t axis = header->fortran_order ? i : shape->rank - 1 - i;
+        strides[axis] = stride;
+        stride *= shape->extents[axis];
+    }
+    uint8_t *numbers = g_malloc(size);
+    for (size_t to = 0, at = 0; to < size; to += width) {
+        for (size_t byte = 0; byte < width; byte++)
+            numbers[to + byte] = from[at + (header->big_endian ? width - 1 - byte : byte)];
+        for (int axis = shape->rank - 1; axis >= 0; axis--) {
+            at += strides[axis];
+            if (++index[axis] < shape->extents[axis]) break;
+            at -= strides[axis] * index[axis];
+            index[axis] = 0;
+        }
+    }
+    return g_bytes_new_take(numbers, size);
+}
+
+GBytes *npy_read(GBytes *file, const char *path, NumberFormat *format, Shape *shape,
+                 Diagnostics *diagnostics) {
+    Cursor cursor = cursor_on(file);
+    Header header = {0};
+    if (!read_header(&cursor, path, &header, diagnostics)) return NULL;
+    if (array_bytes(header.format, &header.shape) != cursor.left) {
+        g_autofree char *text = shape_text(&header.shape);
+        diag_error(diagnostics, NO_SPAN, "%s is damaged: %zu bytes of data do not make shape %s",
+                   path, cursor.left, text);
+        return NULL;
+    }
+    *format = header.format;
+    *shape = header.shape;
+    if (header.big_endian || header.fortran_order)
+        return rearrange(&header, cursor.at, cursor.left);
+    return g_bytes_new_from_bytes(file, g_bytes_get_size(file) - cursor.left, cursor.left);
+}
+
+static void write_header(FILE *stream, NumberFormat format, const Shape *shape) {
+    g_autofree char *tuple = shape_text(shape);
+    g_autofree char *dictionary =
+        g_strdup_printf("{'descr': '<%c%d', 'fortran_order': False, 'shape': %s, }", format.kind,
+                        format.bytes, tuple);
+    size_t unpadded = strlen(dictionary) + 1, before = MAGIC_BYTES + 2 + sizeof(uint16_t);
+    int length = (int)(unpadded + -(before + unpadded) % HEADER_ALIGNMENT);
+    fprintf(stream, MAGIC "%c%c%c%c%-*s\n", 1, 0, length & 0xff, length >> 8, length - 1,
+            dictionary);
+}
+
+bool array_write(const char *path, NumberFormat format, const Shape *shape, const void *numbers,
+                 Diagnostics *diagnostics) {
+    Output output;
+    if (!output_open(&output, path, diagnostics)) return false;
+    if (is_npy_path(path)) write_header(output.stream, format, shape);
+    size_t size = array_bytes(format, shape);
+    if (size) fwrite(numbers, 1, size, output.stream);
+    return output_commit(&output, diagnostics);
+}

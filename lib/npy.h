@@ -1,0 +1,25 @@
+// NumPy's .npy files, of booleans, integers and floats.
+#pragma once
+
+#include "lib/diagnostics.h"
+#include "lib/values.h"
+
+enum { MAX_NPY_RANK = 32 };
+
+typedef struct Shape {
+    int rank;
+    size_t extents[MAX_NPY_RANK]; // outermost first
+} Shape;
+
+// As Python writes a tuple.
+char *shape_text(const Shape *shape);
+
+static inline bool is_npy_path(const char *path) { return g_str_has_suffix(path, ".npy"); }
+
+// The numbers, in C order and the host's byte order, whatever the file's; or NULL.
+GBytes *npy_read(GBytes *file, const char *path, NumberFormat *format, Shape *shape,
+                 Diagnostics *diagnostics);
+
+// Writes a .npy file if the path ends so, and otherwise the bare numbers.
+bool array_write(const char *path, NumberFormat format, const Shape *shape, const void *numbers,
+                 Diagnostics *diagnostics);

@@ -1,0 +1,116 @@
+#include "runtime/rows/rows.h"
+
+#include "lib/source.h"
+
+#include <string.h>
+
+static bool is_setting(const char *word) {
+    size_t length = strcspn(word, "=");
+    return length && word[length] && strcspn(word, " \t:#$;") > length - 1;
+}
+
+static bool is_label(const char *word) { return *word && !strpbrk(word, "=/ \t"); }
+
+static GPtrArray *list_new(Arena *arena) {
+    return arena_own(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+}
+
+// Comments may hold anything.
+static bool is_plain(Span line, Diagnostics *diagnostics) {
+    const char *text = line.source->text;
+    for (const char *at = text + line.start; at < text + line.end && *at != '#';
+         at = g_utf8_next_char(at)) {
+        if (!lookalike_name(g_utf8_get_char(at))) continue;
+        report_stray_character(diagnostics, (Span){line.source, at - text, at - text});
+        return false;
+    }
+    return true;
+}
+
+static bool parse_line(Arena *arena, Span line, GArray *rows, Diagnostics *diagnostics) {
+    if (!is_plain(line, diagnostics)) return false;
+    g_autofree char *text = g_strndup(line.source->text + line.start, line.end - line.start);
+    if (strchr("#", *g_strstrip(g_strdelimit(text, "\t", ' ')))) return true;
+    g_auto(GStrv) words = NULL;
+    if (!g_shell_parse_argv(text, NULL, &words, NULL))
+        return diag_error(diagnostics, line, "a quotation or a backslash is left open");
+
+    Row row = {
+        .number = (int)rows->len + 1, .labels = list_new(arena), .settings = list_new(arena)};
+    for (char **word = words; *word; word++) {
+        if (!is_setting(*word) && !is_label(*word))
+            return diag_error(diagnostics, line, "'%s' is neither a label nor KEY=VALUE", *word);
+        g_ptr_array_add(is_setting(*word) ? row.settings : row.labels, arena_strdup(arena, *word));
+    }
+    g_array_append_val(rows, row);
+    return true;
+}
+
+GArray *rows_parse(Arena *arena, const Source *source, Diagnostics *diagnostics) {
+    GArray *rows =
+        arena_own(arena, g_array_new(false, false, sizeof(Row)), (GDestroyNotify)g_array_unref);
+    bool sound = true;
+    for (guint i = 0; i < source->line_starts->len; i++) {
+        uint32_t start = g_array_index(source->line_starts, uint32_t, i);
+        Span line = {source, start, start + strcspn(source->text + start, "\n")};
+        sound &= parse_line(arena, line, rows, diagnostics);
+    }
+    return sound ? rows : NULL;
+}
+
+static const char *matching_label(const Row *row, GPatternSpec *pattern) {
+    for (guint i = 0; i < row->labels->len; i++)
+        if (g_pattern_spec_match_string(pattern, row->labels->pdata[i]))
+            return row->labels->pdata[i];
+    return NULL;
+}
+
+static bool is_number(const char *word) { return word[strspn(word, "0123456789")] == 0; }
+
+// Returns how many rows the word names.
+static int choose(Arena *arena, GArray *rows, const char *word) {
+    g_autoptr(GPatternSpec) pattern = g_pattern_spec_new(word);
+    Row *first = (Row *)rows->data, *end = first + rows->len;
+    int labelled = 0, chosen = 0;
+    for (Row *row = first; row < end; row++) labelled += matching_label(row, pattern) != NULL;
+    for (Row *row = first; row < end; row++) {
+        const char *label = matching_label(row, pattern);
+        const char *number = arena_printf(arena, "%d", row->number);
+        bool numbered = g_str_equal(word, "*") || (!labelled && g_str_equal(word, number));
+        if (!label && !numbered) continue;
+        chosen++;
+        row->test = label ? label : number;
+        row->name = labelled == 1 && g_strcmp0(label, word) == 0 ? label : number;
+    }
+    return chosen;
+}
+
+static bool refuse_word(const GArray *rows, const char *word, Diagnostics *diagnostics) {
+    diag_error(diagnostics, NO_SPAN, "TEST=%s: none of the %u rows of test.rc has that %s", word,
+               rows->len, is_number(word) ? "number" : "label");
+    Suggestion suggestion = {.wanted = word};
+    for (guint i = 0; i < rows->len; i++) {
+        const GPtrArray *labels = g_array_index(rows, Row, i).labels;
+        for (guint j = 0; j < labels->len; j++) suggestion_offer(&suggestion, labels->pdata[j]);
+    }
+    diag_suggest(diagnostics, &suggestion);
+    return false;
+}
+
+// A label that is a number could otherwise give two rows one folder.
+static void separate_folders(Arena *arena, GArray *rows) {
+    int chosen = 0;
+    Row *first = (Row *)rows->data, *end = first + rows->len;
+    for (Row *row = first; row < end; row++) chosen += row->name != NULL;
+    for (Row *row = first; row < end && chosen > 1; row++)
+        if (row->name && is_number(row->name)) row->name = arena_printf(arena, "%d", row->number);
+}
+
+bool rows_choose(Arena *arena, GArray *rows, const char *selection, Diagnostics *diagnostics) {
+    bool everything = !selection || !selection[strspn(selection, " \t")];
+    g_auto(GStrv) words = g_strsplit_set(everything ? "*" : selection, " \t", -1);
+    for (char **word = words; *word; word++)
+        if (**word && !choose(arena, rows, *word)) return refuse_word(rows, *word, diagnostics);
+    separate_folders(arena, rows);
+    return true;
+}

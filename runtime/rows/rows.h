@@ -1,0 +1,20 @@
+// test.rc: one test a line, written `label... KEY=VALUE...`.
+#pragma once
+
+#include "lib/arena.h"
+#include "lib/diagnostics.h"
+
+typedef struct Row {
+    int number; // from 1
+    GPtrArray *labels, *settings;
+
+    // Once it is chosen: it runs in test-NAME, and its Makefile sees `test` as TEST.
+    const char *name, *test;
+} Row;
+
+// An array of Row, which the arena owns; or NULL.
+GArray *rows_parse(Arena *arena, const Source *source, Diagnostics *diagnostics);
+
+// Chooses the rows that the words of `selection` name, by label, number or wildcard; all, if there
+// is no word. Refuses a word that names none.
+bool rows_choose(Arena *arena, GArray *rows, const char *selection, Diagnostics *diagnostics);
