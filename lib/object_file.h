@@ -1,0 +1,41 @@
+// The parts of an object file, shared by the files that write and read them.
+#pragma once
+
+#include "lib/object.h"
+
+enum { OBJECT_VERSION = 1, OBJECT_DIGEST_BYTES = 16 };
+
+// Little-endian and LEB128 numbers.
+void bytes_put(GByteArray *out, uint32_t value, int size);
+void bytes_put_unsigned(GByteArray *out, uint32_t value);
+void bytes_put_signed(GByteArray *out, int64_t value);
+void bytes_put_string(GByteArray *out, const char *text); // with its NUL
+
+typedef struct Slice {
+    const uint8_t *data;
+    size_t size;
+} Slice;
+
+// An ELF string table that holds each string once. Offset 0 stands for NULL.
+typedef struct Strings {
+    GByteArray *bytes;
+    GHashTable *offsets; // the keys are borrowed
+} Strings;
+Strings strings_new(void);
+void strings_clear(Strings *strings);
+uint32_t strings_add(Strings *strings, const char *text);
+
+// .text and .operands. Decoding checks the form alone; see object_flaw for the meaning.
+void code_encode(const Object *object, GByteArray *text, GByteArray *operands);
+bool code_decode(Object *object, Slice text, Slice operands);
+
+// .tables: all else that an Object holds. It is read after the code.
+void tables_write(const Object *object, GByteArray *tables, Strings *strings);
+bool tables_read(Object *object, Slice tables, Slice strings);
+
+// Source lines for other people's tools.
+void dwarf_write(const Object *object, GByteArray *info, GByteArray *abbreviations,
+                 GByteArray *lines);
+
+// The checksum that ends the file, of the `size` bytes before it.
+void object_digest(const void *data, size_t size, uint8_t digest[OBJECT_DIGEST_BYTES]);
