@@ -13,6 +13,20 @@ GString *disassemble(const Object *object);
 // One instruction as Yeti, without its ';'.
 void instruction_append(GString *out, const Object *object, uint32_t index);
 
+// Parts of Yeti. An address is written from the symbol or descriptor that is there, if one is.
+void operand_append(GString *out, const Object *object, Operand operand);
+void address_append(GString *out, const Object *object, uint32_t address);
+void descriptor_fields_append(GString *out, const Object *object, const Descriptor *descriptor);
+
+// An instruction's mnemonic and the classes of its operands, as in `sar16 s16 = s16, u16`.
+void instruction_form_append(GString *out, Opcode opcode);
+
+// Describes each instruction whose name or meaning holds the word. Reports when there is none.
+bool isa_look_up(GString *out, const char *word, Diagnostics *diagnostics);
+
+// The whole table, as the page docs/instructions.md.
+void isa_reference_append(GString *out);
+
 // A name, in backquotes if it needs them; and text, as a string literal.
 void yeti_name_append(GString *out, const char *name);
 void yeti_string_append(GString *out, const char *text);

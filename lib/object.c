@@ -29,6 +29,11 @@ bool object_index(const Object *object, uint32_t address, uint32_t *index) {
     return offset % INSTRUCTION_WORDS == 0 && *index < object->code_count;
 }
 
+const char *object_queue_name(const Object *object, int queue, bool input) {
+    if (queue >= FABRIC_QUEUES) return object->fifos[queue - FABRIC_QUEUES].name;
+    return (input ? object->inputs : object->outputs)[queue].name;
+}
+
 const Label *object_label_before(const Object *object, uint32_t index) {
     uint32_t low = 0, high = object->label_count;
     while (low < high) {

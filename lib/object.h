@@ -185,6 +185,9 @@ static inline uint32_t object_address(const Object *object, uint32_t index) {
 // False if no instruction starts at `address`.
 bool object_index(const Object *object, uint32_t address, uint32_t *index);
 
+// The name of one of the QUEUE_COUNT queues in a direction; NULL if it is not declared.
+const char *object_queue_name(const Object *object, int queue, bool input);
+
 // The last label at or before an instruction, or NULL.
 const Label *object_label_before(const Object *object, uint32_t index);
 

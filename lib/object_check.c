@@ -61,10 +61,8 @@ static bool is_storage(const bool *sealed, uint32_t first, uint32_t count) {
 
 static const char *descriptor_flaw(const Object *object, const Descriptor *descriptor) {
     if (descriptor->kind == DESCRIPTOR_VECTOR) return NULL;
-    const Queue *queues = descriptor->kind == DESCRIPTOR_RECV ? object->inputs : object->outputs;
-    const char *queue = descriptor->queue < FABRIC_QUEUES
-                            ? queues[descriptor->queue].name
-                            : object->fifos[descriptor->queue - FABRIC_QUEUES].name;
+    const char *queue =
+        object_queue_name(object, descriptor->queue, descriptor->kind == DESCRIPTOR_RECV);
     return queue ? NULL : "a descriptor's queue is not declared";
 }
 

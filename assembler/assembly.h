@@ -1,0 +1,96 @@
+// One run of the assembler. Its steps are listed in assemble.c. A step that meets an error reports
+// it and goes on with a harmless value, so that one run finds many.
+#pragma once
+
+#include "assembler/syntax.h"
+
+typedef struct Assembly {
+    const Source *source;
+    Diagnostics *diagnostics;
+    Arena *scratch; // holds the program; what the object keeps is copied out
+    Program program;
+    Object *object;
+
+    GHashTable *names;       // to their Statements
+    GHashTable *settings;    // names to GivenValues
+    GHashTable *annotations; // texts to their Locations
+    uint32_t last_line;      // the last that a location was wanted for, and the answer
+    const Location *last_location;
+    GPtrArray *instructions; // the Statements, in the order of the code
+
+    int depth; // of evaluation
+    enum { THREAD_AS_ADDRESS, THREAD_AS_NUMBER, THREAD_AS_BIT } thread_names;
+} Assembly;
+
+typedef struct GivenValue {
+    Value value;
+    bool is_color, used;
+} GivenValue;
+
+#define FOR_STATEMENTS(statement, assembly, first_kind, last_kind)                                 \
+    for (Statement *statement = (assembly)->program.statements; statement;                         \
+         (statement) = (statement)->next)                                                          \
+        if ((int)(statement)->kind >= (first_kind) && (statement)->kind <= (last_kind))
+
+#define FOR_NODES(node, list) for (const Node *node = list; node; (node) = (node)->next)
+
+static inline const char *keep(Assembly *assembly, const char *text) {
+    return text ? arena_strdup(assembly->object->arena, text) : NULL;
+}
+
+static inline void define(Statement *statement, Value meaning) {
+    statement->meaning = meaning;
+    statement->state = MEANING_KNOWN;
+}
+
+// The steps
+void declare_names(Assembly *assembly, const char *const *settings);
+bool order_code(Assembly *assembly);
+void shape_data(Assembly *assembly);
+void declare_descriptors(Assembly *assembly);
+bool place_in_memory(Assembly *assembly);
+void fill_data(Assembly *assembly);
+void build_queues(Assembly *assembly);
+void build_descriptors(Assembly *assembly);
+void build_code(Assembly *assembly);
+void build_variables(Assembly *assembly);
+void report_unused_settings(Assembly *assembly);
+
+// names.c
+Statement *declaration_of(const Assembly *assembly, const Node *node); // NULL unless it is a name
+Value name_value(Assembly *assembly, const Node *name);
+GivenValue *take_setting(Assembly *assembly, const char *name);
+// Gives each statement of these kinds its index, and returns their count.
+uint32_t number_statements(Assembly *assembly, StatementKind first, StatementKind last);
+
+// evaluate.c
+Value evaluate(Assembly *assembly, const Node *node);
+// `least`, after an error.
+int64_t evaluate_between(Assembly *assembly, const Node *node, int64_t least, int64_t most);
+int64_t value_between(Assembly *assembly, Value value, Span span, int64_t least, int64_t most);
+// The value as a scalar of this type holds it.
+uint64_t value_bits(Assembly *assembly, Value value, Span span, ScalarType type);
+
+// items.c: attributes and fields. `known` and `neutral` are lists of words, with spaces between.
+void check_attributes(Assembly *assembly, const Statement *statement, const char *known);
+const Node *checked_fields(Assembly *assembly, const Statement *statement, const char *known,
+                           const char *neutral);
+const Node *item(const Node *items, const char *name); // its first value, or NULL
+const Node *required_item(Assembly *assembly, const Statement *statement, const Node *items,
+                          const char *name, const char *example);
+int64_t item_between(Assembly *assembly, const Node *items, const char *name, int64_t least,
+                     int64_t most, int64_t absent);
+bool is_word(const Node *node, const char *word);
+int node_count(const Node *list);
+
+// data.c. A missing outermost extent is left as 0.
+void evaluate_shape(Assembly *assembly, const Statement *statement, DataType *type);
+
+// queues.c: a declared queue or FIFO, by its name, register or number.
+int evaluate_queue(Assembly *assembly, const Node *node, bool input);
+
+// operands.c
+Operand evaluate_operand(Assembly *assembly, const Node *node, ScalarType constant_type);
+
+// locations.c: what the annotation on the statement's last line says, or else that line.
+const Location *statement_location(Assembly *assembly, const Statement *statement);

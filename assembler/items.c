@@ -1,0 +1,107 @@
+// The attributes, `name(value)`, and the fields, `.name=value`, of declarations.
+#include "assembler/assembly.h"
+
+#include <string.h>
+
+bool is_word(const Node *node, const char *word) {
+    return node && node->kind == NODE_NAME && strcmp(node->name, word) == 0;
+}
+
+int node_count(const Node *list) {
+    int count = 0;
+    FOR_NODES (node, list) count++;
+    return count;
+}
+
+const Node *item(const Node *items, const char *name) {
+    FOR_NODES (node, items)
+        if (g_strcmp0(node->name, name) == 0) return node->children;
+    return NULL;
+}
+
+const Node *required_item(Assembly *assembly, const Statement *statement, const Node *items,
+                          const char *name, const char *example) {
+    const Node *value = item(items, name);
+    if (!value)
+        diag_error(assembly->diagnostics, statement->span, "this %s needs its %s, as in '%s'",
+                   statement_keyword(statement->kind), name, example);
+    return value;
+}
+
+int64_t item_between(Assembly *assembly, const Node *items, const char *name, int64_t least,
+                     int64_t most, int64_t absent) {
+    const Node *value = item(items, name);
+    return value ? evaluate_between(assembly, value, least, most) : absent;
+}
+
+static bool is_listed(const char *list, const char *word) {
+    for (size_t length = 0; *list; list += length + !!list[length]) {
+        length = strcspn(list, " ");
+        if (strncmp(list, word, length) == 0 && !word[length]) return true;
+    }
+    return false;
+}
+
+static void report_unknown(Assembly *assembly, const Statement *statement, const Node *node,
+                           const char *known) {
+    const char *noun = node->kind == NODE_FIELD ? "field" : "attribute";
+    diag_error(assembly->diagnostics, node->span, "this %s has no %s '%s'",
+               statement_keyword(statement->kind), noun, node->name);
+    g_auto(GStrv) words = g_strsplit(known, " ", -1);
+    Suggestion suggestion = {.wanted = node->name};
+    for (int i = 0; words[i]; i++) suggestion_offer(&suggestion, words[i]);
+    diag_suggest(assembly->diagnostics, &suggestion);
+    if (!suggestion.best && *known)
+        diag_hint(assembly->diagnostics, "its %ss are: %s", noun, known);
+}
+
+// False after an error. Stopping there keeps a long list from taking quadratic time.
+static bool check_item(Assembly *assembly, const Statement *statement, const Node *items,
+                       const Node *node, const char *known) {
+    if (!is_listed(known, node->name)) {
+        report_unknown(assembly, statement, node, known);
+        return false;
+    }
+    return item(items, node->name) == node->children ||
+           diag_error(assembly->diagnostics, node->span, "'%s' is given twice", node->name);
+}
+
+void check_attributes(Assembly *assembly, const Statement *statement, const char *known) {
+    FOR_NODES (node, statement->attributes) {
+        if (!check_item(assembly, statement, statement->attributes, node, known)) return;
+        int wanted = strcmp(node->name, "scope") == 0 ? 2 : 1;
+        if (node_count(node->children) != wanted && strcmp(node->name, "status") != 0)
+            diag_error(assembly->diagnostics, node->span, "'%s' takes %s", node->name,
+                       wanted == 1 ? "one value" : "two values");
+    }
+}
+
+static void check_neutral(Assembly *assembly, const Node *field) {
+    if (is_word(field->children, "NONE")) return;
+    if (field->children->kind != NODE_NAME || declaration_of(assembly, field->children) ||
+        is_word(field->children, "false")) {
+        Value value = evaluate(assembly, field->children);
+        if (!value.kind || (value.kind == VALUE_INTEGER && !value.integer)) return;
+    }
+    diag_error(assembly->diagnostics, field->span, "the field '%s' is not supported", field->name);
+    diag_hint(assembly->diagnostics, "leave it out, or give it 0 or NONE");
+}
+
+const Node *checked_fields(Assembly *assembly, const Statement *statement, const char *known,
+                           const char *neutral) {
+    const Node *list = statement->initialiser;
+    if (!list) return NULL;
+    if (list->kind != NODE_LIST) {
+        diag_error(assembly->diagnostics, list->span, "expected fields, as in '{.name=value}'");
+        return NULL;
+    }
+    FOR_NODES (node, list->children) {
+        if (node->kind != NODE_FIELD)
+            diag_error(assembly->diagnostics, node->span, "expected a field, as in '.name=value'");
+        else if (is_listed(neutral, node->name))
+            check_neutral(assembly, node);
+        else if (!check_item(assembly, statement, list->children, node, known))
+            break;
+    }
+    return list->children;
+}

@@ -1,0 +1,30 @@
+// What the scanner and the grammar share.
+#pragma once
+
+#include "assembler/syntax.h"
+
+typedef struct Parser {
+    const Source *source;
+    Arena *arena;
+    Diagnostics *diagnostics;
+    Program *program;
+    Statement **tail;
+    GHashTable *words; // Yeti's own, to their tokens and codes
+    uint32_t offset;
+    Span previous, current; // the last two tokens
+} Parser;
+
+// For the scanner. Each returns a token.
+int scan_word(Parser *parser, const char *text, Node **node);
+int scan_number(Parser *parser, const char *text, Node **node);
+int scan_quoted(Parser *parser, const char *text, Node **node);
+int scan_stack_operand(Parser *parser, OperandKind kind, Node **node);
+int scan_error(Parser *parser, const char *message);
+
+// For the grammar.
+Node *new_node(Parser *parser, NodeKind kind, Span span, const Node *name, Node *children);
+Node *new_operation(Parser *parser, int code, Span span, Node *first, Node *second);
+Nodes nodes_append(Nodes nodes, Node *node);
+Statement *add_statement(Parser *parser, Statement statement);
+void skip_statement(Parser *parser, Span span);
+void report_syntax_error(Parser *parser, const char *const *expected); // NULL-terminated

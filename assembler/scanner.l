@@ -1,0 +1,56 @@
+%option reentrant bison-bridge bison-locations prefix="yeti_" extra-type="Parser *"
+%option noyywrap nounput noinput nodefault never-interactive 8bit warn
+
+%{
+#include "assembler/grammar.tab.h"
+#include "lib/source.h"
+
+#define YYSTYPE YETI_STYPE
+#define YYLTYPE YETI_LTYPE
+#define YY_USER_ACTION                                                                             \
+    *yylloc = (Span){yyextra->source, yyextra->offset, yyextra->offset + yyleng};                  \
+    yyextra->offset += yyleng;                                                                     \
+    yyextra->current = *yylloc;
+%}
+
+%%
+
+[ \t\n\f]+                      ;
+"//@".*                         yyextra->program->annotations[span_line(*yylloc)] = yylloc->start + 3;
+"//".*                          ;
+"/*"([^*]|"*"+[^*/])*"*"+"/"    ;
+"/*"([^*]|"*"+[^*/])*"*"*       return scan_error(yyextra, "this comment is never closed");
+
+"--"[ \t]*"SP"                  return scan_stack_operand(yyextra, OPERAND_PUSH, &yylval->node);
+"SP"[ \t]*"++"                  return scan_stack_operand(yyextra, OPERAND_POP, &yylval->node);
+[A-Za-z_][A-Za-z0-9_]*          return scan_word(yyextra, yytext, &yylval->node);
+
+0[xX]([0-9A-Za-z_.]|[pP][-+])*  |
+\.?[0-9]([0-9A-WYZa-wyz_.]|[eE][-+])* return scan_number(yyextra, yytext, &yylval->node);
+
+\"([^"\\\n]|\\.)*\"             |
+'([^'\\\n]|\\.)*'               |
+`([^`\\\n]|\\.)*`               return scan_quoted(yyextra, yytext, &yylval->node);
+\"([^"\\\n]|\\.)*               |
+'([^'\\\n]|\\.)*                |
+`([^`\\\n]|\\.)*                return scan_error(yyextra, "this quote is not closed on its line");
+
+"<<"                            return TOKEN_SHIFT_LEFT;
+">>"                            return TOKEN_SHIFT_RIGHT;
+"<="                            return TOKEN_AT_MOST;
+">="                            return TOKEN_AT_LEAST;
+"=="                            return TOKEN_EQUAL;
+"!="                            return TOKEN_UNEQUAL;
+"&&"                            return TOKEN_BOTH;
+"||"                            return TOKEN_EITHER;
+[-+*/%&|^~!<>?:;,.=(){}\[\]]    return yytext[0];
+
+.[\x80-\xbf]*                   {
+                                    report_stray_character(yyextra->diagnostics, *yylloc);
+                                    return TOKEN_YETI_error;
+                                }
+<<EOF>>                         {
+                                    *yylloc = (Span){yyextra->source, yyextra->offset, yyextra->offset};
+                                    yyextra->current = *yylloc;
+                                    return TOKEN_YYEOF;
+                                }

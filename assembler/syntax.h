@@ -1,0 +1,127 @@
+// Yeti as it is parsed: a flat list of statements, whose parts are trees of nodes.
+#pragma once
+
+#include "lib/object.h"
+
+typedef __int128 Integer; // room for any value of 64 bits, signed or not
+
+typedef enum ValueKind {
+    VALUE_INVALID, // its error has been reported
+    VALUE_INTEGER,
+    VALUE_REAL,
+    VALUE_TEXT,
+    VALUE_REGISTER, // with an offset in `integer`
+    VALUE_INPUT_QUEUE,
+    VALUE_OUTPUT_QUEUE,
+    VALUE_FIFO,
+} ValueKind;
+
+typedef struct Value {
+    Integer integer;
+    union {
+        double real; // rounded to odd, so that rounding it again to any of our types is right
+        const char *text;
+        Operand operand;
+    };
+    ValueKind kind;
+    bool bits; // written in hex or binary, so where a float is wanted it gives the bits
+} Value;
+
+static inline Value integer_value(Integer integer) {
+    return (Value){integer, .kind = VALUE_INTEGER};
+}
+
+typedef enum NodeKind {
+    NODE_LITERAL,
+    NODE_NAME,
+    NODE_OPERATION, // of one, two or three children
+    NODE_CALL,      // name(children); also an attribute
+    NODE_FIELD,     // .name=child
+    NODE_DIMENSION, // [name=child]; either may be missing
+    NODE_LIST,      // {children}
+    NODE_MEMORY,    // [child]
+} NodeKind;
+
+// An operator of one character is that character.
+enum Operator { SHIFT_LEFT = 256, SHIFT_RIGHT, AT_MOST, AT_LEAST, EQUAL, UNEQUAL, BOTH, EITHER };
+
+typedef struct Node {
+    NodeKind kind;
+    int code; // an operator; or for a word of Yeti's its Opcode, ScalarType or StatementKind
+    Span span;
+    const char *name;
+    struct Node *children, *next;
+    Value literal;
+} Node;
+
+typedef struct Nodes {
+    Node *first, *last;
+} Nodes;
+
+typedef enum StatementKind {
+    // These share one set of names.
+    STATEMENT_PARAM,
+    STATEMENT_MESSAGE,
+    STATEMENT_DATA,
+    STATEMENT_VECTOR,
+    STATEMENT_RECV,
+    STATEMENT_SEND,
+    STATEMENT_TASK,
+    STATEMENT_HANDLER,
+    STATEMENT_LABEL,
+
+    STATEMENT_IQUEUE,
+    STATEMENT_OQUEUE,
+    STATEMENT_FILTER,
+    STATEMENT_FIFO,
+    STATEMENT_RECORD,
+    STATEMENT_MEMBER, // of the record before it
+    STATEMENT_VARIABLE,
+    STATEMENT_ORIGIN,
+    STATEMENT_INDEPENDENT,
+    STATEMENT_INSTRUCTION,
+    STATEMENT_BLOCK_END,
+} StatementKind;
+
+enum { MARK_ROUTING = 1, MARK_STATEMENT = 2, MARK_NEGATED = 4, MARK_LOCAL = 8 };
+
+typedef struct Statement {
+    StatementKind kind;
+    int marks;
+    Span span;
+    struct Statement *next;
+    Node *word; // its name, or an instruction's mnemonic
+    union {
+        struct {
+            Node *type; // a name; its `code` is a ScalarType, or RECORD_TYPE
+            Node *dimensions, *attributes, *initialiser;
+        };
+        struct {
+            Node *guard, *destination, *sources;
+        };
+    };
+
+    // Filled in by the assembler.
+    enum { MEANING_UNKNOWN, MEANING_SOUGHT, MEANING_KNOWN } state;
+    uint32_t index; // in the object's table for its kind
+    Value meaning;
+} Statement;
+
+enum { RECORD_TYPE = -1, MAX_NESTING = 1000 };
+
+typedef struct Program {
+    Statement *statements;
+    uint32_t *annotations; // for each line, the offset of the text after its `//@`; or 0
+    GString *skipped;      // the statements that syntax errors cost
+} Program;
+
+// False when errors left too little of the program to check the rest.
+bool parse_yeti(const Source *source, Arena *arena, Program *program, Diagnostics *diagnostics);
+
+// A whole or real number, with an optional sign. False if `text` is not one.
+bool parse_number(const char *text, Value *value);
+
+// False if `text` does not name a register or a queue.
+bool parse_register(const char *text, Value *value);
+
+const char *statement_keyword(StatementKind kind);
