@@ -1,0 +1,100 @@
+#include "lib/files.h"
+#include "lib/values.h"
+#include "runtime/image/tools.h"
+#include "runtime/image/transfer.h"
+
+typedef enum Style { STYLE_TEXT, STYLE_DECIMAL, STYLE_VALUES, STYLE_RAW } Style;
+
+static bool choose_style(const Arguments *arguments, Style *style) {
+    static const char *const names[STYLE_RAW] = {"text", "decimal", "values"};
+    int chosen = 0;
+    *style = argument(arguments, "data") ? STYLE_RAW : STYLE_DECIMAL;
+    for (Style named = 0; named < STYLE_RAW; named++)
+        if (argument(arguments, names[named])) *style = named, chosen++;
+    return chosen <= 1;
+}
+
+// The words of one turn of the fastest dimension that is more than a value.
+static size_t line_words(const Selection *selection) {
+    const SelectedLine *line = &selection->lines[0];
+    size_t value_words = scalar_info[selection->type].words;
+    for (int i = 0; i < line->entry->rank; i++)
+        if (line->strides[i] == value_words && line->entry->dimensions[i].extent > 1)
+            return value_words * line->entry->dimensions[i].extent;
+    return value_words;
+}
+
+static void append_hex(GString *out, const uint16_t *words, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (i) g_string_append_c(out, ' ');
+        for (int shift = 12; shift >= 0; shift -= 4)
+            g_string_append_c(out, "0123456789abcdef"[words[i] >> shift & 15]);
+    }
+}
+
+static void print_words(FILE *stream, const Selection *selection, const uint16_t *words,
+                        Style style) {
+    if (style == STYLE_RAW) {
+        fwrite(words, sizeof *words, selection->words, stream);
+        return;
+    }
+    ScalarType type = style == STYLE_VALUES ? selection->type : SCALAR_U16;
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (size_t done = 0, step = line_words(selection); done < selection->words; done += step) {
+        size_t count = MIN(step, selection->words - done) / scalar_info[type].words;
+        g_string_truncate(line, 0);
+        if (style == STYLE_TEXT)
+            append_hex(line, words + done, count);
+        else
+            values_append(line, type, words + done, count);
+        fputs(g_string_append_c(line, '\n')->str, stream);
+    }
+}
+
+static uint16_t *fetch(Image *image, const Selection *selection, Style style,
+                       Diagnostics *diagnostics) {
+    if (style == STYLE_VALUES && !selection->whole_values) {
+        diag_error(diagnostics, NO_SPAN, "'values' needs " WORD_DIMENSION " last in order=");
+        return NULL;
+    }
+    Store store = image_store(image);
+    g_autofree uint16_t *words = symbol_buffer(selection, diagnostics);
+    if (!words || !symbol_read(&store, selection, words, diagnostics)) return NULL;
+    return g_steal_pointer(&words);
+}
+
+static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
+    Style style;
+    if (!choose_style(arguments, &style))
+        return command_line_error(diagnostics, "give only one of 'text', 'decimal' and 'values'");
+    const char *path = argument(arguments, "image"), *map = argument(arguments, "map");
+    const char *data = argument(arguments, "data");
+    g_autoptr(Image) image = open_image(path, map, diagnostics);
+    g_autoptr(Selection) selection = image ? select_symbol(image, arguments, diagnostics) : NULL;
+    g_autofree uint16_t *words = selection ? fetch(image, selection, style, diagnostics) : NULL;
+    if (!words) {
+        remove_stale_output(data, (const char *[]){path, map, NULL});
+        return EXIT_BAD_INPUT;
+    }
+    Output output = {.stream = stdout};
+    if (data && !output_open(&output, data, diagnostics)) return EXIT_BAD_INPUT;
+    print_words(output.stream, selection, words, style);
+    return !data || output_commit(&output, diagnostics) ? EXIT_DONE : EXIT_BAD_INPUT;
+}
+
+int main(int argc, char **argv) {
+    const Term terms[] = {
+        {"image", "FILE", "the image or core", .required = true},
+        MAP_TERM,
+        SYMBOL_TERM,
+        ORDER_TERM,
+        {"data", "FILE", "where to put it, as raw words unless a style is given",
+         .required = false},
+        {.name = "text", .help = "style: words in hexadecimal"},
+        {.name = "decimal", .help = "style: unsigned words; the default on standard output"},
+        {.name = "values", .help = "style: numbers of the symbol's type"},
+        {0},
+    };
+    Command command = {"miget", "Read a symbol out of an image or core.", terms, run};
+    return command_main(&command, argc, argv);
+}

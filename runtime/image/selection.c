@@ -1,0 +1,156 @@
+#include "runtime/image/selection.h"
+
+#include <string.h>
+
+enum { LINES_DESCRIBED = 4 };
+
+void selection_free(Selection *selection) {
+    if (selection) arena_free(selection->arena);
+}
+
+static const char *without_regions(const char *name) {
+    const char *dot = strrchr(name, '.');
+    return dot ? dot + 1 : name;
+}
+
+static void refuse_name(const Map *map, const char *name, Diagnostics *diagnostics) {
+    diag_error(diagnostics, NO_SPAN, "no symbol '%s' in the map", name);
+    Suggestion suggestion = {.wanted = name};
+    const char *namesake = NULL;
+    for (const MapEntry *entry = map->entries; entry < map->entries + map->count; entry++) {
+        if (entry_is_region(entry)) continue;
+        suggestion_offer(&suggestion, entry->name);
+        if (!namesake && g_str_equal(without_regions(entry->name), without_regions(name)))
+            namesake = entry->name;
+    }
+    if (!suggestion.best) suggestion.best = namesake;
+    diag_suggest(diagnostics, &suggestion);
+    if (!suggestion.best) diag_hint(diagnostics, "a kernel exports its top-level arrays");
+}
+
+static bool is_line_of(const MapEntry *entry, const char *name) {
+    return g_str_equal(entry->name, name) && !entry_is_region(entry);
+}
+
+static void find_lines(Selection *selection, const Map *map) {
+    size_t count = 0;
+    for (uint32_t i = 0; i < map->count; i++)
+        count += is_line_of(&map->entries[i], selection->name);
+    selection->lines = ARENA_NEW(selection->arena, SelectedLine, count);
+    for (const MapEntry *entry = map->entries; selection->line_count < count; entry++) {
+        if (!is_line_of(entry, selection->name)) continue;
+        bool agrees = selection->line_count == 0 || entry->type == selection->type;
+        selection->type = agrees ? entry->type : SCALAR_U16;
+        size_t *strides = ARENA_NEW(selection->arena, size_t, entry->rank);
+        selection->lines[selection->line_count++] =
+            (SelectedLine){entry, selection->words, strides};
+        selection->words += entry_words(entry);
+    }
+}
+
+void selection_describe(const Selection *selection, Diagnostics *diagnostics) {
+    for (size_t i = 0; i < MIN(selection->line_count, LINES_DESCRIBED); i++) {
+        const MapEntry *entry = selection->lines[i].entry;
+        g_autoptr(GString) shape = g_string_new(NULL);
+        for (const MapDimension *d = entry->dimensions; d < entry->dimensions + entry->rank; d++)
+            g_string_append_printf(shape, "%s<%u ", d->name, d->extent);
+        diag_note(diagnostics, NO_SPAN, "%s is %s [ %s], from PE (%u, %u)", entry->name,
+                  scalar_info[entry->type].name, shape->str, entry->x, entry->y);
+    }
+    if (selection->line_count > 1)
+        diag_hint(diagnostics,
+                  "the map has %zu lines called %s, taken one after another; name() "
+                  "their regions to tell them apart",
+                  selection->line_count, selection->name);
+}
+
+bool selection_takes(const Selection *selection, GBytes *data, const char *path,
+                     Diagnostics *diagnostics) {
+    size_t size = g_bytes_get_size(data), wanted = selection->words * sizeof(uint16_t);
+    if (size == wanted) return true;
+    diag_error(diagnostics, NO_SPAN, "%s holds %zu bytes, but %s takes %zu", path, size,
+               selection->name, wanted);
+    selection_describe(selection, diagnostics);
+    return false;
+}
+
+// Gives the next stride to the last dimension of that name which has none; NULL matches any.
+static bool place_dimension(SelectedLine *line, const char *name, size_t *stride) {
+    for (int i = line->entry->rank - 1; i >= 0; i--) {
+        const MapDimension *dimension = &line->entry->dimensions[i];
+        if (line->strides[i] || (name && !g_str_equal(dimension->name, name))) continue;
+        line->strides[i] = *stride;
+        *stride *= MAX(dimension->extent, 1);
+        return true;
+    }
+    return false;
+}
+
+// Marks the names that the line uses. Returns a dimension that they leave out, or NULL.
+static const char *order_line(SelectedLine *line, const GPtrArray *names, bool *used) {
+    size_t stride = 1;
+    for (guint i = names->len; i-- > 0;) used[i] |= place_dimension(line, names->pdata[i], &stride);
+    for (int i = 0; i < line->entry->rank; i++) {
+        const MapDimension *dimension = &line->entry->dimensions[i];
+        if (!line->strides[i] && dimension->extent > 1) return dimension->name;
+    }
+    return NULL;
+}
+
+static bool apply_order(Selection *selection, const char *order, Diagnostics *diagnostics) {
+    g_auto(GStrv) words = g_strsplit_set(order, ", \t", -1);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (char **word = words; *word; word++)
+        if (**word) g_ptr_array_add(names, *word);
+
+    bool *used = ARENA_NEW(selection->arena, bool, names->len);
+    const char *missing = NULL, *surplus = NULL;
+    for (size_t i = 0; i < selection->line_count; i++) {
+        const char *left_out = order_line(&selection->lines[i], names, used);
+        if (!missing) missing = left_out;
+    }
+    for (guint i = 0; i < names->len && !surplus; i++)
+        if (!used[i]) surplus = names->pdata[i];
+    if (!surplus && !missing) return true;
+
+    if (surplus)
+        diag_error(diagnostics, NO_SPAN, "order=\"%s\" has a dimension '%s' that %s has not", order,
+                   surplus, selection->name);
+    else
+        diag_error(diagnostics, NO_SPAN, "order=\"%s\" leaves out dimension '%s' of %s", order,
+                   missing, selection->name);
+    selection_describe(selection, diagnostics);
+    return false;
+}
+
+static void apply_map_order(Selection *selection) {
+    for (size_t i = 0; i < selection->line_count; i++)
+        for (size_t stride = 1; place_dimension(&selection->lines[i], NULL, &stride);) {
+        }
+}
+
+static bool keeps_values_whole(const Selection *selection) {
+    for (size_t i = 0; i < selection->line_count && scalar_info[selection->type].words > 1; i++) {
+        const SelectedLine *line = &selection->lines[i];
+        if (line->entry->rank && line->strides[line->entry->rank - 1] != 1) return false;
+    }
+    return true;
+}
+
+Selection *selection_new(const Map *map, const char *name, const char *order,
+                         Diagnostics *diagnostics) {
+    Arena *arena = arena_new();
+    g_autoptr(Selection) selection = ARENA_NEW(arena, Selection, 1);
+    *selection = (Selection){.arena = arena, .name = arena_strdup(arena, name)};
+    find_lines(selection, map);
+    if (selection->line_count == 0) {
+        refuse_name(map, name, diagnostics);
+        return NULL;
+    }
+    if (!order)
+        apply_map_order(selection);
+    else if (!apply_order(selection, order, diagnostics))
+        return NULL;
+    selection->whole_values = keeps_values_whole(selection);
+    return g_steal_pointer(&selection);
+}

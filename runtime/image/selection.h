@@ -1,0 +1,39 @@
+// A symbol of the map, and where each of its words lies in the host's flat array of them.
+#pragma once
+
+#include "lib/arena.h"
+#include "lib/map.h"
+
+// One line of the map. Lines that share a name follow one another in the array.
+typedef struct SelectedLine {
+    const MapEntry *entry;
+    size_t first;    // its first word in the array
+    size_t *strides; // in the array, for each of the entry's dimensions
+} SelectedLine;
+
+typedef struct Selection {
+    Arena *arena;
+    const char *name;
+    ScalarType type; // u16 if its lines differ
+    size_t words;
+    bool whole_values; // the order keeps the words of each value together
+    size_t line_count;
+    SelectedLine *lines;
+} Selection;
+
+// `order` names the dimensions from slowest to fastest; NULL is the map's order.
+Selection *selection_new(const Map *map, const char *name, const char *order,
+                         Diagnostics *diagnostics);
+void selection_free(Selection *selection);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selection, selection_free)
+
+static inline size_t selection_values(const Selection *selection) {
+    return selection->words / scalar_info[selection->type].words;
+}
+
+// Adds to an error a note of the symbol's type and dimensions.
+void selection_describe(const Selection *selection, Diagnostics *diagnostics);
+
+// Refuses raw data, read from `path`, that is not exactly the symbol's size.
+bool selection_takes(const Selection *selection, GBytes *data, const char *path,
+                     Diagnostics *diagnostics);

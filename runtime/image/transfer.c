@@ -1,0 +1,186 @@
+// A map line's dimensions fall in three groups: those that cross rows, those that stay in a row,
+// and the innermost, which make one run of words on a PE. Each group is tabulated once, so the work
+// for each PE is a few additions and a copy.
+#include "runtime/image/transfer.h"
+
+#include "lib/workers.h"
+
+#include <string.h>
+
+enum { WORDS_WORTH_A_THREAD = 1 << 16 };
+
+typedef struct Place {
+    int32_t address, x, y;
+    size_t word; // in the host's array
+} Place;
+
+typedef struct Plan {
+    GArray *columns; // of Place: each run of a row, from the row's first
+    GArray *pieces;  // of Place: each stretch of a run that is unbroken in the host's array too
+    uint32_t run_words, piece_words;
+} Plan;
+
+typedef struct Strip {
+    Place first;
+    const Plan *plan;
+} Strip;
+
+typedef struct Transfer {
+    const Store *store;
+    bool writing;
+    uint16_t *words;
+    GArray *strips;     // by row
+    GArray *row_starts; // where each row's strips begin, and the last one's end
+} Transfer;
+
+static Place add(Place a, Place b) {
+    return (Place){a.address + b.address, a.x + b.x, a.y + b.y, a.word + b.word};
+}
+
+static GArray *places_new(Arena *arena, Place first) {
+    GArray *places = g_array_new(false, false, sizeof(Place));
+    return arena_own(arena, g_array_append_val(places, first), (GDestroyNotify)g_array_unref);
+}
+
+// Repeats the places along a dimension that lies outside those that they already cover.
+static void repeat(GArray *places, const SelectedLine *line, int index) {
+    const MapDimension *dimension = &line->entry->dimensions[index];
+    Place step = {dimension->address_step, dimension->x_step, dimension->y_step,
+                  line->strides[index]};
+    guint count = places->len;
+    Place *place = (Place *)g_array_set_size(places, count * dimension->extent)->data;
+    for (guint i = count; i < places->len; i++) place[i] = add(place[i - count], step);
+}
+
+static bool extends_run(const MapDimension *dimension, uint32_t run_words) {
+    return dimension->extent == 1 || (!dimension->x_step && !dimension->y_step &&
+                                      dimension->address_step == (int32_t)run_words);
+}
+
+static void plan_line(const SelectedLine *line, Arena *arena, GArray *strips) {
+    const MapEntry *entry = line->entry;
+    Plan *plan = ARENA_NEW(arena, Plan, 1);
+    *plan = (Plan){places_new(arena, (Place){0}), places_new(arena, (Place){0}), 1, 1};
+    GArray *rows = places_new(arena, (Place){entry->address, entry->x, entry->y, line->first});
+    int i = entry->rank - 1;
+    for (; i >= 0 && extends_run(&entry->dimensions[i], plan->run_words); i--) {
+        if (plan->pieces->len == 1 && line->strides[i] == plan->piece_words)
+            plan->piece_words *= entry->dimensions[i].extent;
+        else
+            repeat(plan->pieces, line, i);
+        plan->run_words *= entry->dimensions[i].extent;
+    }
+    for (; i >= 0; i--) repeat(entry->dimensions[i].y_step ? rows : plan->columns, line, i);
+    for (guint row = 0; row < rows->len; row++)
+        g_array_append_val(strips, ((Strip){g_array_index(rows, Place, row), plan}));
+}
+
+static inline void copy_pieces(const Plan *plan, size_t piece_words, uint16_t *host, uint16_t *run,
+                               bool to_run) {
+    const Place *piece = (const Place *)plan->pieces->data, *end = piece + plan->pieces->len;
+    for (; piece < end; piece++, run += piece_words)
+        memcpy(to_run ? run : host + piece->word, to_run ? host + piece->word : run,
+               piece_words * sizeof *run);
+}
+
+// A transposed array goes a value at a time, and a copy of constant size is one instruction.
+static void shuffle(const Plan *plan, uint16_t *host, uint16_t *run, bool to_run) {
+    switch (plan->piece_words) {
+    case 1: copy_pieces(plan, 1, host, run, to_run); break;
+    case 2: copy_pieces(plan, 2, host, run, to_run); break;
+    default: copy_pieces(plan, plan->piece_words, host, run, to_run);
+    }
+}
+
+static void move_run(const Transfer *transfer, void *row, const Plan *plan, Place place) {
+    const Store *store = transfer->store;
+    MemoryRun run = {place.x, place.address, plan->run_words};
+    bool shuffled = plan->pieces->len > 1;
+    uint16_t scratch[MEMORY_WORDS], *host = transfer->words + place.word;
+    uint16_t *words = shuffled ? scratch : host;
+    if (transfer->writing) {
+        if (shuffled) shuffle(plan, host, words, true);
+        store->write(row, run, words);
+        return;
+    }
+    if (layout_at(&store->image->layout, place.x, place.y)->kernel == NO_KERNEL)
+        memset(words, 0, run.count * sizeof *words);
+    else
+        store->read(row, run, words);
+    if (shuffled) shuffle(plan, host, words, false);
+}
+
+static bool move_row(void *context, size_t index, Diagnostics *diagnostics) {
+    const Transfer *transfer = context;
+    const guint *bounds = &g_array_index(transfer->row_starts, guint, index);
+    const Strip *strips = (const Strip *)transfer->strips->data;
+    void *row = transfer->store->open_row(transfer->store, strips[bounds[0]].first.y, diagnostics);
+    if (!row) return false;
+    for (const Strip *strip = strips + bounds[0]; strip < strips + bounds[1]; strip++) {
+        const GArray *columns = strip->plan->columns;
+        for (guint i = 0; i < columns->len; i++)
+            move_run(transfer, row, strip->plan,
+                     add(strip->first, g_array_index(columns, Place, i)));
+    }
+    transfer->store->close_row(row);
+    return true;
+}
+
+// Done before any row is touched: a refused write changes nothing, and threads find kernels read.
+static bool prepare_kernels(const Transfer *transfer, const Strip *strip, const char *name,
+                            Diagnostics *diagnostics) {
+    Image *image = transfer->store->image;
+    for (guint i = 0; i < strip->plan->columns->len; i++) {
+        Place place = add(strip->first, g_array_index(strip->plan->columns, Place, i));
+        int kernel = layout_at(&image->layout, place.x, place.y)->kernel;
+        if (transfer->writing && kernel == NO_KERNEL)
+            return diag_error(diagnostics, NO_SPAN,
+                              "cannot write %s on PE (%d, %d), which has no kernel", name, place.x,
+                              place.y);
+        if (!transfer->writing && kernel != NO_KERNEL &&
+            !image_read_kernel(image, kernel, diagnostics))
+            return false;
+    }
+    return true;
+}
+
+static int compare_rows(const void *a, const void *b) {
+    return ((const Strip *)a)->first.y - ((const Strip *)b)->first.y;
+}
+
+static bool move(Transfer transfer, const Selection *selection, Diagnostics *diagnostics) {
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(GArray) strips = transfer.strips = g_array_new(false, false, sizeof(Strip));
+    g_autoptr(GArray) row_starts = transfer.row_starts = g_array_new(false, false, sizeof(guint));
+    for (size_t i = 0; i < selection->line_count; i++)
+        if (entry_words(selection->lines[i].entry)) plan_line(&selection->lines[i], arena, strips);
+    g_array_sort(strips, compare_rows); // stable, so that of two writes to a word the later wins
+
+    for (guint i = 0; i < strips->len; i++) {
+        const Strip *strip = &g_array_index(strips, Strip, i);
+        if (!prepare_kernels(&transfer, strip, selection->name, diagnostics)) return false;
+        if (i == 0 || compare_rows(strip - 1, strip)) g_array_append_val(row_starts, i);
+    }
+    g_array_append_val(row_starts, strips->len);
+    bool threaded = transfer.store->concurrent && selection->words >= WORDS_WORTH_A_THREAD;
+    return run_jobs(row_starts->len - 1, threaded ? 0 : 1, move_row, &transfer, diagnostics);
+}
+
+bool symbol_read(const Store *store, const Selection *selection, uint16_t *words,
+                 Diagnostics *diagnostics) {
+    return move((Transfer){.store = store, .words = words}, selection, diagnostics);
+}
+
+bool symbol_write(const Store *store, const Selection *selection, const uint16_t *words,
+                  Diagnostics *diagnostics) {
+    Transfer transfer = {.store = store, .writing = true, .words = (uint16_t *)words};
+    return move(transfer, selection, diagnostics);
+}
+
+uint16_t *symbol_buffer(const Selection *selection, Diagnostics *diagnostics) {
+    uint16_t *words = g_try_new(uint16_t, selection->words + 1);
+    if (!words)
+        diag_error(diagnostics, NO_SPAN, "not enough memory for the %zu words of %s",
+                   selection->words, selection->name);
+    return words;
+}
