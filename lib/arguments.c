@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -140,6 +141,8 @@ static ExitStatus run(const Command *command, bool dashed, char **words, Diagnos
 
 static int run_and_report(const Command *command, bool dashed, int argc, char **argv) {
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
+    // A limit on the size of files is then reported as a full disk is.
+    signal(SIGXFSZ, SIG_IGN);
     ExitStatus status = run(command, dashed, argv + (argc > 0), diagnostics);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         diag_error(diagnostics, NO_SPAN, "cannot write standard output: %s", g_strerror(errno));

@@ -1,0 +1,13 @@
+"""Build Tungsten programs, run them, and move their data as NumPy arrays.
+
+    with scheelite.Session("k.w", N=3) as session:
+        session["x"] = [61, 25, 97]
+        print(session.run().cycles, session["y"])
+"""
+
+from ._library import Error, library
+from ._session import Outcome, Session, Stream, Symbol
+from ._sweep import Variant, sweep
+
+__all__ = ["Error", "Outcome", "Session", "Stream", "Symbol", "Variant", "sweep"]
+__version__: str = library.scheelite_version().decode()

@@ -1,0 +1,78 @@
+"""The declarations of scheelite.h, for ctypes."""
+
+from __future__ import annotations
+
+import os
+from ctypes import (CDLL, POINTER, Array, Structure, c_bool, c_char, c_char_p, c_int, c_size_t,
+                    c_uint32, c_uint64, c_void_p)
+from typing import Any, Iterable
+
+
+class Error(Exception):
+    """A failure, with the message that the commands would print."""
+
+
+class Options(Structure):
+    _fields_ = [("settings", POINTER(c_char_p)), ("library_paths", POINTER(c_char_p)),
+                ("compiler_words", POINTER(c_char_p)), ("threads", c_int),
+                ("exact_timing", c_bool)]
+
+
+class Kernel(Structure):
+    _fields_ = [("name", c_char_p), ("listing", c_char_p), ("free_words", c_uint32)]
+
+
+class SymbolInfo(Structure):
+    _fields_ = [("type", c_char_p), ("format", c_char * 4), ("count", c_size_t), ("rank", c_int),
+                ("shape", c_size_t * 32)]
+
+
+class Ended(Structure):
+    _fields_ = [("ending", c_int), ("cycles", c_uint64)]
+
+
+class Port(Structure):
+    _fields_ = [("x", c_uint32), ("y", c_uint32), ("side", c_char), ("color", c_uint32)]
+
+
+FINISHED, DEADLOCK, OUT_OF_CYCLES, FAULT, INTERRUPTED = range(5)
+NO_CAP = 2**64 - 1
+
+# Each function's result, then its parameters.
+_SIGNATURES: dict[str, tuple[Any, ...]] = {
+    "version": (c_char_p,),
+    "new": (c_void_p,),
+    "free": (None, c_void_p),
+    "messages": (c_char_p, c_void_p),
+    "load": (c_bool, c_void_p, c_char_p, POINTER(Options)),
+    "grid": (None, c_void_p, POINTER(c_uint32), POINTER(c_uint32)),
+    "kernel_count": (c_int, c_void_p),
+    "kernel_at": (c_int, c_void_p, c_uint32, c_uint32),
+    "kernel": (c_bool, c_void_p, c_int, POINTER(Kernel)),
+    "symbol_names": (POINTER(c_char_p), c_void_p),
+    "symbol": (c_bool, c_void_p, c_char_p, POINTER(SymbolInfo)),
+    "read": (c_bool, c_void_p, c_char_p, c_void_p, c_size_t),
+    "write": (c_bool, c_void_p, c_char_p, c_char_p, c_void_p, c_size_t),
+    "run": (c_bool, c_void_p, c_uint64, POINTER(Ended)),
+    "interrupt": (None, c_void_p),
+    "save": (c_bool, c_void_p, c_char_p),
+    "feed": (c_bool, c_void_p, Port, c_void_p, c_size_t),
+    "listen": (c_bool, c_void_p, Port),
+    "collect": (c_bool, c_void_p, Port, POINTER(POINTER(c_uint32)), POINTER(c_size_t)),
+}
+
+
+def _load() -> CDLL:
+    loaded = CDLL(os.path.join(os.path.dirname(__file__), "libscheelite.so.0"))
+    for name, (result, *parameters) in _SIGNATURES.items():
+        function = getattr(loaded, "scheelite_" + name)
+        function.restype, function.argtypes = result, parameters
+    return loaded
+
+
+library = _load()
+
+
+def string_list(items: Iterable[str | os.PathLike[str]]) -> Array[c_char_p]:
+    encoded = [os.fsencode(item) for item in items]
+    return (c_char_p * (len(encoded) + 1))(*encoded, None)

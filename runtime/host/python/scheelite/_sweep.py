@@ -1,0 +1,93 @@
+"""One program over a grid of parameters."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Callable, Iterable, Iterator, Mapping
+
+import numpy as np
+
+from ._library import Error
+from ._session import Path, Session
+
+Hook = Callable[[Session, "dict[str, Any]"], Any]
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One point of a sweep: its cycles if it ran to the end, and what was wrong with it, if any."""
+
+    params: dict[str, Any]
+    cycles: int | None = None
+    error: str | None = None
+
+    @property
+    def ok(self) -> bool:
+        return self.error is None
+
+
+def _try(session: Session, params: dict[str, Any], prepare: Hook | None, check: Hook | None,
+         cycles: int | None) -> Variant:
+    if prepare:
+        prepare(session, params)
+    outcome = session.run(cycles)
+    if not outcome.finished:
+        return Variant(params, error=outcome.messages or "the run did not finish")
+    try:
+        verdict = check(session, params) if check else None
+    except AssertionError as error:
+        return Variant(params, outcome.cycles, str(error) or "the check failed")
+    passed = verdict is None or np.all(verdict)
+    return Variant(params, outcome.cycles, None if passed else "the check failed")
+
+
+def sweep(path: Path, grid: Mapping[str, Iterable[Any]], /, *, prepare: Hook | None = None,
+          check: Hook | None = None, cycles: int | None = None, jobs: int | None = None,
+          **fixed: Any) -> list[Variant]:
+    """Builds, runs and checks every combination of the grid's values, `jobs` at a time.
+
+    `prepare(session, params)` loads the inputs. `check(session, params)` fails a variant by
+    returning false or by a failed assertion. Further keywords go to each Session. Returns the right
+    variants, fastest first, then the others.
+    """
+    running: set[Session] = set()
+    abandoned = False
+    options: dict[str, Any] = {"threads": 1, **fixed}
+    lock = threading.Lock()
+
+    @contextmanager
+    def watched(session: Session) -> Iterator[Session]:
+        with session:
+            with lock:
+                running.add(session)
+                if abandoned:
+                    session.interrupt()
+            try:
+                yield session
+            finally:
+                with lock:
+                    running.remove(session)
+
+    def attempt(values: tuple[Any, ...]) -> Variant:
+        params = dict(zip(grid, values))
+        try:
+            with watched(Session(path, params, **options)) as session:
+                return _try(session, params, prepare, check, cycles)
+        except Error as error:
+            return Variant(params, error=str(error))
+
+    with ThreadPoolExecutor(jobs or len(os.sched_getaffinity(0))) as pool:
+        try:
+            variants = list(pool.map(attempt, itertools.product(*grid.values())))
+        finally:
+            # After Ctrl-C or a hook's exception, the pool would wait for the runs under way.
+            with lock:
+                abandoned = True
+                for session in running:
+                    session.interrupt()
+    return sorted(variants, key=lambda variant: (not variant.ok, variant.cycles or 0))

@@ -1,0 +1,208 @@
+#include "runtime/host/scheelite.h"
+
+#include "assembler/assembler.h"
+#include "runtime/host/session.h"
+#include "runtime/simfabric/log.h"
+#include "runtime/simfabric/streams.h"
+
+struct Scheelite {
+    Session *loaded; // or NULL
+    Diagnostics *diagnostics;
+    volatile sig_atomic_t interrupted;
+
+    // What the caller has been lent.
+    GString *listing;
+    GPtrArray *names;
+    GArray *collected;
+};
+
+const char *scheelite_version(void) { return PACKAGE_VERSION; }
+
+static void forget_messages(Scheelite *session) {
+    diagnostics_free(session->diagnostics);
+    session->diagnostics = diagnostics_new();
+}
+
+static bool begin(Scheelite *session) {
+    forget_messages(session);
+    return session->loaded || diag_error(session->diagnostics, NO_SPAN, "no program is loaded");
+}
+
+Scheelite *scheelite_new(void) {
+    Scheelite *session = g_new0(Scheelite, 1);
+    session->diagnostics = diagnostics_new();
+    session->listing = g_string_new(NULL);
+    session->names = g_ptr_array_new_null_terminated(1, NULL, true);
+    return session;
+}
+
+void scheelite_free(Scheelite *session) {
+    if (!session) return;
+    session_free(session->loaded);
+    diagnostics_free(session->diagnostics);
+    g_string_free(session->listing, true);
+    g_ptr_array_unref(session->names);
+    g_clear_pointer(&session->collected, g_array_unref);
+    g_free(session);
+}
+
+const char *scheelite_messages(const Scheelite *session) { return session->diagnostics->text->str; }
+
+bool scheelite_load(Scheelite *session, const char *path, const ScheeliteOptions *options) {
+    forget_messages(session);
+    g_clear_pointer(&session->loaded, session_free);
+    ScheeliteOptions given = options ? *options : (ScheeliteOptions){0};
+    PaintOptions paint = {.settings = given.settings,
+                          .library_paths = given.library_paths,
+                          .compiler_words = given.compiler_words,
+                          .threads = MAX(given.threads, 0)};
+    MachineOptions machine = {.timing = given.exact_timing ? TIMING_EXACT : TIMING_FAST,
+                              .threads = paint.threads,
+                              .interrupted = &session->interrupted};
+    session->loaded = session_open(path, &paint, &machine, session->diagnostics);
+    return session->loaded;
+}
+
+void scheelite_grid(const Scheelite *session, uint32_t *width, uint32_t *height) {
+    *width = session->loaded ? session->loaded->image->layout.width : 0;
+    *height = session->loaded ? session->loaded->image->layout.height : 0;
+}
+
+int scheelite_kernel_count(const Scheelite *session) {
+    return session->loaded ? (int)session->loaded->image->kernels->len : 0;
+}
+
+int scheelite_kernel_at(const Scheelite *session, uint32_t x, uint32_t y) {
+    uint32_t width, height;
+    scheelite_grid(session, &width, &height);
+    if (x >= width || y >= height) return NO_KERNEL;
+    return layout_at(&session->loaded->image->layout, x, y)->kernel;
+}
+
+bool scheelite_kernel(Scheelite *session, int index, ScheeliteKernel *kernel) {
+    if (!begin(session)) return false;
+    if (index < 0 || index >= scheelite_kernel_count(session))
+        return diag_error(session->diagnostics, NO_SPAN, "there is no kernel %d", index);
+    const ImageKernel *found = image_kernel(session->loaded->image, index);
+    const GPtrArray *listings = session->loaded->listings;
+    if (!listings->len) {
+        g_string_free(session->listing, true);
+        session->listing = disassemble(found->object);
+    }
+    const char *listing = listings->len ? listings->pdata[index] : session->listing->str;
+    *kernel = (ScheeliteKernel){found->name, listing, object_free_words(found->object)};
+    return true;
+}
+
+const char *const *scheelite_symbol_names(Scheelite *session) {
+    const Map *map = session->loaded ? &session->loaded->image->map : &(Map){0};
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_ptr_array_set_size(session->names, 0);
+    for (uint32_t i = 0; i < map->count; i++) {
+        char *name = (char *)map->entries[i].name;
+        if (!entry_is_region(&map->entries[i]) && g_hash_table_add(seen, name))
+            g_ptr_array_add(session->names, name);
+    }
+    return (const char *const *)session->names->pdata;
+}
+
+static Selection *begin_with_symbol(Scheelite *session, const char *name) {
+    return begin(session) ? session_select(session->loaded, name, session->diagnostics) : NULL;
+}
+
+bool scheelite_symbol(Scheelite *session, const char *name, ScheeliteSymbol *symbol) {
+    g_autoptr(Selection) selection = begin_with_symbol(session, name);
+    if (!selection) return false;
+    Shape shape = selection_shape(selection);
+    *symbol = (ScheeliteSymbol){
+        .type = scalar_info[selection->type].name,
+        .count = selection_values(selection),
+        .rank = shape.rank,
+    };
+    NumberFormat format = format_of(selection->type);
+    g_snprintf(symbol->format, sizeof symbol->format, "%c%d", format.kind, format.bytes);
+    G_STATIC_ASSERT(sizeof symbol->shape == sizeof shape.extents);
+    memcpy(symbol->shape, shape.extents, sizeof symbol->shape);
+    return true;
+}
+
+static bool is_whole(const Selection *selection, NumberFormat format, size_t size,
+                     Diagnostics *diagnostics) {
+    size_t count = selection_values(selection);
+    return size == count * format.bytes ||
+           diag_error(diagnostics, NO_SPAN, "the %zu values of %s take %zu bytes, not %zu", count,
+                      selection->name, count * format.bytes, size);
+}
+
+bool scheelite_read(Scheelite *session, const char *name, void *values, size_t size) {
+    g_autoptr(Selection) selection = begin_with_symbol(session, name);
+    return selection &&
+           is_whole(selection, format_of(selection->type), size, session->diagnostics) &&
+           session_read(session->loaded, selection, values, session->diagnostics);
+}
+
+bool scheelite_write(Scheelite *session, const char *name, const char *format, const void *numbers,
+                     size_t size) {
+    g_autoptr(Selection) selection = begin_with_symbol(session, name);
+    if (!selection) return false;
+    NumberFormat given =
+        strlen(format) == 2 ? (NumberFormat){format[0], format[1] - '0'} : (NumberFormat){0};
+    if (!format_exists(given))
+        return diag_error(session->diagnostics, NO_SPAN,
+                          "cannot write numbers of format '%s' to %s", format, name);
+    return is_whole(selection, given, size, session->diagnostics) &&
+           session_write(session->loaded, selection, given, numbers, session->diagnostics);
+}
+
+bool scheelite_run(Scheelite *session, uint64_t cycles, ScheeliteOutcome *outcome) {
+    static const ScheeliteEnding endings[] = {
+        [ENDING_FINISHED] = SCHEELITE_FINISHED,           [ENDING_DEADLOCK] = SCHEELITE_DEADLOCK,
+        [ENDING_OUT_OF_CYCLES] = SCHEELITE_OUT_OF_CYCLES, [ENDING_FAULT] = SCHEELITE_FAULT,
+        [ENDING_INTERRUPTED] = SCHEELITE_INTERRUPTED,
+    };
+    if (!begin(session)) return false;
+    Outcome ended = machine_run(session->loaded->machine, cycles);
+    session->interrupted = false;
+    machine_explain(session->loaded->machine, session->diagnostics->text);
+    *outcome = (ScheeliteOutcome){endings[ended.ending], reported_cycles(&ended)};
+    return true;
+}
+
+void scheelite_interrupt(Scheelite *session) { session->interrupted = true; }
+
+bool scheelite_save(Scheelite *session, const char *path) {
+    return begin(session) && machine_save(session->loaded->machine, path, session->diagnostics);
+}
+
+static bool begin_with_port(Scheelite *session, ScheelitePort given, EdgePort *port) {
+    return begin(session) &&
+           (edge_port(given.x, given.y, given.side, given.color, port) ||
+            diag_error(session->diagnostics, NO_SPAN,
+                       "a port's side is L, R, U or D, and its color is below %d", COLOR_COUNT));
+}
+
+bool scheelite_feed(Scheelite *session, ScheelitePort port, const uint32_t *wavelets,
+                    size_t count) {
+    EdgePort edge;
+    return begin_with_port(session, port, &edge) &&
+           machine_feed(session->loaded->machine, edge, wavelets, count, session->diagnostics);
+}
+
+bool scheelite_listen(Scheelite *session, ScheelitePort port) {
+    EdgePort edge;
+    return begin_with_port(session, port, &edge) &&
+           machine_listen(session->loaded->machine, edge, session->diagnostics);
+}
+
+bool scheelite_collect(Scheelite *session, ScheelitePort port, const uint32_t **wavelets,
+                       size_t *count) {
+    EdgePort edge;
+    if (!begin_with_port(session, port, &edge) ||
+        !machine_listen(session->loaded->machine, edge, session->diagnostics))
+        return false;
+    g_clear_pointer(&session->collected, g_array_unref);
+    session->collected = machine_collect(session->loaded->machine, edge);
+    *wavelets = (const uint32_t *)session->collected->data;
+    *count = session->collected->len;
+    return true;
+}

@@ -1,0 +1,3 @@
+#include "runtime/simfabric/simfabric.h"
+
+int main(int argc, char **argv) { return simfabric_main(argc, argv); }

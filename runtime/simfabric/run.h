@@ -1,0 +1,48 @@
+// One run of a machine from the command line. simfabric and `tungsten run` share these options, so
+// one that is added here reaches both, and through simfabric the make flow.
+#pragma once
+
+#include "runtime/machine/machine.h"
+#include "runtime/simfabric/progress.h"
+
+// clang-format off
+#define RUN_TERMS                                                                                  \
+    {"core", "FILE", "where to put the final state, which can be run on", .required = false},      \
+    {"cycles", "N", "stop after this many cycles; no cap by default", .required = false},          \
+    {"timing", "fast|exact", "exact also models shared links and datapaths", .required = false},   \
+    {"threads", "N", "use at most this many; the usable cores by default", .required = false},     \
+    {"allow", "deadlock", "report a deadlock, but exit with 0", .required = false},                \
+    {"feed", "X,Y,PORT,COLOR:FILE", "send the file's wavelets in at an edge", .repeats = true},    \
+    {"collect", "X,Y,PORT,COLOR:FILE", "keep the wavelets that leave there", .repeats = true}
+// clang-format on
+
+typedef struct Run {
+    const Arguments *arguments;
+    MachineOptions options; // for machine_new
+    uint64_t cap;
+    bool allow_deadlock;
+    GArray *feeds, *collects; // of HostStream
+    Progress progress;
+
+    // The files that the run reads and writes. A command adds its own.
+    GPtrArray *inputs, *outputs;
+
+    Outcome outcome; // after run_go
+} Run;
+
+// NULL if the command line is at fault.
+Run *run_new(const Arguments *arguments, Diagnostics *diagnostics);
+void run_free(Run *run);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
+
+// Connects the host streams.
+bool run_attach(Run *run, Machine *machine, Diagnostics *diagnostics);
+
+// Runs to the end, the cap or Ctrl-C, showing progress on a terminal.
+void run_go(Run *run, Machine *machine);
+
+// Explains how the run ended, and writes the files that the options ask for.
+ExitStatus run_finish(Run *run, const Image *image, Machine *machine, Diagnostics *diagnostics);
+
+// For refused input: removes the outputs of earlier runs.
+ExitStatus run_refuse(const Run *run);

@@ -1,0 +1,37 @@
+#include "runtime/simfabric/simfabric.h"
+
+#include "runtime/simfabric/log.h"
+
+static ExitStatus simulate(const Arguments *arguments, Diagnostics *diagnostics) {
+    Stopwatch watch = {.started = g_get_monotonic_time()};
+    g_autoptr(Run) run = run_new(arguments, diagnostics);
+    if (!run) return EXIT_BAD_COMMAND_LINE;
+    const char *path = argument(arguments, "elf");
+    g_ptr_array_add(run->inputs, (char *)path);
+    g_ptr_array_add(run->outputs, STATS_FILE);
+    g_ptr_array_add(run->outputs, CONFIG_FILE);
+
+    g_autoptr(Image) image = image_load(path, diagnostics);
+    g_autoptr(Machine) machine = image ? machine_new(image, &run->options, diagnostics) : NULL;
+    if (!machine || !run_attach(run, machine, diagnostics)) return run_refuse(run);
+
+    watch.loaded = g_get_monotonic_time();
+    run_go(run, machine);
+    watch.stopped = g_get_monotonic_time();
+    log_print(&run->outcome);
+    ExitStatus status = run_finish(run, image, machine, diagnostics);
+    log_write_files(run, image, &watch, diagnostics);
+    return status;
+}
+
+int simfabric_main(int argc, char **argv) {
+    const Term terms[] = {
+        {"elf", "FILE", "the image, or a core to run on", .required = true},
+        RUN_TERMS,
+        {"json", "N", "accepted for the vendor's scripts, and ignored", .required = false},
+        {0},
+    };
+    Command command = {"simfabric", "Run a machine image until nothing more can move.", terms,
+                       simulate};
+    return command_main(&command, argc, argv);
+}

@@ -1,0 +1,55 @@
+#include "runtime/simfabric/streams.h"
+
+#include "lib/files.h"
+#include "lib/npy.h"
+
+#include <string.h>
+
+#define WAVELET_FORMAT ((NumberFormat){'u', sizeof(uint32_t)})
+
+bool edge_port(uint32_t x, uint32_t y, char side, uint32_t color, EdgePort *port) {
+    const char *letters = PORT_LETTERS, *letter = memchr(letters, side, PORT_C);
+    if (!letter || color >= COLOR_COUNT) return false;
+    *port = (EdgePort){x, y, letter - letters, color};
+    return true;
+}
+
+bool stream_parse(const char *text, HostStream *stream) {
+    unsigned x, y, color;
+    char side;
+    int length = 0;
+    sscanf(text, "%9u,%9u,%c,%9u:%n", &x, &y, &side, &color, &length);
+    stream->path = text + length;
+    return length && *stream->path && edge_port(x, y, side, color, &stream->port);
+}
+
+static GBytes *read_numbers(const char *path, NumberFormat *format, Diagnostics *diagnostics) {
+    g_autoptr(GBytes) file = file_map(path, diagnostics);
+    *format = WAVELET_FORMAT;
+    if (!file || !is_npy_path(path)) return g_steal_pointer(&file);
+    return npy_read(file, path, format, &(Shape){0}, diagnostics);
+}
+
+bool stream_feed(const HostStream *stream, Machine *machine, Diagnostics *diagnostics) {
+    NumberFormat format;
+    g_autoptr(GBytes) numbers = read_numbers(stream->path, &format, diagnostics);
+    if (!numbers) return false;
+    size_t size, count = g_bytes_get_size(numbers) / format.bytes;
+    const char *data = g_bytes_get_data(numbers, &size);
+    if (format.bytes != sizeof(uint16_t) && format.bytes != sizeof(uint32_t))
+        return diag_error(diagnostics, NO_SPAN,
+                          "%s holds values of %d bits; a wavelet carries 16 or 32", stream->path,
+                          8 * format.bytes);
+    if (size % format.bytes)
+        return diag_error(diagnostics, NO_SPAN, "%s holds %zu bytes, and a wavelet takes 4",
+                          stream->path, size);
+    g_autofree uint32_t *wavelets = g_new0(uint32_t, count + 1);
+    for (size_t i = 0; i < count; i++) memcpy(&wavelets[i], data + i * format.bytes, format.bytes);
+    return machine_feed(machine, stream->port, wavelets, count, diagnostics);
+}
+
+bool stream_collect(const HostStream *stream, Machine *machine, Diagnostics *diagnostics) {
+    g_autoptr(GArray) wavelets = machine_collect(machine, stream->port);
+    return array_write(stream->path, WAVELET_FORMAT, &(Shape){1, {wavelets->len}}, wavelets->data,
+                       diagnostics);
+}

@@ -1,0 +1,18 @@
+// Files attached to ports at the fabric's edge. A file holds raw 32-bit wavelets, or is a .npy.
+#pragma once
+
+#include "runtime/machine/machine.h"
+
+typedef struct HostStream {
+    EdgePort port;
+    const char *path;
+} HostStream;
+
+// False unless `side` is one of L, R, U and D, and the color exists.
+bool edge_port(uint32_t x, uint32_t y, char side, uint32_t color, EdgePort *port);
+
+// From X,Y,PORT,COLOR:FILE. The path points into the text.
+bool stream_parse(const char *text, HostStream *stream);
+
+bool stream_feed(const HostStream *stream, Machine *machine, Diagnostics *diagnostics);
+bool stream_collect(const HostStream *stream, Machine *machine, Diagnostics *diagnostics);
