@@ -120,7 +120,8 @@ static char *describe(const char *const *expected) {
     if (g_strv_contains(expected, "a value")) return g_strdup("a value");
     if (name && g_strv_contains(expected, "a register"))
         return g_strdup(g_strv_contains(expected, "'}'") ? "a statement or '}'" : "a statement");
-    if (!name && g_strv_contains(expected, "an instruction")) return g_strdup("an instruction");
+    if (name) return g_strdup("a name");
+    if (g_strv_contains(expected, "an instruction")) return g_strdup("an instruction");
 
     GString *text = g_string_new(NULL);
     bool in_expression = g_strv_contains(expected, "'*'");
