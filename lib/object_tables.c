@@ -226,8 +226,8 @@ void tables_write(const Object *object, GByteArray *out, Strings *strings) {
 }
 
 static bool is_string_table(Slice strings) {
+    if (!strings.size || strings.data[strings.size - 1]) return false;
     const char *at = (const char *)strings.data, *end = at + strings.size;
-    if (!strings.size || end[-1]) return false;
     while (at < end)
         if (!g_utf8_validate(at, -1, &at) || *at++) return false;
     return true;
