@@ -286,7 +286,7 @@ typedef struct Parameter {
     uint32_t bits;
 } Parameter;
 
-// Functions that are never called are listed too, with their variables; they should cost nothing.
+// A function that no chain of calls reaches is left out, with all that it declares.
 typedef struct Program {
     Arena *arena; // owns all of this, and the sources of imported modules
 

@@ -20,6 +20,7 @@ struct Type {
     TypeKind kind;
     uint32_t words; // a multiple of the alignment
     uint32_t alignment;
+    int depth; // of arrays and records within it
     union {
         ScalarType scalar;
         struct {
@@ -38,6 +39,11 @@ struct Type {
 
 // Sizes saturate here, which is far past what fits in memory.
 enum { MAX_TYPE_WORDS = 1 << 30 };
+
+// An s16 computes as an xp does.
+static inline ScalarType computing_type(ScalarType type) {
+    return type == SCALAR_S16 ? SCALAR_XP : type;
+}
 
 const Type *type_scalar(ScalarType scalar);
 const Type *type_array(Arena *arena, const Type *element, uint32_t extent, const char *label);

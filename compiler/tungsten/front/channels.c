@@ -1,0 +1,194 @@
+// Declarations and uses of sockets, FIFOs, filters and streams.
+#include "compiler/tungsten/front/checker.h"
+
+// What `.state` is set to, to start a filter at the first wavelet that it drops.
+enum { FILTER_STATE_DROPPING = 64 };
+
+CheckedChannel *channel_new(Checker *checker, ChannelKind kind, Node *declarator) {
+    CheckedChannel *checked = ARENA_NEW(checker->arena, CheckedChannel, 1);
+    *checked = (CheckedChannel){
+        .channel = {.kind = kind, .name = declarator->name->text, .span = declarator->span},
+        .owner = checker->context.instance,
+        .allows = {true, kind != CHANNEL_STREAM},
+        .pinned = {UNSET, UNSET}};
+    g_ptr_array_add(checker->channels, checked);
+    return declarator->declaration->channel = checked;
+}
+
+static bool check_element_type(Checker *checker, Node *node, const char *what, ScalarType *type) {
+    if (!check_scalar_type(checker, node, what, type)) return false;
+    return *type != SCALAR_U64 ||
+           diag_error(checker->diagnostics, node->span, "%s cannot carry a u64", what);
+}
+
+// The socket of that name in the kernel under an overlay, or NULL.
+static CheckedChannel *shared_socket(const Checker *checker, const char *name) {
+    for (guint i = 0; checker->in_overlay && i < checker->channels->len; i++) {
+        CheckedChannel *each = checker->channels->pdata[i];
+        if (each->channel.kind == CHANNEL_SOCKET && strcmp(each->channel.name, name) == 0)
+            return each;
+    }
+    return NULL;
+}
+
+void check_socket(Checker *checker, Node *declarator, Node *type_node) {
+    const char *name = declarator->name->text;
+    const Setting *setting = claim_setting(checker, name);
+    ScalarType type = SCALAR_U32;
+    if (type_node && !check_element_type(checker, type_node, "a socket", &type)) return;
+    if (checker->context.instance != checker->top_level) {
+        diag_error(checker->diagnostics, declarator->span, "a socket belongs outside functions");
+        return;
+    }
+    CheckedChannel *socket = declarator->declaration->channel = shared_socket(checker, name);
+    if (socket && (socket->channel.typed != !!type_node || socket->channel.type != type)) {
+        diag_error(checker->diagnostics, declarator->span,
+                   "'%s' has another type in the kernel that shares this PE", name);
+        diag_note(checker->diagnostics, socket->channel.span, "it is declared here");
+    }
+    if (socket) return;
+    socket = channel_new(checker, CHANNEL_SOCKET, declarator);
+    socket->setting = setting;
+    socket->channel.typed = type_node;
+    socket->channel.type = type;
+    socket->channel.socket.input_queue = socket->channel.socket.output_queue = UNSET;
+    check_socket_attributes(checker, socket, declarator->clauses);
+}
+
+// Sorts `{.name = value, ...}` into `values`, in the order of the NULL-terminated `names`. The
+// first `required` of them must be there.
+static bool read_fields(Checker *checker, Node *declarator, const char *const *names, int required,
+                        Node **values) {
+    Diagnostics *diagnostics = checker->diagnostics;
+    const char *what = declaration_kind_name(declarator->declaration->kind);
+    Node *list = declarator->initialiser;
+    int errors = diagnostics->errors;
+    FOR_EACH_NODE(field, list && list->kind == NODE_LIST ? list->items : NULL) {
+        if (!field->name)
+            return diag_error(diagnostics, field->span, "name the field: '.%s = ...'", names[0]);
+        Suggestion suggestion = {.wanted = field->name->text};
+        int index = 0;
+        for (; names[index] && !is_named(field, names[index]); index++)
+            suggestion_offer(&suggestion, names[index]);
+        if (!names[index]) {
+            diag_error(diagnostics, field->span, "%s has no field '%s'", what, field->name->text);
+            diag_suggest(diagnostics, &suggestion);
+        } else if (values[index]) {
+            diag_error(diagnostics, field->span, "'.%s' is given twice", names[index]);
+        } else {
+            values[index] = field->operand;
+        }
+    }
+    for (int i = 0; i < required && diagnostics->errors == errors; i++)
+        if (!values[i])
+            diag_error(diagnostics, declarator->span, "%s needs '= {.%s = ...}'", what, names[i]);
+    return diagnostics->errors == errors;
+}
+
+void check_fifo(Checker *checker, Node *declarator, Node *type_node) {
+    static const char *const names[] = {"mem", NULL};
+    Node *memory = NULL;
+    ScalarType type = SCALAR_XP;
+    if (!check_element_type(checker, type_node, "a FIFO", &type) ||
+        !require_plain(checker, declarator, true) ||
+        !read_fields(checker, declarator, names, 1, &memory) || !require_writable(checker, memory))
+        return;
+    const Place *place = check_place(checker, memory);
+    if (!place) return;
+    uint32_t length = place->type->words / scalar_info[type].words;
+    if (memory->kind != NODE_NAME || place->type->kind != TYPE_ARRAY ||
+        place->variable->by_reference || !length ||
+        place->type->alignment < type_scalar(type)->alignment) {
+        diag_error(checker->diagnostics, memory->span,
+                   "a FIFO's memory must be a whole array that can hold %s values",
+                   scalar_info[type].name);
+        return;
+    }
+    Variable *store = variable_facts(checker, place->variable);
+    store->written = store->addressed = true;
+    Channel *fifo = &channel_new(checker, CHANNEL_FIFO, declarator)->channel;
+    fifo->typed = true;
+    fifo->type = type;
+    fifo->fifo.store = store;
+    fifo->fifo.length = length;
+}
+
+static bool is_word(const Node *node, const char *word) {
+    return node && node->kind == NODE_NAME && is_named(node, word);
+}
+
+static bool require_counter(Checker *checker, const Node *declarator, const Node *tick) {
+    const Node *kind = declarator->dimensions;
+    if (!kind || kind->next || declarator->clauses || !is_word(kind->operand, "counter"))
+        return diag_error(checker->diagnostics, kind ? kind->span : declarator->span,
+                          "only '[counter]' filters are supported");
+    return !tick || is_word(tick, "wavelet") ||
+           diag_error(checker->diagnostics, tick->span, "only '.tick = wavelet' is supported");
+}
+
+static bool check_filter_start(Checker *checker, Node *node, SocketFilter *filter) {
+    int state = 0;
+    if (node && !check_integer(checker, node, "a filter's state", 0, UINT16_MAX, &state))
+        return false;
+    if (node && state != 0 && state != FILTER_STATE_DROPPING)
+        return diag_error(checker->diagnostics, node->span,
+                          "only the states 0 (passing) and %d (dropping) are supported",
+                          FILTER_STATE_DROPPING);
+    filter->start = state && filter->max_pass < filter->limit ? filter->max_pass + 1 : 0;
+    return true;
+}
+
+void check_filter(Checker *checker, Node *declarator) {
+    enum { SOCKET, LIMIT, MAX_PASS, TICK, STATE, FIELDS };
+    static const char *const names[] = {"socket", "limit", "maxpass", "tick", "state", NULL};
+    Node *fields[FIELDS] = {0};
+    int limit = 0, max_pass = 0;
+    if (!read_fields(checker, declarator, names, TICK, fields) ||
+        !require_counter(checker, declarator, fields[TICK]) ||
+        !check_integer(checker, fields[LIMIT], "a filter's limit", 0, UINT16_MAX, &limit) ||
+        !check_integer(checker, fields[MAX_PASS], "a filter's maxpass", 0, UINT16_MAX, &max_pass))
+        return;
+    SocketFilter filter = {.name = declarator->name->text, .limit = limit, .max_pass = max_pass};
+    if (!declared_as(fields[SOCKET], DECLARED_SOCKET)) {
+        report_misuse(checker, fields[SOCKET], "a socket");
+    } else if (check_filter_start(checker, fields[STATE], &filter) &&
+               use_channel(checker, fields[SOCKET], DIRECTION_IN)) {
+        Channel *socket = &fields[SOCKET]->declaration->channel->channel;
+        if (socket->socket.filter.name)
+            diag_error(checker->diagnostics, fields[SOCKET]->span,
+                       "'%s' already has the filter '%s'", socket->name,
+                       socket->socket.filter.name);
+        socket->socket.filter = filter;
+    }
+}
+
+void check_stream(Checker *checker, Node *declarator) {
+    if (require_plain(checker, declarator, false)) channel_new(checker, CHANNEL_STREAM, declarator);
+}
+
+bool names_channel(const Node *node) {
+    return declared_as(node, DECLARED_SOCKET) || declared_as(node, DECLARED_FIFO) ||
+           declared_as(node, DECLARED_ITERATOR) || declared_as(node, DECLARED_STREAM);
+}
+
+const Channel *use_channel(Checker *checker, const Node *name, Direction direction) {
+    if (!names_channel(name)) {
+        report_misuse(checker, name, "a socket, FIFO, iterator or stream");
+        return NULL;
+    }
+    CheckedChannel *checked = name->declaration->channel;
+    if (!checked) return NULL;
+    const Channel *channel = &checked->channel;
+    if (!checked->allows[direction]) {
+        diag_error(checker->diagnostics, name->span, "'%s' can only be %s", channel->name,
+                   direction == DIRECTION_IN ? "written" : "read");
+        diag_note(checker->diagnostics, channel->span, "it is declared here");
+        return NULL;
+    }
+    Instance *instance = checker->context.instance;
+    instance->has_side_effects = true;
+    if (channel->kind == CHANNEL_SOCKET) g_ptr_array_add(instance->sockets[direction], checked);
+    if (channel->kind == CHANNEL_ITERATOR && direction == DIRECTION_OUT)
+        mark_written(checker, channel->walk.first->variable);
+    return channel;
+}

@@ -1,0 +1,282 @@
+// What the files of the type checker share.
+//
+// A function that meets an error reports it and gives NULL, or a VALUE_ERROR. Its callers pass that
+// on in silence, so each mistake is reported once.
+#pragma once
+
+#include "compiler/tungsten/front/check.h"
+#include "compiler/tungsten/front/constant.h"
+#include "compiler/tungsten/front/operators.h"
+
+// For an expression whose surroundings suggest no type.
+#define NO_HINT SCALAR_TYPE_COUNT
+
+typedef enum ValueKind {
+    VALUE_ERROR,
+    VALUE_CONSTANT,   // constant: made of literals, `param` and `const` alone
+    VALUE_COMPUTED,   // expr
+    VALUE_COMPARISON, // expr, a u1: an xp that is -1 when true, or 1 under `+` and `-`
+    VALUE_MASK,       // expr, a u1: an xp that is -1 when true
+    VALUE_RAW,        // channel: an untyped wavelet
+} ValueKind;
+
+// An expression that may still be waiting for its context to decide its type.
+typedef struct Value {
+    ValueKind kind;
+    ScalarType type; // for an `untyped` value, the one that it takes when nothing else decides
+    bool untyped;    // an unsuffixed literal, or a raw wavelet
+    Node *node;
+    union {
+        const Constant *constant;
+        const Expr *expr;
+        const Channel *channel;
+    };
+} Value;
+#define ERROR_VALUE ((Value){VALUE_ERROR})
+
+typedef enum Direction { DIRECTION_IN, DIRECTION_OUT, DIRECTIONS } Direction;
+
+// One checked copy of a function.
+typedef struct Instance {
+    Function function;
+    struct Instance *sibling; // of the same function
+    GPtrArray *callees;       // of Instance
+    GPtrArray *sockets[DIRECTIONS];
+    GPtrArray *returns;    // that wait for the result's type to be inferred
+    bool result_failed;    // after an error, nothing is known of its result
+    bool has_side_effects; // that its caller could see
+    bool reached;          // by some chain of calls from the top level
+} Instance;
+
+static inline const Instance *instance_of(const Function *function) {
+    return (const Instance *)function;
+}
+
+// What attributes have said about the statements that they govern.
+typedef struct Governance {
+    bool fast_math;
+    bool keeps_sum, discards_sum; // dot.state(on), dot.load(off)
+    int accumulator;
+} Governance;
+
+typedef struct CheckedFunction {
+    Node *node;
+    Governance governance;
+    const Type **formal_types; // an open dimension has extent 0
+    Instance *instances;
+    bool failed;
+} CheckedFunction;
+
+typedef struct CheckedChannel {
+    Channel channel;
+    const Instance *owner;
+    const Setting *setting; // a socket's color
+    bool allows[DIRECTIONS], used[DIRECTIONS];
+    int pinned[DIRECTIONS]; // a queue, or UNSET
+} CheckedChannel;
+
+// Where the statement that is being checked stands.
+typedef struct Context {
+    Instance *instance; // the top level has one too
+    const Stmt **tail;  // where the next statement goes
+    Governance governance;
+    bool at_file_level;
+    bool in_parallel, in_sum;
+    bool outlives;       // what is named here is used elsewhere: by an iterator, or at teardown
+    bool dead;           // a constant condition rules this code out, so it draws no warnings
+    bool wants_constant; // a division by zero is an error, not a fault at run time
+} Context;
+
+typedef struct Checker {
+    Arena *arena;
+    const CompileOptions *options;
+    Diagnostics *diagnostics;
+    Program *program;
+    Context context;
+    Instance *top_level;
+
+    GPtrArray *variables, *instances, *channels, *parameters;
+    GPtrArray *tables;         // local arrays that wait for their initial values
+    GHashTable *exported;      // name to Variable, once the kernel under an overlay is checked
+    GHashTable *setting_names; // of every `param` and socket
+    Variable *accumulators[ACCUMULATOR_COUNT];
+    bool shares_accumulators; // some statement has `dot.state`
+    const Node *teardown;
+    bool in_overlay;
+
+    int nodes, depth;
+    bool exhausted; // a limit was passed; nothing more is checked
+} Checker;
+
+// check.c
+// Brackets the checking of a node, within the limits. `leave` follows only a true `enter`.
+bool enter(Checker *checker, const Node *node);
+static inline void leave(Checker *checker) { checker->depth--; }
+// Whether to warn about this node: once at most, and not in dead code.
+bool should_warn(Checker *checker, Node *node);
+// Reports that a name is not the kind of thing that is needed here. Silent if it is unknown.
+void report_misuse(Checker *checker, const Node *name, const char *wanted);
+
+static inline bool is_named(const Node *node, const char *text) {
+    return node && node->name && strcmp(node->name->text, text) == 0;
+}
+
+// The declaration that a lone name refers to, if it is of this kind.
+static inline Declaration *declared_as(const Node *node, DeclarationKind kind) {
+    bool is = node->kind == NODE_NAME && node->declaration && node->declaration->kind == kind;
+    return is ? node->declaration : NULL;
+}
+
+// build.c: nodes of the checked program. Each gives NULL if an operand is NULL.
+GPtrArray *list_new(Arena *arena);
+Expr *expr_new(Checker *checker, ExprKind kind, ScalarType type, Span span);
+const Expr *expr_constant(Checker *checker, ScalarType type, uint32_t bits, Span span);
+const Expr *expr_load(Checker *checker, const Place *place, Span span);
+const Expr *expr_unary(Checker *checker, Operator op, ScalarType type, const Expr *operand);
+const Expr *expr_operation(Checker *checker, Operator op, Span span, const Expr *first,
+                           const Expr *second, const Expr *third);
+const Expr *expr_convert(Checker *checker, const Expr *expr, ScalarType type);
+const Expr *expr_bitcast(Checker *checker, const Expr *expr, ScalarType type);
+Variable *variable_new(Checker *checker, const char *name, Span span, const Type *type);
+Variable *temporary_new(Checker *checker, const char *name, Span span, ScalarType type);
+Place *place_new(Checker *checker, const Variable *variable, const Type *type, uint32_t offset);
+Place *place_whole(Checker *checker, const Variable *variable);
+bool place_has_effects(const Place *place);
+// The same variable, for setting one of the facts that its uses reveal.
+Variable *variable_facts(Checker *checker, const Variable *variable);
+Stmt *emit(Checker *checker, StmtKind kind, Span span);
+void emit_assign(Checker *checker, const Place *place, const Expr *value, Span span);
+// Sends what is emitted to `*list`. Returns the context to restore when the list is done.
+Context begin_list(Checker *checker, const Stmt **list);
+
+// values.c: the rules of conversion
+static inline bool is_float(ScalarType type) { return scalar_info[type].is_float; }
+static inline bool is_number(ScalarType type) { return type != SCALAR_U64 && type != SCALAR_WV; }
+static inline bool is_wide(ScalarType type) { return scalar_info[type].words == 2; }
+Value value_computed(const Expr *expr, Node *node);
+Value value_typed(const Constant *constant, ScalarType type, Node *node);
+Value value_untyped(const Constant *constant, Node *node);
+ScalarType wider_type(ScalarType first, ScalarType second);
+// The type in which two operands meet.
+ScalarType common_type(Value first, Value second, ScalarType hint);
+// Warns if a constant does not survive becoming this type.
+void warn_if_changed(Checker *checker, Value value, ScalarType type);
+// Converts as an assignment does.
+const Expr *value_as(Checker *checker, Value value, ScalarType type);
+Value value_cast(Checker *checker, Value value, ScalarType type, Node *node);
+// A comparison becomes 0 or 1, as it does under `+` and `-`.
+Value value_counted(Checker *checker, Value value);
+
+// arithmetic.c
+Value apply_unary(Checker *checker, Operator op, Value operand, ScalarType hint, Node *node);
+Value apply_binary(Checker *checker, Operator op, Value left, Value right, ScalarType hint,
+                   Node *node);
+
+// expressions.c
+// `hint` is the type that the result is bound for. It decides only what has no type of its own.
+Value check_value(Checker *checker, Node *node, ScalarType hint);
+Value load_value(Checker *checker, const Place *place, Node *node);
+const Expr *check_as(Checker *checker, Node *node, ScalarType type);
+// A VALUE_CONSTANT, or fixed bits as a computed EXPR_CONSTANT. `what` names it in messages.
+Value check_constant(Checker *checker, Node *node, ScalarType type, const char *what);
+bool check_integer(Checker *checker, Node *node, const char *what, int least, int most,
+                   int *result);
+
+// sums.c
+// `total + term`, fused when the term is a product of floats.
+Value add_into(Checker *checker, Value total, Value term, Node *node);
+Value check_sum(Checker *checker, Node *node, ScalarType hint);
+
+// places.c
+static inline bool is_place(const Node *node) {
+    return node->kind == NODE_NAME || node->kind == NODE_MEMBER ||
+           (node->kind == NODE_INDEX && node->right);
+}
+// Whether `member` is an array's `.base`, and not a record's member of that name.
+static inline bool is_base_of(const Place *whole, const Node *member) {
+    return whole && whole->type->kind == TYPE_ARRAY && is_named(member, "base");
+}
+const Place *check_place(Checker *checker, Node *node);
+const Member *find_member(Checker *checker, const Type *type, const Node *node);
+const Place *select_member(Checker *checker, const Place *record, Node *node);
+// Reports, and returns false, if the place may not be written.
+bool require_writable(Checker *checker, const Node *place);
+void mark_written(Checker *checker, const Variable *variable);
+void mark_named(Checker *checker, Variable *variable);
+// The same place, with each subscript that has effects computed once, by a statement.
+const Place *settle_place(Checker *checker, const Place *place);
+
+// declarations.c
+const Type *check_type(Checker *checker, Node *node);
+// Wraps `element` in the dimensions. With `may_be_open`, `[]` gives extent 0.
+const Type *check_dimensions(Checker *checker, const Type *element, Node *dimensions,
+                             bool may_be_open);
+bool check_scalar_type(Checker *checker, Node *node, const char *what, ScalarType *type);
+// The value of a `const` or a `param`, converted to its declared type.
+const Value *keep_constant(Checker *checker, Value value, ScalarType type);
+// Reports dimensions, clauses, or an initial value that is not taken.
+bool require_plain(Checker *checker, const Node *declarator, bool takes_value);
+void check_declaration(Checker *checker, Node *node);
+
+// initialisers.c
+void check_initialiser(Checker *checker, Variable *variable, Node *initialiser);
+// The value of a scalar's initialiser, which may be in braces.
+Value check_scalar_initialiser(Checker *checker, Node *initialiser, ScalarType type);
+// Decides, once all writes are known, how each local array gets its initial values.
+void finish_tables(Checker *checker);
+
+// settings.c
+void check_param(Checker *checker, Node *declarator, Node *type_node);
+void report_unset_param(Checker *checker, Declaration *param);
+const Setting *claim_setting(Checker *checker, const char *name);
+void bind_color(Checker *checker, CheckedChannel *socket);
+void report_unknown_settings(Checker *checker, const Source *source);
+
+// channels.c
+CheckedChannel *channel_new(Checker *checker, ChannelKind kind, Node *declarator);
+void check_socket(Checker *checker, Node *declarator, Node *type_node);
+void check_fifo(Checker *checker, Node *declarator, Node *type_node);
+void check_filter(Checker *checker, Node *declarator);
+void check_stream(Checker *checker, Node *declarator);
+bool names_channel(const Node *node);
+// The channel that `name` names, noted as used in this direction.
+const Channel *use_channel(Checker *checker, const Node *name, Direction direction);
+
+// queues.c
+// Gives each socket its color and queues, and each FIFO its number.
+void allot_queues(Checker *checker);
+
+// iterators.c
+void check_iterator(Checker *checker, Node *node);
+
+// attributes.c
+void check_attributed(Checker *checker, Node *node);
+void check_socket_attributes(Checker *checker, CheckedChannel *socket, Node *attributes);
+bool uses_dot_state(const Node *list);
+
+// functions.c
+Instance *instance_new(Checker *checker);
+void check_function(Checker *checker, Node *node);
+// NULL after errors. The call of a function with no result has no meaningful type.
+const Expr *check_call(Checker *checker, Node *node);
+void check_return(Checker *checker, Node *node);
+// Whether evaluating this changes anything: a call may not.
+bool has_side_effects(const Expr *expr);
+
+// assignments.c
+void check_assignment(Checker *checker, Node *node);
+// Converts and stores a value that has been checked.
+void emit_store(Checker *checker, const Place *place, Value value, Span span);
+// Copies the record or array that `source` names.
+void check_copy(Checker *checker, const Place *to, Node *source, Span span);
+
+// statements.c
+void check_statement(Checker *checker, Node *node);
+void check_statements(Checker *checker, Node *list);
+// A statement, or the contents of plain braces, as a list of its own.
+const Stmt *check_body(Checker *checker, Node *node);
+// Gives `*upper` NULL for `∞`.
+bool check_range(Checker *checker, Node *range, const Expr **lower, const Expr **upper);
+Variable *declare_index(Checker *checker, Node *binder);
+// Emits the loop of a binder, whose body is yet to be filled in.
+Stmt *begin_loop(Checker *checker, Node *binder, Span span);

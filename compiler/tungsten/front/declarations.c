@@ -1,0 +1,251 @@
+// Types, variables and constants.
+#include "compiler/tungsten/front/checker.h"
+
+// Types
+
+static const Type *within_depth(Checker *checker, const Type *type, Span span) {
+    if (type->depth <= MAX_TYPE_DEPTH) return type;
+    diag_error(checker->diagnostics, span, "this type is nested deeper than the limit of %d",
+               MAX_TYPE_DEPTH);
+    return NULL;
+}
+
+static bool check_extent(Checker *checker, Node *dimension, bool may_be_open, int *extent) {
+    if (dimension->operand)
+        return check_integer(checker, dimension->operand, "a dimension", 0, UINT16_MAX, extent);
+    return may_be_open || diag_error(checker->diagnostics, dimension->span,
+                                     "only a function's parameter may leave a dimension open");
+}
+
+const Type *check_dimensions(Checker *checker, const Type *element, Node *dimensions,
+                             bool may_be_open) {
+    const Node *nodes[MAX_TYPE_DEPTH + 1];
+    int extents[MAX_TYPE_DEPTH + 1] = {0}, count = 0;
+    for (Node *node = dimensions; node && count <= MAX_TYPE_DEPTH; node = node->next) {
+        nodes[count] = node;
+        if (!check_extent(checker, node, may_be_open, &extents[count++])) element = NULL;
+    }
+    while (element && count--) {
+        const Name *label = nodes[count]->name;
+        element = type_array(checker->arena, element, extents[count], label ? label->text : NULL);
+        element = within_depth(checker, element, nodes[count]->span);
+    }
+    return element;
+}
+
+static const Type *define_record(Checker *checker, Node *node) {
+    g_autoptr(GArray) members = g_array_new(false, false, sizeof(Member));
+    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
+    bool valid = true;
+    FOR_EACH_NODE(group, node->items) {
+        const Type *base = check_type(checker, group->type);
+        FOR_EACH_NODE(each, group->declarators) {
+            Member member = {.name = each->name->text,
+                             .type = check_dimensions(checker, base, each->dimensions, false)};
+            if (!g_hash_table_add(names, each->name))
+                diag_error(checker->diagnostics, each->span, "there is already a member '%s'",
+                           member.name);
+            valid = valid && member.type;
+            g_array_append_val(members, member);
+        }
+    }
+    if (members->len > MAX_MEMBERS)
+        valid = diag_error(checker->diagnostics, node->span,
+                           "this has more members than the limit of %d", MAX_MEMBERS);
+    if (!valid) return NULL;
+    Member *kept = arena_copy(checker->arena, members->data, members->len * sizeof(Member));
+    const Type *type = type_record(checker->arena, node->name ? node->name->text : NULL,
+                                   node->is_union, kept, (int)members->len);
+    return within_depth(checker, type, node->span);
+}
+
+static const Type *check_record(Checker *checker, Node *node) {
+    Declaration *tag = node->declaration;
+    if (node->items) {
+        const Type *type = define_record(checker, node);
+        if (tag) tag->type = type;
+        return type;
+    }
+    if (!tag->type || tag->type->record.is_union == node->is_union) return tag->type;
+    diag_error(checker->diagnostics, node->span, "'%s' is a %s", node->name->text,
+               node->is_union ? "struct, not a union" : "union, not a struct");
+    diag_note(checker->diagnostics, tag->node->span, "it is declared here");
+    return NULL;
+}
+
+const Type *check_type(Checker *checker, Node *node) {
+    if (node->kind == NODE_SCALAR_TYPE) return type_scalar(node->scalar);
+    if (node->kind == NODE_RECORD_TYPE) return check_record(checker, node);
+    if (node->declaration->kind == DECLARED_TYPEDEF) return node->declaration->type;
+    report_misuse(checker, node, "a type");
+    return NULL;
+}
+
+bool check_scalar_type(Checker *checker, Node *node, const char *what, ScalarType *type) {
+    const Type *checked = check_type(checker, node);
+    if (!checked) return false;
+    if (checked->kind != TYPE_SCALAR)
+        return diag_error(checker->diagnostics, node->span, "%s needs a scalar type, not %s", what,
+                          type_name(checker->arena, checked));
+    *type = computing_type(checked->scalar);
+    return true;
+}
+
+// Placement
+
+static void check_address(Checker *checker, Variable *variable, Node *value) {
+    int address = 0, words = (int)variable->type->words;
+    if (!check_integer(checker, value, "an address", 0, MAPPED_END - 1, &address)) return;
+    if (address + words > (address < MAPPED_FIRST ? MEMORY_WORDS : MAPPED_END)) {
+        diag_error(checker->diagnostics, value->span,
+                   "'%s' would lie at 0x%x to 0x%x, which is neither memory nor registers",
+                   variable->name, address, address + words - 1);
+        diag_hint(checker->diagnostics,
+                  "memory is the %d words below 0x%x; registers are 0x%x to 0x%x", MEMORY_WORDS,
+                  MEMORY_WORDS, MAPPED_FIRST, MAPPED_END - 1);
+    } else if (address % variable->type->alignment) {
+        diag_error(checker->diagnostics, value->span,
+                   "'%s' holds 32-bit values, so its address must be even", variable->name);
+    }
+    variable->address = address;
+}
+
+static void check_overlay(Checker *checker, Variable *variable, Node *name) {
+    const Place *place = check_place(checker, name);
+    if (!place) return;
+    const Variable *under = place->variable;
+    if (under->by_reference || name->declaration->kind == DECLARED_INDEX) {
+        diag_error(checker->diagnostics, name->span, "'%s' has no fixed address to share",
+                   under->name);
+        return;
+    }
+    Variable *root = variable_facts(checker, under->overlays ? under->overlays : under);
+    if (root->address != UNSET && root->address % variable->type->alignment)
+        diag_error(checker->diagnostics, name->span,
+                   "'%s' holds 32-bit values, and '%s' is at an odd address", variable->name,
+                   under->name);
+    mark_named(checker, root);
+    root->addressed = variable->addressed = true;
+    variable->overlays = root;
+}
+
+static void check_clause(Checker *checker, Variable *variable, Node *clause) {
+    bool is_address = is_named(clause, "address"), is_bank = is_named(clause, "bank");
+    bool placed = variable->address != UNSET || variable->overlays;
+    if (!is_address && !is_bank) {
+        diag_error(checker->diagnostics, clause->span, "unknown clause '%s'", clause->name->text);
+        diag_hint(checker->diagnostics, "a variable takes 'address(...)' and 'bank(...)'");
+    } else if (is_bank ? variable->bank != UNSET : placed) {
+        diag_error(checker->diagnostics, clause->span, "'%s' already has its %s", variable->name,
+                   clause->name->text);
+    } else if (is_bank && clause->takes_address) {
+        diag_error(checker->diagnostics, clause->operand->span, "a bank is a number");
+    } else if (is_bank) {
+        check_integer(checker, clause->operand, "a bank", 0, MEMORY_BANKS - 1, &variable->bank);
+    } else if (clause->takes_address) {
+        check_overlay(checker, variable, clause->operand);
+    } else {
+        check_address(checker, variable, clause->operand);
+    }
+}
+
+// Variables
+
+// An overlay that declares an array of the kernel under it means that same array.
+static Variable *shared_with_overlay(Checker *checker, const Node *declarator, const Type *type) {
+    Variable *first = g_hash_table_lookup(checker->exported, declarator->name->text);
+    if (!first) return NULL;
+    bool are_records = type_innermost(type)->kind == TYPE_RECORD &&
+                       type->kind == first->type->kind &&
+                       type_innermost(first->type)->kind == TYPE_RECORD;
+    if (are_records ? type->words != first->type->words : !type_equal(type, first->type)) {
+        diag_error(checker->diagnostics, declarator->span,
+                   "'%s' is %s here, but %s in the kernel that shares this PE", first->name,
+                   type_name(checker->arena, type), type_name(checker->arena, first->type));
+        diag_note(checker->diagnostics, first->span, "it is declared here");
+    }
+    return first;
+}
+
+static Variable *check_variable(Checker *checker, Node *declarator, const Type *type) {
+    const char *name = declarator->name->text;
+    if (type->words > MEMORY_WORDS) {
+        diag_error(checker->diagnostics, declarator->span,
+                   "'%s' needs %s%u words, but a PE's memory is %d", name,
+                   type->words == MAX_TYPE_WORDS ? "over " : "", type->words, MEMORY_WORDS);
+        return NULL;
+    }
+    bool exported = checker->context.at_file_level && type->kind != TYPE_SCALAR;
+    Variable *variable = exported ? shared_with_overlay(checker, declarator, type) : NULL;
+    if (!variable) {
+        variable = variable_new(checker, name, declarator->span, type);
+        variable->file_level = checker->context.at_file_level;
+        variable->exported = exported;
+        FOR_EACH_NODE(clause, declarator->clauses) check_clause(checker, variable, clause);
+    }
+    if (!variable->file_level) emit(checker, STMT_DECLARE, declarator->span)->variable = variable;
+    if (declarator->initialiser) check_initialiser(checker, variable, declarator->initialiser);
+    return variable;
+}
+
+// Constants
+
+const Value *keep_constant(Checker *checker, Value value, ScalarType type) {
+    if (value.kind == VALUE_CONSTANT && is_number(type)) {
+        warn_if_changed(checker, value, type);
+        value = value_cast(checker, value, type, value.node);
+    } else {
+        value = value_computed(value_as(checker, value, type), value.node);
+    }
+    return arena_copy(checker->arena, &value, sizeof value);
+}
+
+bool require_plain(Checker *checker, const Node *declarator, bool takes_value) {
+    const Node *extra = declarator->dimensions ? declarator->dimensions : declarator->clauses;
+    const char *what = declarator->dimensions ? "dimensions" : "clauses";
+    if (!extra && !takes_value) extra = declarator->initialiser, what = "initial value";
+    return !extra || diag_error(checker->diagnostics, extra->span, "%s takes no %s",
+                                declaration_kind_name(declarator->declaration->kind), what);
+}
+
+static void check_const(Checker *checker, Node *declarator, const Type *type) {
+    Declaration *declaration = declarator->declaration;
+    if (!declarator->initialiser) {
+        diag_error(checker->diagnostics, declarator->span, "the constant '%s' needs a value",
+                   declarator->name->text);
+    } else if (type->kind != TYPE_SCALAR) {
+        declaration->kind = DECLARED_TABLE;
+        declaration->variable = check_variable(checker, declarator, type);
+    } else if (require_plain(checker, declarator, true)) {
+        Value value = check_constant(checker, declarator->initialiser, type->scalar, "a 'const'");
+        declaration->constant = keep_constant(checker, value, type->scalar);
+    }
+}
+
+static void check_declarator(Checker *checker, const Node *group, Node *node, const Type *base) {
+    Declaration *declaration = node->declaration;
+    const Type *type = check_dimensions(checker, base, node->dimensions, false);
+    declaration->variable = NULL;
+    if (group->declares == DECLARED_TYPEDEF)
+        declaration->type = type;
+    else if (type && group->declares == DECLARED_CONST)
+        check_const(checker, node, type);
+    else if (type)
+        declaration->variable = check_variable(checker, node, type);
+}
+
+void check_declaration(Checker *checker, Node *node) {
+    bool holds_data = node->declares == DECLARED_VARIABLE || node->declares == DECLARED_CONST ||
+                      node->declares == DECLARED_TYPEDEF;
+    const Type *base = holds_data ? check_type(checker, node->type) : NULL;
+    FOR_EACH_NODE(each, node->declarators) {
+        switch (node->declares) {
+        case DECLARED_PARAM: check_param(checker, each, node->type); break;
+        case DECLARED_SOCKET: check_socket(checker, each, node->type); break;
+        case DECLARED_FIFO: check_fifo(checker, each, node->type); break;
+        case DECLARED_FILTER: check_filter(checker, each); break;
+        case DECLARED_STREAM: check_stream(checker, each); break;
+        default: check_declarator(checker, node, each, base);
+        }
+    }
+}

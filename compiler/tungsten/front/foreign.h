@@ -1,0 +1,5 @@
+// Advice for what people bring along from other languages.
+#pragma once
+
+// What to write in place of a word or operator that Tungsten lacks; or NULL.
+const char *foreign_advice(const char *spelling);

@@ -1,0 +1,12 @@
+// Source text to a syntax tree.
+#pragma once
+
+#include "compiler/tungsten/compile.h"
+#include "compiler/tungsten/front/syntax.h"
+
+enum { MAX_TOKENS = 2 << 20, MAX_IMPORT_DEPTH = 64, MAX_NUMBER_LENGTH = 1000 };
+
+// A NODE_BLOCK of the kernel's items, or NULL after errors. The arena owns the tree, its names and
+// the sources of its modules.
+Node *parse_kernel(Arena *arena, const Source *source, const CompileOptions *options,
+                   Diagnostics *diagnostics);

@@ -1,0 +1,252 @@
+// Statements: blocks, branches, loops and threads.
+#include "compiler/tungsten/front/checker.h"
+
+void check_statements(Checker *checker, Node *list) {
+    FOR_EACH_NODE(node, list) check_statement(checker, node);
+}
+
+static const Stmt *check_list(Checker *checker, Node *list) {
+    const Stmt *statements = NULL;
+    Context outer = begin_list(checker, &statements);
+    check_statements(checker, list);
+    checker->context = outer;
+    return statements;
+}
+
+const Stmt *check_body(Checker *checker, Node *node) {
+    return check_list(checker,
+                      node && node->kind == NODE_BLOCK && !node->name ? node->items : node);
+}
+
+static const Stmt *check_body_unless(Checker *checker, Node *node, bool ruled_out) {
+    bool was_dead = checker->context.dead;
+    checker->context.dead |= ruled_out;
+    const Stmt *body = check_body(checker, node);
+    checker->context.dead = was_dead;
+    return body;
+}
+
+static void check_block(Checker *checker, Node *node) {
+    Stmt *block = emit(checker, STMT_BLOCK, node->span);
+    block->block.label = node->name ? node->name->text : NULL;
+    block->block.body = check_list(checker, node->items);
+}
+
+static void check_branch(Checker *checker, Node *node) {
+    const Expr *condition =
+        value_as(checker, check_value(checker, node->condition, NO_HINT), SCALAR_U1);
+    bool known = condition && condition->kind == EXPR_CONSTANT, holds = known && condition->bits;
+    const Stmt *body = check_body_unless(checker, node->then, known && !holds);
+    const Stmt *otherwise = check_body_unless(checker, node->otherwise, holds);
+    if (known && (node->kind == NODE_IF || !holds)) {
+        if (holds ? body : otherwise)
+            emit(checker, STMT_BLOCK, node->span)->block.body = holds ? body : otherwise;
+        return;
+    }
+    Stmt *branch = emit(checker, node->kind == NODE_IF ? STMT_IF : STMT_WHILE, node->span);
+    branch->branch.condition = condition;
+    branch->branch.body = body;
+    branch->branch.otherwise = otherwise;
+}
+
+// Loops
+
+static const Expr *check_bound(Checker *checker, Node *node) {
+    Value bound = check_value(checker, node, SCALAR_XP);
+    if (bound.kind != VALUE_ERROR && is_float(bound.type)) {
+        diag_error(checker->diagnostics, node->span, "the bounds of a range must be integers");
+        return NULL;
+    }
+    int64_t number = bound.kind == VALUE_CONSTANT ? constant_value(bound.constant) : 0;
+    if (number < INT16_MIN || number > INT16_MAX) {
+        diag_error(checker->diagnostics, node->span,
+                   "a loop's index is an xp, which cannot reach %s",
+                   constant_text(checker->arena, bound.constant));
+        diag_hint(checker->diagnostics, "nest two loops, or count in a u32 with 'while'");
+        return NULL;
+    }
+    return value_as(checker, bound, SCALAR_XP);
+}
+
+bool check_range(Checker *checker, Node *range, const Expr **lower, const Expr **upper) {
+    *lower = *upper = NULL;
+    if (!range || range->is_faulty) return false;
+    const Expr *first = check_bound(checker, range->left);
+    const Expr *last = range->right ? check_bound(checker, range->right) : NULL;
+    range->is_faulty = !first || (range->right && !last);
+    if (range->is_faulty) return false;
+    *lower = first;
+    *upper = last;
+    return true;
+}
+
+// Only so that its mistakes are reported where it stands. Each loop evaluates the bounds anew.
+static void check_let(Checker *checker, Node *node) {
+    const Expr *lower = NULL, *upper = NULL;
+    check_range(checker, node->operand, &lower, &upper);
+}
+
+Variable *declare_index(Checker *checker, Node *binder) {
+    return binder->declaration->variable =
+               variable_new(checker, binder->name->text, binder->span, type_scalar(SCALAR_XP));
+}
+
+Stmt *begin_loop(Checker *checker, Node *binder, Span span) {
+    Stmt *loop = emit(checker, STMT_LOOP, span);
+    check_range(checker, binder->declaration->range, &loop->loop.lower, &loop->loop.upper);
+    loop->loop.index = declare_index(checker, binder);
+    return loop;
+}
+
+static bool is_empty(const Stmt *loop) {
+    const Expr *lower = loop->loop.lower, *upper = loop->loop.upper;
+    return lower && upper && lower->kind == EXPR_CONSTANT && upper->kind == EXPR_CONSTANT &&
+           (int16_t)lower->bits >= (int16_t)upper->bits;
+}
+
+static bool can_block(const Channel *channel) {
+    return channel && channel->kind != CHANNEL_ITERATOR;
+}
+
+static bool receives(const Expr *expr) {
+    if (!expr || !expr->has_effects) return false;
+    if (expr->kind == EXPR_TAKE) return can_block(expr->channel);
+    for (int i = 0; expr->kind == EXPR_OPERATION && i < 3; i++)
+        if (receives(expr->operation.operands[i])) return true;
+    return false;
+}
+
+// One statement that sends or receives, in any number of loops.
+static bool is_transfer(const Stmt *list) {
+    if (!list || list->next) return false;
+    switch (list->kind) {
+    case STMT_LOOP: return is_transfer(list->loop.body);
+    case STMT_PUT: return can_block(list->put.channel) || receives(list->put.value);
+    case STMT_ASSIGN: return receives(list->assign.value);
+    default: return false;
+    }
+}
+
+// An endless transfer goes on in the background, and the program carries on past it.
+static void check_loop(Checker *checker, Node *node) {
+    Stmt *loop = begin_loop(checker, node->head, node->span);
+    loop->loop.body = check_body_unless(checker, node->body, is_empty(loop));
+    if (loop->loop.upper || !is_transfer(loop)) return;
+    const Stmt *transfer = arena_copy(checker->arena, loop, sizeof *loop);
+    *loop = (Stmt){STMT_BACKGROUND, loop->fast_math, loop->span, .block = {.body = transfer}};
+}
+
+static void check_forever(Checker *checker, Node *node) {
+    Stmt *forever = emit(checker, STMT_FOREVER, node->span);
+    forever->block.body = check_body(checker, node->operand);
+}
+
+// Threads
+
+static void check_thread(Checker *checker, Node *node) {
+    if (node->kind == NODE_DECLARATION) {
+        diag_error(checker->diagnostics, node->span,
+                   "a declaration cannot be a branch of 'parallel'");
+        diag_hint(checker->diagnostics, "move it out, or put it in braces with its branch");
+    }
+    const Stmt *list = NULL;
+    Context outer = begin_list(checker, &list);
+    checker->context.in_parallel = true;
+    check_statement(checker, node);
+    checker->context = outer;
+    if (!list) return;
+    // As a branch, an endless transfer is a thread already, and the `parallel` waits for it.
+    if (list->kind == STMT_BACKGROUND && !list->next) list = list->block.body;
+    Stmt *thread = emit(checker, STMT_BLOCK, node->span);
+    if (list->next)
+        thread->block.body = list;
+    else
+        *thread = *list;
+}
+
+static void check_parallel(Checker *checker, Node *node) {
+    Context outer = begin_list(checker, &emit(checker, STMT_PARALLEL, node->span)->block.body);
+    FOR_EACH_NODE(branch, node->items) check_thread(checker, branch);
+    checker->context = outer;
+}
+
+static void emit_discard(Checker *checker, const Node *name, Span span) {
+    const Channel *channel = use_channel(checker, name, DIRECTION_IN);
+    if (!channel) return;
+    Expr *take = expr_new(checker, EXPR_TAKE, channel->typed ? channel->type : SCALAR_U32, span);
+    take->channel = channel;
+    emit(checker, STMT_EVALUATE, span)->value = take;
+}
+
+static void check_dispatch(Checker *checker, Node *node) {
+    Context outer = begin_list(checker, &emit(checker, STMT_FOREVER, node->span)->block.body);
+    if (declared_as(node->head, DECLARED_SOCKET))
+        emit_discard(checker, node->head, node->span);
+    else
+        report_misuse(checker, node->head, "a socket");
+    FOR_EACH_NODE(handler, node->body) {
+        if (!is_named(handler, "wavelet")) {
+            diag_error(checker->diagnostics, handler->span, "'%s' handlers are not supported",
+                       handler->name->text);
+            diag_hint(checker->diagnostics, "the only kind is 'wavelet()'");
+        } else if (handler != node->body && is_named(node->body, "wavelet")) {
+            diag_error(checker->diagnostics, handler->span, "this dispatch already has a handler");
+        }
+        check_statements(checker, handler->items);
+    }
+    checker->context = outer;
+}
+
+// Simple statements
+
+static void emit_on_channel(Checker *checker, StmtKind kind, Node *node, Node *name) {
+    bool flips = kind == STMT_FLIP;
+    if (declared_as(name, flips ? DECLARED_SOCKET : DECLARED_ITERATOR))
+        emit(checker, kind, node->span)->channel =
+            use_channel(checker, name, flips ? DIRECTION_OUT : DIRECTION_IN);
+    else
+        report_misuse(checker, name, flips ? "a socket" : "an iterator");
+}
+
+static void check_evaluation(Checker *checker, Node *node) {
+    Node *operand = node->operand;
+    if (operand->kind == NODE_CALL && operand->declaration) {
+        const Expr *call = check_call(checker, operand);
+        emit(checker, STMT_EVALUATE, node->span)->value = call;
+    } else if (operand->kind == NODE_MEMBER && is_named(operand, "flip")) {
+        emit_on_channel(checker, STMT_FLIP, node, operand->operand);
+    } else if (operand->kind == NODE_INDEX && !operand->right) {
+        emit_discard(checker, operand->left, node->span);
+    } else if (operand->kind == NODE_MEMBER && declared_as(operand->operand, DECLARED_SOCKET)) {
+        diag_error(checker->diagnostics, operand->span, "a socket has no '.%s'",
+                   operand->name->text);
+        diag_hint(checker->diagnostics, "its one action is '.flip'");
+    } else if (check_value(checker, operand, NO_HINT).kind != VALUE_ERROR) {
+        diag_error(checker->diagnostics, operand->span, "this statement does nothing");
+    }
+}
+
+void check_statement(Checker *checker, Node *node) {
+    if (!enter(checker, node)) return;
+    switch (node->kind) {
+    case NODE_IMPORT: check_statements(checker, node->items); break;
+    case NODE_FUNCTION: check_function(checker, node); break;
+    case NODE_DECLARATION: check_declaration(checker, node); break;
+    case NODE_LET: check_let(checker, node); break;
+    case NODE_ITERATOR: check_iterator(checker, node); break;
+    case NODE_BLOCK: check_block(checker, node); break;
+    case NODE_LOOP: check_loop(checker, node); break;
+    case NODE_IF:
+    case NODE_WHILE: check_branch(checker, node); break;
+    case NODE_PARALLEL: check_parallel(checker, node); break;
+    case NODE_FOREVER: check_forever(checker, node); break;
+    case NODE_DISPATCH: check_dispatch(checker, node); break;
+    case NODE_ASSIGN: check_assignment(checker, node); break;
+    case NODE_EVALUATE: check_evaluation(checker, node); break;
+    case NODE_RESET: emit_on_channel(checker, STMT_RESET, node, node->operand); break;
+    case NODE_RETURN: check_return(checker, node); break;
+    case NODE_ATTRIBUTED: check_attributed(checker, node); break;
+    default: g_assert_not_reached();
+    }
+    leave(checker);
+}
