@@ -11,8 +11,19 @@ AC_CHECK_PROG([FLEX], [flex], [flex])
 AC_CHECK_PROG([BISON], [bison], [bison])
 AS_IF([test -z "$FLEX" || test -z "$BISON"], [AC_MSG_ERROR([flex and bison are needed])])
 
-PKG_CHECK_MODULES([DEPS], [glib-2.0 gmp mpfr libelf libzstd libxxhash jansson])
+PKG_CHECK_MODULES([DEPS], [glib-2.0 >= 2.74 gmp mpfr libelf libzstd libxxhash jansson])
 PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([make check needs the Check library])])
+
+AC_CHECK_PROG([HELP2MAN], [help2man], [help2man])
+AM_CONDITIONAL([HAVE_HELP2MAN], [test -n "$HELP2MAN"])
+
+# The system's Python comes first: a distribution's NumPy is seen by no other.
+AC_CACHE_CHECK([for a Python with NumPy, for the tests], [ac_cv_path_PYTHON],
+  [AC_PATH_PROGS_FEATURE_CHECK([PYTHON], [python3],
+    [$ac_path_PYTHON -c 'import numpy' 2>/dev/null &&
+      ac_cv_path_PYTHON=$ac_path_PYTHON ac_path_PYTHON_found=:],
+    [ac_cv_path_PYTHON=python3], [/usr/bin$PATH_SEPARATOR$PATH])])
+AC_SUBST([PYTHON], [$ac_cv_path_PYTHON])
 
 AC_CANONICAL_HOST
 AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
