@@ -1,6 +1,7 @@
 // Yeti text to objects and back.
 #pragma once
 
+#include "assembler/quoting.h"
 #include "lib/object.h"
 
 // `settings` is a NULL-terminated list of "NAME=VALUE" for the source's `param`s, as Paint gives
@@ -26,7 +27,3 @@ bool isa_look_up(GString *out, const char *word, Diagnostics *diagnostics);
 
 // The whole table, as the page docs/instructions.md.
 void isa_reference_append(GString *out);
-
-// A name, in backquotes if it needs them; and text, as a string literal.
-void yeti_name_append(GString *out, const char *name);
-void yeti_string_append(GString *out, const char *text);

@@ -81,7 +81,7 @@ const Node *required_item(Assembly *assembly, const Statement *statement, const 
 int64_t item_between(Assembly *assembly, const Node *items, const char *name, int64_t least,
                      int64_t most, int64_t absent);
 bool is_word(const Node *node, const char *word);
-int node_count(const Node *list);
+int yeti_node_count(const Node *list);
 
 // data.c. A missing outermost extent is left as 0.
 void evaluate_shape(Assembly *assembly, const Statement *statement, DataType *type);

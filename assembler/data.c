@@ -58,7 +58,7 @@ static bool fill_list(Filler *filler, const Node *list, int level) {
 static bool fill(Filler *filler, const Node *node, int level) {
     if (node->kind == NODE_LIST) return fill_list(filler, node, level);
     if (node->kind == NODE_CALL && strcmp(node->name, "fill") == 0) {
-        if (node_count(node->children) != 2)
+        if (yeti_node_count(node->children) != 2)
             return filler->words && diag_error(filler->assembly->diagnostics, node->span,
                                                "fill takes a count and a value");
         return put_expression(filler, node->children->next,
@@ -72,7 +72,7 @@ static bool fill(Filler *filler, const Node *node, int level) {
 
 void evaluate_shape(Assembly *assembly, const Statement *statement, DataType *type) {
     Dimension *dimensions =
-        ARENA_NEW(assembly->object->arena, Dimension, node_count(statement->dimensions));
+        ARENA_NEW(assembly->object->arena, Dimension, yeti_node_count(statement->dimensions));
     type->dimensions = dimensions;
     FOR_NODES (node, statement->dimensions) {
         if (type->rank == MAX_DIMENSIONS) {

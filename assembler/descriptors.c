@@ -43,7 +43,7 @@ void declare_descriptors(Assembly *assembly) {
 static int evaluate_loops(Assembly *assembly, const Node *node, int least, int most, int *numbers) {
     if (!node) return 0;
     const Node *list = node->kind == NODE_LIST ? node->children : node;
-    int count = node_count(list), left = count;
+    int count = yeti_node_count(list), left = count;
     if (count < 1 || count > MAX_RANK)
         return diag_error(assembly->diagnostics, node->span, "a vector has 1 to %d loops",
                           MAX_RANK);

@@ -229,6 +229,6 @@ static int yyreport_syntax_error(const yypcontext_t *context, G_GNUC_UNUSED void
     const char *names[YYNTOKENS + 1] = {0};
     int count = yypcontext_expected_tokens(context, tokens, YYNTOKENS);
     for (int i = 0; i < count; i++) names[i] = yysymbol_name(tokens[i]);
-    report_syntax_error(parser, names);
+    yeti_syntax_error(parser, names);
     return 0;
 }

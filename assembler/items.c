@@ -7,7 +7,7 @@ bool is_word(const Node *node, const char *word) {
     return node && node->kind == NODE_NAME && strcmp(node->name, word) == 0;
 }
 
-int node_count(const Node *list) {
+int yeti_node_count(const Node *list) {
     int count = 0;
     FOR_NODES (node, list) count++;
     return count;
@@ -70,7 +70,7 @@ void check_attributes(Assembly *assembly, const Statement *statement, const char
     FOR_NODES (node, statement->attributes) {
         if (!check_item(assembly, statement, statement->attributes, node, known)) return;
         int wanted = strcmp(node->name, "scope") == 0 ? 2 : 1;
-        if (node_count(node->children) != wanted && strcmp(node->name, "status") != 0)
+        if (yeti_node_count(node->children) != wanted && strcmp(node->name, "status") != 0)
             diag_error(assembly->diagnostics, node->span, "'%s' takes %s", node->name,
                        wanted == 1 ? "one value" : "two values");
     }

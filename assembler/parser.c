@@ -133,7 +133,7 @@ static char *describe(const char *const *expected) {
     return g_string_free(text, false);
 }
 
-void report_syntax_error(Parser *parser, const char *const *expected) {
+void yeti_syntax_error(Parser *parser, const char *const *expected) {
     Span found = parser->current, previous = parser->previous;
     if (g_strcmp0(expected[0], "':'") == 0 && !expected[1]) {
         report_unknown_word(parser);

@@ -27,4 +27,4 @@ Node *new_operation(Parser *parser, int code, Span span, Node *first, Node *seco
 Nodes nodes_append(Nodes nodes, Node *node);
 Statement *add_statement(Parser *parser, Statement statement);
 void skip_statement(Parser *parser, Span span);
-void report_syntax_error(Parser *parser, const char *const *expected); // NULL-terminated
+void yeti_syntax_error(Parser *parser, const char *const *expected); // NULL-terminated

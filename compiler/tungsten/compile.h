@@ -19,6 +19,7 @@ typedef struct CompileOptions {
     bool debug;      // keep variables readable
     bool remarks;    // say in the listing what became of each loop and call
     bool interleave; // show each source line above its instructions
+    bool verify;     // check the IR after each pass
 
     // codeunion: a second kernel that shares the PE and its addresses, and starts with the first.
     // Each of the two takes those settings that it declares.
@@ -30,6 +31,10 @@ typedef struct CompileOptions {
 
 // Takes one of carbide's words (`check`, `opt=0`, ...) into the options. False if it is not one.
 bool compile_option_parse(CompileOptions *options, const char *word);
+
+// The passes that `dump` can name. The caller frees the list.
+bool compile_has_pass(const char *name);
+char *compile_pass_names(void);
 
 // Returns NULL after errors.
 GString *compile_tungsten(const Source *source, const CompileOptions *options,

@@ -1,0 +1,52 @@
+#include "compiler/tungsten/back/assembly.h"
+
+bool asm_addresses_memory(const AsmInstruction *instruction) {
+    for (int i = 0; i < OPERAND_COUNT; i++)
+        if (operand_is_addressed((Operand){.kind = instruction->operands[i].kind})) return true;
+    return false;
+}
+
+bool asm_is_vector(const AsmInstruction *instruction) {
+    for (int i = 0; i < OPERAND_COUNT; i++)
+        if (instruction->operands[i].kind == OPERAND_VECTOR) return true;
+    return false;
+}
+
+bool asm_is_copy(const AsmInstruction *instruction) {
+    return (instruction->opcode == OP_IMOV16 || instruction->opcode == OP_IMOV32) &&
+           !instruction->guard && asm_is_register(&instruction->operands[0]) &&
+           asm_is_register(&instruction->operands[1]);
+}
+
+AsmInstruction *asm_new(Assembly *assembly, Opcode opcode, const Site *site) {
+    AsmInstruction *instruction = ARENA_NEW(assembly->module->arena, AsmInstruction, 1);
+    instruction->opcode = opcode;
+    instruction->site = site;
+    return instruction;
+}
+
+AsmInstruction *asm_move(Assembly *assembly, Width width, AsmOperand to, AsmOperand from,
+                         const Site *site) {
+    AsmInstruction *move = asm_new(assembly, ir_move_opcode(width), site);
+    move->operands[0] = to;
+    move->operands[1] = from;
+    return move;
+}
+
+void asm_compact(AsmBlock *block) {
+    int count = 0;
+    EACH (AsmInstruction, instruction, block->code)
+        if (instruction) block->code->pdata[count++] = instruction;
+    g_ptr_array_set_size(block->code, count);
+}
+
+bool code_may_fit(Assembly *assembly) {
+    assembly->code_count = 0;
+    EACH (AsmRoutine, routine, assembly->routines)
+        EACH (AsmBlock, block, routine->blocks) {
+            assembly->code_count += block->exit.guard != 0;
+            EACH (AsmInstruction, instruction, block->code)
+                assembly->code_count += !asm_is_copy(instruction);
+        }
+    return assembly->code_count * INSTRUCTION_WORDS <= MEMORY_WORDS;
+}

@@ -1,0 +1,153 @@
+// An instruction may address memory once, or take and give single elements through descriptors. So
+// a load, a store or a transfer often needs no instruction of its own.
+#include "compiler/tungsten/back/assembly.h"
+
+enum { WINDOW = 8 }; // how far an instruction is followed in search of its partner
+
+typedef struct Counts {
+    uint32_t reads, writes;
+} Counts;
+
+typedef struct Combiner {
+    Counts *counts; // by register
+    AsmInstruction **code;
+    int length;
+} Combiner;
+
+static void count_operands(Counts *counts, const AsmInstruction *instruction, int step) {
+    for (int i = 0; i < OPERAND_COUNT; i++)
+        if (asm_reads_register(instruction, i))
+            counts[instruction->operands[i].number].reads += step;
+    if (asm_is_register(&instruction->operands[0]))
+        counts[instruction->operands[0].number].writes += step;
+}
+
+static bool is_move(const AsmInstruction *instruction) {
+    return (instruction->opcode == OP_IMOV16 || instruction->opcode == OP_IMOV32) &&
+           !instruction->repeats && !instruction->is_volatile;
+}
+
+// Whether its result goes to one reader and nowhere else.
+static bool has_one_reader(const Combiner *combiner, const AsmInstruction *instruction) {
+    const AsmOperand *result = &instruction->operands[0];
+    return asm_is_register(result) && combiner->counts[result->number].reads == 1 &&
+           combiner->counts[result->number].writes == 1 && !instruction->guard;
+}
+
+// Whether it does nothing but give a register or a predicate a value.
+static bool only_computes(const AsmInstruction *instruction) {
+    const OpcodeInfo *info = &opcode_info[instruction->opcode];
+    const AsmOperand *result = &instruction->operands[0];
+    return info->computes && !info->divides && !instruction->is_volatile &&
+           !asm_is_vector(instruction) &&
+           (asm_is_register(result) || result->kind == OPERAND_PREDICATE);
+}
+
+static int position_reading(const AsmInstruction *instruction, int number) {
+    for (int i = 0; i < OPERAND_COUNT; i++)
+        if (asm_reads_register(instruction, i) && instruction->operands[i].number == number)
+            return i;
+    return UNSET;
+}
+
+static bool overwrites_source(const AsmInstruction *writer, const AsmInstruction *reader) {
+    const AsmOperand *result = &writer->operands[0];
+    if (result->kind == OPERAND_PREDICATE)
+        return reader->operands[3].kind == OPERAND_PREDICATE &&
+               reader->operands[3].number == result->number;
+    return position_reading(reader, result->number) != UNSET;
+}
+
+// The index of the one reader of code[index], if that instruction could be put off until there.
+static int find_reader(const Combiner *combiner, int index) {
+    const AsmInstruction *first = combiner->code[index];
+    if (!has_one_reader(combiner, first)) return UNSET;
+    for (int i = index + 1; i < MIN(combiner->length, index + WINDOW); i++) {
+        const AsmInstruction *next = combiner->code[i];
+        if (!next) continue;
+        if (position_reading(next, first->operands[0].number) != UNSET) return i;
+        // While a thread waits to receive, another may store what is loaded next.
+        if (!only_computes(next) || overwrites_source(next, first) ||
+            (asm_is_vector(first) && asm_addresses_memory(next)))
+            break;
+    }
+    return UNSET;
+}
+
+static bool has_vector_source(const AsmInstruction *instruction) {
+    for (int i = 1; i < OPERAND_COUNT; i++)
+        if (instruction->operands[i].kind == OPERAND_VECTOR) return true;
+    return false;
+}
+
+// `move` is a load or a receive, whose source goes into its reader.
+static bool fold_source(const AsmInstruction *move, AsmInstruction *reader) {
+    int position = position_reading(reader, move->operands[0].number);
+    if (!is_move(move) || !opcode_info[reader->opcode].computes || reader->repeats ||
+        position == 0 || asm_addresses_memory(reader))
+        return false;
+    bool loads = asm_addresses_memory(move) && !asm_is_vector(reader);
+    bool receives = asm_is_vector(move) && !has_vector_source(reader) && !reader->guard &&
+                    reader->operands[0].kind != OPERAND_PREDICATE &&
+                    reader->operands[3].kind != OPERAND_PREDICATE;
+    if (loads || receives) reader->operands[position] = move->operands[1];
+    return loads || receives;
+}
+
+// `move` is a store or a send, which takes over the operation that makes its value.
+static bool fold_destination(const AsmInstruction *maker, AsmInstruction *move) {
+    const AsmOperand *data = &move->operands[1];
+    if (!is_move(move) || !opcode_info[maker->opcode].computes || maker->repeats ||
+        maker->is_volatile || asm_addresses_memory(maker) || !asm_is_register(data) ||
+        data->number != maker->operands[0].number || (move->guard && !only_computes(maker)))
+        return false;
+    bool stores = asm_addresses_memory(move) && !asm_is_vector(maker);
+    bool sends = asm_is_vector(move) && maker->operands[3].kind != OPERAND_PREDICATE;
+    for (int i = 1; i < OPERAND_COUNT; i++) // one iterator cannot step twice in an instruction
+        sends &= maker->operands[i].kind != OPERAND_VECTOR ||
+                 maker->operands[i].number != move->operands[0].number;
+    if (!stores && !sends) return false;
+    move->opcode = maker->opcode;
+    for (int i = 1; i < OPERAND_COUNT; i++) move->operands[i] = maker->operands[i];
+    return true;
+}
+
+static bool steps_twice(const AsmInstruction *first, const AsmInstruction *second) {
+    return first->operands[1].kind == OPERAND_VECTOR &&
+           second->operands[0].kind == OPERAND_VECTOR &&
+           first->operands[1].number == second->operands[0].number;
+}
+
+static void drop_dead_code(Combiner *combiner) {
+    for (int i = combiner->length - 1; i >= 0; i--) {
+        const AsmInstruction *instruction = combiner->code[i];
+        if (!only_computes(instruction) || !asm_is_register(&instruction->operands[0]) ||
+            combiner->counts[instruction->operands[0].number].reads)
+            continue;
+        count_operands(combiner->counts, instruction, -1);
+        combiner->code[i] = NULL;
+    }
+}
+
+static void combine_block(Counts *counts, AsmBlock *block) {
+    Combiner combiner = {counts, (AsmInstruction **)block->code->pdata, (int)block->code->len};
+    drop_dead_code(&combiner);
+    for (int i = 0; i < combiner.length; i++) {
+        AsmInstruction *first = combiner.code[i];
+        int reader = first ? find_reader(&combiner, i) : UNSET;
+        if (reader == UNSET || steps_twice(first, combiner.code[reader])) continue;
+        if (fold_source(first, combiner.code[reader]) ||
+            fold_destination(first, combiner.code[reader]))
+            combiner.code[i] = NULL;
+    }
+    asm_compact(block);
+}
+
+void combine_instructions(Assembly *assembly) {
+    EACH (AsmRoutine, routine, assembly->routines) {
+        g_autofree Counts *counts = g_new0(Counts, routine->register_count);
+        EACH (AsmBlock, block, routine->blocks)
+            EACH (AsmInstruction, instruction, block->code) count_operands(counts, instruction, 1);
+        EACH (AsmBlock, block, routine->blocks) combine_block(counts, block);
+    }
+}

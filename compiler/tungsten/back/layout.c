@@ -1,0 +1,85 @@
+// Ends each block with the jumps that its place in the listing calls for.
+#include "compiler/tungsten/back/assembly.h"
+
+static AsmBlock *successor(const AsmBlock *block, int index) {
+    return block->routine->blocks->pdata[block->source->successors[index]->id];
+}
+
+// Whether control can be sent past it. An empty endless loop has to stay.
+static bool is_passage(const AsmBlock *block) {
+    const Block *source = block->source;
+    return source->id && !block->code->len && source->last->op == IR_JUMP && !block->labelled;
+}
+
+static AsmBlock *target(const AsmBlock *block, int index) {
+    AsmBlock *next = successor(block, index);
+    while (is_passage(next)) next = successor(next, 0);
+    return next;
+}
+
+// A circle of passages holds an edge back to a header.
+static void keep_empty_circles(AsmRoutine *routine) {
+    EACH (AsmBlock, block, routine->blocks) {
+        if (!is_passage(block) || successor(block, 0)->source->id > block->source->id) continue;
+        AsmBlock *header = successor(block, 0);
+        if (is_passage(header)) header->labelled = true;
+    }
+}
+
+static AsmInstruction *add_jump(Assembly *assembly, AsmBlock *block, Opcode opcode, AsmBlock *to) {
+    AsmInstruction *jump = asm_new(assembly, opcode, block->exit.site);
+    if (to) {
+        jump->operands[1] = (AsmOperand){OPERAND_IMMEDIATE, .label = to};
+        to->labelled = true;
+    }
+    g_ptr_array_add(block->code, jump);
+    return jump;
+}
+
+typedef struct Exit {
+    AsmBlock *block, *yes, *no; // `no` only for a branch
+} Exit;
+
+static void end_block(Assembly *assembly, Exit exit, const AsmBlock *next) {
+    AsmBlock *block = exit.block;
+    if (!exit.yes && block->routine->source->kind == ROUTINE_SUBROUTINE) {
+        add_jump(assembly, block, OP_JMP, NULL)->operands[1].kind = OPERAND_POP;
+    } else if (!exit.yes) {
+        add_jump(assembly, block, OP_TERM, NULL);
+    } else if (exit.no && exit.no != exit.yes) {
+        bool turned = exit.yes == next;
+        AsmInstruction *branch = add_jump(assembly, block, OP_JNC, turned ? exit.no : exit.yes);
+        branch->guard = block->exit.guard;
+        branch->negated = block->exit.negated != turned;
+        if (!turned && exit.no != next) add_jump(assembly, block, OP_JMP, exit.no);
+    } else if (exit.yes != next) {
+        add_jump(assembly, block, OP_JMP, exit.yes);
+    }
+}
+
+static void lay_out_routine(Assembly *assembly, AsmRoutine *routine) {
+    keep_empty_circles(routine);
+    g_autofree Exit *exits = g_new(Exit, routine->blocks->len);
+    int count = 0;
+    EACH (AsmBlock, block, routine->blocks) {
+        int ways = ir_successor_count(block->source);
+        if (!is_passage(block))
+            exits[count++] =
+                (Exit){block, ways ? target(block, 0) : NULL, ways > 1 ? target(block, 1) : NULL};
+    }
+    g_ptr_array_set_size(routine->blocks, 0);
+    for (int i = 0; i < count; i++) {
+        AsmBlock *block = exits[i].block;
+        end_block(assembly, exits[i], i + 1 < count ? exits[i + 1].block : NULL);
+        block->index = assembly->code_count;
+        assembly->code_count += block->code->len;
+        g_ptr_array_add(routine->blocks, block);
+    }
+}
+
+void lay_out_code(Assembly *assembly) {
+    assembly->code_count = 0;
+    EACH (AsmRoutine, routine, assembly->routines) lay_out_routine(assembly, routine);
+    for (int task = 0; task < THREAD_COUNT; task++) // each is one jump, after all the routines
+        assembly->code_count += assembly->entries[task] != NULL;
+}

@@ -1,0 +1,206 @@
+// Lays data low in memory in the order of its declarations, around whatever is pinned; then the
+// descriptors and the code. Only a kernel that would not fit otherwise has its local arrays share
+// space, since a program may count on finding zeros in them, and then gives up its choice of banks.
+#include "compiler/tungsten/back/assembly.h"
+#include "compiler/tungsten/back/banks.h"
+
+typedef enum Thrift { THRIFT_NONE, THRIFT_SHARE, THRIFT_PACK } Thrift;
+
+typedef struct Plot {
+    int64_t first, end;
+    uint32_t born, dies;
+} Plot;
+
+typedef struct Placer {
+    Assembly *assembly;
+    GPtrArray **bank_users;
+    GArray *plots; // by address
+    Thrift thrift;
+} Placer;
+
+static int descriptor_words(const Assembly *assembly) {
+    int count = 0;
+    EACH (AsmDescriptor, descriptor, assembly->descriptors.all)
+        count += descriptor->number == UNSET;
+    return count * scalar_info[SCALAR_U64].words;
+}
+
+static void mark(bool *needed, const Storage *storage) {
+    if (storage) needed[storage->id] = true;
+}
+
+static void mark_operands(const Assembly *assembly, bool *needed) {
+    EACH (AsmRoutine, routine, assembly->routines)
+        EACH (AsmBlock, block, routine->blocks)
+            EACH (AsmInstruction, instruction, block->code)
+                for (int i = 0; i < OPERAND_COUNT; i++)
+                    mark(needed, instruction->operands[i].symbol);
+    EACH (AsmDescriptor, descriptor, assembly->descriptors.all) {
+        const Value *index = descriptor->shape.fields[FIELD_BASE];
+        mark(needed, descriptor->shape.storage);
+        if (index && index->op == IR_ADDRESS) mark(needed, index->memory.storage);
+    }
+}
+
+static void find_needed(const Assembly *assembly) {
+    const Module *module = assembly->module;
+    g_autofree bool *needed = g_new0(bool, module->storages->len);
+    mark_operands(assembly, needed);
+    for (int i = 0; i < module->program->channel_count; i++)
+        if (module->program->channels[i]->kind == CHANNEL_FIFO)
+            mark(needed, module->channels[i].storage);
+    g_ptr_array_set_size(assembly->placed, 0);
+    EACH (Storage, storage, module->storages) {
+        if (storage == module->indirect || storage == module->anywhere) continue;
+        if (needed[storage->id] || storage->exported || storage->watched ||
+            storage->kind != STORAGE_PLAIN)
+            g_ptr_array_add(assembly->placed, storage);
+    }
+}
+
+static Plot plot_for(const Placer *placer, const Storage *storage, int64_t address) {
+    bool shares = placer->thrift >= THRIFT_SHARE;
+    return (Plot){address, address + storage->words, shares ? storage->born : 0,
+                  shares ? storage->dies : UINT32_MAX};
+}
+
+static void claim(Placer *placer, Plot plot) {
+    guint index = placer->plots->len;
+    while (index && g_array_index(placer->plots, Plot, index - 1).first > plot.first) index--;
+    Plot *before = index ? &g_array_index(placer->plots, Plot, index - 1) : NULL;
+    if (before && before->end == plot.first && before->born == plot.born &&
+        before->dies == plot.dies)
+        before->end = plot.end;
+    else
+        g_array_insert_val(placer->plots, index, plot);
+}
+
+// Moves a plot, which starts at `remainder`, up by steps of `modulus` until it is free.
+static Plot first_fit(const Placer *placer, Plot plot, int modulus) {
+    for (guint i = 0; i < placer->plots->len; i++) {
+        const Plot *taken = &g_array_index(placer->plots, Plot, i);
+        if (taken->first >= plot.end) break;
+        if (taken->end <= plot.first || taken->dies < plot.born || plot.dies < taken->born)
+            continue;
+        int64_t shift = (taken->end - plot.first + modulus - 1) / modulus * modulus;
+        plot.first += shift;
+        plot.end += shift;
+    }
+    return plot;
+}
+
+static Plot best_plot(const Placer *placer, Storage *storage) {
+    int alignment = (int)storage->alignment;
+    int bank = storage->variable ? storage->variable->bank : UNSET;
+    const GPtrArray *users = placer->bank_users[storage->id];
+    if (placer->thrift == THRIFT_PACK || (bank == UNSET && !users))
+        return first_fit(placer, plot_for(placer, storage, 0), alignment);
+    if (bank != UNSET)
+        return first_fit(placer, plot_for(placer, storage, bank % MEMORY_BANKS & -alignment),
+                         MEMORY_BANKS);
+    Plot best = {0};
+    double least = 0;
+    for (bank = 0; bank < MEMORY_BANKS; bank += alignment) {
+        Plot plot = first_fit(placer, plot_for(placer, storage, bank), MEMORY_BANKS);
+        storage->address = (int)MIN(plot.first, MEMORY_WORDS);
+        double cost = bank_cost(placer->assembly->module, users);
+        if (bank && (cost > least || (cost == least && plot.first > best.first))) continue;
+        best = plot;
+        least = cost;
+    }
+    return best;
+}
+
+static bool place_code(Placer *placer) {
+    Assembly *assembly = placer->assembly;
+    int words = descriptor_words(assembly);
+    Plot plot = {0, words + INSTRUCTION_WORDS * assembly->code_count, 0, UINT32_MAX};
+    plot = first_fit(placer, plot, INSTRUCTION_WORDS);
+    int address = (int)plot.first;
+    EACH (AsmDescriptor, descriptor, assembly->descriptors.all) {
+        if (descriptor->number != UNSET) continue;
+        descriptor->address = address;
+        address += scalar_info[SCALAR_U64].words;
+    }
+    assembly->origin = address;
+    return plot.end <= MEMORY_WORDS;
+}
+
+static int compare_sizes(gconstpointer first, gconstpointer second) {
+    const Storage *a = *(Storage *const *)first, *b = *(Storage *const *)second;
+    return (a->words < b->words) - (a->words > b->words);
+}
+
+// What lives for ever goes first; then the largest, which are the hardest to fit.
+static int compare_for_sharing(gconstpointer first, gconstpointer second) {
+    bool a = (*(Storage *const *)first)->dies != UINT32_MAX;
+    bool b = (*(Storage *const *)second)->dies != UINT32_MAX;
+    return a && b ? compare_sizes(first, second) : a - b;
+}
+
+static bool try_placing(Placer *placer) {
+    g_autoptr(GPtrArray) order = g_ptr_array_copy(placer->assembly->placed, NULL, NULL);
+    if (placer->thrift >= THRIFT_SHARE) g_ptr_array_sort(order, compare_for_sharing);
+    g_array_set_size(placer->plots, 0);
+    EACH (Storage, storage, order) {
+        if (storage->kind == STORAGE_PLAIN)
+            storage->address = UNSET;
+        else
+            claim(placer, plot_for(placer, storage, storage->address));
+    }
+    EACH (Storage, storage, order) {
+        if (storage->kind != STORAGE_PLAIN) continue;
+        Plot plot = best_plot(placer, storage);
+        if (plot.end > MEMORY_WORDS) return false;
+        storage->address = (int)plot.first;
+        claim(placer, plot);
+    }
+    return place_code(placer);
+}
+
+bool assign_addresses(Assembly *assembly) {
+    g_autoptr(GArray) plots = g_array_new(false, false, sizeof(Plot));
+    Placer placer = {assembly, find_bank_users(assembly->module), plots, THRIFT_NONE};
+    find_needed(assembly);
+    for (; placer.thrift <= THRIFT_PACK; placer.thrift++)
+        if (try_placing(&placer)) return true;
+    return false;
+}
+
+static void add_row(GString *table, uint64_t words, const char *what, Span span) {
+    g_string_append_printf(table, "\n%10" G_GUINT64_FORMAT "  %s", words, what);
+    if (span.source) g_string_append_printf(table, " (%s:%u)", span.source->path, span_line(span));
+}
+
+void report_memory(const Assembly *assembly) {
+    enum { MOST_ROWS = 10 };
+    const Module *module = assembly->module;
+    find_needed(assembly);
+    g_ptr_array_sort(assembly->placed, compare_sizes);
+    g_autoptr(GString) table = g_string_new(NULL);
+    uint64_t code = (uint64_t)INSTRUCTION_WORDS * assembly->code_count, data = 0, rest = 0;
+    Span blamed = ((Routine *)module->routines->pdata[0])->site->span;
+    int rows = 0;
+    EACH (Storage, storage, assembly->placed) {
+        if (storage->kind != STORAGE_PLAIN && storage->address >= MEMORY_WORDS) continue;
+        Span span = storage->variable ? storage->variable->span : NO_SPAN;
+        if (!rows && span.source && storage->words >= code) blamed = span;
+        data += storage->words;
+        if (rows++ < MOST_ROWS)
+            add_row(table, storage->words, storage->name, span);
+        else
+            rest += storage->words;
+    }
+    uint64_t descriptors = descriptor_words(assembly), total = data + descriptors + code;
+    if (rest) add_row(table, rest, "other data", NO_SPAN);
+    if (descriptors) add_row(table, descriptors, "descriptors", NO_SPAN);
+    add_row(table, code, "code", NO_SPAN);
+    diag_error(module->diagnostics, blamed,
+               "the kernel does not fit in memory: it needs %" G_GUINT64_FORMAT
+               " words, and a PE has %d",
+               total, MEMORY_WORDS);
+    diag_note(module->diagnostics, NO_SPAN, "what fills memory, in words:%s", table->str);
+    if (total <= MEMORY_WORDS)
+        diag_hint(module->diagnostics,
+                  "no gap between the arrays that `address` pins is wide enough");
+}

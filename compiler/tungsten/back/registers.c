@@ -1,0 +1,258 @@
+// Register allocation. Copies are coalesced, busiest first. Then the lives that are used most
+// densely choose first among the registers that are free throughout. The rest live in memory, which
+// costs little, as an instruction can address it once.
+//
+// Subroutines are done before their callers, so a call spoils only the registers that it uses.
+#include "compiler/tungsten/back/liveness.h"
+#include "compiler/tungsten/ir/cfg.h"
+
+#include <math.h>
+
+typedef struct Allocator {
+    Assembly *assembly;
+    AsmRoutine *routine;
+    Arena *arena;
+    Life *lives;
+    int end;        // of time
+    int first_kept; // registers from here on only carry spilled values, and cannot be spilled
+    int *chosen;    // by virtual register
+    uint64_t *busy; // for each real register, a set of times
+    Storage *slots;
+} Allocator;
+
+// Coalescing
+
+static int find_root(int *parents, int number) {
+    while (parents[number] != number) number = parents[number] = parents[parents[number]];
+    return number;
+}
+
+static int compare_depths(gconstpointer a, gconstpointer b) {
+    return cfg_depth((*(AsmBlock *const *)b)->source) - cfg_depth((*(AsmBlock *const *)a)->source);
+}
+
+static void rename_registers(AsmRoutine *routine, const int *names) {
+    EACH (AsmBlock, block, routine->blocks) {
+        for (guint i = 0; i < block->code->len; i++) {
+            AsmInstruction *instruction = block->code->pdata[i];
+            AsmOperand *operands = instruction->operands;
+            for (int k = 0; k < OPERAND_COUNT; k++)
+                if (asm_names_register(&operands[k]))
+                    operands[k].number = names[operands[k].number];
+            if (asm_is_copy(instruction) && operands[0].number == operands[1].number)
+                block->code->pdata[i] = NULL;
+        }
+        asm_compact(block);
+    }
+}
+
+static void coalesce(Allocator *allocator) {
+    AsmRoutine *routine = allocator->routine;
+    Life *lives = find_lives(allocator->arena, routine, &allocator->end);
+    g_autofree int *parents = g_new(int, routine->register_count);
+    for (int i = 0; i < routine->register_count; i++) parents[i] = i;
+    g_autoptr(GPtrArray) blocks = g_ptr_array_copy(routine->blocks, NULL, NULL);
+    g_ptr_array_sort(blocks, compare_depths);
+    EACH (AsmBlock, block, blocks) {
+        EACH (AsmInstruction, instruction, block->code) {
+            if (!asm_is_copy(instruction)) continue;
+            int to = find_root(parents, instruction->operands[0].number);
+            int from = find_root(parents, instruction->operands[1].number);
+            if (to == from || lives_overlap(&lives[to], &lives[from])) continue;
+            life_absorb(&lives[from], &lives[to]);
+            parents[to] = from;
+        }
+    }
+    // The survivors are numbered afresh, which keeps later tables small.
+    g_autofree int *names = g_new(int, routine->register_count);
+    int count = 0;
+    for (int i = 0; i < routine->register_count; i++)
+        if (lives[i].stretches) names[i] = count++;
+    for (int i = 0; i < routine->register_count; i++)
+        if (parents[i] != i) names[i] = names[find_root(parents, i)];
+    rename_registers(routine, names);
+    routine->register_count = count;
+}
+
+// Choosing
+
+static uint64_t *times_of(const Allocator *allocator, int real) {
+    return allocator->busy + (size_t)real * (allocator->end / 64 + 1);
+}
+
+// The times of a stretch that fall in one word of a set.
+static uint64_t times_within(const Stretch *stretch, int word) {
+    int from = MAX(stretch->from - 64 * word, 0), to = MIN(stretch->to - 64 * word, 64);
+    return ~UINT64_C(0) >> (64 - (to - from)) << from;
+}
+
+static bool is_free(const uint64_t *busy, const Stretch *stretch) {
+    for (; stretch; stretch = stretch->next)
+        for (int word = stretch->from / 64; 64 * word < stretch->to; word++)
+            if (busy[word] & times_within(stretch, word)) return false;
+    return true;
+}
+
+static void occupy(uint64_t *busy, const Stretch *stretch) {
+    for (; stretch; stretch = stretch->next)
+        for (int word = stretch->from / 64; 64 * word < stretch->to; word++)
+            busy[word] |= times_within(stretch, word);
+}
+
+// Single registers are taken from the bottom and pairs from the top, so that pairs stay whole.
+static int choose_register(const Allocator *allocator, const Life *life) {
+    for (int i = 0; i < REGISTER_COUNT; i += (int)life->width) {
+        int first = life->width == WIDTH_16 ? i : REGISTER_COUNT - 2 - i;
+        int last = first + (int)life->width - 1;
+        if (!is_free(times_of(allocator, first), life->stretches) ||
+            (last != first && !is_free(times_of(allocator, last), life->stretches)))
+            continue;
+        for (int real = first; real <= last; real++) {
+            occupy(times_of(allocator, real), life->stretches);
+            allocator->routine->clobbers |= 1U << real;
+        }
+        return first;
+    }
+    return UNSET;
+}
+
+static void allocate_routine(Assembly *assembly, AsmRoutine *routine);
+
+static void reserve_for_calls(Allocator *allocator) {
+    int time = 0;
+    EACH (AsmBlock, block, allocator->routine->blocks) {
+        EACH (AsmInstruction, instruction, block->code) {
+            time += 2;
+            if (instruction->opcode != OP_CALL) continue;
+            AsmRoutine *callee = instruction->operands[1].label->routine;
+            allocate_routine(allocator->assembly, callee);
+            allocator->routine->clobbers |= callee->clobbers;
+            for (int real = 0; real < REGISTER_COUNT; real++)
+                if (callee->clobbers >> real & 1)
+                    occupy(times_of(allocator, real), &(Stretch){time - 1, time, NULL});
+        }
+    }
+}
+
+typedef struct Claim {
+    double strength;
+    int number;
+} Claim;
+
+static int compare_claims(gconstpointer first, gconstpointer second) {
+    const Claim *a = first, *b = second;
+    return (a->strength < b->strength) - (a->strength > b->strength);
+}
+
+// Returns whether every life got a register.
+static bool choose_registers(Allocator *allocator) {
+    AsmRoutine *routine = allocator->routine;
+    allocator->lives = find_lives(allocator->arena, routine, &allocator->end);
+    allocator->busy =
+        ARENA_NEW(allocator->arena, uint64_t, REGISTER_COUNT * (allocator->end / 64 + 1));
+    allocator->chosen = ARENA_NEW(allocator->arena, int, routine->register_count);
+    routine->clobbers = 0;
+    reserve_for_calls(allocator);
+    g_autoptr(GArray) claims = g_array_new(false, false, sizeof(Claim));
+    for (int i = 0; i < routine->register_count; i++) {
+        int length = 0;
+        for (const Stretch *part = allocator->lives[i].stretches; part; part = part->next)
+            length += part->to - part->from;
+        if (!length) continue;
+        Claim claim = {i >= allocator->first_kept ? INFINITY : allocator->lives[i].weight / length,
+                       i};
+        g_array_append_val(claims, claim);
+    }
+    g_array_sort(claims, compare_claims);
+    bool all = true;
+    for (guint i = 0; i < claims->len; i++) {
+        int number = g_array_index(claims, Claim, i).number;
+        allocator->chosen[number] = choose_register(allocator, &allocator->lives[number]);
+        all &= allocator->chosen[number] != UNSET;
+    }
+    return all;
+}
+
+// Spilling
+
+static AsmOperand new_slot(Allocator *allocator, Width width) {
+    if (!allocator->slots)
+        allocator->slots = ir_storage_new(allocator->assembly->module, "__frame_slots", 0, NULL);
+    Storage *slots = allocator->slots;
+    slots->alignment = MAX(slots->alignment, width);
+    slots->words += slots->words % width + width;
+    return (AsmOperand){OPERAND_MEMORY, .value = slots->words - width, .symbol = slots};
+}
+
+// Has the instruction address `number` in its slot, or else carries it from and to there in a new
+// register. Adds the load to `code`; returns the store that must follow, or NULL.
+static AsmInstruction *spill_operand(Allocator *allocator, AsmInstruction *instruction, int number,
+                                     AsmOperand slot, GPtrArray *code) {
+    int mentions = 0, position = 0;
+    bool read = false;
+    for (int i = 0; i < OPERAND_COUNT; i++) {
+        const AsmOperand *operand = &instruction->operands[i];
+        if (!asm_names_register(operand) || operand->number != number) continue;
+        mentions++;
+        position = i;
+        read |= asm_reads_register(instruction, i);
+    }
+    if (mentions == 1 && !asm_addresses_memory(instruction) && !asm_is_vector(instruction)) {
+        instruction->operands[position] = slot;
+        return NULL;
+    }
+    Width width = allocator->lives[number].width;
+    AsmOperand carrier = asm_register(width, allocator->routine->register_count++);
+    bool written =
+        asm_is_register(instruction->operands) && instruction->operands->number == number;
+    for (int i = 0; i < OPERAND_COUNT; i++)
+        if (asm_names_register(&instruction->operands[i]) &&
+            instruction->operands[i].number == number)
+            instruction->operands[i].number = carrier.number;
+    if (read)
+        g_ptr_array_add(code,
+                        asm_move(allocator->assembly, width, carrier, slot, instruction->site));
+    return written ? asm_move(allocator->assembly, width, slot, carrier, instruction->site) : NULL;
+}
+
+static void spill(Allocator *allocator) {
+    AsmRoutine *routine = allocator->routine;
+    int count = routine->register_count;
+    g_autofree AsmOperand *slots = g_new0(AsmOperand, count);
+    for (int i = 0; i < count; i++)
+        if (allocator->chosen[i] == UNSET)
+            slots[i] = new_slot(allocator, allocator->lives[i].width);
+    EACH (AsmBlock, block, routine->blocks) {
+        g_autoptr(GPtrArray) old = g_ptr_array_copy(block->code, NULL, NULL);
+        g_ptr_array_set_size(block->code, 0);
+        EACH (AsmInstruction, instruction, old) {
+            AsmInstruction *store = NULL;
+            for (int i = OPERAND_COUNT - 1; i >= 0; i--) {
+                int number = instruction->operands[i].number;
+                if (!asm_names_register(&instruction->operands[i]) || number >= count ||
+                    !slots[number].kind)
+                    continue;
+                AsmInstruction *after =
+                    spill_operand(allocator, instruction, number, slots[number], block->code);
+                if (after) store = after;
+            }
+            g_ptr_array_add(block->code, instruction);
+            if (store) g_ptr_array_add(block->code, store);
+        }
+    }
+}
+
+static void allocate_routine(Assembly *assembly, AsmRoutine *routine) {
+    if (routine->allocated) return;
+    routine->allocated = true;
+    g_autoptr(Arena) arena = arena_new();
+    Allocator allocator = {assembly, routine, .arena = arena};
+    coalesce(&allocator);
+    allocator.first_kept = routine->register_count;
+    while (!choose_registers(&allocator)) spill(&allocator);
+    rename_registers(routine, allocator.chosen);
+}
+
+void allocate_registers(Assembly *assembly) {
+    EACH (AsmRoutine, routine, assembly->routines) allocate_routine(assembly, routine);
+}

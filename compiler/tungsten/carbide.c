@@ -1,0 +1,83 @@
+#include "compiler/tungsten/compile.h"
+#include "lib/arguments.h"
+#include "lib/files.h"
+#include "lib/source.h"
+
+#include <string.h>
+
+static const Term terms[] = {
+    {"source", "FILE", "the Tungsten kernel to compile", .required = true},
+    {"out", "FILE", .help = "where to write its Yeti; by default, to standard output"},
+    {"set", "NAME=VALUE", "give a param its value, or a socket its color", .repeats = true},
+    {"libpath", "DIR", "look here too for imported modules", .repeats = true},
+    {"arch", "NAME", .help = "the machine, which can only be sdr"},
+    {"opt", "0|1", .help = "0 leaves out the vectoriser and the optimiser"},
+    {"dump", "PASS", .help = "write the program as it is after this pass"},
+    {"check", .help = "fault on bad subscripts, unwritten scalars and races"},
+    {"debug", .help = "keep every variable where the debugger can read it"},
+    {"remarks", .help = "say in the listing what became of each loop, call and thread"},
+    {"interleave", .help = "show each source line above its instructions"},
+    {"verify", .help = "check the compiler's own work after each pass"},
+    {0},
+};
+
+static bool read_options(const Arguments *arguments, CompileOptions *options,
+                         Diagnostics *diagnostics) {
+    for (const Term *term = terms; term->name; term++)
+        if (!term->value && argument(arguments, term->name))
+            compile_option_parse(options, term->name);
+    uint64_t level = 1;
+    argument_number(arguments, "opt", 0, 1, &level, diagnostics);
+    options->unoptimised = level == 0;
+    options->dump = argument(arguments, "dump");
+    options->library_paths = argument_list(arguments, "libpath");
+    const char *arch = argument(arguments, "arch");
+    if (arch && strcmp(arch, "sdr") != 0)
+        command_line_error(diagnostics, "arch=%s: the only machine is sdr", arch);
+    if (options->dump && !compile_has_pass(options->dump)) {
+        g_autofree char *names = compile_pass_names();
+        command_line_error(diagnostics, "dump=%s: the passes are %s", options->dump, names);
+    }
+    return !diagnostics->errors;
+}
+
+static void clear_setting(void *setting) { g_free((char *)((Setting *)setting)->name); }
+
+static GArray *read_settings(const Arguments *arguments, Diagnostics *diagnostics) {
+    GArray *settings = g_array_new(false, false, sizeof(Setting));
+    g_array_set_clear_func(settings, clear_setting);
+    for (const char *const *text = argument_list(arguments, "set"); *text; text++) {
+        const char *equals = strchr(*text, '=');
+        if (!equals || equals == *text) {
+            command_line_error(diagnostics, "set=%s: expected set=NAME=VALUE", *text);
+            continue;
+        }
+        Setting setting = {g_strndup(*text, equals - *text), equals + 1, NO_SPAN};
+        g_array_append_val(settings, setting);
+    }
+    return settings;
+}
+
+static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
+    const char *path = argument(arguments, "source"), *out = argument(arguments, "out");
+    g_autoptr(GArray) settings = read_settings(arguments, diagnostics);
+    g_autoptr(GPtrArray) inputs = g_ptr_array_new_null_terminated(1, g_free, true);
+    CompileOptions options = {(Setting *)settings->data, (int)settings->len, .imports = inputs};
+    if (!read_options(arguments, &options, diagnostics)) return EXIT_BAD_COMMAND_LINE;
+
+    g_autoptr(Source) source = source_load(path, NO_SPAN, diagnostics);
+    g_autoptr(GString) text = source ? compile_tungsten(source, &options, diagnostics) : NULL;
+    if (!text) {
+        g_ptr_array_add(inputs, g_strdup(path));
+        remove_stale_output(out, (const char *const *)inputs->pdata);
+        return EXIT_BAD_INPUT;
+    }
+    bool written = out ? file_write(out, text->str, text->len, diagnostics)
+                       : fwrite(text->str, 1, text->len, stdout) == text->len;
+    return written ? EXIT_DONE : EXIT_BAD_INPUT;
+}
+
+int main(int argc, char **argv) {
+    return command_main(&(Command){"carbide", "Compiles a Tungsten kernel to Yeti.", terms, run},
+                        argc, argv);
+}

@@ -1,0 +1,116 @@
+// The compiler's pipeline.
+#include "compiler/tungsten/compile.h"
+
+#include "compiler/tungsten/back/back.h"
+#include "compiler/tungsten/front/front.h"
+#include "compiler/tungsten/ir/print.h"
+#include "compiler/tungsten/lower/lower.h"
+#include "compiler/tungsten/opt/passes.h"
+#include "compiler/tungsten/threads/threads.h"
+
+#include <string.h>
+
+// Leaves in SSA form all that can be, and folds what that brings to light.
+static void promote(Module *module) {
+    promote_storage(module);
+    EACH (Routine, routine, module->routines) simplify_routine(module, routine);
+    ir_drop_unused_routines(module);
+}
+
+// A pass has one of these three functions.
+typedef struct Pass {
+    const char *name;
+    void (*whole)(Module *module);
+    bool (*fallible)(Module *module);
+    void (*each)(Module *module, Routine *routine);
+    bool optimises; // left out under `opt=0` and `debug`
+} Pass;
+
+static const Pass passes[] = {
+    {"lower", .fallible = lower_program},   {"promote", .whole = promote},
+    {"rounding", .whole = find_rounding},   {"sharing", .whole = find_sharing},
+    {"simplify", .each = simplify_routine}, {"threads", .fallible = allot_threads},
+    {"repromote", .whole = promote},
+};
+
+static bool run_pass(Module *module, const Pass *pass) {
+    const CompileOptions *options = module->options;
+    if (pass->optimises && (options->unoptimised || options->debug)) return true;
+    if (pass->fallible && !pass->fallible(module)) return false;
+    if (pass->whole) pass->whole(module);
+    if (pass->each)
+        EACH (Routine, routine, module->routines) pass->each(module, routine);
+    if (options->verify) ir_verify(module, pass->name);
+    return true;
+}
+
+typedef enum Outcome { OUTCOME_DONE, OUTCOME_FAILED, OUTCOME_TOO_LARGE } Outcome;
+
+static Outcome generate(Module *module, GString *out) {
+    for (size_t i = 0; i < G_N_ELEMENTS(passes); i++) {
+        if (!run_pass(module, &passes[i])) return OUTCOME_FAILED;
+        if (g_strcmp0(module->options->dump, passes[i].name) != 0) continue;
+        ir_print(out, module);
+        return OUTCOME_DONE;
+    }
+    Assembly *assembly = select_instructions(module);
+    if (!assembly) return OUTCOME_FAILED;
+    if (!module->options->debug) combine_instructions(assembly);
+    if (code_may_fit(assembly)) {
+        allocate_registers(assembly);
+        lay_out_code(assembly);
+        if (assign_addresses(assembly)) {
+            emit_listing(out, assembly);
+            return OUTCOME_DONE;
+        }
+    }
+    if (module->frugal) report_memory(assembly);
+    return OUTCOME_TOO_LARGE;
+}
+
+bool compile_has_pass(const char *name) {
+    for (size_t i = 0; i < G_N_ELEMENTS(passes); i++)
+        if (strcmp(name, passes[i].name) == 0) return true;
+    return is_front_pass(name);
+}
+
+char *compile_pass_names(void) {
+    GString *names = g_string_new("parse, resolve, check");
+    for (size_t i = 0; i < G_N_ELEMENTS(passes); i++)
+        g_string_append_printf(names, ", %s", passes[i].name);
+    return g_string_free(names, false);
+}
+
+GString *compile_tungsten(const Source *source, const CompileOptions *options,
+                          Diagnostics *diagnostics) {
+    if (options->dump && is_front_pass(options->dump))
+        return dump_front_pass(source, options, diagnostics);
+    g_autoptr(Program) program = program_from_source(source, options, diagnostics);
+    if (!program) return NULL;
+    g_autoptr(GString) out = g_string_new(NULL);
+    Outcome outcome = OUTCOME_TOO_LARGE;
+    for (int attempt = 0; attempt < 2 && outcome == OUTCOME_TOO_LARGE; attempt++) {
+        g_autoptr(Module) module = ir_module_new(source, program, options, diagnostics);
+        module->frugal = attempt > 0;
+        outcome = generate(module, out);
+    }
+    return outcome == OUTCOME_DONE ? g_steal_pointer(&out) : NULL;
+}
+
+bool compile_option_parse(CompileOptions *options, const char *word) {
+    const struct {
+        const char *word;
+        bool *flag, value;
+    } words[] = {
+        {"opt=0", &options->unoptimised, true}, {"opt=1", &options->unoptimised, false},
+        {"check", &options->check, true},       {"debug", &options->debug, true},
+        {"remarks", &options->remarks, true},   {"interleave", &options->interleave, true},
+        {"verify", &options->verify, true},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
+        if (strcmp(word, words[i].word) != 0) continue;
+        *words[i].flag = words[i].value;
+        return true;
+    }
+    return false;
+}

@@ -1,0 +1,334 @@
+// The intermediate representation: routines of basic blocks in SSA form.
+//
+// - An instruction is the value that it computes. Its operator is a computing Opcode of
+//   lib/isa.def, with the sources in `args`, or one of the IrOpcodes below.
+// - Constants and addresses are interned and belong to no block, so any operand may be one.
+// - There are no lists of uses. ir_replace leaves a forwarding pointer, which ir_arg follows.
+// - A predicate is made by a comparison (or is a constant), and is never a phi or stored. The back
+//   end repeats the comparison wherever that is needed, so it may be used anywhere below.
+// - Routines take no arguments and return nothing: such values pass through storage.
+// - Everything lives in the module's arena.
+#pragma once
+
+#include "compiler/tungsten/compile.h"
+#include "compiler/tungsten/front/program.h"
+#include "lib/isa.h"
+
+typedef struct Value Value;
+typedef struct Block Block;
+typedef struct Loop Loop;
+typedef struct Routine Routine;
+
+// Where code came from.
+typedef struct Site {
+    Span span;
+    uint32_t line;
+    const char *function;      // NULL at top level
+    const struct Site *caller; // the call that was inlined, or NULL
+    struct Site *outer;        // the loop or call around it, or NULL
+    const char *remark;        // what became of a loop or call, for the listing
+    struct Site *statement;    // where its statement starts
+    struct Local *locals;      // the variables in scope, latest first; only for the debugger
+} Site;
+
+// Memory
+
+typedef enum StorageKind {
+    STORAGE_PLAIN,
+    STORAGE_PINNED,    // at an address that the source gives, in memory
+    STORAGE_REGISTERS, // at an address among the mapped registers; volatile
+    STORAGE_INDIRECT,  // stands for any storage that `escapes`; the index is the whole address
+    STORAGE_ANYWHERE,  // the same for any address at all, as `.base` allows; volatile
+} StorageKind;
+
+// A run of words. Variables that overlay one another are a single storage.
+typedef struct Storage {
+    StorageKind kind;
+    const char *name;
+    const Variable *variable; // NULL for the compiler's own
+    int id;                   // its index in the module's `storages`
+    uint32_t words, alignment;
+    uint32_t initial_words; // the rest start as zero
+    const uint16_t *initial;
+    int address;         // UNSET until it is placed
+    Routine *owner;      // NULL if it keeps its contents between runs of the routines that use it
+    uint32_t born, dies; // storages whose spans of time are apart may share space
+    bool exported;       // the host reads and writes it
+    bool watched;        // the debugger reads it
+    bool escapes;        // its address is taken
+    bool shared;         // a thread may write it while another reads it
+} Storage;
+
+// The address `storage + offset + index`, in words, where the index is an argument.
+typedef struct Memory {
+    Storage *storage;
+    int offset;
+} Memory;
+
+// Where a variable is: at `home`, plus the word that `pointer` holds if there is one.
+typedef struct Binding {
+    Memory home;
+    Storage *pointer;
+} Binding;
+
+typedef struct Local {
+    const Variable *variable;
+    Binding binding;
+    const Site *declared;
+    struct Local *earlier;
+} Local;
+
+// Instructions
+
+typedef enum IrOpcode {
+    IR_CONSTANT = OPCODE_COUNT, // bits
+    IR_ADDRESS,                 // memory
+    IR_PHI,                     // one argument for each predecessor; phis open their block
+    IR_LOAD,                    // memory; (index)
+    IR_STORE,                   // memory; (index, value), or with a third: only if it `holds`
+    IR_TAKE,                    // channel: its next element
+    IR_PUT,                     // channel, control; (value)
+    IR_VECTOR,                  // vector; see VectorArgument. A scalar destination is its value
+    IR_REWIND,                  // channel, memory; (index): an iterator starts again from there
+    IR_EXTENT,                  // channel, level; (extent) of one of an iterator's loops
+    IR_STRIDE,                  // channel, level; (stride), in elements
+    IR_DESCRIBE,                // channel, memory; (index): stores the channel's descriptor
+    IR_BIND,                    // channel, memory; (index): loads a stream's descriptor
+    IR_FLIP,                    // channel
+    IR_CALL,                    // routine
+    IR_SPAWN,                   // routine: starts a thread
+    IR_JOIN,                    // bits, a set of threads: those spawned just before it
+    IR_YIELD,                   // lets other threads run, in a loop that may be polling
+    IR_ENDLESS,                 // the thread may wait for ever from here on
+    IR_TRAP,                    // message; (two 32-bit values, predicate): faults if that `holds`
+    IR_JUMP,                    // to successor 0. These last three end their block
+    IR_BRANCH,                  // (predicate): to successor 0 if it `holds`, else to successor 1
+    IR_RETURN,
+    IR_OPCODE_COUNT
+} IrOpcode;
+
+typedef enum Width { WIDTH_NONE, WIDTH_16, WIDTH_32, WIDTH_PREDICATE } Width; // the first: words
+
+typedef enum LaneKind {
+    LANE_NONE,
+    LANE_SCALAR, // the argument; as the destination, the instruction's own value
+    LANE_RESULT, // a source that is the scalar destination, which starts as the argument
+    LANE_MEMORY, // a walk that starts at `memory`, with the argument as its index
+    LANE_CHANNEL,
+} LaneKind;
+
+// One operand of a vector instruction.
+typedef struct Lane {
+    LaneKind kind;
+    bool control; // sends control wavelets
+    Memory memory;
+    const Channel *channel;
+} Lane;
+
+// A nest of `rank` loops around one operation, which runs element by element in order.
+typedef struct Vector {
+    Opcode opcode;
+    int rank;
+    int microthread; // or UNSET. It then runs until the next IR_JOIN that names it
+    Lane lanes[OPERAND_COUNT];
+} Vector;
+
+// The arguments of IR_VECTOR, all of 16 bits but scalars; those that are not needed are zero.
+// Levels count from the innermost loop. The count, of all elements, is from 1 to ENDLESS_LENGTH.
+typedef enum VectorArgument {
+    VECTOR_LANES,                                // + position
+    VECTOR_COUNT = VECTOR_LANES + OPERAND_COUNT, //
+    VECTOR_EXTENTS,                              // + level
+    VECTOR_STRIDES = VECTOR_EXTENTS + MAX_RANK,  // + position * MAX_RANK + level; in elements
+    VECTOR_ARGUMENTS = VECTOR_STRIDES + OPERAND_COUNT * MAX_RANK,
+} VectorArgument;
+
+struct Value {
+    uint16_t op;   // an Opcode or an IrOpcode
+    uint8_t width; // of the result
+    bool negated;  // its predicate `holds` when it is false
+    uint32_t id;   // below the routine's `value_count`, for tables; 0 for constants and addresses
+    int count;
+    Value **args;
+    Block *block; // NULL once it is removed
+    Value *previous, *next;
+    Value *replacement;
+    Site *site;
+    Memory memory;
+    union {
+        uint32_t bits;
+        struct {
+            const Channel *channel;
+            bool control;
+            int level;
+        };
+        Vector *vector;
+        Routine *routine;
+        const char *message;
+        // IR_BRANCH: it closes `i in [a, b)` with `i + 1 < b`, and the loop is entered only if
+        // a < b. Its site is the loop's. A pass that breaks this shape must clear it.
+        bool counted;
+    };
+};
+
+struct Block {
+    int id; // its index in the routine's `blocks`
+    Value *first, *last;
+    Block *successors[2]; // never the same block twice
+    Block **predecessors;
+    int predecessor_count, predecessor_room;
+
+    // Found by cfg_analyse
+    Block *dominator;                    // the immediate one; NULL for the entry
+    Block *first_dominated, *next_equal; // the dominator tree: first child, next sibling
+    int entered, left;                   // when a walk of that tree reaches and leaves it
+    Loop *loop;                          // the innermost that holds it, or NULL
+};
+
+typedef enum RoutineKind {
+    ROUTINE_MAIN,
+    ROUTINE_SUBROUTINE, // belongs to one thread
+    ROUTINE_BRANCH,     // of a `parallel`
+    ROUTINE_BACKGROUND,
+    ROUTINE_TEARDOWN,
+} RoutineKind;
+
+struct Routine {
+    RoutineKind kind;
+    const char *name;
+    int id; // its index in the module's `routines`; UNSET once it is dropped
+    Site *site;
+    int task;          // the task that runs it, once threads are allotted; UNSET for a subroutine
+    GPtrArray *blocks; // the entry, which has no predecessor, is first
+    GPtrArray *loops;  // found by cfg_analyse; a loop comes before those around it
+    uint32_t value_count;
+};
+
+typedef struct Module {
+    Arena *arena;
+    const Source *source;
+    const Program *program;
+    const CompileOptions *options;
+    Diagnostics *diagnostics;
+    GPtrArray *routines; // main is first
+    GPtrArray *storages;
+    GPtrArray *remarked; // the sites that have a remark
+    Storage *indirect, *anywhere;
+    Binding *statics; // by variable id, for those that exist once; the others have no home
+    Memory *channels; // by channel id: where a FIFO lies, or a preset iterator starts
+    Local *globals;   // the file-level variables; only for the debugger
+    GHashTable *constants;
+
+    bool frugal;           // a first attempt did not fit in memory: do not trade space for time
+    bool rounding_unknown; // floats may not round to nearest
+    bool rounding_changes; // the kernel may change that while it runs
+    bool independent;      // see Object
+} Module;
+
+Module *ir_module_new(const Source *source, const Program *program, const CompileOptions *options,
+                      Diagnostics *diagnostics);
+void ir_module_free(Module *module);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Module, ir_module_free)
+
+GPtrArray *ir_list_new(Module *module); // freed with the module
+Storage *ir_storage_new(Module *module, const char *name, uint32_t words, Routine *owner);
+Routine *ir_routine_new(Module *module, RoutineKind kind, const char *name, Site *site);
+Block *ir_block_new(Module *module, Routine *routine);
+// Forgets the routines that nothing calls or spawns.
+void ir_drop_unused_routines(Module *module);
+
+// Says what became of the loop or call at `site`, if remarks were asked for.
+void ir_remark(Module *module, Site *site, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+// Iteration. A list may grow meanwhile, and the current instruction may be removed.
+#define EACH(Type, item, list)                                                                     \
+    for (Type * item, *item##_i = NULL;                                                            \
+         (size_t)item##_i < (list)->len && ((item) = (list)->pdata[(size_t)item##_i], true);       \
+         item##_i = GSIZE_TO_POINTER((size_t)item##_i + 1))
+#define EACH_BLOCK(block, routine) EACH (Block, block, (routine)->blocks)
+#define EACH_VALUE(value, block)                                                                   \
+    for (Value *value = (block)->first, *value##_next;                                             \
+         (value) && (value##_next = (value)->next, true); (value) = value##_next)
+#define EACH_PHI(phi, block)                                                                       \
+    for (Value *phi = (block)->first, *phi##_next;                                                 \
+         (phi) && (phi)->op == IR_PHI && (phi##_next = (phi)->next, true); (phi) = phi##_next)
+
+static inline Block *ir_entry(const Routine *routine) { return routine->blocks->pdata[0]; }
+static inline int ir_successor_count(const Block *block) {
+    return (block->successors[0] != NULL) + (block->successors[1] != NULL);
+}
+
+// Values
+
+Value *ir_constant(Module *module, Width width, uint32_t bits);
+Value *ir_address(Module *module, Memory memory);
+
+static inline Value *ir_resolve(Value *value) {
+    Value *last = value;
+    while (last->replacement) last = last->replacement;
+    for (Value *next; (next = value->replacement); value = next) value->replacement = last;
+    return last;
+}
+static inline Value *ir_arg(const Value *value, int index) {
+    Value **arg = &value->args[index];
+    return (*arg)->replacement ? *arg = ir_resolve(*arg) : *arg;
+}
+static inline bool ir_computes(const Value *value) { return value->op < OPCODE_COUNT; }
+static inline bool ir_is_constant(const Value *value) { return value->op == IR_CONSTANT; }
+static inline bool ir_equals(const Value *value, uint32_t bits) {
+    return ir_is_constant(value) && value->bits == bits;
+}
+static inline Width ir_class_width(OperandClass class) {
+    return class == CLASS_PRED ? WIDTH_PREDICATE : (Width)class_words(class);
+}
+
+static inline Opcode ir_move_opcode(Width width) {
+    return width == WIDTH_16 ? OP_IMOV16 : OP_IMOV32;
+}
+
+// An instruction in no block, with `count` arguments to fill in.
+Value *ir_value_new(Module *module, Routine *routine, int op, Width width, int count);
+// A copy in no block, with the same arguments.
+Value *ir_clone(Module *module, Routine *routine, const Value *value);
+void ir_insert(Value *value, Block *block, Value *before); // at the end if `before` is NULL
+void ir_remove(Value *value);
+void ir_move(Value *value, Block *block, Value *before);
+void ir_replace(Value *value, Value *replacement); // and removes it
+
+// How often each value is an argument, by id. The caller frees it.
+uint32_t *ir_count_uses(const Routine *routine);
+
+// Building
+
+typedef struct Builder {
+    Module *module;
+    Routine *routine;
+    Block *block;
+    Value *before; // NULL to append
+    Site *site;
+} Builder;
+
+static inline Builder ir_before(Module *module, Routine *routine, Value *value) {
+    return (Builder){module, routine, value->block, value, value->site};
+}
+
+// Adds an instruction as it is, with the arguments that are not NULL.
+Value *ir_emit(Builder *builder, int op, Width width, Value *a, Value *b, Value *c);
+// Gives the result of a computing instruction, which is added only if it does not fold.
+Value *ir_compute(Builder *builder, Opcode opcode, Value *a, Value *b, Value *c);
+static inline Value *ir_binary(Builder *builder, Opcode opcode, Value *a, Value *b) {
+    return ir_compute(builder, opcode, a, b, NULL);
+}
+static inline Value *ir_word(Builder *builder, int word) {
+    return ir_constant(builder->module, WIDTH_16, word);
+}
+// The index may be NULL.
+Value *ir_load(Builder *builder, Width width, Memory memory, Value *index);
+Value *ir_store(Builder *builder, Memory memory, Value *index, Value *value);
+// A vector instruction of one element, with its lanes to fill in.
+Value *ir_vector(Builder *builder, Opcode opcode);
+// A phi that opens the block, with its arguments to fill in.
+Value *ir_phi(Builder *builder, Block *block, Width width);
+// These end the builder's block. The targets' phis are the caller's to extend.
+void ir_jump(Builder *builder, Block *target);
+Value *ir_branch(Builder *builder, Value *predicate, bool negated, Block *yes, Block *no);

@@ -1,0 +1,217 @@
+// Lowers a call by inlining the function, or to a subroutine. A subroutine belongs to one thread
+// and nothing recurses, so its arguments and result can pass through storage of its own.
+#include "compiler/tungsten/ir/effects.h"
+#include "compiler/tungsten/lower/lowering.h"
+
+// One argument: a value, a u64 in memory, or a place.
+typedef struct Actual {
+    Value *value;
+    Address address;
+} Actual;
+
+typedef struct Subroutine {
+    const Function *function;
+    Routine *routine;
+    Binding *formals; // a scalar's home is where its argument is left
+    Storage *result;
+} Subroutine;
+
+static Actual evaluate_argument(Lowering *lowering, Argument argument) {
+    if (argument.place) return (Actual){.address = lower_place(lowering, argument.place)};
+    if (argument.value->type != SCALAR_U64)
+        return (Actual){.value = lower_expr(lowering, argument.value)};
+    Address copy = {{temporary(lowering, "descriptor", scalar_info[SCALAR_U64].words), 0},
+                    ir_word(&lowering->builder, 0)};
+    lower_into(lowering, copy, argument.value);
+    return (Actual){.address = copy};
+}
+
+static void pass_value(Lowering *lowering, Memory to, Actual actual) {
+    Address address = {to, ir_word(&lowering->builder, 0)};
+    if (actual.value)
+        ir_store(&lowering->builder, to, NULL, actual.value);
+    else
+        lower_copy(lowering, address, actual.address, type_scalar(SCALAR_U64));
+}
+
+static void bind_value(Lowering *lowering, const Variable *parameter, Actual actual) {
+    declare(lowering, parameter);
+    Instance *instance = &lowering->instances[parameter->id];
+    instance->written = NULL;
+    pass_value(lowering, instance->binding.home, actual);
+    if (actual.value && ir_is_constant(actual.value) && !parameter->addressed &&
+        !lowering->variables[parameter->id].assignments)
+        instance->constant = actual.value;
+}
+
+static void bind_place(Lowering *lowering, const Variable *parameter, Address address) {
+    Binding binding = {address.memory, NULL};
+    if (!ir_equals(address.index, 0)) {
+        binding.pointer = temporary(lowering, parameter->name, 1);
+        store_whole(lowering, binding.pointer, address.index);
+    }
+    bind_variable(lowering, parameter, binding);
+}
+
+static void expand(Lowering *lowering, Frame frame, const Actual *actuals) {
+    const Function *function = frame.function;
+    Frame outside = lowering->frame;
+    Local *locals = lowering->locals;
+    frame.depth = outside.depth + 1;
+    frame.exit = new_block(lowering);
+    lowering->frame = frame;
+    Site *head = open_statement(lowering, function->span);
+    head->statement = NULL; // nothing is to be seen here yet
+    for (int i = 0; i < function->parameter_count; i++) {
+        if (function->parameters[i]->by_reference)
+            bind_place(lowering, function->parameters[i], actuals[i].address);
+        else
+            bind_value(lowering, function->parameters[i], actuals[i]);
+    }
+    lower_statements(lowering, function->body, NULL);
+    continue_at(lowering, frame.exit);
+    lowering->frame = outside;
+    lowering->locals = locals;
+}
+
+static Storage *result_storage(Lowering *lowering, const Function *function, Routine *owner) {
+    if (!function->has_result) return NULL;
+    return ir_storage_new(lowering->module, function->name, scalar_info[function->result].words,
+                          owner);
+}
+
+// A subroutine knows the array that every call passes. It is told the address of any other.
+static bool is_passed_by_address(const Lowering *lowering, const Variable *parameter,
+                                 Address address) {
+    return lowering->variables[parameter->id].varies || !ir_equals(address.index, 0);
+}
+
+static Memory formal_home(const Lowering *lowering, const Variable *parameter, Address address) {
+    if (!is_passed_by_address(lowering, parameter, address)) return address.memory;
+    Storage *storage = address.memory.storage;
+    return (Memory){storage_is_volatile(storage) ? storage : lowering->module->indirect, 0};
+}
+
+static bool suits(const Lowering *lowering, const Subroutine *subroutine, const Actual *actuals) {
+    for (int i = 0; i < subroutine->function->parameter_count; i++) {
+        const Variable *parameter = subroutine->function->parameters[i];
+        if (!parameter->by_reference) continue;
+        const Binding *formal = &subroutine->formals[i];
+        Memory home = formal_home(lowering, parameter, actuals[i].address);
+        if (home.storage != formal->home.storage || home.offset != formal->home.offset ||
+            is_passed_by_address(lowering, parameter, actuals[i].address) != !!formal->pointer)
+            return false;
+    }
+    return true;
+}
+
+static Binding new_formal(Lowering *lowering, const Variable *parameter, Actual actual) {
+    Module *module = lowering->module;
+    if (!parameter->by_reference)
+        return (Binding){
+            .home = {ir_storage_new(module, parameter->name, parameter->type->words, NULL), 0}};
+    bool by_address = is_passed_by_address(lowering, parameter, actual.address);
+    return (Binding){formal_home(lowering, parameter, actual.address),
+                     by_address ? ir_storage_new(module, parameter->name, 1, NULL) : NULL};
+}
+
+static Actual receive(Lowering *lowering, const Variable *parameter, Binding formal) {
+    if (!parameter->by_reference && parameter->type->words <= WIDTH_32)
+        return (Actual){.value = load_whole(lowering, formal.home.storage)};
+    Value *index =
+        formal.pointer ? load_whole(lowering, formal.pointer) : ir_word(&lowering->builder, 0);
+    return (Actual){.address = {formal.home, index}};
+}
+
+static void lower_subroutine(Lowering *lowering, Subroutine *subroutine) {
+    Module *module = lowering->module;
+    const Function *function = subroutine->function;
+    Lowering outside = *lowering;
+    guint first_storage = module->storages->len;
+    lowering->frame = (Frame){function, .result = subroutine->result, .depth = outside.frame.depth};
+    lowering->outer = NULL;
+    lowering->locals = NULL;
+    Site *site = open_statement(lowering, function->span);
+    site->statement = NULL;
+    Routine *routine = ir_routine_new(module, ROUTINE_SUBROUTINE, function->name, site);
+    lowering->builder = (Builder){module, routine, ir_entry(routine), NULL, site};
+    g_autofree Actual *actuals = g_new(Actual, function->parameter_count);
+    for (int i = 0; i < function->parameter_count; i++)
+        actuals[i] = receive(lowering, function->parameters[i], subroutine->formals[i]);
+    expand(lowering, lowering->frame, actuals);
+    ir_emit(&lowering->builder, IR_RETURN, WIDTH_NONE, NULL, NULL, NULL);
+
+    subroutine->routine = routine;
+    keep_for_ever(lowering, first_storage); // later calls run it again
+    lowering->builder = outside.builder;
+    lowering->frame = outside.frame;
+    lowering->outer = outside.outer;
+    lowering->locals = outside.locals;
+}
+
+static Subroutine *find_subroutine(Lowering *lowering, const Function *function,
+                                   const Actual *actuals) {
+    EACH (Subroutine, known, lowering->thread->subroutines)
+        if (known->function == function && suits(lowering, known, actuals)) return known;
+    Arena *arena = lowering->module->arena;
+    Subroutine *subroutine = ARENA_NEW(arena, Subroutine, 1);
+    *subroutine = (Subroutine){function, NULL, ARENA_NEW(arena, Binding, function->parameter_count),
+                               result_storage(lowering, function, NULL)};
+    for (int i = 0; i < function->parameter_count; i++)
+        subroutine->formals[i] = new_formal(lowering, function->parameters[i], actuals[i]);
+    lower_subroutine(lowering, subroutine);
+    g_ptr_array_add(lowering->thread->subroutines, subroutine);
+    return subroutine;
+}
+
+static Storage *call_subroutine(Lowering *lowering, const Function *function,
+                                const Actual *actuals) {
+    Builder *builder = &lowering->builder;
+    const Subroutine *subroutine = find_subroutine(lowering, function, actuals);
+    for (int i = 0; i < function->parameter_count; i++) {
+        Binding formal = subroutine->formals[i];
+        Address address = actuals[i].address;
+        if (!function->parameters[i]->by_reference) pass_value(lowering, formal.home, actuals[i]);
+        if (!formal.pointer) continue;
+        store_whole(lowering, formal.pointer,
+                    formal.home.storage == address.memory.storage
+                        ? ir_binary(builder, OP_ADD16, address.index,
+                                    ir_word(builder, address.memory.offset))
+                        : address_value(lowering, address));
+    }
+    ir_emit(builder, IR_CALL, WIDTH_NONE, NULL, NULL, NULL)->routine = subroutine->routine;
+    return subroutine->result;
+}
+
+static const char *decision(const Function *function, const FunctionFacts *facts) {
+    if (!facts->inlined) return "is a subroutine: it is too large to copy to each of its calls";
+    return function->is_inline ? "is inlined, as it asks"
+           : facts->calls == 1 ? "is inlined: this is its only call"
+                               : "is inlined: its copies take little room";
+}
+
+Storage *lower_call(Lowering *lowering, const Expr *call) {
+    const Function *function = call->call.function;
+    const FunctionFacts *facts = &lowering->functions[function->id];
+    g_autofree Actual *actuals = g_new(Actual, function->parameter_count);
+    for (int i = 0; i < function->parameter_count; i++)
+        actuals[i] = evaluate_argument(lowering, call->call.arguments[i]);
+    move_to(lowering, call->span);
+    Site *before = lowering->builder.site, *outer = lowering->outer;
+    Site *site = lowering->builder.site =
+        arena_copy(lowering->module->arena, before, sizeof *before);
+    site->span = call->span;
+    site->remark = NULL;
+    ir_remark(lowering->module, site, "%s %s", function->name, decision(function, facts));
+    Storage *result;
+    if (facts->inlined) {
+        result = result_storage(lowering, function, lowering->builder.routine);
+        lowering->outer = site;
+        expand(lowering, (Frame){function, site, .result = result}, actuals);
+        lowering->outer = outer;
+    } else {
+        result = call_subroutine(lowering, function, actuals);
+    }
+    lowering->builder.site = before;
+    return result;
+}

@@ -1,0 +1,67 @@
+// Lowers what is done to sockets, FIFOs, iterators and streams, apart from reading them.
+#include "compiler/tungsten/lower/lowering.h"
+
+// Descriptors reach these words behind the optimiser's back.
+static Address escaping_place(Lowering *lowering, const Place *place) {
+    Address address = lower_place(lowering, place);
+    address.memory.storage->escapes = true;
+    return address;
+}
+
+void declare_channels(Lowering *lowering) {
+    Module *module = lowering->module;
+    for (int i = 0; i < module->program->channel_count; i++) {
+        const Channel *channel = module->program->channels[i];
+        if (channel->kind == CHANNEL_FIFO) {
+            const Variable *store = channel->fifo.store;
+            module->channels[i] = permanent_home(lowering, store);
+        } else if (channel->kind == CHANNEL_ITERATOR && channel->walk.preset) {
+            const Place *first = channel->walk.first;
+            Memory start = permanent_home(lowering, first->variable);
+            start.offset += (int)first->offset;
+            for (int k = 0; k < first->subscript_count; k++)
+                start.offset +=
+                    (int16_t)(first->subscripts[k].index->bits * first->subscripts[k].stride);
+            module->channels[i] = start;
+        }
+    }
+}
+
+static Value *emit_on(Lowering *lowering, int op, const Channel *channel, Value *arg) {
+    Value *value = ir_emit(&lowering->builder, op, WIDTH_NONE, arg, NULL, NULL);
+    value->channel = channel;
+    return value;
+}
+
+// The descriptor is declared with whatever is constant.
+static void set_shape(Lowering *lowering, int op, const Channel *channel, int level,
+                      const Expr *expr) {
+    if (expr && expr->kind != EXPR_CONSTANT)
+        emit_on(lowering, op, channel, lower_expr(lowering, expr))->level = level;
+}
+
+static void lower_reset(Lowering *lowering, const Channel *channel) {
+    const Walk *walk = &channel->walk;
+    for (int i = 0; i < walk->rank; i++) {
+        if (i) set_shape(lowering, IR_EXTENT, channel, walk->rank - 1 - i, walk->extents[i]);
+        set_shape(lowering, IR_STRIDE, channel, walk->rank - 1 - i, walk->strides[i]);
+    }
+    Address start = escaping_place(lowering, walk->first);
+    emit_on(lowering, IR_REWIND, channel, start.index)->memory = start.memory;
+}
+
+void lower_channel_statement(Lowering *lowering, const Stmt *stmt) {
+    Site *site = lowering->builder.site;
+    if (stmt->kind == STMT_FLIP) {
+        emit_on(lowering, IR_FLIP, stmt->channel, NULL);
+    } else if (stmt->kind == STMT_RESET) {
+        lower_reset(lowering, stmt->channel);
+    } else if (stmt->kind == STMT_BIND) {
+        Address descriptor = lower_to_memory(lowering, stmt->put.value);
+        emit_on(lowering, IR_BIND, stmt->put.channel, descriptor.index)->memory = descriptor.memory;
+    } else {
+        Value *value = lower_expr(lowering, stmt->put.value);
+        lowering->builder.site = site;
+        emit_on(lowering, IR_PUT, stmt->put.channel, value)->control = stmt->put.control;
+    }
+}

@@ -1,0 +1,178 @@
+// Lowers expressions, as values and as conditions.
+#include "compiler/tungsten/lower/lowering.h"
+
+static bool is_operation(const Expr *expr, Operator op) {
+    return expr->kind == EXPR_OPERATION && expr->operation.op == op;
+}
+
+static bool is_volatile(const Variable *variable) {
+    if (variable->overlays) variable = variable->overlays;
+    return variable->address != UNSET || variable->rebased || variable->by_reference;
+}
+
+// Whether it cannot be told if the expression ran, and it takes at most `*budget` steps.
+static bool is_harmless(const Lowering *lowering, const Expr *expr, bool indexed, int *budget) {
+    if (expr->kind == EXPR_CONSTANT) return true;
+    if (expr->has_effects || --*budget < 0) return false;
+    if (expr->kind == EXPR_LOAD) {
+        const Place *place = expr->place;
+        for (int i = 0; i < place->subscript_count; i++)
+            if (!indexed || !is_harmless(lowering, place->subscripts[i].index, true, budget))
+                return false;
+        return !is_volatile(place->variable) && !lowering->module->options->check;
+    }
+    if (expr->kind != EXPR_OPERATION) return false;
+    Operator op = expr->operation.op;
+    if (op == OPERATOR_DIVIDE || op == OPERATOR_REMAINDER) return false;
+    for (int i = 0; i < operator_arity(op); i++)
+        if (!is_harmless(lowering, expr->operation.operands[i], indexed, budget)) return false;
+    return true;
+}
+
+static bool may_skip(const Lowering *lowering, const Expr *expr) {
+    return is_harmless(lowering, expr, true, &(int){64});
+}
+
+static bool may_run_unasked(const Lowering *lowering, const Expr *expr) {
+    return is_harmless(lowering, expr, false, &(int){2});
+}
+
+static Test lower_test(Lowering *lowering, const Expr *expr) {
+    Builder *builder = &lowering->builder;
+    if (expr->kind != EXPR_OPERATION || !operator_compares(expr->operation.op))
+        return lower_comparison(builder, OPERATOR_NOT_EQUAL, SCALAR_U16, lower_expr(lowering, expr),
+                                ir_word(builder, 0));
+    const Expr *const *operands = expr->operation.operands;
+    Value *a = lower_expr(lowering, operands[0]), *b = lower_expr(lowering, operands[1]);
+    move_to(lowering, expr->span);
+    return lower_comparison(builder, expr->operation.op, operands[0]->type, a, b);
+}
+
+void lower_condition(Lowering *lowering, const Expr *condition, Block *yes, Block *no) {
+    bool both = is_operation(condition, OPERATOR_AND);
+    if (is_operation(condition, OPERATOR_NOT)) {
+        lower_condition(lowering, condition->operation.operands[0], no, yes);
+    } else if ((both || is_operation(condition, OPERATOR_OR)) &&
+               may_skip(lowering, condition->operation.operands[1])) {
+        Block *second = new_block(lowering);
+        lower_condition(lowering, condition->operation.operands[0], both ? second : yes,
+                        both ? no : second);
+        lowering->builder.block = second;
+        lower_condition(lowering, condition->operation.operands[1], yes, no);
+    } else {
+        Test test = lower_test(lowering, condition);
+        ir_branch(&lowering->builder, test.predicate, test.negated, yes, no);
+    }
+}
+
+static Value *choose(Builder *builder, Test test, Value *yes, Value *no) {
+    return ir_compute(builder, yes->width == WIDTH_16 ? OP_SELECT16 : OP_SELECT32,
+                      test.negated ? no : yes, test.negated ? yes : no, test.predicate);
+}
+
+static Value *lower_select(Lowering *lowering, const Expr *expr) {
+    const Expr *const *operands = expr->operation.operands;
+    Builder *builder = &lowering->builder;
+    if (may_run_unasked(lowering, operands[1]) && may_run_unasked(lowering, operands[2])) {
+        Test test = lower_test(lowering, operands[0]);
+        Value *yes = lower_expr(lowering, operands[1]);
+        return choose(builder, test, yes, lower_expr(lowering, operands[2]));
+    }
+    Storage *chosen = temporary(lowering, "chosen", width_of(expr->type));
+    Block *arms[] = {new_block(lowering), new_block(lowering)}, *join = new_block(lowering);
+    lower_condition(lowering, operands[0], arms[0], arms[1]);
+    for (int i = 0; i < 2; i++) {
+        builder->block = arms[i];
+        store_whole(lowering, chosen, lower_expr(lowering, operands[1 + i]));
+        continue_at(lowering, join);
+    }
+    return load_whole(lowering, chosen);
+}
+
+static Value *lower_operation(Lowering *lowering, const Expr *expr) {
+    Builder *builder = &lowering->builder;
+    Operator op = expr->operation.op;
+    if (op == OPERATOR_SELECT) return lower_select(lowering, expr);
+    if (operator_compares(op))
+        return choose(builder, lower_test(lowering, expr), ir_word(builder, 1),
+                      ir_word(builder, 0));
+    Value *operands[3] = {NULL};
+    for (int i = 0; i < operator_arity(op); i++)
+        operands[i] = lower_expr(lowering, expr->operation.operands[i]);
+    move_to(lowering, expr->span);
+    return lower_arithmetic(builder, expr, operands);
+}
+
+static Value *lower_load(Lowering *lowering, const Expr *expr) {
+    const Variable *variable = expr->place->variable;
+    if (lowering->instances[variable->id].constant)
+        return lowering->instances[variable->id].constant;
+    Address address = lower_place(lowering, expr->place);
+    move_to(lowering, expr->span);
+    check_read(lowering, variable);
+    return ir_load(&lowering->builder, width_of(expr->type), address.memory, address.index);
+}
+
+static Value *lower_sequence(Lowering *lowering, const Expr *expr) {
+    Site *site = lowering->builder.site;
+    lower_statements(lowering, expr->sequence.statements, NULL);
+    lowering->builder.site = site;
+    return lower_expr(lowering, expr->sequence.value);
+}
+
+static Value *lower_kind(Lowering *lowering, const Expr *expr) {
+    switch (expr->kind) {
+    case EXPR_LOAD: return lower_load(lowering, expr);
+    case EXPR_OPERATION: return lower_operation(lowering, expr);
+    case EXPR_CALL: return load_whole(lowering, lower_call(lowering, expr));
+    case EXPR_ADDRESS: return address_value(lowering, lower_place(lowering, expr->place));
+    case EXPR_SEQUENCE: return lower_sequence(lowering, expr);
+    case EXPR_TAKE: {
+        move_to(lowering, expr->span);
+        Value *take = ir_emit(&lowering->builder, IR_TAKE, width_of(expr->type), NULL, NULL, NULL);
+        take->channel = expr->channel;
+        return take;
+    }
+    default: return ir_constant(lowering->module, width_of(expr->type), expr->bits);
+    }
+}
+
+Value *lower_expr(Lowering *lowering, const Expr *expr) {
+    if (!descend(lowering, expr->span))
+        return ir_constant(lowering->module, width_of(expr->type), 0);
+    Value *value = lower_kind(lowering, expr);
+    lowering->depth--;
+    return value;
+}
+
+Address lower_to_memory(Lowering *lowering, const Expr *expr) {
+    if (expr->kind == EXPR_LOAD) return lower_place(lowering, expr->place);
+    Address address = {.index = ir_word(&lowering->builder, 0)};
+    if (expr->kind == EXPR_CALL) {
+        address.memory.storage = lower_call(lowering, expr);
+    } else {
+        address.memory.storage = temporary(lowering, "descriptor", scalar_info[expr->type].words);
+        lower_into(lowering, address, expr);
+    }
+    return address;
+}
+
+void lower_into(Lowering *lowering, Address to, const Expr *expr) {
+    Builder *builder = &lowering->builder;
+    Site *site = builder->site;
+    if (expr->type != SCALAR_U64) {
+        Value *value = lower_expr(lowering, expr);
+        builder->site = site;
+        ir_store(builder, to.memory, to.index, value);
+    } else if (expr->kind == EXPR_DESCRIPTOR) {
+        Value *describe = ir_emit(builder, IR_DESCRIBE, WIDTH_NONE, to.index, NULL, NULL);
+        describe->memory = to.memory;
+        describe->channel = expr->channel;
+    } else if (expr->kind == EXPR_CONSTANT) {
+        ir_store(builder, to.memory, to.index, ir_constant(lowering->module, WIDTH_32, expr->bits));
+        to.memory.offset += WIDTH_32;
+        ir_store(builder, to.memory, to.index, ir_constant(lowering->module, WIDTH_32, 0));
+    } else {
+        lower_copy(lowering, to, lower_to_memory(lowering, expr), type_scalar(SCALAR_U64));
+    }
+}

@@ -1,0 +1,107 @@
+#include "compiler/tungsten/lower/lowering.h"
+
+static Site *new_site(Lowering *lowering, Span span, uint32_t line) {
+    const Function *function = lowering->frame.function;
+    Site *site = ARENA_NEW(lowering->module->arena, Site, 1);
+    *site = (Site){.span = span,
+                   .line = line,
+                   .function = function ? function->name : NULL,
+                   .caller = lowering->frame.caller,
+                   .outer = lowering->outer,
+                   .statement = site,
+                   .locals = lowering->locals};
+    return lowering->builder.site = site;
+}
+
+Site *open_statement(Lowering *lowering, Span span) {
+    return new_site(lowering, span, span_line(span));
+}
+
+void move_to(Lowering *lowering, Span span) {
+    const Site *site = lowering->builder.site;
+    // What a `let` or a `const` brings from elsewhere belongs to the statement that uses it.
+    if (span.source != site->span.source || !site->statement ||
+        span.start < site->statement->span.start)
+        return;
+    uint32_t line = span_line(span);
+    if (line != site->line) new_site(lowering, span, line)->statement = site->statement;
+}
+
+static bool refuse(Lowering *lowering, Span span, const char *what, int limit) {
+    Diagnostics *diagnostics = lowering->module->diagnostics;
+    const Site *call = lowering->frame.caller;
+    while (call && call->caller) call = call->caller;
+    diag_error(diagnostics, call ? call->span : span, "%s past the limit of %d", what, limit);
+    if (call) diag_note(diagnostics, span, "the limit was reached here");
+    lowering->failed = true;
+    return false;
+}
+
+bool descend(Lowering *lowering, Span span) {
+    if (lowering->failed) return false;
+    if (++lowering->clock > MAX_EXPANSION)
+        return refuse(lowering, span, "with its calls inlined, the kernel has operations",
+                      MAX_EXPANSION);
+    if (lowering->frame.depth > MAX_CALL_DEPTH)
+        return refuse(lowering, span, "calls nest", MAX_CALL_DEPTH);
+    if (lowering->depth >= MAX_LOWERING_DEPTH)
+        return refuse(lowering, span, "through calls, statements and expressions nest",
+                      MAX_LOWERING_DEPTH);
+    lowering->depth++;
+    return true;
+}
+
+Block *new_block(Lowering *lowering) {
+    return ir_block_new(lowering->module, lowering->builder.routine);
+}
+
+void continue_at(Lowering *lowering, Block *block) {
+    ir_jump(&lowering->builder, block);
+    lowering->builder.block = block;
+}
+
+Routine *lower_thread(Lowering *lowering, RoutineKind kind, const Stmt *first, const Stmt *end) {
+    static const char *const names[] = {[ROUTINE_MAIN] = "main",
+                                        [ROUTINE_BRANCH] = "branch",
+                                        [ROUTINE_BACKGROUND] = "background",
+                                        [ROUTINE_TEARDOWN] = "teardown"};
+    Module *module = lowering->module;
+    Builder outside = lowering->builder;
+    Thread thread = {.subroutines = ir_list_new(module)}, *parent = lowering->thread;
+    Site *site = open_statement(lowering, first ? first->span : (Span){module->source, 0, 0});
+    guint first_storage = module->storages->len;
+    const char *name = names[kind];
+    if (kind == ROUTINE_BRANCH || kind == ROUTINE_BACKGROUND)
+        name = arena_printf(module->arena, "%s%u", name, module->routines->len);
+    Routine *routine = ir_routine_new(module, kind, name, site);
+    lowering->builder = (Builder){module, routine, ir_entry(routine), NULL, site};
+    lowering->thread = &thread;
+    if (kind == ROUTINE_MAIN) {
+        declare_statics(lowering);
+        declare_channels(lowering);
+    }
+    lower_statements(lowering, first, end);
+    ir_emit(&lowering->builder, IR_RETURN, WIDTH_NONE, NULL, NULL, NULL);
+    if (kind == ROUTINE_BACKGROUND || kind == ROUTINE_TEARDOWN)
+        keep_for_ever(lowering, first_storage);
+    lowering->thread = parent;
+    lowering->builder = outside;
+    return routine;
+}
+
+bool lower_program(Module *module) {
+    const Program *program = module->program;
+    Lowering lowering = {
+        .module = module,
+        .functions = ARENA_NEW(module->arena, FunctionFacts, program->function_count),
+        .variables = ARENA_NEW(module->arena, VariableFacts, program->variable_count),
+        .instances = ARENA_NEW(module->arena, Instance, program->variable_count),
+        .living = ir_list_new(module),
+    };
+    survey_program(&lowering);
+    lower_thread(&lowering, ROUTINE_MAIN, program->body, NULL);
+    if (program->teardown) lower_thread(&lowering, ROUTINE_TEARDOWN, program->teardown, NULL);
+    if (lowering.failed) return false;
+    EACH (Routine, routine, module->routines) cfg_analyse(module, routine);
+    return true;
+}

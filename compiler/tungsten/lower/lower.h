@@ -1,0 +1,13 @@
+// From the checked program to the IR. Calls are inlined on the way, and every variable starts out
+// in storage.
+#pragma once
+
+#include "compiler/tungsten/ir/ir.h"
+
+enum {
+    MAX_EXPANSION = 1 << 19, // statements and expressions, once calls are inlined
+    MAX_CALL_DEPTH = 200,
+    MAX_LOWERING_DEPTH = 6 * MAX_NESTING, // of statements and expressions, through calls
+};
+
+bool lower_program(Module *module);

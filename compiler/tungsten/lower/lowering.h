@@ -1,0 +1,120 @@
+// What the parts of lowering share.
+#pragma once
+
+#include "compiler/tungsten/ir/cfg.h"
+#include "compiler/tungsten/lower/lower.h"
+
+// Found before lowering, by survey.c
+typedef struct FunctionFacts {
+    uint64_t size;  // roughly in instructions, with what is always inlined into it
+    uint64_t calls; // places that call it, counting each inlined copy of a caller
+    bool inlined;
+} FunctionFacts;
+
+typedef struct VariableFacts {
+    int assignments;
+    const Place *argument; // of a parameter by reference: what a call passes
+    bool varies;           // calls do not all pass that one fixed place
+} VariableFacts;
+
+// A variable, in the expansion of its function that is being lowered.
+typedef struct Instance {
+    Binding binding;
+    Storage *base;    // holds its address, if it is rebased
+    Storage *written; // under `check`, says whether the scalar has been given a value
+    Value *constant;  // what it always holds, or NULL
+} Instance;
+
+// The call that is being expanded.
+typedef struct Frame {
+    const Function *function; // NULL at top level
+    const Site *caller;
+    Storage *result;
+    Block *exit;
+    int depth;
+} Frame;
+
+// What each thread has its own copy of.
+typedef struct Thread {
+    Storage *accumulators[ACCUMULATOR_COUNT];
+    GPtrArray *subroutines;
+} Thread;
+
+typedef struct Lowering {
+    Module *module;
+    Builder builder;
+    FunctionFacts *functions;
+    VariableFacts *variables;
+    Instance *instances;
+    Frame frame;
+    Thread *thread;
+    Site *outer;
+    Local *locals;
+    GPtrArray *living; // the local arrays in scope
+    uint32_t clock;    // counts what has been lowered
+    int depth;
+    bool failed;
+} Lowering;
+
+typedef struct Address {
+    Memory memory;
+    Value *index;
+} Address;
+
+static inline Width width_of(ScalarType type) { return (Width)scalar_info[type].words; }
+
+// survey.c
+void survey_program(Lowering *lowering);
+
+// lower.c
+void move_to(Lowering *lowering, Span span);
+Site *open_statement(Lowering *lowering, Span span);
+bool descend(Lowering *lowering, Span span); // false past a limit; else the caller lowers `depth`
+Block *new_block(Lowering *lowering);
+void continue_at(Lowering *lowering, Block *block); // jumps there
+Routine *lower_thread(Lowering *lowering, RoutineKind kind, const Stmt *first, const Stmt *end);
+
+// variables.c
+void declare_statics(Lowering *lowering);
+void declare(Lowering *lowering, const Variable *variable);
+// Makes a variable exist once and for ever, as what a descriptor in the image refers to must.
+Memory permanent_home(Lowering *lowering, const Variable *variable);
+// Keeps the storages from number `first` on from sharing space.
+void keep_for_ever(Lowering *lowering, guint first);
+void bind_variable(Lowering *lowering, const Variable *variable, Binding binding);
+Storage *temporary(Lowering *lowering, const char *name, uint32_t words);
+Value *load_whole(Lowering *lowering, Storage *storage);
+void store_whole(Lowering *lowering, Storage *storage, Value *value);
+Address lower_place(Lowering *lowering, const Place *place);
+Value *address_value(Lowering *lowering, Address address);
+
+// expressions.c
+Value *lower_expr(Lowering *lowering, const Expr *expr);
+void lower_condition(Lowering *lowering, const Expr *condition, Block *yes, Block *no);
+void lower_into(Lowering *lowering, Address to, const Expr *expr); // of any type, u64 too
+Address lower_to_memory(Lowering *lowering, const Expr *expr);
+
+// operators.c
+typedef struct Test {
+    Value *predicate;
+    bool negated;
+} Test;
+Value *lower_arithmetic(Builder *builder, const Expr *expr, Value *const operands[3]);
+Test lower_comparison(Builder *builder, Operator op, ScalarType type, Value *a, Value *b);
+
+// statements.c
+void lower_statements(Lowering *lowering, const Stmt *first, const Stmt *end);
+void lower_copy(Lowering *lowering, Address to, Address from, const Type *type);
+
+// channels.c
+void declare_channels(Lowering *lowering);
+void lower_channel_statement(Lowering *lowering, const Stmt *stmt);
+
+// calls.c: gives the storage that holds the result, or NULL
+Storage *lower_call(Lowering *lowering, const Expr *call);
+
+// checks.c
+void check_subscript(Lowering *lowering, const Place *place, int position, Value *index);
+void check_declared(Lowering *lowering, const Variable *variable, bool written);
+void check_written(Lowering *lowering, const Variable *variable);
+void check_read(Lowering *lowering, const Variable *variable);

@@ -1,0 +1,73 @@
+// Chooses the instruction for each operator and type.
+#include "compiler/tungsten/lower/lowering.h"
+
+// The columns of the tables below.
+typedef enum Family { XP, U16, S32, U32, HP, EP, SP, FAMILY_COUNT } Family;
+
+static Family family_of(ScalarType type) {
+    static const Family families[SCALAR_TYPE_COUNT] = {
+        [SCALAR_XP] = XP,   [SCALAR_S16] = XP,  [SCALAR_U16] = U16, [SCALAR_U1] = U16,
+        [SCALAR_S32] = S32, [SCALAR_U32] = U32, [SCALAR_WV] = U32,  [SCALAR_HP] = HP,
+        [SCALAR_EP] = EP,   [SCALAR_SP] = SP,
+    };
+    return families[type];
+}
+
+#define INTEGERS(op) OP_##op##16, OP_##op##16, OP_##op##32, OP_##op##32
+#define FLOATS(op) OP_##op##H, OP_##op##E, OP_##op##S
+#define ORDERED(op) OP_##op##16, OP_##op##U16, OP_##op##32, OP_##op##U32
+
+static const uint8_t opcodes[][FAMILY_COUNT] = {
+    [OPERATOR_NEGATE] = {INTEGERS(NEG), OP_FNEGH, OP_FNEGS, OP_FNEGS},
+    [OPERATOR_NOT] = {INTEGERS(NOT)},
+    [OPERATOR_ADD] = {INTEGERS(ADD), FLOATS(FADD)},
+    [OPERATOR_SUBTRACT] = {INTEGERS(SUB), FLOATS(FSUB)},
+    [OPERATOR_MULTIPLY] = {INTEGERS(IMUL), FLOATS(FMUL)},
+    [OPERATOR_DIVIDE] = {OP_IDIV16, OP_UDIV16, OP_IDIV32, OP_UDIV32, FLOATS(FDIV)},
+    [OPERATOR_REMAINDER] = {OP_IMOD16, OP_UMOD16, OP_IMOD32, OP_UMOD32},
+    [OPERATOR_MIN] = {ORDERED(MIN), OP_FMINH, OP_FMINS, OP_FMINS},
+    [OPERATOR_MAX] = {ORDERED(MAX), OP_FMAXH, OP_FMAXS, OP_FMAXS},
+    [OPERATOR_AND] = {INTEGERS(AND)},
+    [OPERATOR_OR] = {INTEGERS(OR)},
+    [OPERATOR_XOR] = {INTEGERS(XOR)},
+    [OPERATOR_SHIFT_LEFT] = {INTEGERS(SLL)},
+    [OPERATOR_SHIFT_RIGHT] = {INTEGERS(SLR)},
+    [OPERATOR_SHIFT_ARITHMETIC] = {INTEGERS(SAR)},
+    [OPERATOR_EQUAL] = {INTEGERS(EQ), OP_FEQH, OP_FEQS, OP_FEQS},
+    [OPERATOR_LESS] = {ORDERED(LT), OP_FLTH, OP_FLTS, OP_FLTS},
+    [OPERATOR_LESS_EQUAL] = {ORDERED(LTE), OP_FLTEQH, OP_FLTEQS, OP_FLTEQS},
+    [OPERATOR_MULTIPLY_ADD] = {[HP] = FLOATS(FMAC)},
+};
+
+// From a row to a column. Where there is no entry, the bits stay as they are.
+static const uint8_t conversions[FAMILY_COUNT][FAMILY_COUNT] = {
+    [XP] = {[S32] = OP_SXTD16, [U32] = OP_SXTD16, [HP] = OP_XP162FH, [SP] = OP_XP162FS},
+    [U16] = {[S32] = OP_ZXTD16, [U32] = OP_ZXTD16, [SP] = OP_U162FS},
+    [S32] = {[XP] = OP_LOW32, [U16] = OP_LOW32, [SP] = OP_XP322FS},
+    [U32] = {[XP] = OP_LOW32, [U16] = OP_LOW32, [SP] = OP_U322FS},
+    [HP] = {[XP] = OP_FH2XP16, [SP] = OP_FH2S},
+    [SP] = {OP_FS2XP16, OP_FS2U16, OP_FS2XP32, OP_FS2U32, OP_FS2H, OP_FS2E},
+};
+
+Value *lower_arithmetic(Builder *builder, const Expr *expr, Value *const operands[3]) {
+    Operator op = expr->operation.op;
+    Family family = family_of(expr->type);
+    if (op == OPERATOR_BITCAST) return operands[0];
+    if (op == OPERATOR_CONVERT) {
+        Opcode opcode = conversions[family_of(expr->operation.operands[0]->type)][family];
+        return opcode ? ir_compute(builder, opcode, operands[0], NULL, NULL) : operands[0];
+    }
+    if (op == OPERATOR_NOT && expr->type == SCALAR_U1)
+        return ir_binary(builder, OP_XOR16, operands[0], ir_word(builder, 1));
+    return ir_compute(builder, opcodes[op][family], operands[0], operands[1], operands[2]);
+}
+
+Test lower_comparison(Builder *builder, Operator op, ScalarType type, Value *a, Value *b) {
+    switch (op) {
+    case OPERATOR_NOT_EQUAL:
+        return (Test){lower_comparison(builder, OPERATOR_EQUAL, type, a, b).predicate, true};
+    case OPERATOR_GREATER: return lower_comparison(builder, OPERATOR_LESS, type, b, a);
+    case OPERATOR_GREATER_EQUAL: return lower_comparison(builder, OPERATOR_LESS_EQUAL, type, b, a);
+    default: return (Test){ir_binary(builder, opcodes[op][family_of(type)], a, b), false};
+    }
+}

@@ -1,0 +1,237 @@
+// Lowers statements. Loops test at the bottom, behind a guard.
+#include "compiler/tungsten/lower/lowering.h"
+
+// Code after a return or an endless loop goes to a block that nothing reaches.
+static void leave_for(Lowering *lowering, Block *target) {
+    ir_jump(&lowering->builder, target);
+    lowering->builder.block = new_block(lowering);
+}
+
+static void emit_bare(Lowering *lowering, int op) {
+    ir_emit(&lowering->builder, op, WIDTH_NONE, NULL, NULL, NULL);
+}
+
+static bool is_initialiser(const Stmt *stmt, const Variable *variable) {
+    return stmt->span.source == variable->span.source && stmt->span.start <= variable->span.start &&
+           variable->span.start < stmt->span.end;
+}
+
+static void lower_assign(Lowering *lowering, const Stmt *stmt) {
+    const Variable *variable = stmt->assign.place->variable;
+    Address address = lower_place(lowering, stmt->assign.place);
+    lowering->builder.site = lowering->builder.site->statement;
+    lower_into(lowering, address, stmt->assign.value);
+
+    // Other routines cannot learn of a constant from SSA form.
+    const Value *store = lowering->builder.block->last;
+    if (variable->type->kind == TYPE_SCALAR && variable->type->words <= WIDTH_32 &&
+        !variable->addressed && !variable->overlays && variable->address == UNSET &&
+        lowering->variables[variable->id].assignments == 1 && is_initialiser(stmt, variable) &&
+        ir_is_constant(store->args[1]))
+        lowering->instances[variable->id].constant = store->args[1];
+    check_written(lowering, variable);
+}
+
+static void lower_if(Lowering *lowering, const Stmt *stmt) {
+    const Expr *condition = stmt->branch.condition;
+    if (condition->kind == EXPR_CONSTANT) {
+        lower_statements(lowering, condition->bits ? stmt->branch.body : stmt->branch.otherwise,
+                         NULL);
+        return;
+    }
+    Block *yes = new_block(lowering), *join = new_block(lowering);
+    Block *no = stmt->branch.otherwise ? new_block(lowering) : join;
+    lower_condition(lowering, condition, yes, no);
+    lowering->builder.block = yes;
+    lower_statements(lowering, stmt->branch.body, NULL);
+    continue_at(lowering, join);
+    if (no == join) return;
+    lowering->builder.block = no;
+    lower_statements(lowering, stmt->branch.otherwise, NULL);
+    continue_at(lowering, join);
+}
+
+// Lowers a loop's body, and goes back to its site for the bookkeeping.
+static void lower_body(Lowering *lowering, Site *loop, const Stmt *body) {
+    Site *outer = lowering->outer;
+    lowering->outer = loop;
+    lower_statements(lowering, body, NULL);
+    open_statement(lowering, loop->span);
+    lowering->outer = outer;
+}
+
+static void lower_while(Lowering *lowering, const Stmt *stmt) {
+    Site *site = lowering->builder.site;
+    Block *entry = new_block(lowering), *header = new_block(lowering), *exit = new_block(lowering);
+    lower_condition(lowering, stmt->branch.condition, entry, exit);
+    lowering->builder.block = entry;
+    continue_at(lowering, header);
+    lower_body(lowering, site, stmt->branch.body);
+    emit_bare(lowering, IR_YIELD);
+    lower_condition(lowering, stmt->branch.condition, header, exit);
+    lowering->builder.block = exit;
+}
+
+// A loop that is being built. Without an upper bound it is endless.
+typedef struct Range {
+    Storage *index;
+    Value *upper;
+    Block *header, *exit;
+} Range;
+
+static Range begin_range(Lowering *lowering, Storage *index, Value *lower, Value *upper) {
+    Builder *builder = &lowering->builder;
+    Range range = {index, upper, new_block(lowering), new_block(lowering)};
+    if (upper) {
+        Block *entry = new_block(lowering);
+        ir_branch(builder, ir_binary(builder, OP_LT16, lower, upper), false, entry, range.exit);
+        builder->block = entry;
+    } else {
+        emit_bare(lowering, IR_ENDLESS);
+    }
+    if (index) store_whole(lowering, index, lower);
+    continue_at(lowering, range.header);
+    return range;
+}
+
+static void end_range(Lowering *lowering, Range range) {
+    Builder *builder = &lowering->builder;
+    Value *next = NULL;
+    if (range.index) {
+        next = ir_binary(builder, OP_ADD16, load_whole(lowering, range.index), ir_word(builder, 1));
+        store_whole(lowering, range.index, next);
+    }
+    if (range.upper) {
+        Value *again = ir_binary(builder, OP_LT16, next, range.upper);
+        ir_branch(builder, again, false, range.header, range.exit)->counted = true;
+    } else {
+        emit_bare(lowering, IR_YIELD);
+        ir_jump(builder, range.header);
+    }
+    builder->block = range.exit;
+}
+
+static void lower_loop(Lowering *lowering, const Stmt *stmt) {
+    Site *site = lowering->builder.site;
+    Local *locals = lowering->locals;
+    Value *lower = lower_expr(lowering, stmt->loop.lower);
+    Value *upper = stmt->loop.upper ? lower_expr(lowering, stmt->loop.upper) : NULL;
+    lowering->builder.site = site;
+    const Variable *index = stmt->loop.index;
+    declare(lowering, index);
+    Instance *instance = &lowering->instances[index->id];
+    instance->written = NULL;
+    Range range = begin_range(lowering, instance->binding.home.storage, lower, upper);
+    lower_body(lowering, site, stmt->loop.body);
+    end_range(lowering, range);
+    lowering->locals = locals;
+}
+
+static void lower_forever(Lowering *lowering, const Stmt *stmt) {
+    Site *site = lowering->builder.site;
+    Range range = begin_range(lowering, NULL, NULL, NULL);
+    lower_body(lowering, site, stmt->block.body);
+    end_range(lowering, range);
+}
+
+static void copy_unit(Builder *builder, Address to, Address from, Width width, Value *offset) {
+    Value *value =
+        ir_load(builder, width, from.memory, ir_binary(builder, OP_ADD16, from.index, offset));
+    ir_store(builder, to.memory, ir_binary(builder, OP_ADD16, to.index, offset), value);
+}
+
+void lower_copy(Lowering *lowering, Address to, Address from, const Type *type) {
+    enum { MOST_UNROLLED = 4 };
+    Builder *builder = &lowering->builder;
+    Width width = (Width)type->alignment;
+    int count = (int)(MIN(type->words, MEMORY_WORDS) / width);
+    if (count <= MOST_UNROLLED) {
+        for (int i = 0; i < count; i++)
+            copy_unit(builder, to, from, width, ir_word(builder, i * width));
+        return;
+    }
+    Storage *index = temporary(lowering, "index", 1);
+    Range range = begin_range(lowering, index, ir_word(builder, 0), ir_word(builder, count));
+    copy_unit(builder, to, from, width,
+              ir_binary(builder, OP_IMUL16, load_whole(lowering, index), ir_word(builder, width)));
+    end_range(lowering, range);
+}
+
+static void spawn(Lowering *lowering, RoutineKind kind, const Stmt *first, const Stmt *end) {
+    Routine *routine = lower_thread(lowering, kind, first, end);
+    ir_emit(&lowering->builder, IR_SPAWN, WIDTH_NONE, NULL, NULL, NULL)->routine = routine;
+}
+
+static void lower_parallel(Lowering *lowering, const Stmt *stmt) {
+    if (!stmt->block.body) return;
+    guint first = lowering->module->storages->len;
+    uint32_t start = lowering->clock;
+    for (const Stmt *branch = stmt->block.body; branch; branch = branch->next)
+        spawn(lowering, ROUTINE_BRANCH, branch, branch->next);
+    emit_bare(lowering, IR_JOIN);
+
+    // The branches' arrays all live at once.
+    for (guint i = first; i < lowering->module->storages->len; i++) {
+        Storage *storage = lowering->module->storages->pdata[i];
+        storage->born = MIN(storage->born, start);
+        storage->dies = MAX(storage->dies, lowering->clock);
+    }
+}
+
+static void lower_return(Lowering *lowering, const Stmt *stmt) {
+    if (stmt->value)
+        lower_into(lowering, (Address){{lowering->frame.result, 0}, ir_word(&lowering->builder, 0)},
+                   stmt->value);
+    leave_for(lowering, lowering->frame.exit);
+}
+
+static void lower_evaluate(Lowering *lowering, const Expr *expr) {
+    if (expr->kind == EXPR_CALL)
+        lower_call(lowering, expr);
+    else if (expr->type != SCALAR_U64)
+        lower_expr(lowering, expr);
+}
+
+static void lower_statement(Lowering *lowering, const Stmt *stmt) {
+    switch (stmt->kind) {
+    case STMT_BLOCK: lower_statements(lowering, stmt->block.body, NULL); break;
+    case STMT_DECLARE: declare(lowering, stmt->variable); break;
+    case STMT_ASSIGN: lower_assign(lowering, stmt); break;
+    case STMT_COPY: {
+        Address to = lower_place(lowering, stmt->copy.to);
+        lower_copy(lowering, to, lower_place(lowering, stmt->copy.from), stmt->copy.to->type);
+        break;
+    }
+    case STMT_EVALUATE: lower_evaluate(lowering, stmt->value); break;
+    case STMT_IF: lower_if(lowering, stmt); break;
+    case STMT_WHILE: lower_while(lowering, stmt); break;
+    case STMT_LOOP: lower_loop(lowering, stmt); break;
+    case STMT_FOREVER: lower_forever(lowering, stmt); break;
+    case STMT_PARALLEL: lower_parallel(lowering, stmt); break;
+    case STMT_BACKGROUND: spawn(lowering, ROUTINE_BACKGROUND, stmt->block.body, NULL); break;
+    case STMT_RETURN: lower_return(lowering, stmt); break;
+    case STMT_REBASE: {
+        Value *base = lower_expr(lowering, stmt->assign.value);
+        store_whole(lowering, lowering->instances[stmt->assign.place->variable->id].base, base);
+        break;
+    }
+    default: lower_channel_statement(lowering, stmt);
+    }
+}
+
+void lower_statements(Lowering *lowering, const Stmt *first, const Stmt *end) {
+    GPtrArray *living = lowering->living;
+    guint older = living->len;
+    Local *locals = lowering->locals;
+    for (const Stmt *stmt = first; stmt != end && descend(lowering, stmt->span);
+         stmt = stmt->next) {
+        open_statement(lowering, stmt->span);
+        lower_statement(lowering, stmt);
+        lowering->depth--;
+    }
+    lowering->locals = locals;
+    while (living->len > older) {
+        Storage *storage = g_ptr_array_steal_index_fast(living, living->len - 1);
+        storage->dies = lowering->clock;
+    }
+}

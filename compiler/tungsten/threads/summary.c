@@ -1,0 +1,131 @@
+#include "compiler/tungsten/threads/summary.h"
+
+#include "compiler/tungsten/ir/effects.h"
+
+typedef void ChannelVisitor(const Channel *channel, bool writes, void *context);
+
+static void visit_channels(const Value *value, ChannelVisitor *visit, void *context) {
+    if (value->op == IR_TAKE || value->op == IR_PUT || value->op == IR_FLIP)
+        visit(value->channel, value->op != IR_TAKE, context);
+    for (int i = 0; value->op == IR_VECTOR && i < OPERAND_COUNT; i++)
+        if (value->vector->lanes[i].kind == LANE_CHANNEL)
+            visit(value->vector->lanes[i].channel, i == 0, context);
+}
+
+typedef struct Relay {
+    const Module *module;
+    ReachVisitor *visit;
+    void *context;
+} Relay;
+
+static void relay_channel(const Channel *channel, bool writes, void *context) {
+    const Relay *relay = context;
+    if (channel->kind == CHANNEL_SOCKET || channel->kind == CHANNEL_FIFO) return;
+    Storage *known = relay->module->channels[channel->id].storage;
+    relay->visit(known ? known : relay->module->indirect, writes, relay->context);
+}
+
+void visit_reached(const Module *module, const Value *value, ReachVisitor *visit, void *context) {
+    ir_visit_storages(value, visit, context);
+    visit_channels(value, relay_channel, &(Relay){module, visit, context});
+}
+
+static void note_storage(Storage *storage, bool writes, void *context) {
+    Summary *summary = context;
+    g_hash_table_add(writes ? summary->writes : summary->reads, storage);
+}
+
+static void note_channel(const Channel *channel, bool writes, void *context) {
+    Summary *summary = context;
+    int first = writes ? QUEUE_COUNT : 0;
+    if (channel->kind == CHANNEL_SOCKET) {
+        int queue = writes ? channel->socket.output_queue : channel->socket.input_queue;
+        summary->queue_ends |= 1U << (first + queue);
+    } else if (channel->kind == CHANNEL_FIFO) {
+        summary->queue_ends |= 1U << (first + FABRIC_QUEUES + channel->fifo.number);
+    } else {
+        if (channel->kind == CHANNEL_STREAM) summary->queue_ends |= (1U << FABRIC_QUEUES) - 1;
+        g_hash_table_add(summary->cursors, (void *)channel);
+    }
+}
+
+static void add_member(void *key, void *value, void *set) {
+    (void)value;
+    g_hash_table_add(set, key);
+}
+
+static void absorb(Summary *summary, const Summary *part) {
+    g_hash_table_foreach(part->reads, add_member, summary->reads);
+    g_hash_table_foreach(part->writes, add_member, summary->writes);
+    g_hash_table_foreach(part->cursors, add_member, summary->cursors);
+    summary->queue_ends |= part->queue_ends;
+    summary->waits |= part->waits;
+    summary->polls |= part->polls;
+}
+
+static GHashTable *new_set(Module *module) {
+    return arena_own(module->arena, g_hash_table_new(NULL, NULL),
+                     (GDestroyNotify)g_hash_table_unref);
+}
+
+static const Summary *summarise(Module *module, Summary *summaries, const Routine *routine) {
+    Summary *summary = &summaries[routine->id];
+    if (summary->reads) return summary;
+    *summary = (Summary){new_set(module), new_set(module), .cursors = new_set(module)};
+    EACH_BLOCK (block, routine) {
+        EACH_VALUE (value, block) {
+            if (value->op < IR_LOAD) continue;
+            visit_reached(module, value, note_storage, summary);
+            visit_channels(value, note_channel, summary);
+            if (value->op >= IR_REWIND && value->op <= IR_BIND && value->op != IR_DESCRIBE)
+                g_hash_table_add(summary->cursors, (void *)value->channel);
+            if ((value->op == IR_CALL || value->op == IR_SPAWN) && !is_root(value->routine))
+                absorb(summary, summarise(module, summaries, value->routine));
+            summary->polls |= value->op == IR_YIELD;
+            summary->waits |= ir_transfers(value) || value->op == IR_FLIP ||
+                              (value->op >= IR_JOIN && value->op <= IR_ENDLESS);
+        }
+    }
+    return summary;
+}
+
+Summary *summarise_routines(Module *module) {
+    Summary *summaries = ARENA_NEW(module->arena, Summary, module->routines->len);
+    EACH (Routine, routine, module->routines) summarise(module, summaries, routine);
+    return summaries;
+}
+
+static gboolean overlaps(void *member, void *value, void *storage) {
+    (void)value;
+    return storages_may_overlap(member, storage);
+}
+
+bool set_overlaps(GHashTable *storages, const Storage *storage) {
+    return g_hash_table_contains(storages, storage) ||
+           g_hash_table_find(storages, overlaps, (void *)storage);
+}
+
+static gboolean is_touched_by(void *storage, void *value, void *context) {
+    (void)value;
+    const Summary *summary = context;
+    return set_overlaps(summary->reads, storage) || set_overlaps(summary->writes, storage);
+}
+
+static gboolean is_in(void *member, void *value, void *set) {
+    (void)value;
+    return g_hash_table_contains(set, member);
+}
+
+bool summaries_conflict(const Summary *first, const Summary *second) {
+    return first->queue_ends & second->queue_ends ||
+           g_hash_table_find(first->cursors, is_in, second->cursors) ||
+           g_hash_table_find(first->writes, is_touched_by, (void *)second) ||
+           g_hash_table_find(second->writes, is_touched_by, (void *)first);
+}
+
+Value *first_branch(Value *join) {
+    Value *first = join;
+    while (first->previous && first->previous->op == IR_SPAWN && !is_root(first->previous->routine))
+        first = first->previous;
+    return first;
+}

@@ -1,0 +1,31 @@
+// What a routine may do, with all that it calls and the branches that it starts.
+#pragma once
+
+#include "compiler/tungsten/ir/ir.h"
+
+typedef struct Summary {
+    GHashTable *reads, *writes; // sets of storages
+    GHashTable *cursors;        // the iterators and streams that it uses
+    uint32_t queue_ends;        // a bit for each input, then each output
+    bool waits;                 // for a queue or another thread, or for ever
+    bool polls;
+} Summary;
+
+// By routine id; freed with the module.
+Summary *summarise_routines(Module *module);
+
+// Calls `visit` for each storage that an instruction reaches, also through a channel.
+typedef void ReachVisitor(Storage *storage, bool writes, void *context);
+void visit_reached(const Module *module, const Value *value, ReachVisitor *visit, void *context);
+
+bool set_overlaps(GHashTable *storages, const Storage *storage);
+// Whether the outcome may depend on which of the two goes first.
+bool summaries_conflict(const Summary *first, const Summary *second);
+
+// The spawn of the first branch that an IR_JOIN waits for. The others lie between the two.
+Value *first_branch(Value *join);
+
+// The routines that run beside all others: main, background threads and the teardown block.
+static inline bool is_root(const Routine *routine) {
+    return routine->kind != ROUTINE_SUBROUTINE && routine->kind != ROUTINE_BRANCH;
+}

@@ -1,0 +1,12 @@
+// What `parallel`, background transfers and the teardown block become.
+#pragma once
+
+#include "compiler/tungsten/ir/ir.h"
+
+// Marks the storages that are `shared`, and keeps IR_YIELD only in loops that may be polling.
+// No pass may move or merge memory accesses before this.
+void find_sharing(Module *module);
+
+// Makes each spawned routine a microthread, a task, or part of its parent; fills in the joins; and
+// finds whether the module is `independent`. No pass may copy an IR_SPAWN before this.
+bool allot_threads(Module *module);
