@@ -15,8 +15,18 @@ uint32_t span_line(Span span) {
     return low + 1;
 }
 
+typedef struct Message {
+    size_t start;
+    bool is_error;
+    char *gist; // its place and its wording, without the values
+} Message;
+
+static void message_clear(void *message) { g_free(((Message *)message)->gist); }
+
 Diagnostics *diagnostics_new(void) {
     Diagnostics *diagnostics = g_new0(Diagnostics, 1);
+    diagnostics->messages = g_array_new(false, false, sizeof(Message));
+    g_array_set_clear_func(diagnostics->messages, message_clear);
     diagnostics->text = g_string_new(NULL);
     return diagnostics;
 }
@@ -24,6 +34,7 @@ Diagnostics *diagnostics_new(void) {
 void diagnostics_free(Diagnostics *diagnostics) {
     if (!diagnostics) return;
     g_string_free(diagnostics->text, true);
+    g_array_unref(diagnostics->messages);
     g_free(diagnostics);
 }
 
@@ -99,20 +110,46 @@ static void append_message(Diagnostics *diagnostics, Span span, const char *seve
         va_end(arguments);                                                                         \
     } while (0)
 
-static void count_message(Diagnostics *diagnostics, int *count, const char *plural) {
+static void count_message(Diagnostics *diagnostics, bool is_error) {
+    int *count = is_error ? &diagnostics->errors : &diagnostics->warnings;
+    const char *plural = is_error ? "errors" : "warnings";
     diagnostics->muted = ++*count > MAX_MESSAGES;
     if (*count == MAX_MESSAGES + 1)
         g_string_append_printf(diagnostics->text, "note: further %s are not shown\n", plural);
 }
 
+static void start_message(Diagnostics *diagnostics, bool is_error, Span span, const char *format) {
+    count_message(diagnostics, is_error);
+    if (diagnostics->muted) return;
+    Message message = {diagnostics->text->len, is_error, NULL};
+    if (span.source)
+        message.gist = g_strdup_printf("%s:%u:%s", span.source->path, span.start, format);
+    g_array_append_val(diagnostics->messages, message);
+}
+
+void diagnostics_merge(Diagnostics *into, const Diagnostics *from, GHashTable *told) {
+    const Message *messages = (const Message *)from->messages->data;
+    for (guint i = 0; i < from->messages->len; i++) {
+        const Message *message = &messages[i];
+        if (message->gist && g_hash_table_contains(told, message->gist)) continue;
+        size_t end = i + 1 < from->messages->len ? message[1].start : from->text->len;
+        count_message(into, message->is_error);
+        if (!into->muted)
+            g_string_append_len(into->text, from->text->str + message->start,
+                                (gssize)(end - message->start));
+    }
+    for (guint i = 0; i < from->messages->len; i++)
+        if (messages[i].gist) g_hash_table_add(told, messages[i].gist);
+}
+
 bool diag_error(Diagnostics *diagnostics, Span span, const char *format, ...) {
-    count_message(diagnostics, &diagnostics->errors, "errors");
+    start_message(diagnostics, true, span, format);
     APPEND_MESSAGE(span, "error");
     return false;
 }
 
 void diag_warning(Diagnostics *diagnostics, Span span, const char *format, ...) {
-    count_message(diagnostics, &diagnostics->warnings, "warnings");
+    start_message(diagnostics, false, span, format);
     APPEND_MESSAGE(span, "warning");
 }
 

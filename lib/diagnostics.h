@@ -26,6 +26,7 @@ uint32_t span_line(Span span); // from 1
 
 typedef struct Diagnostics {
     GString *text;
+    GArray *messages; // where each error and warning starts in the text
     int errors, warnings;
     bool muted; // the last message was past MAX_MESSAGES, so its notes are dropped too
 } Diagnostics;
@@ -46,6 +47,10 @@ void diag_warning(Diagnostics *diagnostics, Span span, const char *format, ...) 
 // These add to the last error or warning.
 void diag_note(Diagnostics *diagnostics, Span span, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void diag_hint(Diagnostics *diagnostics, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+// Appends the messages of `from`, which was never flushed, less those whose like is in `told`: the
+// same complaint about the same place. `told` is a set of strings, which it borrows from `from`.
+void diagnostics_merge(Diagnostics *into, const Diagnostics *from, GHashTable *told);
 
 // Finds the name that a misspelling meant: start with `{.wanted = name}` and offer each candidate.
 typedef struct Suggestion {

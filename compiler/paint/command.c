@@ -1,0 +1,178 @@
+#include "compiler/paint/command.h"
+
+#include "compiler/paint/side_files.h"
+#include "lib/files.h"
+
+#include <stdlib.h>
+
+enum { MOST_THREADS = 4096 };
+
+static bool write_map(FILE *out, Painting *painting) {
+    g_autoptr(GString) text = map_format(&painting->image->map);
+    fwrite(text->str, 1, text->len, out);
+    return true;
+}
+
+// The image comes first, as the only one that is not streamed.
+static const struct {
+    const char *term;
+    SideFileWriter *write;
+} outputs[] = {
+    {"image", NULL},
+    {"map", write_map},
+    {"listing", write_listing},
+    {"note", write_note},
+    {"entrymap", write_entry_map},
+    {"regiondump", write_region_dump},
+    {"ps", write_drawing},
+};
+
+static bool is_suffix(const char *word, const char *term, Diagnostics *diagnostics) {
+    if (g_str_equal(word, "w") || g_str_equal(word, "yeti")) return true;
+    command_line_error(diagnostics, "%s: '%s' is not a kernel's suffix, which is w or yeti", term,
+                       word);
+    return false;
+}
+
+static bool read_suffix_order(const Arguments *arguments, PaintOptions *options,
+                              Diagnostics *diagnostics) {
+    g_autofree char *joined = g_strjoinv(",", (char **)argument_list(arguments, "compiler"));
+    g_auto(GStrv) suffixes = g_strsplit_set(joined, ", ", -1);
+    for (guint i = g_strv_length(suffixes); i--;) {
+        const char *suffix = suffixes[i] + (*suffixes[i] == '.');
+        if (*suffix && !is_suffix(suffix, "compiler", diagnostics)) return false;
+        if (*suffix) options->prefer_yeti = g_str_equal(suffix, "yeti");
+    }
+    return true;
+}
+
+// The assembler has no options, so flags for `yeti` have nothing to change.
+static bool read_tool_flags(const Arguments *arguments, GPtrArray *words,
+                            Diagnostics *diagnostics) {
+    for (const char *const *pair = argument_list(arguments, "toolflag"); *pair; pair += 2) {
+        if (!is_suffix(pair[0], "toolflag", diagnostics)) return false;
+        g_auto(GStrv) flags = g_strsplit_set(pair[1], " \t\n", -1);
+        for (char **flag = flags; *flag && g_str_equal(pair[0], "w"); flag++)
+            if (**flag) g_ptr_array_add(words, g_strdup(*flag));
+    }
+    return true;
+}
+
+static bool check_tool_names(const Arguments *arguments, Diagnostics *diagnostics) {
+    static const char *const ours[] = {"carbide", "tungsten", "yetias", "yeti", NULL};
+    for (const char *const *pair = argument_list(arguments, "toolname"); *pair; pair += 2) {
+        if (!is_suffix(pair[0], "toolname", diagnostics)) return false;
+        g_autofree char *name = g_path_get_basename(pair[1]);
+        if (!g_strv_contains(ours, name))
+            diag_warning(diagnostics, NO_SPAN, "%s is not run: paint compiles kernels itself",
+                         pair[1]);
+    }
+    return true;
+}
+
+static bool read_options(const Arguments *arguments, PaintOptions *options, GPtrArray *words,
+                         Diagnostics *diagnostics) {
+    uint64_t threads = 0;
+    const char *arch = argument(arguments, "arch");
+    if (arch && *arch && !g_str_equal(arch, "sdr"))
+        command_line_error(diagnostics, "arch=%s: the only target is sdr", arch);
+    for (const char *const *setting = argument_list(arguments, "set"); *setting; setting++)
+        if (!strchr(*setting, '=') || **setting == '=')
+            command_line_error(diagnostics, "set=%s: expected set=NAME=VALUE", *setting);
+    if (diagnostics->errors || !read_tool_flags(arguments, words, diagnostics) ||
+        !check_tool_names(arguments, diagnostics) ||
+        !argument_number(arguments, "threads", 0, MOST_THREADS, &threads, diagnostics))
+        return false;
+    *options = (PaintOptions){argument_list(arguments, "set"), argument_list(arguments, "lib"),
+                              (const char *const *)words->pdata, .threads = (int)threads};
+    return read_suffix_order(arguments, options, diagnostics);
+}
+
+// NULL if none was asked for.
+static char *annotation_folder(const Arguments *arguments) {
+    if (!argument(arguments, "annotate")) return NULL;
+    const char *named = argument(arguments, "image") ?: argument(arguments, "map");
+    g_autofree char *path =
+        named ? g_strdup(named) : g_path_get_basename(argument(arguments, "source"));
+    char *dot = strrchr(path, '.');
+    if (dot && !strchr(dot, '/')) *dot = '\0';
+    return g_strconcat(path, "_artefacts", NULL);
+}
+
+static bool spares_inputs(const char *path, const Painting *painting) {
+    g_autofree char *target = realpath(path, NULL);
+    g_autoptr(GHashTable) checked = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; target && i < painting->inputs->len; i++) {
+        char *input = painting->inputs->pdata[i];
+        g_autofree char *real = g_hash_table_add(checked, input) ? realpath(input, NULL) : NULL;
+        if (g_strcmp0(real, target) == 0)
+            return diag_error(painting->diagnostics, NO_SPAN,
+                              "%s is a source, so it cannot be an output", path);
+    }
+    return true;
+}
+
+static bool write_output(const char *path, SideFileWriter *write, Painting *painting) {
+    if (!write) return image_save(painting->image, path, NULL, NULL, painting->diagnostics);
+    Output output;
+    if (!output_open(&output, path, painting->diagnostics)) return false;
+    if (write(output.stream, painting)) return output_commit(&output, painting->diagnostics);
+    output_abandon(&output);
+    return false;
+}
+
+static bool write_outputs(const Arguments *arguments, Painting *painting) {
+    for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++) {
+        const char *path = argument(arguments, outputs[i].term);
+        if (path &&
+            !(spares_inputs(path, painting) && write_output(path, outputs[i].write, painting)))
+            return false;
+    }
+    return true;
+}
+
+static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
+    PaintOptions options;
+    g_autoptr(GPtrArray) words = g_ptr_array_new_null_terminated(1, g_free, true);
+    if (!read_options(arguments, &options, words, diagnostics)) return EXIT_BAD_COMMAND_LINE;
+    g_autoptr(Painting) painting = painting_new(&options, diagnostics);
+    g_ptr_array_add(painting->inputs, (char *)argument(arguments, "source"));
+    bool painted = painting_run(painting, argument(arguments, "source"));
+
+    const char *const *inputs = (const char *const *)painting->inputs->pdata;
+    for (size_t i = 0; !painted && i < G_N_ELEMENTS(outputs); i++)
+        remove_stale_output(argument(arguments, outputs[i].term), inputs);
+    g_autofree char *folder = annotation_folder(arguments);
+    if (folder)
+        painted &= write_annotations(folder, painted ? painting->units : NULL, inputs, diagnostics);
+    if (!painted || !write_outputs(arguments, painting)) return EXIT_BAD_INPUT;
+    if (argument(arguments, "verbose")) write_note(stdout, painting);
+    return EXIT_DONE;
+}
+
+const Command paint_command = {
+    "paint",
+    "Places kernels and routes on the fabric, and writes a machine image.",
+    (const Term[]){
+        {"source", "FILE", "the layout, or a .w or .yeti kernel for one PE", .required = true},
+        {"image", "FILE", "the image to write", .required = false},
+        {"map", "FILE", "the symbol map to write", .required = false},
+        {"set", "NAME=VALUE", "defines a global", .repeats = true, .words = 1},
+        {"lib", "FOLDER", "is searched for kernels, modules and includes", .repeats = true},
+        {"arch", "sdr", "the target", .required = false},
+        {"annotate", NULL, "keep each kernel's Yeti, in STEM_artefacts/", .required = false},
+        {"listing", "FILE", "sources and Yeti with addresses, as JSON", .required = false},
+        {"note", "FILE", "each color's number and each kernel's size", .required = false},
+        {"entrymap", "FILE", "each kernel's tasks", .required = false},
+        {"regiondump", "FILE", "the region tree, as JSON", .required = false},
+        {"ps", "FILE", "a PostScript drawing", .required = false},
+        {"verbose", NULL, "print the note", .required = false},
+        {"threads", "N", "for compiling; the default is the usable cores", .required = false},
+        {"toolflag", "w \"WORDS\"", "options for the compiler", .repeats = true, .words = 2},
+        {"toolname", "w NAME", "accepted; kernels are compiled in process", .repeats = true,
+         .words = 2},
+        {"compiler", "SUFFIX", "the kind of kernel to look for first: w or yeti", .repeats = true},
+        {0},
+    },
+    run,
+};

@@ -1,0 +1,283 @@
+// Runs a layout's statements. The first error ends the run.
+#include "compiler/paint/builtins.h"
+#include "compiler/paint/syntax.h"
+#include "lib/source.h"
+
+#include <stdlib.h>
+
+enum { MOST_CALLS_NOTED = 3 };
+
+typedef struct File {
+    const Node *statements;
+    bool running;
+} File;
+
+static bool evaluate(Evaluator *evaluator, const Node *node, Value *value);
+
+static bool run_statements(Evaluator *evaluator, const Node *statement, Value *value) {
+    *value = (Value){.kind = VALUE_NOTHING};
+    for (; statement; statement = statement->next)
+        if (!evaluate(evaluator, statement, value)) return false;
+    return true;
+}
+
+static GHashTable *scope_new(void) {
+    return g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+}
+
+static void bind_name(GHashTable *scope, const char *name, const Value *value) {
+    if (value->kind == VALUE_COLOR && !value->color->name) value->color->name = name;
+    g_hash_table_insert(scope, (char *)name, g_memdup2(value, sizeof *value));
+}
+
+static void offer_keys(Suggestion *suggestion, GHashTable *table) {
+    if (!table) return;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, table);
+    for (void *key = NULL; g_hash_table_iter_next(&iterator, &key, NULL);)
+        suggestion_offer(suggestion, key);
+}
+
+static bool follows_two_slashes(Span span) {
+    const char *text = span.source->text;
+    uint32_t at = span.start;
+    while (at && text[at - 1] == ' ') at--;
+    return at >= 2 && text[at - 1] == '/' && text[at - 2] == '/';
+}
+
+static bool report_unknown_name(Evaluator *evaluator, const Node *node) {
+    Diagnostics *diagnostics = evaluator->diagnostics;
+    const char *name = node->text;
+    diag_error(diagnostics, node->span, "'%s' is not defined", name);
+    Suggestion suggestion = {.wanted = name};
+    offer_keys(&suggestion, evaluator->locals);
+    offer_keys(&suggestion, evaluator->globals);
+    if (builtin_find(name) || g_hash_table_contains(evaluator->functions, name))
+        diag_hint(diagnostics, "to call it, write '%s(' with no space", name);
+    else if (suggestion.best)
+        diag_suggest(diagnostics, &suggestion);
+    else if (follows_two_slashes(node->span))
+        diag_hint(diagnostics, "'//' divides; a comment is written (* like this *)");
+    else
+        diag_hint(diagnostics, "define it with 'let', or give it as the setting %s=VALUE", name);
+    return false;
+}
+
+static bool look_up(Evaluator *evaluator, const Node *node, Value *value) {
+    const Value *found =
+        evaluator->locals ? g_hash_table_lookup(evaluator->locals, node->text) : NULL;
+    found = found ?: g_hash_table_lookup(evaluator->globals, node->text);
+    if (!found) return report_unknown_name(evaluator, node);
+    *value = *found;
+    return true;
+}
+
+static bool evaluate_items(Evaluator *evaluator, NodeList items, Value *values) {
+    for (const Node *item = items.first; item; item = item->next)
+        if (!evaluate(evaluator, item, values++)) return false;
+    return true;
+}
+
+static bool names_are_distinct(Evaluator *evaluator, NodeList names) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (const Node *name = names.first; name; name = name->next)
+        if (!g_hash_table_add(seen, (char *)name->text))
+            return diag_error(evaluator->diagnostics, name->span, "'%s' is given twice",
+                              name->text);
+    return evaluator_spend(evaluator, names.count, names.first ? names.first->span : NO_SPAN);
+}
+
+static bool collection(Evaluator *evaluator, const Node *node, Value *value) {
+    bool keyed = node->kind == NODE_DICTIONARY;
+    Value *items = ARENA_NEW(evaluator->arena, Value, node->items.count);
+    *value = (Value){keyed ? VALUE_DICTIONARY : VALUE_LIST, node->items.count, .items = items};
+    return (!keyed || names_are_distinct(evaluator, node->items)) &&
+           evaluate_items(evaluator, node->items, items);
+}
+
+static bool operate(Evaluator *evaluator, const Node *node, Value *value) {
+    // Negation multiplies by -1, which keeps the sign of a zero.
+    bool negates = node->items.count == 1;
+    Value operands[2] = {[1] = {.kind = VALUE_INTEGER, .integer = -1}};
+    return evaluate_items(evaluator, node->items, operands) &&
+           arithmetic(evaluator, negates ? "*" : node->text, &operands[0], &operands[1], node->span,
+                      value);
+}
+
+// Only the chosen value is evaluated.
+static bool setif(Evaluator *evaluator, const Node *node, Value *value) {
+    if (node->items.count != 3)
+        return diag_error(evaluator->diagnostics, node->span,
+                          "setif takes a condition and two values");
+    const Node *condition = node->items.first;
+    return evaluate(evaluator, condition, value) && value_expect(evaluator, value, VALUE_INTEGER) &&
+           evaluate(evaluator, value->integer ? condition->next : node->items.last, value);
+}
+
+static bool call_function(Evaluator *evaluator, const Node *function, Call *call) {
+    Diagnostics *diagnostics = evaluator->diagnostics;
+    if (call->count != function->items.count) {
+        diag_error(diagnostics, call->span, "%s takes %u argument%s, not %u", function->text,
+                   function->items.count, function->items.count == 1 ? "" : "s", call->count);
+        diag_note(diagnostics, function->span, "it is defined here");
+        return false;
+    }
+    g_autoptr(GHashTable) locals = scope_new();
+    const Value *argument = call->arguments;
+    for (const Node *parameter = function->items.first; parameter; parameter = parameter->next)
+        bind_name(locals, parameter->text, argument++);
+    GHashTable *callers_locals = evaluator->locals;
+    evaluator->locals = locals;
+    bool done = run_statements(evaluator, function->body, &call->result);
+    evaluator->locals = callers_locals;
+    if (!done && evaluator->calls_noted++ < MOST_CALLS_NOTED)
+        diag_note(diagnostics, call->span, "in this call of %s", function->text);
+    return done;
+}
+
+static bool report_unknown_function(Evaluator *evaluator, const Node *node) {
+    diag_error(evaluator->diagnostics, node->span, "there is no function '%s'", node->text);
+    Suggestion suggestion = {.wanted = node->text};
+    offer_keys(&suggestion, evaluator->functions);
+    builtin_offer_names(&suggestion);
+    suggestion_offer(&suggestion, "setif");
+    diag_suggest(evaluator->diagnostics, &suggestion);
+    return false;
+}
+
+static bool call(Evaluator *evaluator, const Node *node, Value *value) {
+    const Node *function = g_hash_table_lookup(evaluator->functions, node->text);
+    if (!function && g_str_equal(node->text, "setif")) return setif(evaluator, node, value);
+    const Builtin *builtin = function ? NULL : builtin_find(node->text);
+    if (!function && !builtin) return report_unknown_function(evaluator, node);
+    g_autofree Value *arguments = g_new(Value, node->items.count);
+    Call made = {evaluator, node->span, node->items.count, .arguments = arguments};
+    bool done =
+        evaluate_items(evaluator, node->items, arguments) &&
+        (function ? call_function(evaluator, function, &made) : builtin_call(builtin, &made));
+    *value = made.result;
+    return done;
+}
+
+// The right side is evaluated once for each name.
+static bool let(Evaluator *evaluator, const Node *node, Value *value) {
+    for (const Node *name = node->items.first; name; name = name->next) {
+        if (!evaluate(evaluator, node->body, value)) return false;
+        bind_name(evaluator->locals ?: evaluator->globals, name->text, value);
+    }
+    return true;
+}
+
+static bool parse(Evaluator *evaluator, Source *source, const Node **statements) {
+    return source && paint_parse(arena_own(evaluator->arena, source, (GDestroyNotify)source_free),
+                                 evaluator->arena, statements, evaluator->diagnostics);
+}
+
+static bool run_file(Evaluator *evaluator, const char *path, Span wanted_at, Value *value) {
+    g_autofree char *real_path = realpath(path, NULL);
+    File *file = g_hash_table_lookup(evaluator->files, real_path ?: path);
+    if (!file) {
+        file = ARENA_NEW(evaluator->arena, File, 1);
+        g_ptr_array_add(evaluator->painting->inputs, arena_strdup(evaluator->arena, path));
+        Source *source = source_load(path, wanted_at, evaluator->diagnostics);
+        if (source) g_ptr_array_add(evaluator->painting->layout_files, source);
+        if (!parse(evaluator, source, &file->statements)) return false;
+        g_hash_table_insert(evaluator->files, arena_strdup(evaluator->arena, real_path ?: path),
+                            file);
+    }
+    if (file->running)
+        return diag_error(evaluator->diagnostics, wanted_at, "%s includes itself", path);
+    file->running = true;
+    bool done = run_statements(evaluator, file->statements, value);
+    file->running = false;
+    return done;
+}
+
+static bool include(Evaluator *evaluator, const Node *node, Value *value) {
+    enum { STEPS_TO_FIND_A_FILE = 100 };
+    g_autofree char *path = find_include(evaluator->painting, node->text, node->span);
+    return path && evaluator_spend(evaluator, STEPS_TO_FIND_A_FILE, node->span) &&
+           run_file(evaluator, path, node->span, value);
+}
+
+static bool compute(Evaluator *evaluator, const Node *node, Value *value) {
+    switch (node->kind) {
+    case NODE_INTEGER: *value = (Value){VALUE_INTEGER, .integer = node->integer}; return true;
+    case NODE_REAL: *value = (Value){VALUE_REAL, .real = node->real}; return true;
+    case NODE_ROUTE: *value = (Value){VALUE_ROUTE, .pattern = node->pattern}; return true;
+    case NODE_STRING: *value = (Value){VALUE_STRING, .text = node->text}; return true;
+    case NODE_SYMBOL: *value = (Value){VALUE_SYMBOL, .text = node->text}; return true;
+    case NODE_GEO: *value = (Value){VALUE_GEO, .text = node->text}; return true;
+    case NODE_LINK: *value = (Value){VALUE_LINK, .text = node->text}; return true;
+    case NODE_NAME: return look_up(evaluator, node, value);
+    case NODE_CALL: return call(evaluator, node, value);
+    case NODE_OPERATOR: return operate(evaluator, node, value);
+    case NODE_LIST:
+    case NODE_DICTIONARY: return collection(evaluator, node, value);
+    case NODE_PAIR: return evaluate(evaluator, node->body, value);
+    case NODE_LET: return let(evaluator, node, value);
+    case NODE_INCLUDE: return include(evaluator, node, value);
+    case NODE_DEFINE:
+        g_hash_table_insert(evaluator->functions, (char *)node->text, (Node *)node);
+        return names_are_distinct(evaluator, node->items);
+    }
+    g_assert_not_reached();
+}
+
+static bool evaluate(Evaluator *evaluator, const Node *node, Value *value) {
+    *value = (Value){.kind = VALUE_NOTHING};
+    if (evaluator->depth == MAX_EVALUATION_DEPTH)
+        return diag_error(evaluator->diagnostics, node->span,
+                          "calls, includes and operators are nested past the limit of %d",
+                          MAX_EVALUATION_DEPTH);
+    evaluator->depth++;
+    bool done = evaluator_spend(evaluator, 1, node->span) && compute(evaluator, node, value);
+    evaluator->depth--;
+    value->span = node->span;
+    value->key = node->kind == NODE_PAIR ? node->text : NULL;
+    return done;
+}
+
+// A setting's value is Paint source. An empty one, as from an unset make variable, defines nothing.
+static bool apply_setting(Evaluator *evaluator, const char *setting) {
+    Argument given;
+    if (!setting_split(evaluator->painting, setting, &given)) return false;
+    g_autofree char *label = g_strdup_printf("<set %s>", given.key);
+    Source *source =
+        source_from_text(label, given.text, strlen(given.text), evaluator->diagnostics);
+    const Node *statements = NULL;
+    Value value;
+    if (!parse(evaluator, source, &statements) || !run_statements(evaluator, statements, &value))
+        return false;
+    g_ptr_array_add(evaluator->painting->setting_texts, source);
+    if (statements) bind_name(evaluator->globals, given.key, &value);
+    return true;
+}
+
+static bool take_root(Evaluator *evaluator, const char *path, const Value *value) {
+    if (value->kind == VALUE_REGION) {
+        evaluator->painting->root = value->region;
+        return true;
+    }
+    Span end = value->span.source ? value->span
+                                  : (Span){.source = evaluator->painting->layout_files->pdata[0]};
+    diag_error(evaluator->diagnostics, end, "the value of %s is %s, not a region", path,
+               value_kind_name(value->kind));
+    diag_hint(evaluator->diagnostics, "end the file with the region to build");
+    return false;
+}
+
+bool evaluate_layout(Painting *painting, const char *path) {
+    g_autoptr(GHashTable) globals = scope_new();
+    g_autoptr(GHashTable) functions = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) warned = g_hash_table_new(NULL, NULL);
+    Evaluator evaluator = {painting,        painting->arena,        painting->diagnostics,
+                           globals,         .functions = functions, .files = files,
+                           .warned = warned};
+    bind_name(globals, "CENTER", &(Value){.kind = VALUE_PORT});
+    for (const char *const *setting = painting->options->settings; setting && *setting; setting++)
+        if (!apply_setting(&evaluator, *setting)) return false;
+    Value value;
+    return run_file(&evaluator, path, NO_SPAN, &value) && take_root(&evaluator, path, &value);
+}

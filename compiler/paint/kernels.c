@@ -1,0 +1,156 @@
+// Compiles each distinct kernel once. They are compiled side by side and reported in order, so
+// neither the messages nor the image depend on the threads.
+#include "assembler/assembler.h"
+#include "compiler/paint/painting.h"
+#include "lib/source.h"
+#include "lib/workers.h"
+
+static bool is_yeti(const Program *program) { return g_str_has_suffix(program->path, ".yeti"); }
+
+static bool add_setting(Painting *painting, Unit *unit, const Argument *argument) {
+    const char *value = argument->text
+                            ?: arena_printf(painting->arena, "{.color=%d,.bus=0}",
+                                            color_number(painting, argument->color));
+    for (uint32_t i = 0; unit->overlay && i < unit->setting_count; i++) {
+        const Setting *earlier = &unit->settings[i];
+        if (!g_str_equal(earlier->name, argument->key)) continue;
+        if (g_str_equal(earlier->value, value)) return true;
+        diag_error(painting->diagnostics, argument->span,
+                   "the code under this codeunion gives '%s' another value", argument->key);
+        diag_note(painting->diagnostics, earlier->span, "it is given here");
+        return false;
+    }
+    unit->settings[unit->setting_count++] = (Setting){argument->key, value, argument->span};
+    return true;
+}
+
+static bool find_settings(Painting *painting, Unit *unit) {
+    const Program *code = unit->code, *overlay = unit->overlay;
+    if (overlay && (is_yeti(code) || is_yeti(overlay)))
+        return diag_error(painting->diagnostics, overlay->span,
+                          "codeunion joins Tungsten kernels, but %s is Yeti",
+                          is_yeti(code) ? code->path : overlay->path);
+    uint32_t count = code->argument_count + (overlay ? overlay->argument_count : 0);
+    unit->settings = ARENA_NEW(painting->arena, Setting, count);
+    for (uint32_t i = 0; i < count; i++)
+        if (!add_setting(painting, unit,
+                         i < code->argument_count ? &code->arguments[i]
+                                                  : &overlay->arguments[i - code->argument_count]))
+            return false;
+    return true;
+}
+
+char **unit_setting_words(const Unit *unit) {
+    char **words = g_new0(char *, unit->setting_count + 1);
+    for (uint32_t i = 0; i < unit->setting_count; i++)
+        words[i] = g_strconcat(unit->settings[i].name, "=", unit->settings[i].value, NULL);
+    return words;
+}
+
+// Programs that differ only in colors that got the same numbers are one unit.
+static int find_unit(Painting *painting, const Tile *tile, GHashTable *by_text) {
+    Unit unit = {.code = tile->code, .overlay = tile->overlay};
+    if (!find_settings(painting, &unit)) return NO_KERNEL;
+    g_auto(GStrv) words = unit_setting_words(&unit);
+    g_autofree char *settings = g_strjoinv("\n", words);
+    char *text = arena_printf(painting->arena, "%s\n%s\n%s", unit.code->path,
+                              unit.overlay ? unit.overlay->path : "", settings);
+    if (!g_hash_table_contains(by_text, text)) {
+        g_hash_table_insert(by_text, text, GINT_TO_POINTER(painting->units->len));
+        g_array_append_val(painting->units, unit);
+    }
+    return GPOINTER_TO_INT(g_hash_table_lookup(by_text, text));
+}
+
+static bool find_units(Painting *painting) {
+    GHashTable *by_text = painting_table(painting, g_str_hash, g_str_equal);
+    GHashTable *by_programs = painting_table(painting, NULL, NULL); // the first tile with them
+    for (guint i = 0; i < painting->tiles->len; i++) {
+        Tile *tile = &g_array_index(painting->tiles, Tile, i);
+        if (!tile->code) continue;
+        const Tile *twin = g_hash_table_lookup(by_programs, tile->code);
+        bool known = twin && twin->overlay == tile->overlay;
+        tile->kernel = known ? twin->kernel : find_unit(painting, tile, by_text);
+        if (tile->kernel == NO_KERNEL) return false;
+        g_hash_table_insert(by_programs, (Program *)tile->code, tile);
+    }
+    return true;
+}
+
+// Each unit reads its sources itself, as a scanner may write to the text.
+static GString *unit_yeti(const Painting *painting, Unit *unit) {
+    Diagnostics *diagnostics = unit->diagnostics;
+    g_autoptr(Source) source = source_load(unit->code->path, unit->code->span, diagnostics);
+    g_autoptr(Source) overlay =
+        unit->overlay ? source_load(unit->overlay->path, unit->overlay->span, diagnostics) : NULL;
+    if (diagnostics->errors) return NULL;
+    if (is_yeti(unit->code)) return g_string_new(source->text);
+    CompileOptions options = painting->compile_options;
+    options.settings = unit->settings;
+    options.setting_count = (int)unit->setting_count;
+    options.library_paths = painting->options->library_paths ?: (const char *const[]){NULL};
+    options.overlay = overlay;
+    options.imports = unit->imports;
+    return compile_tungsten(source, &options, diagnostics);
+}
+
+Object *unit_assemble(const Unit *unit, const GString *yeti, Diagnostics *diagnostics) {
+    bool by_hand = is_yeti(unit->code);
+    g_autofree char *path =
+        by_hand ? g_strdup(unit->code->path) : g_strconcat(unit->code->name, ".yeti", NULL);
+    g_autoptr(Source) source = source_from_text(path, yeti->str, yeti->len, diagnostics);
+    g_auto(GStrv) settings = by_hand ? unit_setting_words(unit) : g_new0(char *, 1);
+    return source ? assemble(source, (const char *const *)settings, diagnostics) : NULL;
+}
+
+static bool compile_unit(void *context, size_t index, Diagnostics *unused) {
+    (void)unused; // a unit keeps its own, for the warnings
+    const Painting *painting = context;
+    Unit *unit = &g_array_index(painting->units, Unit, index);
+    unit->diagnostics = diagnostics_new();
+    unit->imports = g_ptr_array_new_with_free_func(g_free);
+    unit->yeti = unit_yeti(painting, unit);
+    g_autoptr(Object) object =
+        unit->yeti ? unit_assemble(unit, unit->yeti, unit->diagnostics) : NULL;
+    unit->elf = object ? object_to_elf(object) : NULL;
+    return true;
+}
+
+static void unit_clear(void *element) {
+    Unit *unit = element;
+    if (unit->yeti) g_string_free(unit->yeti, true);
+    g_clear_pointer(&unit->imports, g_ptr_array_unref);
+    g_clear_pointer(&unit->elf, g_bytes_unref);
+    g_clear_pointer(&unit->diagnostics, diagnostics_free);
+}
+
+static void note_placement(Painting *painting, const Unit *unit) {
+    if (!unit->code->span.source) return;
+    g_auto(GStrv) words = unit_setting_words(unit);
+    g_autofree char *settings = g_strjoinv(" ", words);
+    diag_note(painting->diagnostics, unit->code->span, "%s is placed here%s%s", unit->code->path,
+              *settings ? ", with " : "", settings);
+}
+
+static bool collect_unit(Painting *painting, const Unit *unit, GHashTable *told) {
+    g_ptr_array_add(painting->inputs, (char *)unit->code->path);
+    if (unit->overlay) g_ptr_array_add(painting->inputs, (char *)unit->overlay->path);
+    g_ptr_array_extend(painting->inputs, unit->imports, NULL, NULL);
+    int errors = painting->diagnostics->errors;
+    diagnostics_merge(painting->diagnostics, unit->diagnostics, told);
+    if (painting->diagnostics->errors > errors) note_placement(painting, unit);
+    return unit->elf && image_add_kernel(painting->image, unit->code->name, unit->elf,
+                                         painting->diagnostics) != NO_KERNEL;
+}
+
+bool compile_kernels(Painting *painting) {
+    GArray *units = painting->units = painting_array(painting, sizeof(Unit));
+    g_array_set_clear_func(units, unit_clear);
+    if (!find_units(painting)) return false;
+    bool compiled = run_jobs(units->len, painting->options->threads, compile_unit, painting,
+                             painting->diagnostics);
+    GHashTable *told = painting_table(painting, g_str_hash, g_str_equal);
+    for (guint i = 0; i < units->len; i++)
+        compiled &= collect_unit(painting, &g_array_index(units, Unit, i), told);
+    return compiled;
+}

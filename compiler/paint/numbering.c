@@ -1,0 +1,34 @@
+#include "compiler/paint/numbering.h"
+
+#include <string.h>
+
+static guint key_hash(const void *pointer) {
+    const Key *key = pointer;
+    uint64_t hash = 0;
+    for (uint32_t i = 0; i < key->count; i++)
+        hash = (hash + key->words[i] + 1) * 0x9e3779b97f4a7c15;
+    return hash >> 32;
+}
+
+static gboolean key_equal(const void *first, const void *second) {
+    const Key *a = first, *b = second;
+    return a->count == b->count &&
+           (!a->count || memcmp(a->words, b->words, a->count * sizeof(uint32_t)) == 0);
+}
+
+Numbering numbering_new(Arena *arena) {
+    GHashTable *table = g_hash_table_new(key_hash, key_equal);
+    return (Numbering){arena, arena_own(arena, table, (GDestroyNotify)g_hash_table_unref),
+                       arena_own(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref)};
+}
+
+uint32_t numbering_add(Numbering *numbering, const uint32_t *words, uint32_t count) {
+    Key *key = g_hash_table_lookup(numbering->table, &(Key){words, count, 0});
+    if (key) return key->number;
+    key = ARENA_NEW(numbering->arena, Key, 1);
+    *key = (Key){arena_copy(numbering->arena, words, count * sizeof *words), count,
+                 numbering_count(numbering)};
+    g_hash_table_add(numbering->table, key);
+    g_ptr_array_add(numbering->keys, key);
+    return key->number;
+}

@@ -1,0 +1,58 @@
+#include "compiler/paint/painting.h"
+
+// These tune or trace passes that only the vendor's compiler has.
+static bool is_vendor_word(const char *word) {
+    static const char *const words[] = {"recharge", "verbose", "liveness", NULL};
+    return g_strv_contains(words, word) || g_str_has_prefix(word, "ra_max_attempts=");
+}
+
+static bool take_compiler_words(Painting *painting) {
+    for (const char *const *word = painting->options->compiler_words; word && *word; word++)
+        if (!compile_option_parse(&painting->compile_options, *word) && !is_vendor_word(*word))
+            diag_warning(painting->diagnostics, NO_SPAN,
+                         "the compiler has no option '%s'; it is ignored", *word);
+    return !painting->compile_options.dump ||
+           diag_error(painting->diagnostics, NO_SPAN,
+                      "dump= gives no kernel to place; pass it to carbide");
+}
+
+// The layout for a kernel alone. The last setting of a name counts.
+static bool place_on_one_pe(Painting *painting, const char *path) {
+    GArray *arguments = painting_array(painting, sizeof(Argument));
+    for (const char *const *setting = painting->options->settings; setting && *setting; setting++) {
+        Argument argument;
+        if (!setting_split(painting, *setting, &argument)) return false;
+        for (guint i = arguments->len; i--;)
+            if (g_str_equal(g_array_index(arguments, Argument, i).key, argument.key))
+                g_array_remove_index(arguments, i);
+        g_array_append_val(arguments, argument);
+    }
+    char *name = arena_own(painting->arena, g_filename_display_basename(path), g_free);
+    *strrchr(name, '.') = '\0';
+    Code code = {name, path, false, arguments->len, (Argument *)arguments->data};
+    const Region *tile = region_new(painting->arena, (Region){.kind = REGION_TILE}, NULL, 0);
+    painting->root = region_new(painting->arena, (Region){REGION_CODE, .attached = code}, &tile, 1);
+    return true;
+}
+
+bool painting_run(Painting *painting, const char *path) {
+    bool is_kernel = g_str_has_suffix(path, ".w") || g_str_has_suffix(path, ".yeti");
+    if (!take_compiler_words(painting) ||
+        !(is_kernel ? place_on_one_pe(painting, path) : evaluate_layout(painting, path)) ||
+        !flatten_regions(painting) || !route_transports(painting) || !pair_colors(painting) ||
+        !classify_pes(painting) || !resolve_tiles(painting) || !number_colors(painting) ||
+        !compile_kernels(painting))
+        return false;
+    finish_layout(painting);
+    painting->image->path = arena_strdup(painting->image->arena, path);
+    return build_map(painting);
+}
+
+Image *paint_image(const char *path, const PaintOptions *options, Diagnostics *diagnostics) {
+    g_autoptr(Painting) painting = painting_new(options, diagnostics);
+    if (!painting_run(painting, path)) return NULL;
+    for (guint i = 0; options->listings && i < painting->units->len; i++)
+        g_ptr_array_add(options->listings,
+                        g_strdup(g_array_index(painting->units, Unit, i).yeti->str));
+    return g_steal_pointer(&painting->image);
+}

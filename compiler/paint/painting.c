@@ -1,0 +1,71 @@
+// What the passes share.
+#include "compiler/paint/painting.h"
+
+GArray *painting_array(Painting *painting, size_t element_size) {
+    return arena_own(painting->arena, g_array_new(false, true, element_size),
+                     (GDestroyNotify)g_array_unref);
+}
+
+GHashTable *painting_table(Painting *painting, GHashFunc hash, GEqualFunc equal) {
+    return arena_own(painting->arena, g_hash_table_new(hash, equal),
+                     (GDestroyNotify)g_hash_table_unref);
+}
+
+static GPtrArray *pointer_array(Arena *arena) {
+    return arena_own(arena, g_ptr_array_new_null_terminated(1, NULL, true),
+                     (GDestroyNotify)g_ptr_array_unref);
+}
+
+Painting *painting_new(const PaintOptions *options, Diagnostics *diagnostics) {
+    Arena *arena = arena_new();
+    Painting *painting = ARENA_NEW(arena, Painting, 1);
+    *painting = (Painting){.arena = arena,
+                           .options = options,
+                           .diagnostics = diagnostics,
+                           .inputs = pointer_array(arena),
+                           .layout_files = pointer_array(arena),
+                           .setting_texts = pointer_array(arena),
+                           .colors = pointer_array(arena),
+                           .geo_variables = pointer_array(arena),
+                           .image = image_new()};
+    return painting;
+}
+
+void painting_free(Painting *painting) {
+    if (!painting) return;
+    g_clear_pointer(&painting->image, image_free);
+    arena_free(painting->arena);
+}
+
+bool painting_spend(Painting *painting, int64_t work) {
+    bool was_within = painting->work <= MAX_PAINTING_WORK;
+    painting->work += work;
+    if (was_within && painting->work > MAX_PAINTING_WORK)
+        diag_error(painting->diagnostics, painting->root->span,
+                   "this layout is too irregular: painting it is past the limit of %d steps",
+                   MAX_PAINTING_WORK);
+    return painting->work <= MAX_PAINTING_WORK;
+}
+
+const char *color_title(Painting *painting, const Color *color) {
+    if (color->pin != UNPINNED) return arena_printf(painting->arena, "color %d", color->pin);
+    if (color->name) return arena_printf(painting->arena, "color '%s'", color->name);
+    return arena_printf(painting->arena, "the color of line %u", span_line(color->span));
+}
+
+uint64_t geo_variable_bit(const Painting *painting, const char *name) {
+    guint index = 0;
+    bool found =
+        g_ptr_array_find_with_equal_func(painting->geo_variables, name, g_str_equal, &index);
+    return found ? UINT64_C(1) << index : 0;
+}
+
+bool setting_split(Painting *painting, const char *setting, Argument *argument) {
+    const char *equals = strchr(setting, '=');
+    if (!equals || equals == setting)
+        return diag_error(painting->diagnostics, NO_SPAN, "the setting '%s' is not NAME=VALUE",
+                          setting);
+    *argument = (Argument){.key = arena_strndup(painting->arena, setting, equals - setting),
+                           .text = equals + 1};
+    return true;
+}

@@ -1,0 +1,107 @@
+// One layout on its way to an image, and the passes that take it there.
+#pragma once
+
+#include "compiler/paint/limits.h"
+#include "compiler/paint/paint.h"
+#include "compiler/paint/plan.h"
+#include "compiler/tungsten/compile.h"
+
+// The marks that lie on a PE, by their indices in the plan, ascending.
+typedef struct Cover {
+    uint32_t count;
+    const uint32_t *marks;
+} Cover;
+
+typedef struct ColorRoute {
+    const Color *color;
+    Route route;
+    Span span; // of the first rule
+} ColorRoute;
+
+// One program, or one over another, with its colors numbered: a kernel of the image.
+typedef struct Unit {
+    const Program *code, *overlay;
+    uint32_t setting_count;
+    Setting *settings;
+    GString *yeti;
+    GPtrArray *imports;
+    GBytes *elf;
+    Diagnostics *diagnostics;
+} Unit;
+
+// All the PEs that bear the same marks, and whose neighbours do too.
+typedef struct Tile {
+    Point first;                     // by row, then column
+    const Cover *around[PORT_COUNT]; // what lies beyond each port; at PORT_C, on the PE itself
+    const Program *code, *overlay;   // each may be NULL
+    uint32_t message_colors;         // a set of numbers
+    uint32_t route_count, arrival_count;
+    const ColorRoute *routes;
+    const Color *const *arrivals; // that neighbours send here
+    int kernel;
+} Tile;
+
+typedef struct Painting {
+    Arena *arena;
+    const PaintOptions *options;
+    Diagnostics *diagnostics;
+    CompileOptions compile_options;
+    GPtrArray *inputs; // the path of each file that was read
+    int64_t work;
+
+    GPtrArray *layout_files, *setting_texts; // of Source
+    GPtrArray *colors, *geo_variables;
+    const Region *root;
+
+    Plan plan;
+    GArray *tiles;   // of Tile; the layout's grid indexes them until it has types of its own
+    int8_t *numbers; // for each channel
+    GArray *units;   // of Unit, in the order of the image's kernels
+    Image *image;
+} Painting;
+
+Painting *painting_new(const PaintOptions *options, Diagnostics *diagnostics);
+void painting_free(Painting *painting);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Painting, painting_free)
+
+// Runs the passes below, in their order. Each returns false after errors.
+bool painting_run(Painting *painting, const char *path);
+
+bool evaluate_layout(Painting *painting, const char *path); // gives the root
+bool flatten_regions(Painting *painting);                   // gives the plan
+bool route_transports(Painting *painting);                  // adds marks and pairings
+bool pair_colors(Painting *painting);                       // gives each color its channel
+bool classify_pes(Painting *painting);                      // gives the tiles and the grid
+bool resolve_tiles(Painting *painting);                     // gives each tile its code and routes
+bool number_colors(Painting *painting);                     // gives the numbers
+bool compile_kernels(Painting *painting);                   // gives the units and the kernels
+void finish_layout(Painting *painting);                     // gives the layout its types
+bool build_map(Painting *painting);
+
+static inline int color_number(const Painting *painting, const Color *color) {
+    return painting->numbers[color->channel];
+}
+
+// Each as "NAME=VALUE".
+char **unit_setting_words(const Unit *unit);
+Object *unit_assemble(const Unit *unit, const GString *yeti, Diagnostics *diagnostics);
+
+// For messages: "color 'east'", "color 5" or "the color of line 3".
+const char *color_title(Painting *painting, const Color *color);
+
+// Counts work that a hostile layout could multiply, and reports when there is too much.
+bool painting_spend(Painting *painting, int64_t work);
+
+// 0 if no code uses it.
+uint64_t geo_variable_bit(const Painting *painting, const char *name);
+
+// Takes apart "KEY=TEXT".
+bool setting_split(Painting *painting, const char *setting, Argument *argument);
+
+// Each gives a path to free, or reports and gives NULL.
+char *find_include(Painting *painting, const char *name, Span wanted_at);
+char *find_kernel(Painting *painting, const char *name, Span wanted_at);
+
+// An array or a table that lasts as long as the painting.
+GArray *painting_array(Painting *painting, size_t element_size);
+GHashTable *painting_table(Painting *painting, GHashFunc hash, GEqualFunc equal);

@@ -1,0 +1,108 @@
+#include "compiler/paint/programs.h"
+
+Programs programs_new(Painting *painting) {
+    return (Programs){.painting = painting,
+                      .paths = painting_table(painting, NULL, NULL),
+                      .found = painting_table(painting, g_str_hash, g_str_equal),
+                      .first_use = {painting_table(painting, g_str_hash, g_str_equal),
+                                    painting_table(painting, g_str_hash, g_str_equal)},
+                      .by_text = painting_table(painting, g_str_hash, g_str_equal)};
+}
+
+static char *key_list(const Code *code) {
+    GString *keys = g_string_new(NULL);
+    for (uint32_t i = 0; i < code->argument_count; i++)
+        g_string_append_printf(keys, "%s%s", i ? " " : "", code->arguments[i].key);
+    return g_string_free(keys, false);
+}
+
+static bool keys_agree(Programs *programs, const Region *attachment, const char *path) {
+    GHashTable *first_use = programs->first_use[attachment->attached.overlay];
+    const Region *first = g_hash_table_lookup(first_use, path);
+    if (!first) return g_hash_table_insert(first_use, (char *)path, (Region *)attachment);
+    g_autofree char *keys = key_list(&attachment->attached);
+    g_autofree char *first_keys = key_list(&first->attached);
+    if (g_str_equal(keys, first_keys)) return true;
+    Diagnostics *diagnostics = programs->painting->diagnostics;
+    diag_error(diagnostics, attachment->span,
+               "every placement of %s must pass the same parameters in the same order, "
+               "but this passes [%s]",
+               path, keys);
+    diag_note(diagnostics, first->span, "this passes [%s]", first_keys);
+    return false;
+}
+
+static const char *search_once(Programs *programs, const Region *attachment) {
+    Arena *arena = programs->painting->arena;
+    const char *name = attachment->attached.kernel;
+    char *key = arena_printf(arena, "%s\n%s", attachment->span.source->path, name);
+    char *path = g_hash_table_lookup(programs->found, key);
+    if (!path && (path = find_kernel(programs->painting, name, attachment->span)))
+        g_hash_table_insert(programs->found, key, arena_own(arena, path, g_free));
+    return path;
+}
+
+static const char *path_of(Programs *programs, const Region *attachment) {
+    const char *path =
+        attachment->attached.path ?: g_hash_table_lookup(programs->paths, attachment);
+    if (path) return path;
+    path = search_once(programs, attachment);
+    if (!path || !keys_agree(programs, attachment, path)) return NULL;
+    g_hash_table_insert(programs->paths, (Region *)attachment, (char *)path);
+    return path;
+}
+
+static bool fill_in(Painting *painting, Argument *argument, const Binding *bindings) {
+    Suggestion suggestion = {.wanted = argument->geo};
+    for (const Binding *binding = bindings; binding; binding = binding->outer) {
+        if (g_str_equal(binding->value->key, argument->geo)) {
+            *argument = (Argument){argument->key, argument->span, binding->value->text,
+                                   .color = binding->value->color};
+            return true;
+        }
+        suggestion_offer(&suggestion, binding->value->key);
+    }
+    diag_error(painting->diagnostics, argument->span, "nothing gives @%s a value", argument->geo);
+    diag_suggest(painting->diagnostics, &suggestion);
+    diag_hint(painting->diagnostics, "arrayplace binds geo-variables, as does a dimension's name");
+    return false;
+}
+
+const Program *program_for(Programs *programs, const Region *attachment, const Binding *bindings) {
+    enum { WORK_FOR_AN_ARGUMENT = 200 };
+    Painting *painting = programs->painting;
+    const Code *code = &attachment->attached;
+    const char *path = path_of(programs, attachment);
+    if (!path || !painting_spend(painting, (int64_t)code->argument_count * WORK_FOR_AN_ARGUMENT))
+        return NULL;
+
+    size_t size = code->argument_count * sizeof(Argument);
+    g_autofree Argument *arguments = g_memdup2(code->arguments, size);
+    g_autoptr(GString) text = g_string_new(path);
+    for (uint32_t i = 0; i < code->argument_count; i++) {
+        Argument *argument = &arguments[i];
+        if (argument->geo && !fill_in(painting, argument, bindings)) return NULL;
+        g_string_append_printf(text, "\n%s=%s", argument->key, argument->text ?: "");
+        if (argument->color) g_string_append_printf(text, "color %u", argument->color->id);
+    }
+    Program *program = g_hash_table_lookup(programs->by_text, text->str);
+    if (program) return program;
+
+    uint32_t id = g_hash_table_size(programs->by_text);
+    if (id == MAX_KERNELS) {
+        diag_error(painting->diagnostics, attachment->span,
+                   "the layout is past the limit of %d distinct kernels", MAX_KERNELS);
+        diag_hint(painting->diagnostics,
+                  "a kernel can read its row at 0x7c45, and its column at 0x7c46");
+        return NULL;
+    }
+    program = ARENA_NEW(painting->arena, Program, 1);
+    *program = (Program){id,
+                         code->kernel,
+                         path,
+                         attachment->span,
+                         code->argument_count,
+                         arena_copy(painting->arena, arguments, size)};
+    g_hash_table_insert(programs->by_text, arena_strdup(painting->arena, text->str), program);
+    return program;
+}

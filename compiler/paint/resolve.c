@@ -1,0 +1,268 @@
+// Settles what the marks on each distinct PE come to, and reports those that conflict.
+#include "compiler/paint/painting.h"
+
+#include <stdlib.h>
+
+typedef struct Resolver {
+    Painting *painting;
+    Tile *tile;
+    GArray *routes;      // of ColorRoute
+    GPtrArray *arrivals; // of Color
+    GHashTable *reported;
+} Resolver;
+
+static const Mark *mark_at(const Resolver *resolver, uint32_t index) {
+    return plan_mark(&resolver->painting->plan, index);
+}
+
+// A mistake shows on many distinct PEs, but is told once, for the first.
+static bool is_news(Resolver *resolver, Span span) {
+    return g_hash_table_add(resolver->reported, span.source->text + span.end);
+}
+
+static int by_index(const void *a, const void *b) {
+    return (*(const uint32_t *)a > *(const uint32_t *)b) -
+           (*(const uint32_t *)a < *(const uint32_t *)b);
+}
+
+// One end of a link: the marks on that PE and on the other, and the port between them.
+typedef struct LinkEnd {
+    const Cover *here, *beyond;
+    Port port;
+} LinkEnd;
+
+static LinkEnd other_end(LinkEnd end) {
+    return (LinkEnd){end.beyond, end.here, port_opposite(end.port)};
+}
+
+static bool region_ends(const Resolver *resolver, uint32_t route, LinkEnd end) {
+    if (!bsearch(&route, end.beyond->marks, end.beyond->count, sizeof route, by_index)) return true;
+    for (uint32_t i = 0; i < end.here->count; i++) {
+        const Mark *mark = mark_at(resolver, end.here->marks[i]);
+        if (mark->kind == MARK_EDGE && mark->edge.of == route && mark->edge.side == end.port)
+            return true;
+    }
+    return false;
+}
+
+static uint8_t *ports_of(Rule *rule, bool input) { return input ? &rule->inputs : &rule->outputs; }
+
+static bool has_port(Rule rule, bool input, Port port) {
+    return *ports_of(&rule, input) >> port & 1;
+}
+
+// The channel that a rule's wavelets are on, as they come in or as they go out.
+static uint32_t channel_on_link(const Mark *mark, int position, bool input) {
+    return mark->route.color->channel ^ (input && mark->route.pattern.route.rules[position].swap);
+}
+
+static bool bar_applies(const Resolver *resolver, uint32_t route, int position, bool input,
+                        LinkEnd end) {
+    return has_port(mark_at(resolver, route)->route.pattern.dropped[position], input, end.port) &&
+           region_ends(resolver, route, end);
+}
+
+// Whether some rule takes (or sends) `channel` at this end, whatever lies at the other.
+static bool end_is_firm(const Resolver *resolver, uint32_t channel, bool input, LinkEnd end) {
+    enum { WORK_FOR_A_MARK = 8 };
+    if (!painting_spend(resolver->painting, (int64_t)end.here->count * WORK_FOR_A_MARK))
+        return true;
+    for (uint32_t i = 0; i < end.here->count; i++) {
+        const Mark *mark = mark_at(resolver, end.here->marks[i]);
+        for (int k = 0; mark->kind == MARK_ROUTE && k < mark->route.pattern.route.positions; k++)
+            if (channel_on_link(mark, k, input) == channel &&
+                has_port(mark->route.pattern.route.rules[k], input, end.port) &&
+                !bar_applies(resolver, end.here->marks[i], k, input, end))
+                return true;
+    }
+    return false;
+}
+
+// `|` drops a port at the edge of the painted region, unless the PE beyond holds the link's other
+// end.
+static bool port_is_used(const Resolver *resolver, uint32_t route, int position, bool input,
+                         LinkEnd end) {
+    const Mark *mark = mark_at(resolver, route);
+    return has_port(mark->route.pattern.route.rules[position], input, end.port) &&
+           (!bar_applies(resolver, route, position, input, end) ||
+            end_is_firm(resolver, channel_on_link(mark, position, input), !input, other_end(end)));
+}
+
+static LinkEnd own_end(const Tile *tile, Port port) {
+    return (LinkEnd){tile->around[PORT_C], tile->around[port], port};
+}
+
+static Route route_here(const Resolver *resolver, uint32_t index) {
+    Route route = mark_at(resolver, index)->route.pattern.route;
+    for (int position = 0; position < route.positions; position++)
+        for (Port port = 0; port < PORT_C; port++)
+            for (int input = 0; input < 2; input++)
+                if (!port_is_used(resolver, index, position, input, own_end(resolver->tile, port)))
+                    *ports_of(&route.rules[position], input) &= ~(1 << port);
+    return route;
+}
+
+static void report_conflict(Resolver *resolver, const ColorRoute *earlier,
+                            const ColorRoute *later) {
+    Painting *painting = resolver->painting;
+    Point at = resolver->tile->first;
+    g_autoptr(GString) first = g_string_new(NULL), second = g_string_new(NULL);
+    route_append(first, &earlier->route);
+    route_append(second, &later->route);
+    if (earlier->color == later->color)
+        diag_error(painting->diagnostics, later->span, "%s cannot be both %s and %s at (%d, %d)",
+                   color_title(painting, later->color), first->str, second->str, at.x, at.y);
+    else
+        diag_error(painting->diagnostics, later->span,
+                   "%s and %s meet at (%d, %d), but colorpair gives them the same number",
+                   color_title(painting, earlier->color), color_title(painting, later->color), at.x,
+                   at.y);
+    diag_note(painting->diagnostics, earlier->span, "%s was painted here", first->str);
+}
+
+static bool gains_an_input(const Route *route, const Route *other) {
+    for (int i = 0; i < SWITCH_POSITIONS; i++)
+        if (route->rules[i].inputs && (other->rules[i].inputs & ~route->rules[i].inputs))
+            return true;
+    return false;
+}
+
+static void merge_route(Resolver *resolver, ColorRoute *earlier, const ColorRoute *later) {
+    bool joins_inputs = gains_an_input(&earlier->route, &later->route);
+    if (earlier->color != later->color || !route_merge(&earlier->route, &later->route)) {
+        if (is_news(resolver, later->span)) report_conflict(resolver, earlier, later);
+    } else if (joins_inputs &&
+               is_news(resolver, (Span){later->span.source, .end = later->span.start})) {
+        Painting *painting = resolver->painting;
+        diag_warning(painting->diagnostics, later->span, "this gives %s a second input at (%d, %d)",
+                     color_title(painting, later->color), resolver->tile->first.x,
+                     resolver->tile->first.y);
+        diag_note(painting->diagnostics, earlier->span, "the first was painted here");
+    }
+}
+
+static void check_swap(Resolver *resolver, const Mark *mark) {
+    const Color *color = mark->route.color;
+    bool swaps = false;
+    for (int i = 0; i < SWITCH_POSITIONS; i++) swaps |= mark->route.pattern.route.rules[i].swap;
+    if (!swaps || color->paired || color->pin != UNPINNED || !is_news(resolver, mark->span)) return;
+    Painting *painting = resolver->painting;
+    diag_error(painting->diagnostics, mark->span, "this rule swaps, but %s has no partner",
+               color_title(painting, color));
+    diag_hint(painting->diagnostics, "name the color that it reads with colorpair(region a b)");
+}
+
+static void add_route(Resolver *resolver, uint32_t index) {
+    const Mark *mark = mark_at(resolver, index);
+    check_swap(resolver, mark);
+    ColorRoute added = {mark->route.color, route_here(resolver, index), mark->span};
+    for (guint i = 0; i < resolver->routes->len; i++) {
+        ColorRoute *earlier = &g_array_index(resolver->routes, ColorRoute, i);
+        if (earlier->color->channel != added.color->channel) continue;
+        merge_route(resolver, earlier, &added);
+        return;
+    }
+    g_array_append_val(resolver->routes, added);
+}
+
+static void add_code(Resolver *resolver, const Mark **slot, const Mark *mark) {
+    if (*slot && (*slot)->program != mark->program && is_news(resolver, mark->span)) {
+        Diagnostics *diagnostics = resolver->painting->diagnostics;
+        diag_error(diagnostics, mark->span,
+                   "intersect at (%d, %d) between two regions with distinct code attached",
+                   resolver->tile->first.x, resolver->tile->first.y);
+        diag_note(diagnostics, (*slot)->span, "'%s' was attached here", (*slot)->program->name);
+    }
+    *slot = *slot ?: mark;
+}
+
+static void find_arrivals(Resolver *resolver, Port port) {
+    LinkEnd end = other_end(own_end(resolver->tile, port));
+    for (uint32_t i = 0; i < end.here->count; i++) {
+        const Mark *mark = mark_at(resolver, end.here->marks[i]);
+        for (int k = 0; mark->kind == MARK_ROUTE && k < mark->route.pattern.route.positions; k++)
+            if (port_is_used(resolver, end.here->marks[i], k, false, end))
+                g_ptr_array_add(resolver->arrivals, (Color *)mark->route.color);
+    }
+}
+
+static void check_bank_routes(Resolver *resolver) {
+    const Tile *tile = resolver->tile;
+    Painting *painting = resolver->painting;
+    for (const ColorRoute *route = tile->routes; route < tile->routes + tile->route_count;
+         route++) {
+        uint32_t channel = route->color->channel;
+        if (channel < COLOR_COUNT && tile->message_colors >> channel & 1 &&
+            is_news(resolver, route->span))
+            diag_error(painting->diagnostics, route->span,
+                       "color %u carries messages at (%d, %d), so it cannot have a route there",
+                       channel, tile->first.x, tile->first.y);
+    }
+}
+
+static void check_bank_sockets(Resolver *resolver, const Program *program) {
+    const Tile *tile = resolver->tile;
+    for (uint32_t i = 0; program && i < program->argument_count; i++) {
+        const Argument *argument = &program->arguments[i];
+        const Color *color = argument->color;
+        if (color && color->of_bank && !(tile->message_colors >> color->pin & 1) &&
+            is_news(resolver, argument->span))
+            diag_warning(resolver->painting->diagnostics, argument->span,
+                         "'%s' is bound to a message bank that mp() does not enable at (%d, %d)",
+                         argument->key, tile->first.x, tile->first.y);
+    }
+}
+
+static void resolve_marks(Resolver *resolver) {
+    Tile *tile = resolver->tile;
+    const Cover *own = tile->around[PORT_C];
+    const Mark *code = NULL, *overlay = NULL;
+    for (uint32_t i = 0; i < own->count; i++) {
+        const Mark *mark = mark_at(resolver, own->marks[i]);
+        switch (mark->kind) {
+        case MARK_CODE: add_code(resolver, &code, mark); break;
+        case MARK_OVERLAY: add_code(resolver, &overlay, mark); break;
+        case MARK_ROUTE: add_route(resolver, own->marks[i]); break;
+        case MARK_MESSAGES:
+            tile->message_colors |= ((1 << BANK_COLORS) - 1)
+                                    << (FIRST_BANK_COLOR + mark->bank * BANK_COLORS);
+            break;
+        case MARK_EDGE: break;
+        }
+    }
+    tile->code = code ? code->program : NULL;
+    tile->overlay = overlay ? overlay->program : NULL;
+    if (overlay && !code && is_news(resolver, overlay->span))
+        diag_error(resolver->painting->diagnostics, overlay->span,
+                   "codeunion needs code under it, but (%d, %d) has none", tile->first.x,
+                   tile->first.y);
+}
+
+static void resolve_tile(Resolver *resolver, Tile *tile) {
+    Arena *arena = resolver->painting->arena;
+    GArray *routes = g_array_set_size(resolver->routes, 0);
+    GPtrArray *arrivals = resolver->arrivals;
+    g_ptr_array_set_size(arrivals, 0);
+    resolver->tile = tile;
+    resolve_marks(resolver);
+    for (Port port = 0; port < PORT_C; port++) find_arrivals(resolver, port);
+    tile->route_count = routes->len;
+    tile->routes = arena_copy(arena, routes->data, routes->len * sizeof(ColorRoute));
+    tile->arrival_count = arrivals->len;
+    tile->arrivals = arena_copy(arena, arrivals->pdata, arrivals->len * sizeof(Color *));
+    check_bank_routes(resolver);
+    check_bank_sockets(resolver, tile->code);
+    check_bank_sockets(resolver, tile->overlay);
+    painting_spend(resolver->painting, (int64_t)routes->len * tile->around[PORT_C]->count);
+}
+
+bool resolve_tiles(Painting *painting) {
+    Resolver resolver = {painting, .routes = painting_array(painting, sizeof(ColorRoute)),
+                         .arrivals = arena_own(painting->arena, g_ptr_array_new(),
+                                               (GDestroyNotify)g_ptr_array_unref),
+                         .reported = painting_table(painting, NULL, NULL)};
+    int errors = painting->diagnostics->errors;
+    for (guint i = 0; i < painting->tiles->len && painting_spend(painting, 1); i++)
+        resolve_tile(&resolver, &g_array_index(painting->tiles, Tile, i));
+    return painting->diagnostics->errors == errors;
+}

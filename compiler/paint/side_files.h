@@ -1,0 +1,26 @@
+// The files that `paint` writes beside the image. The vendor's unit 0 declares the hardware's
+// registers, so units are numbered from 1 here too.
+#pragma once
+
+#include "compiler/paint/painting.h"
+
+#include <stdio.h>
+
+// Each takes a painting that has run, and returns false after errors.
+typedef bool SideFileWriter(FILE *out, Painting *painting);
+
+SideFileWriter write_listing, write_note, write_entry_map, write_region_dump, write_drawing;
+
+// Writes each unit's Yeti into `folder`, and removes what an earlier run wrote there. With no
+// units, it only removes.
+bool write_annotations(const char *folder, const GArray *units, const char *const *inputs,
+                       Diagnostics *diagnostics);
+
+// "kernel-number", to free.
+char *unit_key(const GArray *units, guint index);
+
+// Bytes that are not UTF-8 are replaced.
+void write_json_string(FILE *out, const char *text, size_t length);
+static inline void write_json_text(FILE *out, const char *text) {
+    write_json_string(out, text, strlen(text));
+}

@@ -1,0 +1,183 @@
+// A backtracking search with forward checking. Its variables are pairs of channels, and a value is
+// the number of the even one. The pair with the fewest values left goes next. Each dead end makes a
+// pair count as tighter, and the search restarts now and then, so it soon starts where the trouble
+// is. Numbers are given from 23 down, as the vendor's are, which keeps clear of host colors 0
+// and 1.
+#include "compiler/paint/solver.h"
+
+#include "lib/hardware.h"
+
+enum { ALL_COLORS = (1 << COLOR_COUNT) - 1, UNNUMBERED = -1 };
+enum { FIRST_PATIENCE = 32, SPARE_WORK = 20000000 };
+
+typedef struct Membership {
+    const struct Membership *next;
+    const Key *clique;
+    bool odd;
+} Membership;
+
+typedef struct Pair {
+    uint32_t domain, weight;
+    int value;
+    bool used[2];
+    const Membership *memberships;
+    GSequenceIter *waiting; // while it has no value
+} Pair;
+
+typedef struct Narrowing {
+    Pair *pair;
+    uint32_t domain; // before
+} Narrowing;
+
+typedef struct Choice {
+    Pair *pair;
+    uint32_t untried, trail_length;
+} Choice;
+
+typedef struct Solver {
+    Pair *pairs;
+    GSequence *queue;
+    GArray *trail, *choices;
+    uint32_t preferred; // leaves the switching numbers to those who need them
+    uint32_t *failures; // for each clique
+    int64_t work_left;
+} Solver;
+
+static int by_urgency(const void *first, const void *second, void *unused) {
+    (void)unused;
+    const Pair *a = first, *b = second;
+    int64_t order = (int64_t)__builtin_popcount(a->domain) * b->weight -
+                    (int64_t)__builtin_popcount(b->domain) * a->weight;
+    return order ? (order < 0 ? -1 : 1) : (a > b) - (a < b);
+}
+
+static void set_domain(Solver *solver, Pair *pair, uint32_t domain) {
+    enum { WORK_TO_REQUEUE = 20 };
+    pair->domain = domain;
+    if (pair->waiting) g_sequence_sort_changed(pair->waiting, by_urgency, NULL);
+    solver->work_left -= WORK_TO_REQUEUE;
+}
+
+// Takes `number` from the clique's other channels. False if one is left with none.
+static bool exclude(Solver *solver, const Key *clique, int number) {
+    solver->work_left -= clique->count;
+    for (uint32_t i = 0; i < clique->count; i++) {
+        Pair *other = &solver->pairs[clique->words[i] / 2];
+        uint32_t value = 1U << (number ^ (int)(clique->words[i] & 1));
+        if (!other->waiting || !(other->domain & value)) continue;
+        if (other->domain == value) {
+            other->weight++;
+            set_domain(solver, other, value);
+            solver->failures[clique->number]++;
+            return false;
+        }
+        g_array_append_vals(solver->trail, &(Narrowing){other, other->domain}, 1);
+        set_domain(solver, other, other->domain & ~value);
+    }
+    return true;
+}
+
+static void undo(Solver *solver, const Choice *choice) {
+    for (guint i = solver->trail->len; i-- > choice->trail_length;) {
+        Narrowing narrowing = g_array_index(solver->trail, Narrowing, i);
+        set_domain(solver, narrowing.pair, narrowing.domain);
+    }
+    g_array_set_size(solver->trail, choice->trail_length);
+}
+
+static bool try_next_value(Solver *solver, Choice *choice) {
+    Pair *pair = choice->pair;
+    pair->value = g_bit_nth_msf(choice->untried & solver->preferred ?: choice->untried, -1);
+    choice->untried &= ~(1U << pair->value);
+    for (const Membership *in = pair->memberships; in; in = in->next)
+        if (!exclude(solver, in->clique, pair->value ^ in->odd)) return false;
+    return true;
+}
+
+static void choose_pair(Solver *solver) {
+    Pair *pair = g_sequence_get(g_sequence_get_begin_iter(solver->queue));
+    g_sequence_remove(g_steal_pointer(&pair->waiting));
+    g_array_append_vals(solver->choices, &(Choice){pair, pair->domain, solver->trail->len}, 1);
+}
+
+static Choice *last_choice(const Solver *solver) {
+    return &g_array_index(solver->choices, Choice, solver->choices->len - 1);
+}
+
+static void retract_choice(Solver *solver) {
+    Choice *choice = last_choice(solver);
+    undo(solver, choice);
+    choice->pair->waiting = g_sequence_insert_sorted(solver->queue, choice->pair, by_urgency, NULL);
+    g_array_set_size(solver->choices, solver->choices->len - 1);
+}
+
+// Gives up after `patience` dead ends, with every choice retracted.
+static Verdict search(Solver *solver, int64_t patience) {
+    for (bool consistent = true; patience > 0 && solver->work_left > 0; patience -= !consistent) {
+        if (consistent && g_sequence_is_empty(solver->queue)) return SOLVED;
+        if (consistent) choose_pair(solver);
+        while (solver->choices->len && !last_choice(solver)->untried) retract_choice(solver);
+        if (!solver->choices->len) return IMPOSSIBLE;
+        undo(solver, last_choice(solver));
+        consistent = try_next_value(solver, last_choice(solver));
+    }
+    while (solver->choices->len) retract_choice(solver);
+    return ABANDONED;
+}
+
+static void enrol_cliques(Solver *solver, const Numbering *cliques, Arena *arena) {
+    enum { WORK_FOR_A_MEMBER = 1000 };
+    for (uint32_t i = 0; i < numbering_count(cliques); i++) {
+        const Key *clique = numbering_key(cliques, i);
+        solver->work_left += (int64_t)clique->count * WORK_FOR_A_MEMBER;
+        for (uint32_t k = 0; k < clique->count; k++) {
+            Pair *pair = &solver->pairs[clique->words[k] / 2];
+            Membership membership = {pair->memberships, clique, clique->words[k] & 1};
+            pair->memberships = arena_copy(arena, &membership, sizeof membership);
+            pair->used[membership.odd] = true;
+        }
+    }
+}
+
+static void enqueue_pairs(Solver *solver, const ColorProblem *problem) {
+    for (uint32_t even = 0; even < problem->channel_count; even += 2) {
+        Pair *pair = &solver->pairs[even / 2];
+        bool pinned = even < COLOR_COUNT;
+        bool switches = !pinned && (problem->switches[even] || problem->switches[even + 1]);
+        if (switches) solver->preferred = ~SWITCHING_COLORS;
+        pair->domain = pinned ? 1U << even : switches ? SWITCHING_COLORS : ALL_COLORS;
+        pair->value = pinned ? (int)even : UNNUMBERED;
+        pair->weight = pair->used[0] + pair->used[1];
+        if (pair->weight)
+            pair->waiting = g_sequence_insert_sorted(solver->queue, pair, by_urgency, NULL);
+    }
+}
+
+Verdict solve_colors(const ColorProblem *problem, int8_t *numbers, uint32_t *hardest_clique) {
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(GSequence) queue = g_sequence_new(NULL);
+    g_autoptr(GArray) trail = g_array_new(false, false, sizeof(Narrowing));
+    g_autoptr(GArray) choices = g_array_new(false, false, sizeof(Choice));
+    uint32_t clique_count = numbering_count(problem->cliques);
+    Solver solver = {ARENA_NEW(arena, Pair, problem->channel_count / 2),
+                     queue,
+                     trail,
+                     choices,
+                     .failures = ARENA_NEW(arena, uint32_t, clique_count),
+                     .work_left = SPARE_WORK};
+    enrol_cliques(&solver, problem->cliques, arena);
+    enqueue_pairs(&solver, problem);
+
+    Verdict verdict = ABANDONED;
+    for (int64_t patience = FIRST_PATIENCE; verdict == ABANDONED && solver.work_left > 0;
+         patience += patience / 4)
+        verdict = search(&solver, patience);
+    for (uint32_t channel = 0; channel < problem->channel_count; channel++) {
+        int value = solver.pairs[channel / 2].value;
+        numbers[channel] = (int8_t)(value == UNNUMBERED ? value : value ^ (int)(channel & 1));
+    }
+    *hardest_clique = 0;
+    for (uint32_t i = 0; i < clique_count; i++)
+        if (solver.failures[i] > solver.failures[*hardest_clique]) *hardest_clique = i;
+    return verdict;
+}

@@ -1,0 +1,231 @@
+// Builds the symbol map. A placement gives each symbol one line, if all its PEs' kernels agree on
+// where and what the symbol is; otherwise a line for each copy, or at worst for each PE.
+#include "compiler/paint/painting.h"
+
+typedef struct Mapper {
+    Painting *painting;
+    GArray *entries;
+    GHashTable **symbols; // for each kernel, by name, once one is looked up
+    GHashTable *listed;   // the names that `code` placements gave; NULL if there is no overlay
+} Mapper;
+
+// The copies of one placement.
+typedef struct Site {
+    const Placement *placements;
+    uint32_t count;
+} Site;
+
+static const Object *object_of(const Mapper *mapper, int kernel) {
+    return image_kernel(mapper->painting->image, kernel)->object;
+}
+
+static const Symbol *symbol_in(Mapper *mapper, int kernel, const char *name) {
+    GHashTable **table = &mapper->symbols[kernel];
+    if (!*table) {
+        const Object *object = object_of(mapper, kernel);
+        *table = painting_table(mapper->painting, g_str_hash, g_str_equal);
+        for (Symbol *symbol = object->symbols; symbol < object->symbols + object->symbol_count;
+             symbol++)
+            if (!symbol->local) g_hash_table_insert(*table, (char *)symbol->name, symbol);
+    }
+    return g_hash_table_lookup(*table, name);
+}
+
+static bool symbols_agree(const Symbol *a, const Symbol *b) {
+    bool agree = a->address == b->address && a->type == b->type && a->rank == b->rank;
+    for (int i = 0; agree && i < a->rank; i++)
+        agree = a->dimensions[i].extent == b->dimensions[i].extent &&
+                g_strcmp0(a->dimensions[i].name, b->dimensions[i].name) == 0;
+    return agree;
+}
+
+static int kernel_at(const Mapper *mapper, Point point) {
+    return layout_at(&mapper->painting->image->layout, point.x, point.y)->kernel;
+}
+
+// Only an overlay can make the kernel vary within a lattice. NULL after errors.
+static GArray *kernels_of(const Mapper *mapper, Site site) {
+    enum { WORK_FOR_A_PE = 16 };
+    GArray *kernels = painting_array(mapper->painting, sizeof(int));
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (uint32_t i = 0; i < site.count; i++) {
+        Lattice lattice = site.placements[i].lattice;
+        uint32_t size = mapper->listed ? lattice_size(lattice) : 1;
+        if (!painting_spend(mapper->painting, (int64_t)size * WORK_FOR_A_PE)) return NULL;
+        for (uint32_t k = 0; k < size; k++) {
+            int kernel = kernel_at(mapper, lattice_point(lattice, k));
+            if (g_hash_table_add(seen, GINT_TO_POINTER(kernel)))
+                g_array_append_val(kernels, kernel);
+        }
+    }
+    return kernels;
+}
+
+typedef enum Agreement { AGREED, VARIED, MISSING } Agreement;
+
+static Agreement agreement_on(Mapper *mapper, const GArray *kernels, const Symbol *symbol) {
+    Agreement agreement = AGREED;
+    for (guint i = 1; i < kernels->len; i++) {
+        const Symbol *other = symbol_in(mapper, g_array_index(kernels, int, i), symbol->name);
+        if (!other) return MISSING;
+        if (!symbols_agree(symbol, other)) agreement = VARIED;
+    }
+    return agreement;
+}
+
+// A name that the line has already is numbered, so that `order=` can tell the two apart.
+static void add_dimension(Arena *arena, MapEntry *entry, MapDimension dimension) {
+    const char *name = dimension.name;
+    dimension.name = arena_strdup(arena, name);
+    for (int i = 0, clashes = 0; i < entry->rank; i++) {
+        if (!g_str_equal(entry->dimensions[i].name, dimension.name)) continue;
+        dimension.name = arena_printf(arena, "%s_%d", name, ++clashes);
+        i = -1;
+    }
+    entry->dimensions[entry->rank++] = dimension;
+}
+
+static void add_repeats(Arena *arena, MapEntry *entry, const Repeat *repeat, bool with_unrolled) {
+    if (!repeat) return;
+    add_repeats(arena, entry, repeat->outer, with_unrolled);
+    if (with_unrolled || !repeat->unrolled)
+        add_dimension(arena, entry,
+                      (MapDimension){repeat->name, repeat->count, 0, repeat->dx, repeat->dy});
+}
+
+static void add_shape(Arena *arena, MapEntry *entry, const Symbol *symbol) {
+    int first = entry->rank;
+    if (symbol->rank == 0) add_dimension(arena, entry, (MapDimension){"n", .extent = 1});
+    for (int i = 0; i < symbol->rank; i++) {
+        char numbered[16];
+        g_snprintf(numbered, sizeof numbered, "n%d", i);
+        add_dimension(arena, entry,
+                      (MapDimension){symbol->dimensions[i].name ?: numbered,
+                                     .extent = symbol->dimensions[i].extent});
+    }
+    uint32_t words = scalar_info[symbol->type].words, step = 1;
+    if (words > 1) add_dimension(arena, entry, (MapDimension){WORD_DIMENSION, .extent = words});
+    for (int i = entry->rank; i-- > first; step *= entry->dimensions[i].extent)
+        entry->dimensions[i].address_step = (int32_t)step;
+}
+
+static bool add_line(Mapper *mapper, const char *name, const Symbol *symbol, Lattice lattice,
+                     bool with_unrolled) {
+    Painting *painting = mapper->painting;
+    if (mapper->entries->len >= MAX_MAP_LINES)
+        return diag_error(painting->diagnostics, painting->root->span,
+                          "this layout's map is past the limit of %d lines", MAX_MAP_LINES);
+    Arena *arena = painting->image->arena;
+    int most = (lattice.repeats ? lattice.repeats->depth : 0) + MAX(symbol->rank, 1) + 1;
+    MapEntry entry = {name,      symbol->type, symbol->address,
+                      lattice.x, lattice.y,    .dimensions = ARENA_NEW(arena, MapDimension, most)};
+    add_repeats(arena, &entry, lattice.repeats, with_unrolled);
+    add_shape(arena, &entry, symbol);
+    g_array_append_val(mapper->entries, entry);
+    const Layout *layout = &painting->image->layout;
+    return entry_fits(&entry, layout->width, layout->height) ||
+           diag_error(painting->diagnostics, painting->root->span,
+                      "this layout's copies overlap so much that %s has more words than the fabric",
+                      name);
+}
+
+static bool add_lines_of_copy(Mapper *mapper, const char *name, const char *symbol_name,
+                              const Placement *copy) {
+    Lattice lattice = copy->lattice;
+    const Symbol *symbol =
+        symbol_in(mapper, kernel_at(mapper, lattice_point(lattice, 0)), symbol_name);
+    const GArray *kernels = mapper->listed ? kernels_of(mapper, (Site){copy, 1}) : NULL;
+    if (mapper->listed && !kernels) return false;
+    if (!kernels || agreement_on(mapper, kernels, symbol) == AGREED)
+        return add_line(mapper, name, symbol, lattice, false);
+    for (uint32_t i = 0, size = lattice_size(lattice); i < size; i++) {
+        Point point = lattice_point(lattice, i);
+        symbol = symbol_in(mapper, kernel_at(mapper, point), symbol_name);
+        if (!add_line(mapper, name, symbol, (Lattice){point.x, point.y, NULL}, false)) return false;
+    }
+    return true;
+}
+
+static bool is_even(Lattice lattice) {
+    for (const Repeat *repeat = lattice.repeats; repeat; repeat = repeat->outer)
+        if (repeat->uneven) return false;
+    return true;
+}
+
+// A symbol that some of the site's kernels lack is an overlay's, and is listed with that.
+static bool add_symbol(Mapper *mapper, Site site, const GArray *kernels, const Symbol *symbol) {
+    const Placement *first = site.placements;
+    Agreement agreement = agreement_on(mapper, kernels, symbol);
+    const char *name =
+        arena_printf(mapper->painting->image->arena, "%s%s", first->prefix, symbol->name);
+    if (agreement == MISSING || (first->overlay && g_hash_table_contains(mapper->listed, name)))
+        return true;
+    if (mapper->listed && !first->overlay) g_hash_table_add(mapper->listed, (char *)name);
+    if (agreement == AGREED && is_even(first->lattice))
+        return add_line(mapper, name, symbol, first->lattice, true);
+    for (uint32_t i = 0; i < site.count; i++)
+        if (!add_lines_of_copy(mapper, name, symbol->name, &site.placements[i])) return false;
+    return true;
+}
+
+static bool add_site(Mapper *mapper, Site site) {
+    const GArray *kernels = kernels_of(mapper, site);
+    if (!kernels) return false;
+    const Object *object = object_of(mapper, g_array_index(kernels, int, 0));
+    for (const Symbol *symbol = object->symbols; symbol < object->symbols + object->symbol_count;
+         symbol++)
+        if (!symbol->local && !add_symbol(mapper, site, kernels, symbol)) return false;
+    return true;
+}
+
+// Fails unless the lattice has at most one repeat along each axis.
+static bool describe_lattice(MapEntry *entry, Lattice lattice) {
+    MapDimension axes[2] = {{"y", 1, 0, 0, 1}, {"x", 1, 0, 1, 0}};
+    for (const Repeat *repeat = lattice.repeats; repeat; repeat = repeat->outer) {
+        MapDimension *axis = &axes[repeat->dx != 0];
+        if (axis->extent > 1 || repeat->unrolled) return false;
+        *axis = (MapDimension){axis->name, repeat->count, 0, repeat->dx, repeat->dy};
+    }
+    memcpy(entry->dimensions, axes, sizeof axes);
+    entry->x = lattice.x;
+    entry->y = lattice.y;
+    return true;
+}
+
+static void add_extent(Mapper *mapper, const Extent *extent) {
+    Arena *arena = mapper->painting->image->arena;
+    Box box = extent->box;
+    MapDimension axes[2] = {{"y", box.bottom - box.top, 0, 0, 1},
+                            {"x", box.right - box.left, 0, 1, 0}};
+    MapEntry entry = {arena_strdup(arena, extent->name), .x = box.left, .y = box.top, .rank = 2,
+                      .dimensions = arena_copy(arena, axes, sizeof axes)};
+    if (extent->lattice_count == 1) describe_lattice(&entry, extent->lattice);
+    g_array_append_val(mapper->entries, entry);
+}
+
+static int by_site(const void *first, const void *second) {
+    const Placement *a = first, *b = second;
+    return a->overlay != b->overlay ? a->overlay - b->overlay : (int)(a->site - b->site);
+}
+
+bool build_map(Painting *painting) {
+    Image *image = painting->image;
+    GArray *entries = arena_own(image->arena, g_array_new(false, false, sizeof(MapEntry)),
+                                (GDestroyNotify)g_array_unref);
+    Mapper mapper = {painting, entries,
+                     ARENA_NEW(painting->arena, GHashTable *, image->kernels->len), NULL};
+    for (guint i = 0; i < painting->plan.extents->len; i++)
+        add_extent(&mapper, &g_array_index(painting->plan.extents, Extent, i));
+
+    g_array_sort(painting->plan.placements, by_site); // stable, so copies stay in order
+    const Placement *placements = (Placement *)painting->plan.placements->data;
+    guint count = painting->plan.placements->len;
+    if (count && placements[count - 1].overlay)
+        mapper.listed = painting_table(painting, g_str_hash, g_str_equal);
+    for (guint first = 0, end = 0; first < count; first = end) {
+        while (end < count && by_site(&placements[first], &placements[end]) == 0) end++;
+        if (!add_site(&mapper, (Site){&placements[first], end - first})) return false;
+    }
+    image->map = (Map){entries->len, (MapEntry *)entries->data};
+    return true;
+}

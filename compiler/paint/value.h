@@ -1,0 +1,66 @@
+// The values of the Paint language, and the evaluator's state, as its builtins see them.
+#pragma once
+
+#include "compiler/paint/painting.h"
+
+typedef enum ValueKind {
+    VALUE_NOTHING, // of a `define`, or of an empty body
+    VALUE_INTEGER,
+    VALUE_REAL,
+    VALUE_SYMBOL,
+    VALUE_STRING,
+    VALUE_GEO,
+    VALUE_LINK,
+    VALUE_LIST,
+    VALUE_DICTIONARY,
+    VALUE_ROUTE,
+    VALUE_COLOR,
+    VALUE_BANK,
+    VALUE_PORT,
+    VALUE_REGION,
+} ValueKind;
+
+typedef struct Value {
+    ValueKind kind;
+    uint32_t count;  // of `items`
+    Span span;       // of the expression that last gave it; in a dictionary, with its key
+    const char *key; // in a dictionary
+    union {
+        int64_t integer; // or a bank's number
+        double real;
+        const char *text;
+        const struct Value *items;
+        const Pattern *pattern;
+        Color *color;
+        const Region *region;
+    };
+} Value;
+
+// With its article: "an integer".
+const char *value_kind_name(ValueKind kind);
+
+typedef struct Evaluator {
+    Painting *painting;
+    Arena *arena;
+    Diagnostics *diagnostics;
+    GHashTable *globals, *locals; // names to Values; `locals` is NULL outside a function
+    GHashTable *functions;        // names to their definitions
+    GHashTable *files;            // real paths to what has been parsed
+    GHashTable *warned;           // places in the source
+    Color *pinned[COLOR_COUNT];
+    int depth, calls_noted;
+    int64_t steps;
+} Evaluator;
+
+// Each reports a failure, and then returns false.
+bool evaluator_spend(Evaluator *evaluator, int64_t steps, Span span);
+bool value_expect(Evaluator *evaluator, const Value *value, ValueKind kind);
+bool value_in_range(Evaluator *evaluator, const Value *value, const char *what, int64_t least,
+                    int64_t most);
+
+// True the first time that it is asked about a place, however often that is evaluated.
+bool evaluator_should_warn(Evaluator *evaluator, Span span);
+
+// `spelling` is an operator's, or "%" for the remainder.
+bool arithmetic(Evaluator *evaluator, const char *spelling, const Value *left, const Value *right,
+                Span span, Value *result);
