@@ -1,0 +1,8 @@
+sp x[n=100], y[n=100];
+xp count[n=1];
+
+i in [0, 100) y[i] <- x[i] * 3.0;
+
+i in [0, 100) {
+    if (y[i] > 0.5) count[0] = count[0] + 1;
+}

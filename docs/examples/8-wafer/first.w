@@ -1,0 +1,3 @@
+socket out;
+
+out[] <- 1:u32;

@@ -1,0 +1,3 @@
+# Checks each lesson: every folder here that has a Makefile.
+include $(TESTMK)
+clean: cleanup

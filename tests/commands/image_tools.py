@@ -1,0 +1,105 @@
+"""miset, miget, fcmp and the commands that pass an image along."""
+
+import unittest
+from pathlib import Path
+
+import numpy as np
+from support import BIN, SOURCE_ROOT, CommandTest
+
+SET = ("miset", "image=image", "out=image", "map=map", "symbol=pe.v", "data=in.bin")
+GET = ("miget", "image=image", "map=map", "symbol=pe.v")
+
+
+class Symbols(CommandTest):
+    def test_order_transposes(self):
+        # Large enough for rows to be moved side by side.
+        self.paint_mesh(40, 30, 50)
+        values = np.arange(30 * 40 * 50, dtype=np.float32).reshape(30, 40, 50)
+        self.write({"in.bin": values.transpose(2, 0, 1).tobytes()})
+        self.command(*SET, "order=n, y, x, _word")
+        self.command(*GET, "data=out.bin")
+        self.assertEqual(Path("out.bin").read_bytes(), values.tobytes())
+
+    def test_styles(self):
+        self.paint_alone("xp v[r=2][c=2] = {1, -1, 255, 16};\n")
+        self.assertEqual(self.command(*GET, "text").stdout, "0001 ffff\n00ff 0010\n")
+        self.assertEqual(self.command(*GET, "decimal").stdout, "1 65535\n255 16\n")
+        self.assertEqual(self.command(*GET, "values", "order=c r").stdout, "1 255\n-1 16\n")
+        self.command(*GET, "text", "data=out.txt")
+        self.assertEqual(Path("out.txt").read_text(), "0001 ffff\n00ff 0010\n")
+        self.command(*GET, "text", "values", status=2)
+
+    def test_mapped_registers_are_read_from_the_machine(self):
+        self.paint_mesh()
+        rows = self.command("miget", "image=image", "map=map", "symbol=rowid", "decimal")
+        self.assertEqual(rows.stdout.split(), list("000111"))
+
+    def test_mistakes_are_named_and_change_nothing(self):
+        self.paint_mesh()
+        before = Path("image").read_bytes()
+        self.write({"in.bin": bytes(96), "short.bin": bytes(94)})
+        self.command(*SET, "data=short.bin", status=1, says=("94", "96", "y<2 x<3 n<4 _word<2"))
+        self.command(*SET, "symbol=v", status=1, says="did you mean 'pe.v'")
+        self.command(*SET, "order=y x n", status=1, says="leaves out dimension '_word'")
+        self.command(*SET, "order=y x n n _word", status=1, says="dimension 'n'")
+        self.command(*GET, "values", "order=_word y x n", status=1, says="_word last")
+        self.assertEqual(Path("image").read_bytes(), before)
+
+    def test_another_images_map_is_refused(self):
+        self.paint_mesh(length=5)
+        old = Path("map").read_bytes()
+        self.paint_mesh()
+        self.write({"old.map": old, "dos.map": Path("map").read_bytes().replace(b"\n", b"\r\n")})
+        self.command(*GET, "map=old.map", status=1, says=("old.map:", "not the map of image"))
+        self.command("weight", "image=image", "map=old.map", status=1)
+        self.command(*GET, "map=dos.map")
+
+
+class PassingAlong(CommandTest):
+    def test_the_bytes_are_kept(self):
+        self.paint_mesh()
+        self.command("milink", "image=image", "out=linked", "map=map", "note=note")
+        self.command("weight", "image=linked", "map=map", "note=note")
+        self.command("mielf", "image=linked", "elf=elf", "w=3", "h=2")
+        self.command("elfmi", "elf=elf", "image=last")
+        self.assertEqual(Path("last").read_bytes(), Path("image").read_bytes())
+        self.command("mielf", "image=image", "elf=elf", "w=2", status=1, says="w=3 h=2")
+
+    def test_the_first_format_still_opens(self):
+        sample = SOURCE_ROOT / "tests/samples/mesh-1.img"
+        self.command("tungsten", "run", sample, "--print", "pe.v", says="pe.v = 1 2 3 4 5 6 7 8\n")
+
+
+class Comparing(CommandTest):
+    def compare(self, a, b, *terms, **expected):
+        self.write({"a": np.float32(a).tobytes(), "b": np.float32(b).tobytes()})
+        self.command("fcmp", "a=a", "b=b", "aformat=sp", "bformat=sp", *terms, **expected)
+
+    def test_the_error_is_relative_to_the_largest_value(self):
+        self.compare([1000, 0.001], [1000, 0.002], "report=1", says="2 values, 1 unequal")
+        self.compare([1, 0.001], [1, 0.002], status=1, says="value 1")
+        self.compare([1, 0.001], [1, 0.002], "limit=0.01")
+
+    def test_nothing_passes_by_default(self):
+        self.compare([np.nan], [1], status=1)
+        self.compare([5, np.inf], [1, np.inf], status=1)
+        self.compare([1e-30], [0], status=1)
+        self.compare([1], [1, 1], status=1, says="holds 2")
+        self.compare([], [], status=1)
+        self.compare([1], [1], "limit=nan", status=2)
+
+    def test_formats_may_differ(self):
+        self.write({"a": np.float16([1.5, -2]).tobytes(), "b": np.float64([1.5, -2]).tobytes()})
+        self.command("fcmp", "a=a", "b=b", "aformat=hp", "bformat=dp", "limit=0")
+
+
+class EveryCommand(CommandTest):
+    def test_help_version_and_a_bad_word(self):
+        for program in BIN.iterdir():
+            self.command(program, "--help", says="Usage: ")
+            self.command(program, "--version", says="(Scheelite)")
+            self.command(program, "nonsense", status=2, says="Command-line error")
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,142 @@
+"""The Python module, and through it libscheelite; and the examples of both."""
+
+import ctypes
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import threading
+import unittest
+
+import numpy as np
+from support import (BIN, KERNEL, LAYOUT, LONG, RELAY, RELAY_LAYOUT, SOURCE_ROOT, STUCK,
+                     STUCK_LAYOUT, CommandTest)
+
+LIBRARY = BIN.parent / "lib/libscheelite.so"
+EXAMPLES = SOURCE_ROOT / "docs/examples/embedding"
+
+
+def load_module():
+    """A library built with ASan needs that loaded first. Python itself is not free of leaks."""
+    needed = subprocess.check_output(["ldd", LIBRARY], text=True).split()
+    runtime = [word for word in needed if "/libasan" in word]
+    if runtime and not hasattr(ctypes.CDLL(None), "__asan_init"):
+        os.execve(sys.executable, [sys.executable, *sys.argv],
+                  dict(os.environ, LD_PRELOAD=runtime[0], ASAN_OPTIONS="detect_leaks=0"))
+    sys.path[:0] = CommandTest.env["PYTHONPATH"].split(":")
+    return __import__("scheelite")
+
+
+scheelite = load_module()
+
+
+class Sessions(CommandTest):
+    def session(self, files, **params):
+        """Builds the last of the files."""
+        self.write(files)
+        session = scheelite.Session(list(files)[-1], **params)
+        self.addCleanup(session.close)
+        return session
+
+    def mesh(self):
+        return self.session({"k.w": KERNEL, "bench.paint": LAYOUT}, W=3, H=2, N=4)
+
+    def test_it_describes_the_machine(self):
+        session = self.mesh()
+        self.assertEqual(session.grid, (3, 2))
+        self.assertEqual(session.symbols["pe.v"], scheelite.Symbol("sp", np.dtype("f4"), (2, 3, 4)))
+        self.assertTrue("pe.v" in session and "pe." not in session)
+        self.assertEqual(session.free_words(), session.free_words(2, 1))
+        self.assertTrue(24000 < session.free_words() < 24576)
+        self.assertIn("k.w:3", session.listing)
+
+    def test_two_machines_share_nothing(self):
+        first, second = self.mesh(), self.mesh()
+        values = np.arange(24, dtype=">f8").reshape(4, 3, 2).T
+        first["pe.v"], second["pe.v"] = values, 7
+        self.assertTrue(first.run().finished)
+        np.testing.assert_array_equal(first["pe.v"], values + 1)
+        np.testing.assert_array_equal(second["pe.v"], np.full((2, 3, 4), 7))
+
+    def test_values_that_do_not_fit_change_nothing(self):
+        session = self.session({"k.w": "xp v[r=2][c=3];\n"})
+        for values in (40000, 0.5, np.nan, "text", 1j, 2**70, [1, 2, 3], np.ones((3, 2)),
+                       [1, 1, 1, 1, 1, 2**15]):
+            with self.assertRaises(scheelite.Error, msg=values):
+                session["v"] = values
+        self.assertFalse(session["v"].any())
+        with self.assertRaisesRegex(scheelite.Error, "no symbol 'u'"):
+            session["u"]
+
+    def test_running_on_and_from_a_core(self):
+        files = {"k.w": "xp v[n=1];\ni in [0, 500) { v[0] = v[0] * 3 + i; }\n"}
+        whole, halted = self.session(files), self.session(files)
+        self.assertFalse(halted.run(cycles=300).finished)
+        halted.save("core")
+        with scheelite.Session("core") as reopened:
+            self.assertIn("k.w:2", reopened.listing)
+            ends = {(each.run().cycles, each["v"][0]) for each in (whole, halted, reopened)}
+        self.assertEqual(len(ends), 1)
+        self.command("tungsten", "run", "k.w", says=f"cycles={ends.pop()[0]}\n")
+        self.assertRaisesRegex(scheelite.Error, "closed", reopened.run)
+
+    def test_failures_raise_the_usual_message(self):
+        with self.assertRaisesRegex(scheelite.Error, r"bad\.w:2:1: error"):
+            self.session({"bad.w": "xp a[1];\nb[0] = 1;\n"})
+        stuck = self.session({"stuck.w": STUCK, "bench.paint": STUCK_LAYOUT})
+        self.assertRaisesRegex(scheelite.Error, r"stuck\.w:3", stuck.run)
+        self.assertFalse(stuck.run(allow_deadlock=True).finished)
+
+    def test_ctrl_c_stops_a_run_and_keeps_the_machine(self):
+        session = self.session({"k.w": LONG})
+        self.addCleanup(signal.signal, signal.SIGINT,
+                        signal.signal(signal.SIGINT, signal.default_int_handler))
+        with self.assertRaises(KeyboardInterrupt):
+            threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+            session.run()
+        self.assertFalse(session.run(cycles=100).finished)
+
+    def test_host_streams(self):
+        with self.assertWarnsRegex(UserWarning, "hard-coded color"):
+            session = self.session({"relay.w": RELAY, "bench.paint": RELAY_LAYOUT})
+        source, sink = session.stream(0, 0, "L", 0, "f4"), session.stream(0, 0, "R", 1, "f4")
+        for values in ([1.5, 2], [], range(100)):
+            source.write(values)
+            self.assertTrue(session.run().finished)
+            self.assertEqual(sink.read().tolist(), [2 * value for value in values])
+        self.assertRaises(scheelite.Error, session.stream(0, 0, "L", 0, "i2").write, [40000])
+        self.assertRaises(scheelite.Error, session.stream, 0, 0, "C", 0)
+        self.assertRaises(scheelite.Error, self.mesh().stream, 0, 0, "R", 0)
+
+    def test_a_sweep_ranks_the_right_variants_first(self):
+        def prepare(session, params):
+            session["v"] = params["N"]
+
+        def check(session, params):
+            return session["v"] == (0 if params["N"] == 8 else params["N"] + 1)
+
+        self.write({"k.w": KERNEL})
+        variants = scheelite.sweep("k.w", {"N": [20000, 800, 8, 80]}, prepare=prepare, check=check)
+        self.assertEqual([(each.params["N"], each.ok) for each in variants],
+                         [(80, True), (800, True), (20000, False), (8, False)])
+        self.assertIn("error", variants[2].error)
+
+
+class Examples(CommandTest):
+    def test_python(self):
+        self.command(sys.executable, EXAMPLES / "sweep.py", says="fastest")
+
+    def test_c(self):
+        self.command(*shlex.split(f"{os.environ['CC']} {os.environ['CFLAGS']}"), "-std=c99",
+                     EXAMPLES / "squares.c", "-I", SOURCE_ROOT / "runtime/host", LIBRARY,
+                     f"-Wl,-rpath,{LIBRARY.parent}", "-o", "squares")
+        self.command("./squares", EXAMPLES / "squares.w", says="1 4 9 16")
+
+    def test_the_library_exports_only_its_interface(self):
+        names = self.command("nm", "-D", "--defined-only", "-j", LIBRARY).stdout.split()
+        self.assertEqual([name for name in names if not name.startswith(("scheelite_", "_"))], [])
+
+
+if __name__ == "__main__":
+    unittest.main()

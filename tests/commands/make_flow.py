@@ -1,0 +1,116 @@
+"""flute.mk, test.mk and test.rc."""
+
+import re
+import unittest
+from pathlib import Path
+
+from support import STUCK, STUCK_LAYOUT, CommandTest
+
+MAKEFILE = """include $(FLUTEMK)
+include $(TESTMK)
+TWICE = $$(( 2 * $(N) ))
+PAINTVARS = TWICE
+PAINTFLAGS = lib=absent lib=.. arch=$(ARCH)
+SIMFLAGS = cycles=5000 $(SIMOPTS)
+all: check
+clean: cleanup
+test: bench-$(MODE).core bench.map
+\techo row $(TEST) says "$(WORDS)"
+\ttest "$$(miget image=$< map=bench.map symbol=pe.v values)" = $(WANT)
+.PRECIOUS: bench.elf-core
+"""
+ROWS = """# a comment's text is free
+good small N=1 WANT=2 WORDS="two words"
+
+good\tlarge N=300 WANT=600
+bad N=2 WANT=5"""
+
+
+class MakeFlow(CommandTest):
+    def setUp(self):
+        super().setUp()
+        self.write({"Makefile": MAKEFILE, "test.rc": ROWS,
+                    "k.w": "xp param P;\nxp v[n=1];\nv[0] = P;\n",
+                    "bench.paint": "name(code(tile() 'k [P:TWICE]) 'pe)\n"})
+
+    def results(self, *words, status=0):
+        text = self.command("make", *words, status=status).stdout
+        return sorted(re.findall(r"\d:\d\d\.\d\d (PASS|FAIL) (\d+) \[", text))
+
+    def test_a_row_by_label(self):
+        self.command("make", "TEST=small", says=" PASS 1 [N=1 WANT=2 WORDS=two words]\n")
+        self.assertIn("row small says two words\n", Path("test-small/make-log").read_text())
+        for suffix in (".obj", ".map", ".note", ".entry", ".ps", "-listing.json", ".img", ".elf",
+                       ".elf-core", "-sim.log", "-sim-err.log", "-sim.core", "_artefacts"):
+            self.assertTrue(Path("test-small/bench" + suffix).exists(), suffix)
+
+    def test_rows_by_number_shared_label_and_wildcard(self):
+        both = [("PASS", "1"), ("PASS", "2")]
+        self.assertEqual(self.results("TEST=2"), both[1:])
+        self.assertEqual(self.results("TEST=good"), both)
+        self.assertEqual(sorted(map(str, Path().glob("test-*"))), ["test-1", "test-2"])
+        self.assertEqual(self.results("TEST=sm* large"), both)
+        self.command("make", "TEST=smal", status=2, says="did you mean 'small'")
+
+    def test_a_failure_shows_its_log_and_stops_no_other_row(self):
+        self.write({"test.rc": "bad N=2 WANT=5\n" + ROWS})
+        for words in ((), ("-j3", "check", "TEST=*")):
+            self.assertEqual([result for result, _ in self.results(*words, status=2)],
+                             ["FAIL", "FAIL", "PASS", "PASS"])
+        self.command("make", "TEST=1", status=2, says=("test-1/make-log", "| row 1 says"))
+
+    def test_rows_run_side_by_side(self):
+        self.write({"test.rc": "DO='echo >'\nDO='cat'\n", "Makefile": (
+            "include $(TESTMK)\n$(shell test -n '$(TEST_ROW)' || mkfifo pipe)\n"
+            "test: ; timeout 60 sh -c '$(DO) ../pipe'\n")})
+        self.assertEqual(self.results("-j2"), [("PASS", "1"), ("PASS", "2")])
+
+    def test_the_command_line_overrides_a_row(self):
+        self.command("make", "TEST=bad", "WANT=4", says="PASS 3 [N=2 WANT=4]")
+
+    def test_test_rc_as_people_save_it(self):
+        self.write({"test.rc": "\ufeff" + ROWS.replace("\n", "\r\n")})
+        self.assertEqual(len(self.results("TEST=good")), 2)
+        for text, cause in (("a\u00a0N=1", "no-break space"), ("a N=\u22121", "typographic minus"),
+                            (ROWS.encode("utf-16"), "UTF-8"), ("a N='1", "left open"),
+                            ("../up N=1", "neither a label")):
+            self.write({"test.rc": text})
+            self.command("make", status=2, says=("test.rc:1:", cause))
+        self.command("make", "clean")
+
+    def test_an_edit_is_never_missed(self):
+        self.results("TEST=small")
+        self.command("make", "test")
+        self.assertNotIn("paint", self.command("make", "test").stdout)
+        self.command("make", "test", "N=3", "WANT=6")
+        self.command("make", "test", "N=3", "WANT=6", "SIMOPTS=timing=exact", says="timing=exact")
+        self.write({"k.w": "xp param P;\nxp v[n=1];\nv[0] = P + 1;\n"})
+        self.command("make", "test", "N=3", "WANT=7")
+
+    def test_a_row_takes_nothing_that_was_built_outside_it(self):
+        self.command("make", "test")
+        self.assertEqual(self.results("TEST=large"), [("PASS", "2")])
+
+    def test_the_core_of_a_bad_run_never_passes(self):
+        self.write({"stuck.w": STUCK, "bench.paint": STUCK_LAYOUT})
+        for _ in range(2):
+            self.command("make", "test", "WANT=5", status=2, says="stuck.w:3")
+            self.assertTrue(Path("bench.elf-core").exists())
+
+    def test_cleaning_takes_only_what_rows_made(self):
+        self.write({"test-data/mine": "", "test-small/mine": ""})
+        self.results("TEST=small large")
+        self.command("make", "-n", "TEST=large")
+        self.assertTrue(Path("test-large/bench-sim.core").exists())
+        self.command("make", "clean")
+        self.assert_files("Makefile", "test.rc", "k.w", "bench.paint", "test-data", "test-small")
+        self.assertTrue(Path("test-small/mine").exists())
+
+    def test_folders_with_makefiles_are_checked_in_place_of_rows(self):
+        self.write({"a/Makefile": "include $(TESTMK)\ntest: ; false\n",
+                    "b/Makefile": "include $(TESTMK)\ntest: ; true\n"})
+        self.command("make", "check", status=2, says=("a : Command exited", "PASS 1 []"))
+
+
+if __name__ == "__main__":
+    unittest.main()
