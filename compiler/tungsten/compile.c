@@ -7,6 +7,7 @@
 #include "compiler/tungsten/lower/lower.h"
 #include "compiler/tungsten/opt/passes.h"
 #include "compiler/tungsten/threads/threads.h"
+#include "compiler/tungsten/vector/vectorise.h"
 
 #include <string.h>
 
@@ -27,9 +28,14 @@ typedef struct Pass {
 } Pass;
 
 static const Pass passes[] = {
-    {"lower", .fallible = lower_program},   {"promote", .whole = promote},
-    {"rounding", .whole = find_rounding},   {"sharing", .whole = find_sharing},
-    {"simplify", .each = simplify_routine}, {"threads", .fallible = allot_threads},
+    // In the order in which they run
+    {"lower", .fallible = lower_program},
+    {"promote", .whole = promote},
+    {"rounding", .whole = find_rounding},
+    {"sharing", .whole = find_sharing},
+    {"simplify", .each = simplify_routine},
+    {"vectorise", .each = vectorise_routine, .optimises = true},
+    {"threads", .fallible = allot_threads},
     {"repromote", .whole = promote},
 };
 

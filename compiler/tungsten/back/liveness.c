@@ -88,7 +88,7 @@ static void walk_instruction(Arena *arena, Life *lives, const AsmInstruction *in
         }
         // Sharing the destination's register would make a reduction of a vector instruction.
         if (asm_reads_register(instruction, i))
-            add_stretch(arena, life, start, time + 1 + asm_is_vector(instruction));
+            add_stretch(arena, life, start, time + 1 + instruction->repeats);
     }
 }
 

@@ -6,6 +6,17 @@ int cfg_predecessor_index(const Block *block, const Block *predecessor) {
     return index;
 }
 
+// The test at the bottom is a statement of its own, within the loop's.
+Site *cfg_loop_site(const Loop *loop) {
+    Block *const *from = loop->header->predecessors;
+    while ((*from)->id < loop->header->id) from++;
+    Site *site = (*from)->last->site, *test = site->statement ? site->statement : site;
+    Site *outer = test->outer;
+    bool is_own =
+        outer && outer->span.source == test->span.source && outer->span.start == test->span.start;
+    return is_own ? outer : test;
+}
+
 bool cfg_counter(const Value *branch, Counter *counter) {
     if (branch->op != IR_BRANCH || !branch->counted || branch->negated) return false;
     const Value *test = ir_arg(branch, 0);

@@ -31,6 +31,9 @@ static inline double cfg_frequency(const Block *block) {
     return (double)(UINT64_C(1) << 3 * MIN(cfg_depth(block), 12));
 }
 
+// The statement that the loop came from.
+Site *cfg_loop_site(const Loop *loop);
+
 // The parts of a loop `index in [lower, upper)`.
 typedef struct Counter {
     Value *index, *lower, *upper;

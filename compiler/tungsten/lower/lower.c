@@ -24,7 +24,8 @@ void move_to(Lowering *lowering, Span span) {
         span.start < site->statement->span.start)
         return;
     uint32_t line = span_line(span);
-    if (line != site->line) new_site(lowering, span, line)->statement = site->statement;
+    if (line != site->line || lowering->module->options->remarks) // which quote the source
+        new_site(lowering, span, line)->statement = site->statement;
 }
 
 static bool refuse(Lowering *lowering, Span span, const char *what, int limit) {
@@ -76,6 +77,8 @@ Routine *lower_thread(Lowering *lowering, RoutineKind kind, const Stmt *first, c
     Routine *routine = ir_routine_new(module, kind, name, site);
     lowering->builder = (Builder){module, routine, ir_entry(routine), NULL, site};
     lowering->thread = &thread;
+    Site *outer = lowering->outer;
+    if (kind != ROUTINE_MAIN) lowering->outer = site;
     if (kind == ROUTINE_MAIN) {
         declare_statics(lowering);
         declare_channels(lowering);
@@ -84,6 +87,7 @@ Routine *lower_thread(Lowering *lowering, RoutineKind kind, const Stmt *first, c
     ir_emit(&lowering->builder, IR_RETURN, WIDTH_NONE, NULL, NULL, NULL);
     if (kind == ROUTINE_BACKGROUND || kind == ROUTINE_TEARDOWN)
         keep_for_ever(lowering, first_storage);
+    lowering->outer = outer;
     lowering->thread = parent;
     lowering->builder = outside;
     return routine;

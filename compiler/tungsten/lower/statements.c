@@ -199,7 +199,9 @@ static void lower_statement(Lowering *lowering, const Stmt *stmt) {
     case STMT_ASSIGN: lower_assign(lowering, stmt); break;
     case STMT_COPY: {
         Address to = lower_place(lowering, stmt->copy.to);
-        lower_copy(lowering, to, lower_place(lowering, stmt->copy.from), stmt->copy.to->type);
+        Address from = lower_place(lowering, stmt->copy.from);
+        lowering->builder.site = lowering->builder.site->statement;
+        lower_copy(lowering, to, from, stmt->copy.to->type);
         break;
     }
     case STMT_EVALUATE: lower_evaluate(lowering, stmt->value); break;

@@ -1,0 +1,143 @@
+// An intermediate result waits in the array that its final result goes to, if nothing else looks
+// there meanwhile; otherwise in a buffer, and a long loop is then done a strip at a time.
+#include "compiler/tungsten/vector/nest.h"
+
+#include "lib/timing.h"
+
+enum {
+    BUFFER_ELEMENTS = 256,
+    FRUGAL_BUFFER_ELEMENTS = 32,
+    USUAL_EXTENT = 16, // of a loop whose bounds are known only at run time
+    START_CYCLES = 2,
+};
+
+// Whether the steps after `maker`, up to `last`, leave the destination of `last` alone.
+static bool is_free_until(const Nest *nest, const Step *maker, const Step *last) {
+    const Reach *room = last->taps[0].reach;
+    for (const Step *step = maker + 1; step <= last; step++)
+        for (const Tap *tap = step->taps; tap < step->taps + OPERAND_COUNT; tap++)
+            if (tap->reach && tap->reach != room && !reaches_are_apart(nest, tap->reach, room))
+                return false;
+    return true;
+}
+
+static void lend_destination(const Nest *nest, Step *last) {
+    const Reach *room = last->taps[0].reach;
+    if (!room || !reach_is_injective(nest, room) || room->storage->shared) return;
+    for (Step *step = last, *borrower; step; step = borrower) {
+        borrower = NULL;
+        for (int i = 1; i < OPERAND_COUNT && !borrower; i++) {
+            Step *maker = step->taps[i].maker;
+            if (!maker || maker->readers > 1 || maker->origin->width != room->width ||
+                !is_free_until(nest, maker, last))
+                continue;
+            maker->taps[0] = step->taps[i] = last->taps[0];
+            maker->readers = 0;
+            borrower = maker;
+        }
+    }
+}
+
+// A buffer is taken again after its last reader, but not by that one: their widths may differ.
+static void assign_buffers(Nest *nest) {
+    int waiting[MAX_STEPS] = {0}; // how many readers each buffer still has
+    for (Step *step = nest->steps; step < nest->steps + nest->step_count; step++) {
+        if (step->readers) {
+            for (step->buffer = 0; waiting[step->buffer];) step->buffer++;
+            waiting[step->buffer] = step->readers;
+            nest->buffer_count = MAX(nest->buffer_count, step->buffer + 1);
+        }
+        for (int i = 1; i < OPERAND_COUNT; i++)
+            if (step->taps[i].maker) waiting[step->taps[i].maker->buffer]--;
+    }
+}
+
+typedef bool ReachTest(const Nest *nest, const Reach *reach);
+
+static bool some_reach(const Nest *nest, ReachTest *test) {
+    for (const Step *step = nest->steps; step < nest->steps + nest->step_count; step++)
+        for (const Tap *tap = step->taps; tap < step->taps + OPERAND_COUNT; tap++)
+            if (tap->reach && test(nest, tap->reach)) return true;
+    return false;
+}
+
+static bool moves_innermost(const Nest *nest, const Reach *reach) {
+    return reach_is_known(nest, reach) && reach->strides[0];
+}
+
+static bool is_known_at_header(const Nest *nest, const Value *value) {
+    return value->block == outermost(nest)->header || !cfg_in_loop(outermost(nest), value->block);
+}
+
+// A buffer need not be longer than the arrays that the outermost loop walks along.
+static int likely_rounds(const Nest *nest) {
+    int rounds = UNKNOWN_EXTENT;
+    for (const Step *step = nest->steps; step < nest->steps + nest->step_count; step++) {
+        for (const Tap *tap = step->taps; tap < step->taps + OPERAND_COUNT; tap++) {
+            int stride = tap->reach ? ABS(tap->reach->strides[nest->depth - 1]) : 0;
+            int held = stride ? (int)tap->reach->storage->words / stride : 0;
+            if (held > 1) rounds = MIN(rounds, held);
+        }
+    }
+    return rounds;
+}
+
+// An instruction's count has a limit, which memory keeps to if each element has its own word.
+static bool choose_strip(Nest *nest) {
+    int most = !nest->buffer_count    ? MOST_ELEMENTS
+               : nest->module->frugal ? FRUGAL_BUFFER_ELEMENTS
+                                      : BUFFER_ELEMENTS;
+    int64_t row = 1;
+    for (int level = 0; level + 1 < nest->depth; level++)
+        row = MIN(row * nest->levels[level].extent, UNKNOWN_EXTENT);
+    int rounds = nest->levels[nest->depth - 1].extent;
+    if (is_endless(nest) || row * rounds <= most) return true;
+    if (!nest->buffer_count && rounds == UNKNOWN_EXTENT && some_reach(nest, reach_is_injective))
+        return true;
+    nest->strip = MIN(most / (int)row, likely_rounds(nest));
+    if (nest->strip > 1) return true;
+    const Level *inner = &nest->levels[0];
+    nest->strip = STRIP_IF_NEEDED;
+    if (nest->depth == 2 && inner->extent == UNKNOWN_EXTENT && !nest->buffer_count &&
+        some_reach(nest, moves_innermost) && is_known_at_header(nest, inner->counter.lower) &&
+        is_known_at_header(nest, inner->counter.upper))
+        return true;
+    return obstruct(nest, "it may have too many elements");
+}
+
+static int step_rate(const Step *step) {
+    Access accesses[OPERAND_COUNT];
+    for (int i = 0; i < OPERAND_COUNT; i++) {
+        const Tap *tap = &step->taps[i];
+        bool strided = tap->reach && tap->reach->access;
+        accesses[i] = (Access){tap->kind == LANE_MEMORY    ? ACCESS_MEMORY
+                               : tap->kind == LANE_CHANNEL ? ACCESS_QUEUE
+                                                           : ACCESS_SCALAR,
+                               .address = i, // placement will keep the banks apart
+                               .stride = strided ? tap->reach->strides[0] : 1};
+    }
+    return vector_rate(step->opcode, accesses);
+}
+
+static bool pays(const Nest *nest) {
+    double count = 1, scalar = opcode_info[OP_JNC].cycles, vector = 0;
+    for (int level = 0; level < nest->depth; level++) {
+        int extent = nest->levels[level].extent;
+        count *= extent == UNKNOWN_EXTENT ? USUAL_EXTENT : extent;
+    }
+    for (const Value *value = nest->body->first; value != nest->body->last; value = value->next)
+        if (value->op != IR_PHI && (variation_of(nest, value) != INVARIANT || !value->width))
+            scalar += ir_computes(value) ? opcode_info[value->op].cycles : 1;
+    for (const Step *step = nest->steps; step < nest->steps + nest->step_count; step++)
+        vector += START_CYCLES + count * step_rate(step) / RATE_UNIT;
+    return vector < count * scalar;
+}
+
+bool plan_economy(Nest *nest) {
+    for (Step *step = nest->steps; step < nest->steps + nest->step_count; step++)
+        if (step->sink) lend_destination(nest, step);
+    assign_buffers(nest);
+    if (!choose_strip(nest)) return false;
+    return nest->step_count == 1 || pays(nest) ||
+           obstruct(nest, "%d of them would be slower than the loop", nest->step_count);
+}

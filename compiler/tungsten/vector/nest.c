@@ -1,0 +1,223 @@
+// Recognises a nest: counted loops, one inside the other, with all the work in the innermost.
+#include "compiler/tungsten/vector/nest.h"
+
+#include "compiler/tungsten/ir/effects.h"
+
+#define EACH_NEST_BLOCK(block, nest)                                                               \
+    for (Block *block = outermost(nest)->header; block; block = block_after(nest, block))
+
+static Block *block_after(const Nest *nest, const Block *block) {
+    const Loop *loop = outermost(nest);
+    return block->id + 1 < loop->first + loop->count ? nest->routine->blocks->pdata[block->id + 1]
+                                                     : NULL;
+}
+
+static Value *entering(const Value *phi, const Loop *loop) {
+    return ir_arg(phi, !cfg_predecessor_index(loop->header, loop->latch));
+}
+
+static Value *returning(const Value *phi, const Loop *loop) {
+    return ir_arg(phi, cfg_predecessor_index(loop->header, loop->latch));
+}
+
+static bool find_endless_counter(Level *level) {
+    const Loop *loop = level->loop;
+    const Block *before = loop->header->predecessors[loop->header->predecessors[0] == loop->latch];
+    const Value *mark = before->last->previous;
+    if (loop->latch->last->op != IR_JUMP || !mark || mark->op != IR_ENDLESS) return false;
+    EACH_PHI (phi, loop->header) {
+        const Value *next = returning(phi, loop);
+        if (next->op == OP_ADD16 && ir_arg(next, 0) == phi && ir_equals(ir_arg(next, 1), 1))
+            level->counter = (Counter){phi, entering(phi, loop), NULL};
+    }
+    return true;
+}
+
+static bool find_level(Level *level, Loop *loop) {
+    *level = (Level){loop, .extent = UNKNOWN_EXTENT};
+    if (!loop->latch || loop->header->predecessor_count != 2) return false;
+    Counter *counter = &level->counter;
+    if (!cfg_counter(loop->latch->last, counter)) return find_endless_counter(level);
+    if (ir_is_constant(counter->lower) && ir_is_constant(counter->upper))
+        level->extent = (uint16_t)(counter->upper->bits - counter->lower->bits);
+    return true;
+}
+
+static bool find_levels(Nest *nest, Loop *loop) {
+    Level levels[MAX_LEVELS];
+    for (int depth = 0; loop; depth++) {
+        if (depth == MAX_LEVELS) return obstruct(nest, "it nests too deeply");
+        if (!find_level(&levels[depth], loop) || (depth && !levels[depth].counter.upper))
+            return obstruct(nest,
+                            depth ? "it holds a loop that is not counted" : "it is not counted");
+        Loop *inner = NULL;
+        for (int i = loop->first; i < loop->first + loop->count && loop->has_inner; i++) {
+            Loop *other = ((Block *)nest->routine->blocks->pdata[i])->loop;
+            if (other == loop) continue;
+            if (inner) return obstruct(nest, "it holds several loops");
+            inner = other;
+            i += inner->count - 1;
+        }
+        nest->depth = depth + 1;
+        loop = inner;
+    }
+    for (int i = 0; i < nest->depth; i++) nest->levels[i] = levels[nest->depth - 1 - i];
+    nest->body = nest->levels[0].loop->header;
+    return nest->levels[0].loop->count == 1 || obstruct(nest, "its body branches");
+}
+
+static const char *effect_obstacle(const Value *value) {
+    switch (value->op) {
+    case IR_LOAD:
+    case IR_TAKE:
+    case IR_PUT: return NULL;
+    case IR_STORE: return value->count > 2 ? "its body branches" : NULL;
+    case IR_CALL: return "it calls a subroutine";
+    case IR_SPAWN:
+    case IR_JOIN: return "it starts threads";
+    case IR_YIELD: return "it may be polling";
+    case IR_TRAP: return "it holds run-time checks";
+    default:
+        return value->op < IR_LOAD || value->op >= IR_JUMP ? NULL : "it does more than compute";
+    }
+}
+
+// Counts uses, and gathers what the body writes.
+static bool survey(Nest *nest, GPtrArray *written) {
+    EACH_NEST_BLOCK (block, nest)
+        EACH_VALUE (value, block) nest->facts[value->id] = (Facts){0};
+    EACH_NEST_BLOCK (block, nest) {
+        EACH_VALUE (value, block) {
+            const char *obstacle = effect_obstacle(value);
+            if (obstacle) return obstruct(nest, "%s", obstacle);
+            if (block != nest->body && value->op < IR_JUMP && ir_has_effects(value))
+                return obstruct(nest, "it does work outside its inner loop");
+            for (int i = 0; i < value->count; i++)
+                if (cfg_in_loop(outermost(nest), ir_arg(value, i)->block))
+                    nest->facts[ir_arg(value, i)->id].inner_uses++;
+            nest->waits |= ir_transfers(value);
+            const Reach *reach = value->op == IR_PUT ? channel_reach(nest, value->channel) : NULL;
+            if (reach) g_ptr_array_add(written, reach->storage);
+            if (value->op == IR_STORE) g_ptr_array_add(written, value->memory.storage);
+            if (written->len > MAX_STEPS) return obstruct(nest, "its body is too long");
+        }
+    }
+    return true;
+}
+
+static bool stays_the_same(const Nest *nest, const Storage *storage, const GPtrArray *written) {
+    if (storage_is_volatile(storage) || (storage->shared && nest->waits)) return false;
+    EACH (Storage, other, written)
+        if (storages_may_overlap(storage, other)) return false;
+    return true;
+}
+
+static Variation phi_variation(const Nest *nest, const Value *phi) {
+    for (int i = 0; i < nest->depth; i++)
+        if (phi->block == nest->levels[i].loop->header)
+            return phi == nest->levels[i].counter.index ? INDEXED : CARRIED;
+    for (int i = 0; i < phi->count; i++)
+        if (variation_of(nest, ir_arg(phi, i)) != INVARIANT) return CARRIED;
+    return INVARIANT;
+}
+
+static bool classify(Nest *nest, Value *value, const GPtrArray *written) {
+    Facts *facts = &nest->facts[value->id];
+    if (value->op == IR_PHI) {
+        facts->variation = phi_variation(nest, value);
+        return true;
+    }
+    for (int i = 0; i < value->count; i++)
+        facts->variation = MAX(facts->variation, variation_of(nest, ir_arg(value, i)));
+    if (value->op == IR_TAKE) facts->variation = STREAMED;
+    if (value->op != IR_LOAD && value->op != IR_STORE) return true;
+    if (value->op == IR_LOAD && facts->variation == INVARIANT &&
+        stays_the_same(nest, value->memory.storage, written))
+        return true;
+    facts->variation = STREAMED;
+    facts->reach = find_reach(nest, value);
+    return facts->reach ||
+           obstruct(nest, "the subscript of %s does not step evenly",
+                    access_text(nest, &(Reach){value, .storage = value->memory.storage}));
+}
+
+// Outside the innermost loop, a branch must go the same way in every round.
+static bool check_branch(Nest *nest, const Block *block) {
+    if (block == block->loop->latch || block->last->op != IR_BRANCH) return true;
+    if (variation_of(nest, block->last) == INVARIANT && !is_endless(nest) &&
+        cfg_in_loop(block->loop, block->successors[0]) &&
+        cfg_in_loop(block->loop, block->successors[1]))
+        return true;
+    return obstruct(nest, "its body branches, or the bounds of its inner loop change");
+}
+
+static bool only_feeds(const Nest *nest, const Value *value, uint32_t count) {
+    return nest->uses[value->id] == count;
+}
+
+// Follows a running result outwards from level to level. At each, a phi hands it to the inner loop
+// and takes it back, through a second phi if that loop may be skipped.
+static bool thread_reduction(Nest *nest, Value *phi, Value *result) {
+    for (int i = 1; i < nest->depth; i++) {
+        const Loop *inner = nest->levels[i - 1].loop, *loop = nest->levels[i].loop;
+        phi = entering(phi, inner);
+        if (phi->op != IR_PHI || phi->block != loop->header) return false;
+        Value *back = returning(phi, loop);
+        bool skips = back != result;
+        if (skips &&
+            (back->op != IR_PHI || back->count != 2 || back->block != inner->latch->successors[1] ||
+             returning(back, &(Loop){back->block, .latch = inner->latch}) != result ||
+             entering(back, &(Loop){back->block, .latch = inner->latch}) != phi))
+            return false;
+        if (!only_feeds(nest, phi, 1 + skips)) return false;
+        nest->facts[phi->id].reduces = nest->facts[back->id].reduces = true;
+        result = back;
+    }
+    return true;
+}
+
+static void find_reduction(Nest *nest, Value *phi) {
+    Value *result = returning(phi, nest->levels[0].loop);
+    if (result->block != nest->body || !ir_computes(result)) return;
+    uint32_t mentions = 0;
+    for (int i = 0; i < result->count; i++) {
+        const Value *arg = ir_arg(result, i);
+        mentions += arg == phi;
+        if (arg != phi && variation_of(nest, arg) == CARRIED) return;
+    }
+    if (mentions && only_feeds(nest, phi, mentions) && thread_reduction(nest, phi, result))
+        nest->facts[phi->id].reduces = nest->facts[result->id].reduces = true;
+}
+
+static bool check_value(Nest *nest, const Value *value) {
+    const Facts *facts = &nest->facts[value->id];
+    bool leaves = nest->uses[value->id] != facts->inner_uses;
+    if (facts->variation == CARRIED && !facts->reduces)
+        return obstruct(nest, "a scalar carries more than a simple reduction from round to round");
+    if (facts->variation == INDEXED && (leaves || (ir_computes(value) && ir_has_effects(value))))
+        return obstruct(nest, "it uses its index as a value");
+    if (facts->variation != STREAMED) return true;
+    if (value->block != nest->body && (value->op != IR_LOAD || leaves))
+        return obstruct(nest, "it does work outside its inner loop");
+    return value->width != WIDTH_PREDICATE || obstruct(nest, "it compares elements");
+}
+
+bool analyse_nest(Nest *nest, Loop *loop) {
+    g_autoptr(GPtrArray) written = g_ptr_array_new();
+    if (!find_levels(nest, loop) || !survey(nest, written)) return false;
+    EACH_NEST_BLOCK (block, nest) {
+        EACH_VALUE (value, block)
+            if (!classify(nest, value, written)) return false;
+        if (!check_branch(nest, block)) return false;
+    }
+    for (int i = 0; i + 1 < nest->depth; i++)
+        if (variation_of(nest, nest->levels[i].counter.lower) != INVARIANT ||
+            variation_of(nest, nest->levels[i].counter.upper) != INVARIANT)
+            return obstruct(nest, "the bounds of its inner loop change");
+    EACH_PHI (phi, nest->body)
+        if (nest->facts[phi->id].variation == CARRIED) find_reduction(nest, phi);
+    EACH_NEST_BLOCK (block, nest)
+        EACH_VALUE (value, block)
+            if (!check_value(nest, value)) return false;
+    return true;
+}

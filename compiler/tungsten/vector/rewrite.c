@@ -1,0 +1,186 @@
+// Puts a nest's steps in its place.
+#include "compiler/tungsten/vector/nest.h"
+
+// Whether a level goes on in each operand where the one inside it ends.
+static bool continues(const Nest *nest, const Step *step, int level) {
+    int inner = nest->levels[level - 1].extent;
+    for (const Tap *tap = step->taps; tap < step->taps + OPERAND_COUNT; tap++) {
+        const Reach *reach = tap->reach;
+        if (tap->kind != LANE_MEMORY || !reach) continue;
+        if (!reach_is_known(nest, reach) ||
+            reach->strides[level] != (int64_t)reach->strides[level - 1] * inner)
+            return false;
+    }
+    return true;
+}
+
+int step_rank(const Nest *nest, const Step *step) {
+    int rank = 1;
+    for (int level = 1; level < nest->depth; level++) rank += !continues(nest, step, level);
+    return rank;
+}
+
+typedef struct Rewriter {
+    Nest *nest;
+    Builder builder;
+    Value *extents[MAX_LEVELS], *count;
+} Rewriter;
+
+static Value *stride_of(Rewriter *rewriter, const Reach *reach, int level) {
+    Builder *builder = &rewriter->builder;
+    Value *stride = ir_word(builder, reach->strides[level] / reach->width);
+    for (int i = 0; i < reach->count; i++) {
+        const Summand *summand = &reach->summands[i];
+        if (!summand->factor || summand->atom != rewriter->nest->levels[level].counter.index)
+            continue;
+        Value *times = ir_word(builder, summand->coefficient / reach->width);
+        stride = ir_binary(builder, OP_ADD16, ir_binary(builder, OP_IMUL16, summand->factor, times),
+                           stride);
+    }
+    return stride;
+}
+
+static Storage *buffer_for(Rewriter *rewriter, const Step *maker) {
+    Nest *nest = rewriter->nest;
+    while ((int)nest->buffers->len <= maker->buffer)
+        g_ptr_array_add(nest->buffers, ir_storage_new(nest->module, "__buffer", 2, NULL));
+    uint32_t elements = nest->strip ? nest->strip : nest->levels[nest->depth - 1].extent;
+    for (int level = 0; level + 1 < nest->depth; level++) elements *= nest->levels[level].extent;
+    Storage *buffer = nest->buffers->pdata[maker->buffer];
+    buffer->words = MAX(buffer->words, elements * maker->origin->width);
+    return buffer;
+}
+
+static void fill_lane(Rewriter *rewriter, const Step *step, int position, Value *vector) {
+    const Tap *tap = &step->taps[position];
+    Lane *lane = &vector->vector->lanes[position];
+    Value **arg = &vector->args[VECTOR_LANES + position];
+    lane->kind = tap->kind;
+    if (tap->kind == LANE_CHANNEL) {
+        lane->channel = tap->value->channel;
+        lane->control = tap->value->control;
+    } else if (tap->reach) {
+        lane->memory = tap->reach->access->memory;
+        *arg = ir_arg(tap->reach->access, 0);
+    } else if (tap->kind == LANE_MEMORY) {
+        lane->memory.storage = buffer_for(rewriter, position ? tap->maker : step);
+    } else if (tap->value) {
+        *arg = tap->value;
+    }
+}
+
+static void fill_walks(Rewriter *rewriter, const Step *step, Value *vector) {
+    Builder *builder = &rewriter->builder;
+    Value **extents = &vector->args[VECTOR_EXTENTS], *inside = ir_word(builder, 1);
+    int rank = 0;
+    for (int level = 0; level < rewriter->nest->depth; level++) {
+        Value *extent = rewriter->extents[level];
+        if (level && continues(rewriter->nest, step, level)) {
+            extents[rank - 1] = ir_binary(builder, OP_IMUL16, extents[rank - 1], extent);
+        } else {
+            for (int i = 0; i < OPERAND_COUNT; i++) {
+                const Tap *tap = &step->taps[i];
+                if (tap->kind != LANE_MEMORY) continue;
+                vector->args[VECTOR_STRIDES + i * MAX_RANK + rank] =
+                    tap->reach ? stride_of(rewriter, tap->reach, level) : inside;
+            }
+            extents[rank++] = extent;
+        }
+        inside = ir_binary(builder, OP_IMUL16, inside, extent);
+    }
+    vector->vector->rank = rank;
+}
+
+static void emit_step(Rewriter *rewriter, const Step *step) {
+    Builder *builder = &rewriter->builder;
+    builder->site = (step->sink ? step->sink : step->origin)->site;
+    if (step->origin->block == rewriter->nest->body && ir_computes(step->origin))
+        builder->site = step->origin->site;
+    Value *vector = ir_vector(builder, step->opcode);
+    Builder after = *builder;
+    builder->before = vector;
+    vector->args[VECTOR_COUNT] = rewriter->count;
+    for (int i = 0; i < OPERAND_COUNT; i++) fill_lane(rewriter, step, i, vector);
+    fill_walks(rewriter, step, vector);
+    *builder = after;
+    if (step->taps[0].kind != LANE_SCALAR) return;
+    vector->width = step->origin->width;
+    ir_replace(step->origin, vector);
+    if (step->sink) ir_move(step->sink, builder->block, builder->before);
+}
+
+// The outermost loop stays, but each round does many. Returns how many.
+static Value *strip_mine(Nest *nest) {
+    const Level *level = &nest->levels[nest->depth - 1];
+    Counter counter = level->counter;
+    Block *header = level->loop->header;
+    Value *branch = level->loop->latch->last;
+    Builder builder = {nest->module, nest->routine, header, header->last, branch->site};
+    Value *rounds = ir_binary(&builder, OP_SUB16, counter.upper, counter.index);
+    if (nest->strip == STRIP_IF_NEEDED) {
+        Counter inner = nest->levels[0].counter;
+        Value *row = ir_binary(&builder, OP_SUB16, inner.upper, inner.lower);
+        Value *fits = ir_binary(&builder, OP_LTEU32, ir_binary(&builder, OP_IMUL16UD, row, rounds),
+                                ir_constant(nest->module, WIDTH_32, MOST_ELEMENTS));
+        rounds = ir_compute(&builder, OP_SELECT16, rounds, ir_word(&builder, 1), fits);
+    } else if (level->extent != UNKNOWN_EXTENT && level->extent % nest->strip == 0) {
+        rounds = ir_word(&builder, nest->strip);
+    } else {
+        rounds = ir_binary(&builder, OP_MINU16, rounds, ir_word(&builder, nest->strip));
+    }
+    return rounds;
+}
+
+static void close_strip(Nest *nest, Value *rounds) {
+    const Level *level = &nest->levels[nest->depth - 1];
+    Value *branch = level->loop->latch->last, *index = level->counter.index;
+    Builder builder = ir_before(nest->module, nest->routine, branch);
+    Value *next = ir_binary(&builder, OP_ADD16, index, rounds);
+    index->args[cfg_predecessor_index(index->block, branch->block)] = next;
+    branch->args[0] = ir_binary(&builder, OP_LT16, next, level->counter.upper);
+    branch->counted = false;
+}
+
+static void cut_loop(const Level *level) {
+    Block *header = level->loop->header, *latch = level->loop->latch;
+    cfg_unlink(latch, header);
+    if (level->counter.upper) return;
+    ir_remove(header->predecessors[0]->last->previous); // the transfer is endless in itself
+    latch->last->op = IR_RETURN;
+}
+
+static void find_extents(Rewriter *rewriter, Value *rounds) {
+    const Nest *nest = rewriter->nest;
+    Builder *builder = &rewriter->builder;
+    rewriter->count = ir_word(builder, 1);
+    for (int level = 0; level < nest->depth; level++) {
+        Counter counter = nest->levels[level].counter;
+        Value *extent = level == nest->depth - 1 && rounds ? rounds
+                        : counter.upper ? ir_binary(builder, OP_SUB16, counter.upper, counter.lower)
+                                        : ir_word(builder, 1);
+        rewriter->extents[level] = extent;
+        rewriter->count = ir_binary(builder, OP_IMUL16, extent, rewriter->count);
+    }
+    if (is_endless(nest)) rewriter->count = ir_word(builder, ENDLESS_LENGTH);
+}
+
+void rewrite_nest(Nest *nest) {
+    g_autoptr(GPtrArray) replaced = g_ptr_array_new();
+    EACH_VALUE (value, nest->body)
+        if (value->op != IR_PHI && value != nest->body->last &&
+            (variation_of(nest, value) >= STREAMED || value->op == IR_PUT))
+            g_ptr_array_add(replaced, value);
+
+    Value *rounds = nest->strip ? strip_mine(nest) : NULL;
+    Rewriter rewriter = {nest, .builder = ir_before(nest->module, nest->routine, nest->body->last)};
+    find_extents(&rewriter, rounds);
+    for (const Step *step = nest->steps; step < nest->steps + nest->step_count; step++) {
+        emit_step(&rewriter, step);
+        if (step->taps[0].kind == LANE_SCALAR) g_ptr_array_remove_fast(replaced, step->sink);
+    }
+    EACH (Value, value, replaced)
+        if (value->block) ir_remove(value);
+    if (rounds) close_strip(nest, rounds);
+    for (int level = 0; level < nest->depth - (rounds != NULL); level++)
+        cut_loop(&nest->levels[level]);
+}

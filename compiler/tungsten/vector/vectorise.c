@@ -1,0 +1,73 @@
+// Tries each loop as the outermost of a nest, from the outside in.
+#include "compiler/tungsten/vector/vectorise.h"
+
+#include "compiler/tungsten/opt/passes.h"
+#include "compiler/tungsten/vector/nest.h"
+
+#include <string.h>
+
+bool obstruct(Nest *nest, const char *format, ...) {
+    if (!nest->module->options->remarks) return false;
+    va_list arguments;
+    va_start(arguments, format);
+    nest->obstacle = arena_own(nest->module->arena, g_strdup_vprintf(format, arguments), g_free);
+    va_end(arguments);
+    return false;
+}
+
+// A load's site spans it, and a store's spans a statement that starts with it.
+const char *access_text(Nest *nest, const Reach *reach) {
+    if (!reach->access || !nest->module->options->remarks) return reach->storage->name;
+    Span span = reach->access->site->span;
+    const char *text = span.source->text + span.start;
+    size_t length = 0;
+    for (int depth = 0; length < span.end - span.start; length++) {
+        if (text[length] == '\n' ||
+            (!depth && (strchr(" \t<=+", text[length]) || g_str_has_prefix(text + length, "←"))))
+            break;
+        depth += (text[length] == '[') - (text[length] == ']');
+    }
+    return memchr(text, '[', length) ? arena_strndup(nest->module->arena, text, length)
+                                     : reach->storage->name;
+}
+
+static void remark_on_success(Nest *nest) {
+    Module *module = nest->module;
+    for (int level = 0; level + 1 < nest->depth; level++)
+        ir_remark(module, cfg_loop_site(nest->levels[level].loop),
+                  "this loop is part of its nest's vectors");
+    const char *how =
+        nest->strip > 0 ? arena_printf(module->arena, ", %d rounds at a time", nest->strip) : "";
+    Site *site = cfg_loop_site(outermost(nest));
+    if (nest->step_count == 1)
+        ir_remark(module, site, "this loop is one vector instruction%s", how);
+    else
+        ir_remark(module, site, "this loop is %d vector instructions%s", nest->step_count, how);
+}
+
+void vectorise_routine(Module *module, Routine *routine) {
+    if (!routine->loops->len) return;
+    g_autofree uint32_t *uses = ir_count_uses(routine);
+    g_autofree Facts *facts = g_new(Facts, routine->value_count);
+    g_autofree bool *taken = g_new0(bool, routine->blocks->len); // by a loop's first block
+    g_autoptr(GPtrArray) buffers = g_ptr_array_new();
+    g_autofree Nest *nest = g_new(Nest, 1);
+    bool changed = false;
+    for (int i = (int)routine->loops->len - 1; i >= 0; i--) {
+        Loop *loop = routine->loops->pdata[i];
+        if (taken[loop->first]) continue;
+        *nest = (Nest){module, routine, uses, facts, .buffers = buffers};
+        if (!analyse_nest(nest, loop) || !plan_steps(nest) || !plan_economy(nest)) {
+            ir_remark(module, cfg_loop_site(loop), "not a vector instruction: %s", nest->obstacle);
+            continue;
+        }
+        if (module->options->remarks) remark_on_success(nest);
+        rewrite_nest(nest);
+        for (int level = 0; level < nest->depth; level++)
+            taken[nest->levels[level].loop->first] = true;
+        changed = true;
+    }
+    if (!changed) return;
+    cfg_analyse(module, routine);
+    simplify_routine(module, routine);
+}
