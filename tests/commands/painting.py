@@ -1,0 +1,98 @@
+"""The `paint` command: its terms, its side files, and what it leaves after a refusal."""
+
+import json
+import os
+import unittest
+from pathlib import Path
+
+from support import CommandTest
+
+FILES = {
+    "lib/step.w": "function step(xp v) -> xp {\n    return v * 3;\n}\n",
+    "k.w": "import step;\nxp param ID;\nxp socket tx;\nxp v[n=1];\ntx[] <- step(v[0]) + ID;\n",
+    "bench.paint": """let c = color()
+let row = paint(code(rect(1 0 W 1) 'k [ID:@x tx:c]) c [C>R|R])
+hflip(name(row 'row))
+""",
+}
+OUTPUTS = {"image": "b.obj", "map": "b.map", "listing": "b.json", "note": "b.note",
+           "entrymap": "b.entry", "regiondump": "r.json", "ps": "b.ps"}
+
+
+def nodes(tree):
+    yield tree
+    for child in tree["r"]:
+        yield from nodes(child)
+
+
+class Painting(CommandTest):
+    def setUp(self):
+        super().setUp()
+        self.write(FILES)
+
+    def run_paint(self, *terms, width=2, **expected):
+        return self.command("paint", "source=bench.paint", "lib=absent", "lib=lib", "annotate",
+                            "set", f"W={width}", *(f"{k}={v}" for k, v in OUTPUTS.items()),
+                            *terms, **expected)
+
+    def test_listing(self):
+        self.run_paint()
+        listing = json.loads(Path("b.json").read_text())
+        self.assertEqual(listing["(null)"], [[1, "-1", "2"]])
+        self.assertEqual(listing["bench.paint"][0], [1, "-1", "let c = color()"])
+        self.assertEqual(listing[".map"], [[[]], [[1]], [[2]]])
+        unit = listing["1"]
+        self.assertEqual(unit["parameters"], {"ID": [1], "tx": [{"color": 23, "bus": 0}]})
+        tungsten, yeti = unit["source"]
+        self.assertEqual([row[2] for row in tungsten], FILES["k.w"].splitlines())
+        self.assertEqual([row[2] for row in yeti],
+                         Path("b_artefacts/k-1.yeti").read_text().splitlines())
+        addresses = [int(row[1], 16) for row in yeti if "//@" in row[2] and ";" in row[2]]
+        self.assertEqual(addresses, list(range(addresses[0], addresses[-1] + 1, 2)))
+        inlined = next(row[1] for row in yeti if "step.w:2" in row[2])
+        self.assertEqual(unit["source_files"]["lib/step.w"][1][1], inlined)
+        self.command("sh", "-c", unit["cmd"] + " out=again.yeti")
+        self.assertEqual(Path("again.yeti").read_text(), Path("b_artefacts/k-1.yeti").read_text())
+
+    def test_other_side_files(self):
+        self.run_paint("verbose", says="color 23 c bench.paint:1")
+        tree = list(nodes(json.loads(Path("r.json").read_text())))
+        self.assertEqual([node["x"] for node in tree if node["type"] == "TILE"], [2, 1])
+        rule = next(node["paint"] for node in tree if node["type"] == "PAINT")
+        self.assertEqual((rule["usr_color"], rule["irt"][0], rule["ort"][0], rule["noexit"]),
+                         (23, 16, 4, 4))
+        self.assertIn("main id(8)", Path("b.entry").read_text())
+        self.assertIn("(row.) 1 0 2 1 region", Path("b.ps").read_text())
+
+    def test_threads_change_no_byte(self):
+        results = []
+        for threads in (1, 5):
+            self.run_paint(f"threads={threads}", width=40)
+            results.append([Path(name).read_bytes() for name in OUTPUTS.values()])
+        self.assertEqual(*results)
+
+    def test_nothing_stale_is_left(self):
+        self.run_paint(width=3)
+        self.run_paint(width=1)
+        self.assertEqual(os.listdir("b_artefacts"), ["k-1.yeti"])
+        self.run_paint(width=-1, status=1)
+        self.assert_files("lib", "k.w", "bench.paint", "b_artefacts")
+        self.assertEqual(os.listdir("b_artefacts"), [])
+
+    def test_sources_are_never_overwritten(self):
+        for name, text in FILES.items():
+            self.run_paint(f"map={name}", status=1, says="cannot be an output")
+            self.assertEqual(Path(name).read_text(), text)
+
+    def test_terms(self):
+        quiet = self.run_paint("arch=sdr", "compiler=w", "toolname", "w", "carbide", "toolflag",
+                               "w", "recharge verbose liveness ra_max_attempts=20")
+        self.assertEqual(quiet.stderr, "")
+        self.run_paint("toolflag", "w", "interleave chek", says="no option 'chek'")
+        self.assertIn("step(v[0]) + ID", Path("b_artefacts/k-1.yeti").read_text())
+        for terms in (["arch=fyn"], ["compiler=csl"], ["set=N"], ["toolflag", "w"]):
+            self.run_paint(*terms, status=2, says="Command-line error")
+
+
+if __name__ == "__main__":
+    unittest.main()
