@@ -10,6 +10,14 @@ typedef struct Machine Machine;
 
 typedef enum Timing { TIMING_FAST, TIMING_EXACT } Timing;
 
+// The processes that share one machine, each holding a band of its rows. They all make the same
+// calls in the same order, and rank 0 gives the explanation and writes the core.
+typedef struct Cluster {
+    int rank, ranks;
+    // Sends sent[r] to each rank r, and replaces received[r] with what that rank sent here.
+    void (*exchange)(GByteArray *const *sent, GByteArray **received);
+} Cluster;
+
 typedef struct MachineOptions {
     Timing timing; // a core whose run has begun keeps its own
     int threads;   // at most; 0 for the usable cores
@@ -18,6 +26,13 @@ typedef struct MachineOptions {
     const volatile sig_atomic_t *interrupted;
     void (*progress)(void *context, uint64_t cycles);
     void *progress_context;
+
+    const Cluster *cluster;          // NULL for one process
+    const struct Observer *observer; // see observe.h; may be NULL
+
+    // For tests, which hold the results equal.
+    bool portable;    // use no instructions beyond the host's baseline
+    bool all_threads; // use `threads` even where they cannot pay
 } MachineOptions;
 
 typedef enum Ending {
@@ -25,7 +40,7 @@ typedef enum Ending {
     ENDING_DEADLOCK,
     ENDING_OUT_OF_CYCLES,
     ENDING_FAULT,
-    ENDING_INTERRUPTED,
+    ENDING_INTERRUPTED, // by the flag or by an observer; it can be run on
 } Ending;
 
 typedef struct Outcome {

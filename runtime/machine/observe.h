@@ -1,0 +1,63 @@
+// Watching a run, and looking inside a machine that has stopped. An observed machine runs on one
+// host thread, from a second decoding of its kernels, so a plain run pays nothing for this.
+#pragma once
+
+#include "runtime/machine/machine.h"
+
+// A thread of a PE, at an instruction.
+typedef struct ThreadPlace {
+    uint32_t x, y;
+    int kernel;           // index into the image's kernels
+    int thread;           // a microthread or a task, by number
+    uint32_t instruction; // index into the kernel's code
+    uint64_t cycle;
+} ThreadPlace;
+
+typedef struct Observer {
+    void *context;
+
+    // Before each instruction of each task, whether or not its predicate holds. Returning false
+    // stops the run there; when it is run on, that instruction is not reported again.
+    bool (*instruction)(void *context, const ThreadPlace *place);
+
+    // Optional. After a transfer, by the task or microthread that made it. It was issued at
+    // place->cycle and ended at `end`; `working` of those cycles moved elements, the rest waited.
+    void (*transfer)(void *context, const ThreadPlace *place, uint64_t end, uint64_t working);
+
+    // Report the instructions of all PEs in time order. Without it, only each thread's are.
+    bool in_time_order;
+} Observer;
+
+typedef enum Activity {
+    ACTIVITY_RUNNING, // it could go on
+    ACTIVITY_RECEIVING,
+    ACTIVITY_SENDING,
+    ACTIVITY_JOINING,
+    ACTIVITY_FAULTED,
+} Activity;
+
+typedef struct ThreadView {
+    ThreadPlace place; // its next instruction, or the transfer that it is in
+    Activity activity;
+    bool endless;
+    int queue;       // when receiving or sending
+    uint32_t awaits; // when joining: a set of thread numbers
+    uint64_t moved;  // elements of its transfer so far
+} ThreadView;
+
+// The threads of the PE that have started and not finished, in order. Returns how many.
+int machine_threads(Machine *machine, uint32_t x, uint32_t y, ThreadView views[THREAD_COUNT]);
+
+// Where the run's earliest fault happened. False if there was none.
+bool machine_first_fault(Machine *machine, ThreadPlace *place);
+
+// A task's register: an operand from OPERAND_REGISTER to OPERAND_JTR.
+uint32_t machine_register(Machine *machine, uint32_t x, uint32_t y, int task, Operand operand);
+
+// What descriptor register `number` holds now, and how many elements it has walked. False if empty.
+bool machine_descriptor(Machine *machine, uint32_t x, uint32_t y, int number,
+                        Descriptor *descriptor, uint32_t *position);
+
+// The wavelets (uint32_t) in a declared queue, oldest first, and its present color. Under
+// TIMING_FAST, those on a fixed route count as in the input queue at its end.
+GArray *machine_queue(Machine *machine, uint32_t x, uint32_t y, bool output, int queue, int *color);

@@ -1,0 +1,88 @@
+#include "runtime/machine/pe/control.h"
+
+#include "runtime/machine/pe/memory.h"
+
+// A stored descriptor is {base, length, 1 + the index of the declared one that it came from, 0}.
+static Result descriptor_load(const Act *act, Dsr *dsr, uint16_t address) {
+    const Program *program = act->tile->program;
+    const Dsr *declared = g_hash_table_lookup(program->declared, GUINT_TO_POINTER(address));
+    if (declared) {
+        *dsr = *declared;
+        return RESULT_DONE;
+    }
+    uint32_t low, index;
+    if (!memory_load(act, address, 2, &low) || !memory_load(act, address + 2, 2, &index))
+        return RESULT_BLOCKS;
+    if (index > program->object->descriptor_count)
+        return act_fault(act, "the words at 0x%04x are not a descriptor", address);
+    *dsr = index ? dsr_from(program->object, index - 1) : (Dsr){0};
+    dsr->base = low;
+    dsr->length = low >> 16;
+    return RESULT_DONE;
+}
+
+static Result descriptor_store(const Act *act, const Dsr *dsr, uint16_t address) {
+    bool stored = memory_store(act, address, 2, dsr->base | (uint32_t)dsr->length << 16) &&
+                  memory_store(act, address + 2, 2, dsr->descriptor);
+    return stored ? RESULT_DONE : RESULT_BLOCKS;
+}
+
+Result descriptor_execute(const Act *act, const Uop *uop) {
+    Tile *tile = act->tile;
+    const Instruction *instruction = &tile->program->object->code[act->instruction];
+    uint16_t value = words_get(tile_task(tile, act->slot)->file + uop->a, 1) + uop->immediate;
+    if (instruction->opcode == OP_STDWDS)
+        return descriptor_store(act, tile_dsr(tile, instruction->operands[1].number), value);
+    Dsr *dsr = &tile_dsrs(tile)[tile->program->dsr_places[instruction->operands[0].number]];
+    uint32_t loop = instruction->operands[2].value;
+    switch (instruction->opcode) {
+    case OP_SETS0A:
+    case OP_SETS1A:
+    case OP_SETDA: dsr->base = value, dsr->position = 0; break;
+    case OP_SETS0L:
+    case OP_SETS1L:
+    case OP_SETDL: dsr->length = value; break;
+    case OP_SETDS: dsr->strides[loop] = (int16_t)value; break;
+    case OP_SETDX:
+        if (loop < G_N_ELEMENTS(dsr->extents)) dsr->extents[loop] = value;
+        break;
+    default: return descriptor_load(act, dsr, value);
+    }
+    return RESULT_DONE;
+}
+
+static Result trap(const Act *act, const Uop *uop, const char *message) {
+    const char *file = tile_task(act->tile, act->slot)->file;
+    g_autoptr(GString) text = g_string_new(message);
+    const uint8_t registers[] = {uop->b, uop->c};
+    for (int i = 0; i < 2; i++) {
+        g_autofree char *number = g_strdup_printf("%d", (int32_t)words_get(file + registers[i], 2));
+        g_string_replace(text, i ? "{1}" : "{0}", number, 0);
+    }
+    return act_fault(act, "%s", text->str);
+}
+
+Result control_execute(const Act *act, const Uop *uop) {
+    Tile *tile = act->tile;
+    const Program *program = tile->program;
+    const Instruction *instruction = &program->object->code[act->instruction];
+    uint32_t number = instruction->operands[1].value, self = 1U << act->slot;
+    if (instruction->opcode == OP_ENDLESS) {
+        tile->endless = number ? tile->endless | self : tile->endless & ~self;
+        return RESULT_DONE;
+    }
+    if (act_out_of_turn(act)) return RESULT_WAITS;
+    switch (instruction->opcode) {
+    case OP_TRAP: return trap(act, uop, program->object->messages[number]);
+    case OP_YIELD: return program->ordered ? RESULT_YIELDS : RESULT_DONE;
+    case OP_BLK: tile_task(tile, program->slot_of[number])->blocked = true; return RESULT_DONE;
+    case OP_UBLK:
+        task_unblock(act->shard, tile, program->slot_of[number], act->now + 1);
+        return RESULT_DONE;
+    case OP_ACTVT:
+        task_activate(act->shard, tile, program->slot_of[number], act->now + 1,
+                      tile->endless & self);
+        return RESULT_DONE;
+    default: thread_finish(act->shard, tile, act->slot, act->now + 1); return RESULT_BLOCKS;
+    }
+}

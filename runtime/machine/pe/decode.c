@@ -1,0 +1,118 @@
+// Lays a kernel's micro-operations out twice: as fast code, with short cuts and fused runs, and as
+// stepped code, which stops before each instruction for an observer or a cycle cap.
+#include "runtime/machine/pe/decode.h"
+
+#include "lib/timing.h"
+#include "runtime/machine/pe/expand.h"
+
+typedef struct Decoder {
+    Program *program;
+    Handlers handlers;
+    Draft *drafts;
+    uint32_t count;
+    uint32_t *firsts; // each instruction's first draft
+} Decoder;
+
+static gpointer fusion_key(const uint16_t *numbers, int length) {
+    uint64_t key = length;
+    for (int i = 0; i < length; i++) key = key << 10 | numbers[i];
+    return GSIZE_TO_POINTER(key);
+}
+_Static_assert(UOP_COUNT <= 1 << 10, "fusion_key needs more bits");
+
+GHashTable *fusions_index(const Engine *engine) {
+    GHashTable *index = g_hash_table_new(NULL, NULL);
+    Handlers handlers = engine->handlers();
+    for (int i = 0; i < handlers.fusion_count; i++) {
+        const Fusion *fusion = &handlers.fusions[i];
+        g_hash_table_insert(index, fusion_key(fusion->uops, fusion->length),
+                            (gpointer)fusion->handler);
+    }
+    return index;
+}
+
+static bool is_jump(const Draft *draft) {
+    return draft->number >= UOP_JUMP && draft->number <= UOP_JUMP_UNLESS;
+}
+
+static Uop *lay_out(const Decoder *decoder, bool stepped) {
+    Program *program = decoder->program;
+    uint32_t instructions = program->object->code_count;
+    Uop *uops = ARENA_NEW(program->arena, Uop, decoder->count + stepped * instructions),
+        *uop = uops;
+    for (uint32_t i = 0; i < instructions; i++) {
+        Decoded *decoded = &program->code[i];
+        *(stepped ? &decoded->stepped : &decoded->fast) = uop;
+        if (stepped)
+            *uop++ = (Uop){.handler = decoder->handlers.single[UOP_STEP],
+                           .cycles = (int32_t)decoded->acts,
+                           .instruction = i,
+                           .stepped = true};
+        for (uint32_t k = decoder->firsts[i]; k < decoder->firsts[i + 1]; k++, uop++) {
+            const Draft *draft = &decoder->drafts[k];
+            bool cuts = !stepped && draft->number == UOP_VECTOR;
+            *uop = draft->uop;
+            uop->handler = decoder->handlers.single[cuts ? draft->short_cut : draft->number];
+            uop->phase = k - decoder->firsts[i];
+            uop->stepped = stepped;
+            uop->cycles = (int32_t)decoded->acts;
+            if (!is_jump(draft)) continue;
+            uop->target = uops + decoder->firsts[draft->target] + stepped * draft->target;
+            uop->cycles = (int32_t)(decoded->ends - program->code[draft->target].starts);
+        }
+    }
+    return uops;
+}
+
+static uint16_t fusing_number(const Draft *draft) {
+    bool conditional = draft->number == UOP_JUMP_IF || draft->number == UOP_JUMP_UNLESS;
+    bool just_set = conditional && draft[-1].number >= UOP_KINDS && draft[-1].uop.d == draft->uop.c;
+    return just_set ? draft->number - UOP_JUMP_IF + UOP_BRANCH_IF : draft->number;
+}
+
+// A fused handler steps over the micro-operations that it covers, and they keep their own handlers,
+// so any of them can still be jumped to. Each gets the fusion that leaves the fewest dispatches.
+static void fuse(const Decoder *decoder, Uop *uops, GHashTable *fusions) {
+    g_autofree uint32_t *dispatches = g_new0(uint32_t, decoder->count + 1);
+    for (uint32_t k = decoder->count; k--;) {
+        uint16_t numbers[LONGEST_FUSION] = {decoder->drafts[k].number};
+        dispatches[k] = dispatches[k + 1] + 1;
+        for (int length = 2; length <= LONGEST_FUSION && k + length <= decoder->count; length++) {
+            numbers[length - 1] = fusing_number(&decoder->drafts[k + length - 1]);
+            const void *handler = g_hash_table_lookup(fusions, fusion_key(numbers, length));
+            if (!handler || dispatches[k + length] >= dispatches[k]) continue;
+            dispatches[k] = dispatches[k + length] + 1;
+            uops[k].handler = handler;
+        }
+    }
+}
+
+void decode(Program *program, GHashTable *fusions) {
+    const Object *object = program->object;
+    g_autoptr(GArray) drafts = g_array_sized_new(false, false, sizeof(Draft), object->code_count);
+    g_autofree uint32_t *firsts = g_new(uint32_t, object->code_count + 1);
+    program->code = ARENA_NEW(program->arena, Decoded, object->code_count);
+    for (uint32_t i = 0, clock = 0; i < object->code_count; i++) {
+        const Instruction *instruction = &object->code[i];
+        int issue = issue_cycles(object->code, (int)i);
+        int own = instruction_is_vector(instruction) ? 1 : opcode_info[instruction->opcode].cycles;
+        firsts[i] = drafts->len;
+        program->code[i].starts = clock;
+        program->code[i].acts = clock + issue - own;
+        program->code[i].ends = clock += issue + expand_instruction(program, i, drafts);
+        program->code[i].phases = drafts->len - firsts[i];
+        program->longest_run = MAX(program->longest_run, clock);
+        if (!instruction_falls_through(instruction)) clock = 0;
+    }
+    firsts[object->code_count] = drafts->len;
+
+    Decoder decoder = {program, program->engine->handlers(), (Draft *)drafts->data, drafts->len,
+                       firsts};
+    lay_out(&decoder, true);
+    if (!program->observed) {
+        fuse(&decoder, lay_out(&decoder, false), fusions);
+        return;
+    }
+    for (uint32_t i = 0; i < object->code_count; i++)
+        program->code[i].fast = program->code[i].stepped;
+}

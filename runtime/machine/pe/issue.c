@@ -1,0 +1,102 @@
+// The issue of a vector instruction that has no short cut.
+#include "runtime/machine/pe/transfer.h"
+#include "runtime/machine/pe/vector.h"
+
+static const Descriptor *descriptor_in(const Tile *tile, const Dsr *dsr) {
+    return &tile->program->object->descriptors[dsr->descriptor - 1];
+}
+
+// The descriptor register of an operand that keeps its position between instructions, or NULL.
+static Dsr *saving_dsr(const Tile *tile, Operand operand) {
+    if (operand.kind != OPERAND_VECTOR) return NULL;
+    int place = tile->program->dsr_places[operand.number];
+    Dsr *dsr = place == NO_PLACE ? NULL : &tile_dsrs(tile)[place];
+    return dsr && (descriptor_in(tile, dsr)->save || descriptor_in(tile, dsr)->step) ? dsr : NULL;
+}
+
+// Returns false, and moves none, if one has run out and leaves a stepped loop.
+static bool advance_descriptors(const Tile *tile, const Instruction *instruction, uint64_t count) {
+    Dsr *dsrs[OPERAND_COUNT];
+    int found = 0;
+    for (int position = 0; position < OPERAND_COUNT; position++) {
+        Dsr *dsr = saving_dsr(tile, instruction->operands[position]);
+        for (int i = 0; i < found; i++)
+            if (dsrs[i] == dsr) dsr = NULL;
+        if (!dsr) continue;
+        dsrs[found++] = dsr;
+        if (!descriptor_in(tile, dsr)->exits_loop || dsr->position < dsr->length) continue;
+        dsr->position = 0;
+        return false;
+    }
+    while (found--) {
+        Dsr *dsr = dsrs[found];
+        const Descriptor *descriptor = descriptor_in(tile, dsr);
+        int outermost = MAX(descriptor->rank, 1) - 1;
+        dsr->position += count;
+        if (dsr->strides[outermost] || descriptor->exits_loop) continue;
+        uint64_t period = 1;
+        for (int loop = 0; loop < outermost; loop++) period *= MAX(dsr->extents[loop], 1);
+        if (dsr->position >= period) dsr->position %= period;
+    }
+    return true;
+}
+
+static const char *plan_now(const Act *act, const Instruction *instruction, Plan *plan) {
+    const Dsr *dsrs[OPERAND_COUNT];
+    for (int position = 0; position < OPERAND_COUNT; position++) {
+        Operand operand = instruction->operands[position];
+        if (operand.kind == OPERAND_VECTOR) dsrs[position] = tile_dsr(act->tile, operand.number);
+    }
+    const char *file = tile_task(act->tile, act->slot)->file;
+    uint16_t wave = words_get(file + FILE_GENERAL + 2 * WAVE_REGISTER, 1);
+    return plan_make(plan, act->tile->program, instruction, dsrs, wave);
+}
+
+static Result run_in_memory(Act *act, const Plan *plan) {
+    char *file = tile_task(act->tile, act->slot)->file;
+    Sweep sweep;
+    if (sweep_make(&sweep, plan, act->tile->program)) {
+        sweep_run(&sweep, act->tile->memory, file);
+    } else {
+        uint32_t scalars[OPERAND_COUNT];
+        scalars_latch(plan, file, scalars);
+        if (!elements_run(act, (Elements){plan, scalars, 0, plan->count, NULL, NULL}))
+            return RESULT_BLOCKS;
+        scalars_write_back(plan, file, scalars);
+    }
+    act->now += vector_cycles(plan->rate, plan->count);
+    return RESULT_DONE;
+}
+
+static Result start_transfer(const Act *act, const Plan *plan, bool planned_now) {
+    Tile *tile = act->tile;
+    int slot = plan->slot == NO_SLOT ? act->slot : plan->slot;
+    if (planned_now) plan = memcpy(tile_plan(tile, slot), plan, sizeof *plan);
+    transfer_begin(tile, slot, act->slot, plan, act->instruction, act->now);
+    scalars_latch(plan, tile_task(tile, act->slot)->file, tile_transfer(tile, slot)->scalars);
+    if (tile->program->observed) tile_issue_times(tile)[slot] = act->now;
+    if (!tile->program->ordered) transfer_advance(act->shard, tile, slot, 0, act->shard->horizon);
+    if (slot != act->slot) return RESULT_DONE;
+    return (tile->transferring >> slot & 1) ? RESULT_BLOCKS : RESULT_MOVED_ON;
+}
+
+Result vector_issue(Act *act, const Uop *uop) {
+    Tile *tile = act->tile;
+    const Instruction *instruction = &tile->program->code[act->instruction].vector;
+    Plan fresh;
+    const Plan *plan = uop->plan ? uop->plan : &fresh;
+    const char *flaw = uop->plan ? NULL : plan_now(act, instruction, &fresh);
+    if (flaw) return act_fault(act, "%s", flaw);
+
+    bool transfers = plan_transfers(plan);
+    if ((plan->ordered || (transfers && tile->program->ordered)) && act_too_early(act))
+        return RESULT_WAITS;
+    if (plan->slot != NO_SLOT) {
+        // A microthread runs one instruction at a time.
+        if (tile->live >> plan->slot & 1) return task_await(tile, act->slot, 1U << plan->slot);
+        act->now = MAX(act->now, tile_clocks(tile)[plan->slot]);
+    }
+    if (!uop->plan && !advance_descriptors(tile, instruction, plan->count))
+        return RESULT_EXITS_LOOP;
+    return transfers ? start_transfer(act, plan, !uop->plan) : run_in_memory(act, plan);
+}

@@ -1,0 +1,24 @@
+// The host loops behind vector instructions.
+#pragma once
+
+#include "lib/isa.h"
+
+#include <stddef.h>
+
+// `rows` runs of `count` elements. Steps are in bytes, and 0 for a scalar.
+typedef struct Shape {
+    uint32_t count, rows;
+    int32_t steps[OPERAND_COUNT], row_steps[OPERAND_COUNT];
+    bool accumulates; // the destination is a scalar, and is also the first source and no other
+} Shape;
+
+// Returns false on division by zero.
+typedef bool Kernel(const Shape *shape, char *d, const char *a, const char *b, const char *c);
+
+// A wide kernel loads, then stores, at most this many bytes of each operand at a time.
+enum { WIDE_BYTES = 32, WIDE_LEAST_COUNT = 8 };
+
+typedef struct Kernels {
+    Kernel *in_order; // element by element: any steps, any overlap
+    Kernel *wide;     // for a dense destination and dense or scalar sources; may be NULL
+} Kernels;

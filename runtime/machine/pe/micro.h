@@ -1,0 +1,121 @@
+// The micro-operations that the interpreter carries out in line. Each run_NAME returns false,
+// having changed nothing, when it needs the slow path.
+#pragma once
+
+#include "lib/behaviours.h"
+#include "runtime/machine/pe/transfer.h"
+
+#define INLINE static inline __attribute__((always_inline))
+
+// The interpreter's working state, which stays in host registers.
+typedef struct Core {
+    char *file;
+    uint16_t *memory;
+    uint32_t memory_words;
+    uint32_t result; // of the last computation
+    // The task's base time is `threshold - slack`. When the slack runs out, it must look at the
+    // clock.
+    int64_t slack, threshold;
+    Shard *shard;
+    Tile *tile;
+    int slot;
+} Core;
+
+INLINE Time core_time(const Core *core, int64_t cycles) {
+    return core->threshold - core->slack + cycles;
+}
+
+#define BITS(Class, offset) ((Bits##Class)words_get(core->file + (offset), sizeof(Bits##Class) / 2))
+
+#define COMPUTE_FORM(name, id, D, A, B, C, constant, divides)                                      \
+    enum { ID_##name = UOP_COMPUTE(OP_##id, constant) };                                           \
+    INLINE bool run_##name(Core *core, const Uop *uop) {                                           \
+        Bits##A a = (constant) && CLASS_##B == CLASS_NONE ? uop->immediate : BITS(A, uop->a);      \
+        Bits##B b = (constant) && CLASS_##C == CLASS_NONE ? uop->immediate : BITS(B, uop->b);      \
+        Bits##C c = (constant) ? uop->immediate : BITS(C, uop->c);                                 \
+        if ((divides) && !b) return false;                                                         \
+        core->result = apply_##id(a, b, c);                                                        \
+        words_set(core->file + uop->d, sizeof(Bits##D) / 2, core->result);                         \
+        return true;                                                                               \
+    }
+#define COMPUTE_FORMS(id, D, A, B, C, divides)                                                     \
+    COMPUTE_FORM(id##_R, id, D, A, B, C, FORM_REGISTER, divides)                                   \
+    COMPUTE_FORM(id##_I, id, D, A, B, C, FORM_IMMEDIATE, divides)
+#define COMPUTE(id, mnemonic, D, A, B, C, ...) COMPUTE_FORMS(id, D, A, B, C, false)
+#define DIVIDE(id, mnemonic, D, A, B, C, ...) COMPUTE_FORMS(id, D, A, B, C, true)
+#include "lib/isa.def"
+
+enum {
+#define X(name) ID_##name = UOP_##name,
+    FOR_EACH_UOP(X)
+#undef X
+};
+
+INLINE bool access_memory(Core *core, const Uop *uop, int words, bool stores) {
+    uint32_t address = (uint16_t)(BITS(U16, uop->a) + uop->immediate);
+    if (G_UNLIKELY(address + words > core->memory_words)) return false;
+    if (stores)
+        words_set(core->memory + address, words, words_get(core->file + uop->b, words));
+    else
+        words_set(core->file + uop->d, words, words_get(core->memory + address, words));
+    return true;
+}
+
+INLINE bool run_LOAD16(Core *core, const Uop *uop) { return access_memory(core, uop, 1, false); }
+INLINE bool run_LOAD32(Core *core, const Uop *uop) { return access_memory(core, uop, 2, false); }
+INLINE bool run_STORE16(Core *core, const Uop *uop) { return access_memory(core, uop, 1, true); }
+INLINE bool run_STORE32(Core *core, const Uop *uop) { return access_memory(core, uop, 2, true); }
+
+// One wavelet, to or from a register.
+INLINE bool move_wavelet(Core *core, const Uop *uop, int words, bool sends) {
+    Channel *channel = core->tile->queues[uop->a];
+    if (!(sends ? channel_room(channel) : channel->count)) return false;
+    Time stamp = (sends ? channel_back(channel) : channel_front(channel))->stamp;
+    Time now = core_time(core, uop->cycles), cycle = MAX(now, stamp);
+    if (cycle >= core->shard->horizon) return false;
+    if (sends) {
+        channel_push(core->shard, channel, words_get(core->file + uop->d, words), 0, cycle);
+    } else {
+        words_set(core->file + uop->d, words, channel_front(channel)->data);
+        channel_pop(core->shard, channel, cycle);
+        cycle = transfer_end(cycle + 1, stamp) - 1;
+    }
+    core->slack -= (int64_t)(cycle - now);
+    return true;
+}
+
+// A whole copy between memory and a queue, if it need not wait. A microthread's receive for which
+// nothing has come yet is left to wait.
+INLINE bool move_run(Core *core, const Uop *uop, int words, bool sends) {
+    const Plan *plan = uop->plan;
+    Tile *tile = core->tile;
+    Channel *channel = tile->queues[uop->a];
+    Time now = core_time(core, uop->cycles), *clock = NULL;
+    if (plan->slot != NO_SLOT) {
+        clock = &tile_clocks(tile)[plan->slot];
+        if (G_UNLIKELY(tile->live >> plan->slot & 1 || *clock > now)) return false;
+        if (!sends && !channel->count) {
+            transfer_begin(tile, plan->slot, core->slot, plan, uop->instruction, now);
+            channel->reader.waits |= thread_actor(plan->slot);
+            return true;
+        }
+    }
+    if (plan->count > (sends ? channel_room(channel) : channel->count)) return false;
+    uint32_t count = plan->count;
+    if (!run_fits(channel, sends ? channel->tail : channel->head, count, now, core->shard->horizon))
+        return false;
+    const Walk *walk = &plan->walks[sends];
+    uint16_t *at = core->memory + walk->base;
+    Time end, arrival;
+    if (sends) {
+        end = send_run(core->shard, channel, at, walk->strides[0], words, count, now);
+    } else {
+        end = receive_run(core->shard, channel, at, walk->strides[0], words, count, now, &arrival);
+        end = transfer_end(end, arrival);
+    }
+    if (clock)
+        *clock = end;
+    else
+        core->slack -= (int64_t)(end - 1 - now);
+    return true;
+}

@@ -1,0 +1,110 @@
+// A plan is a vector instruction with its descriptors read: what is walked, how far and how fast.
+// Most are made once for each kernel; the rest, each time that the instruction issues.
+#pragma once
+
+#include "runtime/machine/pe/kernels.h"
+#include "runtime/machine/state.h"
+
+// What a descriptor register holds. The fields that no instruction changes stay in the Descriptor.
+typedef struct Dsr {
+    uint16_t descriptor; // 1 + its index in the object; 0 when empty
+    uint16_t base, length;
+    uint16_t extents[MAX_RANK - 1];
+    int16_t strides[MAX_RANK];
+    uint32_t position;
+} Dsr;
+
+Dsr dsr_from(const Object *object, uint32_t descriptor);
+
+typedef enum WalkKind { WALK_NONE, WALK_CONSTANT, WALK_REGISTER, WALK_MEMORY, WALK_QUEUE } WalkKind;
+
+typedef struct Walk {
+    uint8_t kind, words, rank;
+    uint8_t scalar; // its place among the latched scalars: 0 if it is also the destination
+    int32_t base;   // the constant, the register's offset, or the first address
+    uint32_t start; // the position of the first element
+    uint16_t extents[MAX_RANK - 1];
+    int32_t strides[MAX_RANK]; // in words
+} Walk;
+
+// The address of an element, and how many follow it at the innermost stride, itself included.
+typedef struct Stretch {
+    int64_t address;
+    uint32_t count;
+} Stretch;
+
+static inline Stretch walk_stretch(const Walk *walk, uint64_t element) {
+    uint64_t rest = walk->start + element;
+    Stretch stretch = {walk->base, UINT32_MAX};
+    for (int loop = 0; loop < walk->rank - 1; loop++) {
+        uint32_t index = rest % walk->extents[loop];
+        rest /= walk->extents[loop];
+        stretch.address += (int64_t)index * walk->strides[loop];
+        if (loop == 0) stretch.count = walk->extents[0] - index;
+    }
+    stretch.address += (int64_t)(rest & UINT32_MAX) * walk->strides[walk->rank - 1];
+    return stretch;
+}
+
+static inline bool opcode_moves(Opcode opcode) { return opcode >= OP_IMOV16 && opcode <= OP_ST32; }
+
+enum { NO_QUEUE = -1, NO_SLOT = -1 };
+#define ENDLESS_COUNT UINT64_MAX
+
+// Transfers that only copy have short cuts.
+typedef enum Copy { COPY_NONE, COPY_SEND, COPY_RECEIVE, COPY_RELAY } Copy;
+
+typedef struct Plan {
+    uint64_t count;
+    uint8_t opcode;
+    uint8_t copy;         // a Copy: of a queue and one in-bounds run of memory, or two queues
+    int8_t input, output; // queue numbers, or NO_QUEUE
+    uint8_t input_end, output_end; // their places in Tile.queues
+    int8_t slot;                   // the microthread's, or NO_SLOT
+    bool ordered;                  // it reaches registers whose values depend on the time
+    uint16_t rate;                 // see vector_rate
+    Time kind;                     // of the wavelets that it sends
+    Walk walks[OPERAND_COUNT];
+} Plan;
+
+static inline bool plan_transfers(const Plan *plan) {
+    return plan->input != NO_QUEUE || plan->output != NO_QUEUE;
+}
+
+static inline bool walk_is_destination(const Walk *walk) {
+    return walk->kind == WALK_REGISTER && walk->scalar == 0;
+}
+
+// See Shape.accumulates.
+static inline bool plan_accumulates(const Plan *plan) {
+    return walk_is_destination(&plan->walks[1]) && !walk_is_destination(&plan->walks[2]) &&
+           !walk_is_destination(&plan->walks[3]);
+}
+
+// Plans `instruction`, whose scalars are registers or immediates, with dsrs[i] for each vector
+// operand i. Returns why it cannot run, or NULL.
+const char *plan_make(Plan *plan, const Program *program, const Instruction *instruction,
+                      const Dsr *const dsrs[OPERAND_COUNT], uint16_t wave);
+
+// Derives the rest of a plan from its opcode, count, queues and walks.
+void plan_complete(Plan *plan, const Program *program);
+
+// The lowest address that a walk may reach in `count` elements, and the one past the highest.
+void walk_bounds(const Walk *walk, uint64_t count, int64_t *low, int64_t *high);
+
+// A plan that is one call of a kernel, with no checks left to make.
+typedef enum Origin { ORIGIN_MEMORY, ORIGIN_REGISTERS, ORIGIN_CONSTANTS, ORIGINS } Origin;
+typedef struct Sweep {
+    Kernel *kernel;
+    Shape shape;
+    uint8_t origins[OPERAND_COUNT];
+    int32_t offsets[OPERAND_COUNT]; // in bytes
+    uint32_t constants[OPERAND_COUNT];
+    uint32_t cycles; // beyond the issue
+} Sweep;
+
+bool sweep_make(Sweep *sweep, const Plan *plan, const Program *program);
+
+// Chooses between an opcode's kernels. `addresses` are of each memory operand's first element.
+Kernel *kernel_choose(const Program *program, const Plan *plan, const Shape *shape,
+                      const int64_t addresses[OPERAND_COUNT]);

@@ -1,0 +1,115 @@
+// Threaded code. An instruction decodes to one or more micro-operations, on registers only: its
+// memory and queue operands become loads, stores and transfers through hidden registers.
+#pragma once
+
+#include "lib/isa.h"
+
+// A task's registers, as byte offsets into one file.
+enum {
+    FILE_GENERAL = 0,
+    FILE_ACCUMULATORS = FILE_GENERAL + 2 * REGISTER_COUNT,
+    FILE_PREDICATES = FILE_ACCUMULATORS + 4 * ACCUMULATOR_COUNT,
+    FILE_SP = FILE_PREDICATES + 2 * PREDICATE_COUNT,
+    FILE_JTR = FILE_SP + 2,
+    FILE_ZERO = FILE_JTR + 2,
+    FILE_HIDDEN = FILE_ZERO + 2, // one for each operand position
+    FILE_BYTES = FILE_HIDDEN + 4 * OPERAND_COUNT,
+};
+
+// The offset of an operand that is a register; -1 for any other.
+static inline int file_offset(Operand operand) {
+    switch (operand.kind) {
+    case OPERAND_REGISTER:
+    case OPERAND_PAIR: return FILE_GENERAL + 2 * operand.number;
+    case OPERAND_ACCUMULATOR: return FILE_ACCUMULATORS + 4 * operand.number;
+    case OPERAND_PREDICATE: return FILE_PREDICATES + 2 * operand.number;
+    case OPERAND_SP: return FILE_SP;
+    case OPERAND_JTR: return FILE_JTR;
+    default: return -1;
+    }
+}
+
+typedef uint16_t __attribute__((may_alias)) Word;
+typedef uint32_t __attribute__((aligned(2), may_alias)) WordPair;
+
+static inline uint32_t words_get(const void *at, int words) {
+    return words == 2 ? *(const WordPair *)at : *(const Word *)at;
+}
+
+static inline void words_set(void *at, int words, uint32_t value) {
+    if (words == 2)
+        *(WordPair *)at = value;
+    else
+        *(Word *)at = value;
+}
+
+// Besides the computing instructions, whose last source is a register or the immediate.
+#define FOR_EACH_UOP(X)                                                                            \
+    X(STEP) /* begins each instruction of the stepped code */                                      \
+    X(NOP)                                                                                         \
+    X(LOAD16) /* d = [a + immediate] */                                                            \
+    X(LOAD32)                                                                                      \
+    X(STORE16) /* [a + immediate] = b */                                                           \
+    X(STORE32)                                                                                     \
+    X(JUMP)                                                                                        \
+    X(JUMP_IF) /* on predicate c */                                                                \
+    X(JUMP_UNLESS)                                                                                 \
+    X(BRANCH_IF) /* the same, just after the comparison that sets c */                             \
+    X(BRANCH_UNLESS)                                                                               \
+    X(JUMP_TO) /* the address in a */                                                              \
+    X(SWEEP)   /* a vector instruction within memory, planned in advance */                        \
+    X(VECTOR)  /* any vector instruction; the next eight are short cuts for it */                  \
+    X(SEND16)                                                                                      \
+    X(SEND32)                                                                                      \
+    X(RECEIVE16)                                                                                   \
+    X(RECEIVE32)                                                                                   \
+    X(SEND_RUN16)                                                                                  \
+    X(SEND_RUN32)                                                                                  \
+    X(RECEIVE_RUN16)                                                                               \
+    X(RECEIVE_RUN32)                                                                               \
+    X(JOIN)                                                                                        \
+    X(DESCRIPTOR) /* an instruction that loads, changes or stores a descriptor */                  \
+    X(CONTROL)    /* any other */
+
+typedef enum UopKind {
+#define X(name) UOP_##name,
+    FOR_EACH_UOP(X)
+#undef X
+        UOP_KINDS
+} UopKind;
+
+typedef enum Form { FORM_REGISTER, FORM_IMMEDIATE, FORMS } Form;
+
+// Micro-operations are numbered: the kinds above, then each opcode in each form.
+#define UOP_COMPUTE(opcode, form) (UOP_KINDS + (opcode)*FORMS + (form))
+enum { UOP_COUNT = UOP_COMPUTE(OPCODE_COUNT, 0), LONGEST_FUSION = 3 };
+
+// One handler for micro-operations that often come in a row.
+typedef struct Fusion {
+    uint16_t length, uops[LONGEST_FUSION];
+    const void *handler;
+} Fusion;
+
+typedef struct Handlers {
+    const void *const *single; // [UOP_COUNT]
+    const Fusion *fusions;
+    int fusion_count;
+} Handlers;
+
+typedef struct Uop {
+    const void *handler;
+    union {
+        const struct Uop *target;
+        const struct Plan *plan; // NULL when the descriptors are not known in advance
+        const struct Sweep *sweep;
+    };
+    uint32_t immediate;
+    // The clock is a task's base plus the instruction's place in its straight run of code, so
+    // falling through costs the host nothing. This is that place; for a jump, the change of base.
+    int32_t cycles;
+    uint8_t d, a, b, c;
+    uint16_t instruction;
+    uint8_t phase : 7; // which of its instruction's micro-operations it is, STEP aside
+    bool stepped : 1;
+    uint8_t kind; // a UopKind; UOP_KINDS when it computes
+} Uop;

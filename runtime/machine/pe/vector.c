@@ -1,0 +1,105 @@
+#include "runtime/machine/pe/vector.h"
+
+#include "runtime/machine/pe/memory.h"
+
+void scalars_latch(const Plan *plan, const char *file, uint32_t scalars[OPERAND_COUNT]) {
+    for (int position = 0; position < OPERAND_COUNT; position++) {
+        const Walk *walk = &plan->walks[position];
+        scalars[position] = walk->kind == WALK_REGISTER ? words_get(file + walk->base, walk->words)
+                            : walk->kind == WALK_CONSTANT ? (uint32_t)walk->base
+                                                          : 0;
+    }
+}
+
+void scalars_write_back(const Plan *plan, char *file, const uint32_t scalars[OPERAND_COUNT]) {
+    const Walk *walk = &plan->walks[0];
+    if (walk->kind == WALK_REGISTER) words_set(file + walk->base, walk->words, scalars[0]);
+}
+
+// A run of elements in which every operand has one stride.
+typedef struct Run {
+    Shape shape;
+    char *operands[OPERAND_COUNT]; // NULL for one that is not plain storage
+    int64_t addresses[OPERAND_COUNT];
+} Run;
+
+static char *stored_run(const Act *act, const Walk *walk, int64_t first, uint32_t count,
+                        bool writes) {
+    int64_t last = first + (int64_t)(count - 1) * walk->strides[0];
+    int64_t low = MIN(first, last), high = MAX(first, last) + walk->words;
+    Tile *tile = act->tile;
+    if (low >= 0 && high <= tile->memory_words) return (char *)(tile->memory + first);
+    char *span = memory_span(act->shard, tile, low, high, writes);
+    return span ? span + (first - low) * (int64_t)sizeof(Word) : NULL;
+}
+
+// Returns whether all of its operands are plain storage.
+static bool find_run(const Act *act, const Elements *elements, Run *run) {
+    const Walk *walks = elements->plan->walks;
+    run->shape.count = elements->count;
+    for (int position = 0; position < OPERAND_COUNT; position++) {
+        if (walks[position].kind != WALK_MEMORY) continue;
+        Stretch stretch = walk_stretch(&walks[position], elements->first);
+        run->addresses[position] = stretch.address;
+        run->shape.count = MIN(run->shape.count, stretch.count);
+    }
+    bool stored = true;
+    // The destination comes first, because reaching it may move the memory.
+    for (int position = 0; position < OPERAND_COUNT; position++) {
+        const Walk *walk = &walks[position];
+        char **operand = &run->operands[position];
+        if (walk->kind == WALK_MEMORY) {
+            *operand = stored_run(act, walk, run->addresses[position], run->shape.count, !position);
+            run->shape.steps[position] = walk->strides[0] * (int)sizeof(Word);
+            stored &= *operand != NULL;
+        } else if (walk->kind == WALK_QUEUE) {
+            *operand =
+                (char *)(position ? elements->received : elements->sent) + offsetof(Slot, data);
+            run->shape.steps[position] = sizeof(Slot);
+        } else {
+            *operand = (char *)&elements->scalars[walk->scalar];
+        }
+    }
+    return stored;
+}
+
+static bool call_kernel(const Act *act, const Plan *plan, const Run *run) {
+    const Program *program = act->tile->program;
+    Kernel *kernel = run->shape.count < WIDE_LEAST_COUNT
+                         ? program->engine->kernels[plan->opcode].in_order
+                         : kernel_choose(program, plan, &run->shape, run->addresses);
+    char *const *operands = run->operands;
+    if (kernel(&run->shape, operands[0], operands[1], operands[2], operands[3])) return true;
+    act_fault(act, DIVISION_BY_ZERO);
+    return false;
+}
+
+static bool run_one_element(const Act *act, const Plan *plan, Run *run) {
+    uint32_t values[OPERAND_COUNT] = {0};
+    run->shape.count = 1;
+    for (int position = 0; position < OPERAND_COUNT; position++) {
+        const Walk *walk = &plan->walks[position];
+        if (walk->kind != WALK_MEMORY) continue;
+        run->operands[position] = (char *)&values[position];
+        if (position && !memory_load(act, run->addresses[position], walk->words, &values[position]))
+            return false;
+    }
+    return call_kernel(act, plan, run) &&
+           (plan->walks[0].kind != WALK_MEMORY ||
+            memory_store(act, run->addresses[0], plan->walks[0].words, values[0]));
+}
+
+bool elements_run(const Act *act, Elements elements) {
+    const Plan *plan = elements.plan;
+    Run run = {.shape = {.rows = 1, .accumulates = plan_accumulates(plan)}};
+    while (elements.count) {
+        bool stored = find_run(act, &elements, &run);
+        if (!(stored ? call_kernel(act, plan, &run) : run_one_element(act, plan, &run)))
+            return false;
+        elements.first += run.shape.count;
+        elements.count -= run.shape.count;
+        if (elements.received) elements.received += run.shape.count;
+        if (elements.sent) elements.sent += run.shape.count;
+    }
+    return true;
+}

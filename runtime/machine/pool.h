@@ -1,0 +1,15 @@
+// Zeroed memory for a shard's tiles and channels, in huge pages once there is much of it.
+#pragma once
+
+#include <glib.h>
+
+enum { CACHE_LINE = 64 };
+
+typedef struct Pool {
+    GArray *chunks;
+    char *free, *end;
+} Pool;
+
+void *pool_alloc(Pool *pool, size_t size, size_t alignment);
+void pool_release(Pool *pool);
+#define POOL_NEW(pool, Type) ((Type *)pool_alloc(pool, sizeof(Type), _Alignof(Type)))

@@ -1,0 +1,77 @@
+#include "runtime/machine/schedule/border.h"
+
+#include "runtime/machine/fabric/wiring.h"
+
+typedef enum News { NEWS_WAVELETS, NEWS_FREED, NEWS_WHOLE } News;
+
+// It is followed by `slots` Slots, from index `first` on.
+typedef struct __attribute__((packed, aligned(4))) Letter {
+    Path path;
+    uint32_t news, first, slots, count;
+} Letter;
+
+static ChannelEnd *remote_end(Channel *channel) {
+    return channel->remote_writer ? &channel->writer : &channel->reader;
+}
+
+void border_attach(Shard *shard, Channel *channel, const Path *path) {
+    Border *border = POOL_NEW(&shard->pool, Border);
+    *border = (Border){.channel = channel, .path = *path};
+    *remote_end(channel) = (ChannelEnd){.waits = BORDER_ACTOR, .border = border};
+    if (!channel->remote_writer)
+        g_hash_table_insert(shard->borders, channel_key_bits(path->key), channel);
+}
+
+static Letter letter_for(const Border *border) {
+    const Channel *channel = border->channel;
+    if (border->restored)
+        return (Letter){border->path, NEWS_WHOLE, channel->head, channel->capacity, channel->count};
+    bool frees = channel->remote_writer;
+    uint32_t slots = frees ? border->known - channel->count : channel->count - border->known;
+    uint32_t first =
+        channel_index(channel, frees ? channel->head : channel->tail, channel->capacity - slots);
+    return (Letter){border->path, frees ? NEWS_FREED : NEWS_WAVELETS, first, slots, 0};
+}
+
+Time borders_post(Shard *shard, GByteArray **boxes) {
+    Time earliest = NEVER;
+    for (guint i = 0; i < shard->changed_borders->len; i++) {
+        Border *border = shard->changed_borders->pdata[i];
+        Channel *channel = border->channel;
+        Letter letter = letter_for(border);
+        uint32_t row = channel->remote_writer ? border->path.from_y : border->path.key.y;
+        GByteArray *box = boxes[shard->machine->shard_of_row[row]];
+        size_t size = sizeof letter + letter.slots * sizeof(Slot);
+        g_byte_array_set_size(box, box->len + size);
+        Letter *written = memcpy(box->data + box->len - size, &letter, sizeof letter);
+        for (uint32_t k = 0; k < letter.slots; k++)
+            ((Slot *)(written + 1))[k] = channel->slots[channel_index(channel, letter.first, k)];
+        earliest = MIN(earliest, channel->slots[letter.first].stamp & ~STAMP_KIND);
+        border->known = channel->count;
+        border->restored = false;
+        remote_end(channel)->waits = BORDER_ACTOR;
+    }
+    shard->changed_borders->len = 0;
+    return earliest;
+}
+
+void borders_deliver(Shard *shard, const uint8_t *mail, size_t size) {
+    for (const uint8_t *end = mail + size; mail < end;) {
+        const Letter *letter = (const Letter *)mail;
+        const Slot *slots = (const Slot *)(letter + 1);
+        Path path = letter->path;
+        Channel *channel = channel_open(shard, &path);
+        for (uint32_t k = 0; k < letter->slots; k++)
+            channel->slots[channel_index(channel, letter->first, k)] = slots[k];
+        if (letter->news == NEWS_WHOLE) {
+            channel->head = letter->first;
+            channel->count = letter->count;
+            channel->tail = channel_index(channel, letter->first, letter->count);
+        } else {
+            (letter->news == NEWS_FREED ? channel_read : channel_wrote)(shard, channel,
+                                                                        letter->slots);
+        }
+        remote_end(channel)->border->known = channel->count;
+        mail = (const uint8_t *)(slots + letter->slots);
+    }
+}

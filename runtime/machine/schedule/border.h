@@ -1,0 +1,19 @@
+// A channel between two shards has a copy in each. The writer's mails its new wavelets to the
+// reader's, which mails back the slots that it has freed.
+#pragma once
+
+#include "runtime/machine/fabric/channel.h"
+
+struct Border {
+    Channel *channel;
+    Path path;
+    uint32_t known; // the count that the other copy will have once it has read its mail
+    bool restored;  // the reader's copy came from a core, and must be mailed whole
+};
+
+// Makes a Border of the channel's end that is in another shard.
+void border_attach(Shard *shard, Channel *channel, const Path *path);
+
+// Writes the news of the changed borders into the boxes. Returns its earliest stamp, or NEVER.
+Time borders_post(Shard *shard, GByteArray **boxes);
+void borders_deliver(Shard *shard, const uint8_t *mail, size_t size);
