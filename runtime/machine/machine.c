@@ -103,7 +103,8 @@ Machine *machine_new(const Image *image, const MachineOptions *options, Diagnost
 void machine_free(Machine *machine) {
     if (!machine) return;
     for (int i = 0; i < machine->local_count; i++) shard_release(&machine->shards[i]);
-    for (guint i = 0; i < machine->image->kernels->len; i++) program_free(machine->programs[i]);
+    for (guint i = 0; i < machine->image->kernels->len; i++)
+        decoded_program_free(machine->programs[i]);
     team_free(machine->team);
     g_hash_table_unref(machine->fusions);
     g_hash_table_unref(machine->jammed);

@@ -4,7 +4,7 @@
 // What `.state` is set to, to start a filter at the first wavelet that it drops.
 enum { FILTER_STATE_DROPPING = 64 };
 
-CheckedChannel *channel_new(Checker *checker, ChannelKind kind, Node *declarator) {
+CheckedChannel *add_channel(Checker *checker, ChannelKind kind, Node *declarator) {
     CheckedChannel *checked = ARENA_NEW(checker->arena, CheckedChannel, 1);
     *checked = (CheckedChannel){
         .channel = {.kind = kind, .name = declarator->name->text, .span = declarator->span},
@@ -47,7 +47,7 @@ void check_socket(Checker *checker, Node *declarator, Node *type_node) {
         diag_note(checker->diagnostics, socket->channel.span, "it is declared here");
     }
     if (socket) return;
-    socket = channel_new(checker, CHANNEL_SOCKET, declarator);
+    socket = add_channel(checker, CHANNEL_SOCKET, declarator);
     socket->setting = setting;
     socket->channel.typed = type_node;
     socket->channel.type = type;
@@ -106,7 +106,7 @@ void check_fifo(Checker *checker, Node *declarator, Node *type_node) {
     }
     Variable *store = variable_facts(checker, place->variable);
     store->written = store->addressed = true;
-    Channel *fifo = &channel_new(checker, CHANNEL_FIFO, declarator)->channel;
+    Channel *fifo = &add_channel(checker, CHANNEL_FIFO, declarator)->channel;
     fifo->typed = true;
     fifo->type = type;
     fifo->fifo.store = store;
@@ -163,7 +163,7 @@ void check_filter(Checker *checker, Node *declarator) {
 }
 
 void check_stream(Checker *checker, Node *declarator) {
-    if (require_plain(checker, declarator, false)) channel_new(checker, CHANNEL_STREAM, declarator);
+    if (require_plain(checker, declarator, false)) add_channel(checker, CHANNEL_STREAM, declarator);
 }
 
 bool names_channel(const Node *node) {

@@ -233,7 +233,7 @@ void bind_color(Checker *checker, CheckedChannel *socket);
 void report_unknown_settings(Checker *checker, const Source *source);
 
 // channels.c
-CheckedChannel *channel_new(Checker *checker, ChannelKind kind, Node *declarator);
+CheckedChannel *add_channel(Checker *checker, ChannelKind kind, Node *declarator);
 void check_socket(Checker *checker, Node *declarator, Node *type_node);
 void check_fifo(Checker *checker, Node *declarator, Node *type_node);
 void check_filter(Checker *checker, Node *declarator);

@@ -188,7 +188,7 @@ void check_iterator(Checker *checker, Node *node) {
     checker->context = outer;
     node->declaration->channel = NULL;
     if (!valid) return;
-    Channel *iterator = &channel_new(checker, CHANNEL_ITERATOR, node)->channel;
+    Channel *iterator = &add_channel(checker, CHANNEL_ITERATOR, node)->channel;
     iterator->typed = true;
     iterator->type = computing_type(walk.first->type->scalar);
     iterator->walk = walk;

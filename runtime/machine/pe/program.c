@@ -157,6 +157,6 @@ Program *program_new(const Machine *machine, int kernel) {
     return program;
 }
 
-void program_free(Program *program) {
+void decoded_program_free(Program *program) {
     if (program) arena_free(program->arena);
 }

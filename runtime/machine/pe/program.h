@@ -58,7 +58,7 @@ struct Program {
 };
 
 Program *program_new(const Machine *machine, int kernel);
-void program_free(Program *program);
+void decoded_program_free(Program *program);
 
 // The index of the instruction at `address`, or NO_PLACE.
 static inline int program_instruction_at(const Program *program, uint32_t address) {
