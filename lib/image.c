@@ -56,6 +56,12 @@ bool image_read_kernel(Image *image, int index, Diagnostics *diagnostics) {
     return kernel->object;
 }
 
+bool image_read_kernels(Image *image, Diagnostics *diagnostics) {
+    for (guint i = 0; i < image->kernels->len; i++)
+        if (!image_read_kernel(image, (int)i, diagnostics)) return false;
+    return true;
+}
+
 static bool refuse(const Image *image, const char *why, Diagnostics *diagnostics) {
     return diag_error(diagnostics, NO_SPAN, "%s is damaged: %s", image->path, why);
 }
@@ -130,9 +136,7 @@ Image *image_open(GBytes *file, const char *path, Diagnostics *diagnostics) {
 Image *image_load(const char *path, Diagnostics *diagnostics) {
     g_autoptr(GBytes) file = file_map(path, diagnostics);
     g_autoptr(Image) image = file ? read_image(file, path, diagnostics) : NULL;
-    for (guint i = 0; image && i < image->kernels->len; i++)
-        if (!image_read_kernel(image, (int)i, diagnostics)) return NULL;
-    return g_steal_pointer(&image);
+    return image && image_read_kernels(image, diagnostics) ? g_steal_pointer(&image) : NULL;
 }
 
 static bool runs_are_sound(const Layout *layout, uint32_t y, GBytes *runs) {

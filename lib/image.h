@@ -65,6 +65,7 @@ Image *image_load(const char *path, Diagnostics *diagnostics);
 // image_read_kernel.
 Image *image_open(GBytes *file, const char *path, Diagnostics *diagnostics);
 bool image_read_kernel(Image *image, int index, Diagnostics *diagnostics);
+bool image_read_kernels(Image *image, Diagnostics *diagnostics);
 
 // Thread-safe, given diagnostics of the thread's own. Empty bytes for an empty block; NULL for a
 // damaged one. The runs of a ROW_MEMORY block are checked too: each lies on a PE that has a kernel,

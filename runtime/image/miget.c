@@ -2,6 +2,7 @@
 #include "lib/values.h"
 #include "runtime/image/tools.h"
 #include "runtime/image/transfer.h"
+#include "runtime/machine/machine.h"
 
 typedef enum Style { STYLE_TEXT, STYLE_DECIMAL, STYLE_VALUES, STYLE_RAW } Style;
 
@@ -51,13 +52,28 @@ static void print_words(FILE *stream, const Selection *selection, const uint16_t
     }
 }
 
+static bool has_mapped_registers(const Selection *selection) {
+    for (size_t i = 0; i < selection->line_count; i++)
+        if (selection->lines[i].entry->address >= MAPPED_FIRST) return true;
+    return false;
+}
+
+// Only the simulator knows what its registers hold.
+static Machine *wake(Image *image, Diagnostics *diagnostics) {
+    if (!image_read_kernels(image, diagnostics)) return NULL;
+    return machine_new(image, &(MachineOptions){0}, diagnostics);
+}
+
 static uint16_t *fetch(Image *image, const Selection *selection, Style style,
                        Diagnostics *diagnostics) {
     if (style == STYLE_VALUES && !selection->whole_values) {
         diag_error(diagnostics, NO_SPAN, "'values' needs " WORD_DIMENSION " last in order=");
         return NULL;
     }
-    Store store = image_store(image);
+    bool mapped = has_mapped_registers(selection);
+    g_autoptr(Machine) machine = mapped ? wake(image, diagnostics) : NULL;
+    if (mapped && !machine) return NULL;
+    Store store = mapped ? machine_store(image, machine) : image_store(image);
     g_autofree uint16_t *words = symbol_buffer(selection, diagnostics);
     if (!words || !symbol_read(&store, selection, words, diagnostics)) return NULL;
     return g_steal_pointer(&words);

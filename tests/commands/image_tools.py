@@ -4,7 +4,7 @@ import unittest
 from pathlib import Path
 
 import numpy as np
-from support import BIN, SOURCE_ROOT, CommandTest
+from support import BIN, LAYOUT, SOURCE_ROOT, CommandTest
 
 SET = ("miset", "image=image", "out=image", "map=map", "symbol=pe.v", "data=in.bin")
 GET = ("miget", "image=image", "map=map", "symbol=pe.v")
@@ -30,9 +30,9 @@ class Symbols(CommandTest):
         self.command(*GET, "text", "values", status=2)
 
     def test_mapped_registers_are_read_from_the_machine(self):
-        self.paint_mesh()
-        rows = self.command("miget", "image=image", "map=map", "symbol=rowid", "decimal")
-        self.assertEqual(rows.stdout.split(), list("000111"))
+        self.paint({"k.w": "xp param N;\nu16 v[1] address(0x7c45);\n", "bench.paint": LAYOUT},
+                   "W=3", "H=2", "N=1")
+        self.assertEqual(self.command(*GET).stdout, "0 0 0\n1 1 1\n")
 
     def test_mistakes_are_named_and_change_nothing(self):
         self.paint_mesh()
@@ -95,7 +95,7 @@ class Comparing(CommandTest):
 
 class EveryCommand(CommandTest):
     def test_help_version_and_a_bad_word(self):
-        for program in BIN.iterdir():
+        for program in BIN.glob("[!.]*"):
             self.command(program, "--help", says="Usage: ")
             self.command(program, "--version", says="(Scheelite)")
             self.command(program, "nonsense", status=2, says="Command-line error")
