@@ -33,6 +33,7 @@ static const Pass passes[] = {
     {"promote", .whole = promote},
     {"rounding", .whole = find_rounding},
     {"sharing", .whole = find_sharing},
+    {"races", .whole = check_races},
     {"simplify", .each = simplify_routine},
     {"vectorise", .each = vectorise_routine, .optimises = true},
     {"threads", .fallible = allot_threads},

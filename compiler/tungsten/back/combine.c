@@ -112,6 +112,13 @@ static bool fold_destination(const AsmInstruction *maker, AsmInstruction *move) 
     return true;
 }
 
+// What may wait or fault must keep its line, for the report that names it.
+static bool may_share_line(const AsmInstruction *first, const AsmInstruction *second) {
+    const Site *a = first->site, *b = second->site;
+    if (a->line == b->line && a->span.source == b->span.source) return true;
+    return only_computes(first) && first->operands[1].kind != OPERAND_INDEXED;
+}
+
 static bool steps_twice(const AsmInstruction *first, const AsmInstruction *second) {
     return first->operands[1].kind == OPERAND_VECTOR &&
            second->operands[0].kind == OPERAND_VECTOR &&
@@ -135,7 +142,9 @@ static void combine_block(Counts *counts, AsmBlock *block) {
     for (int i = 0; i < combiner.length; i++) {
         AsmInstruction *first = combiner.code[i];
         int reader = first ? find_reader(&combiner, i) : UNSET;
-        if (reader == UNSET || steps_twice(first, combiner.code[reader])) continue;
+        if (reader == UNSET || steps_twice(first, combiner.code[reader]) ||
+            !may_share_line(first, combiner.code[reader]))
+            continue;
         if (fold_source(first, combiner.code[reader]) ||
             fold_destination(first, combiner.code[reader]))
             combiner.code[i] = NULL;

@@ -1,5 +1,6 @@
 // Ends each block with the jumps that its place in the listing calls for.
 #include "compiler/tungsten/back/assembly.h"
+#include "compiler/tungsten/ir/cfg.h"
 
 static AsmBlock *successor(const AsmBlock *block, int index) {
     return block->routine->blocks->pdata[block->source->successors[index]->id];
@@ -57,7 +58,41 @@ static void end_block(Assembly *assembly, Exit exit, const AsmBlock *next) {
     }
 }
 
+// The one move that is all there is to a block on an edge, or NULL.
+static AsmInstruction *lone_move(const AsmBlock *block) {
+    if (block->code->len != 1 || block->source->first->op != IR_JUMP ||
+        block->source->predecessor_count != 1)
+        return NULL;
+    return block->code->pdata[0];
+}
+
+static bool same_operand(const AsmOperand *a, const AsmOperand *b) {
+    return a->kind == b->kind && a->number == b->number && a->value == b->value &&
+           a->symbol == b->symbol;
+}
+
+// A move on an edge out of a branch would need a jump of its own; a predicate does as well.
+static void lift_moves(AsmBlock *block) {
+    AsmInstruction *moves[2] = {lone_move(successor(block, 0)), lone_move(successor(block, 1))};
+    bool same = moves[0] && moves[1] && moves[0]->opcode == moves[1]->opcode &&
+                same_operand(&moves[0]->operands[0], &moves[1]->operands[0]) &&
+                same_operand(&moves[0]->operands[1], &moves[1]->operands[1]);
+    for (int i = 0; i < 2; i++) {
+        AsmBlock *edge = successor(block, i);
+        bool leaves_loop = cfg_depth(edge->source) < cfg_depth(block->source);
+        if (!moves[i] || (!same && (leaves_loop || (moves[!i] && i == 0)))) continue;
+        g_ptr_array_set_size(edge->code, 0);
+        if (!same) {
+            moves[i]->guard = block->exit.guard;
+            moves[i]->negated = block->exit.negated != i;
+        }
+        if (!same || i) g_ptr_array_add(block->code, moves[i]);
+    }
+}
+
 static void lay_out_routine(Assembly *assembly, AsmRoutine *routine) {
+    EACH (AsmBlock, block, routine->blocks)
+        if (block->exit.guard) lift_moves(block);
     keep_empty_circles(routine);
     g_autofree Exit *exits = g_new(Exit, routine->blocks->len);
     int count = 0;

@@ -217,8 +217,30 @@ static void select_routine(Assembly *assembly, AsmRoutine *routine, int stack) {
     }
 }
 
+// Once a loop's variable has been stepped, what counts from it is made to count from the new value,
+// so that the two can share a register.
+static void count_from_stepped(Module *module, Value *value) {
+    bool adds = value->op == OP_ADD16 && ir_is_constant(ir_arg(value, 1));
+    if (!adds && value->op != IR_LOAD && value->op != IR_STORE) return;
+    const Value *phi = ir_arg(value, 0);
+    const Loop *loop = phi->op == IR_PHI ? phi->block->loop : NULL;
+    if (!loop || loop->header != phi->block || !loop->latch) return;
+    Value *next = ir_arg(phi, cfg_predecessor_index(loop->header, loop->latch));
+    if (next->op != OP_ADD16 || ir_arg(next, 0) != phi || !ir_is_constant(ir_arg(next, 1)) ||
+        next->id >= value->id || !cfg_dominates(next->block, value->block))
+        return;
+    uint32_t step = ir_arg(next, 1)->bits;
+    value->args[0] = next;
+    if (adds)
+        value->args[1] = ir_constant(module, WIDTH_16, ir_arg(value, 1)->bits - step);
+    else
+        value->memory.offset = (int16_t)(value->memory.offset - step);
+}
+
 // The copies of a phi need an edge to themselves.
-static void split_edges(Module *module, Routine *routine) {
+static void prepare_phis(Module *module, Routine *routine) {
+    EACH_BLOCK (block, routine)
+        EACH_VALUE (value, block) count_from_stepped(module, value);
     EACH_BLOCK (block, routine)
         for (int i = 0; block->successors[1] && i < 2; i++)
             if (block->successors[i]->first->op == IR_PHI)
@@ -242,7 +264,7 @@ Assembly *select_instructions(Module *module) {
     *assembly = (Assembly){module, .routines = ir_list_new(module), .placed = ir_list_new(module)};
     int served[THREAD_COUNT] = {0};
     EACH (Routine, routine, module->routines) {
-        split_edges(module, routine);
+        prepare_phis(module, routine);
         g_ptr_array_add(assembly->routines, new_routine(module, routine));
         if (routine->task != UNSET && served[routine->task]++ == 1)
             assembly->entries[routine->task] = ir_storage_new(module, "__entry", 1, NULL);

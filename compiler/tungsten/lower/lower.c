@@ -28,11 +28,12 @@ void move_to(Lowering *lowering, Span span) {
         new_site(lowering, span, line)->statement = site->statement;
 }
 
-static bool refuse(Lowering *lowering, Span span, const char *what, int limit) {
+bool past_limit(Lowering *lowering, Span span, const char *what, int limit) {
+    if (lowering->failed) return false;
     Diagnostics *diagnostics = lowering->module->diagnostics;
     const Site *call = lowering->frame.caller;
     while (call && call->caller) call = call->caller;
-    diag_error(diagnostics, call ? call->span : span, "%s past the limit of %d", what, limit);
+    diag_error(diagnostics, call ? call->span : span, "%s: the limit is %d", what, limit);
     if (call) diag_note(diagnostics, span, "the limit was reached here");
     lowering->failed = true;
     return false;
@@ -41,13 +42,16 @@ static bool refuse(Lowering *lowering, Span span, const char *what, int limit) {
 bool descend(Lowering *lowering, Span span) {
     if (lowering->failed) return false;
     if (++lowering->clock > MAX_EXPANSION)
-        return refuse(lowering, span, "with its calls inlined, the kernel has operations",
-                      MAX_EXPANSION);
+        return past_limit(
+            lowering, span,
+            "once its calls are inlined, the kernel has too many statements and expressions",
+            MAX_EXPANSION);
     if (lowering->frame.depth > MAX_CALL_DEPTH)
-        return refuse(lowering, span, "calls nest", MAX_CALL_DEPTH);
+        return past_limit(lowering, span, "calls nest too deeply", MAX_CALL_DEPTH);
     if (lowering->depth >= MAX_LOWERING_DEPTH)
-        return refuse(lowering, span, "through calls, statements and expressions nest",
-                      MAX_LOWERING_DEPTH);
+        return past_limit(lowering, span,
+                          "through calls, statements and expressions nest too deeply",
+                          MAX_LOWERING_DEPTH);
     lowering->depth++;
     return true;
 }

@@ -69,6 +69,7 @@ void survey_program(Lowering *lowering);
 // lower.c
 void move_to(Lowering *lowering, Span span);
 Site *open_statement(Lowering *lowering, Span span);
+bool past_limit(Lowering *lowering, Span span, const char *what, int limit); // returns false
 bool descend(Lowering *lowering, Span span); // false past a limit; else the caller lowers `depth`
 Block *new_block(Lowering *lowering);
 void continue_at(Lowering *lowering, Block *block); // jumps there

@@ -166,8 +166,13 @@ static void lower_parallel(Lowering *lowering, const Stmt *stmt) {
     if (!stmt->block.body) return;
     guint first = lowering->module->storages->len;
     uint32_t start = lowering->clock;
-    for (const Stmt *branch = stmt->block.body; branch; branch = branch->next)
+    int count = 0;
+    for (const Stmt *branch = stmt->block.body; branch; branch = branch->next) {
+        if (++count > MAX_BRANCHES)
+            past_limit(lowering, stmt->span, "this has too many branches", MAX_BRANCHES);
+        if (lowering->failed) return;
         spawn(lowering, ROUTINE_BRANCH, branch, branch->next);
+    }
     emit_bare(lowering, IR_JOIN);
 
     // The branches' arrays all live at once.

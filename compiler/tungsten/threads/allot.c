@@ -161,7 +161,8 @@ static uint32_t allot_within(Allotment *allotment, Routine *routine, Held held) 
     EACH_BLOCK (block, routine)
         EACH_VALUE (value, block)
             if (value->op >= IR_CALL && value->op <= IR_JOIN) g_ptr_array_add(points, value);
-    EACH (Value, point, points) {
+    for (guint i = points->len; i--;) { // from the end, so that splitting a block moves little
+        Value *point = points->pdata[i];
         if (point->op == IR_CALL) plan->used |= allot_within(allotment, point->routine, held);
         if (point->op == IR_JOIN) plan->used |= allot_parallel(allotment, routine, point, held);
     }

@@ -7,6 +7,9 @@
 // No pass may move or merge memory accesses before this.
 void find_sharing(Module *module);
 
+// Under `check`, adds traps for races between branches. Needs find_sharing.
+void check_races(Module *module);
+
 // Makes each spawned routine a microthread, a task, or part of its parent; fills in the joins; and
 // finds whether the module is `independent`. No pass may copy an IR_SPAWN before this.
 bool allot_threads(Module *module);

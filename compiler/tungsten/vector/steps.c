@@ -113,7 +113,14 @@ static bool check_pair(Nest *nest, const Reach *first, const Reach *second, bool
     if (hoisted ? reaches_are_apart(nest, first, second)
                 : same_step || reach_may_precede(nest, first, second))
         return true;
-    return obstruct(nest, "%s depends on %s", access_text(nest, first), access_text(nest, second));
+    const char *early = access_text(nest, first), *late = access_text(nest, second);
+    if (!first->access || !second->access)
+        return obstruct(nest, "a walk over %s may meet %s", early, late);
+    if (first->access->op == IR_STORE)
+        return obstruct(nest, "%s would be written too soon for %s", early, late);
+    if (first->access->site->statement == second->access->site->statement)
+        return obstruct(nest, "%s depends on %s", late, early);
+    return obstruct(nest, "%s may read what %s has written", early, late);
 }
 
 static bool check_steps(Nest *nest, const Step *first, const Step *second) {

@@ -1,0 +1,280 @@
+// Compiles in the search for races between branches.
+//
+// Two small tables, keyed by address, remember recent writes and reads: by which thread, when, and
+// from which line. An earlier access by another thread is in order only if it came before this one
+// started, or if that thread has since signalled and this one has since listened. To signal is to
+// send, or to store to a variable that some loop polls. A full table forgets, so a race may be
+// missed, but none is made up.
+#include "compiler/tungsten/ir/cfg.h"
+#include "compiler/tungsten/ir/effects.h"
+#include "compiler/tungsten/threads/summary.h"
+#include "compiler/tungsten/threads/threads.h"
+
+enum { ENTRIES = 256, FRUGAL_ENTRIES = 16 };
+
+// The words of a table's entry, and of a thread's record.
+enum { ENTRY_TIME = 0, ENTRY_ADDRESS = 2, ENTRY_THREAD, ENTRY_LINE, ENTRY_WORDS = 6 };
+enum { STARTED = 0, SIGNALLED = 2, LISTENED = 4, ADDRESS = 6, LINE, RECORD_WORDS };
+
+typedef struct Watch {
+    Module *module;
+    int *threads;         // by routine id: the branch that it belongs to, from 1; or 0
+    int thread_count;     // including 0
+    GHashTable *polled;   // storages
+    GPtrArray *points;    // the instructions to watch, each followed by its routine
+    const Source *source; // of all the accesses, or NULL if they have several
+    int entries;
+    Storage *clock, *records, *tables[2]; // reads, writes
+    Routine **checkers;                   // by thread, for a read and then for a write
+} Watch;
+
+static void note_polled_loads(Watch *watch, const Loop *loop, const Value *value, bool *seen) {
+    g_autoptr(GPtrArray) work = g_ptr_array_new();
+    g_ptr_array_add(work, (void *)value);
+    EACH (Value, part, work) {
+        if (part->op == IR_LOAD) g_hash_table_add(watch->polled, part->memory.storage);
+        for (int i = 0; i < part->count; i++) {
+            Value *arg = ir_arg(part, i);
+            if (!cfg_in_loop(loop, arg->block) || seen[arg->id]) continue;
+            seen[arg->id] = true;
+            g_ptr_array_add(work, arg);
+        }
+    }
+}
+
+static void add_polled(void *storage, void *value, void *polled) {
+    (void)value;
+    g_hash_table_add(polled, storage);
+}
+
+// A polling loop may decide by what its branches depend on, and by whatever its calls read.
+static void find_polled(Watch *watch, const Routine *routine, const Loop *loop,
+                        const Summary *summaries) {
+    g_autofree bool *seen = g_new0(bool, routine->value_count);
+    for (int i = loop->first; i < loop->first + loop->count; i++) {
+        EACH_VALUE (value, (Block *)routine->blocks->pdata[i]) {
+            if (value->op == IR_BRANCH) note_polled_loads(watch, loop, value, seen);
+            if (value->op == IR_CALL || value->op == IR_SPAWN)
+                g_hash_table_foreach(summaries[value->routine->id].reads, add_polled,
+                                     watch->polled);
+        }
+    }
+}
+
+static bool is_shared_access(const Value *value) {
+    return (value->op == IR_LOAD || value->op == IR_STORE) && value->memory.storage->shared &&
+           value->memory.storage->kind != STORAGE_REGISTERS;
+}
+
+static void find_points(Watch *watch, Routine *routine, int thread, const Summary *summaries) {
+    if (watch->threads[routine->id] != UNSET) return;
+    watch->threads[routine->id] = thread;
+    EACH_BLOCK (block, routine) {
+        EACH_VALUE (value, block) {
+            if (value->op == IR_YIELD) find_polled(watch, routine, block->loop, summaries);
+            if (value->op == IR_CALL) find_points(watch, value->routine, thread, summaries);
+            if (value->op == IR_SPAWN && !is_root(value->routine))
+                find_points(watch, value->routine, watch->thread_count++, summaries);
+            if (value->op != IR_JOIN &&
+                !(thread && (is_shared_access(value) || ir_transfers(value))))
+                continue;
+            g_ptr_array_add(watch->points, value);
+            g_ptr_array_add(watch->points, routine);
+        }
+    }
+}
+
+static Memory record(const Watch *watch, int thread, int field) {
+    return (Memory){watch->records, thread * RECORD_WORDS + field};
+}
+
+static Value *now(const Watch *watch, Builder *builder) {
+    return ir_load(builder, WIDTH_32, (Memory){watch->clock, 0}, NULL);
+}
+
+static Value *tick(const Watch *watch, Builder *builder) {
+    Value *time =
+        ir_binary(builder, OP_ADD32, now(watch, builder), ir_constant(watch->module, WIDTH_32, 1));
+    ir_store(builder, (Memory){watch->clock, 0}, NULL, time);
+    return time;
+}
+
+static Value *either(Builder *builder, Value *predicate, Value *yes, Value *no) {
+    return ir_compute(builder, OP_SELECT16, yes, no, predicate);
+}
+
+// The line of a table's entry, if it is another thread's and is not in order; else 0.
+static Value *pending_line(const Watch *watch, Builder *builder, int thread, Storage *table,
+                           Value *slot) {
+    Value *none = ir_word(builder, 0);
+    Value *time = ir_load(builder, WIDTH_32, (Memory){table, ENTRY_TIME}, slot);
+    Value *other = ir_load(builder, WIDTH_16, (Memory){table, ENTRY_THREAD}, slot);
+    Value *line = ir_load(builder, WIDTH_16, (Memory){table, ENTRY_LINE}, slot);
+    Value *signalled =
+        ir_load(builder, WIDTH_32, record(watch, 0, SIGNALLED),
+                ir_binary(builder, OP_IMUL16, other, ir_word(builder, RECORD_WORDS)));
+    Value *listened = ir_load(builder, WIDTH_32, record(watch, thread, LISTENED), NULL);
+    Value *started = ir_load(builder, WIDTH_32, record(watch, thread, STARTED), NULL);
+    Value *horizon =
+        ir_binary(builder, OP_MAXU32, started, ir_binary(builder, OP_MINU32, signalled, listened));
+    line = either(builder, ir_binary(builder, OP_LTU32, time, horizon), none, line);
+    return either(builder, ir_binary(builder, OP_EQ16, other, ir_word(builder, thread)), none,
+                  line);
+}
+
+static void store_if(Builder *builder, Value *predicate, Memory memory, Value *index,
+                     Value *value) {
+    ir_emit(builder, IR_STORE, WIDTH_NONE, index, value, predicate)->memory = memory;
+}
+
+// Takes ADDRESS and LINE, and leaves in LINE that of a rival access, or 0. It has no branch, so no
+// other task can cut in.
+static Routine *new_checker(const Watch *watch, int thread, bool writes, Site *site) {
+    Routine *routine = ir_routine_new(watch->module, ROUTINE_SUBROUTINE,
+                                      writes ? "check_write" : "check_read", site);
+    Builder *builder = &(Builder){watch->module, routine, ir_entry(routine), NULL, site};
+    Value *address = ir_load(builder, WIDTH_16, record(watch, thread, ADDRESS), NULL);
+    Value *slot =
+        ir_binary(builder, OP_XOR16, address,
+                  ir_binary(builder, OP_UDIV16, address, ir_word(builder, watch->entries)));
+    slot = ir_binary(builder, OP_UMOD16, slot, ir_word(builder, watch->entries));
+    slot = ir_binary(builder, OP_IMUL16, slot, ir_word(builder, ENTRY_WORDS));
+    Value *none = ir_word(builder, 0), *rival = none, *pending[2];
+    for (int kind = 0; kind < 2; kind++) {
+        pending[kind] = pending_line(watch, builder, thread, watch->tables[kind], slot);
+        if (!kind && !writes) continue;
+        Value *known =
+            ir_load(builder, WIDTH_16, (Memory){watch->tables[kind], ENTRY_ADDRESS}, slot);
+        Value *line =
+            either(builder, ir_binary(builder, OP_EQ16, known, address), pending[kind], none);
+        rival = ir_binary(builder, OP_MAXU16, rival, line);
+    }
+    Storage *table = watch->tables[writes];
+    Value *vacant = ir_binary(builder, OP_EQ16, pending[writes], none);
+    store_if(builder, vacant, (Memory){table, ENTRY_TIME}, slot, now(watch, builder));
+    store_if(builder, vacant, (Memory){table, ENTRY_ADDRESS}, slot, address);
+    store_if(builder, vacant, (Memory){table, ENTRY_THREAD}, slot, ir_word(builder, thread));
+    store_if(builder, vacant, (Memory){table, ENTRY_LINE}, slot,
+             ir_load(builder, WIDTH_16, record(watch, thread, LINE), NULL));
+    ir_store(builder, record(watch, thread, LINE), NULL, rival);
+    ir_emit(builder, IR_RETURN, WIDTH_NONE, NULL, NULL, NULL);
+    return routine;
+}
+
+static const char *race_message(const Watch *watch, const Value *access) {
+    Arena *arena = watch->module->arena;
+    const Storage *storage = access->memory.storage;
+    bool writes = access->op == IR_STORE;
+    const char *what = !storage->variable ? "the word at address {1}"
+                       : storage->variable->type->kind == TYPE_SCALAR
+                           ? storage->name
+                           : arena_printf(arena, "word {1} of %s", storage->name);
+    return arena_printf(arena,
+                        "race between parallel branches: %s is %s at %s:%u, and %s at %s%s{0}",
+                        what, writes ? "written" : "read", access->site->span.source->path,
+                        access->site->line, writes ? "used" : "written",
+                        watch->source ? watch->source->path : "line ", watch->source ? ":" : "");
+}
+
+static void watch_access(Watch *watch, Builder *builder, int thread, const Value *access) {
+    bool writes = access->op == IR_STORE;
+    Routine **checker = &watch->checkers[2 * thread + writes];
+    if (!*checker) *checker = new_checker(watch, thread, writes, access->site);
+    Value *word =
+        ir_binary(builder, OP_ADD16, ir_arg(access, 0), ir_word(builder, access->memory.offset));
+    Value *start = ir_address(watch->module, (Memory){access->memory.storage, 0});
+    ir_store(builder, record(watch, thread, ADDRESS), NULL,
+             ir_binary(builder, OP_ADD16, start, word));
+    ir_store(builder, record(watch, thread, LINE), NULL,
+             ir_word(builder, MIN(access->site->line, UINT16_MAX)));
+    ir_emit(builder, IR_CALL, WIDTH_NONE, NULL, NULL, NULL)->routine = *checker;
+    Value *rival = ir_load(builder, WIDTH_16, record(watch, thread, LINE), NULL);
+    Value *line = ir_compute(builder, OP_ZXTD16, rival, NULL, NULL);
+    word = ir_compute(builder, OP_ZXTD16, word, NULL, NULL);
+    Value *trap = ir_emit(builder, IR_TRAP, WIDTH_NONE, line, word,
+                          ir_binary(builder, OP_LTU16, ir_word(builder, 0), rival));
+    trap->message = race_message(watch, access);
+}
+
+static void watch_parallel(const Watch *watch, Routine *routine, Value *join) {
+    int parent = watch->threads[routine->id];
+    Value *first = first_branch(join);
+    Builder before = ir_before(watch->module, routine, first);
+    Builder after = {watch->module, routine, join->block, join->next, join->site};
+    Value *start = tick(watch, &before), *end = tick(watch, &after);
+    ir_store(&before, record(watch, parent, SIGNALLED), NULL, start);
+    ir_store(&after, record(watch, parent, STARTED), NULL, end);
+    for (const Value *spawn = first; spawn != join; spawn = spawn->next) {
+        ir_store(&before, record(watch, watch->threads[spawn->routine->id], STARTED), NULL, start);
+        ir_store(&after, record(watch, watch->threads[spawn->routine->id], SIGNALLED), NULL, end);
+    }
+}
+
+// The compiler's own words, such as those of other checks, race only if the user's do.
+static bool is_checked(const Watch *watch, const Value *point) {
+    if (!is_shared_access(point)) return false;
+    const Storage *storage = point->memory.storage;
+    return !set_overlaps(watch->polled, storage) &&
+           (storage->variable || storage->kind != STORAGE_PLAIN);
+}
+
+static void watch_point(Watch *watch, Routine *routine, Value *point) {
+    int thread = watch->threads[routine->id];
+    Builder builder = ir_before(watch->module, routine, point);
+    if (point->op == IR_JOIN) {
+        watch_parallel(watch, routine, point);
+    } else if (is_checked(watch, point)) {
+        watch_access(watch, &builder, thread, point);
+    } else if (point->memory.storage && !set_overlaps(watch->polled, point->memory.storage)) {
+        return;
+    } else if (point->op == IR_PUT || point->op == IR_STORE) {
+        ir_store(&builder, record(watch, thread, SIGNALLED), NULL, tick(watch, &builder));
+    } else {
+        builder.before = point->next;
+        ir_store(&builder, record(watch, thread, LISTENED), NULL, now(watch, &builder));
+    }
+}
+
+static Storage *shared_words(Module *module, const char *name, uint32_t words) {
+    Storage *storage = ir_storage_new(module, name, words, NULL);
+    storage->shared = true;
+    return storage;
+}
+
+// False if there is nothing to check.
+static bool make_tables(Watch *watch) {
+    Module *module = watch->module;
+    int most = module->frugal ? FRUGAL_ENTRIES : ENTRIES;
+    for (guint i = 0; i < watch->points->len; i += 2) {
+        const Value *point = watch->points->pdata[i];
+        if (!is_checked(watch, point)) continue;
+        const Source *source = point->site->span.source;
+        watch->source = !watch->entries || watch->source == source ? source : NULL;
+        uint32_t words = point->memory.storage->words;
+        watch->entries =
+            MAX(watch->entries, words && words < FRUGAL_ENTRIES ? 4 * FRUGAL_ENTRIES : most);
+    }
+    if (!watch->entries) return false;
+    watch->entries = MIN(watch->entries, most);
+    watch->clock = shared_words(module, "__clock", WIDTH_32);
+    watch->records = shared_words(module, "__threads", watch->thread_count * RECORD_WORDS);
+    watch->tables[0] = shared_words(module, "__reads", watch->entries * ENTRY_WORDS);
+    watch->tables[1] = shared_words(module, "__writes", watch->entries * ENTRY_WORDS);
+    watch->checkers = ARENA_NEW(module->arena, Routine *, 2 * watch->thread_count);
+    return true;
+}
+
+void check_races(Module *module) {
+    if (!module->options->check) return;
+    g_autofree int *threads = g_new(int, module->routines->len);
+    g_autoptr(GHashTable) polled = g_hash_table_new(NULL, NULL);
+    Watch watch = {module, threads, 1, polled, .points = ir_list_new(module)};
+    const Summary *summaries = summarise_routines(module);
+    EACH (Routine, routine, module->routines) threads[routine->id] = UNSET;
+    EACH (Routine, routine, module->routines)
+        if (is_root(routine)) find_points(&watch, routine, 0, summaries);
+    if (!make_tables(&watch)) return;
+    for (guint i = 0; i < watch.points->len; i += 2)
+        watch_point(&watch, watch.points->pdata[i + 1], watch.points->pdata[i]);
+    EACH (Routine, routine, module->routines) cfg_analyse(module, routine);
+}

@@ -1,0 +1,2 @@
+xp a[24573]; // error: it needs 24577 words
+a[24572] <- 1;
