@@ -27,3 +27,6 @@ bool isa_look_up(GString *out, const char *word, Diagnostics *diagnostics);
 
 // The whole table, as the page docs/instructions.md.
 void isa_reference_append(GString *out);
+
+// False if `name` is not spelled like a register. That the register exists is not checked.
+bool yeti_register(const char *name, Operand *operand);

@@ -27,9 +27,9 @@ typedef struct GivenValue {
     bool is_color, used;
 } GivenValue;
 
-#define FOR_STATEMENTS(statement, assembly, first_kind, last_kind)                                 \
-    for (Statement *statement = (assembly)->program.statements; statement;                         \
-         (statement) = (statement)->next)                                                          \
+#define FOR_DECLARATIONS(statement, assembly, first_kind, last_kind)                               \
+    for (Statement *statement = (assembly)->program.declarations; statement;                       \
+         (statement) = (statement)->next_declaration)                                              \
         if ((int)(statement)->kind >= (first_kind) && (statement)->kind <= (last_kind))
 
 #define FOR_NODES(node, list) for (const Node *node = list; node; (node) = (node)->next)

@@ -151,6 +151,6 @@ void build_code(Assembly *assembly) {
     Builder builder = {assembly, messages, numbers};
     for (uint32_t i = 0; i < object->code_count; i++) build_instruction(&builder, i);
     object->messages = arena_copy(object->arena, messages->pdata, messages->len * sizeof(char *));
-    FOR_STATEMENTS (statement, assembly, STATEMENT_INDEPENDENT, STATEMENT_INDEPENDENT)
-        object->independent = true;
+    FOR_DECLARATIONS(statement, assembly, STATEMENT_INDEPENDENT, STATEMENT_INDEPENDENT)
+    object->independent = true;
 }

@@ -26,7 +26,7 @@ void declare_descriptors(Assembly *assembly) {
     object->descriptor_count = number_statements(assembly, STATEMENT_VECTOR, STATEMENT_SEND);
     object->descriptors = ARENA_NEW(object->arena, Descriptor, object->descriptor_count);
     const Statement *holders[DSR_COUNT] = {0};
-    FOR_STATEMENTS (statement, assembly, STATEMENT_VECTOR, STATEMENT_SEND) {
+    FOR_DECLARATIONS(statement, assembly, STATEMENT_VECTOR, STATEMENT_SEND) {
         object->descriptors[statement->index] =
             (Descriptor){.name = keep(assembly, statement->word->name),
                          .kind = DESCRIPTOR_VECTOR + (statement->kind - STATEMENT_VECTOR),
@@ -47,7 +47,7 @@ static int evaluate_loops(Assembly *assembly, const Node *node, int least, int m
     if (count < 1 || count > MAX_RANK)
         return diag_error(assembly->diagnostics, node->span, "a vector has 1 to %d loops",
                           MAX_RANK);
-    FOR_NODES (number, list) numbers[--left] = (int)evaluate_between(assembly, number, least, most);
+    FOR_NODES(number, list) numbers[--left] = (int)evaluate_between(assembly, number, least, most);
     return count;
 }
 
@@ -109,7 +109,7 @@ static void build_transfer(Assembly *assembly, const Statement *statement, Descr
 }
 
 void build_descriptors(Assembly *assembly) {
-    FOR_STATEMENTS (statement, assembly, STATEMENT_VECTOR, STATEMENT_SEND) {
+    FOR_DECLARATIONS(statement, assembly, STATEMENT_VECTOR, STATEMENT_SEND) {
         Descriptor *descriptor = &assembly->object->descriptors[statement->index];
         if (statement->kind == STATEMENT_VECTOR)
             build_vector(assembly, statement, descriptor);

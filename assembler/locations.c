@@ -66,7 +66,7 @@ static const Location *own_location(Assembly *assembly, uint32_t line) {
 }
 
 const Location *statement_location(Assembly *assembly, const Statement *statement) {
-    uint32_t line = span_line((Span){assembly->source, statement->span.end, 0});
+    uint32_t line = line_near(assembly->source, statement->span.end, assembly->last_line);
     if (line != assembly->last_line) {
         uint32_t start = assembly->program.annotations[line];
         const Location *location = start ? annotated_location(assembly, start) : NULL;

@@ -65,6 +65,20 @@ int scan_word(Parser *parser, const char *text, Node **node) {
     return GPOINTER_TO_INT(word) >> CODE_BITS;
 }
 
+uint32_t line_near(const Source *source, uint32_t offset, uint32_t earlier) {
+    const uint32_t *starts = (const uint32_t *)source->line_starts->data;
+    uint32_t line = earlier + 1;
+    if (line < source->line_starts->len && starts[line - 1] <= offset && offset < starts[line])
+        return line;
+    return span_line((Span){source, offset, offset});
+}
+
+void scan_annotation(Parser *parser) {
+    uint32_t start = parser->current.start;
+    parser->annotated_line = line_near(parser->source, start, parser->annotated_line);
+    parser->program->annotations[parser->annotated_line] = start + strlen("//@");
+}
+
 Node *new_node(Parser *parser, NodeKind kind, Span span, const Node *name, Node *children) {
     Node *node = ARENA_NEW(parser->arena, Node, 1);
     *node = (Node){kind, .span = span, .name = name ? name->name : NULL, .children = children};
@@ -87,6 +101,10 @@ Statement *add_statement(Parser *parser, Statement statement) {
     Statement *added = arena_copy(parser->arena, &statement, sizeof statement);
     *parser->tail = added;
     parser->tail = &added->next;
+    if (added->kind != STATEMENT_INSTRUCTION) {
+        *parser->declarations_tail = added;
+        parser->declarations_tail = &added->next_declaration;
+    }
     return added;
 }
 
@@ -156,7 +174,9 @@ static void free_string(void *string) { g_string_free(string, true); }
 
 bool parse_yeti(const Source *source, Arena *arena, Program *program, Diagnostics *diagnostics) {
     g_autoptr(GHashTable) words = new_word_table();
-    Parser parser = {source, arena, diagnostics, program, &program->statements, .words = words};
+    Parser parser = {
+        source,        arena, diagnostics, program, &program->statements, &program->declarations,
+        .words = words};
     *program = (Program){.annotations = ARENA_NEW(arena, uint32_t, source->line_starts->len + 1),
                          .skipped = arena_own(arena, g_string_new(NULL), free_string)};
     yyscan_t scanner = NULL;

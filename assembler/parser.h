@@ -8,18 +8,19 @@ typedef struct Parser {
     Arena *arena;
     Diagnostics *diagnostics;
     Program *program;
-    Statement **tail;
+    Statement **tail, **declarations_tail;
     GHashTable *words; // Yeti's own, to their tokens and codes
-    uint32_t offset;
+    uint32_t offset, annotated_line;
     Span previous, current; // the last two tokens
 } Parser;
 
-// For the scanner. Each returns a token.
+// For the scanner. What these return is a token.
 int scan_word(Parser *parser, const char *text, Node **node);
 int scan_number(Parser *parser, const char *text, Node **node);
 int scan_quoted(Parser *parser, const char *text, Node **node);
 int scan_stack_operand(Parser *parser, OperandKind kind, Node **node);
 int scan_error(Parser *parser, const char *message);
+void scan_annotation(Parser *parser);
 
 // For the grammar.
 Node *new_node(Parser *parser, NodeKind kind, Span span, const Node *name, Node *children);

@@ -1,5 +1,5 @@
 %option reentrant bison-bridge bison-locations prefix="yeti_" extra-type="Parser *"
-%option noyywrap nounput noinput nodefault never-interactive 8bit warn
+%option noyywrap nounput noinput nodefault never-interactive 8bit full warn
 
 %{
 #include "assembler/grammar.tab.h"
@@ -16,7 +16,7 @@
 %%
 
 [ \t\n\f]+                      ;
-"//@".*                         yyextra->program->annotations[span_line(*yylloc)] = yylloc->start + 3;
+"//@".*                         scan_annotation(yyextra);
 "//".*                          ;
 "/*"([^*]|"*"+[^*/])*"*"+"/"    ;
 "/*"([^*]|"*"+[^*/])*"*"*       return scan_error(yyextra, "this comment is never closed");

@@ -18,6 +18,13 @@ static void append_quoted(GString *out, const char *text, char quote) {
 
 void yeti_string_append(GString *out, const char *text) { append_quoted(out, text, '"'); }
 
+bool yeti_register(const char *name, Operand *operand) {
+    Value value = {0};
+    bool found = parse_register(name, &value) && value.kind == VALUE_REGISTER;
+    *operand = value.operand;
+    return found;
+}
+
 void yeti_name_append(GString *out, const char *name) {
     bool plain = !name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_")];
     if (plain && !g_ascii_isdigit(*name) && !parse_register(name, &(Value){0}))
@@ -80,9 +87,8 @@ void operand_append(GString *out, const Object *object, Operand operand) {
 
 static const char *label_at(const Object *object, uint32_t address) {
     uint32_t index = 0;
-    if (!object_index(object, address, &index)) return NULL;
-    const Label *label = object_label_before(object, index);
-    return label && label->instruction == index ? label->name : NULL;
+    bool labelled = object_index(object, address, &index) && object_is_labelled(object, index);
+    return labelled ? object_label_before(object, index)->name : NULL;
 }
 
 static void append_source(GString *out, const Object *object, const Instruction *instruction,

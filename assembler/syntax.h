@@ -89,8 +89,8 @@ typedef struct Statement {
     StatementKind kind;
     int marks;
     Span span;
-    struct Statement *next;
-    Node *word; // its name, or an instruction's mnemonic
+    struct Statement *next, *next_declaration; // the second passes over instructions
+    Node *word;                                // its name, or an instruction's mnemonic
     union {
         struct {
             Node *type; // a name; its `code` is a ScalarType, or RECORD_TYPE
@@ -110,7 +110,7 @@ typedef struct Statement {
 enum { RECORD_TYPE = -1, MAX_NESTING = 1000 };
 
 typedef struct Program {
-    Statement *statements;
+    Statement *statements, *declarations;
     uint32_t *annotations; // for each line, the offset of the text after its `//@`; or 0
     GString *skipped;      // the statements that syntax errors cost
 } Program;
@@ -123,5 +123,8 @@ bool parse_number(const char *text, Value *value);
 
 // False if `text` does not name a register or a queue.
 bool parse_register(const char *text, Value *value);
+
+// The line at `offset`, found quickly if it follows the line `earlier`.
+uint32_t line_near(const Source *source, uint32_t offset, uint32_t earlier);
 
 const char *statement_keyword(StatementKind kind);

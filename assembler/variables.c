@@ -27,6 +27,9 @@ static void build_record(Assembly *assembly, const Statement *statement, GHashTa
         record->members[i] =
             (Member){keep(assembly, member->word->name), build_type(assembly, member, records),
                      item_between(assembly, member->attributes, "offset", 0, record->words, 0)};
+        if (record->members[i].offset + data_type_words(&record->members[i].type, 0) >
+            record->words)
+            diag_error(assembly->diagnostics, member->span, "this runs past the end of its record");
     }
     if (!g_hash_table_insert(records, (char *)record->name, record))
         diag_error(assembly->diagnostics, statement->span, "'%s' is declared twice", record->name);
@@ -71,10 +74,10 @@ void build_variables(Assembly *assembly) {
     number_statements(assembly, STATEMENT_MEMBER, STATEMENT_MEMBER);
     object->record_count = number_statements(assembly, STATEMENT_RECORD, STATEMENT_RECORD);
     object->records = ARENA_NEW(object->arena, Record, object->record_count);
-    FOR_STATEMENTS (statement, assembly, STATEMENT_RECORD, STATEMENT_RECORD)
-        build_record(assembly, statement, records);
+    FOR_DECLARATIONS(statement, assembly, STATEMENT_RECORD, STATEMENT_RECORD)
+    build_record(assembly, statement, records);
     object->variable_count = number_statements(assembly, STATEMENT_VARIABLE, STATEMENT_VARIABLE);
     object->variables = ARENA_NEW(object->arena, Variable, object->variable_count);
-    FOR_STATEMENTS (statement, assembly, STATEMENT_VARIABLE, STATEMENT_VARIABLE)
-        build_variable(assembly, statement, records);
+    FOR_DECLARATIONS(statement, assembly, STATEMENT_VARIABLE, STATEMENT_VARIABLE)
+    build_variable(assembly, statement, records);
 }

@@ -46,6 +46,11 @@ const Label *object_label_before(const Object *object, uint32_t index) {
     return low ? &object->labels[low - 1] : NULL;
 }
 
+bool object_is_labelled(const Object *object, uint32_t index) {
+    const Label *label = object_label_before(object, index);
+    return label && label->instruction == index;
+}
+
 uint32_t data_type_words(const DataType *type, int subscripts) {
     uint64_t words = type->record ? type->record->words : (uint32_t)scalar_info[type->scalar].words;
     for (int i = subscripts; i < type->rank; i++)

@@ -145,7 +145,7 @@ typedef struct Object {
     uint32_t symbol_count, descriptor_count, label_count, message_count;
     Symbol *symbols;
     Descriptor *descriptors;
-    Label *labels; // in the order of the code
+    Label *labels;         // in the order of the code
     const char **messages; // of `trap`
 
     uint32_t record_count, variable_count;
@@ -190,6 +190,7 @@ const char *object_queue_name(const Object *object, int queue, bool input);
 
 // The last label at or before an instruction, or NULL.
 const Label *object_label_before(const Object *object, uint32_t index);
+bool object_is_labelled(const Object *object, uint32_t index);
 
 // Words of the part of a value that is left after `subscripts` subscripts. Past the address space
 // the count stops growing.

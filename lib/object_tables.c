@@ -180,6 +180,7 @@ static void record(Codec *codec, Record *record) {
         string(codec, &member->name);
         data_type(codec, &member->type, record - codec->object->records);
         NUMBER(member->offset, record->words);
+        codec->failed |= member->offset + data_type_words(&member->type, 0) > record->words;
     }
 }
 

@@ -118,6 +118,7 @@ static const Example refused[] = {
     {"jmp 1;", "no instruction starts at this address"},
     {"actvt 9;", "this task is not declared"},
     {"variable sp a[2] at(D0);", "must be in memory"},
+    {"record a size(2) { sp b offset(1); }", "past the end of its record"},
     {"record a size(1) { record a b; }", "no earlier record"},
 };
 

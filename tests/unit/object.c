@@ -1,11 +1,11 @@
 #include "lib/files.h"
 #include "tests/unit/yeti_support.h"
 
-#define SAMPLES SOURCE_ROOT "/tests/samples/"
+#define SAMPLES SOURCE_ROOT "/tests/fuzz/samples/"
 
 static Object *sample_object(void) {
     g_autofree char *text = NULL;
-    ck_assert(g_file_get_contents(SAMPLES "everything.yeti", &text, NULL, NULL));
+    ck_assert(g_file_get_contents(SAMPLES "yeti/everything.yeti", &text, NULL, NULL));
     return assembled(text);
 }
 
@@ -69,7 +69,7 @@ START_TEST(random_forms_of_every_instruction_survive_a_round_trip) {
 START_TEST(the_first_version_of_the_format_still_loads) {
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
     g_autoptr(GBytes) elf =
-        file_read(SAMPLES "everything-1.o", MAX_OBJECT_BYTES, NO_SPAN, diagnostics);
+        file_read(SAMPLES "object/everything-1.o", MAX_OBJECT_BYTES, NO_SPAN, diagnostics);
     g_autoptr(Object) stored = loaded(elf), fresh = sample_object();
     g_autoptr(GString) was = disassemble(stored), is = disassemble(fresh);
     g_string_replace(was, "everything.yeti", "k.yeti", 0);
