@@ -25,6 +25,8 @@ AC_CACHE_CHECK([for a Python with NumPy, for the tests], [ac_cv_path_PYTHON],
     [ac_cv_path_PYTHON=python3], [/usr/bin$PATH_SEPARATOR$PATH])])
 AC_SUBST([PYTHON], [$ac_cv_path_PYTHON])
 
+AC_SEARCH_LIBS([dlopen], [dl])
+
 AC_CANONICAL_HOST
 AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
 

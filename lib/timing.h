@@ -31,6 +31,12 @@ static inline int input_queue_capacity(int queue) { return queue < 2 ? 8 : 4; }
 // An instruction whose predicate is false takes as long.
 int issue_cycles(const Instruction *code, int index);
 
+// How many of those pass before the instruction has any effect.
+static inline int stall_cycles(const Instruction *instruction, int issue) {
+    return issue -
+           (instruction_is_vector(instruction) ? 1 : opcode_info[instruction->opcode].cycles);
+}
+
 // How one operand of a vector instruction is reached.
 typedef struct Access {
     enum { ACCESS_SCALAR, ACCESS_MEMORY, ACCESS_QUEUE } kind;

@@ -2,5 +2,6 @@
 #pragma once
 
 int tungsten_run(int argc, char **argv);
+int tungsten_debug(int argc, char **argv);
 int tungsten_isa(int argc, char **argv);
 int tungsten_env(int argc, char **argv);

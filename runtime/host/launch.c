@@ -21,12 +21,12 @@ static bool are_pairs(const Arguments *arguments, const char *term, GPtrArray *v
     return true;
 }
 
-static Session *build(const Run *run, const char *compiler_word, Diagnostics *diagnostics) {
+static Session *build(const Run *run, Diagnostics *diagnostics) {
     const Arguments *arguments = run->arguments;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_addv(builder, (const char **)argument_list(arguments, "toolflag"));
     if (argument(arguments, "check")) g_strv_builder_add(builder, "check");
-    if (compiler_word) g_strv_builder_add(builder, compiler_word);
+    if (run->insight.debugger) g_strv_builder_add(builder, "debug");
     g_auto(GStrv) words = g_strv_builder_end(builder);
     PaintOptions paint = {
         .settings = argument_list(arguments, "set"),
@@ -62,7 +62,7 @@ static bool select_results(Launch *launch, const char *term, Diagnostics *diagno
     return true;
 }
 
-ExitStatus launch_start(Launch *launch, const Arguments *arguments, const char *compiler_word,
+ExitStatus launch_start(Launch *launch, const Arguments *arguments, const Observer *debugger,
                         Diagnostics *diagnostics) {
     *launch = (Launch){.run = run_new(arguments, diagnostics),
                        .results = g_ptr_array_new_with_free_func((GDestroyNotify)selection_free)};
@@ -72,12 +72,16 @@ ExitStatus launch_start(Launch *launch, const Arguments *arguments, const char *
         !are_pairs(arguments, "out", run->outputs, diagnostics))
         return EXIT_BAD_COMMAND_LINE;
     g_ptr_array_add(run->inputs, (char *)argument(arguments, OPERAND));
+    if (debugger) {
+        run->options.timing = TIMING_EXACT;
+        insight_add_debugger(&run->insight, debugger, &run->options);
+    }
 
-    launch->session = build(run, compiler_word, diagnostics);
+    launch->session = build(run, diagnostics);
     if (!launch->session || !load_inputs(launch, diagnostics) ||
         !select_results(launch, "out", diagnostics) ||
         !select_results(launch, "print", diagnostics) ||
-        !run_attach(run, launch->session->machine, diagnostics))
+        !run_attach(run, launch->session->image, launch->session->machine, diagnostics))
         return run_refuse(run);
     diagnostics_flush(diagnostics);
     return EXIT_DONE;

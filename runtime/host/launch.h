@@ -23,10 +23,9 @@ typedef struct Launch {
     GPtrArray *results; // of Selection: each --out, then each --print
 } Launch;
 
-// Builds the program, with one more word for the compiler unless that is NULL, and loads its
-// inputs.
+// Builds the program, for debugging unless `debugger` is NULL, and loads its inputs.
 // `*launch` must be cleared whatever the status.
-ExitStatus launch_start(Launch *launch, const Arguments *arguments, const char *compiler_word,
+ExitStatus launch_start(Launch *launch, const Arguments *arguments, const Observer *debugger,
                         Diagnostics *diagnostics);
 void launch_clear(Launch *launch);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Launch, launch_clear)

@@ -10,6 +10,7 @@ typedef struct Subcommand {
 
 static const Subcommand subcommands[] = {
     {"run", "build a program, run it and give its results", tungsten_run},
+    {"debug", "stop a program or open a core, and look inside", tungsten_debug},
     {"isa", "look up instructions", tungsten_isa},
     {"env", "print the shell's settings for the make flow and Python", tungsten_env},
     {0},

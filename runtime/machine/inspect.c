@@ -35,6 +35,8 @@ void machine_write(Machine *machine, uint32_t x, uint32_t y, uint32_t address, u
                count * sizeof *words);
 }
 
+uint64_t machine_clock(const Machine *machine) { return machine->now; }
+
 int machine_threads(Machine *machine, uint32_t x, uint32_t y, ThreadView views[THREAD_COUNT]) {
     const Tile *tile = pe_at(machine, x, y);
     int count = 0;

@@ -21,8 +21,10 @@ typedef struct Observer {
     bool (*instruction)(void *context, const ThreadPlace *place);
 
     // Optional. After a transfer, by the task or microthread that made it. It was issued at
-    // place->cycle and ended at `end`; `working` of those cycles moved elements, the rest waited.
-    void (*transfer)(void *context, const ThreadPlace *place, uint64_t end, uint64_t working);
+    // place->cycle and ended at `end`; `working` of those cycles moved elements, the rest waited:
+    // for room if `sending`, else for wavelets. With both ends, the last element decides.
+    void (*transfer)(void *context, const ThreadPlace *place, uint64_t end, uint64_t working,
+                     bool sending);
 
     // Report the instructions of all PEs in time order. Without it, only each thread's are.
     bool in_time_order;
@@ -43,7 +45,11 @@ typedef struct ThreadView {
     int queue;       // when receiving or sending
     uint32_t awaits; // when joining: a set of thread numbers
     uint64_t moved;  // elements of its transfer so far
+    uint64_t issued; // the cycle at which that began, if an observer saw it; else 0
 } ThreadView;
+
+// The cycle at which the last run ended, or the one that a core was written after.
+uint64_t machine_clock(const Machine *machine);
 
 // The threads of the PE that have started and not finished, in order. Returns how many.
 int machine_threads(Machine *machine, uint32_t x, uint32_t y, ThreadView views[THREAD_COUNT]);

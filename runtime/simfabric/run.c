@@ -56,7 +56,8 @@ Run *run_new(const Arguments *arguments, Diagnostics *diagnostics) {
     uint64_t threads = 0;
     if (!argument_number(arguments, "cycles", 1, INT64_MAX, &run->cap, diagnostics) ||
         !argument_number(arguments, "threads", 0, MAX_THREADS, &threads, diagnostics) ||
-        !choose_words(run, diagnostics))
+        !choose_words(run, diagnostics) ||
+        !insight_choose(&run->insight, arguments, &run->options, run->outputs, diagnostics))
         return NULL;
     run->options.threads = (int)threads;
     run->feeds = choose_streams(run, "feed", run->inputs, diagnostics);
@@ -68,13 +69,14 @@ void run_free(Run *run) {
     if (!run) return;
     g_clear_pointer(&run->feeds, g_array_unref);
     g_clear_pointer(&run->collects, g_array_unref);
+    insight_clear(&run->insight);
     g_ptr_array_unref(run->inputs);
     g_ptr_array_unref(run->outputs);
     g_free(run);
 }
 
-bool run_attach(Run *run, Machine *machine, Diagnostics *diagnostics) {
-    bool attached = true;
+bool run_attach(Run *run, const Image *image, Machine *machine, Diagnostics *diagnostics) {
+    bool attached = insight_attach(&run->insight, image, machine, diagnostics);
     for (guint i = 0; i < run->feeds->len; i++)
         attached &= stream_feed(&g_array_index(run->feeds, HostStream, i), machine, diagnostics);
     for (guint i = 0; i < run->collects->len; i++)
@@ -90,6 +92,7 @@ void run_go(Run *run, Machine *machine) {
     progress_start(&run->progress);
     run->outcome = machine_run(machine, run->cap);
     progress_erase(&run->progress);
+    interrupted = false; // the debugger may run on
 }
 
 static ExitStatus status_of(const Run *run) {
@@ -102,10 +105,9 @@ static ExitStatus status_of(const Run *run) {
     }
 }
 
-ExitStatus run_finish(Run *run, G_GNUC_UNUSED const Image *image, Machine *machine,
-                      Diagnostics *diagnostics) {
+ExitStatus run_finish(Run *run, const Image *image, Machine *machine, Diagnostics *diagnostics) {
     machine_explain(machine, diagnostics->text);
-    bool written = true;
+    bool written = insight_finish(&run->insight, image, &run->outcome, diagnostics);
     for (guint i = 0; i < run->collects->len; i++)
         written &=
             stream_collect(&g_array_index(run->collects, HostStream, i), machine, diagnostics);

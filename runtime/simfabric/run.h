@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/machine/machine.h"
+#include "runtime/simfabric/insight.h"
 #include "runtime/simfabric/progress.h"
 
 // clang-format off
@@ -13,7 +14,8 @@
     {"threads", "N", "use at most this many; the usable cores by default", .required = false},     \
     {"allow", "deadlock", "report a deadlock, but exit with 0", .required = false},                \
     {"feed", "X,Y,PORT,COLOR:FILE", "send the file's wavelets in at an edge", .repeats = true},    \
-    {"collect", "X,Y,PORT,COLOR:FILE", "keep the wavelets that leave there", .repeats = true}
+    {"collect", "X,Y,PORT,COLOR:FILE", "keep the wavelets that leave there", .repeats = true},   \
+    INSIGHT_TERMS
 // clang-format on
 
 typedef struct Run {
@@ -23,6 +25,7 @@ typedef struct Run {
     bool allow_deadlock;
     GArray *feeds, *collects; // of HostStream
     Progress progress;
+    Insight insight;
 
     // The files that the run reads and writes. A command adds its own.
     GPtrArray *inputs, *outputs;
@@ -35,8 +38,8 @@ Run *run_new(const Arguments *arguments, Diagnostics *diagnostics);
 void run_free(Run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 
-// Connects the host streams.
-bool run_attach(Run *run, Machine *machine, Diagnostics *diagnostics);
+// Connects the host streams, and what watches the run.
+bool run_attach(Run *run, const Image *image, Machine *machine, Diagnostics *diagnostics);
 
 // Runs to the end, the cap or Ctrl-C, showing progress on a terminal.
 void run_go(Run *run, Machine *machine);

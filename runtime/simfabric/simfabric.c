@@ -13,7 +13,7 @@ static ExitStatus simulate(const Arguments *arguments, Diagnostics *diagnostics)
 
     g_autoptr(Image) image = image_load(path, diagnostics);
     g_autoptr(Machine) machine = image ? machine_new(image, &run->options, diagnostics) : NULL;
-    if (!machine || !run_attach(run, machine, diagnostics)) return run_refuse(run);
+    if (!machine || !run_attach(run, image, machine, diagnostics)) return run_refuse(run);
 
     watch.loaded = g_get_monotonic_time();
     run_go(run, machine);

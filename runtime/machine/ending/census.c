@@ -39,6 +39,7 @@ static void view_transfer(Shard *shard, const Tile *tile, int slot, ThreadView *
     const Transfer *transfer = tile_transfer(tile, slot);
     const Plan *plan = transfer->plan;
     view->moved = transfer->done;
+    if (tile->program->observed) view->issued = tile_issue_times(tile)[slot];
     if (plan->input != NO_QUEUE && !tile->queues[plan->input_end]->count) {
         view->activity = ACTIVITY_RECEIVING;
         view->queue = plan->input;

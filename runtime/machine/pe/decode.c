@@ -95,10 +95,9 @@ void decode(Program *program, GHashTable *fusions) {
     for (uint32_t i = 0, clock = 0; i < object->code_count; i++) {
         const Instruction *instruction = &object->code[i];
         int issue = issue_cycles(object->code, (int)i);
-        int own = instruction_is_vector(instruction) ? 1 : opcode_info[instruction->opcode].cycles;
         firsts[i] = drafts->len;
         program->code[i].starts = clock;
-        program->code[i].acts = clock + issue - own;
+        program->code[i].acts = clock + stall_cycles(instruction, issue);
         program->code[i].ends = clock += issue + expand_instruction(program, i, drafts);
         program->code[i].phases = drafts->len - firsts[i];
         program->longest_run = MAX(program->longest_run, clock);

@@ -163,9 +163,10 @@ static void tell_observer(const Flow *flow) {
     const Observer *observer = act->shard->machine->options.observer;
     Time issued = MIN(tile_issue_times(act->tile)[act->slot], act->now);
     ThreadPlace place = thread_place(act->tile, act->slot, act->instruction, issued);
+    bool sending = flow->out && (!flow->in || transfer_end(0, flow->arrival) < act->now);
     if (observer->transfer)
         observer->transfer(observer->context, &place, act->now,
-                           flow->plan->count * period_of(flow->plan));
+                           flow->plan->count * period_of(flow->plan), sending);
 }
 
 void transfer_advance(Shard *shard, Tile *tile, int slot, Time from, Time limit) {

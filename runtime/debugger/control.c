@@ -1,0 +1,133 @@
+// Running, stepping and stopping. All PEs move in time order, also while one thread is stepped.
+#include "runtime/debugger/state.h"
+
+#include <inttypes.h>
+
+static bool step_is_over(Debugger *debugger, const ThreadPlace *place) {
+    if (debugger->pace == PACE_INSTRUCTION) return true;
+    const Object *object = object_at(debugger, place);
+    if (debugger->pace != PACE_FINISH) {
+        bool same_line = object->locations[place->instruction] == debugger->origin.location &&
+                         place->instruction > debugger->origin.instruction;
+        if (same_line || !starts_statement(object, place->instruction)) return false;
+        if (debugger->pace == PACE_STEP) return true;
+    }
+    g_auto(Focus) focus = focus_on(debugger, place);
+    return focus.frames->len + (debugger->pace == PACE_FINISH) <= debugger->origin_depth;
+}
+
+bool observe_instruction(void *context, const ThreadPlace *place) {
+    Debugger *debugger = context;
+    const ThreadPlace *focus = &debugger->focus.place;
+    bool stepped = debugger->pace && same_pe(place, focus) && place->thread == focus->thread;
+    if (stepped && debugger->passing) {
+        debugger->passing = false;
+        if (place->instruction == focus->instruction) return true;
+    }
+    bool watched = check_watchpoints(debugger, place);
+    debugger->hit = check_breakpoints(debugger, place) || watched;
+    debugger->stopped = debugger->hit || (stepped && step_is_over(debugger, place));
+    if (debugger->stopped) debugger->stop = *place;
+    return !debugger->stopped;
+}
+
+bool load_program(Debugger *debugger) {
+    forget_stack_depths(debugger);
+    debugger->machine = debugger->debuggee.load(debugger->debuggee.context, &debugger->observer,
+                                                &debugger->image, debugger->diagnostics);
+    debugger->started = debugger->ended = debugger->stopped = false;
+    bool is_core = debugger->machine && debugger->image->run_state;
+    if (debugger->machine && !focus_on_trouble(debugger, is_core)) debugger->machine = NULL;
+    if (!debugger->machine) return false;
+    renew_breakpoints(debugger);
+    if (is_core) show_position(debugger);
+    return true;
+}
+
+static void end_run(Debugger *debugger, const Outcome *outcome) {
+    static const char *const endings[] = {[ENDING_FINISHED] = "finished",
+                                          [ENDING_DEADLOCK] = "is deadlocked",
+                                          [ENDING_OUT_OF_CYCLES] = "ran out of cycles",
+                                          [ENDING_FAULT] = "faulted"};
+    debugger->ended = true;
+    check_watchpoints(debugger, NULL);
+    SAY(debugger, "The program %s after %" PRIu64 " cycles.\n", endings[outcome->ending],
+        outcome->cycles);
+    debugger->debuggee.finish(debugger->debuggee.context, debugger->diagnostics);
+    if (outcome->ending == ENDING_FINISHED) {
+        refresh_focus(debugger);
+    } else {
+        focus_on_trouble(debugger, true);
+        show_position(debugger);
+    }
+}
+
+// False if something other than the end of a step stopped the run.
+static bool resume(Debugger *debugger, Pace pace) {
+    const Focus *focus = &debugger->focus;
+    debugger->pace = pace;
+    if (pace) {
+        debugger->origin = *focus_frame(focus);
+        debugger->origin_depth = focus->frames->len - focus->level;
+        debugger->passing = !debugger->stopped || !same_pe(&debugger->stop, &focus->place) ||
+                            debugger->stop.thread != focus->place.thread;
+    }
+    debugger->started = true;
+    debugger->stopped = debugger->hit = false;
+    Outcome outcome = debugger->debuggee.run(debugger->debuggee.context);
+    if (debugger->stopped) {
+        set_focus(debugger, &debugger->stop);
+    } else if (outcome.ending == ENDING_INTERRUPTED) {
+        SAY(debugger, "Interrupted, ");
+        refresh_focus(debugger);
+    } else {
+        end_run(debugger, &outcome);
+    }
+    return debugger->stopped && !debugger->hit;
+}
+
+static bool go(Debugger *debugger, const char *text, Pace pace) {
+    uint64_t count = 0;
+    if (!parse_count(debugger, text, 1, &count)) return false;
+    if (debugger->ended) return COMPLAIN(debugger, "the run has ended; 'run' starts it again");
+    if (pace && !require_frame(debugger)) return false;
+    if (pace && debugger->focus.place.thread < MAIN_TASK)
+        return COMPLAIN(debugger, "a microthread runs one instruction; choose a task to step");
+    while (count--) {
+        bool undisturbed = resume(debugger, pace);
+        if (debugger->ended) break;
+        show_position(debugger);
+        if (pace == PACE_INSTRUCTION) show_instruction(debugger, debugger->focus.place.instruction);
+        if (pace ? !undisturbed : !debugger->stopped) break;
+    }
+    return true;
+}
+
+static bool restart(Debugger *debugger, const char *text) {
+    if (*text) return COMPLAIN(debugger, "the program's arguments go on the command line");
+    return (debugger->machine && !debugger->started) || load_program(debugger);
+}
+
+bool do_run(Debugger *debugger, const char *text) {
+    return restart(debugger, text) && go(debugger, "", PACE_FREE);
+}
+
+bool do_start(Debugger *debugger, const char *text) {
+    if (!restart(debugger, text) || !require_frame(debugger)) return false;
+    const ThreadPlace *place = &debugger->focus.place;
+    if (!starts_statement(object_at(debugger, place), place->instruction))
+        return do_step(debugger, "");
+    show_position(debugger);
+    return true;
+}
+
+bool do_continue(Debugger *debugger, const char *text) { return go(debugger, text, PACE_FREE); }
+bool do_step(Debugger *debugger, const char *text) { return go(debugger, text, PACE_STEP); }
+bool do_next(Debugger *debugger, const char *text) { return go(debugger, text, PACE_NEXT); }
+bool do_stepi(Debugger *debugger, const char *text) { return go(debugger, text, PACE_INSTRUCTION); }
+
+bool do_finish(Debugger *debugger, G_GNUC_UNUSED const char *text) {
+    if (debugger->focus.level + 1 == debugger->focus.frames->len)
+        return COMPLAIN(debugger, "the outermost frame has no caller");
+    return go(debugger, "", PACE_FINISH);
+}

@@ -1,0 +1,183 @@
+// Commands that show values, registers, descriptors, queues and threads.
+#include "assembler/assembler.h"
+#include "runtime/debugger/state.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { WORDS_A_LINE = 8, MOST_WAVELETS = 32 };
+
+static void show_datum(Debugger *debugger, const char *name, const Datum *datum, bool hex) {
+    g_autofree uint16_t *words = read_datum(debugger, &debugger->focus.place, datum);
+    SAY(debugger, "%s = ", name);
+    if (!words)
+        SAY(debugger, "<at 0x%x, which is not in memory>", datum->place.value);
+    else if (datum->variable && datum->variable->indirect && !data_type_words(&datum->type, 0))
+        SAY(debugger, "<an array of unknown length at 0x%x>", datum->place.value);
+    else
+        datum_append(debugger->out, &datum->type, words, hex);
+    SAY(debugger, "\n");
+}
+
+bool do_print(Debugger *debugger, const char *text) {
+    bool hex = g_str_has_prefix(text, "/x");
+    if (hex) text += 2 + strspn(text + 2, " \t");
+    Datum datum;
+    if (!evaluate_datum(debugger, &debugger->focus, text, &datum)) return false;
+    show_datum(debugger, text, &datum, hex);
+    return true;
+}
+
+bool do_examine(Debugger *debugger, const char *text) {
+    uint64_t count = 1;
+    if (*text == '/') {
+        count = g_ascii_strtoull(text + 1, (char **)&text, 10);
+        text += strcspn(text, " \t");
+        text += strspn(text, " \t");
+    }
+    uint32_t address = 0;
+    if (!evaluate_address(debugger, &debugger->focus, text, &address)) return false;
+    count = MAX(count, 1);
+    if (count > MEMORY_WORDS || !is_readable(address, count))
+        return COMPLAIN(debugger, "%" PRIu64 " words from 0x%x are not all in memory", count,
+                        address);
+    g_autofree uint16_t *words = g_new(uint16_t, count);
+    machine_read(debugger->machine, debugger->focus.place.x, debugger->focus.place.y, address,
+                 count, words);
+    for (uint32_t i = 0; i < count; i++) {
+        if (i % WORDS_A_LINE == 0) SAY(debugger, "%s0x%04x:", i ? "\n" : "", address + i);
+        SAY(debugger, " %04x", words[i]);
+    }
+    SAY(debugger, "\n");
+    return true;
+}
+
+static int declared_first(const void *first, const void *second) {
+    const Variable *a = *(const Variable *const *)first, *b = *(const Variable *const *)second;
+    if (a->declared->line == b->declared->line) return strcmp(a->name, b->name);
+    return a->declared->line < b->declared->line ? -1 : 1;
+}
+
+bool info_locals(Debugger *debugger, G_GNUC_UNUSED const char *text) {
+    const Frame *frame = require_frame(debugger);
+    if (!frame) return false;
+    const Object *object = object_at(debugger, &debugger->focus.place);
+    g_autoptr(GPtrArray) visible = g_ptr_array_new();
+    for (Variable *at = object->variables; at < object->variables + object->variable_count; at++)
+        if (at == variable_in_frame(object, frame, at->name)) g_ptr_array_add(visible, at);
+    g_ptr_array_sort(visible, declared_first);
+    for (guint i = 0; i < visible->len; i++) {
+        const Variable *variable = visible->pdata[i];
+        Datum datum;
+        const char *reason = locate_variable(debugger, &debugger->focus, frame, variable, &datum);
+        if (reason)
+            SAY(debugger, "%s = <%s>\n", variable->name, reason);
+        else
+            show_datum(debugger, variable->name, &datum, false);
+    }
+    if (!visible->len) SAY(debugger, "No variables are known here.\n");
+    return true;
+}
+
+static void show_registers(Debugger *debugger, OperandKind kind, int count, int digits) {
+    enum { COLUMNS = 4 };
+    const ThreadPlace *place = &debugger->focus.place;
+    for (int i = 0; i < count; i++) {
+        Operand operand = {kind, i, 0};
+        uint32_t bits =
+            machine_register(debugger->machine, place->x, place->y, place->thread, operand);
+        operand_append(debugger->out, object_at(debugger, place), operand);
+        SAY(debugger, " 0x%0*x", digits, bits);
+        if (kind == OPERAND_REGISTER) SAY(debugger, " %6d", (int16_t)bits);
+        SAY(debugger, "%s", i % COLUMNS == COLUMNS - 1 || i == count - 1 ? "\n" : "   ");
+    }
+}
+
+bool info_registers(Debugger *debugger, G_GNUC_UNUSED const char *text) {
+    if (!require_frame(debugger)) return false;
+    if (debugger->focus.place.thread < MAIN_TASK)
+        return COMPLAIN(debugger, "a microthread has no registers; choose a task");
+    if (!focus_frame(&debugger->focus)->has_registers) SAY(debugger, "In the innermost frame:\n");
+    show_registers(debugger, OPERAND_REGISTER, REGISTER_COUNT, 4);
+    show_registers(debugger, OPERAND_ACCUMULATOR, ACCUMULATOR_COUNT, 8);
+    show_registers(debugger, OPERAND_PREDICATE, PREDICATE_COUNT, 1);
+    for (OperandKind kind = OPERAND_SP; kind <= OPERAND_JTR; kind++)
+        show_registers(debugger, kind, 1, 4);
+    return true;
+}
+
+bool info_descriptors(Debugger *debugger, G_GNUC_UNUSED const char *text) {
+    static const char *const kinds[] = {"vector", "recv", "send"};
+    const ThreadPlace *place = &debugger->focus.place;
+    size_t length = debugger->out->len;
+    for (int number = 0; number < DSR_COUNT; number++) {
+        Descriptor descriptor;
+        uint32_t position = 0;
+        if (!machine_descriptor(debugger->machine, place->x, place->y, number, &descriptor,
+                                &position))
+            continue;
+        SAY(debugger, "T%02x  %s ", number, kinds[descriptor.kind]);
+        descriptor_fields_append(debugger->out, object_at(debugger, place), &descriptor);
+        SAY(debugger, position ? ", at element %u\n" : "\n", position);
+    }
+    if (debugger->out->len == length) SAY(debugger, "No descriptor is loaded.\n");
+    return true;
+}
+
+static void show_queue(Debugger *debugger, int queue, bool output) {
+    const ThreadPlace *place = &debugger->focus.place;
+    const char *name = object_queue_name(object_at(debugger, place), queue, !output);
+    if (!name) return;
+    int color = 0;
+    g_autoptr(GArray) wavelets =
+        machine_queue(debugger->machine, place->x, place->y, output, queue, &color);
+    if (queue < FABRIC_QUEUES)
+        SAY(debugger, "%cQ%d  %s, color %d:", output ? 'O' : 'I', queue, name, color);
+    else
+        SAY(debugger, "FQ%d  %s:", queue - FABRIC_QUEUES, name);
+    for (guint i = 0; i < MIN(wavelets->len, MOST_WAVELETS); i++)
+        SAY(debugger, " 0x%08x", g_array_index(wavelets, uint32_t, i));
+    if (wavelets->len > MOST_WAVELETS) SAY(debugger, " and %u more", wavelets->len - MOST_WAVELETS);
+    SAY(debugger, "%s\n", wavelets->len ? "" : " empty");
+}
+
+bool info_queues(Debugger *debugger, G_GNUC_UNUSED const char *text) {
+    size_t length = debugger->out->len;
+    for (int queue = 0; queue < QUEUE_COUNT; queue++) show_queue(debugger, queue, false);
+    for (int queue = 0; queue < FABRIC_QUEUES; queue++) show_queue(debugger, queue, true);
+    if (debugger->out->len == length) SAY(debugger, "This kernel has no queues.\n");
+    return true;
+}
+
+static void append_activity(Debugger *debugger, const ThreadView *view) {
+    const Object *object = object_at(debugger, &view->place);
+    bool input = view->activity == ACTIVITY_RECEIVING;
+    if (input || view->activity == ACTIVITY_SENDING) {
+        SAY(debugger, "%s on %s, %" PRIu64 " so far", input ? "receiving" : "sending",
+            object_queue_name(object, view->queue, input), view->moved);
+    } else if (view->activity == ACTIVITY_JOINING) {
+        SAY(debugger, "joining");
+        for (int thread = 0; thread < THREAD_COUNT; thread++)
+            if (view->awaits >> thread & 1) SAY(debugger, " %d", thread);
+    } else {
+        SAY(debugger, "%s", view->activity == ACTIVITY_FAULTED ? "faulted" : "running");
+    }
+}
+
+bool info_threads(Debugger *debugger, G_GNUC_UNUSED const char *text) {
+    const ThreadPlace *place = &debugger->focus.place;
+    const Object *object = object_at(debugger, place);
+    ThreadView views[THREAD_COUNT];
+    int count = machine_threads(debugger->machine, place->x, place->y, views);
+    if (!count) SAY(debugger, "No thread is under way.\n");
+    for (int i = 0; i < count; i++) {
+        int thread = views[i].place.thread;
+        SAY(debugger, "%c %2d  %s: ", thread == place->thread ? '*' : ' ', thread,
+            thread < MAIN_TASK ? "microthread" : object->tasks[thread].name);
+        append_activity(debugger, &views[i]);
+        SAY(debugger, "%s, at ", views[i].endless ? ", endless" : "");
+        location_append(debugger->out, object->locations[views[i].place.instruction]);
+        SAY(debugger, "\n");
+    }
+    return true;
+}

@@ -1,0 +1,125 @@
+// What a name means in a frame. Where a value may be stale or overwritten, it is refused.
+#include "assembler/assembler.h"
+#include "runtime/debugger/state.h"
+
+static bool belongs_to(const Variable *variable, const Frame *frame) {
+    return g_strcmp0(variable->declared->function, frame->location->function) == 0 &&
+           variable->declared->caller == frame->location->caller;
+}
+
+const Variable *variable_in_frame(const Object *object, const Frame *frame, const char *name) {
+    const Variable *best = NULL;
+    for (uint32_t i = 0; i < object->variable_count; i++) {
+        const Variable *variable = &object->variables[i];
+        if (variable->first <= frame->instruction && frame->instruction < variable->end &&
+            g_str_equal(variable->name, name) && belongs_to(variable, frame) &&
+            (!best || variable->end - variable->first <= best->end - best->first))
+            best = variable;
+    }
+    return best;
+}
+
+// The compiler answers for registers only where a statement starts or a thread can stop by itself.
+static bool is_settled(const Object *object, uint32_t index) {
+    const Instruction *instruction = &object->code[index];
+    return object->statements[index] || !has_statement_marks(object) ||
+           instruction_is_vector(instruction) || !opcode_info[instruction->opcode].computes;
+}
+
+static uint16_t read_word(Debugger *debugger, const Focus *focus, Operand place) {
+    Datum word = {{.scalar = SCALAR_U16}, .place = place};
+    g_autofree uint16_t *words = read_datum(debugger, &focus->place, &word);
+    return words ? *words : UINT16_MAX; // an address that is out of reach in its turn
+}
+
+const char *locate_variable(Debugger *debugger, const Focus *focus, const Frame *frame,
+                            const Variable *variable, Datum *datum) {
+    Operand place = variable->place;
+    if (place.kind == OPERAND_NONE) return "its value is not kept at this point";
+    if (place.kind == OPERAND_STACK) {
+        if (!frame || frame->sp == NO_SP) return "its task has moved on";
+        place = (Operand){OPERAND_MEMORY, 0, (uint16_t)(frame->sp + place.value)};
+    } else if (place.kind != OPERAND_MEMORY && place.kind != OPERAND_IMMEDIATE) {
+        if (!frame || !frame->has_registers) return "its register may have been used again";
+        if (!is_settled(object_at(debugger, &focus->place), frame->instruction))
+            return "the thread is in the middle of a statement";
+    }
+    if (place.kind == OPERAND_INDEXED) {
+        uint16_t base = read_word(debugger, focus, (Operand){OPERAND_REGISTER, place.number, 0});
+        place = (Operand){OPERAND_MEMORY, 0, (uint16_t)(base + place.value)};
+    }
+    if (variable->indirect) place = (Operand){OPERAND_MEMORY, 0, read_word(debugger, focus, place)};
+    *datum = (Datum){variable->type, place, variable};
+    return NULL;
+}
+
+static const Variable *global_variable(const Object *object, const char *name) {
+    for (uint32_t i = 0; i < object->variable_count; i++) {
+        const Variable *variable = &object->variables[i];
+        if (!variable->declared->function && !variable->first &&
+            variable->end == object->code_count && g_str_equal(variable->name, name))
+            return variable;
+    }
+    return NULL;
+}
+
+static bool is_variable_name(const Object *object, const char *name) {
+    for (uint32_t i = 0; i < object->variable_count; i++)
+        if (g_str_equal(object->variables[i].name, name)) return true;
+    return false;
+}
+
+// A local symbol that is named like a variable is only its storage, and knows nothing of scopes.
+static const Symbol *find_symbol(const Object *object, const char *name) {
+    for (const Symbol *at = object->symbols; at < object->symbols + object->symbol_count; at++)
+        if (g_str_equal(at->name, name))
+            return at->local && is_variable_name(object, name) ? NULL : at;
+    return NULL;
+}
+
+static bool report_unknown(Debugger *debugger, const Object *object, const char *name) {
+    if (is_variable_name(object, name))
+        return COMPLAIN(debugger, "'%s' is not in scope here", name);
+    Suggestion suggestion = {.wanted = name};
+    for (uint32_t i = 0; i < object->variable_count; i++)
+        suggestion_offer(&suggestion, object->variables[i].name);
+    for (uint32_t i = 0; i < object->symbol_count; i++)
+        suggestion_offer(&suggestion, object->symbols[i].name);
+    COMPLAIN(debugger, "this PE has nothing named '%s'", name);
+    diag_suggest(debugger->diagnostics, &suggestion);
+    if (!suggestion.best && !object->variable_count && debugger->image->path)
+        diag_hint(debugger->diagnostics, "for local variables, paint with 'toolflag w debug'");
+    return false;
+}
+
+static bool look_up_register(Debugger *debugger, const Focus *focus, Operand place, Datum *datum) {
+    const Frame *frame = focus_frame(focus);
+    if (!frame || !frame->has_registers)
+        return COMPLAIN(debugger, "only a task's innermost subroutine has registers");
+    bool wide = place.kind == OPERAND_PAIR || place.kind == OPERAND_ACCUMULATOR;
+    *datum = (Datum){{.scalar = wide ? SCALAR_S32 : SCALAR_S16}, .place = place};
+    const char *flaw = variable_flaw(&(Variable){.type = datum->type, .place = place});
+    return !flaw || COMPLAIN(debugger, "%s", flaw);
+}
+
+bool look_up(Debugger *debugger, const Focus *focus, const char *name, Datum *datum) {
+    const Object *object = object_at(debugger, &focus->place);
+    const Frame *frame = focus_frame(focus);
+    const Variable *variable = frame ? variable_in_frame(object, frame, name) : NULL;
+    if (!variable) variable = global_variable(object, name);
+    const Symbol *symbol = variable ? NULL : find_symbol(object, name);
+    if (symbol) {
+        *datum = (Datum){symbol_type(symbol), {OPERAND_MEMORY, 0, symbol->address}, NULL};
+        return true;
+    }
+    if (!variable && frame) {
+        frame = &g_array_index(focus->frames, Frame, focus->frames->len - 1);
+        if (!frame->location->function) variable = variable_in_frame(object, frame, name);
+    }
+    Operand place = {0};
+    if (!variable && yeti_register(name + (*name == '$'), &place) && place.kind != OPERAND_DSR)
+        return look_up_register(debugger, focus, place, datum);
+    if (!variable) return report_unknown(debugger, object, name);
+    const char *reason = locate_variable(debugger, focus, frame, variable, datum);
+    return !reason || COMPLAIN(debugger, "'%s' is not available: %s", name, reason);
+}

@@ -1,0 +1,138 @@
+// Where a breakpoint goes: FILE:LINE, LINE, a function, a label, or *ADDRESS.
+#include "runtime/debugger/state.h"
+
+#include <string.h>
+
+typedef struct Search {
+    const Debugger *debugger;
+    const char *name; // a file, a function or a label
+    uint32_t number;  // a line or an address
+} Search;
+
+// Sets the flags of the instructions that it finds, and says whether there were any.
+typedef bool Marker(const Search *search, const Object *object, bool *marks);
+
+static bool is_file(const char *path, const char *name) {
+    if (!g_str_has_suffix(path, name)) return false;
+    size_t before = strlen(path) - strlen(name);
+    return !before || path[before - 1] == '/';
+}
+
+static bool is_line(const Search *search, const Location *location) {
+    return location->line == search->number && is_file(location->file, search->name);
+}
+
+// Of statements that follow one another on the line, only the first.
+static bool mark_statements(const Search *search, const Object *object, bool *marks) {
+    bool found = false;
+    const Location *previous = NULL;
+    for (uint32_t i = 0; i < object->code_count; i++) {
+        if (!instruction_falls_through(&object->code[i ? i - 1 : 0])) previous = NULL;
+        if (!starts_statement(object, i)) continue;
+        if (object->locations[i] != previous && is_line(search, object->locations[i]))
+            found = marks[i] = true;
+        previous = object->locations[i];
+    }
+    return found;
+}
+
+// Marks the first statement of each copy that inlining has made, where `level` finds the Location
+// that tells the copies apart.
+static bool mark_entries(const Search *search, const Object *object, bool *marks,
+                         bool (*level)(const Search *search, const Location *location)) {
+    g_autoptr(GHashTable) copies = g_hash_table_new(NULL, NULL);
+    for (uint32_t i = 0; i < object->code_count; i++)
+        for (const Location *at = object->locations[i]; at; at = at->caller)
+            if (level(search, at) && starts_statement(object, i) &&
+                g_hash_table_add(copies, (void *)at->caller))
+                marks[i] = true;
+    return g_hash_table_size(copies) > 0;
+}
+
+static bool mark_line(const Search *search, const Object *object, bool *marks) {
+    return mark_statements(search, object, marks) || mark_entries(search, object, marks, is_line);
+}
+
+static bool is_function(const Search *search, const Location *location) {
+    return g_strcmp0(location->function, search->name) == 0;
+}
+
+static bool mark_name(const Search *search, const Object *object, bool *marks) {
+    if (mark_entries(search, object, marks, is_function)) return true;
+    for (uint32_t i = 0; i < object->label_count; i++)
+        if (g_str_equal(object->labels[i].name, search->name))
+            return marks[object->labels[i].instruction] = true;
+    return false;
+}
+
+// An address means something only in one kernel.
+static bool mark_address(const Search *search, const Object *object, bool *marks) {
+    uint32_t index = 0;
+    if (object != object_at(search->debugger, &search->debugger->focus.place) ||
+        !object_index(object, search->number, &index))
+        return false;
+    return marks[index] = true;
+}
+
+static bool **mark_kernels(const Search *search, Marker *marker) {
+    const Image *image = search->debugger->image;
+    bool **marks = g_new0(bool *, image->kernels->len + 1), found = false;
+    for (guint kernel = 0; kernel < image->kernels->len; kernel++) {
+        const Object *object = image_kernel(image, (int)kernel)->object;
+        marks[kernel] = g_new0(bool, object->code_count);
+        found |= marker(search, object, marks[kernel]);
+    }
+    if (!found) g_clear_pointer(&marks, marks_free);
+    return marks;
+}
+
+void marks_free(bool **marks) {
+    for (bool **kernel = marks; kernel && *kernel; kernel++) g_free(*kernel);
+    g_free(marks);
+}
+
+// The first line of the file, from the wanted one on, that has a statement; or 0.
+static uint32_t line_with_code(const Search *search) {
+    const Image *image = search->debugger->image;
+    uint32_t best = 0;
+    for (guint kernel = 0; kernel < image->kernels->len; kernel++) {
+        const Object *object = image_kernel(image, (int)kernel)->object;
+        for (uint32_t i = 0; i < object->code_count; i++)
+            for (const Location *at = object->locations[i]; at; at = at->caller)
+                if (at->line >= search->number && (!best || at->line < best) &&
+                    is_file(at->file, search->name) && starts_statement(object, i))
+                    best = at->line;
+    }
+    return best;
+}
+
+static bool **resolve_line(Debugger *debugger, const char *file, uint32_t line) {
+    Search search = {debugger, file, line};
+    search.number = line_with_code(&search);
+    if (!search.number) {
+        COMPLAIN(debugger, "there is no code at or after %s:%u", file, line);
+        return NULL;
+    }
+    if (search.number != line)
+        SAY(debugger, "Line %u has no code; taking line %u.\n", line, search.number);
+    return mark_kernels(&search, mark_line);
+}
+
+bool **resolve_place(Debugger *debugger, const char *text) {
+    const char *colon = strrchr(text, ':');
+    uint64_t line = 0;
+    if (colon && g_ascii_string_to_unsigned(colon + 1, 10, 1, UINT32_MAX, &line, NULL)) {
+        g_autofree char *file = g_strndup(text, colon - text);
+        return resolve_line(debugger, file, line);
+    }
+    Search search = {debugger, text, 0};
+    if (*text == '*' && !evaluate_address(debugger, &debugger->focus, text + 1, &search.number))
+        return NULL;
+    bool **marks = mark_kernels(&search, *text == '*' ? mark_address : mark_name);
+    if (!marks)
+        COMPLAIN(debugger,
+                 *text == '*' ? "no instruction starts at %s"
+                              : "no function or label is named '%s'",
+                 text + (*text == '*'));
+    return marks;
+}

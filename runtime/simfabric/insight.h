@@ -1,0 +1,39 @@
+// The options that watch a run. With none of them the machine gets no observer, and pays nothing.
+#pragma once
+
+#include "runtime/profile/profile.h"
+#include "runtime/profile/trace.h"
+
+// clang-format off
+#define INSIGHT_TERMS                                                                              \
+    {.name = "profile", .help = "print the hottest source lines and instructions"},                \
+    {"profile-out", "FILE", "write the whole profile there", .required = false},                   \
+    {"trace", "FILE", "write a Chrome trace, for Perfetto", .required = false},                    \
+    {"trace-area", "X,Y,W,H", "the PEs to trace; the first 32 x 32 by default", .required = false},\
+    {"trace-cycles", "FROM,TO", "the cycles to trace", .required = false}
+// clang-format on
+
+typedef struct Insight {
+    const Arguments *arguments;
+    TraceWindow window;
+    Observer observer;
+    const Observer *debugger; // asked first, whether to stop; or NULL
+    Timeline *timeline;
+    Profile *profile;
+    Trace *trace;
+} Insight;
+
+// Reads the options, and adds the files that they name to `outputs`. `*insight` must stay where it
+// is. False if the command line is at fault.
+bool insight_choose(Insight *insight, const Arguments *arguments, MachineOptions *options,
+                    GPtrArray *outputs, Diagnostics *diagnostics);
+void insight_add_debugger(Insight *insight, const Observer *debugger, MachineOptions *options);
+void insight_clear(Insight *insight);
+
+// Before the run.
+bool insight_attach(Insight *insight, const Image *image, Machine *machine,
+                    Diagnostics *diagnostics);
+
+// After it: prints and writes what was asked for.
+bool insight_finish(Insight *insight, const Image *image, const Outcome *outcome,
+                    Diagnostics *diagnostics);
