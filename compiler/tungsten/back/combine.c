@@ -114,9 +114,8 @@ static bool fold_destination(const AsmInstruction *maker, AsmInstruction *move) 
 
 // What may wait or fault must keep its line, for the report that names it.
 static bool may_share_line(const AsmInstruction *first, const AsmInstruction *second) {
-    const Site *a = first->site, *b = second->site;
-    if (a->line == b->line && a->span.source == b->span.source) return true;
-    return only_computes(first) && first->operands[1].kind != OPERAND_INDEXED;
+    return ir_same_line(first->site, second->site) ||
+           (only_computes(first) && first->operands[1].kind != OPERAND_INDEXED);
 }
 
 static bool steps_twice(const AsmInstruction *first, const AsmInstruction *second) {

@@ -31,6 +31,10 @@ typedef struct Site {
     struct Local *locals;      // the variables in scope, latest first; only for the debugger
 } Site;
 
+static inline bool ir_same_line(const Site *first, const Site *second) {
+    return first->line == second->line && first->span.source == second->span.source;
+}
+
 // Memory
 
 typedef enum StorageKind {

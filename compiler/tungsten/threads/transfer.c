@@ -13,7 +13,9 @@ static bool is_last_act(const Value *value) {
 
 // Whether `value` serves only `user`, and can be put off until there.
 static bool can_join(const Value *value, const Value *user, const uint32_t *uses) {
-    if (value->block != user->block || uses[value->id] != 1) return false;
+    if (value->block != user->block || uses[value->id] != 1 ||
+        !ir_same_line(value->site, user->site))
+        return false;
     for (const Value *between = value->next; between != user; between = between->next)
         if (ir_has_effects(between) || (between->op == IR_LOAD && between->memory.storage->shared))
             return false;

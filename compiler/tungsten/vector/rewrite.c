@@ -91,11 +91,23 @@ static void fill_walks(Rewriter *rewriter, const Step *step, Value *vector) {
     vector->vector->rank = rank;
 }
 
+// A report of a wait names the line of the transfer, or the loop's if there are two such lines.
+static Site *site_of(const Nest *nest, const Step *step) {
+    Site *site = NULL;
+    for (const Tap *tap = step->taps; tap < step->taps + OPERAND_COUNT; tap++) {
+        if (tap->kind != LANE_CHANNEL) continue;
+        if (site && !ir_same_line(site, tap->value->site)) return nest->body->last->site;
+        site = tap->value->site;
+    }
+    if (site) return site;
+    bool operates =
+        ir_computes(step->origin) && step->opcode != ir_move_opcode(step->origin->width);
+    return (operates || !step->sink ? step->origin : step->sink)->site;
+}
+
 static void emit_step(Rewriter *rewriter, const Step *step) {
     Builder *builder = &rewriter->builder;
-    builder->site = (step->sink ? step->sink : step->origin)->site;
-    if (step->origin->block == rewriter->nest->body && ir_computes(step->origin))
-        builder->site = step->origin->site;
+    builder->site = site_of(rewriter->nest, step);
     Value *vector = ir_vector(builder, step->opcode);
     Builder after = *builder;
     builder->before = vector;
