@@ -167,6 +167,12 @@ static Variable *shared_with_overlay(Checker *checker, const Node *declarator, c
     return first;
 }
 
+static bool is_pinned(const Node *declarator) {
+    FOR_EACH_NODE(clause, declarator->clauses)
+    if (is_named(clause, "address") && !clause->takes_address) return true;
+    return false;
+}
+
 static Variable *check_variable(Checker *checker, Node *declarator, const Type *type) {
     const char *name = declarator->name->text;
     if (type->words > MEMORY_WORDS) {
@@ -175,7 +181,8 @@ static Variable *check_variable(Checker *checker, Node *declarator, const Type *
                    type->words == MAX_TYPE_WORDS ? "over " : "", type->words, MEMORY_WORDS);
         return NULL;
     }
-    bool exported = checker->context.at_file_level && type->kind != TYPE_SCALAR;
+    bool exported =
+        checker->context.at_file_level && (type->kind != TYPE_SCALAR || is_pinned(declarator));
     Variable *variable = exported ? shared_with_overlay(checker, declarator, type) : NULL;
     if (!variable) {
         variable = variable_new(checker, name, declarator->span, type);

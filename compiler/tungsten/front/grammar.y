@@ -304,8 +304,8 @@ statement:
   | attributes governed                        { $$ = NODE2(ATTRIBUTED, @1, $1.first, $2); }
   | PRAGMA pragma_words PRAGMA_END governed
         { $$ = NODE2(ATTRIBUTED, @2, pragma_attribute(parser, $2.first, @2), $4); }
-  | error ';'                                  { $$ = NODE0(BLOCK, @2); }
-  | error block                                { $$ = $2; }
+  | error ';'                                  { $$ = NODE0(BLOCK, @2); yyerrok; }
+  | error block                                { $$ = $2; yyerrok; }
   ;
 
 governed: statement | declaration | function;

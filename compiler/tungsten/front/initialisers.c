@@ -115,14 +115,9 @@ static void fill_list(Checker *checker, GArray *words, const Place *place, Node 
                    type_name(checker->arena, place->type));
 }
 
-// The image sets a file-level array, and whatever is pinned at file level.
-static bool is_set_by_image(const Variable *variable) {
-    return variable->exported || (variable->file_level && variable->address != UNSET);
-}
-
 static void fill(Checker *checker, Variable *variable, Node *initialiser) {
     g_autoptr(GArray) words = g_array_new(false, true, sizeof(uint16_t));
-    Stmt *block = is_set_by_image(variable) ? NULL : emit(checker, STMT_BLOCK, initialiser->span);
+    Stmt *block = variable->exported ? NULL : emit(checker, STMT_BLOCK, initialiser->span);
     const Place *whole = place_whole(checker, variable);
     if (variable->type->kind == TYPE_SCALAR)
         fill_scalar(checker, words, whole, initialiser);
@@ -146,7 +141,7 @@ static void fill(Checker *checker, Variable *variable, Node *initialiser) {
 
 void check_initialiser(Checker *checker, Variable *variable, Node *initialiser) {
     bool is_scalar = variable->type->kind == TYPE_SCALAR;
-    if (is_scalar ? is_set_by_image(variable) : initialiser->kind == NODE_LIST) {
+    if (is_scalar ? variable->exported : initialiser->kind == NODE_LIST) {
         fill(checker, variable, initialiser);
         return;
     }

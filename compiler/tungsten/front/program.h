@@ -31,7 +31,7 @@ typedef struct Variable {
     const Function *owner; // NULL outside functions
 
     bool file_level;
-    bool exported;     // a file-level array or record, which the host may fill and read
+    bool exported;     // a file-level array, record or pinned scalar: the host can reach it
     bool by_reference; // an array or record parameter: it stands for the caller's place
     bool in_function;  // some function other than its owner names it
     bool written;      // named as a destination, or passed to a parameter that is written

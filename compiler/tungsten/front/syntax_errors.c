@@ -91,6 +91,8 @@ void report_syntax_error(Parser *parser, const Expectation *expected) {
     int index = MIN(parser->next, (int)parser->tokens->len) - 1;
     const Token *token = token_at(parser, index), *before = token_at(parser, index - 1);
     Span span = token_span(parser, token);
+    // Recovery from an earlier error may have skipped the `if` that this belongs to.
+    if (token->kind == TOKEN_ELSE && diagnostics->errors) return;
     g_autofree char *found = describe(parser, token), *wanted = describe_expected(expected);
     bool starts_line = span_line(span) > span_line(token_span(parser, before));
 
