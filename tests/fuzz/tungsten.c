@@ -1,0 +1,24 @@
+// Any text is refused with an error, or compiles to Yeti that the assembler takes.
+#include "assembler/assembler.h"
+#include "compiler/tungsten/compile.h"
+#include "lib/source.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static const Setting settings[] = {{.name = "rx", .value = "1"}, {.name = "tx", .value = "2"}};
+    g_autoptr(Diagnostics) diagnostics = diagnostics_new();
+    g_autoptr(Source) source = source_from_text("k.w", (const char *)data, size, diagnostics);
+    if (!source) return 0;
+    CompileOptions options = {.settings = settings,
+                              .setting_count =
+                                  strstr(source->text, "socket") ? G_N_ELEMENTS(settings) : 0,
+                              .unoptimised = size % 4 == 1,
+                              .check = size % 4 == 2,
+                              .remarks = size % 4 == 3};
+    g_autoptr(GString) yeti = compile_tungsten(source, &options, diagnostics);
+    g_assert(!yeti == !!diagnostics->errors);
+    if (!yeti) return 0;
+    g_autoptr(Source) listing = source_from_text("k.yeti", yeti->str, yeti->len, diagnostics);
+    g_autoptr(Object) object = listing ? assemble(listing, NULL, diagnostics) : NULL;
+    if (!object) g_error("%s%s", yeti->str, diagnostics->text->str);
+    return 0;
+}
