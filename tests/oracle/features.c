@@ -1,0 +1,211 @@
+// File-level passages that use one feature each: overlays, records, views, iterators and threads.
+#include "tests/oracle/generator.h"
+
+static Entity new_array(Generator *generator, const char *stem, ScalarType type, int extent) {
+    Entity array = plain_entity(fresh_name(generator, stem), type);
+    array.rank = 1;
+    array.extents[0] = extent;
+    array.is_whole_array = true;
+    return array;
+}
+
+static int words_of(const Entity *array) {
+    int words = scalar_info[array->type].words;
+    for (int i = 0; i < array->rank; i++) words *= array->extents[i];
+    return words;
+}
+
+void declare_array(Generator *generator) {
+    static const int longest[MOST_DIMENSIONS] = {70, 12, 5};
+    enum { FIRST_PINNED = 0x4000, PINNED_APART = 0x100, MOST_PINNED = 24 };
+    int number = generator->names;
+    Entity array = new_array(generator, "a", any_type(generator), 0);
+    array.rank = percent(generator, 65) ? 1 : between(generator, 2, MOST_DIMENSIONS);
+    for (int i = 0; i < array.rank; i++)
+        array.extents[i] = between(generator, 2, longest[array.rank - 1]);
+    const char *clause = "";
+    if (percent(generator, 8))
+        clause = TEXT(" bank(%d)", 2 * below(generator, 4));
+    else if (percent(generator, 6) && number < MOST_PINNED)
+        clause =
+            TEXT(" address(0x%x)", FIRST_PINNED + number * PINNED_APART + 2 * below(generator, 4));
+    line(generator, "%s %s%s%s = %s;", name_of(array.type), array.prefix,
+         dimensions_text(generator, &array), clause, initial_values(generator, &array));
+    add_entity(generator, array);
+}
+
+// Any bits are a value of these types. That is not so for ep and u1.
+static bool takes_any_bits(ScalarType type) { return type != SCALAR_EP && type != SCALAR_U1; }
+
+static ScalarType punning_type(Generator *generator) {
+    ScalarType type = any_type(generator);
+    return takes_any_bits(type) ? type : SCALAR_U16;
+}
+
+static bool pick_array(Generator *generator, Entity *array) {
+    return pick_entity(generator, (Wish){ANY_TYPE, .writable = true, .whole_array = true}, array);
+}
+
+// A second name for an array's words: fixed by `address`, or moved there by `.base`.
+static void alias(Generator *generator) {
+    Entity under;
+    if (!pick_array(generator, &under) || !takes_any_bits(under.type)) return;
+    ScalarType type = percent(generator, 50) ? under.type : punning_type(generator);
+    int size = scalar_info[type].words, room = words_of(&under) / size;
+    if (size > scalar_info[under.type].words) return;
+    Entity array = new_array(generator, "o", type, between(generator, 1, room));
+    if (percent(generator, 65) && under.prefix[0] == 'a') {
+        line(generator, "%s %s[%d] address(&%s);", name_of(type), array.prefix, array.extents[0],
+             under.prefix);
+    } else {
+        line(generator, "%s %s[%d];", name_of(type), array.prefix, array.extents[0]);
+        line(generator, "%s.base = %s.base + %d;", array.prefix, under.prefix,
+             size * below(generator, room - array.extents[0] + 1));
+    }
+    add_entity(generator, array);
+}
+
+static void records(Generator *generator) {
+    bool is_union = percent(generator, 35);
+    const char *name = fresh_name(generator, "r"), *members = "";
+    int count = percent(generator, 25) ? 0 : between(generator, 2, 12);
+    for (int i = between(generator, 1, 4); i--;) {
+        Entity member = plain_entity(count ? name : TEXT("%s.m%d", name, i),
+                                     is_union ? punning_type(generator) : any_type(generator));
+        if (count) {
+            member.joints[0] = TEXT(".m%d", i);
+            member.extents[member.rank++] = count;
+        }
+        int length = percent(generator, 40) ? between(generator, 1, 5) : 0;
+        if (length) member.extents[member.rank++] = length;
+        members = TEXT("%s %s m%d%s;", members, name_of(member.type), i,
+                       length ? TEXT("[%d]", length) : "");
+        add_entity(generator, member);
+    }
+    line(generator, "%s {%s } %s%s;", is_union ? "union" : "struct", members, name,
+         count ? TEXT("[%d]", count) : "");
+    statements(generator, 3);
+    if (!count) return;
+    const char *to = subscript(generator, count, false);
+    line(generator, "%s[%s] = %s[%s];", name, to, name, subscript(generator, count, false));
+}
+
+// Declares a cyclic walk over some array, and gives its name.
+static const char *declare_iterator(Generator *generator, const Entity *array) {
+    const char *name = fresh_name(generator, "w"), *heads = "";
+    Scope scope = open_scope(generator);
+    for (int loops = between(generator, 1, 3); loops--;) {
+        Entity index = plain_entity(fresh_name(generator, "k"), SCALAR_XP);
+        index.read_only = index.is_bounded = true;
+        index.most = below(generator, 5);
+        add_entity(generator, index);
+        heads = TEXT("%s ∀%s in [0, %d)", heads, index.prefix, index.most + 1);
+    }
+    const char *walked = element(generator, array, true);
+    leave_scope(generator, scope);
+    line(generator, "iterator %s = again in [0, ∞)%s %s;", name, heads, walked);
+    return name;
+}
+
+static void use_iterator(Generator *generator, const char *name, ScalarType type) {
+    Entity array;
+    if (!pick_entity(generator, (Wish){type, .writable = true}, &array)) return;
+    Scope scope = open_scope(generator);
+    const char *head = percent(generator, 75) ? binder(generator, between(generator, 1, 12)) : "";
+    const char *place = element(generator, &array, true),
+               *value = vector_expression(generator, type, 0);
+    leave_scope(generator, scope);
+    switch (below(generator, 6)) {
+    case 0: line(generator, "reset %s;", name); break;
+    case 1: line(generator, "%s %s[] <- %s;", head, name, value); break;
+    case 2: line(generator, "%s %s <+- %s[] * %s;", head, place, name, value); break;
+    case 3: line(generator, "%s %s[] <- %s[] + %s;", head, name, name, value); break;
+    default: line(generator, "%s %s <- %s[];", head, place, name);
+    }
+}
+
+static void iterator(Generator *generator) {
+    Entity array;
+    if (!pick_array(generator, &array)) return;
+    const char *name = declare_iterator(generator, &array);
+    for (int uses = between(generator, 2, 5); uses--;) {
+        use_iterator(generator, name, array.type);
+        statements(generator, below(generator, 2));
+    }
+}
+
+static void accumulated_sums(Generator *generator) {
+    Entity total;
+    if (!pick_entity(generator, (Wish){SCALAR_SP, .writable = true}, &total)) return;
+    const char *destination = element(generator, &total, true);
+    for (int count = between(generator, 2, 4); count--;) {
+        int id = below(generator, 2);
+        const char *state = ONE_OF("on", "on", "off"), *load = ONE_OF("on", "off");
+        Scope scope = open_scope(generator);
+        const char *head = binder(generator, between(generator, 1, 9));
+        const char *first = vector_expression(generator, SCALAR_SP, 0);
+        const char *second = vector_expression(generator, SCALAR_SP, 0);
+        leave_scope(generator, scope);
+        line(generator, "[[dot.id(%d), dot.state(%s), dot.load(%s)]] %s %s = ∑ %s * %s;", id, state,
+             load, head, destination, first, second);
+    }
+}
+
+// Each branch writes only an array of its own, so the order in which they run cannot show.
+static void threads(Generator *generator) {
+    enum { MOST_BRANCHES = 4 };
+    Entity own[MOST_BRANCHES];
+    int count = between(generator, 2, MOST_BRANCHES);
+    for (int i = 0; i < count; i++) {
+        ScalarType type = any_type(generator);
+        own[i] = new_array(generator, "p", type, between(generator, 4, 24));
+        line(generator, "%s %s[%d];", name_of(type), own[i].prefix, own[i].extents[0]);
+    }
+    line(generator, "parallel {");
+    Scope all = open_scope(generator);
+    generator->here.first_writable = generator->entities->len;
+    for (int i = 0; i < count; i++) {
+        line(generator, "{");
+        Scope scope = open_scope(generator);
+        add_entity(generator, own[i]);
+        statements(generator, between(generator, 1, 3));
+        close_scope(generator, scope);
+    }
+    close_scope(generator, all);
+    for (int i = 0; i < count; i++) add_entity(generator, own[i]);
+}
+
+static void fifo(Generator *generator) {
+    ScalarType type = any_type(generator);
+    int count = between(generator, 1, 20);
+    Entity got = new_array(generator, "p", type, count);
+    const char *name = fresh_name(generator, "q");
+    line(generator, "%s %s[%d], %s_store[%d];", name_of(type), got.prefix, count, name,
+         count + below(generator, 3));
+    line(generator, "%s fifo %s = {.mem=%s_store};", name_of(type), name, name);
+    Scope scope = open_scope(generator);
+    Entity index = plain_entity("j", SCALAR_XP);
+    index.read_only = index.is_bounded = true;
+    index.most = count - 1;
+    add_entity(generator, index);
+    const char *sent = vector_expression(generator, type, below(generator, 3));
+    const char *added =
+        percent(generator, 50) ? TEXT(" + %s", vector_expression(generator, type, 0)) : "";
+    leave_scope(generator, scope);
+    line(generator, "%s{ j in [0, %d) %s[] <- %s; j in [0, %d) %s[j] <- %s[]%s; }",
+         ONE_OF("parallel ", ""), count, name, sent, count, got.prefix, name, added);
+    add_entity(generator, got);
+}
+
+static void rounding_mode(Generator *generator) {
+    const char *name = fresh_name(generator, "mode");
+    line(generator, "xp %s[1] address(0x7e0c);", name);
+    line(generator, "%s[0] = 0x3c0 + %d;", name, below(generator, 4));
+}
+
+void special_passage(Generator *generator) {
+    static void (*const passages[])(Generator * generator) = {
+        alias,   alias, alias,        records, records, iterator, iterator, accumulated_sums,
+        threads, fifo,  rounding_mode};
+    passages[below(generator, G_N_ELEMENTS(passages))](generator);
+}

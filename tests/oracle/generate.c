@@ -1,0 +1,84 @@
+// The outline of a random kernel: arrays, functions, statements, and then its scalars published.
+#include "tests/oracle/generator.h"
+
+static const char *add_parameter(Generator *generator, Routine *routine) {
+    Entity parameter, model;
+    bool is_array = percent(generator, 35) &&
+                    pick_entity(generator, (Wish){ANY_TYPE, .whole_array = true}, &model);
+    ScalarType type = is_array ? model.type : any_type(generator);
+    parameter = plain_entity(fresh_name(generator, "x"), type);
+    if (is_array) {
+        parameter.rank = MIN(model.rank, 2);
+        parameter.is_whole_array = true;
+        parameter.read_only = routine->is_pure;
+        for (int i = 0; i < parameter.rank; i++)
+            parameter.extents[i] =
+                between(generator, 1, model.extents[model.rank - parameter.rank + i]);
+    }
+    routine->parameters[routine->parameter_count++] = parameter;
+    return TEXT("%s %s%.*s", name_of(type), parameter.prefix, 2 * parameter.rank, "[][]");
+}
+
+static void define_routine(Generator *generator) {
+    Routine routine = {.name = fresh_name(generator, "f")};
+    routine.is_pure = percent(generator, 40);
+    routine.has_result = routine.is_pure || percent(generator, 60);
+    routine.result = any_type(generator);
+    const char *formals = "";
+    for (int count = below(generator, percent(generator, 85) ? 4 : MOST_PARAMETERS); count--;)
+        formals = TEXT("%s%s%s", formals, *formals ? ", " : "", add_parameter(generator, &routine));
+    bool declares_result = routine.has_result && percent(generator, 80);
+    generator->cost = generator->size = 0;
+    line(generator, "%sfunction %s(%s)%s {", percent(generator, 15) ? "inline " : "", routine.name,
+         formals, declares_result ? TEXT(" -> %s", name_of(routine.result)) : "");
+
+    Scope scope = open_scope(generator);
+    generator->size = MOST_LINES - 25;
+    generator->here.routine = &routine;
+    if (routine.is_pure) generator->here.first_writable = generator->entities->len;
+    for (int i = 0; i < routine.parameter_count; i++) add_entity(generator, routine.parameters[i]);
+    statements(generator, between(generator, 0, 6));
+    if (routine.has_result) line(generator, "return %s;", expression(generator, routine.result, 2));
+    close_scope(generator, scope);
+    routine.cost = generator->cost;
+    routine.size = generator->size - (MOST_LINES - 25);
+    g_array_append_val(generator->routines, routine);
+}
+
+static void publish_scalars(Generator *generator) {
+    for (guint i = 0; i < generator->entities->len; i++) {
+        const Entity *entity = &g_array_index(generator->entities, Entity, i);
+        if (entity->rank == 0 && !strchr(entity->prefix, '.'))
+            line(generator, "%s last_%s[1] = {%s};", name_of(entity->type), entity->prefix,
+                 entity->prefix);
+    }
+}
+
+GString *generate_kernel(guint32 seed) {
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    g_autoptr(GArray) entities = g_array_new(false, false, sizeof(Entity));
+    g_autoptr(GArray) routines = g_array_new(false, false, sizeof(Routine));
+    Generator *generator = &(Generator){.arena = arena,
+                                        .random = random,
+                                        .out = g_string_new(NULL),
+                                        .entities = entities,
+                                        .routines = routines,
+                                        .here = {.trips = 1}};
+    for (int i = 0; i < PALETTE_SIZE; i++) {
+        static const ScalarType usual[] = {SCALAR_XP, SCALAR_SP};
+        generator->palette[i] = percent(generator, 35)
+                                    ? usual[below(generator, 2)]
+                                    : (ScalarType)below(generator, SCALAR_SP + 1);
+    }
+    for (int count = between(generator, 3, 8); count--;) declare_array(generator);
+    for (int count = below(generator, 4); count--;) declare_scalar(generator);
+    for (int count = below(generator, 4); count--;) define_routine(generator);
+    generator->size = 0;
+    for (int count = between(generator, 2, 7); count--;) {
+        if (percent(generator, 45)) special_passage(generator);
+        statements(generator, between(generator, 1, 4));
+    }
+    publish_scalars(generator);
+    return generator->out;
+}

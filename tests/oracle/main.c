@@ -1,0 +1,92 @@
+// Holds the compiler and the simulator to the evaluator, on random kernels.
+#include "lib/arguments.h"
+
+#include "lib/source.h"
+#include "tests/oracle/generate.h"
+#include "tests/oracle/reduce.h"
+#include "tests/oracle/trial.h"
+
+#include <glib/gstdio.h>
+#include <inttypes.h>
+
+// More kernels than this without a meaning would make the comparison hollow.
+enum { MOST_UNDEFINED_PERCENT = 10, DEFAULT_COUNT = 300, MOST_FINDINGS = 20 };
+
+typedef struct Campaign {
+    const Arguments *arguments;
+    Diagnostics *diagnostics;
+    char *path; // of the scratch file
+    guint32 seed;
+    Verdict verdict; // of the kernel that is being reduced
+    uint64_t counts[VERDICT_COUNT], findings;
+} Campaign;
+
+static bool still_fails(const char *text, void *context) {
+    const Campaign *campaign = context;
+    g_autoptr(GString) report = g_string_new(NULL);
+    return try_kernel(text, campaign->seed, campaign->path, report) == campaign->verdict;
+}
+
+static void try_text(Campaign *campaign, GString *text) {
+    g_autoptr(GString) report = g_string_new(NULL);
+    campaign->verdict = try_kernel(text->str, campaign->seed, campaign->path, report);
+    campaign->counts[campaign->verdict]++;
+    if (campaign->verdict <= VERDICT_UNDEFINED) return;
+    campaign->findings++;
+    if (argument(campaign->arguments, "reduce")) {
+        reduce_kernel(text, still_fails, campaign);
+        try_kernel(text->str, campaign->seed, campaign->path, g_string_truncate(report, 0));
+        g_string_append_printf(report, "\n%s", text->str);
+    }
+    printf("seed %u: %s\n", campaign->seed, report->str);
+}
+
+static void try_seeds(Campaign *campaign, uint64_t first, uint64_t count) {
+    const char *path = argument(campaign->arguments, "source");
+    g_autoptr(Source) source = path ? source_load(path, NO_SPAN, campaign->diagnostics) : NULL;
+    if (path) count = source ? 1 : 0;
+    for (uint64_t seed = first; seed < first + count && campaign->findings < MOST_FINDINGS;
+         seed++) {
+        g_autoptr(GString) text = source ? g_string_new(source->text) : generate_kernel(seed);
+        campaign->seed = seed;
+        if (argument(campaign->arguments, "show"))
+            fputs(text->str, stdout);
+        else
+            try_text(campaign, text);
+    }
+}
+
+static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
+    uint64_t first = 1, count = DEFAULT_COUNT;
+    if (!argument_number(arguments, "first", 0, INT32_MAX, &first, diagnostics) ||
+        !argument_number(arguments, "count", 1, INT32_MAX, &count, diagnostics))
+        return EXIT_BAD_COMMAND_LINE;
+    g_autofree char *folder = g_dir_make_tmp("differential-XXXXXX", NULL);
+    if (!folder) g_error("cannot make a temporary folder");
+    g_autofree char *path = g_build_filename(folder, "k.w", NULL);
+    Campaign campaign = {.arguments = arguments, .diagnostics = diagnostics, .path = path};
+    try_seeds(&campaign, first, count);
+    g_remove(path);
+    g_rmdir(folder);
+    if (argument(arguments, "show")) return EXIT_DONE;
+
+    uint64_t agreed = campaign.counts[VERDICT_AGREES],
+             undefined = campaign.counts[VERDICT_UNDEFINED];
+    printf("%" PRIu64 " agree, %" PRIu64 " have no defined result, %" PRIu64 " fail\n", agreed,
+           undefined, campaign.findings);
+    bool hollow = 100 * undefined > MOST_UNDEFINED_PERCENT * (agreed + undefined);
+    return campaign.findings || hollow || diagnostics->errors ? EXIT_BAD_INPUT : EXIT_DONE;
+}
+
+int main(int argc, char **argv) {
+    static const Term terms[] = {
+        {.name = "first", .value = "SEED", .help = "the first seed (default 1)"},
+        {.name = "count", .value = "N", .help = "how many kernels to try (default 300)"},
+        {.name = "reduce", .help = "shrink and print each kernel that fails"},
+        {.name = "show", .help = "print the kernels, and try none"},
+        {.name = "source", .value = "FILE.w", .help = "try this kernel instead"},
+        {0}};
+    static const Command command = {"differential",
+                                    "Compare compiled kernels with a plain evaluator.", terms, run};
+    return command_main(&command, argc, argv);
+}
