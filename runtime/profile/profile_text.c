@@ -58,10 +58,15 @@ static int greater_first(const void *first, const void *second) {
     return (a < b) - (a > b);
 }
 
-static int hotter_first(const void *first, const void *second) {
+// What a table ranks its lines by.
+typedef uint64_t Measure(Cycles cycles);
+
+static uint64_t cycles_computing(Cycles cycles) { return cycles.computing; }
+
+static int hotter_first(const void *first, const void *second, void *ranking) {
     const Line *a = first, *b = second;
-    uint64_t totals[] = {cycles_total(a->cycles), cycles_total(b->cycles)};
-    int order = greater_first(&totals[0], &totals[1]);
+    Measure *measure = ranking;
+    int order = greater_first(&(uint64_t){measure(a->cycles)}, &(uint64_t){measure(b->cycles)});
     return order ? order : strverscmp(a->name, b->name);
 }
 
@@ -75,12 +80,11 @@ static void append_cycles(GString *out, Cycles cycles) {
                            cycles.sending, cycles.receiving);
 }
 
-static void append_line(const Printer *printer, const Line *line) {
+static void append_line(const Printer *printer, const Line *line, Measure *measure) {
     GString *out = printer->out;
     const Location *location = line->location;
     g_string_append_printf(out, "%9.1f%%",
-                           100 * (double)cycles_total(line->cycles) /
-                               (double)cycles_total(printer->total));
+                           100 * (double)measure(line->cycles) / (double)measure(printer->total));
     append_cycles(out, line->cycles);
     location_append(out, &(Location){location->file, location->function, location->line, NULL});
     g_autofree char *text = sources_line(printer->sources, location->file, location->line);
@@ -88,13 +92,17 @@ static void append_line(const Printer *printer, const Line *line) {
     g_string_append_c(out, '\n');
 }
 
-static void append_lines(const Printer *printer, const char *title, GHashTable *table) {
-    g_autoptr(GList) lines = g_list_sort(g_hash_table_get_values(table), hotter_first);
-    if (lines) append_heading(printer->out, title, "share", "line");
-    const GList *at = lines;
-    for (int shown = 0; at && (printer->whole || shown < BRIEF_LINES); at = at->next, shown++)
-        append_line(printer, at->data);
-    if (at) g_string_append_printf(printer->out, "and %u more\n", g_list_length((GList *)at));
+static void append_lines(const Printer *printer, const char *title, GHashTable *table,
+                         Measure *measure) {
+    g_autoptr(GList) lines =
+        g_list_sort_with_data(g_hash_table_get_values(table), hotter_first, measure);
+    int count = 0;
+    for (const GList *at = lines; at && measure(((Line *)at->data)->cycles); at = at->next) {
+        if (!count++) append_heading(printer->out, title, "share", "line");
+        if (printer->whole || count <= BRIEF_LINES) append_line(printer, at->data, measure);
+    }
+    if (!printer->whole && count > BRIEF_LINES)
+        g_string_append_printf(printer->out, "and %d more\n", count - BRIEF_LINES);
 }
 
 static void append_instruction(GString *out, const Object *object, uint32_t index,
@@ -158,7 +166,8 @@ void profile_append(GString *out, const Image *image, const Profile *profile, bo
                            "Cycles of all threads: %" PRIu64 " computing, %" PRIu64
                            " waiting to send, %" PRIu64 " waiting to receive\n",
                            printer.total.computing, printer.total.sending, printer.total.receiving);
-    append_lines(&printer, "Lines", lines);
-    append_lines(&printer, "Inlined calls, with all that they run", calls);
+    append_lines(&printer, "Computing", lines, cycles_computing);
+    append_lines(&printer, "Waiting", lines, cycles_stalled);
+    append_lines(&printer, "Inlined calls, with all that they run", calls, cycles_computing);
     append_listings(&printer);
 }
