@@ -26,6 +26,13 @@ AC_CACHE_CHECK([for a Python with NumPy, for the tests], [ac_cv_path_PYTHON],
 AC_SUBST([PYTHON], [$ac_cv_path_PYTHON])
 
 AC_SEARCH_LIBS([dlopen], [dl])
+# GCC would turn the vector loops' lanes into calls of memcpy, and merge the interpreter's handlers.
+ENGINE_TUNING="-fno-tree-loop-distribute-patterns -fno-crossjumping -fno-gcse"
+saved_CFLAGS=$CFLAGS
+CFLAGS="$CFLAGS -Werror $ENGINE_TUNING"
+AC_COMPILE_IFELSE([AC_LANG_PROGRAM([], [])], [], [ENGINE_TUNING=])
+CFLAGS=$saved_CFLAGS
+AC_SUBST([ENGINE_TUNING])
 
 AC_CANONICAL_HOST
 AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])

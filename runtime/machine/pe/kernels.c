@@ -62,85 +62,71 @@ static inline void narrow_halves(char *at, const void *values) {
     _mm_storeu_si128((void *)at, halves);
 }
 
-#define LOAD_LANES(Class, values, at)                                                              \
+#define LANES_OF(D, A) (WIDE_BYTES / MAX(sizeof(Value##D), sizeof(Value##A)))
+#define AT(Class, row, element) ((row) + (element) * sizeof(Bits##Class))
+
+// In these, `scalar` is the position of the source that is one, and `held` is its value.
+#define LOAD_LANES(Class, values, position, at)                                                    \
     Value##Class values[LANES];                                                                    \
-    if (CLASS_##Class == CLASS_F16)                                                                \
+    if (!USED(Class) || scalar == (position))                                                      \
+        EACH_LANE(LANES) values[lane] = UNPACK_##Class(held);                                      \
+    else if (CLASS_##Class == CLASS_F16)                                                           \
         widen_halves(values, at);                                                                  \
     else                                                                                           \
-        EACH_LANE(LANES) values[lane] = UNPACK_##Class(USED(Class) ? LANE(Class, at, lane) : 0)
+        EACH_LANE(LANES) values[lane] = UNPACK_##Class(LANE(Class, at, lane))
 
-// A scalar source is read from a block of copies, over and over.
-#define SPREAD(Class, name, position)                                                              \
-    Bits##Class copies_##name[UNROLL * LANES] __attribute__((aligned(WIDE_BYTES)));                \
-    if (USED(Class) && !s.steps[position]) {                                                       \
-        Bits##Class scalar = ELEMENT(Class, row_##name);                                           \
-        EACH_LANE(UNROLL *LANES) copies_##name[lane] = scalar;                                     \
-        row_##name = (const char *)copies_##name;                                                  \
-    }
+#define LOAD_ONE(Class, position, row, element) (scalar == (position) ? held : SOURCE(Class, AT(Class, row, element)))
 
-#define BLOCKS(id, D, A, B, C, blocks)                                                             \
-    {                                                                                              \
-        _Pragma("GCC unroll 4") for (size_t at = 0; at < (size_t)(blocks)*LANES; at += LANES)      \
-            block_##id(d + at * sizeof(Bits##D), a + at * sizeof(Bits##A),                         \
-                       b + at * sizeof(Bits##B), held ? c : c + at * sizeof(Bits##C));             \
-        ADVANCE((ptrdiff_t)(blocks)*LANES, D)                                                      \
-    }
-#define ADVANCE(count, D)                                                                          \
-    d += (count) * sizeof(Bits##D), a += (count)*s.steps[1], b += (count)*s.steps[2],              \
-        c += (count)*s.steps[3];
-
-#define WIDE_ROWS(id, D, A, B, C)                                                                  \
-    EACH_ROW {                                                                                     \
-        START_ROW;                                                                                 \
-        if (held) c = (const char *)factors;                                                       \
-        for (uint32_t i = s.count / (UNROLL * LANES); i--;) BLOCKS(id, D, A, B, C, UNROLL)         \
-        if (s.count & 2 * LANES) BLOCKS(id, D, A, B, C, 2)                                         \
-        if (s.count & LANES) BLOCKS(id, D, A, B, C, 1)                                             \
-        for (uint32_t i = s.count % LANES; i--;) {                                                 \
-            ELEMENT(D, d) = apply_##id(SOURCE(A, a), SOURCE(B, b), SOURCE(C, c));                  \
-            ADVANCE((ptrdiff_t)1, D)                                                               \
-        }                                                                                          \
-    }
-
-#define LANES_OF(D, A) (WIDE_BYTES / MAX(sizeof(Value##D), sizeof(Value##A)))
-
-// A multiply-add has more loads than the host has ports, unless its scalar is held in a register.
-#define WIDE(id, D, A, B, C)                                                                       \
-    static inline __attribute__((always_inline)) void block_##id(char *d, const char *a,           \
-                                                                 const char *b, const char *c) {   \
+#define WIDE_BLOCK(id, D, A, B, C)                                                                 \
+    INLINE void block_##id(char *d, const char *a, const char *b, const char *c, size_t at,        \
+                           int scalar, uint32_t held) {                                            \
         enum { LANES = LANES_OF(D, A) };                                                           \
-        LOAD_LANES(A, first, a);                                                                   \
-        LOAD_LANES(B, second, b);                                                                  \
-        LOAD_LANES(C, third, c);                                                                   \
+        LOAD_LANES(A, first, 1, AT(A, a, at));                                                     \
+        LOAD_LANES(B, second, 2, AT(B, b, at));                                                    \
+        LOAD_LANES(C, third, 3, AT(C, c, at));                                                     \
         Value##D results[LANES];                                                                   \
         EACH_LANE(LANES) results[lane] = behave_##id(first[lane], second[lane], third[lane]);      \
         if (CLASS_##D == CLASS_F16)                                                                \
-            narrow_halves(d, results);                                                             \
+            narrow_halves(AT(D, d, at), results);                                                  \
         else                                                                                       \
-            EACH_LANE(LANES) LANE(D, d, lane) = PACK_##D(results[lane]);                           \
-    }                                                                                              \
-    KERNEL(wide_##id) {                                                                            \
+            EACH_LANE(LANES) LANE(D, d, at + lane) = PACK_##D(results[lane]);                      \
+    }
+
+#define WIDE_FORM(id, D, A, B, C, position, Held, held_at)                                         \
+    KERNEL(wide_##id##_##position) {                                                               \
         enum { LANES = LANES_OF(D, A) };                                                           \
-        Shape s = *shape;                                                                          \
-        Bits##C factors[LANES];                                                                    \
-        SPREAD(A, a, 1) SPREAD(B, b, 2) if (CLASS_##C == CLASS_F32 && !s.steps[3]) {               \
-            const bool held = true;                                                                \
-            Bits##C factor = ELEMENT(C, row_c);                                                    \
-            EACH_LANE(LANES) factors[lane] = factor;                                               \
-            s.steps[3] = 0;                                                                        \
-            WIDE_ROWS(id, D, A, B, C)                                                              \
-        }                                                                                          \
-        else {                                                                                     \
-            const bool held = false;                                                               \
-            SPREAD(C, c, 3) WIDE_ROWS(id, D, A, B, C)                                              \
+        const int scalar = position;                                                               \
+        const uint32_t held = scalar ? SOURCE(Held, held_at) : 0;                                  \
+        const Shape s = *shape;                                                                    \
+        const size_t paired = s.count & -(2 * LANES), whole = s.count & -LANES;                    \
+        EACH_ROW {                                                                                 \
+            START_ROW;                                                                             \
+            for (size_t at = 0; at < paired; at += 2 * LANES) {                                    \
+                block_##id(d, a, b, c, at, scalar, held);                                          \
+                block_##id(d, a, b, c, at + LANES, scalar, held);                                  \
+            }                                                                                      \
+            if (paired == s.count) continue;                                                       \
+            if (paired < whole) block_##id(d, a, b, c, paired, scalar, held);                      \
+            for (size_t at = whole; at < s.count; at++)                                            \
+                LANE(D, d, at) = apply_##id(LOAD_ONE(A, 1, a, at), LOAD_ONE(B, 2, b, at), LOAD_ONE(C, 3, c, at)); \
         }                                                                                          \
         return true;                                                                               \
     }
 
-#define WIDE_KERNEL(id, D) CLASS_##D == CLASS_PRED ? NULL : wide_##id
+#define WIDE(id, D, A, B, C)                                                                       \
+    WIDE_BLOCK(id, D, A, B, C)                                                                     \
+    WIDE_FORM(id, D, A, B, C, 0, A, row_a) WIDE_FORM(id, D, A, B, C, 1, A, row_a)                  \
+    WIDE_FORM(id, D, A, B, C, 2, B, row_b) WIDE_FORM(id, D, A, B, C, 3, C, row_c)
+
+// The forms that are of no use are left out, so the compiler drops them.
+#define FORM_IF(condition, id, position) (condition) ? wide_##id##_##position : NULL
+#define WIDE_KERNELS(id, D, B, C)                                                                  \
+    {FORM_IF(CLASS_##D != CLASS_PRED && CLASS_##C != CLASS_PRED, id, 0), \
+     FORM_IF(CLASS_##D != CLASS_PRED && !USED(C), id, 1), \
+     FORM_IF(CLASS_##D != CLASS_PRED && USED(B) && CLASS_##C != CLASS_PRED, id, 2), FORM_IF(USED(C), id, 3)}
 #else
 #define WIDE(id, D, A, B, C)
-#define WIDE_KERNEL(id, D) NULL
+#define WIDE_KERNELS(id, D, B, C) {NULL}
 #endif
 
 #define COMPUTE(id, mnemonic, D, A, B, C, ...) IN_ORDER(id, D, A, B, C, false) WIDE(id, D, A, B, C)
@@ -148,7 +134,7 @@ static inline void narrow_halves(char *at, const void *values) {
 #include "lib/isa.def"
 
 const Kernels ENGINE_NAME(kernels)[OPCODE_COUNT] = {
-#define COMPUTE(id, mnemonic, D, ...) [OP_##id] = {in_order_##id, WIDE_KERNEL(id, D)},
-#define DIVIDE(id, ...) [OP_##id] = {in_order_##id, NULL},
+#define COMPUTE(id, mnemonic, D, A, B, C, ...) [OP_##id] = {in_order_##id, WIDE_KERNELS(id, D, B, C)},
+#define DIVIDE(id, ...) [OP_##id] = {in_order_##id, {NULL}},
 #include "lib/isa.def"
 };

@@ -20,5 +20,6 @@ enum { WIDE_BYTES = 32, WIDE_LEAST_COUNT = 8 };
 
 typedef struct Kernels {
     Kernel *in_order; // element by element: any steps, any overlap
-    Kernel *wide;     // for a dense destination and dense or scalar sources; may be NULL
+    // For dense operands, by the position of the one source that is a scalar, or 0. May be NULL.
+    Kernel *wide[OPERAND_COUNT];
 } Kernels;

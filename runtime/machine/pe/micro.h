@@ -5,7 +5,7 @@
 #include "lib/behaviours.h"
 #include "runtime/machine/pe/transfer.h"
 
-#define INLINE static inline __attribute__((always_inline))
+
 
 // The interpreter's working state, which stays in host registers.
 typedef struct Core {

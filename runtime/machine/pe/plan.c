@@ -170,18 +170,20 @@ Kernel *kernel_choose(const Program *program, const Plan *plan, const Shape *sha
                       const int64_t addresses[OPERAND_COUNT]) {
     const Kernels *kernels = &program->engine->kernels[plan->opcode];
     const Walk *to = &plan->walks[0];
-    if (shape->count < WIDE_LEAST_COUNT || !kernels->wide || to->kind != WALK_MEMORY ||
-        shape->steps[0] != 2 * to->words)
+    if (shape->count < WIDE_LEAST_COUNT || to->kind != WALK_MEMORY || shape->steps[0] != 2 * to->words)
         return kernels->in_order;
-    for (int position = 1; position < OPERAND_COUNT; position++) {
+    int scalar = 0;
+    for (int position = 1; position < OPERAND_COUNT && plan->walks[position].kind; position++) {
         const Walk *from = &plan->walks[position];
-        bool scalar = !shape->steps[position] && !shape->row_steps[position];
-        if (!scalar && shape->steps[position] != 2 * from->words) return kernels->in_order;
+        if (!scalar && !shape->steps[position] && !shape->row_steps[position])
+            scalar = position;
+        else if (shape->steps[position] != 2 * from->words)
+            return kernels->in_order;
         if (from->kind == WALK_MEMORY &&
             blocks_would_differ(to, from, shape, position, addresses[0], addresses[position]))
             return kernels->in_order;
     }
-    return kernels->wide;
+    return kernels->wide[scalar] ? kernels->wide[scalar] : kernels->in_order;
 }
 
 // The length of the rows that all of the plan's walks share, or 0.
