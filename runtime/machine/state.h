@@ -10,6 +10,8 @@
 #include "runtime/machine/pool.h"
 #include "runtime/machine/schedule/agenda.h"
 
+#define INLINE static inline __attribute__((always_inline))
+
 typedef struct Channel Channel;
 typedef struct Engine Engine;
 typedef struct Program Program;

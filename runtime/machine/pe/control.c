@@ -83,6 +83,6 @@ Result control_execute(const Act *act, const Uop *uop) {
         task_activate(act->shard, tile, program->slot_of[number], act->now + 1,
                       tile->endless & self);
         return RESULT_DONE;
-    default: thread_finish(act->shard, tile, act->slot, act->now + 1); return RESULT_BLOCKS;
+    default: task_finish(act->shard, tile, act->slot, act->now + 1); return RESULT_BLOCKS;
     }
 }

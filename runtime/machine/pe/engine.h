@@ -13,7 +13,6 @@ struct Engine {
     const Kernels *kernels; // for each opcode
 };
 
-#define INLINE static inline __attribute__((always_inline))
 #define ENGINE_NAME(name) G_PASTE(name##_, ENGINE)
 
 extern const Engine engine_portable, engine_avx2;

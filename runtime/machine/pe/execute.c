@@ -102,8 +102,8 @@ INLINE const Uop *jump_to(Core *core, const Uop *uop, uint32_t address) {
 #define JUMP_WHEN(condition)                                                                       \
     if (condition) TAKE_JUMP uop++;                                                                \
     DISPATCH;
-#define TRANSFER(move, words, sends)                                                               \
-    if (!move(&core, uop, words, sends)) goto slow;                                                \
+#define TRANSFER(move, ...)                                                                        \
+    if (!move(&core, uop, __VA_ARGS__)) goto slow;                                                 \
     uop++;                                                                                         \
     CHECK_CLOCK;                                                                                   \
     DISPATCH;
@@ -173,10 +173,10 @@ SEND16:        TRANSFER(move_wavelet, 1, true)
 SEND32:        TRANSFER(move_wavelet, 2, true)
 RECEIVE16:     TRANSFER(move_wavelet, 1, false)
 RECEIVE32:     TRANSFER(move_wavelet, 2, false)
-SEND_RUN16:    TRANSFER(move_run, 1, true)
-SEND_RUN32:    TRANSFER(move_run, 2, true)
-RECEIVE_RUN16: TRANSFER(move_run, 1, false)
-RECEIVE_RUN32: TRANSFER(move_run, 2, false)
+SEND_RUN16:    TRANSFER(move_run, issue_send16)
+SEND_RUN32:    TRANSFER(move_run, issue_send32)
+RECEIVE_RUN16: TRANSFER(move_run, issue_receive16)
+RECEIVE_RUN32: TRANSFER(move_run, issue_receive32)
     // clang-format on
 
 JUMP_TO:

@@ -1,6 +1,5 @@
 // The issue of a vector instruction that has no short cut.
-#include "runtime/machine/pe/transfer.h"
-#include "runtime/machine/pe/vector.h"
+#include "runtime/machine/pe/copy.h"
 
 static const Descriptor *descriptor_in(const Tile *tile, const Dsr *dsr) {
     return &tile->program->object->descriptors[dsr->descriptor - 1];
@@ -75,7 +74,7 @@ static Result start_transfer(const Act *act, const Plan *plan, bool planned_now)
     transfer_begin(tile, slot, act->slot, plan, act->instruction, act->now);
     scalars_latch(plan, tile_task(tile, act->slot)->file, tile_transfer(tile, slot)->scalars);
     if (tile->program->observed) tile_issue_times(tile)[slot] = act->now;
-    if (!tile->program->ordered) transfer_advance(act->shard, tile, slot, 0, act->shard->horizon);
+    if (!tile->program->ordered) transfer_resume(act->shard, tile, slot);
     if (slot != act->slot) return RESULT_DONE;
     return (tile->transferring >> slot & 1) ? RESULT_BLOCKS : RESULT_MOVED_ON;
 }

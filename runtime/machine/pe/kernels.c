@@ -48,12 +48,8 @@ LOOSE(NONE) LOOSE(PRED) LOOSE(U16) LOOSE(S16) LOOSE(F16) LOOSE(U32) LOOSE(S32) L
 
 #ifdef __AVX2__
 
-    enum {
-        UNROLL = 4
-    };
-
-// The compiler does not vectorise conversions of halves by itself.
-static inline void widen_halves(void *values, const char *at) {
+    // The compiler does not vectorise conversions of halves by itself.
+    static inline void widen_halves(void *values, const char *at) {
     _mm256_storeu_ps(values, _mm256_cvtph_ps(_mm_loadu_si128((const void *)at)));
 }
 
@@ -75,7 +71,8 @@ static inline void narrow_halves(char *at, const void *values) {
     else                                                                                           \
         EACH_LANE(LANES) values[lane] = UNPACK_##Class(LANE(Class, at, lane))
 
-#define LOAD_ONE(Class, position, row, element) (scalar == (position) ? held : SOURCE(Class, AT(Class, row, element)))
+#define LOAD_ONE(Class, position, row, element)                                                    \
+    (scalar == (position) ? held : SOURCE(Class, AT(Class, row, element)))
 
 #define WIDE_BLOCK(id, D, A, B, C)                                                                 \
     INLINE void block_##id(char *d, const char *a, const char *b, const char *c, size_t at,        \
@@ -108,25 +105,31 @@ static inline void narrow_halves(char *at, const void *values) {
             if (paired == s.count) continue;                                                       \
             if (paired < whole) block_##id(d, a, b, c, paired, scalar, held);                      \
             for (size_t at = whole; at < s.count; at++)                                            \
-                LANE(D, d, at) = apply_##id(LOAD_ONE(A, 1, a, at), LOAD_ONE(B, 2, b, at), LOAD_ONE(C, 3, c, at)); \
+                LANE(D, d, at) = apply_##id(LOAD_ONE(A, 1, a, at), LOAD_ONE(B, 2, b, at),          \
+                                            LOAD_ONE(C, 3, c, at));                                \
         }                                                                                          \
         return true;                                                                               \
     }
 
 #define WIDE(id, D, A, B, C)                                                                       \
     WIDE_BLOCK(id, D, A, B, C)                                                                     \
-    WIDE_FORM(id, D, A, B, C, 0, A, row_a) WIDE_FORM(id, D, A, B, C, 1, A, row_a)                  \
-    WIDE_FORM(id, D, A, B, C, 2, B, row_b) WIDE_FORM(id, D, A, B, C, 3, C, row_c)
+    WIDE_FORM(id, D, A, B, C, 0, A, row_a)                                                         \
+    WIDE_FORM(id, D, A, B, C, 1, A, row_a) WIDE_FORM(id, D, A, B, C, 2, B, row_b)                  \
+        WIDE_FORM(id, D, A, B, C, 3, C, row_c)
 
 // The forms that are of no use are left out, so the compiler drops them.
 #define FORM_IF(condition, id, position) (condition) ? wide_##id##_##position : NULL
 #define WIDE_KERNELS(id, D, B, C)                                                                  \
-    {FORM_IF(CLASS_##D != CLASS_PRED && CLASS_##C != CLASS_PRED, id, 0), \
-     FORM_IF(CLASS_##D != CLASS_PRED && !USED(C), id, 1), \
-     FORM_IF(CLASS_##D != CLASS_PRED && USED(B) && CLASS_##C != CLASS_PRED, id, 2), FORM_IF(USED(C), id, 3)}
+    {                                                                                              \
+        FORM_IF(CLASS_##D != CLASS_PRED && CLASS_##C != CLASS_PRED, id, 0),                        \
+            FORM_IF(CLASS_##D != CLASS_PRED && !USED(C), id, 1),                                   \
+            FORM_IF(CLASS_##D != CLASS_PRED && USED(B) && CLASS_##C != CLASS_PRED, id, 2),         \
+            FORM_IF(USED(C), id, 3)                                                                \
+    }
 #else
 #define WIDE(id, D, A, B, C)
-#define WIDE_KERNELS(id, D, B, C) {NULL}
+#define WIDE_KERNELS(id, D, B, C)                                                                  \
+    { NULL }
 #endif
 
 #define COMPUTE(id, mnemonic, D, A, B, C, ...) IN_ORDER(id, D, A, B, C, false) WIDE(id, D, A, B, C)
@@ -134,7 +137,8 @@ static inline void narrow_halves(char *at, const void *values) {
 #include "lib/isa.def"
 
 const Kernels ENGINE_NAME(kernels)[OPCODE_COUNT] = {
-#define COMPUTE(id, mnemonic, D, A, B, C, ...) [OP_##id] = {in_order_##id, WIDE_KERNELS(id, D, B, C)},
+#define COMPUTE(id, mnemonic, D, A, B, C, ...)                                                     \
+    [OP_##id] = {in_order_##id, WIDE_KERNELS(id, D, B, C)},
 #define DIVIDE(id, ...) [OP_##id] = {in_order_##id, {NULL}},
 #include "lib/isa.def"
 };

@@ -3,9 +3,7 @@
 #pragma once
 
 #include "lib/behaviours.h"
-#include "runtime/machine/pe/transfer.h"
-
-
+#include "runtime/machine/pe/copy.h"
 
 // The interpreter's working state, which stays in host registers.
 typedef struct Core {
@@ -84,38 +82,8 @@ INLINE bool move_wavelet(Core *core, const Uop *uop, int words, bool sends) {
     return true;
 }
 
-// A whole copy between memory and a queue, if it need not wait. A microthread's receive for which
-// nothing has come yet is left to wait.
-INLINE bool move_run(Core *core, const Uop *uop, int words, bool sends) {
-    const Plan *plan = uop->plan;
-    Tile *tile = core->tile;
-    Channel *channel = tile->queues[uop->a];
-    Time now = core_time(core, uop->cycles), *clock = NULL;
-    if (plan->slot != NO_SLOT) {
-        clock = &tile_clocks(tile)[plan->slot];
-        if (G_UNLIKELY(tile->live >> plan->slot & 1 || *clock > now)) return false;
-        if (!sends && !channel->count) {
-            transfer_begin(tile, plan->slot, core->slot, plan, uop->instruction, now);
-            channel->reader.waits |= thread_actor(plan->slot);
-            return true;
-        }
-    }
-    if (plan->count > (sends ? channel_room(channel) : channel->count)) return false;
-    uint32_t count = plan->count;
-    if (!run_fits(channel, sends ? channel->tail : channel->head, count, now, core->shard->horizon))
-        return false;
-    const Walk *walk = &plan->walks[sends];
-    uint16_t *at = core->memory + walk->base;
-    Time end, arrival;
-    if (sends) {
-        end = send_run(core->shard, channel, at, walk->strides[0], words, count, now);
-    } else {
-        end = receive_run(core->shard, channel, at, walk->strides[0], words, count, now, &arrival);
-        end = transfer_end(end, arrival);
-    }
-    if (clock)
-        *clock = end;
-    else
-        core->slack -= (int64_t)(end - 1 - now);
-    return true;
+INLINE bool move_run(Core *core, const Uop *uop, CopyIssue *issue) {
+    int64_t cycles = issue(core->shard, core->tile, core->slot, uop, core_time(core, uop->cycles));
+    core->slack -= MAX(cycles, 0);
+    return cycles != DECLINED;
 }

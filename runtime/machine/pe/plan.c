@@ -4,6 +4,8 @@
 #include "runtime/machine/fabric/channel.h"
 #include "runtime/machine/pe/program.h"
 
+enum { LONG_ROW = 256 };
+
 Dsr dsr_from(const Object *object, uint32_t index) {
     const Descriptor *descriptor = &object->descriptors[index];
     Dsr dsr = {.descriptor = index + 1, .base = descriptor->base, .length = descriptor->length};
@@ -119,10 +121,9 @@ static Copy classify_copy(const Plan *plan, bool in_bounds) {
     const Walk *to = &plan->walks[0], *from = &plan->walks[1];
     if (!opcode_moves(plan->opcode) || plan->kind || plan->rate != RATE_UNIT) return COPY_NONE;
     if (to->kind == WALK_QUEUE && from->kind == WALK_QUEUE) return COPY_RELAY;
-    if (!in_bounds) return COPY_NONE;
-    if (to->kind == WALK_QUEUE && from->kind == WALK_MEMORY && from->rank == 1) return COPY_SEND;
-    if (from->kind == WALK_QUEUE && to->kind == WALK_MEMORY && to->rank == 1) return COPY_RECEIVE;
-    return COPY_NONE;
+    bool sends = to->kind == WALK_QUEUE;
+    if (!in_bounds || !plan_transfers(plan) || plan->walks[sends].rank > 1) return COPY_NONE;
+    return sends ? COPY_SEND : COPY_RECEIVE;
 }
 
 void plan_complete(Plan *plan, const Program *program) {
@@ -170,7 +171,8 @@ Kernel *kernel_choose(const Program *program, const Plan *plan, const Shape *sha
                       const int64_t addresses[OPERAND_COUNT]) {
     const Kernels *kernels = &program->engine->kernels[plan->opcode];
     const Walk *to = &plan->walks[0];
-    if (shape->count < WIDE_LEAST_COUNT || to->kind != WALK_MEMORY || shape->steps[0] != 2 * to->words)
+    if (shape->count < WIDE_LEAST_COUNT || to->kind != WALK_MEMORY ||
+        shape->steps[0] != 2 * to->words)
         return kernels->in_order;
     int scalar = 0;
     for (int position = 1; position < OPERAND_COUNT && plan->walks[position].kind; position++) {
@@ -231,5 +233,10 @@ bool sweep_make(Sweep *sweep, const Plan *plan, const Program *program) {
     }
     sweep->shape.accumulates = plan_accumulates(plan);
     sweep->kernel = kernel_choose(program, plan, &sweep->shape, addresses);
+    if (sweep->shape.rows == 1 && row >= LONG_ROW &&
+        sweep->shape.steps[0] == 2 * plan->walks[0].words) {
+        sweep->lead = (-sweep->offsets[0] & (WIDE_BYTES - 1)) / sweep->shape.steps[0];
+        sweep->shape.count -= sweep->lead;
+    }
     return true;
 }

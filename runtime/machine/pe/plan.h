@@ -57,7 +57,7 @@ typedef enum Copy { COPY_NONE, COPY_SEND, COPY_RECEIVE, COPY_RELAY } Copy;
 typedef struct Plan {
     uint64_t count;
     uint8_t opcode;
-    uint8_t copy;         // a Copy: of a queue and one in-bounds run of memory, or two queues
+    uint8_t copy;         // a Copy: a queue with a scalar, an in-bounds run of memory, or a queue
     int8_t input, output; // queue numbers, or NO_QUEUE
     uint8_t input_end, output_end; // their places in Tile.queues
     int8_t slot;                   // the microthread's, or NO_SLOT
@@ -100,6 +100,7 @@ typedef struct Sweep {
     uint8_t origins[OPERAND_COUNT];
     int32_t offsets[OPERAND_COUNT]; // in bytes
     uint32_t constants[OPERAND_COUNT];
+    uint32_t lead;   // elements before the shape's, which bring a long destination into alignment
     uint32_t cycles; // beyond the issue
 } Sweep;
 

@@ -44,13 +44,9 @@ void task_unblock(Shard *shard, Tile *tile, int slot, Time now) {
     try_to_start(shard, tile, slot, now);
 }
 
-void thread_finish(Shard *shard, Tile *tile, int slot, Time now) {
-    tile_clocks(tile)[slot] = now;
+void task_finish(Shard *shard, Tile *tile, int slot, Time now) {
     tile->live &= ~(1U << slot);
-    if (slot_is_task(tile->program, slot)) try_to_start(shard, tile, slot, now);
-    FOR_EACH_BIT(joiner, tile->joining) {
-        if (tile_task(tile, joiner)->awaits & tile->live) continue;
-        tile->joining &= ~(1U << joiner);
-        tile->ready |= thread_actor(joiner);
-    }
+    tile_clocks(tile)[slot] = now;
+    try_to_start(shard, tile, slot, now);
+    release_joiners(tile);
 }

@@ -112,7 +112,16 @@ Result act_fault(const Act *act, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 void task_activate(Shard *shard, Tile *tile, int slot, Time now, bool endless);
 void task_unblock(Shard *shard, Tile *tile, int slot, Time now);
-void thread_finish(Shard *shard, Tile *tile, int slot, Time now);
+void task_finish(Shard *shard, Tile *tile, int slot, Time now);
+
+// After a thread has finished, during the tile's visit.
+static inline void release_joiners(Tile *tile) {
+    FOR_EACH_BIT(joiner, tile->joining) {
+        if (tile_task(tile, joiner)->awaits & tile->live) continue;
+        tile->joining &= ~(1U << joiner);
+        tile->ready |= thread_actor(joiner);
+    }
+}
 
 // Blocks the task until these threads have finished.
 static inline Result task_await(Tile *tile, int slot, uint32_t threads) {

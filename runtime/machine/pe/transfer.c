@@ -61,64 +61,65 @@ static inline uint32_t period_of(const Plan *plan) {
 static inline uint32_t batch_size(const Flow *flow, Time limit) {
     const Plan *plan = flow->plan;
     uint32_t count = MIN(plan->count - flow->transfer->done, UINT32_MAX);
-    bool wraps = plan->copy == COPY_SEND || plan->copy == COPY_RECEIVE;
     Time last = flow->act.now;
-    if (flow->in) count = MIN(count, flow->in->count);
-    if (flow->out) count = MIN(count, channel_room(flow->out));
-    if (flow->in && !wraps) count = MIN(count, flow->in->capacity - flow->in->head);
-    if (flow->out && !wraps) count = MIN(count, flow->out->capacity - flow->out->tail);
+    const Channel *in = flow->in, *out = flow->out;
+    if (in) count = MIN(count, MIN(in->count, in->capacity - in->head));
+    if (out) count = MIN(count, MIN(channel_room(out), out->capacity - out->tail));
     if (count == 1 || plan->ordered) return 1;
-    if (flow->in)
-        last = MAX(last, flow->in->slots[channel_index(flow->in, flow->in->head, count - 1)].stamp);
-    if (flow->out)
-        last =
-            MAX(last, flow->out->slots[channel_index(flow->out, flow->out->tail, count - 1)].stamp);
+    if (in) last = MAX(last, in->slots[in->head + count - 1].stamp);
+    if (out) last = MAX(last, out->slots[out->tail + count - 1].stamp);
     return last + (Time)count * period_of(plan) <= limit ? count : 1;
 }
 
-static inline void copy_batch(Flow *flow, uint32_t count) {
-    Act *act = &flow->act;
-    bool sends = flow->plan->copy == COPY_SEND;
-    const Walk *walk = &flow->plan->walks[sends];
-    ptrdiff_t stride = walk->strides[0];
-    uint16_t *at = act->tile->memory + walk->base + (ptrdiff_t)flow->transfer->done * stride;
-    if (sends)
-        act->now = walk->words == 2
-                       ? send_run(act->shard, flow->out, at, stride, 2, count, act->now)
-                       : send_run(act->shard, flow->out, at, stride, 1, count, act->now);
-    else if (walk->words == 2)
-        act->now =
-            receive_run(act->shard, flow->in, at, stride, 2, count, act->now, &flow->arrival);
-    else
-        act->now =
-            receive_run(act->shard, flow->in, at, stride, 1, count, act->now, &flow->arrival);
+// False after a fault.
+static inline bool move_values(Flow *flow, Slot *received, Slot *sent, uint32_t count) {
+    const Plan *plan = flow->plan;
+    Transfer *transfer = flow->transfer;
+    int words = plan->walks[0].words;
+    if (plan->copy == COPY_NONE) {
+        if (!elements_run(&flow->act, (Elements){plan, transfer->scalars, transfer->done, count,
+                                                 received, sent}))
+            return false;
+        for (uint32_t i = 0; sent && words == 1 && i < count; i++) sent[i].data &= UINT16_MAX;
+    } else if (plan->copy == COPY_RELAY) {
+        for (uint32_t i = 0; i < count; i++)
+            sent[i].data = words == 2 ? received[i].data : (uint16_t)received[i].data;
+    } else {
+        const Walk *walk = &plan->walks[plan->copy == COPY_SEND];
+        Word *at = copy_place(flow->act.tile, transfer, walk);
+        for (uint32_t i = 0; i < count; i++, at += walk->strides[0])
+            sent ? (void)(sent[i].data = words_get(at, words))
+                 : words_set(at, words, received[i].data);
+    }
+    return true;
 }
 
-// Works out the values, and then the times.
-static bool compute_batch(Flow *flow, uint32_t count) {
-    const Plan *plan = flow->plan;
-    Slot *received = flow->in ? channel_front(flow->in) : NULL;
-    Slot *sent = flow->out ? channel_back(flow->out) : NULL;
-    uint32_t mask = plan->walks[0].words == 2 ? UINT32_MAX : UINT16_MAX;
-    bool relays = plan->copy == COPY_RELAY;
-    if (!relays &&
-        !elements_run(&flow->act, (Elements){plan, flow->transfer->scalars, flow->transfer->done,
-                                             count, received, sent}))
-        return false;
-    Time now = flow->act.now, arrival = 0, period = period_of(plan), kind = plan->kind;
-    Time credit = received ? flow->in->credit : 0, latency = sent ? flow->out->latency : 0;
+INLINE void move_times(Flow *flow, Slot *received, Slot *sent, uint32_t count) {
+    Time now = flow->act.now, arrival = 0, period = period_of(flow->plan);
+    Time credit = received ? flow->in->credit : 0,
+         delay = sent ? flow->out->latency + flow->plan->kind : 0;
     for (uint32_t i = 0; i < count; i++, now += period) {
         if (received) arrival = received[i].stamp, now = MAX(now, arrival);
-        if (sent) {
-            now = MAX(now, sent[i].stamp);
-            sent[i] = (Slot){(now + latency) | kind, (relays ? received : sent)[i].data & mask};
-        }
+        if (sent) now = MAX(now, sent[i].stamp), sent[i].stamp = now + delay;
         if (received) received[i].stamp = now + credit;
     }
     flow->act.now = now;
     flow->arrival = arrival;
     if (received) channel_read(flow->act.shard, flow->in, count);
     if (sent) channel_wrote(flow->act.shard, flow->out, count);
+}
+
+static inline bool move_batch(Flow *flow, uint32_t count) {
+    Slot *received = flow->in ? channel_front(flow->in) : NULL;
+    Slot *sent = flow->out ? channel_back(flow->out) : NULL;
+    if (!move_values(flow, received, sent, count)) return false;
+    // Each call is expanded for its own ends.
+    if (received && sent)
+        move_times(flow, received, sent, count);
+    else if (sent)
+        move_times(flow, NULL, sent, count);
+    else
+        move_times(flow, received, NULL, count);
     return true;
 }
 
@@ -146,10 +147,7 @@ static inline bool move_elements(Flow *flow, Time from, Time limit) {
         }
         act->now = cycle;
         uint32_t count = batch_size(flow, limit), first = flow->out ? flow->out->tail : 0;
-        if (plan->copy == COPY_SEND || plan->copy == COPY_RECEIVE)
-            copy_batch(flow, count);
-        else if (!compute_batch(flow, count))
-            return false;
+        if (!move_batch(flow, count)) return false;
         if (plan->output >= FABRIC_QUEUES) mirror_fifo(flow, first, count);
         flow->transfer->done += count;
         if (flow->transfer->done == plan->count) break;
@@ -174,16 +172,6 @@ void transfer_advance(Shard *shard, Tile *tile, int slot, Time from, Time limit)
     bool over = move_elements(&flow, from, limit);
     tile_clocks(tile)[slot] = flow.act.now;
     if (!over) return;
-    const Program *program = tile->program;
-    tile->transferring &= ~(1U << slot);
-    if (program->observed) tell_observer(&flow);
-    if (!slot_is_task(program, slot)) {
-        thread_finish(shard, tile, slot, flow.act.now);
-        return;
-    }
-    TaskState *task = tile_task(tile, slot);
-    scalars_write_back(flow.plan, task->file, flow.transfer->scalars);
-    task->next++;
-    tile_clocks(tile)[slot] += (Time)program->code[task->next->instruction].acts -
-                               program->code[flow.act.instruction].acts - 1;
+    if (tile->program->observed) tell_observer(&flow);
+    transfer_finish(tile, slot, flow.act.now);
 }

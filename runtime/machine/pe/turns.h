@@ -1,13 +1,13 @@
 // Running a PE's threads.
 #pragma once
 
-#include "runtime/machine/pe/transfer.h"
+#include "runtime/machine/pe/copy.h"
 
 // Each thread has a clock of its own, and runs until it blocks.
 static inline void run_threads_freely(Shard *shard, Tile *tile, uint32_t threads) {
     FOR_EACH_BIT(slot, threads & tile->live & ~tile->joining & ~tile->faulted) {
         if (tile->transferring >> slot & 1) {
-            transfer_advance(shard, tile, slot, 0, shard->horizon);
+            transfer_resume(shard, tile, slot);
             if (!((tile->live & ~tile->transferring) >> slot & 1)) continue;
         }
         tile->program->engine->execute(shard, tile, slot);

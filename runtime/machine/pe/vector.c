@@ -2,18 +2,19 @@
 
 #include "runtime/machine/pe/memory.h"
 
-void scalars_latch(const Plan *plan, const char *file, uint32_t scalars[OPERAND_COUNT]) {
-    for (int position = 0; position < OPERAND_COUNT; position++) {
-        const Walk *walk = &plan->walks[position];
-        scalars[position] = walk->kind == WALK_REGISTER ? words_get(file + walk->base, walk->words)
-                            : walk->kind == WALK_CONSTANT ? (uint32_t)walk->base
-                                                          : 0;
+void sweep_run(const Sweep *sweep, uint16_t *memory, char *file) {
+    char *const origins[ORIGINS] = {(char *)memory, file, (char *)sweep->constants};
+    char *at[OPERAND_COUNT];
+    for (int position = 0; position < OPERAND_COUNT; position++)
+        at[position] = origins[sweep->origins[position]] + sweep->offsets[position];
+    if (G_UNLIKELY(sweep->lead)) {
+        Shape lead = sweep->shape;
+        lead.count = sweep->lead;
+        sweep->kernel(&lead, at[0], at[1], at[2], at[3]);
+        for (int position = 0; position < OPERAND_COUNT; position++)
+            at[position] += (ptrdiff_t)lead.count * lead.steps[position];
     }
-}
-
-void scalars_write_back(const Plan *plan, char *file, const uint32_t scalars[OPERAND_COUNT]) {
-    const Walk *walk = &plan->walks[0];
-    if (walk->kind == WALK_REGISTER) words_set(file + walk->base, walk->words, scalars[0]);
+    sweep->kernel(&sweep->shape, at[0], at[1], at[2], at[3]);
 }
 
 // A run of elements in which every operand has one stride.

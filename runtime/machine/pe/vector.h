@@ -4,13 +4,7 @@
 #include "runtime/machine/fabric/channel.h"
 #include "runtime/machine/pe/thread.h"
 
-static inline void sweep_run(const Sweep *sweep, uint16_t *memory, char *file) {
-    char *const origins[ORIGINS] = {(char *)memory, file, (char *)sweep->constants};
-    const uint8_t *from = sweep->origins;
-    const int32_t *offsets = sweep->offsets;
-    sweep->kernel(&sweep->shape, origins[from[0]] + offsets[0], origins[from[1]] + offsets[1],
-                  origins[from[2]] + offsets[2], origins[from[3]] + offsets[3]);
-}
+void sweep_run(const Sweep *sweep, uint16_t *memory, char *file);
 
 // Some of a plan's elements. Its queue operands are these slots, which do not wrap.
 typedef struct Elements {
@@ -24,5 +18,17 @@ typedef struct Elements {
 // False after a fault.
 bool elements_run(const Act *act, Elements elements);
 
-void scalars_latch(const Plan *plan, const char *file, uint32_t scalars[OPERAND_COUNT]);
-void scalars_write_back(const Plan *plan, char *file, const uint32_t scalars[OPERAND_COUNT]);
+static inline void scalars_latch(const Plan *plan, const char *file,
+                                 uint32_t scalars[OPERAND_COUNT]) {
+    for (int position = 0; position < OPERAND_COUNT; position++) {
+        const Walk *walk = &plan->walks[position];
+        scalars[position] = walk->kind == WALK_REGISTER ? words_get(file + walk->base, walk->words)
+                                                        : (uint32_t)walk->base;
+    }
+}
+
+static inline void scalars_write_back(const Plan *plan, char *file,
+                                      const uint32_t scalars[OPERAND_COUNT]) {
+    const Walk *walk = &plan->walks[0];
+    if (walk->kind == WALK_REGISTER) words_set(file + walk->base, walk->words, scalars[0]);
+}
