@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
+enum { HELP_COLUMN = 22 };
+
 struct Arguments {
     const Term *terms;
     bool dashed;
@@ -53,18 +55,22 @@ ExitStatus command_line_error(Diagnostics *diagnostics, const char *format, ...)
     return EXIT_BAD_COMMAND_LINE;
 }
 
+static char *term_form(const Term *term, bool dashed) {
+    if (!*term->name) return g_strdup(term->value);
+    const char *joint = !term->value ? "" : dashed || term->words > 1 ? " " : "=";
+    return g_strconcat(dashed ? "--" : "", term->name, joint, term->value, NULL);
+}
+
 static void print_help(const Command *command, bool dashed) {
     const Term *operand = find_term(command->terms, OPERAND, 0);
-    printf("Usage: %s [%s]...%s%s\n%s\n\n%s:\n", command->name, dashed ? "OPTION" : "TERM",
-           operand ? " " : "", operand ? operand->value : "", command->summary,
-           dashed ? "Options" : "Terms");
+    printf("Usage: %s [%s]...%s%s\n%s\n", command->name, dashed ? "OPTION" : "TERM",
+           operand ? " " : "", operand ? operand->value : "", command->summary);
+    if (command->terms->name) printf("\n%s:\n", dashed ? "Options" : "Terms");
     for (const Term *term = command->terms; term->name; term++) {
-        const char *joint = !term->value || term == operand ? ""
-                            : dashed || term->words > 1     ? " "
-                                                            : "=";
-        const char *dashes = dashed && term != operand ? "--" : "";
-        g_autofree char *form = g_strconcat(dashes, term->name, joint, term->value, NULL);
-        printf("  %-22s  %s%s%s\n", form, term->help, term->required ? " (required)" : "",
+        g_autofree char *form = term_form(term, dashed);
+        printf("  %-*s", HELP_COLUMN, form);
+        if (strlen(form) > HELP_COLUMN) printf("\n  %*s", HELP_COLUMN, "");
+        printf("  %s%s%s\n", term->help, term->required ? " (required)" : "",
                term->repeats ? " (may repeat)" : "");
     }
 }

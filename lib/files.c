@@ -43,15 +43,22 @@ static bool fail_to_write(Output *output, Diagnostics *diagnostics) {
     return false;
 }
 
+// Such a name looks like a regular file when the shell has redirected it to one.
+static bool names_a_descriptor(const char *path) {
+    return g_str_has_prefix(path, "/dev/std") || g_str_has_prefix(path, "/dev/fd/") ||
+           g_str_has_prefix(path, "/proc/self/fd/");
+}
+
 bool output_open(Output *output, const char *path, Diagnostics *diagnostics) {
     struct stat old;
-    bool exists = stat(path, &old) == 0, direct = exists && !S_ISREG(old.st_mode);
+    bool exists = stat(path, &old) == 0;
+    bool direct = exists && (!S_ISREG(old.st_mode) || names_a_descriptor(path));
     // A link keeps pointing at its file.
     g_autofree char *target =
         !direct && g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? realpath(path, NULL) : NULL;
     *output = (Output){.path = g_strdup(target ? target : path)};
     if (direct) {
-        output->stream = fopen(path, "wb");
+        output->stream = fopen(path, "ab");
     } else {
         output->temporary = g_strconcat(output->path, ".XXXXXX", NULL);
         int descriptor = g_mkstemp_full(output->temporary, O_WRONLY | O_CLOEXEC, 0666);
@@ -88,9 +95,8 @@ bool file_write(const char *path, const void *data, size_t size, Diagnostics *di
 
 void remove_stale_output(const char *path, const char *const *inputs) {
     struct stat output, input;
-    if (!path || stat(path, &output) != 0 || !S_ISREG(output.st_mode)) return;
-    // /dev/stdout looks regular when it is redirected to a file.
-    if (g_str_has_prefix(path, "/dev/std") || g_str_has_prefix(path, "/dev/fd/")) return;
+    if (!path || stat(path, &output) != 0 || !S_ISREG(output.st_mode) || names_a_descriptor(path))
+        return;
     for (; *inputs; inputs++)
         if (stat(*inputs, &input) == 0 && input.st_dev == output.st_dev &&
             input.st_ino == output.st_ino)

@@ -1,8 +1,10 @@
 #include "lib/map.h"
 
-#include "lib/hardware.h"
+#include "lib/layout.h"
 
 #include <string.h>
+
+enum { MAX_RUNS = MAX_MESH_SIDE * MAX_MESH_SIDE };
 
 typedef enum Axis { AXIS_ADDRESS, AXIS_X, AXIS_Y, AXIS_COUNT } Axis;
 
@@ -22,6 +24,17 @@ uint64_t entry_words(const MapEntry *entry) {
     return words;
 }
 
+int entry_outer_rank(const MapEntry *entry) {
+    int rank = entry->rank;
+    for (uint32_t words = 1; rank > 0; words *= entry->dimensions[--rank].extent) {
+        const MapDimension *next = &entry->dimensions[rank - 1];
+        if (next->extent != 1 &&
+            (next->x_step || next->y_step || next->address_step != (int64_t)words))
+            break;
+    }
+    return rank;
+}
+
 typedef struct Reach {
     int64_t least, most;
 } Reach;
@@ -38,10 +51,11 @@ static Reach reach_on(const MapEntry *entry, Axis axis) {
 bool entry_fits(const MapEntry *entry, uint32_t width, uint32_t height) {
     uint64_t words = entry_words(entry);
     if (words == 0) return true;
+    MapEntry runs = *entry;
+    runs.rank = entry_outer_rank(entry);
     Reach address = reach_on(entry, AXIS_ADDRESS);
     Reach x = reach_on(entry, AXIS_X), y = reach_on(entry, AXIS_Y);
-    return words <= (uint64_t)width * height * MEMORY_WORDS &&
-           words % scalar_info[entry->type].words == 0 &&
+    return entry_words(&runs) <= MAX_RUNS && words % scalar_info[entry->type].words == 0 &&
            words_exist(address.least, address.most - address.least + 1) && x.least >= 0 &&
            x.most < width && y.least >= 0 && y.most < height;
 }

@@ -33,6 +33,9 @@ static inline bool entry_is_region(const MapEntry *entry) {
 // The product of its extents, or UINT64_MAX if that is too large to count. 0 for a region.
 uint64_t entry_words(const MapEntry *entry);
 
+// The innermost dimensions make one unbroken run of words on a PE. Returns how many lie outside it.
+int entry_outer_rank(const MapEntry *entry);
+
 // Whether every word exists, on a PE of a mesh of this size.
 bool entry_fits(const MapEntry *entry, uint32_t width, uint32_t height);
 

@@ -19,9 +19,10 @@ NumberFormat format_of(ScalarType type) {
     return (NumberFormat){info->is_float ? 'f' : info->is_signed ? 'i' : 'u', 2 * info->words};
 }
 
+#define INLINED __attribute__((always_inline)) static inline
 #define LOAD(Type) (*(Type *)memcpy(&(Type){0}, number, sizeof(Type)))
 
-static inline double load(NumberFormat format, const void *number) {
+INLINED double load(NumberFormat format, const void *number) {
     bool is_float = format.kind == 'f', is_signed = format.kind == 'i';
     switch (format.bytes) {
     case 1: return is_signed ? LOAD(int8_t) : LOAD(uint8_t);
@@ -39,58 +40,80 @@ static inline double load(NumberFormat format, const void *number) {
 
 double number_load(NumberFormat format, const void *number) { return load(format, number); }
 
-static inline bool store_float(double value, ScalarType type, uint16_t *words) {
+// Each of these stores a value, and tells whether it fitted.
+typedef bool Storer(double value, uint16_t *words);
+
+static inline bool stays_finite(double value, float rounded) {
+    return !isinf(rounded) || isinf(value);
+}
+
+static inline float odd_float(double value) {
     float single = (float)value;
-    bool overflows = isinf(single) && !isinf(value);
-    if (type != SCALAR_SP)
-        single = round_to_odd(single, (float)((value > single) - (value < single)));
-    if (type == SCALAR_HP) {
-        *words = float_to_half(single);
-        return !isinf(half_to_float(*words)) || isinf(value);
+    if (isinf(single)) return single;
+    return round_to_odd(single, (float)((value > single) - (value < single)));
+}
+
+static inline bool store_sp(double value, uint16_t *words) {
+    memcpy(words, &(float){(float)value}, sizeof(float));
+    return stays_finite(value, (float)value);
+}
+
+static inline bool store_ep(double value, uint16_t *words) {
+    float rounded = bits_float(float_to_ep(odd_float(value)));
+    return stays_finite(value, rounded) && store_sp(rounded, words);
+}
+
+static inline bool store_hp(double value, uint16_t *words) {
+    *words = float_to_half(odd_float(value));
+    return stays_finite(value, half_to_float(*words));
+}
+
+#define INTEGER_STORER(name, Type, least, end)                                                     \
+    static inline bool name(double value, uint16_t *words) {                                       \
+        if (!(value >= (least) && value < (end))) return false;                                    \
+        memcpy(words, &(Type){(Type)value}, sizeof(Type));                                         \
+        return (double)(Type)value == value;                                                       \
     }
-    uint32_t bits = type == SCALAR_EP ? float_to_ep(single) : float_bits(single);
-    memcpy(words, &bits, sizeof bits);
-    return !overflows && (!isinf(bits_float(bits)) || isinf(value));
+INTEGER_STORER(store_u1, uint16_t, 0, 2)
+INTEGER_STORER(store_s16, int16_t, -0x1p15, 0x1p15)
+INTEGER_STORER(store_u16, uint16_t, 0, 0x1p16)
+INTEGER_STORER(store_s32, int32_t, -0x1p31, 0x1p31)
+INTEGER_STORER(store_u32, uint32_t, 0, 0x1p32)
+INTEGER_STORER(store_u64, uint64_t, 0, 0x1p64)
+
+// Inlined, so that each type has a loop of its own.
+INLINED size_t convert(NumberFormat format, const char *numbers, size_t count, Storer *store,
+                       int width, uint16_t *words) {
+    size_t i = 0;
+    while (i < count && store(load(format, numbers + i * format.bytes), words + i * width)) i++;
+    return i;
 }
 
-static inline bool store_integer(double value, ScalarType type, uint16_t *words) {
-    const ScalarInfo *info = &scalar_info[type];
-    double span = type == SCALAR_U1  ? 2
-                  : info->words == 1 ? 0x1p16
-                  : info->words == 2 ? 0x1p32
-                                     : 0x1p64;
-    double least = info->is_signed ? -span / 2 : 0;
-    if (!(value >= least && value < least + span)) return false;
-    uint64_t bits = value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
-    for (int i = 0; i < info->words; i++) words[i] = bits >> 16 * i;
-    return value == (value < 0 ? (double)(int64_t)bits : (double)bits);
-}
-
-static inline bool store(double value, ScalarType type, uint16_t *words) {
-    return scalar_info[type].is_float ? store_float(value, type, words)
-                                      : store_integer(value, type, words);
-}
-
-static inline size_t convert(NumberFormat format, const char *numbers, size_t count,
-                             ScalarType type, uint16_t *words) {
-    // A double cannot carry every 64-bit integer.
-    bool same_bits = type == SCALAR_U64 && format.bytes == 8 && format.kind != 'f';
-    for (size_t i = 0; i < count; i++, numbers += format.bytes, words += scalar_info[type].words) {
-        double value = load(format, numbers);
-        if (same_bits && value >= 0)
-            memcpy(words, numbers, format.bytes);
-        else if (!store(value, type, words))
-            return i;
-    }
-    return count;
+// A double cannot carry every 64-bit integer.
+static size_t copy_u64(NumberFormat format, const char *numbers, size_t count, uint16_t *words) {
+    size_t i = 0;
+    while (i < count && load(format, numbers + i * format.bytes) >= 0) i++;
+    if (i) memcpy(words, numbers, i * format.bytes);
+    return i;
 }
 
 size_t values_convert(NumberFormat format, const void *numbers, size_t count, ScalarType type,
                       uint16_t *words) {
-    // NumPy's default, to the usual float, has a loop of its own.
-    if (format.kind == 'f' && format.bytes == 8 && type == SCALAR_SP)
-        return convert((NumberFormat){'f', 8}, numbers, count, SCALAR_SP, words);
-    return convert(format, numbers, count, type, words);
+    switch (type) {
+    case SCALAR_SP: return convert(format, numbers, count, store_sp, 2, words);
+    case SCALAR_EP: return convert(format, numbers, count, store_ep, 2, words);
+    case SCALAR_HP: return convert(format, numbers, count, store_hp, 1, words);
+    case SCALAR_U1: return convert(format, numbers, count, store_u1, 1, words);
+    case SCALAR_XP:
+    case SCALAR_S16: return convert(format, numbers, count, store_s16, 1, words);
+    case SCALAR_U16: return convert(format, numbers, count, store_u16, 1, words);
+    case SCALAR_S32: return convert(format, numbers, count, store_s32, 2, words);
+    case SCALAR_U32:
+    case SCALAR_WV: return convert(format, numbers, count, store_u32, 2, words);
+    default:
+        if (format.bytes == 8 && format.kind != 'f') return copy_u64(format, numbers, count, words);
+        return convert(format, numbers, count, store_u64, 4, words);
+    }
 }
 
 static double parse_rounded(const char *text, char **end, int mode) {
@@ -114,7 +137,9 @@ bool value_parse(const char *text, ScalarType type, uint16_t *words) {
     double below = parse_rounded(text, &end, FE_DOWNWARD);
     double above = parse_rounded(text, &end, FE_UPWARD);
     memcpy(&whole, &below, sizeof whole);
-    return end != text && !*end && store(whole & 1 ? below : above, type, words);
+    return end != text && !*end &&
+           values_convert((NumberFormat){'f', sizeof(double)}, whole & 1 ? &below : &above, 1, type,
+                          words);
 }
 
 static bool reads_back(double candidate, int digits, ScalarType type, double wanted, char *text) {

@@ -13,7 +13,8 @@ PAINTFLAGS ?= $(PAINTOPTS)
 SIMFLAGS ?= $(SIMOPTS)
 
 .DELETE_ON_ERROR:
-.PRECIOUS: %.obj %.map %.note %.entry %.ps %-listing.json %.img %.elf %.elf-core %-sim.log \
+.PRECIOUS: flute_side_files = note=$*.note entrymap=$*.entry ps=$*.ps listing=$*-listing.json annotate
+%.obj %.map %.note %.entry %.ps %-listing.json %.img %.elf %.elf-core %-sim.log \
 	%-sim-err.log %-sim.core %.paint-inputs %.sim-inputs
 
 # To make, a .w file is CWEB.
@@ -38,11 +39,10 @@ flute_record = now=$$($1); [[ -f $@ && $$now == "$$(<$@)" ]] || echo "$$now" >$@
 	@$(call flute_record,echo $(SIMFABRIC) $(SIMFLAGS))
 
 %.obj %.map %.note %.entry %.ps %-listing.json: %.paint %.paint-inputs
-	$(PAINT) source=$< image=$*.obj map=$*.map note=$*.note entrymap=$*.entry ps=$*.ps \
-		listing=$*-listing.json annotate $(flute_paint_terms)
+	$(PAINT) source=$< image=$*.obj map=$*.map $(flute_side_files) $(flute_paint_terms)
 
-%.img: %.obj %.map
-	milink image=$< out=$@ map=$*.map
+%.img: %.obj
+	milink image=$< out=$@
 
 %.elf: %.img
 	mielf image=$< elf=$@

@@ -1,12 +1,14 @@
 # `check` makes a project's `test` once for each chosen row of test.rc, each in a folder of its own;
 # `cleanup` removes those folders. TEST chooses rows by label, number or wildcard; all by default.
 
+.PHONY: check cleanup
+
 ifdef TEST_ROW
 TOP ?= ..
+check: test
 else
 TOP ?= .
 
-.PHONY: check cleanup
 test_subprojects := $(filter-out test-%,$(patsubst %/Makefile,%,$(wildcard */Makefile)))
 test_quote = '$(subst ','\'',$1)'
 

@@ -52,18 +52,13 @@ static void repeat(GArray *places, const SelectedLine *line, int index) {
     for (guint i = count; i < places->len; i++) place[i] = add(place[i - count], step);
 }
 
-static bool extends_run(const MapDimension *dimension, uint32_t run_words) {
-    return dimension->extent == 1 || (!dimension->x_step && !dimension->y_step &&
-                                      dimension->address_step == (int32_t)run_words);
-}
-
 static void plan_line(const SelectedLine *line, Arena *arena, GArray *strips) {
     const MapEntry *entry = line->entry;
     Plan *plan = ARENA_NEW(arena, Plan, 1);
     *plan = (Plan){places_new(arena, (Place){0}), places_new(arena, (Place){0}), 1, 1};
     GArray *rows = places_new(arena, (Place){entry->address, entry->x, entry->y, line->first});
     int i = entry->rank - 1;
-    for (; i >= 0 && extends_run(&entry->dimensions[i], plan->run_words); i--) {
+    for (int outer = entry_outer_rank(entry); i >= outer; i--) {
         if (plan->pieces->len == 1 && line->strides[i] == plan->piece_words)
             plan->piece_words *= entry->dimensions[i].extent;
         else

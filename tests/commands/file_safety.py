@@ -76,6 +76,11 @@ class FileSafety(CommandTest):
         self.assertEqual(Path("real").read_bytes(), self.whole)
         self.assertEqual(os.stat("real").st_mode & 0o777, 0o600)
 
+    def test_standard_output_may_be_appended_to_a_file(self):
+        self.write({"out": "kept "})
+        self.command("sh", "-c", '"$@" data=/dev/stdout >>out', "-", *WRITERS[1])
+        self.assertEqual(Path("out").read_bytes(), b"kept " + Path("in.bin").read_bytes())
+
     def test_a_pipe_is_written_and_never_removed(self):
         os.mkfifo("out")
         reader = os.open("out", os.O_RDONLY | os.O_NONBLOCK)

@@ -10,7 +10,7 @@ import weakref
 from concurrent.futures import ThreadPoolExecutor
 from ctypes import POINTER, c_size_t, c_uint32
 from dataclasses import dataclass
-from typing import Any, Iterable, Mapping, Union
+from typing import Any, Iterable, Iterator, Mapping, Union
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -143,8 +143,8 @@ class Session:
         """Every symbol of the map, by name."""
         return {name: self._symbol(name) for name in self._names()}
 
-    def __contains__(self, name: object) -> bool:
-        return name in self._names()
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names())
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         """A copy of the symbol's values: the PEs' dimensions first, then the array's."""
