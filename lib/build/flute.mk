@@ -13,8 +13,7 @@ PAINTFLAGS ?= $(PAINTOPTS)
 SIMFLAGS ?= $(SIMOPTS)
 
 .DELETE_ON_ERROR:
-.PRECIOUS: flute_side_files = note=$*.note entrymap=$*.entry ps=$*.ps listing=$*-listing.json annotate
-%.obj %.map %.note %.entry %.ps %-listing.json %.img %.elf %.elf-core %-sim.log \
+.PRECIOUS: %.obj %.map %.note %.entry %.ps %-listing.json %.img %.elf %.elf-core %-sim.log \
 	%-sim-err.log %-sim.core %.paint-inputs %.sim-inputs
 
 # To make, a .w file is CWEB.
@@ -38,6 +37,7 @@ flute_record = now=$$($1); [[ -f $@ && $$now == "$$(<$@)" ]] || echo "$$now" >$@
 %.sim-inputs: flute-always
 	@$(call flute_record,echo $(SIMFABRIC) $(SIMFLAGS))
 
+flute_side_files = note=$*.note entrymap=$*.entry ps=$*.ps listing=$*-listing.json annotate
 %.obj %.map %.note %.entry %.ps %-listing.json: %.paint %.paint-inputs
 	$(PAINT) source=$< image=$*.obj map=$*.map $(flute_side_files) $(flute_paint_terms)
 

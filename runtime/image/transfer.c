@@ -6,8 +6,9 @@
 #include "lib/workers.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
-enum { WORDS_WORTH_A_THREAD = 1 << 16 };
+enum { WORDS_WORTH_A_THREAD = 1 << 16, HUGE_PAGE = 2 << 20 };
 
 typedef struct Place {
     int32_t address, x, y;
@@ -172,8 +173,16 @@ bool symbol_write(const Store *store, const Selection *selection, const uint16_t
     return move(transfer, selection, diagnostics);
 }
 
+// Faulting in small pages would cost more than filling them.
+static void prefer_huge_pages(char *buffer, size_t size) {
+    size_t before = -(uintptr_t)buffer % HUGE_PAGE;
+    if (size >= before + HUGE_PAGE)
+        madvise(buffer + before, (size - before) & -HUGE_PAGE, MADV_HUGEPAGE);
+}
+
 uint16_t *symbol_buffer(const Selection *selection, Diagnostics *diagnostics) {
     uint16_t *words = g_try_new(uint16_t, selection->words + 1);
+    if (words) prefer_huge_pages((char *)words, selection->words * sizeof *words);
     if (!words)
         diag_error(diagnostics, NO_SPAN, "not enough memory for the %zu words of %s",
                    selection->words, selection->name);
