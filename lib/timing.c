@@ -40,7 +40,7 @@ static bool has_wide_constant(const Instruction *instruction) {
     for (int i = 1; i < OPERAND_COUNT; i++) {
         Operand operand = instruction->operands[i];
         if (operand.kind == OPERAND_IMMEDIATE && opcode_info[instruction->opcode].computes &&
-            operand.value > UINT16_MAX && operand.value < (uint32_t)INT16_MIN)
+            is_wide_constant(operand.value))
             return true;
     }
     return false;

@@ -26,6 +26,10 @@ enum {
 
 static inline int input_queue_capacity(int queue) { return queue < 2 ? 8 : 4; }
 
+static inline bool is_wide_constant(uint32_t bits) {
+    return bits > UINT16_MAX && bits < (uint32_t)INT16_MIN;
+}
+
 // The cycles from the issue of code[index] to that of the next instruction, with the stalls that
 // the instructions just before it cause. For a vector instruction it leaves out the elements.
 // An instruction whose predicate is false takes as long.

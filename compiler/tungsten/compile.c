@@ -18,6 +18,21 @@ static void promote(Module *module) {
     ir_drop_unused_routines(module);
 }
 
+static void repromote(Module *module) {
+    module->vectorised = true;
+    promote(module);
+}
+
+static void convert_and_number(Module *module, Routine *routine) {
+    convert_branches(module, routine);
+    number_values(module, routine);
+}
+
+static void number_and_hoist(Module *module, Routine *routine) {
+    number_values(module, routine);
+    hoist_invariants(module, routine);
+}
+
 // A pass has one of these three functions.
 typedef struct Pass {
     const char *name;
@@ -35,9 +50,26 @@ static const Pass passes[] = {
     {"sharing", .whole = find_sharing},
     {"races", .whole = check_races},
     {"simplify", .each = simplify_routine},
+    {"propagate", .each = propagate_constants, .optimises = true},
+    {"number", .each = number_values, .optimises = true},
+    {"shortcut", .each = thread_branches, .optimises = true},
+    {"select", .each = convert_and_number, .optimises = true},
+    {"divide", .each = expand_divisions, .optimises = true},
     {"vectorise", .each = vectorise_routine, .optimises = true},
     {"threads", .fallible = allot_threads},
-    {"repromote", .whole = promote},
+    {"repromote", .whole = repromote},
+    {"hoist", .each = number_and_hoist, .optimises = true},
+    {"totals", .whole = keep_totals, .optimises = true},
+    {"predicate", .each = convert_and_number, .optimises = true},
+    {"unroll", .whole = unroll_loops, .optimises = true},
+    {"redivide", .each = expand_divisions, .optimises = true},
+    {"offsets", .each = gather_offsets, .optimises = true},
+    {"rehoist", .each = number_and_hoist, .optimises = true},
+    {"stores", .whole = remove_dead_stores, .optimises = true},
+    {"induction", .each = reduce_inductions, .optimises = true},
+    {"carry", .each = carry_loads, .optimises = true},
+    {"renumber", .each = number_values, .optimises = true},
+    {"constants", .each = hoist_constants, .optimises = true},
 };
 
 static bool run_pass(Module *module, const Pass *pass) {

@@ -9,7 +9,7 @@ int cfg_predecessor_index(const Block *block, const Block *predecessor) {
 // The test at the bottom is a statement of its own, within the loop's.
 Site *cfg_loop_site(const Loop *loop) {
     Block *const *from = loop->header->predecessors;
-    while ((*from)->id < loop->header->id) from++;
+    while (!cfg_in_loop(loop, *from)) from++;
     Site *site = (*from)->last->site, *test = site->statement ? site->statement : site;
     Site *outer = test->outer;
     bool is_own =
@@ -17,22 +17,21 @@ Site *cfg_loop_site(const Loop *loop) {
     return is_own ? outer : test;
 }
 
-bool cfg_counter(const Value *branch, Counter *counter) {
-    if (branch->op != IR_BRANCH || !branch->counted || branch->negated) return false;
+int cfg_stepping_counter(const Value *branch, Counter *counter) {
+    if (branch->op != IR_BRANCH || !branch->counted || branch->negated) return 0;
     const Value *test = ir_arg(branch, 0);
-    if (test->op != OP_LT16) return false;
+    if (test->op != OP_LT16) return 0;
     Value *next = ir_arg(test, 0);
-    if (next->op != OP_ADD16 || !ir_equals(ir_arg(next, 1), 1)) return false;
+    if (next->op != OP_ADD16 || !ir_is_constant(ir_arg(next, 1))) return 0;
     Value *index = ir_arg(next, 0);
     const Block *header = branch->block->successors[0];
-    if (index->op != IR_PHI || index->block != header || index->count != 2) return false;
+    if (index->op != IR_PHI || index->block != header || index->count != 2) return 0;
     int back = cfg_predecessor_index(header, branch->block);
     *counter = (Counter){index, ir_arg(index, !back), ir_arg(test, 1)};
-    return ir_arg(index, back) == next;
+    return ir_arg(index, back) == next ? (int)ir_arg(next, 1)->bits : 0;
 }
 
-void cfg_link(Module *module, Block *from, Block *to) {
-    from->successors[from->successors[0] != NULL] = to;
+static void add_predecessor(Module *module, Block *to, Block *from) {
     if (to->predecessor_count == to->predecessor_room) {
         to->predecessor_room = MAX(2, 2 * to->predecessor_room);
         Block **grown = ARENA_NEW(module->arena, Block *, to->predecessor_room);
@@ -42,13 +41,28 @@ void cfg_link(Module *module, Block *from, Block *to) {
     to->predecessors[to->predecessor_count++] = from;
 }
 
-void cfg_unlink(Block *from, Block *to) {
+static void drop_predecessor(Block *to, const Block *from) {
     int index = cfg_predecessor_index(to, from), last = --to->predecessor_count;
     to->predecessors[index] = to->predecessors[last];
     EACH_PHI (phi, to) {
         phi->args[index] = phi->args[last];
         phi->count = last;
     }
+}
+
+void cfg_link(Module *module, Block *from, Block *to) {
+    from->successors[from->successors[0] != NULL] = to;
+    add_predecessor(module, to, from);
+}
+
+void cfg_redirect(Module *module, Block *from, Block *old, Block *to) {
+    drop_predecessor(old, from);
+    from->successors[from->successors[0] != old] = to;
+    add_predecessor(module, to, from);
+}
+
+void cfg_unlink(Block *from, Block *to) {
+    drop_predecessor(to, from);
     if (from->successors[0] == to) from->successors[0] = from->successors[1];
     from->successors[1] = NULL;
     if (from->last && from->last->op == IR_BRANCH) {

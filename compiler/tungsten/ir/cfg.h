@@ -22,6 +22,9 @@ static inline bool cfg_dominates(const Block *above, const Block *below) {
     return above->entered <= below->entered && below->left <= above->left;
 }
 static inline int cfg_depth(const Block *block) { return block->loop ? block->loop->depth : 0; }
+static inline bool cfg_is_header(const Block *block) {
+    return block->loop && block->loop->header == block;
+}
 // `block` may be NULL, as a constant's is.
 static inline bool cfg_in_loop(const Loop *loop, const Block *block) {
     return block && block->id >= loop->first && block->id < loop->first + loop->count;
@@ -38,14 +41,19 @@ Site *cfg_loop_site(const Loop *loop);
 typedef struct Counter {
     Value *index, *lower, *upper;
 } Counter;
-// False unless the instruction is a `counted` branch.
-bool cfg_counter(const Value *branch, Counter *counter);
+// The step of a `counted` branch; 0 for any other instruction.
+int cfg_stepping_counter(const Value *branch, Counter *counter);
+static inline bool cfg_counter(const Value *branch, Counter *counter) {
+    return cfg_stepping_counter(branch, counter) == 1;
+}
 
 int cfg_predecessor_index(const Block *block, const Block *predecessor);
 // Makes `to` the next successor of `from`. Its phis gain no argument.
 void cfg_link(Module *module, Block *from, Block *to);
 // Removes an edge and its phis' arguments. A branch becomes a jump.
 void cfg_unlink(Block *from, Block *to);
+// Turns an edge to another block, whose phis gain no argument.
+void cfg_redirect(Module *module, Block *from, Block *old, Block *to);
 // Puts a new block, holding a jump, on an edge.
 Block *cfg_split_edge(Module *module, Routine *routine, Block *from, Block *to);
 // Moves `first`, all after it and the successors to a new block. The old one is left open.

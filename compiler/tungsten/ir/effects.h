@@ -17,6 +17,12 @@ static inline bool storage_is_volatile(const Storage *storage) {
     return storage->kind == STORAGE_REGISTERS || storage->kind == STORAGE_ANYWHERE;
 }
 
+// Neither the host, nor the debugger, nor a pointer can reach it.
+static inline bool storage_is_private(const Storage *storage) {
+    return storage->kind == STORAGE_PLAIN && !storage->exported && !storage->escapes &&
+           !storage->watched;
+}
+
 // `words` words from `memory + index`. With no index, any part of the storage.
 typedef struct Footprint {
     Memory memory;
@@ -26,6 +32,11 @@ typedef struct Footprint {
 
 // Of an IR_LOAD, IR_STORE, IR_DESCRIBE or IR_BIND.
 Footprint ir_footprint(const Value *access);
+
+static inline bool footprints_are_equal(Footprint first, Footprint second) {
+    return first.memory.storage == second.memory.storage && first.index == second.index &&
+           first.memory.offset == second.memory.offset && first.words == second.words;
+}
 
 bool storages_may_overlap(const Storage *first, const Storage *second);
 bool footprints_may_overlap(Footprint first, Footprint second);

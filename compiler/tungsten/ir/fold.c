@@ -14,6 +14,14 @@ bool opcode_commutes(Opcode opcode) {
     return commutes[opcode];
 }
 
+bool ir_same_computation(const Value *first, const Value *second) {
+    if (first->op != second->op || !ir_computes(first)) return false;
+    bool turned = opcode_commutes(first->op) && ir_arg(first, 0) != ir_arg(second, 0);
+    for (int i = 0; i < first->count; i++)
+        if (ir_arg(first, i) != ir_arg(second, i ^ turned)) return false;
+    return true;
+}
+
 bool opcode_rounds(Opcode opcode) {
     const OperandClass *classes = opcode_info[opcode].classes;
     return classes[0] != CLASS_PRED && (class_is_float(classes[0]) || class_is_float(classes[1]));
@@ -47,39 +55,30 @@ static Value *fold_constants(Module *module, Opcode opcode, Value *const args[3]
     return ir_constant(module, ir_class_width(opcode_info[opcode].classes[0]), result);
 }
 
-// The opcode that suits the width of `like`.
-static Opcode sized(const Value *like, Opcode narrow, Opcode wide) {
-    return like->width == WIDTH_16 ? narrow : wide;
-}
-
-static Value *constant_like(Builder *builder, const Value *like, uint32_t bits) {
-    return ir_constant(builder->module, like->width, bits);
-}
-
 static Value *fold_add(Builder *builder, Opcode add, Value *a, uint32_t k) {
     if (k == 0) return a;
     if (a->op == IR_ADDRESS)
         return ir_address(builder->module, (Memory){a->memory.storage, a->memory.offset + (int)k});
     if (a->op != add || !ir_is_constant(ir_arg(a, 1))) return NULL;
-    return ir_binary(builder, add, ir_arg(a, 0), constant_like(builder, a, ir_arg(a, 1)->bits + k));
+    return ir_binary(builder, add, ir_arg(a, 0), ir_like(builder, a, ir_arg(a, 1)->bits + k));
 }
 
 // A multiplication, division or remainder by 2 to the power `shift`.
 static Value *fold_power(Builder *builder, Opcode opcode, Value *a, int shift) {
     bool negative = shift == 16 * a->width - 1;
     Value *count = ir_word(builder, shift);
-    Value *mask = constant_like(builder, a, (1U << shift) - 1);
-    Opcode and = sized(a, OP_AND16, OP_AND32);
+    Value *mask = ir_like(builder, a, (1U << shift) - 1);
+    Opcode and = ir_sized(a, OP_AND16, OP_AND32);
     switch (opcode) {
     case OP_IMUL16:
-    case OP_IMUL32: return ir_binary(builder, sized(a, OP_SLL16, OP_SLL32), a, count);
+    case OP_IMUL32: return ir_binary(builder, ir_sized(a, OP_SLL16, OP_SLL32), a, count);
     case OP_UDIV16:
-    case OP_UDIV32: return ir_binary(builder, sized(a, OP_SLR16, OP_SLR32), a, count);
+    case OP_UDIV32: return ir_binary(builder, ir_sized(a, OP_SLR16, OP_SLR32), a, count);
     case OP_UMOD16:
     case OP_UMOD32: return ir_binary(builder, and, a, mask);
     case OP_IDIV16:
     case OP_IDIV32:
-        return negative ? NULL : ir_binary(builder, sized(a, OP_SAR16, OP_SAR32), a, count);
+        return negative ? NULL : ir_binary(builder, ir_sized(a, OP_SAR16, OP_SAR32), a, count);
     case OP_IMOD16:
     case OP_IMOD32: return negative ? NULL : ir_binary(builder, and, a, mask);
     default: return NULL;
@@ -93,7 +92,7 @@ static Value *fold_with_constant(Builder *builder, Opcode opcode, Value *a, Valu
     case OP_ADD32: return fold_add(builder, opcode, a, k);
     case OP_SUB16:
     case OP_SUB32:
-        return ir_binary(builder, sized(a, OP_ADD16, OP_ADD32), a, constant_like(builder, a, -k));
+        return ir_binary(builder, ir_sized(a, OP_ADD16, OP_ADD32), a, ir_like(builder, a, -k));
     case OP_AND16:
     case OP_AND32: return k == 0 ? b : k == ones ? a : NULL;
     case OP_OR16:
@@ -123,7 +122,7 @@ static Value *fold_choice(Builder *builder, Opcode opcode, Value *choice, Value 
     if (!yes || !no) return NULL;
     if (yes == no) return yes;
     if (yes->width == WIDTH_PREDICATE) return yes->bits ? ir_arg(choice, 2) : NULL;
-    return ir_compute(builder, sized(yes, OP_SELECT16, OP_SELECT32), yes, no, ir_arg(choice, 2));
+    return ir_select(builder, ir_arg(choice, 2), yes, no);
 }
 
 static Value *fold_half(Value *pair, bool high) {
@@ -143,7 +142,7 @@ Value *ir_fold(Builder *builder, Opcode opcode, Value *a, Value *b, Value *c) {
     case OP_HIGH32: return fold_half(a, true);
     case OP_SUB16:
     case OP_SUB32:
-        if (a == b) return constant_like(builder, a, 0);
+        if (a == b) return ir_like(builder, a, 0);
         break;
     default: break;
     }

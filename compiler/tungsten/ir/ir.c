@@ -137,6 +137,13 @@ Value *ir_address(Module *module, Memory memory) {
     return intern(module, &(Value){.op = IR_ADDRESS, .width = WIDTH_16, .memory = memory});
 }
 
+Value *ir_initial_value(Module *module, Memory memory, Width width) {
+    uint32_t bits = 0;
+    for (uint32_t i = 0; i < width && memory.offset + i < memory.storage->initial_words; i++)
+        bits |= (uint32_t)memory.storage->initial[memory.offset + i] << 16 * i;
+    return ir_constant(module, width, bits);
+}
+
 Value *ir_value_new(Module *module, Routine *routine, int op, Width width, int count) {
     Value *value = arena_alloc(module->arena, sizeof(Value) + count * sizeof(Value *));
     value->op = op;
@@ -158,6 +165,13 @@ Value *ir_clone(Module *module, Routine *routine, const Value *value) {
     if (value->op == IR_VECTOR)
         copy->vector = arena_copy(module->arena, value->vector, sizeof(Vector));
     return copy;
+}
+
+void ir_append_argument(Module *module, Value *value, Value *arg) {
+    Value **args = ARENA_NEW(module->arena, Value *, value->count + 1);
+    for (int i = 0; i < value->count; i++) args[i] = value->args[i];
+    args[value->count++] = arg;
+    value->args = args;
 }
 
 void ir_insert(Value *value, Block *block, Value *before) {

@@ -170,7 +170,8 @@ struct Value {
         Routine *routine;
         const char *message;
         // IR_BRANCH: it closes `i in [a, b)` with `i + 1 < b`, and the loop is entered only if
-        // a < b. Its site is the loop's. A pass that breaks this shape must clear it.
+        // a < b. Once unrolled, it may add more than 1, but still reaches b exactly. Its site is
+        // the loop's. A pass that breaks this shape must clear it.
         bool counted;
     };
 };
@@ -224,6 +225,7 @@ typedef struct Module {
     GHashTable *constants;
 
     bool frugal;           // a first attempt did not fit in memory: do not trade space for time
+    bool vectorised;       // loops need no longer keep their shape, and stores may be guarded
     bool rounding_unknown; // floats may not round to nearest
     bool rounding_changes; // the kernel may change that while it runs
     bool independent;      // see Object
@@ -266,6 +268,8 @@ static inline int ir_successor_count(const Block *block) {
 
 Value *ir_constant(Module *module, Width width, uint32_t bits);
 Value *ir_address(Module *module, Memory memory);
+// What words hold when the kernel starts.
+Value *ir_initial_value(Module *module, Memory memory, Width width);
 
 static inline Value *ir_resolve(Value *value) {
     Value *last = value;
@@ -282,6 +286,16 @@ static inline bool ir_is_constant(const Value *value) { return value->op == IR_C
 static inline bool ir_equals(const Value *value, uint32_t bits) {
     return ir_is_constant(value) && value->bits == bits;
 }
+static inline bool ir_is_access(const Value *value) {
+    return value->op == IR_LOAD || value->op == IR_STORE;
+}
+static inline bool ir_is_guarded(const Value *value) {
+    return value->op == IR_STORE && value->count == 3;
+}
+// The opcode that suits the width of `like`.
+static inline Opcode ir_sized(const Value *like, Opcode narrow, Opcode wide) {
+    return like->width == WIDTH_16 ? narrow : wide;
+}
 static inline Width ir_class_width(OperandClass class) {
     return class == CLASS_PRED ? WIDTH_PREDICATE : (Width)class_words(class);
 }
@@ -294,6 +308,7 @@ static inline Opcode ir_move_opcode(Width width) {
 Value *ir_value_new(Module *module, Routine *routine, int op, Width width, int count);
 // A copy in no block, with the same arguments.
 Value *ir_clone(Module *module, Routine *routine, const Value *value);
+void ir_append_argument(Module *module, Value *value, Value *arg);
 void ir_insert(Value *value, Block *block, Value *before); // at the end if `before` is NULL
 void ir_remove(Value *value);
 void ir_move(Value *value, Block *block, Value *before);
@@ -322,6 +337,16 @@ Value *ir_emit(Builder *builder, int op, Width width, Value *a, Value *b, Value 
 Value *ir_compute(Builder *builder, Opcode opcode, Value *a, Value *b, Value *c);
 static inline Value *ir_binary(Builder *builder, Opcode opcode, Value *a, Value *b) {
     return ir_compute(builder, opcode, a, b, NULL);
+}
+static inline Value *ir_unary(Builder *builder, Opcode opcode, Value *a) {
+    return ir_compute(builder, opcode, a, NULL, NULL);
+}
+static inline Value *ir_select(Builder *builder, Value *predicate, Value *yes, Value *no) {
+    return ir_compute(builder, ir_sized(yes, OP_SELECT16, OP_SELECT32), yes, no, predicate);
+}
+// A constant as wide as `like`.
+static inline Value *ir_like(Builder *builder, const Value *like, uint32_t bits) {
+    return ir_constant(builder->module, like->width, bits);
 }
 static inline Value *ir_word(Builder *builder, int word) {
     return ir_constant(builder->module, WIDTH_16, word);

@@ -11,5 +11,27 @@ void promote_storage(Module *module);
 // The block before a loop's header and the block after its latch may be merged with others.
 void simplify_routine(Module *module, Routine *routine);
 
+// The same after edges have changed: it does not need cfg_analyse to hold.
+void tidy_routine(Module *module, Routine *routine);
+
 // Finds the module's `rounding_unknown` and `rounding_changes`.
 void find_rounding(Module *module);
+
+// Each of the rest is described at the head of its file. These may run before the vectoriser:
+void propagate_constants(Module *module, Routine *routine); // propagate.c
+void number_values(Module *module, Routine *routine);       // number.c
+void thread_branches(Module *module, Routine *routine);     // thread.c
+void convert_branches(Module *module, Routine *routine);    // convert.c
+void expand_divisions(Module *module, Routine *routine);    // divide.c
+
+// These only once threads are allotted:
+void remove_dead_stores(Module *module);                  // stores.c
+void hoist_invariants(Module *module, Routine *routine);  // hoist.c
+void keep_totals(Module *module);                         // carry.c
+void unroll_loops(Module *module);                        // unroll.c
+void gather_offsets(Module *module, Routine *routine);    // offsets.c
+void reduce_inductions(Module *module, Routine *routine); // induction.c
+void carry_loads(Module *module, Routine *routine);       // carry.c
+
+// Gives the wide constants of inner loops registers. It comes last, as folding would undo it.
+void hoist_constants(Module *module, Routine *routine); // hoist.c

@@ -69,27 +69,15 @@ static void survey_routine(Promotion *promotion) {
     }
 }
 
-static bool is_private(const Storage *storage) {
-    return storage->kind == STORAGE_PLAIN && !storage->exported && !storage->escapes &&
-           !storage->watched;
-}
-
 static bool is_promotable(const Storage *storage, const Usage *usage) {
-    if (!usage->user || usage->stays || !is_private(storage)) return false;
+    if (!usage->user || usage->stays || !storage_is_private(storage)) return false;
     return usage->user->kind == ROUTINE_MAIN || usage->user == storage->owner;
-}
-
-static Value *initial_value(Module *module, const Storage *storage, uint32_t offset, Width width) {
-    uint32_t bits = 0;
-    for (uint32_t i = 0; i < width && offset + i < storage->initial_words; i++)
-        bits |= (uint32_t)storage->initial[offset + i] << 16 * i;
-    return ir_constant(module, width, bits);
 }
 
 // The slot that a load or store reaches, made when it is first met; or NULL.
 static Slot *slot_of(Promotion *promotion, const Value *value) {
     if (value->op != IR_LOAD && value->op != IR_STORE) return NULL;
-    const Storage *storage = value->memory.storage;
+    Storage *storage = value->memory.storage;
     Usage *usage = &promotion->usages[storage->id];
     if (!is_promotable(storage, usage)) return NULL;
     if (!usage->first_slot) {
@@ -103,7 +91,7 @@ static Slot *slot_of(Promotion *promotion, const Value *value) {
     Slot *slot = &g_array_index(promotion->slots, Slot, usage->first_slot + offset);
     if (!slot->width) {
         slot->width = wide ? WIDTH_32 : WIDTH_16;
-        slot->current = initial_value(promotion->module, storage, offset, slot->width);
+        slot->current = ir_initial_value(promotion->module, (Memory){storage, offset}, slot->width);
     }
     return slot;
 }
@@ -220,7 +208,8 @@ static void drop_unread_stores(Promotion *promotion) {
         EACH_VALUE (value, block) {
             if (value->op != IR_STORE || !is_fixed_access(value)) continue;
             const Storage *storage = value->memory.storage;
-            if (is_private(storage) && !promotion->usages[storage->id].read) ir_remove(value);
+            if (storage_is_private(storage) && !promotion->usages[storage->id].read)
+                ir_remove(value);
         }
     }
 }

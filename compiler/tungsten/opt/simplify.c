@@ -83,8 +83,8 @@ static bool fold_block(Module *module, Routine *routine, Block *block) {
             continue;
         }
         fold_indices(module, value);
-        bool guarded = value->op == IR_STORE && value->count == 3;
-        if (guarded || value->op == IR_BRANCH || value->op == IR_TRAP) changed |= fold_test(value);
+        if (ir_is_guarded(value) || value->op == IR_BRANCH || value->op == IR_TRAP)
+            changed |= fold_test(value);
     }
     return changed;
 }
@@ -155,4 +155,9 @@ void simplify_routine(Module *module, Routine *routine) {
         changed |= join_blocks(routine);
         cfg_analyse(module, routine);
     }
+}
+
+void tidy_routine(Module *module, Routine *routine) {
+    cfg_analyse(module, routine);
+    simplify_routine(module, routine);
 }

@@ -188,7 +188,7 @@ static bool is_vector(const Tap *tap) {
     return tap->kind == LANE_MEMORY || tap->kind == LANE_CHANNEL;
 }
 
-static void choose_opcode(Nest *nest, Step *step) {
+static void choose_opcode(Step *step) {
     Tap *taps = step->taps;
     bool multiply_add = opcode_info[step->opcode].classes[3] != CLASS_NONE;
     if (multiply_add && !is_vector(&taps[2]) && is_vector(&taps[3])) { // the scalar goes last
@@ -199,13 +199,6 @@ static void choose_opcode(Nest *nest, Step *step) {
     if (step->opcode == OP_FMACS && taps[1].kind == LANE_RESULT && is_vector(&taps[2]) &&
         is_vector(&taps[3]))
         step->opcode = OP_FDPS;
-    if (step->opcode != OP_FMULS || taps[2].kind != LANE_SCALAR || !ir_is_constant(taps[2].value))
-        return;
-    enum { FRACTION_BITS = 23, BIAS = 127 };
-    uint32_t bits = taps[2].value->bits, exponent = bits >> FRACTION_BITS;
-    if (bits != exponent << FRACTION_BITS || exponent < 1 || exponent > 2 * BIAS) return;
-    step->opcode = OP_FSCALES;
-    taps[2].value = ir_constant(nest->module, WIDTH_16, exponent - BIAS);
 }
 
 static bool check_step(Nest *nest, const Step *step) {
@@ -230,7 +223,7 @@ bool plan_steps(Nest *nest) {
     Step *end = nest->steps + nest->step_count;
     for (Step *step = nest->steps; step < end; step++) {
         keep_in_register(nest, step);
-        choose_opcode(nest, step);
+        choose_opcode(step);
         if (!check_step(nest, step)) return false;
     }
     return check_channels(nest) && check_dependences(nest);

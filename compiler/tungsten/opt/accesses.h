@@ -1,0 +1,25 @@
+// A short list of loads and stores, as a pass carries it along a block.
+#pragma once
+
+#include "compiler/tungsten/ir/effects.h"
+
+enum { MOST_ACCESSES = 12 };
+
+typedef struct Accesses {
+    int count;
+    Value *items[MOST_ACCESSES]; // oldest first
+} Accesses;
+
+// What a load gives, or a store writes.
+static inline Value *accessed_value(Value *access) {
+    return access->op == IR_LOAD ? access : ir_arg(access, 1);
+}
+
+// The oldest makes room, if need be.
+void accesses_add(Accesses *accesses, Value *access);
+// One of exactly these words, or NULL.
+Value *accesses_find(const Accesses *accesses, Footprint footprint);
+// Drops those whose words `value` touches, as ir_may_read or ir_may_write tells.
+void accesses_forget(Accesses *accesses, const Value *value,
+                     bool (*touches)(const Value *value, Footprint footprint));
+void accesses_intersect(Accesses *accesses, const Accesses *others);

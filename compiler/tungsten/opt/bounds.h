@@ -1,0 +1,56 @@
+// What can be proved about integers: their bounds, and the outcome of comparing them. Each question
+// looks at a bounded number of instructions.
+#pragma once
+
+#include "compiler/tungsten/ir/effects.h"
+
+// Inclusive, and of the bits taken as signed.
+typedef struct Bounds {
+    int64_t least, most;
+} Bounds;
+
+// A predicate, or its opposite.
+typedef struct Condition {
+    Value *predicate;
+    bool negated;
+} Condition;
+
+// For a branch, a trap or a guarded store.
+static inline Condition condition_of(const Value *test) {
+    return (Condition){ir_arg(test, test->count - 1), test->negated};
+}
+
+static inline Condition opposite(Condition condition) {
+    return (Condition){condition.predicate, !condition.negated};
+}
+
+// Under which a block that branches goes to `to`.
+static inline Condition edge_condition(const Block *from, const Block *to) {
+    Condition condition = condition_of(from->last);
+    return from->successors[0] == to ? condition : opposite(condition);
+}
+
+enum { MOST_PREMISES = 8 };
+
+// The nearest conditions that hold at some place, because of the branches that lead there.
+typedef struct Premises {
+    int count;
+    Condition conditions[MOST_PREMISES];
+} Premises;
+
+Premises premises_at(const Block *block);
+Premises premises_on_edge(const Block *from, const Block *to);
+
+// Without premises, they hold wherever the value is defined.
+Bounds bounds_of(const Value *value, const Premises *premises);
+
+static inline bool is_within(const Value *value, int64_t least, int64_t most) {
+    Bounds bounds = bounds_of(value, NULL);
+    return least <= bounds.least && bounds.most <= most;
+}
+
+// The result of a comparison, or UNSET if it is not certain.
+int decide_comparison(Opcode opcode, const Value *a, const Value *b, const Premises *premises);
+
+// Whether a load or a store stays inside its storage, and so cannot fault wherever it is put.
+bool is_in_bounds(const Value *access);

@@ -1,0 +1,49 @@
+// What the passes on loops share.
+#pragma once
+
+#include "compiler/tungsten/ir/cfg.h"
+
+#define EACH_LOOP_BLOCK(block, routine, loop)                                                      \
+    for (Block *block = (loop)->header; block; block = loop_block_after(routine, loop, block))
+
+static inline Block *loop_block_after(const Routine *routine, const Loop *loop,
+                                      const Block *block) {
+    return block->id + 1 < loop->first + loop->count ? routine->blocks->pdata[block->id + 1] : NULL;
+}
+
+static inline bool is_invariant(const Loop *loop, const Value *value) {
+    return !cfg_in_loop(loop, value->block);
+}
+
+// The block that does nothing but lead into the loop, or NULL. Lowering gives each loop one.
+Block *loop_preheader(const Loop *loop);
+
+// Whether it has a preheader, and one latch, which is the only way out.
+bool loop_is_simple(const Routine *routine, const Loop *loop);
+
+// In a simple loop, the argument of a header's phi for the first round, and for the next.
+static inline Value **entering_slot(const Loop *loop, const Value *phi) {
+    return &phi->args[loop->header->predecessors[0] == loop->latch];
+}
+static inline Value *first_value(const Loop *loop, const Value *phi) {
+    return ir_resolve(*entering_slot(loop, phi));
+}
+static inline Value *next_value(const Loop *loop, const Value *phi) {
+    return ir_arg(phi, loop->header->predecessors[0] != loop->latch);
+}
+
+// Adds a phi to the header of a simple loop. Its next value is the caller's to set.
+Value *loop_phi(Builder *builder, const Loop *loop, Value *first);
+void set_next_value(const Loop *loop, Value *phi, Value *next);
+
+// Builds at the end of the preheader, in the loop's name.
+Builder before_loop(Module *module, Routine *routine, const Loop *loop);
+
+bool loop_holds(const Routine *routine, const Loop *loop, bool (*test)(const Value *value));
+
+// An estimate of the registers that the loop leaves free where it is busiest; negative if it
+// spills.
+int spare_registers(const Routine *routine, const Loop *loop);
+
+// Adds to the loop's remark, unless it says that already.
+void remark_on_loop(Module *module, const Loop *loop, const char *format, ...) G_GNUC_PRINTF(3, 4);
