@@ -236,6 +236,19 @@ static void execute_loop(Evaluation *run, const Stmt *loop) {
     }
 }
 
+// Threads may or may not share the accumulators, so none can count on what they hold.
+static void forget_accumulators(Evaluation *run) {
+    for (int id = 0; id < run->program->variable_count; id++)
+        if (run->program->variables[id]->accumulator != UNSET)
+            store(run, run->homes[id], SCALAR_SP, (Datum){0, CERTAINTY_NONE});
+}
+
+static void execute_threads(Evaluation *run, const Stmt *threads) {
+    forget_accumulators(run);
+    execute_list(run, threads);
+    forget_accumulators(run);
+}
+
 // An address is `a.base` plus an offset that is certain.
 static uint16_t evaluate_address(Evaluation *run, const Expr *expr) {
     if (expr->kind == EXPR_ADDRESS) return locate(run, expr->place);
@@ -247,8 +260,8 @@ static uint16_t evaluate_address(Evaluation *run, const Expr *expr) {
 
 static void execute(Evaluation *run, const Stmt *statement) {
     switch (statement->kind) {
-    case STMT_BLOCK:
-    case STMT_PARALLEL: execute_list(run, statement->block.body); break;
+    case STMT_BLOCK: execute_list(run, statement->block.body); break;
+    case STMT_PARALLEL: execute_threads(run, statement->block.body); break;
     case STMT_DECLARE: declare(run, statement->variable); break;
     case STMT_ASSIGN: assign(run, statement->assign.place, statement->assign.value); break;
     case STMT_COPY: copy(run, statement->copy.to, statement->copy.from); break;
