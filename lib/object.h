@@ -170,7 +170,7 @@ GBytes *object_to_elf(const Object *object);
 // Refuses, naming `name`, any file whose object the simulator could not safely run: a flawed
 // instruction, a label operand outside the code, a descriptor or `flip` on an undeclared queue, an
 // undeclared task or message, or data, FIFOs or code out of range.
-Object *object_from_elf(GBytes *elf, const char *name, Diagnostics *diagnostics);
+Object *object_from_elf(GBytes *bytes, const char *name, Diagnostics *diagnostics);
 
 // Why the simulator could not safely run this object, or one of its instructions; or NULL.
 const char *object_flaw(const Object *object);

@@ -30,8 +30,8 @@ void code_encode(const Object *object, GByteArray *text, GByteArray *operands);
 bool code_decode(Object *object, Slice text, Slice operands);
 
 // .tables: all else that an Object holds. It is read after the code.
-void tables_write(const Object *object, GByteArray *tables, Strings *strings);
-bool tables_read(Object *object, Slice tables, Slice strings);
+void tables_write(const Object *object, GByteArray *out, Strings *strings);
+bool tables_read(Object *object, Slice in, Slice strings);
 
 // Source lines for other people's tools.
 void dwarf_write(const Object *object, GByteArray *info, GByteArray *abbreviations,

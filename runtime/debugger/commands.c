@@ -72,6 +72,7 @@ static const Verb *find_verb(Debugger *debugger, const Verb *table, const char *
 }
 
 static bool do_info(Debugger *debugger, const char *text) {
+    if (!*text) return do_help(debugger, text);
     const Verb *topic = find_verb(debugger, topics, &text);
     return topic && topic->action(debugger, text);
 }

@@ -25,7 +25,9 @@ bool observe_instruction(void *context, const ThreadPlace *place) {
         if (place->instruction == focus->instruction) return true;
     }
     bool watched = check_watchpoints(debugger, place);
-    debugger->hit = check_breakpoints(debugger, place) || watched;
+    // The other PEs are usually just behind, and would take every step away from this one.
+    bool heeded = !debugger->pace || same_pe(place, focus);
+    debugger->hit = (heeded && check_breakpoints(debugger, place)) || watched;
     debugger->stopped = debugger->hit || (stepped && step_is_over(debugger, place));
     if (debugger->stopped) debugger->stop = *place;
     return !debugger->stopped;

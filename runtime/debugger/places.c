@@ -22,12 +22,13 @@ static bool is_line(const Search *search, const Location *location) {
     return location->line == search->number && is_file(location->file, search->name);
 }
 
-// Of statements that follow one another on the line, only the first.
+// Of statements that follow one another on the line, only the first; but a loop there stops on
+// each trip.
 static bool mark_statements(const Search *search, const Object *object, bool *marks) {
     bool found = false;
     const Location *previous = NULL;
     for (uint32_t i = 0; i < object->code_count; i++) {
-        if (!instruction_falls_through(&object->code[i ? i - 1 : 0])) previous = NULL;
+        if (object_is_labelled(object, i)) previous = NULL;
         if (!starts_statement(object, i)) continue;
         if (object->locations[i] != previous && is_line(search, object->locations[i]))
             found = marks[i] = true;

@@ -120,14 +120,14 @@ bool **resolve_place(Debugger *debugger, const char *text);
 void marks_free(bool **marks);
 
 // breakpoints.c
-void breakpoint_free(void *breakpoint);
+void breakpoint_free(void *pointer);
 void renew_breakpoints(Debugger *debugger); // for a machine that was just loaded
 bool check_breakpoints(Debugger *debugger, const ThreadPlace *place);
 bool check_watchpoints(Debugger *debugger, const ThreadPlace *place); // NULL for every PE
 
 // control.c
 bool load_program(Debugger *debugger);
-bool observe_instruction(void *debugger, const ThreadPlace *place);
+bool observe_instruction(void *context, const ThreadPlace *place);
 
 // focus.c
 void set_focus(Debugger *debugger, const ThreadPlace *place);

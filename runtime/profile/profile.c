@@ -25,7 +25,7 @@ void profile_free(Profile *profile) {
 }
 
 void profile_add(Profile *profile, const Stretch *stretch) {
-    const ThreadPlace *place = &stretch->place;
+    const ThreadPlace *place = stretch->place;
     InstructionProfile *instruction = &profile->kernels[place->kernel][place->instruction];
     instruction->executions += place->thread >= MAIN_TASK; // a microthread only carries one on
     cycles_add(&instruction->cycles, stretch->cycles);

@@ -4,12 +4,13 @@
 
 typedef struct Cost {
     uint16_t issue, stall;
+    bool is_vector;
 } Cost;
 
 // A task's vector instruction, whose length shows only when it is over.
 typedef struct Pending {
     struct Pending *next; // of the same PE
-    ThreadPlace place;
+    ThreadPlace place;    // its cycle is before the stalls
     bool open;
 } Pending;
 
@@ -28,7 +29,8 @@ static Cost *find_costs(Arena *arena, const Object *object) {
     Cost *costs = ARENA_NEW(arena, Cost, object->code_count);
     for (uint32_t i = 0; i < object->code_count; i++) {
         int issue = issue_cycles(object->code, (int)i);
-        costs[i] = (Cost){issue, stall_cycles(&object->code[i], issue)};
+        costs[i] = (Cost){issue, stall_cycles(&object->code[i], issue),
+                          instruction_is_vector(&object->code[i])};
     }
     return costs;
 }
@@ -66,13 +68,12 @@ static Pending *find_pending(const Timeline *timeline, const ThreadPlace *place)
     return pending;
 }
 
-static void emit(const Timeline *timeline, const ThreadPlace *place, Cycles cycles) {
-    timeline->sink(timeline->context, &(Stretch){*place, cycles});
+static void emit(const Timeline *timeline, const ThreadPlace *place, uint64_t start,
+                 Cycles cycles) {
+    timeline->sink(timeline->context, &(Stretch){place, start, cycles});
 }
 
-static uint64_t since(const ThreadPlace *place, uint64_t end) {
-    return end - MIN(end, place->cycle);
-}
+static uint64_t since(uint64_t start, uint64_t end) { return end - MIN(end, start); }
 
 static bool starts_microthread(const Timeline *timeline, const ThreadPlace *place) {
     const Operand *operands = instruction_at(timeline, place)->operands;
@@ -90,21 +91,21 @@ static bool starts_microthread(const Timeline *timeline, const ThreadPlace *plac
 static void settle(const Timeline *timeline, Pending *pending, uint64_t end) {
     if (!pending || !pending->open) return;
     pending->open = false;
-    uint64_t cycles = since(&pending->place, end), issue = cost_at(timeline, &pending->place).issue;
+    uint64_t cycles = since(pending->place.cycle, end),
+             issue = cost_at(timeline, &pending->place).issue;
     // Waiting for the microthread to be free is a kind of join.
     if (cycles < issue || (cycles > issue && starts_microthread(timeline, &pending->place)))
         cycles = issue;
-    emit(timeline, &pending->place, (Cycles){.computing = cycles});
+    emit(timeline, &pending->place, pending->place.cycle, (Cycles){.computing = cycles});
 }
 
 void timeline_instruction(Timeline *timeline, const ThreadPlace *place) {
     Cost cost = cost_at(timeline, place);
-    ThreadPlace start = *place;
-    start.cycle -= MIN(cost.stall, start.cycle);
+    uint64_t start = since(cost.stall, place->cycle);
     Pending *pending = find_pending(timeline, place);
-    settle(timeline, pending, start.cycle);
-    if (!instruction_is_vector(instruction_at(timeline, place))) {
-        emit(timeline, &start, (Cycles){.computing = cost.issue});
+    settle(timeline, pending, start);
+    if (!cost.is_vector) {
+        emit(timeline, place, start, (Cycles){.computing = cost.issue});
         return;
     }
     if (!pending) {
@@ -113,23 +114,23 @@ void timeline_instruction(Timeline *timeline, const ThreadPlace *place) {
         pending->next = *first;
         *first = pending;
     }
-    pending->place = start;
+    pending->place = *place;
+    pending->place.cycle = start;
     pending->open = true;
 }
 
 void timeline_transfer(Timeline *timeline, const ThreadPlace *place, uint64_t end, uint64_t working,
                        bool sending) {
-    ThreadPlace start = *place;
-    start.cycle = MAX(start.cycle, timeline->began);
+    uint64_t start = MAX(place->cycle, timeline->began);
     Pending *pending = find_pending(timeline, place);
     if (pending && pending->open) {
         pending->open = false;
-        start = pending->place;
+        start = pending->place.cycle;
         working += cost_at(timeline, place).stall;
     }
-    Cycles cycles = {.computing = MIN(working, since(&start, end))};
-    *(sending ? &cycles.sending : &cycles.receiving) = since(&start, end) - cycles.computing;
-    emit(timeline, &start, cycles);
+    Cycles cycles = {.computing = MIN(working, since(start, end))};
+    *(sending ? &cycles.sending : &cycles.receiving) = since(start, end) - cycles.computing;
+    emit(timeline, place, start, cycles);
 }
 
 static void close_pe(Timeline *timeline, uint32_t x, uint32_t y, uint64_t end) {

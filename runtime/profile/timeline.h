@@ -21,7 +21,8 @@ static inline void cycles_add(Cycles *sum, Cycles more) {
 
 // Time spent at a `join`, or while another task has its turn, is in no stretch.
 typedef struct Stretch {
-    ThreadPlace place; // where and when it began
+    const ThreadPlace *place;
+    uint64_t start; // in place of the place's own cycle
     Cycles cycles;
 } Stretch;
 

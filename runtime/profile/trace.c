@@ -78,16 +78,16 @@ static void add_event(Trace *trace, Event event) {
 
 // A transfer's waits are spread among its elements; they are shown together, before the work.
 void trace_add(Trace *trace, const Stretch *stretch) {
-    const ThreadPlace *place = &stretch->place;
+    const ThreadPlace *place = stretch->place;
     const TraceWindow *window = &trace->window;
     if (place->x - window->x >= window->width || place->y - window->y >= window->height) return;
     uint32_t track =
         (place->y * trace->image->layout.width + place->x) * THREAD_COUNT + place->thread;
     const Location *location =
         image_kernel(trace->image, place->kernel)->object->locations[place->instruction];
-    uint64_t ready = place->cycle + cycles_stalled(stretch->cycles);
+    uint64_t ready = stretch->start + cycles_stalled(stretch->cycles);
     Work wait = stretch->cycles.sending ? SENDING : RECEIVING;
-    add_event(trace, (Event){track, wait, location, place->cycle, ready});
+    add_event(trace, (Event){track, wait, location, stretch->start, ready});
     add_event(trace, (Event){track, COMPUTING, location, ready, ready + stretch->cycles.computing});
 }
 

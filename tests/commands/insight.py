@@ -208,6 +208,13 @@ class Debugging(CommandTest):
         plain = re.search(r"finished after \d+", self.debug(pair_settings(9, 5), "r"))[0]
         self.debug(pair_settings(9, 5), "si 7; pe 1,0; si 9; c", plain)
 
+    def test_a_step_stays_on_its_pe_and_a_loop_on_one_line_stops_each_trip(self):
+        self.write({"k.w": "xp v[n=2];\ni in [0, 2) v[i] = 5;\nv[0] = 1;\n",
+                    "bench.paint": "code(rect(0 0 3 1) 'k)"})
+        text = self.debug(["bench.paint"], "b 3; r; n")
+        self.assertNotIn("PE (1, 0)", text)
+        self.debug(["k.w"], "b 2 if v[0] == 5; r; p v", "v = 5 0")
+
     def test_it_stops_at_a_fault(self):
         self.write({"k.w": "xp a[n=2] = {7, 0};\nxp d = a[1];\na[0] = a[0] / d;\n"})
         self.debug(["k.w"], "r; p d", "faulted", "by zero", "3\ta[0] = a[0] / d;", "d = 0")
