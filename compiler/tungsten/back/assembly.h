@@ -14,6 +14,7 @@ typedef struct AsmOperand {
     AsmBlock *label;
     const AsmDescriptor *descriptor;
     const char *message;
+    bool is_iterator; // a descriptor over memory, which never waits
 } AsmOperand;
 
 typedef struct AsmInstruction {

@@ -2,6 +2,8 @@
 // a load, a store or a transfer often needs no instruction of its own.
 #include "compiler/tungsten/back/assembly.h"
 
+#include <string.h>
+
 enum { WINDOW = 8 }; // how far an instruction is followed in search of its partner
 
 typedef struct Counts {
@@ -58,14 +60,21 @@ static bool overwrites_source(const AsmInstruction *writer, const AsmInstruction
     return position_reading(reader, result->number) != UNSET;
 }
 
+// What may wait or fault must keep its line, for the report that names it.
+static bool may_share_line(const AsmInstruction *first, const AsmInstruction *second) {
+    return ir_same_line(first->site, second->site) ||
+           (only_computes(first) && first->operands[1].kind != OPERAND_INDEXED);
+}
+
 // The index of the one reader of code[index], if that instruction could be put off until there.
 static int find_reader(const Combiner *combiner, int index) {
     const AsmInstruction *first = combiner->code[index];
-    if (!has_one_reader(combiner, first)) return UNSET;
+    if (!first || !has_one_reader(combiner, first)) return UNSET;
     for (int i = index + 1; i < MIN(combiner->length, index + WINDOW); i++) {
         const AsmInstruction *next = combiner->code[i];
         if (!next) continue;
-        if (position_reading(next, first->operands[0].number) != UNSET) return i;
+        if (position_reading(next, first->operands[0].number) != UNSET)
+            return may_share_line(first, next) ? i : UNSET;
         // While a thread waits to receive, another may store what is loaded next.
         if (!only_computes(next) || overwrites_source(next, first) ||
             (asm_is_vector(first) && asm_addresses_memory(next)))
@@ -74,10 +83,16 @@ static int find_reader(const Combiner *combiner, int index) {
     return UNSET;
 }
 
-static bool has_vector_source(const AsmInstruction *instruction) {
-    for (int i = 1; i < OPERAND_COUNT; i++)
-        if (instruction->operands[i].kind == OPERAND_VECTOR) return true;
-    return false;
+// An instruction reads one queue or two iterators, and no descriptor steps twice in it.
+static bool has_room_for(const AsmInstruction *reader, const AsmOperand *source) {
+    int count = 0;
+    for (int i = 0; i < OPERAND_COUNT; i++) {
+        const AsmOperand *other = &reader->operands[i];
+        if (other->kind != OPERAND_VECTOR) continue;
+        if (other->number == source->number) return false;
+        if (i && (++count > 1 || !(other->is_iterator && source->is_iterator))) return false;
+    }
+    return true;
 }
 
 // `move` is a load or a receive, whose source goes into its reader.
@@ -87,8 +102,8 @@ static bool fold_source(const AsmInstruction *move, AsmInstruction *reader) {
         position == 0 || asm_addresses_memory(reader))
         return false;
     bool loads = asm_addresses_memory(move) && !asm_is_vector(reader);
-    bool receives = asm_is_vector(move) && !has_vector_source(reader) && !reader->guard &&
-                    reader->operands[0].kind != OPERAND_PREDICATE &&
+    bool receives = asm_is_vector(move) && has_room_for(reader, &move->operands[1]) &&
+                    !reader->guard && reader->operands[0].kind != OPERAND_PREDICATE &&
                     reader->operands[3].kind != OPERAND_PREDICATE;
     if (loads || receives) reader->operands[position] = move->operands[1];
     return loads || receives;
@@ -112,16 +127,29 @@ static bool fold_destination(const AsmInstruction *maker, AsmInstruction *move) 
     return true;
 }
 
-// What may wait or fault must keep its line, for the report that names it.
-static bool may_share_line(const AsmInstruction *first, const AsmInstruction *second) {
-    return ir_same_line(first->site, second->site) ||
-           (only_computes(first) && first->operands[1].kind != OPERAND_INDEXED);
-}
-
-static bool steps_twice(const AsmInstruction *first, const AsmInstruction *second) {
-    return first->operands[1].kind == OPERAND_VECTOR &&
-           second->operands[0].kind == OPERAND_VECTOR &&
-           first->operands[1].number == second->operands[0].number;
+// `select d = op(y, ...), y` becomes a copy of y, which is often free, and the operation under the
+// predicate. The copy takes the place of `maker`.
+static bool fold_choice(AsmInstruction *maker, AsmInstruction *select) {
+    if ((select->opcode != OP_SELECT16 && select->opcode != OP_SELECT32) || !only_computes(maker) ||
+        select->guard || !asm_is_register(&select->operands[0]))
+        return false;
+    int position = position_reading(select, maker->operands[0].number);
+    AsmOperand result = select->operands[0], other = select->operands[3 - position];
+    if (!asm_is_register(&select->operands[position]) || !asm_is_register(&other) ||
+        position_reading(maker, other.number) == UNSET ||
+        maker->operands[3].kind == OPERAND_PREDICATE)
+        return false;
+    AsmInstruction guarded = *maker;
+    guarded.guard = 1 + select->operands[3].number;
+    guarded.negated = position == 2;
+    guarded.operands[0] = result;
+    for (int i = 1; i < OPERAND_COUNT; i++)
+        if (asm_names_register(&guarded.operands[i]) && guarded.operands[i].number == other.number)
+            guarded.operands[i].number = result.number;
+    *maker = (AsmInstruction){ir_move_opcode(asm_register_width(&result)),
+                              .operands = {result, other}, .site = select->site};
+    *select = guarded;
+    return true;
 }
 
 static void drop_dead_code(Combiner *combiner) {
@@ -135,19 +163,36 @@ static void drop_dead_code(Combiner *combiner) {
     }
 }
 
+static void fold_sources(Combiner *combiner) {
+    AsmInstruction **code = combiner->code;
+    for (int i = combiner->length - 1; i >= 0; i--) { // so that no take has to pass a later one
+        int reader = find_reader(combiner, i);
+        if (reader != UNSET && fold_source(code[i], code[reader])) code[i] = NULL;
+    }
+}
+
+static void fold_results(Combiner *combiner) {
+    AsmInstruction **code = combiner->code;
+    for (int i = combiner->length - 1; i >= 0; i--) {
+        AsmInstruction *maker = code[i];
+        int reader = find_reader(combiner, i);
+        if (reader == UNSET) continue;
+        if (fold_destination(maker, code[reader])) {
+            code[i] = NULL;
+        } else if (fold_choice(maker, code[reader])) {
+            combiner->counts[maker->operands[0].number].writes++;
+            // The copy goes below the comparison, which may read what it copies.
+            memmove(&code[i], &code[i + 1], (reader - i - 1) * sizeof *code);
+            code[reader - 1] = maker;
+        }
+    }
+}
+
 static void combine_block(Counts *counts, AsmBlock *block) {
     Combiner combiner = {counts, (AsmInstruction **)block->code->pdata, (int)block->code->len};
     drop_dead_code(&combiner);
-    for (int i = 0; i < combiner.length; i++) {
-        AsmInstruction *first = combiner.code[i];
-        int reader = first ? find_reader(&combiner, i) : UNSET;
-        if (reader == UNSET || steps_twice(first, combiner.code[reader]) ||
-            !may_share_line(first, combiner.code[reader]))
-            continue;
-        if (fold_source(first, combiner.code[reader]) ||
-            fold_destination(first, combiner.code[reader]))
-            combiner.code[i] = NULL;
-    }
+    fold_sources(&combiner);
+    fold_results(&combiner);
     asm_compact(block);
 }
 

@@ -44,10 +44,16 @@ void write_address(Listing *listing, const Storage *storage, uint32_t offset) {
     g_string_append_c(listing->out, ')');
 }
 
+static void write_place(GString *out, const Site *site) {
+    size_t start = out->len;
+    g_string_append_c(g_string_append(out, site->span.source->path), ':');
+    g_strdelimit(out->str + start, "\r\n", '?'); // a file's name must not end the comment
+    write_number(out, site->line, 10);
+}
+
 void write_site(GString *out, const Site *site) {
     for (g_string_append(out, "//@"); site; site = site->caller) {
-        g_string_append_c(g_string_append(out, site->span.source->path), ':');
-        write_number(out, site->line, 10);
+        write_place(out, site);
         if (site->function)
             g_string_append_c(g_string_append(g_string_append_c(out, '['), site->function), ']');
         if (site->caller) g_string_append(out, " < @");
@@ -99,9 +105,9 @@ static Opcode spelling(const AsmInstruction *instruction) {
 }
 
 static void write_remark(Listing *listing, const Site *site) {
-    if (site->remark && g_hash_table_add(listing->remarked, (void *)site))
-        g_string_append_printf(listing->out, "    // remark: %s:%u: %s\n", site->span.source->path,
-                               site->line, site->remark);
+    if (!site->remark || !g_hash_table_add(listing->remarked, (void *)site)) return;
+    write_place(g_string_append(listing->out, "    // remark: "), site);
+    g_string_append_printf(listing->out, ": %s\n", site->remark);
 }
 
 static void write_remarks_around(Listing *listing, const Site *site) {

@@ -125,7 +125,9 @@ void select_through_descriptor(Selection *selection, const Value *value) {
     const Value *arg = value->count ? ir_arg(value, 0) : NULL;
     switch (value->op) {
     case IR_TAKE:
-        select_add(selection, ir_move_opcode(value->width), operand_of(value), through(number));
+        select_add(selection, ir_move_opcode(value->width), operand_of(value), through(number))
+            ->operands[1]
+            .is_iterator = value->channel->kind == CHANNEL_ITERATOR;
         break;
     case IR_PUT:
         select_add(selection, ir_move_opcode(arg->width), through(number), operand_of(arg))

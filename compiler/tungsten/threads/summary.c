@@ -1,5 +1,6 @@
 #include "compiler/tungsten/threads/summary.h"
 
+#include "compiler/tungsten/ir/cfg.h"
 #include "compiler/tungsten/ir/effects.h"
 
 typedef void ChannelVisitor(const Channel *channel, bool writes, void *context);
@@ -61,6 +62,7 @@ static void absorb(Summary *summary, const Summary *part) {
     summary->queue_ends |= part->queue_ends;
     summary->waits |= part->waits;
     summary->polls |= part->polls;
+    summary->starts_background |= part->starts_background;
 }
 
 static GHashTable *new_set(Module *module) {
@@ -68,30 +70,62 @@ static GHashTable *new_set(Module *module) {
                      (GDestroyNotify)g_hash_table_unref);
 }
 
+static const Summary *summarise(Module *module, Summary *summaries, const Routine *routine);
+
+static void add_value(Module *module, Summary *summaries, Summary *summary, const Value *value) {
+    visit_reached(module, value, note_storage, summary);
+    visit_channels(value, note_channel, summary);
+    if (value->op >= IR_REWIND && value->op <= IR_BIND && value->op != IR_DESCRIBE)
+        g_hash_table_add(summary->cursors, (void *)value->channel);
+    if (value->op == IR_SPAWN && is_root(value->routine))
+        summary->starts_background = true;
+    else if (value->op == IR_CALL || value->op == IR_SPAWN)
+        absorb(summary, summarise(module, summaries, value->routine));
+    summary->polls |= value->op == IR_YIELD;
+    summary->waits |= ir_transfers(value) || value->op == IR_FLIP ||
+                      (value->op >= IR_JOIN && value->op <= IR_ENDLESS);
+}
+
+// Of the instructions from number `first` on.
+static Summary summarise_from(Module *module, Summary *summaries, const Routine *routine,
+                              uint32_t first) {
+    Summary summary = {new_set(module), new_set(module), .cursors = new_set(module)};
+    EACH_BLOCK (block, routine)
+        EACH_VALUE (value, block)
+            if (value->op >= IR_LOAD && value->id >= first)
+                add_value(module, summaries, &summary, value);
+    return summary;
+}
+
 static const Summary *summarise(Module *module, Summary *summaries, const Routine *routine) {
     Summary *summary = &summaries[routine->id];
-    if (summary->reads) return summary;
-    *summary = (Summary){new_set(module), new_set(module), .cursors = new_set(module)};
+    if (!summary->reads) *summary = summarise_from(module, summaries, routine, 0);
+    return summary;
+}
+
+// The number of the first instruction that may run after a background thread has started.
+static uint32_t first_accompanied(const Summary *summaries, const Routine *routine) {
     EACH_BLOCK (block, routine) {
         EACH_VALUE (value, block) {
-            if (value->op < IR_LOAD) continue;
-            visit_reached(module, value, note_storage, summary);
-            visit_channels(value, note_channel, summary);
-            if (value->op >= IR_REWIND && value->op <= IR_BIND && value->op != IR_DESCRIBE)
-                g_hash_table_add(summary->cursors, (void *)value->channel);
-            if ((value->op == IR_CALL || value->op == IR_SPAWN) && !is_root(value->routine))
-                absorb(summary, summarise(module, summaries, value->routine));
-            summary->polls |= value->op == IR_YIELD;
-            summary->waits |= ir_transfers(value) || value->op == IR_FLIP ||
-                              (value->op >= IR_JOIN && value->op <= IR_ENDLESS);
+            if (value->op != IR_CALL && value->op != IR_SPAWN) continue;
+            if (!is_root(value->routine) && !summaries[value->routine->id].starts_background)
+                continue;
+            const Loop *loop = block->loop;
+            while (loop && loop->parent) loop = loop->parent;
+            return loop ? loop->header->first->id : first_branch(value)->id;
         }
     }
-    return summary;
+    return routine->value_count;
 }
 
 Summary *summarise_routines(Module *module) {
     Summary *summaries = ARENA_NEW(module->arena, Summary, module->routines->len);
     EACH (Routine, routine, module->routines) summarise(module, summaries, routine);
+    if (module->program->teardown) return summaries;
+    const Routine *first = module->routines->pdata[0];
+    bool polls = summaries[0].polls;
+    summaries[0] = summarise_from(module, summaries, first, first_accompanied(summaries, first));
+    summaries[0].polls = polls;
     return summaries;
 }
 

@@ -9,9 +9,11 @@ typedef struct Summary {
     uint32_t queue_ends;        // a bit for each input, then each output
     bool waits;                 // for a queue or another thread, or for ever
     bool polls;
+    bool starts_background;
 } Summary;
 
-// By routine id; freed with the module.
+// By routine id; freed with the module. That of main tells only what it may do once a
+// background thread or the teardown block can be running.
 Summary *summarise_routines(Module *module);
 
 // Calls `visit` for each storage that an instruction reaches, also through a channel.

@@ -22,51 +22,57 @@ static bool can_join(const Value *value, const Value *user, const uint32_t *uses
     return true;
 }
 
-// The position among `sources` of the one take that can join `last`; 0 if there is none.
-static int joining_take(Value *const *sources, int count, const Value *last, const uint32_t *uses) {
-    for (int i = 0; i < count; i++)
-        if (sources[i]->width == WIDTH_PREDICATE) return 0;
-    for (int i = 0; i < count; i++)
-        if (sources[i]->op == IR_TAKE && can_join(sources[i], last, uses)) return i + 1;
-    return 0;
+static void walk_one_element(Builder *builder, Value *vector, int position, const Value *access) {
+    vector->vector->lanes[position] = (Lane){LANE_MEMORY, .memory = access->memory};
+    vector->args[VECTOR_LANES + position] = ir_arg(access, 0);
+    vector->args[VECTOR_STRIDES + position * MAX_RANK] = ir_word(builder, 1);
 }
 
-// Makes one instruction of a put or a store, the take that feeds it and an operation between.
+// The take among an operation's arguments that can join `last`, or NULL.
+static Value *joining_take(const Value *operation, const Value *last, const uint32_t *uses) {
+    if (!ir_computes(operation) || !can_join(operation, last, uses)) return NULL;
+    Value *take = NULL;
+    for (int i = 0; i < operation->count; i++) {
+        Value *arg = ir_arg(operation, i);
+        if (arg->width == WIDTH_PREDICATE) return NULL;
+        if (arg->op == IR_TAKE && can_join(arg, last, uses)) take = arg;
+    }
+    return take;
+}
+
+static void fill_source(Builder *builder, Value *vector, int position, Value *source, bool joins) {
+    if (!joins) {
+        vector->vector->lanes[position].kind = LANE_SCALAR;
+        vector->args[VECTOR_LANES + position] = source;
+        return;
+    }
+    if (source->op == IR_TAKE)
+        vector->vector->lanes[position] = (Lane){LANE_CHANNEL, .channel = source->channel};
+    else
+        walk_one_element(builder, vector, position, source);
+    ir_remove(source);
+}
+
+// Makes one instruction of a put or a store, the take or load that feeds it, and an operation on a
+// take.
 static void fuse(Module *module, Routine *routine, Value *last, const uint32_t *uses) {
-    Value *data = ir_arg(last, last->op == IR_STORE), *sources[3] = {data};
-    int count = 1, take = 0;
-    if (ir_computes(data) && can_join(data, last, uses)) {
-        for (int i = 0; i < data->count; i++) sources[i] = ir_arg(data, i);
-        take = joining_take(sources, data->count, last, uses);
-    }
-    bool operates = take;
-    if (operates) {
-        count = data->count;
-    } else {
-        sources[0] = data;
-        take = joining_take(sources, 1, last, uses);
-    }
-    if (!take && last->op == IR_STORE) return;
+    Value *data = ir_arg(last, last->op == IR_STORE), *take = joining_take(data, last, uses);
+    bool moves = data->op == IR_TAKE || (data->op == IR_LOAD && !ir_has_effects(data));
+    bool joins = moves && can_join(data, last, uses);
+    if (last->op == IR_STORE && !take && !(joins && data->op == IR_TAKE)) return;
 
     Builder builder = ir_before(module, routine, last);
-    Value *fused = ir_vector(&builder, operates ? data->op : ir_move_opcode(data->width));
-    Lane *lanes = fused->vector->lanes;
-    if (last->op == IR_STORE) {
-        lanes[0] = (Lane){LANE_MEMORY, .memory = last->memory};
-        fused->args[VECTOR_LANES] = ir_arg(last, 0);
-        fused->args[VECTOR_STRIDES] = ir_word(&builder, 1);
-    } else {
-        lanes[0] = (Lane){LANE_CHANNEL, last->control, .channel = last->channel};
-    }
-    for (int i = 1; i <= count; i++) {
-        lanes[i].kind = i == take ? LANE_CHANNEL : LANE_SCALAR;
-        if (i != take) fused->args[VECTOR_LANES + i] = sources[i - 1];
-    }
-    if (take) {
-        lanes[take].channel = sources[take - 1]->channel;
-        ir_remove(sources[take - 1]);
-    }
-    if (operates) ir_remove(data);
+    Value *fused = ir_vector(&builder, take ? data->op : ir_move_opcode(data->width));
+    if (last->op == IR_STORE)
+        walk_one_element(&builder, fused, 0, last);
+    else
+        fused->vector->lanes[0] = (Lane){LANE_CHANNEL, last->control, .channel = last->channel};
+    for (int i = 0; take && i < data->count; i++)
+        fill_source(&builder, fused, 1 + i, ir_arg(data, i), ir_arg(data, i) == take);
+    if (take)
+        ir_remove(data);
+    else
+        fill_source(&builder, fused, 1, data, joins);
     ir_remove(last);
 }
 
@@ -75,11 +81,8 @@ static bool can_run_alone(const Value *value) {
     for (int i = 0; i < OPERAND_COUNT; i++) {
         const Lane *lane = &value->vector->lanes[i];
         if (lane->kind == LANE_CHANNEL && !is_queue(lane->channel)) return false;
-        if (lane->kind == LANE_MEMORY && storage_is_volatile(lane->memory.storage) && i == 0 &&
-            ir_may_write_register(value, touches_routing))
-            return false;
     }
-    return true;
+    return !ir_may_write_register(value, touches_routing);
 }
 
 bool reduce_to_transfer(Module *module, Routine *routine) {
