@@ -53,6 +53,7 @@ static const Pass passes[] = {
     {"propagate", .each = propagate_constants, .optimises = true},
     {"number", .each = number_values, .optimises = true},
     {"shortcut", .each = thread_branches, .optimises = true},
+    {"count", .each = count_loops, .optimises = true},
     {"select", .each = convert_and_number, .optimises = true},
     {"divide", .each = expand_divisions, .optimises = true},
     {"vectorise", .each = vectorise_routine, .optimises = true},
@@ -68,13 +69,19 @@ static const Pass passes[] = {
     {"stores", .whole = remove_dead_stores, .optimises = true},
     {"induction", .each = reduce_inductions, .optimises = true},
     {"carry", .each = carry_loads, .optimises = true},
+    {"repeat", .whole = unroll_uncounted_loops, .optimises = true},
     {"renumber", .each = number_values, .optimises = true},
+    {"sink", .each = sink_values, .optimises = true},
     {"constants", .each = hoist_constants, .optimises = true},
 };
 
+static bool optimises(const Module *module) {
+    return !module->options->unoptimised && !module->options->debug;
+}
+
 static bool run_pass(Module *module, const Pass *pass) {
     const CompileOptions *options = module->options;
-    if (pass->optimises && (options->unoptimised || options->debug)) return true;
+    if (pass->optimises && !optimises(module)) return true;
     if (pass->fallible && !pass->fallible(module)) return false;
     if (pass->whole) pass->whole(module);
     if (pass->each)
@@ -96,6 +103,7 @@ static Outcome generate(Module *module, GString *out) {
     if (!assembly) return OUTCOME_FAILED;
     if (!module->options->debug) combine_instructions(assembly);
     if (code_may_fit(assembly)) {
+        if (optimises(module)) schedule_instructions(assembly);
         allocate_registers(assembly);
         lay_out_code(assembly);
         if (assign_addresses(assembly)) {

@@ -9,6 +9,8 @@ typedef struct Assembly Assembly; // freed with its module
 Assembly *select_instructions(Module *module);
 // Folds loads, stores and transfers into the instructions that they serve.
 void combine_instructions(Assembly *assembly);
+// Reorders instructions so that fewer wait for the one before.
+void schedule_instructions(Assembly *assembly);
 void allocate_registers(Assembly *assembly);
 // Strings each routine's blocks together with the jumps that are needed.
 void lay_out_code(Assembly *assembly);

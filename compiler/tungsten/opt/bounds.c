@@ -188,6 +188,17 @@ Bounds bounds_of(const Value *value, const Premises *premises) {
     return bounds;
 }
 
+Value *bounded_by(Condition condition, Bounds *bounds) {
+    const Value *test = condition.predicate, *limit = NULL;
+    if (!relation_of(test->op).orders) return NULL;
+    Value *value = ir_arg(test, ir_is_constant(ir_arg(test, 0)));
+    Relation relation = stated_relation(condition, value, &limit);
+    if (!ir_is_constant(limit) || relation.is_unsigned || relation.orders == (LESS | GREATER))
+        return NULL;
+    *bounds = narrowed(any(value->width), relation, defined_bounds(limit, 0));
+    return value;
+}
+
 static int possible_orders(const Value *a, const Value *b, Relation asked,
                            const Premises *premises) {
     if (a == b) return EQUAL;

@@ -49,6 +49,9 @@ static inline bool is_within(const Value *value, int64_t least, int64_t most) {
     return least <= bounds.least && bounds.most <= most;
 }
 
+// The integer that the condition says no more of than that it is within `*bounds`; or NULL.
+Value *bounded_by(Condition condition, Bounds *bounds);
+
 // The result of a comparison, or UNSET if it is not certain.
 int decide_comparison(Opcode opcode, const Value *a, const Value *b, const Premises *premises);
 

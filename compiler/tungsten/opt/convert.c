@@ -49,11 +49,25 @@ static Value *choose(Builder *builder, Condition condition, Value *yes, Value *n
                              : ir_select(builder, condition.predicate, yes, no);
 }
 
+// `a <= x and x <= b` is one unsigned comparison of x - a.
+static Value *test_range(Builder *builder, Condition first, Condition second) {
+    Bounds one, other;
+    Value *x = bounded_by(first, &one);
+    if (!x || x != bounded_by(second, &other)) return NULL;
+    int64_t least = MAX(one.least, other.least), most = MIN(one.most, other.most);
+    if (least > most) return NULL;
+    x = ir_binary(builder, ir_sized(x, OP_SUB16, OP_SUB32), x, ir_like(builder, x, least));
+    return ir_binary(builder, ir_sized(x, OP_LTEU16, OP_LTEU32), x,
+                     ir_like(builder, x, most - least));
+}
+
 static Condition conjoin(Builder builder, Condition first, Condition second) {
     Spoiler spoiler = find_spoiler(builder.module, second);
     if (!spoiler.operand) return conjoin(builder, second, first);
     Value *test = second.predicate, *args[] = {ir_arg(test, 0), ir_arg(test, 1)};
     builder.site = test->site;
+    Value *in_range = test_range(&builder, first, second);
+    if (in_range) return (Condition){in_range, false};
     args[spoiler.position] = choose(&builder, first, args[spoiler.position], spoiler.operand);
     return (Condition){ir_emit(&builder, test->op, WIDTH_PREDICATE, args[0], args[1], NULL),
                        second.negated};

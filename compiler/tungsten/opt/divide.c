@@ -40,6 +40,10 @@ static Value *unsigned_quotient(Builder *builder, Value *x, uint64_t most, uint3
         if ((factor * divisor - scale) * most < scale)
             return shift_right(builder, multiply_high(builder, x, factor), shift);
     }
+    int twos = __builtin_ctz(divisor);
+    if (twos)
+        return unsigned_quotient(builder, shift_right(builder, x, twos), most >> twos,
+                                 divisor >> twos);
     // The factor needs one bit more than there is, which stands for adding x.
     uint64_t factor = (((UINT64_C(1) << logarithm) - divisor) << bits) / divisor + 1;
     Value *part = multiply_high(builder, x, factor);

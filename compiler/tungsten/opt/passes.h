@@ -21,6 +21,7 @@ void find_rounding(Module *module);
 void propagate_constants(Module *module, Routine *routine); // propagate.c
 void number_values(Module *module, Routine *routine);       // number.c
 void thread_branches(Module *module, Routine *routine);     // thread.c
+void count_loops(Module *module, Routine *routine);         // count.c
 void convert_branches(Module *module, Routine *routine);    // convert.c
 void expand_divisions(Module *module, Routine *routine);    // divide.c
 
@@ -32,6 +33,8 @@ void unroll_loops(Module *module);                        // unroll.c
 void gather_offsets(Module *module, Routine *routine);    // offsets.c
 void reduce_inductions(Module *module, Routine *routine); // induction.c
 void carry_loads(Module *module, Routine *routine);       // carry.c
+void unroll_uncounted_loops(Module *module);              // unroll.c
+void sink_values(Module *module, Routine *routine);       // sink.c
 
 // Gives the wide constants of inner loops registers. It comes last, as folding would undo it.
 void hoist_constants(Module *module, Routine *routine); // hoist.c
