@@ -89,10 +89,13 @@ static bool keep_totals_of(Module *module, Routine *routine) {
 
 // So that there is a place for the stores.
 static void give_loops_exits(Module *module, Routine *routine) {
+    g_autoptr(GPtrArray) latches = g_ptr_array_new();
     EACH (Loop, loop, routine->loops) {
-        Block *exit = may_keep_totals(routine, loop) ? loop->latch->successors[1] : NULL;
-        if (exit && exit->predecessor_count > 1) cfg_split_edge(module, routine, loop->latch, exit);
+        if (may_keep_totals(routine, loop) && loop->latch->successors[1]->predecessor_count > 1)
+            g_ptr_array_add(latches, loop->latch);
     }
+    // Only now, as a new block puts the analysis of the loops out of date.
+    EACH (Block, latch, latches) cfg_split_edge(module, routine, latch, latch->successors[1]);
     cfg_analyse(module, routine);
 }
 
