@@ -158,25 +158,28 @@ static void sort_blocks(Routine *routine) {
     }
 }
 
-static Block *common_dominator(Block *a, Block *b) {
-    while (a != b) {
-        if (a->id > b->id)
-            a = a->dominator;
-        else
-            b = b->dominator;
+// Blocks on the way are marked in `entered` as lying below the result, so that a join of many
+// edges does not walk them again.
+static Block *common_dominator(Block *known, Block *other, int mark) {
+    while (known != other && other->entered != mark) {
+        Block **deeper = known->id > other->id ? &known : &other;
+        (*deeper)->entered = mark;
+        *deeper = (*deeper)->dominator;
     }
-    return a;
+    return known;
 }
 
 // The graph is reducible, so one pass that ignores the edges back is enough.
 static void find_dominators(Routine *routine) {
     EACH_BLOCK (block, routine) {
         block->dominator = block->first_dominated = NULL;
+        block->entered = UNSEEN;
         block->left = 1;
         for (int i = 0; i < block->predecessor_count; i++) {
             Block *from = block->predecessors[i];
             if (from->id >= block->id) continue;
-            block->dominator = block->dominator ? common_dominator(block->dominator, from) : from;
+            block->dominator =
+                block->dominator ? common_dominator(block->dominator, from, block->id) : from;
         }
     }
     for (int i = (int)routine->blocks->len - 1; i > 0;
