@@ -73,10 +73,11 @@ static void mark_route(Flattener *flattener, const Visit *visit, Mark mark) {
     g_array_append_val(flattener->plan->marks, mark);
 }
 
-static void extend_name(Flattener *flattener, const Visit *visit, uint32_t lattice_count) {
+static bool extend_name(Flattener *flattener, const Visit *visit, uint32_t lattice_count) {
     GArray *extents = flattener->plan->extents;
-    char *name = arena_printf(flattener->painting->arena, "%s%s.", visit->view.prefix,
-                              visit->region->label.name);
+    char *name =
+        painting_join(flattener->painting, visit->view.prefix, visit->region->label.name, ".");
+    if (!name) return false;
     guint number = GPOINTER_TO_UINT(g_hash_table_lookup(flattener->extents, name));
     if (!number) {
         g_array_append_vals(extents, &(Extent){.name = name}, 1);
@@ -88,6 +89,7 @@ static void extend_name(Flattener *flattener, const Visit *visit, uint32_t latti
     extent->box = box_join(extent->box, box_repeated(box, visit->view.repeats));
     extent->lattice_count += lattice_count;
     extent->lattice = g_array_index(flattener->plan->lattices, Lattice, visit->note);
+    return true;
 }
 
 static bool leave(void *context, Visit *visit) {
@@ -103,13 +105,14 @@ static bool leave(void *context, Visit *visit) {
         mark.bank = region->bank;
         g_array_append_val(plan->marks, mark);
     } else if (region->kind == REGION_NAME && mark.count) {
-        extend_name(flattener, visit, mark.count);
+        return extend_name(flattener, visit, mark.count);
     } else if (region->kind == REGION_COLORPAIR) {
         Pairing pairing = {{region->pair[0], region->pair[1]}, region->span};
         g_array_append_val(plan->pairings, pairing);
     } else if (region->kind == REGION_TERMINAL) {
-        const char *path = arena_printf(flattener->painting->arena, "%s%s", visit->view.prefix,
-                                        region->label.name);
+        const char *path =
+            painting_join(flattener->painting, visit->view.prefix, region->label.name, "");
+        if (!path) return false;
         Terminal terminal = {path, region->label.color, region->span, mark.first, mark.count};
         g_array_append_val(plan->terminals, terminal);
     } else if (region->kind == REGION_TRANSPORT) {

@@ -75,6 +75,9 @@ static const char *inner_text(PaintParser *parser, Span span, int before, int af
 
 // A name may hold any character past ASCII, except those that pass for ASCII.
 static bool name_is_plain(PaintParser *parser, Span span) {
+    if (span.end - span.start > MAX_NAME_BYTES)
+        return diag_error(parser->diagnostics, span, "this name is past the limit of %d bytes",
+                          MAX_NAME_BYTES);
     const char *text = span.source->text;
     for (const char *at = text + span.start; at < text + span.end; at = g_utf8_next_char(at)) {
         if (!lookalike_name(g_utf8_get_char(at))) continue;

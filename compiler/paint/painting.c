@@ -41,10 +41,19 @@ bool painting_spend(Painting *painting, int64_t work) {
     bool was_within = painting->work <= MAX_PAINTING_WORK;
     painting->work += work;
     if (was_within && painting->work > MAX_PAINTING_WORK)
-        diag_error(painting->diagnostics, painting->root->span,
-                   "this layout is too irregular: painting it is past the limit of %d steps",
-                   MAX_PAINTING_WORK);
+        diag_error(
+            painting->diagnostics, painting->root->span,
+            "this layout is too large or irregular: painting it is past the limit of %d steps",
+            MAX_PAINTING_WORK);
     return painting->work <= MAX_PAINTING_WORK;
+}
+
+char *painting_join(Painting *painting, const char *prefix, const char *name, const char *suffix) {
+    size_t size = strlen(prefix) + strlen(name) + strlen(suffix) + 1;
+    if (!painting_spend(painting, (int64_t)size * WORK_FOR_A_BYTE)) return NULL;
+    char *text = arena_alloc(painting->arena, size);
+    g_stpcpy(g_stpcpy(g_stpcpy(text, prefix), name), suffix);
+    return text;
 }
 
 const char *color_title(Painting *painting, const Color *color) {

@@ -92,6 +92,9 @@ const char *color_title(Painting *painting, const Color *color);
 // Counts work that a hostile layout could multiply, and reports when there is too much.
 bool painting_spend(Painting *painting, int64_t work);
 
+// Counts the length as work, and gives NULL when there is too much.
+char *painting_join(Painting *painting, const char *prefix, const char *name, const char *suffix);
+
 // 0 if no code uses it.
 uint64_t geo_variable_bit(const Painting *painting, const char *name);
 

@@ -69,12 +69,11 @@ static bool fill_in(Painting *painting, Argument *argument, const Binding *bindi
 }
 
 const Program *program_for(Programs *programs, const Region *attachment, const Binding *bindings) {
-    enum { WORK_FOR_AN_ARGUMENT = 200 };
+
     Painting *painting = programs->painting;
     const Code *code = &attachment->attached;
     const char *path = path_of(programs, attachment);
-    if (!path || !painting_spend(painting, (int64_t)code->argument_count * WORK_FOR_AN_ARGUMENT))
-        return NULL;
+    if (!path) return NULL;
 
     size_t size = code->argument_count * sizeof(Argument);
     g_autofree Argument *arguments = g_memdup2(code->arguments, size);
@@ -85,6 +84,7 @@ const Program *program_for(Programs *programs, const Region *attachment, const B
         g_string_append_printf(text, "\n%s=%s", argument->key, argument->text ?: "");
         if (argument->color) g_string_append_printf(text, "color %u", argument->color->id);
     }
+    if (!painting_spend(painting, (int64_t)text->len * WORK_FOR_A_BYTE)) return NULL;
     Program *program = g_hash_table_lookup(programs->by_text, text->str);
     if (program) return program;
 

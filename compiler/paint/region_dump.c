@@ -137,6 +137,7 @@ static bool leave(void *context, Visit *visit) {
 
 bool write_region_dump(FILE *out, Painting *painting) {
     Dump dump = {out, painting, false};
+    painting->work = 0; // this walk has been paid for once
     bool walked = region_walk(painting, &(Visitor){enter, leave, &dump});
     fputc('\n', out);
     return walked;

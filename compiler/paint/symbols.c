@@ -158,6 +158,8 @@ static bool add_symbol(Mapper *mapper, Site site, const GArray *kernels, const S
     Agreement agreement = agreement_on(mapper, kernels, symbol);
     const char *name =
         arena_printf(mapper->painting->image->arena, "%s%s", first->prefix, symbol->name);
+    if (!painting_spend(mapper->painting, (int64_t)(strlen(name) * kernels->len) * WORK_FOR_A_BYTE))
+        return false;
     if (agreement == MISSING || (first->overlay && g_hash_table_contains(mapper->listed, name)))
         return true;
     if (mapper->listed && !first->overlay) g_hash_table_add(mapper->listed, (char *)name);

@@ -71,8 +71,8 @@ static bool find_inner_view(Painting *painting, Frame *frame) {
             return diag_error(painting->diagnostics, region->span,
                               "this name, with those around it, is past the limit of %d bytes",
                               MAX_NAME_BYTES);
-        view->prefix = arena_printf(painting->arena, "%s%s.", view->prefix, region->label.name);
-        break;
+        view->prefix = painting_join(painting, view->prefix, region->label.name, ".");
+        return view->prefix != NULL;
     default: break;
     }
     return true;

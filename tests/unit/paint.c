@@ -203,6 +203,7 @@ static const Limit limits[] = {
     {"let r = tile() ", "r : rep('d 2 1 0) ", "", "", MAX_REPLICATION_DEPTH,
      "replications are nested"},
     {"let r = tile() ", "r : name('abc) ", "", "", MAX_NAME_BYTES / 4, "limit of 1024 bytes"},
+    {"let ", "a", " = tile()", "", MAX_NAME_BYTES, "this name is past the limit"},
     {"let r = tile() let c = color() ", "r : paint(c [C>C]) ", "", "", MAX_MARKS_ON_A_PE,
      "routes and kernels"},
     {"let r = tile() ", "r : union(r) ", "", "", 19, "limit of 2000000 regions"},
