@@ -1,11 +1,13 @@
 #include "runtime/simfabric/insight.h"
 
 #include "lib/files.h"
+#include "runtime/report/report.h"
 
 enum { DEFAULT_TRACE_SIDE = 32 };
 
 static bool wants_profile(const Insight *insight) {
-    return argument(insight->arguments, "profile") || argument(insight->arguments, "profile-out");
+    return argument(insight->arguments, "profile") || argument(insight->arguments, "profile-out") ||
+           argument(insight->arguments, "report");
 }
 
 static bool on_instruction(void *context, const ThreadPlace *place) {
@@ -58,6 +60,7 @@ bool insight_choose(Insight *insight, const Arguments *arguments, MachineOptions
                          .observer = {insight, on_instruction, on_transfer, false}};
     g_ptr_array_add(outputs, (char *)argument(arguments, "profile-out"));
     g_ptr_array_add(outputs, (char *)argument(arguments, "trace"));
+    g_ptr_array_add(outputs, (char *)argument(arguments, "report"));
     if (wants_profile(insight) || argument(arguments, "trace"))
         options->observer = &insight->observer;
     return choose_window(insight, diagnostics);
@@ -103,7 +106,7 @@ bool insight_attach(Insight *insight, const Image *image, Machine *machine,
     return true;
 }
 
-bool insight_finish(Insight *insight, const Image *image, const Outcome *outcome,
+bool insight_finish(Insight *insight, const Image *image, Machine *machine, const Outcome *outcome,
                     Diagnostics *diagnostics) {
     if (!insight->timeline) return true;
     timeline_close(insight->timeline, outcome->cycles);
@@ -118,6 +121,9 @@ bool insight_finish(Insight *insight, const Image *image, const Outcome *outcome
         profile_append(g_string_truncate(text, 0), image, insight->profile, true);
         written = file_write(path, text->str, text->len, diagnostics);
     }
+    const char *report = argument(insight->arguments, "report");
+    ReportSubject subject = {image, machine, outcome, insight->profile};
+    if (report) written &= report_write(&subject, report, diagnostics);
     if (insight->trace)
         written &= trace_write(insight->trace, argument(insight->arguments, "trace"), diagnostics);
     return written;

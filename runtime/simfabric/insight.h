@@ -8,6 +8,7 @@
 #define INSIGHT_TERMS                                                                              \
     {.name = "profile", .help = "print the hottest source lines and instructions"},                \
     {"profile-out", "FILE", "write the whole profile there", .required = false},                   \
+    {"report", "FILE", "write an HTML page of the mesh and its profile", .required = false},       \
     {"trace", "FILE", "write a Chrome trace, for Perfetto", .required = false},                    \
     {"trace-area", "X,Y,W,H", "the PEs to trace; the first 32 x 32 by default", .required = false},\
     {"trace-cycles", "FROM,TO", "the cycles to trace", .required = false}
@@ -35,5 +36,5 @@ bool insight_attach(Insight *insight, const Image *image, Machine *machine,
                     Diagnostics *diagnostics);
 
 // After it: prints and writes what was asked for.
-bool insight_finish(Insight *insight, const Image *image, const Outcome *outcome,
+bool insight_finish(Insight *insight, const Image *image, Machine *machine, const Outcome *outcome,
                     Diagnostics *diagnostics);

@@ -107,7 +107,7 @@ static ExitStatus status_of(const Run *run) {
 
 ExitStatus run_finish(Run *run, const Image *image, Machine *machine, Diagnostics *diagnostics) {
     machine_explain(machine, diagnostics->text);
-    bool written = insight_finish(&run->insight, image, &run->outcome, diagnostics);
+    bool written = insight_finish(&run->insight, image, machine, &run->outcome, diagnostics);
     for (guint i = 0; i < run->collects->len; i++)
         written &=
             stream_collect(&g_array_index(run->collects, HostStream, i), machine, diagnostics);
