@@ -10,8 +10,13 @@ typedef struct Word {
     bool unset;
 } Word;
 
+typedef struct Wavelet {
+    Datum datum;
+    ScalarType type;
+} Wavelet;
+
 typedef struct ChannelState {
-    GArray *queued; // of Datum
+    GArray *queued; // of Wavelet
     guint taken;    // from a FIFO, or along a walk
     uint16_t first, extents[MAX_RANK], strides[MAX_RANK];
     const Channel *bound; // to a stream
@@ -141,24 +146,28 @@ static Datum take(Evaluation *run, const Channel *channel, ScalarType type) {
     if (channel->kind == CHANNEL_STREAM && state->bound &&
         scalar_info[state->bound->type].words == scalar_info[type].words)
         return take(run, state->bound, type);
-    if (channel->kind == CHANNEL_FIFO && state->taken < state->queued->len)
-        return g_array_index(state->queued, Datum, state->taken++);
-    return object(run, "it waits for a value that never comes");
+    if (state->taken >= state->queued->len)
+        return object(run, "it waits for a value that never comes");
+    Wavelet wavelet = g_array_index(state->queued, Wavelet, state->taken++);
+    return wavelet.type == type ? wavelet.datum : object(run, "a wavelet is read as another type");
 }
 
-static void put(Evaluation *run, const Channel *channel, Datum datum) {
-    ChannelState *state = &run->channels[channel->id];
+// A queue has no bound here: the thread that empties it has yet to have its turn.
+static void put(Evaluation *run, const Channel *channel, ScalarType type, Datum datum) {
     if (channel->kind == CHANNEL_ITERATOR) {
-        store(run, advance(run, channel), channel->type, datum);
-    } else if (channel->kind == CHANNEL_FIFO &&
-               state->queued->len - state->taken < channel->fifo.length) {
-        g_array_append_val(state->queued, datum);
-        const Variable *store = channel->fifo.store;
-        for (uint32_t i = 0; i < store->type->words; i++)
-            run->memory[run->homes[store->id] + i].certainty = CERTAINTY_NONE;
-    } else {
-        object(run, "it waits for room that never comes");
+        store(run, advance(run, channel), type, datum);
+        return;
     }
+    Wavelet wavelet = {datum, type};
+    g_array_append_val(run->channels[channel->id].queued, wavelet);
+    for (uint32_t i = 0; channel->kind == CHANNEL_FIFO && i < channel->fifo.store->type->words; i++)
+        run->memory[run->homes[channel->fifo.store->id] + i].certainty = CERTAINTY_NONE;
+}
+
+static void require_empty_queues(Evaluation *run) {
+    for (int id = 0; id < run->program->channel_count; id++)
+        if (run->channels[id].taken < run->channels[id].queued->len)
+            object(run, "values are left in a queue");
 }
 
 // Expressions
@@ -246,6 +255,7 @@ static void forget_accumulators(Evaluation *run) {
 static void execute_threads(Evaluation *run, const Stmt *threads) {
     forget_accumulators(run);
     execute_list(run, threads);
+    require_empty_queues(run);
     forget_accumulators(run);
 }
 
@@ -279,7 +289,10 @@ static void execute(Evaluation *run, const Stmt *statement) {
         if (statement->value) run->result = evaluate(run, statement->value);
         run->returning = true;
         break;
-    case STMT_PUT: put(run, statement->put.channel, evaluate(run, statement->put.value)); break;
+    case STMT_PUT:
+        put(run, statement->put.channel, statement->put.value->type,
+            evaluate(run, statement->put.value));
+        break;
     case STMT_RESET: rewind_iterator(run, statement->channel); break;
     case STMT_BIND:
         run->channels[statement->put.channel->id].bound =
@@ -308,11 +321,12 @@ Evaluation *evaluate_program(const Program *program) {
     place_variables(run);
     for (int id = 0; id < program->channel_count; id++) {
         const Channel *channel = program->channels[id];
-        run->channels[id].queued = g_array_new(false, false, sizeof(Datum));
+        run->channels[id].queued = g_array_new(false, false, sizeof(Wavelet));
         if (channel->kind == CHANNEL_ITERATOR && channel->walk.preset)
             rewind_iterator(run, channel);
     }
     execute_list(run, program->body);
+    require_empty_queues(run);
     return run;
 }
 

@@ -1,5 +1,6 @@
-// A plain evaluator of the checked program, for one PE without sockets. It runs the branches of a
-// `parallel` one after another, so it suits only programs for which any order gives one result.
+// A plain evaluator of the checked program, for one PE whose sockets all lead back to it. It runs
+// the branches of a `parallel` one after another, so it suits only programs in which any order
+// gives one result, and each branch sends only to those after it.
 #pragma once
 
 #include "tests/oracle/arithmetic.h"

@@ -1,7 +1,7 @@
 // File-level passages that use one feature each: overlays, records, views, iterators and threads.
 #include "tests/oracle/generator.h"
 
-static Entity new_array(Generator *generator, const char *stem, ScalarType type, int extent) {
+Entity new_array(Generator *generator, const char *stem, ScalarType type, int extent) {
     Entity array = plain_entity(fresh_name(generator, stem), type);
     array.rank = 1;
     array.extents[0] = extent;
@@ -95,11 +95,8 @@ static const char *declare_iterator(Generator *generator, const Entity *array) {
     const char *name = fresh_name(generator, "w"), *heads = "";
     Scope scope = open_scope(generator);
     for (int loops = between(generator, 1, 3); loops--;) {
-        Entity index = plain_entity(fresh_name(generator, "k"), SCALAR_XP);
-        index.read_only = index.is_bounded = true;
-        index.most = below(generator, 5);
-        add_entity(generator, index);
-        heads = TEXT("%s ∀%s in [0, %d)", heads, index.prefix, index.most + 1);
+        int extent = between(generator, 1, 5);
+        heads = TEXT("%s ∀%s in [0, %d)", heads, add_index(generator, 0, extent), extent);
     }
     const char *walked = element(generator, array, true);
     leave_scope(generator, scope);
@@ -124,10 +121,29 @@ static void use_iterator(Generator *generator, const char *name, ScalarType type
     }
 }
 
+static void read_through_stream(Generator *generator, const char *iterator, ScalarType type) {
+    Entity array;
+    if (type == SCALAR_U1 ||
+        !pick_entity(generator, (Wish){type, .writable = true, .whole_array = true}, &array))
+        return;
+    const char *other = declare_iterator(generator, &array), *name = fresh_name(generator, "z");
+    line(generator, "u64 %s_sources[2]; stream %s;", name, name);
+    line(generator, "%s_sources[0] = %s; %s_sources[1] = %s;", name, iterator, name, other);
+    line(generator, "if (%s) %s = %s_sources[0]; else %s = %s_sources[1];", condition(generator),
+         name, name, name, name);
+    Scope scope = open_scope(generator);
+    const char *head = binder(generator, between(generator, 1, 12));
+    const char *place = element(generator, &array, true);
+    leave_scope(generator, scope);
+    line(generator, "%s %s %s (%s)%s[];", head, place, ONE_OF("<-", "<+-"), name_of(type), name);
+    line(generator, "reset %s;", iterator);
+}
+
 static void iterator(Generator *generator) {
     Entity array;
     if (!pick_array(generator, &array)) return;
     const char *name = declare_iterator(generator, &array);
+    if (percent(generator, 30)) read_through_stream(generator, name, array.type);
     for (int uses = between(generator, 2, 5); uses--;) {
         use_iterator(generator, name, array.type);
         statements(generator, below(generator, 2));
@@ -175,28 +191,6 @@ static void threads(Generator *generator) {
     for (int i = 0; i < count; i++) add_entity(generator, own[i]);
 }
 
-static void fifo(Generator *generator) {
-    ScalarType type = any_type(generator);
-    int count = between(generator, 1, 20);
-    Entity got = new_array(generator, "p", type, count);
-    const char *name = fresh_name(generator, "q");
-    line(generator, "%s %s[%d], %s_store[%d];", name_of(type), got.prefix, count, name,
-         count + below(generator, 3));
-    line(generator, "%s fifo %s = {.mem=%s_store};", name_of(type), name, name);
-    Scope scope = open_scope(generator);
-    Entity index = plain_entity("j", SCALAR_XP);
-    index.read_only = index.is_bounded = true;
-    index.most = count - 1;
-    add_entity(generator, index);
-    const char *sent = vector_expression(generator, type, below(generator, 3));
-    const char *added =
-        percent(generator, 50) ? TEXT(" + %s", vector_expression(generator, type, 0)) : "";
-    leave_scope(generator, scope);
-    line(generator, "%s{ j in [0, %d) %s[] <- %s; j in [0, %d) %s[j] <- %s[]%s; }",
-         ONE_OF("parallel ", ""), count, name, sent, count, got.prefix, name, added);
-    add_entity(generator, got);
-}
-
 static void rounding_mode(Generator *generator) {
     const char *name = fresh_name(generator, "mode");
     line(generator, "xp %s[1] address(0x7e0c);", name);
@@ -205,7 +199,7 @@ static void rounding_mode(Generator *generator) {
 
 void special_passage(Generator *generator) {
     static void (*const passages[])(Generator * generator) = {
-        alias,   alias, alias,        records, records, iterator, iterator, accumulated_sums,
-        threads, fifo,  rounding_mode};
+        alias,   alias,    alias,    records,  records,      iterator, iterator, accumulated_sums,
+        threads, pipeline, pipeline, pipeline, rounding_mode};
     passages[below(generator, G_N_ELEMENTS(passages))](generator);
 }

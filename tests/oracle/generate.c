@@ -71,6 +71,7 @@ GString *generate_kernel(guint32 seed) {
                                     ? usual[below(generator, 2)]
                                     : (ScalarType)below(generator, SCALAR_SP + 1);
     }
+    declare_sockets(generator);
     for (int count = between(generator, 3, 8); count--;) declare_array(generator);
     for (int count = below(generator, 4); count--;) declare_scalar(generator);
     for (int count = below(generator, 4); count--;) define_routine(generator);

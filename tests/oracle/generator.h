@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/arena.h"
+#include "lib/hardware.h"
 #include "lib/scalar.h"
 #include "tests/oracle/generate.h"
 
@@ -42,11 +43,12 @@ typedef struct Generator {
     Arena *arena;
     GRand *random;
     GString *out;
-    GArray *entities;                 // of Entity, innermost last
-    GArray *routines;                 // of Routine
-    ScalarType palette[PALETTE_SIZE]; // the types that this kernel favours, so that they meet
+    GArray *entities;                   // of Entity, innermost last
+    GArray *routines;                   // of Routine
+    ScalarType palette[PALETTE_SIZE];   // the types that this kernel favours, so that they meet
+    ScalarType socket_types[LOOPBACKS]; // ANY_TYPE for an untyped one
     Surroundings here;
-    int names, cost, size;
+    int names, fifos, cost, size;
 } Generator;
 
 #define TEXT(...) arena_printf(generator->arena, __VA_ARGS__)
@@ -105,6 +107,7 @@ const char *condition(Generator *generator);
 const char *call(Generator *generator, bool needs_result);
 
 // loops.c
+const char *add_index(Generator *generator, int first, int extent);
 // Declares an index with at most `extent` values, and gives its binder.
 const char *binder(Generator *generator, int extent);
 void loop_statement(Generator *generator);
@@ -117,5 +120,10 @@ void declare_scalar(Generator *generator);
 void statements(Generator *generator, int count);
 
 // features.c: each adds a passage at file level
+Entity new_array(Generator *generator, const char *stem, ScalarType type, int extent);
 void declare_array(Generator *generator);
 void special_passage(Generator *generator);
+
+// pipelines.c
+void declare_sockets(Generator *generator);
+void pipeline(Generator *generator);

@@ -18,19 +18,23 @@ static const char *small_value(Generator *generator, int most) {
     return TEXT("(xp)((u16)%s %% %d)", element(generator, &entity, true), most + 1);
 }
 
+const char *add_index(Generator *generator, int first, int extent) {
+    Entity index = plain_entity(fresh_name(generator, "i"), SCALAR_XP);
+    index.read_only = index.is_bounded = true;
+    index.least = first;
+    index.most = first + extent - 1;
+    add_entity(generator, index);
+    return index.prefix;
+}
+
 const char *binder(Generator *generator, int extent) {
     extent = affordable(generator, extent);
     int first = percent(generator, 75) ? 0 : between(generator, -3, 5);
     const char *lower = TEXT("%d", first), *upper = TEXT("%d", first + extent);
     if (percent(generator, 8)) lower = TEXT("%d + %s", first, small_value(generator, extent));
     if (percent(generator, 20)) upper = TEXT("%d + %s", first, small_value(generator, extent));
-    Entity index = plain_entity(fresh_name(generator, "i"), SCALAR_XP);
-    index.read_only = index.is_bounded = true;
-    index.least = first;
-    index.most = first + extent - 1;
-    add_entity(generator, index);
     generator->here.trips *= extent;
-    return TEXT("%s in [%s, %s)", index.prefix, lower, upper);
+    return TEXT("%s in [%s, %s)", add_index(generator, first, extent), lower, upper);
 }
 
 void loop_statement(Generator *generator) {

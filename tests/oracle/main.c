@@ -15,7 +15,7 @@ enum { MOST_UNDEFINED_PERCENT = 10, DEFAULT_COUNT = 300, MOST_FINDINGS = 20 };
 typedef struct Campaign {
     const Arguments *arguments;
     Diagnostics *diagnostics;
-    char *path; // of the scratch file
+    const char *folder; // for scratch files
     guint32 seed;
     Verdict verdict; // of the kernel that is being reduced
     uint64_t counts[VERDICT_COUNT], findings;
@@ -24,18 +24,18 @@ typedef struct Campaign {
 static bool still_fails(const char *text, void *context) {
     const Campaign *campaign = context;
     g_autoptr(GString) report = g_string_new(NULL);
-    return try_kernel(text, campaign->seed, campaign->path, report) == campaign->verdict;
+    return try_kernel(text, campaign->seed, campaign->folder, report) == campaign->verdict;
 }
 
 static void try_text(Campaign *campaign, GString *text) {
     g_autoptr(GString) report = g_string_new(NULL);
-    campaign->verdict = try_kernel(text->str, campaign->seed, campaign->path, report);
+    campaign->verdict = try_kernel(text->str, campaign->seed, campaign->folder, report);
     campaign->counts[campaign->verdict]++;
     if (campaign->verdict <= VERDICT_UNDEFINED) return;
     campaign->findings++;
     if (argument(campaign->arguments, "reduce")) {
         reduce_kernel(text, still_fails, campaign);
-        try_kernel(text->str, campaign->seed, campaign->path, g_string_truncate(report, 0));
+        try_kernel(text->str, campaign->seed, campaign->folder, g_string_truncate(report, 0));
         g_string_append_printf(report, "\n%s", text->str);
     }
     printf("seed %u: %s\n", campaign->seed, report->str);
@@ -63,10 +63,8 @@ static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
         return EXIT_BAD_COMMAND_LINE;
     g_autofree char *folder = g_dir_make_tmp("differential-XXXXXX", NULL);
     if (!folder) g_error("cannot make a temporary folder");
-    g_autofree char *path = g_build_filename(folder, "k.w", NULL);
-    Campaign campaign = {.arguments = arguments, .diagnostics = diagnostics, .path = path};
+    Campaign campaign = {.arguments = arguments, .diagnostics = diagnostics, .folder = folder};
     try_seeds(&campaign, first, count);
-    g_remove(path);
     g_rmdir(folder);
     if (argument(arguments, "show")) return EXIT_DONE;
 

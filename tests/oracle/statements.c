@@ -15,7 +15,8 @@ const char *initial_values(Generator *generator, const Entity *entity) {
 
 void declare_scalar(Generator *generator) {
     ScalarType type = any_type(generator);
-    const char *value = expression(generator, type, below(generator, 3));
+    const char *value = percent(generator, 20) ? literal(generator, type)
+                                               : expression(generator, type, below(generator, 3));
     Entity scalar = plain_entity(fresh_name(generator, "v"), type);
     line(generator, "%s %s = %s;", name_of(type), scalar.prefix, value);
     add_entity(generator, scalar);

@@ -18,7 +18,9 @@ static void read_arrays(Machine *machine, const Object *object, GHashTable *arra
 
 Verdict compile_and_run(const char *path, Way way, GHashTable *arrays, GString *report) {
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
-    PaintOptions options = {.compiler_words = (const char *[]){"verify", way.word, NULL},
+    g_autofree char *folder = g_path_get_dirname(path);
+    PaintOptions options = {.library_paths = (const char *[]){folder, NULL},
+                            .compiler_words = (const char *[]){"verify", way.word, NULL},
                             .threads = 1};
     g_autoptr(Image) image = paint_image(path, &options, diagnostics);
     MachineOptions machine_options = {.timing = way.exact_timing ? TIMING_EXACT : TIMING_FAST,

@@ -1,9 +1,9 @@
 #include "tests/oracle/trial.h"
 
 #include "compiler/tungsten/front/front.h"
-#include "lib/files.h"
 #include "lib/source.h"
 #include "tests/oracle/evaluate.h"
+#include "tests/oracle/generate.h"
 #include "tests/oracle/toolchain.h"
 
 #include <stdio.h>
@@ -36,15 +36,27 @@ static Verdict run_one_way(const char *path, Way way, const Program *program,
     return verdict;
 }
 
-static Verdict judge(const char *text, guint32 variant, const char *path, Finding *finding,
+static const Setting sockets[LOOPBACKS] = {{.name = "s0", .value = "0"},
+                                           {.name = "s1", .value = "1"}};
+static const char layout[] = "let [a b] = color()\n"
+                             "paint(paint(code(tile() 'k [s0:a s1:b]) a [C>C]) b [C>C])\n";
+
+static char *write_file(const char *folder, const char *name, const char *text) {
+    char *path = g_build_filename(folder, name, NULL);
+    if (!g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL))
+        g_error("cannot write %s", path);
+    return path;
+}
+
+static Verdict judge(const char *text, guint32 variant, const char *folder, Finding *finding,
                      GString *report) {
     static const Way extras[] = {{"check", false}, {"debug", false}, {NULL, true}};
     const Way ways[] = {{"opt=0", false}, {NULL, false}, extras[variant % G_N_ELEMENTS(extras)]};
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
-    g_autoptr(Source) source = source_from_text(path, text, strlen(text), diagnostics);
+    g_autoptr(Source) source = source_from_text("k.w", text, strlen(text), diagnostics);
     // With `check`, a parameter's extent is the caller's, so the evaluator can test each subscript.
-    g_autoptr(Program) program =
-        program_from_source(source, &(CompileOptions){.check = true}, diagnostics);
+    CompileOptions options = {.settings = sockets, .setting_count = LOOPBACKS, .check = true};
+    g_autoptr(Program) program = program_from_source(source, &options, diagnostics);
     if (!program) {
         g_string_append(report, strstr(diagnostics->text->str, "error: "));
         return VERDICT_INVALID;
@@ -54,7 +66,8 @@ static Verdict judge(const char *text, guint32 variant, const char *path, Findin
         g_string_append(report, evaluation_objection(evaluation));
         return VERDICT_UNDEFINED;
     }
-    if (!file_write(path, text, strlen(text), diagnostics)) g_error("cannot write %s", path);
+    g_free(write_file(folder, "k.w", text));
+    g_autofree char *path = write_file(folder, "k.paint", layout);
     Verdict verdict = VERDICT_AGREES;
     for (size_t i = 0; i < G_N_ELEMENTS(ways) && verdict == VERDICT_AGREES; i++) {
         g_snprintf(finding->way, sizeof finding->way,
@@ -65,7 +78,7 @@ static Verdict judge(const char *text, guint32 variant, const char *path, Findin
     return verdict;
 }
 
-Verdict try_kernel(const char *text, guint32 variant, const char *path, GString *report) {
+Verdict try_kernel(const char *text, guint32 variant, const char *folder, GString *report) {
     Finding *finding =
         mmap(NULL, sizeof *finding, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     fflush(NULL);
@@ -74,7 +87,7 @@ Verdict try_kernel(const char *text, guint32 variant, const char *path, GString 
     if (child == 0) {
         alarm(MOST_SECONDS);
         GString *reason = g_string_new(NULL);
-        finding->verdict = judge(text, variant, path, finding, reason);
+        finding->verdict = judge(text, variant, folder, finding, reason);
         g_strlcpy(finding->reason, reason->str, sizeof finding->reason);
         _exit(0);
     }
@@ -86,6 +99,10 @@ Verdict try_kernel(const char *text, guint32 variant, const char *path, GString 
                                !status               ? finding->reason
                                : WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status))
                                                      : "the process ended early");
+    for (int i = 0; i < 2; i++) {
+        g_autofree char *path = g_build_filename(folder, i ? "k.paint" : "k.w", NULL);
+        unlink(path);
+    }
     munmap(finding, sizeof *finding);
     return verdict;
 }

@@ -14,6 +14,6 @@ typedef enum Verdict {
 } Verdict;
 
 // Compiles with `opt=0` and with the optimiser, and then in one more way that `variant` picks. The
-// work is done in a child process, and in a file at `path`. Appends the reason for any verdict but
+// work is done in a child process, and in files in `folder`. Appends the reason for any verdict but
 // the first to `report`.
-Verdict try_kernel(const char *text, guint32 variant, const char *path, GString *report);
+Verdict try_kernel(const char *text, guint32 variant, const char *folder, GString *report);
