@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <locale.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -32,6 +33,7 @@ static char *read_plainly(const Prompt *prompt) {
 }
 
 const char *prompt_read(Prompt *prompt) {
+    signal(SIGINT, prompt->interactive ? SIG_IGN : SIG_DFL); // one Ctrl-C too many loses nothing
     char *line = prompt->edit ? prompt->edit(PROMPT) : read_plainly(prompt);
     if (line && !*g_strstrip(line) && prompt->interactive && prompt->line) {
         free(line);
