@@ -26,6 +26,12 @@ let all = hstack(code(tile() 'give [to:c]) name(code(rect(0 0 3 1) 'work [from:c
 all : paint(link [CXR|R])  all : paint(c [L|LXC])  all : colorpair(c link)
 """,
 }
+LISTING = """task main id(8) status(active) {
+    imul16 R0 = R0, R0; //@twice.w:2[twice] < @work.w:5
+    add16 R1 = R1, 1;   //@work.w:5
+    sub16 R2 = R2, 1;   //@work.w:6
+}
+"""
 MARKUP = "</script><!--<script><img/src=x/onerror=window.hacked=1>{{data}}&amp;"
 
 # The middle of a PE's upper left quarter, which no route or outline crosses here.
@@ -76,14 +82,14 @@ class Report(CommandTest):
         self.assertEqual(self.text("#inspector h3"), "PE (1, 0)")
 
     def test_source_and_yeti_are_linked(self):
-        self.show(FILES, "--set", "EXTRA=0")
-        self.browser.click("#yeti .row", "0x4d")
-        self.assertIn("return v * v + 77", self.text("#source .linked"))
+        self.show({**FILES, "k.yeti": LISTING, "bench.paint": "code(rect(0 0 3 1) 'k)"})
+        self.browser.click("#yeti .row", "imul16")
+        self.assertEqual(self.text("#source .linked code"), "    return v * v + 77;")
+        self.assertEqual(self.browser.texts("#yeti .linked .runs"), ["3×"])
         self.browser.click("#files button", "work.w")
         self.browser.click("#source .row", "twice(v[0])")
-        self.assertIn("300×", self.text("#yeti .linked"))
-        self.browser.click("#source .row", "to[] <-")
-        self.assertEqual(set(self.browser.texts("#yeti .linked .runs")), {"3×"})
+        self.assertEqual(self.browser.texts("#yeti .linked .keyword"), ["imul16", "add16"])
+        self.assertEqual(self.text("#source .linked .cycles"), "6")
 
     def test_stuck_pes(self):
         self.show(FILES, "--set", "EXTRA=1", status=3)
