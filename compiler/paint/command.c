@@ -84,7 +84,8 @@ static bool read_options(const Arguments *arguments, PaintOptions *options, GPtr
         !argument_number(arguments, "threads", 0, MOST_THREADS, &threads, diagnostics))
         return false;
     *options = (PaintOptions){argument_list(arguments, "set"), argument_list(arguments, "lib"),
-                              (const char *const *)words->pdata, .threads = (int)threads};
+                              (const char *const *)words->pdata, .map_registers = true,
+                              .threads = (int)threads};
     return read_suffix_order(arguments, options, diagnostics);
 }
 

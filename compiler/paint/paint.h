@@ -8,6 +8,7 @@ typedef struct PaintOptions {
     const char *const *settings;       // "NAME=VALUE"
     const char *const *library_paths;  // need not exist
     const char *const *compiler_words; // for compile_option_parse
+    bool map_registers;                // list the hardware registers in the map too
     bool prefer_yeti;                  // look for k.yeti before k.w
     int threads;                       // for compiling; 0 for the usable cores
 

@@ -41,6 +41,7 @@ typedef struct Solver {
     uint32_t preferred; // leaves the switching numbers to those who need them
     uint32_t *failures; // for each clique
     int64_t work_left;
+    bool frugal; // values are weighed, once taking the highest has failed
 } Solver;
 
 static int by_urgency(const void *first, const void *second, void *unused) {
@@ -85,9 +86,33 @@ static void undo(Solver *solver, const Choice *choice) {
     g_array_set_size(solver->trail, choice->trail_length);
 }
 
+// Of `values`, those that would cost the pair's neighbours least, as they have lost them already.
+static uint32_t cheapest_values(Solver *solver, const Pair *pair, uint32_t values) {
+    double costs[COLOR_COUNT] = {0}, least = G_MAXDOUBLE;
+    for (const Membership *in = pair->memberships; in; in = in->next) {
+        solver->work_left -= in->clique->count;
+        for (uint32_t i = 0; i < in->clique->count; i++) {
+            const Pair *other = &solver->pairs[in->clique->words[i] / 2];
+            if (!other->waiting) continue;
+            double share = 1.0 / __builtin_popcount(other->domain);
+            for (uint32_t left = other->domain; left; left &= left - 1)
+                costs[__builtin_ctz(left) ^ in->odd ^ (in->clique->words[i] & 1)] += share;
+        }
+    }
+    uint32_t cheapest = 0;
+    for (int value = 0; value < COLOR_COUNT; value++) {
+        if (!(values >> value & 1) || costs[value] > least) continue;
+        cheapest = (costs[value] < least ? 0 : cheapest) | 1U << value;
+        least = costs[value];
+    }
+    return cheapest;
+}
+
 static bool try_next_value(Solver *solver, Choice *choice) {
     Pair *pair = choice->pair;
-    pair->value = g_bit_nth_msf(choice->untried & solver->preferred ?: choice->untried, -1);
+    uint32_t values =
+        solver->frugal ? cheapest_values(solver, pair, choice->untried) : choice->untried;
+    pair->value = g_bit_nth_msf(values & solver->preferred ?: values, -1);
     choice->untried &= ~(1U << pair->value);
     for (const Membership *in = pair->memberships; in; in = in->next)
         if (!exclude(solver, in->clique, pair->value ^ in->odd)) return false;
@@ -170,8 +195,10 @@ Verdict solve_colors(const ColorProblem *problem, int8_t *numbers, uint32_t *har
 
     Verdict verdict = ABANDONED;
     for (int64_t patience = FIRST_PATIENCE; verdict == ABANDONED && solver.work_left > 0;
-         patience += patience / 4)
+         patience += patience / 4) {
         verdict = search(&solver, patience);
+        solver.frugal = true;
+    }
     for (uint32_t channel = 0; channel < problem->channel_count; channel++) {
         int value = solver.pairs[channel / 2].value;
         numbers[channel] = (int8_t)(value == UNNUMBERED ? value : value ^ (int)(channel & 1));

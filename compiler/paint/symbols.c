@@ -194,15 +194,48 @@ static bool describe_lattice(MapEntry *entry, Lattice lattice) {
     return true;
 }
 
-static void add_extent(Mapper *mapper, const Extent *extent) {
-    Arena *arena = mapper->painting->image->arena;
-    Box box = extent->box;
-    MapDimension axes[2] = {{"y", box.bottom - box.top, 0, 0, 1},
+// With room for one more dimension.
+static MapEntry box_entry(Arena *arena, const char *name, Box box) {
+    MapDimension axes[3] = {{"y", box.bottom - box.top, 0, 0, 1},
                             {"x", box.right - box.left, 0, 1, 0}};
-    MapEntry entry = {arena_strdup(arena, extent->name), .x = box.left, .y = box.top, .rank = 2,
+    return (MapEntry){arena_strdup(arena, name), .x = box.left, .y = box.top, .rank = 2,
                       .dimensions = arena_copy(arena, axes, sizeof axes)};
+}
+
+static void add_extent(Mapper *mapper, const Extent *extent) {
+    MapEntry entry = box_entry(mapper->painting->image->arena, extent->name, extent->box);
     if (extent->lattice_count == 1) describe_lattice(&entry, extent->lattice);
     g_array_append_val(mapper->entries, entry);
+}
+
+static bool map_has(const Mapper *mapper, const char *name) {
+    for (guint i = 0; i < mapper->entries->len; i++)
+        if (g_str_equal(g_array_index(mapper->entries, MapEntry, i).name, name)) return true;
+    return false;
+}
+
+// They go before the symbols, but give way to one of the same name.
+static void add_registers(Mapper *mapper) {
+    static const struct {
+        const char *name;
+        uint32_t address, words;
+    } registers[] = {
+        {"owq", MAPPED_OUTPUT_QUEUES, FABRIC_QUEUES},
+        {"iwq", MAPPED_INPUT_QUEUES, 2 * FABRIC_QUEUES},
+        {"router", MAPPED_ROUTES, COLOR_COUNT},
+        {"switch", MAPPED_SWITCHES, 4 * COLOR_COUNT},
+        {"rowid", MAPPED_ROW, 1},
+        {"colid", MAPPED_COLUMN, 1},
+    };
+    Painting *painting = mapper->painting;
+    for (size_t i = G_N_ELEMENTS(registers); i--;) {
+        if (map_has(mapper, registers[i].name)) continue;
+        MapEntry entry = box_entry(painting->image->arena, registers[i].name, painting->root->box);
+        entry.type = SCALAR_U16;
+        entry.address = registers[i].address;
+        entry.dimensions[entry.rank++] = (MapDimension){"r", registers[i].words, .address_step = 1};
+        g_array_insert_val(mapper->entries, painting->plan.extents->len, entry);
+    }
 }
 
 static int by_site(const void *first, const void *second) {
@@ -228,6 +261,7 @@ bool build_map(Painting *painting) {
         while (end < count && by_site(&placements[first], &placements[end]) == 0) end++;
         if (!add_site(&mapper, (Site){&placements[first], end - first})) return false;
     }
+    if (painting->options->map_registers) add_registers(&mapper);
     image->map = (Map){entries->len, (MapEntry *)entries->data};
     return true;
 }

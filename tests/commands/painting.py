@@ -64,6 +64,14 @@ class Painting(CommandTest):
         self.assertIn("main id(8)", Path("b.entry").read_text())
         self.assertIn("(row.) 1 0 2 1 region", Path("b.ps").read_text())
 
+    def test_registers_are_mapped(self):
+        self.run_paint()
+        for symbol, words in (("colid", [1, 2]), ("rowid", [0, 0])):
+            done = self.command("miget", "image=b.obj", "map=b.map", f"symbol={symbol}", "decimal")
+            self.assertEqual(list(map(int, done.stdout.split())), words)
+        self.paint({"r.w": "xp router[n=2];\n", "bench.paint": "code(tile() 'r)"})
+        self.assertEqual(Path("map").read_text().count("router"), 1)
+
     def test_threads_change_no_byte(self):
         results = []
         for threads in (1, 5):
