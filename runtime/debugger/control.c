@@ -33,6 +33,16 @@ bool observe_instruction(void *context, const ThreadPlace *place) {
     return !debugger->stopped;
 }
 
+// A core does not say how its run ended. A copy finds out, so that the core stays as it was.
+static void introduce_core(Debugger *debugger) {
+    g_autoptr(Machine) copy = NULL;
+    if (focus_frame(&debugger->focus))
+        copy = machine_new(debugger->image, &(MachineOptions){0}, debugger->diagnostics);
+    Ending ending = copy ? machine_run(copy, 1).ending : ENDING_FINISHED;
+    if (ending == ENDING_DEADLOCK || ending == ENDING_FAULT) machine_explain(copy, debugger->out);
+    show_position(debugger);
+}
+
 bool load_program(Debugger *debugger) {
     forget_stack_depths(debugger);
     debugger->machine = debugger->debuggee.load(debugger->debuggee.context, &debugger->observer,
@@ -42,7 +52,7 @@ bool load_program(Debugger *debugger) {
     if (debugger->machine && !focus_on_trouble(debugger, is_core)) debugger->machine = NULL;
     if (!debugger->machine) return false;
     renew_breakpoints(debugger);
-    if (is_core) show_position(debugger);
+    if (is_core) introduce_core(debugger);
     return true;
 }
 

@@ -12,6 +12,8 @@ typedef struct Debuggee {
     Outcome (*run)(void *context);
     // After a run that cannot go on: explains it and gives its results.
     void (*finish)(void *context, Diagnostics *diagnostics);
+    // Gives a symbol of the map, from all its PEs, as `--print` does.
+    bool (*print)(void *context, const char *name, Diagnostics *diagnostics);
 } Debuggee;
 
 typedef struct Debugger Debugger;

@@ -19,7 +19,19 @@ static void show_datum(Debugger *debugger, const char *name, const Datum *datum,
     SAY(debugger, "\n");
 }
 
+// A name of the map, unless it starts with one that this PE has.
+static bool is_map_name(const Debugger *debugger, const char *text) {
+    const Map *map = &debugger->image->map;
+    g_autofree char *first = g_strndup(text, strcspn(text, "."));
+    if (kernel_has_name(object_at(debugger, &debugger->focus.place), first)) return false;
+    for (uint32_t i = 0; i < map->count; i++)
+        if (g_str_equal(map->entries[i].name, text)) return true;
+    return false;
+}
+
 bool do_print(Debugger *debugger, const char *text) {
+    if (is_map_name(debugger, text))
+        return debugger->debuggee.print(debugger->debuggee.context, text, debugger->diagnostics);
     bool hex = g_str_has_prefix(text, "/x");
     if (hex) text += 2 + strspn(text + 2, " \t");
     Datum datum;

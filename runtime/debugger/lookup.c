@@ -77,6 +77,26 @@ static const Symbol *find_symbol(const Object *object, const char *name) {
     return NULL;
 }
 
+bool kernel_has_name(const Object *object, const char *name) {
+    return is_variable_name(object, name) || find_symbol(object, name);
+}
+
+static bool hint_other_pe(Debugger *debugger, const char *name) {
+    const Image *image = debugger->image;
+    int kernel = 0;
+    while (kernel < (int)image->kernels->len &&
+           !kernel_has_name(image_kernel(image, kernel)->object, name))
+        kernel++;
+    for (uint32_t y = 0; y < image->layout.height; y++) {
+        for (uint32_t x = 0; x < image->layout.width; x++) {
+            if (layout_at(&image->layout, x, y)->kernel != kernel) continue;
+            diag_hint(debugger->diagnostics, "'pe %u,%u' chooses one that has", x, y);
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool report_unknown(Debugger *debugger, const Object *object, const char *name) {
     if (is_variable_name(object, name))
         return COMPLAIN(debugger, "'%s' is not in scope here", name);
@@ -86,6 +106,7 @@ static bool report_unknown(Debugger *debugger, const Object *object, const char 
     for (uint32_t i = 0; i < object->symbol_count; i++)
         suggestion_offer(&suggestion, object->symbols[i].name);
     COMPLAIN(debugger, "this PE has nothing named '%s'", name);
+    if (hint_other_pe(debugger, name)) return false;
     diag_suggest(debugger->diagnostics, &suggestion);
     if (!suggestion.best && !object->variable_count && debugger->image->path)
         diag_hint(debugger->diagnostics, "for local variables, paint with 'toolflag w debug'");

@@ -98,6 +98,7 @@ bool has_statement_marks(const Object *object);
 
 // lookup.c
 bool look_up(Debugger *debugger, const Focus *focus, const char *name, Datum *datum);
+bool kernel_has_name(const Object *object, const char *name);
 // The entry that gives this name its meaning among the frame's own variables, or NULL.
 const Variable *variable_in_frame(const Object *object, const Frame *frame, const char *name);
 // Why its value cannot be had, or NULL.

@@ -46,6 +46,10 @@ static void finish(void *context, Diagnostics *diagnostics) {
     flush(debugged, diagnostics);
 }
 
+static bool print(void *context, const char *name, Diagnostics *diagnostics) {
+    return launch_print(&((Debugged *)context)->launch, name, diagnostics);
+}
+
 static void converse(Debugger *debugger, Debugged *debugged, Diagnostics *diagnostics) {
     g_auto(Prompt) prompt = prompt_open();
     const char *line = NULL;
@@ -60,7 +64,7 @@ static ExitStatus debug(const Arguments *arguments, Diagnostics *diagnostics) {
     g_autoptr(GString) answers = g_string_new(NULL);
     Debugged debugged = {arguments, .answers = answers};
     Debugger *debugger =
-        debugger_new(&(Debuggee){&debugged, load, run_on, finish}, answers, diagnostics);
+        debugger_new(&(Debuggee){&debugged, load, run_on, finish, print}, answers, diagnostics);
     ExitStatus status = debugger ? EXIT_DONE : MAX(debugged.status, EXIT_BAD_INPUT);
     if (debugger) converse(debugger, &debugged, diagnostics);
     debugger_free(debugger);

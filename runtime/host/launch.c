@@ -114,3 +114,11 @@ bool launch_give_results(const Launch *launch, Diagnostics *diagnostics) {
     }
     return true;
 }
+
+bool launch_print(const Launch *launch, const char *name, Diagnostics *diagnostics) {
+    g_autoptr(Selection) selection = session_select(launch->session, name, diagnostics);
+    g_autofree uint16_t *words = selection ? symbol_buffer(selection, diagnostics) : NULL;
+    if (!words || !session_read(launch->session, selection, words, diagnostics)) return false;
+    print_symbol(selection, words);
+    return true;
+}

@@ -32,3 +32,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Launch, launch_clear)
 
 // Carries out --out and --print.
 bool launch_give_results(const Launch *launch, Diagnostics *diagnostics);
+
+// Prints one symbol now.
+bool launch_print(const Launch *launch, const char *name, Diagnostics *diagnostics);

@@ -80,8 +80,9 @@ class Profiles(CommandTest):
     def test_lines_calls_and_instructions(self):
         self.write({"k.yeti": COUNT})
         rows, text = self.rows("k.yeti")
-        self.assertEqual(list(rows.items()), [("top.w:6", (40, 0, 0)), ("lib.w:2[bump]", (10, 0, 0)),
-                                              ("top.w:9", (1, 0, 0)), ("top.w:7", (10, 0, 0))])
+        self.assertEqual(list(rows.items()),
+                         [("top.w:6", (40, 0, 0)), ("lib.w:2[bump]", (10, 0, 0)),
+                          ("top.w:9", (1, 0, 0)), ("top.w:7", (10, 0, 0))])
         self.assertRegex(text, r"\n +10 +30 +0 +0 +P0\? jnc again;")
         self.assertIn("51 computing", text)
 
@@ -140,7 +141,8 @@ class Traces(CommandTest):
         self.command("tungsten", "run", *words, "--trace", "t.json", "--trace-area", "2,0,1,1",
                      status=1, says="outside the mesh")
         self.assertFalse(Path("t.json").exists())
-        self.command("tungsten", "run", *words, "--trace", "t.json", "--trace-cycles", "5", status=2)
+        self.command("tungsten", "run", *words, "--trace", "t.json", "--trace-cycles", "5",
+                     status=2)
 
     def test_the_size_is_bounded(self):
         self.write({"k.yeti": "again: add32 D0 = D0, 1;\nlt32 P0 = D0, 200000; P0? jnc again;\n"})
@@ -166,9 +168,11 @@ class Debugging(CommandTest):
 
     def test_variables_follow_the_frame(self):
         self.write({"k.w": CALLS})
-        self.debug(["k.w"], "b twice; r; c; p v; bt; up; p v; p i; p doubled; p out[i - 1]; d; c; p out",
+        self.debug(["k.w"],
+                   "b twice; r; c; p v; bt; up; p v; p i; p doubled; p out[i - 1]; d; c; p out",
                    "v = 2\n", "#0  twice at k.w:5", "#1  k.w:12", "v = 101\n", "i = 1\n",
-                   "error: 'doubled' is not in scope", "out[i - 1] = 2\n", "finished", "out = 2 4 6")
+                   "error: 'doubled' is not in scope", "out[i - 1] = 2\n",
+                   "finished", "out = 2 4 6")
 
     def test_records_and_bad_expressions(self):
         self.write({"k.w": CALLS})
@@ -191,7 +195,8 @@ class Debugging(CommandTest):
 
     def test_subroutines_are_unwound_and_their_callers_registers_refused(self):
         self.write({"nest.yeti": NESTED})
-        self.debug(["nest.yeti"], "b 5; r; p held; b ret; c; bt; up; p kept; up; p held; f 0; finish; n 2",
+        self.debug(["nest.yeti"],
+                   "b 5; r; p held; b ret; c; bt; up; p kept; up; p held; f 0; finish; n 2",
                    "held = 5", "#0  inner", "#1  outer at nest.yeti:12", "#2  nest.yeti:5\n",
                    "kept = 42", "error: 'held' is not available", "nest.yeti:13", "nest.yeti:6")
 
@@ -215,14 +220,23 @@ class Debugging(CommandTest):
         self.assertNotIn("PE (1, 0)", text)
         self.debug(["k.w"], "b 2 if v[0] == 5; r; p v", "v = 5 0")
 
+    def test_names_of_other_pes_and_of_the_map(self):
+        self.write({"a.w": "xp a[n=1];\n", "b.w": "xp b[n=1];\nb[0] = 4;\n",
+                    "bench.paint": "hstack(code(tile() 'a) name(code(rect(0 0 2 1) 'b) 'east))"})
+        self.debug(["bench.paint"], "r; p b; p east.b",
+                   "error: this PE has nothing named 'b'", "'pe 1,0'", "east.b = 4 4")
+
     def test_it_stops_at_a_fault(self):
         self.write({"k.w": "xp a[n=2] = {7, 0};\nxp d = a[1];\na[0] = a[0] / d;\n"})
-        self.debug(["k.w"], "r; p d", "faulted", "by zero", "3\ta[0] = a[0] / d;", "d = 0")
+        self.debug(["k.w", "--core", "core"], "r; p d",
+                   "faulted", "by zero", "3\ta[0] = a[0] / d;", "d = 0")
+        self.debug(["core"], "p d", "by zero", "3\ta[0] = a[0] / d;", "d = 0")
 
     def test_a_deadlock_and_its_core(self):
         self.write({"stuck.w": STUCK, "bench.paint": STUCK_LAYOUT})
         self.debug(["bench.paint", "--core", "core"], "r; bt", "deadlocked", "#0  stuck.w:3")
-        self.debug(["core"], "p v; i threads; c", "stuck.w:3", "v = 5", "receiving on rx", "deadlocked")
+        self.debug(["core"], "p v; i threads; c",
+                   "Deadlock", "stuck.w:3", "v = 5", "receiving on rx", "deadlocked")
 
     def test_on_a_terminal_an_empty_line_repeats(self):
         self.write({"k.yeti": "add16 R0 = R0, 1;\n" * 5})
