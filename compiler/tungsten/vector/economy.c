@@ -91,7 +91,8 @@ static bool choose_strip(Nest *nest) {
     for (int level = 0; level + 1 < nest->depth; level++)
         row = MIN(row * nest->levels[level].extent, UNKNOWN_EXTENT);
     int rounds = nest->levels[nest->depth - 1].extent;
-    if (is_endless(nest) || row * rounds <= most) return true;
+    if (is_endless(nest)) return row < UNKNOWN_EXTENT || obstruct(nest, "it has too many elements");
+    if (row * rounds <= most) return true;
     if (!nest->buffer_count && rounds == UNKNOWN_EXTENT && some_reach(nest, reach_is_injective))
         return true;
     nest->strip = MIN(most / (int)row, likely_rounds(nest));

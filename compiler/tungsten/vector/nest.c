@@ -179,6 +179,8 @@ static bool thread_reduction(Nest *nest, Value *phi, Value *result) {
 static void find_reduction(Nest *nest, Value *phi) {
     Value *result = returning(phi, nest->levels[0].loop);
     if (result->block != nest->body || !ir_computes(result)) return;
+    // Only the phis may use it: an instruction gives just its last result.
+    if (nest->facts[result->id].inner_uses != 1U + (nest->depth > 1)) return;
     uint32_t mentions = 0;
     for (int i = 0; i < result->count; i++) {
         const Value *arg = ir_arg(result, i);
