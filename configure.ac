@@ -34,6 +34,10 @@ AC_COMPILE_IFELSE([AC_LANG_PROGRAM([], [])], [], [ENGINE_TUNING=])
 CFLAGS=$saved_CFLAGS
 AC_SUBST([ENGINE_TUNING])
 
+AC_ARG_WITH([mpi], [AS_HELP_STRING([--without-mpi], [do not build simfabric-mpi])])
+AS_IF([test "$with_mpi" != no], [PKG_CHECK_MODULES([MPI], [mpich], [with_mpi=yes], [with_mpi=no])])
+AM_CONDITIONAL([HAVE_MPI], [test "$with_mpi" = yes])
+
 AC_CANONICAL_HOST
 AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
 

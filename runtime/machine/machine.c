@@ -12,16 +12,6 @@
 // With fewer, a thread would spend more on its borders than it saves.
 enum { LEAST_PES_A_THREAD = 128, LEAST_ROWS_A_THREAD = 4, MOST_THREADS = 256 };
 
-static const Engine *best_engine(bool portable) {
-#ifdef __x86_64__
-    // Every processor with AVX2 has F16C.
-    if (!portable && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-        return &engine_avx2;
-#endif
-    (void)portable;
-    return &engine_portable;
-}
-
 // For each class of rows, the PEs that have a kernel.
 static uint32_t *count_programmed(const Layout *layout) {
     g_autofree uint32_t *columns = g_new0(uint32_t, layout->column_classes);
@@ -86,7 +76,7 @@ Machine *machine_new(const Image *image, const MachineOptions *options, Diagnost
     *machine = (Machine){.image = image,
                          .layout = &image->layout,
                          .options = *options,
-                         .engine = best_engine(options->portable),
+                         .engine = engine_for_host(options->portable),
                          .programs = g_new0(Program *, image->kernels->len),
                          .jammed = g_hash_table_new(NULL, NULL)};
     machine->fusions = fusions_index(machine->engine);

@@ -18,6 +18,12 @@ typedef struct Cluster {
     void (*exchange)(GByteArray *const *sent, GByteArray **received);
 } Cluster;
 
+static inline bool cluster_leads(const Cluster *cluster) { return !cluster || cluster->rank == 0; }
+
+// Whether a step succeeded on every rank. The others learn a failed rank's messages. `cluster` may
+// be NULL.
+bool cluster_agrees(const Cluster *cluster, bool succeeded, Diagnostics *diagnostics);
+
 typedef struct MachineOptions {
     Timing timing; // a core whose run has begun keeps its own
     int threads;   // at most; 0 for the usable cores

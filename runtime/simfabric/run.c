@@ -108,9 +108,12 @@ static ExitStatus status_of(const Run *run) {
 ExitStatus run_finish(Run *run, const Image *image, Machine *machine, Diagnostics *diagnostics) {
     machine_explain(machine, diagnostics->text);
     bool written = insight_finish(&run->insight, image, machine, &run->outcome, diagnostics);
-    for (guint i = 0; i < run->collects->len; i++)
-        written &=
-            stream_collect(&g_array_index(run->collects, HostStream, i), machine, diagnostics);
+    for (guint i = 0; i < run->collects->len; i++) {
+        const HostStream *stream = &g_array_index(run->collects, HostStream, i);
+        g_autoptr(GArray) wavelets = machine_collect(machine, stream->port);
+        if (cluster_leads(run->options.cluster))
+            written &= stream_write(stream, wavelets, diagnostics);
+    }
     const char *core = argument(run->arguments, "core");
     if (core) written &= machine_save(machine, core, diagnostics);
     return written ? status_of(run) : EXIT_BAD_INPUT;

@@ -2,29 +2,40 @@
 
 #include "runtime/simfabric/log.h"
 
+// MPI belongs to the whole process.
+static const Cluster *cluster;
+
 static ExitStatus simulate(const Arguments *arguments, Diagnostics *diagnostics) {
     Stopwatch watch = {.started = g_get_monotonic_time()};
     g_autoptr(Run) run = run_new(arguments, diagnostics);
     if (!run) return EXIT_BAD_COMMAND_LINE;
+    if (cluster && run->options.observer)
+        return command_line_error(diagnostics,
+                                  "a run under MPI cannot be profiled, traced or reported on");
+    run->options.cluster = cluster;
     const char *path = argument(arguments, "elf");
     g_ptr_array_add(run->inputs, (char *)path);
     g_ptr_array_add(run->outputs, STATS_FILE);
     g_ptr_array_add(run->outputs, CONFIG_FILE);
 
     g_autoptr(Image) image = image_load(path, diagnostics);
-    g_autoptr(Machine) machine = image ? machine_new(image, &run->options, diagnostics) : NULL;
-    if (!machine || !run_attach(run, image, machine, diagnostics)) return run_refuse(run);
+    if (!cluster_agrees(cluster, image, diagnostics)) return run_refuse(run);
+    g_autoptr(Machine) machine = machine_new(image, &run->options, diagnostics);
+    if (!machine ||
+        !cluster_agrees(cluster, run_attach(run, image, machine, diagnostics), diagnostics))
+        return run_refuse(run);
 
     watch.loaded = g_get_monotonic_time();
     run_go(run, machine);
     watch.stopped = g_get_monotonic_time();
     log_print(&run->outcome);
     ExitStatus status = run_finish(run, image, machine, diagnostics);
-    log_write_files(run, image, &watch, diagnostics);
+    if (cluster_leads(cluster)) log_write_files(run, image, &watch, diagnostics);
     return status;
 }
 
-int simfabric_main(int argc, char **argv) {
+int simfabric_main(int argc, char **argv, const Cluster *joined) {
+    cluster = joined;
     const Term terms[] = {
         {"elf", "FILE", "the image, or a core to run on", .required = true},
         RUN_TERMS,

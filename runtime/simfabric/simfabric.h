@@ -1,4 +1,6 @@
 #pragma once
 
-// The whole simfabric command. Returns its exit status.
-int simfabric_main(int argc, char **argv);
+#include "runtime/machine/machine.h"
+
+// The whole simfabric command, alone or as one of a cluster. Returns its exit status.
+int simfabric_main(int argc, char **argv, const Cluster *joined);

@@ -48,8 +48,7 @@ bool stream_feed(const HostStream *stream, Machine *machine, Diagnostics *diagno
     return machine_feed(machine, stream->port, wavelets, count, diagnostics);
 }
 
-bool stream_collect(const HostStream *stream, Machine *machine, Diagnostics *diagnostics) {
-    g_autoptr(GArray) wavelets = machine_collect(machine, stream->port);
+bool stream_write(const HostStream *stream, const GArray *wavelets, Diagnostics *diagnostics) {
     return array_write(stream->path, WAVELET_FORMAT, &(Shape){1, {wavelets->len}}, wavelets->data,
                        diagnostics);
 }

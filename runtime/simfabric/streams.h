@@ -15,4 +15,4 @@ bool edge_port(uint32_t x, uint32_t y, char side, uint32_t color, EdgePort *port
 bool stream_parse(const char *text, HostStream *stream);
 
 bool stream_feed(const HostStream *stream, Machine *machine, Diagnostics *diagnostics);
-bool stream_collect(const HostStream *stream, Machine *machine, Diagnostics *diagnostics);
+bool stream_write(const HostStream *stream, const GArray *wavelets, Diagnostics *diagnostics);

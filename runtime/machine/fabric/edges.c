@@ -78,6 +78,6 @@ GArray *machine_collect(Machine *machine, EdgePort port) {
         g_array_append_vals(wavelets, heard->data, heard->len);
         g_array_set_size(heard, 0);
     }
-    ranks_pool(machine, wavelets);
+    ranks_gather(machine, wavelets);
     return wavelets;
 }

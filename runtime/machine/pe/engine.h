@@ -13,6 +13,9 @@ struct Engine {
     const Kernels *kernels; // for each opcode
 };
 
+// The fastest that this processor can run.
+const Engine *engine_for_host(bool portable);
+
 #define ENGINE_NAME(name) G_PASTE(name##_, ENGINE)
 
 extern const Engine engine_portable, engine_avx2;

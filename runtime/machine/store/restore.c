@@ -1,6 +1,6 @@
 #include "lib/workers.h"
 #include "runtime/machine/pe/program.h"
-#include "runtime/machine/schedule/team.h"
+
 #include "runtime/machine/store/codec.h"
 #include "runtime/machine/store/store.h"
 #include "runtime/machine/tile.h"
@@ -70,8 +70,5 @@ static bool restore_shard(void *context, size_t index, Diagnostics *diagnostics)
 bool restore_rows(Machine *machine, Diagnostics *diagnostics) {
     bool restored =
         run_jobs(machine->local_count, machine->local_count, restore_shard, machine, diagnostics);
-    g_autoptr(GArray) failures = g_array_new(false, false, sizeof restored);
-    if (!restored) g_array_append_val(failures, restored);
-    ranks_pool(machine, failures);
-    return !failures->len || (restored && refuse(machine, diagnostics));
+    return cluster_agrees(machine->options.cluster, restored, diagnostics);
 }

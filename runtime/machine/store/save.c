@@ -99,7 +99,7 @@ bool machine_save(Machine *machine, const char *path, Diagnostics *diagnostics) 
     g_autoptr(GBytes) run_state = g_byte_array_free_to_bytes(codec.out);
     Image core = *machine->image;
     core.run_state = run_state;
-    bool writes = !machine->options.cluster || machine->options.cluster->rank == 0;
+    bool writes = cluster_leads(machine->options.cluster);
     bool saved = !writes || image_save(&core, path, supply, &saving, diagnostics);
     // The other ranks take part in every block, even if the file could not be written.
     while (saving.supplied < rows * ROW_PARTS) {

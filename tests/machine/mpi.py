@@ -1,0 +1,94 @@
+"""simfabric under mpirun gives what one process does. All traffic stays on this machine."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+import unittest
+from pathlib import Path
+
+import numpy as np
+
+sys.path.insert(0, os.path.join(os.environ["SOURCE_ROOT"], "tests", "commands"))
+from support import BIN, LONG, CommandTest  # noqa: E402
+
+SKIPPED = 77
+MPIRUN = shutil.which("mpirun.mpich") or shutil.which("mpirun")
+
+# Each PE adds its own number to a stream that runs down its column.
+ADDER = """xp param N;
+u32 socket rx, tx;
+u16 row[1] address(0x7c45);
+u32 sum[n=1];
+i in [0, N) { u32 v = rx[] + (u32)row[0]; sum[0] += v; tx[] <- v; }
+"""
+COLUMNS = """let down = color(0)  let link = color(1)
+let pes = rect(0 0 3 9)
+pes : paint(link [CXU])  pes : paint(down [DXC])  pes : colorpair(down link)
+name(code(pes 'adder [N:N rx:down tx:down]) 'pe)
+"""
+FEEDS = [f"feed={x},0,D,1:in.bin" for x in range(3)]
+
+
+class Ranks(CommandTest):
+    env = dict(CommandTest.env, UCX_TLS="self,sm", ASAN_OPTIONS="detect_leaks=0")
+
+    def launcher(self, ranks):
+        return [MPIRUN, "-hosts", "127.0.0.1", "-iface", "lo", "-n", str(ranks)] if ranks > 1 else []
+
+    def simulate(self, ranks, *terms, status=0, image="image"):
+        done = self.command(*self.launcher(ranks), "simfabric", f"elf={image}", "core=core",
+                            "collect=1,8,U,1:out.bin", *terms, status=status)
+        return done.stdout + done.stderr, Path("core").read_bytes(), Path("out.bin").read_bytes()
+
+    def columns(self, count, fed):
+        self.paint({"adder.w": ADDER, "bench.paint": COLUMNS}, f"N={count}")
+        np.arange(fed, dtype="<u4").tofile("in.bin")
+
+    def test_two_and_four_ranks_give_the_same_log_core_and_stream(self):
+        self.columns(100, 100)
+        for timing in ("timing=fast", "timing=exact"):
+            alone = self.simulate(1, timing, *FEEDS)
+            self.assertEqual(np.frombuffer(alone[2], "<u4").tolist(), list(range(36, 136)))
+            for ranks in (2, 4):
+                self.assertEqual(self.simulate(ranks, timing, *FEEDS), alone)
+
+    def test_a_core_from_one_number_of_ranks_runs_on_under_another(self):
+        self.columns(100, 100)
+        whole = self.simulate(1, *FEEDS)
+        first = self.simulate(4, "cycles=200", *FEEDS, status=4)
+        os.rename("core", "half")
+        second = self.simulate(2, image="half")
+        self.assertEqual((second[1], first[2] + second[2]), whole[1:])
+
+    def test_a_deadlock_is_told_once_and_folded_across_ranks(self):
+        self.columns(100, 60)
+        log = self.simulate(4, *FEEDS, status=3)[0]
+        self.assertEqual(log.count("Deadlock"), 1)
+        self.assertIn("(0-2, 0-8): adder.w:5: waits to receive on rx", log)
+
+    def test_bad_input_is_refused_once(self):
+        self.write({"image": "not an image", "core": "stale"})
+        done = self.command(*self.launcher(2), "simfabric", "elf=image", "core=core", status=1)
+        self.assertEqual(done.stderr.count("error:"), 1)
+        self.assert_files("image")
+
+    def test_a_dead_rank_fails_the_run_and_leaves_no_core(self):
+        self.paint({"k.w": LONG, "bench.paint": "code(rect(0 0 1 4) 'k)"})
+        script = 'echo $$ > pid.$PMI_RANK.new; mv pid.$PMI_RANK.new pid.$PMI_RANK; exec simfabric elf=image core=core'
+        with subprocess.Popen([*self.launcher(2), "sh", "-c", script], env=self.env, text=True,
+                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as job:
+            while job.poll() is None and not Path("pid.1").exists():
+                time.sleep(0.05)
+            os.kill(int(Path("pid.1").read_text()), signal.SIGKILL)
+            self.assertIn("BAD TERMINATION", job.communicate()[0])
+        self.assertNotEqual(job.returncode, 0)
+        self.assertEqual(list(Path().glob("core*")), [])
+
+
+if __name__ == "__main__":
+    if not (MPIRUN and (BIN / "simfabric-mpi").exists()):
+        sys.exit(SKIPPED)
+    unittest.main()
