@@ -97,9 +97,11 @@ static inline float ep_multiply(float a, float b) {
 
 // Rounds to a whole number and saturates. NaN gives 0.
 static inline double whole_between(float value, double least, double most) {
-    double whole = value == value ? rintf(value) : 0;
-    whole = whole < least ? least : whole;
-    return whole > most ? most : whole;
+    double within = value == value ? value : 0;
+    within = within < least ? least : within;
+    within = within > most ? most : within;
+    double shifter = copysign(0x1p52, within);
+    return (within + shifter) - shifter;
 }
 
 // value * 2^power, for a power that is clamped to the exponents of normal floats.
