@@ -86,6 +86,14 @@ class Profiles(CommandTest):
         self.assertRegex(text, r"\n +10 +30 +0 +0 +P0\? jnc again;")
         self.assertIn("51 computing", text)
 
+    def test_stalls_and_vectors_add_up_to_the_run(self):
+        self.write({"k.yeti": """sp a[64]; vector v = {.base=a, .length=64};
+            fadds D0 = D0, 1; fmuls D0 = D0, 3; st32 [a] = D0; ld32 D2 = [a];
+            lds0wds T00 = [v]; fmuls [T00] = [T00], D2; add32 D0 = D0, 0x12345678;"""})
+        _, text = self.rows("k.yeti")
+        finished = self.command("tungsten", "debug", "k.yeti", input="run").stdout
+        self.assertIn(f"after {re.search(r'([0-9]+) computing', text)[1]} cycles", finished)
+
     def test_waiting_is_charged_to_the_side_that_waits(self):
         self.write(PAIR)
         for timing in ("fast", "exact"):
