@@ -14,7 +14,7 @@ typedef struct Dsr {
     uint32_t position;
 } Dsr;
 
-Dsr dsr_from(const Object *object, uint32_t descriptor);
+Dsr dsr_from(const Object *object, uint32_t index);
 
 typedef enum WalkKind { WALK_NONE, WALK_CONSTANT, WALK_REGISTER, WALK_MEMORY, WALK_QUEUE } WalkKind;
 
