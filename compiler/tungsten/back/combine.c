@@ -127,18 +127,29 @@ static bool fold_destination(const AsmInstruction *maker, AsmInstruction *move) 
     return true;
 }
 
+// Whether it works on constants, and on registers that nothing else reads.
+static bool has_own_sources(const Combiner *combiner, const AsmInstruction *instruction) {
+    for (int i = 1; i < OPERAND_COUNT; i++)
+        if (asm_reads_register(instruction, i) &&
+            combiner->counts[instruction->operands[i].number].reads > 1)
+            return false;
+    return !asm_addresses_memory(instruction);
+}
+
 // `select d = op(y, ...), y` becomes a copy of y, which is often free, and the operation under the
 // predicate. The copy takes the place of `maker`.
-static bool fold_choice(AsmInstruction *maker, AsmInstruction *select) {
+static bool fold_choice(const Combiner *combiner, AsmInstruction *maker, AsmInstruction *select) {
     if ((select->opcode != OP_SELECT16 && select->opcode != OP_SELECT32) || !only_computes(maker) ||
         select->guard || !asm_is_register(&select->operands[0]))
         return false;
     int position = position_reading(select, maker->operands[0].number);
     AsmOperand result = select->operands[0], other = select->operands[3 - position];
     if (!asm_is_register(&select->operands[position]) || !asm_is_register(&other) ||
-        position_reading(maker, other.number) == UNSET ||
         maker->operands[3].kind == OPERAND_PREDICATE)
         return false;
+    bool is_last_use =
+        combiner->counts[other.number].reads == 1 && has_own_sources(combiner, maker);
+    if (!is_last_use && position_reading(maker, other.number) == UNSET) return false;
     AsmInstruction guarded = *maker;
     guarded.guard = 1 + select->operands[3].number;
     guarded.negated = position == 2;
@@ -171,6 +182,12 @@ static void fold_sources(Combiner *combiner) {
     }
 }
 
+// Whether it is the copy that fold_choice leaves. What it copies is best made there and then.
+static bool opens_choice(const Combiner *combiner, int index) {
+    const AsmInstruction *next = index + 1 < combiner->length ? combiner->code[index + 1] : NULL;
+    return asm_is_copy(combiner->code[index]) && next && next->guard;
+}
+
 static void fold_results(Combiner *combiner) {
     AsmInstruction **code = combiner->code;
     for (int i = combiner->length - 1; i >= 0; i--) {
@@ -179,11 +196,14 @@ static void fold_results(Combiner *combiner) {
         if (reader == UNSET) continue;
         if (fold_destination(maker, code[reader])) {
             code[i] = NULL;
-        } else if (fold_choice(maker, code[reader])) {
+        } else if (fold_choice(combiner, maker, code[reader])) {
             combiner->counts[maker->operands[0].number].writes++;
             // The copy goes below the comparison, which may read what it copies.
             memmove(&code[i], &code[i + 1], (reader - i - 1) * sizeof *code);
             code[reader - 1] = maker;
+        } else if (only_computes(maker) && opens_choice(combiner, reader)) {
+            maker->operands[0] = code[reader]->operands[0];
+            code[reader] = g_steal_pointer(&code[i]);
         }
     }
 }

@@ -149,6 +149,7 @@ Value *ir_value_new(Module *module, Routine *routine, int op, Width width, int c
     value->op = op;
     value->width = width;
     value->id = routine->value_count++;
+    routine->numbered = false;
     value->count = count;
     value->args = (Value **)(value + 1);
     return value;

@@ -207,6 +207,7 @@ struct Routine {
     GPtrArray *blocks; // the entry, which has no predecessor, is first
     GPtrArray *loops;  // found by cfg_analyse; a loop comes before those around it
     uint32_t value_count;
+    bool numbered; // no instruction was added, nor edge moved, since number_values
 };
 
 typedef struct Module {

@@ -107,6 +107,7 @@ static Value *number_value(Numbering *numbering, Value *value, const Premises *p
 }
 
 void number_values(Module *module, Routine *routine) {
+    if (routine->numbered && !routine->loops->len) return;
     g_autoptr(GHashTable) computed = g_hash_table_new(hash_computation, equal_computations);
     g_autofree Accesses *known = g_new0(Accesses, routine->blocks->len);
     Numbering numbering = {module, routine, computed, known};
@@ -117,4 +118,5 @@ void number_values(Module *module, Routine *routine) {
             value = number_value(&numbering, value, &premises);
     }
     simplify_routine(module, routine);
+    routine->numbered = true;
 }

@@ -158,6 +158,7 @@ void simplify_routine(Module *module, Routine *routine) {
 }
 
 void tidy_routine(Module *module, Routine *routine) {
+    routine->numbered = false;
     cfg_analyse(module, routine);
     simplify_routine(module, routine);
 }

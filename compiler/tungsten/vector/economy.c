@@ -9,6 +9,7 @@ enum {
     FRUGAL_BUFFER_ELEMENTS = 32,
     USUAL_EXTENT = 16, // of a loop whose bounds are known only at run time
     START_CYCLES = 2,
+    FEW_ELEMENTS = 4,
 };
 
 // Whether the steps after `maker`, up to `last`, leave the destination of `last` alone.
@@ -134,7 +135,19 @@ static bool pays(const Nest *nest) {
     return vector < count * scalar;
 }
 
+static bool starts_anywhere(const Nest *nest, const Reach *reach) {
+    (void)nest;
+    return reach->count > 0;
+}
+
+// Pointing a descriptor at a few elements takes longer than the unrolled loop does.
+static bool is_too_short(const Nest *nest) {
+    return nest->depth == 1 && nest->levels[0].extent <= FEW_ELEMENTS && !nest->module->frugal &&
+           !nest->waits && some_reach(nest, starts_anywhere);
+}
+
 bool plan_economy(Nest *nest) {
+    if (is_too_short(nest)) return obstruct(nest, "it is short, and its arrays start at run time");
     for (Step *step = nest->steps; step < nest->steps + nest->step_count; step++)
         if (step->sink) lend_destination(nest, step);
     assign_buffers(nest);
