@@ -68,7 +68,7 @@ static const Pass passes[] = {
     {"rehoist", .each = number_and_hoist, .optimises = true},
     {"stores", .whole = remove_dead_stores, .optimises = true},
     {"induction", .each = reduce_inductions, .optimises = true},
-    {"carry", .each = carry_loads, .optimises = true},
+    {"carry", .each = carry_values, .optimises = true},
     {"repeat", .whole = unroll_uncounted_loops, .optimises = true},
     {"renumber", .each = number_values, .optimises = true},
     {"sink", .each = sink_values, .optimises = true},

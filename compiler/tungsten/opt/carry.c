@@ -1,5 +1,5 @@
-// Carries words of memory round a loop in registers. Needs `shared` to be known, and invariant
-// addresses to be hoisted; adds phis, and storages for promote_storage.
+// Carries words of memory and results round a loop in registers. Needs `shared` to be known, and
+// invariant addresses to be hoisted; adds phis, and storages for promote_storage.
 #include "compiler/tungsten/ir/fold.h"
 #include "compiler/tungsten/opt/accesses.h"
 #include "compiler/tungsten/opt/bounds.h"
@@ -143,17 +143,52 @@ static bool carry_load(Builder *builder, const Loop *loop, const Accesses *known
     return true;
 }
 
-void carry_loads(Module *module, Routine *routine) {
+// Work that the test did on the next round's values, as in `while (x * x < k) { x = x * x + c; }`.
+
+enum { WINDOW = 32 }; // how far back from the test it is looked for
+
+// The same operation on the first round's values or the next's, if it needs only phis and
+// invariants.
+static bool translate(const Loop *loop, const Value *value, bool first, Value *args[3]) {
+    for (int i = 0; i < value->count; i++) {
+        Value *arg = args[i] = ir_arg(value, i);
+        if (is_invariant(loop, arg)) continue;
+        if (arg->op != IR_PHI || arg->block != loop->header) return false;
+        args[i] = first ? first_value(loop, arg) : next_value(loop, arg);
+    }
+    return true;
+}
+
+static bool carry_work(Builder *builder, const Loop *loop, Value *value) {
+    Value *args[3] = {NULL}, next = {.op = value->op, .count = value->count, .args = args};
+    // An addition would only give way to a copy.
+    if (!ir_is_pure(builder->module, value) || value->width == WIDTH_PREDICATE ||
+        value->op == OP_ADD16 || !translate(loop, value, false, args))
+        return false;
+    Value *source = loop->latch->last;
+    for (int i = 0; source && !ir_same_computation(source, &next); i++)
+        source = i < WINDOW ? source->previous : NULL;
+    if (!source || source == value) return false;
+    translate(loop, value, true, args);
+    builder->site = value->site;
+    Value *phi = loop_phi(builder, loop, ir_compute(builder, value->op, args[0], args[1], args[2]));
+    set_next_value(loop, phi, source);
+    ir_replace(value, phi);
+    return true;
+}
+
+void carry_values(Module *module, Routine *routine) {
     EACH (Loop, loop, routine->loops) {
-        if (!loop_is_simple(routine, loop) || loop_holds(routine, loop, may_stop)) continue;
+        if (!loop->latch || !loop_preheader(loop) || loop_holds(routine, loop, may_stop)) continue;
         Builder builder = before_loop(module, routine, loop);
         Accesses known = known_at_end(loop->latch);
         int spare = spare_registers(routine, loop);
         EACH_VALUE (value, loop->header) {
-            if (value->op != IR_LOAD || value->width > spare ||
-                !carry_load(&builder, loop, &known, value))
+            if (value->width > spare) continue;
+            if (value->op == IR_LOAD ? !carry_load(&builder, loop, &known, value)
+                                     : !carry_work(&builder, loop, value))
                 continue;
-            remark_on_loop(module, loop, "an element is handed from round to round in a register");
+            remark_on_loop(module, loop, "a value is handed from round to round in a register");
             spare -= value->width;
             known = known_at_end(loop->latch);
         }

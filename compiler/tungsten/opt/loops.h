@@ -21,7 +21,8 @@ Block *loop_preheader(const Loop *loop);
 // Whether it has a preheader, and one latch, which is the only way out.
 bool loop_is_simple(const Routine *routine, const Loop *loop);
 
-// In a simple loop, the argument of a header's phi for the first round, and for the next.
+// With a preheader and one latch, the argument of a header's phi for the first round, and for the
+// next.
 static inline Value **entering_slot(const Loop *loop, const Value *phi) {
     return &phi->args[loop->header->predecessors[0] == loop->latch];
 }
@@ -32,7 +33,7 @@ static inline Value *next_value(const Loop *loop, const Value *phi) {
     return ir_arg(phi, loop->header->predecessors[0] != loop->latch);
 }
 
-// Adds a phi to the header of a simple loop. Its next value is the caller's to set.
+// Adds a phi to such a header. Its next value is the caller's to set.
 Value *loop_phi(Builder *builder, const Loop *loop, Value *first);
 void set_next_value(const Loop *loop, Value *phi, Value *next);
 

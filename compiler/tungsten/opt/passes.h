@@ -32,7 +32,7 @@ void keep_totals(Module *module);                         // carry.c
 void unroll_loops(Module *module);                        // unroll.c
 void gather_offsets(Module *module, Routine *routine);    // offsets.c
 void reduce_inductions(Module *module, Routine *routine); // induction.c
-void carry_loads(Module *module, Routine *routine);       // carry.c
+void carry_values(Module *module, Routine *routine);      // carry.c
 void unroll_uncounted_loops(Module *module);              // unroll.c
 void sink_values(Module *module, Routine *routine);       // sink.c
 
