@@ -52,9 +52,11 @@ static void alias(Generator *generator) {
     if (!pick_array(generator, &under) || !takes_any_bits(under.type)) return;
     ScalarType type = percent(generator, 50) ? under.type : punning_type(generator);
     int size = scalar_info[type].words, room = words_of(&under) / size;
-    if (size > scalar_info[under.type].words) return;
+    bool is_fixed = percent(generator, 65) && under.prefix[0] == 'a';
+    // Only an overlay makes the compiler put a 16-bit array at an even address.
+    if (!room || (!is_fixed && size > scalar_info[under.type].words)) return;
     Entity array = new_array(generator, "o", type, between(generator, 1, room));
-    if (percent(generator, 65) && under.prefix[0] == 'a') {
+    if (is_fixed) {
         line(generator, "%s %s[%d] address(&%s);", name_of(type), array.prefix, array.extents[0],
              under.prefix);
     } else {

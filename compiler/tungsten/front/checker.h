@@ -32,7 +32,7 @@ typedef struct Value {
         const Channel *channel;
     };
 } Value;
-#define ERROR_VALUE ((Value){VALUE_ERROR})
+#define ERROR_VALUE ((Value){.kind = VALUE_ERROR})
 
 typedef enum Direction { DIRECTION_IN, DIRECTION_OUT, DIRECTIONS } Direction;
 

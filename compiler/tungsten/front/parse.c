@@ -129,6 +129,7 @@ Node *parse_kernel(Arena *arena, const Source *source, const CompileOptions *opt
     add_keywords(&kernel);
     int errors = diagnostics->errors;
     Node *block = ARENA_NEW(arena, Node, 1);
-    *block = (Node){.kind = NODE_BLOCK, .span = {source}, .items = parse_file(&kernel, source)};
+    *block = (Node){
+        .kind = NODE_BLOCK, .span = {.source = source}, .items = parse_file(&kernel, source)};
     return diagnostics->errors == errors ? block : NULL;
 }

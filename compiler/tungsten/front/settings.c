@@ -55,7 +55,7 @@ static void list_parameter(Checker *checker, const char *name, const Value *valu
 
 // A parameter with no value is an error only where it is used, so its `constant` stays NULL.
 void check_param(Checker *checker, Node *declarator, Node *type_node) {
-    static const Value failed = {VALUE_ERROR};
+    static const Value failed = {.kind = VALUE_ERROR};
     Declaration *declaration = declarator->declaration;
     const Setting *setting = claim_setting(checker, declarator->name->text);
     ScalarType type = SCALAR_XP;
