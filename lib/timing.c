@@ -28,7 +28,8 @@ static int stall_behind(const Instruction *earlier, const Instruction *user, int
     case OPERAND_STACK: return reads(user, result) ? LOAD_AFTER_STORE + 1 - distance : 0;
     case OPERAND_REGISTER:
     case OPERAND_PAIR:
-        return distance == 1 && class_is_float(opcode_info[earlier->opcode].classes[0]) &&
+        return distance == 1 && !instruction_is_vector(earlier) && !instruction_is_vector(user) &&
+                       class_is_float(opcode_info[earlier->opcode].classes[0]) &&
                        class_is_float(opcode_info[user->opcode].classes[1]) && reads(user, result)
                    ? FLOAT_RESULT_STALL
                    : 0;
@@ -95,6 +96,10 @@ int vector_rate(Opcode opcode, const Access operands[OPERAND_COUNT]) {
     }
     if (clash) rate = MAX(2 * MAX(rate, MIN(reading, RATE_UNIT)), reading);
     rate = MAX(rate, MAX(reading, memory_rate(operands[0], class_words(info->classes[0]))));
+    // Fitted to one published count: at such a stride the write clashes with both reads.
+    if (vectors == 2 && operands[0].stride && operands[0].stride % (2 * MEMORY_BANKS) == 0 &&
+        reading == 2 * RATE_UNIT)
+        rate = MAX(rate, 3 * RATE_UNIT);
     // There are two source ports: a third vector stands for a stepped load, operation and jump.
     if (vectors > 2) rate = MAX(rate, 3 * RATE_UNIT);
     bool reduces = operands[0].kind == ACCESS_SCALAR ||

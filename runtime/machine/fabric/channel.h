@@ -87,6 +87,15 @@ static inline uint32_t channel_index(const Channel *channel, uint32_t index, uin
     return index >= channel->capacity ? index - channel->capacity : index;
 }
 
+// From the front, and from the back, stamps never decrease: this is the latest up to there.
+static inline Time channel_stamp(const Channel *channel, uint32_t index, uint32_t further) {
+    return channel->slots[channel_index(channel, index, further)].stamp;
+}
+
+static inline Slot *channel_next(Channel *channel, const Slot *slot) {
+    return slot + 1 == channel->slots + channel->capacity ? channel->slots : (Slot *)slot + 1;
+}
+
 static inline Slot *channel_front(Channel *channel) { return &channel->slots[channel->head]; }
 static inline Slot *channel_back(Channel *channel) { return &channel->slots[channel->tail]; }
 

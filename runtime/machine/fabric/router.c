@@ -1,6 +1,7 @@
 // Moves wavelets through a router: multicast, swaps, switches, filters and teardown.
 #include "runtime/machine/fabric/router.h"
 
+#include "runtime/machine/fabric/fanout.h"
 #include "runtime/machine/fabric/wiring.h"
 #include "runtime/machine/pe/turns.h"
 
@@ -150,11 +151,16 @@ static bool partner_takes(const Router *router, int color, const Channel *in) {
     return rule.swap == (in->key.number == color) && rule.inputs >> in->key.end & 1;
 }
 
+static void remember_fanout(Lane *lane, Channel *in, unsigned ports) {
+    lane->fanout = (Fanout){.in = in};
+    FOR_EACH_BIT(port, ports) lane->fanout.outs[lane->fanout.count++] = lane->outputs[port];
+}
+
 // Returns whether it moved a wavelet.
-static inline bool step_lane(const Routing *routing, int color) {
+static bool step_lane(const Routing *routing, int color) {
     Router *router = routing->router;
     Lane *lane = router->lanes[color], *partner = lane->paired ? router->lanes[color ^ 1] : NULL;
-    Actors self = lane_actor(color) | (partner ? lane_actor(color ^ 1) : 0);
+    Actors self = lane_actor(color);
     if (lane->suspended) return false;
     Rule rule = lane->route.rules[lane->position];
     const Program *program = routing->tile->program;
@@ -188,7 +194,13 @@ static inline bool step_lane(const Routing *routing, int color) {
         flipped->clock = MAX(flipped->clock, now + 1);
     }
     for (int i = 0; i <= both && !flip; i++) forward(routing, color ^ i, wavelet, ports[i], now);
-    if (partner && wavelet.stamp & STAMP_KIND) routing->tile->ready |= self;
+    if (wavelet.stamp & STAMP_KIND) {
+        forget_fanouts(router, color);
+        if (partner) routing->tile->ready |= lane_actor(color ^ 1);
+    } else if (!ordered && !both && !flips_aside && lane->filtered == NO_FILTER &&
+               !(ports[0] & router->edges)) {
+        remember_fanout(lane, in, ports[0]);
+    }
     return true;
 }
 
@@ -203,15 +215,20 @@ static int longest_waiting(const Router *router, uint32_t colors) {
 void router_run(Shard *shard, Tile *tile, uint32_t colors) {
     Routing routing = {shard, tile, tile->router, shard->horizon,
                        shard->machine->options.timing == TIMING_EXACT};
-    if (!routing.exact && tile->program && tile->program->configures)
+    if (routing.exact)
+        routing.limit = shard->safe + 1;
+    else if (tile->program && tile->program->configures)
         routing.limit = MIN(routing.limit, next_use_of_routing(shard, tile) + 1);
     while (colors) {
         int color = routing.exact ? longest_waiting(routing.router, colors) : __builtin_ctz(colors);
         colors &= ~(1U << color);
-        if (tile->type->message_colors >> color & 1)
-            route_messages(shard, tile, color);
-        else
-            while (step_lane(&routing, color)) {
+        Lane *lane = routing.router->lanes[color];
+        while (!lane->fanout.in || !fan_out(shard, lane, lane_actor(color), routing.limit)) {
+            if (tile->type->message_colors >> color & 1) {
+                route_messages(shard, tile, color, routing.limit);
+                break;
             }
+            if (!step_lane(&routing, color)) break;
+        }
     }
 }

@@ -3,21 +3,33 @@
 
 #include "runtime/machine/fabric/channel.h"
 
+// On a color that carries messages.
+typedef struct Messages {
+    uint8_t left[PORT_COUNT], bound_for[PORT_COUNT]; // of the message that is passing each input
+    Time input_free[PORT_COUNT], output_free[PORT_COUNT];
+} Messages;
+
+// What a lane did with its last wavelet, if it can simply do the same again: see fanout.h.
+typedef struct Fanout {
+    Channel *in; // or NULL
+    int count;
+    Channel *outs[PORT_COUNT];
+} Fanout;
+
 // One color of a router.
 typedef struct Lane {
+    Time clock; // the earliest cycle for its next wavelet
+    Fanout fanout;
     Route route;
     uint8_t position;
     bool suspended;  // by a teardown
     bool paired;     // it or its partner swaps, so they may take from each other's buffers
     uint8_t severed; // outputs on which a teardown has suspended routers that nothing can resume
     int8_t filtered; // the queue that the core's wavelets go to, if it has a filter; else NO_FILTER
-    Time clock;      // the earliest cycle for its next wavelet
     Channel *buffers[END_UNBOUND + 1]; // wavelets that came in as this color; made on first use
     Channel *outputs[PORT_COUNT];      // likewise
+    Messages *messages;                // likewise
     uint64_t strays;
-
-    // On a message color, for each input: the wavelets left of its message, and where they go.
-    uint8_t message_left[PORT_COUNT], message_port[PORT_COUNT];
 } Lane;
 
 enum { NO_FILTER = -1 };
@@ -41,9 +53,16 @@ static inline Rule lane_rule(const Lane *lane) {
     return lane->suspended ? (Rule){0} : lane->route.rules[lane->position];
 }
 
+// After anything that may change where the color's wavelets, or its partner's, come from or go.
+static inline void forget_fanouts(const Router *router, int color) {
+    for (int swap = 0; swap < 2; swap++)
+        if (router->lanes[color ^ swap]) router->lanes[color ^ swap]->fanout.in = NULL;
+}
+
 // Moves what it can on each of these colors.
 void router_run(Shard *shard, Tile *tile, uint32_t colors);
-void route_messages(Shard *shard, Tile *tile, int color);
+void route_messages(Shard *shard, Tile *tile, int color, Time limit);
+Messages *lane_messages(Shard *shard, Lane *lane);
 
 // The registers of queues, routes and switches. A write at `now` holds from the next cycle.
 uint16_t routing_read(const Tile *tile, uint16_t address);

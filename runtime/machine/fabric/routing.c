@@ -125,6 +125,7 @@ static void write_switch(Lane *lane, int word, uint16_t value) {
 static void lane_changed(Shard *shard, Tile *tile, int color, Time now) {
     Lane *lane = tile_lane(shard, tile, color);
     lane->clock = MAX(lane->clock, now + 1);
+    forget_fanouts(tile->router, color);
     tile_wake(shard, tile, lane_actor(color) | (lane->paired ? lane_actor(color ^ 1) : 0));
 }
 

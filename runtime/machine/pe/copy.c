@@ -14,11 +14,8 @@ INLINE void await_channel(Channel *channel, Way way, int slot) {
     (way.sends ? &channel->writer : &channel->reader)->waits |= thread_actor(slot);
 }
 
-// A channel's stamps never decrease, so this one is the latest of the next `count`.
 INLINE Time last_stamp(const Channel *channel, Way way, uint32_t count) {
-    return channel
-        ->slots[channel_index(channel, way.sends ? channel->tail : channel->head, count - 1)]
-        .stamp;
+    return channel_stamp(channel, way.sends ? channel->tail : channel->head, count - 1);
 }
 
 // Copies `count` elements, one a cycle from `now` on, and returns when the thread is free.
@@ -56,7 +53,7 @@ INLINE int64_t issue_copy(Shard *shard, Tile *tile, int issuer, const Uop *uop, 
     }
     uint32_t count = plan->count;
     Time last = last_stamp(channel, way, count);
-    if (G_UNLIKELY(MAX(now, last) + count > shard->horizon)) return DECLINED;
+    if (G_UNLIKELY(MAX(now, last) + count > shard->cap)) return DECLINED;
     void *at = G_LIKELY(walk->kind == WALK_MEMORY) ? (void *)(tile->memory + walk->base)
                : walk->kind == WALK_REGISTER ? (void *)(tile_task(tile, issuer)->file + walk->base)
                                              : (void *)&walk->base;
@@ -76,6 +73,12 @@ ISSUE(issue_send32, true, 2)
 ISSUE(issue_receive16, false, 1)
 ISSUE(issue_receive32, false, 2)
 
+// Where a copy's next element is, on the side that is not a queue.
+INLINE Word *copy_place(const Tile *tile, Transfer *transfer, const Walk *walk) {
+    if (walk->kind != WALK_MEMORY) return (Word *)&transfer->scalars[walk->scalar];
+    return tile->memory + walk->base + (ptrdiff_t)transfer->done * walk->strides[0];
+}
+
 // False if it declines.
 INLINE bool resume_copy(Shard *shard, Tile *tile, int slot, Transfer *transfer, Way way) {
     const Plan *plan = transfer->plan;
@@ -85,7 +88,8 @@ INLINE bool resume_copy(Shard *shard, Tile *tile, int slot, Transfer *transfer, 
     uint32_t count = MIN(left, movable(channel, way));
     if (count) {
         Time *clock = &tile_clocks(tile)[slot], last = last_stamp(channel, way, count);
-        if (G_UNLIKELY(MAX(*clock, last) + count > shard->horizon)) return false;
+        if (G_UNLIKELY(*clock >= shard->horizon || MAX(*clock, last) + count > shard->cap))
+            return false;
         const Walk *walk = &plan->walks[way.sends];
         Time end = copy_run(shard, channel, way, copy_place(tile, transfer, walk), walk->strides[0],
                             count, *clock);
@@ -110,5 +114,5 @@ void transfer_resume(Shard *shard, Tile *tile, int slot) {
     else if (copy == COPY_SEND)
         moved = wide ? resume_copy(shard, tile, slot, transfer, (Way){true, 2})
                      : resume_copy(shard, tile, slot, transfer, (Way){true, 1});
-    if (!moved) transfer_advance(shard, tile, slot, 0, shard->horizon);
+    if (!moved) transfer_advance(shard, tile, slot, 0, shard->cap);
 }

@@ -92,9 +92,12 @@ void decode(Program *program, GHashTable *fusions) {
     g_autoptr(GArray) drafts = g_array_sized_new(false, false, sizeof(Draft), object->code_count);
     g_autofree uint32_t *firsts = g_new(uint32_t, object->code_count + 1);
     program->code = ARENA_NEW(program->arena, Decoded, object->code_count);
-    for (uint32_t i = 0, clock = 0; i < object->code_count; i++) {
+    for (uint32_t i = 0, clock = 0, label = 0, joined = 0; i < object->code_count; i++) {
+        // Paths join at a label, so no stall is carried across one.
+        while (label < object->label_count && object->labels[label].instruction <= i)
+            joined = object->labels[label++].instruction;
         const Instruction *instruction = &object->code[i];
-        int issue = issue_cycles(object->code, (int)i);
+        int issue = issue_cycles(object->code + joined, (int)(i - joined));
         firsts[i] = drafts->len;
         program->code[i].starts = clock;
         program->code[i].acts = clock + stall_cycles(instruction, issue);

@@ -192,9 +192,17 @@ SWEEP:
     CHECK_CLOCK;
     DISPATCH;
 
+JOIN:
+    if (tile->program->ordered || tile->live & uop->immediate) goto slow;
+    {
+        Time now = core_time(&core, uop->cycles);
+        core.slack -= (int64_t)(join_cycle(tile, uop++->immediate, now) - now);
+    }
+    CHECK_CLOCK;
+    DISPATCH;
+
 STEP:
 VECTOR:
-JOIN:
 DESCRIPTOR:
 CONTROL:
 slow : {

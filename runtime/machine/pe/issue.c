@@ -54,12 +54,12 @@ static const char *plan_now(const Act *act, const Instruction *instruction, Plan
 static Result run_in_memory(Act *act, const Plan *plan) {
     char *file = tile_task(act->tile, act->slot)->file;
     Sweep sweep;
-    if (sweep_make(&sweep, plan, act->tile->program)) {
+    if (!plan->direct && sweep_make(&sweep, plan, act->tile->program)) {
         sweep_run(&sweep, act->tile->memory, file);
     } else {
         uint32_t scalars[OPERAND_COUNT];
         scalars_latch(plan, file, scalars);
-        if (!elements_run(act, (Elements){plan, scalars, 0, plan->count, NULL, NULL}))
+        if (!elements_run(act, &(Elements){plan, scalars, 0, plan->count, NULL, NULL}))
             return RESULT_BLOCKS;
         scalars_write_back(plan, file, scalars);
     }

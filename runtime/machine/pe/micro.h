@@ -70,7 +70,7 @@ INLINE bool move_wavelet(Core *core, const Uop *uop, int words, bool sends) {
     if (!(sends ? channel_room(channel) : channel->count)) return false;
     Time stamp = (sends ? channel_back(channel) : channel_front(channel))->stamp;
     Time now = core_time(core, uop->cycles), cycle = MAX(now, stamp);
-    if (cycle >= core->shard->horizon) return false;
+    if (cycle >= core->shard->cap) return false;
     if (sends) {
         channel_push(core->shard, channel, words_get(core->file + uop->d, words), 0, cycle);
     } else {

@@ -117,40 +117,58 @@ void walk_bounds(const Walk *walk, uint64_t count, int64_t *low, int64_t *high) 
     *high += walk->words;
 }
 
-static Copy classify_copy(const Plan *plan, bool in_bounds) {
-    const Walk *to = &plan->walks[0], *from = &plan->walks[1];
-    if (!opcode_moves(plan->opcode) || plan->kind || plan->rate != RATE_UNIT) return COPY_NONE;
-    if (to->kind == WALK_QUEUE && from->kind == WALK_QUEUE) return COPY_RELAY;
-    bool sends = to->kind == WALK_QUEUE;
-    if (!in_bounds || !plan_transfers(plan) || plan->walks[sends].rank > 1) return COPY_NONE;
-    return sends ? COPY_SEND : COPY_RECEIVE;
+static Copy classify_copy(const Plan *plan) {
+    if (!opcode_moves(plan->opcode) || plan->kind || plan->rate != RATE_UNIT || !plan->direct)
+        return COPY_NONE;
+    if (plan->input != NO_QUEUE) return plan->output != NO_QUEUE ? COPY_RELAY : COPY_RECEIVE;
+    return plan->output != NO_QUEUE ? COPY_SEND : COPY_NONE;
+}
+
+static inline Access complete_memory(Plan *plan, int position, const Program *program) {
+    Walk *walk = &plan->walks[position];
+    Stretch first = walk_stretch(walk, 0);
+    int64_t low, high;
+    if (walk->rank == 1 || first.count >= plan->count) {
+        walk->base = (int32_t)CLAMP(first.address, INT32_MIN / 2, INT32_MAX / 2);
+        walk->start = 0;
+        walk->rank = 1;
+        int64_t reach = (int64_t)(MIN(plan->count, UINT32_MAX) - 1) * walk->strides[0];
+        low = walk->base + MIN(reach, 0);
+        high = walk->base + MAX(reach, 0) + walk->words;
+    } else {
+        walk_bounds(walk, plan->count, &low, &high);
+        plan->direct = false;
+    }
+    if (low < 0 || high > program->memory_words) {
+        plan->direct = false;
+        plan->ordered |= access_is_ordered(program, low, high, position == 0);
+    }
+    return (Access){ACCESS_MEMORY, (uint16_t)first.address, walk->strides[0]};
+}
+
+static bool is_destination(const Walk *walk) {
+    return walk->kind == WALK_REGISTER && !walk->scalar;
 }
 
 void plan_complete(Plan *plan, const Program *program) {
     Access accesses[OPERAND_COUNT] = {0};
-    bool in_bounds = true;
+    Walk *walks = plan->walks;
+    plan->direct = true;
     for (int position = 0; position < OPERAND_COUNT; position++) {
-        Walk *walk = &plan->walks[position];
-        if (walk->kind == WALK_QUEUE) accesses[position].kind = ACCESS_QUEUE;
-        if (walk->kind != WALK_MEMORY) continue;
-        Stretch first = walk_stretch(walk, 0);
-        if (walk->rank == 1 || first.count >= plan->count) {
-            walk->base = (int32_t)CLAMP(first.address, INT32_MIN / 2, INT32_MAX / 2);
-            walk->start = 0;
-            walk->rank = 1;
-        }
-        accesses[position] = (Access){ACCESS_MEMORY, (uint16_t)first.address, walk->strides[0]};
-        int64_t low, high;
-        walk_bounds(walk, plan->count, &low, &high);
-        if (low >= 0 && high <= program->memory_words) continue;
-        in_bounds = false;
-        plan->ordered |= access_is_ordered(program, low, high, position == 0);
+        if (walks[position].kind == WALK_MEMORY)
+            accesses[position] = complete_memory(plan, position, program);
+        if (walks[position].kind != WALK_QUEUE) continue;
+        accesses[position].kind = ACCESS_QUEUE;
+        walks[position].strides[0] = walks[position].words;
+        if (position) plan->input_words = walks[position].words;
     }
     if (plan->input != NO_QUEUE) plan->input_end = program->input_ends[plan->input];
     if (plan->output != NO_QUEUE) plan->output_end = program->output_ends[plan->output];
+    plan->accumulates =
+        is_destination(&walks[1]) && !is_destination(&walks[2]) && !is_destination(&walks[3]);
     plan->rate = plan->count == 1 ? RATE_UNIT * opcode_info[plan->opcode].cycles
                                   : vector_rate(plan->opcode, accesses);
-    plan->copy = classify_copy(plan, in_bounds);
+    plan->copy = classify_copy(plan);
 }
 
 // Whether loading a block of the source before storing one changes what either holds.
@@ -171,8 +189,7 @@ Kernel *kernel_choose(const Program *program, const Plan *plan, const Shape *sha
                       const int64_t addresses[OPERAND_COUNT]) {
     const Kernels *kernels = &program->engine->kernels[plan->opcode];
     const Walk *to = &plan->walks[0];
-    if (shape->count < WIDE_LEAST_COUNT || to->kind != WALK_MEMORY ||
-        shape->steps[0] != 2 * to->words)
+    if (shape->count < WIDE_LEAST_COUNT || shape->steps[0] != 2 * to->words)
         return kernels->in_order;
     int scalar = 0;
     for (int position = 1; position < OPERAND_COUNT && plan->walks[position].kind; position++) {
@@ -181,7 +198,7 @@ Kernel *kernel_choose(const Program *program, const Plan *plan, const Shape *sha
             scalar = position;
         else if (shape->steps[position] != 2 * from->words)
             return kernels->in_order;
-        if (from->kind == WALK_MEMORY &&
+        if (to->kind == WALK_MEMORY && from->kind == WALK_MEMORY &&
             blocks_would_differ(to, from, shape, position, addresses[0], addresses[position]))
             return kernels->in_order;
     }
@@ -231,7 +248,7 @@ bool sweep_make(Sweep *sweep, const Plan *plan, const Program *program) {
             sweep->constants[position] = walk->base;
         }
     }
-    sweep->shape.accumulates = plan_accumulates(plan);
+    sweep->shape.accumulates = plan->accumulates;
     sweep->kernel = kernel_choose(program, plan, &sweep->shape, addresses);
     if (sweep->shape.rows == 1 && row >= LONG_ROW &&
         sweep->shape.steps[0] == 2 * plan->walks[0].words) {

@@ -24,7 +24,7 @@ typedef struct Walk {
     int32_t base;   // the constant, the register's offset, or the first address
     uint32_t start; // the position of the first element
     uint16_t extents[MAX_RANK - 1];
-    int32_t strides[MAX_RANK]; // in words
+    int32_t strides[MAX_RANK]; // in words; a queue's is its width
 } Walk;
 
 // The address of an element, and how many follow it at the innermost stride, itself included.
@@ -37,8 +37,10 @@ static inline Stretch walk_stretch(const Walk *walk, uint64_t element) {
     uint64_t rest = walk->start + element;
     Stretch stretch = {walk->base, UINT32_MAX};
     for (int loop = 0; loop < walk->rank - 1; loop++) {
-        uint32_t index = rest % walk->extents[loop];
-        rest /= walk->extents[loop];
+        uint32_t extent = walk->extents[loop];
+        uint64_t outer = rest <= UINT32_MAX ? (uint32_t)rest / extent : rest / extent;
+        uint32_t index = rest - outer * extent;
+        rest = outer;
         stretch.address += (int64_t)index * walk->strides[loop];
         if (loop == 0) stretch.count = walk->extents[0] - index;
     }
@@ -62,23 +64,16 @@ typedef struct Plan {
     uint8_t input_end, output_end; // their places in Tile.queues
     int8_t slot;                   // the microthread's, or NO_SLOT
     bool ordered;                  // it reaches registers whose values depend on the time
-    uint16_t rate;                 // see vector_rate
-    Time kind;                     // of the wavelets that it sends
+    bool direct;                   // each memory operand is one run, within the kernel's data
+    bool accumulates;              // see Shape
+    uint8_t input_words;
+    uint16_t rate; // see vector_rate
+    Time kind;     // of the wavelets that it sends
     Walk walks[OPERAND_COUNT];
 } Plan;
 
 static inline bool plan_transfers(const Plan *plan) {
     return plan->input != NO_QUEUE || plan->output != NO_QUEUE;
-}
-
-static inline bool walk_is_destination(const Walk *walk) {
-    return walk->kind == WALK_REGISTER && walk->scalar == 0;
-}
-
-// See Shape.accumulates.
-static inline bool plan_accumulates(const Plan *plan) {
-    return walk_is_destination(&plan->walks[1]) && !walk_is_destination(&plan->walks[2]) &&
-           !walk_is_destination(&plan->walks[3]);
 }
 
 // Plans `instruction`, whose scalars are registers or immediates, with dsrs[i] for each vector

@@ -3,6 +3,8 @@
 #include "runtime/machine/fabric/wiring.h"
 #include "runtime/machine/pe/vector.h"
 
+enum { LARGEST_BATCH = 64 };
+
 // A transfer, while it is being moved on.
 typedef struct Flow {
     Act act; // `now` is the earliest cycle for the next element
@@ -57,69 +59,65 @@ static inline uint32_t period_of(const Plan *plan) {
     return (plan->rate + RATE_UNIT - 1) / RATE_UNIT;
 }
 
-// How many elements can move at once. At least one can.
+// How many elements can move at once, all before `limit`. At least one can.
 static inline uint32_t batch_size(const Flow *flow, Time limit) {
-    const Plan *plan = flow->plan;
-    uint32_t count = MIN(plan->count - flow->transfer->done, UINT32_MAX);
-    Time last = flow->act.now;
     const Channel *in = flow->in, *out = flow->out;
-    if (in) count = MIN(count, MIN(in->count, in->capacity - in->head));
-    if (out) count = MIN(count, MIN(channel_room(out), out->capacity - out->tail));
-    if (count == 1 || plan->ordered) return 1;
-    if (in) last = MAX(last, in->slots[in->head + count - 1].stamp);
-    if (out) last = MAX(last, out->slots[out->tail + count - 1].stamp);
-    return last + (Time)count * period_of(plan) <= limit ? count : 1;
+    uint32_t count = MIN(flow->plan->count - flow->transfer->done, LARGEST_BATCH);
+    if (in) count = MIN(count, in->count);
+    if (out) count = MIN(count, channel_room(out));
+    if (flow->plan->ordered) return 1;
+    Time last = flow->act.now;
+    if (in) last = MAX(last, channel_stamp(in, in->head, count - 1));
+    if (out) last = MAX(last, channel_stamp(out, out->tail, count - 1));
+    return last + (Time)count * period_of(flow->plan) <= limit ? count : 1;
 }
 
-// False after a fault.
-static inline bool move_values(Flow *flow, Slot *received, Slot *sent, uint32_t count) {
-    const Plan *plan = flow->plan;
-    Transfer *transfer = flow->transfer;
-    int words = plan->walks[0].words;
-    if (plan->copy == COPY_NONE) {
-        if (!elements_run(&flow->act, (Elements){plan, transfer->scalars, transfer->done, count,
-                                                 received, sent}))
-            return false;
-        for (uint32_t i = 0; sent && words == 1 && i < count; i++) sent[i].data &= UINT16_MAX;
-    } else if (plan->copy == COPY_RELAY) {
-        for (uint32_t i = 0; i < count; i++)
-            sent[i].data = words == 2 ? received[i].data : (uint16_t)received[i].data;
-    } else {
-        const Walk *walk = &plan->walks[plan->copy == COPY_SEND];
-        Word *at = copy_place(flow->act.tile, transfer, walk);
-        for (uint32_t i = 0; i < count; i++, at += walk->strides[0])
-            sent ? (void)(sent[i].data = words_get(at, words))
-                 : words_set(at, words, received[i].data);
-    }
-    return true;
+INLINE void gather(Channel *in, Word *values, int words, uint32_t count) {
+    const Slot *slot = channel_front(in);
+    for (uint32_t i = 0; i < count; i++, slot = channel_next(in, slot))
+        words_set(values + i * words, words, slot->data);
 }
 
-INLINE void move_times(Flow *flow, Slot *received, Slot *sent, uint32_t count) {
+// Stamps the slots, and fills those that are sent.
+INLINE void move_slots(Flow *flow, bool receives, bool sends, const Word *values, uint32_t count) {
+    Channel *in = flow->in, *out = flow->out;
+    const int words = flow->plan->walks[0].words;
+    Slot *received = receives ? channel_front(in) : NULL, *sent = sends ? channel_back(out) : NULL;
     Time now = flow->act.now, arrival = 0, period = period_of(flow->plan);
-    Time credit = received ? flow->in->credit : 0,
-         delay = sent ? flow->out->latency + flow->plan->kind : 0;
-    for (uint32_t i = 0; i < count; i++, now += period) {
-        if (received) arrival = received[i].stamp, now = MAX(now, arrival);
-        if (sent) now = MAX(now, sent[i].stamp), sent[i].stamp = now + delay;
-        if (received) received[i].stamp = now + credit;
+    Time credit = receives ? in->credit : 0, delay = sends ? out->latency + flow->plan->kind : 0;
+    for (uint32_t i = count; i--; now += period, values += words) {
+        if (receives) arrival = received->stamp, now = MAX(now, arrival);
+        if (sends) {
+            now = MAX(now, sent->stamp);
+            *sent = (Slot){now + delay, words_get(values, words)};
+            sent = channel_next(out, sent);
+        }
+        if (!receives) continue;
+        received->stamp = now + credit;
+        received = channel_next(in, received);
     }
     flow->act.now = now;
     flow->arrival = arrival;
-    if (received) channel_read(flow->act.shard, flow->in, count);
-    if (sent) channel_wrote(flow->act.shard, flow->out, count);
+    if (receives) channel_read(flow->act.shard, in, count);
+    if (sends) channel_wrote(flow->act.shard, out, count);
 }
 
+// False after a fault.
 static inline bool move_batch(Flow *flow, uint32_t count) {
-    Slot *received = flow->in ? channel_front(flow->in) : NULL;
-    Slot *sent = flow->out ? channel_back(flow->out) : NULL;
-    if (!move_values(flow, received, sent, count)) return false;
-    // Each call is expanded for its own ends.
-    if (received && sent)
-        move_times(flow, received, sent, count);
-    else if (sent)
-        move_times(flow, NULL, sent, count);
+    const Plan *plan = flow->plan;
+    Word received[2 * LARGEST_BATCH], sent[2 * LARGEST_BATCH];
+    if (flow->in && plan->input_words == 2) gather(flow->in, received, 2, count);
+    if (flow->in && plan->input_words == 1) gather(flow->in, received, 1, count);
+    bool relays = plan->copy == COPY_RELAY;
+    Elements elements = {plan, flow->transfer->scalars, flow->transfer->done, count, received,
+                         sent};
+    if (!relays && !elements_run(&flow->act, &elements)) return false;
+    if (flow->in && flow->out)
+        move_slots(flow, true, true, relays ? received : sent, count);
+    else if (flow->out)
+        move_slots(flow, false, true, sent, count);
     else
-        move_times(flow, received, NULL, count);
+        move_slots(flow, true, false, sent, count);
     return true;
 }
 
@@ -141,7 +139,7 @@ static inline bool move_elements(Flow *flow, Time from, Time limit) {
         Time cycle = next_cycle(flow);
         if (cycle == NEVER) return false;
         cycle = MAX(cycle, from);
-        if (cycle >= limit) {
+        if (cycle >= MIN(limit, act->shard->horizon)) {
             tile_wait(act->shard, act->tile, thread_actor(act->slot), cycle);
             return false;
         }

@@ -11,8 +11,8 @@ Result vector_issue(Act *act, const Uop *uop);
 // The cycle of the transfer's next element; or NEVER, and a channel will wake the thread.
 Time transfer_next_cycle(Shard *shard, Tile *tile, int slot);
 
-// Moves the elements that can start in [from, limit). Unless that finishes the transfer, the thread
-// is woken when it may get further.
+// Moves the elements that can start in [from, limit), pausing at the horizon. Unless that finishes
+// the transfer, the thread is woken when it may get further.
 void transfer_advance(Shard *shard, Tile *tile, int slot, Time from, Time limit);
 
 static inline void transfer_begin(Tile *tile, int slot, int issuer, const Plan *plan,
@@ -31,12 +31,6 @@ static inline void transfer_begin(Tile *tile, int slot, int issuer, const Plan *
 // When a transfer is over, given when its thread is free and its last wavelet arrived.
 static inline Time transfer_end(Time free, Time arrival) {
     return MAX(free, arrival + 1 + COMPLETION_CYCLES);
-}
-
-// Where a copy's next element is, on the side that is not a queue.
-static inline Word *copy_place(const Tile *tile, Transfer *transfer, const Walk *walk) {
-    if (walk->kind != WALK_MEMORY) return (Word *)&transfer->scalars[walk->scalar];
-    return tile->memory + walk->base + (ptrdiff_t)transfer->done * walk->strides[0];
 }
 
 // A microthread finishes, or a task steps past its instruction.

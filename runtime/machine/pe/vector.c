@@ -35,38 +35,44 @@ static char *stored_run(const Act *act, const Walk *walk, int64_t first, uint32_
 }
 
 // Returns whether all of its operands are plain storage.
-static bool find_run(const Act *act, const Elements *elements, Run *run) {
+INLINE bool find_run(const Act *act, const Elements *elements, uint32_t done, Run *run,
+                     bool direct) {
     const Walk *walks = elements->plan->walks;
-    run->shape.count = elements->count;
-    for (int position = 0; position < OPERAND_COUNT; position++) {
+    uint64_t first = elements->first + done;
+    run->shape.count = elements->count - done;
+    for (int position = 0; position < OPERAND_COUNT && !direct; position++) {
         if (walks[position].kind != WALK_MEMORY) continue;
-        Stretch stretch = walk_stretch(&walks[position], elements->first);
+        Stretch stretch = walk_stretch(&walks[position], first);
         run->addresses[position] = stretch.address;
         run->shape.count = MIN(run->shape.count, stretch.count);
     }
     bool stored = true;
     // The destination comes first, because reaching it may move the memory.
+#pragma GCC unroll 4
     for (int position = 0; position < OPERAND_COUNT; position++) {
         const Walk *walk = &walks[position];
         char **operand = &run->operands[position];
-        if (walk->kind == WALK_MEMORY) {
-            *operand = stored_run(act, walk, run->addresses[position], run->shape.count, !position);
-            run->shape.steps[position] = walk->strides[0] * (int)sizeof(Word);
-            stored &= *operand != NULL;
-        } else if (walk->kind == WALK_QUEUE) {
+        int64_t *address = &run->addresses[position];
+        run->shape.steps[position] = walk->strides[0] * (int)sizeof(Word);
+        if (walk->kind == WALK_QUEUE) {
             *operand =
-                (char *)(position ? elements->received : elements->sent) + offsetof(Slot, data);
-            run->shape.steps[position] = sizeof(Slot);
-        } else {
+                (char *)((position ? elements->received : elements->sent) + done * walk->words);
+        } else if (walk->kind != WALK_MEMORY) {
             *operand = (char *)&elements->scalars[walk->scalar];
+        } else if (direct) {
+            *address = walk->base + (int64_t)first * walk->strides[0];
+            *operand = (char *)(act->tile->memory + *address);
+        } else {
+            *operand = stored_run(act, walk, *address, run->shape.count, !position);
+            stored &= *operand != NULL;
         }
     }
     return stored;
 }
 
-static bool call_kernel(const Act *act, const Plan *plan, const Run *run) {
+INLINE bool call_kernel(const Act *act, const Plan *plan, const Run *run) {
     const Program *program = act->tile->program;
-    Kernel *kernel = run->shape.count < WIDE_LEAST_COUNT
+    Kernel *kernel = run->shape.count < 2 * WIDE_LEAST_COUNT
                          ? program->engine->kernels[plan->opcode].in_order
                          : kernel_choose(program, plan, &run->shape, run->addresses);
     char *const *operands = run->operands;
@@ -90,17 +96,15 @@ static bool run_one_element(const Act *act, const Plan *plan, Run *run) {
             memory_store(act, run->addresses[0], plan->walks[0].words, values[0]));
 }
 
-bool elements_run(const Act *act, Elements elements) {
-    const Plan *plan = elements.plan;
-    Run run = {.shape = {.rows = 1, .accumulates = plan_accumulates(plan)}};
-    while (elements.count) {
-        bool stored = find_run(act, &elements, &run);
+bool elements_run(const Act *act, const Elements *elements) {
+    const Plan *plan = elements->plan;
+    Run run;
+    run.shape = (Shape){.rows = 1, .accumulates = plan->accumulates};
+    if (plan->direct) return find_run(act, elements, 0, &run, true) && call_kernel(act, plan, &run);
+    for (uint32_t done = 0; done < elements->count; done += run.shape.count) {
+        bool stored = find_run(act, elements, done, &run, false);
         if (!(stored ? call_kernel(act, plan, &run) : run_one_element(act, plan, &run)))
             return false;
-        elements.first += run.shape.count;
-        elements.count -= run.shape.count;
-        if (elements.received) elements.received += run.shape.count;
-        if (elements.sent) elements.sent += run.shape.count;
     }
     return true;
 }

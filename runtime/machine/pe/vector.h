@@ -6,17 +6,17 @@
 
 void sweep_run(const Sweep *sweep, uint16_t *memory, char *file);
 
-// Some of a plan's elements. Its queue operands are these slots, which do not wrap.
+// Some of a plan's elements. Its queue operands are these arrays.
 typedef struct Elements {
     const Plan *plan;
     uint32_t *scalars;
     uint64_t first;
     uint32_t count;
-    Slot *received, *sent;
+    Word *received, *sent;
 } Elements;
 
 // False after a fault.
-bool elements_run(const Act *act, Elements elements);
+bool elements_run(const Act *act, const Elements *elements);
 
 static inline void scalars_latch(const Plan *plan, const char *file,
                                  uint32_t scalars[OPERAND_COUNT]) {

@@ -116,7 +116,7 @@ static void code_channels(Codec *codec, Shard *shard, Tile *tile) {
         code_channel(codec, shard, tile, channels[i]);
 }
 
-static void code_lane(Codec *codec, Lane *lane) {
+static void code_lane(Codec *codec, Shard *shard, Lane *lane) {
     Route *route = &lane->route;
     CODE(codec, route->positions, SWITCH_POSITIONS);
     CODE(codec, route->pop, POP_ON_ADVANCE_OR_NOP);
@@ -132,9 +132,13 @@ static void code_lane(Codec *codec, Lane *lane) {
     CODE(codec, lane->severed, ALL_PORTS);
     CODE(codec, lane->clock, NEVER - 1);
     CODE(codec, lane->strays, UINT64_MAX);
+    if (!codec_number(codec, lane->messages != NULL, 1)) return;
+    Messages *messages = lane_messages(shard, lane);
     for (Port port = 0; port < PORT_COUNT; port++) {
-        CODE(codec, lane->message_left[port], UINT8_MAX);
-        if (lane->message_left[port]) CODE(codec, lane->message_port[port], PORT_C);
+        CODE(codec, messages->left[port], UINT8_MAX);
+        CODE(codec, messages->bound_for[port], PORT_C);
+        CODE(codec, messages->input_free[port], NEVER - 1);
+        CODE(codec, messages->output_free[port], NEVER - 1);
     }
 }
 
@@ -152,7 +156,7 @@ static void code_router(Codec *codec, Shard *shard, Tile *tile) {
     for (int color = 0; color < COLOR_COUNT; color++)
         colors |= (router->lanes[color] != NULL) << color;
     CODE(codec, colors, (1 << COLOR_COUNT) - 1);
-    FOR_EACH_BIT(color, colors) code_lane(codec, tile_lane(shard, tile, color));
+    FOR_EACH_BIT(color, colors) code_lane(codec, shard, tile_lane(shard, tile, color));
     FOR_EACH_BIT(color, colors)
     codec->invalid |= router->lanes[color]->paired && !(colors >> (color ^ 1) & 1);
     if (codec_reads(codec) && colors) tile_wake(shard, tile, (Actors)colors << FIRST_LANE);
