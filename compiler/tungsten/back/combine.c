@@ -122,6 +122,9 @@ static bool fold_destination(const AsmInstruction *maker, AsmInstruction *move) 
         sends &= maker->operands[i].kind != OPERAND_VECTOR ||
                  maker->operands[i].number != move->operands[0].number;
     if (!stores && !sends) return false;
+    if (!ir_same_line(maker->site, move->site) && move->operands[0].kind != OPERAND_MEMORY)
+        return false;
+    move->site = maker->site;
     move->opcode = maker->opcode;
     for (int i = 1; i < OPERAND_COUNT; i++) move->operands[i] = maker->operands[i];
     return true;
@@ -161,6 +164,23 @@ static bool fold_choice(const Combiner *combiner, AsmInstruction *maker, AsmInst
                               .operands = {result, other}, .site = select->site};
     *select = guarded;
     return true;
+}
+
+// A dot product can be read where it is, until the next one starts.
+static void read_accumulator(Combiner *combiner) {
+    int copy = UNSET;
+    for (int i = 0; i < combiner->length; i++) {
+        AsmInstruction *instruction = combiner->code[i];
+        AsmOperand *operands = instruction->operands;
+        bool restarts = operands[0].kind == OPERAND_ACCUMULATOR || instruction->opcode == OP_CALL;
+        for (int k = 1; k < OPERAND_COUNT && !restarts; k++) {
+            if (operands[k].kind != OPERAND_PAIR || operands[k].number != copy) continue;
+            operands[k] = (AsmOperand){.kind = OPERAND_ACCUMULATOR};
+            combiner->counts[copy].reads--;
+        }
+        if (restarts) copy = UNSET;
+        if (instruction->opcode == OP_FSTDPAS) copy = operands[0].number;
+    }
 }
 
 static void drop_dead_code(Combiner *combiner) {
@@ -210,6 +230,7 @@ static void fold_results(Combiner *combiner) {
 
 static void combine_block(Counts *counts, AsmBlock *block) {
     Combiner combiner = {counts, (AsmInstruction **)block->code->pdata, (int)block->code->len};
+    read_accumulator(&combiner);
     drop_dead_code(&combiner);
     fold_sources(&combiner);
     fold_results(&combiner);

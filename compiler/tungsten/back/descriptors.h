@@ -30,8 +30,9 @@ typedef struct AsmDescriptor {
     double weight;
     const Site *site; // of its first use
     const Block *block;
-    int number;  // its register, or UNSET
-    int address; // when it has no register
+    const Block *set_in; // where its other fields were last set, as far as selection has come
+    int number;          // its register, or UNSET
+    int address;         // when it has no register
     bool varies; // an iterator or a stream whose uses differ in length, which thus rests at 0
     const char *name;
 } AsmDescriptor;

@@ -78,9 +78,12 @@ static void lift_moves(AsmBlock *block) {
                 same_operand(&moves[0]->operands[0], &moves[1]->operands[0]) &&
                 same_operand(&moves[0]->operands[1], &moves[1]->operands[1]);
     for (int i = 0; i < 2; i++) {
+        if (!moves[i]) continue;
         AsmBlock *edge = successor(block, i);
         bool leaves_loop = cfg_depth(edge->source) < cfg_depth(block->source);
-        if (!moves[i] || (!same && (leaves_loop || (moves[!i] && i == 0)))) continue;
+        bool falls_through = edge->source->id == block->source->id + 1 &&
+                             successor(edge, 0)->source->id == edge->source->id + 1;
+        if (!same && (leaves_loop || falls_through || (moves[!i] && i == 0))) continue;
         g_ptr_array_set_size(edge->code, 0);
         if (!same) {
             moves[i]->guard = block->exit.guard;

@@ -1,5 +1,6 @@
 // Selects the instructions that go through descriptors, and those that prepare them.
 #include "compiler/tungsten/back/selection.h"
+#include "compiler/tungsten/ir/cfg.h"
 #include "compiler/tungsten/ir/effects.h"
 
 enum { FILE_SIZE = 16 }; // each file of descriptor registers has instructions of its own
@@ -50,13 +51,16 @@ void set_early_fields(Selection *selection, const Value *value) {
 }
 
 // Gets a descriptor ready for use at an operand position, and gives its register.
-static int prepare(Selection *selection, const AsmDescriptor *descriptor, int position) {
+static int prepare(Selection *selection, AsmDescriptor *descriptor, int position) {
     int number = descriptor->number;
     if (number == UNSET) {
         number = FIRST_SCRATCH + position;
         select_add(selection, OP_LDS0WDS + number / FILE_SIZE, dsr(number),
                    (AsmOperand){OPERAND_MEMORY, .descriptor = descriptor});
+    } else if (descriptor->set_in && cfg_dominates(descriptor->set_in, selection->block->source)) {
+        return number;
     }
+    descriptor->set_in = selection->block->source;
     for (Field field = 0; field < FIELD_COUNT; field++)
         if (!field_is_fixed(descriptor->shape.fields[field]) &&
             !field_is_set_early(descriptor, field))
@@ -67,7 +71,7 @@ static int prepare(Selection *selection, const AsmDescriptor *descriptor, int po
 static AsmOperand through(int number) { return (AsmOperand){OPERAND_VECTOR, .number = number}; }
 
 static void prepare_lanes(Selection *selection, const Value *value, AsmOperand *operands) {
-    const AsmDescriptor *descriptors[OPERAND_COUNT];
+    AsmDescriptor *descriptors[OPERAND_COUNT];
     for (int i = 0; i < OPERAND_COUNT; i++) {
         descriptors[i] = descriptor_of(&selection->assembly->descriptors, value, i);
         int same = 0;
@@ -120,7 +124,7 @@ void select_through_descriptor(Selection *selection, const Value *value) {
         select_vector(selection, value);
         return;
     }
-    const AsmDescriptor *descriptor = descriptor_of(&selection->assembly->descriptors, value, 0);
+    AsmDescriptor *descriptor = descriptor_of(&selection->assembly->descriptors, value, 0);
     int number = prepare(selection, descriptor, value->op == IR_TAKE);
     const Value *arg = value->count ? ir_arg(value, 0) : NULL;
     switch (value->op) {

@@ -135,9 +135,14 @@ static Instance *instantiate(Checker *checker, CheckedFunction *checked, const T
     return instance;
 }
 
+// Checks and the debugger need even the outermost extent of an array parameter.
+static bool knows_extents(const Checker *checker) {
+    return checker->options->check || checker->options->debug;
+}
+
 // Whether the caller supplies an extent that matters: any but the outermost, unless it is checked.
 static bool takes_shape(const Checker *checker, const Type *type) {
-    for (bool matters = checker->options->check; type->kind == TYPE_ARRAY; matters = true) {
+    for (bool matters = knows_extents(checker); type->kind == TYPE_ARRAY; matters = true) {
         if (matters && !type->array.extent) return true;
         type = type->array.element;
     }
@@ -181,7 +186,7 @@ static const Type *fit_shape(Checker *checker, const Type *formal, const Type *a
     const Type *element = fit_shape(checker, formal->array.element,
                                     is_lone_record ? actual : actual->array.element, false);
     if (!element || (!outermost && extent && extent != given)) return NULL;
-    if (!extent && (!outermost || checker->options->check)) extent = given;
+    if (!extent && (!outermost || knows_extents(checker))) extent = given;
     return type_array(checker->arena, element, extent, NULL);
 }
 

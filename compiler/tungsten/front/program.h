@@ -266,7 +266,7 @@ struct Stmt {
 
 // A function whose array parameters leave dimensions open is checked once for each shape that it
 // is called with, and each is a Function. Only the outermost extent can stay 0; with the `check`
-// option, that too is the caller's where it is known.
+// or `debug` option, that too is the caller's where it is known.
 struct Function {
     const char *name; // not unique
     Span span;

@@ -17,13 +17,20 @@ Site *open_statement(Lowering *lowering, Span span) {
     return new_site(lowering, span, span_line(span));
 }
 
+// Quicker than a search for the line.
+static bool is_on_line(Span span, uint32_t line) {
+    const GArray *starts = span.source->line_starts;
+    return g_array_index(starts, uint32_t, line - 1) <= span.start &&
+           (line == starts->len || span.start < g_array_index(starts, uint32_t, line));
+}
+
 void move_to(Lowering *lowering, Span span) {
     const Site *site = lowering->builder.site;
     // What a `let` or a `const` brings from elsewhere belongs to the statement that uses it.
     if (span.source != site->span.source || !site->statement ||
         span.start < site->statement->span.start)
         return;
-    uint32_t line = span_line(span);
+    uint32_t line = is_on_line(span, site->line) ? site->line : span_line(span);
     if (line != site->line || lowering->module->options->remarks) // which quote the source
         new_site(lowering, span, line)->statement = site->statement;
 }
