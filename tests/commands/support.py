@@ -35,7 +35,8 @@ def environment():
     variables = dict(pair.split("=", 1) for pair in text.split("\0") if pair)
     for name in ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "MAKEOVERRIDES", "TEST", "MODE", "ARCH"):
         variables.pop(name, None)
-    return variables
+    # MPI would load these to look at the hardware, and they leak.
+    return dict(variables, HWLOC_PLUGINS_PATH="")
 
 
 class CommandTest(unittest.TestCase):
