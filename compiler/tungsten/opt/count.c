@@ -1,37 +1,93 @@
 // Finds the `while` loops that count, so that they are vectorised and unrolled as `i in [a, b)` is.
-// Needs the yields of loops that do not poll to be gone; changes only their tests.
+// Needs the yields of loops that do not poll to be gone; changes no edge.
 #include "compiler/tungsten/opt/bounds.h"
 #include "compiler/tungsten/opt/loops.h"
 #include "compiler/tungsten/opt/passes.h"
 
-// `i <= k` is `i < k + 1`.
-static void make_strict(Module *module, Routine *routine, Value *branch) {
-    const Value *test = ir_arg(branch, 0);
-    if (test->op != OP_LTE16) return;
-    Value *bound = ir_arg(test, 1);
-    if (!ir_is_constant(bound) || bound->bits == INT16_MAX) return;
-    Builder builder = ir_before(module, routine, branch);
-    builder.site = test->site;
-    branch->args[0] =
-        ir_binary(&builder, OP_LT16, ir_arg(test, 0), ir_word(&builder, (int)bound->bits + 1));
-}
-
-static bool counts(const Loop *loop) {
+// `while (index < upper) { ...; index += step; }`, for a constant step, behind its guard.
+typedef struct Climb {
     Counter counter;
-    if (!cfg_counter(loop->latch->last, &counter) || !is_invariant(loop, counter.upper))
-        return false;
-    Premises premises = premises_at(loop_preheader(loop));
-    return decide_comparison(OP_LT16, counter.lower, counter.upper, &premises) == true;
+    Value *next, *step;
+} Climb;
+
+// The bound of `next < bound`, which `next <= constant` has too; or NULL.
+static Value *strict_bound(Module *module, const Value *test) {
+    if (test->op != OP_LT16 && test->op != OP_LTE16) return NULL;
+    Value *bound = ir_arg(test, 1);
+    if (test->op == OP_LT16) return bound;
+    if (!ir_is_constant(bound) || bound->bits == INT16_MAX) return NULL;
+    return ir_constant(module, WIDTH_16, bound->bits + 1);
 }
 
-void count_loops(Module *module, Routine *routine) {
-    EACH (Loop, loop, routine->loops) {
-        if (!loop_is_simple(routine, loop)) continue;
-        Value *branch = loop->latch->last;
-        if (branch->op != IR_BRANCH || branch->counted) continue;
-        make_strict(module, routine, branch);
-        branch->counted = true; // or cfg_counter would not look
-        branch->counted = counts(loop);
+static bool find_climb(Module *module, const Loop *loop, const Premises *premises, Climb *climb) {
+    const Value *branch = loop->latch->last;
+    if (branch->op != IR_BRANCH || branch->counted || branch->negated ||
+        loop->latch->successors[0] != loop->header)
+        return false;
+    Value *upper = strict_bound(module, ir_arg(branch, 0));
+    Value *next = upper ? ir_arg(ir_arg(branch, 0), 0) : NULL;
+    if (!next || next->op != OP_ADD16 || !is_invariant(loop, upper)) return false;
+    Value *index = ir_arg(next, 0), *step = ir_arg(next, 1);
+    if (index->op != IR_PHI || index->block != loop->header || next_value(loop, index) != next ||
+        !ir_is_constant(step))
+        return false;
+    *climb = (Climb){{index, first_value(loop, index), upper}, next, step};
+    return decide_comparison(OP_LT16, climb->counter.lower, upper, premises) == true;
+}
+
+// Whether the index rises to its bound without wrapping, in a number of rounds that fits.
+static bool can_be_counted(const Climb *climb, const Premises *premises) {
+    int step = (int16_t)climb->step->bits;
+    int64_t upper = bounds_of(climb->counter.upper, premises).most;
+    return step > 0 && upper - 1 + step <= INT16_MAX &&
+           upper - bounds_of(climb->counter.lower, premises).least <= INT16_MAX;
+}
+
+// Gives the loop an index that counts its rounds, of which the old one is then a multiple.
+static Counter count_rounds(Builder *before, const Loop *loop, Climb *climb) {
+    Value *one = ir_word(before, 1), *lower = climb->counter.lower;
+    Value *last = ir_binary(before, OP_SUB16, climb->counter.upper, one);
+    Value *later =
+        ir_binary(before, OP_UDIV16, ir_binary(before, OP_SUB16, last, lower), climb->step);
+    Counter rounds = {.lower = ir_word(before, 0),
+                      .upper = ir_binary(before, OP_ADD16, later, one)};
+
+    Builder inside = *before;
+    inside.block = loop->header;
+    for (inside.before = loop->header->first; inside.before->op == IR_PHI;)
+        inside.before = inside.before->next;
+    rounds.index = loop_phi(&inside, loop, rounds.lower);
+    Value *distance = ir_binary(&inside, OP_IMUL16, rounds.index, climb->step);
+    ir_replace(climb->counter.index, ir_binary(&inside, OP_ADD16, distance, lower));
+
+    Builder at_end = ir_before(before->module, before->routine, loop->latch->last);
+    climb->next = ir_binary(&at_end, OP_ADD16, rounds.index, one);
+    set_next_value(loop, rounds.index, climb->next);
+    return rounds;
+}
+
+static bool count_loop(Module *module, Routine *routine, const Loop *loop) {
+    Premises premises = premises_at(loop_preheader(loop));
+    Climb climb;
+    if (!find_climb(module, loop, &premises, &climb)) return false;
+    if (!ir_equals(climb.step, 1)) {
+        if (module->frugal || !can_be_counted(&climb, &premises)) return false;
+        Builder builder = before_loop(module, routine, loop);
+        climb.counter = count_rounds(&builder, loop, &climb);
     }
-    if (routine->loops->len) tidy_routine(module, routine);
+    Value *branch = loop->latch->last;
+    Builder builder = ir_before(module, routine, branch);
+    branch->args[0] = ir_binary(&builder, OP_LT16, climb.next, climb.counter.upper);
+    branch->counted = true;
+    return true;
+}
+
+// Outer loops come first, as their bounds may settle those of the inner ones.
+void count_loops(Module *module, Routine *routine) {
+    bool changed = false;
+    for (int i = (int)routine->loops->len - 1; i >= 0; i--) {
+        const Loop *loop = routine->loops->pdata[i];
+        if (loop_is_simple(routine, loop)) changed |= count_loop(module, routine, loop);
+    }
+    if (changed) tidy_routine(module, routine);
 }
