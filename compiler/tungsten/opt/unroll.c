@@ -12,6 +12,7 @@ enum {
     FEW_ROUNDS = 4,
     MOST_UNROLLED = 48, // the size of the rounds that share a test
     MOST_COPIES = 8,
+    SHORT_VECTOR = 4,
     BLIND_COPIES = 4, // when the number of rounds is not known
     MOST_LEVELS = 4,  // of a nest that is unrolled completely
 };
@@ -19,9 +20,19 @@ enum {
 // Each of these takes what it adds from `*budget`, and returns whether it unrolled the loop.
 typedef bool Unroller(Copier *copier, int *budget);
 
-// Each copy of a vector instruction would want descriptors of its own.
+// The copies of such an instruction share its descriptors, and the loop's test costs as much as it.
+static bool is_short_fixed_vector(const Value *value) {
+    if (value->op != IR_VECTOR) return false;
+    for (int i = 0; i < value->count; i++) {
+        bool describes = i >= VECTOR_COUNT || value->vector->lanes[i].kind == LANE_MEMORY;
+        if (describes && !ir_is_constant(ir_arg(value, i))) return false;
+    }
+    return ir_arg(value, VECTOR_COUNT)->bits <= SHORT_VECTOR;
+}
+
 static bool resists_copying(const Value *value) {
-    return ir_is_barrier(value) || (value->op > IR_PUT && value->op < IR_JUMP);
+    return ir_is_barrier(value) ||
+           (value->op > IR_PUT && value->op < IR_JUMP && !is_short_fixed_vector(value));
 }
 
 static int block_size(const Block *block) {
