@@ -24,7 +24,7 @@ INLINE bool fan_out_to(Shard *shard, Lane *lane, int outputs, Actors waiter, Tim
         now = cycle + 1;
     }
     if (moved) {
-        lane->clock = now;
+        lane->clock = lane->fanout.twin->clock = now;
         channel_read(shard, in, moved);
         for (int i = 0; i < outputs; i++) channel_wrote(shard, outs[i], moved);
     }

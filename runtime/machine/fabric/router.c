@@ -151,9 +151,26 @@ static bool partner_takes(const Router *router, int color, const Channel *in) {
     return rule.swap == (in->key.number == color) && rule.inputs >> in->key.end & 1;
 }
 
-static void remember_fanout(Lane *lane, Channel *in, unsigned ports) {
-    lane->fanout = (Fanout){.in = in};
-    FOR_EACH_BIT(port, ports) lane->fanout.outs[lane->fanout.count++] = lane->outputs[port];
+// Lane `color ^ i` has sent a data wavelet from `in` by ports[i], in a step that was not ordered.
+static void remember_fanout(const Router *router, int color, Channel *in, bool both,
+                            const unsigned ports[2]) {
+    Fanout fanout = {in, router->lanes[color ^ both], 0, {NULL}};
+    if ((ports[0] | ports[1]) & router->edges ||
+        __builtin_popcount(ports[0] << PORT_COUNT | ports[1]) > PORT_COUNT)
+        return;
+    for (int i = 0; i <= both; i++) {
+        const Lane *lane = router->lanes[color ^ i];
+        if (lane->filtered != NO_FILTER) return;
+        FOR_EACH_BIT(port, ports[i]) fanout.outs[fanout.count++] = lane->outputs[port];
+    }
+    router->lanes[color]->fanout = fanout;
+}
+
+// Whether the time of the lane's next wavelet may depend on something that has yet to arrive.
+static bool is_contested(const Lane *lane, const Lane *partner, bool flips_aside) {
+    unsigned inputs = lane_rule(lane).inputs, others = partner ? lane_rule(partner).inputs : 0;
+    bool switches = lane->route.positions > 1 || (partner && partner->route.positions > 1);
+    return inputs & (inputs - 1) || others & (others - 1) || (switches && (flips_aside || partner));
 }
 
 // Returns whether it moved a wavelet.
@@ -178,9 +195,7 @@ static bool step_lane(const Routing *routing, int color) {
         if (clear == NEVER) return false;
         now = MAX(now, clear);
     }
-    bool switches = lane->route.positions > 1 || (partner && partner->route.positions > 1);
-    bool ordered = routing->exact || (rule.inputs & (rule.inputs - 1)) ||
-                   (switches && (flips_aside || partner)) ||
+    bool ordered = routing->exact || is_contested(lane, partner, flips_aside) ||
                    (wavelet.stamp & STAMP_CONTROL && teardown_slot(routing->tile) != NO_SLOT);
     if (now >= (ordered ? routing->shard->safe + 1 : routing->limit)) {
         tile_wait(routing->shard, routing->tile, lane_actor(color), now);
@@ -197,9 +212,8 @@ static bool step_lane(const Routing *routing, int color) {
     if (wavelet.stamp & STAMP_KIND) {
         forget_fanouts(router, color);
         if (partner) routing->tile->ready |= lane_actor(color ^ 1);
-    } else if (!ordered && !both && !flips_aside && lane->filtered == NO_FILTER &&
-               !(ports[0] & router->edges)) {
-        remember_fanout(lane, in, ports[0]);
+    } else if (!ordered && !flips_aside) {
+        remember_fanout(router, color, in, both, ports);
     }
     return true;
 }

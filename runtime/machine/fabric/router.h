@@ -11,7 +11,8 @@ typedef struct Messages {
 
 // What a lane did with its last wavelet, if it can simply do the same again: see fanout.h.
 typedef struct Fanout {
-    Channel *in; // or NULL
+    Channel *in;       // or NULL
+    struct Lane *twin; // the partner, if it takes the same wavelets; else the lane itself
     int count;
     Channel *outs[PORT_COUNT];
 } Fanout;

@@ -1,0 +1,135 @@
+"""What a run says when it ends badly, and the rules of the machine that only Yeti can reach."""
+
+import os
+import sys
+import unittest
+
+sys.path.insert(0, os.path.join(os.environ["SOURCE_ROOT"], "tests", "commands"))
+from support import CommandTest  # noqa: E402
+
+# Two neighbours that can each send to the other.
+PAIR = """let east = color(2)  let west = color(3)
+hstack(name(paint(paint(code(tile() 'a [tx:east rx:west]) east [C>R]) west [R>C]) 'a)
+       name(paint(paint(code(tile() 'b [tx:west rx:east]) east [L>C]) west [C>L]) 'b))"""
+SOCKETS = "xp socket tx, rx;\n"
+
+
+class MachineTest(CommandTest):
+    def both_timings(self, files, *options, status=0, says=()):
+        self.write(files)
+        path = next(name for name in reversed(files) if not name.endswith(".w") or len(files) == 1)
+        for timing in ("fast", "exact"):
+            done = self.command("tungsten", "run", path, "--timing", timing, *options, status=status, says=says)
+        return done.stdout + done.stderr
+
+    def pair(self, a, b, *options, layout=PAIR, **checks):
+        return self.both_timings({"a.w": SOCKETS + a, "b.w": SOCKETS + b, "k.paint": layout}, *options, **checks)
+
+
+class Endings(MachineTest):
+    WAITS = "xp v[n=1];\nv[0] <- rx[];\n"
+
+    def test_a_circle_of_receivers_is_listed(self):
+        self.pair(self.WAITS + "tx[] <- 1;", self.WAITS + "tx[] <- 2;", status=3, says=(
+            "the last for the first:\n  (0, 0): a.w:3: waits to receive on rx (color 3)\n"
+            "  (1, 0): b.w:3: waits to receive on rx (color 2)"))
+
+    def test_what_is_missing_at_the_far_end_is_named(self):
+        self.pair(self.WAITS, "if (0) tx[] <- 1;\nxp w[n=1];\nif (w[0]) tx[] <- 1;", status=3, says="its sender, (1, 0), has finished")
+        self.pair(self.WAITS, "", status=3, says="no sender: the route starts at (1, 0), where no socket sends on color 3")
+        self.pair(self.WAITS, "tx[] <- 1;", layout=PAIR.replace("[C>L]", "[C>C]"), status=3,
+                  says="no route: (1, 0) has no rule that carries color 3 to L")
+        self.pair(self.WAITS, "tx[] <- 1;", layout=PAIR.replace("[C>L]", "[C>C; C>L]"), status=3,
+                  says="the switch of color 3 at (1, 0) is not in the position to L")
+        self.pair(self.WAITS, "", layout=PAIR.replace("[C>L]", "[R>L]"), status=3, says="the fabric's edge, port R of (1, 0)")
+
+    def test_a_stalled_neighbour_absorbs_twenty_wavelets(self):
+        never = "xp v[n=1];\nif (v[0]) v[0] <- rx[];"
+        self.pair("i in [0, 20) tx[] <- i;", never, says="20 orphan wavelets")
+        self.pair("i in [0, 21) tx[] <- i;", never, status=3, says=("a.w:2: waits to send on tx", "its receiver, (1, 0), has finished"))
+
+    def test_a_teardown_stops_the_color_until_it_is_resumed(self):
+        self.pair("wv const DOWN = {0, 0x01c0};\ntx[] <- control(DOWN);\ntx[] <- 1;", self.WAITS, status=3,
+                  says="color 2 is torn down at (1, 0)")
+
+    def test_endless_senders_are_a_deadlock_only_in_a_circle(self):
+        flood = "xp v[n=1];\nforever { i in [0, 50) tx[] <- i; i in [0, 50) v[0] <- rx[]; }"
+        self.pair(flood, flood, status=3, says=("a.w:3: waits to send", "b.w:3: waits to send"))
+        self.assertNotIn("Deadlock", self.pair(flood, self.WAITS, says="orphan"))
+
+    def test_like_pes_are_folded(self):
+        text = self.both_timings({"a.w": SOCKETS + self.WAITS, "k.paint": "let c = color(0)\ncode(rect(1 2 200 100) 'a [tx:c rx:c])"},
+                                 status=3, says=("with 20000 PEs stuck", "(1-200, 2-101): a.w:3"))
+        self.assertLess(len(text.splitlines()), 6)
+
+    def test_a_fault_stops_one_pe_and_the_earliest_is_told_first(self):
+        divide = "xp v[n=2];\ni in [0, %d) v[1] <- v[1] * 3 + i;\nv[0] <- 1 / v[0];"
+        text = self.pair(divide % 300, divide % 30, status=5, says="Fault on 2 PEs")
+        self.assertLess(text.index("(1, 0): b.w:4: integer division by zero"), text.index("(0, 0): a.w:4"))
+
+    def test_a_cap_stops_between_instructions_and_between_wavelets(self):
+        stores = "xp v[4];\n" + "".join(f"st16 [(v+{i})] = 7;\n" for i in range(4))
+        self.both_timings({"k.yeti": stores}, "--cycles", "3", "--print", "v", status=4, says=("v = 7 7 7 0", "k.yeti:5"))
+        self.both_timings({"k.yeti": stores}, "--cycles", "5", "--print", "v", says="v = 7 7 7 7")
+        self.pair("xp v[n=8] = {1, 2, 3, 4, 5, 6, 7, 8};\ni in [0, 8) tx[] <- v[i];", "xp v[n=8];\ni in [0, 8) v[i] <- rx[];",
+                  "--cycles", "12", "--print", "b.v", status=4, says="b.v = 1 2 3 0 0 0 0 0")
+
+    def test_a_cap_is_no_failure_when_only_endless_threads_are_left(self):
+        self.both_timings({"k.w": "xp v[n=1];\nforever { v[0] <+- 1; }"}, "--cycles", "1000")
+
+    def test_wavelets_that_leave_the_fabric_are_counted(self):
+        self.pair("", "i in [0, 30) tx[] <- i;", layout=PAIR.replace("[C>L]", "[C>R]"), says=("30 wavelets went outside", "(1, 0)"))
+
+
+class Rules(MachineTest):
+    def yeti(self, text, wanted):
+        self.both_timings({"k.yeti": text}, "--print", "v", says=f"v = {wanted}\n")
+
+    def test_all_of_memory_can_be_reached(self):
+        self.yeti("""xp v[3];  vector far register(T00) = {.base=0x5ff0, .length=16, .stride=1};
+            ld16 R0 = [0x5fff];  st16 [v] = R0;  imov16 [T00] = 9;  ld16 R0 = [0x5fff];  st16 [(v+1)] = R0;
+            add16 R1 = R1, [T00];  st16 [(v+2)] = R1;""", "0 9 144")
+
+    def test_a_routing_write_from_unmarked_code_is_a_fault(self):
+        self.both_timings({"k.w": "xp v[n=1] = {0x7c00};\nv[v[0]] <- 1;"}, status=5, says=("k.w:2", "routing register 0x7c00"))
+
+    def test_each_rounding_mode(self):
+        for mode, wanted in enumerate(("2 -2 3", "3 -2 3", "2 -3 2", "2 -2 2")):
+            self.both_timings({"k.w": f"""xp mode[1] address(0x7e0c) = {{{mode}}};
+                sp x[n=3] = {{2.5, -2.5, 2.75}};  xp v[n=3];  i in [0, 3) v[i] <- (xp)x[i];"""},
+                              "--print", "v", says=f"v = {wanted}\n")
+
+    def test_the_counter_runs_once_started_and_its_low_word_latches_the_rest(self):
+        self.yeti("""u16 v[4];
+            ld16 R0 = [0x7b30];  st16 [v] = R0;  st16 [0x7b30] = 0xfffd;  st16 [0x7b34] = 4;
+            ld16 R0 = [0x7b30];  nop;  nop;  nop;  ld16 R1 = [0x7b31];  ld16 R2 = [0x7b30];  ld16 R3 = [0x7b31];
+            st16 [(v+1)] = R1;  st16 [(v+2)] = R3;  st16 [(v+3)] = R2;""", "0 0 1 4")
+
+    def test_a_wave_descriptor_adds_its_index(self):
+        self.yeti("""xp v[6];  vector two register(T20) = {.base=v, .length=2, .stride=1, .wave=1};
+            imov16 R4 = 3;  imov16 [T20] = 5;""", "0 0 0 5 5 0")
+
+    def test_a_stepped_loop_leaves_when_its_descriptor_runs_out(self):
+        self.yeti("""xp v[5];  vector each register(T20) = {.base=v, .length=4, .stride=1, .step=1, .rchoasjt=1};
+            setjt JTR0 = out;
+            more: add16 R0 = R0, 2;  imov16 [T20] = R0;  jmp more;
+            out: nop;""", "2 4 6 8 0")
+
+    def test_a_blocked_task_starts_when_it_is_unblocked_and_activations_collapse(self):
+        self.yeti("""xp v[2];
+            task main id(8) status(active) { actvt 9;  actvt 9;  yield;  ld16 R0 = [v];  st16 [(v+1)] = R0;  ublk 9; }
+            task other id(9) status(block) { ld16 R0 = [v];  add16 R0 = R0, 1;  st16 [v] = R0; }""", "1 0")
+
+    def test_popping_hands_each_router_its_own_command(self):
+        """Advance, advance, reset: the third router and those after it are only reset."""
+        self.both_timings({
+            "a.w": "xp socket tx;\nwv const COMMANDS = {0x0001, 0x2b40};\ntx[] <- control(COMMANDS);\ntx[] <- 7;",
+            "b.w": "xp socket rx;\nxp v[n=1];\nv[0] <- rx[];",
+            "k.paint": """let c = color()
+                hstack(paint(code(tile() 'a [tx:c]) c [C>R; C>R; pop=adv]) paint(tile() c [L>R; L>R; pop=adv])
+                       paint(tile() c [L>R; L>U; pop=adv]) paint(name(code(tile() 'b [rx:c]) 'b) c [L>C; L>*; pop=adv]))""",
+        }, "--print", "b.v", says="b.v = 7\n")
+
+
+if __name__ == "__main__":
+    unittest.main()
