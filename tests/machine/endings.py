@@ -58,9 +58,9 @@ class Endings(MachineTest):
         self.assertNotIn("Deadlock", self.pair(flood, self.WAITS, says="orphan"))
 
     def test_like_pes_are_folded(self):
-        text = self.both_timings({"a.w": SOCKETS + self.WAITS, "k.paint": "let c = color(0)\ncode(rect(1 2 200 100) 'a [tx:c rx:c])"},
+        text = self.both_timings({"a.w": SOCKETS + self.WAITS, "k.paint": "let c = color()\ncode(rect(1 2 200 100) 'a [tx:c rx:c])"},
                                  status=3, says=("with 20000 PEs stuck", "(1-200, 2-101): a.w:3"))
-        self.assertLess(len(text.splitlines()), 6)
+        self.assertEqual(text.count("waits to receive"), 1)
 
     def test_a_fault_stops_one_pe_and_the_earliest_is_told_first(self):
         divide = "xp v[n=2];\ni in [0, %d) v[1] <- v[1] * 3 + i;\nv[0] <- 1 / v[0];"
