@@ -24,7 +24,10 @@ void declare_array(Generator *generator) {
     for (int i = 0; i < array.rank; i++)
         array.extents[i] = between(generator, 2, longest[array.rank - 1]);
     const char *clause = "";
-    if (percent(generator, 8))
+    // Rows too long for a descriptor's short stride, and loops too long to unroll.
+    if (number < 2 && array.rank < MOST_DIMENSIONS && percent(generator, 15))
+        array.extents[array.rank - 1] = between(generator, 128, 200);
+    else if (percent(generator, 8))
         clause = TEXT(" bank(%d)", 2 * below(generator, 4));
     else if (percent(generator, 6) && number < MOST_PINNED)
         clause =
