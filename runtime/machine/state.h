@@ -10,7 +10,12 @@
 #include "runtime/machine/pool.h"
 #include "runtime/machine/schedule/agenda.h"
 
+// Instrumenting the interpreter with all of these inlined takes a compiler many minutes.
+#ifdef INSTRUMENTED
+#define INLINE static __attribute__((noinline, unused))
+#else
 #define INLINE static inline __attribute__((always_inline))
+#endif
 
 typedef struct Channel Channel;
 typedef struct Engine Engine;
