@@ -110,6 +110,9 @@ char *data_path(const char *relative) {
     bool in_library = dladdr(data_path, &info) && strstr(info.dli_fname, "libscheelite.so");
     g_autofree char *binary = realpath(in_library ? info.dli_fname : "/proc/self/exe", NULL);
     g_autofree char *folder = g_path_get_dirname(binary ? binary : ".");
-    g_autofree char *path = g_build_filename(folder, "..", "share", "scheelite", relative, NULL);
+    // The library may be a level deeper, as in lib/x86_64-linux-gnu.
+    g_autofree char *beside = g_build_filename(folder, "..", "share", "scheelite", NULL);
+    const char *up = in_library && !g_file_test(beside, G_FILE_TEST_IS_DIR) ? "../.." : "..";
+    g_autofree char *path = g_build_filename(folder, up, "share", "scheelite", relative, NULL);
     return g_canonicalize_filename(path, NULL);
 }
