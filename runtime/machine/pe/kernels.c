@@ -114,8 +114,8 @@ static inline void narrow_halves(char *at, const void *values) {
 #define WIDE(id, D, A, B, C)                                                                       \
     WIDE_BLOCK(id, D, A, B, C)                                                                     \
     WIDE_FORM(id, D, A, B, C, 0, A, row_a)                                                         \
-    WIDE_FORM(id, D, A, B, C, 1, A, row_a) WIDE_FORM(id, D, A, B, C, 2, B, row_b)                  \
-        WIDE_FORM(id, D, A, B, C, 3, C, row_c)
+    WIDE_FORM(id, D, A, B, C, 1, A, row_a)                                                         \
+    WIDE_FORM(id, D, A, B, C, 2, B, row_b) WIDE_FORM(id, D, A, B, C, 3, C, row_c)
 
 // The forms that are of no use are left out, so the compiler drops them.
 #define FORM_IF(condition, id, position) (condition) ? wide_##id##_##position : NULL
