@@ -1,6 +1,6 @@
 #include "runtime/machine/tile.h"
 
-#include "runtime/machine/fabric/channel.h"
+#include "runtime/machine/fabric/router.h"
 #include "runtime/machine/pe/memory.h"
 
 enum { FIRST_WINDOW = 1024 };
@@ -66,6 +66,7 @@ Tile *shard_tile(Shard *shard, uint32_t x, uint32_t y) {
     Tile *tile = shard->tiles[order] = pool_alloc(&shard->pool, size, CACHE_LINE);
     *tile = (Tile){.order = order, .x = x, .y = y, .due = NEVER, .type = type};
     if (program) install_program(shard, tile, program);
+    if (program && program->configures) tile_router(shard, tile);
     return tile;
 }
 

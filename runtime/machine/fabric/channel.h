@@ -64,7 +64,7 @@ struct Channel {
     ChannelEnd reader, writer;
     ChannelKey key;
     bool folded;
-    bool remote_writer;
+    bool remote_writer, remote_reader;
     Slot slots[];
 };
 
@@ -98,6 +98,13 @@ static inline Slot *channel_next(Channel *channel, const Slot *slot) {
 
 static inline Slot *channel_front(Channel *channel) { return &channel->slots[channel->head]; }
 static inline Slot *channel_back(Channel *channel) { return &channel->slots[channel->tail]; }
+
+// An empty channel whose slots are all free by `now` starts again at its first, which is in cache.
+static inline void channel_rewind(Channel *channel, Time now) {
+    if (!channel->count && !channel->remote_reader &&
+        channel_stamp(channel, channel->tail, channel->capacity - 1) <= now)
+        channel->head = channel->tail = 0;
+}
 
 // These follow the writing or reading of slots, and their new stamps.
 static inline void channel_wrote(Shard *shard, Channel *channel, uint32_t count) {

@@ -42,8 +42,9 @@ Channel *channel_new(Shard *shard, const Path *path) {
                          .credit = path->credit,
                          .key = path->key,
                          .folded = path->folded,
-                         .remote_writer = !shard_owns(shard, path->from_y)};
-    if (shard_owns(shard, path->key.y))
+                         .remote_writer = !shard_owns(shard, path->from_y),
+                         .remote_reader = !shard_owns(shard, path->key.y)};
+    if (!channel->remote_reader)
         attach_reader(shard, channel);
     else
         border_attach(shard, channel, path);

@@ -52,6 +52,7 @@ INLINE int64_t issue_copy(Shard *shard, Tile *tile, int issuer, const Uop *uop, 
         return 0;
     }
     uint32_t count = plan->count;
+    if (way.sends) channel_rewind(channel, now);
     Time last = last_stamp(channel, way, count);
     if (G_UNLIKELY(MAX(now, last) + count > shard->cap)) return DECLINED;
     void *at = G_LIKELY(walk->kind == WALK_MEMORY) ? (void *)(tile->memory + walk->base)

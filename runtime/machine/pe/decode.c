@@ -13,20 +13,20 @@ typedef struct Decoder {
     uint32_t *firsts; // each instruction's first draft
 } Decoder;
 
-static gpointer fusion_key(const uint16_t *numbers, int length) {
-    uint64_t key = length;
-    for (int i = 0; i < length; i++) key = key << 10 | numbers[i];
-    return GSIZE_TO_POINTER(key);
+// Adds a micro-operation to the key of a run of them, which starts as 1.
+static size_t extend_key(size_t key, int number, int chain) {
+    return (key * UOP_COUNT + number) * OPERAND_COUNT + chain;
 }
-_Static_assert(UOP_COUNT <= 1 << 10, "fusion_key needs more bits");
 
 GHashTable *fusions_index(const Engine *engine) {
     GHashTable *index = g_hash_table_new(NULL, NULL);
     Handlers handlers = engine->handlers();
     for (int i = 0; i < handlers.fusion_count; i++) {
         const Fusion *fusion = &handlers.fusions[i];
-        g_hash_table_insert(index, fusion_key(fusion->uops, fusion->length),
-                            (gpointer)fusion->handler);
+        size_t key = 1;
+        for (int k = 0; k < fusion->length; k++)
+            key = extend_key(key, fusion->uops[k], fusion->chains[k]);
+        g_hash_table_insert(index, GSIZE_TO_POINTER(key), (gpointer)fusion->handler);
     }
     return index;
 }
@@ -64,10 +64,14 @@ static Uop *lay_out(const Decoder *decoder, bool stepped) {
     return uops;
 }
 
-static uint16_t fusing_number(const Draft *draft) {
-    bool conditional = draft->number == UOP_JUMP_IF || draft->number == UOP_JUMP_UNLESS;
-    bool just_set = conditional && draft[-1].number >= UOP_KINDS && draft[-1].uop.d == draft->uop.c;
-    return just_set ? draft->number - UOP_JUMP_IF + UOP_BRANCH_IF : draft->number;
+// The position of a source that is just what the micro-operation before it wrote, or 0.
+static int chained_source(const Draft *draft) {
+    const Uop *uop = &draft->uop;
+    int before = draft[-1].number;
+    if (before < UOP_KINDS && before != UOP_LOAD16) return 0;
+    uint8_t result = draft[-1].uop.d;
+    if (is_jump(draft)) return uop->c == result ? 3 : 0;
+    return uop->a == result ? 1 : uop->b == result ? 2 : 0;
 }
 
 // A fused handler steps over the micro-operations that it covers, and they keep their own handlers,
@@ -75,14 +79,19 @@ static uint16_t fusing_number(const Draft *draft) {
 static void fuse(const Decoder *decoder, Uop *uops, GHashTable *fusions) {
     g_autofree uint32_t *dispatches = g_new0(uint32_t, decoder->count + 1);
     for (uint32_t k = decoder->count; k--;) {
-        uint16_t numbers[LONGEST_FUSION] = {decoder->drafts[k].number};
+        const Draft *drafts = &decoder->drafts[k];
+        // The second may have a handler that ignores its chain.
+        size_t keys[2] = {extend_key(1, drafts->number, 0), extend_key(1, drafts->number, 0)};
         dispatches[k] = dispatches[k + 1] + 1;
-        for (int length = 2; length <= LONGEST_FUSION && k + length <= decoder->count; length++) {
-            numbers[length - 1] = fusing_number(&decoder->drafts[k + length - 1]);
-            const void *handler = g_hash_table_lookup(fusions, fusion_key(numbers, length));
-            if (!handler || dispatches[k + length] >= dispatches[k]) continue;
-            dispatches[k] = dispatches[k + length] + 1;
-            uops[k].handler = handler;
+        for (int last = 1; last < LONGEST_FUSION && k + last < decoder->count; last++) {
+            for (int chained = 0; chained < 2; chained++) {
+                int chain = chained || last > 1 ? chained_source(&drafts[last]) : 0;
+                keys[chained] = extend_key(keys[chained], drafts[last].number, chain);
+                const void *handler = g_hash_table_lookup(fusions, GSIZE_TO_POINTER(keys[chained]));
+                if (!handler || dispatches[k + last + 1] >= dispatches[k]) continue;
+                dispatches[k] = dispatches[k + last + 1] + 1;
+                uops[k].handler = handler;
+            }
         }
     }
 }

@@ -86,35 +86,21 @@ INLINE const Uop *jump_to(Core *core, const Uop *uop, uint32_t address) {
     return uop->stepped ? to->stepped : to->fast;
 }
 
-#define DISPATCH goto * uop->handler
-#define CHECK_CLOCK                                                                                \
-    if (G_UNLIKELY(core.slack <= 0)) goto look
-#define DO(name)                                                                                   \
-    if (G_UNLIKELY(!run_##name(&core, uop))) goto slow;                                            \
-    uop++;
-#define TAKE_JUMP                                                                                  \
-    {                                                                                              \
-        core.slack -= uop->cycles;                                                                 \
-        uop = uop->target;                                                                         \
-        CHECK_CLOCK;                                                                               \
-        DISPATCH;                                                                                  \
-    }
-#define JUMP_WHEN(condition)                                                                       \
-    if (condition) TAKE_JUMP uop++;                                                                \
-    DISPATCH;
-#define TRANSFER(move, ...)                                                                        \
-    if (!move(&core, uop, __VA_ARGS__)) goto slow;                                                 \
-    uop++;                                                                                         \
-    CHECK_CLOCK;                                                                                   \
-    DISPATCH;
+// clang-format off
+#define DISPATCH goto *uop->handler
+#define CHECK_CLOCK if (G_UNLIKELY(core.slack <= 0)) goto look
+#define TAKE_JUMP { core.slack -= uop->cycles; uop = uop->target; CHECK_CLOCK; DISPATCH; }
+#define TRANSFER(move, ...) if (!move(&core, uop, __VA_ARGS__)) goto slow; uop++; CHECK_CLOCK; DISPATCH;
 
-// The last of a fused run is a jump if it has a JUMPS_ macro.
-#define JUMPS_JUMP , TAKE_JUMP
-#define JUMPS_BRANCH_IF , JUMP_WHEN(core.result)
-#define JUMPS_BRANCH_UNLESS , JUMP_WHEN(!core.result)
+// DO carries out one micro-operation: by its JUMPS_ macro if it has one, else by its run_ function.
+#define JUMPS_JUMP(chain) , TAKE_JUMP
+#define JUMPS_JUMP_IF(chain) , if (predicate_holds(&core, uop, chain)) TAKE_JUMP
+#define JUMPS_JUMP_UNLESS(chain) , if (!predicate_holds(&core, uop, chain)) TAKE_JUMP
 #define SECOND(first, second, ...) second
 #define EITHER(...) SECOND(__VA_ARGS__, )
-#define LAST(name) EITHER(JUMPS_##name, DO(name) DISPATCH;)
+#define DO(name, chain) EITHER(JUMPS_##name(chain), if (G_UNLIKELY(!run_##name(&core, uop, chain))) goto slow;) uop++;
+#define ALONE(name) name: DO(name, 0) DISPATCH;
+// clang-format on
 
 // With no shard, it only gives its handlers.
 // NOLINTNEXTLINE(readability-function-size): labels cannot be shared between functions
@@ -127,8 +113,9 @@ static bool interpret(Shard *shard, Tile *tile, int slot, Handlers *handlers) {
 #include "lib/isa.def"
     };
     static const Fusion fusions[] = {
-#define PAIR(a, b) {2, {ID_##a, ID_##b}, &&a##_##b},
-#define TRIPLE(a, b, c) {3, {ID_##a, ID_##b, ID_##c}, &&a##_##b##_##c},
+#define CHAIN(a, b, chain) {2, {ID_##a, ID_##b}, {0, chain}, &&a##_##b##_##chain},
+#define BRANCH(a, b, chain, c)                                                                     \
+    {3, {ID_##a, ID_##b, ID_##c}, {0, chain, 3}, &&a##_##b##_##chain##_##c},
 #include "runtime/machine/pe/fusions.def"
     };
     if (!shard) {
@@ -153,22 +140,14 @@ look:
     if (!uop) return true;
     DISPATCH;
 
-#define COMPUTE(id, ...) id##_R: LAST(id##_R) id##_I: LAST(id##_I)
+#define COMPUTE(id, ...) ALONE(id##_R) ALONE(id##_I)
 #include "lib/isa.def"
-#define PAIR(a, b) a##_##b: DO(a) LAST(b)
-#define TRIPLE(a, b, c) a##_##b##_##c: DO(a) DO(b) LAST(c)
+#define CHAIN(a, b, chain) a##_##b##_##chain: DO(a, 0) DO(b, chain) DISPATCH;
+#define BRANCH(a, b, chain, c) a##_##b##_##chain##_##c: DO(a, 0) DO(b, chain) DO(c, 3) DISPATCH;
 #include "runtime/machine/pe/fusions.def"
 
+ALONE(LOAD16) ALONE(LOAD32) ALONE(STORE16) ALONE(STORE32) ALONE(JUMP) ALONE(JUMP_IF) ALONE(JUMP_UNLESS)
 NOP:           uop++; DISPATCH;
-LOAD16:        LAST(LOAD16)
-LOAD32:        LAST(LOAD32)
-STORE16:       LAST(STORE16)
-STORE32:       LAST(STORE32)
-JUMP:          TAKE_JUMP
-BRANCH_IF:
-JUMP_IF:       JUMP_WHEN(words_get(core.file + uop->c, 1))
-BRANCH_UNLESS:
-JUMP_UNLESS:   JUMP_WHEN(!words_get(core.file + uop->c, 1))
 SEND16:        TRANSFER(move_wavelet, 1, true)
 SEND32:        TRANSFER(move_wavelet, 2, true)
 RECEIVE16:     TRANSFER(move_wavelet, 1, false)

@@ -140,25 +140,9 @@ static void emit_guard(Expansion *expansion) {
     expansion->instruction.guard = 0;
 }
 
-// Whether it can run whatever its predicate, with only the result held back.
-static bool is_harmless(const Instruction *instruction) {
-    for (int position = 0; position < OPERAND_COUNT; position++)
-        if (instruction->operands[position].kind > OPERAND_IMMEDIATE) return false;
-    return !opcode_info[instruction->opcode].divides;
-}
-
 static void expand_scalar(Expansion *expansion) {
     const Instruction *instruction = &expansion->instruction;
     int to = file_offset(instruction->operands[0]), words = operand_words(expansion, 0);
-    if (instruction->guard && is_harmless(instruction)) {
-        uint8_t result = compute(expansion, hidden(0));
-        emit(expansion, UOP_COMPUTE(words == 2 ? OP_SELECT32 : OP_SELECT16, FORM_REGISTER),
-             (Uop){.d = to,
-                   .a = instruction->negated ? to : result,
-                   .b = instruction->negated ? result : to,
-                   .c = guard_register(instruction)});
-        return;
-    }
     emit_guard(expansion);
     uint8_t result = compute(expansion, to < 0 ? hidden(0) : to);
     if (to < 0)

@@ -25,12 +25,16 @@ INLINE Time core_time(const Core *core, int64_t cycles) {
 
 #define BITS(Class, offset) ((Bits##Class)words_get(core->file + (offset), sizeof(Bits##Class) / 2))
 
+// Each run_NAME takes the position of a source that is `core->result`, or 0.
+#define SOURCE(Class, position, offset)                                                            \
+    (chain == (position) ? (Bits##Class)core->result : BITS(Class, offset))
+
 #define COMPUTE_FORM(name, id, D, A, B, C, constant, divides)                                      \
     enum { ID_##name = UOP_COMPUTE(OP_##id, constant) };                                           \
-    INLINE bool run_##name(Core *core, const Uop *uop) {                                           \
-        Bits##A a = (constant) && CLASS_##B == CLASS_NONE ? uop->immediate : BITS(A, uop->a);      \
-        Bits##B b = (constant) && CLASS_##C == CLASS_NONE ? uop->immediate : BITS(B, uop->b);      \
-        Bits##C c = (constant) ? uop->immediate : BITS(C, uop->c);                                 \
+    INLINE bool run_##name(Core *core, const Uop *uop, int chain) {                                \
+        Bits##A a = (constant) && CLASS_##B == CLASS_NONE ? uop->immediate : SOURCE(A, 1, uop->a); \
+        Bits##B b = (constant) && CLASS_##C == CLASS_NONE ? uop->immediate : SOURCE(B, 2, uop->b); \
+        Bits##C c = (constant) ? uop->immediate : SOURCE(C, 3, uop->c);                            \
         if ((divides) && !b) return false;                                                         \
         core->result = apply_##id(a, b, c);                                                        \
         words_set(core->file + uop->d, sizeof(Bits##D) / 2, core->result);                         \
@@ -49,20 +53,30 @@ enum {
 #undef X
 };
 
-INLINE bool access_memory(Core *core, const Uop *uop, int words, bool stores) {
-    uint32_t address = (uint16_t)(BITS(U16, uop->a) + uop->immediate);
+INLINE bool access_memory(Core *core, const Uop *uop, int chain, int words, bool stores) {
+    uint32_t address = (uint16_t)(SOURCE(U16, 1, uop->a) + uop->immediate);
     if (G_UNLIKELY(address + words > core->memory_words)) return false;
-    if (stores)
+    if (stores) {
         words_set(core->memory + address, words, words_get(core->file + uop->b, words));
-    else
-        words_set(core->file + uop->d, words, words_get(core->memory + address, words));
+    } else {
+        core->result = words_get(core->memory + address, words);
+        words_set(core->file + uop->d, words, core->result);
+    }
     return true;
 }
 
-INLINE bool run_LOAD16(Core *core, const Uop *uop) { return access_memory(core, uop, 1, false); }
-INLINE bool run_LOAD32(Core *core, const Uop *uop) { return access_memory(core, uop, 2, false); }
-INLINE bool run_STORE16(Core *core, const Uop *uop) { return access_memory(core, uop, 1, true); }
-INLINE bool run_STORE32(Core *core, const Uop *uop) { return access_memory(core, uop, 2, true); }
+#define ACCESS(name, words, stores)                                                                \
+    INLINE bool run_##name(Core *core, const Uop *uop, int chain) {                                \
+        return access_memory(core, uop, chain, words, stores);                                     \
+    }
+ACCESS(LOAD16, 1, false)
+ACCESS(LOAD32, 2, false)
+ACCESS(STORE16, 1, true)
+ACCESS(STORE32, 2, true)
+
+INLINE bool predicate_holds(const Core *core, const Uop *uop, int chain) {
+    return SOURCE(PRED, 3, uop->c);
+}
 
 // One wavelet, to or from a register.
 INLINE bool move_wavelet(Core *core, const Uop *uop, int words, bool sends) {

@@ -54,8 +54,6 @@ static inline void words_set(void *at, int words, uint32_t value) {
     X(JUMP)                                                                                        \
     X(JUMP_IF) /* on predicate c */                                                                \
     X(JUMP_UNLESS)                                                                                 \
-    X(BRANCH_IF) /* the same, just after the comparison that sets c */                             \
-    X(BRANCH_UNLESS)                                                                               \
     X(JUMP_TO) /* the address in a */                                                              \
     X(SWEEP)   /* a vector instruction within memory, planned in advance */                        \
     X(VECTOR)  /* any vector instruction; the next eight are short cuts for it */                  \
@@ -84,9 +82,10 @@ typedef enum Form { FORM_REGISTER, FORM_IMMEDIATE, FORMS } Form;
 #define UOP_COMPUTE(opcode, form) (UOP_KINDS + (opcode)*FORMS + (form))
 enum { UOP_COUNT = UOP_COMPUTE(OPCODE_COUNT, 0), LONGEST_FUSION = 3 };
 
-// One handler for micro-operations that often come in a row.
+// One handler for micro-operations that often come in a row. For each, `chains` has the position of
+// a source that is the result of the one before, or 0.
 typedef struct Fusion {
-    uint16_t length, uops[LONGEST_FUSION];
+    uint16_t length, uops[LONGEST_FUSION], chains[LONGEST_FUSION];
     const void *handler;
 } Fusion;
 

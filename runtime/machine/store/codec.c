@@ -116,6 +116,28 @@ static void code_channels(Codec *codec, Shard *shard, Tile *tile) {
         code_channel(codec, shard, tile, channels[i]);
 }
 
+static bool has_passed_messages(const Lane *lane) {
+    Time latest = 0;
+    for (Port port = 0; lane->messages && port < PORT_COUNT; port++)
+        latest |= lane->messages->input_free[port];
+    return latest;
+}
+
+// Routers and lanes are made at moments that depend on the host, so only those used are stored.
+static uint32_t used_colors(const Tile *tile) {
+    uint32_t colors = 0;
+    for (int color = 0; tile->router && color < COLOR_COUNT; color++) {
+        const Lane *lane = tile->router->lanes[color];
+        if (lane && (lane->clock || has_passed_messages(lane)))
+            colors |= 1U << color | lane->paired << (color ^ 1);
+    }
+    return colors;
+}
+
+static bool router_is_used(const Tile *tile) {
+    return tile->router && ((tile->program && tile->program->configures) || used_colors(tile));
+}
+
 static void code_lane(Codec *codec, Shard *shard, Lane *lane) {
     Route *route = &lane->route;
     CODE(codec, route->positions, SWITCH_POSITIONS);
@@ -132,7 +154,7 @@ static void code_lane(Codec *codec, Shard *shard, Lane *lane) {
     CODE(codec, lane->severed, ALL_PORTS);
     CODE(codec, lane->clock, NEVER - 1);
     CODE(codec, lane->strays, UINT64_MAX);
-    if (!codec_number(codec, lane->messages != NULL, 1)) return;
+    if (!codec_number(codec, has_passed_messages(lane), 1)) return;
     Messages *messages = lane_messages(shard, lane);
     for (Port port = 0; port < PORT_COUNT; port++) {
         CODE(codec, messages->left[port], UINT8_MAX);
@@ -143,7 +165,7 @@ static void code_lane(Codec *codec, Shard *shard, Lane *lane) {
 }
 
 static void code_router(Codec *codec, Shard *shard, Tile *tile) {
-    if (!codec_number(codec, tile->router != NULL, 1)) return;
+    if (!codec_number(codec, router_is_used(tile), 1)) return;
     Router *router = tile_router(shard, tile);
     for (Port port = 0; port < PORT_COUNT; port++) CODE(codec, router->link_free[port], NEVER - 1);
     for (int queue = 0; queue < FABRIC_QUEUES; queue++) {
@@ -152,9 +174,7 @@ static void code_router(Codec *codec, Shard *shard, Tile *tile) {
         CODE(codec, router->output_words[queue], UINT16_MAX);
         CODE(codec, router->filter_counts[queue], UINT16_MAX);
     }
-    uint32_t colors = 0;
-    for (int color = 0; color < COLOR_COUNT; color++)
-        colors |= (router->lanes[color] != NULL) << color;
+    uint32_t colors = used_colors(tile);
     CODE(codec, colors, (1 << COLOR_COUNT) - 1);
     FOR_EACH_BIT(color, colors) code_lane(codec, shard, tile_lane(shard, tile, color));
     FOR_EACH_BIT(color, colors)
@@ -168,7 +188,7 @@ static bool threads_have_state(const Tile *tile) {
 }
 
 bool tile_has_state(const Shard *shard, const Tile *tile) {
-    if (tile->router || tile->registers || threads_have_state(tile)) return true;
+    if (router_is_used(tile) || tile->registers || threads_have_state(tile)) return true;
     Channel *channels[CHANNEL_PLACES];
     for (int i = tile_channels(shard, tile, channels); i--;)
         if (channel_has_state(shard->machine, channels[i])) return true;
