@@ -99,12 +99,17 @@ bool storages_may_overlap(const Storage *first, const Storage *second) {
            words_overlap(first->address, (int)first->words, second->address, (int)second->words);
 }
 
+// A program knows how far apart these lie, so it may run past the end of one into the other.
+static bool both_pinned(const Storage *first, const Storage *second) {
+    return first->kind == STORAGE_PINNED && second->kind == STORAGE_PINNED;
+}
+
 bool footprints_may_overlap(Footprint first, Footprint second) {
-    if (first.memory.storage != second.memory.storage)
-        return storages_may_overlap(first.memory.storage, second.memory.storage);
+    const Storage *one = first.memory.storage, *other = second.memory.storage;
+    if (one != other && !both_pinned(one, other)) return storages_may_overlap(one, other);
     if (!first.index || first.index != second.index) return true;
-    return words_overlap(0, first.words, (int16_t)(second.memory.offset - first.memory.offset),
-                         second.words);
+    int distance = other->address - one->address + second.memory.offset - first.memory.offset;
+    return words_overlap(0, first.words, (int16_t)distance, second.words);
 }
 
 typedef struct Query {
@@ -114,7 +119,8 @@ typedef struct Query {
 
 static void note_overlap(Storage *storage, bool writes, void *context) {
     Query *query = context;
-    query->found |= writes == query->writes && storages_may_overlap(storage, query->storage);
+    query->found |= writes == query->writes && (both_pinned(storage, query->storage) ||
+                                                storages_may_overlap(storage, query->storage));
 }
 
 static bool may_touch(const Value *value, Footprint footprint, bool writes) {
