@@ -21,6 +21,7 @@ typedef struct Watch {
     int *threads;         // by routine id: the branch that it belongs to, from 1; or 0
     int thread_count;     // including 0
     GHashTable *polled;   // storages
+    GHashTable *narrow;   // storages that are reached a word at a time
     GPtrArray *points;    // the instructions to watch, each followed by its routine
     const Source *source; // of all the accesses, or NULL if they have several
     int entries;
@@ -176,12 +177,12 @@ static const char *race_message(const Watch *watch, const Value *access) {
                         watch->source ? watch->source->path : "line ", watch->source ? ":" : "");
 }
 
-static void watch_access(Watch *watch, Builder *builder, int thread, const Value *access) {
+static void watch_word(Watch *watch, Builder *builder, int thread, const Value *access, int nth) {
     bool writes = access->op == IR_STORE;
     Routine **checker = &watch->checkers[2 * thread + writes];
     if (!*checker) *checker = new_checker(watch, thread, writes, access->site);
-    Value *word =
-        ir_binary(builder, OP_ADD16, ir_arg(access, 0), ir_word(builder, access->memory.offset));
+    Value *word = ir_binary(builder, OP_ADD16, ir_arg(access, 0),
+                            ir_word(builder, access->memory.offset + nth));
     Value *start = ir_address(watch->module, (Memory){access->memory.storage, 0});
     ir_store(builder, record(watch, thread, ADDRESS), NULL,
              ir_binary(builder, OP_ADD16, start, word));
@@ -224,7 +225,10 @@ static void watch_point(Watch *watch, Routine *routine, Value *point) {
     if (point->op == IR_JOIN) {
         watch_parallel(watch, routine, point);
     } else if (is_checked(watch, point)) {
-        watch_access(watch, &builder, thread, point);
+        // The first word stands for all, unless an overlay or a union reaches the others alone.
+        int words =
+            set_overlaps(watch->narrow, point->memory.storage) ? ir_footprint(point).words : 1;
+        for (int nth = 0; nth < words; nth++) watch_word(watch, &builder, thread, point, nth);
     } else if (point->memory.storage && !set_overlaps(watch->polled, point->memory.storage)) {
         return;
     } else if (point->op == IR_PUT || point->op == IR_STORE) {
@@ -248,6 +252,7 @@ static bool make_tables(Watch *watch) {
     for (guint i = 0; i < watch->points->len; i += 2) {
         const Value *point = watch->points->pdata[i];
         if (!is_checked(watch, point)) continue;
+        if (ir_footprint(point).words == 1) g_hash_table_add(watch->narrow, point->memory.storage);
         const Source *source = point->site->span.source;
         watch->source = !watch->entries || watch->source == source ? source : NULL;
         uint32_t words = point->memory.storage->words;
@@ -268,7 +273,8 @@ void check_races(Module *module) {
     if (!module->options->check) return;
     g_autofree int *threads = g_new(int, module->routines->len);
     g_autoptr(GHashTable) polled = g_hash_table_new(NULL, NULL);
-    Watch watch = {module, threads, 1, polled, .points = ir_list_new(module)};
+    g_autoptr(GHashTable) narrow = g_hash_table_new(NULL, NULL);
+    Watch watch = {module, threads, 1, polled, narrow, .points = ir_list_new(module)};
     const Summary *summaries = summarise_routines(module);
     EACH (Routine, routine, module->routines) threads[routine->id] = UNSET;
     EACH (Routine, routine, module->routines)
