@@ -238,6 +238,32 @@ static void add_registers(Mapper *mapper) {
     }
 }
 
+static bool repeats_agree(const Repeat *a, const Repeat *b) {
+    for (; a && b; a = a->outer, b = b->outer)
+        if (a->count != b->count || a->dx != b->dx || a->dy != b->dy ||
+            !g_str_equal(a->name, b->name))
+            return false;
+    return a == b;
+}
+
+static guint site_hash(const void *site) {
+    const Placement *first = ((const Site *)site)->placements;
+    return g_str_hash(first->prefix) + first->lattice.x + first->lattice.y * MAX_MESH_SIDE;
+}
+
+// A region can occur twice in a union, as when each occurrence is painted with another color.
+static gboolean sites_coincide(const void *first, const void *second) {
+    const Site *one = first, *other = second;
+    bool same = one->count == other->count;
+    for (uint32_t i = 0; same && i < one->count; i++) {
+        const Placement *a = &one->placements[i], *b = &other->placements[i];
+        same = a->overlay == b->overlay && g_str_equal(a->prefix, b->prefix) &&
+               a->lattice.x == b->lattice.x && a->lattice.y == b->lattice.y &&
+               repeats_agree(a->lattice.repeats, b->lattice.repeats);
+    }
+    return same;
+}
+
 static int by_site(const void *first, const void *second) {
     const Placement *a = first, *b = second;
     return a->overlay != b->overlay ? a->overlay - b->overlay : (int)(a->site - b->site);
@@ -257,9 +283,12 @@ bool build_map(Painting *painting) {
     guint count = painting->plan.placements->len;
     if (count && placements[count - 1].overlay)
         mapper.listed = painting_table(painting, g_str_hash, g_str_equal);
+    GHashTable *sites = painting_table(painting, site_hash, sites_coincide);
     for (guint first = 0, end = 0; first < count; first = end) {
         while (end < count && by_site(&placements[first], &placements[end]) == 0) end++;
-        if (!add_site(&mapper, (Site){&placements[first], end - first})) return false;
+        Site *site = ARENA_NEW(painting->arena, Site, 1);
+        *site = (Site){&placements[first], end - first};
+        if (g_hash_table_add(sites, site) && !add_site(&mapper, *site)) return false;
     }
     if (painting->options->map_registers) add_registers(&mapper);
     image->map = (Map){entries->len, (MapEntry *)entries->data};

@@ -92,6 +92,12 @@ class Painting(CommandTest):
             self.run_paint(f"map={name}", status=1, says="cannot be an output")
             self.assertEqual(Path(name).read_text(), text)
 
+    def test_a_region_that_occurs_twice_is_listed_once(self):
+        self.write({"one.w": "xp v[n=1] = {7};", "twice.paint": """
+            let row = name(code(rect(0 0 2 1) 'one) 'row)
+            union(paint(row color() [C>R]) paint(row color() [C>L]))"""})
+        self.command("tungsten", "run", "twice.paint", "--print", "row.v", says="row.v = 7 7\n")
+
     def test_terms(self):
         quiet = self.run_paint("arch=sdr", "compiler=w", "toolname", "w", "carbide", "toolflag",
                                "w", "recharge verbose liveness ra_max_attempts=20")
