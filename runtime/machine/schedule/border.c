@@ -18,8 +18,10 @@ void border_attach(Shard *shard, Channel *channel, const Path *path) {
     Border *border = POOL_NEW(&shard->pool, Border);
     *border = (Border){.channel = channel, .path = *path};
     *remote_end(channel) = (ChannelEnd){.waits = BORDER_ACTOR, .border = border};
-    if (!channel->remote_writer)
-        g_hash_table_insert(shard->borders, channel_key_bits(path->key), channel);
+    if (channel->remote_writer) return;
+    g_hash_table_insert(shard->borders, channel_key_bits(path->key), channel);
+    // Even an empty channel makes the router that reads it, which a core shows.
+    channel_notify(shard, &channel->reader);
 }
 
 static Letter letter_for(const Border *border) {
@@ -46,7 +48,8 @@ Time borders_post(Shard *shard, GByteArray **boxes) {
         Letter *written = memcpy(box->data + box->len - size, &letter, sizeof letter);
         for (uint32_t k = 0; k < letter.slots; k++)
             ((Slot *)(written + 1))[k] = channel->slots[channel_index(channel, letter.first, k)];
-        earliest = MIN(earliest, channel->slots[letter.first].stamp & ~STAMP_KIND);
+        if (letter.slots)
+            earliest = MIN(earliest, channel->slots[letter.first].stamp & ~STAMP_KIND);
         border->known = channel->count;
         border->restored = false;
         remote_end(channel)->waits = BORDER_ACTOR;
