@@ -3,7 +3,7 @@
 #include "runtime/machine/fabric/router.h"
 #include "runtime/machine/pe/memory.h"
 
-enum { FIRST_WINDOW = 1024 };
+enum { FIRST_WINDOW = 1024, TASK_STACK_WORDS = 256 };
 
 static uint32_t patches_in(uint32_t tiles) { return (tiles + PATCH_SIDE - 1) / PATCH_SIDE; }
 
@@ -82,6 +82,10 @@ void tile_reset(Shard *shard, Tile *tile) {
     FOR_EACH_BIT(slot, program->task_slots) {
         const Task *task = &object->tasks[program->thread_of[slot]];
         tile_task(tile, slot)->blocked = task->blocked;
+        // Code in the vendor's style pushes without setting SP. The first task's stack is lowest.
+        int later_tasks = __builtin_popcount(program->task_slots >> slot) - 1;
+        uint16_t top = MEMORY_WORDS - later_tasks * TASK_STACK_WORDS;
+        memcpy(tile_task(tile, slot)->file + FILE_SP, &top, sizeof top);
         if (task->active) task_activate(shard, tile, slot, 0, false);
     }
 }

@@ -3,6 +3,7 @@
 import os
 import sys
 import unittest
+from pathlib import Path
 
 sys.path.insert(0, os.path.join(os.environ["SOURCE_ROOT"], "tests", "commands"))
 from support import CommandTest  # noqa: E402
@@ -74,6 +75,21 @@ class Endings(MachineTest):
         self.pair("xp v[n=8] = {1, 2, 3, 4, 5, 6, 7, 8};\ni in [0, 8) tx[] <- v[i];", "xp v[n=8];\ni in [0, 8) v[i] <- rx[];",
                   "--cycles", "12", "--print", "b.v", status=4, says="b.v = 1 2 3 0 0 0 0 0")
 
+    def test_a_run_that_is_stopped_at_any_cycle_goes_on_to_the_same_core(self):
+        """Each push onto the full FIFO waits a cycle for the place that its own pop has freed."""
+        self.write({"k.w": """sp store[n=4];  sp fifo q = {.mem=store};
+            i in [0, 4) q[] <- i;  i in [0, 3) q[] <- q[] * 2.0;"""})
+        self.command("tungsten", "run", "k.w", "--core", "whole")
+        for cap in range(1, 11):
+            self.command("tungsten", "run", "k.w", "--cycles", str(cap), "--core", "part", status=4)
+            self.command("tungsten", "run", "part", "--core", "part")
+            self.assertEqual(Path("part").read_bytes(), Path("whole").read_bytes(), cap)
+
+    def test_a_socket_that_shares_a_color_is_told_who_gets_the_wavelets(self):
+        self.both_timings({"a.w": "xp socket tx, p, q;\ntx[] <- 1;\ntx[] <- 2;\nxp v[n=1];\nv[0] <- p[] + q[];",
+                           "k.paint": "let c = color(2)\npaint(code(tile() 'a [tx:c p:c q:c]) c [C>C])"},
+                          status=3, says="on q (color 2)\n    an earlier socket also reads color 2")
+
     def test_a_cap_is_no_failure_when_only_endless_threads_are_left(self):
         self.both_timings({"k.w": "xp v[n=1];\nforever { v[0] <+- 1; }"}, "--cycles", "1000")
 
@@ -104,6 +120,11 @@ class Rules(MachineTest):
             ld16 R0 = [0x7b30];  st16 [v] = R0;  st16 [0x7b30] = 0xfffd;  st16 [0x7b34] = 4;
             ld16 R0 = [0x7b30];  nop;  nop;  nop;  ld16 R1 = [0x7b31];  ld16 R2 = [0x7b30];  ld16 R3 = [0x7b31];
             st16 [(v+1)] = R1;  st16 [(v+2)] = R3;  st16 [(v+3)] = R2;""", "0 0 1 4")
+
+    def test_each_task_starts_with_a_stack_of_its_own(self):
+        self.yeti("""u16 v[3];
+            task main id(8) { st16 [v] = SP;  st16 [--SP] = 7;  actvt other;  join other;  ld16 R0 = [SP++];  st16 [v + 2] = R0; }
+            task other id(20) { st16 [v + 1] = SP;  st16 [--SP] = 9; }""", "24320 24576 7")
 
     def test_a_wave_descriptor_adds_its_index(self):
         self.yeti("""xp v[6];  vector two register(T20) = {.base=v, .length=2, .stride=1, .wave=1};

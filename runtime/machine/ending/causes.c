@@ -103,6 +103,9 @@ Cause find_cause(const Machine *machine, const Tile *tile, const ThreadView *vie
     Place place = {tile->x, tile->y};
     int color = queue_color(tile, sending, view->queue);
     if (color >= COLOR_COUNT) return cause_at(CAUSE_NO_COLOR, place, color, PORT_C);
+    for (int queue = 0; !sending && queue < view->queue; queue++)
+        if (tile->program->object->inputs[queue].name && queue_color(tile, false, queue) == color)
+            return cause_at(CAUSE_SHADOWED, place, color, PORT_C);
     if (tile->type->message_colors >> color & 1)
         return cause_at(CAUSE_NO_MESSAGE, place, color, PORT_C);
     return (sending ? trace_downstream : trace_upstream)(machine, place, color);
@@ -141,6 +144,10 @@ void cause_append(GString *out, const Cause *cause, bool sending) {
         break;
     case CAUSE_NO_COLOR:
         g_string_append(out, "the queue's register has been set to no color");
+        break;
+    case CAUSE_SHADOWED:
+        g_string_append_printf(out, "an earlier socket also reads color %d, and gets its wavelets",
+                               cause->color);
         break;
     case CAUSE_PEER: g_string_append_printf(out, "its %s is %s", peer, pe); break;
     }

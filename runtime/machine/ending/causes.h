@@ -13,6 +13,7 @@ typedef enum CauseKind {
     CAUSE_FINISHED,   // the PE there has finished
     CAUSE_NO_MESSAGE, // on a color that carries messages
     CAUSE_NO_COLOR,   // the queue's register names none
+    CAUSE_SHADOWED,   // an earlier queue of this PE has the same color
     // A link in one
     CAUSE_PEER, // the PE there has not finished, or is on another rank
 } CauseKind;

@@ -36,10 +36,10 @@ void code_run_state(Codec *codec, Machine *machine) {
     CODE(codec, machine->outcome.last_wavelet, machine->now);
 }
 
-// A freed slot's stamp matters only if it lies ahead.
+// A freed slot's stamp matters only if a writer may still be waiting for that cycle.
 static Time stamp_to_keep(const Machine *machine, const Channel *channel, uint32_t nth) {
     Time stamp = channel->slots[channel_index(channel, channel->head, nth)].stamp;
-    return nth < channel->count || stamp > machine->now ? stamp : 0;
+    return nth < channel->count || stamp >= machine->now ? stamp : 0;
 }
 
 static bool channel_has_state(const Machine *machine, const Channel *channel) {
