@@ -1,11 +1,11 @@
-# Configures in $(BUILD) on first use, then forwards every goal there.
+# Configures in $(BUILD) on first use, then forwards every goal there, one at a time.
 BUILD ?= build
 GOALS := $(or $(MAKECMDGOALS),all)
 
 .PHONY: $(GOALS) forward
 $(GOALS): forward ; @:
 forward: $(BUILD)/GNUmakefile
-	@$(MAKE) --no-print-directory -C $(BUILD) $(GOALS)
+	@for goal in $(GOALS); do $(MAKE) --no-print-directory -C $(BUILD) $$goal || exit; done
 
 $(BUILD)/GNUmakefile: | configure
 	mkdir -p $(BUILD)

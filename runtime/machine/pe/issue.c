@@ -54,7 +54,8 @@ static const char *plan_now(const Act *act, const Instruction *instruction, Plan
 static Result run_in_memory(Act *act, const Plan *plan) {
     char *file = tile_task(act->tile, act->slot)->file;
     Sweep sweep;
-    if (!plan->direct && sweep_make(&sweep, plan, act->tile->program)) {
+    if ((!plan->direct || plan->count >= LONG_ROW) &&
+        sweep_make(&sweep, plan, act->tile->program)) {
         sweep_run(&sweep, act->tile->memory, file);
     } else {
         uint32_t scalars[OPERAND_COUNT];

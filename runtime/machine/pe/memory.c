@@ -84,8 +84,9 @@ void mapped_preset(Shard *shard, Tile *tile, uint16_t address, uint32_t count,
 
 void memory_grow(Shard *shard, Tile *tile) {
     if (tile->memory_words == MEMORY_WORDS) return;
-    uint16_t *whole = pool_alloc(&shard->pool, MEMORY_WORDS * sizeof(Word), WIDE_BYTES);
-    tile->memory = memcpy(whole, tile->memory, tile->memory_words * sizeof(Word));
+    char *whole = pool_alloc(&shard->pool, MEMORY_WORDS * sizeof(Word) + WIDE_BYTES, WIDE_BYTES);
+    tile->memory =
+        memcpy(whole + tile->program->skew, tile->memory, tile->memory_words * sizeof(Word));
     tile->memory_words = MEMORY_WORDS;
 }
 

@@ -4,8 +4,6 @@
 #include "runtime/machine/fabric/channel.h"
 #include "runtime/machine/pe/program.h"
 
-enum { LONG_ROW = 256 };
-
 Dsr dsr_from(const Object *object, uint32_t index) {
     const Descriptor *descriptor = &object->descriptors[index];
     Dsr dsr = {.descriptor = index + 1, .base = descriptor->base, .length = descriptor->length};
@@ -219,10 +217,20 @@ static uint32_t common_row(const Plan *plan) {
     return plan->count % row ? 0 : row;
 }
 
+static void split_off_lead(Sweep *sweep, uint32_t skew) {
+    SweepPart *body = &sweep->body;
+    uint32_t count = -(skew + body->offsets[0]) % WIDE_BYTES / body->shape.steps[0];
+    sweep->lead = *body;
+    sweep->lead.shape.count = count;
+    body->shape.count -= count;
+    for (int position = 0; position < OPERAND_COUNT; position++)
+        body->offsets[position] += (int32_t)count * body->shape.steps[position];
+}
+
 bool sweep_make(Sweep *sweep, const Plan *plan, const Program *program) {
     uint32_t row = plan_transfers(plan) || opcode_info[plan->opcode].divides ? 0 : common_row(plan);
     if (!row) return false;
-    *sweep = (Sweep){.shape = {.count = row, .rows = plan->count / row},
+    *sweep = (Sweep){.body.shape = {.count = row, .rows = plan->count / row},
                      .cycles = vector_cycles(plan->rate, plan->count)};
     int64_t addresses[OPERAND_COUNT] = {0}, low, high;
     for (int position = 0; position < OPERAND_COUNT; position++) {
@@ -233,27 +241,25 @@ bool sweep_make(Sweep *sweep, const Plan *plan, const Program *program) {
             if (low < 0 || high > program->memory_words) return false;
             addresses[position] = walk->base;
             sweep->origins[position] = ORIGIN_MEMORY;
-            sweep->offsets[position] = 2 * walk->base;
-            sweep->shape.steps[position] = 2 * walk->strides[0];
-            sweep->shape.row_steps[position] =
+            sweep->body.offsets[position] = 2 * walk->base;
+            sweep->body.shape.steps[position] = 2 * walk->strides[0];
+            sweep->body.shape.row_steps[position] =
                 2 * (walk->rank == 2 ? walk->strides[1] : walk->strides[0] * (int32_t)row);
             break;
         case WALK_REGISTER:
             sweep->origins[position] = ORIGIN_REGISTERS;
-            sweep->offsets[position] = walk->base;
+            sweep->body.offsets[position] = walk->base;
             break;
         default:
             sweep->origins[position] = ORIGIN_CONSTANTS;
-            sweep->offsets[position] = position * (int)sizeof(uint32_t);
+            sweep->body.offsets[position] = position * (int)sizeof(uint32_t);
             sweep->constants[position] = walk->base;
         }
     }
-    sweep->shape.accumulates = plan->accumulates;
-    sweep->kernel = kernel_choose(program, plan, &sweep->shape, addresses);
-    if (sweep->shape.rows == 1 && row >= LONG_ROW &&
-        sweep->shape.steps[0] == 2 * plan->walks[0].words) {
-        sweep->lead = (-sweep->offsets[0] & (WIDE_BYTES - 1)) / sweep->shape.steps[0];
-        sweep->shape.count -= sweep->lead;
-    }
+    sweep->body.shape.accumulates = plan->accumulates;
+    sweep->kernel = kernel_choose(program, plan, &sweep->body.shape, addresses);
+    if (row >= LONG_ROW && row == plan->count &&
+        sweep->body.shape.steps[0] == 2 * plan->walks[0].words)
+        split_off_lead(sweep, program->skew);
     return true;
 }

@@ -89,15 +89,21 @@ void walk_bounds(const Walk *walk, uint64_t count, int64_t *low, int64_t *high);
 
 // A plan that is one call of a kernel, with no checks left to make.
 typedef enum Origin { ORIGIN_MEMORY, ORIGIN_REGISTERS, ORIGIN_CONSTANTS, ORIGINS } Origin;
+typedef struct SweepPart {
+    Shape shape;
+    int32_t offsets[OPERAND_COUNT]; // in bytes, from the origins
+} SweepPart;
+
 typedef struct Sweep {
     Kernel *kernel;
-    Shape shape;
     uint8_t origins[OPERAND_COUNT];
-    int32_t offsets[OPERAND_COUNT]; // in bytes
-    uint32_t constants[OPERAND_COUNT];
-    uint32_t lead;   // elements before the shape's, which bring a long destination into alignment
     uint32_t cycles; // beyond the issue
+    uint32_t constants[OPERAND_COUNT];
+    SweepPart body;
+    SweepPart lead; // the first few elements of a long row, which bring its destination into line
 } Sweep;
+
+enum { LONG_ROW = 256 };
 
 bool sweep_make(Sweep *sweep, const Plan *plan, const Program *program);
 

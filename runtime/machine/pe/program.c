@@ -91,6 +91,20 @@ static void survey_data(Program *program) {
     object_initial_words(object, MAPPED_FIRST, MAPPED_END - MAPPED_FIRST, program->initial_mapped);
 }
 
+// Shifts the PE's memory in the host's, so that most long vectors are stored in whole host vectors.
+static void choose_skew(Program *program) {
+    const Object *object = program->object;
+    uint32_t votes[WIDE_BYTES] = {0};
+    for (uint32_t i = 0; i < object->code_count; i++) {
+        Operand written = object->code[i].operands[0];
+        if (written.kind != OPERAND_VECTOR) continue;
+        const Dsr *dsr = &program->preloaded[written.number];
+        uint32_t skew = -2U * dsr->base % WIDE_BYTES;
+        if (dsr->length >= LONG_ROW && dsr->strides[0] == 1) votes[skew] += dsr->length;
+        if (votes[skew] > votes[program->skew]) program->skew = skew;
+    }
+}
+
 static uint32_t pair_of(int color) { return 3U << (color & ~1); }
 
 // Returns whether a thread can see how far another has got.
@@ -132,7 +146,7 @@ static void lay_out_tile(Program *program) {
     program->turns_at = at += program->plans_transfers ? slots * sizeof(Plan) : 0;
     at += program->ordered ? sizeof(Turns) : 0;
     size_t alignment = program->memory_words >= ALIGNED_MEMORY_WORDS ? CACHE_LINE : sizeof(Time);
-    program->memory_at = (at + alignment - 1) & -alignment;
+    program->memory_at = ((at + alignment - 1) & -alignment) + program->skew;
 }
 
 Program *program_new(const Machine *machine, int kernel) {
@@ -147,6 +161,7 @@ Program *program_new(const Machine *machine, int kernel) {
     assign_queue_ends(program);
     assign_dsrs(program);
     survey_data(program);
+    choose_skew(program);
     bool order_shows = survey_code(program), exact = machine->options.timing == TIMING_EXACT;
     program->concurrent = program->slot_count > 1 || program->object->tasks[TEARDOWN_TASK].name;
     program->shares_datapath = program->concurrent && exact;

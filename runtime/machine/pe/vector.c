@@ -2,21 +2,6 @@
 
 #include "runtime/machine/pe/memory.h"
 
-void sweep_run(const Sweep *sweep, uint16_t *memory, char *file) {
-    char *const origins[ORIGINS] = {(char *)memory, file, (char *)sweep->constants};
-    char *at[OPERAND_COUNT];
-    for (int position = 0; position < OPERAND_COUNT; position++)
-        at[position] = origins[sweep->origins[position]] + sweep->offsets[position];
-    if (G_UNLIKELY(sweep->lead)) {
-        Shape lead = sweep->shape;
-        lead.count = sweep->lead;
-        sweep->kernel(&lead, at[0], at[1], at[2], at[3]);
-        for (int position = 0; position < OPERAND_COUNT; position++)
-            at[position] += (ptrdiff_t)lead.count * lead.steps[position];
-    }
-    sweep->kernel(&sweep->shape, at[0], at[1], at[2], at[3]);
-}
-
 // A run of elements in which every operand has one stride.
 typedef struct Run {
     Shape shape;
