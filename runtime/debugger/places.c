@@ -38,15 +38,21 @@ static bool mark_statements(const Search *search, const Object *object, bool *ma
 }
 
 // Marks the first statement of each copy that inlining has made, where `level` finds the Location
-// that tells the copies apart.
+// that tells the copies apart. Calls on one line share that, but the caller's code parts them.
 static bool mark_entries(const Search *search, const Object *object, bool *marks,
                          bool (*level)(const Search *search, const Location *location)) {
     g_autoptr(GHashTable) copies = g_hash_table_new(NULL, NULL);
-    for (uint32_t i = 0; i < object->code_count; i++)
-        for (const Location *at = object->locations[i]; at; at = at->caller)
-            if (level(search, at) && starts_statement(object, i) &&
-                g_hash_table_add(copies, (void *)at->caller))
-                marks[i] = true;
+    bool left = false;
+    for (uint32_t i = 0; i < object->code_count; i++) {
+        const Location *at = object->locations[i];
+        while (at && !level(search, at)) at = at->caller;
+        left |= !at;
+        if (!at || !starts_statement(object, i)) continue;
+        const Location *entry = g_hash_table_lookup(copies, at->caller);
+        if (!entry) g_hash_table_insert(copies, (void *)at->caller, (void *)at);
+        marks[i] = !entry || (left && at == entry);
+        left = false;
+    }
     return g_hash_table_size(copies) > 0;
 }
 

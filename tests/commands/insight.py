@@ -182,6 +182,12 @@ class Debugging(CommandTest):
                    "error: 'doubled' is not in scope", "out[i - 1] = 2\n",
                    "finished", "out = 2 4 6")
 
+    def test_parameters_and_two_calls_on_one_line(self):
+        self.write({"k.w": "xp param N;\nsp param F = 0.5;\nfunction f(xp v) -> xp {\n    return v * N;\n}\n"
+                           "xp o[n=1];\no[0] = f(1) + f(2) + F;\n"})
+        self.debug(["k.w", "--set", "N=-3"], "b 7; b f; r; c; p v; p N; c; p v; c; p F",
+                   "7\to[0]", "v = 1\n", "N = -3\n", "v = 2\n", "finished", "F = 0.5\n")
+
     def test_records_and_bad_expressions(self):
         self.write({"k.w": CALLS})
         self.debug(["k.w"], "r; p p; p p[1].y[1]; p/x p[1].x; p p[2]; p p.x; p ou; p out +; c",

@@ -58,6 +58,24 @@ class Endings(MachineTest):
         self.pair(flood, flood, status=3, says=("a.w:3: waits to send", "b.w:3: waits to send"))
         self.assertNotIn("Deadlock", self.pair(flood, self.WAITS, says="orphan"))
 
+    def test_a_circle_is_found_through_subroutines_and_tasks_that_serve_several_branches(self):
+        padding = "if (w[0] == 77) w[0] = w[0] * w[0] + 3;" * 40
+        flood = """xp v[n=100], w[n=1];
+            function give() { i in [0, 100) tx[] <- v[i];  %s }
+            forever { parallel { { give();  give(); }  { v[0] = 1; } }
+                      parallel { i in [0, 200) { if (rx[]) w[0] = 1; }  { v[1] = 1; } } }""" % padding
+        for level in ("opt=0", "opt=1"):
+            self.pair(flood, "k in [0, ∞) tx[] <- rx[];", "--toolflag", level, status=3, says="a.w:3[give]")
+
+    def test_an_endless_writer_of_a_full_fifo_is_no_circle(self):
+        self.both_timings({"k.w": """xp store[4], table[2] = {1, 2}, v[n=3];  xp fifo q = {.mem=store};
+            iterator again = i in [0, ∞) j in [0, 2) table[j];
+            k in [0, ∞) q[] <- again[];  i in [0, 3) v[i] <- q[];"""}, "--print", "v", says="v = 1 2 1")
+
+    def test_a_branch_that_spins_for_ever_lets_the_others_run(self):
+        self.both_timings({"k.w": "xp spun[1], v[n=1];\nparallel { forever { spun[0] <+- 1; }  v[0] <- 4; }"},
+                          "--cycles", "1000", "--print", "v", says="v = 4")
+
     def test_like_pes_are_folded(self):
         text = self.both_timings({"a.w": SOCKETS + self.WAITS, "k.paint": "let c = color()\ncode(rect(1 2 200 100) 'a [tx:c rx:c])"},
                                  status=3, says=("with 20000 PEs stuck", "(1-200, 2-101): a.w:3"))

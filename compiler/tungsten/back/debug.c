@@ -91,10 +91,19 @@ static void write_scopes(Writer *writer, const AsmRoutine *routine) {
     EACH (Scope, scope, order) write_local(writer, *scope, entry->name);
 }
 
+static void write_parameter(Writer *writer, const Parameter *parameter) {
+    GString *out = g_string_append(writer->listing->out, "variable ");
+    write_typed(writer, type_scalar(parameter->type), parameter->name);
+    g_string_append_printf(out, " at(0x%x);\n", parameter->bits);
+}
+
 void write_variables(Listing *listing) {
     g_autoptr(GHashTable) records = g_hash_table_new(NULL, NULL);
     Writer writer = {listing, records};
     g_string_append_c(listing->out, '\n');
+    const Program *program = listing->assembly->module->program;
+    for (int i = 0; i < program->parameter_count; i++)
+        write_parameter(&writer, program->parameters[i]);
     for (const Local *local = listing->assembly->module->globals; local; local = local->earlier)
         write_local(&writer, (Scope){.local = local}, NULL);
     EACH (AsmRoutine, routine, listing->assembly->routines) write_scopes(&writer, routine);

@@ -164,7 +164,7 @@ static void select_value(Selection *selection, const Value *value) {
     case IR_SPAWN: select_spawn(selection, value->routine); break;
     case IR_JOIN: select_add(selection, OP_JOIN, NO_OPERAND, asm_number(value->bits)); break;
     case IR_YIELD: select_add(selection, OP_YIELD, NO_OPERAND, NO_OPERAND); break;
-    case IR_ENDLESS: select_add(selection, OP_ENDLESS, NO_OPERAND, asm_number(1)); break;
+    case IR_ENDLESS: select_add(selection, OP_ENDLESS, NO_OPERAND, asm_number(value->bits)); break;
     case IR_TRAP: select_trap(selection, value); break;
     case IR_JUMP:
     case IR_BRANCH:

@@ -103,7 +103,7 @@ typedef enum IrOpcode {
     IR_SPAWN,                   // routine: starts a thread
     IR_JOIN,                    // bits, a set of threads: those spawned just before it
     IR_YIELD,                   // lets other threads run, in a loop that may be polling
-    IR_ENDLESS,                 // the thread may wait for ever from here on
+    IR_ENDLESS,                 // bits: whether the thread may wait for ever from here on
     IR_TRAP,                    // message; (two 32-bit values, predicate): faults if that `holds`
     IR_JUMP,                    // to successor 0. These last three end their block
     IR_BRANCH,                  // (predicate): to successor 0 if it `holds`, else to successor 1

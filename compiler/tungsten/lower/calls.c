@@ -38,9 +38,15 @@ static void bind_value(Lowering *lowering, const Variable *parameter, Actual act
     declare(lowering, parameter);
     Instance *instance = &lowering->instances[parameter->id];
     instance->written = NULL;
+    // The debugger is to reach the calling statement before it enters the function.
+    Site *head = lowering->builder.site;
+    if (lowering->module->options->debug && lowering->frame.caller)
+        lowering->builder.site =
+            arena_copy(lowering->module->arena, lowering->frame.caller, sizeof(Site));
     pass_value(lowering, instance->binding.home, actual);
+    lowering->builder.site = head;
     if (actual.value && ir_is_constant(actual.value) && !parameter->addressed &&
-        !lowering->variables[parameter->id].assignments)
+        !lowering->module->options->debug && !lowering->variables[parameter->id].assignments)
         instance->constant = actual.value;
 }
 
@@ -58,6 +64,7 @@ static void expand(Lowering *lowering, Frame frame, const Actual *actuals) {
     Frame outside = lowering->frame;
     Local *locals = lowering->locals;
     frame.depth = outside.depth + 1;
+    frame.endless_loops = lowering->endless_loops;
     frame.exit = new_block(lowering);
     lowering->frame = frame;
     Site *head = open_statement(lowering, function->span);
@@ -131,6 +138,7 @@ static void lower_subroutine(Lowering *lowering, Subroutine *subroutine) {
     lowering->frame = (Frame){function, .result = subroutine->result, .depth = outside.frame.depth};
     lowering->outer = NULL;
     lowering->locals = NULL;
+    lowering->endless_loops = 0;
     Site *site = open_statement(lowering, function->span);
     site->statement = NULL;
     Routine *routine = ir_routine_new(module, ROUTINE_SUBROUTINE, function->name, site);
@@ -147,6 +155,7 @@ static void lower_subroutine(Lowering *lowering, Subroutine *subroutine) {
     lowering->frame = outside.frame;
     lowering->outer = outside.outer;
     lowering->locals = outside.locals;
+    lowering->endless_loops = outside.endless_loops;
 }
 
 static Subroutine *find_subroutine(Lowering *lowering, const Function *function,
@@ -212,6 +221,10 @@ Storage *lower_call(Lowering *lowering, const Expr *call) {
     } else {
         result = call_subroutine(lowering, function, actuals);
     }
+    if (facts->ends_endless && lowering->endless_loops)
+        mark_endless(lowering, true);
+    else if (facts->ends_endless && lowering->frame.function)
+        lowering->functions[lowering->frame.function->id].ends_endless = true;
     lowering->builder.site = before;
     return result;
 }

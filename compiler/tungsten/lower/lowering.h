@@ -9,6 +9,7 @@ typedef struct FunctionFacts {
     uint64_t size;  // roughly in instructions, with what is always inlined into it
     uint64_t calls; // places that call it, counting each inlined copy of a caller
     bool inlined;
+    bool ends_endless; // a call may leave the thread no longer endless
 } FunctionFacts;
 
 typedef struct VariableFacts {
@@ -32,6 +33,7 @@ typedef struct Frame {
     Storage *result;
     Block *exit;
     int depth;
+    int endless_loops; // around the call
 } Frame;
 
 // What each thread has its own copy of.
@@ -53,6 +55,7 @@ typedef struct Lowering {
     GPtrArray *living; // the local arrays in scope
     uint32_t clock;    // counts what has been lowered
     int depth;
+    int endless_loops; // around the statement, within its subroutine
     bool failed;
 } Lowering;
 
@@ -105,6 +108,7 @@ Test lower_comparison(Builder *builder, Operator op, ScalarType type, Value *a, 
 
 // statements.c
 void lower_statements(Lowering *lowering, const Stmt *first, const Stmt *end);
+void mark_endless(Lowering *lowering, bool endless);
 void lower_copy(Lowering *lowering, Address to, Address from, const Type *type);
 
 // channels.c

@@ -72,6 +72,10 @@ static void lower_while(Lowering *lowering, const Stmt *stmt) {
     lowering->builder.block = exit;
 }
 
+void mark_endless(Lowering *lowering, bool endless) {
+    ir_emit(&lowering->builder, IR_ENDLESS, WIDTH_NONE, NULL, NULL, NULL)->bits = endless;
+}
+
 // A loop that is being built. Without an upper bound it is endless.
 typedef struct Range {
     Storage *index;
@@ -87,7 +91,8 @@ static Range begin_range(Lowering *lowering, Storage *index, Value *lower, Value
         ir_branch(builder, ir_binary(builder, OP_LT16, lower, upper), false, entry, range.exit);
         builder->block = entry;
     } else {
-        emit_bare(lowering, IR_ENDLESS);
+        mark_endless(lowering, true);
+        lowering->endless_loops++;
     }
     if (index) store_whole(lowering, index, lower);
     continue_at(lowering, range.header);
@@ -107,6 +112,7 @@ static void end_range(Lowering *lowering, Range range) {
     } else {
         emit_bare(lowering, IR_YIELD);
         ir_jump(builder, range.header);
+        lowering->endless_loops--;
     }
     builder->block = range.exit;
 }
@@ -187,6 +193,10 @@ static void lower_return(Lowering *lowering, const Stmt *stmt) {
     if (stmt->value)
         lower_into(lowering, (Address){{lowering->frame.result, 0}, ir_word(&lowering->builder, 0)},
                    stmt->value);
+    if (lowering->endless_loops > lowering->frame.endless_loops) {
+        mark_endless(lowering, false);
+        lowering->functions[lowering->frame.function->id].ends_endless = true;
+    }
     leave_for(lowering, lowering->frame.exit);
 }
 

@@ -1,5 +1,6 @@
 // Walks the tree of threads, with the summaries of the rivals: those that may run meanwhile.
 #include "compiler/tungsten/ir/cfg.h"
+#include "compiler/tungsten/ir/effects.h"
 #include "compiler/tungsten/threads/summary.h"
 #include "compiler/tungsten/threads/threads.h"
 
@@ -60,6 +61,26 @@ static bool hears_rival(Sharing *sharing, Value *value) {
     return sharing->heard;
 }
 
+static bool has_rivals(const Sharing *sharing) {
+    EACH (Summary, rival, sharing->rivals)
+        if (rival) return true;
+    return false;
+}
+
+// A loop that neither ends nor waits would keep the PE to itself.
+static bool spins(const Sharing *sharing, const Routine *routine, const Loop *loop) {
+    for (int i = loop->first; i < loop->first + loop->count; i++) {
+        const Block *block = routine->blocks->pdata[i];
+        for (int k = 0; k < 2; k++)
+            if (block->successors[k] && !cfg_in_loop(loop, block->successors[k])) return false;
+        EACH_VALUE (value, block)
+            if (ir_transfers(value) || value->op == IR_JOIN ||
+                (value->op == IR_CALL && sharing->summaries[value->routine->id].waits))
+                return false;
+    }
+    return true;
+}
+
 static bool walk_routine(Sharing *sharing, Routine *routine) {
     if (sharing->seen[routine->id]) return sharing->listens[routine->id];
     sharing->seen[routine->id] = true;
@@ -72,6 +93,8 @@ static bool walk_routine(Sharing *sharing, Routine *routine) {
                 polls[loop->first] = true;
         }
     }
+    EACH (Loop, loop, routine->loops)
+        polls[loop->first] |= has_rivals(sharing) && spins(sharing, routine, loop);
     EACH_BLOCK (block, routine)
         EACH_VALUE (value, block)
             if (value->op == IR_YIELD && !(block->loop && polls[block->loop->first]))

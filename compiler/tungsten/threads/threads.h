@@ -3,7 +3,7 @@
 
 #include "compiler/tungsten/ir/ir.h"
 
-// Marks the storages that are `shared`, and keeps IR_YIELD only in loops that may be polling.
+// Marks the storages that are `shared`, and keeps IR_YIELD only in loops that poll or spin.
 // No pass may move or merge memory accesses before this.
 void find_sharing(Module *module);
 

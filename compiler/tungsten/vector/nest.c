@@ -24,7 +24,8 @@ static bool find_endless_counter(Level *level) {
     const Loop *loop = level->loop;
     const Block *before = loop->header->predecessors[loop->header->predecessors[0] == loop->latch];
     const Value *mark = before->last->previous;
-    if (loop->latch->last->op != IR_JUMP || !mark || mark->op != IR_ENDLESS) return false;
+    if (loop->latch->last->op != IR_JUMP || !mark || mark->op != IR_ENDLESS || !mark->bits)
+        return false;
     EACH_PHI (phi, loop->header) {
         const Value *next = returning(phi, loop);
         if (next->op == OP_ADD16 && ir_arg(next, 0) == phi && ir_equals(ir_arg(next, 1), 1))

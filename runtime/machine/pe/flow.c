@@ -81,36 +81,99 @@ void measure_lookahead(Program *program) {
     }
 }
 
-static uint32_t queues_read_by(const Program *program, const Instruction *instruction) {
-    uint32_t queues = 0;
-    for (int position = 1; position < OPERAND_COUNT; position++) {
-        Operand source = instruction->operands[position];
-        if (source.kind != OPERAND_VECTOR) continue;
-        if (program->dsr_places[source.number] != NO_PLACE) return UINT32_MAX;
-        uint32_t index = program->preloaded[source.number].descriptor;
-        const Descriptor *descriptor = index ? &program->object->descriptors[index - 1] : NULL;
-        if (descriptor && descriptor->kind == DESCRIPTOR_RECV) queues |= 1U << descriptor->queue;
+static uint32_t queue_read_through(const Program *program, const Dsr *dsr) {
+    if (!dsr->descriptor) return 0;
+    const Descriptor *descriptor = &program->object->descriptors[dsr->descriptor - 1];
+    return descriptor->kind == DESCRIPTOR_RECV ? 1U << descriptor->queue : 0;
+}
+
+// A descriptor that is not one of the declared ones, such as a stream's, may name any queue.
+static uint32_t queues_loaded_from(const Program *program, Operand source) {
+    const Dsr *declared = g_hash_table_lookup(program->declared, GUINT_TO_POINTER(source.value));
+    return source.kind == OPERAND_MEMORY && declared ? queue_read_through(program, declared)
+                                                     : UINT32_MAX;
+}
+
+// The queues that each descriptor register may ever read.
+static void find_readable_queues(const Program *program, uint32_t queues[DSR_COUNT]) {
+    const Object *object = program->object;
+    for (int number = 0; number < DSR_COUNT; number++)
+        queues[number] = queue_read_through(program, &program->preloaded[number]);
+    for (const Instruction *at = object->code; at < object->code + object->code_count; at++)
+        if (opcode_info[at->opcode].classes[1] == CLASS_QUAD)
+            queues[at->operands[0].number] |= queues_loaded_from(program, at->operands[1]);
+}
+
+// Only code that the thread reaches without a further call can return to its present callers.
+typedef enum Reach { UNREACHED, REACHED_IN_CALL, REACHED_DIRECTLY } Reach;
+
+typedef struct Search {
+    const Program *program;
+    uint8_t *reaches; // by instruction
+    GArray *pending;
+} Search;
+
+static void reach(Search *search, uint32_t index, Reach how) {
+    if (index >= search->program->object->code_count || search->reaches[index] >= how) return;
+    search->reaches[index] = how;
+    g_array_append_val(search->pending, index);
+}
+
+static int called_by(const Program *program, const Instruction *instruction) {
+    if (instruction->opcode != OP_CALL) return NO_PLACE;
+    return program_instruction_at(program, instruction->operands[1].value);
+}
+
+// A return is taken to belong to the subroutine that starts last before it.
+static void reach_callers(Search *search, uint32_t index) {
+    const Object *object = search->program->object;
+    int entry = NO_PLACE;
+    for (uint32_t i = 0; i < object->code_count; i++) {
+        int target = called_by(search->program, &object->code[i]);
+        if (target <= (int)index) entry = MAX(entry, target);
     }
-    return queues;
+    for (uint32_t i = 0; entry != NO_PLACE && i < object->code_count; i++)
+        if (called_by(search->program, &object->code[i]) == entry)
+            reach(search, i + 1, REACHED_DIRECTLY);
+}
+
+// A task that serves several branches jumps to the handler whose address was stored for it.
+static int handler_stored_by(const Program *program, const Instruction *instruction) {
+    Operand value = instruction->operands[1];
+    if (instruction->opcode != OP_ST16 || value.kind != OPERAND_IMMEDIATE) return NO_PLACE;
+    int target = program_instruction_at(program, value.value);
+    bool starts = target > 0 && !instruction_falls_through(&program->object->code[target - 1]) &&
+                  object_is_labelled(program->object, target);
+    return starts ? target : NO_PLACE;
+}
+
+static void reach_successors(Search *search, uint32_t index) {
+    const Instruction *instruction = &search->program->object->code[index];
+    bool jumps = instruction->opcode == OP_JMP || instruction->opcode == OP_JNC ||
+                 instruction->opcode == OP_SETJT;
+    Reach how = search->reaches[index];
+    uint32_t next[MOST_SUCCESSORS];
+    for (int k = successors(search->program, index, next); k--;)
+        reach(search, next[k], jumps || next[k] == index + 1 ? how : REACHED_IN_CALL);
+    reach(search, handler_stored_by(search->program, instruction), REACHED_IN_CALL);
+    if (jumps && instruction->operands[1].kind == OPERAND_POP && how == REACHED_DIRECTLY)
+        reach_callers(search, index);
 }
 
 uint32_t queues_read_from(const Program *program, uint32_t instruction) {
-    uint32_t count = program->object->code_count, queues = 0, depth = 0;
-    g_autofree bool *seen = g_new0(bool, count);
-    g_autofree uint32_t *stack = g_new(uint32_t, count);
-    stack[depth++] = instruction;
-    seen[instruction] = true;
-    while (depth) {
-        uint32_t index = stack[--depth], next[MOST_SUCCESSORS];
-        queues |= queues_read_by(program, &program->object->code[index]);
-        for (int k = successors(program, index, next); k--;) {
-            // A return from the subroutine that it is in could lead anywhere.
-            if (next[k] == count && program->task_slots == 1U << program->first_task)
-                return UINT32_MAX;
-            if (next[k] == count || seen[next[k]]) continue;
-            seen[next[k]] = true;
-            stack[depth++] = next[k];
+    uint32_t queues = 0, readable[DSR_COUNT];
+    find_readable_queues(program, readable);
+    g_autofree uint8_t *reaches = g_new0(uint8_t, program->object->code_count);
+    g_autoptr(GArray) pending = g_array_new(false, false, sizeof(uint32_t));
+    Search search = {program, reaches, pending};
+    reach(&search, instruction, REACHED_DIRECTLY);
+    for (guint i = 0; i < pending->len; i++) {
+        uint32_t index = g_array_index(pending, uint32_t, i);
+        for (int position = 1; position < OPERAND_COUNT; position++) {
+            Operand source = program->object->code[index].operands[position];
+            if (source.kind == OPERAND_VECTOR) queues |= readable[source.number];
         }
+        reach_successors(&search, index);
     }
     return queues;
 }
