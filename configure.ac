@@ -27,7 +27,7 @@ AC_SUBST([PYTHON], [$ac_cv_path_PYTHON])
 
 AC_SEARCH_LIBS([dlopen], [dl])
 # GCC would turn the vector loops' lanes into calls of memcpy, and merge the interpreter's handlers.
-ENGINE_TUNING="-fno-tree-loop-distribute-patterns -fno-crossjumping -fno-gcse"
+ENGINE_TUNING="-fvect-cost-model=unlimited -fno-tree-slp-vectorize -fno-tree-loop-distribute-patterns -fno-crossjumping -fno-gcse"
 saved_CFLAGS=$CFLAGS
 CFLAGS="$CFLAGS -Werror $ENGINE_TUNING"
 AC_COMPILE_IFELSE([AC_LANG_PROGRAM([], [])], [], [ENGINE_TUNING=])

@@ -26,13 +26,13 @@ static inline float bits_float(uint32_t bits) {
 enum { FLOAT_EXPONENT = 0x7f800000, FLOAT_QUIET = 0x00400000, SHORT_FRACTION_GAP = 13 };
 #define FLOAT_SIGN 0x80000000U
 
-// Rounds to 10 fraction bits, or to the spacing at `least` for smaller values. Adding a large
-// power of two makes the host round at that place, in its current mode.
-static inline float round_to_short_fraction(float value, float least) {
-    float power = bits_float(float_bits(value) & FLOAT_EXPONENT);
-    double shifter = copysign((power < least ? least : power) * 0x1p42, value);
-    float rounded = copysignf((float)((value + shifter) - shifter), value);
-    return power == INFINITY ? value : rounded;
+// Rounds away the low 13 bits of a float that is not NaN. They are added as a fraction to 2^23, so
+// that the host rounds them in its current mode; with them goes the bit above, which settles a tie.
+static inline uint32_t round_short(uint32_t bits) {
+    const uint32_t low = (2 << SHORT_FRACTION_GAP) - 1, sign = bits & FLOAT_SIGN;
+    float fraction = bits_float(float_bits((float)(int32_t)(bits & low) * 0x1p-13F) | sign);
+    uint32_t whole = float_bits(fraction + bits_float(float_bits(0x1p23F) | sign)) & 3;
+    return (bits & ~low) + (whole << SHORT_FRACTION_GAP);
 }
 
 static inline float half_to_float(uint16_t half) {
@@ -52,10 +52,12 @@ static inline uint16_t float_to_half(float value) {
 #else
     uint32_t bits = float_bits(value), sign = bits >> 16 & 0x8000;
     if (isnan(value)) return sign | 0x7e00 | (bits >> SHORT_FRACTION_GAP & 0x3ff);
-    // Scaled to the top of float's range, a value too large for a half overflows as the mode says.
-    float top = fabsf(round_to_short_fraction(value, 0x1p-14F) * 0x1p112F);
-    if (top >= 0x1.ffcp127F) return sign | (isinf(top) ? 0x7c00 : 0x7bff);
-    return sign | float_bits(top * 0x1p-112F * 0x1p-112F) >> SHORT_FRACTION_GAP;
+    // Next to 0.5, a float's spacing is that of the subnormal halves.
+    if (fabsf(value) < 0x1p-14F) return sign | (float_bits(value + copysignf(0.5F, value)) & 0x7ff);
+    // At the top of float's range, a value too large for a half overflows as the mode says.
+    uint32_t top = round_short(float_bits(value * 0x1p112F));
+    if (isinf(bits_float(top))) return sign | 0x7c00;
+    return sign | (((top & ~FLOAT_SIGN) >> SHORT_FRACTION_GAP) - (224 << 10));
 #endif
 }
 
@@ -65,8 +67,9 @@ static inline float ep_to_float(uint32_t bits) {
 }
 
 static inline uint32_t float_to_ep(float value) {
-    uint32_t bits = float_bits(round_to_short_fraction(value, 0x1p-126F));
-    return (bits | (value != value ? FLOAT_QUIET : 0)) >> SHORT_FRACTION_GAP << SHORT_FRACTION_GAP;
+    uint32_t bits = float_bits(value);
+    return value != value ? (bits | FLOAT_QUIET) >> SHORT_FRACTION_GAP << SHORT_FRACTION_GAP
+                          : round_short(bits);
 }
 
 // Rounds `sum`, whose true value is `sum + error`, to odd. A later rounding to fewer bits is then
@@ -83,16 +86,19 @@ static inline float half_multiply_add(float a, float b, float c) {
     return round_to_odd(sum, (a - (sum - part)) + (product - part));
 }
 
+// The sign of an error that may be too small for a float, as one that is not.
+static inline float magnified(double error) { return (float)(error * 0x1p200); }
+
 // The same for `ep`, whose products need a double's range.
 static inline float ep_multiply_add(float a, float b, float c) {
     double product = (double)b * c, sum = a + product, part = sum - a;
     double error = (sum - (float)sum) + ((a - (sum - part)) + (product - part));
-    return round_to_odd((float)sum, (float)((error > 0) - (error < 0)));
+    return round_to_odd((float)sum, magnified(error));
 }
 
 static inline float ep_multiply(float a, float b) {
-    double product = (double)a * b, error = product - (float)product;
-    return round_to_odd((float)product, (float)((error > 0) - (error < 0)));
+    double product = (double)a * b;
+    return round_to_odd((float)product, magnified(product - (float)product));
 }
 
 // Rounds to a whole number and saturates. NaN gives 0.
@@ -108,6 +114,10 @@ static inline double whole_between(float value, double least, double most) {
 static inline float scale_by_power(float value, int32_t power) {
     power = power < -126 ? -126 : power;
     return value * bits_float((uint32_t)((power > 127 ? 127 : power) + 127) << 23);
+}
+
+static inline int32_t shift_count(int32_t count, int32_t most) {
+    return count < most ? count : most;
 }
 
 // The divisor is never zero here. A double holds each quotient closely enough to floor it.

@@ -19,6 +19,7 @@
 
 typedef struct Channel Channel;
 typedef struct Engine Engine;
+typedef struct KeptPlan KeptPlan;
 typedef struct Program Program;
 typedef struct Registers Registers;
 typedef struct Router Router;
@@ -77,7 +78,8 @@ typedef struct Shard {
     uint32_t top, bottom, patches_across, patch_count;
     Tile **tiles; // by order; NULL until a PE or a wavelet needs one
     Pool pool;
-    Channel *unwired; // always both empty and full: stands in for an end with no channel yet
+    KeptPlan *kept_plans; // see pe/replan.h
+    Channel *unwired;     // always both empty and full: stands in for an end with no channel yet
 
     uint64_t *ready_tiles;   // a word for each patch
     uint64_t *ready_patches; // a bit for each patch

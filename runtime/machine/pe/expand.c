@@ -1,5 +1,6 @@
 #include "runtime/machine/pe/expand.h"
 
+#include "lib/numbers.h"
 #include "runtime/machine/fabric/channel.h"
 
 typedef struct Expansion {
@@ -118,6 +119,8 @@ static uint8_t compute(Expansion *expansion, uint8_t to) {
                .immediate = instruction->operands[last].value};
     Opcode opcode = instruction->opcode;
     if (opcode == OP_SUB16 && immediate) opcode = OP_ADD16, uop.immediate = -uop.immediate;
+    if (opcode == OP_FSCALES && immediate)
+        opcode = OP_FMULS, uop.immediate = float_bits(scale_by_power(1, (int16_t)uop.immediate));
     emit(expansion, UOP_COMPUTE(opcode, immediate), uop);
     return to;
 }
@@ -153,16 +156,19 @@ static void expand_scalar(Expansion *expansion) {
 
 // False if a descriptor can change, or the instruction would fault.
 static bool plan_in_advance(const Program *program, const Instruction *instruction, Plan *plan) {
-    const Dsr *dsrs[OPERAND_COUNT] = {0};
+    Dsr dsrs[OPERAND_COUNT];
     for (int position = 0; position < OPERAND_COUNT; position++) {
         Operand operand = instruction->operands[position];
         if (operand.kind != OPERAND_VECTOR) continue;
-        const Dsr *dsr = dsrs[position] = &program->preloaded[operand.number];
+        const Dsr *dsr = &program->preloaded[operand.number];
+        dsrs[position] = *dsr;
         if (program->dsr_places[operand.number] != NO_PLACE || !dsr->descriptor ||
             program->object->descriptors[dsr->descriptor - 1].wave)
             return false;
     }
-    return !plan_make(plan, program, instruction, dsrs, 0);
+    if (plan_start(plan, program, instruction, dsrs, 0)) return false;
+    plan_complete(plan, program);
+    return true;
 }
 
 static void expand_one_element(Expansion *expansion, const Plan *plan) {

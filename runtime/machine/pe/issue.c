@@ -1,5 +1,6 @@
 // The issue of a vector instruction that has no short cut.
 #include "runtime/machine/pe/copy.h"
+#include "runtime/machine/pe/replan.h"
 
 static const Descriptor *descriptor_in(const Tile *tile, const Dsr *dsr) {
     return &tile->program->object->descriptors[dsr->descriptor - 1];
@@ -40,22 +41,10 @@ static bool advance_descriptors(const Tile *tile, const Instruction *instruction
     return true;
 }
 
-static const char *plan_now(const Act *act, const Instruction *instruction, Plan *plan) {
-    const Dsr *dsrs[OPERAND_COUNT];
-    for (int position = 0; position < OPERAND_COUNT; position++) {
-        Operand operand = instruction->operands[position];
-        if (operand.kind == OPERAND_VECTOR) dsrs[position] = tile_dsr(act->tile, operand.number);
-    }
-    const char *file = tile_task(act->tile, act->slot)->file;
-    uint16_t wave = words_get(file + FILE_GENERAL + 2 * WAVE_REGISTER, 1);
-    return plan_make(plan, act->tile->program, instruction, dsrs, wave);
-}
-
 static Result run_in_memory(Act *act, const Plan *plan) {
     char *file = tile_task(act->tile, act->slot)->file;
     Sweep sweep;
-    if ((!plan->direct || plan->count >= LONG_ROW) &&
-        sweep_make(&sweep, plan, act->tile->program)) {
+    if (plan->count >= LONG_ROW && sweep_make(&sweep, plan, act->tile->program)) {
         sweep_run(&sweep, act->tile->memory, file);
     } else {
         uint32_t scalars[OPERAND_COUNT];
@@ -83,10 +72,9 @@ static Result start_transfer(const Act *act, const Plan *plan, bool planned_now)
 Result vector_issue(Act *act, const Uop *uop) {
     Tile *tile = act->tile;
     const Instruction *instruction = &tile->program->code[act->instruction].vector;
-    Plan fresh;
-    const Plan *plan = uop->plan ? uop->plan : &fresh;
-    const char *flaw = uop->plan ? NULL : plan_now(act, instruction, &fresh);
-    if (flaw) return act_fault(act, "%s", flaw);
+    const char *flaw = NULL;
+    const Plan *plan = uop->plan ? uop->plan : plan_at_issue(act, &flaw);
+    if (!plan) return act_fault(act, "%s", flaw);
 
     bool transfers = plan_transfers(plan);
     if ((plan->ordered || (transfers && tile->program->ordered)) && act_too_early(act))

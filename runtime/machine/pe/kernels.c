@@ -58,7 +58,13 @@ static inline void narrow_halves(char *at, const void *values) {
     _mm_storeu_si128((void *)at, halves);
 }
 
-#define LANES_OF(D, A) (WIDE_BYTES / MAX(sizeof(Value##D), sizeof(Value##A)))
+// As many as fill a host vector with the narrowest operand; halves go as the floats that they
+// become.
+#define HAS_HALVES(D, A) (CLASS_##D == CLASS_F16 || CLASS_##A == CLASS_F16)
+#define LANES_OF(D, A, B)                                                                          \
+    (WIDE_BYTES / (HAS_HALVES(D, A) ? sizeof(float)                                                \
+                                    : MIN(MIN(sizeof(Bits##D), sizeof(Bits##A)),                   \
+                                          USED(B) ? sizeof(Bits##B) : sizeof(float))))
 #define AT(Class, row, element) ((row) + (element) * sizeof(Bits##Class))
 
 // In these, `scalar` is the position of the source that is one, and `held` is its value.
@@ -74,10 +80,17 @@ static inline void narrow_halves(char *at, const void *values) {
 #define LOAD_ONE(Class, position, row, element)                                                    \
     (scalar == (position) ? held : SOURCE(Class, AT(Class, row, element)))
 
+#define ONE_ELEMENT(id, D, A, B, C, at)                                                            \
+    LANE(D, d, at) = apply_##id(LOAD_ONE(A, 1, a, at), LOAD_ONE(B, 2, b, at), LOAD_ONE(C, 3, c, at))
+
 #define WIDE_BLOCK(id, D, A, B, C)                                                                 \
     INLINE void block_##id(char *d, const char *a, const char *b, const char *c, size_t at,        \
                            int scalar, uint32_t held) {                                            \
-        enum { LANES = LANES_OF(D, A) };                                                           \
+        enum { LANES = LANES_OF(D, A, B) };                                                        \
+        if (!HAS_HALVES(D, A)) {                                                                   \
+            _Pragma("GCC ivdep") EACH_LANE(LANES) ONE_ELEMENT(id, D, A, B, C, at + lane);          \
+            return;                                                                                \
+        }                                                                                          \
         LOAD_LANES(A, first, 1, AT(A, a, at));                                                     \
         LOAD_LANES(B, second, 2, AT(B, b, at));                                                    \
         LOAD_LANES(C, third, 3, AT(C, c, at));                                                     \
@@ -91,22 +104,15 @@ static inline void narrow_halves(char *at, const void *values) {
 
 #define WIDE_FORM(id, D, A, B, C, position, Held, held_at)                                         \
     KERNEL(wide_##id##_##position) {                                                               \
-        enum { LANES = LANES_OF(D, A) };                                                           \
+        enum { LANES = LANES_OF(D, A, B) };                                                        \
         const int scalar = position;                                                               \
         const uint32_t held = scalar ? SOURCE(Held, held_at) : 0;                                  \
         const Shape s = *shape;                                                                    \
-        const size_t paired = s.count & -(2 * LANES), whole = s.count & -LANES;                    \
+        const size_t whole = s.count & -LANES;                                                     \
         EACH_ROW {                                                                                 \
             START_ROW;                                                                             \
-            for (size_t at = 0; at < paired; at += 2 * LANES) {                                    \
-                block_##id(d, a, b, c, at, scalar, held);                                          \
-                block_##id(d, a, b, c, at + LANES, scalar, held);                                  \
-            }                                                                                      \
-            if (paired == s.count) continue;                                                       \
-            if (paired < whole) block_##id(d, a, b, c, paired, scalar, held);                      \
-            for (size_t at = whole; at < s.count; at++)                                            \
-                LANE(D, d, at) = apply_##id(LOAD_ONE(A, 1, a, at), LOAD_ONE(B, 2, b, at),          \
-                                            LOAD_ONE(C, 3, c, at));                                \
+            for (size_t at = 0; at < whole; at += LANES) block_##id(d, a, b, c, at, scalar, held); \
+            for (size_t at = whole; at < s.count; at++) ONE_ELEMENT(id, D, A, B, C, at);           \
         }                                                                                          \
         return true;                                                                               \
     }

@@ -15,8 +15,8 @@ typedef struct Shape {
 // Returns false on division by zero.
 typedef bool Kernel(const Shape *shape, char *d, const char *a, const char *b, const char *c);
 
-// A wide kernel loads, then stores, at most this many bytes of each operand at a time.
-enum { WIDE_BYTES = 32, WIDE_LEAST_COUNT = 8 };
+// A wide kernel loads, then stores, at most LARGEST_BLOCK bytes of each operand at a time.
+enum { WIDE_BYTES = 32, LARGEST_BLOCK = 2 * WIDE_BYTES, WIDE_LEAST_COUNT = 8 };
 
 typedef struct Kernels {
     Kernel *in_order; // element by element: any steps, any overlap

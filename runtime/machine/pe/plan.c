@@ -15,7 +15,7 @@ Dsr dsr_from(const Object *object, uint32_t index) {
 // Drops loops of one trip and joins those that carry on from each other, so that runs are long.
 static void walk_memory(Walk *walk, const Descriptor *descriptor, const Dsr *dsr, uint16_t wave) {
     walk->kind = WALK_MEMORY;
-    walk->base = (uint16_t)(dsr->base + (descriptor->wave ? wave : 0));
+    walk->base = dsr_base(dsr, descriptor, wave);
     walk->start = dsr->position;
     uint32_t extent = 1;
     for (int loop = 0, loops = MAX(descriptor->rank, 1); loop < loops; loop++) {
@@ -59,8 +59,8 @@ static void walk_scalar(Plan *plan, int position, Operand operand) {
         walk->scalar = 0;
 }
 
-const char *plan_make(Plan *plan, const Program *program, const Instruction *instruction,
-                      const Dsr *const dsrs[OPERAND_COUNT], uint16_t wave) {
+const char *plan_start(Plan *plan, const Program *program, const Instruction *instruction,
+                       const Dsr dsrs[OPERAND_COUNT], uint16_t wave) {
     *plan = (Plan){
         .opcode = instruction->opcode, .input = NO_QUEUE, .output = NO_QUEUE, .slot = NO_SLOT};
     uint32_t length = 0, source_length = 0;
@@ -75,7 +75,7 @@ const char *plan_make(Plan *plan, const Program *program, const Instruction *ins
             walk_scalar(plan, position, operand);
             continue;
         }
-        const Dsr *dsr = dsrs[position];
+        const Dsr *dsr = &dsrs[position];
         if (!dsr->descriptor) return "the descriptor register is empty";
         const Descriptor *descriptor = &program->object->descriptors[dsr->descriptor - 1];
         if (descriptor->kind == DESCRIPTOR_VECTOR) {
@@ -93,7 +93,6 @@ const char *plan_make(Plan *plan, const Program *program, const Instruction *ins
         return "a microthread cannot write a register";
     if (plan->count == ENDLESS_COUNT && !plan_transfers(plan))
         return "only a transfer can have an endless length";
-    plan_complete(plan, program);
     return NULL;
 }
 
@@ -122,7 +121,7 @@ static Copy classify_copy(const Plan *plan) {
     return plan->output != NO_QUEUE ? COPY_SEND : COPY_NONE;
 }
 
-static inline Access complete_memory(Plan *plan, int position, const Program *program) {
+static inline void complete_memory(Plan *plan, int position, const Program *program) {
     Walk *walk = &plan->walks[position];
     Stretch first = walk_stretch(walk, 0);
     int64_t low, high;
@@ -141,7 +140,19 @@ static inline Access complete_memory(Plan *plan, int position, const Program *pr
         plan->direct = false;
         plan->ordered |= access_is_ordered(program, low, high, position == 0);
     }
-    return (Access){ACCESS_MEMORY, (uint16_t)first.address, walk->strides[0]};
+}
+
+void plan_set_rate(Plan *plan) {
+    Access accesses[OPERAND_COUNT] = {0};
+    for (int position = 0; position < OPERAND_COUNT; position++) {
+        const Walk *walk = &plan->walks[position];
+        if (walk->kind == WALK_QUEUE) accesses[position].kind = ACCESS_QUEUE;
+        if (walk->kind == WALK_MEMORY)
+            accesses[position] =
+                (Access){ACCESS_MEMORY, (uint16_t)walk_stretch(walk, 0).address, walk->strides[0]};
+    }
+    plan->rate = plan->count == 1 ? RATE_UNIT * opcode_info[plan->opcode].cycles
+                                  : vector_rate(plan->opcode, accesses);
 }
 
 static bool is_destination(const Walk *walk) {
@@ -149,14 +160,11 @@ static bool is_destination(const Walk *walk) {
 }
 
 void plan_complete(Plan *plan, const Program *program) {
-    Access accesses[OPERAND_COUNT] = {0};
     Walk *walks = plan->walks;
     plan->direct = true;
     for (int position = 0; position < OPERAND_COUNT; position++) {
-        if (walks[position].kind == WALK_MEMORY)
-            accesses[position] = complete_memory(plan, position, program);
+        if (walks[position].kind == WALK_MEMORY) complete_memory(plan, position, program);
         if (walks[position].kind != WALK_QUEUE) continue;
-        accesses[position].kind = ACCESS_QUEUE;
         walks[position].strides[0] = walks[position].words;
         if (position) plan->input_words = walks[position].words;
     }
@@ -164,8 +172,7 @@ void plan_complete(Plan *plan, const Program *program) {
     if (plan->output != NO_QUEUE) plan->output_end = program->output_ends[plan->output];
     plan->accumulates =
         is_destination(&walks[1]) && !is_destination(&walks[2]) && !is_destination(&walks[3]);
-    plan->rate = plan->count == 1 ? RATE_UNIT * opcode_info[plan->opcode].cycles
-                                  : vector_rate(plan->opcode, accesses);
+    plan_set_rate(plan);
     plan->copy = classify_copy(plan);
 }
 
@@ -180,7 +187,7 @@ static bool blocks_would_differ(const Walk *to, const Walk *from, const Shape *s
         ahead + to_bytes + MAX(to_rows, 0) <= MIN(from_rows, 0))
         return false;
     bool in_step = to->words == from->words && shape->steps[position] && to_rows == from_rows;
-    return !in_step || (ahead > 0 && ahead < WIDE_BYTES);
+    return !in_step || (ahead > 0 && ahead < LARGEST_BLOCK);
 }
 
 Kernel *kernel_choose(const Program *program, const Plan *plan, const Shape *shape,

@@ -16,6 +16,10 @@ typedef struct Dsr {
 
 Dsr dsr_from(const Object *object, uint32_t index);
 
+static inline uint16_t dsr_base(const Dsr *dsr, const Descriptor *descriptor, uint16_t wave) {
+    return dsr->base + (descriptor->wave ? wave : 0);
+}
+
 typedef enum WalkKind { WALK_NONE, WALK_CONSTANT, WALK_REGISTER, WALK_MEMORY, WALK_QUEUE } WalkKind;
 
 typedef struct Walk {
@@ -27,22 +31,22 @@ typedef struct Walk {
     int32_t strides[MAX_RANK]; // in words; a queue's is its width
 } Walk;
 
-// The address of an element, and how many follow it at the innermost stride, itself included.
+// The address of an element, and what is left of the two innermost loops, counting its own trips.
 typedef struct Stretch {
     int64_t address;
-    uint32_t count;
+    uint32_t count, rows;
 } Stretch;
 
 static inline Stretch walk_stretch(const Walk *walk, uint64_t element) {
     uint64_t rest = walk->start + element;
-    Stretch stretch = {walk->base, UINT32_MAX};
+    Stretch stretch = {walk->base, UINT32_MAX, UINT32_MAX};
     for (int loop = 0; loop < walk->rank - 1; loop++) {
         uint32_t extent = walk->extents[loop];
         uint64_t outer = rest <= UINT32_MAX ? (uint32_t)rest / extent : rest / extent;
         uint32_t index = rest - outer * extent;
         rest = outer;
         stretch.address += (int64_t)index * walk->strides[loop];
-        if (loop == 0) stretch.count = walk->extents[0] - index;
+        if (loop < 2) *(loop ? &stretch.rows : &stretch.count) = extent - index;
     }
     stretch.address += (int64_t)(rest & UINT32_MAX) * walk->strides[walk->rank - 1];
     return stretch;
@@ -76,13 +80,14 @@ static inline bool plan_transfers(const Plan *plan) {
     return plan->input != NO_QUEUE || plan->output != NO_QUEUE;
 }
 
-// Plans `instruction`, whose scalars are registers or immediates, with dsrs[i] for each vector
-// operand i. Returns why it cannot run, or NULL.
-const char *plan_make(Plan *plan, const Program *program, const Instruction *instruction,
-                      const Dsr *const dsrs[OPERAND_COUNT], uint16_t wave);
+// Starts to plan `instruction`, whose scalars are registers or immediates, with dsrs[i] for each
+// vector operand i. Returns why it cannot run, or NULL.
+const char *plan_start(Plan *plan, const Program *program, const Instruction *instruction,
+                       const Dsr dsrs[OPERAND_COUNT], uint16_t wave);
 
 // Derives the rest of a plan from its opcode, count, queues and walks.
 void plan_complete(Plan *plan, const Program *program);
+void plan_set_rate(Plan *plan);
 
 // The lowest address that a walk may reach in `count` elements, and the one past the highest.
 void walk_bounds(const Walk *walk, uint64_t count, int64_t *low, int64_t *high);

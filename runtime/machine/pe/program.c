@@ -100,7 +100,9 @@ static void choose_skew(Program *program) {
         if (written.kind != OPERAND_VECTOR) continue;
         const Dsr *dsr = &program->preloaded[written.number];
         uint32_t skew = -2U * dsr->base % WIDE_BYTES;
-        if (dsr->length >= LONG_ROW && dsr->strides[0] == 1) votes[skew] += dsr->length;
+        bool nested = dsr->descriptor && object->descriptors[dsr->descriptor - 1].rank > 1;
+        uint32_t row = nested ? dsr->extents[0] : dsr->length;
+        if (row >= LONG_ROW && dsr->strides[0] == 1) votes[skew] += row;
         if (votes[skew] > votes[program->skew]) program->skew = skew;
     }
 }

@@ -9,14 +9,39 @@ typedef struct Run {
     int64_t addresses[OPERAND_COUNT];
 } Run;
 
-static char *stored_run(const Act *act, const Walk *walk, int64_t first, uint32_t count,
-                        bool writes) {
-    int64_t last = first + (int64_t)(count - 1) * walk->strides[0];
-    int64_t low = MIN(first, last), high = MAX(first, last) + walk->words;
+static char *stored_run(const Act *act, const Run *run, int position, int words) {
+    int64_t along = (int64_t)(run->shape.count - 1) * run->shape.steps[position] / 2;
+    int64_t down = (int64_t)(run->shape.rows - 1) * run->shape.row_steps[position] / 2;
+    int64_t first = run->addresses[position], low = first + MIN(along, 0) + MIN(down, 0);
+    int64_t high = first + MAX(along, 0) + MAX(down, 0) + words;
     Tile *tile = act->tile;
     if (low >= 0 && high <= tile->memory_words) return (char *)(tile->memory + first);
-    char *span = memory_span(act->shard, tile, low, high, writes);
+    char *span = memory_span(act->shard, tile, low, high, !position);
     return span ? span + (first - low) * (int64_t)sizeof(Word) : NULL;
+}
+
+// Takes several rows at once where every walk that has rows is at the start of one of the same
+// length.
+static void measure_run(const Walk *walks, uint64_t first, uint32_t left, Run *run) {
+    Shape *shape = &run->shape;
+    uint32_t rows = UINT32_MAX, longest_row = 0;
+    for (int position = 0; position < OPERAND_COUNT; position++) {
+        const Walk *walk = &walks[position];
+        if (walk->kind != WALK_MEMORY) continue;
+        Stretch stretch = walk_stretch(walk, first);
+        run->addresses[position] = stretch.address;
+        shape->count = MIN(shape->count, stretch.count);
+        rows = MIN(rows, stretch.rows);
+        if (walk->rank > 1) longest_row = MAX(longest_row, walk->extents[0]);
+    }
+    shape->rows = longest_row == shape->count ? MIN(rows, left / shape->count) : 1;
+    for (int position = 0; position < OPERAND_COUNT; position++) {
+        const Walk *walk = &walks[position];
+        int64_t stride =
+            walk->rank > 1 ? walk->strides[1] : (int64_t)shape->count * walk->strides[0];
+        shape->row_steps[position] =
+            (int32_t)CLAMP(stride, -MAPPED_END, MAPPED_END) * (int)sizeof(Word);
+    }
 }
 
 // Returns whether all of its operands are plain storage.
@@ -25,12 +50,7 @@ INLINE bool find_run(const Act *act, const Elements *elements, uint32_t done, Ru
     const Walk *walks = elements->plan->walks;
     uint64_t first = elements->first + done;
     run->shape.count = elements->count - done;
-    for (int position = 0; position < OPERAND_COUNT && !direct; position++) {
-        if (walks[position].kind != WALK_MEMORY) continue;
-        Stretch stretch = walk_stretch(&walks[position], first);
-        run->addresses[position] = stretch.address;
-        run->shape.count = MIN(run->shape.count, stretch.count);
-    }
+    if (!direct) measure_run(walks, first, elements->count - done, run);
     bool stored = true;
     // The destination comes first, because reaching it may move the memory.
 #pragma GCC unroll 4
@@ -48,7 +68,7 @@ INLINE bool find_run(const Act *act, const Elements *elements, uint32_t done, Ru
             *address = walk->base + (int64_t)first * walk->strides[0];
             *operand = (char *)(act->tile->memory + *address);
         } else {
-            *operand = stored_run(act, walk, *address, run->shape.count, !position);
+            *operand = stored_run(act, run, position, walk->words);
             stored &= *operand != NULL;
         }
     }
@@ -57,7 +77,7 @@ INLINE bool find_run(const Act *act, const Elements *elements, uint32_t done, Ru
 
 INLINE bool call_kernel(const Act *act, const Plan *plan, const Run *run) {
     const Program *program = act->tile->program;
-    Kernel *kernel = run->shape.count < 2 * WIDE_LEAST_COUNT
+    Kernel *kernel = run->shape.count * run->shape.rows < 2 * WIDE_LEAST_COUNT
                          ? program->engine->kernels[plan->opcode].in_order
                          : kernel_choose(program, plan, &run->shape, run->addresses);
     char *const *operands = run->operands;
@@ -68,7 +88,7 @@ INLINE bool call_kernel(const Act *act, const Plan *plan, const Run *run) {
 
 static bool run_one_element(const Act *act, const Plan *plan, Run *run) {
     uint32_t values[OPERAND_COUNT] = {0};
-    run->shape.count = 1;
+    run->shape.count = run->shape.rows = 1;
     for (int position = 0; position < OPERAND_COUNT; position++) {
         const Walk *walk = &plan->walks[position];
         if (walk->kind != WALK_MEMORY) continue;
@@ -86,7 +106,7 @@ bool elements_run(const Act *act, const Elements *elements) {
     Run run;
     run.shape = (Shape){.rows = 1, .accumulates = plan->accumulates};
     if (plan->direct) return find_run(act, elements, 0, &run, true) && call_kernel(act, plan, &run);
-    for (uint32_t done = 0; done < elements->count; done += run.shape.count) {
+    for (uint32_t done = 0; done < elements->count; done += run.shape.count * run.shape.rows) {
         bool stored = find_run(act, elements, done, &run, false);
         if (!(stored ? call_kernel(act, plan, &run) : run_one_element(act, plan, &run)))
             return false;
