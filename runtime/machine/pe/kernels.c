@@ -109,9 +109,15 @@ static inline void narrow_halves(char *at, const void *values) {
         const uint32_t held = scalar ? SOURCE(Held, held_at) : 0;                                  \
         const Shape s = *shape;                                                                    \
         const size_t whole = s.count & -LANES;                                                     \
+        const size_t paired = s.count & -(2 * LANES);                                              \
         EACH_ROW {                                                                                 \
             START_ROW;                                                                             \
-            for (size_t at = 0; at < whole; at += LANES) block_##id(d, a, b, c, at, scalar, held); \
+            for (size_t at = 0; at < paired; at += 2 * LANES) {                                    \
+                block_##id(d, a, b, c, at, scalar, held);                                          \
+                block_##id(d, a, b, c, at + LANES, scalar, held);                                  \
+            }                                                                                      \
+            if (paired == s.count) continue;                                                       \
+            if (paired < whole) block_##id(d, a, b, c, paired, scalar, held);                      \
             for (size_t at = whole; at < s.count; at++) ONE_ELEMENT(id, D, A, B, C, at);           \
         }                                                                                          \
         return true;                                                                               \
