@@ -85,7 +85,9 @@ static char *find_module(const Parser *parser, const char *module, Span span) {
     }
     g_autofree char *searched = g_strjoinv(", ", (char **)folders->pdata);
     diag_error(parser->kernel->diagnostics, span, "cannot find the module %s", file);
-    diag_hint(parser->kernel->diagnostics, "looked in %s", searched);
+    g_autofree char *own = g_path_get_basename(parser->kernel->source->path);
+    diag_hint(parser->kernel->diagnostics, "looked in %s%s", searched,
+              strcmp(own, file) == 0 ? "; the kernel itself cannot be imported" : "");
     return NULL;
 }
 
