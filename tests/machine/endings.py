@@ -6,7 +6,7 @@ import unittest
 from pathlib import Path
 
 sys.path.insert(0, os.path.join(os.environ["SOURCE_ROOT"], "tests", "commands"))
-from support import CommandTest  # noqa: E402
+from support import SOURCE_ROOT, CommandTest  # noqa: E402
 
 # Two neighbours that can each send to the other.
 PAIR = """let east = color(2)  let west = color(3)
@@ -110,6 +110,14 @@ class Endings(MachineTest):
 
     def test_a_cap_is_no_failure_when_only_endless_threads_are_left(self):
         self.both_timings({"k.w": "xp v[n=1];\nforever { v[0] <+- 1; }"}, "--cycles", "1000")
+
+    def test_a_stored_core_of_version_1_runs_on(self):
+        """It was stopped while a switch dealt 0 to 59, by threes, to two PEs that add up v * v / 3."""
+        sample = SOURCE_ROOT / "tests/samples/stopped-1"
+        self.command("simfabric", f"elf={sample}.core", "core=core", says="state is clean")
+        for turn, name in enumerate(("near", "far")):
+            total = self.command("miget", "image=core", f"map={sample}.map", f"symbol={name}.total", "values").stdout
+            self.assertEqual(int(total), sum(v * v // 3 for v in range(60) if v // 3 % 2 == turn))
 
     def test_wavelets_that_leave_the_fabric_are_counted(self):
         self.pair("", "i in [0, 30) tx[] <- i;", layout=PAIR.replace("[C>L]", "[C>R]"), says=("30 wavelets went outside", "(1, 0)"))

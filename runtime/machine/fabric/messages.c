@@ -98,9 +98,8 @@ static bool pass_header(const Post *post, unsigned inputs, Time *soonest) {
 
 void route_messages(Shard *shard, Tile *tile, int color, Time limit) {
     Lane *lane = tile->router->lanes[color];
-    Post post = {shard, tile,
-                 lane,  lane_messages(shard, lane),
-                 color, shard->machine->options.timing == TIMING_EXACT};
+    Post post = {shard, tile, lane, lane_messages(shard, lane), color, tile->router->shared != 0};
+    if (post.exact) limit = shard->safe + 1;
     Time soonest;
     unsigned headers;
     do {

@@ -44,7 +44,6 @@ typedef struct Routing {
     Tile *tile;
     Router *router;
     Time limit; // for steps that are not ordered
-    bool exact;
 } Routing;
 
 static int teardown_slot(const Tile *tile) {
@@ -93,7 +92,7 @@ static inline Time clear_outputs(const Routing *routing, int color, Slot wavelet
         }
         cycle = MAX(cycle, channel_back(out)->stamp);
     }
-    if (routing->exact) FOR_EACH_BIT(port, *ports) cycle = MAX(cycle, router->link_free[port]);
+    FOR_EACH_BIT(port, *ports & router->shared) cycle = MAX(cycle, router->link_free[port]);
     return cycle;
 }
 
@@ -106,7 +105,7 @@ static inline void forward(const Routing *routing, int color, Slot wavelet, unsi
     uint32_t data =
         kind && pops(lane->route.pop, command) ? pop_command(wavelet.data) : wavelet.data;
     FOR_EACH_BIT(port, ports) {
-        if (routing->exact) router->link_free[port] = now + 1;
+        if (router->shared >> port & 1) router->link_free[port] = now + 1;
         if (router->edges >> port & 1)
             edge_receive(routing->shard, routing->tile, port, color, data, kind);
         else
@@ -195,7 +194,8 @@ static bool step_lane(const Routing *routing, int color) {
         if (clear == NEVER) return false;
         now = MAX(now, clear);
     }
-    bool ordered = routing->exact || is_contested(lane, partner, flips_aside) ||
+    bool ordered = (ports[0] | ports[1]) & router->shared ||
+                   is_contested(lane, partner, flips_aside) ||
                    (wavelet.stamp & STAMP_CONTROL && teardown_slot(routing->tile) != NO_SLOT);
     if (now >= (ordered ? routing->shard->safe + 1 : routing->limit)) {
         tile_wait(routing->shard, routing->tile, lane_actor(color), now);
@@ -227,14 +227,12 @@ static int longest_waiting(const Router *router, uint32_t colors) {
 }
 
 void router_run(Shard *shard, Tile *tile, uint32_t colors) {
-    Routing routing = {shard, tile, tile->router, shard->horizon,
-                       shard->machine->options.timing == TIMING_EXACT};
-    if (routing.exact)
-        routing.limit = shard->safe + 1;
-    else if (tile->program && tile->program->configures)
+    Routing routing = {shard, tile, tile->router, shard->horizon};
+    if (tile->program && tile->program->configures)
         routing.limit = MIN(routing.limit, next_use_of_routing(shard, tile) + 1);
     while (colors) {
-        int color = routing.exact ? longest_waiting(routing.router, colors) : __builtin_ctz(colors);
+        int color = routing.router->shared ? longest_waiting(routing.router, colors)
+                                           : __builtin_ctz(colors);
         colors &= ~(1U << color);
         Lane *lane = routing.router->lanes[color];
         while (!lane->fanout.in || !fan_out(shard, lane, lane_actor(color), routing.limit)) {

@@ -38,6 +38,7 @@ enum { NO_FILTER = -1 };
 struct Router {
     Lane *lanes[COLOR_COUNT]; // made on first use
     uint8_t edges;            // the ports that face out of the fabric
+    uint8_t shared; // under exact timing, the outputs on which colors may have to take turns
     Time link_free[PORT_COUNT];
     uint16_t input_words[2 * FABRIC_QUEUES], output_words[FABRIC_QUEUES]; // the queues' registers
     uint16_t filter_counts[FABRIC_QUEUES];

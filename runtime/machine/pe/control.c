@@ -36,9 +36,6 @@ Result descriptor_execute(const Act *act, const Uop *uop) {
     Dsr *dsr = &tile_dsrs(tile)[tile->program->dsr_places[instruction->operands[0].number]];
     uint32_t loop = instruction->operands[2].value;
     switch (instruction->opcode) {
-    case OP_SETS0A:
-    case OP_SETS1A:
-    case OP_SETDA: dsr->base = value, dsr->position = 0; break;
     case OP_SETS0L:
     case OP_SETS1L:
     case OP_SETDL: dsr->length = value; break;

@@ -146,7 +146,8 @@ look:
 #define BRANCH(a, b, chain, c) a##_##b##_##chain##_##c: DO(a, 0) DO(b, chain) DO(c, 3) DISPATCH;
 #include "runtime/machine/pe/fusions.def"
 
-ALONE(LOAD16) ALONE(LOAD32) ALONE(STORE16) ALONE(STORE32) ALONE(JUMP) ALONE(JUMP_IF) ALONE(JUMP_UNLESS)
+ALONE(LOAD16) ALONE(LOAD32) ALONE(STORE16) ALONE(STORE32) ALONE(REBASE)
+ALONE(JUMP) ALONE(JUMP_IF) ALONE(JUMP_UNLESS)
 NOP:           uop++; DISPATCH;
 SEND16:        TRANSFER(move_wavelet, 1, true)
 SEND32:        TRANSFER(move_wavelet, 2, true)

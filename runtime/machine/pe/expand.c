@@ -247,7 +247,9 @@ static void expand_descriptor(Expansion *expansion) {
         uop = address_of(other);
     else if (other.kind != OPERAND_IMMEDIATE)
         uop = (Uop){.a = fetch(expansion, 1, hidden(1))};
-    emit(expansion, UOP_DESCRIPTOR, uop);
+    bool rebases = instruction->opcode >= OP_SETS0A && instruction->opcode <= OP_SETDA;
+    if (rebases) uop.d = expansion->program->dsr_places[instruction->operands[0].number];
+    emit(expansion, rebases ? UOP_REBASE : UOP_DESCRIPTOR, uop);
 }
 
 static void expand_control(Expansion *expansion) {

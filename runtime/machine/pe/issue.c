@@ -6,33 +6,24 @@ static const Descriptor *descriptor_in(const Tile *tile, const Dsr *dsr) {
     return &tile->program->object->descriptors[dsr->descriptor - 1];
 }
 
-// The descriptor register of an operand that keeps its position between instructions, or NULL.
-static Dsr *saving_dsr(const Tile *tile, Operand operand) {
-    if (operand.kind != OPERAND_VECTOR) return NULL;
-    int place = tile->program->dsr_places[operand.number];
-    Dsr *dsr = place == NO_PLACE ? NULL : &tile_dsrs(tile)[place];
-    return dsr && (descriptor_in(tile, dsr)->save || descriptor_in(tile, dsr)->step) ? dsr : NULL;
+static Dsr *changing_dsr(const Tile *tile, Operand operand) {
+    return &tile_dsrs(tile)[tile->program->dsr_places[operand.number]];
 }
 
 // Returns false, and moves none, if one has run out and leaves a stepped loop.
-static bool advance_descriptors(const Tile *tile, const Instruction *instruction, uint64_t count) {
-    Dsr *dsrs[OPERAND_COUNT];
-    int found = 0;
-    for (int position = 0; position < OPERAND_COUNT; position++) {
-        Dsr *dsr = saving_dsr(tile, instruction->operands[position]);
-        for (int i = 0; i < found; i++)
-            if (dsrs[i] == dsr) dsr = NULL;
-        if (!dsr) continue;
-        dsrs[found++] = dsr;
-        if (!descriptor_in(tile, dsr)->exits_loop || dsr->position < dsr->length) continue;
+static bool advance_descriptors(const Tile *tile, const Instruction *instruction,
+                                const Plan *plan) {
+    FOR_EACH_BIT(position, plan->saving) {
+        Dsr *dsr = changing_dsr(tile, instruction->operands[position]);
+        if (dsr->position < dsr->length || !descriptor_in(tile, dsr)->exits_loop) continue;
         dsr->position = 0;
         return false;
     }
-    while (found--) {
-        Dsr *dsr = dsrs[found];
+    FOR_EACH_BIT(position, plan->saving) {
+        Dsr *dsr = changing_dsr(tile, instruction->operands[position]);
         const Descriptor *descriptor = descriptor_in(tile, dsr);
         int outermost = MAX(descriptor->rank, 1) - 1;
-        dsr->position += count;
+        dsr->position += plan->count;
         if (dsr->strides[outermost] || descriptor->exits_loop) continue;
         uint64_t period = 1;
         for (int loop = 0; loop < outermost; loop++) period *= MAX(dsr->extents[loop], 1);
@@ -84,7 +75,6 @@ Result vector_issue(Act *act, const Uop *uop) {
         if (tile->live >> plan->slot & 1) return task_await(tile, act->slot, 1U << plan->slot);
         act->now = MAX(act->now, tile_clocks(tile)[plan->slot]);
     }
-    if (!uop->plan && !advance_descriptors(tile, instruction, plan->count))
-        return RESULT_EXITS_LOOP;
+    if (plan->saving && !advance_descriptors(tile, instruction, plan)) return RESULT_EXITS_LOOP;
     return transfers ? start_transfer(act, plan, !uop->plan) : run_in_memory(act, plan);
 }

@@ -74,6 +74,13 @@ ACCESS(LOAD32, 2, false)
 ACCESS(STORE16, 1, true)
 ACCESS(STORE32, 2, true)
 
+INLINE bool run_REBASE(Core *core, const Uop *uop, int chain) {
+    Dsr *dsr = &tile_dsrs(core->tile)[uop->d];
+    dsr->base = SOURCE(U16, 1, uop->a) + uop->immediate;
+    dsr->position = 0;
+    return true;
+}
+
 INLINE bool predicate_holds(const Core *core, const Uop *uop, int chain) {
     return SOURCE(PRED, 3, uop->c);
 }

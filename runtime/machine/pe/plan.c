@@ -15,7 +15,7 @@ Dsr dsr_from(const Object *object, uint32_t index) {
 // Drops loops of one trip and joins those that carry on from each other, so that runs are long.
 static void walk_memory(Walk *walk, const Descriptor *descriptor, const Dsr *dsr, uint16_t wave) {
     walk->kind = WALK_MEMORY;
-    walk->base = dsr_base(dsr, descriptor, wave);
+    walk->base = (uint16_t)(dsr->base + (descriptor->wave ? wave : 0));
     walk->start = dsr->position;
     uint32_t extent = 1;
     for (int loop = 0, loops = MAX(descriptor->rank, 1); loop < loops; loop++) {
@@ -85,6 +85,10 @@ const char *plan_start(Plan *plan, const Program *program, const Instruction *in
             if (flaw) return flaw;
         }
         steps |= descriptor->step;
+        bool saves = descriptor->save || descriptor->step;
+        FOR_EACH_BIT(earlier, plan->saving)
+        saves &= instruction->operands[earlier].number != operand.number;
+        plan->saving |= saves << position;
         if (!source_length && dsr->length) *(position ? &source_length : &length) = dsr->length;
     }
     if (source_length) length = source_length;

@@ -16,10 +16,6 @@ typedef struct Dsr {
 
 Dsr dsr_from(const Object *object, uint32_t index);
 
-static inline uint16_t dsr_base(const Dsr *dsr, const Descriptor *descriptor, uint16_t wave) {
-    return dsr->base + (descriptor->wave ? wave : 0);
-}
-
 typedef enum WalkKind { WALK_NONE, WALK_CONSTANT, WALK_REGISTER, WALK_MEMORY, WALK_QUEUE } WalkKind;
 
 typedef struct Walk {
@@ -71,8 +67,9 @@ typedef struct Plan {
     bool direct;                   // each memory operand is one run, within the kernel's data
     bool accumulates;              // see Shape
     uint8_t input_words;
-    uint16_t rate; // see vector_rate
-    Time kind;     // of the wavelets that it sends
+    uint8_t saving; // the operand positions whose descriptors keep their place, each register once
+    uint16_t rate;  // see vector_rate
+    Time kind;      // of the wavelets that it sends
     Walk walks[OPERAND_COUNT];
 } Plan;
 

@@ -66,7 +66,8 @@ static inline void words_set(void *at, int words, uint32_t value) {
     X(RECEIVE_RUN16)                                                                               \
     X(RECEIVE_RUN32)                                                                               \
     X(JOIN)                                                                                        \
-    X(DESCRIPTOR) /* an instruction that loads, changes or stores a descriptor */                  \
+    X(REBASE)     /* the base of the changing descriptor register d = a + immediate */             \
+    X(DESCRIPTOR) /* any other instruction that loads, changes or stores a descriptor */           \
     X(CONTROL)    /* any other */
 
 typedef enum UopKind {
