@@ -68,28 +68,30 @@ static Uop *lay_out(const Decoder *decoder, bool stepped) {
 static int chained_source(const Draft *draft) {
     const Uop *uop = &draft->uop;
     int before = draft[-1].number;
-    if (before < UOP_KINDS && before != UOP_LOAD16) return 0;
+    if (before < UOP_KINDS && before != UOP_LOAD16 && before != UOP_LOAD32) return 0;
     uint8_t result = draft[-1].uop.d;
     if (is_jump(draft)) return uop->c == result ? 3 : 0;
     return uop->a == result ? 1 : uop->b == result ? 2 : 0;
 }
 
 // A fused handler steps over the micro-operations that it covers, and they keep their own handlers,
-// so any of them can still be jumped to. Each gets the fusion that leaves the fewest dispatches.
+// so any of them can still be jumped to. Each gets the fusion that leaves the least cost.
 static void fuse(const Decoder *decoder, Uop *uops, GHashTable *fusions) {
-    g_autofree uint32_t *dispatches = g_new0(uint32_t, decoder->count + 1);
+    enum { DISPATCH_COST = 2, CHAIN_GAIN = 1 };
+    g_autofree uint32_t *costs = g_new0(uint32_t, decoder->count + 1);
     for (uint32_t k = decoder->count; k--;) {
         const Draft *drafts = &decoder->drafts[k];
         // The second may have a handler that ignores its chain.
         size_t keys[2] = {extend_key(1, drafts->number, 0), extend_key(1, drafts->number, 0)};
-        dispatches[k] = dispatches[k + 1] + 1;
+        costs[k] = costs[k + 1] + DISPATCH_COST;
         for (int last = 1; last < LONGEST_FUSION && k + last < decoder->count; last++) {
             for (int chained = 0; chained < 2; chained++) {
                 int chain = chained || last > 1 ? chained_source(&drafts[last]) : 0;
                 keys[chained] = extend_key(keys[chained], drafts[last].number, chain);
                 const void *handler = g_hash_table_lookup(fusions, GSIZE_TO_POINTER(keys[chained]));
-                if (!handler || dispatches[k + last + 1] >= dispatches[k]) continue;
-                dispatches[k] = dispatches[k + last + 1] + 1;
+                uint32_t cost = costs[k + last + 1] + DISPATCH_COST - (chain ? CHAIN_GAIN : 0);
+                if (!handler || cost > costs[k]) continue;
+                costs[k] = cost;
                 uops[k].handler = handler;
             }
         }
