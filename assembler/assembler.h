@@ -1,7 +1,6 @@
 // Yeti text to objects and back.
 #pragma once
 
-#include "assembler/quoting.h"
 #include "lib/object.h"
 
 // `settings` is a NULL-terminated list of "NAME=VALUE" for the source's `param`s, as Paint gives
@@ -18,6 +17,10 @@ void instruction_append(GString *out, const Object *object, uint32_t index);
 void operand_append(GString *out, const Object *object, Operand operand);
 void address_append(GString *out, const Object *object, uint32_t address);
 void descriptor_fields_append(GString *out, const Object *object, const Descriptor *descriptor);
+
+// A name, in backquotes if it needs them; and text, as a string literal.
+void yeti_name_append(GString *out, const char *name);
+void yeti_string_append(GString *out, const char *text);
 
 // An instruction's mnemonic and the classes of its operands, as in `sar16 s16 = s16, u16`.
 void instruction_form_append(GString *out, Opcode opcode);

@@ -181,7 +181,7 @@ static void append_record(GString *out, const Record *record) {
     g_string_append(out, "}\n");
 }
 
-static void append_variable(GString *out, const Object *object, const Variable *variable) {
+static void append_variable(GString *out, const Object *object, const DebugVariable *variable) {
     g_string_append(out, "variable ");
     append_typed_name(out, &variable->type, variable->name);
     if (variable->place.kind) {

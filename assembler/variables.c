@@ -20,13 +20,13 @@ static void build_record(Assembly *assembly, const Statement *statement, GHashTa
     record->words = item_between(assembly, statement->attributes, "size", 0, UINT16_MAX, 0);
     for (const Statement *at = statement->next; at && at->kind == STATEMENT_MEMBER; at = at->next)
         record->member_count++;
-    record->members = ARENA_NEW(assembly->object->arena, Member, record->member_count);
+    record->members = ARENA_NEW(assembly->object->arena, RecordMember, record->member_count);
     const Statement *member = statement->next;
     for (uint32_t i = 0; i < record->member_count; i++, member = member->next) {
         check_attributes(assembly, member, "offset");
-        record->members[i] =
-            (Member){keep(assembly, member->word->name), build_type(assembly, member, records),
-                     item_between(assembly, member->attributes, "offset", 0, record->words, 0)};
+        record->members[i] = (RecordMember){
+            keep(assembly, member->word->name), build_type(assembly, member, records),
+            item_between(assembly, member->attributes, "offset", 0, record->words, 0)};
         if (record->members[i].offset + data_type_words(&record->members[i].type, 0) >
             record->words)
             diag_error(assembly->diagnostics, member->span, "this runs past the end of its record");
@@ -43,7 +43,7 @@ static uint32_t scope_edge(Assembly *assembly, const Node *node, uint32_t least)
     return (address - object->origin) / INSTRUCTION_WORDS;
 }
 
-static void build_place(Assembly *assembly, const Statement *statement, Variable *variable) {
+static void build_place(Assembly *assembly, const Statement *statement, DebugVariable *variable) {
     const Node *at = item(statement->attributes, "at"), *via = item(statement->attributes, "via");
     if (!at && !via) return;
     if (at && via) diag_error(assembly->diagnostics, via->span, "give at() or via(), not both");
@@ -55,11 +55,11 @@ static void build_place(Assembly *assembly, const Statement *statement, Variable
 }
 
 static void build_variable(Assembly *assembly, const Statement *statement, GHashTable *records) {
-    Variable *variable = &assembly->object->variables[statement->index];
+    DebugVariable *variable = &assembly->object->variables[statement->index];
     check_attributes(assembly, statement, "at via scope");
-    *variable =
-        (Variable){keep(assembly, statement->word->name), build_type(assembly, statement, records),
-                   statement_location(assembly, statement), .end = assembly->object->code_count};
+    *variable = (DebugVariable){
+        keep(assembly, statement->word->name), build_type(assembly, statement, records),
+        statement_location(assembly, statement), .end = assembly->object->code_count};
     const Node *scope = item(statement->attributes, "scope");
     if (scope && scope->next) {
         variable->first = scope_edge(assembly, scope, 0);
@@ -77,7 +77,7 @@ void build_variables(Assembly *assembly) {
     FOR_DECLARATIONS(statement, assembly, STATEMENT_RECORD, STATEMENT_RECORD)
     build_record(assembly, statement, records);
     object->variable_count = number_statements(assembly, STATEMENT_VARIABLE, STATEMENT_VARIABLE);
-    object->variables = ARENA_NEW(object->arena, Variable, object->variable_count);
+    object->variables = ARENA_NEW(object->arena, DebugVariable, object->variable_count);
     FOR_DECLARATIONS(statement, assembly, STATEMENT_VARIABLE, STATEMENT_VARIABLE)
     build_variable(assembly, statement, records);
 }

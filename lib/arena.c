@@ -1,6 +1,7 @@
 #include "lib/arena.h"
 
 #include <stdalign.h>
+#include <stdbool.h>
 #include <string.h>
 
 enum { FIRST_CHUNK = 8 << 10, LARGEST_CHUNK = 1 << 20 };
@@ -72,4 +73,17 @@ void *arena_own(Arena *arena, void *data, GDestroyNotify release) {
     *owned = (Owned){arena->owned, data, release};
     arena->owned = owned;
     return data;
+}
+
+GPtrArray *arena_list(Arena *arena) {
+    return arena_own(arena, g_ptr_array_new_null_terminated(1, NULL, true),
+                     (GDestroyNotify)g_ptr_array_unref);
+}
+
+GArray *arena_array(Arena *arena, size_t element_size) {
+    return arena_own(arena, g_array_new(false, true, element_size), (GDestroyNotify)g_array_unref);
+}
+
+GHashTable *arena_table(Arena *arena, GHashFunc hash, GEqualFunc equal) {
+    return arena_own(arena, g_hash_table_new(hash, equal), (GDestroyNotify)g_hash_table_unref);
 }

@@ -40,3 +40,16 @@ static inline uint32_t cursor_u32(Cursor *cursor) {
     cursor_copy(cursor, &value, sizeof value);
     return value;
 }
+
+// Unsigned. A number of over ten bytes counts as an overrun.
+static inline uint64_t cursor_leb128(Cursor *cursor) {
+    uint64_t value = 0;
+    for (int shift = 0; shift < 64; shift += 7) {
+        const uint8_t *byte = cursor_take(cursor, 1);
+        if (!byte) break;
+        value |= (uint64_t)(*byte & 0x7f) << shift;
+        if (!(*byte & 0x80)) return value;
+    }
+    *cursor = (Cursor){.overran = true};
+    return 0;
+}

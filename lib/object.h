@@ -102,29 +102,29 @@ typedef struct DataType {
     const Dimension *dimensions; // outermost first; an extent of 0 is unknown
 } DataType;
 
-typedef struct Member {
+typedef struct RecordMember {
     const char *name;
     DataType type;
     uint32_t offset; // in words
-} Member;
+} RecordMember;
 
 // A struct or a union. Its members refer only to earlier records.
 typedef struct Record {
     const char *name;
     uint32_t words, member_count;
-    Member *members;
+    RecordMember *members;
 } Record;
 
 // Where a variable is while the next instruction is one of [first, end). One that moves has an
 // entry for each place. Among entries of one name and function, the shortest span hides the rest.
-typedef struct Variable {
+typedef struct DebugVariable {
     const char *name;
     DataType type;
     const Location *declared; // its function and caller say whose variable it is
     uint32_t first, end;
     Operand place; // a register, a constant or memory; OPERAND_NONE when the value is lost
     bool indirect; // `place` holds the variable's address
-} Variable;
+} DebugVariable;
 
 enum {
     MAX_DECLARATIONS = 1 << 17, // of each kind
@@ -150,7 +150,7 @@ typedef struct Object {
 
     uint32_t record_count, variable_count;
     Record *records;
-    Variable *variables;
+    DebugVariable *variables;
 
     Queue inputs[FABRIC_QUEUES], outputs[FABRIC_QUEUES];
     Fifo fifos[FIFO_COUNT];
@@ -175,7 +175,7 @@ Object *object_from_elf(GBytes *bytes, const char *name, Diagnostics *diagnostic
 // Why the simulator could not safely run this object, or one of its instructions; or NULL.
 const char *object_flaw(const Object *object);
 const char *object_instruction_flaw(const Object *object, uint32_t index, int *position);
-const char *variable_flaw(const Variable *variable);
+const char *variable_flaw(const DebugVariable *variable);
 
 bool instruction_falls_through(const Instruction *instruction);
 

@@ -2,25 +2,6 @@
 
 #include <string.h>
 
-void bytes_put(GByteArray *out, uint32_t value, int size) {
-    uint32_t little = GUINT32_TO_LE(value);
-    g_byte_array_append(out, (const uint8_t *)&little, size);
-}
-
-void bytes_put_unsigned(GByteArray *out, uint32_t value) {
-    for (; value > 0x7f; value >>= 7) bytes_put(out, value | 0x80, 1);
-    bytes_put(out, value, 1);
-}
-
-void bytes_put_signed(GByteArray *out, int64_t value) {
-    for (; value < -0x40 || value > 0x3f; value >>= 7) bytes_put(out, value | 0x80, 1);
-    bytes_put(out, value & 0x7f, 1);
-}
-
-void bytes_put_string(GByteArray *out, const char *text) {
-    g_byte_array_append(out, (const uint8_t *)text, strlen(text) + 1);
-}
-
 Strings strings_new(void) {
     Strings strings = {g_byte_array_new(), g_hash_table_new(g_str_hash, g_str_equal)};
     bytes_put_string(strings.bytes, "");

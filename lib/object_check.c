@@ -104,7 +104,7 @@ static const char *data_flaw(const Object *object, const bool *sealed) {
     return NULL;
 }
 
-const char *variable_flaw(const Variable *variable) {
+const char *variable_flaw(const DebugVariable *variable) {
     Operand place = variable->place;
     if (place.kind == OPERAND_NONE) return NULL;
     bool in_memory = place.kind >= OPERAND_MEMORY && place.kind <= OPERAND_STACK;

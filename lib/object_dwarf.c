@@ -22,6 +22,11 @@ static void close_length(GByteArray *out, uint32_t start) {
     memcpy(out->data + start - LENGTH_BYTES, &length, LENGTH_BYTES);
 }
 
+static void put_signed_leb128(GByteArray *out, int64_t value) {
+    for (; value < -0x40 || value > 0x3f; value >>= 7) bytes_put(out, value | 0x80, 1);
+    bytes_put(out, value & 0x7f, 1);
+}
+
 #define PUT_BYTES(out, ...)                                                                        \
     g_byte_array_append(out, (const uint8_t[]){__VA_ARGS__}, sizeof((uint8_t[]){__VA_ARGS__}))
 
@@ -64,7 +69,7 @@ static void write_line_header(const Object *object, GByteArray *out, GHashTable 
 
 static void advance(GByteArray *out, uint32_t instructions) {
     PUT_BYTES(out, DW_LNS_advance_pc);
-    bytes_put_unsigned(out, instructions);
+    bytes_put_leb128(out, instructions);
 }
 
 static void write_lines(const Object *object, GByteArray *out) {
@@ -79,13 +84,13 @@ static void write_lines(const Object *object, GByteArray *out) {
         const Location *location = object->locations[i];
         if (g_strcmp0(location->file, row.file) != 0) {
             PUT_BYTES(out, DW_LNS_set_file);
-            bytes_put_unsigned(out, GPOINTER_TO_UINT(g_hash_table_lookup(files, location->file)));
+            bytes_put_leb128(out, GPOINTER_TO_UINT(g_hash_table_lookup(files, location->file)));
         } else if (location->line == row.line) {
             continue;
         }
         advance(out, i - row_index);
         PUT_BYTES(out, DW_LNS_advance_line);
-        bytes_put_signed(out, (int64_t)location->line - row.line);
+        put_signed_leb128(out, (int64_t)location->line - row.line);
         PUT_BYTES(out, DW_LNS_copy);
         row = *location;
         row_index = i;

@@ -1,15 +1,11 @@
 // The parts of an object file, shared by the files that write and read them.
 #pragma once
 
+#include "lib/bytes.h"
+#include "lib/cursor.h"
 #include "lib/object.h"
 
 enum { OBJECT_VERSION = 1, OBJECT_DIGEST_BYTES = 16 };
-
-// Little-endian and LEB128 numbers.
-void bytes_put(GByteArray *out, uint32_t value, int size);
-void bytes_put_unsigned(GByteArray *out, uint32_t value);
-void bytes_put_signed(GByteArray *out, int64_t value);
-void bytes_put_string(GByteArray *out, const char *text); // with its NUL
 
 typedef struct Slice {
     const uint8_t *data;

@@ -9,36 +9,30 @@ typedef struct Codec {
     Strings *strings;
     GHashTable *location_numbers;
 
-    Slice in, text;
+    Cursor in;
+    Slice text;
     GPtrArray *locations;
     bool failed;
 } Codec;
 
 // A number out of range reads as `least`, so that reading can go on safely to the end.
 static uint32_t read_number(Codec *codec, int64_t least, int64_t most) {
-    int64_t value = 0;
-    for (int shift = 0; codec->in.size && shift < 32; shift += 7) {
-        uint8_t byte = *codec->in.data++;
-        codec->in.size--;
-        value |= (int64_t)(byte & 0x7f) << shift;
-        if (byte & 0x80) continue;
-        if (least + value <= most) return least + value;
-        break;
-    }
+    uint64_t above = cursor_leb128(&codec->in);
+    if (least <= most && above <= (uint64_t)(most - least)) return least + (int64_t)above;
     codec->failed = true;
-    codec->in.size = 0;
+    codec->in.left = 0;
     return least;
 }
 
 #define RANGE(field, least, most)                                                                  \
-    (codec->out ? bytes_put_unsigned(codec->out, (uint32_t)(field) - (uint32_t)(least))            \
+    (codec->out ? bytes_put_leb128(codec->out, (uint32_t)(field) - (uint32_t)(least))              \
                 : (void)((field) = (__typeof__(field))read_number(codec, least, most)))
 #define NUMBER(field, most) RANGE(field, 0, most)
 #define FLAG(field) NUMBER(field, 1)
 
 // A count, and room for that many. Each takes a byte or more, which bounds the room.
 #define ARRAY(items, count, most)                                                                  \
-    (NUMBER(count, MIN((int64_t)(most), (int64_t)codec->in.size)),                                 \
+    (NUMBER(count, MIN((int64_t)(most), (int64_t)codec->in.left)),                                 \
      codec->out ? NULL : ((items) = arena_alloc(codec->object->arena, sizeof *(items) * (count))))
 
 static void optional_string(Codec *codec, const char **text) {
@@ -175,7 +169,7 @@ static void record(Codec *codec, Record *record) {
     string(codec, &record->name);
     NUMBER(record->words, UINT16_MAX);
     ARRAY(record->members, record->member_count, MAX_DECLARATIONS);
-    for (Member *member = record->members; member < record->members + record->member_count;
+    for (RecordMember *member = record->members; member < record->members + record->member_count;
          member++) {
         string(codec, &member->name);
         data_type(codec, &member->type, record - codec->object->records);
@@ -184,7 +178,7 @@ static void record(Codec *codec, Record *record) {
     }
 }
 
-static void variable(Codec *codec, Variable *variable) {
+static void variable(Codec *codec, DebugVariable *variable) {
     string(codec, &variable->name);
     data_type(codec, &variable->type, codec->object->record_count);
     location(codec, &variable->declared, 0);
@@ -240,7 +234,7 @@ bool tables_read(Object *object, Slice in, Slice strings) {
     object->locations = ARENA_NEW(object->arena, const Location *, object->code_count);
     object->statements = ARENA_NEW(object->arena, bool, object->code_count);
     g_autoptr(GPtrArray) locations = g_ptr_array_new();
-    Codec codec = {object, .in = in, .text = strings, .locations = locations};
+    Codec codec = {object, .in = {in.data, in.size}, .text = strings, .locations = locations};
     tables(&codec);
-    return !codec.failed && !codec.in.size;
+    return !codec.failed && cursor_at_end(&codec.in);
 }

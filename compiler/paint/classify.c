@@ -136,6 +136,6 @@ bool classify_pes(Painting *painting) {
         .row_class = arena_copy(arena, rows->fine_class, box.bottom * sizeof(uint32_t)),
         .grid = ARENA_NEW(arena, uint32_t, (size_t)columns->fine_count * rows->fine_count),
     };
-    painting->tiles = painting_array(painting, sizeof(Tile));
+    painting->tiles = arena_array(painting->arena, sizeof(Tile));
     return lay_marks(&canvas) && find_tiles(&canvas, scratch, painting->image->layout.grid);
 }

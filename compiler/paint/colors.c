@@ -158,8 +158,8 @@ bool number_colors(Painting *painting) {
     painting->numbers = ARENA_NEW(painting->arena, int8_t, channel_count);
     Budget budget = {painting,
                      numbering_new(scratch),
-                     painting_array(painting, sizeof(Point)),
-                     painting_array(painting, sizeof(uint32_t)),
+                     arena_array(painting->arena, sizeof(Point)),
+                     arena_array(painting->arena, sizeof(uint32_t)),
                      ARENA_NEW(scratch, uint32_t, channel_count),
                      ARENA_NEW(scratch, const Color *, channel_count),
                      ARENA_NEW(scratch, bool, channel_count)};

@@ -134,16 +134,16 @@ static bool lies_on_fabric(const Region *root, Diagnostics *diagnostics) {
 
 bool flatten_regions(Painting *painting) {
     Plan *plan = &painting->plan;
-    *plan = (Plan){.lattices = painting_array(painting, sizeof(Lattice)),
-                   .marks = painting_array(painting, sizeof(Mark)),
-                   .placements = painting_array(painting, sizeof(Placement)),
-                   .extents = painting_array(painting, sizeof(Extent)),
-                   .terminals = painting_array(painting, sizeof(Terminal)),
-                   .transports = painting_array(painting, sizeof(Transport)),
-                   .pairings = painting_array(painting, sizeof(Pairing))};
+    *plan = (Plan){.lattices = arena_array(painting->arena, sizeof(Lattice)),
+                   .marks = arena_array(painting->arena, sizeof(Mark)),
+                   .placements = arena_array(painting->arena, sizeof(Placement)),
+                   .extents = arena_array(painting->arena, sizeof(Extent)),
+                   .terminals = arena_array(painting->arena, sizeof(Terminal)),
+                   .transports = arena_array(painting->arena, sizeof(Transport)),
+                   .pairings = arena_array(painting->arena, sizeof(Pairing))};
     Flattener flattener = {painting, plan, programs_new(painting),
-                           painting_table(painting, g_str_hash, g_str_equal),
-                           painting_array(painting, sizeof(Edge))};
+                           arena_table(painting->arena, g_str_hash, g_str_equal),
+                           arena_array(painting->arena, sizeof(Edge))};
     if (!lies_on_fabric(painting->root, painting->diagnostics) ||
         !region_walk(painting, &(Visitor){enter, leave, &flattener}))
         return false;

@@ -63,8 +63,8 @@ static int find_unit(Painting *painting, const Tile *tile, GHashTable *by_text) 
 }
 
 static bool find_units(Painting *painting) {
-    GHashTable *by_text = painting_table(painting, g_str_hash, g_str_equal);
-    GHashTable *by_programs = painting_table(painting, NULL, NULL); // the first tile with them
+    GHashTable *by_text = arena_table(painting->arena, g_str_hash, g_str_equal);
+    GHashTable *by_programs = arena_table(painting->arena, NULL, NULL); // the first tile with them
     for (guint i = 0; i < painting->tiles->len; i++) {
         Tile *tile = &g_array_index(painting->tiles, Tile, i);
         if (!tile->code) continue;
@@ -144,12 +144,12 @@ static bool collect_unit(Painting *painting, const Unit *unit, GHashTable *told)
 }
 
 bool compile_kernels(Painting *painting) {
-    GArray *units = painting->units = painting_array(painting, sizeof(Unit));
+    GArray *units = painting->units = arena_array(painting->arena, sizeof(Unit));
     g_array_set_clear_func(units, unit_clear);
     if (!find_units(painting)) return false;
     bool compiled = run_jobs(units->len, painting->options->threads, compile_unit, painting,
                              painting->diagnostics);
-    GHashTable *told = painting_table(painting, g_str_hash, g_str_equal);
+    GHashTable *told = arena_table(painting->arena, g_str_hash, g_str_equal);
     for (guint i = 0; i < units->len; i++)
         compiled &= collect_unit(painting, &g_array_index(units, Unit, i), told);
     return compiled;

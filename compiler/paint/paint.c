@@ -18,7 +18,7 @@ static bool take_compiler_words(Painting *painting) {
 
 // The layout for a kernel alone. The last setting of a name counts.
 static bool place_on_one_pe(Painting *painting, const char *path) {
-    GArray *arguments = painting_array(painting, sizeof(Argument));
+    GArray *arguments = arena_array(painting->arena, sizeof(Argument));
     for (const char *const *setting = painting->options->settings; setting && *setting; setting++) {
         Argument argument;
         if (!setting_split(painting, *setting, &argument)) return false;

@@ -1,32 +1,17 @@
 // What the passes share.
 #include "compiler/paint/painting.h"
 
-GArray *painting_array(Painting *painting, size_t element_size) {
-    return arena_own(painting->arena, g_array_new(false, true, element_size),
-                     (GDestroyNotify)g_array_unref);
-}
-
-GHashTable *painting_table(Painting *painting, GHashFunc hash, GEqualFunc equal) {
-    return arena_own(painting->arena, g_hash_table_new(hash, equal),
-                     (GDestroyNotify)g_hash_table_unref);
-}
-
-static GPtrArray *pointer_array(Arena *arena) {
-    return arena_own(arena, g_ptr_array_new_null_terminated(1, NULL, true),
-                     (GDestroyNotify)g_ptr_array_unref);
-}
-
 Painting *painting_new(const PaintOptions *options, Diagnostics *diagnostics) {
     Arena *arena = arena_new();
     Painting *painting = ARENA_NEW(arena, Painting, 1);
     *painting = (Painting){.arena = arena,
                            .options = options,
                            .diagnostics = diagnostics,
-                           .inputs = pointer_array(arena),
-                           .layout_files = pointer_array(arena),
-                           .setting_texts = pointer_array(arena),
-                           .colors = pointer_array(arena),
-                           .geo_variables = pointer_array(arena),
+                           .inputs = arena_list(arena),
+                           .layout_files = arena_list(arena),
+                           .setting_texts = arena_list(arena),
+                           .colors = arena_list(arena),
+                           .geo_variables = arena_list(arena),
                            .image = image_new()};
     return painting;
 }

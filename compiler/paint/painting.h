@@ -104,7 +104,3 @@ bool setting_split(Painting *painting, const char *setting, Argument *argument);
 // Each gives a path to free, or reports and gives NULL.
 char *find_include(Painting *painting, const char *name, Span wanted_at);
 char *find_kernel(Painting *painting, const char *name, Span wanted_at);
-
-// An array or a table that lasts as long as the painting.
-GArray *painting_array(Painting *painting, size_t element_size);
-GHashTable *painting_table(Painting *painting, GHashFunc hash, GEqualFunc equal);

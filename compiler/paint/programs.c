@@ -2,11 +2,11 @@
 
 Programs programs_new(Painting *painting) {
     return (Programs){.painting = painting,
-                      .paths = painting_table(painting, NULL, NULL),
-                      .found = painting_table(painting, g_str_hash, g_str_equal),
-                      .first_use = {painting_table(painting, g_str_hash, g_str_equal),
-                                    painting_table(painting, g_str_hash, g_str_equal)},
-                      .by_text = painting_table(painting, g_str_hash, g_str_equal)};
+                      .paths = arena_table(painting->arena, NULL, NULL),
+                      .found = arena_table(painting->arena, g_str_hash, g_str_equal),
+                      .first_use = {arena_table(painting->arena, g_str_hash, g_str_equal),
+                                    arena_table(painting->arena, g_str_hash, g_str_equal)},
+                      .by_text = arena_table(painting->arena, g_str_hash, g_str_equal)};
 }
 
 static char *key_list(const Code *code) {

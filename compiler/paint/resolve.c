@@ -257,10 +257,10 @@ static void resolve_tile(Resolver *resolver, Tile *tile) {
 }
 
 bool resolve_tiles(Painting *painting) {
-    Resolver resolver = {painting, .routes = painting_array(painting, sizeof(ColorRoute)),
+    Resolver resolver = {painting, .routes = arena_array(painting->arena, sizeof(ColorRoute)),
                          .arrivals = arena_own(painting->arena, g_ptr_array_new(),
                                                (GDestroyNotify)g_ptr_array_unref),
-                         .reported = painting_table(painting, NULL, NULL)};
+                         .reported = arena_table(painting->arena, NULL, NULL)};
     int errors = painting->diagnostics->errors;
     for (guint i = 0; i < painting->tiles->len && painting_spend(painting, 1); i++)
         resolve_tile(&resolver, &g_array_index(painting->tiles, Tile, i));

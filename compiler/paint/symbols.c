@@ -23,7 +23,7 @@ static const Symbol *symbol_in(Mapper *mapper, int kernel, const char *name) {
     GHashTable **table = &mapper->symbols[kernel];
     if (!*table) {
         const Object *object = object_of(mapper, kernel);
-        *table = painting_table(mapper->painting, g_str_hash, g_str_equal);
+        *table = arena_table(mapper->painting->arena, g_str_hash, g_str_equal);
         for (Symbol *symbol = object->symbols; symbol < object->symbols + object->symbol_count;
              symbol++)
             if (!symbol->local) g_hash_table_insert(*table, (char *)symbol->name, symbol);
@@ -46,7 +46,7 @@ static int kernel_at(const Mapper *mapper, Point point) {
 // Only an overlay can make the kernel vary within a lattice. NULL after errors.
 static GArray *kernels_of(const Mapper *mapper, Site site) {
     enum { WORK_FOR_A_PE = 16 };
-    GArray *kernels = painting_array(mapper->painting, sizeof(int));
+    GArray *kernels = arena_array(mapper->painting->arena, sizeof(int));
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (uint32_t i = 0; i < site.count; i++) {
         Lattice lattice = site.placements[i].lattice;
@@ -282,8 +282,8 @@ bool build_map(Painting *painting) {
     const Placement *placements = (Placement *)painting->plan.placements->data;
     guint count = painting->plan.placements->len;
     if (count && placements[count - 1].overlay)
-        mapper.listed = painting_table(painting, g_str_hash, g_str_equal);
-    GHashTable *sites = painting_table(painting, site_hash, sites_coincide);
+        mapper.listed = arena_table(painting->arena, g_str_hash, g_str_equal);
+    GHashTable *sites = arena_table(painting->arena, site_hash, sites_coincide);
     for (guint first = 0, end = 0; first < count; first = end) {
         while (end < count && by_site(&placements[first], &placements[end]) == 0) end++;
         Site *site = ARENA_NEW(painting->arena, Site, 1);

@@ -166,7 +166,7 @@ bool check_breakpoints(Debugger *debugger, const ThreadPlace *place) {
 
 // A local variable's words may hold something else once its thread has left its scope.
 static bool is_alive(Debugger *debugger, const Breakpoint *watchpoint) {
-    const Variable *watched = watchpoint->watched.variable;
+    const DebugVariable *watched = watchpoint->watched.variable;
     ThreadPlace place = watchpoint->owner;
     const Object *object = object_at(debugger, &place);
     if (!watched || (!watched->first && watched->end == object->code_count)) return true;
@@ -174,7 +174,7 @@ static bool is_alive(Debugger *debugger, const Breakpoint *watchpoint) {
     g_auto(Focus) focus = focus_on(debugger, &place);
     for (guint i = 0; i < focus.frames->len; i++) {
         const Frame *frame = &g_array_index(focus.frames, Frame, i);
-        const Variable *variable = variable_in_frame(object, frame, watched->name);
+        const DebugVariable *variable = variable_in_frame(object, frame, watched->name);
         if (variable && variable->declared == watched->declared) return true;
     }
     return false;

@@ -45,7 +45,7 @@ static void show_scalar(Shower *shower, ScalarType type, const uint16_t *words) 
 static void show_record(Shower *shower, const Record *record, const uint16_t *words) {
     g_string_append_c(shower->out, '{');
     for (uint32_t i = 0; i < record->member_count && shower->room >= 0; i++) {
-        const Member *member = &record->members[i];
+        const RecordMember *member = &record->members[i];
         g_string_append_printf(shower->out, "%s%s = ", i ? ", " : "", member->name);
         show(shower, &member->type, 0, words + member->offset);
     }

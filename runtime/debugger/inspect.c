@@ -65,7 +65,8 @@ bool do_examine(Debugger *debugger, const char *text) {
 }
 
 static int declared_first(const void *first, const void *second) {
-    const Variable *a = *(const Variable *const *)first, *b = *(const Variable *const *)second;
+    const DebugVariable *a = *(const DebugVariable *const *)first,
+                        *b = *(const DebugVariable *const *)second;
     if (a->declared->line == b->declared->line) return strcmp(a->name, b->name);
     return a->declared->line < b->declared->line ? -1 : 1;
 }
@@ -75,11 +76,12 @@ bool info_locals(Debugger *debugger, G_GNUC_UNUSED const char *text) {
     if (!frame) return false;
     const Object *object = object_at(debugger, &debugger->focus.place);
     g_autoptr(GPtrArray) visible = g_ptr_array_new();
-    for (Variable *at = object->variables; at < object->variables + object->variable_count; at++)
+    for (DebugVariable *at = object->variables; at < object->variables + object->variable_count;
+         at++)
         if (at == variable_in_frame(object, frame, at->name)) g_ptr_array_add(visible, at);
     g_ptr_array_sort(visible, declared_first);
     for (guint i = 0; i < visible->len; i++) {
-        const Variable *variable = visible->pdata[i];
+        const DebugVariable *variable = visible->pdata[i];
         Datum datum;
         const char *reason = locate_variable(debugger, &debugger->focus, frame, variable, &datum);
         if (reason)

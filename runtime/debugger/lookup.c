@@ -2,15 +2,15 @@
 #include "assembler/assembler.h"
 #include "runtime/debugger/state.h"
 
-static bool belongs_to(const Variable *variable, const Frame *frame) {
+static bool belongs_to(const DebugVariable *variable, const Frame *frame) {
     return g_strcmp0(variable->declared->function, frame->location->function) == 0 &&
            variable->declared->caller == frame->location->caller;
 }
 
-const Variable *variable_in_frame(const Object *object, const Frame *frame, const char *name) {
-    const Variable *best = NULL;
+const DebugVariable *variable_in_frame(const Object *object, const Frame *frame, const char *name) {
+    const DebugVariable *best = NULL;
     for (uint32_t i = 0; i < object->variable_count; i++) {
-        const Variable *variable = &object->variables[i];
+        const DebugVariable *variable = &object->variables[i];
         if (variable->first <= frame->instruction && frame->instruction < variable->end &&
             g_str_equal(variable->name, name) && belongs_to(variable, frame) &&
             (!best || variable->end - variable->first <= best->end - best->first))
@@ -33,7 +33,7 @@ static uint16_t read_word(Debugger *debugger, const Focus *focus, Operand place)
 }
 
 const char *locate_variable(Debugger *debugger, const Focus *focus, const Frame *frame,
-                            const Variable *variable, Datum *datum) {
+                            const DebugVariable *variable, Datum *datum) {
     Operand place = variable->place;
     if (place.kind == OPERAND_NONE) return "its value is not kept at this point";
     if (place.kind == OPERAND_STACK) {
@@ -53,9 +53,9 @@ const char *locate_variable(Debugger *debugger, const Focus *focus, const Frame 
     return NULL;
 }
 
-static const Variable *global_variable(const Object *object, const char *name) {
+static const DebugVariable *global_variable(const Object *object, const char *name) {
     for (uint32_t i = 0; i < object->variable_count; i++) {
-        const Variable *variable = &object->variables[i];
+        const DebugVariable *variable = &object->variables[i];
         if (!variable->declared->function && !variable->first &&
             variable->end == object->code_count && g_str_equal(variable->name, name))
             return variable;
@@ -119,14 +119,14 @@ static bool look_up_register(Debugger *debugger, const Focus *focus, Operand pla
         return COMPLAIN(debugger, "only a task's innermost subroutine has registers");
     bool wide = place.kind == OPERAND_PAIR || place.kind == OPERAND_ACCUMULATOR;
     *datum = (Datum){{.scalar = wide ? SCALAR_S32 : SCALAR_S16}, .place = place};
-    const char *flaw = variable_flaw(&(Variable){.type = datum->type, .place = place});
+    const char *flaw = variable_flaw(&(DebugVariable){.type = datum->type, .place = place});
     return !flaw || COMPLAIN(debugger, "%s", flaw);
 }
 
 bool look_up(Debugger *debugger, const Focus *focus, const char *name, Datum *datum) {
     const Object *object = object_at(debugger, &focus->place);
     const Frame *frame = focus_frame(focus);
-    const Variable *variable = frame ? variable_in_frame(object, frame, name) : NULL;
+    const DebugVariable *variable = frame ? variable_in_frame(object, frame, name) : NULL;
     if (!variable) variable = global_variable(object, name);
     const Symbol *symbol = variable ? NULL : find_symbol(object, name);
     if (symbol) {

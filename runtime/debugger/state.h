@@ -25,8 +25,8 @@ typedef struct Focus {
 // A value, and the place that it is in.
 typedef struct Datum {
     DataType type;
-    Operand place;            // memory at a known address, a register, or a constant
-    const Variable *variable; // that it is a part of, or NULL
+    Operand place;                 // memory at a known address, a register, or a constant
+    const DebugVariable *variable; // that it is a part of, or NULL
 } Datum;
 
 typedef struct Breakpoint {
@@ -100,10 +100,10 @@ bool has_statement_marks(const Object *object);
 bool look_up(Debugger *debugger, const Focus *focus, const char *name, Datum *datum);
 bool kernel_has_name(const Object *object, const char *name);
 // The entry that gives this name its meaning among the frame's own variables, or NULL.
-const Variable *variable_in_frame(const Object *object, const Frame *frame, const char *name);
+const DebugVariable *variable_in_frame(const Object *object, const Frame *frame, const char *name);
 // Why its value cannot be had, or NULL.
 const char *locate_variable(Debugger *debugger, const Focus *focus, const Frame *frame,
-                            const Variable *variable, Datum *datum);
+                            const DebugVariable *variable, Datum *datum);
 
 // expression.c
 bool evaluate_datum(Debugger *debugger, const Focus *focus, const char *text, Datum *datum);

@@ -11,10 +11,6 @@ static bool is_setting(const char *word) {
 
 static bool is_label(const char *word) { return *word && !strpbrk(word, "=/ \t"); }
 
-static GPtrArray *list_new(Arena *arena) {
-    return arena_own(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-}
-
 // Comments may hold anything.
 static bool is_plain(Span line, Diagnostics *diagnostics) {
     const char *text = line.source->text;
@@ -36,7 +32,7 @@ static bool parse_line(Arena *arena, Span line, GArray *rows, Diagnostics *diagn
         return diag_error(diagnostics, line, "a quotation or a backslash is left open");
 
     Row row = {
-        .number = (int)rows->len + 1, .labels = list_new(arena), .settings = list_new(arena)};
+        .number = (int)rows->len + 1, .labels = arena_list(arena), .settings = arena_list(arena)};
     for (char **word = words; *word; word++) {
         if (!is_setting(*word) && !is_label(*word))
             return diag_error(diagnostics, line, "'%s' is neither a label nor KEY=VALUE", *word);

@@ -1,6 +1,7 @@
 """Runs the commands as a user does, in a scratch folder whose name holds a space."""
 
 import os
+import resource
 import shutil
 import subprocess
 import tempfile
@@ -39,6 +40,21 @@ def environment():
     return dict(variables, HWLOC_PLUGINS_PATH="")
 
 
+def caps(seconds=20, megabytes=2000):
+    """Options for subprocess.run, or CommandTest.command, that kill a command which runs away."""
+    sanitized = "-fsanitize=" in os.environ.get("CFLAGS", "")
+
+    def apply():
+        cpu = seconds * (15 if sanitized else 1)
+        resource.setrlimit(resource.RLIMIT_CPU, (cpu, cpu))
+        # The sanitizers reserve terabytes, so they must watch what is touched for themselves.
+        if not sanitized:
+            resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20, megabytes << 20))
+
+    watch = f"hard_rss_limit_mb={2 * megabytes}:exitcode=99"
+    return {"preexec_fn": apply, "env": dict(CommandTest.env, ASAN_OPTIONS=watch)}
+
+
 class CommandTest(unittest.TestCase):
     env = environment()
 
@@ -55,7 +71,7 @@ class CommandTest(unittest.TestCase):
 
     def command(self, *words, status=0, says=(), **options):
         """Checks the exit status, and that the output holds each of `says`."""
-        done = subprocess.run(words, capture_output=True, text=True, env=self.env, **options)
+        done = subprocess.run(words, capture_output=True, text=True, **{"env": self.env, **options})
         self.assertEqual(done.returncode, status, done.stdout + done.stderr)
         for part in [says] if isinstance(says, str) else says:
             self.assertIn(part, done.stdout + done.stderr)

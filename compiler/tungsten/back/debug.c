@@ -1,6 +1,6 @@
 // Tells the debugger where the variables are. Under `debug` each has a fixed home in memory, so all
 // there is to find is the stretch of code in which it is in scope.
-#include "assembler/quoting.h"
+#include "assembler/assembler.h"
 #include "compiler/tungsten/back/listing.h"
 
 typedef struct Scope {

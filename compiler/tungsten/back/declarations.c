@@ -1,5 +1,5 @@
 // Writes the head of a listing: parameters, data, queues and descriptors.
-#include "assembler/quoting.h"
+#include "assembler/assembler.h"
 #include "compiler/tungsten/back/listing.h"
 
 static void end_group(GString *out) {

@@ -1,7 +1,7 @@
 // Writes the code of a listing, each instruction with the place that it came from.
 #include "compiler/tungsten/back/listing.h"
 
-#include "assembler/quoting.h"
+#include "assembler/assembler.h"
 
 #include <string.h>
 

@@ -1,10 +1,6 @@
 // Constructors for the nodes of the checked program.
 #include "compiler/tungsten/front/checker.h"
 
-GPtrArray *list_new(Arena *arena) {
-    return arena_own(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-}
-
 Expr *expr_new(Checker *checker, ExprKind kind, ScalarType type, Span span) {
     Expr *expr = ARENA_NEW(checker->arena, Expr, 1);
     expr->kind = kind;

@@ -128,7 +128,6 @@ static inline Declaration *declared_as(const Node *node, DeclarationKind kind) {
 }
 
 // build.c: nodes of the checked program. Each gives NULL if an operand is NULL.
-GPtrArray *list_new(Arena *arena);
 Expr *expr_new(Checker *checker, ExprKind kind, ScalarType type, Span span);
 const Expr *expr_constant(Checker *checker, ScalarType type, uint32_t bits, Span span);
 const Expr *expr_load(Checker *checker, const Place *place, Span span);

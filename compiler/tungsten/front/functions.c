@@ -9,9 +9,9 @@ typedef struct PendingReturn {
 
 Instance *instance_new(Checker *checker) {
     Instance *instance = ARENA_NEW(checker->arena, Instance, 1);
-    instance->callees = list_new(checker->arena);
-    instance->returns = list_new(checker->arena);
-    for (int i = 0; i < DIRECTIONS; i++) instance->sockets[i] = list_new(checker->arena);
+    instance->callees = arena_list(checker->arena);
+    instance->returns = arena_list(checker->arena);
+    for (int i = 0; i < DIRECTIONS; i++) instance->sockets[i] = arena_list(checker->arena);
     return instance;
 }
 

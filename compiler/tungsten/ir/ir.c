@@ -15,9 +15,7 @@ static gboolean same_constant(gconstpointer first, gconstpointer second) {
            a->memory.offset == b->memory.offset;
 }
 
-GPtrArray *ir_list_new(Module *module) {
-    return arena_own(module->arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-}
+GPtrArray *ir_list_new(Module *module) { return arena_list(module->arena); }
 
 static Storage *stand_in(Module *module, StorageKind kind, const char *name) {
     Storage *storage = ir_storage_new(module, name, 0, NULL);

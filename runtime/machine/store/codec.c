@@ -1,6 +1,7 @@
 // The records of the machine as a whole, of routers and of channels.
 #include "runtime/machine/store/codec.h"
 
+#include "lib/bytes.h"
 #include "runtime/machine/ending/census.h"
 #include "runtime/machine/fabric/wiring.h"
 #include "runtime/machine/schedule/border.h"
@@ -9,22 +10,11 @@ enum { ALL_PORTS = (1 << PORT_COUNT) - 1, LONGEST_DELAY = 1 << 28 };
 
 uint64_t codec_number(Codec *codec, uint64_t value, uint64_t most) {
     if (!codec_reads(codec)) {
-        uint8_t bytes[10], *at = bytes;
-        uint64_t rest = value;
-        for (; rest > 0x7f; rest >>= 7) *at++ = rest | 0x80;
-        *at++ = rest;
-        g_byte_array_append(codec->out, bytes, at - bytes);
+        bytes_put_leb128(codec->out, value);
         return value;
     }
-    value = 0;
-    for (int shift = 0; shift < 64; shift += 7) {
-        const uint8_t *byte = cursor_take(&codec->in, 1);
-        if (!byte) break;
-        value |= (uint64_t)(*byte & 0x7f) << shift;
-        if (*byte & 0x80) continue;
-        if (value <= most) return value;
-        break;
-    }
+    value = cursor_leb128(&codec->in);
+    if (value <= most && !codec->in.overran) return value;
     codec->invalid = true;
     return 0;
 }
