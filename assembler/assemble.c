@@ -1,11 +1,6 @@
 #include "assembler/assembler.h"
 #include "assembler/assembly.h"
 
-static GHashTable *new_name_table(Arena *arena) {
-    return arena_own(arena, g_hash_table_new(g_str_hash, g_str_equal),
-                     (GDestroyNotify)g_hash_table_unref);
-}
-
 static void run_steps(Assembly *assembly, const char *const *settings) {
     if (!parse_yeti(assembly->source, assembly->scratch, &assembly->program, assembly->diagnostics))
         return;
@@ -24,18 +19,18 @@ static void run_steps(Assembly *assembly, const char *const *settings) {
 Object *assemble(const Source *source, const char *const *settings, Diagnostics *diagnostics) {
     g_autoptr(Arena) scratch = arena_new();
     g_autoptr(Object) object = object_new();
-    g_autoptr(GPtrArray) instructions = g_ptr_array_new();
     Assembly assembly = {.source = source,
                          .diagnostics = diagnostics,
                          .scratch = scratch,
                          .object = object,
-                         .names = new_name_table(scratch),
-                         .settings = new_name_table(scratch),
-                         .annotations = new_name_table(scratch),
-                         .instructions = instructions};
+                         .names = arena_table(scratch, g_str_hash, g_str_equal),
+                         .settings = arena_table(scratch, g_str_hash, g_str_equal),
+                         .places = arena_table(scratch, location_hash, locations_equal),
+                         .instructions = arena_list(scratch)};
     int errors = diagnostics->errors;
     run_steps(&assembly, settings);
     if (diagnostics->errors > errors) return NULL;
+    object_find_landmarks(object);
     report_unused_settings(&assembly);
     return g_steal_pointer(&object);
 }

@@ -7,8 +7,10 @@
 // them: a number, or `{.color=N,.bus=0}`. Returns NULL after errors.
 Object *assemble(const Source *source, const char *const *settings, Diagnostics *diagnostics);
 
-// Text that assembles to the same object.
-GString *disassemble(const Object *object);
+enum { MAX_DISASSEMBLY_BYTES = 64 << 20 };
+
+// Text that assembles to the same object; or NULL if it would be too long.
+GString *disassemble(const Object *object, const char *name, Diagnostics *diagnostics);
 
 // One instruction as Yeti, without its ';'.
 void instruction_append(GString *out, const Object *object, uint32_t index);

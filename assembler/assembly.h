@@ -11,12 +11,13 @@ typedef struct Assembly {
     Program program;
     Object *object;
 
-    GHashTable *names;       // to their Statements
-    GHashTable *settings;    // names to GivenValues
-    GHashTable *annotations; // texts to their Locations
-    uint32_t last_line;      // the last that a location was wanted for, and the answer
+    GHashTable *names;    // to their Statements
+    GHashTable *settings; // names to GivenValues
+    GHashTable *places;   // the set of Locations, each once
+    uint32_t last_line;   // the last that a location was wanted for, and the answer
     const Location *last_location;
-    GPtrArray *instructions; // the Statements, in the order of the code
+    GPtrArray *instructions;               // the Statements, in the order of the code
+    const Statement *preloaded[DSR_COUNT]; // the descriptor that each register holds at reset
 
     int depth; // of evaluation
     enum { THREAD_AS_ADDRESS, THREAD_AS_NUMBER, THREAD_AS_BIT } thread_names;
@@ -94,3 +95,5 @@ Operand evaluate_operand(Assembly *assembly, const Node *node, ScalarType consta
 
 // locations.c: what the annotation on the statement's last line says, or else that line.
 const Location *statement_location(Assembly *assembly, const Statement *statement);
+guint location_hash(const void *location);
+gboolean locations_equal(const void *first, const void *second);

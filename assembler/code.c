@@ -98,16 +98,14 @@ static uint8_t build_guard(Assembly *assembly, const Node *node) {
 }
 
 // Whether the destination is plainly aimed at the routing registers.
-static bool aims_at_routing(const Object *object, const Instruction *instruction) {
+static bool aims_at_routing(const Assembly *assembly, const Instruction *instruction) {
     Operand target = instruction->operands[0];
     int words = class_words(opcode_info[instruction->opcode].classes[0]);
     if (target.kind == OPERAND_MEMORY || target.kind == OPERAND_INDEXED)
         return touches_routing((int)target.value, words);
-    if (target.kind != OPERAND_VECTOR) return false;
-    for (uint32_t i = 0; i < object->descriptor_count; i++)
-        if (object->descriptors[i].preloaded == target.number)
-            return touches_routing(object->descriptors[i].base, words);
-    return false;
+    const Statement *vector =
+        target.kind == OPERAND_VECTOR ? assembly->preloaded[target.number] : NULL;
+    return vector && touches_routing(assembly->object->descriptors[vector->index].base, words);
 }
 
 static void check_instruction(Assembly *assembly, uint32_t index, const Node *const *nodes) {
@@ -137,7 +135,8 @@ static void build_instruction(Builder *builder, uint32_t index) {
         else if (opcode_info[instruction->opcode].classes[i])
             instruction->operands[i].kind = OPERAND_IMMEDIATE;
     }
-    instruction->routing = statement->marks & MARK_ROUTING || aims_at_routing(object, instruction);
+    instruction->routing =
+        statement->marks & MARK_ROUTING || aims_at_routing(assembly, instruction);
     if (assembly->diagnostics->errors == errors) check_instruction(assembly, index, nodes);
 }
 
@@ -146,11 +145,10 @@ void build_code(Assembly *assembly) {
     object->code = ARENA_NEW(object->arena, Instruction, object->code_count);
     object->locations = ARENA_NEW(object->arena, const Location *, object->code_count);
     object->statements = ARENA_NEW(object->arena, bool, object->code_count);
-    g_autoptr(GPtrArray) messages = g_ptr_array_new();
-    g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
-    Builder builder = {assembly, messages, numbers};
+    Builder builder = {assembly, arena_list(object->arena),
+                       arena_table(assembly->scratch, g_str_hash, g_str_equal)};
     for (uint32_t i = 0; i < object->code_count; i++) build_instruction(&builder, i);
-    object->messages = arena_copy(object->arena, messages->pdata, messages->len * sizeof(char *));
+    object->messages = (const char **)builder.messages->pdata;
     FOR_DECLARATIONS(statement, assembly, STATEMENT_INDEPENDENT, STATEMENT_INDEPENDENT)
     object->independent = true;
 }

@@ -1,8 +1,8 @@
 // `vector`, `recv` and `send`: where each is kept, which placement needs, and later its fields.
 #include "assembler/assembly.h"
 
-static void preload(Assembly *assembly, Statement *statement, const Node *node,
-                    const Statement **holders) {
+static void preload(Assembly *assembly, Statement *statement, const Node *node) {
+    const Statement **holders = assembly->preloaded;
     Value value = evaluate(assembly, node);
     if (value.kind != VALUE_REGISTER || value.operand.kind != OPERAND_DSR || value.integer) {
         if (value.kind) diag_error(assembly->diagnostics, node->span, "expected one of T00 to T2f");
@@ -25,7 +25,6 @@ void declare_descriptors(Assembly *assembly) {
     Object *object = assembly->object;
     object->descriptor_count = number_statements(assembly, STATEMENT_VECTOR, STATEMENT_SEND);
     object->descriptors = ARENA_NEW(object->arena, Descriptor, object->descriptor_count);
-    const Statement *holders[DSR_COUNT] = {0};
     FOR_DECLARATIONS(statement, assembly, STATEMENT_VECTOR, STATEMENT_SEND) {
         object->descriptors[statement->index] =
             (Descriptor){.name = keep(assembly, statement->word->name),
@@ -34,7 +33,7 @@ void declare_descriptors(Assembly *assembly) {
                          .microthread = NO_MICROTHREAD};
         check_attributes(assembly, statement, "register address align");
         const Node *node = item(statement->attributes, "register");
-        if (node) preload(assembly, statement, node, holders);
+        if (node) preload(assembly, statement, node);
     }
 }
 

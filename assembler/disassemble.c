@@ -7,6 +7,9 @@
 
 enum { VALUES_A_LINE = 8, SHORTEST_FILL = 4 };
 
+// Names and places are spelled at each use, so a small object could make a huge text.
+static bool has_room(const GString *out) { return out->len <= MAX_DISASSEMBLY_BYTES; }
+
 static void append_head(GString *out, const char *keyword, const char *name) {
     g_string_append_printf(out, "%s ", keyword);
     yeti_name_append(out, name);
@@ -154,8 +157,9 @@ static void append_annotation(GString *out, const Location *location) {
 
 static void append_code(GString *out, const Object *object) {
     uint32_t next = 0;
-    for (uint32_t i = 0; i < object->code_count; i++) {
-        for (; next < object->label_count && object->labels[next].instruction == i; next++) {
+    for (uint32_t i = 0; i < object->code_count && has_room(out); i++) {
+        for (; next < object->label_count && object->labels[next].instruction == i && has_room(out);
+             next++) {
             if (object->labels[next].opens_block) {
                 append_block_head(out, object, &object->labels[next]);
             } else {
@@ -173,7 +177,7 @@ static void append_code(GString *out, const Object *object) {
 static void append_record(GString *out, const Record *record) {
     append_head(out, "record", record->name);
     g_string_append_printf(out, " size(%u) {\n", record->words);
-    for (uint32_t i = 0; i < record->member_count; i++) {
+    for (uint32_t i = 0; i < record->member_count && has_room(out); i++) {
         g_string_append(out, "    ");
         append_typed_name(out, &record->members[i].type, record->members[i].name);
         g_string_append_printf(out, " offset(%u);\n", record->members[i].offset);
@@ -194,20 +198,26 @@ static void append_variable(GString *out, const Object *object, const DebugVaria
     append_annotation(out, variable->declared);
 }
 
-GString *disassemble(const Object *object) {
+GString *disassemble(const Object *object, const char *name, Diagnostics *diagnostics) {
     GString *out = g_string_new(NULL);
-    for (uint32_t i = 0; i < object->symbol_count; i++) append_symbol(out, &object->symbols[i]);
+    for (uint32_t i = 0; i < object->symbol_count && has_room(out); i++)
+        append_symbol(out, &object->symbols[i]);
     for (int i = 0; i < FABRIC_QUEUES; i++) append_filter(out, object, i);
     for (int i = 0; i < FABRIC_QUEUES; i++) append_queue(out, &object->inputs[i], i, true);
     for (int i = 0; i < FABRIC_QUEUES; i++) append_queue(out, &object->outputs[i], i, false);
     for (int i = 0; i < FIFO_COUNT; i++) append_fifo(out, object, i);
-    for (uint32_t i = 0; i < object->descriptor_count; i++)
+    for (uint32_t i = 0; i < object->descriptor_count && has_room(out); i++)
         append_descriptor(out, object, &object->descriptors[i]);
     if (object->independent) g_string_append(out, "independent;\n");
     g_string_append_printf(out, "origin 0x%x;\n", object->origin);
     append_code(out, object);
-    for (uint32_t i = 0; i < object->record_count; i++) append_record(out, &object->records[i]);
-    for (uint32_t i = 0; i < object->variable_count; i++)
+    for (uint32_t i = 0; i < object->record_count && has_room(out); i++)
+        append_record(out, &object->records[i]);
+    for (uint32_t i = 0; i < object->variable_count && has_room(out); i++)
         append_variable(out, object, &object->variables[i]);
-    return out;
+    if (has_room(out)) return out;
+    g_string_free(out, true);
+    diag_error(diagnostics, NO_SPAN, "the disassembly of %s is past the limit of %d bytes", name,
+               MAX_DISASSEMBLY_BYTES);
+    return NULL;
 }

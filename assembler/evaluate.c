@@ -1,8 +1,9 @@
 // Constant expressions, with C's operators. Integers are exact, and reals are doubles.
 #include "assembler/assembly.h"
-#include "lib/numbers.h"
+#include "lib/values.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static Value refuse(Assembly *assembly, Span span, const char *message) {
     diag_error(assembly->diagnostics, span, "%s", message);
@@ -38,17 +39,11 @@ int64_t evaluate_between(Assembly *assembly, const Node *node, int64_t least, in
 }
 
 static uint32_t float_type_bits(Assembly *assembly, double real, Span span, ScalarType type) {
-    float nearest = (float)real;
-    float odd = isfinite(nearest)
-                    ? round_to_odd(nearest, (float)((real > nearest) - (real < nearest)))
-                    : nearest;
-    uint32_t bits = type == SCALAR_HP   ? float_to_half(odd)
-                    : type == SCALAR_EP ? float_to_ep(odd)
-                                        : float_bits(nearest);
-    if (isfinite(real) && isinf(type == SCALAR_HP ? half_to_float(bits) : bits_float(bits)))
+    uint16_t words[2] = {0};
+    if (!values_convert((NumberFormat){'f', sizeof real}, &real, 1, type, words))
         diag_error(assembly->diagnostics, span, "%g is too large for an %s", real,
                    scalar_info[type].name);
-    return bits;
+    return words[0] | (uint32_t)words[1] << 16;
 }
 
 uint64_t value_bits(Assembly *assembly, Value value, Span span, ScalarType type) {
@@ -133,7 +128,10 @@ static Value apply_unary(Assembly *assembly, const Node *node, Value value) {
     if (node->code == '-' && value.kind == VALUE_REAL) return real_value(-value.real);
     if (value.kind != VALUE_INTEGER)
         return refuse(assembly, node->span, "this operator takes a whole number");
-    if (node->code == '~') return bits_value(~value.integer, value.bits);
+    // The complement of a number that needs all 64 bits is taken within them.
+    if (node->code == '~')
+        return bits_value(value.integer > INT64_MAX ? UINT64_MAX - value.integer : ~value.integer,
+                          value.bits);
     return integer_value(node->code == '-' ? -value.integer : !value.integer);
 }
 
@@ -149,11 +147,12 @@ static Value evaluate_operation(Assembly *assembly, const Node *node) {
     if (left.kind == VALUE_INTEGER && node->code == (left.integer ? EITHER : BOTH))
         return integer_value(left.integer != 0);
     Value right = evaluate(assembly, second);
-    if (!left.kind || !right.kind) return (Value){0};
-    Value result = apply_binary(assembly, node, left, right);
-    if (result.integer > UINT64_MAX || result.integer < INT64_MIN)
-        return refuse(assembly, node->span, "the value needs more than 64 bits");
-    return result;
+    return left.kind && right.kind ? apply_binary(assembly, node, left, right) : (Value){0};
+}
+
+static Value within_64_bits(Assembly *assembly, const Node *node, Value value) {
+    if (value.integer <= UINT64_MAX && value.integer >= INT64_MIN) return value;
+    return refuse(assembly, node->span, "the value needs more than 64 bits");
 }
 
 static Value evaluate_words(Assembly *assembly, const Node *name) {
@@ -181,7 +180,7 @@ static Value evaluate_node(Assembly *assembly, const Node *node) {
     switch (node->kind) {
     case NODE_LITERAL: return node->literal;
     case NODE_NAME: return name_value(assembly, node);
-    case NODE_OPERATION: return evaluate_operation(assembly, node);
+    case NODE_OPERATION: return within_64_bits(assembly, node, evaluate_operation(assembly, node));
     case NODE_CALL: return evaluate_call(assembly, node);
     default: return refuse(assembly, node->span, "a single constant is needed here");
     }

@@ -29,8 +29,12 @@ int yeti_lex(YETI_STYPE *value, Span *span, void *scanner);
     new_operation(parser, code, span_join((left)->span, (right)->span), left, right)
 
 static int next_token(YETI_STYPE *value, Span *span, void *scanner, Parser *parser) {
+    if (parser->diagnostics->errors > MAX_MESSAGES) return TOKEN_YYEOF;
     parser->previous = parser->current;
-    return yeti_lex(value, span, scanner);
+    int token = yeti_lex(value, span, scanner);
+    if (token == TOKEN_YETI_error || span->end - span->start <= MAX_TOKEN_BYTES) return token;
+    diag_error(parser->diagnostics, *span, "this is past the limit of %d bytes", MAX_TOKEN_BYTES);
+    return TOKEN_YETI_error;
 }
 #undef yylex
 #define yylex(value, span, scanner) next_token(value, span, scanner, parser)

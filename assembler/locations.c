@@ -1,55 +1,66 @@
-// Annotations: `//@file:line[function] < @caller:line`. Each distinct text is read once, so equal
-// locations are one Location.
+// Annotations: `//@file:line[function] < @caller:line`. Equal locations are one Location.
 #include "assembler/assembly.h"
 
 #include <string.h>
 
 #define CALLER_MARK " < @"
 
-// Reads `file:line` or `file:line[function]` from the right, since a path may hold anything.
-static bool parse_place(Assembly *assembly, const char *text, size_t length, Location *location) {
-    const char *end = text + length;
-    const char *function = length && end[-1] == ']' ? memrchr(text, '[', length) : NULL;
-    const char *colon = memrchr(text, ':', (function ? function : end) - text);
-    if (!colon || colon == text || !g_ascii_isdigit(colon[1])) return false;
-    char *stop = NULL;
-    uint64_t line = g_ascii_strtoull(colon + 1, &stop, 10);
-    if (stop != (function ? function : end) || line > UINT32_MAX) return false;
-    if (colon[1] == '0' && stop > colon + 2) return false;
-    Arena *arena = assembly->object->arena;
-    *location = (Location){arena_strndup(arena, text, colon - text),
-                           function ? arena_strndup(arena, function + 1, end - function - 2) : NULL,
-                           .line = line};
+guint location_hash(const void *location) {
+    const Location *place = location;
+    return g_str_hash(place->file) + g_str_hash(place->function ?: "") + place->line * 0x9e3779b1 +
+           g_direct_hash(place->caller);
+}
+
+gboolean locations_equal(const void *first, const void *second) {
+    const Location *a = first, *b = second;
+    return a->line == b->line && a->caller == b->caller && g_str_equal(a->file, b->file) &&
+           g_strcmp0(a->function, b->function) == 0;
+}
+
+static const Location *keep_location(Assembly *assembly, Location location) {
+    Location *kept = g_hash_table_lookup(assembly->places, &location);
+    if (kept) return kept;
+    location.file = keep(assembly, location.file);
+    location.function = keep(assembly, location.function);
+    kept = arena_copy(assembly->object->arena, &location, sizeof location);
+    g_hash_table_add(assembly->places, kept);
+    return kept;
+}
+
+// Cuts up `file:line` or `file:line[function]`, from the right, since a path may hold anything.
+static bool parse_place(char *text, Location *location) {
+    char *function = g_str_has_suffix(text, "]") ? strrchr(text, '[') : NULL;
+    if (function) {
+        *function++ = '\0';
+        function[strlen(function) - 1] = '\0';
+    }
+    char *colon = strrchr(text, ':');
+    guint64 line = 0;
+    if (!colon || colon == text || (colon[1] == '0' && colon[2]) ||
+        !g_ascii_string_to_unsigned(colon + 1, 10, 0, UINT32_MAX, &line, NULL))
+        return false;
+    *colon = '\0';
+    *location = (Location){text, function, .line = line};
     return true;
 }
 
-// `text` lives as long as the assembly. NULL if it is not an annotation.
-static const Location *parse_chain(Assembly *assembly, const char *text, int depth) {
-    const Location *known = g_hash_table_lookup(assembly->annotations, text);
-    if (known || depth > MAX_INLINE_DEPTH) return known;
+// Cuts up `text`. NULL if it is not an annotation.
+static const Location *parse_chain(Assembly *assembly, char *text, int depth) {
+    char *mark = strstr(text, CALLER_MARK);
+    if (mark) *mark = '\0';
     Location location;
-    const char *mark = strstr(text, CALLER_MARK);
-    if (!parse_place(assembly, text, mark ? (size_t)(mark - text) : strlen(text), &location))
-        return NULL;
+    if (depth > MAX_INLINE_DEPTH || !parse_place(text, &location)) return NULL;
     if (mark && !(location.caller = parse_chain(assembly, mark + strlen(CALLER_MARK), depth + 1)))
         return NULL;
-    Location *fresh = arena_copy(assembly->object->arena, &location, sizeof location);
-    g_hash_table_insert(assembly->annotations, (char *)text, fresh);
-    return fresh;
-}
-
-static int chain_length(const Location *location) {
-    int length = 0;
-    for (; location; location = location->caller) length++;
-    return length;
+    return keep_location(assembly, location);
 }
 
 static const Location *annotated_location(Assembly *assembly, uint32_t start) {
     const char *text = assembly->source->text + start;
     size_t length = strcspn(text, "\n");
-    const Location *location =
-        parse_chain(assembly, g_strchomp(arena_strndup(assembly->scratch, text, length)), 0);
-    if (location && chain_length(location) <= MAX_INLINE_DEPTH) return location;
+    g_autofree char *copy = g_strchomp(g_strndup(text, length));
+    const Location *location = parse_chain(assembly, copy, 1);
+    if (location) return location;
     diag_warning(assembly->diagnostics, (Span){assembly->source, start, start + length},
                  "this is not 'file:line', followed by at most %d of ' < @file:line'",
                  MAX_INLINE_DEPTH - 1);
@@ -61,8 +72,7 @@ static const Location *own_location(Assembly *assembly, uint32_t line) {
     g_autofree char *path = g_utf8_make_valid(assembly->source->path, -1);
     g_strdelimit(path, "\n\r", '?');
     for (char *mark = path; (mark = strstr(mark, CALLER_MARK));) *mark = '?';
-    return parse_chain(assembly, arena_printf(assembly->scratch, "%s:%u", *path ? path : "?", line),
-                       0);
+    return keep_location(assembly, (Location){*path ? path : "?", .line = line});
 }
 
 const Location *statement_location(Assembly *assembly, const Statement *statement) {

@@ -13,7 +13,8 @@ static GBytes *assemble_file(const char *path, const char *const *settings,
 static GBytes *disassemble_file(const char *path, Diagnostics *diagnostics) {
     g_autoptr(GBytes) elf = file_read(path, MAX_OBJECT_BYTES, NO_SPAN, diagnostics);
     g_autoptr(Object) object = elf ? object_from_elf(elf, path, diagnostics) : NULL;
-    return object ? g_string_free_to_bytes(disassemble(object)) : NULL;
+    GString *text = object ? disassemble(object, path, diagnostics) : NULL;
+    return text ? g_string_free_to_bytes(text) : NULL;
 }
 
 static GBytes *make_output(const Arguments *arguments, Diagnostics *diagnostics) {
@@ -34,9 +35,11 @@ static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
         return command_line_error(diagnostics, "'source' not specified");
     if (!out && !reference && !argument(arguments, "disassemble"))
         return command_line_error(diagnostics, "'out' not specified");
+    const char *const *sources = argument_list(arguments, "source");
+    if (!output_spares(out, sources, diagnostics)) return EXIT_BAD_INPUT;
     g_autoptr(GBytes) bytes = make_output(arguments, diagnostics);
     if (!bytes) {
-        remove_stale_output(out, argument_list(arguments, "source"));
+        remove_stale_output(out, sources);
         return EXIT_BAD_INPUT;
     }
     size_t size = 0;

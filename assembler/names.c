@@ -113,7 +113,8 @@ static Value declared_value(Assembly *assembly, Statement *statement, const Node
 
 static void report_undeclared(Assembly *assembly, const Node *name) {
     Diagnostics *diagnostics = assembly->diagnostics;
-    if (diagnostics->errors > MAX_MESSAGES || strstr(assembly->program.skipped->str, name->name))
+    if (diagnostics->errors > MAX_MESSAGES ||
+        g_hash_table_contains(assembly->program.skipped_words, name->name))
         return;
     diag_error(diagnostics, name->span, "'%s' is not declared", name->name);
     Suggestion suggestion = {.wanted = name->name};
@@ -142,7 +143,8 @@ Value name_value(Assembly *assembly, const Node *name) {
 void report_unused_settings(Assembly *assembly) {
     g_autoptr(GList) names =
         g_list_sort(g_hash_table_get_keys(assembly->settings), (GCompareFunc)strcmp);
-    for (const GList *name = names; name; name = name->next) {
+    for (const GList *name = names; name && assembly->diagnostics->warnings <= MAX_MESSAGES;
+         name = name->next) {
         const GivenValue *given = g_hash_table_lookup(assembly->settings, name->data);
         if (given->used || strcmp(name->data, "_") == 0) continue;
         diag_warning(assembly->diagnostics, NO_SPAN, "%s has no use for the setting '%s'",

@@ -109,9 +109,13 @@ Statement *add_statement(Parser *parser, Statement statement) {
 }
 
 void skip_statement(Parser *parser, Span span) {
-    if (parser->diagnostics->errors <= MAX_MESSAGES)
-        g_string_append_len(parser->program->skipped, span.source->text + span.start,
-                            span.end - span.start);
+    char *text =
+        arena_strndup(parser->arena, span.source->text + span.start, span.end - span.start);
+    parser->lost_a_brace |= strpbrk(text, "{}") != NULL;
+    for (char *end = text + strlen(text); text < end; text += strlen(text) + 1) {
+        text[strspn(text, NAME_CHARACTERS)] = '\0';
+        g_hash_table_add(parser->program->skipped_words, text);
+    }
 }
 
 static char *span_text(Span span) {
@@ -170,19 +174,17 @@ void yeti_syntax_error(Parser *parser, const char *const *expected) {
         diag_hint(parser->diagnostics, "'%s' is a register; as a name, write it `%s`", text, text);
 }
 
-static void free_string(void *string) { g_string_free(string, true); }
-
 bool parse_yeti(const Source *source, Arena *arena, Program *program, Diagnostics *diagnostics) {
     g_autoptr(GHashTable) words = new_word_table();
     Parser parser = {
         source,        arena, diagnostics, program, &program->statements, &program->declarations,
         .words = words};
     *program = (Program){.annotations = ARENA_NEW(arena, uint32_t, source->line_starts->len + 1),
-                         .skipped = arena_own(arena, g_string_new(NULL), free_string)};
+                         .skipped_words = arena_table(arena, g_str_hash, g_str_equal)};
     yyscan_t scanner = NULL;
     yeti_lex_init_extra(&parser, &scanner);
     yeti__scan_bytes(source->text, (int)source->size, scanner); // flex writes in its buffer
     bool parsed = yeti_parse(scanner, &parser) == 0;
     yeti_lex_destroy(scanner);
-    return parsed && diagnostics->errors <= MAX_MESSAGES && !strpbrk(program->skipped->str, "{}");
+    return parsed && diagnostics->errors <= MAX_MESSAGES && !parser.lost_a_brace;
 }

@@ -12,6 +12,7 @@ typedef struct Parser {
     GHashTable *words; // Yeti's own, to their tokens and codes
     uint32_t offset, annotated_line;
     Span previous, current; // the last two tokens
+    bool lost_a_brace;      // to a syntax error
 } Parser;
 
 // For the scanner. What these return is a token.

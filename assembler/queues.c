@@ -16,11 +16,12 @@ static int queue_register(Assembly *assembly, const Statement *statement, ValueK
     return -1;
 }
 
-static void name_queue(Assembly *assembly, const Statement *statement, const char **name) {
+static bool name_queue(Assembly *assembly, const Statement *statement, const char **name) {
     if (*name)
-        diag_error(assembly->diagnostics, item(statement->attributes, "register")->span,
-                   "this register already belongs to '%s'", *name);
+        return diag_error(assembly->diagnostics, item(statement->attributes, "register")->span,
+                          "this register already belongs to '%s'", *name);
     *name = keep(assembly, statement->word->name);
+    return true;
 }
 
 static Filter build_filter(Assembly *assembly, const Node *name) {
@@ -64,9 +65,9 @@ static void build_fabric_queue(Assembly *assembly, const Statement *statement) {
                                : checked_fields(assembly, statement, "color", "");
     if (number < 0) return;
     Queue *queue = &(input ? assembly->object->inputs : assembly->object->outputs)[number];
-    if (input && !queue->name && item(fields, "filter"))
+    if (!name_queue(assembly, statement, &queue->name)) return;
+    if (input && item(fields, "filter"))
         queue->filter = build_filter(assembly, item(fields, "filter"));
-    name_queue(assembly, statement, &queue->name);
     queue->color = queue_color(assembly, statement, fields);
 }
 
@@ -85,8 +86,8 @@ static void build_fifo(Assembly *assembly, const Statement *statement) {
     const Node *fields = checked_fields(assembly, statement, "base length words", "");
     if (number < 0) return;
     Fifo *fifo = &assembly->object->fifos[number];
-    name_queue(assembly, statement, &fifo->name);
-    if (!required_item(assembly, statement, fields, "base", ".base=store") ||
+    if (!name_queue(assembly, statement, &fifo->name) ||
+        !required_item(assembly, statement, fields, "base", ".base=store") ||
         !required_item(assembly, statement, fields, "length", ".length=64"))
         return;
     fifo->base = item_between(assembly, fields, "base", 0, MEMORY_WORDS - 1, 0);

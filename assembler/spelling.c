@@ -26,39 +26,23 @@ bool yeti_register(const char *name, Operand *operand) {
 }
 
 void yeti_name_append(GString *out, const char *name) {
-    bool plain = !name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_")];
+    bool plain = !name[strspn(name, NAME_CHARACTERS)];
     if (plain && !g_ascii_isdigit(*name) && !parse_register(name, &(Value){0}))
         g_string_append(out, name);
     else
         append_quoted(out, name, '`');
 }
 
-static const Symbol *symbol_holding(const Object *object, uint32_t address) {
-    const Symbol *best = NULL;
-    for (uint32_t i = 0; i < object->symbol_count; i++) {
-        const Symbol *symbol = &object->symbols[i];
-        if (address - symbol->address < symbol->words && (!best || symbol->address > best->address))
-            best = symbol;
-    }
-    return best;
-}
-
 void address_append(GString *out, const Object *object, uint32_t address) {
-    const Symbol *symbol = symbol_holding(object, address);
-    if (symbol) {
-        if (address > symbol->address) g_string_append_c(out, '(');
-        yeti_name_append(out, symbol->name);
-        if (address > symbol->address)
-            g_string_append_printf(out, "+0x%x)", address - symbol->address);
-        return;
+    const Landmark *landmark = object_landmark_at(object, address);
+    if (!landmark) {
+        g_string_append_printf(out, "0x%x", address);
+    } else if (address == landmark->address) {
+        yeti_name_append(out, landmark->name);
+    } else {
+        yeti_name_append(g_string_append_c(out, '('), landmark->name);
+        g_string_append_printf(out, "+0x%x)", address - landmark->address);
     }
-    for (uint32_t i = 0; i < object->descriptor_count; i++) {
-        const Descriptor *descriptor = &object->descriptors[i];
-        if (descriptor->preloaded != NO_REGISTER || descriptor->address != address) continue;
-        yeti_name_append(out, descriptor->name);
-        return;
-    }
-    g_string_append_printf(out, "0x%x", address);
 }
 
 static void append_offset(GString *out, uint16_t offset) {

@@ -107,12 +107,14 @@ typedef struct Statement {
     Value meaning;
 } Statement;
 
-enum { RECORD_TYPE = -1, MAX_NESTING = 1000 };
+enum { RECORD_TYPE = -1, MAX_NESTING = 1000, MAX_TOKEN_BYTES = 1 << 17 };
+
+#define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
 
 typedef struct Program {
     Statement *statements, *declarations;
-    uint32_t *annotations; // for each line, the offset of the text after its `//@`; or 0
-    GString *skipped;      // the statements that syntax errors cost
+    uint32_t *annotations;     // for each line, the offset of the text after its `//@`; or 0
+    GHashTable *skipped_words; // of the statements that syntax errors cost
 } Program;
 
 // False when errors left too little of the program to check the rest.

@@ -75,14 +75,19 @@ static void print_help(const Command *command, bool dashed) {
     }
 }
 
-static void refuse_unknown(const Term *terms, const char *word, Diagnostics *diagnostics) {
+static void refuse_unknown(const Arguments *arguments, const char *word, Diagnostics *diagnostics) {
     command_line_error(diagnostics, "invalid command-line terms: '%s'", word);
     const char *bare = word + strspn(word, "-");
     g_autofree char *name = g_strndup(bare, strcspn(bare, "="));
     Suggestion suggestion = {.wanted = name};
-    for (const Term *term = terms; term->name; term++)
+    for (const Term *term = arguments->terms; term->name; term++)
         if (*term->name) suggestion_offer(&suggestion, term->name);
-    diag_suggest(diagnostics, &suggestion);
+    if (suggestion.best)
+        diag_hint(diagnostics, "did you mean '%s%s'?", arguments->dashed ? "--" : "",
+                  suggestion.best);
+    else if (bare == word && strchr(word, '=') && find_term(arguments->terms, "set", strlen("set")))
+        diag_hint(diagnostics, "a setting is written %s%s",
+                  arguments->dashed ? "--set " : "set=", word);
 }
 
 // Takes one term, and the words that belong to it. Returns the words that follow.
@@ -90,7 +95,7 @@ static char **parse_term(Arguments *arguments, char **words, Diagnostics *diagno
     char *word = *words++, *name = word + 2 * arguments->dashed, *equals = strchrnul(name, '=');
     const Term *term = find_term(arguments->terms, name, equals - name);
     if (!term) {
-        refuse_unknown(arguments->terms, word, diagnostics);
+        refuse_unknown(arguments, word, diagnostics);
         return words;
     }
     GPtrArray *values = values_of(arguments, term->name);
@@ -111,16 +116,18 @@ static void parse_operand(Arguments *arguments, char *word, Diagnostics *diagnos
     if (operand && word[0] != '-' && (operand->repeats || !argument(arguments, OPERAND)))
         g_ptr_array_add(values_of(arguments, OPERAND), word);
     else
-        refuse_unknown(arguments->terms, word, diagnostics);
+        refuse_unknown(arguments, word, diagnostics);
 }
 
 static void parse(Arguments *arguments, char **words, Diagnostics *diagnostics) {
-    while (*words) {
+    // After a mistake there is no telling which words are values.
+    while (*words && !diagnostics->errors) {
         if (arguments->dashed && !g_str_has_prefix(*words, "--"))
             parse_operand(arguments, *words++, diagnostics);
         else
             words = parse_term(arguments, words, diagnostics);
     }
+    if (diagnostics->errors) return;
     for (const Term *term = arguments->terms; term->name; term++)
         if (term->required && !argument(arguments, term->name))
             command_line_error(diagnostics, "'%s' not specified",

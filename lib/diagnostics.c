@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { CONTEXT_BYTES = 100, TAB_STOP = 4, LONGEST_SUGGESTION = 64 };
+enum { CONTEXT_BYTES = 100, TAB_STOP = 4 };
 
 uint32_t span_line(Span span) {
     const GArray *starts = span.source->line_starts;
@@ -159,40 +159,4 @@ void diag_note(Diagnostics *diagnostics, Span span, const char *format, ...) {
 
 void diag_hint(Diagnostics *diagnostics, const char *format, ...) {
     APPEND_MESSAGE(NO_SPAN, "hint");
-}
-
-// Edits that turn one name into the other, case aside; swapping two neighbours is one edit.
-static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length) {
-    uint8_t edits[LONGEST_SUGGESTION + 1][LONGEST_SUGGESTION + 1];
-    for (size_t i = 0; i <= a_length; i++) {
-        for (size_t j = 0; j <= b_length; j++) {
-            size_t best = i + j;
-            if (i && j) {
-                bool differ = g_ascii_tolower(a[i - 1]) != g_ascii_tolower(b[j - 1]);
-                best = MIN(edits[i - 1][j - 1] + differ, MIN(edits[i - 1][j], edits[i][j - 1]) + 1);
-            }
-            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                best = MIN(best, edits[i - 2][j - 2] + 1U);
-            edits[i][j] = best;
-        }
-    }
-    return edits[a_length][b_length];
-}
-
-void suggestion_offer(Suggestion *suggestion, const char *candidate) {
-    size_t wanted_length = strlen(suggestion->wanted), length = strlen(candidate);
-    if (MAX(wanted_length, length) > LONGEST_SUGGESTION) return;
-    size_t distance = edit_distance(suggestion->wanted, wanted_length, candidate, length);
-    if (distance > (wanted_length + 1) / 3) return;
-    // Ties go by spelling, so the order of the offers does not matter.
-    if (suggestion->best &&
-        (distance != suggestion->distance ? distance > suggestion->distance
-                                          : strcmp(candidate, suggestion->best) > 0))
-        return;
-    suggestion->best = candidate;
-    suggestion->distance = distance;
-}
-
-void diag_suggest(Diagnostics *diagnostics, const Suggestion *suggestion) {
-    if (suggestion->best) diag_hint(diagnostics, "did you mean '%s'?", suggestion->best);
 }

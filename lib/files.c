@@ -37,16 +37,24 @@ GBytes *file_map(const char *path, Diagnostics *diagnostics) {
     return file_read(path, MAX_PIPED_BYTES, NO_SPAN, diagnostics);
 }
 
-static bool fail_to_write(Output *output, Diagnostics *diagnostics) {
-    diag_error(diagnostics, NO_SPAN, "cannot write %s: %s", output->path, g_strerror(errno));
-    output_abandon(output);
-    return false;
+static bool refuse_write(const Output *output, Diagnostics *diagnostics) {
+    return diag_error(diagnostics, NO_SPAN, "cannot write %s: %s", output->path, g_strerror(errno));
 }
 
 // Such a name looks like a regular file when the shell has redirected it to one.
 static bool names_a_descriptor(const char *path) {
     return g_str_has_prefix(path, "/dev/std") || g_str_has_prefix(path, "/dev/fd/") ||
            g_str_has_prefix(path, "/proc/self/fd/");
+}
+
+// Beside the output, so that renaming it is atomic. It takes the mode of the `old` file, if any.
+static FILE *open_temporary(Output *output, const struct stat *old) {
+    g_autofree char *name = g_strconcat(output->path, ".XXXXXX", NULL);
+    int descriptor = g_mkstemp_full(name, O_WRONLY | O_CLOEXEC, 0666);
+    if (descriptor < 0) return NULL;
+    output->temporary = g_steal_pointer(&name);
+    if (old) fchmod(descriptor, old->st_mode & 0777);
+    return fdopen(descriptor, "wb");
 }
 
 bool output_open(Output *output, const char *path, Diagnostics *diagnostics) {
@@ -57,25 +65,27 @@ bool output_open(Output *output, const char *path, Diagnostics *diagnostics) {
     g_autofree char *target =
         !direct && g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? realpath(path, NULL) : NULL;
     *output = (Output){.path = g_strdup(target ? target : path)};
-    if (direct) {
-        output->stream = fopen(path, "ab");
-    } else {
-        output->temporary = g_strconcat(output->path, ".XXXXXX", NULL);
-        int descriptor = g_mkstemp_full(output->temporary, O_WRONLY | O_CLOEXEC, 0666);
-        if (descriptor >= 0 && exists) fchmod(descriptor, old.st_mode & 0777);
-        if (descriptor >= 0) output->stream = fdopen(descriptor, "wb");
-    }
-    return output->stream || fail_to_write(output, diagnostics);
+    output->stream = direct ? fopen(path, "abe") : open_temporary(output, exists ? &old : NULL);
+    if (output->stream) return true;
+    refuse_write(output, diagnostics);
+    output_abandon(output);
+    return false;
+}
+
+bool output_close(Output *output, Diagnostics *diagnostics) {
+    if (!output->stream) return true;
+    bool failed = ferror(output->stream);
+    failed |= fclose(g_steal_pointer(&output->stream)) != 0;
+    return !failed || refuse_write(output, diagnostics);
 }
 
 bool output_commit(Output *output, Diagnostics *diagnostics) {
-    bool failed = ferror(output->stream);
-    failed |= fclose(g_steal_pointer(&output->stream)) != 0;
-    if (failed || (output->temporary && rename(output->temporary, output->path) != 0))
-        return fail_to_write(output, diagnostics);
-    g_clear_pointer(&output->temporary, g_free);
-    g_clear_pointer(&output->path, g_free);
-    return true;
+    bool done = output_close(output, diagnostics) &&
+                (!output->temporary || rename(output->temporary, output->path) == 0 ||
+                 refuse_write(output, diagnostics));
+    if (done) g_clear_pointer(&output->temporary, g_free);
+    output_abandon(output);
+    return done;
 }
 
 void output_abandon(Output *output) {
@@ -93,15 +103,29 @@ bool file_write(const char *path, const void *data, size_t size, Diagnostics *di
     return output_commit(&output, diagnostics);
 }
 
+bool same_file(const char *first, const char *second) {
+    struct stat a, b;
+    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+// Whether writing to `path` would take the place of a file that is there.
+static bool is_replaceable(const char *path) {
+    return path && g_file_test(path, G_FILE_TEST_IS_REGULAR) && !names_a_descriptor(path);
+}
+
+static bool is_among(const char *path, const char *const *others) {
+    while (*others && !same_file(path, *others)) others++;
+    return *others != NULL;
+}
+
+bool output_spares(const char *path, const char *const *sources, Diagnostics *diagnostics) {
+    return !is_replaceable(path) || !is_among(path, sources) ||
+           diag_error(diagnostics, NO_SPAN, "%s is a source, so it cannot be an output", path);
+}
+
 void remove_stale_output(const char *path, const char *const *inputs) {
-    struct stat output, input;
-    if (!path || stat(path, &output) != 0 || !S_ISREG(output.st_mode) || names_a_descriptor(path))
-        return;
-    for (; *inputs; inputs++)
-        if (stat(*inputs, &input) == 0 && input.st_dev == output.st_dev &&
-            input.st_ino == output.st_ino)
-            return;
-    unlink(path);
+    if (is_replaceable(path) && !is_among(path, inputs)) unlink(path);
 }
 
 char *data_path(const char *relative) {

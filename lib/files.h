@@ -17,8 +17,17 @@ typedef struct Output {
     char *path, *temporary;
 } Output;
 bool output_open(Output *output, const char *path, Diagnostics *diagnostics);
+// Each of these two ends the output. Abandoning one that is zeroed or has ended does nothing.
 bool output_commit(Output *output, Diagnostics *diagnostics);
 void output_abandon(Output *output);
+// Tells whether all was written, but replaces nothing yet: for files that belong together.
+bool output_close(Output *output, Diagnostics *diagnostics);
+
+// Whether both exist, and are one file, by whatever links.
+bool same_file(const char *first, const char *second);
+
+// Refuses an output that would replace one of the NULL-terminated `sources`. `path` may be NULL.
+bool output_spares(const char *path, const char *const *sources, Diagnostics *diagnostics);
 
 bool file_write(const char *path, const void *data, size_t size, Diagnostics *diagnostics);
 

@@ -186,17 +186,21 @@ static GBytes *own_row(void *context, uint32_t y, RowPart part) {
     return block ? g_bytes_ref(block) : NULL;
 }
 
+void image_write(const Image *image, FILE *stream, RowSupplier *supplier, void *context) {
+    if (!supplier) supplier = own_row, context = (void *)image;
+    fputs(SIGNATURE, stream);
+    fwrite(&(uint32_t){FORMAT_VERSION}, sizeof(uint32_t), 1, stream);
+    write_block(stream, packed_program(image));
+    write_block(stream, pack(image->run_state));
+    for (uint32_t y = 0; y < image->layout.height; y++)
+        for (int part = 0; part < ROW_PARTS; part++)
+            write_block(stream, supplier(context, y, part));
+}
+
 bool image_save(const Image *image, const char *path, RowSupplier *supplier, void *context,
                 Diagnostics *diagnostics) {
     Output output;
     if (!output_open(&output, path, diagnostics)) return false;
-    if (!supplier) supplier = own_row, context = (void *)image;
-    fputs(SIGNATURE, output.stream);
-    fwrite(&(uint32_t){FORMAT_VERSION}, sizeof(uint32_t), 1, output.stream);
-    write_block(output.stream, packed_program(image));
-    write_block(output.stream, pack(image->run_state));
-    for (uint32_t y = 0; y < image->layout.height; y++)
-        for (int part = 0; part < ROW_PARTS; part++)
-            write_block(output.stream, supplier(context, y, part));
+    image_write(image, output.stream, supplier, context);
     return output_commit(&output, diagnostics);
 }

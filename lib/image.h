@@ -6,6 +6,8 @@
 #include "lib/map.h"
 #include "lib/object.h"
 
+#include <stdio.h>
+
 typedef struct ImageKernel {
     const char *name;
     GBytes *elf;
@@ -75,6 +77,8 @@ GBytes *image_unpack_row(const Image *image, uint32_t y, RowPart part, Diagnosti
 // Hands over a packed block, or NULL. Called once for each row and part, in order.
 typedef GBytes *RowSupplier(void *context, uint32_t y, RowPart part);
 
-// Writes the image, atomically. With a supplier, its blocks stand in for the image's own.
+// With a supplier, its blocks stand in for the image's own.
+void image_write(const Image *image, FILE *stream, RowSupplier *supplier, void *context);
+// The same, replacing a file atomically.
 bool image_save(const Image *image, const char *path, RowSupplier *supplier, void *context,
                 Diagnostics *diagnostics);

@@ -5,10 +5,6 @@
 // Everything is made of 32-bit numbers and counted byte strings; docs/formats.md gives the order.
 enum { BLOB_ALIGNMENT = 8, NUMBER_BYTES = sizeof(uint32_t) };
 
-static void put(GByteArray *out, uint32_t number) {
-    g_byte_array_append(out, (const guint8 *)&number, sizeof number);
-}
-
 static void put_all(GByteArray *out, const uint32_t *numbers, size_t count) {
     g_byte_array_append(out, (const guint8 *)numbers, count * sizeof *numbers);
 }
@@ -17,12 +13,12 @@ static void put_all(GByteArray *out, const uint32_t *numbers, size_t count) {
     put_all(out, (uint32_t[]){__VA_ARGS__}, sizeof((uint32_t[]){__VA_ARGS__}) / NUMBER_BYTES)
 
 static void put_name(GByteArray *out, const char *name) {
-    put(out, strlen(name));
+    PUT(out, strlen(name));
     g_byte_array_append(out, (const guint8 *)name, strlen(name));
 }
 
 static void put_route(GByteArray *out, const Route *route) {
-    put(out, route->positions);
+    PUT(out, route->positions);
     if (route->positions) PUT(out, route->start, route->pop, route->ring);
     for (const Rule *rule = route->rules; rule < route->rules + route->positions; rule++)
         PUT(out, rule->inputs, rule->outputs, rule->swap);
@@ -54,17 +50,17 @@ static void put_kernel(GByteArray *out, const ImageKernel *kernel) {
     put_name(out, kernel->name);
     size_t size;
     const guint8 *elf = g_bytes_get_data(kernel->elf, &size);
-    put(out, size);
+    PUT(out, size);
     g_byte_array_append(out, (guint8[BLOB_ALIGNMENT]){0}, -out->len % BLOB_ALIGNMENT);
     g_byte_array_append(out, elf, size);
 }
 
 GBytes *program_encode(const Image *image) {
     GByteArray *out = g_byte_array_new();
-    put(out, image->kernels->len);
+    PUT(out, image->kernels->len);
     for (guint i = 0; i < image->kernels->len; i++) put_kernel(out, image_kernel(image, (int)i));
     put_layout(out, &image->layout);
-    put(out, image->map.count);
+    PUT(out, image->map.count);
     for (uint32_t i = 0; i < image->map.count; i++) put_entry(out, &image->map.entries[i]);
     return g_byte_array_free_to_bytes(out);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 enum { MAX_RUNS = MAX_MESH_SIDE * MAX_MESH_SIDE };
+enum { WIDEST_COLUMN = 128 }; // so that one huge name does not swell every line
 
 typedef enum Axis { AXIS_ADDRESS, AXIS_X, AXIS_Y, AXIS_COUNT } Axis;
 
@@ -122,7 +123,7 @@ GString *map_format(const Map *map) {
     for (uint32_t i = 0; i < map->count; i++) {
         for (int field = 0; field < FIELD_COUNT; field++) {
             append_field(out, &map->entries[i], field);
-            widths[field] = MAX(widths[field], out->len);
+            if (out->len <= WIDEST_COLUMN) widths[field] = MAX(widths[field], out->len);
             g_string_truncate(out, 0);
         }
     }

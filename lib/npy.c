@@ -33,11 +33,12 @@ static const char *value_of(const char *dictionary, const char *key) {
     return at ? at + strlen(key) + strspn(at + strlen(key), "'\": ") : "";
 }
 
+// Counts the dimensions that are past the limit too.
 static bool parse_shape(const char *at, Shape *shape) {
     if (*at++ != '(') return false;
     for (char *end; *(at += strspn(at, "L, ")) != ')'; at = end) {
-        if (!g_ascii_isdigit(*at) || shape->rank == MAX_NPY_RANK) return false;
-        shape->extents[shape->rank++] = g_ascii_strtoull(at, &end, 10);
+        if (!g_ascii_isdigit(*at)) return false;
+        shape->extents[shape->rank++ % MAX_NPY_RANK] = g_ascii_strtoull(at, &end, 10);
     }
     return true;
 }
@@ -85,6 +86,9 @@ static bool read_header(Cursor *cursor, const char *path, Header *header,
     if (!(header->fortran_order || g_str_has_prefix(order, "False")) ||
         !parse_shape(value_of(dictionary, "shape"), &header->shape))
         return diag_error(diagnostics, NO_SPAN, "%s has a damaged header", path);
+    if (header->shape.rank > MAX_NPY_RANK)
+        return diag_error(diagnostics, NO_SPAN, "%s is past the limit of %d dimensions", path,
+                          MAX_NPY_RANK);
     return parse_type(value_of(dictionary, "descr"), path, header, diagnostics);
 }
 

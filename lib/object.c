@@ -34,21 +34,63 @@ const char *object_queue_name(const Object *object, int queue, bool input) {
     return (input ? object->inputs : object->outputs)[queue].name;
 }
 
+// Of `count` items that are sorted by `field`, the last whose field is at most `most`; or NULL.
+#define LAST_AT_MOST(items, count, field, most)                                                    \
+    ({                                                                                             \
+        uint32_t low = 0, high = (count);                                                          \
+        while (low < high) {                                                                       \
+            uint32_t middle = (low + high) / 2;                                                    \
+            if ((items)[middle].field <= (most))                                                   \
+                low = middle + 1;                                                                  \
+            else                                                                                   \
+                high = middle;                                                                     \
+        }                                                                                          \
+        low ? &(items)[low - 1] : NULL;                                                            \
+    })
+
 const Label *object_label_before(const Object *object, uint32_t index) {
-    uint32_t low = 0, high = object->label_count;
-    while (low < high) {
-        uint32_t middle = (low + high) / 2;
-        if (object->labels[middle].instruction <= index)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? &object->labels[low - 1] : NULL;
+    return LAST_AT_MOST(object->labels, object->label_count, instruction, index);
 }
 
 bool object_is_labelled(const Object *object, uint32_t index) {
     const Label *label = object_label_before(object, index);
     return label && label->instruction == index;
+}
+
+static int by_address(const void *first, const void *second) {
+    return (int)((const Landmark *)first)->address - (int)((const Landmark *)second)->address;
+}
+
+static void add_landmark(GArray *landmarks, const char *name, uint32_t address, uint32_t words) {
+    if (words) g_array_append_vals(landmarks, &(Landmark){name, address, address + words, NULL}, 1);
+}
+
+void object_find_landmarks(Object *object) {
+    GArray *found = arena_array(object->arena, sizeof(Landmark));
+    // Backwards, and the sort is stable, so that a search ends at the first that was declared.
+    for (uint32_t i = object->symbol_count; i--;) {
+        const Symbol *symbol = &object->symbols[i];
+        add_landmark(found, symbol->name, symbol->address, symbol->words);
+    }
+    for (uint32_t i = 0; i < object->descriptor_count; i++) {
+        const Descriptor *descriptor = &object->descriptors[i];
+        add_landmark(found, descriptor->name, descriptor->address,
+                     descriptor->preloaded == NO_REGISTER);
+    }
+    g_array_sort(found, by_address);
+    Landmark *landmarks = object->landmarks = (Landmark *)found->data;
+    object->landmark_count = found->len;
+    for (guint i = 0; i < found->len; i++) {
+        const Landmark *before = i ? landmarks[i - 1].furthest : NULL;
+        landmarks[i].furthest = before && before->end > landmarks[i].end ? before : &landmarks[i];
+    }
+}
+
+const Landmark *object_landmark_at(const Object *object, uint32_t address) {
+    const Landmark *nearest =
+        LAST_AT_MOST(object->landmarks, object->landmark_count, address, address);
+    if (!nearest || address < nearest->end) return nearest;
+    return address < nearest->furthest->end ? nearest->furthest : NULL;
 }
 
 uint32_t data_type_words(const DataType *type, int subscripts) {

@@ -126,10 +126,17 @@ typedef struct DebugVariable {
     bool indirect; // `place` holds the variable's address
 } DebugVariable;
 
+// A symbol, or the first word of a descriptor in memory.
+typedef struct Landmark {
+    const char *name;
+    uint32_t address, end;
+    const struct Landmark *furthest; // of this one and those before it, the one that ends last
+} Landmark;
+
 enum {
     MAX_DECLARATIONS = 1 << 17, // of each kind
     MAX_DIMENSIONS = 32,
-    MAX_INLINE_DEPTH = 1024, // of a Location's callers
+    MAX_INLINE_DEPTH = 1024, // of a Location and its callers
     MAX_OBJECT_BYTES = 64 << 20,
 };
 
@@ -147,6 +154,9 @@ typedef struct Object {
     Descriptor *descriptors;
     Label *labels;         // in the order of the code
     const char **messages; // of `trap`
+
+    uint32_t landmark_count;
+    Landmark *landmarks; // by address; not stored, but found from the above
 
     uint32_t record_count, variable_count;
     Record *records;
@@ -191,6 +201,10 @@ const char *object_queue_name(const Object *object, int queue, bool input);
 // The last label at or before an instruction, or NULL.
 const Label *object_label_before(const Object *object, uint32_t index);
 bool object_is_labelled(const Object *object, uint32_t index);
+
+void object_find_landmarks(Object *object);
+// The one that holds `address`, or NULL. Where data overlaps, the nearest is preferred.
+const Landmark *object_landmark_at(const Object *object, uint32_t address);
 
 // Words of the part of a value that is left after `subscripts` subscripts. Past the address space
 // the count stops growing.

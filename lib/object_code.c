@@ -11,8 +11,6 @@
 // its kind (8 bits), its register's number (8) and its value (32). No two rows are equal.
 #include "lib/object_file.h"
 
-#include <string.h>
-
 enum {
     GUARD_SHIFT = 8,
     NEGATED = 1 << 10,
@@ -107,22 +105,18 @@ void code_encode(const Object *object, GByteArray *text, GByteArray *operands) {
     }
 }
 
-static uint32_t read32(const uint8_t *bytes) {
-    uint32_t little = 0;
-    memcpy(&little, bytes, sizeof little);
-    return GUINT32_FROM_LE(little);
-}
-
-static bool decode_row(const uint8_t *bytes, Operand *operands) {
-    for (int i = 0; i < OPERAND_COUNT; i++, bytes += OPERAND_BYTES) {
-        operands[i] = (Operand){bytes[0], bytes[1], read32(bytes + 2)};
-        bool has_value = bytes[0] >= OPERAND_IMMEDIATE && bytes[0] <= OPERAND_STACK;
-        if (operands[i].value && !has_value) return false;
+static bool decode_row(Cursor row, Operand *operands) {
+    for (Operand *operand = operands; operand < operands + OPERAND_COUNT; operand++) {
+        cursor_copy(&row, &operand->kind, 1);
+        cursor_copy(&row, &operand->number, 1);
+        operand->value = cursor_u32(&row);
+        bool has_value = operand->kind >= OPERAND_IMMEDIATE && operand->kind <= OPERAND_STACK;
+        if (operand->value && !has_value) return false;
     }
-    return true;
+    return !row.overran;
 }
 
-static bool decode(uint32_t word, Slice rows, Instruction *instruction) {
+static bool decode(uint32_t word, Cursor rows, Instruction *instruction) {
     *instruction = (Instruction){.opcode = (uint8_t)word,
                                  .guard = word >> GUARD_SHIFT & 3,
                                  .negated = word & NEGATED,
@@ -130,21 +124,19 @@ static bool decode(uint32_t word, Slice rows, Instruction *instruction) {
     if (instruction->negated && !instruction->guard) return false;
     size_t field = word >> OPERANDS_SHIFT;
     if (word & IN_ROW)
-        return field < rows.size / ROW_BYTES &&
-               decode_row(rows.data + field * ROW_BYTES, instruction->operands);
+        return cursor_take(&rows, field * ROW_BYTES) && decode_row(rows, instruction->operands);
     for (int i = 0; i < SHORT_OPERANDS; i++, field >>= SHORT_BITS)
         instruction->operands[i] = short_operand(field % SHORT_CODES);
     return field == 0;
 }
 
-bool code_decode(Object *object, Slice text, Slice operands) {
-    size_t count = text.size / INSTRUCTION_BYTES;
-    if (text.size % INSTRUCTION_BYTES || !count || count > MEMORY_WORDS / INSTRUCTION_WORDS)
+bool code_decode(Object *object, Cursor text, Cursor operands) {
+    size_t count = text.left / INSTRUCTION_BYTES;
+    if (text.left % INSTRUCTION_BYTES || !count || count > MEMORY_WORDS / INSTRUCTION_WORDS)
         return false;
     object->code_count = count;
     object->code = ARENA_NEW(object->arena, Instruction, count);
     for (size_t i = 0; i < count; i++)
-        if (!decode(read32(text.data + i * INSTRUCTION_BYTES), operands, &object->code[i]))
-            return false;
+        if (!decode(cursor_u32(&text), operands, &object->code[i])) return false;
     return true;
 }

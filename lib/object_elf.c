@@ -4,8 +4,6 @@
 
 #include <libelf.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 enum Section {
     TEXT = 1,
@@ -37,11 +35,6 @@ static const struct {
 
 // The header's flags: our mark, then the format's version.
 enum { FLAGS_MARK = 0x59450000, VERSION_MASK = 0xffff, WORD_BYTES = 2 };
-
-static void start_libelf(void) {
-    static gsize started;
-    if (g_once_init_enter(&started)) g_once_init_leave(&started, elf_version(EV_CURRENT) + 1);
-}
 
 typedef struct Writer {
     const Object *object;
@@ -90,53 +83,59 @@ static void fill_sections(Writer *writer) {
     add_symbols(writer, false);
 }
 
-static void add_section(Writer *writer, Elf *elf, enum Section index) {
-    Elf_Scn *section = elf_newscn(elf);
-    Elf32_Shdr *header = elf32_getshdr(section);
-    Elf_Data *data = elf_newdata(section);
-    header->sh_name = strings_add(&writer->strings, section_forms[index].name);
-    header->sh_type = section_forms[index].type;
-    header->sh_flags = section_forms[index].flags;
-    data->d_buf = writer->contents[index]->data;
-    data->d_size = writer->contents[index]->len;
-    data->d_align = 1;
-    if (index == TEXT) header->sh_addr = writer->object->origin;
-    if (index == MEMORY) data->d_size = (size_t)writer->data_words * WORD_BYTES;
-    if (index == SYMBOLS) {
-        header->sh_link = STRINGS;
-        header->sh_info = writer->first_global;
-        data->d_type = ELF_T_SYM;
-        data->d_align = sizeof(Elf32_Word);
-    }
+static void align(GByteArray *file, uint32_t alignment) {
+    while (file->len % alignment) bytes_put(file, 0, 1);
 }
 
-// libelf writes only to a file, so it gets one that lives in memory. As with an allocation, failure
-// here means that the process is out of resources.
-static GBytes *write_elf(Writer *writer) {
-    int file = memfd_create("object", MFD_CLOEXEC);
-    Elf *elf = elf_begin(file, ELF_C_WRITE, NULL);
-    Elf32_Ehdr *header = elf32_newehdr(elf);
-    if (!header) g_error("cannot start an object: %s", elf_errmsg(-1));
-    header->e_ident[EI_DATA] = ELFDATA2LSB;
-    header->e_type = ET_EXEC;
-    header->e_version = EV_CURRENT;
-    header->e_flags = FLAGS_MARK | OBJECT_VERSION;
-    header->e_entry = object_address(writer->object, writer->object->tasks[MAIN_TASK].entry);
-    header->e_shstrndx = STRINGS;
-    for (int i = TEXT; i < SECTION_END; i++) add_section(writer, elf, i);
-    int64_t size = elf_update(elf, ELF_C_WRITE);
-    if (size < 0) g_error("cannot write an object: %s", elf_errmsg(-1));
-    elf_end(elf);
+static Elf32_Shdr append_section(Writer *writer, GByteArray *file, enum Section index) {
+    const GByteArray *contents = writer->contents[index];
+    Elf32_Shdr header = {.sh_name = strings_add(&writer->strings, section_forms[index].name),
+                         .sh_type = section_forms[index].type,
+                         .sh_flags = section_forms[index].flags,
+                         .sh_addr = index == TEXT ? writer->object->origin : 0,
+                         .sh_size =
+                             index == MEMORY ? writer->data_words * WORD_BYTES : contents->len,
+                         .sh_addralign = 1};
+    if (index == SYMBOLS) {
+        header.sh_link = STRINGS;
+        header.sh_info = writer->first_global;
+        header.sh_addralign = sizeof(Elf32_Word);
+        header.sh_entsize = sizeof(Elf32_Sym);
+    }
+    align(file, header.sh_addralign);
+    header.sh_offset = file->len;
+    g_byte_array_append(file, contents->data, contents->len);
+    return header;
+}
 
-    uint8_t *bytes = g_malloc(size + OBJECT_DIGEST_BYTES);
-    if (pread(file, bytes, size, 0) != size) g_error("cannot read an object back");
-    close(file);
-    object_digest(bytes, size, bytes + size);
-    return g_bytes_new_take(bytes, size + OBJECT_DIGEST_BYTES);
+static Elf32_Ehdr file_header(const Object *object, uint32_t sections_offset) {
+    return (Elf32_Ehdr){
+        .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS32, ELFDATA2LSB, EV_CURRENT},
+        .e_type = ET_EXEC,
+        .e_version = EV_CURRENT,
+        .e_entry = object_address(object, object->tasks[MAIN_TASK].entry),
+        .e_shoff = sections_offset,
+        .e_flags = FLAGS_MARK | OBJECT_VERSION,
+        .e_ehsize = sizeof(Elf32_Ehdr),
+        .e_shentsize = sizeof(Elf32_Shdr),
+        .e_shnum = SECTION_END,
+        .e_shstrndx = STRINGS};
+}
+
+// Not through libelf, which writes only to a file, and so could fail for want of space.
+static GBytes *write_elf(Writer *writer) {
+    GByteArray *file = g_byte_array_set_size(g_byte_array_new(), sizeof(Elf32_Ehdr));
+    Elf32_Shdr sections[SECTION_END] = {0};
+    for (int i = TEXT; i < SECTION_END; i++) sections[i] = append_section(writer, file, i);
+    align(file, sizeof(Elf32_Word));
+    *(Elf32_Ehdr *)file->data = file_header(writer->object, file->len);
+    g_byte_array_append(file, (const uint8_t *)sections, sizeof sections);
+    uint8_t digest[OBJECT_DIGEST_BYTES];
+    object_digest(file->data, file->len, digest);
+    return g_byte_array_free_to_bytes(g_byte_array_append(file, digest, sizeof digest));
 }
 
 GBytes *object_to_elf(const Object *object) {
-    start_libelf();
     Writer writer = {object, .strings = strings_new()};
     fill_sections(&writer);
     GBytes *bytes = write_elf(&writer);
@@ -145,25 +144,31 @@ GBytes *object_to_elf(const Object *object) {
     return bytes;
 }
 
-static Slice section_bytes(Elf *elf, enum Section index) {
-    const Elf_Data *data = elf_rawdata(elf_getscn(elf, index), NULL);
-    return data && data->d_buf ? (Slice){data->d_buf, data->d_size} : (Slice){0};
+static void start_libelf(void) {
+    static gsize started;
+    if (g_once_init_enter(&started)) g_once_init_leave(&started, elf_version(EV_CURRENT) + 1);
 }
 
-static const char *read_elf(Elf *elf, Slice file, Object *object) {
+static Cursor section_bytes(Elf *elf, enum Section index) {
+    const Elf_Data *data = elf_rawdata(elf_getscn(elf, index), NULL);
+    return data && data->d_buf ? (Cursor){.at = data->d_buf, .left = data->d_size} : (Cursor){0};
+}
+
+static const char *read_elf(Elf *elf, const uint8_t *file, size_t size, Object *object) {
     const Elf32_Ehdr *header = elf32_getehdr(elf);
     if (!header || (header->e_flags & ~VERSION_MASK) != FLAGS_MARK)
         return "it is not a Yeti object";
     if ((header->e_flags & VERSION_MASK) != OBJECT_VERSION)
         return "it is in another release's format; assemble it again";
     uint8_t digest[OBJECT_DIGEST_BYTES];
-    size_t size = file.size - sizeof digest;
-    object_digest(file.data, size, digest);
-    if (memcmp(digest, file.data + size, sizeof digest) != 0) return "it is damaged or cut short";
+    size -= sizeof digest;
+    object_digest(file, size, digest);
+    if (memcmp(digest, file + size, sizeof digest) != 0) return "it is damaged or cut short";
     if (!code_decode(object, section_bytes(elf, TEXT), section_bytes(elf, OPERANDS)))
         return "its code is malformed";
     if (!tables_read(object, section_bytes(elf, TABLES), section_bytes(elf, STRINGS)))
         return "its tables are malformed";
+    object_find_landmarks(object);
     return object_flaw(object);
 }
 
@@ -174,7 +179,7 @@ Object *object_from_elf(GBytes *bytes, const char *name, Diagnostics *diagnostic
     g_autofree void *copy = g_memdup2(g_bytes_get_data(bytes, NULL), size);
     Elf *elf = elf_memory(copy, size);
     g_autoptr(Object) object = object_new();
-    const char *flaw = read_elf(elf, (Slice){copy, size}, object);
+    const char *flaw = read_elf(elf, copy, size, object);
     elf_end(elf);
     if (!flaw) return g_steal_pointer(&object);
     diag_error(diagnostics, NO_SPAN, "cannot load the object '%s': %s", name, flaw);

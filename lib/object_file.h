@@ -7,11 +7,6 @@
 
 enum { OBJECT_VERSION = 1, OBJECT_DIGEST_BYTES = 16 };
 
-typedef struct Slice {
-    const uint8_t *data;
-    size_t size;
-} Slice;
-
 // An ELF string table that holds each string once. Offset 0 stands for NULL.
 typedef struct Strings {
     GByteArray *bytes;
@@ -23,11 +18,11 @@ uint32_t strings_add(Strings *strings, const char *text);
 
 // .text and .operands. Decoding checks the form alone; see object_flaw for the meaning.
 void code_encode(const Object *object, GByteArray *text, GByteArray *operands);
-bool code_decode(Object *object, Slice text, Slice operands);
+bool code_decode(Object *object, Cursor text, Cursor operands);
 
 // .tables: all else that an Object holds. It is read after the code.
 void tables_write(const Object *object, GByteArray *out, Strings *strings);
-bool tables_read(Object *object, Slice in, Slice strings);
+bool tables_read(Object *object, Cursor in, Cursor strings);
 
 // Source lines for other people's tools.
 void dwarf_write(const Object *object, GByteArray *info, GByteArray *abbreviations,

@@ -9,8 +9,7 @@ typedef struct Codec {
     Strings *strings;
     GHashTable *location_numbers;
 
-    Cursor in;
-    Slice text;
+    Cursor in, text;
     GPtrArray *locations;
     bool failed;
 } Codec;
@@ -37,15 +36,21 @@ static uint32_t read_number(Codec *codec, int64_t least, int64_t most) {
 
 static void optional_string(Codec *codec, const char **text) {
     uint32_t offset = codec->out ? strings_add(codec->strings, *text) : 0;
-    NUMBER(offset, codec->text.size - 1);
+    NUMBER(offset, codec->text.left - 1);
     if (codec->out || !offset) return;
-    *text = (const char *)codec->text.data + offset;
+    *text = (const char *)codec->text.at + offset;
     codec->failed |= (**text & 0xc0) == 0x80; // the middle of a character
 }
 
 static void string(Codec *codec, const char **text) {
     optional_string(codec, text);
     codec->failed |= !*text;
+}
+
+static int location_depth(const Location *location) {
+    int depth = 0;
+    for (; location; location = location->caller) depth++;
+    return depth;
 }
 
 // Locations are numbered as they first appear: 0 is none, 1 is a new one, and 2 on are earlier
@@ -66,6 +71,8 @@ static void location(Codec *codec, const Location **place, int depth) {
     optional_string(codec, &fresh->function);
     NUMBER(fresh->line, UINT32_MAX);
     location(codec, &fresh->caller, depth + 1);
+    // A chain can also grow through earlier locations.
+    codec->failed |= depth == 0 && location_depth(fresh) > MAX_INLINE_DEPTH;
     if (codec->out)
         g_hash_table_insert(codec->location_numbers, fresh,
                             GUINT_TO_POINTER(codec->locations->len + EARLIER));
@@ -220,21 +227,21 @@ void tables_write(const Object *object, GByteArray *out, Strings *strings) {
     tables(&(Codec){(Object *)object, out, strings, numbers, .locations = locations});
 }
 
-static bool is_string_table(Slice strings) {
-    if (!strings.size || strings.data[strings.size - 1]) return false;
-    const char *at = (const char *)strings.data, *end = at + strings.size;
+static bool is_string_table(Cursor strings) {
+    if (!strings.left || strings.at[strings.left - 1]) return false;
+    const char *at = (const char *)strings.at, *end = at + strings.left;
     while (at < end)
         if (!g_utf8_validate(at, -1, &at) || *at++) return false;
     return true;
 }
 
-bool tables_read(Object *object, Slice in, Slice strings) {
+bool tables_read(Object *object, Cursor in, Cursor strings) {
     if (!is_string_table(strings)) return false;
-    strings.data = arena_copy(object->arena, strings.data, strings.size);
+    strings.at = arena_copy(object->arena, strings.at, strings.left);
     object->locations = ARENA_NEW(object->arena, const Location *, object->code_count);
     object->statements = ARENA_NEW(object->arena, bool, object->code_count);
     g_autoptr(GPtrArray) locations = g_ptr_array_new();
-    Codec codec = {object, .in = {in.data, in.size}, .text = strings, .locations = locations};
+    Codec codec = {object, .in = in, .text = strings, .locations = locations};
     tables(&codec);
     return !codec.failed && cursor_at_end(&codec.in);
 }

@@ -20,15 +20,24 @@ static Source *normalise(const char *path, const char *text, size_t size) {
     return source;
 }
 
+// Windows tools write UTF-16, with a byte-order mark or without. Either way, zero bytes show.
+static const char *wide_encoding(const char *text, size_t size) {
+    if (size < 4) return NULL;
+    bool marked = memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0;
+    if ((!text[0] && !text[1] && text[3]) || (text[0] && !text[2] && !text[3])) return "UTF-32";
+    return marked || (!text[0] != !text[1] && !text[2] != !text[3]) ? "UTF-16" : NULL;
+}
+
 Source *source_from_text(const char *path, const char *text, size_t size,
                          Diagnostics *diagnostics) {
     Source *source = normalise(path, text, size);
     const char *bad = NULL;
     if (g_utf8_validate_len(source->text, source->size, &bad)) return source;
     uint32_t at = bad - source->text;
-    diag_error(diagnostics, (Span){source, at, at + 1}, "byte 0x%02x is not UTF-8 text",
-               (uint8_t)*bad);
-    diag_hint(diagnostics, "save the file as UTF-8, not as UTF-16 or Latin-1");
+    const char *encoding = wide_encoding(text, size) ?: *bad ? "Latin-1 or the like" : "binary";
+    diag_error(diagnostics, (Span){source, at, at + 1},
+               "byte 0x%02x is not UTF-8 text: the file seems to be %s", (uint8_t)*bad, encoding);
+    diag_hint(diagnostics, "save the file as UTF-8");
     source_free(source);
     return NULL;
 }

@@ -10,7 +10,8 @@ static bool use_geo_variable(Evaluator *evaluator, const Value *value, uint64_t 
     if (!geo_variable_bit(evaluator->painting, value->text)) {
         if (names->len == MAX_GEO_VARIABLES)
             return diag_error(evaluator->diagnostics, value->span,
-                              "this is past the limit of %d geo-variables", MAX_GEO_VARIABLES);
+                              "this is past the limit of %d geo-variables, with x and y",
+                              MAX_GEO_VARIABLES);
         g_ptr_array_add(names, (char *)value->text);
     }
     *used |= geo_variable_bit(evaluator->painting, value->text);
@@ -18,6 +19,10 @@ static bool use_geo_variable(Evaluator *evaluator, const Value *value, uint64_t 
 }
 
 static bool take_arguments(Evaluator *evaluator, const Value *dictionary, Region *model) {
+    if (dictionary->count > MAX_KERNEL_ARGUMENTS)
+        return diag_error(evaluator->diagnostics, dictionary->span,
+                          "this is past the limit of %d parameters and sockets",
+                          MAX_KERNEL_ARGUMENTS);
     if (!evaluator_spend(evaluator, dictionary->count, dictionary->span)) return false;
     Argument *arguments = ARENA_NEW(evaluator->arena, Argument, dictionary->count);
     model->attached.argument_count = dictionary->count;
@@ -26,7 +31,7 @@ static bool take_arguments(Evaluator *evaluator, const Value *dictionary, Region
         const Value *value = &dictionary->items[i];
         arguments[i] = (Argument){.key = value->key, .span = value->span};
         if (value->kind == VALUE_GEO) arguments[i].geo = value->text;
-        if (arguments[i].geo ? !use_geo_variable(evaluator, value, &model->geo_variables)
+        if (arguments[i].geo ? !use_geo_variable(evaluator, value, &model->attached.geo_variables)
                              : !argument_from_value(evaluator, value, &arguments[i]))
             return false;
     }
@@ -56,16 +61,8 @@ static bool paint(Call *call) {
                                  .paint = {call->arguments[1].color, call->arguments[2].pattern}});
 }
 
-// A name is one word of a map file.
-static bool is_word(Call *call, const Value *name) {
-    const char *at = name->text;
-    while ((uint8_t)*at > ' ') at++;
-    return (at > name->text && !*at) || diag_error(call->evaluator->diagnostics, name->span,
-                                                   "a name cannot be empty or hold white space");
-}
-
 static bool name(Call *call) {
-    return is_word(call, &call->arguments[1]) &&
+    return is_map_word(call, &call->arguments[1]) &&
            attach(call, (Region){.kind = REGION_NAME, .label = {.name = call->arguments[1].text}});
 }
 

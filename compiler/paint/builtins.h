@@ -23,7 +23,7 @@ typedef struct Builtin {
 } Builtin;
 
 // Each table ends with a zeroed entry.
-extern const Builtin geometry_builtins[], attribute_builtins[];
+extern const Builtin geometry_builtins[], attribute_builtins[], value_builtins[];
 
 const Builtin *builtin_find(const char *name);
 void builtin_offer_names(Suggestion *suggestion);
@@ -31,8 +31,8 @@ void builtin_offer_names(Suggestion *suggestion);
 // Checks the arguments against the signature, then runs it.
 bool builtin_call(const Builtin *builtin, Call *call);
 
+// Reports a name that could not be one word of the map.
+bool is_map_word(Call *call, const Value *name);
+
 // Makes the call's result a region over `children`, unless that is too large.
 bool call_returns(Call *call, Region model, const Region *const *children, uint32_t count);
-
-// Reports a value that cannot be given to a kernel.
-bool argument_from_value(Evaluator *evaluator, const Value *value, Argument *argument);

@@ -22,13 +22,9 @@ static bool add_channel(Budget *budget, uint32_t tile, uint32_t channel) {
 }
 
 static void add_sockets(Budget *budget, uint32_t tile, const Program *program) {
-    for (uint32_t i = 0; program && i < program->argument_count; i++)
+    for (uint32_t i = 0; i < argument_count(program); i++)
         if (program->arguments[i].color)
             add_channel(budget, tile, program->arguments[i].color->channel);
-}
-
-static int by_channel(const void *a, const void *b) {
-    return (int)(*(const uint32_t *)a - *(const uint32_t *)b);
 }
 
 static void gather_channels(Budget *budget, uint32_t index, const Tile *tile) {
@@ -43,33 +39,32 @@ static void gather_channels(Budget *budget, uint32_t index, const Tile *tile) {
     add_sockets(budget, index, tile->overlay);
     for (uint32_t number = 0; number < COLOR_COUNT; number++)
         if (tile->message_colors >> number & 1) add_channel(budget, index, number);
-    g_array_sort(budget->clique, by_channel);
+    g_array_sort(budget->clique, compare_words);
 }
 
-static void list_colors(Budget *budget, const Key *clique, bool only_switching) {
+static void append_channel(GString *list, const Budget *budget, uint32_t channel) {
+    const Color *color = budget->colors[channel];
+    if (!color) {
+        g_string_append_printf(list, "color %u, of a message bank or read by a swap", channel);
+        return;
+    }
+    bool has_title = color->name || color->pin != UNPINNED;
+    g_string_append_printf(list, "%s:%u: %s%s%s", color->span.source->path, span_line(color->span),
+                           has_title ? color_title(budget->painting, color) : "color()",
+                           color->paired ? ", paired" : "",
+                           budget->switches[channel] ? ", switching" : "");
+}
+
+static void list_colors(const Budget *budget, const Key *clique, bool only_switching) {
     enum { MOST_LISTED = 40 };
     g_autoptr(GString) list = g_string_new(NULL);
-    for (uint32_t i = 0, listed = 0; i < clique->count && listed++ <= MOST_LISTED; i++) {
-        uint32_t channel = clique->words[i];
-        const Color *color = budget->colors[channel];
-        if (only_switching && !budget->switches[channel]) {
-            listed--;
-            continue;
-        }
-        g_string_append(list, "\n    ");
-        if (listed > MOST_LISTED) {
-            g_string_append(list, "and more");
-        } else if (!color) {
-            g_string_append_printf(list, "color %u, of a message bank or read by a swap", channel);
-        } else {
-            g_string_append_printf(
-                list, "%s:%u: %s%s%s", color->span.source->path, span_line(color->span),
-                color->name || color->pin != UNPINNED ? color_title(budget->painting, color)
-                                                      : "color()",
-                color->paired ? ", paired" : "", budget->switches[channel] ? ", switching" : "");
-        }
-    }
-    diag_note(budget->painting->diagnostics, NO_SPAN, "they are:%s", list->str);
+    uint32_t count = 0;
+    for (const uint32_t *channel = clique->words; channel < clique->words + clique->count;
+         channel++)
+        if ((!only_switching || budget->switches[*channel]) && count++ < MOST_LISTED)
+            append_channel(g_string_append(list, "\n    "), budget, *channel);
+    diag_note(budget->painting->diagnostics, NO_SPAN, "they are:%s%s", list->str,
+              count > MOST_LISTED ? "\n    and more" : "");
 }
 
 // Where the last of the clique's colors was made.
@@ -158,8 +153,8 @@ bool number_colors(Painting *painting) {
     painting->numbers = ARENA_NEW(painting->arena, int8_t, channel_count);
     Budget budget = {painting,
                      numbering_new(scratch),
-                     arena_array(painting->arena, sizeof(Point)),
-                     arena_array(painting->arena, sizeof(uint32_t)),
+                     arena_array(scratch, sizeof(Point)),
+                     arena_array(scratch, sizeof(uint32_t)),
                      ARENA_NEW(scratch, uint32_t, channel_count),
                      ARENA_NEW(scratch, const Color *, channel_count),
                      ARENA_NEW(scratch, bool, channel_count)};

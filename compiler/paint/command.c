@@ -1,31 +1,9 @@
 #include "compiler/paint/command.h"
 
+#include "compiler/paint/outputs.h"
 #include "compiler/paint/side_files.h"
-#include "lib/files.h"
-
-#include <stdlib.h>
 
 enum { MOST_THREADS = 4096 };
-
-static bool write_map(FILE *out, Painting *painting) {
-    g_autoptr(GString) text = map_format(&painting->image->map);
-    fwrite(text->str, 1, text->len, out);
-    return true;
-}
-
-// The image comes first, as the only one that is not streamed.
-static const struct {
-    const char *term;
-    SideFileWriter *write;
-} outputs[] = {
-    {"image", NULL},
-    {"map", write_map},
-    {"listing", write_listing},
-    {"note", write_note},
-    {"entrymap", write_entry_map},
-    {"regiondump", write_region_dump},
-    {"ps", write_drawing},
-};
 
 static bool is_suffix(const char *word, const char *term, Diagnostics *diagnostics) {
     if (g_str_equal(word, "w") || g_str_equal(word, "yeti")) return true;
@@ -89,64 +67,17 @@ static bool read_options(const Arguments *arguments, PaintOptions *options, GPtr
     return read_suffix_order(arguments, options, diagnostics);
 }
 
-// NULL if none was asked for.
-static char *annotation_folder(const Arguments *arguments) {
-    if (!argument(arguments, "annotate")) return NULL;
-    const char *named = argument(arguments, "image") ?: argument(arguments, "map");
-    g_autofree char *path =
-        named ? g_strdup(named) : g_path_get_basename(argument(arguments, "source"));
-    char *dot = strrchr(path, '.');
-    if (dot && !strchr(dot, '/')) *dot = '\0';
-    return g_strconcat(path, "_artefacts", NULL);
-}
-
-static bool spares_inputs(const char *path, const Painting *painting) {
-    g_autofree char *target = realpath(path, NULL);
-    g_autoptr(GHashTable) checked = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; target && i < painting->inputs->len; i++) {
-        char *input = painting->inputs->pdata[i];
-        g_autofree char *real = g_hash_table_add(checked, input) ? realpath(input, NULL) : NULL;
-        if (g_strcmp0(real, target) == 0)
-            return diag_error(painting->diagnostics, NO_SPAN,
-                              "%s is a source, so it cannot be an output", path);
-    }
-    return true;
-}
-
-static bool write_output(const char *path, SideFileWriter *write, Painting *painting) {
-    if (!write) return image_save(painting->image, path, NULL, NULL, painting->diagnostics);
-    Output output;
-    if (!output_open(&output, path, painting->diagnostics)) return false;
-    if (write(output.stream, painting)) return output_commit(&output, painting->diagnostics);
-    output_abandon(&output);
-    return false;
-}
-
-static bool write_outputs(const Arguments *arguments, Painting *painting) {
-    for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++) {
-        const char *path = argument(arguments, outputs[i].term);
-        if (path &&
-            !(spares_inputs(path, painting) && write_output(path, outputs[i].write, painting)))
-            return false;
-    }
-    return true;
-}
-
 static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
     PaintOptions options;
     g_autoptr(GPtrArray) words = g_ptr_array_new_null_terminated(1, g_free, true);
     if (!read_options(arguments, &options, words, diagnostics)) return EXIT_BAD_COMMAND_LINE;
     g_autoptr(Painting) painting = painting_new(&options, diagnostics);
-    g_ptr_array_add(painting->inputs, (char *)argument(arguments, "source"));
-    bool painted = painting_run(painting, argument(arguments, "source"));
-
-    const char *const *inputs = (const char *const *)painting->inputs->pdata;
-    for (size_t i = 0; !painted && i < G_N_ELEMENTS(outputs); i++)
-        remove_stale_output(argument(arguments, outputs[i].term), inputs);
-    g_autofree char *folder = annotation_folder(arguments);
-    if (folder)
-        painted &= write_annotations(folder, painted ? painting->units : NULL, inputs, diagnostics);
-    if (!painted || !write_outputs(arguments, painting)) return EXIT_BAD_INPUT;
+    if (!check_output_names(arguments, diagnostics)) return EXIT_BAD_INPUT;
+    if (!painting_run(painting, argument(arguments, "source"))) {
+        remove_outputs(arguments, painting);
+        return EXIT_BAD_INPUT;
+    }
+    if (!write_outputs(arguments, painting)) return EXIT_BAD_INPUT;
     if (argument(arguments, "verbose")) write_note(stdout, painting);
     return EXIT_DONE;
 }
@@ -167,6 +98,7 @@ const Command paint_command = {
         {"entrymap", "FILE", "each kernel's tasks", .required = false},
         {"regiondump", "FILE", "the region tree, as JSON", .required = false},
         {"ps", "FILE", "a PostScript drawing", .required = false},
+        {"inputs", "FILE", "the path of each source that was read", .required = false},
         {"verbose", NULL, "print the note", .required = false},
         {"threads", "N", "for compiling; the default is the usable cores", .required = false},
         {"toolflag", "w \"WORDS\"", "options for the compiler", .repeats = true, .words = 2},

@@ -178,7 +178,7 @@ static bool run_file(Evaluator *evaluator, const char *path, Span wanted_at, Val
     File *file = g_hash_table_lookup(evaluator->files, real_path ?: path);
     if (!file) {
         file = ARENA_NEW(evaluator->arena, File, 1);
-        g_ptr_array_add(evaluator->painting->inputs, arena_strdup(evaluator->arena, path));
+        painting_add_input(evaluator->painting, path);
         Source *source = source_load(path, wanted_at, evaluator->diagnostics);
         if (source) g_ptr_array_add(evaluator->painting->layout_files, source);
         if (!parse(evaluator, source, &file->statements)) return false;
@@ -269,12 +269,14 @@ static bool take_root(Evaluator *evaluator, const char *path, const Value *value
 
 bool evaluate_layout(Painting *painting, const char *path) {
     g_autoptr(GHashTable) globals = scope_new();
-    g_autoptr(GHashTable) functions = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) warned = g_hash_table_new(NULL, NULL);
-    Evaluator evaluator = {painting,        painting->arena,        painting->diagnostics,
-                           globals,         .functions = functions, .files = files,
-                           .warned = warned};
+    Arena *arena = painting->arena;
+    Evaluator evaluator = {.painting = painting,
+                           .arena = arena,
+                           .diagnostics = painting->diagnostics,
+                           .globals = globals,
+                           .functions = arena_table(arena, g_str_hash, g_str_equal),
+                           .files = arena_table(arena, g_str_hash, g_str_equal),
+                           .warned = arena_table(arena, NULL, NULL)};
     bind_name(globals, "CENTER", &(Value){.kind = VALUE_PORT});
     for (const char *const *setting = painting->options->settings; setting && *setting; setting++)
         if (!apply_setting(&evaluator, *setting)) return false;

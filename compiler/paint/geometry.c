@@ -11,8 +11,11 @@ static bool is_count(Call *call, const Value *value, const char *what) {
     return value_in_range(call->evaluator, value, what, 0, MAX_MESH_SIDE);
 }
 
-static const char *optional_text(const Call *call, uint32_t index) {
-    return index < call->count ? call->arguments[index].text : NULL;
+// Leaves the name alone if the call has no such argument.
+static bool name_dimension(Call *call, uint32_t index, Replication *replication) {
+    if (index >= call->count) return true;
+    replication->dimension = call->arguments[index].text;
+    return is_map_word(call, &call->arguments[index]);
 }
 
 static bool move(Call *call, const Region *region, Transform transform) {
@@ -25,6 +28,7 @@ static bool move_by(Call *call, const Region *region, const Value offsets[2]) {
 }
 
 static bool replicate(Call *call, const Region *region, Replication replication) {
+    replication.binds = variables_bound_by(call->evaluator->painting, &replication);
     Region model = {.kind = REGION_REPLICATE, .replication = replication};
     return call_returns(call, model, &region, 1);
 }
@@ -37,10 +41,10 @@ static bool tile(Call *call) {
 static bool rect(Call *call) {
     const Value *width = &call->arguments[2], *height = &call->arguments[3];
     if (!is_count(call, width, "a width") || !is_count(call, height, "a height")) return false;
-    Replication row = {optional_text(call, 4), width->integer, .dx = 1};
-    Replication rows = {optional_text(call, 5), height->integer, .dy = 1};
-    return tile(call) && replicate(call, call->result.region, row) &&
-           replicate(call, call->result.region, rows);
+    Replication row = {.count = width->integer, .dx = 1};
+    Replication rows = {.count = height->integer, .dy = 1};
+    return name_dimension(call, 4, &row) && name_dimension(call, 5, &rows) && tile(call) &&
+           replicate(call, call->result.region, row) && replicate(call, call->result.region, rows);
 }
 
 static bool place(Call *call) {
@@ -87,10 +91,10 @@ static bool stack_copies(Call *call) {
         return false;
     Box box = arguments[0].region->box;
     int64_t gap = call->count > 2 ? arguments[2].integer : 0;
-    Replication copies = {optional_text(call, 3), .count = arguments[1].integer};
+    Replication copies = {.count = arguments[1].integer};
     if (call->variant == ALONG_X) copies.dx = box.right - box.left + gap;
     if (call->variant == ALONG_Y) copies.dy = box.bottom - box.top + gap;
-    return replicate(call, arguments[0].region, copies);
+    return name_dimension(call, 3, &copies) && replicate(call, arguments[0].region, copies);
 }
 
 static bool rep(Call *call) {
@@ -98,23 +102,24 @@ static bool rep(Call *call) {
     if (!is_count(call, &arguments[2], "a count") || !is_offset(call, &arguments[3]) ||
         !is_offset(call, &arguments[4]))
         return false;
-    Replication copies = {arguments[1].text, arguments[2].integer, .dx = arguments[3].integer,
-                          .dy = arguments[4].integer};
-    return replicate(call, arguments[0].region, copies);
+    Replication copies = {
+        .count = arguments[2].integer, .dx = arguments[3].integer, .dy = arguments[4].integer};
+    return name_dimension(call, 1, &copies) && replicate(call, arguments[0].region, copies);
 }
 
 // The value that each of `count` copies gives one geo-variable, or NULL.
 static const Argument *variable_values(Call *call, const Value *list, uint32_t count) {
     Evaluator *evaluator = call->evaluator;
     if (!value_expect(evaluator, list, VALUE_LIST) ||
-        !evaluator_spend(evaluator, count, list->span))
+        !evaluator_spend(evaluator, count + 1, list->span))
         return NULL;
     if (list->count != count) {
         diag_error(evaluator->diagnostics, list->span, "@%s has %u values for %u copies", list->key,
                    list->count, count);
         return NULL;
     }
-    Argument *values = ARENA_NEW(evaluator->arena, Argument, count);
+    Argument *values = ARENA_NEW(evaluator->arena, Argument, MAX(count, 1));
+    values->key = list->key; // is read even with no copies
     for (uint32_t i = 0; i < count; i++) {
         values[i].key = list->key;
         if (!argument_from_value(evaluator, &list->items[i], &values[i])) return NULL;

@@ -5,6 +5,18 @@
 #include "lib/source.h"
 #include "lib/workers.h"
 
+#include <stdatomic.h>
+
+// What the units have come to so far.
+typedef struct Tally {
+    atomic_size_t failures, bytes;
+} Tally;
+
+typedef struct Batch {
+    const Painting *painting;
+    Tally tally;
+} Batch;
+
 static bool is_yeti(const Program *program) { return g_str_has_suffix(program->path, ".yeti"); }
 
 static bool add_setting(Painting *painting, Unit *unit, const Argument *argument) {
@@ -30,7 +42,7 @@ static bool find_settings(Painting *painting, Unit *unit) {
         return diag_error(painting->diagnostics, overlay->span,
                           "codeunion joins Tungsten kernels, but %s is Yeti",
                           is_yeti(code) ? code->path : overlay->path);
-    uint32_t count = code->argument_count + (overlay ? overlay->argument_count : 0);
+    uint32_t count = code->argument_count + argument_count(overlay);
     unit->settings = ARENA_NEW(painting->arena, Setting, count);
     for (uint32_t i = 0; i < count; i++)
         if (!add_setting(painting, unit,
@@ -103,9 +115,16 @@ Object *unit_assemble(const Unit *unit, const GString *yeti, Diagnostics *diagno
     return source ? assemble(source, (const char *const *)settings, diagnostics) : NULL;
 }
 
+// False when there is no use in going on to later units.
+static bool count_unit(Tally *tally, const Unit *unit) {
+    if (!unit->elf) return ++tally->failures < MAX_MESSAGES;
+    return (tally->bytes += g_bytes_get_size(unit->elf)) <= MAX_KERNEL_BYTES;
+}
+
 static bool compile_unit(void *context, size_t index, Diagnostics *unused) {
     (void)unused; // a unit keeps its own, for the warnings
-    const Painting *painting = context;
+    Batch *batch = context;
+    const Painting *painting = batch->painting;
     Unit *unit = &g_array_index(painting->units, Unit, index);
     unit->diagnostics = diagnostics_new();
     unit->imports = g_ptr_array_new_with_free_func(g_free);
@@ -113,7 +132,7 @@ static bool compile_unit(void *context, size_t index, Diagnostics *unused) {
     g_autoptr(Object) object =
         unit->yeti ? unit_assemble(unit, unit->yeti, unit->diagnostics) : NULL;
     unit->elf = object ? object_to_elf(object) : NULL;
-    return true;
+    return count_unit(&batch->tally, unit);
 }
 
 static void unit_clear(void *element) {
@@ -133,9 +152,8 @@ static void note_placement(Painting *painting, const Unit *unit) {
 }
 
 static bool collect_unit(Painting *painting, const Unit *unit, GHashTable *told) {
-    g_ptr_array_add(painting->inputs, (char *)unit->code->path);
-    if (unit->overlay) g_ptr_array_add(painting->inputs, (char *)unit->overlay->path);
-    g_ptr_array_extend(painting->inputs, unit->imports, NULL, NULL);
+    for (guint i = 0; i < unit->imports->len; i++)
+        painting_add_input(painting, unit->imports->pdata[i]);
     int errors = painting->diagnostics->errors;
     diagnostics_merge(painting->diagnostics, unit->diagnostics, told);
     if (painting->diagnostics->errors > errors) note_placement(painting, unit);
@@ -143,14 +161,29 @@ static bool collect_unit(Painting *painting, const Unit *unit, GHashTable *told)
                                          painting->diagnostics) != NO_KERNEL;
 }
 
-bool compile_kernels(Painting *painting) {
-    GArray *units = painting->units = arena_array(painting->arena, sizeof(Unit));
-    g_array_set_clear_func(units, unit_clear);
-    if (!find_units(painting)) return false;
-    bool compiled = run_jobs(units->len, painting->options->threads, compile_unit, painting,
-                             painting->diagnostics);
+// Jobs start in order, so counting again in order stops at or before the first that did not start.
+static bool collect_units(Painting *painting) {
     GHashTable *told = arena_table(painting->arena, g_str_hash, g_str_equal);
-    for (guint i = 0; i < units->len; i++)
-        compiled &= collect_unit(painting, &g_array_index(units, Unit, i), told);
+    Tally tally = {0};
+    bool compiled = true;
+    for (guint i = 0; i < painting->units->len; i++) {
+        const Unit *unit = &g_array_index(painting->units, Unit, i);
+        compiled &= collect_unit(painting, unit, told);
+        if (count_unit(&tally, unit)) continue;
+        if (unit->elf)
+            diag_error(painting->diagnostics, unit->code->span,
+                       "the layout's kernels are past the limit of %d bytes in all",
+                       MAX_KERNEL_BYTES);
+        return false;
+    }
     return compiled;
+}
+
+bool compile_kernels(Painting *painting) {
+    painting->units = arena_array(painting->arena, sizeof(Unit));
+    g_array_set_clear_func(painting->units, unit_clear);
+    if (!find_units(painting)) return false;
+    run_jobs(painting->units->len, painting->options->threads, compile_unit,
+             &(Batch){painting, {0}}, painting->diagnostics);
+    return collect_units(painting);
 }

@@ -73,11 +73,15 @@ static const char *inner_text(PaintParser *parser, Span span, int before, int af
                          span.end - span.start - before - after);
 }
 
+static bool is_short(PaintParser *parser, Span span, const char *what) {
+    return span.end - span.start <= MAX_NAME_BYTES ||
+           diag_error(parser->diagnostics, span, "this %s is past the limit of %d bytes", what,
+                      MAX_NAME_BYTES);
+}
+
 // A name may hold any character past ASCII, except those that pass for ASCII.
 static bool name_is_plain(PaintParser *parser, Span span) {
-    if (span.end - span.start > MAX_NAME_BYTES)
-        return diag_error(parser->diagnostics, span, "this name is past the limit of %d bytes",
-                          MAX_NAME_BYTES);
+    if (!is_short(parser, span, "name")) return false;
     const char *text = span.source->text;
     for (const char *at = text + span.start; at < text + span.end; at = g_utf8_next_char(at)) {
         if (!lookalike_name(g_utf8_get_char(at))) continue;
@@ -142,7 +146,10 @@ EXPONENT [eE][-+]?[0-9]+
 "@"{NAME}  { return NAMED(GEO, 1, 0); }
 "$"{NAME}  { return NAMED(LINK, 1, 0); }
 "'"({LETTER}|[-.0-9])+ { return NAMED(SYMBOL, 1, 0); }
-\"[^"\n]*\" { yylval->text = inner_text(parser, *yylloc, 1, 1); return STRING; }
+\"[^"\n]*\" {
+    yylval->text = inner_text(parser, *yylloc, 1, 1);
+    return is_short(parser, *yylloc, "string") ? STRING : PAINT_YYerror;
+}
 \"          { Span span = *yylloc; return REFUSE("this string is never closed"); }
 
 [0-9]+              { return integer(parser, *yylloc, yytext, 10, &yylval->integer); }

@@ -5,13 +5,6 @@
 
 #include <jansson.h>
 
-void write_json_string(FILE *out, const char *text, size_t length) {
-    g_autofree char *valid = g_utf8_make_valid(text, (gssize)length);
-    json_t *string = json_string_nocheck(valid);
-    json_dumpf(string, out, JSON_ENCODE_ANY);
-    json_decref(string);
-}
-
 // For each file, a table of one more than the address of each line's first instruction.
 static GHashTable *line_addresses(const Object *object) {
     GHashTable *files =

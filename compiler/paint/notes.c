@@ -1,37 +1,5 @@
 // The side files that are plain text.
 #include "compiler/paint/side_files.h"
-#include "lib/files.h"
-
-#include <errno.h>
-
-char *unit_key(const GArray *units, guint index) {
-    char *key = g_strdup_printf("%s-%u", g_array_index(units, Unit, index).code->name, index + 1);
-    return g_strdelimit(key, "/", '_');
-}
-
-static bool is_annotation(const char *name) {
-    const char *dash = strrchr(name, '-');
-    size_t digits = dash ? strspn(dash + 1, "0123456789") : 0;
-    return digits && g_str_equal(dash + 1 + digits, ".yeti");
-}
-
-bool write_annotations(const char *folder, const GArray *units, const char *const *inputs,
-                       Diagnostics *diagnostics) {
-    g_autoptr(GDir) old = g_dir_open(folder, 0, NULL);
-    for (const char *name = NULL; old && (name = g_dir_read_name(old));) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-        if (is_annotation(name)) remove_stale_output(path, inputs);
-    }
-    if (units && g_mkdir_with_parents(folder, 0777) != 0)
-        return diag_error(diagnostics, NO_SPAN, "cannot make %s: %s", folder, g_strerror(errno));
-    for (guint i = 0; units && i < units->len; i++) {
-        const GString *yeti = g_array_index(units, Unit, i).yeti;
-        g_autofree char *key = unit_key(units, i);
-        g_autofree char *path = g_strdup_printf("%s/%s.yeti", folder, key);
-        if (!file_write(path, yeti->str, yeti->len, diagnostics)) return false;
-    }
-    return true;
-}
 
 bool write_note(FILE *out, Painting *painting) {
     const Layout *layout = &painting->image->layout;

@@ -17,9 +17,7 @@ static gboolean key_equal(const void *first, const void *second) {
 }
 
 Numbering numbering_new(Arena *arena) {
-    GHashTable *table = g_hash_table_new(key_hash, key_equal);
-    return (Numbering){arena, arena_own(arena, table, (GDestroyNotify)g_hash_table_unref),
-                       arena_own(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref)};
+    return (Numbering){arena, arena_table(arena, key_hash, key_equal), arena_list(arena)};
 }
 
 uint32_t numbering_add(Numbering *numbering, const uint32_t *words, uint32_t count) {
@@ -31,4 +29,9 @@ uint32_t numbering_add(Numbering *numbering, const uint32_t *words, uint32_t cou
     g_hash_table_add(numbering->table, key);
     g_ptr_array_add(numbering->keys, key);
     return key->number;
+}
+
+int compare_words(const void *first, const void *second) {
+    uint32_t a = *(const uint32_t *)first, b = *(const uint32_t *)second;
+    return (a > b) - (a < b);
 }

@@ -25,3 +25,6 @@ static inline uint32_t numbering_count(const Numbering *numbering) { return numb
 static inline const Key *numbering_key(const Numbering *numbering, uint32_t number) {
     return numbering->keys->pdata[number];
 }
+
+// Orders two uint32_ts, for sorting and searching.
+int compare_words(const void *first, const void *second);

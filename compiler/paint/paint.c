@@ -29,13 +29,15 @@ static bool place_on_one_pe(Painting *painting, const char *path) {
     }
     char *name = arena_own(painting->arena, g_filename_display_basename(path), g_free);
     *strrchr(name, '.') = '\0';
-    Code code = {name, path, false, arguments->len, (Argument *)arguments->data};
+    Code code = {name, path, .argument_count = arguments->len,
+                 .arguments = (Argument *)arguments->data};
     const Region *tile = region_new(painting->arena, (Region){.kind = REGION_TILE}, NULL, 0);
     painting->root = region_new(painting->arena, (Region){REGION_CODE, .attached = code}, &tile, 1);
     return true;
 }
 
 bool painting_run(Painting *painting, const char *path) {
+    painting_add_input(painting, path);
     bool is_kernel = g_str_has_suffix(path, ".w") || g_str_has_suffix(path, ".yeti");
     if (!take_compiler_words(painting) ||
         !(is_kernel ? place_on_one_pe(painting, path) : evaluate_layout(painting, path)) ||
@@ -48,9 +50,30 @@ bool painting_run(Painting *painting, const char *path) {
     return build_map(painting);
 }
 
+static bool any_mentions(const GPtrArray *sources, const GRegex *word) {
+    for (guint i = 0; i < sources->len; i++)
+        if (g_regex_match(word, ((const Source *)sources->pdata[i])->text, 0, NULL)) return true;
+    return false;
+}
+
+// Not for the `paint` command, to which makefiles pass spare settings as a matter of course.
+static void warn_of_spare_settings(Painting *painting, const char *path) {
+    for (const char *const *setting = painting->options->settings; setting && *setting; setting++) {
+        g_autofree char *name = g_strndup(*setting, strcspn(*setting, "="));
+        g_autofree char *escaped = g_regex_escape_string(name, -1);
+        g_autofree char *pattern = g_strdup_printf("(?<!\\w)%s(?!\\w)", escaped);
+        g_autoptr(GRegex) word = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+        if (word && !any_mentions(painting->layout_files, word) &&
+            !any_mentions(painting->setting_texts, word))
+            diag_warning(painting->diagnostics, NO_SPAN, "%s has no use for the setting '%s'", path,
+                         name);
+    }
+}
+
 Image *paint_image(const char *path, const PaintOptions *options, Diagnostics *diagnostics) {
     g_autoptr(Painting) painting = painting_new(options, diagnostics);
     if (!painting_run(painting, path)) return NULL;
+    if (painting->layout_files->len) warn_of_spare_settings(painting, path);
     for (guint i = 0; options->listings && i < painting->units->len; i++)
         g_ptr_array_add(options->listings,
                         g_strdup(g_array_index(painting->units, Unit, i).yeti->str));

@@ -7,12 +7,15 @@ Painting *painting_new(const PaintOptions *options, Diagnostics *diagnostics) {
     *painting = (Painting){.arena = arena,
                            .options = options,
                            .diagnostics = diagnostics,
-                           .inputs = arena_list(arena),
+                           .inputs = arena_table(arena, g_str_hash, g_str_equal),
                            .layout_files = arena_list(arena),
                            .setting_texts = arena_list(arena),
                            .colors = arena_list(arena),
                            .geo_variables = arena_list(arena),
                            .image = image_new()};
+    // A rect binds these before any code can have used them.
+    g_ptr_array_add(painting->geo_variables, "x");
+    g_ptr_array_add(painting->geo_variables, "y");
     return painting;
 }
 
@@ -20,6 +23,11 @@ void painting_free(Painting *painting) {
     if (!painting) return;
     g_clear_pointer(&painting->image, image_free);
     arena_free(painting->arena);
+}
+
+void painting_add_input(Painting *painting, const char *path) {
+    if (!g_hash_table_contains(painting->inputs, path))
+        g_hash_table_add(painting->inputs, arena_strdup(painting->arena, path));
 }
 
 bool painting_spend(Painting *painting, int64_t work) {
@@ -52,6 +60,14 @@ uint64_t geo_variable_bit(const Painting *painting, const char *name) {
     bool found =
         g_ptr_array_find_with_equal_func(painting->geo_variables, name, g_str_equal, &index);
     return found ? UINT64_C(1) << index : 0;
+}
+
+uint64_t variables_bound_by(const Painting *painting, const Replication *replication) {
+    uint64_t bound =
+        replication->variables ? 0 : geo_variable_bit(painting, replication_dimension(replication));
+    for (uint32_t i = 0; i < replication->variable_count; i++)
+        bound |= geo_variable_bit(painting, replication->variables[i]->key);
+    return bound;
 }
 
 bool setting_split(Painting *painting, const char *setting, Argument *argument) {

@@ -46,7 +46,7 @@ typedef struct Painting {
     const PaintOptions *options;
     Diagnostics *diagnostics;
     CompileOptions compile_options;
-    GPtrArray *inputs; // the path of each file that was read
+    GHashTable *inputs; // the set of the paths of its sources
     int64_t work;
 
     GPtrArray *layout_files, *setting_texts; // of Source
@@ -63,6 +63,8 @@ typedef struct Painting {
 Painting *painting_new(const PaintOptions *options, Diagnostics *diagnostics);
 void painting_free(Painting *painting);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Painting, painting_free)
+
+void painting_add_input(Painting *painting, const char *path);
 
 // Runs the passes below, in their order. Each returns false after errors.
 bool painting_run(Painting *painting, const char *path);
@@ -95,8 +97,9 @@ bool painting_spend(Painting *painting, int64_t work);
 // Counts the length as work, and gives NULL when there is too much.
 char *painting_join(Painting *painting, const char *prefix, const char *name, const char *suffix);
 
-// 0 if no code uses it.
+// Only the geo-variables that code has used so far have bits.
 uint64_t geo_variable_bit(const Painting *painting, const char *name);
+uint64_t variables_bound_by(const Painting *painting, const Replication *replication);
 
 // Takes apart "KEY=TEXT".
 bool setting_split(Painting *painting, const char *setting, Argument *argument);

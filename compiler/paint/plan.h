@@ -33,12 +33,16 @@ Box box_repeated(Box box, const Repeat *repeats);
 
 // A kernel's source with its arguments, none of them a geo-variable. Equal ones are one Program.
 typedef struct Program {
-    uint32_t id;
     const char *name, *path;
     Span span;
     uint32_t argument_count;
     const Argument *arguments;
 } Program;
+
+// There may be no program.
+static inline uint32_t argument_count(const Program *program) {
+    return program ? program->argument_count : 0;
+}
 
 typedef enum MarkKind {
     MARK_CODE,

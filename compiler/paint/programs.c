@@ -37,8 +37,9 @@ static const char *search_once(Programs *programs, const Region *attachment) {
     const char *name = attachment->attached.kernel;
     char *key = arena_printf(arena, "%s\n%s", attachment->span.source->path, name);
     char *path = g_hash_table_lookup(programs->found, key);
-    if (!path && (path = find_kernel(programs->painting, name, attachment->span)))
-        g_hash_table_insert(programs->found, key, arena_own(arena, path, g_free));
+    if (path || !(path = find_kernel(programs->painting, name, attachment->span))) return path;
+    g_hash_table_insert(programs->found, key, arena_own(arena, path, g_free));
+    painting_add_input(programs->painting, path);
     return path;
 }
 
@@ -53,23 +54,20 @@ static const char *path_of(Programs *programs, const Region *attachment) {
 }
 
 static bool fill_in(Painting *painting, Argument *argument, const Binding *bindings) {
-    Suggestion suggestion = {.wanted = argument->geo};
+    enum { WORK_TO_COMPARE = 4 };
     for (const Binding *binding = bindings; binding; binding = binding->outer) {
-        if (g_str_equal(binding->value->key, argument->geo)) {
-            *argument = (Argument){argument->key, argument->span, binding->value->text,
-                                   .color = binding->value->color};
-            return true;
-        }
-        suggestion_offer(&suggestion, binding->value->key);
+        if (!painting_spend(painting, WORK_TO_COMPARE)) return false;
+        if (!g_str_equal(binding->value->key, argument->geo)) continue;
+        *argument = (Argument){argument->key, argument->span, binding->value->text,
+                               .color = binding->value->color};
+        return true;
     }
     diag_error(painting->diagnostics, argument->span, "nothing gives @%s a value", argument->geo);
-    diag_suggest(painting->diagnostics, &suggestion);
     diag_hint(painting->diagnostics, "arrayplace binds geo-variables, as does a dimension's name");
     return false;
 }
 
 const Program *program_for(Programs *programs, const Region *attachment, const Binding *bindings) {
-
     Painting *painting = programs->painting;
     const Code *code = &attachment->attached;
     const char *path = path_of(programs, attachment);
@@ -88,8 +86,7 @@ const Program *program_for(Programs *programs, const Region *attachment, const B
     Program *program = g_hash_table_lookup(programs->by_text, text->str);
     if (program) return program;
 
-    uint32_t id = g_hash_table_size(programs->by_text);
-    if (id == MAX_KERNELS) {
+    if (g_hash_table_size(programs->by_text) == MAX_KERNELS) {
         diag_error(painting->diagnostics, attachment->span,
                    "the layout is past the limit of %d distinct kernels", MAX_KERNELS);
         diag_hint(painting->diagnostics,
@@ -97,11 +94,7 @@ const Program *program_for(Programs *programs, const Region *attachment, const B
         return NULL;
     }
     program = ARENA_NEW(painting->arena, Program, 1);
-    *program = (Program){id,
-                         code->kernel,
-                         path,
-                         attachment->span,
-                         code->argument_count,
+    *program = (Program){code->kernel, path, attachment->span, code->argument_count,
                          arena_copy(painting->arena, arguments, size)};
     g_hash_table_insert(programs->by_text, arena_strdup(painting->arena, text->str), program);
     return program;

@@ -37,18 +37,28 @@ const Region *region_new(Arena *arena, Region model, const Region *const *childr
     Region *region = arena_copy(arena, &model, sizeof model);
     region->child_count = count;
     region->children = arena_copy(arena, children, count * sizeof(Region *));
+    region->bound_variables = UINT64_MAX;
     for (uint32_t i = 0; i < count; i++) {
         region->box = box_join(region->box, children[i]->box);
-        region->geo_variables |= children[i]->geo_variables;
+        region->free_variables |= children[i]->free_variables;
+        region->bound_variables &= children[i]->bound_variables;
         region->code = region->code ?: children[i]->code;
         region->overlay = region->overlay ?: children[i]->overlay;
     }
     switch (region->kind) {
-    case REGION_TILE: region->box = (Box){0, 0, 1, 1}; break;
+    case REGION_TILE:
+        region->box = (Box){0, 0, 1, 1};
+        region->bound_variables = 0;
+        break;
     case REGION_MOVE: region->box = box_transformed(region->box, region->move); break;
-    case REGION_REPLICATE: region->box = replicated_box(region->box, &region->replication); break;
+    case REGION_REPLICATE:
+        region->box = replicated_box(region->box, &region->replication);
+        region->free_variables &= ~region->replication.binds;
+        region->bound_variables |= region->replication.binds;
+        break;
     case REGION_CODE:
         *(region->attached.overlay ? &region->overlay : &region->code) = region;
+        region->free_variables |= region->attached.geo_variables & ~region->bound_variables;
         break;
     default: break;
     }

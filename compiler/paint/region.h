@@ -56,6 +56,7 @@ typedef struct Replication {
     // From arrayplace: [variable_count][count]. Without them, `@dimension` is the copy's index.
     uint32_t variable_count;
     const Argument *const *variables;
+    uint64_t binds; // those of its geo-variables that some code had used by the time it was made
 } Replication;
 
 typedef struct Code {
@@ -64,6 +65,7 @@ typedef struct Code {
     bool overlay;
     uint32_t argument_count;
     const Argument *arguments;
+    uint64_t geo_variables; // among the arguments, as a set of bits
 } Code;
 
 typedef enum RegionKind {
@@ -84,7 +86,8 @@ typedef struct Region {
     RegionKind kind;
     Span span;
     Box box;
-    uint64_t geo_variables;              // that code within it uses, as a set of bits
+    uint64_t free_variables;  // geo-variables that code within it uses, and needs a value for
+    uint64_t bound_variables; // those that replications within it give every tile a value for
     const struct Region *code, *overlay; // one that covers a PE within it, or NULL
     uint32_t child_count;
     const struct Region *const *children;

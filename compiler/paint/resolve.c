@@ -1,7 +1,5 @@
 // Settles what the marks on each distinct PE come to, and reports those that conflict.
-#include "compiler/paint/painting.h"
-
-#include <stdlib.h>
+#include "compiler/paint/links.h"
 
 typedef struct Resolver {
     Painting *painting;
@@ -18,88 +16,6 @@ static const Mark *mark_at(const Resolver *resolver, uint32_t index) {
 // A mistake shows on many distinct PEs, but is told once, for the first.
 static bool is_news(Resolver *resolver, Span span) {
     return g_hash_table_add(resolver->reported, span.source->text + span.end);
-}
-
-static int by_index(const void *a, const void *b) {
-    return (*(const uint32_t *)a > *(const uint32_t *)b) -
-           (*(const uint32_t *)a < *(const uint32_t *)b);
-}
-
-// One end of a link: the marks on that PE and on the other, and the port between them.
-typedef struct LinkEnd {
-    const Cover *here, *beyond;
-    Port port;
-} LinkEnd;
-
-static LinkEnd other_end(LinkEnd end) {
-    return (LinkEnd){end.beyond, end.here, port_opposite(end.port)};
-}
-
-static bool region_ends(const Resolver *resolver, uint32_t route, LinkEnd end) {
-    if (!bsearch(&route, end.beyond->marks, end.beyond->count, sizeof route, by_index)) return true;
-    for (uint32_t i = 0; i < end.here->count; i++) {
-        const Mark *mark = mark_at(resolver, end.here->marks[i]);
-        if (mark->kind == MARK_EDGE && mark->edge.of == route && mark->edge.side == end.port)
-            return true;
-    }
-    return false;
-}
-
-static uint8_t *ports_of(Rule *rule, bool input) { return input ? &rule->inputs : &rule->outputs; }
-
-static bool has_port(Rule rule, bool input, Port port) {
-    return *ports_of(&rule, input) >> port & 1;
-}
-
-// The channel that a rule's wavelets are on, as they come in or as they go out.
-static uint32_t channel_on_link(const Mark *mark, int position, bool input) {
-    return mark->route.color->channel ^ (input && mark->route.pattern.route.rules[position].swap);
-}
-
-static bool bar_applies(const Resolver *resolver, uint32_t route, int position, bool input,
-                        LinkEnd end) {
-    return has_port(mark_at(resolver, route)->route.pattern.dropped[position], input, end.port) &&
-           region_ends(resolver, route, end);
-}
-
-// Whether some rule takes (or sends) `channel` at this end, whatever lies at the other.
-static bool end_is_firm(const Resolver *resolver, uint32_t channel, bool input, LinkEnd end) {
-    enum { WORK_FOR_A_MARK = 8 };
-    if (!painting_spend(resolver->painting, (int64_t)end.here->count * WORK_FOR_A_MARK))
-        return true;
-    for (uint32_t i = 0; i < end.here->count; i++) {
-        const Mark *mark = mark_at(resolver, end.here->marks[i]);
-        for (int k = 0; mark->kind == MARK_ROUTE && k < mark->route.pattern.route.positions; k++)
-            if (channel_on_link(mark, k, input) == channel &&
-                has_port(mark->route.pattern.route.rules[k], input, end.port) &&
-                !bar_applies(resolver, end.here->marks[i], k, input, end))
-                return true;
-    }
-    return false;
-}
-
-// `|` drops a port at the edge of the painted region, unless the PE beyond holds the link's other
-// end.
-static bool port_is_used(const Resolver *resolver, uint32_t route, int position, bool input,
-                         LinkEnd end) {
-    const Mark *mark = mark_at(resolver, route);
-    return has_port(mark->route.pattern.route.rules[position], input, end.port) &&
-           (!bar_applies(resolver, route, position, input, end) ||
-            end_is_firm(resolver, channel_on_link(mark, position, input), !input, other_end(end)));
-}
-
-static LinkEnd own_end(const Tile *tile, Port port) {
-    return (LinkEnd){tile->around[PORT_C], tile->around[port], port};
-}
-
-static Route route_here(const Resolver *resolver, uint32_t index) {
-    Route route = mark_at(resolver, index)->route.pattern.route;
-    for (int position = 0; position < route.positions; position++)
-        for (Port port = 0; port < PORT_C; port++)
-            for (int input = 0; input < 2; input++)
-                if (!port_is_used(resolver, index, position, input, own_end(resolver->tile, port)))
-                    *ports_of(&route.rules[position], input) &= ~(1 << port);
-    return route;
 }
 
 static void report_conflict(Resolver *resolver, const ColorRoute *earlier,
@@ -155,7 +71,8 @@ static void check_swap(Resolver *resolver, const Mark *mark) {
 static void add_route(Resolver *resolver, uint32_t index) {
     const Mark *mark = mark_at(resolver, index);
     check_swap(resolver, mark);
-    ColorRoute added = {mark->route.color, route_here(resolver, index), mark->span};
+    ColorRoute added = {mark->route.color, route_on_tile(resolver->painting, resolver->tile, index),
+                        mark->span};
     for (guint i = 0; i < resolver->routes->len; i++) {
         ColorRoute *earlier = &g_array_index(resolver->routes, ColorRoute, i);
         if (earlier->color->channel != added.color->channel) continue;
@@ -176,16 +93,6 @@ static void add_code(Resolver *resolver, const Mark **slot, const Mark *mark) {
     *slot = *slot ?: mark;
 }
 
-static void find_arrivals(Resolver *resolver, Port port) {
-    LinkEnd end = other_end(own_end(resolver->tile, port));
-    for (uint32_t i = 0; i < end.here->count; i++) {
-        const Mark *mark = mark_at(resolver, end.here->marks[i]);
-        for (int k = 0; mark->kind == MARK_ROUTE && k < mark->route.pattern.route.positions; k++)
-            if (port_is_used(resolver, end.here->marks[i], k, false, end))
-                g_ptr_array_add(resolver->arrivals, (Color *)mark->route.color);
-    }
-}
-
 static void check_bank_routes(Resolver *resolver) {
     const Tile *tile = resolver->tile;
     Painting *painting = resolver->painting;
@@ -202,7 +109,7 @@ static void check_bank_routes(Resolver *resolver) {
 
 static void check_bank_sockets(Resolver *resolver, const Program *program) {
     const Tile *tile = resolver->tile;
-    for (uint32_t i = 0; program && i < program->argument_count; i++) {
+    for (uint32_t i = 0; i < argument_count(program); i++) {
         const Argument *argument = &program->arguments[i];
         const Color *color = argument->color;
         if (color && color->of_bank && !(tile->message_colors >> color->pin & 1) &&
@@ -245,7 +152,8 @@ static void resolve_tile(Resolver *resolver, Tile *tile) {
     g_ptr_array_set_size(arrivals, 0);
     resolver->tile = tile;
     resolve_marks(resolver);
-    for (Port port = 0; port < PORT_C; port++) find_arrivals(resolver, port);
+    for (Port port = 0; port < PORT_C; port++)
+        find_arrivals(resolver->painting, tile, port, arrivals);
     tile->route_count = routes->len;
     tile->routes = arena_copy(arena, routes->data, routes->len * sizeof(ColorRoute));
     tile->arrival_count = arrivals->len;
@@ -253,13 +161,14 @@ static void resolve_tile(Resolver *resolver, Tile *tile) {
     check_bank_routes(resolver);
     check_bank_sockets(resolver, tile->code);
     check_bank_sockets(resolver, tile->overlay);
-    painting_spend(resolver->painting, (int64_t)routes->len * tile->around[PORT_C]->count);
+    int64_t arguments = argument_count(tile->code) + argument_count(tile->overlay);
+    painting_spend(resolver->painting,
+                   (int64_t)routes->len * tile->around[PORT_C]->count + arguments);
 }
 
 bool resolve_tiles(Painting *painting) {
     Resolver resolver = {painting, .routes = arena_array(painting->arena, sizeof(ColorRoute)),
-                         .arrivals = arena_own(painting->arena, g_ptr_array_new(),
-                                               (GDestroyNotify)g_ptr_array_unref),
+                         .arrivals = arena_list(painting->arena),
                          .reported = arena_table(painting->arena, NULL, NULL)};
     int errors = painting->diagnostics->errors;
     for (guint i = 0; i < painting->tiles->len && painting_spend(painting, 1); i++)

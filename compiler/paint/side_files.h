@@ -11,10 +11,11 @@ typedef bool SideFileWriter(FILE *out, Painting *painting);
 
 SideFileWriter write_listing, write_note, write_entry_map, write_region_dump, write_drawing;
 
-// Writes each unit's Yeti into `folder`, and removes what an earlier run wrote there. With no
-// units, it only removes.
-bool write_annotations(const char *folder, const GArray *units, const char *const *inputs,
+// Writes each unit's Yeti into `folder`. Neither function touches any of the `sources`.
+bool write_annotations(const char *folder, const GArray *units, const char *const *sources,
                        Diagnostics *diagnostics);
+// Removes what earlier runs wrote there, but for the files of the `kept` units, which may be NULL.
+void remove_annotations(const char *folder, const GArray *kept, const char *const *sources);
 
 // "kernel-number", to free.
 char *unit_key(const GArray *units, guint index);

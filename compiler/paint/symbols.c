@@ -1,10 +1,11 @@
 // Builds the symbol map. A placement gives each symbol one line, if all its PEs' kernels agree on
 // where and what the symbol is; otherwise a line for each copy, or at worst for each PE.
-#include "compiler/paint/painting.h"
+#include "compiler/paint/extents.h"
 
 typedef struct Mapper {
     Painting *painting;
     GArray *entries;
+    GStringChunk *words;  // the names of dimensions, each once
     GHashTable **symbols; // for each kernel, by name, once one is looked up
     GHashTable *listed;   // the names that `code` placements gave; NULL if there is no overlay
 } Mapper;
@@ -46,7 +47,7 @@ static int kernel_at(const Mapper *mapper, Point point) {
 // Only an overlay can make the kernel vary within a lattice. NULL after errors.
 static GArray *kernels_of(const Mapper *mapper, Site site) {
     enum { WORK_FOR_A_PE = 16 };
-    GArray *kernels = arena_array(mapper->painting->arena, sizeof(int));
+    g_autoptr(GArray) kernels = g_array_new(false, false, sizeof(int));
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (uint32_t i = 0; i < site.count; i++) {
         Lattice lattice = site.placements[i].lattice;
@@ -58,7 +59,7 @@ static GArray *kernels_of(const Mapper *mapper, Site site) {
                 g_array_append_val(kernels, kernel);
         }
     }
-    return kernels;
+    return g_steal_pointer(&kernels);
 }
 
 typedef enum Agreement { AGREED, VARIED, MISSING } Agreement;
@@ -74,39 +75,49 @@ static Agreement agreement_on(Mapper *mapper, const GArray *kernels, const Symbo
 }
 
 // A name that the line has already is numbered, so that `order=` can tell the two apart.
-static void add_dimension(Arena *arena, MapEntry *entry, MapDimension dimension) {
+static void add_dimension(Mapper *mapper, MapEntry *entry, MapDimension dimension) {
     const char *name = dimension.name;
-    dimension.name = arena_strdup(arena, name);
+    dimension.name = g_string_chunk_insert_const(mapper->words, name);
     for (int i = 0, clashes = 0; i < entry->rank; i++) {
         if (!g_str_equal(entry->dimensions[i].name, dimension.name)) continue;
-        dimension.name = arena_printf(arena, "%s_%d", name, ++clashes);
+        g_autofree char *numbered = g_strdup_printf("%s_%d", name, ++clashes);
+        dimension.name = g_string_chunk_insert_const(mapper->words, numbered);
         i = -1;
     }
     entry->dimensions[entry->rank++] = dimension;
 }
 
-static void add_repeats(Arena *arena, MapEntry *entry, const Repeat *repeat, bool with_unrolled) {
+static void add_repeats(Mapper *mapper, MapEntry *entry, const Repeat *repeat, bool with_unrolled) {
     if (!repeat) return;
-    add_repeats(arena, entry, repeat->outer, with_unrolled);
+    add_repeats(mapper, entry, repeat->outer, with_unrolled);
     if (with_unrolled || !repeat->unrolled)
-        add_dimension(arena, entry,
+        add_dimension(mapper, entry,
                       (MapDimension){repeat->name, repeat->count, 0, repeat->dx, repeat->dy});
 }
 
-static void add_shape(Arena *arena, MapEntry *entry, const Symbol *symbol) {
+static void add_shape(Mapper *mapper, MapEntry *entry, const Symbol *symbol) {
     int first = entry->rank;
-    if (symbol->rank == 0) add_dimension(arena, entry, (MapDimension){"n", .extent = 1});
+    if (symbol->rank == 0) add_dimension(mapper, entry, (MapDimension){"n", .extent = 1});
     for (int i = 0; i < symbol->rank; i++) {
         char numbered[16];
         g_snprintf(numbered, sizeof numbered, "n%d", i);
-        add_dimension(arena, entry,
+        add_dimension(mapper, entry,
                       (MapDimension){symbol->dimensions[i].name ?: numbered,
                                      .extent = symbol->dimensions[i].extent});
     }
     uint32_t words = scalar_info[symbol->type].words, step = 1;
-    if (words > 1) add_dimension(arena, entry, (MapDimension){WORD_DIMENSION, .extent = words});
+    if (words > 1) add_dimension(mapper, entry, (MapDimension){WORD_DIMENSION, .extent = words});
     for (int i = entry->rank; i-- > first; step *= entry->dimensions[i].extent)
         entry->dimensions[i].address_step = (int32_t)step;
+}
+
+// This is what bounds the size of the map, whatever the lengths of its lines.
+static int64_t work_for_line(const MapEntry *entry) {
+    enum { BYTES_FOR_A_DIMENSION = 4 };
+    size_t bytes = strlen(entry->name);
+    for (int i = 0; i < entry->rank; i++)
+        bytes += strlen(entry->dimensions[i].name) + BYTES_FOR_A_DIMENSION;
+    return (int64_t)bytes * WORK_FOR_A_BYTE;
 }
 
 static bool add_line(Mapper *mapper, const char *name, const Symbol *symbol, Lattice lattice,
@@ -119,9 +130,10 @@ static bool add_line(Mapper *mapper, const char *name, const Symbol *symbol, Lat
     int most = (lattice.repeats ? lattice.repeats->depth : 0) + MAX(symbol->rank, 1) + 1;
     MapEntry entry = {name,      symbol->type, symbol->address,
                       lattice.x, lattice.y,    .dimensions = ARENA_NEW(arena, MapDimension, most)};
-    add_repeats(arena, &entry, lattice.repeats, with_unrolled);
-    add_shape(arena, &entry, symbol);
+    add_repeats(mapper, &entry, lattice.repeats, with_unrolled);
+    add_shape(mapper, &entry, symbol);
     g_array_append_val(mapper->entries, entry);
+    if (!painting_spend(painting, work_for_line(&entry))) return false;
     const Layout *layout = &painting->image->layout;
     return entry_fits(&entry, layout->width, layout->height) ||
            diag_error(painting->diagnostics, painting->root->span,
@@ -134,7 +146,7 @@ static bool add_lines_of_copy(Mapper *mapper, const char *name, const char *symb
     Lattice lattice = copy->lattice;
     const Symbol *symbol =
         symbol_in(mapper, kernel_at(mapper, lattice_point(lattice, 0)), symbol_name);
-    const GArray *kernels = mapper->listed ? kernels_of(mapper, (Site){copy, 1}) : NULL;
+    g_autoptr(GArray) kernels = mapper->listed ? kernels_of(mapper, (Site){copy, 1}) : NULL;
     if (mapper->listed && !kernels) return false;
     if (!kernels || agreement_on(mapper, kernels, symbol) == AGREED)
         return add_line(mapper, name, symbol, lattice, false);
@@ -158,8 +170,7 @@ static bool add_symbol(Mapper *mapper, Site site, const GArray *kernels, const S
     Agreement agreement = agreement_on(mapper, kernels, symbol);
     const char *name =
         arena_printf(mapper->painting->image->arena, "%s%s", first->prefix, symbol->name);
-    if (!painting_spend(mapper->painting, (int64_t)(strlen(name) * kernels->len) * WORK_FOR_A_BYTE))
-        return false;
+    if (!painting_spend(mapper->painting, (int64_t)strlen(name) * kernels->len)) return false;
     if (agreement == MISSING || (first->overlay && g_hash_table_contains(mapper->listed, name)))
         return true;
     if (mapper->listed && !first->overlay) g_hash_table_add(mapper->listed, (char *)name);
@@ -171,71 +182,13 @@ static bool add_symbol(Mapper *mapper, Site site, const GArray *kernels, const S
 }
 
 static bool add_site(Mapper *mapper, Site site) {
-    const GArray *kernels = kernels_of(mapper, site);
+    g_autoptr(GArray) kernels = kernels_of(mapper, site);
     if (!kernels) return false;
     const Object *object = object_of(mapper, g_array_index(kernels, int, 0));
     for (const Symbol *symbol = object->symbols; symbol < object->symbols + object->symbol_count;
          symbol++)
         if (!symbol->local && !add_symbol(mapper, site, kernels, symbol)) return false;
     return true;
-}
-
-// Fails unless the lattice has at most one repeat along each axis.
-static bool describe_lattice(MapEntry *entry, Lattice lattice) {
-    MapDimension axes[2] = {{"y", 1, 0, 0, 1}, {"x", 1, 0, 1, 0}};
-    for (const Repeat *repeat = lattice.repeats; repeat; repeat = repeat->outer) {
-        MapDimension *axis = &axes[repeat->dx != 0];
-        if (axis->extent > 1 || repeat->unrolled) return false;
-        *axis = (MapDimension){axis->name, repeat->count, 0, repeat->dx, repeat->dy};
-    }
-    memcpy(entry->dimensions, axes, sizeof axes);
-    entry->x = lattice.x;
-    entry->y = lattice.y;
-    return true;
-}
-
-// With room for one more dimension.
-static MapEntry box_entry(Arena *arena, const char *name, Box box) {
-    MapDimension axes[3] = {{"y", box.bottom - box.top, 0, 0, 1},
-                            {"x", box.right - box.left, 0, 1, 0}};
-    return (MapEntry){arena_strdup(arena, name), .x = box.left, .y = box.top, .rank = 2,
-                      .dimensions = arena_copy(arena, axes, sizeof axes)};
-}
-
-static void add_extent(Mapper *mapper, const Extent *extent) {
-    MapEntry entry = box_entry(mapper->painting->image->arena, extent->name, extent->box);
-    if (extent->lattice_count == 1) describe_lattice(&entry, extent->lattice);
-    g_array_append_val(mapper->entries, entry);
-}
-
-static bool map_has(const Mapper *mapper, const char *name) {
-    for (guint i = 0; i < mapper->entries->len; i++)
-        if (g_str_equal(g_array_index(mapper->entries, MapEntry, i).name, name)) return true;
-    return false;
-}
-
-// They go before the symbols, but give way to one of the same name.
-static void add_registers(Mapper *mapper) {
-    static const struct {
-        const char *name;
-        uint32_t address, words;
-    } registers[] = {
-        {"owq", MAPPED_OUTPUT_QUEUES, FABRIC_QUEUES},
-        {"iwq", MAPPED_INPUT_QUEUES, 2 * FABRIC_QUEUES},
-        {"router", MAPPED_ROUTES, COLOR_COUNT},
-        {"switch", MAPPED_SWITCHES, 4 * COLOR_COUNT},
-        {"rowid", MAPPED_ROW, 1},
-        {"colid", MAPPED_COLUMN, 1},
-    };
-    Painting *painting = mapper->painting;
-    for (size_t i = G_N_ELEMENTS(registers); i--;) {
-        if (map_has(mapper, registers[i].name)) continue;
-        MapEntry entry = box_entry(painting->image->arena, registers[i].name, painting->root->box);
-        entry.type = SCALAR_U16;
-        entry.address = registers[i].address;
-        entry.dimensions[entry.rank++] = (MapDimension){"r", registers[i].words, .address_step = 1};
-        g_array_insert_val(mapper->entries, painting->plan.extents->len, entry);
-    }
 }
 
 static bool repeats_agree(const Repeat *a, const Repeat *b) {
@@ -271,12 +224,13 @@ static int by_site(const void *first, const void *second) {
 
 bool build_map(Painting *painting) {
     Image *image = painting->image;
-    GArray *entries = arena_own(image->arena, g_array_new(false, false, sizeof(MapEntry)),
-                                (GDestroyNotify)g_array_unref);
-    Mapper mapper = {painting, entries,
-                     ARENA_NEW(painting->arena, GHashTable *, image->kernels->len), NULL};
+    GArray *entries = arena_array(image->arena, sizeof(MapEntry));
+    Mapper mapper = {
+        painting, entries,
+        arena_own(image->arena, g_string_chunk_new(BUFSIZ), (GDestroyNotify)g_string_chunk_free),
+        ARENA_NEW(painting->arena, GHashTable *, image->kernels->len), NULL};
     for (guint i = 0; i < painting->plan.extents->len; i++)
-        add_extent(&mapper, &g_array_index(painting->plan.extents, Extent, i));
+        map_extent(image->arena, entries, &g_array_index(painting->plan.extents, Extent, i));
 
     g_array_sort(painting->plan.placements, by_site); // stable, so copies stay in order
     const Placement *placements = (Placement *)painting->plan.placements->data;
@@ -290,7 +244,7 @@ bool build_map(Painting *painting) {
         *site = (Site){&placements[first], end - first};
         if (g_hash_table_add(sites, site) && !add_site(&mapper, *site)) return false;
     }
-    if (painting->options->map_registers) add_registers(&mapper);
+    if (painting->options->map_registers) map_registers(painting, entries);
     image->map = (Map){entries->len, (MapEntry *)entries->data};
     return true;
 }

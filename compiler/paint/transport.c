@@ -23,6 +23,11 @@ typedef struct End {
 
 typedef struct Router {
     Painting *painting;
+    GHashTable *terminals; // paths to lists of them
+    GHashTable *routed;    // the pairs of paths that are joined already
+    uint8_t *taken;        // for each PE, a set of the two colors; all clear between attempts
+
+    // The transport in hand.
     Span span;
     End source, sink;
     GArray *stretches;
@@ -69,22 +74,35 @@ static void add_path(Router *router, Point from, Point to, bool upright_first) {
     }
 }
 
+static uint8_t *taken_at(const Router *router, Point point) {
+    return &router->taken[point.y * router->painting->root->box.right + point.x];
+}
+
 // A router has one rule for each color, so two paths cannot use one color on the same PE.
-static bool paths_meet(const Router *router, Point *where) {
-    Box box = router->painting->root->box;
-    g_autofree uint8_t *taken = g_malloc0(box.right * box.bottom);
-    bool two_colors = router->source.color != router->sink.color;
-    for (guint i = 0; i < router->stretches->len; i++) {
-        const Stretch *stretch = &g_array_index(router->stretches, Stretch, i);
-        uint8_t colors = stretch->swap ? 3 : two_colors && stretch->on_sink_color ? 2 : 1;
-        for (uint32_t step = 0; step < stretch->length; step++) {
-            *where = point_beyond(stretch->start, stretch->heading, (int)step);
-            uint8_t *cell = &taken[where->y * box.right + where->x];
-            if (*cell & colors) return true;
-            *cell |= colors;
-        }
+static bool take_stretch(const Router *router, const Stretch *stretch, Point *meeting) {
+    enum { SOURCE_COLOR = 1, SINK_COLOR = 2 };
+    bool second = stretch->on_sink_color && router->source.color != router->sink.color;
+    uint8_t colors = stretch->swap ? SOURCE_COLOR | SINK_COLOR : second ? SINK_COLOR : SOURCE_COLOR;
+    for (uint32_t step = 0; step < stretch->length; step++) {
+        *meeting = point_beyond(stretch->start, stretch->heading, (int)step);
+        if (*taken_at(router, *meeting) & colors) return false;
+        *taken_at(router, *meeting) |= colors;
     }
-    return false;
+    return true;
+}
+
+static bool paths_meet(const Router *router, Point *meeting) {
+    const Stretch *stretches = (Stretch *)router->stretches->data;
+    bool meet = false;
+    guint tried = 0;
+    while (tried < router->stretches->len && !meet)
+        meet = !take_stretch(router, &stretches[tried++], meeting);
+    for (const Stretch *stretch = stretches; stretch < stretches + tried; stretch++) {
+        painting_spend(router->painting, stretch->length);
+        for (uint32_t step = 0; step < stretch->length; step++)
+            *taken_at(router, point_beyond(stretch->start, stretch->heading, (int)step)) = 0;
+    }
+    return meet;
 }
 
 static bool find_paths(Router *router) {
@@ -141,19 +159,20 @@ static void mark_paths(Router *router) {
 }
 
 static bool add_terminal(Router *router, End *end, const Terminal *terminal) {
-    enum { WORK_FOR_A_PATH = 1000, MOST_PATHS = 4 * MAX_MESH_SIDE };
+    enum { WORK_FOR_A_PATH = 1000 };
     Painting *painting = router->painting;
     if (end->color && end->color != terminal->color)
         return diag_error(painting->diagnostics, terminal->span,
                           "another terminal %s has a different color", terminal->path);
+    if (!painting_spend(painting, WORK_FOR_A_BYTE)) return false;
     end->path = terminal->path;
     end->color = terminal->color;
     for (uint32_t i = 0; i < terminal->count; i++) {
         Lattice lattice = g_array_index(painting->plan.lattices, Lattice, terminal->first + i);
         uint32_t size = lattice_size(lattice);
-        if (size > MOST_PATHS - end->points->len)
+        if (size > MAX_TERMINAL_PES - end->points->len)
             return diag_error(painting->diagnostics, terminal->span,
-                              "this terminal is past the limit of %d PEs", MOST_PATHS);
+                              "this terminal is past the limit of %d PEs", MAX_TERMINAL_PES);
         if (!painting_spend(painting, (int64_t)size * WORK_FOR_A_PATH)) return false;
         for (uint32_t k = 0; k < size; k++) {
             Point point = lattice_point(lattice, k);
@@ -169,13 +188,12 @@ static bool find_end(Router *router, End *end, const char *prefix, const char *p
     Suggestion suggestion = {.wanted = path};
     for (int length = (int)strlen(prefix); length >= 0 && !end->path; length--) {
         if (length && prefix[length - 1] != '.') continue;
-        if (!painting_spend(router->painting, 10 * (int64_t)terminals->len)) return false;
         g_autofree char *whole = g_strdup_printf("%.*s%s", length, prefix, path);
-        for (guint i = 0; i < terminals->len; i++) {
-            const Terminal *terminal = &g_array_index(terminals, Terminal, i);
-            if (g_str_equal(terminal->path, whole) && !add_terminal(router, end, terminal))
-                return false;
-        }
+        if (!painting_spend(router->painting, (int64_t)strlen(whole) * WORK_FOR_A_BYTE))
+            return false;
+        const GPtrArray *found = g_hash_table_lookup(router->terminals, whole);
+        for (guint i = 0; found && i < found->len; i++)
+            if (!add_terminal(router, end, found->pdata[i])) return false;
     }
     if (end->path) return true;
     for (guint i = 0; i < terminals->len; i++)
@@ -188,35 +206,53 @@ static bool find_end(Router *router, End *end, const char *prefix, const char *p
     return false;
 }
 
-static bool route_transport(Painting *painting, const Transport *transport, GHashTable *routed) {
-    g_autoptr(GArray) sources = g_array_new(false, false, sizeof(Point));
-    g_autoptr(GArray) sinks = g_array_new(false, false, sizeof(Point));
-    g_autoptr(GArray) stretches = g_array_new(false, false, sizeof(Stretch));
+static bool route_transport(Router *router, const Transport *transport) {
+    Painting *painting = router->painting;
     const Region *region = transport->region;
-    Router router = {painting, region->span, {.points = sources}, {.points = sinks}, stretches};
-    if (!find_end(&router, &router.source, transport->prefix, region->transport.from) ||
-        !find_end(&router, &router.sink, transport->prefix, region->transport.to))
+    End *source = &router->source, *sink = &router->sink;
+    router->span = region->span;
+    *source = (End){.points = g_array_set_size(source->points, 0)};
+    *sink = (End){.points = g_array_set_size(sink->points, 0)};
+    if (!find_end(router, source, transport->prefix, region->transport.from) ||
+        !find_end(router, sink, transport->prefix, region->transport.to))
         return false;
-    if (!g_hash_table_add(routed, g_strconcat(router.source.path, " ", router.sink.path, NULL)))
+    if (!g_hash_table_add(router->routed, g_strconcat(source->path, " ", sink->path, NULL)))
         return true;
-    if (sources->len != sinks->len)
+    if (source->points->len != sink->points->len)
         return diag_error(painting->diagnostics, region->span, "%s has %u PEs, but %s has %u",
-                          router.source.path, sources->len, router.sink.path, sinks->len);
-    if (!painting_spend(painting, painting->root->box.right * painting->root->box.bottom / 8) ||
-        !find_paths(&router))
-        return false;
-    mark_paths(&router);
-    Pairing pairing = {{router.source.color, router.sink.color}, region->span};
-    if (router.source.color != router.sink.color)
-        g_array_append_val(painting->plan.pairings, pairing);
+                          source->path, source->points->len, sink->path, sink->points->len);
+    if (!find_paths(router)) return false;
+    mark_paths(router);
+    Pairing pairing = {{source->color, sink->color}, region->span};
+    if (source->color != sink->color) g_array_append_val(painting->plan.pairings, pairing);
     return true;
 }
 
+static GHashTable *terminals_by_path(const GArray *terminals, Arena *arena) {
+    GHashTable *table = arena_table(arena, g_str_hash, g_str_equal);
+    for (guint i = 0; i < terminals->len; i++) {
+        Terminal *terminal = &g_array_index(terminals, Terminal, i);
+        GPtrArray *namesakes = g_hash_table_lookup(table, terminal->path) ?: arena_list(arena);
+        g_ptr_array_add(namesakes, terminal);
+        g_hash_table_insert(table, (char *)terminal->path, namesakes);
+    }
+    return table;
+}
+
 bool route_transports(Painting *painting) {
-    GArray *transports = painting->plan.transports;
+    const GArray *transports = painting->plan.transports;
+    if (!transports->len) return true;
+    g_autoptr(Arena) scratch = arena_new();
     g_autoptr(GHashTable) routed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Box box = painting->root->box;
+    Router router = {.painting = painting,
+                     .terminals = terminals_by_path(painting->plan.terminals, scratch),
+                     .routed = routed,
+                     .taken = ARENA_NEW(scratch, uint8_t, box.right * box.bottom),
+                     .source.points = arena_array(scratch, sizeof(Point)),
+                     .sink.points = arena_array(scratch, sizeof(Point)),
+                     .stretches = arena_array(scratch, sizeof(Stretch))};
     for (guint i = 0; i < transports->len; i++)
-        if (!route_transport(painting, &g_array_index(transports, Transport, i), routed))
-            return false;
-    return true;
+        if (!route_transport(&router, &g_array_index(transports, Transport, i))) return false;
+    return painting_spend(painting, 0);
 }

@@ -111,3 +111,29 @@ bool arithmetic(Evaluator *evaluator, const char *spelling, const Value *left, c
     }
     return fits || diag_error(evaluator->diagnostics, span, "the result does not fit in 64 bits");
 }
+
+// The shortest of the usual precisions that reads back as the same number.
+static const char *real_text(Arena *arena, double real) {
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    g_ascii_formatd(text, sizeof text, "%.15g", real);
+    if (g_ascii_strtod(text, NULL) != real) g_ascii_dtostr(text, sizeof text, real);
+    return arena_printf(arena, "%s%s", text, strpbrk(text, ".e") ? "" : ".0");
+}
+
+bool argument_from_value(Evaluator *evaluator, const Value *value, Argument *argument) {
+    switch (value->kind) {
+    case VALUE_INTEGER:
+        argument->text = arena_printf(evaluator->arena, "%" PRId64, value->integer);
+        return true;
+    case VALUE_REAL: argument->text = real_text(evaluator->arena, value->real); return true;
+    case VALUE_COLOR: argument->color = value->color; return true;
+    case VALUE_LINK:
+        return diag_error(evaluator->diagnostics, value->span,
+                          "the symbol variable $%s is not a parameter value: it belongs to link()",
+                          value->text);
+    default:
+        return diag_error(evaluator->diagnostics, value->span,
+                          "'%s' needs a number or a color, but this is %s", argument->key,
+                          value_kind_name(value->kind));
+    }
+}

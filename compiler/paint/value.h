@@ -64,3 +64,6 @@ bool evaluator_should_warn(Evaluator *evaluator, Span span);
 // `spelling` is an operator's, or "%" for the remainder.
 bool arithmetic(Evaluator *evaluator, const char *spelling, const Value *left, const Value *right,
                 Span span, Value *result);
+
+// Reports a value that cannot be given to a kernel.
+bool argument_from_value(Evaluator *evaluator, const Value *value, Argument *argument);

@@ -1,5 +1,7 @@
 #include "compiler/paint/walk.h"
 
+enum { WORK_FOR_A_BINDING = 100 };
+
 typedef struct Frame {
     Visit visit;
     View inner; // its children's view
@@ -14,20 +16,16 @@ typedef struct Walk {
 } Walk;
 
 static uint64_t geo_variables_of(Attachment attachment) {
-    return attachment.region ? attachment.region->geo_variables : 0;
+    return attachment.region ? attachment.region->attached.geo_variables : 0;
 }
 
-// Whether code inside or around the replication uses a geo-variable that it binds.
+// Whether code inside or around the replication takes a value from it, and not from one within.
 static bool copies_differ(const Painting *painting, const Visit *visit) {
+    const Region *copy = visit->region->children[0];
+    uint64_t around = geo_variables_of(visit->view.code) | geo_variables_of(visit->view.overlay);
+    uint64_t wanted = copy->free_variables | (around & ~copy->bound_variables);
     const Replication *replication = &visit->region->replication;
-    uint64_t used = visit->region->geo_variables | geo_variables_of(visit->view.code) |
-                    geo_variables_of(visit->view.overlay);
-    if (!used || replication->count == 0) return false;
-    uint64_t bound =
-        replication->variables ? 0 : geo_variable_bit(painting, replication_dimension(replication));
-    for (uint32_t i = 0; i < replication->variable_count; i++)
-        bound |= geo_variable_bit(painting, replication->variables[i]->key);
-    return (used & bound) != 0;
+    return wanted && replication->count && wanted & variables_bound_by(painting, replication);
 }
 
 static bool enter_replication(Painting *painting, Frame *frame) {
@@ -37,6 +35,8 @@ static bool enter_replication(Painting *painting, Frame *frame) {
                     copies_differ(painting, &frame->visit);
     frame->visit.unrolled = unrolled;
     frame->count = unrolled ? replication->count : MIN(replication->count, 1);
+    int64_t bindings = (int64_t)replication->variable_count * MAX(frame->count, 1);
+    if (!painting_spend(painting, bindings * WORK_FOR_A_BINDING)) return false;
     if (replication->count < 2) return true;
 
     const Repeat *outer = frame->inner.repeats;

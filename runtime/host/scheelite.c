@@ -86,8 +86,10 @@ bool scheelite_kernel(Scheelite *session, int index, ScheeliteKernel *kernel) {
     const ImageKernel *found = image_kernel(session->loaded->image, index);
     const GPtrArray *listings = session->loaded->listings;
     if (!listings->len) {
+        GString *text = disassemble(found->object, found->name, session->diagnostics);
+        if (!text) return false;
         g_string_free(session->listing, true);
-        session->listing = disassemble(found->object);
+        session->listing = text;
     }
     const char *listing = listings->len ? listings->pdata[index] : session->listing->str;
     *kernel = (ScheeliteKernel){found->name, listing, object_free_words(found->object)};

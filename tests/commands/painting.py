@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import unittest
 from pathlib import Path
 
@@ -16,7 +17,7 @@ hflip(name(row 'row))
 """,
 }
 OUTPUTS = {"image": "b.obj", "map": "b.map", "listing": "b.json", "note": "b.note",
-           "entrymap": "b.entry", "regiondump": "r.json", "ps": "b.ps"}
+           "entrymap": "b.entry", "regiondump": "r.json", "ps": "b.ps", "inputs": "b.sources"}
 
 
 def nodes(tree):
@@ -61,6 +62,7 @@ class Painting(CommandTest):
         rule = next(node["paint"] for node in tree if node["type"] == "PAINT")
         self.assertEqual((rule["usr_color"], rule["irt"][0], rule["ort"][0], rule["noexit"]),
                          (23, 16, 4, 4))
+        self.assertEqual(Path("b.sources").read_text().splitlines(), sorted(FILES))
         self.assertIn("main id(8)", Path("b.entry").read_text())
         self.assertIn("(row.) 1 0 2 1 region", Path("b.ps").read_text())
 
@@ -87,10 +89,46 @@ class Painting(CommandTest):
         self.assert_files("lib", "k.w", "bench.paint", "b_artefacts")
         self.assertEqual(os.listdir("b_artefacts"), [])
 
-    def test_sources_are_never_overwritten(self):
-        for name, text in FILES.items():
-            self.run_paint(f"map={name}", status=1, says="cannot be an output")
-            self.assertEqual(Path(name).read_text(), text)
+    def test_sources_are_never_overwritten_or_removed(self):
+        sources = {**FILES, "k.yeti": "nop;", "part": "",
+                   "bench.paint": 'include "part"\n' + FILES["bench.paint"]}
+        self.write(sources)
+        for name, text in sources.items():
+            for width in (2, -1):
+                self.run_paint(f"map={name}", width=width, status=1)
+                self.assertEqual(Path(name).read_text(), text)
+        self.run_paint("map=./b.obj", status=1, says="given for two outputs")
+        self.command("yetias", "source=k.yeti", "out=./k.yeti", status=1, says="cannot be an output")
+        self.assertEqual(Path("k.yeti").read_text(), "nop;")
+
+    def test_a_full_disk_leaves_every_old_file(self):
+        def files():
+            return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+        def room_for(size):
+            return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))}
+
+        self.run_paint(width=3)
+        self.write({"k.o": "old"})
+        before = files()
+        # With the most room, the image and the map can be written, but the listing cannot.
+        for size in (0, 100, len(before[Path("b.obj")]) + 1000):
+            self.run_paint(width=4, status=1, says="cannot write", **room_for(size))
+        self.command("yetias", "source=b_artefacts/k-1.yeti", "out=k.o", status=1,
+                     says="cannot write k.o", **room_for(100))
+        self.assertEqual(files(), before)
+
+    def test_files_are_replaced_and_never_rewritten(self):
+        """So a kill at any moment leaves the old one or the new."""
+        names = [*OUTPUTS.values(), "b_artefacts/k-1.yeti", "k.o"]
+        self.write(dict.fromkeys(names, "old"))
+        for number, name in enumerate(names):
+            os.link(name, f"link{number}")
+        self.run_paint()
+        self.command("yetias", "source=b_artefacts/k-1.yeti", "out=k.o")
+        for number, name in enumerate(names):
+            self.assertEqual(Path(f"link{number}").read_bytes(), b"old")
+            self.assertNotEqual(Path(name).read_bytes(), b"old")
 
     def test_a_region_that_occurs_twice_is_listed_once(self):
         self.write({"one.w": "xp v[n=1] = {7};", "twice.paint": """
@@ -104,6 +142,7 @@ class Painting(CommandTest):
         self.assertEqual(quiet.stderr, "")
         self.run_paint("toolflag", "w", "interleave chek", says="no option 'chek'")
         self.assertIn("step(v[0]) + ID", Path("b_artefacts/k-1.yeti").read_text())
+        self.run_paint("N=3", status=2, says="written set=N=3")
         for terms in (["arch=fyn"], ["compiler=csl"], ["set=N"], ["toolflag", "w"]):
             self.run_paint(*terms, status=2, says="Command-line error")
 

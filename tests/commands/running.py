@@ -118,7 +118,7 @@ class TungstenRun(CommandTest):
                                     (("--in", "whole=none.bin"), 1, "none.bin"),
                                     (("--print", "hole"), 1, "did you mean 'whole'"),
                                     (("--in", "whole"), 2, "--in whole"),
-                                    (("--prnt", "f"), 2, "did you mean 'print'"),
+                                    (("--prnt", "f"), 2, "did you mean '--print'"),
                                     (("--cycles",), 2, "takes N"), (("k.w",), 2, "k.w")):
             self.command("tungsten", "run", "grid.w", *words, status=status, says=part)
 

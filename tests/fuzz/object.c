@@ -14,6 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     uint16_t words[MAPPED_END];
     object_initial_words(object, 0, MAPPED_END, words);
     g_assert(object_free_words(object) < MEMORY_WORDS);
-    g_string_free(disassemble(object), true);
+    GString *text = disassemble(object, "k.o", diagnostics);
+    if (text) g_string_free(text, true);
     return 0;
 }

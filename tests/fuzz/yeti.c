@@ -15,7 +15,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!first) return 0;
     g_autoptr(Object) object = object_from_elf(first, "k.o", diagnostics);
     if (!object) g_error("%s", diagnostics->text->str);
-    g_autoptr(GString) text = disassemble(object);
+    g_autoptr(GString) text = disassemble(object, "k.o", diagnostics);
+    if (!text) return 0;
     g_autoptr(GBytes) second = assemble_text(text->str, text->len, diagnostics);
     if (!second || !g_bytes_equal(first, second))
         g_error("%s%s", text->str, diagnostics->text->str);

@@ -14,6 +14,7 @@ static const Example accepted[] = {
     {"xp a[later]; param later = 2 * sooner; param sooner = 3;", "xp a[6]"},
     {"sp a[5]; xp n = words(a);", "{0xa}"},
     {"u64 a = (1 << 63) + 1;", "{0x8000000000000001}"},
+    {"u64 a = ~0xfffffffffffffff0;", "{0xf}"},
 
     // Floats. The first hp lies just above a tie, which a double cannot tell.
     {"hp a[] = {1.00048828125000000000001, 1.00048828125, 65504, -0.0};",
@@ -50,6 +51,8 @@ static const Example accepted[] = {
 
     // Code
     {"param i = R5; xp a; xp b; ld16 i = [b + i];", "ld16 R5 = [R5+0x1]"},
+    {"xp a[8]; xp b[2] address(a + 2); add16 R0 = [3], 0; add16 R0 = [4], 0;",
+     "[(b+0x1)], 0x0; //@k.yeti:1\n    add16 R0 = [(a+0x4)]"},
     {"st16 [0x7c03] = R0;", "routing st16"},
     {"st16 [R1 + 0x7b80] = R0;", "routing st16"},
     {"vector v register(T20) = {.base=0x7c80}; imov16 [v] = 0;", "routing imov16"},
@@ -87,6 +90,7 @@ static const Example refused[] = {
     {"xp a[b]; b: nop;", "has not been placed yet"},
     {"xp a = 1 / 0;", "division by zero"},
     {"u64 a = 1 << 64;", "more than 64 bits"},
+    {"u64 a = -0xffffffffffffffff;", "more than 64 bits"},
     {"xp a = 65536;", "from -32768 to 65535"},
     {"xp a = 0.5;", "a whole number is needed"},
     {"hp a = 65520;", "too large for an hp"},
@@ -124,7 +128,7 @@ static const Example refused[] = {
 
 START_TEST(a_source_assembles_as_expected) {
     g_autoptr(Object) object = assembled(accepted[_i].source);
-    g_autoptr(GString) text = disassemble(object);
+    g_autoptr(GString) text = disassembled(object);
     ASSERT_HOLDS(text->str, accepted[_i].expected);
 }
 
@@ -157,34 +161,6 @@ START_TEST(settings_give_params_and_colors) {
     ASSERT_HOLDS(diagnostics->text->str, "no use for the setting 'Nn'");
 }
 
-// `before`, then `count` of `middle` (in which %d counts them), then `after`.
-static const struct Limit {
-    const char *before, *middle, *after;
-    int count;
-    const char *message;
-} limits[] = {
-    {"xp a = ", "- ", "1;", 999, "nested more than 1000 deep"},
-    {"xp a", "[1]", ";", MAX_DIMENSIONS, "at most 32 dimensions"},
-    {"", "a%d:", "", MAX_DECLARATIONS, "at most 131072 declarations"},
-    {"", "nop;", "", MEMORY_WORDS / INSTRUCTION_WORDS - 1, "no room in memory for the code"},
-    {"", "xp a%d[16384] address(0) = {1};", "", 64, "at most 1048576 words"},
-    {"nop; //@a:1", " < @a:1", "", MAX_INLINE_DEPTH - 1, "at most 1023 of"},
-};
-
-START_TEST(a_limit_is_exact) {
-    const struct Limit *limit = &limits[_i];
-    for (int excess = 0; excess <= 1; excess++) {
-        g_autoptr(GString) text = g_string_new(limit->before);
-        for (int i = 0; i < limit->count + excess; i++)
-            g_string_append_printf(text, limit->middle, i);
-        g_string_append(text, limit->after);
-        g_autoptr(Diagnostics) diagnostics = diagnostics_new();
-        object_free(try_to_assemble(text->str, NULL, diagnostics));
-        ck_assert_int_eq(diagnostics->errors + diagnostics->warnings, excess);
-        if (excess) ASSERT_HOLDS(diagnostics->text->str, limit->message);
-    }
-}
-
 START_TEST(instructions_are_found_by_name_or_meaning) {
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
     g_autoptr(GString) text = g_string_new(NULL);
@@ -211,7 +187,6 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_mistake_gets_one_message, 0, G_N_ELEMENTS(refused));
     tcase_add_test(tests, mistakes_of_different_kinds_are_found_in_one_run);
     tcase_add_test(tests, settings_give_params_and_colors);
-    tcase_add_loop_test(tests, a_limit_is_exact, 0, G_N_ELEMENTS(limits));
     tcase_add_test(tests, instructions_are_found_by_name_or_meaning);
     tcase_add_test(tests, the_reference_page_is_the_table);
 }

@@ -16,6 +16,21 @@ START_TEST(a_message_marks_its_span_in_display_columns) {
     diagnostics_free(diagnostics);
 }
 
+START_TEST(another_encoding_is_named) {
+    static const char *const encodings[][2] = {{"UTF-16", "UTF-16"},   {"UTF-16LE", "UTF-16"},
+                                               {"UTF-16BE", "UTF-16"}, {"UTF-32", "UTF-32"},
+                                               {"UTF-32LE", "UTF-32"}, {"UTF-32BE", "UTF-32"},
+                                               {"LATIN1", "Latin-1"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(encodings); i++) {
+        g_autoptr(Diagnostics) diagnostics = diagnostics_new();
+        size_t size = 0;
+        g_autofree char *text =
+            g_convert("xp größe;", -1, encodings[i][0], "UTF-8", NULL, &size, NULL);
+        ck_assert_ptr_null(source_from_text("k.w", text, size, diagnostics));
+        ck_assert_msg(strstr(diagnostics->text->str, encodings[i][1]), "%s", encodings[i][0]);
+    }
+}
+
 START_TEST(every_half_survives_a_round_trip) {
     for (uint32_t bits = 0; bits <= UINT16_MAX; bits++) {
         float value = half_to_float(bits);
@@ -32,6 +47,7 @@ START_TEST(signed_division_rounds_down) {
 
 void add_tests(TCase *tests) {
     tcase_add_test(tests, a_message_marks_its_span_in_display_columns);
+    tcase_add_test(tests, another_encoding_is_named);
     tcase_add_test(tests, every_half_survives_a_round_trip);
     tcase_add_test(tests, signed_division_rounds_down);
 }

@@ -124,6 +124,12 @@ START_TEST(unsound_runs_are_refused) {
     }
 }
 
+START_TEST(a_block_unpacks_only_within_its_limit) {
+    g_autoptr(GBytes) block = block_pack("state", 5), whole = block_unpack(block, 5);
+    ck_assert_uint_eq(g_bytes_get_size(whole), 5);
+    ck_assert_ptr_null(block_unpack(block, 4));
+}
+
 START_TEST(the_map_is_in_the_vendors_format) {
     g_autoptr(Image) image = filled_image();
     g_autoptr(GString) text = map_format(&image->map);
@@ -153,6 +159,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, every_flipped_bit_and_every_other_length_is_refused);
     tcase_add_test(tests, a_whole_file_with_unsound_contents_is_refused);
     tcase_add_test(tests, unsound_runs_are_refused);
+    tcase_add_test(tests, a_block_unpacks_only_within_its_limit);
     tcase_add_test(tests, the_map_is_in_the_vendors_format);
     tcase_add_test(tests, a_map_may_differ_only_in_white_space);
 }

@@ -26,7 +26,7 @@ static void assert_refused(GBytes *elf, const char *reason) {
 static void assert_round_trip(const Object *object) {
     g_autoptr(GBytes) first = object_to_elf(object);
     g_autoptr(Object) copy = loaded(first);
-    g_autoptr(GString) before = disassemble(object), after = disassemble(copy);
+    g_autoptr(GString) before = disassembled(object), after = disassembled(copy);
     ck_assert_msg(g_string_equal(before, after), "the file lost something");
     g_autoptr(Object) again = assembled(after->str);
     g_autoptr(GBytes) second = object_to_elf(again);
@@ -71,7 +71,7 @@ START_TEST(the_first_version_of_the_format_still_loads) {
     g_autoptr(GBytes) elf =
         file_read(SAMPLES "object/everything-1.o", MAX_OBJECT_BYTES, NO_SPAN, diagnostics);
     g_autoptr(Object) stored = loaded(elf), fresh = sample_object();
-    g_autoptr(GString) was = disassemble(stored), is = disassemble(fresh);
+    g_autoptr(GString) was = disassembled(stored), is = disassembled(fresh);
     g_string_replace(was, "everything.yeti", "k.yeti", 0);
     ck_assert_str_eq(was->str, is->str);
 }
@@ -116,6 +116,19 @@ START_TEST(an_object_that_is_unsafe_to_run_is_refused) {
     assert_refused(elf, reason);
 }
 
+START_TEST(callers_cannot_pile_up_through_earlier_locations) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (int i = 0; i < MAX_INLINE_DEPTH; i++) g_string_append(text, "nop;\n");
+    g_autoptr(Object) object = assembled(g_string_append(text, "term;")->str);
+    for (int i = 1; i <= MAX_INLINE_DEPTH; i++)
+        ((Location *)object->locations[i])->caller = object->locations[i - 1];
+    g_autoptr(GBytes) too_deep = object_to_elf(object);
+    assert_refused(too_deep, "malformed");
+    ((Location *)object->locations[1])->caller = NULL;
+    g_autoptr(GBytes) deepest = object_to_elf(object);
+    object_free(loaded(deepest));
+}
+
 START_TEST(memory_at_reset_follows_the_symbols) {
     g_autoptr(Object) object =
         assembled("xp a[4] = {1, 2, 3}; xp b[2] address(a + 2) = {7}; xp c = 9; vector v;");
@@ -131,5 +144,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, the_first_version_of_the_format_still_loads);
     tcase_add_test(tests, any_damaged_byte_or_lost_end_is_refused);
     tcase_add_loop_test(tests, an_object_that_is_unsafe_to_run_is_refused, 0, 15);
+    tcase_add_test(tests, callers_cannot_pile_up_through_earlier_locations);
     tcase_add_test(tests, memory_at_reset_follows_the_symbols);
 }

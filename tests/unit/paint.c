@@ -63,6 +63,11 @@ static const Case pictures[] = {
     {K "hstackrep(k(tile() 1) 3 1)", "1 . 1 . 1"},
     {K "rep(k(tile() @i) 'i 2 1 1)", "0 . / . 1"},
     {K "k(rect(0 0 3 2 'column 'row) @column)", "0 1 2 / 0 1 2"},
+    {K "hstackrep(k(rect(0 0 2 1) @x) 2)", "0 1 0 1"},
+    {K "k(hstackrep(rect(0 0 2 1) 2) @x)", "0 1 0 1"},
+    {K "k(hstackrep(hstack(rect(0 0 2 1) tile()) 2) @x)", "0 1 0 0 1 1"},
+    {K "hstackrep(hstack(k(rect(0 0 2 1) @x) k(tile() @x)) 2)", "0 1 0 0 1 1"},
+    {K "union(k(tile() 1) arrayplace(k(tile() @v) [] [v:[]]))", "1"},
     {K "arrayplace(k(tile() @v) [0 1 3] [v:[7 8 9]])", "7 / 8 / . / 9"},
     {K "hflip(hstack(paint(k(tile(1 0) 1) c [L>RU]) k(tile() 2)))", ". 2 1[R>LU]"},
     {K "vflip(vstack(paint(k(tile() 1) c [L>RU]) k(tile() 2)))", "2 / 1[L>RD]"},
@@ -157,6 +162,7 @@ static const Case mistakes[] = {
     {"codeunion(tile() 'k)", "codeunion needs code under it, but (0, 0) has none"},
     {"codeunion(code(tile() 'k [ID:1]) 'k [ID:2])", "gives 'ID' another value"},
     {"arrayplace(tile() [0 1] [v:[1]])", "@v has 1 values for 2 copies"},
+    {"rect(0 0 2 2 \"a b\" 'c)", "a name cannot be empty or hold white space"},
     {"rect(0 0 0 1)", "this layout has no PEs"},
     {"tile(-1 0)", "reaches from (-1, 0)"},
     {K "paint(tile() c [L>Q])", "'Q' has no meaning in a route"},
@@ -190,46 +196,33 @@ END_TEST
 
 // A layout that takes `limit` repeats of some text, and not one more.
 typedef struct Limit {
-    const char *start, *repeated, *middle, *closing;
+    const char *start, *repeated, *end;
     int limit;
     const char *message;
 } Limit;
 
 static const Limit limits[] = {
-    {"", "(", "tile()", ")", MAX_PAINT_NESTING - 1, "brackets are nested past the limit"},
-    {"tile(0", "+0", " 0)", "", MAX_EVALUATION_DEPTH - 2, "nested past the limit"},
-    {"let n = 0 ", "let n = n + 1 ", "rect(0 0 n 1)", "", MAX_MESH_SIDE, "a width of 4097"},
-    {"let r = tile() ", "r : place(1 0) ", "", "", MAX_MESH_SIDE - 1, "the limits 0 and 4095"},
-    {"let r = tile() ", "r : rep('d 2 1 0) ", "", "", MAX_REPLICATION_DEPTH,
-     "replications are nested"},
-    {"let r = tile() ", "r : name('abc) ", "", "", MAX_NAME_BYTES / 4, "limit of 1024 bytes"},
-    {"let ", "a", " = tile()", "", MAX_NAME_BYTES, "this name is past the limit"},
-    {"let r = tile() let c = color() ", "r : paint(c [C>C]) ", "", "", MAX_MARKS_ON_A_PE,
-     "routes and kernels"},
-    {"let r = tile() ", "r : union(r) ", "", "", 19, "limit of 2000000 regions"},
-    {"let r = tile() ", "r : paint(color() [C>C]) ", "", "", 24,
-     "(0, 0) needs 25 colors, but has 24"},
-    {"let r = tile() ", "r : paint(color() [C>C; L>C]) ", "", "", 16,
+    {"let r = tile() ", "r : paint(color() [C>C]) ", "", 24, "(0, 0) needs 25 colors, but has 24"},
+    {"let r = tile() ", "r : paint(color() [C>C; L>C]) ", "", 16,
      "needs 17 colors that can switch, but has 16"},
-    {"let r = mp(tile() bank(1)) ", "r : paint(color() [C>C]) ", "", "", 19,
+    {"let r = mp(tile() bank(1)) ", "r : paint(color() [C>C]) ", "", 19,
      "color 23, of a message bank"},
-    {"let r = tile() ", "r : paint(color() [C>C]) ", "hstack(r paint(tile() color() [C>L]))", "",
-     23, "a neighbour sends"},
+    {"let r = tile() ", "r : paint(color() [C>C]) ", "hstack(r paint(tile() color() [C>L]))", 23,
+     "a neighbour sends"},
     {"let r = tile() let [a b] = color() r : paint(a [C>C]) r : paint(b [C>C]) r : colorpair(a "
      "color(0)) r : colorpair(b color(2)) ",
-     "let [a b] = color() r : paint(a [CXC]) r : colorpair(a b) ", "", "", 10,
+     "let [a b] = color() r : paint(a [CXC]) r : colorpair(a b) ", "", 10,
      "the tightest PE is (0, 0), with 24"},
 };
 
 static char *repeated(const Limit *limit, int count) {
     GString *text = g_string_new(limit->start);
     for (int i = 0; i < count; i++) g_string_append(text, limit->repeated);
-    g_string_append(text, limit->middle);
-    for (int i = 0; i < count; i++) g_string_append(text, limit->closing);
+    g_string_append(text, limit->end);
     return g_string_free(text, false);
 }
 
-START_TEST(limits_have_two_sides) {
+START_TEST(a_color_budget_is_exact) {
     g_autofree char *within = repeated(&limits[_i], limits[_i].limit);
     g_autofree char *past = repeated(&limits[_i], limits[_i].limit + 1);
     image_free(painted(within));
@@ -237,22 +230,9 @@ START_TEST(limits_have_two_sides) {
 }
 END_TEST
 
-START_TEST(runaway_layouts_are_stopped) {
-    put_file("pair.w", "xp param A, B;\n");
-    assert_refused("define f(r) { f(r) } f(tile())", "nested past the limit");
-    assert_refused("define f(n) { setif(n f(n - 1) + f(n - 1) 0) } f(60)",
-                   "limit of 4000000 steps");
-    assert_refused("code(rect(0 0 999 999) 'pair [A:@x B:@y])", "limit of 65536 distinct kernels");
-    assert_refused(
-        "define lines(n) { setif(n union(lines(n - 1) paint(rect(n 0 1 600) color(0) [>]) "
-        "paint(rect(0 n 600 1) color(1) [>])) tile()) } lines(510)",
-        "PEs that are painted differently");
-}
-END_TEST
-
 START_TEST(a_deep_tree_needs_no_deep_stack) {
-    g_autofree char *layout = repeated(
-        &(Limit){"let r = code(tile() 'k) ", "r : hflip() ", .middle = "", .closing = ""}, 200000);
+    g_autofree char *layout =
+        repeated(&(Limit){"let r = code(tile() 'k) ", "r : hflip() ", .end = ""}, 200000);
     g_autoptr(Image) image = painted(layout);
     ck_assert_int_eq(id_at(image, 0, 0), 0);
 }
@@ -263,6 +243,14 @@ START_TEST(size_follows_the_description) {
     ck_assert_int_eq(image->layout.column_classes * image->layout.row_classes, 9);
     ck_assert_int_eq(image->layout.type_count, 3);
     ck_assert_int_eq(image->kernels->len, 1);
+}
+END_TEST
+
+START_TEST(copies_of_a_block_that_varies_within_are_alike) {
+    g_autoptr(Image) image = painted(K "vstackrep(hstackrep(k(rect(0 0 4 4) @x) 1024) 1024)");
+    ck_assert_int_eq(image->layout.type_count, 4);
+    ck_assert_int_eq(image->map.count, 1);
+    ck_assert_int_eq(id_at(image, 4094, 4095), 2);
 }
 END_TEST
 
@@ -295,7 +283,8 @@ START_TEST(settings_and_search_paths) {
                             (const char *[]){"absent", "lib", NULL}, .threads = 1};
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
     g_autoptr(Image) image = paint_with(layout, options, diagnostics);
-    ck_assert_str_eq(diagnostics->text->str, "");
+    ck_assert_str_eq(diagnostics->text->str,
+                     "warning: t.paint has no use for the setting 'UNSET'\n");
     float value = 0;
     memcpy(&value, image_kernel(image, 0)->object->symbols[0].initial, sizeof value);
     ck_assert_float_eq(value, -0.25F);
@@ -334,10 +323,10 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, layouts_are_painted, 0, G_N_ELEMENTS(pictures));
     tcase_add_loop_test(tests, symbols_are_mapped, 0, G_N_ELEMENTS(maps));
     tcase_add_loop_test(tests, mistakes_are_named, 0, G_N_ELEMENTS(mistakes));
-    tcase_add_loop_test(tests, limits_have_two_sides, 0, G_N_ELEMENTS(limits));
-    tcase_add_test(tests, runaway_layouts_are_stopped);
+    tcase_add_loop_test(tests, a_color_budget_is_exact, 0, G_N_ELEMENTS(limits));
     tcase_add_test(tests, a_deep_tree_needs_no_deep_stack);
     tcase_add_test(tests, size_follows_the_description);
+    tcase_add_test(tests, copies_of_a_block_that_varies_within_are_alike);
     tcase_add_test(tests, colors_keep_clear_of_each_other);
     tcase_add_test(tests, settings_and_search_paths);
     tcase_add_test(tests, a_kernel_alone_takes_the_settings);

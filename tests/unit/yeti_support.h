@@ -18,4 +18,11 @@ static inline Object *assembled(const char *text) {
     return object;
 }
 
+static inline GString *disassembled(const Object *object) {
+    g_autoptr(Diagnostics) diagnostics = diagnostics_new();
+    GString *text = disassemble(object, "k.o", diagnostics);
+    ck_assert_msg(text, "%s", diagnostics->text->str);
+    return text;
+}
+
 #define ASSERT_HOLDS(text, part) ck_assert_msg(strstr(text, part), "no '%s' in:\n%s", part, text)

@@ -1,0 +1,105 @@
+#include "compiler/paint/outputs.h"
+
+#include "compiler/paint/side_files.h"
+#include "lib/files.h"
+
+static bool write_image(FILE *out, Painting *painting) {
+    image_write(painting->image, out, NULL, NULL);
+    return true;
+}
+
+static bool write_map(FILE *out, Painting *painting) {
+    g_autoptr(GString) text = map_format(&painting->image->map);
+    fwrite(text->str, 1, text->len, out);
+    return true;
+}
+
+// Only the array is to be freed.
+static const char **sources_of(const Painting *painting) {
+    return (const char **)g_hash_table_get_keys_as_array(painting->inputs, NULL);
+}
+
+static bool write_inputs(FILE *out, Painting *painting) {
+    g_autoptr(GList) paths =
+        g_list_sort(g_hash_table_get_keys(painting->inputs), (GCompareFunc)strcmp);
+    for (const GList *path = paths; path; path = path->next)
+        fprintf(out, "%s\n", (char *)path->data);
+    return true;
+}
+
+static const struct {
+    const char *term;
+    SideFileWriter *write;
+} kinds[] = {
+    {"image", write_image},        {"map", write_map},
+    {"listing", write_listing},    {"note", write_note},
+    {"entrymap", write_entry_map}, {"regiondump", write_region_dump},
+    {"ps", write_drawing},         {"inputs", write_inputs},
+};
+enum { KIND_COUNT = G_N_ELEMENTS(kinds) };
+
+static bool is_named_like_a_source(const char *path) {
+    return g_str_has_suffix(path, ".w") || g_str_has_suffix(path, ".yeti") ||
+           g_str_has_suffix(path, ".paint");
+}
+
+bool check_output_names(const Arguments *arguments, Diagnostics *diagnostics) {
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (int i = 0; i < KIND_COUNT; i++) {
+        const char *path = argument(arguments, kinds[i].term);
+        if (!path || g_str_has_prefix(path, "/dev/")) continue;
+        if (is_named_like_a_source(path))
+            return diag_error(diagnostics, NO_SPAN,
+                              "%s is named like a source, so it cannot be an output", path);
+        if (!g_hash_table_add(seen, g_canonicalize_filename(path, NULL)))
+            return diag_error(diagnostics, NO_SPAN, "%s is given for two outputs", path);
+    }
+    return true;
+}
+
+// NULL if none was asked for.
+static char *annotation_folder(const Arguments *arguments) {
+    if (!argument(arguments, "annotate")) return NULL;
+    const char *named = argument(arguments, "image") ?: argument(arguments, "map");
+    g_autofree char *path =
+        named ? g_strdup(named) : g_path_get_basename(argument(arguments, "source"));
+    char *dot = strrchr(path, '.');
+    if (dot && !strchr(dot, '/')) *dot = '\0';
+    return g_strconcat(path, "_artefacts", NULL);
+}
+
+static bool write_output(Output *output, const char *path, SideFileWriter *write,
+                         Painting *painting) {
+    return output_open(output, path, painting->diagnostics) && write(output->stream, painting) &&
+           output_close(output, painting->diagnostics);
+}
+
+bool write_outputs(const Arguments *arguments, Painting *painting) {
+    Diagnostics *diagnostics = painting->diagnostics;
+    g_autofree const char **sources = sources_of(painting);
+    g_autofree char *folder = annotation_folder(arguments);
+    Output outputs[KIND_COUNT] = {0};
+    bool written = true;
+    for (int i = 0; i < KIND_COUNT && written; i++) {
+        const char *path = argument(arguments, kinds[i].term);
+        written = !path || (output_spares(path, sources, diagnostics) &&
+                            write_output(&outputs[i], path, kinds[i].write, painting));
+    }
+    if (written && folder)
+        written = write_annotations(folder, painting->units, sources, diagnostics);
+    // The image goes last: if a kill leaves the old one, make sees that it is out of date.
+    for (int i = KIND_COUNT; i--;) {
+        written = written && output_commit(&outputs[i], diagnostics);
+        output_abandon(&outputs[i]);
+    }
+    if (written && folder) remove_annotations(folder, painting->units, sources);
+    return written;
+}
+
+void remove_outputs(const Arguments *arguments, const Painting *painting) {
+    g_autofree const char **sources = sources_of(painting);
+    g_autofree char *folder = annotation_folder(arguments);
+    for (int i = 0; i < KIND_COUNT; i++)
+        remove_stale_output(argument(arguments, kinds[i].term), sources);
+    if (folder) remove_annotations(folder, NULL, sources);
+}
