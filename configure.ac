@@ -27,7 +27,9 @@ AC_SUBST([PYTHON], [$ac_cv_path_PYTHON])
 
 AC_SEARCH_LIBS([dlopen], [dl])
 # GCC would turn the vector loops' lanes into calls of memcpy, and merge the interpreter's handlers.
-ENGINE_TUNING="-fvect-cost-model=unlimited -fno-tree-slp-vectorize -fno-tree-loop-distribute-patterns -fno-crossjumping -fno-gcse"
+AC_SUBST([GCC_VECTORISING],
+  ["-fvect-cost-model=unlimited -fno-tree-slp-vectorize -fno-tree-loop-distribute-patterns"])
+ENGINE_TUNING="$GCC_VECTORISING -fno-crossjumping -fno-gcse"
 saved_CFLAGS=$CFLAGS
 CFLAGS="$CFLAGS -Werror $ENGINE_TUNING"
 AC_COMPILE_IFELSE([AC_LANG_PROGRAM([], [])], [], [ENGINE_TUNING=])
@@ -40,6 +42,18 @@ AM_CONDITIONAL([HAVE_MPI], [test "$with_mpi" = yes])
 
 AC_CANONICAL_HOST
 AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
+
+# The translator's stencils need GCC, which can keep off chosen registers, and a tool that is run here.
+AC_CACHE_CHECK([for a GCC to compile the translator's stencils], [scheelite_cv_stencil_cc],
+  [scheelite_cv_stencil_cc=no
+   AS_IF([test "$host_cpu,$cross_compiling" = x86_64,no],
+     [for candidate in gcc "$CC"; do
+        $candidate -Werror -ffixed-xmm6 -fsyntax-only -xc /dev/null 2>/dev/null &&
+          scheelite_cv_stencil_cc=$candidate
+      done])])
+AC_SUBST([STENCIL_CC], [$scheelite_cv_stencil_cc])
+AM_CONDITIONAL([HAVE_TRANSLATOR], [test "$STENCIL_CC" != no])
+AM_COND_IF([HAVE_TRANSLATOR], [AC_DEFINE([HAVE_TRANSLATOR])])
 
 AC_CONFIG_FILES([GNUmakefile])
 AC_OUTPUT

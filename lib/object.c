@@ -23,12 +23,6 @@ bool instruction_falls_through(const Instruction *instruction) {
     }
 }
 
-bool object_index(const Object *object, uint32_t address, uint32_t *index) {
-    uint32_t offset = address - object->origin;
-    *index = offset / INSTRUCTION_WORDS;
-    return offset % INSTRUCTION_WORDS == 0 && *index < object->code_count;
-}
-
 const char *object_queue_name(const Object *object, int queue, bool input) {
     if (queue >= FABRIC_QUEUES) return object->fifos[queue - FABRIC_QUEUES].name;
     return (input ? object->inputs : object->outputs)[queue].name;

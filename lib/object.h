@@ -193,7 +193,11 @@ static inline uint32_t object_address(const Object *object, uint32_t index) {
     return object->origin + index * INSTRUCTION_WORDS;
 }
 // False if no instruction starts at `address`.
-bool object_index(const Object *object, uint32_t address, uint32_t *index);
+static inline bool object_index(const Object *object, uint32_t address, uint32_t *index) {
+    uint32_t offset = address - object->origin;
+    *index = offset / INSTRUCTION_WORDS;
+    return offset % INSTRUCTION_WORDS == 0 && *index < object->code_count;
+}
 
 // The name of one of the QUEUE_COUNT queues in a direction; NULL if it is not declared.
 const char *object_queue_name(const Object *object, int queue, bool input);

@@ -78,21 +78,16 @@ static int memory_rate(Access access, int words) {
     }
 }
 
-int vector_rate(Opcode opcode, const Access operands[OPERAND_COUNT]) {
+int vector_rate_given(Opcode opcode, const Access operands[OPERAND_COUNT], bool clash) {
     const OpcodeInfo *info = &opcode_info[opcode];
     int rate = info->lanes ? RATE_UNIT / info->lanes : RATE_UNIT * (info->cycles + 1);
     int reading = 0, vectors = 0;
-    const Access *first = NULL;
-    bool clash = false, queued = operands[0].kind == ACCESS_QUEUE;
+    bool queued = operands[0].kind == ACCESS_QUEUE;
     for (int i = 1; i < OPERAND_COUNT; i++) {
         const Access *source = &operands[i];
         reading += memory_rate(*source, class_words(info->classes[i]));
         vectors += source->kind != ACCESS_SCALAR;
         queued |= source->kind == ACCESS_QUEUE;
-        if (source->kind != ACCESS_MEMORY || !source->stride) continue;
-        clash |= first && first->address != source->address && first->stride == source->stride &&
-                 (first->address - source->address) % MEMORY_BANKS == 0;
-        first = source;
     }
     if (clash) rate = MAX(2 * MAX(rate, MIN(reading, RATE_UNIT)), reading);
     rate = MAX(rate, MAX(reading, memory_rate(operands[0], class_words(info->classes[0]))));

@@ -4,6 +4,8 @@
 
 #include "lib/isa.h"
 
+#include <stddef.h>
+
 enum {
     // Stalls
     FLOAT_RESULT_STALL = 1,   // a float operation that needs the one just before it
@@ -50,8 +52,26 @@ typedef struct Access {
 
 enum { RATE_UNIT = 8 };
 
+// Whether two sources would keep asking the same bank for different words. This is all that their
+// addresses add to a rate.
+static inline bool sources_clash(const Access operands[OPERAND_COUNT]) {
+    const Access *last = NULL;
+    bool clash = false;
+    for (const Access *source = operands + 1; source < operands + OPERAND_COUNT; source++) {
+        if (source->kind != ACCESS_MEMORY || !source->stride) continue;
+        clash |= last && last->address != source->address && last->stride == source->stride &&
+                 (last->address - source->address) % MEMORY_BANKS == 0;
+        last = source;
+    }
+    return clash;
+}
+
 // Eighths of a cycle for each element. A scalar destination is a reduction.
-int vector_rate(Opcode opcode, const Access operands[OPERAND_COUNT]);
+int vector_rate_given(Opcode opcode, const Access operands[OPERAND_COUNT], bool clash);
+
+static inline int vector_rate(Opcode opcode, const Access operands[OPERAND_COUNT]) {
+    return vector_rate_given(opcode, operands, sources_clash(operands));
+}
 
 // The cycles that `count` elements add to the instruction's issue.
 static inline uint32_t vector_cycles(int rate, uint32_t count) {

@@ -3,7 +3,7 @@
 
 #include "lib/workers.h"
 #include "runtime/machine/ending/census.h"
-#include "runtime/machine/pe/decode.h"
+#include "runtime/machine/pe/program.h"
 #include "runtime/machine/schedule/rounds.h"
 #include "runtime/machine/schedule/team.h"
 #include "runtime/machine/store/store.h"
@@ -79,7 +79,7 @@ Machine *machine_new(const Image *image, const MachineOptions *options, Diagnost
                          .engine = engine_for_host(options->portable),
                          .programs = g_new0(Program *, image->kernels->len),
                          .jammed = g_hash_table_new(NULL, NULL)};
-    machine->fusions = fusions_index(machine->engine);
+
     divide_rows(machine);
     if (!restore_run_state(machine, diagnostics)) return NULL;
     run_jobs(image->kernels->len, machine->local_count, decode_kernel, machine, diagnostics);
@@ -96,7 +96,7 @@ void machine_free(Machine *machine) {
     for (guint i = 0; i < machine->image->kernels->len; i++)
         decoded_program_free(machine->programs[i]);
     team_free(machine->team);
-    g_hash_table_unref(machine->fusions);
+
     g_hash_table_unref(machine->jammed);
     g_aligned_free(machine->shards);
     g_free(machine->shard_of_row);

@@ -10,12 +10,7 @@
 #include "runtime/machine/pool.h"
 #include "runtime/machine/schedule/agenda.h"
 
-// Instrumenting the interpreter with all of these inlined takes a compiler many minutes.
-#ifdef INSTRUMENTED
-#define INLINE static __attribute__((noinline, unused))
-#else
 #define INLINE static inline __attribute__((always_inline))
-#endif
 
 typedef struct Channel Channel;
 typedef struct Engine Engine;
@@ -109,7 +104,7 @@ struct Machine {
     const Layout *layout;
     MachineOptions options;
     const Engine *engine;
-    GHashTable *fusions;     // the engine's, by their micro-operations
+
     Program **programs;      // for each kernel
     uint32_t control_colors; // that may carry control wavelets or flips
     int shard_count;         // over all ranks

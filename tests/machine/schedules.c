@@ -2,7 +2,7 @@
 #include "compiler/paint/paint.h"
 #include "runtime/machine/observe.h"
 #include "tests/machine/mesh.h"
-#include "tests/unit/paint_support.h"
+#include "tests/unit/scratch.h"
 
 enum { USUAL_SEEDS = 60 };
 

@@ -1,8 +1,9 @@
-// Every host loop gives what the instruction table says, element by element, in each rounding mode.
+// Every host loop and stencil gives what the instruction table says, in each rounding mode.
+#include "compiler/paint/paint.h"
 #include "lib/numbers.h"
 #include "runtime/machine/pe/engine.h"
 #include "runtime/machine/pe/memory.h"
-#include "tests/unit/unit.h"
+#include "tests/unit/scratch.h"
 
 #include <mpfr.h>
 
@@ -26,33 +27,53 @@ static bool same_value(OperandClass class, uint32_t a, uint32_t b) {
                               : isnan(bits_float(a)) && isnan(bits_float(b));
 }
 
-static void check_kernel(Opcode opcode, Kernel *kernel, int scalar, GRand *random) {
+enum { ELEMENTS = ROWS * COUNT };
+
+// An array for each operand. The source at position `scalar`, unless that is 0, has one element.
+typedef struct Trial {
+    Opcode opcode;
+    Shape shape;
+    uint32_t arrays[OPERAND_COUNT][ELEMENTS];
+} Trial;
+
+static Trial draw_trial(Opcode opcode, int scalar, GRand *random) {
     const OpcodeInfo *info = &opcode_info[opcode];
-    uint32_t storage[OPERAND_COUNT][ROWS * COUNT];
-    Shape shape = {.count = COUNT, .rows = ROWS};
-    int words[OPERAND_COUNT];
+    Trial trial = {.opcode = opcode, .shape = {.count = COUNT, .rows = ROWS}};
     for (int position = 0; position < OPERAND_COUNT; position++) {
-        words[position] = MAX(class_words(info->classes[position]), 1);
-        shape.steps[position] = position && position == scalar ? 0 : 2 * words[position];
-        shape.row_steps[position] = COUNT * shape.steps[position];
-        for (int i = 0; i < ROWS * COUNT; i++) {
-            uint32_t bits = draw(random, words[position]);
-            words_set((Word *)storage[position] + i * words[position], words[position],
+        int words = MAX(class_words(info->classes[position]), 1);
+        trial.shape.sizes[position] = 2 * words;
+        trial.shape.steps[position] = position && position == scalar ? 0 : 2 * words;
+        trial.shape.row_steps[position] = COUNT * trial.shape.steps[position];
+        for (int i = 0; i < ELEMENTS; i++) {
+            uint32_t bits = draw(random, words);
+            if (info->classes[position] == CLASS_PRED) bits &= 1;
+            words_set((Word *)trial.arrays[position] + i * words, words,
                       bits + (info->divides && !bits));
         }
     }
-    ck_assert(kernel(&shape, (char *)storage[0], (char *)storage[1], (char *)storage[2],
-                     (char *)storage[3]));
-    for (int i = 0; i < ROWS * COUNT; i++) {
+    return trial;
+}
+
+static void check_results(const Trial *trial) {
+    const OpcodeInfo *info = &opcode_info[trial->opcode];
+    for (int i = 0; i < ELEMENTS; i++) {
         uint32_t values[OPERAND_COUNT], wanted;
         for (int position = 0; position < OPERAND_COUNT; position++)
             values[position] =
-                words_get((char *)storage[position] + i * shape.steps[position], words[position]);
-        isa_evaluate(opcode, values + 1, &wanted);
+                words_get((char *)trial->arrays[position] + i * trial->shape.steps[position],
+                          trial->shape.sizes[position] / 2);
+        isa_evaluate(trial->opcode, values + 1, &wanted);
         if (!same_value(info->classes[0], values[0], wanted))
             ck_abort_msg("%s %#x, %#x, %#x gave %#x, not %#x", info->mnemonic, values[1], values[2],
                          values[3], values[0], wanted);
     }
+}
+
+static void check_kernel(Opcode opcode, Kernel *kernel, int scalar, GRand *random) {
+    Trial trial = draw_trial(opcode, scalar, random);
+    ck_assert(kernel(&trial.shape, (char *)trial.arrays[0], (char *)trial.arrays[1],
+                     (char *)trial.arrays[2], (char *)trial.arrays[3]));
+    check_results(&trial);
 }
 
 START_TEST(kernels_follow_the_table) {
@@ -68,6 +89,83 @@ START_TEST(kernels_follow_the_table) {
                 if (kernels->wide[scalar])
                     check_kernel(opcode, kernels->wide[scalar], scalar, random);
         }
+    }
+}
+
+enum { ARRAY_WORDS = 2 * ELEMENTS };
+
+// The body of a loop, counted by R0, that applies the instruction to one element of each array.
+static void put_scalar_form(GString *text, const Trial *trial) {
+    const OpcodeInfo *info = &opcode_info[trial->opcode];
+    g_autoptr(GString) operands = g_string_new("");
+    g_autofree char *store = NULL;
+    g_string_append(text, "add16 R1 = R0, R0;\n");
+    for (int position = 0; position < OPERAND_COUNT && info->classes[position]; position++) {
+        bool wide = trial->shape.sizes[position] == 4,
+             tests = info->classes[position] == CLASS_PRED;
+        g_autofree char *name = g_strdup_printf("%c%d", wide ? 'D' : 'R', 2 + 2 * position);
+        g_autofree char *element = g_strdup_printf("[R%d+%d]", wide, position * ARRAY_WORDS);
+        g_string_append_printf(operands, "%s%s",
+                               position == 1 ? " = "
+                               : position    ? ", "
+                                             : "",
+                               tests ? "P1" : name);
+        if (!position)
+            store = tests ? g_strdup_printf("select16 %s = 1, 0, P1;", element)
+                          : g_strdup_printf("st%d %s = %s;", wide ? 32 : 16, element, name);
+        else if (tests)
+            g_string_append_printf(text, "eq16 P1 = %s, 1;\n", element);
+        else
+            g_string_append_printf(text, "ld%d %s = %s;\n", wide ? 32 : 16, name, element);
+    }
+    g_string_append_printf(text, "%s %s;\n%s\n", info->mnemonic, operands->str, store);
+}
+
+static void write_kernel(const Trial *trial, bool vector, int rounding) {
+    const OpcodeInfo *info = &opcode_info[trial->opcode];
+    g_autoptr(GString) text = g_string_new("");
+    g_string_append_printf(text, "u16 data[%d] address(0);\n", OPERAND_COUNT * ARRAY_WORDS);
+    for (int position = 0; position < OPERAND_COUNT; position++)
+        g_string_append_printf(text,
+                               "vector v%d register(T0%d) = {.base=%d, .length=%d, .stride=1};\n",
+                               position, position, position * ARRAY_WORDS, ELEMENTS);
+    g_string_append_printf(text, "task main id(8) status(active) {\nst16 [%d] = %d;\ntop:\n",
+                           MAPPED_FLOAT_CONTROL, rounding);
+    if (vector)
+        g_string_append_printf(text, "%s [T00] = [T01]%s%s;\n", info->mnemonic,
+                               info->classes[2] ? ", [T02]" : "",
+                               info->classes[3] ? ", [T03]" : "");
+    else
+        put_scalar_form(text, trial);
+    g_string_append_printf(text, "add16 R0 = R0, 1;\nlt16 P0 = R0, %d;\nP0? jnc top;\n}\n",
+                           vector ? 1 : ELEMENTS);
+    put_file("trial.yeti", text->str);
+    put_file("one.paint", "code(tile() 'trial)");
+}
+
+static void check_on_a_pe(Opcode opcode, bool vector, int rounding, GRand *random) {
+    Trial trial = draw_trial(opcode, 0, random);
+    write_kernel(&trial, vector, rounding);
+    g_autoptr(Diagnostics) diagnostics = diagnostics_new();
+    g_autoptr(Image) image = paint_image("one.paint", &(PaintOptions){.threads = 1}, diagnostics);
+    ck_assert_msg(image, "%.500s", diagnostics->text->str);
+    g_autoptr(Machine) machine = machine_new(image, &(MachineOptions){0}, diagnostics);
+    machine_write(machine, 0, 0, 0, OPERAND_COUNT * ARRAY_WORDS, (uint16_t *)trial.arrays);
+    ck_assert_int_eq(machine_run(machine, NO_CYCLE_CAP).ending, ENDING_FINISHED);
+    machine_read(machine, 0, 0, 0, ARRAY_WORDS, (uint16_t *)trial.arrays[0]);
+    set_host_rounding(rounding);
+    check_results(&trial);
+    set_host_rounding(0);
+}
+
+START_TEST(instructions_in_loops_follow_the_table) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(_i);
+    for (Opcode opcode = 0; opcode < OPCODE_COUNT; opcode++) {
+        const OpcodeInfo *info = &opcode_info[opcode];
+        if (!info->computes) continue;
+        check_on_a_pe(opcode, false, _i, random);
+        if (info->classes[0] != CLASS_PRED && info->classes[3] != CLASS_PRED)
+            check_on_a_pe(opcode, true, _i, random);
     }
 }
 
@@ -124,6 +222,8 @@ START_TEST(short_floats_round_once) {
 }
 
 void add_tests(TCase *tests) {
+    tcase_add_checked_fixture(tests, enter_scratch_folder, leave_scratch_folder);
     tcase_add_loop_test(tests, kernels_follow_the_table, 0, ROUNDING_MODES);
+    tcase_add_loop_test(tests, instructions_in_loops_follow_the_table, 0, ROUNDING_MODES);
     tcase_add_loop_test(tests, short_floats_round_once, 0, ROUNDING_MODES);
 }

@@ -5,7 +5,7 @@
 // A stored descriptor is {base, length, 1 + the index of the declared one that it came from, 0}.
 static Result descriptor_load(const Act *act, Dsr *dsr, uint16_t address) {
     const Program *program = act->tile->program;
-    const Dsr *declared = g_hash_table_lookup(program->declared, GUINT_TO_POINTER(address));
+    const Dsr *declared = program_declared(program, address);
     if (declared) {
         *dsr = *declared;
         return RESULT_DONE;
@@ -33,12 +33,10 @@ Result descriptor_execute(const Act *act, const Uop *uop) {
     uint16_t value = words_get(tile_task(tile, act->slot)->file + uop->a, 1) + uop->immediate;
     if (instruction->opcode == OP_STDWDS)
         return descriptor_store(act, tile_dsr(tile, instruction->operands[1].number), value);
-    Dsr *dsr = &tile_dsrs(tile)[tile->program->dsr_places[instruction->operands[0].number]];
+    Dsr *dsr = &tile_dsrs(tile)[uop->d];
     uint32_t loop = instruction->operands[2].value;
     switch (instruction->opcode) {
-    case OP_SETS0L:
-    case OP_SETS1L:
-    case OP_SETDL: dsr->length = value; break;
+
     case OP_SETDS: dsr->strides[loop] = (int16_t)value; break;
     case OP_SETDX:
         if (loop < G_N_ELEMENTS(dsr->extents)) dsr->extents[loop] = value;

@@ -9,7 +9,7 @@
 struct Engine {
     // Runs a task until it stops. Returns whether it is still in the middle of its turn.
     bool (*execute)(Shard *shard, Tile *tile, int slot);
-    Handlers (*handlers)(void);
+
     const Kernels *kernels; // for each opcode
 };
 

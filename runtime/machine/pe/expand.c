@@ -1,7 +1,7 @@
 #include "runtime/machine/pe/expand.h"
 
-#include "lib/numbers.h"
 #include "runtime/machine/fabric/channel.h"
+#include "runtime/machine/pe/sweep.h"
 
 typedef struct Expansion {
     Program *program;
@@ -19,8 +19,9 @@ static int operand_words(const Expansion *expansion, int position) {
 
 static Draft *emit(Expansion *expansion, int number, Uop uop) {
     uop.instruction = expansion->index;
+    uop.number = number;
     uop.kind = MIN(number, UOP_KINDS);
-    Draft draft = {.uop = uop, .number = number, .short_cut = UOP_VECTOR};
+    Draft draft = {.uop = uop, .short_cut = UOP_VECTOR};
     g_array_append_val(expansion->drafts, draft);
     return &g_array_index(expansion->drafts, Draft, expansion->drafts->len - 1);
 }
@@ -118,9 +119,7 @@ static uint8_t compute(Expansion *expansion, uint8_t to) {
                .c = sources[3],
                .immediate = instruction->operands[last].value};
     Opcode opcode = instruction->opcode;
-    if (opcode == OP_SUB16 && immediate) opcode = OP_ADD16, uop.immediate = -uop.immediate;
-    if (opcode == OP_FSCALES && immediate)
-        opcode = OP_FMULS, uop.immediate = float_bits(scale_by_power(1, (int16_t)uop.immediate));
+    if (immediate) opcode = simpler_with_constant(opcode, &uop.immediate);
     emit(expansion, UOP_COMPUTE(opcode, immediate), uop);
     return to;
 }
@@ -222,14 +221,15 @@ static int expand_vector(Expansion *expansion) {
 static void expand_jump(Expansion *expansion) {
     const Instruction *instruction = &expansion->instruction;
     Operand to = instruction->operands[1];
-    int target = program_instruction_at(expansion->program, to.value);
+    uint32_t target;
     if (instruction->opcode == OP_CALL) {
         emit_guard(expansion);
         uint32_t back = object_address(expansion->program->object, expansion->index + 1);
         emit_constant(expansion, hidden(0), 1, back);
         store(expansion, (Operand){.kind = OPERAND_PUSH}, hidden(0), 1);
     }
-    if (to.kind == OPERAND_IMMEDIATE && target != NO_PLACE) {
+    if (to.kind == OPERAND_IMMEDIATE &&
+        object_index(expansion->program->object, to.value, &target)) {
         emit_jump(expansion, target, false);
         return;
     }
@@ -247,9 +247,17 @@ static void expand_descriptor(Expansion *expansion) {
         uop = address_of(other);
     else if (other.kind != OPERAND_IMMEDIATE)
         uop = (Uop){.a = fetch(expansion, 1, hidden(1))};
-    bool rebases = instruction->opcode >= OP_SETS0A && instruction->opcode <= OP_SETDA;
-    if (rebases) uop.d = expansion->program->dsr_places[instruction->operands[0].number];
-    emit(expansion, rebases ? UOP_REBASE : UOP_DESCRIPTOR, uop);
+    Opcode opcode = instruction->opcode;
+    UopKind kind = UOP_DESCRIPTOR;
+    if (opcode >= OP_SETS0A && opcode <= OP_SETDA) kind = UOP_REBASE;
+    if (opcode >= OP_SETS0L && opcode <= OP_SETDL) kind = UOP_RESIZE;
+    if (classes[1] == CLASS_QUAD && other.kind == OPERAND_MEMORY) {
+        uop.dsr = program_declared(expansion->program, other.value);
+        if (uop.dsr) kind = UOP_RELOAD;
+    }
+    if (classes[0] == CLASS_DSR)
+        uop.d = expansion->program->dsr_places[instruction->operands[0].number];
+    emit(expansion, kind, uop);
 }
 
 static void expand_control(Expansion *expansion) {

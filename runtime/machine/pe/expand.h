@@ -5,7 +5,7 @@
 
 typedef struct Draft {
     Uop uop;
-    uint16_t number;   // a UopKind, or UOP_COMPUTE
+
     uint8_t short_cut; // the kind that stands for a UOP_VECTOR in the fast code
     uint32_t target;   // a jump's, as an index into the code
 } Draft;

@@ -2,6 +2,12 @@
 
 enum { MOST_SUCCESSORS = 2 };
 
+// The index of the instruction at `address`, or NO_PLACE.
+static int instruction_at(const Program *program, uint32_t address) {
+    uint32_t index;
+    return object_index(program->object, address, &index) ? (int)index : NO_PLACE;
+}
+
 // The graph has one more node than the code has instructions: a hub, through which each computed
 // jump goes to every instruction whose address is known to the program.
 static int successors(const Program *program, uint32_t index, uint32_t next[MOST_SUCCESSORS]) {
@@ -14,7 +20,7 @@ static int successors(const Program *program, uint32_t index, uint32_t next[MOST
     case OP_JMP:
     case OP_JNC:
     case OP_CALL: {
-        int target = program_instruction_at(program, first.value);
+        int target = instruction_at(program, first.value);
         bool direct = first.kind == OPERAND_IMMEDIATE && target != NO_PLACE;
         next[count++] = direct ? (uint32_t)target : object->code_count;
         falls_through = instruction->guard || instruction->opcode == OP_CALL;
@@ -24,7 +30,7 @@ static int successors(const Program *program, uint32_t index, uint32_t next[MOST
     case OP_ACTVT:
     case OP_UBLK: next[count++] = object->tasks[first.value].entry; break;
     // A stepped loop's exit is taken later than this, so the edge can only shorten a path.
-    case OP_SETJT: next[count++] = program_instruction_at(program, first.value); break;
+    case OP_SETJT: next[count++] = instruction_at(program, first.value); break;
     default: break;
     }
     if (falls_through && index + 1 < object->code_count) next[count++] = index + 1;
@@ -89,7 +95,7 @@ static uint32_t queue_read_through(const Program *program, const Dsr *dsr) {
 
 // A descriptor that is not one of the declared ones, such as a stream's, may name any queue.
 static uint32_t queues_loaded_from(const Program *program, Operand source) {
-    const Dsr *declared = g_hash_table_lookup(program->declared, GUINT_TO_POINTER(source.value));
+    const Dsr *declared = program_declared(program, source.value);
     return source.kind == OPERAND_MEMORY && declared ? queue_read_through(program, declared)
                                                      : UINT32_MAX;
 }
@@ -121,7 +127,7 @@ static void reach(Search *search, uint32_t index, Reach how) {
 
 static int called_by(const Program *program, const Instruction *instruction) {
     if (instruction->opcode != OP_CALL) return NO_PLACE;
-    return program_instruction_at(program, instruction->operands[1].value);
+    return instruction_at(program, instruction->operands[1].value);
 }
 
 // A return is taken to belong to the subroutine that starts last before it.
@@ -141,7 +147,7 @@ static void reach_callers(Search *search, uint32_t index) {
 static int handler_stored_by(const Program *program, const Instruction *instruction) {
     Operand value = instruction->operands[1];
     if (instruction->opcode != OP_ST16 || value.kind != OPERAND_IMMEDIATE) return NO_PLACE;
-    int target = program_instruction_at(program, value.value);
+    int target = instruction_at(program, value.value);
     bool starts = target > 0 && !instruction_falls_through(&program->object->code[target - 1]) &&
                   object_is_labelled(program->object, target);
     return starts ? target : NO_PLACE;

@@ -2,48 +2,13 @@
 #include "runtime/machine/pe/copy.h"
 #include "runtime/machine/pe/replan.h"
 
-static const Descriptor *descriptor_in(const Tile *tile, const Dsr *dsr) {
-    return &tile->program->object->descriptors[dsr->descriptor - 1];
-}
-
-static Dsr *changing_dsr(const Tile *tile, Operand operand) {
-    return &tile_dsrs(tile)[tile->program->dsr_places[operand.number]];
-}
-
-// Returns false, and moves none, if one has run out and leaves a stepped loop.
-static bool advance_descriptors(const Tile *tile, const Instruction *instruction,
-                                const Plan *plan) {
-    FOR_EACH_BIT(position, plan->saving) {
-        Dsr *dsr = changing_dsr(tile, instruction->operands[position]);
-        if (dsr->position < dsr->length || !descriptor_in(tile, dsr)->exits_loop) continue;
-        dsr->position = 0;
-        return false;
-    }
-    FOR_EACH_BIT(position, plan->saving) {
-        Dsr *dsr = changing_dsr(tile, instruction->operands[position]);
-        const Descriptor *descriptor = descriptor_in(tile, dsr);
-        int outermost = MAX(descriptor->rank, 1) - 1;
-        dsr->position += plan->count;
-        if (dsr->strides[outermost] || descriptor->exits_loop) continue;
-        uint64_t period = 1;
-        for (int loop = 0; loop < outermost; loop++) period *= MAX(dsr->extents[loop], 1);
-        if (dsr->position >= period) dsr->position %= period;
-    }
-    return true;
-}
-
 static Result run_in_memory(Act *act, const Plan *plan) {
     char *file = tile_task(act->tile, act->slot)->file;
-    Sweep sweep;
-    if (plan->count >= LONG_ROW && sweep_make(&sweep, plan, act->tile->program)) {
-        sweep_run(&sweep, act->tile->memory, file);
-    } else {
-        uint32_t scalars[OPERAND_COUNT];
-        scalars_latch(plan, file, scalars);
-        if (!elements_run(act, &(Elements){plan, scalars, 0, plan->count, NULL, NULL}))
-            return RESULT_BLOCKS;
-        scalars_write_back(plan, file, scalars);
-    }
+    uint32_t scalars[OPERAND_COUNT];
+    scalars_latch(plan, file, scalars);
+    if (!elements_run(act, &(Elements){plan, scalars, 0, plan->count, NULL, NULL}))
+        return RESULT_BLOCKS;
+    scalars_write_back(plan, file, scalars);
     act->now += vector_cycles(plan->rate, plan->count);
     return RESULT_DONE;
 }
@@ -62,10 +27,9 @@ static Result start_transfer(const Act *act, const Plan *plan, bool planned_now)
 
 Result vector_issue(Act *act, const Uop *uop) {
     Tile *tile = act->tile;
-    const Instruction *instruction = &tile->program->code[act->instruction].vector;
-    const char *flaw = NULL;
-    const Plan *plan = uop->plan ? uop->plan : plan_at_issue(act, &flaw);
-    if (!plan) return act_fault(act, "%s", flaw);
+    const KeptPlan *kept = uop->plan ? NULL : plan_at_issue(act);
+    if (!uop->plan && !kept) return RESULT_BLOCKS;
+    const Plan *plan = kept ? &kept->plan : uop->plan;
 
     bool transfers = plan_transfers(plan);
     if ((plan->ordered || (transfers && tile->program->ordered)) && act_too_early(act))
@@ -75,6 +39,10 @@ Result vector_issue(Act *act, const Uop *uop) {
         if (tile->live >> plan->slot & 1) return task_await(tile, act->slot, 1U << plan->slot);
         act->now = MAX(act->now, tile_clocks(tile)[plan->slot]);
     }
-    if (plan->saving && !advance_descriptors(tile, instruction, plan)) return RESULT_EXITS_LOOP;
-    return transfers ? start_transfer(act, plan, !uop->plan) : run_in_memory(act, plan);
+    if (kept && plan->saving && !advance_descriptors(kept, tile)) return RESULT_EXITS_LOOP;
+    if (transfers) return start_transfer(act, plan, kept);
+    if (!kept || !kept->sweeps) return run_in_memory(act, plan);
+    sweep_run(&kept->sweep, tile->memory, tile_task(tile, act->slot)->file);
+    act->now += kept->sweep.cycles;
+    return RESULT_DONE;
 }

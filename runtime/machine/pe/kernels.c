@@ -25,16 +25,18 @@ LOOSE(NONE) LOOSE(PRED) LOOSE(U16) LOOSE(S16) LOOSE(F16) LOOSE(U32) LOOSE(S32) L
     static bool name(const Shape *shape, char *row_d, const char *row_a, const char *row_b,        \
                      const char *row_c)
 
+// In a reduction or a running total, the first source is the result before.
+#define CARRIES (s.steps[1] == s.steps[0] && a + s.steps[1] == d)
+
 #define IN_ORDER(id, D, A, B, C, divides)                                                          \
     KERNEL(in_order_##id) {                                                                        \
         const Shape s = *shape;                                                                    \
         EACH_ROW {                                                                                 \
             START_ROW;                                                                             \
-            if (CLASS_##D == CLASS_##A && USED(B) && !(divides) && s.accumulates) {                \
-                Bits##D total = ELEMENT(D, d);                                                     \
-                for (uint32_t i = s.count; i--; b += s.steps[2], c += s.steps[3])                  \
-                    total = apply_##id(total, SOURCE(B, b), SOURCE(C, c));                         \
-                ELEMENT(D, d) = total;                                                             \
+            if (CLASS_##D == CLASS_##A && USED(B) && !(divides) && CARRIES) {                      \
+                Bits##D last = ELEMENT(D, a);                                                      \
+                for (uint32_t i = s.count; i--; d += s.steps[0], b += s.steps[2], c += s.steps[3]) \
+                    ELEMENT(D, d) = last = apply_##id(last, SOURCE(B, b), SOURCE(C, c));           \
                 continue;                                                                          \
             }                                                                                      \
             for (uint32_t i = s.count; i--;                                                        \
@@ -106,28 +108,30 @@ static inline void narrow_halves(char *at, const void *values) {
     KERNEL(wide_##id##_##position) {                                                               \
         enum { LANES = LANES_OF(D, A, B) };                                                        \
         const int scalar = position;                                                               \
-        const uint32_t held = scalar ? SOURCE(Held, held_at) : 0;                                  \
         const Shape s = *shape;                                                                    \
-        const size_t whole = s.count & -LANES;                                                     \
-        const size_t paired = s.count & -(2 * LANES);                                              \
+        const size_t count = s.count;                                                              \
         EACH_ROW {                                                                                 \
             START_ROW;                                                                             \
-            for (size_t at = 0; at < paired; at += 2 * LANES) {                                    \
+            const uint32_t held = scalar ? SOURCE(Held, held_at) : 0;                              \
+            size_t at = 0;                                                                         \
+            if (count * sizeof(Bits##D) >= LONG_ROW)                                               \
+                for (size_t lead = -(uintptr_t)d % WIDE_BYTES / sizeof(Bits##D); at < lead; at++)  \
+                    ONE_ELEMENT(id, D, A, B, C, at);                                               \
+            for (; at + 2 * LANES <= count; at += 2 * LANES) {                                     \
                 block_##id(d, a, b, c, at, scalar, held);                                          \
                 block_##id(d, a, b, c, at + LANES, scalar, held);                                  \
             }                                                                                      \
-            if (paired == s.count) continue;                                                       \
-            if (paired < whole) block_##id(d, a, b, c, paired, scalar, held);                      \
-            for (size_t at = whole; at < s.count; at++) ONE_ELEMENT(id, D, A, B, C, at);           \
+            if (at + LANES <= count) block_##id(d, a, b, c, at, scalar, held), at += LANES;        \
+            for (; at < count; at++) ONE_ELEMENT(id, D, A, B, C, at);                              \
         }                                                                                          \
         return true;                                                                               \
     }
 
 #define WIDE(id, D, A, B, C)                                                                       \
     WIDE_BLOCK(id, D, A, B, C)                                                                     \
-    WIDE_FORM(id, D, A, B, C, 0, A, row_a)                                                         \
-    WIDE_FORM(id, D, A, B, C, 1, A, row_a)                                                         \
-    WIDE_FORM(id, D, A, B, C, 2, B, row_b) WIDE_FORM(id, D, A, B, C, 3, C, row_c)
+    WIDE_FORM(id, D, A, B, C, 0, A, a)                                                             \
+    WIDE_FORM(id, D, A, B, C, 1, A, a)                                                             \
+    WIDE_FORM(id, D, A, B, C, 2, B, b) WIDE_FORM(id, D, A, B, C, 3, C, c)
 
 // The forms that are of no use are left out, so the compiler drops them.
 #define FORM_IF(condition, id, position) (condition) ? wide_##id##_##position : NULL

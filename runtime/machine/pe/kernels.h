@@ -9,7 +9,7 @@
 typedef struct Shape {
     uint32_t count, rows;
     int32_t steps[OPERAND_COUNT], row_steps[OPERAND_COUNT];
-    bool accumulates; // the destination is a scalar, and is also the first source and no other
+    uint8_t sizes[OPERAND_COUNT]; // of an element; 0 for no operand
 } Shape;
 
 // Returns false on division by zero.
@@ -18,8 +18,12 @@ typedef bool Kernel(const Shape *shape, char *d, const char *a, const char *b, c
 // A wide kernel loads, then stores, at most LARGEST_BLOCK bytes of each operand at a time.
 enum { WIDE_BYTES = 32, LARGEST_BLOCK = 2 * WIDE_BYTES, WIDE_LEAST_COUNT = 8 };
 
+// In a row of this many bytes, it pays to do a few elements first that align the destination.
+enum { LONG_ROW = 1024 };
+
 typedef struct Kernels {
     Kernel *in_order; // element by element: any steps, any overlap
-    // For dense operands, by the position of the one source that is a scalar, or 0. May be NULL.
+    // For dense operands, by the position of the one source that is a scalar in each row, or 0.
+    // May be NULL.
     Kernel *wide[OPERAND_COUNT];
 } Kernels;

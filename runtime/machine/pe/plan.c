@@ -1,6 +1,6 @@
 #include "runtime/machine/pe/plan.h"
 
-#include "lib/timing.h"
+#include "lib/numbers.h"
 #include "runtime/machine/fabric/channel.h"
 #include "runtime/machine/pe/program.h"
 
@@ -10,6 +10,12 @@ Dsr dsr_from(const Object *object, uint32_t index) {
     memcpy(dsr.extents, descriptor->extents, sizeof dsr.extents);
     memcpy(dsr.strides, descriptor->strides, sizeof dsr.strides);
     return dsr;
+}
+
+Opcode simpler_with_constant(Opcode opcode, uint32_t *constant) {
+    if (opcode != OP_FSCALES) return opcode;
+    *constant = float_bits(scale_by_power(1, (int16_t)*constant));
+    return OP_FMULS;
 }
 
 // Drops loops of one trip and joins those that carry on from each other, so that runs are long.
@@ -100,9 +106,9 @@ const char *plan_start(Plan *plan, const Program *program, const Instruction *in
     return NULL;
 }
 
-void walk_bounds(const Walk *walk, uint64_t count, int64_t *low, int64_t *high) {
+Range walk_range(const Walk *walk, uint64_t count) {
     uint64_t first = walk->start, last = first + MIN(count, UINT32_MAX) - 1;
-    *low = *high = walk->base;
+    Range range = {walk->base, (int64_t)walk->base + walk->words};
     for (int loop = 0; loop < walk->rank; loop++) {
         uint64_t from = first, to = last;
         if (loop < walk->rank - 1) {
@@ -112,10 +118,10 @@ void walk_bounds(const Walk *walk, uint64_t count, int64_t *low, int64_t *high) 
             to = first == last ? to % extent : extent - 1;
         }
         int64_t stride = walk->strides[loop];
-        *low += stride * (int64_t)(stride < 0 ? to : from);
-        *high += stride * (int64_t)(stride < 0 ? from : to);
+        range.low += stride * (int64_t)(stride < 0 ? to : from);
+        range.high += stride * (int64_t)(stride < 0 ? from : to);
     }
-    *high += walk->words;
+    return range;
 }
 
 static Copy classify_copy(const Plan *plan) {
@@ -125,47 +131,41 @@ static Copy classify_copy(const Plan *plan) {
     return plan->output != NO_QUEUE ? COPY_SEND : COPY_NONE;
 }
 
-static inline void complete_memory(Plan *plan, int position, const Program *program) {
+static void complete_memory(Plan *plan, int position, const Program *program) {
     Walk *walk = &plan->walks[position];
     Stretch first = walk_stretch(walk, 0);
-    int64_t low, high;
     if (walk->rank == 1 || first.count >= plan->count) {
         walk->base = (int32_t)CLAMP(first.address, INT32_MIN / 2, INT32_MAX / 2);
         walk->start = 0;
         walk->rank = 1;
-        int64_t reach = (int64_t)(MIN(plan->count, UINT32_MAX) - 1) * walk->strides[0];
-        low = walk->base + MIN(reach, 0);
-        high = walk->base + MAX(reach, 0) + walk->words;
-    } else {
-        walk_bounds(walk, plan->count, &low, &high);
-        plan->direct = false;
     }
-    if (low < 0 || high > program->memory_words) {
-        plan->direct = false;
-        plan->ordered |= access_is_ordered(program, low, high, position == 0);
+    Range range = walk_range(walk, plan->count);
+    if (range.low < 0 || range.high > program->memory_words) {
+        plan->in_data = false;
+        plan->ordered |= access_is_ordered(program, range.low, range.high, position == 0);
     }
+    plan->direct &= plan->in_data && walk->rank == 1;
 }
 
-void plan_set_rate(Plan *plan) {
-    Access accesses[OPERAND_COUNT] = {0};
+void plan_accesses(const Plan *plan, Access accesses[OPERAND_COUNT]) {
     for (int position = 0; position < OPERAND_COUNT; position++) {
         const Walk *walk = &plan->walks[position];
-        if (walk->kind == WALK_QUEUE) accesses[position].kind = ACCESS_QUEUE;
+        accesses[position] =
+            (Access){.kind = walk->kind == WALK_QUEUE ? ACCESS_QUEUE : ACCESS_SCALAR};
         if (walk->kind == WALK_MEMORY)
             accesses[position] =
                 (Access){ACCESS_MEMORY, (uint16_t)walk_stretch(walk, 0).address, walk->strides[0]};
     }
-    plan->rate = plan->count == 1 ? RATE_UNIT * opcode_info[plan->opcode].cycles
-                                  : vector_rate(plan->opcode, accesses);
 }
 
-static bool is_destination(const Walk *walk) {
-    return walk->kind == WALK_REGISTER && !walk->scalar;
+int plan_rate(const Plan *plan, const Access accesses[OPERAND_COUNT], bool clash) {
+    return plan->count == 1 ? RATE_UNIT * opcode_info[plan->opcode].cycles
+                            : vector_rate_given(plan->opcode, accesses, clash);
 }
 
 void plan_complete(Plan *plan, const Program *program) {
     Walk *walks = plan->walks;
-    plan->direct = true;
+    plan->in_data = plan->direct = true;
     for (int position = 0; position < OPERAND_COUNT; position++) {
         if (walks[position].kind == WALK_MEMORY) complete_memory(plan, position, program);
         if (walks[position].kind != WALK_QUEUE) continue;
@@ -174,103 +174,8 @@ void plan_complete(Plan *plan, const Program *program) {
     }
     if (plan->input != NO_QUEUE) plan->input_end = program->input_ends[plan->input];
     if (plan->output != NO_QUEUE) plan->output_end = program->output_ends[plan->output];
-    plan->accumulates =
-        is_destination(&walks[1]) && !is_destination(&walks[2]) && !is_destination(&walks[3]);
-    plan_set_rate(plan);
+    Access accesses[OPERAND_COUNT];
+    plan_accesses(plan, accesses);
+    plan->rate = plan_rate(plan, accesses, sources_clash(accesses));
     plan->copy = classify_copy(plan);
-}
-
-// Whether loading a block of the source before storing one changes what either holds.
-static bool blocks_would_differ(const Walk *to, const Walk *from, const Shape *shape, int position,
-                                int64_t to_address, int64_t from_address) {
-    int64_t ahead = 2 * (to_address - from_address), rows = shape->rows - 1;
-    int64_t to_bytes = (int64_t)shape->count * shape->steps[0];
-    int64_t from_bytes = MAX((int64_t)shape->count * shape->steps[position], 2 * from->words);
-    int64_t to_rows = rows * shape->row_steps[0], from_rows = rows * shape->row_steps[position];
-    if (ahead + MIN(to_rows, 0) >= from_bytes + MAX(from_rows, 0) ||
-        ahead + to_bytes + MAX(to_rows, 0) <= MIN(from_rows, 0))
-        return false;
-    bool in_step = to->words == from->words && shape->steps[position] && to_rows == from_rows;
-    return !in_step || (ahead > 0 && ahead < LARGEST_BLOCK);
-}
-
-Kernel *kernel_choose(const Program *program, const Plan *plan, const Shape *shape,
-                      const int64_t addresses[OPERAND_COUNT]) {
-    const Kernels *kernels = &program->engine->kernels[plan->opcode];
-    const Walk *to = &plan->walks[0];
-    if (shape->count < WIDE_LEAST_COUNT || shape->steps[0] != 2 * to->words)
-        return kernels->in_order;
-    int scalar = 0;
-    for (int position = 1; position < OPERAND_COUNT && plan->walks[position].kind; position++) {
-        const Walk *from = &plan->walks[position];
-        if (!scalar && !shape->steps[position] && !shape->row_steps[position])
-            scalar = position;
-        else if (shape->steps[position] != 2 * from->words)
-            return kernels->in_order;
-        if (to->kind == WALK_MEMORY && from->kind == WALK_MEMORY &&
-            blocks_would_differ(to, from, shape, position, addresses[0], addresses[position]))
-            return kernels->in_order;
-    }
-    return kernels->wide[scalar] ? kernels->wide[scalar] : kernels->in_order;
-}
-
-// The length of the rows that all of the plan's walks share, or 0.
-static uint32_t common_row(const Plan *plan) {
-    uint32_t row = plan->count;
-    bool fixed = false;
-    for (int position = 0; position < OPERAND_COUNT; position++) {
-        const Walk *walk = &plan->walks[position];
-        if (walk->kind != WALK_MEMORY || walk->rank == 1) continue;
-        if (walk->rank > 2 || walk->start || (fixed && row != walk->extents[0])) return 0;
-        row = walk->extents[0];
-        fixed = true;
-    }
-    return plan->count % row ? 0 : row;
-}
-
-static void split_off_lead(Sweep *sweep, uint32_t skew) {
-    SweepPart *body = &sweep->body;
-    uint32_t count = -(skew + body->offsets[0]) % WIDE_BYTES / body->shape.steps[0];
-    sweep->lead = *body;
-    sweep->lead.shape.count = count;
-    body->shape.count -= count;
-    for (int position = 0; position < OPERAND_COUNT; position++)
-        body->offsets[position] += (int32_t)count * body->shape.steps[position];
-}
-
-bool sweep_make(Sweep *sweep, const Plan *plan, const Program *program) {
-    uint32_t row = plan_transfers(plan) || opcode_info[plan->opcode].divides ? 0 : common_row(plan);
-    if (!row) return false;
-    *sweep = (Sweep){.body.shape = {.count = row, .rows = plan->count / row},
-                     .cycles = vector_cycles(plan->rate, plan->count)};
-    int64_t addresses[OPERAND_COUNT] = {0}, low, high;
-    for (int position = 0; position < OPERAND_COUNT; position++) {
-        const Walk *walk = &plan->walks[position];
-        switch (walk->kind) {
-        case WALK_MEMORY:
-            walk_bounds(walk, plan->count, &low, &high);
-            if (low < 0 || high > program->memory_words) return false;
-            addresses[position] = walk->base;
-            sweep->origins[position] = ORIGIN_MEMORY;
-            sweep->body.offsets[position] = 2 * walk->base;
-            sweep->body.shape.steps[position] = 2 * walk->strides[0];
-            sweep->body.shape.row_steps[position] =
-                2 * (walk->rank == 2 ? walk->strides[1] : walk->strides[0] * (int32_t)row);
-            break;
-        case WALK_REGISTER:
-            sweep->origins[position] = ORIGIN_REGISTERS;
-            sweep->body.offsets[position] = walk->base;
-            break;
-        default:
-            sweep->origins[position] = ORIGIN_CONSTANTS;
-            sweep->body.offsets[position] = position * (int)sizeof(uint32_t);
-            sweep->constants[position] = walk->base;
-        }
-    }
-    sweep->body.shape.accumulates = plan->accumulates;
-    sweep->kernel = kernel_choose(program, plan, &sweep->body.shape, addresses);
-    if (row >= LONG_ROW && row == plan->count &&
-        sweep->body.shape.steps[0] == 2 * plan->walks[0].words)
-        split_off_lead(sweep, program->skew);
-    return true;
 }

@@ -2,17 +2,23 @@
 // Most are made once for each kernel; the rest, each time that the instruction issues.
 #pragma once
 
-#include "runtime/machine/pe/kernels.h"
+#include "lib/timing.h"
+#include "runtime/machine/pe/shape.h"
 #include "runtime/machine/state.h"
 
 // What a descriptor register holds. The fields that no instruction changes stay in the Descriptor.
 typedef struct Dsr {
     uint16_t descriptor; // 1 + its index in the object; 0 when empty
-    uint16_t base, length;
+    uint16_t length;
     uint16_t extents[MAX_RANK - 1];
     int16_t strides[MAX_RANK];
+    uint16_t base;
     uint32_t position;
 } Dsr;
+
+static inline bool dsr_same_but_for_place(const Dsr *a, const Dsr *b) {
+    return memcmp(a, b, offsetof(Dsr, base)) == 0;
+}
 
 Dsr dsr_from(const Object *object, uint32_t index);
 
@@ -50,6 +56,10 @@ static inline Stretch walk_stretch(const Walk *walk, uint64_t element) {
 
 static inline bool opcode_moves(Opcode opcode) { return opcode >= OP_IMOV16 && opcode <= OP_ST32; }
 
+// The instruction that the host does fastest of those with this one's effect, given that its last
+// source is a constant, which may have to change too.
+Opcode simpler_with_constant(Opcode opcode, uint32_t *constant);
+
 enum { NO_QUEUE = -1, NO_SLOT = -1 };
 #define ENDLESS_COUNT UINT64_MAX
 
@@ -64,8 +74,8 @@ typedef struct Plan {
     uint8_t input_end, output_end; // their places in Tile.queues
     int8_t slot;                   // the microthread's, or NO_SLOT
     bool ordered;                  // it reaches registers whose values depend on the time
-    bool direct;                   // each memory operand is one run, within the kernel's data
-    bool accumulates;              // see Shape
+    bool in_data;                  // each memory operand is within the kernel's data
+    bool direct;                   // and is one run
     uint8_t input_words;
     uint8_t saving; // the operand positions whose descriptors keep their place, each register once
     uint16_t rate;  // see vector_rate
@@ -84,31 +94,10 @@ const char *plan_start(Plan *plan, const Program *program, const Instruction *in
 
 // Derives the rest of a plan from its opcode, count, queues and walks.
 void plan_complete(Plan *plan, const Program *program);
-void plan_set_rate(Plan *plan);
 
-// The lowest address that a walk may reach in `count` elements, and the one past the highest.
-void walk_bounds(const Walk *walk, uint64_t count, int64_t *low, int64_t *high);
+// The two steps to a plan's rate, between which comes sources_clash.
+void plan_accesses(const Plan *plan, Access accesses[OPERAND_COUNT]);
+int plan_rate(const Plan *plan, const Access accesses[OPERAND_COUNT], bool clash);
 
-// A plan that is one call of a kernel, with no checks left to make.
-typedef enum Origin { ORIGIN_MEMORY, ORIGIN_REGISTERS, ORIGIN_CONSTANTS, ORIGINS } Origin;
-typedef struct SweepPart {
-    Shape shape;
-    int32_t offsets[OPERAND_COUNT]; // in bytes, from the origins
-} SweepPart;
-
-typedef struct Sweep {
-    Kernel *kernel;
-    uint8_t origins[OPERAND_COUNT];
-    uint32_t cycles; // beyond the issue
-    uint32_t constants[OPERAND_COUNT];
-    SweepPart body;
-    SweepPart lead; // the first few elements of a long row, which bring its destination into line
-} Sweep;
-
-enum { LONG_ROW = 256 };
-
-bool sweep_make(Sweep *sweep, const Plan *plan, const Program *program);
-
-// Chooses between an opcode's kernels. `addresses` are of each memory operand's first element.
-Kernel *kernel_choose(const Program *program, const Plan *plan, const Shape *shape,
-                      const int64_t addresses[OPERAND_COUNT]);
+// The addresses that a walk may reach in `count` elements.
+Range walk_range(const Walk *walk, uint64_t count);

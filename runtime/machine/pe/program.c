@@ -45,8 +45,7 @@ static void assign_queue_ends(Program *program) {
 static void assign_dsrs(Program *program) {
     const Object *object = program->object;
     uint64_t changing = 0;
-    program->declared =
-        arena_own(program->arena, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
+    program->declared = arena_table(program->arena, NULL, NULL);
     for (uint32_t i = 0; i < object->descriptor_count; i++) {
         const Descriptor *descriptor = &object->descriptors[i];
         Dsr dsr = dsr_from(object, i);
@@ -102,7 +101,7 @@ static void choose_skew(Program *program) {
         uint32_t skew = -2U * dsr->base % WIDE_BYTES;
         bool nested = dsr->descriptor && object->descriptors[dsr->descriptor - 1].rank > 1;
         uint32_t row = nested ? dsr->extents[0] : dsr->length;
-        if (row >= LONG_ROW && dsr->strides[0] == 1) votes[skew] += row;
+        if (row * sizeof(WordPair) >= LONG_ROW && dsr->strides[0] == 1) votes[skew] += row;
         if (votes[skew] > votes[program->skew]) program->skew = skew;
     }
 }
@@ -168,7 +167,7 @@ Program *program_new(const Machine *machine, int kernel) {
     program->concurrent = program->slot_count > 1 || program->object->tasks[TEARDOWN_TASK].name;
     program->shares_datapath = program->concurrent && exact;
     program->ordered = program->concurrent && (order_shows || exact);
-    decode(program, machine->fusions);
+    decode(program);
     measure_lookahead(program);
     lay_out_tile(program);
     return program;

@@ -24,7 +24,8 @@ struct Program {
     int kernel;
 
     Decoded *code;
-    uint32_t longest_run; // in cycles
+    Action *enter;        // runs the translated code from a micro-operation's entry
+    uint32_t longest_run; // the most cycles that start without a look at the clock
 
     bool concurrent;      // it has more than one thread
     bool ordered;         // its threads take turns, in time order
@@ -61,11 +62,9 @@ struct Program {
 Program *program_new(const Machine *machine, int kernel);
 void decoded_program_free(Program *program);
 
-// The index of the instruction at `address`, or NO_PLACE.
-static inline int program_instruction_at(const Program *program, uint32_t address) {
-    uint32_t offset = address - program->object->origin, index = offset / INSTRUCTION_WORDS;
-    return offset % INSTRUCTION_WORDS || index >= program->object->code_count ? NO_PLACE
-                                                                              : (int)index;
+// The descriptor that is declared at this address, or NULL.
+static inline const Dsr *program_declared(const Program *program, uint32_t address) {
+    return g_hash_table_lookup(program->declared, GUINT_TO_POINTER(address));
 }
 
 // The same micro-operation in the stepped code, which checks the clock before each instruction.

@@ -2,88 +2,114 @@
 
 enum { KEPT_PLANS = 256 };
 
-struct KeptPlan {
-    const Instruction *instruction; // NULL unless the plan is direct
-    Plan plan;
-    uint8_t changing, waving;         // sets of operand positions
-    int8_t first_source, last_source; // in memory
-    Dsr dsrs[OPERAND_COUNT];
-    Walk walks[OPERAND_COUNT]; // whole, as they were before the plan was completed
-};
-
-static inline bool same_but_for_place(const Dsr *a, const Dsr *b) {
-    return a->descriptor == b->descriptor && a->length == b->length &&
-           memcmp(a->extents, b->extents, sizeof a->extents) == 0 &&
-           memcmp(a->strides, b->strides, sizeof a->strides) == 0;
+static const Descriptor *descriptor_in(const Program *program, const Dsr *dsr) {
+    return &program->object->descriptors[dsr->descriptor - 1];
 }
 
-// How the first and last sources in memory lie among the banks, which is all that their addresses
-// add to the rate; but with three, the one between counts too.
-static inline int bank_relation(const KeptPlan *kept) {
-    const Walk *walks = kept->plan.walks;
-    int apart = walks[kept->last_source].base - walks[kept->first_source].base;
-    return !apart + !(apart % MEMORY_BANKS);
-}
-
-static inline bool mend(KeptPlan *kept, const Tile *tile, uint16_t wave) {
-    Plan *plan = &kept->plan;
-    int relation = bank_relation(kept);
-    FOR_EACH_BIT(position, kept->changing) {
-        const Dsr *dsr = tile_dsr(tile, kept->instruction->operands[position].number);
-        if (!same_but_for_place(dsr, &kept->dsrs[position])) return false;
-        Walk *walk = &plan->walks[position], *whole = &kept->walks[position];
-        if (walk->kind != WALK_MEMORY) continue;
-        whole->base = (uint16_t)(dsr->base + (kept->waving >> position & 1 ? wave : 0));
-        whole->start = dsr->position;
-        Stretch first = walk_stretch(whole, 0);
-        int64_t last =
-            first.address + (int64_t)(MIN(plan->count, UINT32_MAX) - 1) * walk->strides[0];
-        if (first.count < plan->count || MIN(first.address, last) < 0 ||
-            MAX(first.address, last) + walk->words > tile->program->memory_words)
-            return false;
-        walk->base = (int32_t)first.address;
+// Returns false if the operand can no longer follow its plan.
+static inline bool move(Mover *mover, Plan *plan, const Dsr *dsr, uint16_t wave) {
+    if (!dsr_same_but_for_place(dsr, &mover->dsr)) return false;
+    Walk *walk = &plan->walks[mover->position];
+    if (walk->kind != WALK_MEMORY) return true;
+    int64_t first = (uint16_t)(dsr->base + (mover->waves ? wave : 0));
+    if (walk->rank > 1) {
+        if (dsr->position != walk->start) return false;
+    } else {
+        mover->whole.start = dsr->position;
+        Stretch stretch = walk_stretch(&mover->whole, 0);
+        if (stretch.count < plan->count) return false;
+        first += stretch.address;
     }
-    if (relation != bank_relation(kept) || kept->last_source - kept->first_source > 1)
-        plan_set_rate(plan);
+    if (!range_holds(mover->bases, first)) return false;
+    walk->base = (int32_t)first;
+    mover->access->address = (int)first + mover->skipped;
     return true;
 }
 
-static void keep(KeptPlan *kept, const Program *program, const Instruction *instruction) {
-    kept->instruction = instruction;
-    kept->changing = kept->waving = kept->first_source = kept->last_source = 0;
-    for (int position = 0; position < OPERAND_COUNT; position++) {
-        Operand operand = instruction->operands[position];
-        if (operand.kind != OPERAND_VECTOR) continue;
-        bool waves = program->object->descriptors[kept->dsrs[position].descriptor - 1].wave;
-        kept->waving |= waves << position;
-        kept->changing |= (waves || program->dsr_places[operand.number] != NO_PLACE) << position;
-        if (kept->plan.walks[position].kind != WALK_MEMORY) continue;
-        kept->last_source = (int8_t)position;
-        if (!kept->first_source) kept->first_source = (int8_t)position;
+static inline bool mend(KeptPlan *kept, const Tile *tile, uint16_t wave) {
+    for (Mover *mover = kept->movers; mover < kept->movers + kept->mover_count; mover++) {
+        const Dsr *dsr = mover->place == NO_PLACE ? &mover->dsr : &tile_dsrs(tile)[mover->place];
+        if (!move(mover, &kept->plan, dsr, wave)) return false;
     }
+    if (kept->rates[false] != kept->rates[true])
+        kept->plan.rate = kept->rates[sources_clash(kept->accesses)];
+    if (kept->sweeps) sweep_place(&kept->sweep, &kept->plan);
+    return true;
 }
 
-const Plan *plan_at_issue(const Act *act, const char **flaw) {
+// The elements after which a descriptor that keeps its place is back at its start.
+static uint64_t period_of(const Descriptor *descriptor, const Dsr *dsr) {
+    int outermost = MAX(descriptor->rank, 1) - 1;
+    if (dsr->strides[outermost] || descriptor->exits_loop) return UINT64_MAX;
+    uint64_t period = 1;
+    for (int loop = 0; loop < outermost; loop++) period *= MAX(dsr->extents[loop], 1);
+    return period;
+}
+
+// `whole` is the operand's walk as it was before the plan was completed.
+static void add_mover(KeptPlan *kept, const Program *program, int position, int number, Walk whole,
+                      const Dsr *dsr) {
+    const Descriptor *descriptor = descriptor_in(program, dsr);
+    if (!descriptor->wave && program->dsr_places[number] == NO_PLACE) return;
+    Mover *mover = &kept->movers[kept->mover_count++];
+    *mover = (Mover){.position = position,
+                     .place = program->dsr_places[number],
+                     .waves = descriptor->wave,
+                     .saves = kept->plan.saving >> position & 1,
+                     .exits_loop = descriptor->exits_loop,
+                     .period = period_of(descriptor, dsr),
+                     .dsr = *dsr,
+                     .whole = whole,
+                     .access = &kept->accesses[position]};
+    const Walk *walk = &kept->plan.walks[position];
+    if (walk->kind != WALK_MEMORY) return;
+    Range range = walk_range(walk, kept->plan.count);
+    mover->bases =
+        (Range){walk->base - range.low, walk->base + program->memory_words - range.high + 1};
+    mover->whole.base = 0;
+    mover->skipped = mover->access->address - walk->base;
+}
+
+static const char *replan(KeptPlan *kept, const Tile *tile, const Instruction *instruction,
+                          uint16_t wave) {
+    const Program *program = tile->program;
+    const Operand *operands = instruction->operands;
+    Plan *plan = &kept->plan;
+    Dsr dsrs[OPERAND_COUNT];
+    for (int position = 0; position < OPERAND_COUNT; position++)
+        if (operands[position].kind == OPERAND_VECTOR)
+            dsrs[position] = *tile_dsr(tile, operands[position].number);
+    kept->instruction = NULL;
+    const char *flaw = plan_start(plan, program, instruction, dsrs, wave);
+    if (flaw) return flaw;
+    Plan started = *plan;
+    plan_complete(plan, program);
+
+    plan_accesses(plan, kept->accesses);
+    for (int clash = false; clash <= true; clash++)
+        kept->rates[clash] = plan_rate(plan, kept->accesses, clash);
+    kept->mover_count = 0;
+    for (int position = 0; position < OPERAND_COUNT; position++)
+        if (operands[position].kind == OPERAND_VECTOR)
+            add_mover(kept, program, position, operands[position].number, started.walks[position],
+                      &dsrs[position]);
+    kept->sweeps = sweep_make(&kept->sweep, plan, program);
+    if (plan->in_data) kept->instruction = instruction;
+    return NULL;
+}
+
+const KeptPlan *plan_at_issue(const Act *act) {
     Shard *shard = act->shard;
     const Tile *tile = act->tile;
     const Program *program = tile->program;
     const Instruction *instruction = &program->code[act->instruction].vector;
     uint16_t wave =
         words_get(tile_task(tile, act->slot)->file + FILE_GENERAL + 2 * WAVE_REGISTER, 1);
-    if (!shard->kept_plans)
+    if (G_UNLIKELY(!shard->kept_plans))
         shard->kept_plans = pool_alloc(&shard->pool, KEPT_PLANS * sizeof(KeptPlan), CACHE_LINE);
     KeptPlan *kept = &shard->kept_plans[(act->instruction + 61U * program->kernel) % KEPT_PLANS];
-    if (kept->instruction == instruction && mend(kept, tile, wave)) return &kept->plan;
-
-    for (int position = 0; position < OPERAND_COUNT; position++) {
-        Operand operand = instruction->operands[position];
-        if (operand.kind == OPERAND_VECTOR) kept->dsrs[position] = *tile_dsr(tile, operand.number);
-    }
-    kept->instruction = NULL;
-    *flaw = plan_start(&kept->plan, program, instruction, kept->dsrs, wave);
-    if (*flaw) return NULL;
-    memcpy(kept->walks, kept->plan.walks, sizeof kept->walks);
-    plan_complete(&kept->plan, program);
-    if (kept->plan.direct) keep(kept, program, instruction);
-    return &kept->plan;
+    if (G_LIKELY(kept->instruction == instruction && mend(kept, tile, wave))) return kept;
+    const char *flaw = replan(kept, tile, instruction, wave);
+    if (flaw) act_fault(act, "%s", flaw);
+    return flaw ? NULL : kept;
 }

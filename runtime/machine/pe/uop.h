@@ -44,72 +44,69 @@ static inline void words_set(void *at, int words, uint32_t value) {
 }
 
 // Besides the computing instructions, whose last source is a register or the immediate.
-#define FOR_EACH_UOP(X)                                                                            \
-    X(STEP) /* begins each instruction of the stepped code */                                      \
-    X(NOP)                                                                                         \
-    X(LOAD16) /* d = [a + immediate] */                                                            \
-    X(LOAD32)                                                                                      \
-    X(STORE16) /* [a + immediate] = b */                                                           \
-    X(STORE32)                                                                                     \
-    X(JUMP)                                                                                        \
-    X(JUMP_IF) /* on predicate c */                                                                \
-    X(JUMP_UNLESS)                                                                                 \
-    X(JUMP_TO) /* the address in a */                                                              \
-    X(SWEEP)   /* a vector instruction within memory, planned in advance */                        \
-    X(VECTOR)  /* any vector instruction; the next eight are short cuts for it */                  \
-    X(SEND16)                                                                                      \
-    X(SEND32)                                                                                      \
-    X(RECEIVE16)                                                                                   \
-    X(RECEIVE32)                                                                                   \
-    X(SEND_RUN16)                                                                                  \
-    X(SEND_RUN32)                                                                                  \
-    X(RECEIVE_RUN16)                                                                               \
-    X(RECEIVE_RUN32)                                                                               \
-    X(JOIN)                                                                                        \
-    X(REBASE)     /* the base of the changing descriptor register d = a + immediate */             \
-    X(DESCRIPTOR) /* any other instruction that loads, changes or stores a descriptor */           \
-    X(CONTROL)    /* any other */
-
 typedef enum UopKind {
-#define X(name) UOP_##name,
-    FOR_EACH_UOP(X)
-#undef X
-        UOP_KINDS
+    UOP_NOP,
+    UOP_LOAD16, // d = [a + immediate]
+    UOP_LOAD32,
+    UOP_STORE16, // [a + immediate] = b
+    UOP_STORE32,
+    UOP_JUMP,
+    UOP_JUMP_IF, // on predicate c
+    UOP_JUMP_UNLESS,
+
+    UOP_FIRST_ACTION,
+    UOP_STEP = UOP_FIRST_ACTION, // begins each instruction of the stepped code
+    UOP_JUMP_TO,                 // the address in a
+    UOP_SWEEP,                   // a vector instruction within memory, planned in advance
+    UOP_VECTOR,                  // any vector instruction; the next eight are short cuts for it
+    UOP_SEND16,
+    UOP_SEND32,
+    UOP_RECEIVE16,
+    UOP_RECEIVE32,
+    UOP_SEND_RUN16,
+    UOP_SEND_RUN32,
+    UOP_RECEIVE_RUN16,
+    UOP_RECEIVE_RUN32,
+    UOP_JOIN,
+    UOP_REBASE,     // the base of the changing descriptor register d = a + immediate
+    UOP_RESIZE,     // its length, likewise
+    UOP_RELOAD,     // all of it, from a declared descriptor
+    UOP_DESCRIPTOR, // any other instruction that loads, changes or stores a descriptor
+    UOP_CONTROL,    // any other
+    UOP_KINDS
 } UopKind;
 
 typedef enum Form { FORM_REGISTER, FORM_IMMEDIATE, FORMS } Form;
 
 // Micro-operations are numbered: the kinds above, then each opcode in each form.
 #define UOP_COMPUTE(opcode, form) (UOP_KINDS + (opcode)*FORMS + (form))
-enum { UOP_COUNT = UOP_COMPUTE(OPCODE_COUNT, 0), LONGEST_FUSION = 3 };
-
-// One handler for micro-operations that often come in a row. For each, `chains` has the position of
-// a source that is the result of the one before, or 0.
-typedef struct Fusion {
-    uint16_t length, uops[LONGEST_FUSION], chains[LONGEST_FUSION];
-    const void *handler;
-} Fusion;
-
-typedef struct Handlers {
-    const void *const *single; // [UOP_COUNT]
-    const Fusion *fusions;
-    int fusion_count;
-} Handlers;
+enum { UOP_NATIVE = UOP_COMPUTE(OPCODE_COUNT, 0) };
 
 typedef struct Uop {
-    const void *handler;
     union {
         const struct Uop *target;
         const struct Plan *plan; // NULL when the descriptors are not known in advance
         const struct Sweep *sweep;
+        const struct Dsr *dsr;
     };
+    const void *entry; // into translated code, or NULL
     uint32_t immediate;
     // The clock is a task's base plus the instruction's place in its straight run of code, so
     // falling through costs the host nothing. This is that place; for a jump, the change of base.
     int32_t cycles;
     uint8_t d, a, b, c;
+    uint16_t number;
+    uint16_t handler; // its number, or UOP_NATIVE if it has an entry
     uint16_t instruction;
     uint8_t phase : 7; // which of its instruction's micro-operations it is, STEP aside
     bool stepped : 1;
-    uint8_t kind; // a UopKind; UOP_KINDS when it computes
+    uint8_t kind; // a UopKind, short cuts aside; UOP_KINDS when it computes
 } Uop;
+
+static inline bool uop_jumps(const Uop *uop) {
+    return uop->kind >= UOP_JUMP && uop->kind <= UOP_JUMP_UNLESS;
+}
+
+// Carries out a micro-operation: see core.h.
+typedef struct Core Core;
+typedef const Uop *Action(Core *core, const Uop *uop);

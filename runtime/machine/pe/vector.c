@@ -9,15 +9,14 @@ typedef struct Run {
     int64_t addresses[OPERAND_COUNT];
 } Run;
 
-static char *stored_run(const Act *act, const Run *run, int position, int words) {
-    int64_t along = (int64_t)(run->shape.count - 1) * run->shape.steps[position] / 2;
-    int64_t down = (int64_t)(run->shape.rows - 1) * run->shape.row_steps[position] / 2;
-    int64_t first = run->addresses[position], low = first + MIN(along, 0) + MIN(down, 0);
-    int64_t high = first + MAX(along, 0) + MAX(down, 0) + words;
+static char *stored_run(const Act *act, const Run *run, int position) {
+    Range range = shape_range(&run->shape, position);
+    int64_t first = run->addresses[position], low = first + range.low / 2,
+            high = first + range.high / 2;
     Tile *tile = act->tile;
     if (low >= 0 && high <= tile->memory_words) return (char *)(tile->memory + first);
-    char *span = memory_span(act->shard, tile, low, high, !position);
-    return span ? span + (first - low) * (int64_t)sizeof(Word) : NULL;
+    char *stored = memory_span(act->shard, tile, low, high, !position);
+    return stored ? stored + (first - low) * (int64_t)sizeof(Word) : NULL;
 }
 
 // Takes several rows at once where every walk that has rows is at the start of one of the same
@@ -59,6 +58,7 @@ INLINE bool find_run(const Act *act, const Elements *elements, uint32_t done, Ru
         char **operand = &run->operands[position];
         int64_t *address = &run->addresses[position];
         run->shape.steps[position] = walk->strides[0] * (int)sizeof(Word);
+        run->shape.sizes[position] = walk->words * sizeof(Word);
         if (walk->kind == WALK_QUEUE) {
             *operand =
                 (char *)((position ? elements->received : elements->sent) + done * walk->words);
@@ -68,7 +68,7 @@ INLINE bool find_run(const Act *act, const Elements *elements, uint32_t done, Ru
             *address = walk->base + (int64_t)first * walk->strides[0];
             *operand = (char *)(act->tile->memory + *address);
         } else {
-            *operand = stored_run(act, run, position, walk->words);
+            *operand = stored_run(act, run, position);
             stored &= *operand != NULL;
         }
     }
@@ -76,11 +76,9 @@ INLINE bool find_run(const Act *act, const Elements *elements, uint32_t done, Ru
 }
 
 INLINE bool call_kernel(const Act *act, const Plan *plan, const Run *run) {
-    const Program *program = act->tile->program;
-    Kernel *kernel = run->shape.count * run->shape.rows < 2 * WIDE_LEAST_COUNT
-                         ? program->engine->kernels[plan->opcode].in_order
-                         : kernel_choose(program, plan, &run->shape, run->addresses);
     char *const *operands = run->operands;
+    Kernel *kernel =
+        kernel_choose(&act->tile->program->engine->kernels[plan->opcode], &run->shape, operands);
     if (kernel(&run->shape, operands[0], operands[1], operands[2], operands[3])) return true;
     act_fault(act, DIVISION_BY_ZERO);
     return false;
@@ -104,7 +102,7 @@ static bool run_one_element(const Act *act, const Plan *plan, Run *run) {
 bool elements_run(const Act *act, const Elements *elements) {
     const Plan *plan = elements->plan;
     Run run;
-    run.shape = (Shape){.rows = 1, .accumulates = plan->accumulates};
+    run.shape = (Shape){.rows = 1};
     if (plan->direct) return find_run(act, elements, 0, &run, true) && call_kernel(act, plan, &run);
     for (uint32_t done = 0; done < elements->count; done += run.shape.count * run.shape.rows) {
         bool stored = find_run(act, elements, done, &run, false);

@@ -4,20 +4,6 @@
 #include "runtime/machine/fabric/channel.h"
 #include "runtime/machine/pe/thread.h"
 
-static inline void sweep_call(const Sweep *sweep, const SweepPart *part,
-                              char *const origins[ORIGINS]) {
-    const uint8_t *from = sweep->origins;
-    const int32_t *offsets = part->offsets;
-    sweep->kernel(&part->shape, origins[from[0]] + offsets[0], origins[from[1]] + offsets[1],
-                  origins[from[2]] + offsets[2], origins[from[3]] + offsets[3]);
-}
-
-static inline void sweep_run(const Sweep *sweep, uint16_t *memory, char *file) {
-    char *const origins[ORIGINS] = {(char *)memory, file, (char *)sweep->constants};
-    if (sweep->lead.shape.count) sweep_call(sweep, &sweep->lead, origins);
-    sweep_call(sweep, &sweep->body, origins);
-}
-
 // Some of a plan's elements. Its queue operands are these arrays.
 typedef struct Elements {
     const Plan *plan;

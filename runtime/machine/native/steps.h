@@ -1,0 +1,60 @@
+// What the translator needs to know of each micro-operation: where control may arrive, which
+// registers it reads and writes, and which of those the host's registers shadow.
+//
+// Every result is stored in the task's file, so the file is always right and leaving translated
+// code costs nothing. A shadow only saves the wait for that store. It is valid wherever it is live.
+#pragma once
+
+#include "runtime/machine/native/x86.h"
+#include "runtime/machine/pe/program.h"
+
+// A cell is one word of the file, or an aligned pair of them.
+typedef int8_t Cell;
+typedef uint64_t Cells;
+enum { NO_CELL = -1, FIRST_PAIR = FILE_BYTES / 2, CELL_COUNT = FIRST_PAIR + FILE_BYTES / 4 };
+_Static_assert(CELL_COUNT <= 64, "a set of cells is one word");
+
+static inline Cells cell_bit(Cell cell) { return cell == NO_CELL ? 0 : (Cells)1 << cell; }
+static inline int cell_bytes(Cell cell) { return cell >= FIRST_PAIR ? 4 : 2; }
+static inline int cell_offset(Cell cell) {
+    return cell >= FIRST_PAIR ? 4 * (cell - FIRST_PAIR) : 2 * cell;
+}
+
+// The others that share bytes with it.
+static inline Cells cell_aliases(Cell cell) {
+    if (cell == NO_CELL) return 0;
+    return cell >= FIRST_PAIR ? (Cells)3 << 2 * (cell - FIRST_PAIR)
+                              : cell_bit(FIRST_PAIR + cell / 2);
+}
+
+// An innermost loop, or the code between two.
+typedef struct Region {
+    Cells floats, shadowed;
+    uint8_t shadows[CELL_COUNT];
+} Region;
+
+typedef struct Step {
+    const Region *region;
+    uint32_t length; // in micro-operations; 0 for one that an earlier step covers
+    bool entry;      // it may be reached other than from the step before
+    bool loop_head;
+    bool selects;  // it is a jump over one computation, and is done as a choice of result
+    bool clobbers; // it leaves no shadow valid
+    Cell sources[OPERAND_COUNT - 1], result, guard;
+    Cell forwarded; // the result of the step before, which is still where that left it
+    Cells live;     // on arrival: those that may be read before they are written or clobbered
+} Step;
+
+// The cells that it reads from their shadows, if they have them.
+static inline Cells step_reads(const Step *step) {
+    Cells read = 0;
+    for (int i = 0; i < OPERAND_COUNT - 1; i++) read |= cell_bit(step->sources[i]);
+    read &= ~cell_bit(step->forwarded);
+    return step->selects ? read | cell_bit(step->guard) | cell_bit(step->result) : read;
+}
+
+static inline Opcode uop_opcode(const Uop *uop) { return (uop->number - UOP_KINDS) / FORMS; }
+
+// Both take the steps of `count` micro-operations. The first allocates them.
+Step *steps_find(const Program *program, const Uop *uops, uint32_t count);
+void steps_choose_shadows(Step *steps, const Uop *uops, uint32_t count, GPtrArray *regions);

@@ -1,0 +1,212 @@
+// The order of translation, and all that passes control: jumps, actions, entries and exits.
+#include "runtime/machine/native/translate.h"
+
+#include "runtime/machine/native/loops.h"
+#include "runtime/machine/native/translation.h"
+#include "runtime/machine/pe/actions.h"
+#include "runtime/machine/pe/sweep.h"
+
+#include <sys/mman.h>
+
+#define IN_CORE(field) in_memory(RDI, offsetof(Core, field))
+
+static const HostRegister saved_registers[] = {RBX, RBP, R12, R13, R14, R15};
+
+// Takes up what an action may have changed. The Core is in RDI.
+static void read_core(HostCode *code) {
+    x86_move(code, in_register(HOST_SLACK), IN_CORE(slack), 8);
+    x86_move(code, in_register(HOST_MEMORY), IN_CORE(memory), 8);
+    x86_move(code, in_memory(RSP, FRAME_LAST_ADDRESSES), IN_CORE(last_addresses), 8);
+}
+
+static void call_action(HostCode *code, Action *action, const Uop *uop) {
+    x86_move(code, in_register(RDI), in_memory(RSP, FRAME_CORE), 8);
+    x86_move(code, IN_CORE(slack), in_register(HOST_SLACK), 8);
+    x86_move(code, in_register(RSI), address_of(uop), 8);
+    x86_call(code, action);
+    x86_move(code, in_register(RDI), in_memory(RSP, FRAME_CORE), 8);
+    read_core(code);
+}
+
+// The code begins as an Action, which returns once it comes to something that has no entry.
+static void put_frame(Translation *translation) {
+    HostCode *code = &translation->code;
+    Mark leave = x86_marks(code, 1);
+    for (size_t i = 0; i < G_N_ELEMENTS(saved_registers); i++) x86_push(code, saved_registers[i]);
+    x86_add(code, RSP, -FRAME_BYTES);
+    x86_move(code, in_memory(RSP, FRAME_CORE), in_register(RDI), 8);
+    x86_move(code, in_register(HOST_FILE), IN_CORE(file), 8);
+    read_core(code);
+    x86_jump_through(code, in_memory(RSI, offsetof(Uop, entry)));
+
+    x86_place(code, translation->dispatch);
+    x86_test(code, in_register(RAX), 8);
+    x86_jump(code, IF_ZERO, leave);
+    x86_move(code, in_register(RCX), in_memory(RAX, offsetof(Uop, entry)), 8);
+    x86_test(code, in_register(RCX), 8);
+    x86_jump(code, IF_ZERO, leave);
+    x86_jump_through(code, in_register(RCX));
+
+    x86_place(code, leave);
+    x86_add(code, RSP, FRAME_BYTES);
+    for (size_t i = G_N_ELEMENTS(saved_registers); i--;) x86_pop(code, saved_registers[i]);
+    x86_return(code);
+}
+
+// The live shadows that are not yet valid when `to` is reached from `from`.
+static Cells stale_shadows(const Step *from, const Step *to) {
+    const Region *before = from->region, *after = to->region;
+    Cells stale = to->live & after->shadowed;
+    FOR_EACH_BIT(cell, from->clobbers ? 0 : stale & before->shadowed)
+    if (before->shadows[cell] == after->shadows[cell]) stale ^= (Cells)1 << cell;
+    return stale;
+}
+
+static void translate_jump(Translation *translation, const Step *step, const Uop *uop) {
+    HostCode *code = &translation->code;
+    const Step *target = step + (uop->target - uop);
+    Cells stale = stale_shadows(step, target);
+    Mark warm = landing(translation, target, LANDING_WARM), not_taken = x86_marks(code, 1);
+    if (uop->kind != UOP_JUMP) {
+        Condition taken = uop->kind == UOP_JUMP_IF ? IF_NOT_ZERO : IF_ZERO;
+        x86_test(code, source_spot(translation, step, step->sources[0]), 2);
+        if (!stale && !uop->cycles) {
+            x86_jump(code, taken, warm);
+            return;
+        }
+        x86_jump(code, taken ^ 1, not_taken);
+    }
+    load_shadows(code, target->region, stale);
+    if (uop->cycles) x86_add(code, HOST_SLACK, -uop->cycles);
+    x86_jump(code, uop->cycles > 0 ? IF_GREATER : ALWAYS, warm);
+    if (uop->cycles > 0) x86_jump(code, ALWAYS, landing(translation, target, LANDING_CLOCK));
+    x86_place(code, not_taken);
+}
+
+static void translate_sweeps(Translation *translation, const Step *step, const Uop *uops) {
+    uint32_t cycles = 0;
+    for (uint32_t i = 0; i < step->length; i++) cycles += uops[i].sweep->cycles;
+    translation->longest_loop =
+        MAX(translation->longest_loop, cycles - uops[step->length - 1].sweep->cycles);
+    translate_loop(&translation->code, translation->program, uops, step->length);
+    x86_add(&translation->code, HOST_SLACK, -(int32_t)cycles);
+    x86_jump(&translation->code, IF_NOT_GREATER,
+             landing(translation, step + step->length, LANDING_CLOCK));
+}
+
+static void translate_action(Translation *translation, const Uop *uop) {
+    HostCode *code = &translation->code;
+    call_action(code, actions[uop->number], uop);
+    x86_move(code, in_register(RCX), address_of(uop + 1), 8);
+    x86_compare(code, RAX, in_register(RCX), 8);
+    x86_jump(code, IF_NOT_ZERO, translation->dispatch);
+}
+
+static void translate_step(Translation *translation, const Step *step, const Uop *uop) {
+    if (step->selects || uop->kind == UOP_KINDS)
+        translate_computation(translation, step, uop);
+    else if (uop->kind >= UOP_LOAD16 && uop->kind <= UOP_STORE32)
+        translate_access(translation, step, uop);
+    else if (uop_jumps(uop))
+        translate_jump(translation, step, uop);
+    else if (loop_can_take(uop, 0))
+        translate_sweeps(translation, step, uop);
+    else if (uop->kind != UOP_NOP)
+        translate_action(translation, uop);
+}
+
+static bool is_used(const Translation *translation, const Step *step, Landing which) {
+    return translation->landings[step - translation->steps] >> which & 1;
+}
+
+// The landings that are off the straight path.
+static void put_detours(Translation *translation, const Step *step, const Uop *uop) {
+    static Action *const detours[] = {
+        [LANDING_HAND_OFF] = core_hand_off, [LANDING_CLOCK] = core_look_at_clock};
+    HostCode *code = &translation->code;
+    if (step->entry && !is_used(translation, step, LANDING_COLD)) {
+        x86_place(code, landing(translation, step, LANDING_COLD));
+        load_shadows(code, step->region, step->live);
+        x86_jump(code, ALWAYS, landing(translation, step, LANDING_WARM));
+    }
+    for (Landing which = LANDING_HAND_OFF; which <= LANDING_CLOCK; which++) {
+        if (!is_used(translation, step, which)) continue;
+        x86_place(code, landing(translation, step, which));
+        call_action(code, detours[which], uop);
+        x86_jump(code, ALWAYS, translation->dispatch);
+    }
+}
+
+static void put_steps(Translation *translation, uint32_t count) {
+    HostCode *code = &translation->code;
+    const Step *steps = translation->steps,
+               *last = &(Step){.region = steps->region, .clobbers = true};
+    for (const Step *step = steps; step < steps + count; last = step, step += step->length) {
+        if (last->clobbers) x86_place(code, landing(translation, step, LANDING_COLD));
+        load_shadows(code, step->region, stale_shadows(last, step));
+        if (step->loop_head && last->region != step->region) x86_align(code);
+        x86_place(code, landing(translation, step, LANDING_WARM));
+        translate_step(translation, step, &translation->uops[step - steps]);
+    }
+    for (uint32_t k = 0; k < count; k += steps[k].length)
+        put_detours(translation, &steps[k], &translation->uops[k]);
+}
+
+typedef struct Mapping {
+    char *start;
+    size_t size;
+} Mapping;
+
+static void unmap(gpointer data) {
+    const Mapping *mapping = data;
+    munmap(mapping->start, mapping->size);
+}
+
+// The code is never both writable and executable. NULL on a system that forbids making any.
+static char *install(Arena *arena, const GString *bytes) {
+    Mapping mapping = {mmap(NULL, bytes->len, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0),
+                       bytes->len};
+    if (mapping.start == MAP_FAILED) return NULL;
+    arena_own(arena, arena_copy(arena, &mapping, sizeof mapping), unmap);
+    memcpy(mapping.start, bytes->str, bytes->len);
+    return mprotect(mapping.start, mapping.size, PROT_READ | PROT_EXEC) ? NULL : mapping.start;
+}
+
+// Code that runs only once would take longer to translate than to interpret.
+static bool has_loop(const Uop *uops, uint32_t count) {
+    for (const Uop *uop = uops; uop < uops + count; uop++)
+        if (uop_jumps(uop) && uop->target <= uop) return true;
+    return false;
+}
+
+void translate(Program *program, Uop *uops, uint32_t count) {
+    if (!has_loop(uops, count)) return;
+    g_autofree Step *steps = steps_find(program, uops, count);
+    g_autoptr(GPtrArray) regions = g_ptr_array_new_with_free_func(g_free);
+    steps_choose_shadows(steps, uops, count, regions);
+
+    g_autofree uint8_t *landings = g_new0(uint8_t, count);
+    Translation translation = {.code = x86_begin(),
+                               .program = program,
+                               .uops = uops,
+                               .steps = steps,
+                               .landings = landings};
+    HostCode *code = &translation.code;
+    translation.dispatch = x86_marks(code, 1);
+    translation.first_landing = x86_marks(code, count * LANDINGS);
+    put_frame(&translation);
+    put_steps(&translation, count);
+    x86_link(code);
+
+    char *installed = install(program->arena, code->bytes);
+    program->enter = (Action *)installed;
+    program->longest_run += translation.longest_loop;
+    for (uint32_t k = 0; installed && k < count; k++) {
+        if (!steps[k].entry) continue;
+        uops[k].entry =
+            installed + x86_offset(code, landing(&translation, &steps[k], LANDING_COLD));
+        uops[k].handler = UOP_NATIVE;
+    }
+    x86_clear(code);
+}

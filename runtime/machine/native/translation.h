@@ -1,0 +1,54 @@
+// What the parts of the translator share.
+#pragma once
+
+#include "runtime/machine/native/stencils.h"
+#include "runtime/machine/native/steps.h"
+#include "runtime/machine/pe/core.h"
+
+// The host's registers. R8 to R14 and the spare vectors are for shadows and loops; the stencils
+// have the rest.
+enum { HOST_FILE = RBX, HOST_MEMORY = RBP, HOST_SLACK = R15, FIRST_SPARE_VECTOR = XMM0 + 6 };
+
+// Translated code's frame on the host's stack.
+enum { FRAME_CORE = 0, FRAME_LAST_ADDRESSES = 8, FRAME_BYTES = 24 };
+
+// Each step has these marks.
+typedef enum Landing {
+    LANDING_WARM,     // with its live shadows valid
+    LANDING_COLD,     // with none
+    LANDING_HAND_OFF, // it cannot be done in line this time
+    LANDING_CLOCK,    // the slack has run out just before it
+    LANDINGS
+} Landing;
+
+typedef struct Translation {
+    HostCode code;
+    const Program *program;
+    const Uop *uops;
+    const Step *steps;
+    uint8_t *landings; // for each step, the set of those that are jumped to
+    Mark first_landing;
+    Mark dispatch;         // goes on with the micro-operation in RAX, which an action has returned
+    uint32_t longest_loop; // the cycles by which a loop may pass a look at the clock
+    Spot forwarded;        // where the last step left its result
+} Translation;
+
+static inline Mark landing(Translation *translation, const Step *step, Landing which) {
+    ptrdiff_t index = step - translation->steps;
+    translation->landings[index] |= 1 << which;
+    return translation->first_landing + index * LANDINGS + which;
+}
+
+static inline Spot cell_in_file(Cell cell) { return in_memory(HOST_FILE, cell_offset(cell)); }
+
+static inline void load_shadows(HostCode *code, const Region *region, Cells cells) {
+    FOR_EACH_BIT(cell, cells & region->shadowed)
+    x86_move(code, in_register(region->shadows[cell]), cell_in_file(cell), cell_bytes(cell));
+}
+
+// Each takes a step and its first micro-operation.
+void translate_computation(Translation *translation, const Step *step, const Uop *uop);
+void translate_access(Translation *translation, const Step *step, const Uop *uop);
+
+// Where one of the step's sources is.
+Spot source_spot(const Translation *translation, const Step *step, Cell cell);
