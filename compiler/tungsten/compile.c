@@ -75,13 +75,9 @@ static const Pass passes[] = {
     {"constants", .each = hoist_constants, .optimises = true},
 };
 
-static bool optimises(const Module *module) {
-    return !module->options->unoptimised && !module->options->debug;
-}
-
 static bool run_pass(Module *module, const Pass *pass) {
     const CompileOptions *options = module->options;
-    if (pass->optimises && !optimises(module)) return true;
+    if (pass->optimises && !options_optimise(options)) return true;
     if (pass->fallible && !pass->fallible(module)) return false;
     if (pass->whole) pass->whole(module);
     if (pass->each)
@@ -103,7 +99,7 @@ static Outcome generate(Module *module, GString *out) {
     if (!assembly) return OUTCOME_FAILED;
     if (!module->options->debug) combine_instructions(assembly);
     if (code_may_fit(assembly)) {
-        if (optimises(module)) schedule_instructions(assembly);
+        if (options_optimise(module->options)) schedule_instructions(assembly);
         allocate_registers(assembly);
         lay_out_code(assembly);
         if (assign_addresses(assembly)) {

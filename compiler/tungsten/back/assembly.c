@@ -2,7 +2,7 @@
 
 bool asm_addresses_memory(const AsmInstruction *instruction) {
     for (int i = 0; i < OPERAND_COUNT; i++)
-        if (operand_is_addressed((Operand){.kind = instruction->operands[i].kind})) return true;
+        if (asm_is_addressed(&instruction->operands[i])) return true;
     return false;
 }
 
@@ -12,10 +12,15 @@ bool asm_is_vector(const AsmInstruction *instruction) {
     return false;
 }
 
+bool asm_is_ordinary(const AsmInstruction *instruction) {
+    const OpcodeInfo *info = &opcode_info[instruction->opcode];
+    return info->computes && !info->divides && !instruction->is_volatile &&
+           !asm_is_vector(instruction);
+}
+
 bool asm_is_copy(const AsmInstruction *instruction) {
-    return (instruction->opcode == OP_IMOV16 || instruction->opcode == OP_IMOV32) &&
-           !instruction->guard && asm_is_register(&instruction->operands[0]) &&
-           asm_is_register(&instruction->operands[1]);
+    return asm_is_move(instruction) && !instruction->guard &&
+           asm_is_register(&instruction->operands[0]) && asm_is_register(&instruction->operands[1]);
 }
 
 AsmInstruction *asm_new(Assembly *assembly, Opcode opcode, const Site *site) {

@@ -64,6 +64,9 @@ static inline AsmOperand asm_number(uint32_t value) {
 static inline bool asm_is_register(const AsmOperand *operand) {
     return operand->kind == OPERAND_REGISTER || operand->kind == OPERAND_PAIR;
 }
+static inline bool asm_is_addressed(const AsmOperand *operand) {
+    return operand_is_addressed((Operand){.kind = operand->kind});
+}
 static inline bool asm_names_register(const AsmOperand *operand) {
     return asm_is_register(operand) || operand->kind == OPERAND_INDEXED;
 }
@@ -77,8 +80,13 @@ static inline bool asm_reads_register(const AsmInstruction *instruction, int pos
     return position > 0 || instruction->guard;
 }
 
+static inline bool asm_is_move(const AsmInstruction *instruction) {
+    return instruction->opcode == OP_IMOV16 || instruction->opcode == OP_IMOV32;
+}
 bool asm_addresses_memory(const AsmInstruction *instruction);
 bool asm_is_vector(const AsmInstruction *instruction);
+// It computes on registers, constants or plain memory, and can neither wait nor divide.
+bool asm_is_ordinary(const AsmInstruction *instruction);
 bool asm_is_copy(const AsmInstruction *instruction); // from one general register to another
 
 AsmInstruction *asm_new(Assembly *assembly, Opcode opcode, const Site *site);

@@ -21,7 +21,7 @@ static void note_user(Module *module, GPtrArray **users, Value *value) {
     }
     for (int i = 0; count > 1 && i < count; i++) {
         GPtrArray **list = &users[sources[i]->id];
-        if (!*list) *list = ir_list_new(module);
+        if (!*list) *list = arena_list(module->arena);
         g_ptr_array_add(*list, value);
     }
 }

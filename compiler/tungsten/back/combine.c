@@ -24,9 +24,8 @@ static void count_operands(Counts *counts, const AsmInstruction *instruction, in
         counts[instruction->operands[0].number].writes += step;
 }
 
-static bool is_move(const AsmInstruction *instruction) {
-    return (instruction->opcode == OP_IMOV16 || instruction->opcode == OP_IMOV32) &&
-           !instruction->repeats && !instruction->is_volatile;
+static bool is_plain_move(const AsmInstruction *instruction) {
+    return asm_is_move(instruction) && !instruction->repeats && !instruction->is_volatile;
 }
 
 // Whether its result goes to one reader and nowhere else.
@@ -38,10 +37,8 @@ static bool has_one_reader(const Combiner *combiner, const AsmInstruction *instr
 
 // Whether it does nothing but give a register or a predicate a value.
 static bool only_computes(const AsmInstruction *instruction) {
-    const OpcodeInfo *info = &opcode_info[instruction->opcode];
     const AsmOperand *result = &instruction->operands[0];
-    return info->computes && !info->divides && !instruction->is_volatile &&
-           !asm_is_vector(instruction) &&
+    return asm_is_ordinary(instruction) &&
            (asm_is_register(result) || result->kind == OPERAND_PREDICATE);
 }
 
@@ -98,7 +95,7 @@ static bool has_room_for(const AsmInstruction *reader, const AsmOperand *source)
 // `move` is a load or a receive, whose source goes into its reader.
 static bool fold_source(const AsmInstruction *move, AsmInstruction *reader) {
     int position = position_reading(reader, move->operands[0].number);
-    if (!is_move(move) || !opcode_info[reader->opcode].computes || reader->repeats ||
+    if (!is_plain_move(move) || !opcode_info[reader->opcode].computes || reader->repeats ||
         position == 0 || asm_addresses_memory(reader))
         return false;
     bool loads = asm_addresses_memory(move) && !asm_is_vector(reader);
@@ -112,7 +109,7 @@ static bool fold_source(const AsmInstruction *move, AsmInstruction *reader) {
 // `move` is a store or a send, which takes over the operation that makes its value.
 static bool fold_destination(const AsmInstruction *maker, AsmInstruction *move) {
     const AsmOperand *data = &move->operands[1];
-    if (!is_move(move) || !opcode_info[maker->opcode].computes || maker->repeats ||
+    if (!is_plain_move(move) || !opcode_info[maker->opcode].computes || maker->repeats ||
         maker->is_volatile || asm_addresses_memory(maker) || !asm_is_register(data) ||
         data->number != maker->operands[0].number || (move->guard && !only_computes(maker)))
         return false;

@@ -106,7 +106,8 @@ static void open_declaration(GString *out, const char *kind, const char *name) {
     yeti_name_append(out, name);
 }
 
-static void write_input(GString *out, const Channel *socket, const SocketFilter *filter) {
+static void write_input(GString *out, const Channel *socket) {
+    const SocketFilter *filter = &socket->socket.filter;
     if (filter->name) {
         open_declaration(out, "filter", filter->name);
         g_string_append_printf(out, " = {.limit=%u, .maxpass=%u, .start=%u};\n", filter->limit,
@@ -127,27 +128,26 @@ static void write_fifo(Listing *listing, const Channel *fifo) {
                            scalar_info[fifo->type].words);
 }
 
-// Sockets may share a queue, which takes the name of the first.
+static void write_output(GString *out, const Channel *socket) {
+    open_declaration(out, "oqueue", socket->name);
+    g_string_append_printf(out, " register(OQ%d) = {.color=%d};\n", socket->socket.output_queue,
+                           socket->socket.color);
+}
+
 static void write_queues(Listing *listing) {
     const Program *program = listing->assembly->module->program;
     const Channel *inputs[FABRIC_QUEUES] = {0}, *outputs[FABRIC_QUEUES] = {0};
-    SocketFilter filters[FABRIC_QUEUES] = {0};
-    for (int i = program->channel_count - 1; i >= 0; i--) {
+    for (int i = 0; i < program->channel_count; i++) {
         const Channel *channel = program->channels[i];
         if (channel->kind != CHANNEL_SOCKET) continue;
         int in = channel->socket.input_queue, out = channel->socket.output_queue;
         if (in != UNSET) inputs[in] = channel;
-        if (in != UNSET && channel->socket.filter.name) filters[in] = channel->socket.filter;
         if (out != UNSET) outputs[out] = channel;
     }
     for (int queue = 0; queue < FABRIC_QUEUES; queue++)
-        if (inputs[queue]) write_input(listing->out, inputs[queue], &filters[queue]);
-    for (int queue = 0; queue < FABRIC_QUEUES; queue++) {
-        if (!outputs[queue]) continue;
-        open_declaration(listing->out, "oqueue", outputs[queue]->name);
-        g_string_append_printf(listing->out, " register(OQ%d) = {.color=%d};\n", queue,
-                               outputs[queue]->socket.color);
-    }
+        if (inputs[queue]) write_input(listing->out, inputs[queue]);
+    for (int queue = 0; queue < FABRIC_QUEUES; queue++)
+        if (outputs[queue]) write_output(listing->out, outputs[queue]);
     for (int i = 0; i < program->channel_count; i++)
         if (program->channels[i]->kind == CHANNEL_FIFO) write_fifo(listing, program->channels[i]);
 }

@@ -99,7 +99,7 @@ static AsmDescriptor *lane_descriptor(Descriptors *descriptors, const Value *val
 
 AsmDescriptor *descriptor_of(Descriptors *descriptors, const Value *value, int position) {
     if (value->op == IR_VECTOR) return lane_descriptor(descriptors, value, position);
-    if (position || value->op < IR_TAKE || value->op > IR_BIND) return NULL;
+    if (position || !ir_has(value, TRAIT_DESCRIBED)) return NULL;
     if (channel_is_cursor(value->channel)) return cursor_of(descriptors, value->channel);
     return intern(descriptors, &(Shape){value->channel, .microthread = UNSET,
                                         .sends = value->op == IR_PUT, .control = value->control});
@@ -118,7 +118,7 @@ AsmDescriptor *borrowed_length(Descriptors *descriptors, const Value *value) {
 
 // A cursor keeps the length that all its uses have. One that a stream may copy keeps none.
 static void note_cursor_length(Module *module, AsmDescriptor *cursor, const Value *use) {
-    if (use->op > IR_VECTOR && use->op != IR_DESCRIBE) return;
+    if (ir_has(use, TRAIT_STEERS)) return;
     Value **length = &cursor->shape.fields[FIELD_LENGTH];
     Value *count =
         use->op == IR_VECTOR ? ir_arg(use, VECTOR_COUNT) : ir_constant(module, WIDTH_16, 1);
@@ -167,16 +167,13 @@ static bool give_registers(Descriptors *descriptors) {
 }
 
 bool plan_descriptors(Descriptors *descriptors, Module *module) {
-    *descriptors =
-        (Descriptors){module,
-                      arena_own(module->arena, g_hash_table_new(hash_shape, same_shape),
-                                (GDestroyNotify)g_hash_table_unref),
-                      ir_list_new(module),
-                      ARENA_NEW(module->arena, AsmDescriptor *, module->program->channel_count)};
+    *descriptors = (Descriptors){
+        module, arena_table(module->arena, hash_shape, same_shape), arena_list(module->arena),
+        ARENA_NEW(module->arena, AsmDescriptor *, module->program->channel_count)};
     EACH (Routine, routine, module->routines)
         EACH_BLOCK (block, routine)
             EACH_VALUE (value, block)
-                if (value->op >= IR_TAKE && value->op <= IR_BIND) note_uses(descriptors, value);
+                if (ir_has(value, TRAIT_DESCRIBED)) note_uses(descriptors, value);
     return give_registers(descriptors);
 }
 

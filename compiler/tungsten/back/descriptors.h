@@ -46,9 +46,6 @@ typedef struct Descriptors {
 
 enum { FIRST_SCRATCH = DSR_COUNT - OPERAND_COUNT }; // those that are loaded use one of these
 
-static inline bool channel_is_cursor(const Channel *channel) {
-    return channel && (channel->kind == CHANNEL_ITERATOR || channel->kind == CHANNEL_STREAM);
-}
 static inline bool field_is_fixed(const Value *field) { return !field || !field->id; }
 
 bool plan_descriptors(Descriptors *descriptors, Module *module);

@@ -98,9 +98,8 @@ static void write_operand(Listing *listing, const AsmOperand *operand) {
 
 static Opcode spelling(const AsmInstruction *instruction) {
     Opcode opcode = instruction->opcode;
-    if ((opcode != OP_IMOV16 && opcode != OP_IMOV32) || !asm_addresses_memory(instruction))
-        return opcode;
-    bool stores = operand_is_addressed((Operand){.kind = instruction->operands[0].kind});
+    if (!asm_is_move(instruction) || !asm_addresses_memory(instruction)) return opcode;
+    bool stores = asm_is_addressed(&instruction->operands[0]);
     return (stores ? OP_ST16 : OP_LD16) + (opcode == OP_IMOV32);
 }
 

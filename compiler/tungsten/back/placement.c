@@ -1,7 +1,8 @@
 // Lays data low in memory in the order of its declarations, around whatever is pinned; then the
 // descriptors and the code. Only a kernel that would not fit otherwise has its local arrays share
 // space, since a program may count on finding zeros in them, and then gives up its choice of banks.
-#include "compiler/tungsten/back/assembly.h"
+#include "compiler/tungsten/back/placement.h"
+
 #include "compiler/tungsten/back/banks.h"
 
 typedef enum Thrift { THRIFT_NONE, THRIFT_SHARE, THRIFT_PACK } Thrift;
@@ -18,7 +19,7 @@ typedef struct Placer {
     Thrift thrift;
 } Placer;
 
-static int descriptor_words(const Assembly *assembly) {
+int descriptor_words(const Assembly *assembly) {
     int count = 0;
     EACH (AsmDescriptor, descriptor, assembly->descriptors.all)
         count += descriptor->number == UNSET;
@@ -42,7 +43,7 @@ static void mark_operands(const Assembly *assembly, bool *needed) {
     }
 }
 
-static void find_needed(const Assembly *assembly) {
+void find_placed(const Assembly *assembly) {
     const Module *module = assembly->module;
     g_autofree bool *needed = g_new0(bool, module->storages->len);
     mark_operands(assembly, needed);
@@ -126,7 +127,7 @@ static bool place_code(Placer *placer) {
     return plot.end <= MEMORY_WORDS;
 }
 
-static int compare_sizes(gconstpointer first, gconstpointer second) {
+int larger_storage_first(gconstpointer first, gconstpointer second) {
     const Storage *a = *(Storage *const *)first, *b = *(Storage *const *)second;
     return (a->words < b->words) - (a->words > b->words);
 }
@@ -135,7 +136,7 @@ static int compare_sizes(gconstpointer first, gconstpointer second) {
 static int compare_for_sharing(gconstpointer first, gconstpointer second) {
     bool a = (*(Storage *const *)first)->dies != UINT32_MAX;
     bool b = (*(Storage *const *)second)->dies != UINT32_MAX;
-    return a && b ? compare_sizes(first, second) : a - b;
+    return a && b ? larger_storage_first(first, second) : a - b;
 }
 
 static bool try_placing(Placer *placer) {
@@ -161,46 +162,8 @@ static bool try_placing(Placer *placer) {
 bool assign_addresses(Assembly *assembly) {
     g_autoptr(GArray) plots = g_array_new(false, false, sizeof(Plot));
     Placer placer = {assembly, find_bank_users(assembly->module), plots, THRIFT_NONE};
-    find_needed(assembly);
+    find_placed(assembly);
     for (; placer.thrift <= THRIFT_PACK; placer.thrift++)
         if (try_placing(&placer)) return true;
     return false;
-}
-
-static void add_row(GString *table, uint64_t words, const char *what, Span span) {
-    g_string_append_printf(table, "\n%10" G_GUINT64_FORMAT "  %s", words, what);
-    if (span.source) g_string_append_printf(table, " (%s:%u)", span.source->path, span_line(span));
-}
-
-void report_memory(const Assembly *assembly) {
-    enum { MOST_ROWS = 10 };
-    const Module *module = assembly->module;
-    find_needed(assembly);
-    g_ptr_array_sort(assembly->placed, compare_sizes);
-    g_autoptr(GString) table = g_string_new(NULL);
-    uint64_t code = (uint64_t)INSTRUCTION_WORDS * assembly->code_count, data = 0, rest = 0;
-    Span blamed = ((Routine *)module->routines->pdata[0])->site->span;
-    int rows = 0;
-    EACH (Storage, storage, assembly->placed) {
-        if (storage->kind != STORAGE_PLAIN && storage->address >= MEMORY_WORDS) continue;
-        Span span = storage->variable ? storage->variable->span : NO_SPAN;
-        if (!rows && span.source && storage->words >= code) blamed = span;
-        data += storage->words;
-        if (rows++ < MOST_ROWS)
-            add_row(table, storage->words, storage->name, span);
-        else
-            rest += storage->words;
-    }
-    uint64_t descriptors = descriptor_words(assembly), total = data + descriptors + code;
-    if (rest) add_row(table, rest, "other data", NO_SPAN);
-    if (descriptors) add_row(table, descriptors, "descriptors", NO_SPAN);
-    add_row(table, code, "code", NO_SPAN);
-    diag_error(module->diagnostics, blamed,
-               "the kernel does not fit in memory: it needs %" G_GUINT64_FORMAT
-               " words, and a PE has %d",
-               total, MEMORY_WORDS);
-    diag_note(module->diagnostics, NO_SPAN, "what fills memory, in words:%s", table->str);
-    if (total <= MEMORY_WORDS)
-        diag_hint(module->diagnostics,
-                  "no gap between the arrays that `address` pins is wide enough");
 }

@@ -2,7 +2,7 @@
 // once is brought forward. It runs before registers are allocated, which would tie chains together.
 #include "compiler/tungsten/back/assembly.h"
 #include "compiler/tungsten/ir/effects.h"
-#include "compiler/tungsten/opt/loops.h"
+#include "compiler/tungsten/ir/loops.h"
 #include "lib/timing.h"
 
 enum {
@@ -30,12 +30,6 @@ static bool stalls(AsmInstruction *const *code, int index, const AsmInstruction 
     for (int i = 0; i < count; i++) run[i] = sketch(code[index - count + i]);
     run[count] = sketch(candidate);
     return issue_cycles(run, count) > issue_cycles(run + count, 0);
-}
-
-static bool is_ordinary(const AsmInstruction *instruction) {
-    const OpcodeInfo *info = &opcode_info[instruction->opcode];
-    return info->computes && !info->divides && !instruction->is_volatile &&
-           !asm_is_vector(instruction);
 }
 
 static bool is_memory(const AsmOperand *operand) {
@@ -82,8 +76,8 @@ static void schedule_block(AsmBlock *block, const bool *copied) {
     AsmInstruction **code = (AsmInstruction **)block->code->pdata;
     int length = (int)block->code->len;
     for (int i = 1; i < length; i++) {
-        if (!is_ordinary(code[i]) || !stalls(code, i, code[i])) continue;
-        for (int k = i + 1; k < MIN(length, i + WINDOW) && is_ordinary(code[k]); k++) {
+        if (!asm_is_ordinary(code[i]) || !stalls(code, i, code[i])) continue;
+        for (int k = i + 1; k < MIN(length, i + WINDOW) && asm_is_ordinary(code[k]); k++) {
             if (!can_advance(code, k, i, copied) || stalls(code, i, code[k])) continue;
             AsmInstruction *mover = code[k];
             for (; k > i; k--) code[k] = code[k - 1];

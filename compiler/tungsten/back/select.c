@@ -1,8 +1,8 @@
 // Instruction selection. A phi becomes a copy from a register of its own, which each predecessor
 // writes. A comparison is made where its predicate is first needed in a block.
 #include "compiler/tungsten/back/selection.h"
-#include "compiler/tungsten/ir/cfg.h"
 #include "compiler/tungsten/ir/effects.h"
+#include "compiler/tungsten/ir/loops.h"
 
 static AsmOperand symbolic(OperandKind kind, Memory memory) {
     Storage *storage = memory.storage;
@@ -92,7 +92,7 @@ static void select_computation(Selection *selection, const Value *value) {
 
 static void select_access(Selection *selection, const Value *value) {
     AsmOperand memory = memory_operand(value->memory, ir_arg(value, 0));
-    uint8_t guard = value->count == 3 ? guard_of(selection, value) : 0;
+    uint8_t guard = ir_is_guarded(value) ? guard_of(selection, value) : 0;
     const Value *data = value->op == IR_LOAD ? value : ir_arg(value, 1);
     Opcode move = ir_move_opcode(data->width);
     AsmInstruction *access = value->op == IR_LOAD
@@ -220,14 +220,14 @@ static void select_routine(Assembly *assembly, AsmRoutine *routine, int stack) {
 // Once a loop's variable has been stepped, what counts from it is made to count from the new value,
 // so that the two can share a register.
 static void count_from_stepped(Module *module, Value *value) {
-    bool adds = value->op == OP_ADD16 && ir_is_constant(ir_arg(value, 1));
-    if (!adds && value->op != IR_LOAD && value->op != IR_STORE) return;
+    bool adds = ir_adds_constant(value);
+    if (!adds && !ir_is_access(value)) return;
     const Value *phi = ir_arg(value, 0);
     const Loop *loop = phi->op == IR_PHI ? phi->block->loop : NULL;
     if (!loop || loop->header != phi->block || !loop->latch) return;
     Value *next = ir_arg(phi, cfg_predecessor_index(loop->header, loop->latch));
-    if (next->op != OP_ADD16 || ir_arg(next, 0) != phi || !ir_is_constant(ir_arg(next, 1)) ||
-        next->id >= value->id || !cfg_dominates(next->block, value->block))
+    if (!ir_adds_constant(next) || ir_arg(next, 0) != phi || next->id >= value->id ||
+        !cfg_dominates(next->block, value->block))
         return;
     uint32_t step = ir_arg(next, 1)->bits;
     value->args[0] = next;
@@ -250,10 +250,10 @@ static void prepare_phis(Module *module, Routine *routine) {
 
 static AsmRoutine *new_routine(Module *module, const Routine *source) {
     AsmRoutine *routine = ARENA_NEW(module->arena, AsmRoutine, 1);
-    *routine =
-        (AsmRoutine){source, ir_list_new(module), .register_count = 2 * (int)source->value_count};
+    *routine = (AsmRoutine){source, arena_list(module->arena),
+                            .register_count = 2 * (int)source->value_count};
     EACH_BLOCK (block, source) {
-        AsmBlock twin = {block, routine, .code = ir_list_new(module)};
+        AsmBlock twin = {block, routine, .code = arena_list(module->arena)};
         g_ptr_array_add(routine->blocks, arena_copy(module->arena, &twin, sizeof twin));
     }
     return routine;
@@ -261,7 +261,8 @@ static AsmRoutine *new_routine(Module *module, const Routine *source) {
 
 Assembly *select_instructions(Module *module) {
     Assembly *assembly = ARENA_NEW(module->arena, Assembly, 1);
-    *assembly = (Assembly){module, .routines = ir_list_new(module), .placed = ir_list_new(module)};
+    *assembly = (Assembly){module, .routines = arena_list(module->arena),
+                           .placed = arena_list(module->arena)};
     int served[THREAD_COUNT] = {0};
     EACH (Routine, routine, module->routines) {
         prepare_phis(module, routine);

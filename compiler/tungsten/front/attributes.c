@@ -45,7 +45,7 @@ void check_socket_attributes(Checker *checker, CheckedChannel *socket, Node *att
     enum { DIR, IQ, ID };
     static const char *const known[] = {"dir", "iq", "id", NULL};
     int id = UNSET;
-    FOR_EACH_NODE(attribute, attributes) {
+    EACH_NODE (attribute, attributes) {
         switch (identify(checker, attribute, known)) {
         case DIR:
             socket->allows[DIRECTION_IN] = choose(checker, attribute, "in", "out");
@@ -74,10 +74,7 @@ static void check_teardown(Checker *checker, Node *node) {
                    "'teardown' must come before a block in braces");
     }
     checker->teardown = node;
-    bool outlived = checker->context.outlives;
-    checker->context.outlives = true;
     checker->program->teardown = check_body(checker, node->body);
-    checker->context.outlives = outlived;
 }
 
 void check_attributed(Checker *checker, Node *node) {
@@ -86,14 +83,14 @@ void check_attributed(Checker *checker, Node *node) {
                                         "teardown", "math.ehalf", "uthread.enable", NULL};
     Governance outer = checker->context.governance, *inner = &checker->context.governance;
     bool is_teardown = false;
-    FOR_EACH_NODE(attribute, node->head) {
+    EACH_NODE (attribute, node->head) {
         switch (identify(checker, attribute, known)) {
         case DOT_ID: read_number(checker, attribute, ACCUMULATOR_COUNT, &inner->accumulator); break;
         case DOT_STATE: inner->keeps_sum = is_on(checker, attribute); break;
         case DOT_LOAD: inner->discards_sum = !is_on(checker, attribute); break;
-        case MATH_FAST: inner->fast_math = is_on(checker, attribute); break;
         case TEARDOWN: is_teardown = is_on(checker, attribute); break;
-        // Lower precision is only allowed, not asked for; and other threads run whenever one waits.
+        // These allow lower precision, but do not ask for it; and threads switch at any wait.
+        case MATH_FAST:
         case MATH_EHALF:
         case UTHREAD_ENABLE: is_on(checker, attribute); break;
         default: break;

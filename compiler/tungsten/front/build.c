@@ -30,6 +30,12 @@ const Expr *expr_load(Checker *checker, const Place *place, Span span) {
     return expr;
 }
 
+const Expr *expr_take(Checker *checker, const Channel *channel, ScalarType type, Span span) {
+    Expr *expr = expr_new(checker, EXPR_TAKE, type, span);
+    expr->channel = channel;
+    return expr;
+}
+
 const Expr *expr_unary(Checker *checker, Operator op, ScalarType type, const Expr *operand) {
     if (!operand) return NULL;
     Expr *expr = expr_new(checker, EXPR_OPERATION, type, operand->span);
@@ -121,7 +127,6 @@ Place *place_whole(Checker *checker, const Variable *variable) {
 Stmt *emit(Checker *checker, StmtKind kind, Span span) {
     Stmt *statement = ARENA_NEW(checker->arena, Stmt, 1);
     statement->kind = kind;
-    statement->fast_math = checker->context.governance.fast_math;
     statement->span = span;
     *checker->context.tail = statement;
     checker->context.tail = &statement->next;

@@ -63,7 +63,7 @@ static bool read_fields(Checker *checker, Node *declarator, const char *const *n
     const char *what = declaration_kind_name(declarator->declaration->kind);
     Node *list = declarator->initialiser;
     int errors = diagnostics->errors;
-    FOR_EACH_NODE(field, list && list->kind == NODE_LIST ? list->items : NULL) {
+    EACH_NODE (field, list && list->kind == NODE_LIST ? list->items : NULL) {
         if (!field->name)
             return diag_error(diagnostics, field->span, "name the field: '.%s = ...'", names[0]);
         Suggestion suggestion = {.wanted = field->name->text};

@@ -118,11 +118,6 @@ static void list_contents(Checker *checker) {
                                      checker->parameters->len * sizeof(gpointer));
 }
 
-static GHashTable *name_table_new(Arena *arena) {
-    return arena_own(arena, g_hash_table_new(g_str_hash, g_str_equal),
-                     (GDestroyNotify)g_hash_table_unref);
-}
-
 Program *check_program(Arena *arena, Node *kernel, Node *overlay, const CompileOptions *options,
                        Diagnostics *diagnostics) {
     Program *program = ARENA_NEW(arena, Program, 1);
@@ -136,8 +131,8 @@ Program *check_program(Arena *arena, Node *kernel, Node *overlay, const CompileO
         .channels = arena_list(arena),
         .parameters = arena_list(arena),
         .tables = arena_list(arena),
-        .setting_names = name_table_new(arena),
-        .exported = name_table_new(arena),
+        .setting_names = arena_table(arena, g_str_hash, g_str_equal),
+        .exported = arena_table(arena, g_str_hash, g_str_equal),
         .shares_accumulators = uses_dot_state(kernel) || uses_dot_state(overlay),
     };
     checker.top_level = instance_new(&checker);

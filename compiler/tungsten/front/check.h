@@ -2,8 +2,8 @@
 // it goes, since dimensions need constants, and constants need types.
 #pragma once
 
-#include "compiler/tungsten/compile.h"
 #include "compiler/tungsten/front/syntax.h"
+#include "compiler/tungsten/options.h"
 
 enum { MAX_TYPE_DEPTH = 64, MAX_MEMBERS = 1024 };
 

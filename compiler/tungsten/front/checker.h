@@ -54,7 +54,6 @@ static inline const Instance *instance_of(const Function *function) {
 
 // What attributes have said about the statements that they govern.
 typedef struct Governance {
-    bool fast_math;
     bool keeps_sum, discards_sum; // dot.state(on), dot.load(off)
     int accumulator;
 } Governance;
@@ -82,10 +81,21 @@ typedef struct Context {
     Governance governance;
     bool at_file_level;
     bool in_parallel, in_sum;
-    bool outlives;       // what is named here is used elsewhere: by an iterator, or at teardown
     bool dead;           // a constant condition rules this code out, so it draws no warnings
     bool wants_constant; // a division by zero is an error, not a fault at run time
 } Context;
+
+// Up to this many words are cheaper to store one by one than with a loop or a copy.
+enum { FEW_WORDS = 8 };
+
+// A local variable's constant words, and the block that is to put them in place.
+typedef struct Table {
+    Variable *variable;
+    Context context;
+    Stmt *block;
+    const uint16_t *words;
+    uint32_t count;
+} Table;
 
 typedef struct Checker {
     Arena *arena;
@@ -131,6 +141,7 @@ static inline Declaration *declared_as(const Node *node, DeclarationKind kind) {
 Expr *expr_new(Checker *checker, ExprKind kind, ScalarType type, Span span);
 const Expr *expr_constant(Checker *checker, ScalarType type, uint32_t bits, Span span);
 const Expr *expr_load(Checker *checker, const Place *place, Span span);
+const Expr *expr_take(Checker *checker, const Channel *channel, ScalarType type, Span span);
 const Expr *expr_unary(Checker *checker, Operator op, ScalarType type, const Expr *operand);
 const Expr *expr_operation(Checker *checker, Operator op, Span span, const Expr *first,
                            const Expr *second, const Expr *third);
@@ -201,16 +212,17 @@ const Place *select_member(Checker *checker, const Place *record, Node *node);
 // Reports, and returns false, if the place may not be written.
 bool require_writable(Checker *checker, const Node *place);
 void mark_written(Checker *checker, const Variable *variable);
-void mark_named(Checker *checker, Variable *variable);
 // The same place, with each subscript that has effects computed once, by a statement.
 const Place *settle_place(Checker *checker, const Place *place);
 
-// declarations.c
+// written_types.c
 const Type *check_type(Checker *checker, Node *node);
 // Wraps `element` in the dimensions. With `may_be_open`, `[]` gives extent 0.
 const Type *check_dimensions(Checker *checker, const Type *element, Node *dimensions,
                              bool may_be_open);
 bool check_scalar_type(Checker *checker, Node *node, const char *what, ScalarType *type);
+
+// declarations.c
 // The value of a `const` or a `param`, converted to its declared type.
 const Value *keep_constant(Checker *checker, Value value, ScalarType type);
 // Reports dimensions, clauses, or an initial value that is not taken.
@@ -221,6 +233,8 @@ void check_declaration(Checker *checker, Node *node);
 void check_initialiser(Checker *checker, Variable *variable, Node *initialiser);
 // The value of a scalar's initialiser, which may be in braces.
 Value check_scalar_initialiser(Checker *checker, Node *initialiser, ScalarType type);
+
+// tables.c
 // Decides, once all writes are known, how each local array gets its initial values.
 void finish_tables(Checker *checker);
 
@@ -256,9 +270,22 @@ bool uses_dot_state(const Node *list);
 // functions.c
 Instance *instance_new(Checker *checker);
 void check_function(Checker *checker, Node *node);
+// The copy for these types of parameters, which is made if it is new. NULL after errors.
+Instance *find_instance(Checker *checker, CheckedFunction *checked, const Type *const *types,
+                        const Node *call);
+// Checks and the debugger need even the outermost extent of an array parameter.
+static inline bool knows_extents(const Checker *checker) {
+    return checker->options->check || checker->options->debug;
+}
+
+// returns.c
+void check_return(Checker *checker, Node *node);
+// Converts the returned values, once all have been seen.
+void finish_returns(Checker *checker, Instance *instance, Node *node);
+
+// calls.c
 // NULL after errors. The call of a function with no result has no meaningful type.
 const Expr *check_call(Checker *checker, Node *node);
-void check_return(Checker *checker, Node *node);
 // Whether evaluating this changes anything: a call may not.
 bool has_side_effects(const Expr *expr);
 

@@ -1,95 +1,5 @@
-// Types, variables and constants.
+// Declarations of variables and constants.
 #include "compiler/tungsten/front/checker.h"
-
-// Types
-
-static const Type *within_depth(Checker *checker, const Type *type, Span span) {
-    if (type->depth <= MAX_TYPE_DEPTH) return type;
-    diag_error(checker->diagnostics, span, "this type is nested deeper than the limit of %d",
-               MAX_TYPE_DEPTH);
-    return NULL;
-}
-
-static bool check_extent(Checker *checker, Node *dimension, bool may_be_open, int *extent) {
-    if (dimension->operand)
-        return check_integer(checker, dimension->operand, "a dimension", 0, UINT16_MAX, extent);
-    return may_be_open || diag_error(checker->diagnostics, dimension->span,
-                                     "only a function's parameter may leave a dimension open");
-}
-
-const Type *check_dimensions(Checker *checker, const Type *element, Node *dimensions,
-                             bool may_be_open) {
-    const Node *nodes[MAX_TYPE_DEPTH + 1];
-    int extents[MAX_TYPE_DEPTH + 1] = {0}, count = 0;
-    for (Node *node = dimensions; node && count <= MAX_TYPE_DEPTH; node = node->next) {
-        nodes[count] = node;
-        if (!check_extent(checker, node, may_be_open, &extents[count++])) element = NULL;
-    }
-    while (element && count--) {
-        const Name *label = nodes[count]->name;
-        element = type_array(checker->arena, element, extents[count], label ? label->text : NULL);
-        element = within_depth(checker, element, nodes[count]->span);
-    }
-    return element;
-}
-
-static const Type *define_record(Checker *checker, Node *node) {
-    g_autoptr(GArray) members = g_array_new(false, false, sizeof(Member));
-    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
-    bool valid = true;
-    FOR_EACH_NODE(group, node->items) {
-        const Type *base = check_type(checker, group->type);
-        FOR_EACH_NODE(each, group->declarators) {
-            Member member = {.name = each->name->text,
-                             .type = check_dimensions(checker, base, each->dimensions, false)};
-            if (!g_hash_table_add(names, each->name))
-                diag_error(checker->diagnostics, each->span, "there is already a member '%s'",
-                           member.name);
-            valid = valid && member.type;
-            g_array_append_val(members, member);
-        }
-    }
-    if (members->len > MAX_MEMBERS)
-        valid = diag_error(checker->diagnostics, node->span,
-                           "this has more members than the limit of %d", MAX_MEMBERS);
-    if (!valid) return NULL;
-    Member *kept = arena_copy(checker->arena, members->data, members->len * sizeof(Member));
-    const Type *type = type_record(checker->arena, node->name ? node->name->text : NULL,
-                                   node->is_union, kept, (int)members->len);
-    return within_depth(checker, type, node->span);
-}
-
-static const Type *check_record(Checker *checker, Node *node) {
-    Declaration *tag = node->declaration;
-    if (node->items) {
-        const Type *type = define_record(checker, node);
-        if (tag) tag->type = type;
-        return type;
-    }
-    if (!tag->type || tag->type->record.is_union == node->is_union) return tag->type;
-    diag_error(checker->diagnostics, node->span, "'%s' is a %s", node->name->text,
-               node->is_union ? "struct, not a union" : "union, not a struct");
-    diag_note(checker->diagnostics, tag->node->span, "it is declared here");
-    return NULL;
-}
-
-const Type *check_type(Checker *checker, Node *node) {
-    if (node->kind == NODE_SCALAR_TYPE) return type_scalar(node->scalar);
-    if (node->kind == NODE_RECORD_TYPE) return check_record(checker, node);
-    if (node->declaration->kind == DECLARED_TYPEDEF) return node->declaration->type;
-    report_misuse(checker, node, "a type");
-    return NULL;
-}
-
-bool check_scalar_type(Checker *checker, Node *node, const char *what, ScalarType *type) {
-    const Type *checked = check_type(checker, node);
-    if (!checked) return false;
-    if (checked->kind != TYPE_SCALAR)
-        return diag_error(checker->diagnostics, node->span, "%s needs a scalar type, not %s", what,
-                          type_name(checker->arena, checked));
-    *type = computing_type(checked->scalar);
-    return true;
-}
 
 // Placement
 
@@ -119,12 +29,11 @@ static void check_overlay(Checker *checker, Variable *variable, Node *name) {
                    under->name);
         return;
     }
-    Variable *root = variable_facts(checker, under->overlays ? under->overlays : under);
+    Variable *root = variable_facts(checker, variable_root(under));
     if (root->address != UNSET && root->address % variable->type->alignment)
         diag_error(checker->diagnostics, name->span,
                    "'%s' holds 32-bit values, and '%s' is at an odd address", variable->name,
                    under->name);
-    mark_named(checker, root);
     root->addressed = variable->addressed = true;
     variable->overlays = root;
 }
@@ -168,8 +77,8 @@ static Variable *shared_with_overlay(Checker *checker, const Node *declarator, c
 }
 
 static bool is_pinned(const Node *declarator) {
-    FOR_EACH_NODE(clause, declarator->clauses)
-    if (is_named(clause, "address") && !clause->takes_address) return true;
+    EACH_NODE (clause, declarator->clauses)
+        if (is_named(clause, "address") && !clause->takes_address) return true;
     return false;
 }
 
@@ -188,7 +97,7 @@ static Variable *check_variable(Checker *checker, Node *declarator, const Type *
         variable = variable_new(checker, name, declarator->span, type);
         variable->file_level = checker->context.at_file_level;
         variable->exported = exported;
-        FOR_EACH_NODE(clause, declarator->clauses) check_clause(checker, variable, clause);
+        EACH_NODE (clause, declarator->clauses) check_clause(checker, variable, clause);
     }
     if (!variable->file_level) emit(checker, STMT_DECLARE, declarator->span)->variable = variable;
     if (declarator->initialiser) check_initialiser(checker, variable, declarator->initialiser);
@@ -209,8 +118,10 @@ const Value *keep_constant(Checker *checker, Value value, ScalarType type) {
 
 bool require_plain(Checker *checker, const Node *declarator, bool takes_value) {
     const Node *extra = declarator->dimensions ? declarator->dimensions : declarator->clauses;
-    const char *what = declarator->dimensions ? "dimensions" : "clauses";
-    if (!extra && !takes_value) extra = declarator->initialiser, what = "initial value";
+    if (!extra && !takes_value) extra = declarator->initialiser;
+    const char *what = declarator->dimensions ? "dimensions"
+                       : declarator->clauses  ? "clauses"
+                                              : "initial value";
     return !extra || diag_error(checker->diagnostics, extra->span, "%s takes no %s",
                                 declaration_kind_name(declarator->declaration->kind), what);
 }
@@ -245,7 +156,7 @@ void check_declaration(Checker *checker, Node *node) {
     bool holds_data = node->declares == DECLARED_VARIABLE || node->declares == DECLARED_CONST ||
                       node->declares == DECLARED_TYPEDEF;
     const Type *base = holds_data ? check_type(checker, node->type) : NULL;
-    FOR_EACH_NODE(each, node->declarators) {
+    EACH_NODE (each, node->declarators) {
         switch (node->declares) {
         case DECLARED_PARAM: check_param(checker, each, node->type); break;
         case DECLARED_SOCKET: check_socket(checker, each, node->type); break;

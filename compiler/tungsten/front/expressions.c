@@ -54,9 +54,7 @@ static Value check_take(Checker *checker, Node *node) {
     if (!channel) return ERROR_VALUE;
     if (!channel->typed)
         return (Value){VALUE_RAW, SCALAR_U32, .untyped = true, .node = node, .channel = channel};
-    Expr *take = expr_new(checker, EXPR_TAKE, channel->type, node->span);
-    take->channel = channel;
-    return value_computed(take, node);
+    return value_computed(expr_take(checker, channel, channel->type, node->span), node);
 }
 
 static Value check_member(Checker *checker, Node *node) {

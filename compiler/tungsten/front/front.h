@@ -1,8 +1,8 @@
 // The front end: Tungsten source to a checked program.
 #pragma once
 
-#include "compiler/tungsten/compile.h"
 #include "compiler/tungsten/front/program.h"
+#include "compiler/tungsten/options.h"
 
 // Parses, resolves and checks `source`, its imports and the options' overlay. The sources must
 // outlive the program. Returns NULL after errors.

@@ -1,13 +1,14 @@
 // An iterator's subscripts are affine in its indices. This finds their first place and strides.
 #include "compiler/tungsten/front/checker.h"
 
-typedef struct Nest {
+// The iterator's loops, outermost first.
+typedef struct Binders {
     Checker *checker;
     Span span;
     int rank;
     const Variable *indices[MAX_RANK];
     const Expr *lower[MAX_RANK];
-} Nest;
+} Binders;
 
 // `start`, plus `slopes[k]` for each step of loop k from its lower bound. All are xp.
 typedef struct Line {
@@ -15,8 +16,8 @@ typedef struct Line {
     const Expr *slopes[MAX_RANK];
 } Line;
 
-static const Expr *number(const Nest *nest, uint32_t bits) {
-    return expr_constant(nest->checker, SCALAR_XP, bits, nest->span);
+static const Expr *number(const Binders *loops, uint32_t bits) {
+    return expr_constant(loops->checker, SCALAR_XP, bits, loops->span);
 }
 
 static bool is_number_of(const Expr *expr, uint32_t bits) {
@@ -24,118 +25,118 @@ static bool is_number_of(const Expr *expr, uint32_t bits) {
 }
 
 // ADD, SUBTRACT or MULTIPLY, folded where it can be.
-static const Expr *combine(const Nest *nest, Operator op, const Expr *left, const Expr *right) {
+static const Expr *combine(const Binders *loops, Operator op, const Expr *left, const Expr *right) {
     if (left->kind == EXPR_CONSTANT && right->kind == EXPR_CONSTANT)
-        return number(nest, op == OPERATOR_ADD        ? left->bits + right->bits
-                            : op == OPERATOR_SUBTRACT ? left->bits - right->bits
-                                                      : left->bits * right->bits);
+        return number(loops, op == OPERATOR_ADD        ? left->bits + right->bits
+                             : op == OPERATOR_SUBTRACT ? left->bits - right->bits
+                                                       : left->bits * right->bits);
     uint32_t identity = op == OPERATOR_MULTIPLY;
     if (is_number_of(right, identity)) return left;
     if (op != OPERATOR_SUBTRACT && is_number_of(left, identity)) return right;
     if (op == OPERATOR_MULTIPLY && (is_number_of(left, 0) || is_number_of(right, 0)))
-        return number(nest, 0);
-    return expr_operation(nest->checker, op, nest->span, left, right, NULL);
+        return number(loops, 0);
+    return expr_operation(loops->checker, op, loops->span, left, right, NULL);
 }
 
-static int level_of(const Nest *nest, const Variable *variable) {
-    for (int level = 0; level < nest->rank; level++)
-        if (nest->indices[level] == variable) return level;
+static int level_of(const Binders *loops, const Variable *variable) {
+    for (int level = 0; level < loops->rank; level++)
+        if (loops->indices[level] == variable) return level;
     return UNSET;
 }
 
-static bool is_invariant(const Nest *nest, const Expr *expr) {
+static bool is_invariant(const Binders *loops, const Expr *expr) {
     if (expr->has_effects) return false;
     if (expr->kind == EXPR_OPERATION)
         for (int i = 0; i < operator_arity(expr->operation.op); i++)
-            if (!is_invariant(nest, expr->operation.operands[i])) return false;
+            if (!is_invariant(loops, expr->operation.operands[i])) return false;
     if (expr->kind != EXPR_LOAD && expr->kind != EXPR_ADDRESS) return true;
     for (int i = 0; i < expr->place->subscript_count; i++)
-        if (!is_invariant(nest, expr->place->subscripts[i].index)) return false;
-    return level_of(nest, expr->place->variable) == UNSET;
+        if (!is_invariant(loops, expr->place->subscripts[i].index)) return false;
+    return level_of(loops, expr->place->variable) == UNSET;
 }
 
-static Line flat_line(const Nest *nest, const Expr *value) {
-    Line line = {.start = expr_bitcast(nest->checker, value, SCALAR_XP)};
-    for (int level = 0; level < nest->rank; level++) line.slopes[level] = number(nest, 0);
+static Line flat_line(const Binders *loops, const Expr *value) {
+    Line line = {.start = expr_bitcast(loops->checker, value, SCALAR_XP)};
+    for (int level = 0; level < loops->rank; level++) line.slopes[level] = number(loops, 0);
     return line;
 }
 
-static Line add_lines(const Nest *nest, Operator op, Line left, Line right) {
+static Line add_lines(const Binders *loops, Operator op, Line left, Line right) {
     if (!left.start || !right.start) return (Line){0};
-    left.start = combine(nest, op, left.start, right.start);
-    for (int level = 0; level < nest->rank; level++)
-        left.slopes[level] = combine(nest, op, left.slopes[level], right.slopes[level]);
+    left.start = combine(loops, op, left.start, right.start);
+    for (int level = 0; level < loops->rank; level++)
+        left.slopes[level] = combine(loops, op, left.slopes[level], right.slopes[level]);
     return left;
 }
 
-static Line scale_line(const Nest *nest, Line line, const Expr *factor) {
-    if (!line.start || !is_invariant(nest, factor)) return (Line){0};
-    factor = expr_bitcast(nest->checker, factor, SCALAR_XP);
-    line.start = combine(nest, OPERATOR_MULTIPLY, line.start, factor);
-    for (int level = 0; level < nest->rank; level++)
-        line.slopes[level] = combine(nest, OPERATOR_MULTIPLY, line.slopes[level], factor);
+static Line scale_line(const Binders *loops, Line line, const Expr *factor) {
+    if (!line.start || !is_invariant(loops, factor)) return (Line){0};
+    factor = expr_bitcast(loops->checker, factor, SCALAR_XP);
+    line.start = combine(loops, OPERATOR_MULTIPLY, line.start, factor);
+    for (int level = 0; level < loops->rank; level++)
+        line.slopes[level] = combine(loops, OPERATOR_MULTIPLY, line.slopes[level], factor);
     return line;
 }
 
-static Line line_of(const Nest *nest, const Expr *expr) {
+static Line line_of(const Binders *loops, const Expr *expr) {
     if (expr->type != SCALAR_XP && expr->type != SCALAR_U16) return (Line){0};
-    if (is_invariant(nest, expr)) return flat_line(nest, expr);
-    int level = expr->kind == EXPR_LOAD ? level_of(nest, expr->place->variable) : UNSET;
+    if (is_invariant(loops, expr)) return flat_line(loops, expr);
+    int level = expr->kind == EXPR_LOAD ? level_of(loops, expr->place->variable) : UNSET;
     if (level != UNSET) {
-        Line line = flat_line(nest, nest->lower[level]);
-        line.slopes[level] = number(nest, 1);
+        Line line = flat_line(loops, loops->lower[level]);
+        line.slopes[level] = number(loops, 1);
         return line;
     }
     if (expr->kind != EXPR_OPERATION) return (Line){0};
     Operator op = expr->operation.op;
     const Expr *first = expr->operation.operands[0], *second = expr->operation.operands[1];
     switch (op) {
-    case OPERATOR_CONVERT: return line_of(nest, first);
-    case OPERATOR_NEGATE: return scale_line(nest, line_of(nest, first), number(nest, -1));
+    case OPERATOR_CONVERT: return line_of(loops, first);
+    case OPERATOR_NEGATE: return scale_line(loops, line_of(loops, first), number(loops, -1));
     case OPERATOR_ADD:
-    case OPERATOR_SUBTRACT: return add_lines(nest, op, line_of(nest, first), line_of(nest, second));
+    case OPERATOR_SUBTRACT:
+        return add_lines(loops, op, line_of(loops, first), line_of(loops, second));
     case OPERATOR_MULTIPLY:
-        return is_invariant(nest, first) ? scale_line(nest, line_of(nest, second), first)
-                                         : scale_line(nest, line_of(nest, first), second);
+        return is_invariant(loops, first) ? scale_line(loops, line_of(loops, second), first)
+                                          : scale_line(loops, line_of(loops, first), second);
     case OPERATOR_SHIFT_LEFT:
         if (second->kind != EXPR_CONSTANT || second->bits >= 16) return (Line){0};
-        return scale_line(nest, line_of(nest, first), number(nest, 1 << second->bits));
+        return scale_line(loops, line_of(loops, first), number(loops, 1 << second->bits));
     default: return (Line){0};
     }
 }
 
-static bool add_loop(Nest *nest, Walk *walk, Node *binder) {
-    Diagnostics *diagnostics = nest->checker->diagnostics;
+static bool add_loop(Binders *loops, Walk *walk, Node *binder) {
+    Diagnostics *diagnostics = loops->checker->diagnostics;
     const Expr *lower = NULL, *upper = NULL;
-    if (nest->rank == MAX_RANK)
+    if (loops->rank == MAX_RANK)
         return diag_error(diagnostics, binder->span, "an iterator has at most %d loops", MAX_RANK);
-    if (!check_range(nest->checker, binder->declaration->range, &lower, &upper)) return false;
-    if (!is_invariant(nest, lower) || (upper && !is_invariant(nest, upper)))
+    if (!check_range(loops->checker, binder->declaration->range, &lower, &upper)) return false;
+    if (!is_invariant(loops, lower) || (upper && !is_invariant(loops, upper)))
         return diag_error(diagnostics, binder->span,
                           "an iterator's bounds cannot use its indices, calls or sockets");
-    if (nest->rank > 0 && !upper)
+    if (loops->rank > 0 && !upper)
         return diag_error(diagnostics, binder->span,
                           "only an iterator's first loop may be endless");
-    if (nest->rank > 0) {
-        const Expr *extent = walk->extents[nest->rank] =
-            combine(nest, OPERATOR_SUBTRACT, upper, lower);
-        if (extent->kind == EXPR_CONSTANT && (int16_t)extent->bits <= 0)
-            walk->extents[nest->rank] =
-                number(nest, 1); // the walk is empty, so any use is past its end
+    if (loops->rank > 0) {
+        const Expr *extent = combine(loops, OPERATOR_SUBTRACT, upper, lower);
+        // Any use of an empty walk is past its end, so any extent will do.
+        bool is_empty = extent->kind == EXPR_CONSTANT && (int16_t)extent->bits <= 0;
+        walk->extents[loops->rank] = is_empty ? number(loops, 1) : extent;
     }
-    nest->lower[nest->rank] = lower;
-    nest->indices[nest->rank++] = declare_index(nest->checker, binder);
+    loops->lower[loops->rank] = lower;
+    loops->indices[loops->rank++] = declare_index(loops->checker, binder);
     return true;
 }
 
-static bool follow_subscripts(const Nest *nest, Walk *walk, const Place *element) {
-    Checker *checker = nest->checker;
+static bool follow_subscripts(const Binders *loops, Walk *walk, const Place *element) {
+    Checker *checker = loops->checker;
     Place *first = place_new(checker, element->variable, element->type, element->offset);
     Subscript *starts = ARENA_NEW(checker->arena, Subscript, element->subscript_count);
-    Line elements = flat_line(nest, number(nest, 0));
+    Line elements = flat_line(loops, number(loops, 0));
     for (int i = 0; i < element->subscript_count; i++) {
         Subscript subscript = element->subscripts[i];
-        Line line = line_of(nest, subscript.index);
+        Line line = line_of(loops, subscript.index);
         if (!line.start) {
             diag_error(checker->diagnostics, subscript.index->span,
                        "an iterator's subscript must be affine in its indices");
@@ -143,8 +144,8 @@ static bool follow_subscripts(const Nest *nest, Walk *walk, const Place *element
                       "write it as a sum of multiples, like 'BASE + 3*i - j'");
             return false;
         }
-        const Expr *stride = number(nest, subscript.stride / element->type->words);
-        elements = add_lines(nest, OPERATOR_ADD, elements, scale_line(nest, line, stride));
+        const Expr *stride = number(loops, subscript.stride / element->type->words);
+        elements = add_lines(loops, OPERATOR_ADD, elements, scale_line(loops, line, stride));
         subscript.index = line.start;
         if (line.start->kind == EXPR_CONSTANT)
             first->offset = (first->offset + line.start->bits * subscript.stride) & 0xffff;
@@ -153,7 +154,7 @@ static bool follow_subscripts(const Nest *nest, Walk *walk, const Place *element
     }
     first->subscripts = starts;
     walk->first = first;
-    walk->rank = nest->rank;
+    walk->rank = loops->rank;
     memcpy(walk->strides, elements.slopes, sizeof walk->strides);
     return true;
 }
@@ -167,9 +168,9 @@ static bool is_fixed(const Walk *walk) {
 }
 
 static bool check_walk(Checker *checker, Node *node, Walk *walk) {
-    Nest nest = {.checker = checker, .span = node->body->span};
-    FOR_EACH_NODE(binder, node->head)
-    if (!add_loop(&nest, walk, binder)) return false;
+    Binders loops = {.checker = checker, .span = node->body->span};
+    EACH_NODE (binder, node->head)
+        if (!add_loop(&loops, walk, binder)) return false;
     const Place *element = check_place(checker, node->body);
     if (!element) return false;
     if (element->type->kind != TYPE_SCALAR || element->type->scalar == SCALAR_U64 ||
@@ -177,17 +178,13 @@ static bool check_walk(Checker *checker, Node *node, Walk *walk) {
         return diag_error(checker->diagnostics, node->body->span,
                           "an iterator walks the single 16-bit or 32-bit elements of an array");
     variable_facts(checker, element->variable)->addressed = true;
-    return follow_subscripts(&nest, walk, element);
+    return follow_subscripts(&loops, walk, element);
 }
 
 void check_iterator(Checker *checker, Node *node) {
     Walk walk = {0};
-    Context outer = checker->context;
-    checker->context.outlives = true;
-    bool valid = check_walk(checker, node, &walk);
-    checker->context = outer;
     node->declaration->channel = NULL;
-    if (!valid) return;
+    if (!check_walk(checker, node, &walk)) return;
     Channel *iterator = &add_channel(checker, CHANNEL_ITERATOR, node)->channel;
     iterator->typed = true;
     iterator->type = computing_type(walk.first->type->scalar);

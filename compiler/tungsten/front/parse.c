@@ -21,7 +21,7 @@ Node *node_new(Parser *parser, NodeKind kind, Span span, Node *first, Node *seco
     *node = (Node){.kind = kind, .span = span, .children = {first, second, third}};
     unsigned deepest = 0;
     for (int i = 0; i < NODE_CHILDREN; i++)
-        FOR_EACH_NODE(child, node->children[i]) deepest = MAX(deepest, child->depth);
+        EACH_NODE (child, node->children[i]) deepest = MAX(deepest, child->depth);
     if (deepest >= MAX_NESTING) abandon_too_deep(parser, span);
     node->depth = MIN(deepest + 1, MAX_NESTING);
     return node;

@@ -1,8 +1,8 @@
 // Source text to a syntax tree.
 #pragma once
 
-#include "compiler/tungsten/compile.h"
 #include "compiler/tungsten/front/syntax.h"
+#include "compiler/tungsten/options.h"
 
 enum { MAX_TOKENS = 2 << 20, MAX_IMPORT_DEPTH = 64, MAX_NUMBER_LENGTH = 1000 };
 

@@ -6,11 +6,6 @@ static bool belongs_here(const Checker *checker, const Variable *variable) {
     return variable->owner == (instance == checker->top_level ? NULL : &instance->function);
 }
 
-void mark_named(Checker *checker, Variable *variable) {
-    if (!belongs_here(checker, variable) || (checker->context.outlives && !variable->owner))
-        variable->in_function = true;
-}
-
 static const Place *check_variable(Checker *checker, Node *node) {
     DeclarationKind kind = node->declaration ? node->declaration->kind : DECLARED_NOTHING;
     if (kind != DECLARED_VARIABLE && kind != DECLARED_TABLE && kind != DECLARED_INDEX) {
@@ -18,9 +13,7 @@ static const Place *check_variable(Checker *checker, Node *node) {
         return NULL;
     }
     Variable *variable = node->declaration->variable;
-    if (!variable) return NULL;
-    mark_named(checker, variable);
-    return place_whole(checker, variable);
+    return variable ? place_whole(checker, variable) : NULL;
 }
 
 static const Expr *check_subscript(Checker *checker, Node *node) {

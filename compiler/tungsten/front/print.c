@@ -132,7 +132,6 @@ static void print_statement(Printer *printer, const Stmt *statement) {
     static const char *const words[] = {
         [STMT_FOREVER] = "forever", [STMT_PARALLEL] = "parallel", [STMT_BACKGROUND] = "background"};
     StmtKind kind = statement->kind;
-    if (statement->fast_math) PRINT("[[math.fast]] ");
     switch (kind) {
     case STMT_BLOCK:
     case STMT_FOREVER:

@@ -33,7 +33,6 @@ typedef struct Variable {
     bool file_level;
     bool exported;     // a file-level array, record or pinned scalar: the host can reach it
     bool by_reference; // an array or record parameter: it stands for the caller's place
-    bool in_function;  // some function other than its owner names it
     bool written;      // named as a destination, or passed to a parameter that is written
     bool rebased;      // some statement assigns its `.base`: volatile, and may alias anything
     bool addressed;    // its `.base` is read or it is overlaid, so even a scalar lives in memory
@@ -46,6 +45,11 @@ typedef struct Variable {
     uint32_t initial_words; // set by the image, before the program starts
     const uint16_t *initial;
 } Variable;
+
+// The variable that has the words: itself, unless it overlays another.
+static inline const Variable *variable_root(const Variable *variable) {
+    return variable->overlays ? variable->overlays : variable;
+}
 
 typedef struct Subscript {
     const Expr *index; // xp or u16
@@ -109,6 +113,15 @@ typedef struct Channel {
         Walk walk;
     };
 } Channel;
+
+// Whether using it may have to wait.
+static inline bool channel_may_wait(const Channel *channel) {
+    return channel->kind != CHANNEL_ITERATOR;
+}
+// An iterator or a stream keeps a position in a descriptor; the others are queues.
+static inline bool channel_is_cursor(const Channel *channel) {
+    return channel && (channel->kind == CHANNEL_ITERATOR || channel->kind == CHANNEL_STREAM);
+}
 
 // Expressions
 
@@ -229,8 +242,7 @@ typedef enum StmtKind {
 
 struct Stmt {
     StmtKind kind;
-    bool fast_math; // governed by `math.fast`
-    Span span;      // of a compound statement, only its head
+    Span span; // of a compound statement, only its head
     const Stmt *next;
     union {
         const Variable *variable;

@@ -18,7 +18,7 @@ static const char *const builtins[] = {"min", "max", "control", NULL};
 static void resolve(Resolver *resolver, Node *node);
 
 static void resolve_list(Resolver *resolver, Node *list) {
-    FOR_EACH_NODE(node, list) resolve(resolver, node);
+    EACH_NODE (node, list) resolve(resolver, node);
 }
 
 static void resolve_children(Resolver *resolver, Node *node) {
@@ -128,7 +128,7 @@ static void resolve_declarator(Resolver *resolver, Node *node, DeclarationKind k
         Node *fields = node->initialiser && node->initialiser->kind == NODE_LIST
                            ? node->initialiser->items
                            : NULL;
-        FOR_EACH_NODE(field, fields) {
+        EACH_NODE (field, fields) {
             bool is_word = field->name && strcmp(field->name->text, "tick") == 0;
             if (!is_word) resolve(resolver, field);
         }
@@ -186,9 +186,9 @@ static void resolve_binder(Resolver *resolver, Node *node) {
 
 // Resolves a node's binders, each of which opens a scope, and then its body.
 static void resolve_bound(Resolver *resolver, Node *node) {
-    FOR_EACH_NODE(binder, node->head) resolve_binder(resolver, binder);
+    EACH_NODE (binder, node->head) resolve_binder(resolver, binder);
     resolve(resolver, node->body);
-    FOR_EACH_NODE(binder, node->head) close_scope(resolver);
+    EACH_NODE (binder, node->head) close_scope(resolver);
 }
 
 static bool mentions(const Node *list, const Declaration *index) {
@@ -272,7 +272,7 @@ static void resolve(Resolver *resolver, Node *node) {
     case NODE_WHILE: resolve_branch(resolver, node); break;
     case NODE_DECLARATION:
         resolve_list(resolver, node->type);
-        FOR_EACH_NODE(each, node->declarators) resolve_declarator(resolver, each, node->declares);
+        EACH_NODE (each, node->declarators) resolve_declarator(resolver, each, node->declares);
         break;
     case NODE_LET:
         resolve(resolver, node->operand);

@@ -2,7 +2,7 @@
 #include "compiler/tungsten/front/checker.h"
 
 void check_statements(Checker *checker, Node *list) {
-    FOR_EACH_NODE(node, list) check_statement(checker, node);
+    EACH_NODE (node, list) check_statement(checker, node);
 }
 
 static const Stmt *check_list(Checker *checker, Node *list) {
@@ -104,13 +104,9 @@ static bool is_empty(const Stmt *loop) {
            (int16_t)lower->bits >= (int16_t)upper->bits;
 }
 
-static bool can_block(const Channel *channel) {
-    return channel && channel->kind != CHANNEL_ITERATOR;
-}
-
 static bool receives(const Expr *expr) {
     if (!expr || !expr->has_effects) return false;
-    if (expr->kind == EXPR_TAKE) return can_block(expr->channel);
+    if (expr->kind == EXPR_TAKE) return channel_may_wait(expr->channel);
     for (int i = 0; expr->kind == EXPR_OPERATION && i < 3; i++)
         if (receives(expr->operation.operands[i])) return true;
     return false;
@@ -121,7 +117,7 @@ static bool is_transfer(const Stmt *list) {
     if (!list || list->next) return false;
     switch (list->kind) {
     case STMT_LOOP: return is_transfer(list->loop.body);
-    case STMT_PUT: return can_block(list->put.channel) || receives(list->put.value);
+    case STMT_PUT: return channel_may_wait(list->put.channel) || receives(list->put.value);
     case STMT_ASSIGN: return receives(list->assign.value);
     default: return false;
     }
@@ -133,7 +129,7 @@ static void check_loop(Checker *checker, Node *node) {
     loop->loop.body = check_body_unless(checker, node->body, is_empty(loop));
     if (loop->loop.upper || !is_transfer(loop)) return;
     const Stmt *transfer = arena_copy(checker->arena, loop, sizeof *loop);
-    *loop = (Stmt){STMT_BACKGROUND, loop->fast_math, loop->span, .block = {.body = transfer}};
+    *loop = (Stmt){STMT_BACKGROUND, loop->span, .block = {.body = transfer}};
 }
 
 static void check_forever(Checker *checker, Node *node) {
@@ -166,16 +162,15 @@ static void check_thread(Checker *checker, Node *node) {
 
 static void check_parallel(Checker *checker, Node *node) {
     Context outer = begin_list(checker, &emit(checker, STMT_PARALLEL, node->span)->block.body);
-    FOR_EACH_NODE(branch, node->items) check_thread(checker, branch);
+    EACH_NODE (branch, node->items) check_thread(checker, branch);
     checker->context = outer;
 }
 
 static void emit_discard(Checker *checker, const Node *name, Span span) {
     const Channel *channel = use_channel(checker, name, DIRECTION_IN);
     if (!channel) return;
-    Expr *take = expr_new(checker, EXPR_TAKE, channel->typed ? channel->type : SCALAR_U32, span);
-    take->channel = channel;
-    emit(checker, STMT_EVALUATE, span)->value = take;
+    ScalarType type = channel->typed ? channel->type : SCALAR_U32;
+    emit(checker, STMT_EVALUATE, span)->value = expr_take(checker, channel, type, span);
 }
 
 static void check_dispatch(Checker *checker, Node *node) {
@@ -184,7 +179,7 @@ static void check_dispatch(Checker *checker, Node *node) {
         emit_discard(checker, node->head, node->span);
     else
         report_misuse(checker, node->head, "a socket");
-    FOR_EACH_NODE(handler, node->body) {
+    EACH_NODE (handler, node->body) {
         if (!is_named(handler, "wavelet")) {
             diag_error(checker->diagnostics, handler->span, "'%s' handlers are not supported",
                        handler->name->text);

@@ -27,7 +27,6 @@ static const Variable *shared_accumulator(Checker *checker, Span span) {
         variable->accumulator = id;
         checker->accumulators[id] = variable;
     }
-    mark_named(checker, checker->accumulators[id]);
     return checker->accumulators[id];
 }
 
@@ -57,7 +56,7 @@ Value check_sum(Checker *checker, Node *node, ScalarType hint) {
     const Stmt *loops = NULL;
     Context outer = begin_list(checker, &loops);
     checker->context.in_sum = true;
-    FOR_EACH_NODE(binder, node->head) {
+    EACH_NODE (binder, node->head) {
         Stmt *loop = begin_loop(checker, binder, node->span);
         if (loop->loop.lower && !loop->loop.upper)
             diag_error(checker->diagnostics, binder->span, "a sum over this range would never end");

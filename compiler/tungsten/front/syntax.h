@@ -127,7 +127,7 @@ struct Node {
     };
 };
 
-#define FOR_EACH_NODE(node, list) for (Node *node = (list); node; node = node->next)
+#define EACH_NODE(node, list) for (Node *node = (list); node; node = node->next)
 
 struct Declaration {
     DeclarationKind kind;

@@ -78,10 +78,8 @@ void warn_if_changed(Checker *checker, Value value, ScalarType type) {
 }
 
 static const Expr *take_as(Checker *checker, Value raw, ScalarType type) {
-    Expr *take =
-        expr_new(checker, EXPR_TAKE, type == SCALAR_U1 ? SCALAR_U32 : type, raw.node->span);
-    take->channel = raw.channel;
-    return expr_convert(checker, take, type);
+    ScalarType taken = type == SCALAR_U1 ? SCALAR_U32 : type;
+    return expr_convert(checker, expr_take(checker, raw.channel, taken, raw.node->span), type);
 }
 
 static const Expr *refuse_conversion(Checker *checker, Value value, ScalarType type) {

@@ -34,19 +34,6 @@ static inline double cfg_frequency(const Block *block) {
     return (double)(UINT64_C(1) << 3 * MIN(cfg_depth(block), 12));
 }
 
-// The statement that the loop came from.
-Site *cfg_loop_site(const Loop *loop);
-
-// The parts of a loop `index in [lower, upper)`.
-typedef struct Counter {
-    Value *index, *lower, *upper;
-} Counter;
-// The step of a `counted` branch; 0 for any other instruction.
-int cfg_stepping_counter(const Value *branch, Counter *counter);
-static inline bool cfg_counter(const Value *branch, Counter *counter) {
-    return cfg_stepping_counter(branch, counter) == 1;
-}
-
 int cfg_predecessor_index(const Block *block, const Block *predecessor);
 // Makes `to` the next successor of `from`. Its phis gain no argument.
 void cfg_link(Module *module, Block *from, Block *to);

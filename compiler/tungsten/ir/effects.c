@@ -2,21 +2,21 @@
 
 #include "compiler/tungsten/ir/fold.h"
 
-static bool may_fault(const Value *value) {
-    if (!opcode_info[value->op].divides) return false;
+bool ir_may_fault(const Value *value) {
+    if (!ir_computes(value) || !opcode_info[value->op].divides) return false;
     const Value *divisor = ir_arg(value, 1);
     return !ir_is_constant(divisor) || divisor->bits == 0;
 }
 
 bool ir_is_pure(const Module *module, const Value *value) {
-    return ir_computes(value) && !may_fault(value) &&
+    return ir_computes(value) && !ir_may_fault(value) &&
            !(module->rounding_changes && opcode_rounds(value->op));
 }
 
 bool ir_has_effects(const Value *value) {
-    if (ir_computes(value)) return may_fault(value);
+    if (ir_computes(value)) return ir_may_fault(value);
     if (value->op == IR_LOAD) return storage_is_volatile(value->memory.storage);
-    return value->op > IR_LOAD;
+    return ir_has(value, TRAIT_ACTS | TRAIT_ENDS);
 }
 
 typedef bool ChannelTest(const Channel *channel);
@@ -30,10 +30,9 @@ static bool uses_channel(const Value *value, ChannelTest *test) {
     return false;
 }
 
-static bool may_wait(const Channel *channel) { return channel->kind != CHANNEL_ITERATOR; }
 static bool reaches_memory(const Channel *channel) { return channel->kind != CHANNEL_SOCKET; }
 
-bool ir_transfers(const Value *value) { return uses_channel(value, may_wait); }
+bool ir_transfers(const Value *value) { return uses_channel(value, channel_may_wait); }
 
 void ir_visit_storages(const Value *value, StorageVisitor *visit, void *context) {
     switch (value->op) {
@@ -59,19 +58,23 @@ static void note_volatile(Storage *storage, bool writes, void *found) {
 
 static bool walks_volatile(const Channel *channel) {
     if (channel->kind != CHANNEL_ITERATOR) return false;
-    const Variable *variable = channel->walk.first->variable;
-    if (variable->overlays) variable = variable->overlays;
+    const Variable *variable = variable_root(channel->walk.first->variable);
     return variable->rebased || variable->by_reference ||
            (variable->address >= MAPPED_FIRST && variable->address < MAPPED_CACHE);
 }
 
 bool ir_is_barrier(const Value *value) {
-    if (value->op < IR_LOAD) return false;
-    if (value->op >= IR_CALL && value->op <= IR_YIELD) return true;
+    if (ir_is_inert(value)) return false;
+    if (ir_has(value, TRAIT_HANDS_OVER)) return true;
     if (value->op == IR_VECTOR && value->vector->microthread != UNSET) return true;
     bool found = uses_channel(value, walks_volatile);
     ir_visit_storages(value, note_volatile, &found);
     return found;
+}
+
+bool ir_may_stop(const Value *value) {
+    return value->op == IR_TRAP || ir_may_fault(value) || ir_transfers(value) ||
+           ir_is_barrier(value);
 }
 
 Footprint ir_footprint(const Value *access) {
@@ -124,10 +127,10 @@ static void note_overlap(Storage *storage, bool writes, void *context) {
 }
 
 static bool may_touch(const Value *value, Footprint footprint, bool writes) {
-    if (value->op < IR_LOAD) return false;
+    if (ir_is_inert(value)) return false;
     if (ir_is_barrier(value)) return true;
     const Storage *storage = footprint.memory.storage;
-    if (value->op == IR_LOAD || value->op == IR_STORE)
+    if (ir_is_access(value))
         return writes == (value->op == IR_STORE) &&
                footprints_may_overlap(ir_footprint(value), footprint);
     // While a thread waits, others run; and should it wait for ever, or fault, the host looks.

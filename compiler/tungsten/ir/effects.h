@@ -12,6 +12,10 @@ bool ir_has_effects(const Value *value);
 bool ir_is_barrier(const Value *value);
 // It may have to wait for a queue.
 bool ir_transfers(const Value *value);
+// It is a division that may be by zero.
+bool ir_may_fault(const Value *value);
+// The thread may get no further, and then the host looks at memory as it is.
+bool ir_may_stop(const Value *value);
 
 static inline bool storage_is_volatile(const Storage *storage) {
     return storage->kind == STORAGE_REGISTERS || storage->kind == STORAGE_ANYWHERE;

@@ -153,7 +153,7 @@ Value *ir_fold(Builder *builder, Opcode opcode, Value *a, Value *b, Value *c) {
 
 Value *ir_strip_offset(Value *value, int *offset) {
     value = ir_resolve(value);
-    while (value->op == OP_ADD16 && ir_is_constant(ir_arg(value, 1))) {
+    while (ir_adds_constant(value)) {
         *offset = (int16_t)(*offset + ir_arg(value, 1)->bits);
         value = ir_arg(value, 0);
     }

@@ -1,7 +1,7 @@
 // Constant folding and the algebra that needs only one instruction and its arguments.
 #pragma once
 
-#include "compiler/tungsten/ir/ir.h"
+#include "compiler/tungsten/ir/build.h"
 
 bool opcode_commutes(Opcode opcode); // its first two sources
 // Whether both apply one operation to the same values.

@@ -1,8 +1,5 @@
 #include "compiler/tungsten/ir/ir.h"
 
-#include "compiler/tungsten/ir/cfg.h"
-#include "compiler/tungsten/ir/fold.h"
-
 static guint hash_constant(gconstpointer key) {
     const Value *value = key;
     return (value->bits + value->memory.offset) * 31 + value->width +
@@ -14,8 +11,6 @@ static gboolean same_constant(gconstpointer first, gconstpointer second) {
     return a->bits == b->bits && a->width == b->width && a->memory.storage == b->memory.storage &&
            a->memory.offset == b->memory.offset;
 }
-
-GPtrArray *ir_list_new(Module *module) { return arena_list(module->arena); }
 
 static Storage *stand_in(Module *module, StorageKind kind, const char *name) {
     Storage *storage = ir_storage_new(module, name, 0, NULL);
@@ -29,15 +24,14 @@ Module *ir_module_new(const Source *source, const Program *program, const Compil
     Arena *arena = arena_new();
     Module *module = ARENA_NEW(arena, Module, 1);
     *module = (Module){arena, source, program, options, diagnostics, .rounding_unknown = true};
-    module->routines = ir_list_new(module);
-    module->storages = ir_list_new(module);
-    module->remarked = ir_list_new(module);
+    module->routines = arena_list(module->arena);
+    module->storages = arena_list(module->arena);
+    module->remarked = arena_list(module->arena);
     module->indirect = stand_in(module, STORAGE_INDIRECT, "indirect");
     module->anywhere = stand_in(module, STORAGE_ANYWHERE, "anywhere");
     module->statics = ARENA_NEW(arena, Binding, program->variable_count);
     module->channels = ARENA_NEW(arena, Memory, program->channel_count);
-    module->constants = arena_own(arena, g_hash_table_new(hash_constant, same_constant),
-                                  (GDestroyNotify)g_hash_table_unref);
+    module->constants = arena_table(arena, hash_constant, same_constant);
     return module;
 }
 
@@ -65,8 +59,8 @@ Routine *ir_routine_new(Module *module, RoutineKind kind, const char *name, Site
                          .id = (int)module->routines->len,
                          .site = site,
                          .task = UNSET,
-                         .blocks = ir_list_new(module),
-                         .loops = ir_list_new(module),
+                         .blocks = arena_list(module->arena),
+                         .loops = arena_list(module->arena),
                          .value_count = 1};
     g_ptr_array_add(module->routines, routine);
     ir_block_new(module, routine);
@@ -203,68 +197,4 @@ uint32_t *ir_count_uses(const Routine *routine) {
         EACH_VALUE (value, block)
             for (int i = 0; i < value->count; i++) uses[ir_arg(value, i)->id]++;
     return uses;
-}
-
-Value *ir_emit(Builder *builder, int op, Width width, Value *a, Value *b, Value *c) {
-    Value *args[] = {a, b, c};
-    int count = c ? 3 : b ? 2 : a != NULL;
-    Value *value = ir_value_new(builder->module, builder->routine, op, width, count);
-    for (int i = 0; i < count; i++) value->args[i] = args[i];
-    value->site = builder->site;
-    ir_insert(value, builder->block, builder->before);
-    return value;
-}
-
-Value *ir_compute(Builder *builder, Opcode opcode, Value *a, Value *b, Value *c) {
-    Value *folded = ir_fold(builder, opcode, a, b, c);
-    if (folded) return folded;
-    return ir_emit(builder, opcode, ir_class_width(opcode_info[opcode].classes[0]), a, b, c);
-}
-
-Value *ir_load(Builder *builder, Width width, Memory memory, Value *index) {
-    index = ir_fold_index(builder->module, &memory, index);
-    Value *load = ir_emit(builder, IR_LOAD, width, index, NULL, NULL);
-    load->memory = memory;
-    return load;
-}
-
-Value *ir_store(Builder *builder, Memory memory, Value *index, Value *value) {
-    index = ir_fold_index(builder->module, &memory, index);
-    Value *store = ir_emit(builder, IR_STORE, WIDTH_NONE, index, value, NULL);
-    store->memory = memory;
-    return store;
-}
-
-Value *ir_vector(Builder *builder, Opcode opcode) {
-    Module *module = builder->module;
-    Value *value = ir_value_new(module, builder->routine, IR_VECTOR, WIDTH_NONE, VECTOR_ARGUMENTS);
-    Value *zero = ir_word(builder, 0);
-    for (int i = 0; i < VECTOR_ARGUMENTS; i++) value->args[i] = zero;
-    value->args[VECTOR_COUNT] = value->args[VECTOR_EXTENTS] = ir_word(builder, 1);
-    value->vector = ARENA_NEW(module->arena, Vector, 1);
-    *value->vector = (Vector){opcode, .rank = 1, .microthread = UNSET};
-    value->site = builder->site;
-    ir_insert(value, builder->block, builder->before);
-    return value;
-}
-
-Value *ir_phi(Builder *builder, Block *block, Width width) {
-    Value *phi =
-        ir_value_new(builder->module, builder->routine, IR_PHI, width, block->predecessor_count);
-    phi->site = builder->site;
-    ir_insert(phi, block, block->first);
-    return phi;
-}
-
-void ir_jump(Builder *builder, Block *target) {
-    ir_emit(builder, IR_JUMP, WIDTH_NONE, NULL, NULL, NULL);
-    cfg_link(builder->module, builder->block, target);
-}
-
-Value *ir_branch(Builder *builder, Value *predicate, bool negated, Block *yes, Block *no) {
-    Value *branch = ir_emit(builder, IR_BRANCH, WIDTH_NONE, predicate, NULL, NULL);
-    branch->negated = negated;
-    cfg_link(builder->module, builder->block, yes);
-    cfg_link(builder->module, builder->block, no);
-    return branch;
 }

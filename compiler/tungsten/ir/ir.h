@@ -1,7 +1,7 @@
 // The intermediate representation: routines of basic blocks in SSA form.
 //
 // - An instruction is the value that it computes. Its operator is a computing Opcode of
-//   lib/isa.def, with the sources in `args`, or one of the IrOpcodes below.
+//   lib/isa.def, with the sources in `args`, or an IrOpcode.
 // - Constants and addresses are interned and belong to no block, so any operand may be one.
 // - There are no lists of uses. ir_replace leaves a forwarding pointer, which ir_arg follows.
 // - A predicate is made by a comparison (or is a constant), and is never a phi or stored. The back
@@ -10,9 +10,9 @@
 // - Everything lives in the module's arena.
 #pragma once
 
-#include "compiler/tungsten/compile.h"
 #include "compiler/tungsten/front/program.h"
-#include "lib/isa.h"
+#include "compiler/tungsten/ir/opcodes.h"
+#include "compiler/tungsten/options.h"
 
 typedef struct Value Value;
 typedef struct Block Block;
@@ -83,33 +83,6 @@ typedef struct Local {
 } Local;
 
 // Instructions
-
-typedef enum IrOpcode {
-    IR_CONSTANT = OPCODE_COUNT, // bits
-    IR_ADDRESS,                 // memory
-    IR_PHI,                     // one argument for each predecessor; phis open their block
-    IR_LOAD,                    // memory; (index)
-    IR_STORE,                   // memory; (index, value), or with a third: only if it `holds`
-    IR_TAKE,                    // channel: its next element
-    IR_PUT,                     // channel, control; (value)
-    IR_VECTOR,                  // vector; see VectorArgument. A scalar destination is its value
-    IR_REWIND,                  // channel, memory; (index): an iterator starts again from there
-    IR_EXTENT,                  // channel, level; (extent) of one of an iterator's loops
-    IR_STRIDE,                  // channel, level; (stride), in elements
-    IR_DESCRIBE,                // channel, memory; (index): stores the channel's descriptor
-    IR_BIND,                    // channel, memory; (index): loads a stream's descriptor
-    IR_FLIP,                    // channel
-    IR_CALL,                    // routine
-    IR_SPAWN,                   // routine: starts a thread
-    IR_JOIN,                    // bits, a set of threads: those spawned just before it
-    IR_YIELD,                   // lets other threads run, in a loop that may be polling
-    IR_ENDLESS,                 // bits: whether the thread may wait for ever from here on
-    IR_TRAP,                    // message; (two 32-bit values, predicate): faults if that `holds`
-    IR_JUMP,                    // to successor 0. These last three end their block
-    IR_BRANCH,                  // (predicate): to successor 0 if it `holds`, else to successor 1
-    IR_RETURN,
-    IR_OPCODE_COUNT
-} IrOpcode;
 
 typedef enum Width { WIDTH_NONE, WIDTH_16, WIDTH_32, WIDTH_PREDICATE } Width; // the first: words
 
@@ -237,7 +210,6 @@ Module *ir_module_new(const Source *source, const Program *program, const Compil
 void ir_module_free(Module *module);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Module, ir_module_free)
 
-GPtrArray *ir_list_new(Module *module); // freed with the module
 Storage *ir_storage_new(Module *module, const char *name, uint32_t words, Routine *owner);
 Routine *ir_routine_new(Module *module, RoutineKind kind, const char *name, Site *site);
 Block *ir_block_new(Module *module, Routine *routine);
@@ -283,9 +255,21 @@ static inline Value *ir_arg(const Value *value, int index) {
     return (*arg)->replacement ? *arg = ir_resolve(*arg) : *arg;
 }
 static inline bool ir_computes(const Value *value) { return value->op < OPCODE_COUNT; }
+// Whether it has any of these traits.
+static inline bool ir_has(const Value *value, unsigned traits) {
+    return ir_traits[value->op] & traits;
+}
+// It neither reads nor changes memory, a channel or a thread.
+static inline bool ir_is_inert(const Value *value) {
+    return !ir_has(value, TRAIT_READS | TRAIT_ACTS);
+}
 static inline bool ir_is_constant(const Value *value) { return value->op == IR_CONSTANT; }
 static inline bool ir_equals(const Value *value, uint32_t bits) {
     return ir_is_constant(value) && value->bits == bits;
+}
+// Whether it is a 16-bit sum, of its first argument and a constant.
+static inline bool ir_adds_constant(const Value *value) {
+    return value->op == OP_ADD16 && ir_is_constant(ir_arg(value, 1));
 }
 static inline bool ir_is_access(const Value *value) {
     return value->op == IR_LOAD || value->op == IR_STORE;
@@ -293,6 +277,8 @@ static inline bool ir_is_access(const Value *value) {
 static inline bool ir_is_guarded(const Value *value) {
     return value->op == IR_STORE && value->count == 3;
 }
+// What a store writes, or a put sends.
+static inline Value *ir_data(const Value *sink) { return ir_arg(sink, sink->op == IR_STORE); }
 // The opcode that suits the width of `like`.
 static inline Opcode ir_sized(const Value *like, Opcode narrow, Opcode wide) {
     return like->width == WIDTH_16 ? narrow : wide;
@@ -318,47 +304,25 @@ void ir_replace(Value *value, Value *replacement); // and removes it
 // How often each value is an argument, by id. The caller frees it.
 uint32_t *ir_count_uses(const Routine *routine);
 
-// Building
+// Conditions
 
-typedef struct Builder {
-    Module *module;
-    Routine *routine;
-    Block *block;
-    Value *before; // NULL to append
-    Site *site;
-} Builder;
+// A predicate, or its opposite.
+typedef struct Condition {
+    Value *predicate;
+    bool negated;
+} Condition;
 
-static inline Builder ir_before(Module *module, Routine *routine, Value *value) {
-    return (Builder){module, routine, value->block, value, value->site};
+// For a branch, a trap or a guarded store.
+static inline Condition condition_of(const Value *test) {
+    return (Condition){ir_arg(test, test->count - 1), test->negated};
 }
 
-// Adds an instruction as it is, with the arguments that are not NULL.
-Value *ir_emit(Builder *builder, int op, Width width, Value *a, Value *b, Value *c);
-// Gives the result of a computing instruction, which is added only if it does not fold.
-Value *ir_compute(Builder *builder, Opcode opcode, Value *a, Value *b, Value *c);
-static inline Value *ir_binary(Builder *builder, Opcode opcode, Value *a, Value *b) {
-    return ir_compute(builder, opcode, a, b, NULL);
+static inline Condition opposite(Condition condition) {
+    return (Condition){condition.predicate, !condition.negated};
 }
-static inline Value *ir_unary(Builder *builder, Opcode opcode, Value *a) {
-    return ir_compute(builder, opcode, a, NULL, NULL);
+
+// Under which a block that branches goes to `to`.
+static inline Condition edge_condition(const Block *from, const Block *to) {
+    Condition condition = condition_of(from->last);
+    return from->successors[0] == to ? condition : opposite(condition);
 }
-static inline Value *ir_select(Builder *builder, Value *predicate, Value *yes, Value *no) {
-    return ir_compute(builder, ir_sized(yes, OP_SELECT16, OP_SELECT32), yes, no, predicate);
-}
-// A constant as wide as `like`.
-static inline Value *ir_like(Builder *builder, const Value *like, uint32_t bits) {
-    return ir_constant(builder->module, like->width, bits);
-}
-static inline Value *ir_word(Builder *builder, int word) {
-    return ir_constant(builder->module, WIDTH_16, word);
-}
-// The index may be NULL.
-Value *ir_load(Builder *builder, Width width, Memory memory, Value *index);
-Value *ir_store(Builder *builder, Memory memory, Value *index, Value *value);
-// A vector instruction of one element, with its lanes to fill in.
-Value *ir_vector(Builder *builder, Opcode opcode);
-// A phi that opens the block, with its arguments to fill in.
-Value *ir_phi(Builder *builder, Block *block, Width width);
-// These end the builder's block. The targets' phis are the caller's to extend.
-void ir_jump(Builder *builder, Block *target);
-Value *ir_branch(Builder *builder, Value *predicate, bool negated, Block *yes, Block *no);

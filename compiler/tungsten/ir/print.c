@@ -1,15 +1,5 @@
 #include "compiler/tungsten/ir/print.h"
 
-const char *ir_opcode_name(int op) {
-    static const char *const names[] = {
-        "constant", "address", "phi",     "load",     "store", "take",   "put",    "vector",
-        "rewind",   "extent",  "stride",  "describe", "bind",  "flip",   "call",   "spawn",
-        "join",     "yield",   "endless", "trap",     "jump",  "branch", "return",
-    };
-    G_STATIC_ASSERT(G_N_ELEMENTS(names) == IR_OPCODE_COUNT - OPCODE_COUNT);
-    return op < OPCODE_COUNT ? opcode_info[op].mnemonic : names[op - OPCODE_COUNT];
-}
-
 static void print_memory(GString *out, Memory memory) {
     g_string_append(out, memory.storage->name);
     if (memory.offset) g_string_append_printf(out, "%+d", memory.offset);
@@ -62,7 +52,7 @@ static void print_vector(GString *out, const Value *value) {
 }
 
 static void print_details(GString *out, const Value *value) {
-    if (value->op >= IR_TAKE && value->op <= IR_FLIP)
+    if (ir_has(value, TRAIT_DESCRIBED) || value->op == IR_FLIP)
         g_string_append_printf(out, " %s[]", value->channel->name);
     if (value->op == IR_CALL || value->op == IR_SPAWN)
         g_string_append_printf(out, " %s", value->routine->name);

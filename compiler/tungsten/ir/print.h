@@ -3,7 +3,6 @@
 
 #include "compiler/tungsten/ir/ir.h"
 
-const char *ir_opcode_name(int op);
 void ir_print(GString *out, const Module *module);
 
 // Aborts, naming the pass, if the IR is malformed: that is a fault of ours and not the user's.

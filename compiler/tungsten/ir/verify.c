@@ -19,7 +19,8 @@ static const char *argument_flaw(const Value *value, int index) {
 static const char *shape_flaw(const Value *value) {
     const Block *block = value->block;
     if (!value->site) return "has no site";
-    if ((value->op >= IR_JUMP) != (value == block->last)) return "does not end its block rightly";
+    if (ir_has(value, TRAIT_ENDS) != (value == block->last))
+        return "does not end its block rightly";
     if (value == block->last) {
         int wanted = value->op == IR_BRANCH ? 2 : value->op == IR_JUMP;
         if (ir_successor_count(block) != wanted) return "has the wrong number of successors";

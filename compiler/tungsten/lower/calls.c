@@ -3,7 +3,7 @@
 #include "compiler/tungsten/ir/effects.h"
 #include "compiler/tungsten/lower/lowering.h"
 
-// One argument: a value, a u64 in memory, or a place.
+// One argument: a value or a place.
 typedef struct Actual {
     Value *value;
     Address address;
@@ -18,36 +18,23 @@ typedef struct Subroutine {
 
 static Actual evaluate_argument(Lowering *lowering, Argument argument) {
     if (argument.place) return (Actual){.address = lower_place(lowering, argument.place)};
-    if (argument.value->type != SCALAR_U64)
-        return (Actual){.value = lower_expr(lowering, argument.value)};
-    Address copy = {{temporary(lowering, "descriptor", scalar_info[SCALAR_U64].words), 0},
-                    ir_word(&lowering->builder, 0)};
-    lower_into(lowering, copy, argument.value);
-    return (Actual){.address = copy};
+    return (Actual){.value = lower_expr(lowering, argument.value)};
 }
 
-static void pass_value(Lowering *lowering, Memory to, Actual actual) {
-    Address address = {to, ir_word(&lowering->builder, 0)};
-    if (actual.value)
-        ir_store(&lowering->builder, to, NULL, actual.value);
-    else
-        lower_copy(lowering, address, actual.address, type_scalar(SCALAR_U64));
-}
-
-static void bind_value(Lowering *lowering, const Variable *parameter, Actual actual) {
+static void bind_value(Lowering *lowering, const Variable *parameter, Value *value) {
     declare(lowering, parameter);
-    Instance *instance = &lowering->instances[parameter->id];
-    instance->written = NULL;
+    VariableState *state = &lowering->states[parameter->id];
+    state->written = NULL;
     // The debugger is to reach the calling statement before it enters the function.
     Site *head = lowering->builder.site;
     if (lowering->module->options->debug && lowering->frame.caller)
         lowering->builder.site =
             arena_copy(lowering->module->arena, lowering->frame.caller, sizeof(Site));
-    pass_value(lowering, instance->binding.home, actual);
+    ir_store(&lowering->builder, state->binding.home, NULL, value);
     lowering->builder.site = head;
-    if (actual.value && ir_is_constant(actual.value) && !parameter->addressed &&
-        !lowering->module->options->debug && !lowering->variables[parameter->id].assignments)
-        instance->constant = actual.value;
+    if (ir_is_constant(value) && !parameter->addressed && !lowering->module->options->debug &&
+        !lowering->variables[parameter->id].assignments)
+        state->constant = value;
 }
 
 static void bind_place(Lowering *lowering, const Variable *parameter, Address address) {
@@ -73,7 +60,7 @@ static void expand(Lowering *lowering, Frame frame, const Actual *actuals) {
         if (function->parameters[i]->by_reference)
             bind_place(lowering, function->parameters[i], actuals[i].address);
         else
-            bind_value(lowering, function->parameters[i], actuals[i]);
+            bind_value(lowering, function->parameters[i], actuals[i].value);
     }
     lower_statements(lowering, function->body, NULL);
     continue_at(lowering, frame.exit);
@@ -123,11 +110,9 @@ static Binding new_formal(Lowering *lowering, const Variable *parameter, Actual 
 }
 
 static Actual receive(Lowering *lowering, const Variable *parameter, Binding formal) {
-    if (!parameter->by_reference && parameter->type->words <= WIDTH_32)
+    if (!parameter->by_reference)
         return (Actual){.value = load_whole(lowering, formal.home.storage)};
-    Value *index =
-        formal.pointer ? load_whole(lowering, formal.pointer) : ir_word(&lowering->builder, 0);
-    return (Actual){.address = {formal.home, index}};
+    return (Actual){.address = bound_address(lowering, formal)};
 }
 
 static void lower_subroutine(Lowering *lowering, Subroutine *subroutine) {
@@ -147,7 +132,7 @@ static void lower_subroutine(Lowering *lowering, Subroutine *subroutine) {
     for (int i = 0; i < function->parameter_count; i++)
         actuals[i] = receive(lowering, function->parameters[i], subroutine->formals[i]);
     expand(lowering, lowering->frame, actuals);
-    ir_emit(&lowering->builder, IR_RETURN, WIDTH_NONE, NULL, NULL, NULL);
+    ir_emit_bare(&lowering->builder, IR_RETURN);
 
     subroutine->routine = routine;
     keep_for_ever(lowering, first_storage); // later calls run it again
@@ -180,7 +165,8 @@ static Storage *call_subroutine(Lowering *lowering, const Function *function,
     for (int i = 0; i < function->parameter_count; i++) {
         Binding formal = subroutine->formals[i];
         Address address = actuals[i].address;
-        if (!function->parameters[i]->by_reference) pass_value(lowering, formal.home, actuals[i]);
+        if (!function->parameters[i]->by_reference)
+            ir_store(builder, formal.home, NULL, actuals[i].value);
         if (!formal.pointer) continue;
         store_whole(lowering, formal.pointer,
                     formal.home.storage == address.memory.storage
@@ -188,7 +174,7 @@ static Storage *call_subroutine(Lowering *lowering, const Function *function,
                                     ir_word(builder, address.memory.offset))
                         : address_value(lowering, address));
     }
-    ir_emit(builder, IR_CALL, WIDTH_NONE, NULL, NULL, NULL)->routine = subroutine->routine;
+    ir_emit_bare(builder, IR_CALL)->routine = subroutine->routine;
     return subroutine->result;
 }
 

@@ -13,15 +13,11 @@ void declare_channels(Lowering *lowering) {
     for (int i = 0; i < module->program->channel_count; i++) {
         const Channel *channel = module->program->channels[i];
         if (channel->kind == CHANNEL_FIFO) {
-            const Variable *store = channel->fifo.store;
-            module->channels[i] = permanent_home(lowering, store);
+            module->channels[i] = permanent_home(lowering, channel->fifo.store);
         } else if (channel->kind == CHANNEL_ITERATOR && channel->walk.preset) {
             const Place *first = channel->walk.first;
             Memory start = permanent_home(lowering, first->variable);
             start.offset += (int)first->offset;
-            for (int k = 0; k < first->subscript_count; k++)
-                start.offset +=
-                    (int16_t)(first->subscripts[k].index->bits * first->subscripts[k].stride);
             module->channels[i] = start;
         }
     }
@@ -57,7 +53,7 @@ void lower_channel_statement(Lowering *lowering, const Stmt *stmt) {
     } else if (stmt->kind == STMT_RESET) {
         lower_reset(lowering, stmt->channel);
     } else if (stmt->kind == STMT_BIND) {
-        Address descriptor = lower_to_memory(lowering, stmt->put.value);
+        Address descriptor = lower_descriptor(lowering, stmt->put.value);
         emit_on(lowering, IR_BIND, stmt->put.channel, descriptor.index)->memory = descriptor.memory;
     } else {
         Value *value = lower_expr(lowering, stmt->put.value);

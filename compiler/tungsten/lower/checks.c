@@ -9,36 +9,34 @@ static void trap_unless(Lowering *lowering, Value *predicate, Value *detail, con
     trap->message = message;
 }
 
-void check_subscript(Lowering *lowering, const Place *place, int position, Value *index) {
+void guard_subscript(Lowering *lowering, const Place *place, int position, Value *index) {
     const Subscript *subscript = &place->subscripts[position];
     if (!lowering->module->options->check || !subscript->extent) return;
     Builder *builder = &lowering->builder;
     Value *extent = ir_word(builder, (int)MIN(subscript->extent, MEMORY_WORDS));
     Opcode widen = scalar_info[subscript->index->type].is_signed ? OP_SXTD16 : OP_ZXTD16;
     trap_unless(lowering, ir_binary(builder, OP_LTU16, index, extent),
-                ir_compute(builder, widen, index, NULL, NULL),
+                ir_unary(builder, widen, index),
                 arena_printf(lowering->module->arena,
                              "subscript {0} of %s is out of bounds: its range is [0, %u)",
                              place->variable->name, subscript->extent));
 }
 
-// A flag follows each scalar that only its own name can reach. Most of them fold away.
-void check_declared(Lowering *lowering, const Variable *variable, bool written) {
-    if (!lowering->module->options->check || written || variable->type->kind != TYPE_SCALAR ||
-        variable->addressed || variable->overlays || variable->address != UNSET)
-        return;
+// A flag follows each plain scalar. Most of them fold away.
+void track_declaration(Lowering *lowering, const Variable *variable, bool written) {
+    if (!lowering->module->options->check || written || !is_plain_scalar(variable)) return;
     Storage *flag = temporary(lowering, "written", 1);
-    lowering->instances[variable->id].written = flag;
+    lowering->states[variable->id].written = flag;
     store_whole(lowering, flag, ir_word(&lowering->builder, 0));
 }
 
-void check_written(Lowering *lowering, const Variable *variable) {
-    Storage *flag = lowering->instances[variable->id].written;
+void track_write(Lowering *lowering, const Variable *variable) {
+    Storage *flag = lowering->states[variable->id].written;
     if (flag) store_whole(lowering, flag, ir_word(&lowering->builder, 1));
 }
 
-void check_read(Lowering *lowering, const Variable *variable) {
-    Storage *flag = lowering->instances[variable->id].written;
+void guard_read(Lowering *lowering, const Variable *variable) {
+    Storage *flag = lowering->states[variable->id].written;
     if (!flag) return;
     Builder *builder = &lowering->builder;
     trap_unless(

@@ -6,7 +6,7 @@ static bool is_operation(const Expr *expr, Operator op) {
 }
 
 static bool is_volatile(const Variable *variable) {
-    if (variable->overlays) variable = variable->overlays;
+    variable = variable_root(variable);
     return variable->address != UNSET || variable->rebased || variable->by_reference;
 }
 
@@ -37,7 +37,7 @@ static bool may_run_unasked(const Lowering *lowering, const Expr *expr) {
     return is_harmless(lowering, expr, false, &(int){2});
 }
 
-static Test lower_test(Lowering *lowering, const Expr *expr) {
+static Condition lower_test(Lowering *lowering, const Expr *expr) {
     Builder *builder = &lowering->builder;
     if (expr->kind != EXPR_OPERATION || !operator_compares(expr->operation.op))
         return lower_comparison(builder, OPERATOR_NOT_EQUAL, SCALAR_U16, lower_expr(lowering, expr),
@@ -60,23 +60,18 @@ void lower_condition(Lowering *lowering, const Expr *condition, Block *yes, Bloc
         lowering->builder.block = second;
         lower_condition(lowering, condition->operation.operands[1], yes, no);
     } else {
-        Test test = lower_test(lowering, condition);
+        Condition test = lower_test(lowering, condition);
         ir_branch(&lowering->builder, test.predicate, test.negated, yes, no);
     }
-}
-
-static Value *choose(Builder *builder, Test test, Value *yes, Value *no) {
-    return ir_compute(builder, yes->width == WIDTH_16 ? OP_SELECT16 : OP_SELECT32,
-                      test.negated ? no : yes, test.negated ? yes : no, test.predicate);
 }
 
 static Value *lower_select(Lowering *lowering, const Expr *expr) {
     const Expr *const *operands = expr->operation.operands;
     Builder *builder = &lowering->builder;
     if (may_run_unasked(lowering, operands[1]) && may_run_unasked(lowering, operands[2])) {
-        Test test = lower_test(lowering, operands[0]);
+        Condition test = lower_test(lowering, operands[0]);
         Value *yes = lower_expr(lowering, operands[1]);
-        return choose(builder, test, yes, lower_expr(lowering, operands[2]));
+        return ir_choose(builder, test, yes, lower_expr(lowering, operands[2]));
     }
     Storage *chosen = temporary(lowering, "chosen", width_of(expr->type));
     Block *arms[] = {new_block(lowering), new_block(lowering)}, *join = new_block(lowering);
@@ -94,8 +89,8 @@ static Value *lower_operation(Lowering *lowering, const Expr *expr) {
     Operator op = expr->operation.op;
     if (op == OPERATOR_SELECT) return lower_select(lowering, expr);
     if (operator_compares(op))
-        return choose(builder, lower_test(lowering, expr), ir_word(builder, 1),
-                      ir_word(builder, 0));
+        return ir_choose(builder, lower_test(lowering, expr), ir_word(builder, 1),
+                         ir_word(builder, 0));
     Value *operands[3] = {NULL};
     for (int i = 0; i < operator_arity(op); i++)
         operands[i] = lower_expr(lowering, expr->operation.operands[i]);
@@ -105,11 +100,10 @@ static Value *lower_operation(Lowering *lowering, const Expr *expr) {
 
 static Value *lower_load(Lowering *lowering, const Expr *expr) {
     const Variable *variable = expr->place->variable;
-    if (lowering->instances[variable->id].constant)
-        return lowering->instances[variable->id].constant;
+    if (lowering->states[variable->id].constant) return lowering->states[variable->id].constant;
     Address address = lower_place(lowering, expr->place);
     move_to(lowering, expr->span);
-    check_read(lowering, variable);
+    guard_read(lowering, variable);
     return ir_load(&lowering->builder, width_of(expr->type), address.memory, address.index);
 }
 
@@ -145,15 +139,11 @@ Value *lower_expr(Lowering *lowering, const Expr *expr) {
     return value;
 }
 
-Address lower_to_memory(Lowering *lowering, const Expr *expr) {
+Address lower_descriptor(Lowering *lowering, const Expr *expr) {
     if (expr->kind == EXPR_LOAD) return lower_place(lowering, expr->place);
-    Address address = {.index = ir_word(&lowering->builder, 0)};
-    if (expr->kind == EXPR_CALL) {
-        address.memory.storage = lower_call(lowering, expr);
-    } else {
-        address.memory.storage = temporary(lowering, "descriptor", scalar_info[expr->type].words);
-        lower_into(lowering, address, expr);
-    }
+    Storage *copy = temporary(lowering, "descriptor", scalar_info[SCALAR_U64].words);
+    Address address = {{copy, 0}, ir_word(&lowering->builder, 0)};
+    lower_into(lowering, address, expr);
     return address;
 }
 
@@ -168,11 +158,7 @@ void lower_into(Lowering *lowering, Address to, const Expr *expr) {
         Value *describe = ir_emit(builder, IR_DESCRIBE, WIDTH_NONE, to.index, NULL, NULL);
         describe->memory = to.memory;
         describe->channel = expr->channel;
-    } else if (expr->kind == EXPR_CONSTANT) {
-        ir_store(builder, to.memory, to.index, ir_constant(lowering->module, WIDTH_32, expr->bits));
-        to.memory.offset += WIDTH_32;
-        ir_store(builder, to.memory, to.index, ir_constant(lowering->module, WIDTH_32, 0));
     } else {
-        lower_copy(lowering, to, lower_to_memory(lowering, expr), type_scalar(SCALAR_U64));
+        lower_copy(lowering, to, lower_place(lowering, expr->place), type_scalar(SCALAR_U64));
     }
 }

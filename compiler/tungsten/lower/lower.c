@@ -79,7 +79,7 @@ Routine *lower_thread(Lowering *lowering, RoutineKind kind, const Stmt *first, c
                                         [ROUTINE_TEARDOWN] = "teardown"};
     Module *module = lowering->module;
     Builder outside = lowering->builder;
-    Thread thread = {.subroutines = ir_list_new(module)}, *parent = lowering->thread;
+    Thread thread = {.subroutines = arena_list(module->arena)}, *parent = lowering->thread;
     Site *site = open_statement(lowering, first ? first->span : (Span){module->source, 0, 0});
     guint first_storage = module->storages->len;
     const char *name = names[kind];
@@ -95,7 +95,7 @@ Routine *lower_thread(Lowering *lowering, RoutineKind kind, const Stmt *first, c
         declare_channels(lowering);
     }
     lower_statements(lowering, first, end);
-    ir_emit(&lowering->builder, IR_RETURN, WIDTH_NONE, NULL, NULL, NULL);
+    ir_emit_bare(&lowering->builder, IR_RETURN);
     if (kind == ROUTINE_BACKGROUND || kind == ROUTINE_TEARDOWN)
         keep_for_ever(lowering, first_storage);
     lowering->outer = outer;
@@ -110,8 +110,8 @@ bool lower_program(Module *module) {
         .module = module,
         .functions = ARENA_NEW(module->arena, FunctionFacts, program->function_count),
         .variables = ARENA_NEW(module->arena, VariableFacts, program->variable_count),
-        .instances = ARENA_NEW(module->arena, Instance, program->variable_count),
-        .living = ir_list_new(module),
+        .states = ARENA_NEW(module->arena, VariableState, program->variable_count),
+        .living = arena_list(module->arena),
     };
     survey_program(&lowering);
     lower_thread(&lowering, ROUTINE_MAIN, program->body, NULL);

@@ -1,6 +1,7 @@
 // What the parts of lowering share.
 #pragma once
 
+#include "compiler/tungsten/ir/build.h"
 #include "compiler/tungsten/ir/cfg.h"
 #include "compiler/tungsten/lower/lower.h"
 
@@ -19,12 +20,12 @@ typedef struct VariableFacts {
 } VariableFacts;
 
 // A variable, in the expansion of its function that is being lowered.
-typedef struct Instance {
+typedef struct VariableState {
     Binding binding;
     Storage *base;    // holds its address, if it is rebased
     Storage *written; // under `check`, says whether the scalar has been given a value
     Value *constant;  // what it always holds, or NULL
-} Instance;
+} VariableState;
 
 // The call that is being expanded.
 typedef struct Frame {
@@ -47,7 +48,7 @@ typedef struct Lowering {
     Builder builder;
     FunctionFacts *functions;
     VariableFacts *variables;
-    Instance *instances;
+    VariableState *states;
     Frame frame;
     Thread *thread;
     Site *outer;
@@ -65,6 +66,12 @@ typedef struct Address {
 } Address;
 
 static inline Width width_of(ScalarType type) { return (Width)scalar_info[type].words; }
+
+// Whether it is a scalar that only its own name can reach.
+static inline bool is_plain_scalar(const Variable *variable) {
+    return variable->type->kind == TYPE_SCALAR && !variable->addressed &&
+           variable->address == UNSET;
+}
 
 // survey.c
 void survey_program(Lowering *lowering);
@@ -89,6 +96,7 @@ void bind_variable(Lowering *lowering, const Variable *variable, Binding binding
 Storage *temporary(Lowering *lowering, const char *name, uint32_t words);
 Value *load_whole(Lowering *lowering, Storage *storage);
 void store_whole(Lowering *lowering, Storage *storage, Value *value);
+Address bound_address(Lowering *lowering, Binding binding);
 Address lower_place(Lowering *lowering, const Place *place);
 Value *address_value(Lowering *lowering, Address address);
 
@@ -96,15 +104,11 @@ Value *address_value(Lowering *lowering, Address address);
 Value *lower_expr(Lowering *lowering, const Expr *expr);
 void lower_condition(Lowering *lowering, const Expr *condition, Block *yes, Block *no);
 void lower_into(Lowering *lowering, Address to, const Expr *expr); // of any type, u64 too
-Address lower_to_memory(Lowering *lowering, const Expr *expr);
+Address lower_descriptor(Lowering *lowering, const Expr *expr);    // where a u64 is
 
 // operators.c
-typedef struct Test {
-    Value *predicate;
-    bool negated;
-} Test;
 Value *lower_arithmetic(Builder *builder, const Expr *expr, Value *const operands[3]);
-Test lower_comparison(Builder *builder, Operator op, ScalarType type, Value *a, Value *b);
+Condition lower_comparison(Builder *builder, Operator op, ScalarType type, Value *a, Value *b);
 
 // statements.c
 void lower_statements(Lowering *lowering, const Stmt *first, const Stmt *end);
@@ -119,7 +123,7 @@ void lower_channel_statement(Lowering *lowering, const Stmt *stmt);
 Storage *lower_call(Lowering *lowering, const Expr *call);
 
 // checks.c
-void check_subscript(Lowering *lowering, const Place *place, int position, Value *index);
-void check_declared(Lowering *lowering, const Variable *variable, bool written);
-void check_written(Lowering *lowering, const Variable *variable);
-void check_read(Lowering *lowering, const Variable *variable);
+void guard_subscript(Lowering *lowering, const Place *place, int position, Value *index);
+void track_declaration(Lowering *lowering, const Variable *variable, bool written);
+void track_write(Lowering *lowering, const Variable *variable);
+void guard_read(Lowering *lowering, const Variable *variable);

@@ -55,19 +55,18 @@ Value *lower_arithmetic(Builder *builder, const Expr *expr, Value *const operand
     if (op == OPERATOR_BITCAST) return operands[0];
     if (op == OPERATOR_CONVERT) {
         Opcode opcode = conversions[family_of(expr->operation.operands[0]->type)][family];
-        return opcode ? ir_compute(builder, opcode, operands[0], NULL, NULL) : operands[0];
+        return opcode ? ir_unary(builder, opcode, operands[0]) : operands[0];
     }
     if (op == OPERATOR_NOT && expr->type == SCALAR_U1)
         return ir_binary(builder, OP_XOR16, operands[0], ir_word(builder, 1));
     return ir_compute(builder, opcodes[op][family], operands[0], operands[1], operands[2]);
 }
 
-Test lower_comparison(Builder *builder, Operator op, ScalarType type, Value *a, Value *b) {
+Condition lower_comparison(Builder *builder, Operator op, ScalarType type, Value *a, Value *b) {
     switch (op) {
-    case OPERATOR_NOT_EQUAL:
-        return (Test){lower_comparison(builder, OPERATOR_EQUAL, type, a, b).predicate, true};
+    case OPERATOR_NOT_EQUAL: return opposite(lower_comparison(builder, OPERATOR_EQUAL, type, a, b));
     case OPERATOR_GREATER: return lower_comparison(builder, OPERATOR_LESS, type, b, a);
     case OPERATOR_GREATER_EQUAL: return lower_comparison(builder, OPERATOR_LESS_EQUAL, type, b, a);
-    default: return (Test){ir_binary(builder, opcodes[op][family_of(type)], a, b), false};
+    default: return (Condition){ir_binary(builder, opcodes[op][family_of(type)], a, b), false};
     }
 }

@@ -7,10 +7,6 @@ static void leave_for(Lowering *lowering, Block *target) {
     lowering->builder.block = new_block(lowering);
 }
 
-static void emit_bare(Lowering *lowering, int op) {
-    ir_emit(&lowering->builder, op, WIDTH_NONE, NULL, NULL, NULL);
-}
-
 static bool is_initialiser(const Stmt *stmt, const Variable *variable) {
     return stmt->span.source == variable->span.source && stmt->span.start <= variable->span.start &&
            variable->span.start < stmt->span.end;
@@ -24,24 +20,17 @@ static void lower_assign(Lowering *lowering, const Stmt *stmt) {
 
     // Other routines cannot learn of a constant from SSA form.
     const Value *store = lowering->builder.block->last;
-    if (variable->type->kind == TYPE_SCALAR && variable->type->words <= WIDTH_32 &&
-        !variable->addressed && !variable->overlays && variable->address == UNSET &&
+    if (is_plain_scalar(variable) && variable->type->words <= WIDTH_32 &&
         lowering->variables[variable->id].assignments == 1 && is_initialiser(stmt, variable) &&
         ir_is_constant(store->args[1]))
-        lowering->instances[variable->id].constant = store->args[1];
-    check_written(lowering, variable);
+        lowering->states[variable->id].constant = store->args[1];
+    track_write(lowering, variable);
 }
 
 static void lower_if(Lowering *lowering, const Stmt *stmt) {
-    const Expr *condition = stmt->branch.condition;
-    if (condition->kind == EXPR_CONSTANT) {
-        lower_statements(lowering, condition->bits ? stmt->branch.body : stmt->branch.otherwise,
-                         NULL);
-        return;
-    }
     Block *yes = new_block(lowering), *join = new_block(lowering);
     Block *no = stmt->branch.otherwise ? new_block(lowering) : join;
-    lower_condition(lowering, condition, yes, no);
+    lower_condition(lowering, stmt->branch.condition, yes, no);
     lowering->builder.block = yes;
     lower_statements(lowering, stmt->branch.body, NULL);
     continue_at(lowering, join);
@@ -67,13 +56,13 @@ static void lower_while(Lowering *lowering, const Stmt *stmt) {
     lowering->builder.block = entry;
     continue_at(lowering, header);
     lower_body(lowering, site, stmt->branch.body);
-    emit_bare(lowering, IR_YIELD);
+    ir_emit_bare(&lowering->builder, IR_YIELD);
     lower_condition(lowering, stmt->branch.condition, header, exit);
     lowering->builder.block = exit;
 }
 
 void mark_endless(Lowering *lowering, bool endless) {
-    ir_emit(&lowering->builder, IR_ENDLESS, WIDTH_NONE, NULL, NULL, NULL)->bits = endless;
+    ir_emit_bare(&lowering->builder, IR_ENDLESS)->bits = endless;
 }
 
 // A loop that is being built. Without an upper bound it is endless.
@@ -110,7 +99,7 @@ static void end_range(Lowering *lowering, Range range) {
         Value *again = ir_binary(builder, OP_LT16, next, range.upper);
         ir_branch(builder, again, false, range.header, range.exit)->counted = true;
     } else {
-        emit_bare(lowering, IR_YIELD);
+        ir_emit_bare(&lowering->builder, IR_YIELD);
         ir_jump(builder, range.header);
         lowering->endless_loops--;
     }
@@ -125,9 +114,9 @@ static void lower_loop(Lowering *lowering, const Stmt *stmt) {
     lowering->builder.site = site;
     const Variable *index = stmt->loop.index;
     declare(lowering, index);
-    Instance *instance = &lowering->instances[index->id];
-    instance->written = NULL;
-    Range range = begin_range(lowering, instance->binding.home.storage, lower, upper);
+    VariableState *state = &lowering->states[index->id];
+    state->written = NULL;
+    Range range = begin_range(lowering, state->binding.home.storage, lower, upper);
     lower_body(lowering, site, stmt->loop.body);
     end_range(lowering, range);
     lowering->locals = locals;
@@ -165,7 +154,7 @@ void lower_copy(Lowering *lowering, Address to, Address from, const Type *type) 
 
 static void spawn(Lowering *lowering, RoutineKind kind, const Stmt *first, const Stmt *end) {
     Routine *routine = lower_thread(lowering, kind, first, end);
-    ir_emit(&lowering->builder, IR_SPAWN, WIDTH_NONE, NULL, NULL, NULL)->routine = routine;
+    ir_emit_bare(&lowering->builder, IR_SPAWN)->routine = routine;
 }
 
 static void lower_parallel(Lowering *lowering, const Stmt *stmt) {
@@ -179,7 +168,7 @@ static void lower_parallel(Lowering *lowering, const Stmt *stmt) {
         if (lowering->failed) return;
         spawn(lowering, ROUTINE_BRANCH, branch, branch->next);
     }
-    emit_bare(lowering, IR_JOIN);
+    ir_emit_bare(&lowering->builder, IR_JOIN);
 
     // The branches' arrays all live at once.
     for (guint i = first; i < lowering->module->storages->len; i++) {
@@ -203,7 +192,7 @@ static void lower_return(Lowering *lowering, const Stmt *stmt) {
 static void lower_evaluate(Lowering *lowering, const Expr *expr) {
     if (expr->kind == EXPR_CALL)
         lower_call(lowering, expr);
-    else if (expr->type != SCALAR_U64)
+    else
         lower_expr(lowering, expr);
 }
 
@@ -229,7 +218,7 @@ static void lower_statement(Lowering *lowering, const Stmt *stmt) {
     case STMT_RETURN: lower_return(lowering, stmt); break;
     case STMT_REBASE: {
         Value *base = lower_expr(lowering, stmt->assign.value);
-        store_whole(lowering, lowering->instances[stmt->assign.place->variable->id].base, base);
+        store_whole(lowering, lowering->states[stmt->assign.place->variable->id].base, base);
         break;
     }
     default: lower_channel_statement(lowering, stmt);

@@ -120,13 +120,13 @@ void survey_program(Lowering *lowering) {
     const Program *program = module->program;
     g_autofree GPtrArray **callees = g_new(GPtrArray *, program->function_count + 1);
     for (int i = 0; i < program->function_count; i++) {
-        Survey survey = {lowering, callees[i] = ir_list_new(module), 0};
+        Survey survey = {lowering, callees[i] = arena_list(module->arena), 0};
         survey_statements(&survey, program->functions[i]->body);
         lowering->functions[i].size = MIN(survey.size, MAX_EXPANSION);
         lowering->functions[i].inlined =
             program->functions[i]->is_inline || survey.size <= SMALL_FUNCTION;
     }
-    Survey survey = {lowering, ir_list_new(module), 0};
+    Survey survey = {lowering, arena_list(module->arena), 0};
     survey_statements(&survey, program->body);
     survey_statements(&survey, program->teardown);
     count_calls(lowering, survey.callees, 1);

@@ -36,9 +36,8 @@ static Storage *storage_for(Lowering *lowering, const Variable *variable, Routin
 }
 
 static Binding overlay(Lowering *lowering, const Variable *variable) {
-    Binding root = lowering->instances[variable->overlays->id].binding;
+    Binding root = lowering->states[variable->overlays->id].binding;
     Storage *storage = root.home.storage;
-    if (variable->overlays->by_reference) return root;
     storage->words = MAX(storage->words, variable->type->words);
     storage->alignment = MAX(storage->alignment, variable->type->alignment);
     storage->exported |= variable->exported;
@@ -47,7 +46,7 @@ static Binding overlay(Lowering *lowering, const Variable *variable) {
     return root;
 }
 
-static Address bound_address(Lowering *lowering, Binding binding) {
+Address bound_address(Lowering *lowering, Binding binding) {
     return (Address){binding.home, binding.pointer ? load_whole(lowering, binding.pointer)
                                                    : ir_word(&lowering->builder, 0)};
 }
@@ -72,13 +71,13 @@ static void watch(Lowering *lowering, const Variable *variable, Binding binding)
 
 void bind_variable(Lowering *lowering, const Variable *variable, Binding binding) {
     Module *module = lowering->module;
-    Instance *instance = &lowering->instances[variable->id];
-    *instance = (Instance){.binding = binding};
+    VariableState *state = &lowering->states[variable->id];
+    *state = (VariableState){.binding = binding};
     if (variable->rebased) {
-        instance->base = temporary(lowering, variable->name, 1);
-        store_whole(lowering, instance->base,
+        state->base = temporary(lowering, variable->name, 1);
+        store_whole(lowering, state->base,
                     address_value(lowering, bound_address(lowering, binding)));
-        binding = (Binding){{module->anywhere, 0}, instance->base};
+        binding = (Binding){{module->anywhere, 0}, state->base};
     }
     if (module->options->debug && !strchr(variable->name, '.')) watch(lowering, variable, binding);
 }
@@ -98,8 +97,7 @@ static Binding static_binding(Lowering *lowering, const Variable *variable) {
 }
 
 Memory permanent_home(Lowering *lowering, const Variable *variable) {
-    if (variable->overlays) variable = variable->overlays;
-    Memory home = static_binding(lowering, variable).home;
+    Memory home = static_binding(lowering, variable_root(variable)).home;
     home.storage->escapes = true;
     return home;
 }
@@ -118,7 +116,7 @@ void declare_statics(Lowering *lowering) {
         const Variable *variable = program->variables[i];
         if (!variable->file_level || variable->accumulator != UNSET) continue;
         bind_variable(lowering, variable, static_binding(lowering, variable));
-        check_declared(lowering, variable, variable->initial_words);
+        track_declaration(lowering, variable, variable->initial_words);
     }
 }
 
@@ -126,7 +124,7 @@ void declare_statics(Lowering *lowering) {
 static Storage *local_storage(Lowering *lowering, const Variable *variable) {
     enum { SMALL_WORDS = 8 };
     Routine *routine = lowering->builder.routine;
-    Storage *storage = lowering->instances[variable->id].binding.home.storage;
+    Storage *storage = lowering->states[variable->id].binding.home.storage;
     if (variable->type->words <= SMALL_WORDS) return storage_for(lowering, variable, routine);
     if (!storage || storage->owner != routine) {
         storage = storage_for(lowering, variable, routine);
@@ -143,19 +141,19 @@ void declare(Lowering *lowering, const Variable *variable) {
                           ? overlay(lowering, variable)
                           : (Binding){.home = {local_storage(lowering, variable), 0}};
     bind_variable(lowering, variable, binding);
-    check_declared(lowering, variable, variable->initial_words);
+    track_declaration(lowering, variable, variable->initial_words);
 }
 
 static Address variable_address(Lowering *lowering, const Variable *variable) {
-    Instance *instance = &lowering->instances[variable->id];
+    VariableState *state = &lowering->states[variable->id];
     if (variable->accumulator != UNSET) {
         Storage **sum = &lowering->thread->accumulators[variable->accumulator];
         if (!*sum) *sum = ir_storage_new(lowering->module, "sum", variable->type->words, NULL);
         return bound_address(lowering, (Binding){.home = {*sum, 0}});
     }
-    if (!instance->binding.home.storage) declare(lowering, variable);
-    if (!instance->base) return bound_address(lowering, instance->binding);
-    return bound_address(lowering, (Binding){{lowering->module->anywhere, 0}, instance->base});
+    if (!state->binding.home.storage) declare(lowering, variable);
+    if (!state->base) return bound_address(lowering, state->binding);
+    return bound_address(lowering, (Binding){{lowering->module->anywhere, 0}, state->base});
 }
 
 Address lower_place(Lowering *lowering, const Place *place) {
@@ -164,7 +162,7 @@ Address lower_place(Lowering *lowering, const Place *place) {
     address.memory.offset += (int)place->offset;
     for (int i = 0; i < place->subscript_count; i++) {
         Value *index = lower_expr(lowering, place->subscripts[i].index);
-        check_subscript(lowering, place, i, index);
+        guard_subscript(lowering, place, i, index);
         int constant = 0, stride = (int16_t)place->subscripts[i].stride;
         index = ir_strip_offset(index, &constant);
         address.memory.offset = (int16_t)(address.memory.offset + constant * stride);

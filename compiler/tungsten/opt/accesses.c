@@ -17,7 +17,7 @@ Value *accesses_find(const Accesses *accesses, Footprint footprint) {
 
 void accesses_forget(Accesses *accesses, const Value *value,
                      bool (*touches)(const Value *value, Footprint footprint)) {
-    if (value->op < IR_LOAD || value->op >= IR_JUMP) return;
+    if (ir_is_inert(value)) return;
     int kept = 0;
     for (int i = 0; i < accesses->count; i++)
         if (!touches(value, ir_footprint(accesses->items[i])))

@@ -1,6 +1,6 @@
 #include "compiler/tungsten/opt/bounds.h"
 
-#include "compiler/tungsten/ir/cfg.h"
+#include "compiler/tungsten/ir/loops.h"
 
 enum { MOST_DEPTH = 5, MOST_DOMINATORS = 12, MOST_PHI_ARGUMENTS = 3 };
 
@@ -103,7 +103,7 @@ static Bounds phi_bounds(const Value *phi, int depth) {
     if (!phi->count || phi->count > MOST_PHI_ARGUMENTS) return any(phi->width);
     for (int i = 0; i < phi->count; i++) {
         Counter counter;
-        int step = cfg_stepping_counter(phi->block->predecessors[i]->last, &counter);
+        int step = stepping_counter(phi->block->predecessors[i]->last, &counter);
         if (!step || counter.index != phi) continue;
         int64_t least = defined_bounds(counter.lower, depth).least;
         return (Bounds){least, MAX(least, defined_bounds(counter.upper, depth).most - step)};

@@ -9,27 +9,6 @@ typedef struct Bounds {
     int64_t least, most;
 } Bounds;
 
-// A predicate, or its opposite.
-typedef struct Condition {
-    Value *predicate;
-    bool negated;
-} Condition;
-
-// For a branch, a trap or a guarded store.
-static inline Condition condition_of(const Value *test) {
-    return (Condition){ir_arg(test, test->count - 1), test->negated};
-}
-
-static inline Condition opposite(Condition condition) {
-    return (Condition){condition.predicate, !condition.negated};
-}
-
-// Under which a block that branches goes to `to`.
-static inline Condition edge_condition(const Block *from, const Block *to) {
-    Condition condition = condition_of(from->last);
-    return from->successors[0] == to ? condition : opposite(condition);
-}
-
 enum { MOST_PREMISES = 8 };
 
 // The nearest conditions that hold at some place, because of the branches that lead there.

@@ -44,11 +44,6 @@ static bool can_conjoin(Module *module, Condition first, Condition second) {
     return find_spoiler(module, second).operand || find_spoiler(module, first).operand;
 }
 
-static Value *choose(Builder *builder, Condition condition, Value *yes, Value *no) {
-    return condition.negated ? ir_select(builder, condition.predicate, no, yes)
-                             : ir_select(builder, condition.predicate, yes, no);
-}
-
 // `a <= x and x <= b` is one unsigned comparison of x - a.
 static Value *test_range(Builder *builder, Condition first, Condition second) {
     Bounds one, other;
@@ -68,7 +63,7 @@ static Condition conjoin(Builder builder, Condition first, Condition second) {
     builder.site = test->site;
     Value *in_range = test_range(&builder, first, second);
     if (in_range) return (Condition){in_range, false};
-    args[spoiler.position] = choose(&builder, first, args[spoiler.position], spoiler.operand);
+    args[spoiler.position] = ir_choose(&builder, first, args[spoiler.position], spoiler.operand);
     return (Condition){ir_emit(&builder, test->op, WIDTH_PREDICATE, args[0], args[1], NULL),
                        second.negated};
 }
@@ -178,10 +173,10 @@ static void flatten(Module *module, Routine *routine, const Fork *fork) {
         if (fork->arms[i]) empty_arm(module, routine, head, fork->arms[i]);
     if (store)
         ir_store(&builder, store->memory, ir_arg(store, 0),
-                 choose(&builder, condition, ir_arg(store, 1), ir_arg(twin, 1)));
+                 ir_choose(&builder, condition, ir_arg(store, 1), ir_arg(twin, 1)));
     EACH_PHI (phi, fork->join)
-        phi->args[fork->edges[0]] =
-            choose(&builder, condition, ir_arg(phi, fork->edges[0]), ir_arg(phi, fork->edges[1]));
+        phi->args[fork->edges[0]] = ir_choose(&builder, condition, ir_arg(phi, fork->edges[0]),
+                                              ir_arg(phi, fork->edges[1]));
     cfg_unlink(head, head->successors[1]);
     if (fork->arms[1]) cfg_unlink(fork->arms[1], fork->join);
     if (fork->arms[0]) cfg_merge_successor(head);

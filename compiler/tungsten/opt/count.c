@@ -1,7 +1,7 @@
 // Finds the `while` loops that count, so that they are vectorised and unrolled as `i in [a, b)` is.
 // Needs the yields of loops that do not poll to be gone; changes no edge.
+#include "compiler/tungsten/ir/loops.h"
 #include "compiler/tungsten/opt/bounds.h"
-#include "compiler/tungsten/opt/loops.h"
 #include "compiler/tungsten/opt/passes.h"
 
 // `while (index < upper) { ...; index += step; }`, for a constant step, behind its guard.
@@ -26,10 +26,9 @@ static bool find_climb(Module *module, const Loop *loop, const Premises *premise
         return false;
     Value *upper = strict_bound(module, ir_arg(branch, 0));
     Value *next = upper ? ir_arg(ir_arg(branch, 0), 0) : NULL;
-    if (!next || next->op != OP_ADD16 || !is_invariant(loop, upper)) return false;
+    if (!next || !ir_adds_constant(next) || !is_invariant(loop, upper)) return false;
     Value *index = ir_arg(next, 0), *step = ir_arg(next, 1);
-    if (index->op != IR_PHI || index->block != loop->header || next_value(loop, index) != next ||
-        !ir_is_constant(step))
+    if (index->op != IR_PHI || index->block != loop->header || next_value(loop, index) != next)
         return false;
     *climb = (Climb){{index, first_value(loop, index), upper}, next, step};
     return decide_comparison(OP_LT16, climb->counter.lower, upper, premises) == true;

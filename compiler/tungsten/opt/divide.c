@@ -1,5 +1,6 @@
 // Division and remainder by constants, as multiplications (after Granlund and Montgomery). Needs
 // nothing; adds instructions, so a frugal compilation does without.
+#include "compiler/tungsten/ir/build.h"
 #include "compiler/tungsten/opt/bounds.h"
 #include "compiler/tungsten/opt/passes.h"
 

@@ -3,12 +3,11 @@
 //
 // What is hoisted holds a register throughout the loop. When none is spare, a load stays where it
 // is, since it is mostly a free operand; work still moves, since its spilled result is one too.
+#include "compiler/tungsten/ir/loops.h"
 #include "compiler/tungsten/opt/bounds.h"
-#include "compiler/tungsten/opt/loops.h"
 #include "compiler/tungsten/opt/passes.h"
-#include "lib/timing.h"
 
-enum { MOST_WRITERS = 64, MOST_SPILLED = 4, MOST_CONSTANTS = REGISTER_COUNT / 2 };
+enum { MOST_WRITERS = 64, MOST_SPILLED = 4 };
 
 typedef struct Hoisting {
     Module *module;
@@ -70,54 +69,19 @@ static bool hoist_from_block(Hoisting *hoisting, Block *block, const uint32_t *u
     return moved;
 }
 
-static bool is_open_to_motion(const Routine *routine, const Loop *loop) {
-    return loop_preheader(loop) && !loop_holds(routine, loop, ir_is_barrier);
-}
-
 void hoist_invariants(Module *module, Routine *routine) {
     if (!routine->loops->len) return;
     g_autofree uint32_t *uses = ir_count_uses(routine);
     EACH (Loop, loop, routine->loops) {
-        if (!is_open_to_motion(routine, loop)) continue;
+        if (!loop_allows_motion(routine, loop)) continue;
         g_autoptr(GPtrArray) writers = g_ptr_array_new();
         EACH_LOOP_BLOCK (block, routine, loop)
             EACH_VALUE (value, block)
-                if (value->op > IR_LOAD && value->op < IR_JUMP) g_ptr_array_add(writers, value);
+                if (ir_has(value, TRAIT_ACTS)) g_ptr_array_add(writers, value);
         Hoisting hoisting = {module, loop, writers, spare_registers(routine, loop), true, true};
         bool moved = false;
         EACH_LOOP_BLOCK (block, routine, loop)
             if (block->loop == loop) moved |= hoist_from_block(&hoisting, block, uses);
         if (moved) remark_on_loop(module, loop, "invariant work moved out");
-    }
-}
-
-// Wide constants
-
-typedef struct Constants {
-    int count, room;
-    Value *moves[MOST_CONSTANTS];
-} Constants;
-
-static Value *held_constant(Builder *builder, Constants *held, Value *constant) {
-    for (int i = 0; i < held->count; i++)
-        if (held->moves[i]->args[0] == constant) return held->moves[i];
-    if (held->count >= held->room) return constant;
-    return held->moves[held->count++] = ir_emit(builder, OP_IMOV32, WIDTH_32, constant, NULL, NULL);
-}
-
-void hoist_constants(Module *module, Routine *routine) {
-    EACH (Loop, loop, routine->loops) {
-        if (module->frugal || loop->has_inner || !is_open_to_motion(routine, loop)) continue;
-        Builder builder = before_loop(module, routine, loop);
-        Constants held = {.room = (spare_registers(routine, loop) - 1) / WIDTH_32};
-        EACH_LOOP_BLOCK (block, routine, loop) {
-            EACH_VALUE (value, block) {
-                builder.site = value->site;
-                for (int i = 0; (ir_computes(value) || value->op == IR_STORE) && i < value->count;
-                     i++)
-                    if (ir_is_constant(ir_arg(value, i)) && is_wide_constant(value->args[i]->bits))
-                        value->args[i] = held_constant(&builder, &held, value->args[i]);
-            }
-        }
     }
 }

@@ -4,8 +4,8 @@
 // What is linear in a loop's index, as most addresses are, can be stepped by one addition instead.
 // Every operation takes a cycle, so that pays only if it replaces several, or if the index itself
 // goes, because the test can use one of the new variables.
+#include "compiler/tungsten/ir/loops.h"
 #include "compiler/tungsten/opt/bounds.h"
-#include "compiler/tungsten/opt/loops.h"
 #include "compiler/tungsten/opt/passes.h"
 
 enum { LONGEST_STRIDE = 0x4000 };
@@ -80,19 +80,15 @@ static void find_linears(Induction *induction, const uint32_t *uses) {
     if (uses[test->id] == 1) discount_arguments(induction, test);
 }
 
-static bool adds_constant(const Value *value) {
-    return value->op == OP_ADD16 && ir_is_constant(ir_arg(value, 1));
-}
-
 // Whether it is to have a variable of its own. Adding a constant costs as much as stepping it.
 static bool is_stepped(const Linear *linear) {
-    return linear->other_uses && linear->value->op != IR_PHI && !adds_constant(linear->value);
+    return linear->other_uses && linear->value->op != IR_PHI && !ir_adds_constant(linear->value);
 }
 
 static void pass_uses_through_constants(const Induction *induction) {
     for (int i = (int)induction->linears->len - 1; i > 0; i--) {
         const Linear *linear = induction->linears->pdata[i];
-        if (linear->other_uses && adds_constant(linear->value))
+        if (linear->other_uses && ir_adds_constant(linear->value))
             linear_of(induction, ir_arg(linear->value, 0))->other_uses++;
     }
 }
@@ -149,7 +145,7 @@ static void reduce(Induction *induction) {
     int operations = 0, variables = 0;
     EACH (Linear, linear, induction->linears) {
         evaluate_before_loop(induction, linear);
-        operations += linear != index && !adds_constant(linear->value);
+        operations += linear != index && !ir_adds_constant(linear->value);
         variables += is_stepped(linear);
         if (!ender && !index->other_uses && can_end_loop(induction, linear)) ender = linear;
     }
@@ -175,7 +171,7 @@ void reduce_inductions(Module *module, Routine *routine) {
         g_autoptr(GHashTable) by_value = g_hash_table_new(NULL, NULL);
         Induction induction = {before_loop(module, routine, loop), loop, .linears = linears,
                                .by_value = by_value};
-        induction.step = cfg_stepping_counter(loop->latch->last, &induction.counter);
+        induction.step = stepping_counter(loop->latch->last, &induction.counter);
         if (!induction.step) continue;
         find_linears(&induction, uses);
         pass_uses_through_constants(&induction);

@@ -5,9 +5,9 @@
 // are remembered: that keeps the pass linear, and a value that waited longer would be spilled
 // anyway.
 #include "compiler/tungsten/ir/fold.h"
+#include "compiler/tungsten/ir/loops.h"
 #include "compiler/tungsten/opt/accesses.h"
 #include "compiler/tungsten/opt/algebra.h"
-#include "compiler/tungsten/opt/loops.h"
 #include "compiler/tungsten/opt/passes.h"
 
 typedef struct Numbering {

@@ -1,6 +1,6 @@
 // Moves the constants inside a subscript out to the instruction's offset, so that `a[2 * (i + 1)]`
 // and `a[2 * i]` share one index. Needs nothing; leaves the sharing to number_values.
-#include "compiler/tungsten/opt/loops.h"
+#include "compiler/tungsten/ir/loops.h"
 #include "compiler/tungsten/opt/passes.h"
 
 enum { MOST_DEPTH = 6 };

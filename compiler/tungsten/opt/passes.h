@@ -28,13 +28,11 @@ void expand_divisions(Module *module, Routine *routine);    // divide.c
 // These only once threads are allotted:
 void remove_dead_stores(Module *module);                  // stores.c
 void hoist_invariants(Module *module, Routine *routine);  // hoist.c
-void keep_totals(Module *module);                         // carry.c
+void keep_totals(Module *module);                         // totals.c
 void unroll_loops(Module *module);                        // unroll.c
 void gather_offsets(Module *module, Routine *routine);    // offsets.c
 void reduce_inductions(Module *module, Routine *routine); // induction.c
 void carry_values(Module *module, Routine *routine);      // carry.c
 void unroll_uncounted_loops(Module *module);              // unroll.c
 void sink_values(Module *module, Routine *routine);       // sink.c
-
-// Gives the wide constants of inner loops registers. It comes last, as folding would undo it.
-void hoist_constants(Module *module, Routine *routine); // hoist.c
+void hoist_constants(Module *module, Routine *routine);   // constants.c

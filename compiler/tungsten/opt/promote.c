@@ -1,5 +1,6 @@
 // SSA construction, after Cytron and others. A storage is cut into slots of one or two words; a
 // 16-bit access to a wide slot, as through a union, takes or replaces one half of it.
+#include "compiler/tungsten/ir/build.h"
 #include "compiler/tungsten/ir/cfg.h"
 #include "compiler/tungsten/ir/effects.h"
 #include "compiler/tungsten/opt/passes.h"
@@ -50,7 +51,7 @@ static void note_stay(Storage *storage, bool writes, void *context) {
 }
 
 static bool is_fixed_access(const Value *value) {
-    if (value->op != IR_LOAD && (value->op != IR_STORE || value->count > 2)) return false;
+    if (!ir_is_access(value) || ir_is_guarded(value)) return false;
     Footprint footprint = ir_footprint(value);
     int offset = footprint.memory.offset;
     return ir_equals(footprint.index, 0) && offset >= 0 && offset % footprint.words == 0 &&
@@ -76,7 +77,7 @@ static bool is_promotable(const Storage *storage, const Usage *usage) {
 
 // The slot that a load or store reaches, made when it is first met; or NULL.
 static Slot *slot_of(Promotion *promotion, const Value *value) {
-    if (value->op != IR_LOAD && value->op != IR_STORE) return NULL;
+    if (!ir_is_access(value)) return NULL;
     Storage *storage = value->memory.storage;
     Usage *usage = &promotion->usages[storage->id];
     if (!is_promotable(storage, usage)) return NULL;
@@ -157,13 +158,13 @@ static void rename_access(Promotion *promotion, Slot *slot, Value *access) {
     Value *whole = ir_resolve(slot->current);
     bool high = access->memory.offset & 1, half = ir_footprint(access).words != (int)slot->width;
     if (access->op == IR_LOAD) {
-        if (half) whole = ir_compute(&builder, high ? OP_HIGH32 : OP_LOW32, whole, NULL, NULL);
+        if (half) whole = ir_unary(&builder, high ? OP_HIGH32 : OP_LOW32, whole);
         ir_replace(access, whole);
         return;
     }
     Value *value = ir_arg(access, 1);
     if (half) {
-        Value *kept = ir_compute(&builder, high ? OP_LOW32 : OP_HIGH32, whole, NULL, NULL);
+        Value *kept = ir_unary(&builder, high ? OP_LOW32 : OP_HIGH32, whole);
         value = ir_binary(&builder, OP_MERGE32, high ? kept : value, high ? value : kept);
     }
     define(promotion, slot, value, access->block);

@@ -81,7 +81,7 @@ static void leave(Propagation *propagation, const Value *exit) {
 static void visit(Propagation *propagation, Value *value) {
     Value **known = &propagation->known[value->id];
     if (!propagation->reached[value->block->id] || *known == value) return;
-    if (value->op >= IR_JUMP) {
+    if (ir_has(value, TRAIT_ENDS)) {
         leave(propagation, value);
         return;
     }

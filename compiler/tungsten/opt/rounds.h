@@ -5,7 +5,7 @@
 // what follows the loop needs no change.
 #pragma once
 
-#include "compiler/tungsten/opt/loops.h"
+#include "compiler/tungsten/ir/loops.h"
 
 typedef struct Copier {
     Module *module;

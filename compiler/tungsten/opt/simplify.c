@@ -1,6 +1,6 @@
-#include "compiler/tungsten/ir/cfg.h"
 #include "compiler/tungsten/ir/effects.h"
 #include "compiler/tungsten/ir/fold.h"
+#include "compiler/tungsten/ir/loops.h"
 #include "compiler/tungsten/opt/passes.h"
 
 // The one value that a phi can have, or NULL.
@@ -40,7 +40,7 @@ static Value *tested_predicate(Value *test) {
 
 static bool closes_single_trip(Value *branch) {
     Counter counter;
-    return cfg_counter(branch, &counter) && ir_is_constant(counter.lower) &&
+    return unit_counter(branch, &counter) && ir_is_constant(counter.lower) &&
            ir_equals(counter.upper, (uint16_t)(counter.lower->bits + 1));
 }
 

@@ -1,7 +1,7 @@
 // Moves work down onto the one way out of its block that needs it: into an arm of a branch, or out
 // of a loop. Needs nothing; may split edges that leave loops.
 #include "compiler/tungsten/ir/effects.h"
-#include "compiler/tungsten/opt/loops.h"
+#include "compiler/tungsten/ir/loops.h"
 #include "compiler/tungsten/opt/passes.h"
 
 // Where a value is needed, as a set: beyond either successor of its block, or in any other place.

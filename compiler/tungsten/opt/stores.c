@@ -34,7 +34,7 @@ static bool drop_overwritten(Block *block) {
     bool changed = false;
     for (Value *value = block->last, *previous; value; value = previous) {
         previous = value->previous;
-        if (ir_is_barrier(value) || (ir_computes(value) && ir_has_effects(value))) {
+        if (ir_is_barrier(value) || ir_may_fault(value)) {
             later.count = 0;
         } else if (value->op != IR_STORE) {
             accesses_forget(&later, value, ir_may_read);

@@ -31,8 +31,9 @@ static bool is_short_fixed_vector(const Value *value) {
 }
 
 static bool resists_copying(const Value *value) {
-    return ir_is_barrier(value) ||
-           (value->op > IR_PUT && value->op < IR_JUMP && !is_short_fixed_vector(value));
+    bool is_plain =
+        ir_is_inert(value) || ir_is_access(value) || value->op == IR_TAKE || value->op == IR_PUT;
+    return ir_is_barrier(value) || !(is_plain || is_short_fixed_vector(value));
 }
 
 static int block_size(const Block *block) {
@@ -54,7 +55,7 @@ static int body_size(const Routine *routine, const Loop *loop) {
 // The same, but only for a counted loop.
 static int counted_size(const Copier *copier, Counter *counter) {
     int size = body_size(copier->routine, copier->loop);
-    return size && cfg_counter(copier->loop->latch->last, counter) ? size : 0;
+    return size && unit_counter(copier->loop->latch->last, counter) ? size : 0;
 }
 
 // 0 if it is not known.
@@ -110,7 +111,7 @@ static bool unroll_partly(Copier *copier, int *budget) {
 }
 
 static bool adds_constant_to(const Value *value, const Value *to) {
-    return value->op == OP_ADD16 && ir_arg(value, 0) == to && ir_is_constant(ir_arg(value, 1));
+    return ir_adds_constant(value) && ir_arg(value, 0) == to;
 }
 
 // Whether the variable could be stepped once in several rounds, as all its users add constants.

@@ -160,7 +160,7 @@ static uint32_t allot_within(Allotment *allotment, Routine *routine, Held held) 
     g_autoptr(GPtrArray) points = g_ptr_array_new();
     EACH_BLOCK (block, routine)
         EACH_VALUE (value, block)
-            if (value->op >= IR_CALL && value->op <= IR_JOIN) g_ptr_array_add(points, value);
+            if (ir_has(value, TRAIT_HANDS_OVER)) g_ptr_array_add(points, value);
     for (guint i = points->len; i--;) { // from the end, so that splitting a block moves little
         Value *point = points->pdata[i];
         if (point->op == IR_CALL) plan->used |= allot_within(allotment, point->routine, held);
@@ -172,10 +172,10 @@ static uint32_t allot_within(Allotment *allotment, Routine *routine, Held held) 
 }
 
 bool allot_threads(Module *module) {
-    const CompileOptions *options = module->options;
+
     g_autofree Plan *plans = g_new0(Plan, module->routines->len);
     Allotment allotment = {module, summarise_routines(module), plans,
-                           .literal = options->unoptimised || options->debug};
+                           .literal = !options_optimise(module->options)};
     g_autoptr(GPtrArray) roots = g_ptr_array_new();
     module->independent = true;
     EACH (Routine, routine, module->routines) {

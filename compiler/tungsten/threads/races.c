@@ -5,8 +5,9 @@
 // started, or if that thread has since signalled and this one has since listened. To signal is to
 // send, or to store to a variable that some loop polls. A full table forgets, so a race may be
 // missed, but none is made up.
-#include "compiler/tungsten/ir/cfg.h"
+#include "compiler/tungsten/ir/build.h"
 #include "compiler/tungsten/ir/effects.h"
+#include "compiler/tungsten/ir/loops.h"
 #include "compiler/tungsten/threads/summary.h"
 #include "compiler/tungsten/threads/threads.h"
 
@@ -52,8 +53,8 @@ static void add_polled(void *storage, void *value, void *polled) {
 static void find_polled(Watch *watch, const Routine *routine, const Loop *loop,
                         const Summary *summaries) {
     g_autofree bool *seen = g_new0(bool, routine->value_count);
-    for (int i = loop->first; i < loop->first + loop->count; i++) {
-        EACH_VALUE (value, (Block *)routine->blocks->pdata[i]) {
+    EACH_LOOP_BLOCK (block, routine, loop) {
+        EACH_VALUE (value, block) {
             if (value->op == IR_BRANCH) note_polled_loads(watch, loop, value, seen);
             if (value->op == IR_CALL || value->op == IR_SPAWN)
                 g_hash_table_foreach(summaries[value->routine->id].reads, add_polled,
@@ -63,7 +64,7 @@ static void find_polled(Watch *watch, const Routine *routine, const Loop *loop,
 }
 
 static bool is_shared_access(const Value *value) {
-    return (value->op == IR_LOAD || value->op == IR_STORE) && value->memory.storage->shared &&
+    return ir_is_access(value) && value->memory.storage->shared &&
            value->memory.storage->kind != STORAGE_REGISTERS;
 }
 
@@ -100,10 +101,6 @@ static Value *tick(const Watch *watch, Builder *builder) {
     return time;
 }
 
-static Value *either(Builder *builder, Value *predicate, Value *yes, Value *no) {
-    return ir_compute(builder, OP_SELECT16, yes, no, predicate);
-}
-
 // The line of a table's entry, if it is another thread's and is not in order; else 0.
 static Value *pending_line(const Watch *watch, Builder *builder, int thread, Storage *table,
                            Value *slot) {
@@ -118,9 +115,9 @@ static Value *pending_line(const Watch *watch, Builder *builder, int thread, Sto
     Value *started = ir_load(builder, WIDTH_32, record(watch, thread, STARTED), NULL);
     Value *horizon =
         ir_binary(builder, OP_MAXU32, started, ir_binary(builder, OP_MINU32, signalled, listened));
-    line = either(builder, ir_binary(builder, OP_LTU32, time, horizon), none, line);
-    return either(builder, ir_binary(builder, OP_EQ16, other, ir_word(builder, thread)), none,
-                  line);
+    line = ir_select(builder, ir_binary(builder, OP_LTU32, time, horizon), none, line);
+    return ir_select(builder, ir_binary(builder, OP_EQ16, other, ir_word(builder, thread)), none,
+                     line);
 }
 
 static void store_if(Builder *builder, Value *predicate, Memory memory, Value *index,
@@ -147,7 +144,7 @@ static Routine *new_checker(const Watch *watch, int thread, bool writes, Site *s
         Value *known =
             ir_load(builder, WIDTH_16, (Memory){watch->tables[kind], ENTRY_ADDRESS}, slot);
         Value *line =
-            either(builder, ir_binary(builder, OP_EQ16, known, address), pending[kind], none);
+            ir_select(builder, ir_binary(builder, OP_EQ16, known, address), pending[kind], none);
         rival = ir_binary(builder, OP_MAXU16, rival, line);
     }
     Storage *table = watch->tables[writes];
@@ -158,7 +155,7 @@ static Routine *new_checker(const Watch *watch, int thread, bool writes, Site *s
     store_if(builder, vacant, (Memory){table, ENTRY_LINE}, slot,
              ir_load(builder, WIDTH_16, record(watch, thread, LINE), NULL));
     ir_store(builder, record(watch, thread, LINE), NULL, rival);
-    ir_emit(builder, IR_RETURN, WIDTH_NONE, NULL, NULL, NULL);
+    ir_emit_bare(builder, IR_RETURN);
     return routine;
 }
 
@@ -188,10 +185,10 @@ static void watch_word(Watch *watch, Builder *builder, int thread, const Value *
              ir_binary(builder, OP_ADD16, start, word));
     ir_store(builder, record(watch, thread, LINE), NULL,
              ir_word(builder, MIN(access->site->line, UINT16_MAX)));
-    ir_emit(builder, IR_CALL, WIDTH_NONE, NULL, NULL, NULL)->routine = *checker;
+    ir_emit_bare(builder, IR_CALL)->routine = *checker;
     Value *rival = ir_load(builder, WIDTH_16, record(watch, thread, LINE), NULL);
-    Value *line = ir_compute(builder, OP_ZXTD16, rival, NULL, NULL);
-    word = ir_compute(builder, OP_ZXTD16, word, NULL, NULL);
+    Value *line = ir_unary(builder, OP_ZXTD16, rival);
+    word = ir_unary(builder, OP_ZXTD16, word);
     Value *trap = ir_emit(builder, IR_TRAP, WIDTH_NONE, line, word,
                           ir_binary(builder, OP_LTU16, ir_word(builder, 0), rival));
     trap->message = race_message(watch, access);
@@ -274,7 +271,7 @@ void check_races(Module *module) {
     g_autofree int *threads = g_new(int, module->routines->len);
     g_autoptr(GHashTable) polled = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) narrow = g_hash_table_new(NULL, NULL);
-    Watch watch = {module, threads, 1, polled, narrow, .points = ir_list_new(module)};
+    Watch watch = {module, threads, 1, polled, narrow, .points = arena_list(module->arena)};
     const Summary *summaries = summarise_routines(module);
     EACH (Routine, routine, module->routines) threads[routine->id] = UNSET;
     EACH (Routine, routine, module->routines)

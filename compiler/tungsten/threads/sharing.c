@@ -1,6 +1,6 @@
 // Walks the tree of threads, with the summaries of the rivals: those that may run meanwhile.
-#include "compiler/tungsten/ir/cfg.h"
 #include "compiler/tungsten/ir/effects.h"
+#include "compiler/tungsten/ir/loops.h"
 #include "compiler/tungsten/threads/summary.h"
 #include "compiler/tungsten/threads/threads.h"
 
@@ -69,8 +69,7 @@ static bool has_rivals(const Sharing *sharing) {
 
 // A loop that neither ends nor waits would keep the PE to itself.
 static bool spins(const Sharing *sharing, const Routine *routine, const Loop *loop) {
-    for (int i = loop->first; i < loop->first + loop->count; i++) {
-        const Block *block = routine->blocks->pdata[i];
+    EACH_LOOP_BLOCK (block, routine, loop) {
         for (int k = 0; k < 2; k++)
             if (block->successors[k] && !cfg_in_loop(loop, block->successors[k])) return false;
         EACH_VALUE (value, block)
@@ -87,7 +86,7 @@ static bool walk_routine(Sharing *sharing, Routine *routine) {
     g_autofree bool *polls = g_new0(bool, routine->blocks->len); // by a loop's first block
     EACH_BLOCK (block, routine) {
         EACH_VALUE (value, block) {
-            if (value->op < IR_LOAD || !hears_rival(sharing, value)) continue;
+            if (ir_is_inert(value) || !hears_rival(sharing, value)) continue;
             sharing->listens[routine->id] = true;
             for (const Loop *loop = block->loop; loop; loop = loop->parent)
                 polls[loop->first] = true;

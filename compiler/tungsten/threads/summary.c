@@ -21,7 +21,7 @@ typedef struct Relay {
 
 static void relay_channel(const Channel *channel, bool writes, void *context) {
     const Relay *relay = context;
-    if (channel->kind == CHANNEL_SOCKET || channel->kind == CHANNEL_FIFO) return;
+    if (!channel_is_cursor(channel)) return;
     Storage *known = relay->module->channels[channel->id].storage;
     relay->visit(known ? known : relay->module->indirect, writes, relay->context);
 }
@@ -75,15 +75,13 @@ static const Summary *summarise(Module *module, Summary *summaries, const Routin
 static void add_value(Module *module, Summary *summaries, Summary *summary, const Value *value) {
     visit_reached(module, value, note_storage, summary);
     visit_channels(value, note_channel, summary);
-    if (value->op >= IR_REWIND && value->op <= IR_BIND && value->op != IR_DESCRIBE)
-        g_hash_table_add(summary->cursors, (void *)value->channel);
+    if (ir_has(value, TRAIT_STEERS)) g_hash_table_add(summary->cursors, (void *)value->channel);
     if (value->op == IR_SPAWN && is_root(value->routine))
         summary->starts_background = true;
     else if (value->op == IR_CALL || value->op == IR_SPAWN)
         absorb(summary, summarise(module, summaries, value->routine));
     summary->polls |= value->op == IR_YIELD;
-    summary->waits |= ir_transfers(value) || value->op == IR_FLIP ||
-                      (value->op >= IR_JOIN && value->op <= IR_ENDLESS);
+    summary->waits |= ir_transfers(value) || ir_has(value, TRAIT_STALLS);
 }
 
 // Of the instructions from number `first` on.
@@ -92,7 +90,7 @@ static Summary summarise_from(Module *module, Summary *summaries, const Routine 
     Summary summary = {new_set(module), new_set(module), .cursors = new_set(module)};
     EACH_BLOCK (block, routine)
         EACH_VALUE (value, block)
-            if (value->op >= IR_LOAD && value->id >= first)
+            if (!ir_is_inert(value) && value->id >= first)
                 add_value(module, summaries, &summary, value);
     return summary;
 }

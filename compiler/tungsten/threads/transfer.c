@@ -1,10 +1,7 @@
 #include "compiler/tungsten/threads/transfer.h"
 
+#include "compiler/tungsten/ir/build.h"
 #include "compiler/tungsten/ir/effects.h"
-
-static bool is_queue(const Channel *channel) {
-    return channel->kind == CHANNEL_SOCKET || channel->kind == CHANNEL_FIFO;
-}
 
 static bool is_last_act(const Value *value) {
     for (value = value->next; value->op == IR_JUMP;) value = value->block->successors[0]->first;
@@ -56,7 +53,7 @@ static void fill_source(Builder *builder, Value *vector, int position, Value *so
 // Makes one instruction of a put or a store, the take or load that feeds it, and an operation on a
 // take.
 static void fuse(Module *module, Routine *routine, Value *last, const uint32_t *uses) {
-    Value *data = ir_arg(last, last->op == IR_STORE), *take = joining_take(data, last, uses);
+    Value *data = ir_data(last), *take = joining_take(data, last, uses);
     bool moves = data->op == IR_TAKE || (data->op == IR_LOAD && !ir_has_effects(data));
     bool joins = moves && can_join(data, last, uses);
     if (last->op == IR_STORE && !take && !(joins && data->op == IR_TAKE)) return;
@@ -80,7 +77,7 @@ static bool can_run_alone(const Value *value) {
     if (value->op != IR_VECTOR || value->width || !is_last_act(value)) return false;
     for (int i = 0; i < OPERAND_COUNT; i++) {
         const Lane *lane = &value->vector->lanes[i];
-        if (lane->kind == LANE_CHANNEL && !is_queue(lane->channel)) return false;
+        if (lane->kind == LANE_CHANNEL && channel_is_cursor(lane->channel)) return false;
     }
     return !ir_may_write_register(value, touches_routing);
 }
@@ -97,7 +94,7 @@ bool reduce_to_transfer(Module *module, Routine *routine) {
     bool transfers = false;
     EACH_BLOCK (block, routine) {
         EACH_VALUE (value, block) {
-            if (value->op >= IR_FLIP && value->op <= IR_ENDLESS) return false;
+            if (ir_has(value, TRAIT_HANDS_OVER | TRAIT_STALLS)) return false;
             if (!ir_transfers(value)) continue;
             if (!can_run_alone(value)) return false;
             transfers = true;

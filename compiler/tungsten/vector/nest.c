@@ -3,23 +3,6 @@
 
 #include "compiler/tungsten/ir/effects.h"
 
-#define EACH_NEST_BLOCK(block, nest)                                                               \
-    for (Block *block = outermost(nest)->header; block; block = block_after(nest, block))
-
-static Block *block_after(const Nest *nest, const Block *block) {
-    const Loop *loop = outermost(nest);
-    return block->id + 1 < loop->first + loop->count ? nest->routine->blocks->pdata[block->id + 1]
-                                                     : NULL;
-}
-
-static Value *entering(const Value *phi, const Loop *loop) {
-    return ir_arg(phi, !cfg_predecessor_index(loop->header, loop->latch));
-}
-
-static Value *returning(const Value *phi, const Loop *loop) {
-    return ir_arg(phi, cfg_predecessor_index(loop->header, loop->latch));
-}
-
 static bool find_endless_counter(Level *level) {
     const Loop *loop = level->loop;
     const Block *before = loop->header->predecessors[loop->header->predecessors[0] == loop->latch];
@@ -27,9 +10,9 @@ static bool find_endless_counter(Level *level) {
     if (loop->latch->last->op != IR_JUMP || !mark || mark->op != IR_ENDLESS || !mark->bits)
         return false;
     EACH_PHI (phi, loop->header) {
-        const Value *next = returning(phi, loop);
+        const Value *next = next_value(loop, phi);
         if (next->op == OP_ADD16 && ir_arg(next, 0) == phi && ir_equals(ir_arg(next, 1), 1))
-            level->counter = (Counter){phi, entering(phi, loop), NULL};
+            level->counter = (Counter){phi, first_value(loop, phi), NULL};
     }
     return true;
 }
@@ -38,7 +21,7 @@ static bool find_level(Level *level, Loop *loop) {
     *level = (Level){loop, .extent = UNKNOWN_EXTENT};
     if (!loop->latch || loop->header->predecessor_count != 2) return false;
     Counter *counter = &level->counter;
-    if (!cfg_counter(loop->latch->last, counter)) return find_endless_counter(level);
+    if (!unit_counter(loop->latch->last, counter)) return find_endless_counter(level);
     if (ir_is_constant(counter->lower) && ir_is_constant(counter->upper))
         level->extent = (uint16_t)(counter->upper->bits - counter->lower->bits);
     return true;
@@ -72,26 +55,25 @@ static const char *effect_obstacle(const Value *value) {
     case IR_LOAD:
     case IR_TAKE:
     case IR_PUT: return NULL;
-    case IR_STORE: return value->count > 2 ? "its body branches" : NULL;
+    case IR_STORE: return ir_is_guarded(value) ? "its body branches" : NULL;
     case IR_CALL: return "it calls a subroutine";
     case IR_SPAWN:
     case IR_JOIN: return "it starts threads";
     case IR_YIELD: return "it may be polling";
     case IR_TRAP: return "it holds run-time checks";
-    default:
-        return value->op < IR_LOAD || value->op >= IR_JUMP ? NULL : "it does more than compute";
+    default: return ir_is_inert(value) ? NULL : "it does more than compute";
     }
 }
 
 // Counts uses, and gathers what the body writes.
 static bool survey(Nest *nest, GPtrArray *written) {
-    EACH_NEST_BLOCK (block, nest)
+    EACH_LOOP_BLOCK (block, nest->routine, outermost(nest))
         EACH_VALUE (value, block) nest->facts[value->id] = (Facts){0};
-    EACH_NEST_BLOCK (block, nest) {
+    EACH_LOOP_BLOCK (block, nest->routine, outermost(nest)) {
         EACH_VALUE (value, block) {
             const char *obstacle = effect_obstacle(value);
             if (obstacle) return obstruct(nest, "%s", obstacle);
-            if (block != nest->body && value->op < IR_JUMP && ir_has_effects(value))
+            if (block != nest->body && value != block->last && ir_has_effects(value))
                 return obstruct(nest, "it does work outside its inner loop");
             for (int i = 0; i < value->count; i++)
                 if (cfg_in_loop(outermost(nest), ir_arg(value, i)->block))
@@ -131,7 +113,7 @@ static bool classify(Nest *nest, Value *value, const GPtrArray *written) {
     for (int i = 0; i < value->count; i++)
         facts->variation = MAX(facts->variation, variation_of(nest, ir_arg(value, i)));
     if (value->op == IR_TAKE) facts->variation = STREAMED;
-    if (value->op != IR_LOAD && value->op != IR_STORE) return true;
+    if (!ir_is_access(value)) return true;
     if (value->op == IR_LOAD && facts->variation == INVARIANT &&
         stays_the_same(nest, value->memory.storage, written))
         return true;
@@ -156,20 +138,25 @@ static bool only_feeds(const Nest *nest, const Value *value, uint32_t count) {
     return nest->uses[value->id] == count;
 }
 
+// Whether `join` is `ran` after the loop, and `skipped` if its guard led past it.
+static bool joins_after(const Loop *loop, const Value *join, const Value *ran,
+                        const Value *skipped) {
+    if (join->op != IR_PHI || join->count != 2 || join->block != loop->latch->successors[1])
+        return false;
+    int edge = cfg_predecessor_index(join->block, loop->latch);
+    return ir_arg(join, edge) == ran && ir_arg(join, !edge) == skipped;
+}
+
 // Follows a running result outwards from level to level. At each, a phi hands it to the inner loop
 // and takes it back, through a second phi if that loop may be skipped.
 static bool thread_reduction(Nest *nest, Value *phi, Value *result) {
     for (int i = 1; i < nest->depth; i++) {
         const Loop *inner = nest->levels[i - 1].loop, *loop = nest->levels[i].loop;
-        phi = entering(phi, inner);
+        phi = first_value(inner, phi);
         if (phi->op != IR_PHI || phi->block != loop->header) return false;
-        Value *back = returning(phi, loop);
+        Value *back = next_value(loop, phi);
         bool skips = back != result;
-        if (skips &&
-            (back->op != IR_PHI || back->count != 2 || back->block != inner->latch->successors[1] ||
-             returning(back, &(Loop){back->block, .latch = inner->latch}) != result ||
-             entering(back, &(Loop){back->block, .latch = inner->latch}) != phi))
-            return false;
+        if (skips && !joins_after(inner, back, result, phi)) return false;
         if (!only_feeds(nest, phi, 1 + skips)) return false;
         nest->facts[phi->id].reduces = nest->facts[back->id].reduces = true;
         result = back;
@@ -178,7 +165,7 @@ static bool thread_reduction(Nest *nest, Value *phi, Value *result) {
 }
 
 static void find_reduction(Nest *nest, Value *phi) {
-    Value *result = returning(phi, nest->levels[0].loop);
+    Value *result = next_value(nest->levels[0].loop, phi);
     if (result->block != nest->body || !ir_computes(result)) return;
     // Only the phis may use it: an instruction gives just its last result.
     if (nest->facts[result->id].inner_uses != 1U + (nest->depth > 1)) return;
@@ -197,7 +184,7 @@ static bool check_value(Nest *nest, const Value *value) {
     bool leaves = nest->uses[value->id] != facts->inner_uses;
     if (facts->variation == CARRIED && !facts->reduces)
         return obstruct(nest, "a scalar carries more than a simple reduction from round to round");
-    if (facts->variation == INDEXED && (leaves || (ir_computes(value) && ir_has_effects(value))))
+    if (facts->variation == INDEXED && (leaves || ir_may_fault(value)))
         return obstruct(nest, "it uses its index as a value");
     if (facts->variation != STREAMED) return true;
     if (value->block != nest->body && (value->op != IR_LOAD || leaves))
@@ -208,7 +195,7 @@ static bool check_value(Nest *nest, const Value *value) {
 bool analyse_nest(Nest *nest, Loop *loop) {
     g_autoptr(GPtrArray) written = g_ptr_array_new();
     if (!find_levels(nest, loop) || !survey(nest, written)) return false;
-    EACH_NEST_BLOCK (block, nest) {
+    EACH_LOOP_BLOCK (block, nest->routine, outermost(nest)) {
         EACH_VALUE (value, block)
             if (!classify(nest, value, written)) return false;
         if (!check_branch(nest, block)) return false;
@@ -219,7 +206,7 @@ bool analyse_nest(Nest *nest, Loop *loop) {
             return obstruct(nest, "the bounds of its inner loop change");
     EACH_PHI (phi, nest->body)
         if (nest->facts[phi->id].variation == CARRIED) find_reduction(nest, phi);
-    EACH_NEST_BLOCK (block, nest)
+    EACH_LOOP_BLOCK (block, nest->routine, outermost(nest))
         EACH_VALUE (value, block)
             if (!check_value(nest, value)) return false;
     return true;

@@ -5,7 +5,7 @@
 // index at its lower bound, so it computes just the scalars and first addresses that are needed.
 #pragma once
 
-#include "compiler/tungsten/ir/cfg.h"
+#include "compiler/tungsten/ir/loops.h"
 
 enum {
     MAX_LEVELS = 6, // of a nest; it needs at most MAX_RANK once contiguous ones are merged

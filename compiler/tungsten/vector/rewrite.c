@@ -134,7 +134,7 @@ static Value *strip_mine(Nest *nest) {
         Value *row = ir_binary(&builder, OP_SUB16, inner.upper, inner.lower);
         Value *fits = ir_binary(&builder, OP_LTEU32, ir_binary(&builder, OP_IMUL16UD, row, rounds),
                                 ir_constant(nest->module, WIDTH_32, MOST_ELEMENTS));
-        rounds = ir_compute(&builder, OP_SELECT16, rounds, ir_word(&builder, 1), fits);
+        rounds = ir_select(&builder, fits, rounds, ir_word(&builder, 1));
     } else if (level->extent != UNKNOWN_EXTENT && level->extent % nest->strip == 0) {
         rounds = ir_word(&builder, nest->strip);
     } else {
@@ -148,7 +148,7 @@ static void close_strip(Nest *nest, Value *rounds) {
     Value *branch = level->loop->latch->last, *index = level->counter.index;
     Builder builder = ir_before(nest->module, nest->routine, branch);
     Value *next = ir_binary(&builder, OP_ADD16, index, rounds);
-    index->args[cfg_predecessor_index(index->block, branch->block)] = next;
+    set_next_value(level->loop, index, next);
     branch->args[0] = ir_binary(&builder, OP_LT16, next, level->counter.upper);
     branch->counted = false;
 }

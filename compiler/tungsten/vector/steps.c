@@ -42,20 +42,18 @@ static Step *add_step(Nest *nest, Value *value, bool operates) {
     return step;
 }
 
-static Value *data_of(const Value *sink) { return ir_arg(sink, sink->op == IR_STORE); }
-
 // A store or a put does the operation that only it needs.
 static bool is_done_by_sink(const Nest *nest, const Value *value) {
     if (value->block != nest->body || !ir_computes(value) || !has_one_inner_use(nest, value) ||
         variation_of(nest, value) != STREAMED)
         return false;
     for (const Value *user = value->next; user; user = user->next)
-        if ((user->op == IR_STORE || user->op == IR_PUT) && data_of(user) == value) return true;
+        if ((user->op == IR_STORE || user->op == IR_PUT) && ir_data(user) == value) return true;
     return false;
 }
 
 static bool plan_sink(Nest *nest, Value *sink) {
-    Step *step = add_step(nest, data_of(sink), is_done_by_sink(nest, data_of(sink)));
+    Step *step = add_step(nest, ir_data(sink), is_done_by_sink(nest, ir_data(sink)));
     if (!step) return false;
     step->sink = sink;
     step->taps[0] = sink->op == IR_STORE
@@ -81,7 +79,7 @@ static bool plan_value(Nest *nest, Value *value) {
 }
 
 static bool is_blocking(const Tap *tap) {
-    return tap->kind == LANE_CHANNEL && tap->value->channel->kind != CHANNEL_ITERATOR;
+    return tap->kind == LANE_CHANNEL && channel_may_wait(tap->value->channel);
 }
 
 // Transfers that were interleaved may be waiting for one another, through other PEs.

@@ -34,11 +34,11 @@ const char *access_text(Nest *nest, const Reach *reach) {
 static void remark_on_success(Nest *nest) {
     Module *module = nest->module;
     for (int level = 0; level + 1 < nest->depth; level++)
-        ir_remark(module, cfg_loop_site(nest->levels[level].loop),
+        ir_remark(module, loop_site(nest->levels[level].loop),
                   "this loop is part of its nest's vectors");
     const char *how =
         nest->strip > 0 ? arena_printf(module->arena, ", %d rounds at a time", nest->strip) : "";
-    Site *site = cfg_loop_site(outermost(nest));
+    Site *site = loop_site(outermost(nest));
     if (nest->step_count == 1)
         ir_remark(module, site, "this loop is one vector instruction%s", how);
     else
@@ -58,7 +58,7 @@ void vectorise_routine(Module *module, Routine *routine) {
         if (taken[loop->first]) continue;
         *nest = (Nest){module, routine, uses, facts, .buffers = buffers};
         if (!analyse_nest(nest, loop) || !plan_steps(nest) || !plan_economy(nest)) {
-            ir_remark(module, cfg_loop_site(loop), "not a vector instruction: %s", nest->obstacle);
+            ir_remark(module, loop_site(loop), "not a vector instruction: %s", nest->obstacle);
             continue;
         }
         if (module->options->remarks) remark_on_success(nest);
@@ -67,7 +67,5 @@ void vectorise_routine(Module *module, Routine *routine) {
             taken[nest->levels[level].loop->first] = true;
         changed = true;
     }
-    if (!changed) return;
-    cfg_analyse(module, routine);
-    simplify_routine(module, routine);
+    if (changed) tidy_routine(module, routine);
 }

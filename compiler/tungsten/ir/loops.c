@@ -1,6 +1,33 @@
-#include "compiler/tungsten/opt/loops.h"
+#include "compiler/tungsten/ir/loops.h"
+
+#include "compiler/tungsten/ir/effects.h"
 
 #include <string.h>
+
+// The test at the bottom is a statement of its own, within the loop's.
+Site *loop_site(const Loop *loop) {
+    Block *const *from = loop->header->predecessors;
+    while (!cfg_in_loop(loop, *from)) from++;
+    Site *site = (*from)->last->site, *test = site->statement ? site->statement : site;
+    Site *outer = test->outer;
+    bool is_own =
+        outer && outer->span.source == test->span.source && outer->span.start == test->span.start;
+    return is_own ? outer : test;
+}
+
+int stepping_counter(const Value *branch, Counter *counter) {
+    if (branch->op != IR_BRANCH || !branch->counted || branch->negated) return 0;
+    const Value *test = ir_arg(branch, 0);
+    if (test->op != OP_LT16) return 0;
+    Value *next = ir_arg(test, 0);
+    if (!ir_adds_constant(next)) return 0;
+    Value *index = ir_arg(next, 0);
+    const Block *header = branch->block->successors[0];
+    if (index->op != IR_PHI || index->block != header || index->count != 2) return 0;
+    int back = cfg_predecessor_index(header, branch->block);
+    *counter = (Counter){index, ir_arg(index, !back), ir_arg(test, 1)};
+    return ir_arg(index, back) == next ? (int)ir_arg(next, 1)->bits : 0;
+}
 
 Block *loop_preheader(const Loop *loop) {
     Block *found = NULL;
@@ -33,7 +60,7 @@ void set_next_value(const Loop *loop, Value *phi, Value *next) {
 
 Builder before_loop(Module *module, Routine *routine, const Loop *loop) {
     Builder builder = ir_before(module, routine, loop_preheader(loop)->last);
-    builder.site = cfg_loop_site(loop);
+    builder.site = loop_site(loop);
     return builder;
 }
 
@@ -42,6 +69,10 @@ bool loop_holds(const Routine *routine, const Loop *loop, bool (*test)(const Val
         EACH_VALUE (value, block)
             if (test(value)) return true;
     return false;
+}
+
+bool loop_allows_motion(const Routine *routine, const Loop *loop) {
+    return loop_preheader(loop) && !loop_holds(routine, loop, ir_is_barrier);
 }
 
 // The loop is walked backwards as if it were straight code.
@@ -97,7 +128,7 @@ void remark_on_loop(Module *module, const Loop *loop, const char *format, ...) {
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    Site *site = cfg_loop_site(loop);
+    Site *site = loop_site(loop);
     if (!site->remark)
         ir_remark(module, site, "%s", text);
     else if (!strstr(site->remark, text))

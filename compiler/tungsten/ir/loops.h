@@ -1,6 +1,7 @@
-// What the passes on loops share.
+// The parts of a loop, and what the passes ask about one.
 #pragma once
 
+#include "compiler/tungsten/ir/build.h"
 #include "compiler/tungsten/ir/cfg.h"
 
 #define EACH_LOOP_BLOCK(block, routine, loop)                                                      \
@@ -13,6 +14,20 @@ static inline Block *loop_block_after(const Routine *routine, const Loop *loop,
 
 static inline bool is_invariant(const Loop *loop, const Value *value) {
     return !cfg_in_loop(loop, value->block);
+}
+
+// The statement that the loop came from.
+Site *loop_site(const Loop *loop);
+
+// The parts of a loop `index in [lower, upper)`.
+typedef struct Counter {
+    Value *index, *lower, *upper;
+} Counter;
+// The step of a `counted` branch; 0 for any other instruction.
+int stepping_counter(const Value *branch, Counter *counter);
+// The same, if the step is 1.
+static inline bool unit_counter(const Value *branch, Counter *counter) {
+    return stepping_counter(branch, counter) == 1;
 }
 
 // The block that does nothing but lead into the loop, or NULL. Lowering gives each loop one.
@@ -41,6 +56,9 @@ void set_next_value(const Loop *loop, Value *phi, Value *next);
 Builder before_loop(Module *module, Routine *routine, const Loop *loop);
 
 bool loop_holds(const Routine *routine, const Loop *loop, bool (*test)(const Value *value));
+
+// Whether work may move from it to a preheader: it has one, and holds no barrier.
+bool loop_allows_motion(const Routine *routine, const Loop *loop);
 
 // An estimate of the registers that the loop leaves free where it is busiest; negative if it
 // spills.

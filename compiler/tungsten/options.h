@@ -1,0 +1,34 @@
+// What a compilation is asked to do.
+#pragma once
+
+#include "lib/diagnostics.h"
+
+// One value for a `param` or a socket: a number, or `{.color=N,.bus=0}`.
+typedef struct Setting {
+    const char *name, *value;
+    Span span; // where the user wrote it, or NO_SPAN
+} Setting;
+
+typedef struct CompileOptions {
+    const Setting *settings;
+    int setting_count;
+    const char *const *library_paths; // NULL-terminated; the standard modules come after them
+    const char *dump;                 // stop after this pass, and give the program as it is then
+    bool unoptimised;
+    bool check;      // compile in the run-time checks
+    bool debug;      // keep variables readable
+    bool remarks;    // say in the listing what became of each loop and call
+    bool interleave; // show each source line above its instructions
+    bool verify;     // check the IR after each pass
+
+    // codeunion: a second kernel that shares the PE and its addresses, and starts with the first.
+    // Each of the two takes those settings that it declares.
+    const Source *overlay;
+
+    // If not NULL, gains the path of each imported module. The caller frees them.
+    GPtrArray *imports;
+} CompileOptions;
+
+static inline bool options_optimise(const CompileOptions *options) {
+    return !options->unoptimised && !options->debug;
+}
