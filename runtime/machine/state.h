@@ -16,12 +16,11 @@ typedef struct Channel Channel;
 typedef struct Engine Engine;
 typedef struct KeptPlan KeptPlan;
 typedef struct Program Program;
+typedef struct Pump Pump;
 typedef struct Registers Registers;
 typedef struct Router Router;
 typedef struct Team Team;
 
-// A set of a tile's actors: threads by slot, then lanes by color.
-typedef uint64_t Actors;
 enum { FIRST_LANE = 32 };
 #define ALL_THREADS ((Actors)UINT32_MAX)
 static inline Actors thread_actor(int slot) { return (Actors)1 << slot; }
@@ -47,7 +46,6 @@ struct Tile {
     uint16_t x, y;
     uint8_t rounding;
     bool deferred; // it is in the shard's list
-    Time due;      // when the agenda holds it, or NEVER
     const TileType *type;
     Router *router;
     Registers *registers;
@@ -79,12 +77,12 @@ typedef struct Shard {
     uint64_t *ready_tiles;   // a word for each patch
     uint64_t *ready_patches; // a bit for each patch
     uint32_t first_ready;    // no word of ready_patches before this one is set
+    Pump *woken_pumps;
 
     Time safe;    // everything before this time has happened
     Time horizon; // no actor starts work from here on, which keeps the work in cache
     Time window;  // how far the horizon moves at a time
     Time cap;
-    Agenda agenda;       // tiles with an ordered step to take
     GPtrArray *deferred; // tiles that reached the horizon
     Time first_deferred;
     uint64_t visits;  // to tiles, since the horizon moved
@@ -97,6 +95,8 @@ typedef struct Shard {
 
     GHashTable *faults;    // thread_key to its message
     GHashTable *listeners; // edge port to its wavelets
+
+    Agenda agenda; // actors with an ordered step to take
 } __attribute__((aligned(CACHE_LINE))) Shard;
 
 struct Machine {
@@ -160,8 +160,7 @@ static inline void tile_wait(Shard *shard, Tile *tile, Actors actors, Time time)
         shard->first_deferred = MIN(shard->first_deferred, time);
         if (!tile->deferred) g_ptr_array_add(shard->deferred, tile);
         tile->deferred = true;
-    } else if (time < tile->due) {
-        tile->due = time;
-        agenda_add(&shard->agenda, time, tile);
+    } else {
+        agenda_add(&shard->agenda, (Appointment){time, tile, actors});
     }
 }

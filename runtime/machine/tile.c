@@ -64,7 +64,7 @@ Tile *shard_tile(Shard *shard, uint32_t x, uint32_t y) {
     size_t size =
         program ? program->memory_at + program->memory_words * sizeof(Word) : sizeof(Tile);
     Tile *tile = shard->tiles[order] = pool_alloc(&shard->pool, size, CACHE_LINE);
-    *tile = (Tile){.order = order, .x = x, .y = y, .due = NEVER, .type = type};
+    *tile = (Tile){.order = order, .x = x, .y = y, .type = type};
     if (program) install_program(shard, tile, program);
     if (program && program->configures) tile_router(shard, tile);
     return tile;

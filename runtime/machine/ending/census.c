@@ -99,6 +99,7 @@ static void count_wavelets(const Shard *shard, const Tile *tile, Census *census)
 }
 
 void census_take(Shard *shard, Census *census) {
+    census->busy |= shard->woken_pumps != NULL;
     FOR_EACH_TILE(tile, shard) {
         census->busy |= tile->waiting || tile->ready;
         if (tile->program) count_threads(shard, tile, census);

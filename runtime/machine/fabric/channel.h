@@ -2,7 +2,7 @@
 // fixed route, with that stretch's latency and capacity.
 #pragma once
 
-#include "runtime/machine/state.h"
+#include "runtime/machine/fabric/pump.h"
 
 // A full slot's stamp is when its wavelet reaches the reader; a free one's, when the writer learns
 // that it is free. Only routers are sent wavelets whose stamps carry a kind.
@@ -49,6 +49,8 @@ typedef struct Border Border;
 
 // An end in another shard is a Border, which "waits" with this until it has news to send.
 #define BORDER_ACTOR ((Actors)1 << 63)
+// Stands for the channel's `sleeper`.
+#define PUMP_ACTOR ((Actors)1 << 61)
 
 typedef struct ChannelEnd {
     Actors waits;
@@ -62,16 +64,22 @@ struct Channel {
     uint32_t count, capacity, head, tail;
     uint32_t latency, credit;
     ChannelEnd reader, writer;
+    Pump *sleeper; // one end at most has to wait
     ChannelKey key;
     bool folded;
     bool remote_writer, remote_reader;
     Slot slots[];
 };
 
-static inline void channel_notify(Shard *shard, ChannelEnd *end) {
+static inline void channel_notify(Shard *shard, Channel *channel, ChannelEnd *end) {
     Actors actors = end->waits;
     if (!actors) return;
     end->waits = 0;
+    if (actors & PUMP_ACTOR) {
+        pump_wake(shard, channel->sleeper);
+        actors -= PUMP_ACTOR;
+        if (G_LIKELY(!actors)) return;
+    }
     if (G_UNLIKELY(actors & BORDER_ACTOR))
         g_ptr_array_add(shard->changed_borders, end->border);
     else
@@ -92,8 +100,20 @@ static inline Time channel_stamp(const Channel *channel, uint32_t index, uint32_
     return channel->slots[channel_index(channel, index, further)].stamp;
 }
 
-static inline Slot *channel_next(Channel *channel, const Slot *slot) {
-    return slot + 1 == channel->slots + channel->capacity ? channel->slots : (Slot *)slot + 1;
+// A place among a channel's slots, for loops.
+typedef struct Ring {
+    Slot *slot, *first, *end;
+} Ring;
+
+static inline Ring ring_at(Channel *channel, uint32_t index) {
+    return (Ring){channel->slots + index, channel->slots, channel->slots + channel->capacity};
+}
+
+// Returns the slot that it leaves.
+static inline Slot *ring_step(Ring *ring) {
+    Slot *slot = ring->slot++;
+    if (ring->slot == ring->end) ring->slot = ring->first;
+    return slot;
 }
 
 static inline Slot *channel_front(Channel *channel) { return &channel->slots[channel->head]; }
@@ -110,13 +130,13 @@ static inline void channel_rewind(Channel *channel, Time now) {
 static inline void channel_wrote(Shard *shard, Channel *channel, uint32_t count) {
     channel->tail = channel_index(channel, channel->tail, count);
     channel->count += count;
-    channel_notify(shard, &channel->reader);
+    channel_notify(shard, channel, &channel->reader);
 }
 
 static inline void channel_read(Shard *shard, Channel *channel, uint32_t count) {
     channel->head = channel_index(channel, channel->head, count);
     channel->count -= count;
-    channel_notify(shard, &channel->writer);
+    channel_notify(shard, channel, &channel->writer);
 }
 
 static inline void channel_push(Shard *shard, Channel *channel, uint32_t data, Time kind,

@@ -1,7 +1,6 @@
 // Moves wavelets through a router: multicast, swaps, switches, filters and teardown.
 #include "runtime/machine/fabric/router.h"
 
-#include "runtime/machine/fabric/fanout.h"
 #include "runtime/machine/fabric/wiring.h"
 #include "runtime/machine/pe/turns.h"
 
@@ -37,14 +36,6 @@ static void advance_switch(Lane *lane) {
     else if (lane->route.ring)
         lane->position = 0;
 }
-
-// One run of a router.
-typedef struct Routing {
-    Shard *shard;
-    Tile *tile;
-    Router *router;
-    Time limit; // for steps that are not ordered
-} Routing;
 
 static int teardown_slot(const Tile *tile) {
     return tile->program ? tile->program->slot_of[TEARDOWN_TASK] : NO_SLOT;
@@ -82,7 +73,7 @@ static inline Time clear_outputs(const Routing *routing, int color, Slot wavelet
              router->filter_counts[lane->filtered] > filter_of(routing, lane)->max_pass))
             *ports &= ~(1U << PORT_C);
     }
-    Time cycle = lane->clock;
+    Time cycle = lane->pump.clock;
     FOR_EACH_BIT(port, *ports & ~router->edges) {
         Channel *out = lane->outputs[port];
         if (!out) out = wire_lane(routing->shard, routing->tile, color, port);
@@ -116,7 +107,7 @@ static inline void forward(const Routing *routing, int color, Slot wavelet, unsi
         uint16_t *count = &router->filter_counts[lane->filtered];
         *count = *count >= filter_of(routing, lane)->limit ? 0 : *count + 1;
     }
-    lane->clock = now + 1;
+    lane->pump.clock = now + 1;
     if (kind) obey(routing, lane, command, now);
 }
 
@@ -150,19 +141,23 @@ static bool partner_takes(const Router *router, int color, const Channel *in) {
     return rule.swap == (in->key.number == color) && rule.inputs >> in->key.end & 1;
 }
 
-// Lane `color ^ i` has sent a data wavelet from `in` by ports[i], in a step that was not ordered.
-static void remember_fanout(const Router *router, int color, Channel *in, bool both,
-                            const unsigned ports[2]) {
-    Fanout fanout = {in, router->lanes[color ^ both], 0, {NULL}};
-    if ((ports[0] | ports[1]) & router->edges ||
+// Lane `color ^ i` has sent a data wavelet from `in` by ports[i], and no other input could contest
+// it.
+static void prime_pump(const Router *router, int color, Channel *in, bool both,
+                       const unsigned ports[2]) {
+    Pump *pump = &router->lanes[color]->pump;
+    Lane *twin = router->lanes[color ^ both];
+    if ((ports[0] | ports[1]) & router->edges || router->lanes[color]->filtered != NO_FILTER ||
+        twin->filtered != NO_FILTER ||
         __builtin_popcount(ports[0] << PORT_COUNT | ports[1]) > PORT_COUNT)
         return;
-    for (int i = 0; i <= both; i++) {
-        const Lane *lane = router->lanes[color ^ i];
-        if (lane->filtered != NO_FILTER) return;
-        FOR_EACH_BIT(port, ports[i]) fanout.outs[fanout.count++] = lane->outputs[port];
-    }
-    router->lanes[color]->fanout = fanout;
+    pump->in = in;
+    pump->twin = &twin->pump.clock;
+    pump->left = UINT32_MAX;
+    pump->links = (ports[0] | ports[1]) & router->shared;
+    pump->count = 0;
+    for (int i = 0; i <= both; i++) FOR_EACH_BIT(port, ports[i])
+    pump->outs[pump->count++] = router->lanes[color ^ i]->outputs[port];
 }
 
 // Whether the time of the lane's next wavelet may depend on something that has yet to arrive.
@@ -188,32 +183,32 @@ static bool step_lane(const Routing *routing, int color) {
     Slot wavelet = *channel_front(in);
     bool flip = wavelet.stamp & STAMP_FLIP, both = partner && partner_takes(router, color, in);
     unsigned ports[2] = {0};
-    Time now = MAX(wavelet.stamp & ~STAMP_KIND, lane->clock);
+    Time now = MAX(wavelet.stamp & ~STAMP_KIND, lane->pump.clock);
     for (int i = 0; i <= both && !flip; i++) {
         Time clear = clear_outputs(routing, color ^ i, wavelet, self, &ports[i]);
         if (clear == NEVER) return false;
         now = MAX(now, clear);
     }
-    bool ordered = (ports[0] | ports[1]) & router->shared ||
-                   is_contested(lane, partner, flips_aside) ||
+    bool contested = is_contested(lane, partner, flips_aside);
+    bool ordered = contested || (ports[0] | ports[1]) & router->shared ||
                    (wavelet.stamp & STAMP_CONTROL && teardown_slot(routing->tile) != NO_SLOT);
-    if (now >= (ordered ? routing->shard->safe + 1 : routing->limit)) {
-        tile_wait(routing->shard, routing->tile, lane_actor(color), now);
+    if (now >= (ordered ? routing->shard->safe + 1 : routing_limit(routing))) {
+        lane_wait(routing, color, now, ordered);
         return false;
     }
     channel_pop(routing->shard, in, now);
     if (flip) {
         Lane *flipped = router->lanes[in->key.number];
         advance_switch(flipped);
-        lane->clock = now + 1;
-        flipped->clock = MAX(flipped->clock, now + 1);
+        lane->pump.clock = now + 1;
+        flipped->pump.clock = MAX(flipped->pump.clock, now + 1);
     }
     for (int i = 0; i <= both && !flip; i++) forward(routing, color ^ i, wavelet, ports[i], now);
     if (wavelet.stamp & STAMP_KIND) {
-        forget_fanouts(router, color);
+        unprime_pumps(router, color);
         if (partner) routing->tile->ready |= lane_actor(color ^ 1);
-    } else if (!ordered && !flips_aside) {
-        remember_fanout(router, color, in, both, ports);
+    } else if (!contested && !flips_aside) {
+        prime_pump(router, color, in, both, ports);
     }
     return true;
 }
@@ -222,25 +217,43 @@ static bool step_lane(const Routing *routing, int color) {
 static int longest_waiting(const Router *router, uint32_t colors) {
     int chosen = __builtin_ctz(colors);
     FOR_EACH_BIT(color, colors)
-    if (router->lanes[color]->clock < router->lanes[chosen]->clock) chosen = (int)color;
+    if (router->lanes[color]->pump.clock < router->lanes[chosen]->pump.clock) chosen = (int)color;
     return chosen;
 }
 
+// A pump that shares links moves only when its cycle is safe, and only from here.
+static Time pump_in_turn(const Routing *routing, Pump *pump) {
+    Time *link_free = routing->router->link_free, free = 0, before = pump->clock;
+    FOR_EACH_BIT(port, pump->links) free = MAX(free, link_free[port]);
+    pump->limit = 0;
+    Time stop = pump_run(routing->shard, pump, free, routing->shard->safe + 1);
+    FOR_EACH_BIT(port, pump->clock == before ? 0 : pump->links) link_free[port] = pump->clock;
+    return stop;
+}
+
+bool run_primed(const Routing *routing, Pump *pump) {
+    if (!pump->in) return false;
+    pump->limit = routing->change;
+    Time stop = pump->links ? pump_in_turn(routing, pump)
+                            : pump_run(routing->shard, pump, 0, routing_limit(routing));
+    if (stop < NEVER) lane_wait(routing, pump->color, stop, pump->links);
+    return stop < PUMP_AT_END;
+}
+
 void router_run(Shard *shard, Tile *tile, uint32_t colors) {
-    Routing routing = {shard, tile, tile->router, shard->horizon};
+    Router *router = tile->router;
+    Routing routing = {shard, tile, router, NEVER};
     if (tile->program && tile->program->configures)
-        routing.limit = MIN(routing.limit, next_use_of_routing(shard, tile) + 1);
+        routing.change = MIN(next_use_of_routing(shard, tile) + 1, NEVER);
+    router->held &= ~colors;
     while (colors) {
-        int color = routing.router->shared ? longest_waiting(routing.router, colors)
-                                           : __builtin_ctz(colors);
+        int color = router->shared ? longest_waiting(router, colors) : __builtin_ctz(colors);
         colors &= ~(1U << color);
-        Lane *lane = routing.router->lanes[color];
-        while (!lane->fanout.in || !fan_out(shard, lane, lane_actor(color), routing.limit)) {
-            if (tile->type->message_colors >> color & 1) {
-                route_messages(shard, tile, color, routing.limit);
-                break;
+        if (tile->type->message_colors >> color & 1)
+            route_messages(&routing, color);
+        else
+            while (!run_primed(&routing, &router->lanes[color]->pump) &&
+                   step_lane(&routing, color)) {
             }
-            if (!step_lane(&routing, color)) break;
-        }
     }
 }

@@ -3,24 +3,17 @@
 
 #include "runtime/machine/fabric/channel.h"
 
-// On a color that carries messages.
+// On a color that carries messages. Each input has a pump, whose `left` is what has yet to pass of
+// its message.
 typedef struct Messages {
-    uint8_t left[PORT_COUNT], bound_for[PORT_COUNT]; // of the message that is passing each input
-    Time input_free[PORT_COUNT], output_free[PORT_COUNT];
+    Pump pumps[PORT_COUNT];
+    uint8_t bound_for[PORT_COUNT];
+    Time output_free[PORT_COUNT];
 } Messages;
-
-// What a lane did with its last wavelet, if it can simply do the same again: see fanout.h.
-typedef struct Fanout {
-    Channel *in;       // or NULL
-    struct Lane *twin; // the partner, if it takes the same wavelets; else the lane itself
-    int count;
-    Channel *outs[PORT_COUNT];
-} Fanout;
 
 // One color of a router.
 typedef struct Lane {
-    Time clock; // the earliest cycle for its next wavelet
-    Fanout fanout;
+    Pump pump; // its clock is the lane's
     Route route;
     uint8_t position;
     bool suspended;  // by a teardown
@@ -36,10 +29,11 @@ typedef struct Lane {
 enum { NO_FILTER = -1 };
 
 struct Router {
-    Lane *lanes[COLOR_COUNT]; // made on first use
-    uint8_t edges;            // the ports that face out of the fabric
+    uint8_t edges;  // the ports that face out of the fabric
     uint8_t shared; // under exact timing, the outputs on which colors may have to take turns
+    uint32_t held;  // colors that wait for the PE, which may yet change their routes
     Time link_free[PORT_COUNT];
+    Lane *lanes[COLOR_COUNT];                                             // made on first use
     uint16_t input_words[2 * FABRIC_QUEUES], output_words[FABRIC_QUEUES]; // the queues' registers
     uint16_t filter_counts[FABRIC_QUEUES];
 };
@@ -56,14 +50,32 @@ static inline Rule lane_rule(const Lane *lane) {
 }
 
 // After anything that may change where the color's wavelets, or its partner's, come from or go.
-static inline void forget_fanouts(const Router *router, int color) {
-    for (int swap = 0; swap < 2; swap++)
-        if (router->lanes[color ^ swap]) router->lanes[color ^ swap]->fanout.in = NULL;
+void unprime_pumps(const Router *router, int color);
+
+// One run of a router.
+typedef struct Routing {
+    Shard *shard;
+    Tile *tile;
+    Router *router;
+    Time change; // what leaves before this goes by the routes as they are
+} Routing;
+
+// A step that is not ordered can be taken before this time.
+static inline Time routing_limit(const Routing *routing) {
+    return MIN(routing->change, routing->shard->horizon);
+}
+
+// Has the lane tried again when it can take a step at `time`.
+static inline void lane_wait(const Routing *routing, int color, Time time, bool ordered) {
+    if (!ordered && time >= routing->change) routing->router->held |= 1U << color;
+    tile_wait(routing->shard, routing->tile, lane_actor(color), time);
 }
 
 // Moves what it can on each of these colors.
 void router_run(Shard *shard, Tile *tile, uint32_t colors);
-void route_messages(Shard *shard, Tile *tile, int color, Time limit);
+// Runs a pump for its lane. False if the next wavelet is left to the lane.
+bool run_primed(const Routing *routing, Pump *pump);
+void route_messages(const Routing *routing, int color);
 Messages *lane_messages(Shard *shard, Lane *lane);
 
 // The registers of queues, routes and switches. A write at `now` holds from the next cycle.

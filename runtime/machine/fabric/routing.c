@@ -73,7 +73,10 @@ static Lane *make_lane(Shard *shard, Tile *tile, int color) {
     if (*lane) return *lane;
     const Route *route = &tile->type->routes[color];
     *lane = POOL_NEW(&shard->pool, Lane);
-    **lane = (Lane){.route = *route, .position = route->start, .filtered = NO_FILTER};
+    **lane = (Lane){.pump = {.color = color, .tile = tile},
+                    .route = *route,
+                    .position = route->start,
+                    .filtered = NO_FILTER};
     return *lane;
 }
 
@@ -138,10 +141,20 @@ static void write_switch(Lane *lane, int word, uint16_t value) {
     if (lane->position >= route->positions) lane->position = 0;
 }
 
+void unprime_pumps(const Router *router, int color) {
+    for (int swap = 0; swap < 2; swap++) {
+        Lane *lane = router->lanes[color ^ swap];
+        if (!lane) continue;
+        lane->pump.in = NULL;
+        for (Port port = 0; lane->messages && port < PORT_COUNT; port++)
+            lane->messages->pumps[port].in = NULL;
+    }
+}
+
 static void lane_changed(Shard *shard, Tile *tile, int color, Time now) {
     Lane *lane = tile_lane(shard, tile, color);
-    lane->clock = MAX(lane->clock, now + 1);
-    forget_fanouts(tile->router, color);
+    lane->pump.clock = MAX(lane->pump.clock, now + 1);
+    unprime_pumps(tile->router, color);
     tile_wake(shard, tile, lane_actor(color) | (lane->paired ? lane_actor(color ^ 1) : 0));
 }
 

@@ -29,7 +29,7 @@ static void attach_reader(Shard *shard, Channel *channel) {
     }
     Lane *lane = tile_lane(shard, tile, key.number);
     lane->buffers[key.end] = channel;
-    forget_fanouts(tile->router, key.number);
+    unprime_pumps(tile->router, key.number);
     channel->reader.waits =
         lane_actor(key.number) | (lane->paired ? lane_actor(key.number ^ 1) : 0);
 }

@@ -10,6 +10,3 @@ enum { DECLINED = -1 };
 // Issues the copy at `now`, and returns the cycles that it holds the task up; or DECLINED.
 typedef int64_t CopyIssue(Shard *shard, Tile *tile, int slot, const Uop *uop, Time now);
 CopyIssue issue_send16, issue_send32, issue_receive16, issue_receive32;
-
-// As transfer_advance, up to the cap.
-void transfer_resume(Shard *shard, Tile *tile, int slot);

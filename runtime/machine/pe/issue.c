@@ -32,7 +32,7 @@ Result vector_issue(Act *act, const Uop *uop) {
     const Plan *plan = kept ? &kept->plan : uop->plan;
 
     bool transfers = plan_transfers(plan);
-    if ((plan->ordered || (transfers && tile->program->ordered)) && act_too_early(act))
+    if ((plan->ordered && act_too_early(act)) || (transfers && act_out_of_turn(act)))
         return RESULT_WAITS;
     if (plan->slot != NO_SLOT) {
         // A microthread runs one instruction at a time.

@@ -143,6 +143,8 @@ static void complete_memory(Plan *plan, int position, const Program *program) {
     if (range.low < 0 || range.high > program->memory_words) {
         plan->in_data = false;
         plan->ordered |= access_is_ordered(program, range.low, range.high, position == 0);
+        plan->singly |= range.low < 0 || (range.high > MEMORY_WORDS &&
+                                          (range.low < MAPPED_CACHE || range.high > MAPPED_END));
     }
     plan->direct &= plan->in_data && walk->rank == 1;
 }
@@ -166,6 +168,7 @@ int plan_rate(const Plan *plan, const Access accesses[OPERAND_COUNT], bool clash
 void plan_complete(Plan *plan, const Program *program) {
     Walk *walks = plan->walks;
     plan->in_data = plan->direct = true;
+    plan->singly = opcode_info[plan->opcode].divides;
     for (int position = 0; position < OPERAND_COUNT; position++) {
         if (walks[position].kind == WALK_MEMORY) complete_memory(plan, position, program);
         if (walks[position].kind != WALK_QUEUE) continue;
@@ -178,4 +181,6 @@ void plan_complete(Plan *plan, const Program *program) {
     plan_accesses(plan, accesses);
     plan->rate = plan_rate(plan, accesses, sources_clash(accesses));
     plan->copy = classify_copy(plan);
+    plan->way = WAY_NUMBER(plan->input != NO_QUEUE, plan->output != NO_QUEUE,
+                           plan->copy == COPY_NONE, walks[0].words);
 }

@@ -66,6 +66,11 @@ enum { NO_QUEUE = -1, NO_SLOT = -1 };
 // Transfers that only copy have short cuts.
 typedef enum Copy { COPY_NONE, COPY_SEND, COPY_RECEIVE, COPY_RELAY } Copy;
 
+// Numbers the ways that a transfer can go: see batch.h.
+#define WAY_NUMBER(receives, sends, computes, words)                                               \
+    ((receives) | (sends) << 1 | (computes) << 2 | ((words)-1) << 3)
+enum { WAY_NUMBERS = 16 };
+
 typedef struct Plan {
     uint64_t count;
     uint8_t opcode;
@@ -76,6 +81,8 @@ typedef struct Plan {
     bool ordered;                  // it reaches registers whose values depend on the time
     bool in_data;                  // each memory operand is within the kernel's data
     bool direct;                   // and is one run
+    bool singly;                   // it may fault or read the time, so a transfer makes no batches
+    uint8_t way;                   // a transfer's WAY_NUMBER
     uint8_t input_words;
     uint8_t saving; // the operand positions whose descriptors keep their place, each register once
     uint16_t rate;  // see vector_rate

@@ -30,6 +30,7 @@ typedef struct Turns {
     uint32_t stolen; // cycles that microthreads have taken from the holder
     Time free;       // when another task may start
     Time next_element;
+    Time now; // the PE's present, during a visit
 } Turns;
 
 #define TILE_PART(tile, Type, at) ((Type *)((char *)(tile) + (tile)->program->at))
@@ -101,8 +102,9 @@ static inline bool act_too_early(const Act *act) {
     return true;
 }
 
+// Whether it has to wait for the other threads of an ordered PE, which then tries it again.
 static inline bool act_out_of_turn(const Act *act) {
-    return act->tile->program->ordered && act_too_early(act);
+    return act->tile->program->ordered && act->now > tile_turns(act->tile)->now;
 }
 
 #define DIVISION_BY_ZERO "integer division by zero"

@@ -1,175 +1,186 @@
 #include "runtime/machine/pe/transfer.h"
 
-#include "runtime/machine/fabric/wiring.h"
-#include "runtime/machine/pe/vector.h"
-
-enum { LARGEST_BATCH = 64 };
+enum { LARGEST_COMPUTATION = 64 };
 
 // A transfer, while it is being moved on.
 typedef struct Flow {
-    Act act; // `now` is the earliest cycle for the next element
+    Shard *shard;
+    Tile *tile;
+    int slot;
     Transfer *transfer;
     const Plan *plan;
-    Channel *in, *out;
-    Time arrival; // of the last wavelet received
 } Flow;
-
-static inline Flow flow_of(Shard *shard, Tile *tile, int slot) {
-    Transfer *transfer = tile_transfer(tile, slot);
-    const Plan *plan = transfer->plan;
-    Flow flow = {{shard, tile, slot, transfer->instruction, tile_clocks(tile)[slot]},
-                 transfer,
-                 plan,
-                 NULL,
-                 NULL,
-                 0};
-    if (plan->output != NO_QUEUE) {
-        flow.out = tile->queues[plan->output_end];
-        if (flow.out == shard->unwired) flow.out = wire_output(shard, tile, plan->output);
-    }
-    if (plan->input != NO_QUEUE) flow.in = tile->queues[plan->input_end];
-    return flow;
-}
-
-static inline Time next_cycle(const Flow *flow) {
-    Time cycle = flow->act.now;
-    if (flow->in) {
-        if (!flow->in->count) {
-            flow->in->reader.waits |= thread_actor(flow->act.slot);
-            return NEVER;
-        }
-        cycle = MAX(cycle, channel_front(flow->in)->stamp);
-    }
-    if (flow->out) {
-        if (!channel_room(flow->out)) {
-            flow->out->writer.waits |= thread_actor(flow->act.slot);
-            return NEVER;
-        }
-        cycle = MAX(cycle, channel_back(flow->out)->stamp);
-    }
-    return cycle;
-}
-
-Time transfer_next_cycle(Shard *shard, Tile *tile, int slot) {
-    Flow flow = flow_of(shard, tile, slot);
-    return next_cycle(&flow);
-}
 
 static inline uint32_t period_of(const Plan *plan) {
     return (plan->rate + RATE_UNIT - 1) / RATE_UNIT;
 }
 
-// How many elements can move at once, all before `limit`. At least one can.
-static inline uint32_t batch_size(const Flow *flow, Time limit) {
-    const Channel *in = flow->in, *out = flow->out;
-    uint32_t count = MIN(flow->plan->count - flow->transfer->done, LARGEST_BATCH);
-    if (in) count = MIN(count, in->count);
-    if (out) count = MIN(count, channel_room(out));
-    if (flow->plan->ordered) return 1;
-    Time last = flow->act.now;
-    if (in) last = MAX(last, channel_stamp(in, in->head, count - 1));
-    if (out) last = MAX(last, channel_stamp(out, out->tail, count - 1));
-    return last + (Time)count * period_of(flow->plan) <= limit ? count : 1;
-}
-
-INLINE void gather(Channel *in, Word *values, int words, uint32_t count) {
-    const Slot *slot = channel_front(in);
-    for (uint32_t i = 0; i < count; i++, slot = channel_next(in, slot))
-        words_set(values + i * words, words, slot->data);
-}
-
-// Stamps the slots, and fills those that are sent.
-INLINE void move_slots(Flow *flow, bool receives, bool sends, const Word *values, uint32_t count) {
-    Channel *in = flow->in, *out = flow->out;
-    const int words = flow->plan->walks[0].words;
-    Slot *received = receives ? channel_front(in) : NULL, *sent = sends ? channel_back(out) : NULL;
-    Time now = flow->act.now, arrival = 0, period = period_of(flow->plan);
-    Time credit = receives ? in->credit : 0, delay = sends ? out->latency + flow->plan->kind : 0;
-    for (uint32_t i = count; i--; now += period, values += words) {
-        if (receives) arrival = received->stamp, now = MAX(now, arrival);
-        if (sends) {
-            now = MAX(now, sent->stamp);
-            *sent = (Slot){now + delay, words_get(values, words)};
-            sent = channel_next(out, sent);
-        }
-        if (!receives) continue;
-        received->stamp = now + credit;
-        received = channel_next(in, received);
-    }
-    flow->act.now = now;
-    flow->arrival = arrival;
-    if (receives) channel_read(flow->act.shard, in, count);
-    if (sends) channel_wrote(flow->act.shard, out, count);
-}
-
-// False after a fault.
-static inline bool move_batch(Flow *flow, uint32_t count) {
+INLINE Batch batch_of(const Flow *flow, Way way) {
     const Plan *plan = flow->plan;
-    Word received[2 * LARGEST_BATCH], sent[2 * LARGEST_BATCH];
-    if (flow->in && plan->input_words == 2) gather(flow->in, received, 2, count);
-    if (flow->in && plan->input_words == 1) gather(flow->in, received, 1, count);
-    bool relays = plan->copy == COPY_RELAY;
-    Elements elements = {plan, flow->transfer->scalars, flow->transfer->done, count, received,
-                         sent};
-    if (!relays && !elements_run(&flow->act, &elements)) return false;
-    if (flow->in && flow->out)
-        move_slots(flow, true, true, relays ? received : sent, count);
-    else if (flow->out)
-        move_slots(flow, false, true, sent, count);
-    else
-        move_slots(flow, true, false, sent, count);
-    return true;
+    return (Batch){.way = way,
+                   .in = way.receives ? flow->tile->queues[plan->input_end] : NULL,
+                   .out = way.sends ? transfer_output(flow->shard, flow->tile, plan) : NULL,
+                   .now = tile_clocks(flow->tile)[flow->slot],
+                   .period = way.computes ? period_of(plan) : 1,
+                   .kind = way.computes ? plan->kind : 0};
+}
+
+// Where a fault, or what a register reads, must not depend on the batches, each has one element.
+INLINE uint32_t batch_size(const Flow *flow, const Batch *batch) {
+    uint64_t left = flow->plan->count - flow->transfer->done;
+    if (batch->way.computes) left = flow->plan->singly ? 1 : MIN(left, LARGEST_COMPUTATION);
+    return batch_fit(batch, left);
+}
+
+// Leaves out the elements that cannot start before `limit`. The first can.
+INLINE void trim(Batch *batch, Time limit) {
+    if (batch->count == 1 || batch_ends_by(batch, limit)) return;
+    uint32_t count = 1;
+    for (Time now = batch_ready(batch, 0, batch->now); count < batch->count; count++)
+        if ((now = batch_ready(batch, count, now + batch->period)) >= limit) break;
+    batch->count = count;
+}
+
+// Works out the batch's results from the wavelets that it is about to take. False after a fault.
+INLINE bool compute(const Flow *flow, const Batch *batch, Word *results) {
+    Word received[2 * LARGEST_COMPUTATION + 1];
+    if (batch->way.receives) {
+        // Each is stored whole, and the next overwrites what a 16-bit operand does not want.
+        Ring ring = ring_at(batch->in, batch->in->head);
+        Word *at = received;
+        for (uint32_t words = flow->plan->input_words, left = batch->count; left--; at += words)
+            words_set(at, 2, ring_step(&ring)->data);
+    }
+    Transfer *transfer = flow->transfer;
+    Act act = {flow->shard, flow->tile, flow->slot, transfer->instruction,
+               batch_ready(batch, 0, batch->now)};
+    if (elements_run(&act, &(Elements){flow->plan, transfer->scalars, transfer->done, batch->count,
+                                       received, results}))
+        return true;
+    tile_clocks(flow->tile)[flow->slot] = act.now;
+    return false;
+}
+
+// Where a copy's next element is, on the side that is not a queue.
+INLINE Word *copy_place(const Flow *flow, const Walk *walk) {
+    if (walk->kind != WALK_MEMORY) return (Word *)&flow->transfer->scalars[walk->scalar];
+    return flow->tile->memory + walk->base + (ptrdiff_t)flow->transfer->done * walk->strides[0];
 }
 
 // A FIFO's elements are kept in its channel, but the program can see them in its array.
-static void mirror_fifo(const Flow *flow, uint32_t index, uint32_t count) {
-    Tile *tile = flow->act.tile;
-    const Fifo *fifo = &tile->program->object->fifos[flow->plan->output - FABRIC_QUEUES];
-    for (; count--; index = channel_index(flow->out, index, 1))
+static void mirror_fifo(Tile *tile, const Channel *channel, uint32_t count) {
+    const Fifo *fifo = &tile->program->object->fifos[channel->key.number - FABRIC_QUEUES];
+    uint32_t index = channel_index(channel, channel->tail, channel->capacity - count);
+    for (; count--; index = channel_index(channel, index, 1))
         words_set(tile->memory + fifo->base + index * fifo->words, fifo->words,
-                  flow->out->slots[index].data);
+                  channel->slots[index].data);
 }
 
-// Returns whether the transfer is over; if so, at flow->act.now.
-static inline bool move_elements(Flow *flow, Time from, Time limit) {
-    Act *act = &flow->act;
+static void tell_observer(Shard *shard, Tile *tile, int slot, Time end, Time arrival) {
+    const Observer *observer = shard->machine->options.observer;
+    const Transfer *transfer = tile_transfer(tile, slot);
+    const Plan *plan = transfer->plan;
+    Time issued = MIN(tile_issue_times(tile)[slot], end);
+    ThreadPlace place = thread_place(tile, slot, transfer->instruction, issued);
+    bool sending =
+        plan->output != NO_QUEUE && (plan->input == NO_QUEUE || transfer_end(0, arrival) < end);
+    if (observer->transfer)
+        observer->transfer(observer->context, &place, end, plan->count * period_of(plan), sending);
+}
+
+// False if that finishes the transfer, or faults.
+INLINE bool move(const Flow *flow, Batch *batch) {
+    const Way way = batch->way;
     const Plan *plan = flow->plan;
-    if (plan->ordered) limit = MIN(limit, act->shard->safe + 1);
-    for (;;) {
-        Time cycle = next_cycle(flow);
-        if (cycle == NEVER) return false;
-        cycle = MAX(cycle, from);
-        if (cycle >= MIN(limit, act->shard->horizon)) {
-            tile_wait(act->shard, act->tile, thread_actor(act->slot), cycle);
-            return false;
-        }
-        act->now = cycle;
-        uint32_t count = batch_size(flow, limit), first = flow->out ? flow->out->tail : 0;
-        if (!move_batch(flow, count)) return false;
-        if (plan->output >= FABRIC_QUEUES) mirror_fifo(flow, first, count);
-        flow->transfer->done += count;
-        if (flow->transfer->done == plan->count) break;
+    Tile *tile = flow->tile;
+    Time arrival;
+    if (way.computes) {
+        Word results[2 * LARGEST_COMPUTATION];
+        if (!compute(flow, batch, results)) return false;
+        arrival = batch_move(flow->shard, batch, results, way.sends ? way.words : 0);
+    } else if (way.receives && way.sends) {
+        arrival = batch_move(flow->shard, batch, tile->memory, 0);
+    } else {
+        const Walk *walk = &plan->walks[way.sends];
+        arrival = batch_move(flow->shard, batch, copy_place(flow, walk), walk->strides[0]);
     }
-    if (flow->in) act->now = transfer_end(act->now, flow->arrival);
+    if (way.sends && plan->output >= FABRIC_QUEUES) mirror_fifo(tile, batch->out, batch->count);
+    flow->transfer->done += batch->count;
+    if (flow->transfer->done < plan->count) {
+        tile_clocks(tile)[flow->slot] = batch->now;
+        return true;
+    }
+    Time end = way.receives ? transfer_end(batch->now, arrival) : batch->now;
+    if (tile->program->observed) tell_observer(flow->shard, tile, flow->slot, end, arrival);
+    transfer_finish(tile, flow->slot, end);
+    return false;
+}
+
+// Near the horizon or the cap, or among registers that change with time. False if it has to wait.
+INLINE bool fit_in_time(const Flow *flow, Batch *batch) {
+    Shard *shard = flow->shard;
+    Time first = batch_ready(batch, 0, batch->now);
+    if (first >= shard->horizon || (flow->plan->ordered && first > shard->safe)) {
+        tile_wait(shard, flow->tile, thread_actor(flow->slot), first);
+        return false;
+    }
+    trim(batch, shard->cap);
     return true;
 }
 
-static void tell_observer(const Flow *flow) {
-    const Act *act = &flow->act;
-    const Observer *observer = act->shard->machine->options.observer;
-    Time issued = MIN(tile_issue_times(act->tile)[act->slot], act->now);
-    ThreadPlace place = thread_place(act->tile, act->slot, act->instruction, issued);
-    bool sending = flow->out && (!flow->in || transfer_end(0, flow->arrival) < act->now);
-    if (observer->transfer)
-        observer->transfer(observer->context, &place, act->now,
-                           flow->plan->count * period_of(flow->plan), sending);
+INLINE void resume(const Flow *flow, Way way) {
+    const Shard *shard = flow->shard;
+    Batch batch = batch_of(flow, way);
+    while ((batch.count = batch_size(flow, &batch))) {
+        bool plain = batch.now < shard->horizon && !(way.computes && flow->plan->ordered) &&
+                     batch_ends_by(&batch, shard->cap);
+        if ((G_UNLIKELY(!plain) && !fit_in_time(flow, &batch)) || !move(flow, &batch)) return;
+    }
+    batch_await(&batch, flow->slot);
 }
 
-void transfer_advance(Shard *shard, Tile *tile, int slot, Time from, Time limit) {
-    Flow flow = flow_of(shard, tile, slot);
-    bool over = move_elements(&flow, from, limit);
-    tile_clocks(tile)[slot] = flow.act.now;
-    if (!over) return;
-    if (tile->program->observed) tell_observer(&flow);
-    transfer_finish(tile, slot, flow.act.now);
+INLINE Moved take_turn(const Flow *flow, Way way, Time now, Time limit) {
+    Batch batch = batch_of(flow, way);
+    batch.now = now;
+    batch.count = limit == now + 1 ? 1 : batch_size(flow, &batch);
+    trim(&batch, limit);
+    move(flow, &batch);
+    return (Moved){batch.count, batch.now - batch.period};
 }
+
+#define FOR_EACH_WAY(X)                                                                            \
+    X(receive16, true, false, false, 1)                                                            \
+    X(receive32, true, false, false, 2)                                                            \
+    X(send16, false, true, false, 1)                                                               \
+    X(send32, false, true, false, 2)                                                               \
+    X(relay16, true, true, false, 1)                                                               \
+    X(relay32, true, true, false, 2)                                                               \
+    X(consume16, true, false, true, 1)                                                             \
+    X(consume32, true, false, true, 2)                                                             \
+    X(produce16, false, true, true, 1)                                                             \
+    X(produce32, false, true, true, 2)                                                             \
+    X(transform16, true, true, true, 1)                                                            \
+    X(transform32, true, true, true, 2)
+
+INLINE Flow flow_of(Shard *shard, Tile *tile, int slot, Transfer *transfer) {
+    return (Flow){shard, tile, slot, transfer, transfer->plan};
+}
+
+#define X(name, ...)                                                                               \
+    static void resume_##name(Shard *shard, Tile *tile, int slot, Transfer *transfer) {            \
+        Flow flow = flow_of(shard, tile, slot, transfer);                                          \
+        resume(&flow, (Way){__VA_ARGS__});                                                         \
+    }                                                                                              \
+    static Moved turn_##name(Shard *shard, Tile *tile, int slot, Transfer *transfer, Time now,     \
+                             Time limit) {                                                         \
+        Flow flow = flow_of(shard, tile, slot, transfer);                                          \
+        return take_turn(&flow, (Way){__VA_ARGS__}, now, limit);                                   \
+    }
+FOR_EACH_WAY(X)
+#undef X
+
+const Carrier carriers[WAY_NUMBERS] = {
+#define X(name, ...) [WAY_NUMBER(__VA_ARGS__)] = {resume_##name, turn_##name},
+    FOR_EACH_WAY(X)
+#undef X
+};

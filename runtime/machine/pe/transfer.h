@@ -1,19 +1,57 @@
-// Vector instructions with a queue operand. An element moves in the first cycle in which its
-// thread is free, its wavelet has arrived, and there is room for what it sends.
+// Vector instructions with a queue operand.
 #pragma once
 
 #include "lib/timing.h"
+#include "runtime/machine/fabric/wiring.h"
+#include "runtime/machine/pe/batch.h"
 #include "runtime/machine/pe/vector.h"
 
 // Carries out a UOP_VECTOR.
 Result vector_issue(Act *act, const Uop *uop);
 
-// The cycle of the transfer's next element; or NEVER, and a channel will wake the thread.
-Time transfer_next_cycle(Shard *shard, Tile *tile, int slot);
+typedef struct Moved {
+    uint32_t count;
+    Time last; // the cycle of the last element
+} Moved;
 
-// Moves the elements that can start in [from, limit), pausing at the horizon. Unless that finishes
+// The code for transfers of one way, by its WAY_NUMBER.
+typedef struct Carrier {
+    void (*resume)(Shard *shard, Tile *tile, int slot, Transfer *transfer);
+    Moved (*take_turn)(Shard *shard, Tile *tile, int slot, Transfer *transfer, Time now,
+                       Time limit);
+} Carrier;
+extern const Carrier carriers[WAY_NUMBERS];
+
+// In a PE whose threads run freely: moves what it can, pausing at the horizon. Unless that finishes
 // the transfer, the thread is woken when it may get further.
-void transfer_advance(Shard *shard, Tile *tile, int slot, Time from, Time limit);
+static inline void transfer_resume(Shard *shard, Tile *tile, int slot) {
+    Transfer *transfer = tile_transfer(tile, slot);
+    carriers[transfer->plan->way].resume(shard, tile, slot, transfer);
+}
+
+// In an ordered PE: moves the element that can go at `now`, and perhaps more before `limit`.
+static inline Moved transfer_take_turn(Shard *shard, Tile *tile, int slot, Time now, Time limit) {
+    Transfer *transfer = tile_transfer(tile, slot);
+    return carriers[transfer->plan->way].take_turn(shard, tile, slot, transfer, now, limit);
+}
+
+static inline Channel *transfer_output(Shard *shard, Tile *tile, const Plan *plan) {
+    Channel *out = tile->queues[plan->output_end];
+    return G_LIKELY(out != shard->unwired) ? out : wire_output(shard, tile, plan->output);
+}
+
+// Puts `cycle` off until the next element can move; or returns the channel that will wake the
+// thread.
+static inline Channel *transfer_look(Shard *shard, Tile *tile, int slot, const Plan *plan,
+                                     Time *cycle) {
+    Batch batch = {.way = {plan->input != NO_QUEUE, plan->output != NO_QUEUE}};
+    if (batch.way.sends) batch.out = transfer_output(shard, tile, plan);
+    if (batch.way.receives) batch.in = tile->queues[plan->input_end];
+    if (!batch_fit(&batch, 1)) return batch_await(&batch, slot);
+    if (batch.way.receives) *cycle = MAX(*cycle, channel_front(batch.in)->stamp);
+    if (batch.way.sends) *cycle = MAX(*cycle, channel_back(batch.out)->stamp);
+    return NULL;
+}
 
 static inline void transfer_begin(Tile *tile, int slot, int issuer, const Plan *plan,
                                   uint32_t instruction, Time now) {

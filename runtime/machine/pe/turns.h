@@ -14,7 +14,7 @@ static inline void run_threads_freely(Shard *shard, Tile *tile, uint32_t threads
     }
 }
 
-// Does what the threads of an ordered PE do in the shard's safe cycle.
+// Does what the threads of an ordered PE do in the shard's safe cycle, and what is sure to follow.
 void run_threads_in_order(Shard *shard, Tile *tile);
 
 // No thread uses the routing registers before this time.

@@ -1,4 +1,4 @@
-// Tiles by the time at which they are due: a radix heap, since time only moves forward.
+// Actors by the time at which they are due: a radix heap, since time only moves forward.
 #pragma once
 
 #include <glib.h>
@@ -9,39 +9,53 @@ typedef uint64_t Time; // in cycles
 
 typedef struct Tile Tile;
 
+// A set of a tile's actors: threads by slot, then lanes by color.
+typedef uint64_t Actors;
+
 typedef struct Appointment {
     Time time;
     Tile *tile;
+    Actors actors;
 } Appointment;
 
 typedef struct Bucket {
     Appointment *entries;
     uint32_t count, room;
-    Time earliest;
 } Bucket;
 
-// Bucket b holds the times whose highest difference from `now` is bit b - 1; bucket 0, `now`.
+enum { AGENDA_BUCKETS = 64 };
+
+// Each cycle in the present block of 64 has a near bucket. Far bucket b holds the times whose
+// highest difference from `now` is bit b.
 typedef struct Agenda {
     Time now;
-    uint64_t filled;
-    Bucket buckets[64];
+    uint64_t near_filled, far_filled;
+    Bucket near[AGENDA_BUCKETS], far[AGENDA_BUCKETS];
+    Time far_earliest[AGENDA_BUCKETS];
 } Agenda;
 
-// `time` is not before the agenda's present.
-static inline void agenda_add(Agenda *agenda, Time time, Tile *tile) {
-    int index = time == agenda->now ? 0 : 64 - __builtin_clzll(time ^ agenda->now);
-    Bucket *bucket = &agenda->buckets[index];
-    if (bucket->count == bucket->room) {
-        bucket->room = 2 * bucket->room + 16;
-        bucket->entries = g_renew(Appointment, bucket->entries, bucket->room);
+void bucket_grow(Bucket *bucket);
+void agenda_add_far(Agenda *agenda, Appointment appointment);
+
+static inline void bucket_add(Bucket *bucket, Appointment appointment) {
+    if (G_UNLIKELY(bucket->count == bucket->room)) bucket_grow(bucket);
+    bucket->entries[bucket->count++] = appointment;
+}
+
+// Its time is not before the agenda's present.
+static inline void agenda_add(Agenda *agenda, Appointment appointment) {
+    if (G_UNLIKELY((appointment.time ^ agenda->now) >= AGENDA_BUCKETS)) {
+        agenda_add_far(agenda, appointment);
+        return;
     }
-    bucket->earliest = bucket->count ? MIN(bucket->earliest, time) : time;
-    bucket->entries[bucket->count++] = (Appointment){time, tile};
-    agenda->filled |= (uint64_t)1 << index;
+    agenda->near_filled |= (uint64_t)1 << appointment.time % AGENDA_BUCKETS;
+    bucket_add(&agenda->near[appointment.time % AGENDA_BUCKETS], appointment);
 }
 
 static inline Time agenda_earliest(const Agenda *agenda) {
-    return agenda->filled ? agenda->buckets[__builtin_ctzll(agenda->filled)].earliest : NEVER;
+    if (agenda->near_filled)
+        return agenda->now - agenda->now % AGENDA_BUCKETS + __builtin_ctzll(agenda->near_filled);
+    return agenda->far_filled ? agenda->far_earliest[__builtin_ctzll(agenda->far_filled)] : NEVER;
 }
 
 // Moves to `time`, which is not after the earliest entry, and removes the entries that are due.

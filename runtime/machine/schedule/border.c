@@ -21,7 +21,7 @@ void border_attach(Shard *shard, Channel *channel, const Path *path) {
     if (channel->remote_writer) return;
     g_hash_table_insert(shard->borders, channel_key_bits(path->key), channel);
     // Even an empty channel makes the router that reads it, which a core shows.
-    channel_notify(shard, &channel->reader);
+    channel_notify(shard, channel, &channel->reader);
 }
 
 static Letter letter_for(const Border *border) {

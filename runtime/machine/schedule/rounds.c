@@ -20,7 +20,7 @@ static inline void run_threads(Shard *shard, Tile *tile, uint32_t threads) {
         run_threads_freely(shard, tile, threads);
     if (G_UNLIKELY(tile->rounding)) set_host_rounding(0);
     // The router may have been keeping behind the threads.
-    if (tile->program->configures) tile->ready |= tile->waiting & ~ALL_THREADS;
+    if (tile->program->configures) tile->ready |= (Actors)tile->router->held << FIRST_LANE;
 }
 
 // The router goes first: a thread that changes it in some cycle acts after that cycle's wavelets.
@@ -49,6 +49,7 @@ static void run_patch(Shard *shard, uint32_t patch) {
         int index = __builtin_ctzll(ahead);
         *ready &= ~((uint64_t)1 << index);
         visit(shard, tiles[index]);
+        if (shard->woken_pumps) run_woken_pumps(shard);
         ahead = *ready & ~(uint64_t)1 << index;
         if (!ahead) ahead = *ready;
     }
@@ -58,6 +59,7 @@ static void run_patch(Shard *shard, uint32_t patch) {
 // Always the first patch with work: what a patch frees behind it is done while still in cache, so
 // the mesh advances in a skewed wave, many steps deep.
 static void run_ready(Shard *shard) {
+    run_woken_pumps(shard);
     while (shard->first_ready <= shard->patch_count / 64 && !is_interrupted(shard)) {
         uint64_t patches = shard->ready_patches[shard->first_ready];
         if (patches)
@@ -99,8 +101,8 @@ static Report trade(Shard *shard) {
 
 void settle_borders(Shard *shard) { trade(shard); }
 
-static void wake_waiting(Shard *shard, Tile *tile) {
-    if (tile->waiting) tile_wake(shard, tile, tile->waiting);
+static void wake_waiting(Shard *shard, Tile *tile, Actors actors) {
+    if (tile->waiting & actors) tile_wake(shard, tile, tile->waiting & actors);
 }
 
 static void move_horizon(Shard *shard, Time from) {
@@ -110,7 +112,7 @@ static void move_horizon(Shard *shard, Time from) {
     for (guint i = 0; i < shard->deferred->len; i++) {
         Tile *tile = shard->deferred->pdata[i];
         tile->deferred = false;
-        wake_waiting(shard, tile);
+        wake_waiting(shard, tile, tile->waiting);
     }
     shard->deferred->len = 0;
     const MachineOptions *options = &shard->machine->options;
@@ -127,12 +129,7 @@ static void make_safe(Shard *shard, Time time) {
     shard->safe = time;
     uint32_t count;
     const Appointment *due = agenda_advance(&shard->agenda, time, &count);
-    for (uint32_t i = 0; i < count; i++) {
-        Tile *tile = due[i].tile;
-        if (tile->due != time) continue;
-        tile->due = NEVER;
-        wake_waiting(shard, tile);
-    }
+    for (uint32_t i = 0; i < count; i++) wake_waiting(shard, due[i].tile, due[i].actors);
 }
 
 bool run_rounds(Shard *shard) {

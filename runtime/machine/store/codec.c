@@ -89,10 +89,10 @@ static void code_channel(Codec *codec, Shard *shard, Tile *tile, Channel *channe
     }
     if (!codec_reads(codec)) return;
     channel->tail = channel_index(channel, channel->head, channel->count);
-    channel_notify(shard, &channel->reader);
+    channel_notify(shard, channel, &channel->reader);
     if (!channel->remote_writer) return;
     channel->writer.border->restored = true;
-    channel_notify(shard, &channel->writer);
+    channel_notify(shard, channel, &channel->writer);
 }
 
 static void code_channels(Codec *codec, Shard *shard, Tile *tile) {
@@ -109,7 +109,7 @@ static void code_channels(Codec *codec, Shard *shard, Tile *tile) {
 static bool has_passed_messages(const Lane *lane) {
     Time latest = 0;
     for (Port port = 0; lane->messages && port < PORT_COUNT; port++)
-        latest |= lane->messages->input_free[port];
+        latest |= lane->messages->pumps[port].clock;
     return latest;
 }
 
@@ -118,7 +118,7 @@ static uint32_t used_colors(const Tile *tile) {
     uint32_t colors = 0;
     for (int color = 0; tile->router && color < COLOR_COUNT; color++) {
         const Lane *lane = tile->router->lanes[color];
-        if (lane && (lane->clock || has_passed_messages(lane)))
+        if (lane && (lane->pump.clock || has_passed_messages(lane)))
             colors |= 1U << color | lane->paired << (color ^ 1);
     }
     return colors;
@@ -142,14 +142,14 @@ static void code_lane(Codec *codec, Shard *shard, Lane *lane) {
     CODE(codec, lane->position, MAX(route->positions, 1) - 1);
     CODE(codec, lane->suspended, 1);
     CODE(codec, lane->severed, ALL_PORTS);
-    CODE(codec, lane->clock, NEVER - 1);
+    CODE(codec, lane->pump.clock, NEVER - 1);
     CODE(codec, lane->strays, UINT64_MAX);
     if (!codec_number(codec, has_passed_messages(lane), 1)) return;
     Messages *messages = lane_messages(shard, lane);
     for (Port port = 0; port < PORT_COUNT; port++) {
-        CODE(codec, messages->left[port], UINT8_MAX);
+        CODE(codec, messages->pumps[port].left, UINT8_MAX);
         CODE(codec, messages->bound_for[port], PORT_C);
-        CODE(codec, messages->input_free[port], NEVER - 1);
+        CODE(codec, messages->pumps[port].clock, NEVER - 1);
         CODE(codec, messages->output_free[port], NEVER - 1);
     }
 }
