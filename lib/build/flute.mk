@@ -13,8 +13,13 @@ PAINTFLAGS ?= $(PAINTOPTS)
 SIMFLAGS ?= $(SIMOPTS)
 
 .DELETE_ON_ERROR:
-.PRECIOUS: %.obj %.map %.note %.entry %.ps %-listing.json %.img %.elf %.elf-core %-sim.log \
-	%-sim-err.log %-sim.core %.paint-inputs %.sim-inputs
+.PRECIOUS: %.obj %.map %.note %.entry %.ps %-listing.json %.elf-core %-sim.log %-sim-err.log \
+	%.paint-inputs %.sim-inputs
+
+# A project may make these by patterns of its own, and a precious file would outlive a step that
+# failed halfway. Being named is enough to keep make from removing them as intermediate.
+flute_stems := $(basename $(notdir $(wildcard *.paint $(VPATH:%=%/*.paint))))
+.flute-kept: $(foreach suffix,.img .elf -sim.core,$(addsuffix $(suffix),$(flute_stems)))
 
 # To make, a .w file is CWEB.
 %.c: %.w
@@ -29,15 +34,21 @@ flute_paint_terms = $(PAINTFLAGS) $(foreach name,$(PAINTVARS),set=$(name)=$($(na
 .PHONY: flute-always
 flute_record = now=$$($1); [[ -f $@ && $$now == "$$(<$@)" ]] || echo "$$now" >$@
 
+# The sources nearby are recorded, as a new one may hide another. Those that were read may be anywhere.
 %.paint-inputs: %.paint flute-always
-	@shopt -s nullglob; set -- $(flute_paint_terms); sources=($(<D)/*.{w,yeti,paint}); \
-	for term; do [[ $$term != lib=* ]] || sources+=("$${term#lib=}"/*.{w,yeti,paint}); done; \
-	$(call flute_record,echo "$$@"; cksum "$${sources[@]}")
+	@shopt -s nullglob; set -- $(flute_paint_terms); nearby=($(<D)/*.{w,yeti,paint}); \
+	for term; do [[ $$term != lib=* ]] || nearby+=("$${term#lib=}"/*.{w,yeti,paint}); done; \
+	$(call flute_record,echo $(PAINT) "$$@"; cksum "$${nearby[@]}" 2>&1); \
+	[[ -f $*.sources ]] && mapfile -t read <$*.sources && \
+		[[ -z $$(find -H "$${read[@]}" -cnewer $@ 2>&1) ]] || touch $@
 
 %.sim-inputs: flute-always
-	@$(call flute_record,echo $(SIMFABRIC) $(SIMFLAGS))
+	@set -- $(SIMFLAGS); fed=(/dev/null); \
+	for term; do [[ $$term != feed=* ]] || fed+=("$${term#*:}"); done; \
+	$(call flute_record,echo $(SIMFABRIC) "$$@"; find -H "$${fed[@]}" -type f -exec cksum {} + 2>&1)
 
-flute_side_files = note=$*.note entrymap=$*.entry ps=$*.ps listing=$*-listing.json annotate
+flute_side_files = note=$*.note entrymap=$*.entry ps=$*.ps listing=$*-listing.json \
+	inputs=$*.sources annotate
 %.obj %.map %.note %.entry %.ps %-listing.json: %.paint %.paint-inputs
 	$(PAINT) source=$< image=$*.obj map=$*.map $(flute_side_files) $(flute_paint_terms)
 
@@ -47,12 +58,14 @@ flute_side_files = note=$*.note entrymap=$*.entry ps=$*.ps listing=$*-listing.js
 %.elf: %.img
 	mielf image=$< elf=$@
 
-# A run that ends badly leaves its core to be examined, but dated so that make never trusts it.
+# The record is set aside until the run has ended well. So one that fails or is killed leaves its core
+# and logs to be examined, but is always repeated.
 %.elf-core %-sim.log %-sim-err.log: %.elf %.sim-inputs
 	@echo $(SIMFABRIC) elf=$< core=$*.elf-core json=0 $(SIMFLAGS)
+	@mv $*.sim-inputs $*.sim-unfinished
 	@status=0; $(SIMFABRIC) elf=$< core=$*.elf-core json=0 $(SIMFLAGS) \
 		>$*-sim.log 2>$*-sim-err.log || status=$$?; cat $*-sim-err.log >&2; \
-	[[ $$status == 0 ]] || touch -c -d @1 $*.elf-core $*-sim.log $*-sim-err.log; exit $$status
+	[[ $$status != 0 ]] || mv $*.sim-unfinished $*.sim-inputs; exit $$status
 
 %-sim.core: %.elf-core
 	elfmi elf=$< image=$@

@@ -6,17 +6,21 @@
 ifdef TEST_ROW
 TOP ?= ..
 check: test
+# A file or folder of that name must not pass for the test.
+.PHONY: $(if $(wildcard test ../test),test)
 else
 TOP ?= .
 
-test_subprojects := $(filter-out test-%,$(patsubst %/Makefile,%,$(wildcard */Makefile)))
 test_quote = '$(subst ','\'',$1)'
 
-ifneq ($(test_subprojects),)
+# Runs a command with each subproject as $$folder. The shell lists them, as a name may hold spaces.
+test_each_subproject = for folder in */; do \
+	case $$folder in (test-*) ;; (*) [ ! -f "$$folder"Makefile ] || $1;; esac; done
+
+ifneq ($(and $(wildcard */Makefile),$(shell $(call test_each_subproject,echo yes))),)
 check cleanup:
-	@failed=0; for folder in $(test_subprojects); do \
-		$(MAKE) --no-print-directory -C $$folder $@ || failed=1; \
-	done; exit $$failed
+	@failed=0; $(call test_each_subproject,$(MAKE) --no-print-directory -C "$$folder" $@ || failed=1); \
+	exit $$failed
 else
 test_overrides := $(foreach name,$(.VARIABLES),$(if $(filter command,$(origin $(name))),keep=$(name)))
 test_terms = test=$(call test_quote,$(TEST)) $(test_overrides)
@@ -33,8 +37,9 @@ test_goals := $(test_rows:%=test-row/%)
 check: $(test_goals)
 	@testrc verdict $(test_terms)
 
-# A row that fails does not stop the others. make runs a line that names $(MAKE) even under -n.
-test_unless_dry = $(if $(findstring n,$(firstword -$(MAKEFLAGS))),: )
+# A row that fails does not stop the others. make runs a line that names $(MAKE) even under -n, -q
+# and -t.
+test_unless_dry = $(if $(strip $(foreach flag,n q t,$(findstring $(flag),$(firstword -$(MAKEFLAGS))))),: )
 .PHONY: $(test_goals)
 $(test_goals): test-row/%:
 	@$(test_unless_dry)testrc run row=$* $(test_terms) make=$(call test_quote,$(MAKE)) \

@@ -7,11 +7,12 @@ static void prepend_folder(const char *variable, const char *relative) {
     printf("export %s=%s\"${%s:+:$%s}\"\n", variable, quoted, variable, variable);
 }
 
-// The value is for make's `include`, which would split it at a bare space.
+// The value is for make's `include`, which would split it at a bare space and expand a `$`.
 static void name_makefile(const char *variable, const char *relative) {
     g_autofree char *path = data_path(relative);
     g_autoptr(GString) escaped = g_string_new(path);
     g_string_replace(escaped, " ", "\\ ", 0);
+    g_string_replace(escaped, "$", "$$", 0);
     g_autofree char *quoted = g_shell_quote(escaped->str);
     printf("export %s=%s\n", variable, quoted);
 }

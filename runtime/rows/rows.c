@@ -36,6 +36,11 @@ static bool parse_line(Arena *arena, Span line, GArray *rows, Diagnostics *diagn
     for (char **word = words; *word; word++) {
         if (!is_setting(*word) && !is_label(*word))
             return diag_error(diagnostics, line, "'%s' is neither a label nor KEY=VALUE", *word);
+        if (!is_setting(*word) && row.settings->len) {
+            diag_error(diagnostics, line, "the label '%s' comes after a setting", *word);
+            diag_hint(diagnostics, "quote a value that holds spaces, and put none after '='");
+            return false;
+        }
         g_ptr_array_add(is_setting(*word) ? row.settings : row.labels, arena_strdup(arena, *word));
     }
     g_array_append_val(rows, row);
@@ -43,8 +48,7 @@ static bool parse_line(Arena *arena, Span line, GArray *rows, Diagnostics *diagn
 }
 
 GArray *rows_parse(Arena *arena, const Source *source, Diagnostics *diagnostics) {
-    GArray *rows =
-        arena_own(arena, g_array_new(false, false, sizeof(Row)), (GDestroyNotify)g_array_unref);
+    GArray *rows = arena_array(arena, sizeof(Row));
     bool sound = true;
     for (guint i = 0; i < source->line_starts->len; i++) {
         uint32_t start = g_array_index(source->line_starts, uint32_t, i);
@@ -68,12 +72,13 @@ static int choose(Arena *arena, GArray *rows, const char *word) {
     g_autoptr(GPatternSpec) pattern = g_pattern_spec_new(word);
     Row *first = (Row *)rows->data, *end = first + rows->len;
     int labelled = 0, chosen = 0;
+    uint64_t wanted = is_number(word) ? g_ascii_strtoull(word, NULL, 10) : 0;
     for (Row *row = first; row < end; row++) labelled += matching_label(row, pattern) != NULL;
     for (Row *row = first; row < end; row++) {
         const char *label = matching_label(row, pattern);
-        const char *number = arena_printf(arena, "%d", row->number);
-        bool numbered = g_str_equal(word, "*") || (!labelled && g_str_equal(word, number));
+        bool numbered = g_str_equal(word, "*") || (!labelled && (uint64_t)row->number == wanted);
         if (!label && !numbered) continue;
+        const char *number = arena_printf(arena, "%d", row->number);
         chosen++;
         row->test = label ? label : number;
         row->name = labelled == 1 && g_strcmp0(label, word) == 0 ? label : number;

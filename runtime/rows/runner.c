@@ -33,12 +33,15 @@ static bool remove_tree(const char *path, Diagnostics *diagnostics) {
            fail_on("remove", path, diagnostics);
 }
 
-// A row starts from nothing, so that no file made with other settings or sources can pass.
-static bool renew_folder(const char *folder, Diagnostics *diagnostics) {
+// A row starts from nothing, so that no file made with other settings or sources can pass. In a
+// folder that is not ours, everything is made again instead.
+static bool renew_folder(const char *folder, GPtrArray *command, Diagnostics *diagnostics) {
     g_autofree char *mark = g_build_filename(folder, MARK, NULL);
     if (access(mark, F_OK) == 0 && !remove_tree(folder, diagnostics)) return false;
     if (mkdir(folder, 0777) == 0) return file_write(mark, "", 0, diagnostics);
-    return errno == EEXIST || fail_on("make", folder, diagnostics);
+    if (errno != EEXIST) return fail_on("make", folder, diagnostics);
+    g_ptr_array_add(command, "--always-make");
+    return true;
 }
 
 static char *result_path(const Row *row) {
@@ -73,10 +76,19 @@ static GPtrArray *command_for(Arena *arena, const Row *row, const Project *proje
         arena_printf(arena, "TEST_ROW=%d", row->number),
         "test",
     };
-    GPtrArray *words = g_ptr_array_new_null_terminated(0, NULL, true);
+    GPtrArray *words = arena_list(arena);
     for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++) g_ptr_array_add(words, (char *)fixed[i]);
     add_settings(row, project, words, settings);
     return words;
+}
+
+// Without make's -i, under which a row that failed would pass. Such letters come first in
+// MAKEFLAGS.
+static char **row_environment(void) {
+    g_autoptr(GString) flags = g_string_new(g_getenv("MAKEFLAGS"));
+    size_t at = strcspn(flags->str, "i -=");
+    if (flags->str[at] == 'i') g_string_erase(flags, (gssize)at, 1);
+    return g_environ_setenv(g_get_environ(), "MAKEFLAGS", flags->str, true);
 }
 
 // make's job server is inherited, so a row's own steps share the -j.
@@ -87,7 +99,8 @@ static bool run_logged(char **words, const char *log, int *status, Diagnostics *
                                      0666);
     posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
     pid_t child;
-    errno = posix_spawnp(&child, words[0], &actions, NULL, words, environ);
+    g_auto(GStrv) environment = row_environment();
+    errno = posix_spawnp(&child, words[0], &actions, NULL, words, environment);
     bool ran =
         (errno == 0 && waitpid(child, status, 0) == child) || fail_on("run", words[0], diagnostics);
     posix_spawn_file_actions_destroy(&actions);
@@ -127,13 +140,13 @@ bool row_run(const Row *row, const Project *project, Diagnostics *diagnostics) {
     const char *log = arena_printf(arena, "%s/make-log", folder);
     g_autofree char *result = result_path(row);
     g_autoptr(GString) settings = g_string_new(NULL), out = g_string_new(NULL);
-    g_autoptr(GPtrArray) words = command_for(arena, row, project, folder, settings);
+    GPtrArray *words = command_for(arena, row, project, folder, settings);
     unlink(result);
     if (g_mkdir_with_parents(RESULTS, 0777) != 0) return fail_on("make", RESULTS, diagnostics);
 
     int status = 0;
     gint64 start = g_get_monotonic_time();
-    if (!renew_folder(folder, diagnostics) ||
+    if (!renew_folder(folder, words, diagnostics) ||
         !run_logged((char **)words->pdata, log, &status, diagnostics))
         return false;
     append_result(out, row, status, g_get_monotonic_time() - start, settings->str);

@@ -14,12 +14,17 @@ static GArray *load_rows(Arena *arena, Diagnostics *diagnostics) {
         g_file_test(ROWS_FILE, G_FILE_TEST_EXISTS)
             ? source_load(ROWS_FILE, NO_SPAN, diagnostics)
             : source_from_text(ROWS_FILE, "default", strlen("default"), diagnostics);
-    return source ? rows_parse(arena, source, diagnostics) : NULL;
+    GArray *rows = source ? rows_parse(arena, source, diagnostics) : NULL;
+    if (!rows || rows->len) return rows;
+    diag_error(diagnostics, NO_SPAN, ROWS_FILE " has no rows");
+    return NULL;
 }
 
+// An empty `$()` keeps a backslash from escaping, and `;;` from ending the line.
 static void print_defaults(const Row *row) {
     for (guint i = 0; i < row->settings->len; i++) {
         g_autoptr(GString) setting = g_string_new(row->settings->pdata[i]);
+        g_string_replace(setting, "\\", "\\$()", 0);
         g_string_replace(setting, "#", "\\#", 0);
         g_string_replace(setting, ";", ";$()", 0);
         printf("%s;;", setting->str);
@@ -60,7 +65,7 @@ static bool take_step(const Arguments *arguments, Diagnostics *diagnostics) {
     g_autoptr(Arena) arena = arena_new();
     GArray *rows = load_rows(arena, diagnostics);
     if (!rows) return false;
-    if (argument(arguments, "plan") && rows->len) print_defaults(&g_array_index(rows, Row, 0));
+    if (argument(arguments, "plan")) print_defaults(&g_array_index(rows, Row, 0));
     if (!rows_choose(arena, rows, argument(arguments, "test"), diagnostics)) return false;
     if (argument(arguments, "run")) return run_row(rows, arguments, diagnostics);
     if (argument(arguments, "verdict")) return give_verdict(rows, diagnostics);

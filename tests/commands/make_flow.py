@@ -4,7 +4,7 @@ import re
 import unittest
 from pathlib import Path
 
-from support import STUCK, STUCK_LAYOUT, CommandTest
+from support import RELAY, RELAY_LAYOUT, STUCK, STUCK_LAYOUT, CommandTest
 
 MAKEFILE = """include $(FLUTEMK)
 include $(TESTMK)
@@ -73,7 +73,7 @@ class MakeFlow(CommandTest):
         self.assertEqual(len(self.results("TEST=good")), 2)
         for text, cause in (("a\u00a0N=1", "no-break space"), ("a N=\u22121", "typographic minus"),
                             (ROWS.encode("utf-16"), "UTF-8"), ("a N='1", "left open"),
-                            ("../up N=1", "neither a label")):
+                            ("../up N=1", "neither a label"), ("a N= 1", "after a setting")):
             self.write({"test.rc": text})
             self.command("make", status=2, says=("test.rc:1:", cause))
         self.command("make", "clean")
@@ -86,6 +86,48 @@ class MakeFlow(CommandTest):
         self.command("make", "test", "N=3", "WANT=6", "SIMOPTS=timing=exact", says="timing=exact")
         self.write({"k.w": "xp param P;\nxp v[n=1];\nv[0] = P + 1;\n"})
         self.command("make", "test", "N=3", "WANT=7")
+
+    def test_an_edit_is_seen_in_any_folder(self):
+        self.write({"bench.paint": 'include "far away/part.paint"\n', "far away/part.paint":
+                    "name(code(tile() 'k [P:TWICE]) 'pe)\n", "old": "name(code(tile() 'k [P:9]) 'pe)\n"})
+        self.command("make", "test")
+        self.assertNotIn("paint", self.command("make", "test").stdout)
+        Path("old").rename("far away/part.paint")
+        self.command("make", "test", "WANT=9")
+        Path("far away/part.paint").unlink()
+        self.command("make", "test", "WANT=9", status=2, says="part.paint")
+
+    def test_a_changed_host_stream_repeats_the_run(self):
+        self.write({"relay.w": RELAY, "bench.paint": RELAY_LAYOUT})
+        words = ("make", "bench-sim.core", "SIMOPTS=feed='0,0,L,0:an input' collect=0,0,R,1:out")
+        for size in (4, 8):
+            self.write({"an input": bytes(size)})
+            self.command(*words)
+            self.assertEqual(Path("out").read_bytes(), bytes(size))
+        self.assertNotIn("simfabric", self.command(*words).stdout)
+
+    def test_a_step_that_failed_halfway_is_repeated(self):
+        self.write({"Makefile": MAKEFILE + "%.img: %.obj\n\tcp $< $@\n\ttest -f data\n"})
+        for _ in range(2):
+            self.command("make", "test", status=2, says="test -f data")
+
+    def test_a_run_that_was_killed_is_repeated(self):
+        self.write({"simulate": "[ -f spared ] || kill -KILL $PPID\nexec simfabric $*\n"})
+        words = ("make", "bench-sim.log", "SIMFABRIC=sh simulate")
+        self.command(*words, status=2)
+        self.write({"spared": ""})
+        self.command(*words, says="simulate elf=")
+        self.assertIn("cycles=", Path("bench-sim.log").read_text())
+
+    def test_a_row_passes_only_by_running_its_test(self):
+        self.write({"Makefile": "include $(TESTMK)\ntest: ; false\n", "test.rc": "a X='\\'\n"})
+        failed = [("FAIL", "1")]
+        self.assertEqual(self.results("-i"), failed)
+        self.assertEqual(self.results("-t"), [])
+        self.write({"test/data": ""})
+        self.assertEqual(self.results(status=2), failed)
+        self.write({"Makefile": "include $(TESTMK)\ntest: made\nmade: ; false\n", "test-a/made": ""})
+        self.assertEqual(self.results("TEST=a", status=2), failed)
 
     def test_a_row_takes_nothing_that_was_built_outside_it(self):
         self.command("make", "test")
@@ -107,9 +149,9 @@ class MakeFlow(CommandTest):
         self.assertTrue(Path("test-small/mine").exists())
 
     def test_folders_with_makefiles_are_checked_in_place_of_rows(self):
-        self.write({"a/Makefile": "include $(TESTMK)\ntest: ; false\n",
+        self.write({"it's a/Makefile": "include $(TESTMK)\ntest: ; false\n",
                     "b/Makefile": "include $(TESTMK)\ntest: ; true\n"})
-        self.command("make", "check", status=2, says=("a : Command exited", "PASS 1 []"))
+        self.command("make", "check", status=2, says=("it's a : Command exited", "PASS 1 []"))
 
 
 if __name__ == "__main__":
