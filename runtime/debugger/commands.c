@@ -24,7 +24,7 @@ static const Verb verbs[] = {
     {"tbreak", NULL, "PLACE ...", "the same, once", do_tbreak},
     {"watch", NULL, "VALUE [if COND]", "stop when it changes on this PE", do_watch},
     {"delete", "d", "[N]...", "remove those breakpoints, or all", do_delete},
-    {"print", "p", "[/x] VALUE", "a variable, a part of one, or a register", do_print},
+    {"print", "p", "[/x] VALUE", "a variable, a part of one, a register, or arithmetic", do_print},
     {"x", NULL, "[/N] ADDRESS", "words of memory", do_examine},
     {"backtrace", "bt", "", "the calls that led here", do_backtrace},
     {"where", NULL, "", "the same", do_backtrace},
@@ -110,10 +110,13 @@ bool debugger_execute(Debugger *debugger, const char *line) {
 
 Debugger *debugger_new(const Debuggee *debuggee, GString *out, Diagnostics *diagnostics) {
     g_autoptr(Debugger) debugger = g_new(Debugger, 1);
-    *debugger =
-        (Debugger){*debuggee,     {debugger, observe_instruction, .in_time_order = true},
-                   out,           diagnostics,
-                   sources_new(), .breakpoints = g_ptr_array_new_with_free_func(breakpoint_free)};
+    *debugger = (Debugger){
+        .debuggee = *debuggee,
+        .observer = {debugger, observe_instruction, .in_time_order = true},
+        .out = out,
+        .diagnostics = diagnostics,
+        .breakpoints = g_ptr_array_new_with_free_func(breakpoint_free),
+    };
     return load_program(debugger) ? g_steal_pointer(&debugger) : NULL;
 }
 

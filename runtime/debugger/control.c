@@ -45,6 +45,8 @@ static void introduce_core(Debugger *debugger) {
 
 bool load_program(Debugger *debugger) {
     forget_stack_depths(debugger);
+    sources_free(debugger->sources); // they may have been edited
+    debugger->sources = sources_new();
     debugger->machine = debugger->debuggee.load(debugger->debuggee.context, &debugger->observer,
                                                 &debugger->image, debugger->diagnostics);
     debugger->started = debugger->ended = debugger->stopped = false;

@@ -4,14 +4,9 @@
 
 enum { MOST_SHOWN = 1000, DEEPEST_SHOWN = 100 };
 
-bool is_readable(uint32_t address, uint32_t words) {
-    return address + words <= MEMORY_WORDS ||
-           (address >= MAPPED_FIRST && address + words <= MAPPED_END);
-}
-
 uint16_t *read_datum(Debugger *debugger, const ThreadPlace *place, const Datum *datum) {
     uint32_t count = data_type_words(&datum->type, 0), bits = datum->place.value;
-    if (datum->place.kind == OPERAND_MEMORY && !is_readable(datum->place.value, count)) return NULL;
+    if (datum->place.kind == OPERAND_MEMORY && !words_exist(datum->place.value, count)) return NULL;
     uint16_t *words = g_new0(uint16_t, MAX(count, 2));
     if (datum->place.kind == OPERAND_MEMORY) {
         machine_read(debugger->machine, place->x, place->y, datum->place.value, count, words);

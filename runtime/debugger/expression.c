@@ -1,6 +1,8 @@
 // datum     = ['(' TYPE ')'] name { '[' number ']' | '.' member }
-// number    = term { ('+' | '-') term },  where a term is a literal or a scalar datum
-// condition = number [comparison number]
+// number    = product { ('+' | '-') product }
+// product   = term { '*' term },  where a term is a literal or a scalar datum
+// test      = number [comparison number]
+// condition = test { '&&' test } { '||' test { '&&' test } }
 #include "lib/values.h"
 #include "runtime/debugger/state.h"
 
@@ -14,7 +16,12 @@ typedef struct Reader {
     const Focus *focus;
     const char *at;
     int depth;
+    ScalarType type; // of the number being read: s32, or the widest float in it
 } Reader;
+
+static Reader reader_on(Debugger *debugger, const Focus *focus, const char *text) {
+    return (Reader){debugger, focus, text, 0, SCALAR_S32};
+}
 
 static bool take(Reader *reader, const char *text) {
     reader->at += strspn(reader->at, " \t");
@@ -113,7 +120,9 @@ static bool scalar_of(Reader *reader, const Datum *datum, double *number) {
         return COMPLAIN(reader->debugger, "a single number is needed, not an array or a record");
     g_autofree uint16_t *words = read_datum(reader->debugger, &reader->focus->place, datum);
     if (!words) return COMPLAIN(reader->debugger, "0x%x is not in memory", datum->place.value);
-    *number = number_load(format_of(datum->type.scalar), words);
+    ScalarType type = datum->type.scalar;
+    if (scalar_info[type].is_float && reader->type != SCALAR_SP) reader->type = type;
+    *number = number_load(format_of(type), words);
     return true;
 }
 
@@ -130,45 +139,98 @@ static bool read_term(Reader *reader, double *number) {
     return read;
 }
 
-static bool read_number(Reader *reader, double *number) {
+static bool read_product(Reader *reader, double *number) {
     if (!read_term(reader, number)) return false;
+    for (double factor = 0; take(reader, "*"); *number *= factor)
+        if (!read_term(reader, &factor)) return false;
+    return true;
+}
+
+static bool read_number(Reader *reader, double *number) {
+    if (!read_product(reader, number)) return false;
     for (;;) {
         double sign = take(reader, "+") ? 1 : take(reader, "-") ? -1 : 0, term = 0;
         if (sign == 0) return true;
-        if (!read_term(reader, &term)) return false;
+        if (!read_product(reader, &term)) return false;
         *number += sign * term;
     }
 }
 
+// False if the number does not fit the type.
+static bool make_constant(double number, ScalarType type, Datum *datum) {
+    uint16_t words[2] = {0};
+    bool fits = values_convert((NumberFormat){'f', sizeof number}, &number, 1, type, words);
+    *datum = (Datum){
+        {.scalar = type}, {OPERAND_IMMEDIATE, 0, (uint32_t)words[1] << 16 | words[0]}, NULL};
+    return fits;
+}
+
+// So that a float which prints as 0.1 is equal to 0.1.
+static double rounded(double number, ScalarType type) {
+    Datum datum;
+    if (!scalar_info[type].is_float || !make_constant(number, type, &datum)) return number;
+    return number_load(format_of(type), &datum.place.value);
+}
+
 bool evaluate_datum(Debugger *debugger, const Focus *focus, const char *text, Datum *datum) {
-    Reader reader = {debugger, focus, text, 0};
+    Reader reader = reader_on(debugger, focus, text);
     return read_datum_text(&reader, datum) && at_end(&reader);
 }
 
-bool evaluate_condition(Debugger *debugger, const Focus *focus, const char *text, bool *holds) {
+bool evaluate_value(Debugger *debugger, const Focus *focus, const char *text, Datum *datum) {
+    Reader reader = reader_on(debugger, focus, text);
+    if (!g_ascii_isdigit(text[*text == '-'])) {
+        if (!read_datum_text(&reader, datum)) return false;
+        if (datum->type.rank || datum->type.record || !*reader.at) return at_end(&reader);
+    }
+    double number = 0;
+    reader = reader_on(debugger, focus, text);
+    if (!read_number(&reader, &number) || !at_end(&reader)) return false;
+    return make_constant(number, reader.type, datum) || make_constant(number, SCALAR_U32, datum) ||
+           make_constant(number, SCALAR_SP, datum) ||
+           COMPLAIN(debugger, "%g is too large for any type", number);
+}
+
+static bool read_test(Reader *reader, bool *holds) {
     enum { LESS = 1, SAME = 2, GREATER = 4, UNORDERED = 8, DIFFERENT = LESS | GREATER | UNORDERED };
     static const struct {
         const char *text;
         int accepts;
     } comparisons[] = {{"==", SAME},           {"!=", DIFFERENT}, {"<=", LESS | SAME},
                        {">=", GREATER | SAME}, {"<", LESS},       {">", GREATER}};
-    Reader reader = {debugger, focus, text, 0};
     double a = 0, b = 0;
     int accepts = DIFFERENT;
-    if (!read_number(&reader, &a)) return false;
+    reader->type = SCALAR_S32;
+    if (!read_number(reader, &a)) return false;
     for (size_t i = 0; i < G_N_ELEMENTS(comparisons); i++) {
-        if (!take(&reader, comparisons[i].text)) continue;
-        if (!read_number(&reader, &b)) return false;
+        if (!take(reader, comparisons[i].text)) continue;
+        if (!read_number(reader, &b)) return false;
         accepts = comparisons[i].accepts;
         break;
     }
+    a = rounded(a, reader->type);
+    b = rounded(b, reader->type);
     *holds = accepts & (a < b ? LESS : a == b ? SAME : a > b ? GREATER : UNORDERED);
+    return true;
+}
+
+bool evaluate_condition(Debugger *debugger, const Focus *focus, const char *text, bool *holds) {
+    Reader reader = reader_on(debugger, focus, text);
+    *holds = false;
+    do {
+        bool all = true, one = false;
+        do {
+            if (!read_test(&reader, &one)) return false;
+            all &= one;
+        } while (take(&reader, "&&"));
+        *holds |= all;
+    } while (take(&reader, "||"));
     return at_end(&reader);
 }
 
 // A number, the address that a register holds, or the address of something in memory.
 bool evaluate_address(Debugger *debugger, const Focus *focus, const char *text, uint32_t *address) {
-    Reader reader = {debugger, focus, text, 0};
+    Reader reader = reader_on(debugger, focus, text);
     Datum datum = {0};
     double number = 0;
     if (!g_ascii_isdigit(*text) && !read_datum_text(&reader, &datum)) return false;

@@ -84,7 +84,7 @@ static int32_t stack_depth(Debugger *debugger, const ThreadPlace *place, uint32_
 static bool unwind(Debugger *debugger, const ThreadPlace *place, Frame *frame) {
     const Object *object = object_at(debugger, place);
     int32_t depth = stack_depth(debugger, place, frame->instruction);
-    if (frame->sp == NO_SP || depth < 0 || !is_readable(frame->sp + depth, 1)) return false;
+    if (frame->sp == NO_SP || depth < 0 || !words_exist(frame->sp + depth, 1)) return false;
     uint16_t address = 0;
     machine_read(debugger->machine, place->x, place->y, frame->sp + depth, 1, &address);
     *frame = (Frame){.sp = frame->sp + depth + 1};

@@ -35,7 +35,7 @@ bool do_print(Debugger *debugger, const char *text) {
     bool hex = g_str_has_prefix(text, "/x");
     if (hex) text += 2 + strspn(text + 2, " \t");
     Datum datum;
-    if (!evaluate_datum(debugger, &debugger->focus, text, &datum)) return false;
+    if (!evaluate_value(debugger, &debugger->focus, text, &datum)) return false;
     show_datum(debugger, text, &datum, hex);
     return true;
 }
@@ -50,7 +50,7 @@ bool do_examine(Debugger *debugger, const char *text) {
     uint32_t address = 0;
     if (!evaluate_address(debugger, &debugger->focus, text, &address)) return false;
     count = MAX(count, 1);
-    if (count > MEMORY_WORDS || !is_readable(address, count))
+    if (count > MEMORY_WORDS || !words_exist(address, count))
         return COMPLAIN(debugger, "%" PRIu64 " words from 0x%x are not all in memory", count,
                         address);
     g_autofree uint16_t *words = g_new(uint16_t, count);
@@ -65,8 +65,7 @@ bool do_examine(Debugger *debugger, const char *text) {
 }
 
 static int declared_first(const void *first, const void *second) {
-    const DebugVariable *a = *(const DebugVariable *const *)first,
-                        *b = *(const DebugVariable *const *)second;
+    const DebugVariable *a = first, *b = second;
     if (a->declared->line == b->declared->line) return strcmp(a->name, b->name);
     return a->declared->line < b->declared->line ? -1 : 1;
 }
@@ -75,13 +74,9 @@ bool info_locals(Debugger *debugger, G_GNUC_UNUSED const char *text) {
     const Frame *frame = require_frame(debugger);
     if (!frame) return false;
     const Object *object = object_at(debugger, &debugger->focus.place);
-    g_autoptr(GPtrArray) visible = g_ptr_array_new();
-    for (DebugVariable *at = object->variables; at < object->variables + object->variable_count;
-         at++)
-        if (at == variable_in_frame(object, frame, at->name)) g_ptr_array_add(visible, at);
-    g_ptr_array_sort(visible, declared_first);
-    for (guint i = 0; i < visible->len; i++) {
-        const DebugVariable *variable = visible->pdata[i];
+    g_autoptr(GList) visible = g_list_sort(variables_in_frame(object, frame), declared_first);
+    for (const GList *at = visible; at; at = at->next) {
+        const DebugVariable *variable = at->data;
         Datum datum;
         const char *reason = locate_variable(debugger, &debugger->focus, frame, variable, &datum);
         if (reason)
@@ -89,7 +84,7 @@ bool info_locals(Debugger *debugger, G_GNUC_UNUSED const char *text) {
         else
             show_datum(debugger, variable->name, &datum, false);
     }
-    if (!visible->len) SAY(debugger, "No variables are known here.\n");
+    if (!visible) SAY(debugger, "No variables are known here.\n");
     return true;
 }
 

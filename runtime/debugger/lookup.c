@@ -2,21 +2,30 @@
 #include "assembler/assembler.h"
 #include "runtime/debugger/state.h"
 
-static bool belongs_to(const DebugVariable *variable, const Frame *frame) {
-    return g_strcmp0(variable->declared->function, frame->location->function) == 0 &&
-           variable->declared->caller == frame->location->caller;
+static bool is_in_frame(const DebugVariable *variable, const Frame *frame) {
+    return variable->first <= frame->instruction && frame->instruction < variable->end &&
+           variable->declared->caller == frame->location->caller &&
+           g_strcmp0(variable->declared->function, frame->location->function) == 0;
+}
+
+static bool hides(const DebugVariable *variable, const DebugVariable *other) {
+    return !other || variable->end - variable->first <= other->end - other->first;
 }
 
 const DebugVariable *variable_in_frame(const Object *object, const Frame *frame, const char *name) {
-    const DebugVariable *best = NULL;
-    for (uint32_t i = 0; i < object->variable_count; i++) {
-        const DebugVariable *variable = &object->variables[i];
-        if (variable->first <= frame->instruction && frame->instruction < variable->end &&
-            g_str_equal(variable->name, name) && belongs_to(variable, frame) &&
-            (!best || variable->end - variable->first <= best->end - best->first))
-            best = variable;
-    }
+    const DebugVariable *best = NULL, *end = object->variables + object->variable_count;
+    for (const DebugVariable *at = object->variables; at < end; at++)
+        if (g_str_equal(at->name, name) && is_in_frame(at, frame) && hides(at, best)) best = at;
     return best;
+}
+
+GList *variables_in_frame(const Object *object, const Frame *frame) {
+    g_autoptr(GHashTable) best = g_hash_table_new(g_str_hash, g_str_equal);
+    for (DebugVariable *at = object->variables; at < object->variables + object->variable_count;
+         at++)
+        if (is_in_frame(at, frame) && hides(at, g_hash_table_lookup(best, at->name)))
+            g_hash_table_insert(best, (char *)at->name, at);
+    return g_hash_table_get_values(best);
 }
 
 // The compiler answers for registers only where a statement starts or a thread can stop by itself.
@@ -108,7 +117,7 @@ static bool report_unknown(Debugger *debugger, const Object *object, const char 
     COMPLAIN(debugger, "this PE has nothing named '%s'", name);
     if (hint_other_pe(debugger, name)) return false;
     diag_suggest(debugger->diagnostics, &suggestion);
-    if (!suggestion.best && !object->variable_count && debugger->image->path)
+    if (!suggestion.best && !object->variable_count)
         diag_hint(debugger->diagnostics, "for local variables, paint with 'toolflag w debug'");
     return false;
 }

@@ -101,17 +101,19 @@ bool look_up(Debugger *debugger, const Focus *focus, const char *name, Datum *da
 bool kernel_has_name(const Object *object, const char *name);
 // The entry that gives this name its meaning among the frame's own variables, or NULL.
 const DebugVariable *variable_in_frame(const Object *object, const Frame *frame, const char *name);
+GList *variables_in_frame(const Object *object, const Frame *frame); // all those
 // Why its value cannot be had, or NULL.
 const char *locate_variable(Debugger *debugger, const Focus *focus, const Frame *frame,
                             const DebugVariable *variable, Datum *datum);
 
 // expression.c
 bool evaluate_datum(Debugger *debugger, const Focus *focus, const char *text, Datum *datum);
+// The same, or else arithmetic, whose result is a constant.
+bool evaluate_value(Debugger *debugger, const Focus *focus, const char *text, Datum *datum);
 bool evaluate_condition(Debugger *debugger, const Focus *focus, const char *text, bool *holds);
 bool evaluate_address(Debugger *debugger, const Focus *focus, const char *text, uint32_t *address);
 
 // data.c. The words are NULL if the datum is out of reach; the caller frees them.
-bool is_readable(uint32_t address, uint32_t words);
 uint16_t *read_datum(Debugger *debugger, const ThreadPlace *place, const Datum *datum);
 void datum_append(GString *out, const DataType *type, const uint16_t *words, bool hex);
 

@@ -195,6 +195,23 @@ class Debugging(CommandTest):
                    "error: the subscript 2 is outside 0..1", "error: this has no member", "error:",
                    "did you mean 'out'", "error: expected the end", "error: the run has ended")
 
+    def test_arithmetic_and_conditions(self):
+        self.write({"k.w": "sp x[n=3] = {0.3, 0.1, 0.1};\nhp h[n=1] = {0.1};\nxp v[n=3];\n"
+                           "i in [0, 3) {\n    v[i] = 5;\n}\n"})
+        self.debug(["k.w"], "b 5 if x[i] == 0.1 && h[0] == 0.1 && i < 2 || i * 2 == 9; r; p i; "
+                            "p v[i - 1] * 2 + 1; p 2 * x[i]; p/x 16; p 1 + 0.5; p i i; c",
+                   "i = 1\n", "1 = 11\n", "] = 0.2\n", "= 0x00000010", "= 1.5\n",
+                   "error: expected the end", "finished")
+
+    def test_running_again_shows_the_edited_source(self):
+        self.write({"k.w": "xp v[n=1];\nv[0] = 1;\n"})
+        with subprocess.Popen(("tungsten", "debug", "k.w"), text=True, bufsize=1,
+                              stdin=subprocess.PIPE, stdout=subprocess.PIPE) as debugger:
+            debugger.stdin.write("b 2\nr\n")
+            next(line for line in debugger.stdout if "v[0] = 1" in line)
+            self.write({"k.w": "xp v[n=1];\nv[0] = 2;\n"})
+            self.assertIn("v[0] = 2", debugger.communicate("r\n")[0])
+
     def test_step_next_and_finish(self):
         self.write({"k.w": CALLS})
         text = self.debug(["k.w"], "tb 12; r; n; n; n; s; s; finish; n")
