@@ -124,6 +124,28 @@ bool output_spares(const char *path, const char *const *sources, Diagnostics *di
            diag_error(diagnostics, NO_SPAN, "%s is a source, so it cannot be an output", path);
 }
 
+static bool is_written_directly(const char *path) {
+    return g_file_test(path, G_FILE_TEST_EXISTS) && !is_replaceable(path);
+}
+
+// The file need not exist.
+static char *resolved(const char *path) {
+    return realpath(path, NULL) ?: g_canonicalize_filename(path, NULL);
+}
+
+bool outputs_collide(const char *first, const char *second) {
+    g_autofree char *a = resolved(first), *b = resolved(second);
+    return !is_written_directly(first) && g_str_equal(a, b);
+}
+
+bool output_is_possible(const char *path, Diagnostics *diagnostics) {
+    g_autofree char *target = resolved(path), *folder = g_path_get_dirname(target);
+    bool is_folder = g_file_test(target, G_FILE_TEST_IS_DIR);
+    if (!is_folder && (is_written_directly(path) || access(folder, W_OK | X_OK) == 0)) return true;
+    return diag_error(diagnostics, NO_SPAN, "cannot write %s: %s", path,
+                      g_strerror(is_folder ? EISDIR : errno));
+}
+
 void remove_stale_output(const char *path, const char *const *inputs) {
     if (is_replaceable(path) && !is_among(path, inputs)) unlink(path);
 }

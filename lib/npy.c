@@ -132,6 +132,28 @@ GBytes *npy_read(GBytes *file, const char *path, NumberFormat *format, Shape *sh
     return g_bytes_new_from_bytes(file, g_bytes_get_size(file) - cursor.left, cursor.left);
 }
 
+// One digit and a separator take the room of one word, so the size alone would let text through.
+static bool is_text(const char *path, const char *data, size_t size) {
+    bool named = g_str_has_suffix(path, ".txt") || g_str_has_suffix(path, ".csv") ||
+                 g_str_has_suffix(path, ".tsv");
+    return named && size && g_utf8_validate_len(data, size, NULL);
+}
+
+GBytes *array_read(const char *path, NumberFormat *format, Shape *shape, Diagnostics *diagnostics) {
+    g_autoptr(GBytes) file = file_map(path, diagnostics);
+    if (!file) return NULL;
+    size_t size;
+    const char *data = g_bytes_get_data(file, &size);
+    if (is_npy_path(path) || (size >= MAGIC_BYTES && memcmp(data, MAGIC, MAGIC_BYTES) == 0))
+        return npy_read(file, path, format, shape, diagnostics);
+    shape->rank = RAW_RANK;
+    bool text = is_text(path, data, size);
+    if (!text && !g_str_has_suffix(path, ".npz")) return g_steal_pointer(&file);
+    diag_error(diagnostics, NO_SPAN, "%s is %s", path, text ? "text" : "an archive of arrays");
+    diag_hint(diagnostics, "give one array, as a .npy file or in raw binary");
+    return NULL;
+}
+
 static void write_header(FILE *stream, NumberFormat format, const Shape *shape) {
     g_autofree char *tuple = shape_text(shape);
     g_autofree char *dictionary =

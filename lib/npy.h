@@ -20,6 +20,11 @@ static inline bool is_npy_path(const char *path) { return g_str_has_suffix(path,
 GBytes *npy_read(GBytes *file, const char *path, NumberFormat *format, Shape *shape,
                  Diagnostics *diagnostics);
 
+// The numbers of a .npy file, known by its name or its first bytes; or the bytes of any other, with
+// `*format` left alone and a rank of RAW_RANK. Refuses text and archives that are named as such.
+enum { RAW_RANK = -1 };
+GBytes *array_read(const char *path, NumberFormat *format, Shape *shape, Diagnostics *diagnostics);
+
 // Writes a .npy file if the path ends so, and otherwise the bare numbers.
 bool array_write(const char *path, NumberFormat format, const Shape *shape, const void *numbers,
                  Diagnostics *diagnostics);

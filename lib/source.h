@@ -12,6 +12,11 @@ Source *source_from_text(const char *path, const char *text, size_t size, Diagno
 void source_free(Source *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_free)
 
+static inline bool is_source_path(const char *path) {
+    return g_str_has_suffix(path, ".w") || g_str_has_suffix(path, ".yeti") ||
+           g_str_has_suffix(path, ".paint");
+}
+
 // Names a character that word processors put in place of an ASCII one, as in "a no-break space".
 // NULL for any other.
 const char *lookalike_name(gunichar character);

@@ -8,7 +8,8 @@
 typedef struct Debugged {
     const Arguments *arguments;
     Launch launch;
-    ExitStatus status;
+    ExitStatus status; // of the last load
+    bool results_lost;
     GString *answers;
 } Debugged;
 
@@ -41,8 +42,10 @@ static void finish(void *context, Diagnostics *diagnostics) {
     Debugged *debugged = context;
     Launch *launch = &debugged->launch;
     flush(debugged, diagnostics);
-    launch_give_results(launch, diagnostics);
-    run_finish(launch->run, launch->session->image, launch->session->machine, diagnostics);
+    Session *session = launch->session;
+    bool given = launch_give_results(launch, diagnostics);
+    ExitStatus status = run_finish(launch->run, session->image, session->machine, diagnostics);
+    debugged->results_lost = !given || status == EXIT_BAD_INPUT;
     flush(debugged, diagnostics);
 }
 
@@ -57,7 +60,7 @@ static void converse(Debugger *debugger, Debugged *debugged, Diagnostics *diagno
         flush(debugged, diagnostics);
         diagnostics->errors = diagnostics->warnings = 0; // each command starts afresh
         line = prompt_read(&prompt);
-    } while (line && debugger_execute(debugger, line));
+    } while (line && !ferror(stdout) && debugger_execute(debugger, line));
 }
 
 static ExitStatus debug(const Arguments *arguments, Diagnostics *diagnostics) {
@@ -69,7 +72,7 @@ static ExitStatus debug(const Arguments *arguments, Diagnostics *diagnostics) {
     if (debugger) converse(debugger, &debugged, diagnostics);
     debugger_free(debugger);
     launch_clear(&debugged.launch);
-    return status;
+    return debugged.results_lost ? EXIT_BAD_INPUT : status;
 }
 
 int tungsten_debug(int argc, char **argv) {

@@ -1,24 +1,31 @@
 #include "runtime/host/launch.h"
 
-#include "lib/files.h"
-#include "runtime/host/input.h"
-#include "runtime/image/transfer.h"
-
+#include <stdio.h>
 #include <string.h>
+
+enum { VALUES_AT_ONCE = 4096 };
 
 static const char *value_part(const char *pair) { return strchr(pair, '=') + 1; }
 
-static bool are_pairs(const Arguments *arguments, const char *term, GPtrArray *values,
-                      Diagnostics *diagnostics) {
+static bool are_pairs(const Arguments *arguments, const char *term, Diagnostics *diagnostics) {
     for (const char *const *pair = argument_list(arguments, term); *pair; pair++) {
         if (**pair == '=' || !strchr(*pair, '=') || !*value_part(*pair)) {
             command_line_error(diagnostics, "--%s %s: expected a name, '=' and a value", term,
                                *pair);
             return false;
         }
-        if (values) g_ptr_array_add(values, (char *)value_part(*pair));
     }
     return true;
+}
+
+static void list_files(Run *run) {
+    const Arguments *arguments = run->arguments;
+    run_files_read(&run->files, argument(arguments, OPERAND), FILE_PROGRAM);
+    for (const char *const *pair = argument_list(arguments, "in"); *pair; pair++)
+        if (!is_number_list(value_part(*pair)))
+            run_files_read(&run->files, value_part(*pair), FILE_DATA);
+    for (const char *const *pair = argument_list(arguments, "out"); *pair; pair++)
+        run_files_write(&run->files, value_part(*pair), FILE_DATA);
 }
 
 static Session *build(const Run *run, Diagnostics *diagnostics) {
@@ -46,8 +53,9 @@ static bool load_inputs(const Launch *launch, Diagnostics *diagnostics) {
     bool loaded = true;
     for (const char *const *pair = argument_list(launch->run->arguments, "in"); *pair; pair++) {
         g_autoptr(Selection) selection = select_named(launch, *pair, diagnostics);
-        loaded &=
-            selection && input_load(launch->session, selection, value_part(*pair), diagnostics);
+        const char *data = value_part(*pair);
+        loaded &= selection && (is_number_list(data) ? symbol_write_list : symbol_load)(
+                                   &launch->session->store, selection, data, diagnostics);
     }
     return loaded;
 }
@@ -67,11 +75,11 @@ ExitStatus launch_start(Launch *launch, const Arguments *arguments, const Observ
     *launch = (Launch){.run = run_new(arguments, diagnostics),
                        .results = g_ptr_array_new_with_free_func((GDestroyNotify)selection_free)};
     Run *run = launch->run;
-    if (!run || !are_pairs(arguments, "set", NULL, diagnostics) ||
-        !are_pairs(arguments, "in", run->inputs, diagnostics) ||
-        !are_pairs(arguments, "out", run->outputs, diagnostics))
+    if (!run || !are_pairs(arguments, "set", diagnostics) ||
+        !are_pairs(arguments, "in", diagnostics) || !are_pairs(arguments, "out", diagnostics))
         return EXIT_BAD_COMMAND_LINE;
-    g_ptr_array_add(run->inputs, (char *)argument(arguments, OPERAND));
+    list_files(run);
+    if (!run_files_are_distinct(&run->files, diagnostics)) return EXIT_BAD_INPUT;
     if (debugger) {
         run->options.timing = TIMING_EXACT;
         insight_add_debugger(&run->insight, debugger, &run->options);
@@ -94,31 +102,35 @@ void launch_clear(Launch *launch) {
 }
 
 static void print_symbol(const Selection *selection, const uint16_t *words) {
-    g_autoptr(GString) values = g_string_new(NULL);
-    values_append(values, selection->type, words, selection_values(selection));
-    printf("%s = %s\n", selection->name, values->str);
+    g_autoptr(GString) text = g_string_new(NULL);
+    size_t count = selection_values(selection), width = scalar_info[selection->type].words;
+    printf("%s =", selection->name);
+    for (size_t done = 0; done < count && !ferror(stdout); done += VALUES_AT_ONCE) {
+        values_append(g_string_assign(text, " "), selection->type, words + done * width,
+                      MIN(count - done, VALUES_AT_ONCE));
+        fputs(text->str, stdout);
+    }
+    putchar('\n');
+}
+
+// Prints it if there is no path.
+static bool give(const Launch *launch, const Selection *selection, const char *path,
+                 Diagnostics *diagnostics) {
+    g_autofree uint16_t *words = symbol_fetch(&launch->session->store, selection, diagnostics);
+    if (words && !path) print_symbol(selection, words);
+    return words && (!path || symbol_save(selection, words, path, diagnostics));
 }
 
 bool launch_give_results(const Launch *launch, Diagnostics *diagnostics) {
     const char *const *out = argument_list(launch->run->arguments, "out");
-    for (guint i = 0; i < launch->results->len; i++) {
-        const Selection *selection = launch->results->pdata[i];
-        g_autofree uint16_t *words = symbol_buffer(selection, diagnostics);
-        if (!words || !session_read(launch->session, selection, words, diagnostics)) return false;
-        Shape shape = selection_shape(selection);
-        if (!*out)
-            print_symbol(selection, words);
-        else if (!array_write(value_part(*out++), format_of(selection->type), &shape, words,
-                              diagnostics))
-            return false;
-    }
-    return true;
+    bool given = true;
+    for (guint i = 0; i < launch->results->len; i++)
+        given &=
+            give(launch, launch->results->pdata[i], *out ? value_part(*out++) : NULL, diagnostics);
+    return given;
 }
 
 bool launch_print(const Launch *launch, const char *name, Diagnostics *diagnostics) {
     g_autoptr(Selection) selection = session_select(launch->session, name, diagnostics);
-    g_autofree uint16_t *words = selection ? symbol_buffer(selection, diagnostics) : NULL;
-    if (!words || !session_read(launch->session, selection, words, diagnostics)) return false;
-    print_symbol(selection, words);
-    return true;
+    return selection && give(launch, selection, NULL, diagnostics);
 }

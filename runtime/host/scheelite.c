@@ -10,6 +10,8 @@ struct Scheelite {
     Diagnostics *diagnostics;
     volatile sig_atomic_t interrupted;
 
+    GHashTable *lines; // each symbol's name, to an array of its MapEntry
+
     // What the caller has been lent.
     GString *listing;
     GPtrArray *names;
@@ -31,6 +33,8 @@ static bool begin(Scheelite *session) {
 Scheelite *scheelite_new(void) {
     Scheelite *session = g_new0(Scheelite, 1);
     session->diagnostics = diagnostics_new();
+    session->lines =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
     session->listing = g_string_new(NULL);
     session->names = g_ptr_array_new_null_terminated(1, NULL, true);
     return session;
@@ -41,6 +45,7 @@ void scheelite_free(Scheelite *session) {
     session_free(session->loaded);
     diagnostics_free(session->diagnostics);
     g_string_free(session->listing, true);
+    g_hash_table_unref(session->lines);
     g_ptr_array_unref(session->names);
     g_clear_pointer(&session->collected, g_array_unref);
     g_free(session);
@@ -48,8 +53,24 @@ void scheelite_free(Scheelite *session) {
 
 const char *scheelite_messages(const Scheelite *session) { return session->diagnostics->text->str; }
 
+// A caller may ask about every symbol, and a search of the map for each would be quadratic.
+static void index_symbols(Scheelite *session, const Map *map) {
+    for (const MapEntry *entry = map->entries; entry < map->entries + map->count; entry++) {
+        if (entry_is_region(entry)) continue;
+        GArray *lines = g_hash_table_lookup(session->lines, entry->name);
+        if (!lines) {
+            lines = g_array_new(false, false, sizeof(MapEntry));
+            g_hash_table_insert(session->lines, (char *)entry->name, lines);
+            g_ptr_array_add(session->names, (char *)entry->name);
+        }
+        g_array_append_vals(lines, entry, 1);
+    }
+}
+
 bool scheelite_load(Scheelite *session, const char *path, const ScheeliteOptions *options) {
     forget_messages(session);
+    g_hash_table_remove_all(session->lines);
+    g_ptr_array_set_size(session->names, 0);
     g_clear_pointer(&session->loaded, session_free);
     ScheeliteOptions given = options ? *options : (ScheeliteOptions){0};
     PaintOptions paint = {.settings = given.settings,
@@ -60,6 +81,7 @@ bool scheelite_load(Scheelite *session, const char *path, const ScheeliteOptions
                               .threads = paint.threads,
                               .interrupted = &session->interrupted};
     session->loaded = session_open(path, &paint, &machine, session->diagnostics);
+    if (session->loaded) index_symbols(session, &session->loaded->image->map);
     return session->loaded;
 }
 
@@ -97,19 +119,14 @@ bool scheelite_kernel(Scheelite *session, int index, ScheeliteKernel *kernel) {
 }
 
 const char *const *scheelite_symbol_names(Scheelite *session) {
-    const Map *map = session->loaded ? &session->loaded->image->map : &(Map){0};
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    g_ptr_array_set_size(session->names, 0);
-    for (uint32_t i = 0; i < map->count; i++) {
-        char *name = (char *)map->entries[i].name;
-        if (!entry_is_region(&map->entries[i]) && g_hash_table_add(seen, name))
-            g_ptr_array_add(session->names, name);
-    }
     return (const char *const *)session->names->pdata;
 }
 
 static Selection *begin_with_symbol(Scheelite *session, const char *name) {
-    return begin(session) ? session_select(session->loaded, name, session->diagnostics) : NULL;
+    if (!begin(session)) return NULL;
+    const GArray *lines = g_hash_table_lookup(session->lines, name);
+    Map map = lines ? (Map){lines->len, (MapEntry *)lines->data} : session->loaded->image->map;
+    return selection_new(&map, name, NULL, session->diagnostics);
 }
 
 bool scheelite_symbol(Scheelite *session, const char *name, ScheeliteSymbol *symbol) {
@@ -140,7 +157,7 @@ bool scheelite_read(Scheelite *session, const char *name, void *values, size_t s
     g_autoptr(Selection) selection = begin_with_symbol(session, name);
     return selection &&
            is_whole(selection, format_of(selection->type), size, session->diagnostics) &&
-           session_read(session->loaded, selection, values, session->diagnostics);
+           symbol_read(&session->loaded->store, selection, values, session->diagnostics);
 }
 
 bool scheelite_write(Scheelite *session, const char *name, const char *format, const void *numbers,
@@ -153,7 +170,8 @@ bool scheelite_write(Scheelite *session, const char *name, const char *format, c
         return diag_error(session->diagnostics, NO_SPAN,
                           "cannot write numbers of format '%s' to %s", format, name);
     return is_whole(selection, given, size, session->diagnostics) &&
-           session_write(session->loaded, selection, given, numbers, session->diagnostics);
+           symbol_write_numbers(&session->loaded->store, selection, given, numbers,
+                                session->diagnostics);
 }
 
 bool scheelite_run(Scheelite *session, uint64_t cycles, ScheeliteOutcome *outcome) {

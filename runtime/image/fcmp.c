@@ -1,10 +1,10 @@
 // The error is the largest difference over the largest magnitude in `b`. Element by element, a
 // right answer could be far off wherever terms cancel.
 #include "lib/arguments.h"
-#include "lib/files.h"
-#include "lib/values.h"
+#include "lib/npy.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #define DEFAULT_LIMIT 1e-5
 
@@ -44,7 +44,7 @@ static bool choose_limit(const Arguments *arguments, double *limit, Diagnostics 
 }
 
 static GBytes *load(Numbers *numbers, Diagnostics *diagnostics) {
-    g_autoptr(GBytes) file = file_map(numbers->path, diagnostics);
+    g_autoptr(GBytes) file = array_read(numbers->path, &numbers->format, &(Shape){0}, diagnostics);
     if (!file) return NULL;
     size_t size;
     numbers->data = g_bytes_get_data(file, &size);
@@ -108,9 +108,10 @@ static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
 
 int main(int argc, char **argv) {
     const Term terms[] = {
-        {"a", "FILE", "the result", .required = true},
+        {"a", "FILE", "the result: raw numbers, or a .npy array", .required = true},
         {"b", "FILE", "the reference", .required = true},
-        {"aformat", "TYPE", "sp (the default), hp, ep, dp or an integer type", .required = false},
+        {"aformat", "TYPE", "of raw numbers: sp (the default), hp, ep, dp or an integer type",
+         .required = false},
         {"bformat", "TYPE", "the same, for the reference", .required = false},
         {"limit", "X", "largest difference over largest reference magnitude; 1e-5 by default",
          .required = false},

@@ -1,7 +1,7 @@
 #include "lib/files.h"
 #include "lib/values.h"
+#include "runtime/image/data.h"
 #include "runtime/image/tools.h"
-#include "runtime/image/transfer.h"
 #include "runtime/machine/machine.h"
 
 typedef enum Style { STYLE_TEXT, STYLE_DECIMAL, STYLE_VALUES, STYLE_RAW } Style;
@@ -35,10 +35,6 @@ static void append_hex(GString *out, const uint16_t *words, size_t count) {
 
 static void print_words(FILE *stream, const Selection *selection, const uint16_t *words,
                         Style style) {
-    if (style == STYLE_RAW) {
-        fwrite(words, sizeof *words, selection->words, stream);
-        return;
-    }
     ScalarType type = style == STYLE_VALUES ? selection->type : SCALAR_U16;
     g_autoptr(GString) line = g_string_new(NULL);
     for (size_t done = 0, step = line_words(selection); done < selection->words; done += step) {
@@ -64,19 +60,24 @@ static Machine *wake(Image *image, Diagnostics *diagnostics) {
     return machine_new(image, &(MachineOptions){0}, diagnostics);
 }
 
-static uint16_t *fetch(Image *image, const Selection *selection, Style style,
+// `typed` names what wants whole values, or is NULL.
+static uint16_t *fetch(Image *image, const Selection *selection, const char *typed,
                        Diagnostics *diagnostics) {
-    if (style == STYLE_VALUES && !selection->whole_values) {
-        diag_error(diagnostics, NO_SPAN, "'values' needs " WORD_DIMENSION " last in order=");
-        return NULL;
-    }
+    if (typed && !selection_has_values(selection, typed, diagnostics)) return NULL;
     bool mapped = has_mapped_registers(selection);
     g_autoptr(Machine) machine = mapped ? wake(image, diagnostics) : NULL;
     if (mapped && !machine) return NULL;
     Store store = mapped ? machine_store(image, machine) : image_store(image);
-    g_autofree uint16_t *words = symbol_buffer(selection, diagnostics);
-    if (!words || !symbol_read(&store, selection, words, diagnostics)) return NULL;
-    return g_steal_pointer(&words);
+    return symbol_fetch(&store, selection, diagnostics);
+}
+
+static bool give(const Selection *selection, const uint16_t *words, Style style, const char *path,
+                 Diagnostics *diagnostics) {
+    if (style == STYLE_RAW) return symbol_save(selection, words, path, diagnostics);
+    Output output = {.stream = stdout};
+    if (path && !output_open(&output, path, diagnostics)) return false;
+    print_words(output.stream, selection, words, style);
+    return !path || output_commit(&output, diagnostics);
 }
 
 static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
@@ -84,18 +85,19 @@ static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
     if (!choose_style(arguments, &style))
         return command_line_error(diagnostics, "give only one of 'text', 'decimal' and 'values'");
     const char *path = argument(arguments, "image"), *map = argument(arguments, "map");
-    const char *data = argument(arguments, "data");
+    const char *data = argument(arguments, "data"), *inputs[] = {path, map, NULL};
+    if (!output_spares(data, inputs, diagnostics)) return EXIT_BAD_INPUT;
+    const char *typed = style == STYLE_VALUES       ? "'values'"
+                        : data && is_npy_path(data) ? data
+                                                    : NULL;
     g_autoptr(Image) image = open_image(path, map, diagnostics);
     g_autoptr(Selection) selection = image ? select_symbol(image, arguments, diagnostics) : NULL;
-    g_autofree uint16_t *words = selection ? fetch(image, selection, style, diagnostics) : NULL;
+    g_autofree uint16_t *words = selection ? fetch(image, selection, typed, diagnostics) : NULL;
     if (!words) {
-        remove_stale_output(data, (const char *[]){path, map, NULL});
+        remove_stale_output(data, inputs);
         return EXIT_BAD_INPUT;
     }
-    Output output = {.stream = stdout};
-    if (data && !output_open(&output, data, diagnostics)) return EXIT_BAD_INPUT;
-    print_words(output.stream, selection, words, style);
-    return !data || output_commit(&output, diagnostics) ? EXIT_DONE : EXIT_BAD_INPUT;
+    return give(selection, words, style, data, diagnostics) ? EXIT_DONE : EXIT_BAD_INPUT;
 }
 
 int main(int argc, char **argv) {
@@ -104,7 +106,7 @@ int main(int argc, char **argv) {
         MAP_TERM,
         SYMBOL_TERM,
         ORDER_TERM,
-        {"data", "FILE", "where to put it, as raw words unless a style is given",
+        {"data", "FILE", "where to put it: raw words or a .npy array, unless a style is given",
          .required = false},
         {.name = "text", .help = "style: words in hexadecimal"},
         {.name = "decimal", .help = "style: unsigned words; the default on standard output"},

@@ -13,17 +13,23 @@ static const char *without_regions(const char *name) {
     return dot ? dot + 1 : name;
 }
 
+// The first symbol that is called `name` in some region, or that lies in a region of that name.
+static const char *find_relative(const Map *map, const char *name) {
+    g_autofree char *region = g_strconcat(name, g_str_has_suffix(name, ".") ? "" : ".", NULL);
+    for (const MapEntry *entry = map->entries; entry < map->entries + map->count; entry++)
+        if (!entry_is_region(entry) &&
+            (g_str_equal(without_regions(entry->name), without_regions(name)) ||
+             g_str_has_prefix(entry->name, region)))
+            return entry->name;
+    return NULL;
+}
+
 static void refuse_name(const Map *map, const char *name, Diagnostics *diagnostics) {
     diag_error(diagnostics, NO_SPAN, "no symbol '%s' in the map", name);
     Suggestion suggestion = {.wanted = name};
-    const char *namesake = NULL;
-    for (const MapEntry *entry = map->entries; entry < map->entries + map->count; entry++) {
-        if (entry_is_region(entry)) continue;
-        suggestion_offer(&suggestion, entry->name);
-        if (!namesake && g_str_equal(without_regions(entry->name), without_regions(name)))
-            namesake = entry->name;
-    }
-    if (!suggestion.best) suggestion.best = namesake;
+    for (const MapEntry *entry = map->entries; entry < map->entries + map->count; entry++)
+        if (!entry_is_region(entry)) suggestion_offer(&suggestion, entry->name);
+    if (!suggestion.best) suggestion.best = find_relative(map, name);
     diag_suggest(diagnostics, &suggestion);
     if (!suggestion.best) diag_hint(diagnostics, "a kernel exports its top-level arrays");
 }
@@ -41,9 +47,9 @@ static void find_lines(Selection *selection, const Map *map) {
         if (!is_line_of(entry, selection->name)) continue;
         bool agrees = selection->line_count == 0 || entry->type == selection->type;
         selection->type = agrees ? entry->type : SCALAR_U16;
-        size_t *strides = ARENA_NEW(selection->arena, size_t, entry->rank);
-        selection->lines[selection->line_count++] =
-            (SelectedLine){entry, selection->words, strides};
+        selection->lines[selection->line_count++] = (SelectedLine){
+            entry, selection->words, ARENA_NEW(selection->arena, size_t, entry->rank),
+            ARENA_NEW(selection->arena, int, entry->rank), 0};
         selection->words += entry_words(entry);
     }
 }
@@ -64,14 +70,27 @@ void selection_describe(const Selection *selection, Diagnostics *diagnostics) {
                   selection->line_count, selection->name);
 }
 
-bool selection_takes(const Selection *selection, GBytes *data, const char *path,
-                     Diagnostics *diagnostics) {
-    size_t size = g_bytes_get_size(data), wanted = selection->words * sizeof(uint16_t);
-    if (size == wanted) return true;
-    diag_error(diagnostics, NO_SPAN, "%s holds %zu bytes, but %s takes %zu", path, size,
-               selection->name, wanted);
-    selection_describe(selection, diagnostics);
-    return false;
+Shape selection_shape(const Selection *selection) {
+    const SelectedLine *line = &selection->lines[0];
+    Shape flat = {1, {selection_values(selection)}};
+    Shape shape = {.rank = line->ordered - (scalar_info[selection->type].words > 1)};
+    if (shape.rank > MAX_NPY_RANK || shape.rank < 0) return flat;
+    size_t count = 1;
+    for (int i = 0; i < shape.rank; i++) {
+        shape.extents[i] = line->entry->dimensions[line->order[line->ordered - 1 - i]].extent;
+        count *= shape.extents[i];
+    }
+    return count == flat.extents[0] ? shape : flat;
+}
+
+bool selection_has_values(const Selection *selection, const char *user, Diagnostics *diagnostics) {
+    for (size_t i = 0; i < selection->line_count && scalar_info[selection->type].words > 1; i++) {
+        const SelectedLine *line = &selection->lines[i];
+        if (line->entry->rank && line->strides[line->entry->rank - 1] != 1)
+            return diag_error(diagnostics, NO_SPAN,
+                              "%s needs " WORD_DIMENSION " last in order=", user);
+    }
+    return true;
 }
 
 // Gives the next stride to the last dimension of that name which has none; NULL matches any.
@@ -79,6 +98,7 @@ static bool place_dimension(SelectedLine *line, const char *name, size_t *stride
     for (int i = line->entry->rank - 1; i >= 0; i--) {
         const MapDimension *dimension = &line->entry->dimensions[i];
         if (line->strides[i] || (name && !g_str_equal(dimension->name, name))) continue;
+        line->order[line->ordered++] = i;
         line->strides[i] = *stride;
         *stride *= MAX(dimension->extent, 1);
         return true;
@@ -129,14 +149,6 @@ static void apply_map_order(Selection *selection) {
         }
 }
 
-static bool keeps_values_whole(const Selection *selection) {
-    for (size_t i = 0; i < selection->line_count && scalar_info[selection->type].words > 1; i++) {
-        const SelectedLine *line = &selection->lines[i];
-        if (line->entry->rank && line->strides[line->entry->rank - 1] != 1) return false;
-    }
-    return true;
-}
-
 Selection *selection_new(const Map *map, const char *name, const char *order,
                          Diagnostics *diagnostics) {
     Arena *arena = arena_new();
@@ -151,6 +163,5 @@ Selection *selection_new(const Map *map, const char *name, const char *order,
         apply_map_order(selection);
     else if (!apply_order(selection, order, diagnostics))
         return NULL;
-    selection->whole_values = keeps_values_whole(selection);
     return g_steal_pointer(&selection);
 }

@@ -3,12 +3,15 @@
 
 #include "lib/arena.h"
 #include "lib/map.h"
+#include "lib/npy.h"
 
 // One line of the map. Lines that share a name follow one another in the array.
 typedef struct SelectedLine {
     const MapEntry *entry;
     size_t first;    // its first word in the array
     size_t *strides; // in the array, for each of the entry's dimensions
+    int *order;      // of those dimensions, fastest first
+    int ordered;     // how many that lists; an extent of 1 may be left out
 } SelectedLine;
 
 typedef struct Selection {
@@ -16,7 +19,6 @@ typedef struct Selection {
     const char *name;
     ScalarType type; // u16 if its lines differ
     size_t words;
-    bool whole_values; // the order keeps the words of each value together
     size_t line_count;
     SelectedLine *lines;
 } Selection;
@@ -31,9 +33,11 @@ static inline size_t selection_values(const Selection *selection) {
     return selection->words / scalar_info[selection->type].words;
 }
 
+// Its dimensions in the order chosen, without `_word`; flat when several lines share the name.
+Shape selection_shape(const Selection *selection);
+
 // Adds to an error a note of the symbol's type and dimensions.
 void selection_describe(const Selection *selection, Diagnostics *diagnostics);
 
-// Refuses raw data, read from `path`, that is not exactly the symbol's size.
-bool selection_takes(const Selection *selection, GBytes *data, const char *path,
-                     Diagnostics *diagnostics);
+// Refuses an order that parts the words of a value, on behalf of `user`.
+bool selection_has_values(const Selection *selection, const char *user, Diagnostics *diagnostics);

@@ -39,8 +39,7 @@ static Place add(Place a, Place b) {
 }
 
 static GArray *places_new(Arena *arena, Place first) {
-    GArray *places = g_array_new(false, false, sizeof(Place));
-    return arena_own(arena, g_array_append_val(places, first), (GDestroyNotify)g_array_unref);
+    return g_array_append_val(arena_array(arena, sizeof(Place)), first);
 }
 
 // Repeats the places along a dimension that lies outside those that they already cover.
@@ -146,8 +145,8 @@ static int compare_rows(const void *a, const void *b) {
 
 static bool move(Transfer transfer, const Selection *selection, Diagnostics *diagnostics) {
     g_autoptr(Arena) arena = arena_new();
-    g_autoptr(GArray) strips = transfer.strips = g_array_new(false, false, sizeof(Strip));
-    g_autoptr(GArray) row_starts = transfer.row_starts = g_array_new(false, false, sizeof(guint));
+    GArray *strips = transfer.strips = arena_array(arena, sizeof(Strip));
+    GArray *row_starts = transfer.row_starts = arena_array(arena, sizeof(guint));
     for (size_t i = 0; i < selection->line_count; i++)
         if (entry_words(selection->lines[i].entry)) plan_line(&selection->lines[i], arena, strips);
     g_array_sort(strips, compare_rows); // stable, so that of two writes to a word the later wins
@@ -187,4 +186,10 @@ uint16_t *symbol_buffer(const Selection *selection, Diagnostics *diagnostics) {
         diag_error(diagnostics, NO_SPAN, "not enough memory for the %zu words of %s",
                    selection->words, selection->name);
     return words;
+}
+
+uint16_t *symbol_fetch(const Store *store, const Selection *selection, Diagnostics *diagnostics) {
+    g_autofree uint16_t *words = symbol_buffer(selection, diagnostics);
+    if (!words || !symbol_read(store, selection, words, diagnostics)) return NULL;
+    return g_steal_pointer(&words);
 }

@@ -12,3 +12,6 @@ bool symbol_write(const Store *store, const Selection *selection, const uint16_t
 
 // Room for the symbol's words, to be freed with g_free; NULL if the host has not that much.
 uint16_t *symbol_buffer(const Selection *selection, Diagnostics *diagnostics);
+
+// The same, holding them.
+uint16_t *symbol_fetch(const Store *store, const Selection *selection, Diagnostics *diagnostics);

@@ -10,7 +10,7 @@
 enum { MOST_INSTRUCTIONS = 60000, MOST_SOURCE_BYTES = 2 << 20, MOST_SYMBOLS = 6 };
 
 typedef struct Listings {
-    Pool texts, places, files;
+    Catalog texts, places, files;
     size_t instructions_left, source_bytes_left;
 } Listings;
 
@@ -27,9 +27,9 @@ static json_t *file_text(Listings *listings, const char *path) {
 }
 
 static json_int_t file_index(Listings *listings, const char *path) {
-    json_int_t index = pool_find(&listings->files, path);
+    json_int_t index = catalog_find(&listings->files, path);
     if (index >= 0) return index;
-    return pool_add(
+    return catalog_add(
         &listings->files, path,
         json_pack("{s:o, s:o}", "path", report_text(path), "text", file_text(listings, path)));
 }
@@ -38,12 +38,12 @@ static json_int_t place_index(Listings *listings, const Location *location) {
     if (!location) return -1;
     g_autoptr(GString) key = g_string_new(NULL);
     location_append(key, location);
-    json_int_t index = pool_find(&listings->places, key->str);
+    json_int_t index = catalog_find(&listings->places, key->str);
     if (index >= 0) return index;
     json_int_t caller = place_index(listings, location->caller);
-    return pool_add(&listings->places, key->str,
-                    json_pack("[III]", file_index(listings, location->file),
-                              (json_int_t)location->line, caller));
+    return catalog_add(&listings->places, key->str,
+                       json_pack("[III]", file_index(listings, location->file),
+                                 (json_int_t)location->line, caller));
 }
 
 static json_t *describe_instructions(Listings *listings, const Object *object,
@@ -54,8 +54,8 @@ static json_t *describe_instructions(Listings *listings, const Object *object,
     g_autoptr(GString) text = g_string_new(NULL);
     for (uint32_t i = 0; i < object->code_count; i++) {
         instruction_append(g_string_truncate(text, 0), object, i);
-        json_int_t index = pool_find(&listings->texts, text->str);
-        if (index < 0) index = pool_add(&listings->texts, text->str, report_text(text->str));
+        json_int_t index = catalog_find(&listings->texts, text->str);
+        if (index < 0) index = catalog_add(&listings->texts, text->str, report_text(text->str));
         json_t *row =
             json_pack("[IIIII]", index, place_index(listings, object->locations[i]),
                       (json_int_t)profile[i].executions, (json_int_t)profile[i].cycles.computing,
@@ -133,7 +133,8 @@ static json_t *describe_kernel(Listings *listings, const ReportSubject *subject,
 }
 
 json_t *report_code(const ReportSubject *subject) {
-    Listings listings = {pool_new(), pool_new(), pool_new(), MOST_INSTRUCTIONS, MOST_SOURCE_BYTES};
+    Listings listings = {catalog_new(), catalog_new(), catalog_new(), MOST_INSTRUCTIONS,
+                         MOST_SOURCE_BYTES};
     g_autoptr(GArray) ranking = rank_kernels(subject);
     json_t *kernels = json_array();
     for (guint i = 0; i < ranking->len; i++) json_array_append_new(kernels, json_null());
@@ -143,6 +144,6 @@ json_t *report_code(const ReportSubject *subject) {
     }
     return json_pack("{s:i, s:i, s:o, s:o, s:o, s:o}", "memoryWords", MEMORY_WORDS,
                      "instructionWords", INSTRUCTION_WORDS, "kernels", kernels, "texts",
-                     pool_finish(&listings.texts), "places", pool_finish(&listings.places), "files",
-                     pool_finish(&listings.files));
+                     catalog_finish(&listings.texts), "places", catalog_finish(&listings.places),
+                     "files", catalog_finish(&listings.files));
 }

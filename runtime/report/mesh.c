@@ -14,7 +14,7 @@ typedef struct Mesh {
     const Layout *layout;
     size_t pe_count;
     uint64_t *values; // the plane in hand, row by row
-    Pool situations;
+    Catalog situations;
 } Mesh;
 
 typedef uint64_t Measure(Mesh *mesh, uint32_t x, uint32_t y);
@@ -104,13 +104,13 @@ static uint64_t situation(Mesh *mesh, uint32_t x, uint32_t y) {
     for (int i = 0; i < count; i++)
         g_string_append_printf(key, "%d %u %d,", kernel, views[i].place.instruction,
                                views[i].activity);
-    json_int_t index = pool_find(&mesh->situations, key->str);
+    json_int_t index = catalog_find(&mesh->situations, key->str);
     if (index >= 0) return index + 1;
     if (json_array_size(mesh->situations.values) == MOST_SITUATIONS) return MOST_SITUATIONS + 1;
     json_t *threads = json_array();
     for (int i = 0; i < count; i++)
         json_array_append_new(threads, describe_thread(subject->image, &views[i]));
-    return pool_add(&mesh->situations, key->str, threads) + 1;
+    return catalog_add(&mesh->situations, key->str, threads) + 1;
 }
 
 static json_t *describe_route(int color, const Route *route) {
@@ -121,7 +121,7 @@ static json_t *describe_route(int color, const Route *route) {
                      route->start, "pop", route->pop, "ring", route->ring);
 }
 
-static json_t *describe_types(const Layout *layout, Pool *routes) {
+static json_t *describe_types(const Layout *layout, Catalog *routes) {
     json_t *types = json_array();
     for (const TileType *type = layout->types; type < layout->types + layout->type_count; type++) {
         json_t *indices = json_array();
@@ -130,8 +130,8 @@ static json_t *describe_types(const Layout *layout, Pool *routes) {
             if (!route->positions) continue;
             g_autofree char *bits = g_base64_encode((const guchar *)route, sizeof *route);
             g_autofree char *key = g_strdup_printf("%d %s", color, bits);
-            json_int_t index = pool_find(routes, key);
-            if (index < 0) index = pool_add(routes, key, describe_route(color, route));
+            json_int_t index = catalog_find(routes, key);
+            if (index < 0) index = catalog_add(routes, key, describe_route(color, route));
             json_array_append_new(indices, json_integer(index));
         }
         json_array_append_new(types,
@@ -159,18 +159,18 @@ json_t *report_mesh(const ReportSubject *subject) {
     int width = (int)(layout->width - layout->left), height = (int)(layout->height - layout->top);
     size_t pe_count = (size_t)width * height;
     g_autofree uint64_t *values = g_new(uint64_t, pe_count);
-    Mesh mesh = {subject, layout, pe_count, values, pool_new()};
+    Mesh mesh = {subject, layout, pe_count, values, catalog_new()};
     uint64_t time_levels = pe_count <= MOST_EXACT_PES ? UINT32_MAX : UINT8_MAX;
     json_t *planes = json_pack(
         "{s:o, s:o, s:o, s:o, s:o}", "type", plane(&mesh, type_index, UINT32_MAX), "situation",
         plane(&mesh, situation, UINT32_MAX), "computing", plane(&mesh, computing, time_levels),
         "sending", plane(&mesh, sending, time_levels), "receiving",
         plane(&mesh, receiving, time_levels));
-    Pool routes = pool_new();
+    Catalog routes = catalog_new();
     json_t *types = describe_types(layout, &routes);
     return json_pack("{s:i, s:i, s:i, s:i, s:o, s:o, s:o, s:o, s:o}", "left", (int)layout->left,
                      "top", (int)layout->top, "width", width, "height", height, "planes", planes,
-                     "types", types, "routes", pool_finish(&routes), "situations",
-                     pool_finish(&mesh.situations), "regions",
+                     "types", types, "routes", catalog_finish(&routes), "situations",
+                     catalog_finish(&mesh.situations), "regions",
                      describe_regions(&subject->image->map));
 }

@@ -15,14 +15,14 @@ json_t *report_code(const ReportSubject *subject);
 json_t *report_text(const char *text);
 
 // An array that holds each value once.
-typedef struct Pool {
+typedef struct Catalog {
     json_t *values, *indices;
-} Pool;
+} Catalog;
 
-Pool pool_new(void);
+Catalog catalog_new(void);
 // -1 if there is no value under `key`.
-json_int_t pool_find(const Pool *pool, const char *key);
+json_int_t catalog_find(const Catalog *catalog, const char *key);
 // Takes `value`, and returns its index.
-json_int_t pool_add(Pool *pool, const char *key, json_t *value);
-// Frees the pool, and hands over its array.
-json_t *pool_finish(Pool *pool);
+json_int_t catalog_add(Catalog *catalog, const char *key, json_t *value);
+// Frees the catalog, and hands over its array.
+json_t *catalog_finish(Catalog *catalog);

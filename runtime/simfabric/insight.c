@@ -55,12 +55,12 @@ static bool choose_window(Insight *insight, Diagnostics *diagnostics) {
 }
 
 bool insight_choose(Insight *insight, const Arguments *arguments, MachineOptions *options,
-                    GPtrArray *outputs, Diagnostics *diagnostics) {
+                    RunFiles *files, Diagnostics *diagnostics) {
     *insight = (Insight){arguments, .window = {.until = UINT64_MAX},
                          .observer = {insight, on_instruction, on_transfer, false}};
-    g_ptr_array_add(outputs, (char *)argument(arguments, "profile-out"));
-    g_ptr_array_add(outputs, (char *)argument(arguments, "trace"));
-    g_ptr_array_add(outputs, (char *)argument(arguments, "report"));
+    run_files_write(files, argument(arguments, "profile-out"), FILE_ACCOUNT);
+    run_files_write(files, argument(arguments, "trace"), FILE_ACCOUNT);
+    run_files_write(files, argument(arguments, "report"), FILE_ACCOUNT);
     if (wants_profile(insight) || argument(arguments, "trace"))
         options->observer = &insight->observer;
     return choose_window(insight, diagnostics);

@@ -3,6 +3,7 @@
 
 #include "runtime/profile/profile.h"
 #include "runtime/profile/trace.h"
+#include "runtime/simfabric/run_files.h"
 
 // clang-format off
 #define INSIGHT_TERMS                                                                              \
@@ -24,10 +25,10 @@ typedef struct Insight {
     Trace *trace;
 } Insight;
 
-// Reads the options, and adds the files that they name to `outputs`. `*insight` must stay where it
+// Reads the options, and adds the files that they name to `files`. `*insight` must stay where it
 // is. False if the command line is at fault.
 bool insight_choose(Insight *insight, const Arguments *arguments, MachineOptions *options,
-                    GPtrArray *outputs, Diagnostics *diagnostics);
+                    RunFiles *files, Diagnostics *diagnostics);
 void insight_add_debugger(Insight *insight, const Observer *debugger, MachineOptions *options);
 void insight_clear(Insight *insight);
 

@@ -5,6 +5,9 @@
 #include <inttypes.h>
 #include <jansson.h>
 
+#define STATS_FILE "sim_stats.json"
+#define CONFIG_FILE "simconfig.json"
+
 static const char *stop_cause(const Outcome *outcome) {
     if (outcome->ending == ENDING_FAULT) return "FAULT";
     if (outcome->ending == ENDING_INTERRUPTED) return "INTERRUPTED";
@@ -76,7 +79,7 @@ static json_t *configuration(const Run *run, const Image *image) {
 }
 
 // Takes the value.
-static void write_json(const char *path, json_t *value, Diagnostics *diagnostics) {
+static bool write_json(const char *path, json_t *value, Diagnostics *diagnostics) {
     g_autoptr(Diagnostics) failure = diagnostics_new();
     Output output;
     bool written = output_open(&output, path, failure);
@@ -85,12 +88,21 @@ static void write_json(const char *path, json_t *value, Diagnostics *diagnostics
         fputc('\n', output.stream);
         written = output_commit(&output, failure);
     }
-    if (!written) diag_warning(diagnostics, NO_SPAN, "cannot write %s in this folder", path);
     json_decref(value);
+    if (!written && g_file_test(path, G_FILE_TEST_EXISTS))
+        return diag_error(diagnostics, NO_SPAN, "cannot replace an earlier run's %s", path);
+    if (!written) diag_warning(diagnostics, NO_SPAN, "cannot write %s in this folder", path);
+    return true;
 }
 
-void log_write_files(const Run *run, const Image *image, const Stopwatch *watch,
+void log_remove_files(const char *const *inputs) {
+    remove_stale_output(CONFIG_FILE, inputs);
+    remove_stale_output(STATS_FILE, inputs);
+}
+
+bool log_write_files(const Run *run, const Image *image, const Stopwatch *watch,
                      Diagnostics *diagnostics) {
-    write_json(CONFIG_FILE, configuration(run, image), diagnostics);
-    write_json(STATS_FILE, statistics(&run->outcome, &image->layout, watch), diagnostics);
+    bool written = write_json(CONFIG_FILE, configuration(run, image), diagnostics);
+    return write_json(STATS_FILE, statistics(&run->outcome, &image->layout, watch), diagnostics) &&
+           written;
 }

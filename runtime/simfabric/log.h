@@ -3,9 +3,6 @@
 
 #include "runtime/simfabric/run.h"
 
-#define STATS_FILE "sim_stats.json"
-#define CONFIG_FILE "simconfig.json"
-
 // The vendor's simulator stops once nothing has moved for this long, and counts the wait.
 enum { IDLE_CYCLES = 50 };
 
@@ -19,6 +16,9 @@ typedef struct Stopwatch {
     gint64 started, loaded, stopped; // in microseconds
 } Stopwatch;
 
-// Writes both files to the working folder; where that cannot be done, it warns.
-void log_write_files(const Run *run, const Image *image, const Stopwatch *watch,
+// Removes an earlier run's JSON files from the working folder, unless they are among `inputs`.
+void log_remove_files(const char *const *inputs);
+
+// Writes them. Nobody asked for them, so failing to is an error only if old ones are left standing.
+bool log_write_files(const Run *run, const Image *image, const Stopwatch *watch,
                      Diagnostics *diagnostics);

@@ -1,6 +1,5 @@
 #include "runtime/simfabric/run.h"
 
-#include "lib/files.h"
 #include "runtime/simfabric/streams.h"
 
 enum { MAX_THREADS = 4096 };
@@ -9,6 +8,13 @@ enum { MAX_THREADS = 4096 };
 static volatile sig_atomic_t interrupted;
 
 static void interrupt(G_GNUC_UNUSED int signal) { interrupted = true; }
+
+static void mask_broken_pipes(int how) {
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGPIPE);
+    pthread_sigmask(how, &signals, NULL);
+}
 
 static bool choose_words(Run *run, Diagnostics *diagnostics) {
     const char *timing = argument(run->arguments, "timing"),
@@ -24,8 +30,8 @@ static bool choose_words(Run *run, Diagnostics *diagnostics) {
     return diagnostics->errors == errors;
 }
 
-static GArray *choose_streams(const Run *run, const char *term, GPtrArray *files,
-                              Diagnostics *diagnostics) {
+static GArray *choose_streams(Run *run, bool feeds, Diagnostics *diagnostics) {
+    const char *term = feeds ? "feed" : "collect";
     g_autoptr(GArray) streams = g_array_new(false, false, sizeof(HostStream));
     for (const char *const *text = argument_list(run->arguments, term); *text; text++) {
         HostStream stream;
@@ -37,7 +43,7 @@ static GArray *choose_streams(const Run *run, const char *term, GPtrArray *files
             return NULL;
         }
         g_array_append_val(streams, stream);
-        g_ptr_array_add(files, (char *)stream.path);
+        (feeds ? run_files_read : run_files_write)(&run->files, stream.path, FILE_DATA);
     }
     return g_steal_pointer(&streams);
 }
@@ -48,20 +54,20 @@ Run *run_new(const Arguments *arguments, Diagnostics *diagnostics) {
         .arguments = arguments,
         .options = {.interrupted = &interrupted},
         .cap = NO_CYCLE_CAP,
-        .inputs = g_ptr_array_new_null_terminated(1, NULL, true),
-        .outputs = g_ptr_array_new(),
+        .files = run_files_new(),
     };
-    g_ptr_array_add(run->outputs, (char *)argument(arguments, "core"));
+    mask_broken_pipes(SIG_BLOCK);
+    run_files_write(&run->files, argument(arguments, "core"), FILE_PROGRAM);
     progress_attach(&run->progress, &run->options);
     uint64_t threads = 0;
     if (!argument_number(arguments, "cycles", 1, INT64_MAX, &run->cap, diagnostics) ||
         !argument_number(arguments, "threads", 0, MAX_THREADS, &threads, diagnostics) ||
         !choose_words(run, diagnostics) ||
-        !insight_choose(&run->insight, arguments, &run->options, run->outputs, diagnostics))
+        !insight_choose(&run->insight, arguments, &run->options, &run->files, diagnostics))
         return NULL;
     run->options.threads = (int)threads;
-    run->feeds = choose_streams(run, "feed", run->inputs, diagnostics);
-    run->collects = choose_streams(run, "collect", run->outputs, diagnostics);
+    run->feeds = choose_streams(run, true, diagnostics);
+    run->collects = choose_streams(run, false, diagnostics);
     return run->feeds && run->collects ? g_steal_pointer(&run) : NULL;
 }
 
@@ -70,13 +76,15 @@ void run_free(Run *run) {
     g_clear_pointer(&run->feeds, g_array_unref);
     g_clear_pointer(&run->collects, g_array_unref);
     insight_clear(&run->insight);
-    g_ptr_array_unref(run->inputs);
-    g_ptr_array_unref(run->outputs);
+    run_files_clear(&run->files);
     g_free(run);
+    mask_broken_pipes(SIG_UNBLOCK);
 }
 
 bool run_attach(Run *run, const Image *image, Machine *machine, Diagnostics *diagnostics) {
-    bool attached = insight_attach(&run->insight, image, machine, diagnostics);
+    bool attached =
+        !cluster_leads(run->options.cluster) || run_files_are_writable(&run->files, diagnostics);
+    attached &= insight_attach(&run->insight, image, machine, diagnostics);
     for (guint i = 0; i < run->feeds->len; i++)
         attached &= stream_feed(&g_array_index(run->feeds, HostStream, i), machine, diagnostics);
     for (guint i = 0; i < run->collects->len; i++)
@@ -120,7 +128,6 @@ ExitStatus run_finish(Run *run, const Image *image, Machine *machine, Diagnostic
 }
 
 ExitStatus run_refuse(const Run *run) {
-    for (guint i = 0; i < run->outputs->len; i++)
-        remove_stale_output(run->outputs->pdata[i], (const char *const *)run->inputs->pdata);
+    run_files_remove_stale(&run->files);
     return EXIT_BAD_INPUT;
 }

@@ -27,18 +27,18 @@ typedef struct Run {
     Progress progress;
     Insight insight;
 
-    // The files that the run reads and writes. A command adds its own.
-    GPtrArray *inputs, *outputs;
+    RunFiles files; // a command adds its own
 
     Outcome outcome; // after run_go
 } Run;
 
-// NULL if the command line is at fault.
+// NULL if the command line is at fault. SIGPIPE is held back until run_free, so that a reader who
+// stops early, as `head` does, cannot leave an earlier run's files in place of this one's.
 Run *run_new(const Arguments *arguments, Diagnostics *diagnostics);
 void run_free(Run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 
-// Connects the host streams, and what watches the run.
+// Checks that the outputs can be written, and connects the host streams and what watches the run.
 bool run_attach(Run *run, const Image *image, Machine *machine, Diagnostics *diagnostics);
 
 // Runs to the end, the cap or Ctrl-C, showing progress on a terminal.

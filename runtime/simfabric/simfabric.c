@@ -14,9 +14,9 @@ static ExitStatus simulate(const Arguments *arguments, Diagnostics *diagnostics)
                                   "a run under MPI cannot be profiled, traced or reported on");
     run->options.cluster = cluster;
     const char *path = argument(arguments, "elf");
-    g_ptr_array_add(run->inputs, (char *)path);
-    g_ptr_array_add(run->outputs, STATS_FILE);
-    g_ptr_array_add(run->outputs, CONFIG_FILE);
+    run_files_read(&run->files, path, FILE_PROGRAM);
+    if (!run_files_are_distinct(&run->files, diagnostics)) return EXIT_BAD_INPUT;
+    if (cluster_leads(cluster)) log_remove_files((const char *[]){path, NULL});
 
     g_autoptr(Image) image = image_load(path, diagnostics);
     if (!cluster_agrees(cluster, image, diagnostics)) return run_refuse(run);
@@ -30,8 +30,8 @@ static ExitStatus simulate(const Arguments *arguments, Diagnostics *diagnostics)
     watch.stopped = g_get_monotonic_time();
     log_print(&run->outcome);
     ExitStatus status = run_finish(run, image, machine, diagnostics);
-    if (cluster_leads(cluster)) log_write_files(run, image, &watch, diagnostics);
-    return status;
+    bool logged = !cluster_leads(cluster) || log_write_files(run, image, &watch, diagnostics);
+    return logged ? status : EXIT_BAD_INPUT;
 }
 
 int simfabric_main(int argc, char **argv, const Cluster *joined) {

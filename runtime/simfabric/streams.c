@@ -1,6 +1,5 @@
 #include "runtime/simfabric/streams.h"
 
-#include "lib/files.h"
 #include "lib/npy.h"
 
 #include <string.h>
@@ -23,16 +22,9 @@ bool stream_parse(const char *text, HostStream *stream) {
     return length && *stream->path && edge_port(x, y, side, color, &stream->port);
 }
 
-static GBytes *read_numbers(const char *path, NumberFormat *format, Diagnostics *diagnostics) {
-    g_autoptr(GBytes) file = file_map(path, diagnostics);
-    *format = WAVELET_FORMAT;
-    if (!file || !is_npy_path(path)) return g_steal_pointer(&file);
-    return npy_read(file, path, format, &(Shape){0}, diagnostics);
-}
-
 bool stream_feed(const HostStream *stream, Machine *machine, Diagnostics *diagnostics) {
-    NumberFormat format;
-    g_autoptr(GBytes) numbers = read_numbers(stream->path, &format, diagnostics);
+    NumberFormat format = WAVELET_FORMAT;
+    g_autoptr(GBytes) numbers = array_read(stream->path, &format, &(Shape){0}, diagnostics);
     if (!numbers) return false;
     size_t size, count = g_bytes_get_size(numbers) / format.bytes;
     const char *data = g_bytes_get_data(numbers, &size);
@@ -43,6 +35,8 @@ bool stream_feed(const HostStream *stream, Machine *machine, Diagnostics *diagno
     if (size % format.bytes)
         return diag_error(diagnostics, NO_SPAN, "%s holds %zu bytes, and a wavelet takes 4",
                           stream->path, size);
+    if (format.bytes == sizeof(uint32_t) && (uintptr_t)data % sizeof(uint32_t) == 0)
+        return machine_feed(machine, stream->port, (const uint32_t *)data, count, diagnostics);
     g_autofree uint32_t *wavelets = g_new0(uint32_t, count + 1);
     for (size_t i = 0; i < count; i++) memcpy(&wavelets[i], data + i * format.bytes, format.bytes);
     return machine_feed(machine, stream->port, wavelets, count, diagnostics);

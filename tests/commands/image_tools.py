@@ -20,6 +20,22 @@ class Symbols(CommandTest):
         self.command(*GET, "data=out.bin")
         self.assertEqual(Path("out.bin").read_bytes(), values.tobytes())
 
+    def test_npy_arrays_have_the_shape_of_the_order(self):
+        self.paint_mesh()
+        values = np.arange(24.0).reshape(4, 2, 3)
+        np.save("in.npy", values)
+        self.command(*SET, "data=in.npy", status=1, says="(4, 2, 3), but pe.v has shape (2, 3, 4)")
+        self.command(*SET, "data=in.npy", "order=n y x _word")
+        self.command(*GET, "data=out.npy", "order=x y n _word")
+        np.testing.assert_array_equal(np.load("out.npy"), values.T)
+        for words in (SET, GET):
+            self.command(*words, "data=in.npy", "order=_word n y x", status=1, says="_word last")
+
+    def test_text_of_the_right_size_is_not_taken_for_words(self):
+        self.paint_alone("xp v[n=4];\n")
+        self.write({"in.csv": "1,2,3,4\n"})
+        self.command(*SET, "data=in.csv", status=1, says="in.csv is text")
+
     def test_styles(self):
         self.paint_alone("xp v[r=2][c=2] = {1, -1, 255, 16};\n")
         self.assertEqual(self.command(*GET, "text").stdout, "0001 ffff\n00ff 0010\n")
@@ -87,6 +103,17 @@ class Comparing(CommandTest):
         self.compare([1], [1, 1], status=1, says="holds 2")
         self.compare([], [], status=1)
         self.compare([1], [1], "limit=nan", status=2)
+
+    def test_an_arrays_header_is_not_compared_as_numbers(self):
+        """Its text would read as values so large that any difference passed."""
+        np.save("a.npy", np.float32([1, 2]))
+        np.save("b.npy", np.float32([1, 3]))
+        np.savez("a.npz", np.float32([1, 2]))
+        self.write({"a": np.float32([1, 2]).tobytes(), "b": Path("b.npy").read_bytes()})
+        self.command("fcmp", "a=a", "b=a.npy")
+        for name in ("b.npy", "b"):
+            self.command("fcmp", "a=a.npy", f"b={name}", status=1, says="value 1: 2 against 3")
+        self.command("fcmp", "a=a.npz", "b=a.npz", status=1, says="archive")
 
     def test_formats_may_differ(self):
         self.write({"a": np.float16([1.5, -2]).tobytes(), "b": np.float64([1.5, -2]).tobytes()})

@@ -89,15 +89,28 @@ class TungstenRun(CommandTest):
         self.assertEqual((done.stdout, done.stderr), ("v = 0 1.5 1e+10\n", ""))
         self.assert_files("k.w", "grid.w")
 
+    def test_what_is_printed_can_be_given_back(self):
+        numbers = " ".join(map(str, range(-5000, 5000)))
+        self.write({"k.w": "xp v[n=10000];\n"})
+        done = self.command("tungsten", "run", "k.w", "--in", f"v={numbers}", "--print", "v")
+        self.assertEqual(done.stdout, f"v = {numbers}\n")
+
+    def test_an_image_cannot_be_built_again(self):
+        self.paint_mesh()
+        for words in (["--check"], ["--set", "N=2"], ["--toolflag", "opt=0"]):
+            self.command("tungsten", "run", "image", *words, status=1, says="already built")
+        self.command("tungsten", "run", "image", "--print", "pe", status=1, says="mean 'pe.v'")
+
     def test_with_nothing_asked_for_it_prints_the_log(self):
         self.command("tungsten", "run", "grid.w", says="cycles=")
 
-    def test_npy_of_any_dtype_order_and_byte_order(self):
+    def test_npy_of_any_dtype_order_byte_order_and_version(self):
         values = np.arange(6).reshape(2, 3)
         for form in ("?", "i1", "u1", ">i2", "<u2", "<i4", ">u4", ">i8", "<u8", ">f2", "<f4", ">f8"):
-            for order in "CF":
+            for order, version in (("C", 1), ("F", 2), ("C", 3)):
                 given = values.astype(form, order=order)
-                np.save("in.npy", given)
+                with open("in.npy", "wb") as file:
+                    np.lib.format.write_array(file, given, (version, 0))
                 self.command("tungsten", "run", "grid.w", "--in", "f=in.npy", "--out", "f=out.npy")
                 np.testing.assert_array_equal(np.load("out.npy"), given.astype(np.float32))
         self.assertEqual(np.load("out.npy").dtype, np.float32)
