@@ -2,6 +2,7 @@
 
 #include "runtime/machine/fabric/router.h"
 #include "runtime/machine/pe/memory.h"
+#include "runtime/machine/pe/replan.h"
 
 enum { FIRST_WINDOW = 1024, TASK_STACK_WORDS = 256 };
 
@@ -28,6 +29,7 @@ void shard_init(Shard *shard, Machine *machine, int index, uint32_t top, uint32_
     // From the pool, so that no two host threads write one cache line.
     Pool *pool = &shard->pool;
     shard->unwired = POOL_NEW(pool, Channel);
+    shard->kept_plans = pool_alloc(pool, KEPT_PLANS * sizeof(KeptPlan), CACHE_LINE);
     shard->ready_tiles = pool_alloc(pool, patches * sizeof(uint64_t), CACHE_LINE);
     shard->ready_patches = pool_alloc(pool, (patches / 64 + 1) * sizeof(uint64_t), CACHE_LINE);
     shard->tiles = pool_alloc(pool, (size_t)patches * PATCH_TILES * sizeof(Tile *), CACHE_LINE);

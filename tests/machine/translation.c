@@ -1,4 +1,5 @@
-// Translated code leaves the same core as the portable interpreter, on random Yeti programs.
+// On random Yeti programs, translated code leaves the same core as the portable interpreter, and
+// the short cuts give the same values as the long way.
 // YETI_SEEDS sets how many are tried.
 #include "compiler/paint/paint.h"
 #include "runtime/machine/machine.h"
@@ -70,22 +71,37 @@ static void put_guard(const Writer *writer) {
                            pick(writer, PREDICATE_COUNT));
 }
 
-enum { FAMILIES = 4, FAMILY_SIZE = 6 };
+enum { FIXED_FAMILIES = 2, FAMILIES = 4, FAMILY_SIZE = 8 };
 
-// The descriptors of a family have one shape. Some coincide, some overlap and some are apart.
+// The descriptors of a family have one shape. Some coincide, some overlap and some are apart. Those
+// of the last two families change as the program runs.
 static void declare_family(const Writer *writer, int family) {
     static const int counts[] = {2, 3, 7, 8, 16, 21, 70, 300};
     int count = counts[pick(writer, G_N_ELEMENTS(counts))] + pick(writer, 2);
     int rows = count < 100 && pick(writer, 2) ? 2 + pick(writer, 3) : 1;
+    int planes = count < 20 ? 1 + pick(writer, 3) : 1,
+        volumes = count < 8 ? 1 + pick(writer, 2) : 1;
     for (int member = 0; member < FAMILY_SIZE; member++) {
         int stride = pick(writer, 6) ? 1 : pick(writer, 4) - 1;
-        int row_stride = pick(writer, 4) ? count + pick(writer, 2) : pick(writer, 3);
+        int row = pick(writer, 4) ? count + pick(writer, 2) : pick(writer, 3);
+        int plane = pick(writer, 4) ? rows * row + pick(writer, 2) : 0;
         int base = 700 * (1 + pick(writer, 3)) + (pick(writer, 3) ? 0 : pick(writer, 40));
-        g_string_append_printf(
-            writer->text,
-            "vector v%d_%d register(T%02x) = {.base=%d, .extent={%d,%d}, .stride={%d,%d}};\n",
-            family, member, family * FAMILY_SIZE + member, base, rows, count, row_stride, stride);
+        bool changes = family >= FIXED_FAMILIES;
+        g_string_append_printf(writer->text,
+                               "vector v%d_%d register(T%02x) = {.base=%d, .extent={%d,%d,%d,%d}, "
+                               ".stride={%d,%d,%d,%d}, .save=%d, .wave=%d};\n",
+                               family, member, family * FAMILY_SIZE + member, base, volumes, planes,
+                               rows, count, pick(writer, 2) * planes * plane, plane, row, stride,
+                               changes && !pick(writer, 6), changes && !pick(writer, 8));
     }
+}
+
+// Moves a descriptor, or changes its length.
+static void put_change(const Writer *writer, int number) {
+    bool moves = pick(writer, 2);
+    g_string_append_printf(writer->text, "and16 Re = R0, %d;\nadd16 Re = Re, %d;\n%s T%02x = Re;\n",
+                           moves ? 0x1ff : 0x1c, moves ? 700 : 0, moves ? "setds1a" : "setds1l",
+                           number);
 }
 
 static void put_vectors(const Writer *writer) {
@@ -94,10 +110,10 @@ static void put_vectors(const Writer *writer) {
     static const Opcode wide[] = {OP_ADD32,  OP_SUB32, OP_XOR32,  OP_IMUL32,
                                   OP_IMOV32, OP_FMAXS, OP_MERGE32};
     int family = pick(writer, FAMILIES), first = family * FAMILY_SIZE;
-    if (family == 0)
-        g_string_append_printf(writer->text,
-                               "and16 Re = R0, 0x1ff;\nadd16 Re = Re, 700;\nsetds0a T%02x = Re;\n",
-                               first + pick(writer, 2));
+    if (family >= FIXED_FAMILIES) {
+        put_change(writer, first + pick(writer, FAMILY_SIZE));
+        g_string_append_printf(writer->text, "and16 R%d = R1, 0x3e;\n", WAVE_REGISTER);
+    }
     for (int left = 1 + pick(writer, 6); left--;) {
         int vectors[OPERAND_COUNT];
         for (int position = 0; position < OPERAND_COUNT; position++)
@@ -110,7 +126,7 @@ static void put_vectors(const Writer *writer) {
 
 static void put_line(const Writer *writer) {
     int kind = pick(writer, 20);
-    if (kind == 0) {
+    if (kind == 0 || (kind == 19 && writer->registers % 2)) {
         put_vectors(writer);
     } else if (kind == 1) {
         g_string_append_printf(writer->text, "and16 Rf = R%x, 0x%x;\n",
@@ -134,10 +150,7 @@ static void write_program(int seed) {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     g_autoptr(GString) text = g_string_new("");
     Writer writer = {random, text, 4 + seed % 11};
-    g_string_append_printf(text, "u16 data[%d] address(0) = {", DATA_WORDS);
-    for (int i = 0; i < DATA_WORDS; i++)
-        g_string_append_printf(text, "%s%d", i ? "," : "", pick(&writer, 0x10000));
-    g_string_append(text, "};\n");
+    g_string_append_printf(text, "param WORDS;\nu16 data[WORDS] address(0);\norigin 0x5000;\n");
     for (int family = 0; family < FAMILIES; family++) declare_family(&writer, family);
     g_string_append(text, "task main id(8) status(active) {\n");
     for (int line = 0; line < LINES; line++) {
@@ -149,33 +162,50 @@ static void write_program(int seed) {
     for (int line = 0; line < 3; line++) put_instruction(&writer, pick_opcode(&writer), NULL);
     g_string_append(text, "jmp [SP++];\n}\n");
     put_file("random.yeti", text->str);
-    put_file("one.paint", "code(tile() 'random)");
 }
 
-static GBytes *core_of(const Image *image, bool portable, int stretches) {
+// It has only `words` of data. Beyond those, nothing is done in line or planned in advance.
+static Image *build(int words) {
+    g_autofree char *layout = g_strdup_printf("code(tile() 'random [WORDS:%d])", words);
+    put_file("one.paint", layout);
+    g_autoptr(Diagnostics) diagnostics = diagnostics_new();
+    Image *image = paint_image("one.paint", &(PaintOptions){.threads = 1}, diagnostics);
+    ck_assert_msg(image, "%.500s", diagnostics->text->str);
+    return image;
+}
+
+// Returns the core, and leaves the last `data` in place of the first.
+static GBytes *run(const Image *image, bool portable, int stretches, uint16_t data[DATA_WORDS]) {
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
     g_autoptr(Machine) machine =
         machine_new(image, &(MachineOptions){.portable = portable}, diagnostics);
+    machine_write(machine, 0, 0, 0, DATA_WORDS, data);
     for (int i = 0; i < stretches; i++) machine_run(machine, CYCLES / stretches);
+    machine_read(machine, 0, 0, 0, DATA_WORDS, data);
     ck_assert(machine_save(machine, "core", diagnostics));
     return file_read("core", SIZE_MAX, NO_SPAN, diagnostics);
 }
 
-START_TEST(a_random_program_leaves_one_core) {
+START_TEST(a_random_program_gives_one_answer) {
     write_program(_i);
-    g_autoptr(Diagnostics) diagnostics = diagnostics_new();
-    g_autoptr(Image) image = paint_image("one.paint", &(PaintOptions){.threads = 1}, diagnostics);
-    ck_assert_msg(image, "%.500s", diagnostics->text->str);
-    g_autoptr(GBytes) interpreted = core_of(image, true, 1);
-    g_autoptr(GBytes) translated = core_of(image, false, 1);
-    g_autoptr(GBytes) stopped_often = core_of(image, false, 6);
+    g_autoptr(GRand) random = g_rand_new_with_seed(_i);
+    uint16_t data[4][DATA_WORDS];
+    for (int i = 0; i < DATA_WORDS; i++)
+        data[0][i] = data[1][i] = data[2][i] = data[3][i] = g_rand_int(random);
+    g_autoptr(Image) image = build(DATA_WORDS);
+    g_autoptr(Image) unplanned = build(1);
+    g_autoptr(GBytes) interpreted = run(image, true, 1, data[0]);
+    g_autoptr(GBytes) translated = run(image, false, 1, data[1]);
+    g_autoptr(GBytes) stopped_often = run(image, false, 6, data[2]);
+    g_bytes_unref(run(unplanned, true, 1, data[3]));
     ck_assert(g_bytes_equal(translated, interpreted));
     ck_assert(g_bytes_equal(stopped_often, interpreted));
+    ck_assert(memcmp(data[0], data[3], sizeof data[0]) == 0);
 }
 
 void add_tests(TCase *tests) {
     const char *seeds = g_getenv("YETI_SEEDS");
     tcase_add_checked_fixture(tests, enter_scratch_folder, leave_scratch_folder);
-    tcase_add_loop_test(tests, a_random_program_leaves_one_core, 0,
+    tcase_add_loop_test(tests, a_random_program_gives_one_answer, 0,
                         seeds ? (int)g_ascii_strtoull(seeds, NULL, 10) : USUAL_SEEDS);
 }

@@ -38,12 +38,12 @@ typedef struct Trial {
 
 static Trial draw_trial(Opcode opcode, int scalar, GRand *random) {
     const OpcodeInfo *info = &opcode_info[opcode];
-    Trial trial = {.opcode = opcode, .shape = {.count = COUNT, .rows = ROWS}};
+    Trial trial = {.opcode = opcode, .shape = {.rank = 2, .counts = {COUNT, ROWS}}};
     for (int position = 0; position < OPERAND_COUNT; position++) {
         int words = MAX(class_words(info->classes[position]), 1);
         trial.shape.sizes[position] = 2 * words;
-        trial.shape.steps[position] = position && position == scalar ? 0 : 2 * words;
-        trial.shape.row_steps[position] = COUNT * trial.shape.steps[position];
+        trial.shape.steps[0][position] = position && position == scalar ? 0 : 2 * words;
+        trial.shape.steps[1][position] = COUNT * trial.shape.steps[0][position];
         for (int i = 0; i < ELEMENTS; i++) {
             uint32_t bits = draw(random, words);
             if (info->classes[position] == CLASS_PRED) bits &= 1;
@@ -60,7 +60,7 @@ static void check_results(const Trial *trial) {
         uint32_t values[OPERAND_COUNT], wanted;
         for (int position = 0; position < OPERAND_COUNT; position++)
             values[position] =
-                words_get((char *)trial->arrays[position] + i * trial->shape.steps[position],
+                words_get((char *)trial->arrays[position] + i * trial->shape.steps[0][position],
                           trial->shape.sizes[position] / 2);
         isa_evaluate(trial->opcode, values + 1, &wanted);
         if (!same_value(info->classes[0], values[0], wanted))

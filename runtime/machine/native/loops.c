@@ -7,17 +7,19 @@ enum {
     MOST_SWEEPS = 8,
     MOST_SINGLE_ELEMENTS = 16, // beyond that, a kernel is as fast
     UNROLLED_OPERATIONS = 12,
+    MOST_UNROLLED_BLOCKS = 4,
     FIRST_POINTER = R8,
     POINTERS = 5,
-    ROW_COUNTER = R13,
-    TRIP_COUNTER = R14,
+    FIRST_COUNTER = R13,
+    COUNTERS = 2, // the outer ones are in the frame
+
     HOLDERS = XMM15 + 1 - FIRST_SPARE_VECTOR,
     NOT_HELD = -1,
 };
 
 // One operand of one sweep.
 typedef struct Use {
-    int32_t origin, offset, step, row_step; // the offset is a constant's value
+    int32_t origin, offset, steps[MAX_RANK]; // the offset is a constant's value
 } Use;
 
 typedef struct Loop {
@@ -26,6 +28,7 @@ typedef struct Loop {
     int count, size;
     Shape shape; // of the first sweep, for its counts
     bool in_blocks;
+    int64_t lead, each_trip, trips;
     // Uses of memory that move alike share a pointer.
     Use pointers[MOST_SWEEPS * OPERAND_COUNT], held[MOST_SWEEPS * OPERAND_COUNT];
     int pointer_count, held_count;
@@ -33,13 +36,20 @@ typedef struct Loop {
 
 static Use use_of(const Sweep *sweep, int position) {
     bool is_constant = sweep->origins[position] == ORIGIN_CONSTANTS;
-    return (Use){sweep->origins[position],
-                 is_constant ? (int32_t)sweep->constants[position] : sweep->offsets[position],
-                 sweep->shape.steps[position], sweep->shape.row_steps[position]};
+    Use use = {sweep->origins[position],
+               is_constant ? (int32_t)sweep->constants[position] : sweep->offsets[position],
+               {0}};
+    for (int level = 0; level < sweep->shape.rank; level++)
+        use.steps[level] = sweep->shape.steps[level][position];
+    return use;
 }
 
 static bool same_use(Use a, Use b) { return memcmp(&a, &b, sizeof a) == 0; }
-static Use motion_of(Use use) { return (Use){.step = use.step, .row_step = use.row_step}; }
+
+static Use motion_of(Use use) {
+    use.offset = 0;
+    return use;
+}
 
 static int find_use(const Use *uses, int count, Use use) {
     while (count-- && !same_use(uses[count], use)) {
@@ -88,19 +98,26 @@ static Loop loop_of(const Uop *uops, int count) {
     return loop;
 }
 
-// Whether two elements of the destination are in one place.
+// Whether two elements of the destination may be in one place.
 static bool rewrites_itself(const Shape *shape) {
-    int step = ABS(shape->steps[0]), row_step = ABS(shape->row_steps[0]);
-    return step < shape->sizes[0] || (shape->rows > 1 && row_step < (int64_t)step * shape->count);
+    for (int level = 0; level < shape->rank; level++) {
+        Range inside = shape_range(shape, 0, level);
+        if (ABS(shape->steps[level][0]) < inside.high - inside.low) return true;
+    }
+    return false;
+}
+
+static Range range_of(const Sweep *sweep, int position) {
+    return range_from(sweep->offsets[position],
+                      shape_range(&sweep->shape, position, sweep->shape.rank));
 }
 
 // Whether it matters that the two sweeps take turns, instead of one finishing first.
 static bool interferes(const Sweep *writer, const Sweep *other) {
     for (int position = 0; position < OPERAND_COUNT; position++) {
         Use written = use_of(writer, 0), use = use_of(other, position);
-        Range overlap =
-            ranges_overlap_at(shape_range(&writer->shape, 0), shape_range(&other->shape, position));
-        if (use.origin == ORIGIN_MEMORY && range_holds(overlap, written.offset - use.offset) &&
+        if (use.origin == ORIGIN_MEMORY &&
+            ranges_overlap(range_of(writer, 0), range_of(other, position)) &&
             (!same_use(written, use) || rewrites_itself(&writer->shape)))
             return true;
     }
@@ -112,9 +129,10 @@ bool loop_can_take(const Uop *uops, uint32_t taken) {
     const Sweep *first = uops->sweep, *next = uops[taken].sweep;
     const Shape *shape = &next->shape;
     if (!wide_stencils[next->opcode].bytes || next->origins[0] != ORIGIN_MEMORY ||
-        (!goes_in_blocks(next) && shape->count * shape->rows > MOST_SINGLE_ELEMENTS))
+        (!goes_in_blocks(next) &&
+         next->inner_count * shape->counts[shape->rank - 1] > MOST_SINGLE_ELEMENTS))
         return false;
-    if (shape->count != first->shape.count || shape->rows != first->shape.rows ||
+    if (memcmp(shape->counts, first->shape.counts, sizeof shape->counts) != 0 ||
         shape->sizes[0] != first->shape.sizes[0] || goes_in_blocks(next) != goes_in_blocks(first))
         return false;
     for (uint32_t i = 0; i < taken; i++)
@@ -123,13 +141,11 @@ bool loop_can_take(const Uop *uops, uint32_t taken) {
     return loop.pointer_count <= POINTERS && loop.held_count <= HOLDERS;
 }
 
-static bool needs_pointers(const Loop *loop) { return loop->pointer_count; }
-
 // Where an element is, counted from the one that the pointers are at.
 static Spot element_spot(const Loop *loop, Use use, int64_t element) {
     int pointer = find_use(loop->pointers, loop->pointer_count, motion_of(use));
-    return in_memory(needs_pointers(loop) ? FIRST_POINTER + pointer : HOST_MEMORY,
-                     use.offset + element * use.step);
+    return in_memory(pointer == NOT_HELD ? HOST_MEMORY : FIRST_POINTER + pointer,
+                     use.offset + element * use.steps[0]);
 }
 
 static Spot holder_of(const Loop *loop, Use use) {
@@ -147,7 +163,7 @@ static void pass_sources(const Loop *loop, int index, int64_t element, int bytes
             x86_move(loop->code, passed, in_register(XMM0), MAX(bytes, 16));
         else if (use.origin != ORIGIN_MEMORY || writer_before(loop, index, use) >= 0)
             x86_move(loop->code, passed, holder_of(loop, use), MAX(bytes, 16));
-        else if (use.step || bytes == loop->size)
+        else if (use.steps[0] || bytes == loop->size)
             x86_move(loop->code, passed, element_spot(loop, use, element), bytes);
         else
             x86_broadcast(loop->code, passed.base, element_spot(loop, use, element), loop->size);
@@ -176,54 +192,69 @@ static void put_pieces(const Loop *loop, int64_t element, int64_t count) {
             put_piece(loop, element, bytes);
 }
 
-static void advance_pointers(const Loop *loop, int64_t elements, int rows) {
+static void advance_pointers(const Loop *loop, int level, int64_t trips, int64_t inner_trips) {
     for (int i = 0; i < loop->pointer_count; i++) {
-        int64_t distance = elements * loop->pointers[i].step + rows * loop->pointers[i].row_step;
-        if (distance) x86_add(loop->code, FIRST_POINTER + i, (int32_t)distance);
+        const int32_t *steps = loop->pointers[i].steps;
+        int64_t distance = trips * steps[level] - (level ? inner_trips * steps[level - 1] : 0);
+        if (distance) x86_add(loop->code, in_register(FIRST_POINTER + i), (int32_t)distance);
     }
 }
 
-static Mark begin_counted(HostCode *code, HostRegister counter, int64_t times) {
+static Spot counter_of(int level) {
+    return level < COUNTERS ? in_register(FIRST_COUNTER + level)
+                            : in_memory(RSP, FRAME_COUNTERS + 8 * (level - COUNTERS));
+}
+
+static Mark begin_level(HostCode *code, int level, int64_t trips) {
     Mark top = x86_marks(code, 1);
-    x86_move(code, in_register(counter), constant(times), 4);
-    x86_align(code);
+    x86_move(code, counter_of(level), constant(trips), 8);
+    if (level < COUNTERS) x86_align(code);
     x86_place(code, top);
     return top;
 }
 
-static void end_counted(HostCode *code, HostRegister counter, Mark top) {
-    x86_add(code, counter, -1);
+static void end_level(HostCode *code, int level, Mark top) {
+    x86_add(code, counter_of(level), -1);
     x86_jump(code, IF_NOT_ZERO, top);
 }
 
 // The elements before the first destination's rows are aligned on the host, if that will pay.
 static int64_t lead_of(const Loop *loop, uint32_t skew) {
     Use first = use_of(loop->uops->sweep, 0);
-    if (loop->shape.count * loop->size < LONG_ROW || first.row_step % WIDE_BYTES) return 0;
+    int32_t outer_steps = first.steps[1] | first.steps[2] | first.steps[3];
+    if (loop->shape.counts[0] * loop->size < LONG_ROW || outer_steps % WIDE_BYTES) return 0;
     return -(skew + first.offset) % WIDE_BYTES / loop->size;
 }
 
-static void put_rows(Loop *loop, int64_t lead) {
-    HostCode *code = loop->code;
-    int64_t block = loop->in_blocks ? WIDE_BYTES / loop->size : 1, rest = loop->shape.count - lead;
-    int64_t each_trip = block * CLAMP(UNROLLED_OPERATIONS / loop->count, 1, 4);
-    int64_t trips = rest >= 2 * each_trip ? rest / each_trip : 0, looped = trips * each_trip;
-    bool has_rows = loop->shape.rows > 1;
-    if (!trips && !has_rows) loop->pointer_count = 0;
-    for (int i = 0; i < loop->pointer_count; i++)
-        x86_move(code, in_register(FIRST_POINTER + i), in_register(HOST_MEMORY), 8);
-    Mark row = has_rows ? begin_counted(code, ROW_COUNTER, loop->shape.rows) : 0;
-    put_pieces(loop, 0, lead);
-    if (trips) {
-        Mark trip = begin_counted(code, TRIP_COUNTER, trips);
-        put_pieces(loop, lead, each_trip);
-        advance_pointers(loop, each_trip, 0);
-        end_counted(code, TRIP_COUNTER, trip);
+// A row is a lead, then some trips of a loop, then the rest.
+static void plan_row(Loop *loop, uint32_t skew) {
+    int64_t block = loop->in_blocks ? WIDE_BYTES / loop->size : 1;
+    loop->lead = lead_of(loop, skew);
+    loop->each_trip = block * CLAMP(UNROLLED_OPERATIONS / loop->count, 1, MOST_UNROLLED_BLOCKS);
+    loop->trips = (loop->shape.counts[0] - loop->lead) / loop->each_trip;
+    if (loop->trips == 1) loop->trips = 0;
+}
+
+// These return the trips by which they have left the pointers moved on.
+static int64_t put_row(const Loop *loop) {
+    int64_t looped = loop->trips * loop->each_trip;
+    put_pieces(loop, 0, loop->lead);
+    if (loop->trips) {
+        Mark top = begin_level(loop->code, 0, loop->trips);
+        put_pieces(loop, loop->lead, loop->each_trip);
+        advance_pointers(loop, 0, loop->each_trip, 0);
+        end_level(loop->code, 0, top);
     }
-    put_pieces(loop, lead, rest - looped);
-    if (!has_rows) return;
-    advance_pointers(loop, -looped, 1);
-    end_counted(code, ROW_COUNTER, row);
+    put_pieces(loop, loop->lead, loop->shape.counts[0] - loop->lead - looped);
+    return looped;
+}
+
+static int64_t put_level(const Loop *loop, int level) {
+    if (!level) return put_row(loop);
+    Mark top = begin_level(loop->code, level, loop->shape.counts[level]);
+    advance_pointers(loop, level, 1, put_level(loop, level - 1));
+    end_level(loop->code, level, top);
+    return loop->shape.counts[level];
 }
 
 void translate_loop(HostCode *code, const Program *program, const Uop *uops, uint32_t count) {
@@ -237,6 +268,10 @@ void translate_loop(HostCode *code, const Program *program, const Uop *uops, uin
                                                      : in_memory(HOST_FILE, use.offset),
                       loop.size);
     }
-    put_rows(&loop, lead_of(&loop, program->skew));
+    plan_row(&loop, program->skew);
+    if (!loop.trips && loop.shape.rank == 1) loop.pointer_count = 0;
+    for (int i = 0; i < loop.pointer_count; i++)
+        x86_move(code, in_register(FIRST_POINTER + i), in_register(HOST_MEMORY), 8);
+    put_level(&loop, loop.shape.rank - 1);
     x86_end_wide_moves(code);
 }

@@ -1,4 +1,4 @@
-// Translates computations, loads and stores.
+// Translates computations, loads, stores and small changes to descriptors.
 #include "runtime/machine/native/translation.h"
 
 static Spot cell_spot(const Step *step, Cell cell) {
@@ -108,4 +108,14 @@ void translate_access(Translation *translation, const Step *step, const Uop *uop
     }
     x86_move(&translation->code, result_spot(step), addressed, bytes);
     keep_result(translation, step, result_spot(step));
+}
+
+void translate_descriptor_change(Translation *translation, const Step *step, const Uop *uop) {
+    HostCode *code = &translation->code;
+    int64_t dsr = uop->d * (int64_t)sizeof(Dsr);
+    int64_t field = uop->kind == UOP_REBASE ? offsetof(Dsr, base) : offsetof(Dsr, length);
+    x86_move(code, in_register(RDX), in_memory(RSP, FRAME_DSRS), 8);
+    x86_move(code, in_memory(RDX, dsr + field), operand_spot(translation, step, uop, 0), 2);
+    if (uop->kind == UOP_REBASE)
+        x86_move(code, in_memory(RDX, dsr + offsetof(Dsr, position)), constant(0), 4);
 }

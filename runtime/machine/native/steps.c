@@ -16,6 +16,8 @@ static void find_cells(Step *step, const Uop *uop) {
             step->sources[1] = cell_at(uop->b, words);
         else
             step->result = cell_at(uop->d, words);
+    } else if (uop_sets_descriptor(uop)) {
+        if (uop->a != FILE_ZERO) step->sources[0] = cell_at(uop->a, 1);
     } else if (uop->kind == UOP_JUMP_IF || uop->kind == UOP_JUMP_UNLESS) {
         step->sources[0] = cell_at(uop->c, 1);
     } else if (uop->kind == UOP_KINDS) {
@@ -84,7 +86,8 @@ static void find_steps(Step *steps, const Program *program, const Uop *uops, uin
         step->forwarded = step->entry ? NO_CELL : last_result;
         uint32_t sweeps = loop_length(program, step, &uops[k], uops + count);
         step->length = MAX(sweeps, 1U + step->selects);
-        step->clobbers = uops[k].kind >= UOP_FIRST_ACTION && uops[k].kind < UOP_KINDS;
+        step->clobbers = uops[k].kind >= UOP_FIRST_ACTION && uops[k].kind < UOP_KINDS &&
+                         !uop_sets_descriptor(&uops[k]);
         find_cells(step, &uops[k + step->selects]);
         last_result = step->result;
         // A task picks up there after it has waited, or returned from a call.

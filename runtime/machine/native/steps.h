@@ -53,6 +53,10 @@ static inline Cells step_reads(const Step *step) {
     return step->selects ? read | cell_bit(step->guard) | cell_bit(step->result) : read;
 }
 
+static inline bool uop_sets_descriptor(const Uop *uop) {
+    return uop->kind == UOP_REBASE || uop->kind == UOP_RESIZE;
+}
+
 static inline Opcode uop_opcode(const Uop *uop) { return (uop->number - UOP_KINDS) / FORMS; }
 
 // Both take the steps of `count` micro-operations. The first allocates them.

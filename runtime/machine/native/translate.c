@@ -33,9 +33,10 @@ static void put_frame(Translation *translation) {
     HostCode *code = &translation->code;
     Mark leave = x86_marks(code, 1);
     for (size_t i = 0; i < G_N_ELEMENTS(saved_registers); i++) x86_push(code, saved_registers[i]);
-    x86_add(code, RSP, -FRAME_BYTES);
+    x86_add(code, in_register(RSP), -FRAME_BYTES);
     x86_move(code, in_memory(RSP, FRAME_CORE), in_register(RDI), 8);
     x86_move(code, in_register(HOST_FILE), IN_CORE(file), 8);
+    x86_move(code, in_memory(RSP, FRAME_DSRS), IN_CORE(dsrs), 8);
     read_core(code);
     x86_jump_through(code, in_memory(RSI, offsetof(Uop, entry)));
 
@@ -48,7 +49,7 @@ static void put_frame(Translation *translation) {
     x86_jump_through(code, in_register(RCX));
 
     x86_place(code, leave);
-    x86_add(code, RSP, FRAME_BYTES);
+    x86_add(code, in_register(RSP), FRAME_BYTES);
     for (size_t i = G_N_ELEMENTS(saved_registers); i--;) x86_pop(code, saved_registers[i]);
     x86_return(code);
 }
@@ -77,7 +78,7 @@ static void translate_jump(Translation *translation, const Step *step, const Uop
         x86_jump(code, taken ^ 1, not_taken);
     }
     load_shadows(code, target->region, stale);
-    if (uop->cycles) x86_add(code, HOST_SLACK, -uop->cycles);
+    if (uop->cycles) x86_add(code, in_register(HOST_SLACK), -uop->cycles);
     x86_jump(code, uop->cycles > 0 ? IF_GREATER : ALWAYS, warm);
     if (uop->cycles > 0) x86_jump(code, ALWAYS, landing(translation, target, LANDING_CLOCK));
     x86_place(code, not_taken);
@@ -89,7 +90,7 @@ static void translate_sweeps(Translation *translation, const Step *step, const U
     translation->longest_loop =
         MAX(translation->longest_loop, cycles - uops[step->length - 1].sweep->cycles);
     translate_loop(&translation->code, translation->program, uops, step->length);
-    x86_add(&translation->code, HOST_SLACK, -(int32_t)cycles);
+    x86_add(&translation->code, in_register(HOST_SLACK), -(int32_t)cycles);
     x86_jump(&translation->code, IF_NOT_GREATER,
              landing(translation, step + step->length, LANDING_CLOCK));
 }
@@ -107,6 +108,8 @@ static void translate_step(Translation *translation, const Step *step, const Uop
         translate_computation(translation, step, uop);
     else if (uop->kind >= UOP_LOAD16 && uop->kind <= UOP_STORE32)
         translate_access(translation, step, uop);
+    else if (uop_sets_descriptor(uop))
+        translate_descriptor_change(translation, step, uop);
     else if (uop_jumps(uop))
         translate_jump(translation, step, uop);
     else if (loop_can_take(uop, 0))

@@ -10,7 +10,13 @@
 enum { HOST_FILE = RBX, HOST_MEMORY = RBP, HOST_SLACK = R15, FIRST_SPARE_VECTOR = XMM0 + 6 };
 
 // Translated code's frame on the host's stack.
-enum { FRAME_CORE = 0, FRAME_LAST_ADDRESSES = 8, FRAME_BYTES = 24 };
+enum {
+    FRAME_CORE = 0,
+    FRAME_LAST_ADDRESSES = 8,
+    FRAME_COUNTERS = 16,
+    FRAME_DSRS = 32,
+    FRAME_BYTES = 40
+};
 
 // Each step has these marks.
 typedef enum Landing {
@@ -48,6 +54,7 @@ static inline void load_shadows(HostCode *code, const Region *region, Cells cell
 
 // Each takes a step and its first micro-operation.
 void translate_computation(Translation *translation, const Step *step, const Uop *uop);
+void translate_descriptor_change(Translation *translation, const Step *step, const Uop *uop);
 void translate_access(Translation *translation, const Step *step, const Uop *uop);
 
 // Where one of the step's sources is.

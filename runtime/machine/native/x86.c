@@ -176,8 +176,8 @@ void x86_wrapped_sum(HostCode *code, HostRegister to, Spot from, int32_t addend)
     encode(code, LOAD_16, to, from);
 }
 
-void x86_add(HostCode *code, HostRegister to, int32_t addend) {
-    encode(code, ARITHMETIC | BITS_64, FIELD_ADD, in_register(to));
+void x86_add(HostCode *code, Spot to, int32_t addend) {
+    encode(code, ARITHMETIC | BITS_64, FIELD_ADD, to);
     put(code, addend, 4);
 }
 

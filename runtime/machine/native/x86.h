@@ -71,7 +71,7 @@ void x86_broadcast(HostCode *code, HostRegister to, Spot from, int bytes);
 void x86_wrapped_sum(HostCode *code, HostRegister to, Spot from, int32_t addend);
 
 // These set the flags.
-void x86_add(HostCode *code, HostRegister to, int32_t addend);
+void x86_add(HostCode *code, Spot to, int32_t addend);
 void x86_compare(HostCode *code, HostRegister left, Spot right, int bytes);
 void x86_test(HostCode *code, Spot value, int bytes);
 

@@ -3,12 +3,7 @@
 #include "runtime/machine/pe/control.h"
 #include "runtime/machine/pe/copy.h"
 #include "runtime/machine/pe/core.h"
-#include "runtime/machine/pe/sweep.h"
-
-INLINE const Uop *after(Core *core, const Uop *uop, int64_t cycles) {
-    core->slack -= cycles;
-    return core_go_on(core, uop + 1);
-}
+#include "runtime/machine/pe/replan.h"
 
 static uint16_t sum_of(const Core *core, const Uop *uop) {
     return words_get(core->file + uop->a, 1) + uop->immediate;
@@ -20,23 +15,23 @@ static const Uop *jump_to(Core *core, const Uop *uop) {
 
 static const Uop *sweep(Core *core, const Uop *uop) {
     sweep_run(uop->sweep, core->memory, core->file);
-    return after(core, uop, uop->sweep->cycles);
+    return core_after(core, uop, uop->sweep->cycles);
 }
 
 static const Uop *rebase(Core *core, const Uop *uop) {
-    Dsr *dsr = &tile_dsrs(core->tile)[uop->d];
+    Dsr *dsr = &core->dsrs[uop->d];
     dsr->base = sum_of(core, uop);
     dsr->position = 0;
     return uop + 1;
 }
 
 static const Uop *resize(Core *core, const Uop *uop) {
-    tile_dsrs(core->tile)[uop->d].length = sum_of(core, uop);
+    core->dsrs[uop->d].length = sum_of(core, uop);
     return uop + 1;
 }
 
 static const Uop *reload(Core *core, const Uop *uop) {
-    tile_dsrs(core->tile)[uop->d] = *uop->dsr;
+    core->dsrs[uop->d] = *uop->dsr;
     return uop + 1;
 }
 
@@ -44,7 +39,7 @@ static const Uop *join(Core *core, const Uop *uop) {
     const Tile *tile = core->tile;
     if (tile->program->ordered || tile->live & uop->immediate) return core_hand_off(core, uop);
     Time now = core_time(core, uop->cycles);
-    return after(core, uop, (int64_t)(join_cycle(tile, uop->immediate, now) - now));
+    return core_after(core, uop, (int64_t)(join_cycle(tile, uop->immediate, now) - now));
 }
 
 // One wavelet, to or from a register.
@@ -61,12 +56,12 @@ INLINE const Uop *move_wavelet(Core *core, const Uop *uop, int words, bool sends
         channel_pop(core->shard, channel, cycle);
         cycle = transfer_end(cycle + 1, stamp) - 1;
     }
-    return after(core, uop, (int64_t)(cycle - now));
+    return core_after(core, uop, (int64_t)(cycle - now));
 }
 
 INLINE const Uop *move_run(Core *core, const Uop *uop, CopyIssue *issue) {
     int64_t cycles = issue(core->shard, core->tile, core->slot, uop, core_time(core, uop->cycles));
-    return cycles == DECLINED ? core_hand_off(core, uop) : after(core, uop, cycles);
+    return cycles == DECLINED ? core_hand_off(core, uop) : core_after(core, uop, cycles);
 }
 
 #define ACTION(name, move, ...)                                                                    \
@@ -85,6 +80,7 @@ Action *const actions[UOP_KINDS] = {
     [UOP_JUMP_TO] = jump_to,
     [UOP_SWEEP] = sweep,
     [UOP_VECTOR] = core_hand_off,
+    [UOP_MOVING_SWEEP] = issue_moving_sweep,
     [UOP_SEND16] = send16,
     [UOP_SEND32] = send32,
     [UOP_RECEIVE16] = receive16,

@@ -104,8 +104,7 @@ const Uop *core_hand_off(Core *core, const Uop *uop) {
     core->slack -= (int64_t)(act.now - now);
     find_memory(core);
     if (result == RESULT_DONE) return core_go_on(core, uop + 1);
-    if (result == RESULT_EXITS_LOOP)
-        return core_jump(core, uop, words_get(core->file + FILE_JTR, 1));
+    if (result == RESULT_EXITS_LOOP) return core_leave_loop(core, uop);
     park(core, uop + 1, core_time(core, acts_at(core, uop + 1)));
     return NULL;
 }

@@ -9,6 +9,7 @@ struct Core {
     int64_t slack, threshold;
     int64_t pause; // when it must give way to the scheduler
     char *file;
+    Dsr *dsrs;
     uint16_t *memory;
     int32_t last_addresses[2]; // in that memory, of a word and of a pair
     int slot;
@@ -37,4 +38,15 @@ const Uop *core_jump(Core *core, const Uop *uop, uint32_t address);
 
 static inline const Uop *core_go_on(Core *core, const Uop *next) {
     return G_LIKELY(core->slack > 0) ? next : core_look_at_clock(core, next);
+}
+
+// Goes on after a micro-operation that has taken so many cycles more than its issue.
+static inline const Uop *core_after(Core *core, const Uop *uop, int64_t cycles) {
+    core->slack -= cycles;
+    return core_go_on(core, uop + 1);
+}
+
+// When a stepped loop's descriptor has run out.
+static inline const Uop *core_leave_loop(Core *core, const Uop *uop) {
+    return core_jump(core, uop, words_get(core->file + FILE_JTR, 1));
 }

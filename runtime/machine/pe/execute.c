@@ -64,7 +64,12 @@ static bool execute(Shard *shard, Tile *tile, int slot) {
     char *file = task->file;
     Time pause =
         tile->program->ordered ? tile_clocks(tile)[slot] + ORDERED_QUANTUM : shard->horizon;
-    Core core = {.pause = (int64_t)pause, .file = file, .slot = slot, .shard = shard, .tile = tile};
+    Core core = {.pause = (int64_t)pause,
+                 .file = file,
+                 .dsrs = tile_dsrs(tile),
+                 .slot = slot,
+                 .shard = shard,
+                 .tile = tile};
     const Uop *uop;
     task->started = true;
 

@@ -1,7 +1,7 @@
 #include "runtime/machine/pe/expand.h"
 
 #include "runtime/machine/fabric/channel.h"
-#include "runtime/machine/pe/sweep.h"
+#include "runtime/machine/pe/replan.h"
 
 typedef struct Expansion {
     Program *program;
@@ -179,13 +179,28 @@ static void expand_one_element(Expansion *expansion, const Plan *plan) {
     expand_scalar(expansion);
 }
 
+// A guess, since the descriptor registers may be loaded later.
+static bool starts_as_transfer(const Expansion *expansion) {
+    const Program *program = expansion->program;
+    bool transfers = false;
+    for (int position = 0; position < OPERAND_COUNT; position++) {
+        Operand operand = expansion->instruction.operands[position];
+        int held =
+            operand.kind == OPERAND_VECTOR ? program->preloaded[operand.number].descriptor : 0;
+        transfers |= held && program->object->descriptors[held - 1].kind != DESCRIPTOR_VECTOR;
+    }
+    return transfers;
+}
+
 static void emit_vector(Expansion *expansion, const Plan *plan) {
     Program *program = expansion->program;
     Sweep sweep;
     if (!plan) {
         program->plans_transfers |= program->end_count > 0;
-        emit(expansion, UOP_VECTOR, (Uop){0});
-    } else if (sweep_make(&sweep, plan, program)) {
+        uint32_t kept = (expansion->index + 61U * program->kernel) % KEPT_PLANS;
+        Draft *draft = emit(expansion, UOP_VECTOR, (Uop){.immediate = kept});
+        if (!starts_as_transfer(expansion)) draft->short_cut = UOP_MOVING_SWEEP;
+    } else if (sweep_make(&sweep, plan, program) && sweep.runs) {
         emit(expansion, UOP_SWEEP,
              (Uop){.sweep = arena_copy(program->arena, &sweep, sizeof sweep)});
     } else {

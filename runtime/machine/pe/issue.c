@@ -27,7 +27,7 @@ static Result start_transfer(const Act *act, const Plan *plan, bool planned_now)
 
 Result vector_issue(Act *act, const Uop *uop) {
     Tile *tile = act->tile;
-    const KeptPlan *kept = uop->plan ? NULL : plan_at_issue(act);
+    const KeptPlan *kept = uop->plan ? NULL : plan_at_issue(act, uop);
     if (!uop->plan && !kept) return RESULT_BLOCKS;
     const Plan *plan = kept ? &kept->plan : uop->plan;
 
@@ -41,7 +41,7 @@ Result vector_issue(Act *act, const Uop *uop) {
     }
     if (kept && plan->saving && !advance_descriptors(kept, tile)) return RESULT_EXITS_LOOP;
     if (transfers) return start_transfer(act, plan, kept);
-    if (!kept || !kept->sweeps) return run_in_memory(act, plan);
+    if (!kept || !kept->uop || !kept->sweep.runs) return run_in_memory(act, plan);
     sweep_run(&kept->sweep, tile->memory, tile_task(tile, act->slot)->file);
     act->now += kept->sweep.cycles;
     return RESULT_DONE;

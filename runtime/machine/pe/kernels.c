@@ -15,43 +15,47 @@ LOOSE(NONE) LOOSE(PRED) LOOSE(U16) LOOSE(S16) LOOSE(F16) LOOSE(U32) LOOSE(S32) L
 #define LANE(Class, at, lane) ELEMENT(Class, (at) + (lane) * sizeof(Bits##Class))
 #define EACH_LANE(count) _Pragma("GCC unroll 1") for (size_t lane = 0; lane < (count); lane++)
 
-#define EACH_ROW                                                                                   \
-    for (uint32_t rows = s.rows; rows--; row_d += s.row_steps[0], row_a += s.row_steps[1],         \
-                  row_b += s.row_steps[2], row_c += s.row_steps[3])
-#define START_ROW                                                                                  \
-    char *d = row_d;                                                                               \
-    const char *a = row_a, *b = row_b, *c = row_c
 #define KERNEL(name)                                                                               \
-    static bool name(const Shape *shape, char *row_d, const char *row_a, const char *row_b,        \
-                     const char *row_c)
+    static bool name(const Shape *shape, char *d, const char *a, const char *b, const char *c)
+
+#define STEP_ON(steps) (d += (steps)[0], a += (steps)[1], b += (steps)[2], c += (steps)[3])
+
+    // Does the outermost loop for a kernel that has fewer of its own.
+    static __attribute__((noinline)) bool outer_loop(const Shape *shape, char *d, const char *a,
+                                                     const char *b, const char *c, Kernel *kernel) {
+    Shape inner = *shape;
+    inner.rank--;
+    for (uint32_t i = inner.counts[inner.rank]; i--; STEP_ON(inner.steps[inner.rank]))
+        if (!kernel(&inner, d, a, b, c)) return false;
+    return true;
+}
+
+#define COPY_STEPS(copy, from) const ptrdiff_t copy[] = {(from)[0], (from)[1], (from)[2], (from)[3]}
 
 // In a reduction or a running total, the first source is the result before.
-#define CARRIES (s.steps[1] == s.steps[0] && a + s.steps[1] == d)
+#define CARRIES (steps[1] == steps[0] && a + steps[1] == d)
 
 #define IN_ORDER(id, D, A, B, C, divides)                                                          \
     KERNEL(in_order_##id) {                                                                        \
-        const Shape s = *shape;                                                                    \
-        EACH_ROW {                                                                                 \
-            START_ROW;                                                                             \
-            if (CLASS_##D == CLASS_##A && USED(B) && !(divides) && CARRIES) {                      \
-                Bits##D last = ELEMENT(D, a);                                                      \
-                for (uint32_t i = s.count; i--; d += s.steps[0], b += s.steps[2], c += s.steps[3]) \
-                    ELEMENT(D, d) = last = apply_##id(last, SOURCE(B, b), SOURCE(C, c));           \
-                continue;                                                                          \
-            }                                                                                      \
-            for (uint32_t i = s.count; i--;                                                        \
-                 d += s.steps[0], a += s.steps[1], b += s.steps[2], c += s.steps[3]) {             \
-                if ((divides) && !SOURCE(B, b)) return false;                                      \
-                ELEMENT(D, d) = apply_##id(SOURCE(A, a), SOURCE(B, b), SOURCE(C, c));              \
-            }                                                                                      \
+        if (shape->rank > 1) return outer_loop(shape, d, a, b, c, in_order_##id);                  \
+        COPY_STEPS(steps, shape->steps[0]);                                                        \
+        if (CLASS_##D == CLASS_##A && USED(B) && !(divides) && CARRIES) {                          \
+            Bits##D last = ELEMENT(D, a);                                                          \
+            for (uint32_t i = shape->counts[0]; i--; STEP_ON(steps))                               \
+                ELEMENT(D, d) = last = apply_##id(last, SOURCE(B, b), SOURCE(C, c));               \
+            return true;                                                                           \
+        }                                                                                          \
+        for (uint32_t i = shape->counts[0]; i--; STEP_ON(steps)) {                                 \
+            if ((divides) && !SOURCE(B, b)) return false;                                          \
+            ELEMENT(D, d) = apply_##id(SOURCE(A, a), SOURCE(B, b), SOURCE(C, c));                  \
         }                                                                                          \
         return true;                                                                               \
     }
 
 #ifdef __AVX2__
 
-    // The compiler does not vectorise conversions of halves by itself.
-    static inline void widen_halves(void *values, const char *at) {
+// The compiler does not vectorise conversions of halves by itself.
+static inline void widen_halves(void *values, const char *at) {
     _mm256_storeu_ps(values, _mm256_cvtph_ps(_mm_loadu_si128((const void *)at)));
 }
 
@@ -108,10 +112,9 @@ static inline void narrow_halves(char *at, const void *values) {
     KERNEL(wide_##id##_##position) {                                                               \
         enum { LANES = LANES_OF(D, A, B) };                                                        \
         const int scalar = position;                                                               \
-        const Shape s = *shape;                                                                    \
-        const size_t count = s.count;                                                              \
-        EACH_ROW {                                                                                 \
-            START_ROW;                                                                             \
+        if (shape->rank > 2) return outer_loop(shape, d, a, b, c, wide_##id##_##position);         \
+        const size_t count = shape->counts[0];                                                     \
+        for (uint32_t rows = shape->rank > 1 ? shape->counts[1] : 1;; STEP_ON(shape->steps[1])) {  \
             const uint32_t held = scalar ? SOURCE(Held, held_at) : 0;                              \
             size_t at = 0;                                                                         \
             if (count * sizeof(Bits##D) >= LONG_ROW)                                               \
@@ -123,8 +126,8 @@ static inline void narrow_halves(char *at, const void *values) {
             }                                                                                      \
             if (at + LANES <= count) block_##id(d, a, b, c, at, scalar, held), at += LANES;        \
             for (; at < count; at++) ONE_ELEMENT(id, D, A, B, C, at);                              \
+            if (!--rows) return true;                                                              \
         }                                                                                          \
-        return true;                                                                               \
     }
 
 #define WIDE(id, D, A, B, C)                                                                       \

@@ -5,11 +5,12 @@
 
 #include <stddef.h>
 
-// `rows` runs of `count` elements. Steps are in bytes, and 0 for a scalar.
+// A nest of loops, innermost first. A row is one run of the innermost.
 typedef struct Shape {
-    uint32_t count, rows;
-    int32_t steps[OPERAND_COUNT], row_steps[OPERAND_COUNT];
-    uint8_t sizes[OPERAND_COUNT]; // of an element; 0 for no operand
+    uint8_t rank;
+    uint8_t sizes[OPERAND_COUNT]; // of an element, in bytes; 0 for no operand
+    uint32_t counts[MAX_RANK];
+    int32_t steps[MAX_RANK][OPERAND_COUNT]; // in bytes; 0 for a scalar
 } Shape;
 
 // Returns false on division by zero.

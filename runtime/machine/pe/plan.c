@@ -69,7 +69,7 @@ const char *plan_start(Plan *plan, const Program *program, const Instruction *in
                        const Dsr dsrs[OPERAND_COUNT], uint16_t wave) {
     *plan = (Plan){
         .opcode = instruction->opcode, .input = NO_QUEUE, .output = NO_QUEUE, .slot = NO_SLOT};
-    uint32_t length = 0, source_length = 0;
+    uint32_t length = 0;
     bool steps = false;
     for (int position = 0; position < OPERAND_COUNT; position++) {
         Operand operand = instruction->operands[position];
@@ -95,9 +95,9 @@ const char *plan_start(Plan *plan, const Program *program, const Instruction *in
         FOR_EACH_BIT(earlier, plan->saving)
         saves &= instruction->operands[earlier].number != operand.number;
         plan->saving |= saves << position;
-        if (!source_length && dsr->length) *(position ? &source_length : &length) = dsr->length;
+        // The first source that has a length overrules the destination.
+        if (dsr->length && !plan->counter) length = dsr->length, plan->counter = position;
     }
-    if (source_length) length = source_length;
     plan->count = steps || !length ? 1 : length == ENDLESS_LENGTH ? ENDLESS_COUNT : length;
     if (plan->slot != NO_SLOT && plan->walks[0].kind == WALK_REGISTER)
         return "a microthread cannot write a register";
@@ -106,7 +106,8 @@ const char *plan_start(Plan *plan, const Program *program, const Instruction *in
     return NULL;
 }
 
-Range walk_range(const Walk *walk, uint64_t count) {
+// The addresses that a walk may reach in `count` elements.
+static Range walk_range(const Walk *walk, uint64_t count) {
     uint64_t first = walk->start, last = first + MIN(count, UINT32_MAX) - 1;
     Range range = {walk->base, (int64_t)walk->base + walk->words};
     for (int loop = 0; loop < walk->rank; loop++) {
@@ -133,20 +134,16 @@ static Copy classify_copy(const Plan *plan) {
 
 static void complete_memory(Plan *plan, int position, const Program *program) {
     Walk *walk = &plan->walks[position];
-    Stretch first = walk_stretch(walk, 0);
-    if (walk->rank == 1 || first.count >= plan->count) {
-        walk->base = (int32_t)CLAMP(first.address, INT32_MIN / 2, INT32_MAX / 2);
-        walk->start = 0;
-        walk->rank = 1;
-    }
+    int64_t first = walk->base;
+    int rank = walk_settle(walk, walk->start, plan->count, &first);
+    if (rank) walk->base = clamp_address(first), walk->start = 0, walk->rank = rank;
     Range range = walk_range(walk, plan->count);
-    if (range.low < 0 || range.high > program->memory_words) {
-        plan->in_data = false;
-        plan->ordered |= access_is_ordered(program, range.low, range.high, position == 0);
-        plan->singly |= range.low < 0 || (range.high > MEMORY_WORDS &&
-                                          (range.low < MAPPED_CACHE || range.high > MAPPED_END));
-    }
-    plan->direct &= plan->in_data && walk->rank == 1;
+    bool in_data = range.low >= 0 && range.high <= program->memory_words;
+    plan->direct &= in_data && rank == 1;
+    if (in_data) return;
+    plan->ordered |= access_is_ordered(program, range.low, range.high, position == 0);
+    plan->singly |= range.low < 0 || (range.high > MEMORY_WORDS &&
+                                      (range.low < MAPPED_CACHE || range.high > MAPPED_END));
 }
 
 void plan_accesses(const Plan *plan, Access accesses[OPERAND_COUNT]) {
@@ -167,7 +164,7 @@ int plan_rate(const Plan *plan, const Access accesses[OPERAND_COUNT], bool clash
 
 void plan_complete(Plan *plan, const Program *program) {
     Walk *walks = plan->walks;
-    plan->in_data = plan->direct = true;
+    plan->direct = true;
     plan->singly = opcode_info[plan->opcode].divides;
     for (int position = 0; position < OPERAND_COUNT; position++) {
         if (walks[position].kind == WALK_MEMORY) complete_memory(plan, position, program);

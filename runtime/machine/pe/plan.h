@@ -9,14 +9,13 @@
 // What a descriptor register holds. The fields that no instruction changes stay in the Descriptor.
 typedef struct Dsr {
     uint16_t descriptor; // 1 + its index in the object; 0 when empty
-    uint16_t length;
     uint16_t extents[MAX_RANK - 1];
     int16_t strides[MAX_RANK];
-    uint16_t base;
+    uint16_t base, length;
     uint32_t position;
 } Dsr;
 
-static inline bool dsr_same_but_for_place(const Dsr *a, const Dsr *b) {
+static inline bool dsr_same_loops(const Dsr *a, const Dsr *b) {
     return memcmp(a, b, offsetof(Dsr, base)) == 0;
 }
 
@@ -54,6 +53,27 @@ static inline Stretch walk_stretch(const Walk *walk, uint64_t element) {
     return stretch;
 }
 
+// Adds to `address` what the first `start` elements move it by. Returns the fewest loops that,
+// begun afresh there, give the next `count`; or 0 if there are none such.
+static inline int walk_settle(const Walk *walk, uint32_t start, uint64_t count, int64_t *address) {
+    int rank = 0, outermost = walk->rank - 1;
+    uint64_t whole = 1; // the elements of the loops inside, or 0 if those have been begun
+    for (int loop = 0; loop < outermost; loop++) {
+        uint32_t extent = walk->extents[loop], index = start % extent;
+        start /= extent;
+        *address += (int64_t)index * walk->strides[loop];
+        if (!rank && count <= whole * (extent - index)) rank = loop + 1;
+        whole = index ? 0 : whole * extent;
+    }
+    *address += (int64_t)start * walk->strides[outermost];
+    return rank || !whole ? rank : walk->rank;
+}
+
+// An address that is far out of memory stays so.
+static inline int32_t clamp_address(int64_t address) {
+    return (int32_t)CLAMP(address, INT32_MIN / 2, INT32_MAX / 2);
+}
+
 static inline bool opcode_moves(Opcode opcode) { return opcode >= OP_IMOV16 && opcode <= OP_ST32; }
 
 // The instruction that the host does fastest of those with this one's effect, given that its last
@@ -79,14 +99,14 @@ typedef struct Plan {
     uint8_t input_end, output_end; // their places in Tile.queues
     int8_t slot;                   // the microthread's, or NO_SLOT
     bool ordered;                  // it reaches registers whose values depend on the time
-    bool in_data;                  // each memory operand is within the kernel's data
-    bool direct;                   // and is one run
+    bool direct;                   // each memory operand is one run, within the kernel's data
     bool singly;                   // it may fault or read the time, so a transfer makes no batches
     uint8_t way;                   // a transfer's WAY_NUMBER
     uint8_t input_words;
-    uint8_t saving; // the operand positions whose descriptors keep their place, each register once
-    uint16_t rate;  // see vector_rate
-    Time kind;      // of the wavelets that it sends
+    uint8_t counter; // the operand position whose length gave the count
+    uint8_t saving;  // the operand positions whose descriptors keep their place, each register once
+    uint16_t rate;   // see vector_rate
+    Time kind;       // of the wavelets that it sends
     Walk walks[OPERAND_COUNT];
 } Plan;
 
@@ -105,6 +125,3 @@ void plan_complete(Plan *plan, const Program *program);
 // The two steps to a plan's rate, between which comes sources_clash.
 void plan_accesses(const Plan *plan, Access accesses[OPERAND_COUNT]);
 int plan_rate(const Plan *plan, const Access accesses[OPERAND_COUNT], bool clash);
-
-// The addresses that a walk may reach in `count` elements.
-Range walk_range(const Walk *walk, uint64_t count);

@@ -1,40 +1,42 @@
 #include "runtime/machine/pe/replan.h"
 
-enum { KEPT_PLANS = 256 };
-
-static const Descriptor *descriptor_in(const Program *program, const Dsr *dsr) {
-    return &program->object->descriptors[dsr->descriptor - 1];
+static inline const Dsr *mover_dsr(const Mover *mover, const Dsr *dsrs) {
+    return mover->place == NO_PLACE ? &mover->dsr : &dsrs[mover->place];
 }
 
-// Returns false if the operand can no longer follow its plan.
-static inline bool move(Mover *mover, Plan *plan, const Dsr *dsr, uint16_t wave) {
-    if (!dsr_same_but_for_place(dsr, &mover->dsr)) return false;
-    Walk *walk = &plan->walks[mover->position];
-    if (walk->kind != WALK_MEMORY) return true;
-    int64_t first = (uint16_t)(dsr->base + (mover->waves ? wave : 0));
-    if (walk->rank > 1) {
-        if (dsr->position != walk->start) return false;
-    } else {
-        mover->whole.start = dsr->position;
-        Stretch stretch = walk_stretch(&mover->whole, 0);
-        if (stretch.count < plan->count) return false;
-        first += stretch.address;
-    }
-    if (!range_holds(mover->bases, first)) return false;
-    walk->base = (int32_t)first;
-    mover->access->address = (int)first + mover->skipped;
-    return true;
+// Lengths of 0 and 1, and the endless one, have rules of their own.
+static inline bool lengths_are_alike(uint16_t a, uint16_t b) {
+    return a == b || (a > 1 && b > 1 && a != ENDLESS_LENGTH && b != ENDLESS_LENGTH);
 }
 
-static inline bool mend(KeptPlan *kept, const Tile *tile, uint16_t wave) {
-    for (Mover *mover = kept->movers; mover < kept->movers + kept->mover_count; mover++) {
-        const Dsr *dsr = mover->place == NO_PLACE ? &mover->dsr : &tile_dsrs(tile)[mover->place];
-        if (!move(mover, &kept->plan, dsr, wave)) return false;
+// Makes the kept plan just what planning afresh would give, or returns false. `flat` is the plan's,
+// as a constant, so that the commonest case is compiled without the rest.
+INLINE bool mend_as(bool flat, KeptPlan *kept, const Tile *tile, const char *file) {
+    Plan *plan = &kept->plan;
+    const Dsr *dsrs = tile_dsrs(tile);
+    const Mover *end = kept->movers + kept->mover_count;
+    for (const Mover *mover = kept->movers; mover < end; mover++) {
+        const Dsr *dsr = mover_dsr(mover, dsrs);
+        if (!dsr_same_loops(dsr, &mover->dsr) || !lengths_are_alike(dsr->length, mover->dsr.length))
+            return false;
+        if (mover->counts) plan->count = dsr->length;
+        Walk *walk = &plan->walks[mover->position];
+        if (walk->kind != WALK_MEMORY) continue;
+        int64_t first = (uint16_t)(dsr->base + (!flat && mover->waves ? file_wave(file) : 0));
+        if (flat)
+            first += (int64_t)dsr->position * walk->strides[0];
+        else if (walk_settle(&mover->whole, dsr->position, plan->count, &first) != walk->rank)
+            return false;
+        walk->base = kept->accesses[mover->position].address = clamp_address(first);
     }
     if (kept->rates[false] != kept->rates[true])
-        kept->plan.rate = kept->rates[sources_clash(kept->accesses)];
-    if (kept->sweeps) sweep_place(&kept->sweep, &kept->plan);
-    return true;
+        plan->rate = kept->rates[sources_clash(kept->accesses)];
+    return sweep_place(&kept->sweep, flat ? 1 : kept->sweep.shape.rank, plan,
+                       tile->program->memory_words);
+}
+
+INLINE bool mend(KeptPlan *kept, const Tile *tile, const char *file) {
+    return kept->flat ? mend_as(true, kept, tile, file) : mend_as(false, kept, tile, file);
 }
 
 // The elements after which a descriptor that keeps its place is back at its start.
@@ -46,70 +48,88 @@ static uint64_t period_of(const Descriptor *descriptor, const Dsr *dsr) {
     return period;
 }
 
-// `whole` is the operand's walk as it was before the plan was completed.
-static void add_mover(KeptPlan *kept, const Program *program, int position, int number, Walk whole,
+static void add_mover(KeptPlan *kept, const Program *program, int position, int number,
                       const Dsr *dsr) {
-    const Descriptor *descriptor = descriptor_in(program, dsr);
-    if (!descriptor->wave && program->dsr_places[number] == NO_PLACE) return;
-    Mover *mover = &kept->movers[kept->mover_count++];
-    *mover = (Mover){.position = position,
-                     .place = program->dsr_places[number],
-                     .waves = descriptor->wave,
-                     .saves = kept->plan.saving >> position & 1,
-                     .exits_loop = descriptor->exits_loop,
-                     .period = period_of(descriptor, dsr),
-                     .dsr = *dsr,
-                     .whole = whole,
-                     .access = &kept->accesses[position]};
-    const Walk *walk = &kept->plan.walks[position];
-    if (walk->kind != WALK_MEMORY) return;
-    Range range = walk_range(walk, kept->plan.count);
-    mover->bases =
-        (Range){walk->base - range.low, walk->base + program->memory_words - range.high + 1};
-    mover->whole.base = 0;
-    mover->skipped = mover->access->address - walk->base;
+    const Descriptor *descriptor = &program->object->descriptors[dsr->descriptor - 1];
+    const Plan *plan = &kept->plan;
+    kept->flat &= plan->walks[position].rank <= 1 && !descriptor->wave;
+    bool recounted = kept->mover_count && kept->movers->counts && plan->walks[position].rank > 1;
+    if (!descriptor->wave && program->dsr_places[number] == NO_PLACE && !recounted) return;
+    kept->movers[kept->mover_count++] =
+        (Mover){.position = position,
+                .place = program->dsr_places[number],
+                .waves = descriptor->wave,
+                .saves = plan->saving >> position & 1,
+                .exits_loop = descriptor->exits_loop,
+                .counts = position == plan->counter && plan->count == dsr->length,
+                .dsr = *dsr,
+                .period = period_of(descriptor, dsr),
+                .whole = plan->walks[position]};
 }
 
-static const char *replan(KeptPlan *kept, const Tile *tile, const Instruction *instruction,
-                          uint16_t wave) {
+static const char *replan(KeptPlan *kept, const Tile *tile, const char *file, const Uop *uop) {
     const Program *program = tile->program;
+    const Instruction *instruction = &program->code[uop->instruction].vector;
     const Operand *operands = instruction->operands;
     Plan *plan = &kept->plan;
     Dsr dsrs[OPERAND_COUNT];
     for (int position = 0; position < OPERAND_COUNT; position++)
         if (operands[position].kind == OPERAND_VECTOR)
             dsrs[position] = *tile_dsr(tile, operands[position].number);
-    kept->instruction = NULL;
-    const char *flaw = plan_start(plan, program, instruction, dsrs, wave);
+    kept->uop = NULL;
+    const char *flaw = plan_start(plan, program, instruction, dsrs, file_wave(file));
     if (flaw) return flaw;
-    Plan started = *plan;
-    plan_complete(plan, program);
 
+    // The one that gives the count comes first, as the rest depend on it.
+    kept->mover_count = 0;
+    kept->flat = true;
+    for (int i = 0; i < OPERAND_COUNT; i++) {
+        int position = (plan->counter + i) % OPERAND_COUNT;
+        if (operands[position].kind == OPERAND_VECTOR)
+            add_mover(kept, program, position, operands[position].number, &dsrs[position]);
+    }
+    plan_complete(plan, program);
     plan_accesses(plan, kept->accesses);
     for (int clash = false; clash <= true; clash++)
         kept->rates[clash] = plan_rate(plan, kept->accesses, clash);
-    kept->mover_count = 0;
-    for (int position = 0; position < OPERAND_COUNT; position++)
-        if (operands[position].kind == OPERAND_VECTOR)
-            add_mover(kept, program, position, operands[position].number, started.walks[position],
-                      &dsrs[position]);
-    kept->sweeps = sweep_make(&kept->sweep, plan, program);
-    if (plan->in_data) kept->instruction = instruction;
+    if (sweep_make(&kept->sweep, plan, program)) kept->uop = uop;
     return NULL;
 }
 
-const KeptPlan *plan_at_issue(const Act *act) {
-    Shard *shard = act->shard;
-    const Tile *tile = act->tile;
-    const Program *program = tile->program;
-    const Instruction *instruction = &program->code[act->instruction].vector;
-    uint16_t wave =
-        words_get(tile_task(tile, act->slot)->file + FILE_GENERAL + 2 * WAVE_REGISTER, 1);
-    if (G_UNLIKELY(!shard->kept_plans))
-        shard->kept_plans = pool_alloc(&shard->pool, KEPT_PLANS * sizeof(KeptPlan), CACHE_LINE);
-    KeptPlan *kept = &shard->kept_plans[(act->instruction + 61U * program->kernel) % KEPT_PLANS];
-    if (G_LIKELY(kept->instruction == instruction && mend(kept, tile, wave))) return kept;
-    const char *flaw = replan(kept, tile, instruction, wave);
+const KeptPlan *plan_at_issue(const Act *act, const Uop *uop) {
+    const char *file = tile_task(act->tile, act->slot)->file;
+    KeptPlan *kept = &act->shard->kept_plans[uop->immediate];
+    if (G_LIKELY(kept->uop == uop && mend(kept, act->tile, file))) return kept;
+    const char *flaw = replan(kept, act->tile, file, uop);
     if (flaw) act_fault(act, "%s", flaw);
     return flaw ? NULL : kept;
+}
+
+bool advance_descriptors(const KeptPlan *kept, Tile *tile) {
+    const Mover *end = kept->movers + kept->mover_count;
+    Dsr *dsrs = tile_dsrs(tile);
+    for (const Mover *mover = kept->movers; mover < end; mover++) {
+        if (!mover->exits_loop || !mover->saves) continue;
+        Dsr *dsr = &dsrs[mover->place];
+        if (dsr->position < dsr->length) continue;
+        dsr->position = 0;
+        return false;
+    }
+    for (const Mover *mover = kept->movers; mover < end; mover++) {
+        if (!mover->saves) continue;
+        Dsr *dsr = &dsrs[mover->place];
+        dsr->position += kept->plan.count;
+        if (dsr->position >= mover->period) dsr->position %= mover->period;
+    }
+    return true;
+}
+
+const Uop *issue_moving_sweep(Core *core, const Uop *uop) {
+    KeptPlan *kept = &core->shard->kept_plans[uop->immediate];
+    if (kept->uop != uop || !kept->sweep.runs || !mend(kept, core->tile, core->file))
+        return core_hand_off(core, uop);
+    if (kept->plan.saving && !advance_descriptors(kept, core->tile))
+        return core_leave_loop(core, uop);
+    sweep_run(&kept->sweep, core->memory, core->file);
+    return core_after(core, uop, kept->sweep.cycles);
 }

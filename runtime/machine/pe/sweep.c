@@ -2,36 +2,55 @@
 
 #include "runtime/machine/pe/program.h"
 
-// The length of the rows that all of the plan's walks share, or 0.
-static uint32_t common_row(const Plan *plan) {
-    uint32_t row = plan->count;
-    bool fixed = false;
-    for (int position = 0; position < OPERAND_COUNT; position++) {
-        const Walk *walk = &plan->walks[position];
-        if (walk->kind != WALK_MEMORY || walk->rank == 1) continue;
-        if (walk->rank > 2 || walk->start || (fixed && row != walk->extents[0])) return 0;
-        row = walk->extents[0];
-        fixed = true;
+// How far a walk's loops have been shared out among the nest's.
+typedef struct Progress {
+    int loop;
+    uint32_t taken; // the trips of that loop that the nest's inner ones make
+} Progress;
+
+// 0 for the outermost loop, which has no end.
+static uint32_t trips_left(const Walk *walk, Progress progress) {
+    if (walk->kind != WALK_MEMORY || progress.loop == walk->rank - 1) return 0;
+    return walk->extents[progress.loop] / progress.taken;
+}
+
+// Each loop of the nest ends where the first of the walks' loops does. False if another of those
+// is not then a whole number of such loops.
+static bool find_nest(Shape *shape, const Plan *plan) {
+    Progress progress[OPERAND_COUNT] = {{0, 1}, {0, 1}, {0, 1}, {0, 1}};
+    for (uint32_t left = plan->count; shape->rank < MAX_RANK;) {
+        uint32_t trips = left;
+        for (int position = 0; position < OPERAND_COUNT; position++)
+            trips = MIN(trips, trips_left(&plan->walks[position], progress[position]) ?: trips);
+        for (int position = 0; position < OPERAND_COUNT; position++) {
+            const Walk *walk = &plan->walks[position];
+            Progress *at = &progress[position];
+            if (walk->kind != WALK_MEMORY) continue;
+            int64_t step = 2 * (int64_t)walk->strides[at->loop] * at->taken;
+            uint32_t own = trips_left(walk, *at);
+            if (walk->start || own % trips || ABS(step) > INT32_MAX) return false;
+            shape->steps[shape->rank][position] = (int32_t)step;
+            *at = own == trips ? (Progress){at->loop + 1, 1}
+                               : (Progress){at->loop, at->taken * trips};
+        }
+        shape->counts[shape->rank++] = trips;
+        if (left % trips) return false;
+        left /= trips;
+        if (left == 1) return true;
     }
-    return plan->count % row ? 0 : row;
+    return false;
 }
 
 static void take_operand(Sweep *sweep, const Walk *walk, int position) {
-    Shape *shape = &sweep->shape;
-    shape->sizes[position] = 2 * walk->words;
-    switch (walk->kind) {
-    case WALK_MEMORY:
+    sweep->shape.sizes[position] = 2 * walk->words;
+    if (walk->kind == WALK_MEMORY) {
         sweep->origins[position] = ORIGIN_MEMORY;
-        shape->steps[position] = 2 * walk->strides[0];
-        if (shape->rows == 1) break;
-        shape->row_steps[position] =
-            2 * (walk->rank == 2 ? walk->strides[1] : walk->strides[0] * (int32_t)shape->count);
-        break;
-    case WALK_REGISTER:
+        sweep->in_step[position] = shape_in_step(&sweep->shape, position);
+        sweep->inner_ranges[position] = shape_range(&sweep->shape, position, sweep->shape.rank - 1);
+    } else if (walk->kind == WALK_REGISTER) {
         sweep->origins[position] = ORIGIN_REGISTERS;
         sweep->offsets[position] = walk->base;
-        break;
-    default:
+    } else {
         sweep->origins[position] = ORIGIN_CONSTANTS;
         sweep->offsets[position] = position * (int)sizeof(uint32_t);
         sweep->constants[position] = walk->base;
@@ -39,21 +58,19 @@ static void take_operand(Sweep *sweep, const Walk *walk, int position) {
 }
 
 bool sweep_make(Sweep *sweep, const Plan *plan, const Program *program) {
-    if (plan_transfers(plan) || opcode_info[plan->opcode].divides || !plan->in_data) return false;
-    uint32_t row = common_row(plan);
-    if (!row) return false;
-    *sweep = (Sweep){.shape = {.count = row, .rows = plan->count / row}, .opcode = plan->opcode};
+    *sweep = (Sweep){.opcode = plan->opcode,
+                     .runs = !plan_transfers(plan) && !opcode_info[plan->opcode].divides};
+    Shape *shape = &sweep->shape;
+    if (plan->count >= ENDLESS_COUNT || !find_nest(shape, plan)) return false;
+    sweep->inner_count = plan->count / shape->counts[shape->rank - 1];
     for (int position = 0; position < OPERAND_COUNT; position++)
         take_operand(sweep, &plan->walks[position], position);
-    if (sweep->origins[2] == ORIGIN_CONSTANTS) {
+    if (plan->walks[2].kind == WALK_CONSTANT) {
         sweep->opcode = simpler_with_constant(plan->opcode, &sweep->constants[2]);
-        sweep->shape.sizes[2] = 2 * class_words(opcode_info[sweep->opcode].classes[2]);
+        shape->sizes[2] = 2 * class_words(opcode_info[sweep->opcode].classes[2]);
     }
-    for (int position = 1; position < OPERAND_COUNT; position++)
-        sweep->hazards[position] = shape_hazard(&sweep->shape, position);
     const Kernels *kernels = &program->engine->kernels[sweep->opcode];
     sweep->in_order = kernels->in_order;
-    sweep->wide = kernel_for_blocks(kernels, &sweep->shape);
-    sweep_place(sweep, plan);
-    return true;
+    sweep->wide = kernel_for_blocks(kernels, shape);
+    return sweep_place(sweep, shape->rank, plan, program->memory_words);
 }

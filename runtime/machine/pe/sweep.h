@@ -1,4 +1,5 @@
-// A sweep is a plan within memory that is one call of a kernel, with no checks left to make.
+// A sweep is a plan within the kernel's data, as one nest of loops that all its operands share.
+// Unless it transfers or divides, it is one call of a kernel, with no checks left to make.
 #pragma once
 
 #include "runtime/machine/pe/plan.h"
@@ -7,34 +8,52 @@ typedef enum Origin { ORIGIN_MEMORY, ORIGIN_REGISTERS, ORIGIN_CONSTANTS, ORIGINS
 
 typedef struct Sweep {
     Kernel *kernel;
-    Shape shape;
     int32_t offsets[OPERAND_COUNT]; // in bytes, from the origins
     uint8_t origins[OPERAND_COUNT];
     uint32_t cycles; // beyond the issue
     uint32_t constants[OPERAND_COUNT];
+    Shape shape;
     uint8_t opcode;
-    bool in_blocks; // it gives the same result done a host vector at a time
+    bool runs;      // sweep_run can do it
+    bool in_blocks; // and would give the same result a block at a time
 
-    // For choosing the kernel again when its operands move
+    // What does not depend on its bases or its outermost loop's count
+    bool in_step[OPERAND_COUNT];
+    uint32_t inner_count;
+    Range inner_ranges[OPERAND_COUNT];
     Kernel *in_order, *wide;
-    Range hazards[OPERAND_COUNT];
 } Sweep;
 
 bool sweep_make(Sweep *sweep, const Plan *plan, const Program *program);
 
-// Follows a plan whose bases and rate have changed, within the kernel's data.
-static inline void sweep_place(Sweep *sweep, const Plan *plan) {
-    bool safe = true;
+// Follows a plan whose bases, count and rate have changed. False if it is no longer this sweep.
+// `rank` is its shape's.
+INLINE bool sweep_place(Sweep *sweep, int rank, const Plan *plan, uint32_t memory_words) {
+    Shape *shape = &sweep->shape;
+    uint32_t outermost = rank - 1, trips = plan->count;
+    if (outermost) trips /= sweep->inner_count;
+    if (outermost && trips * sweep->inner_count != plan->count) return false;
+    shape->counts[outermost] = trips;
+    Range written = {0};
+    bool in_blocks = true;
 #pragma GCC unroll 4
     for (int position = 0; position < OPERAND_COUNT; position++) {
         if (sweep->origins[position] != ORIGIN_MEMORY) continue;
-        sweep->offsets[position] = 2 * plan->walks[position].base;
-        safe &=
-            !range_holds(sweep->hazards[position], sweep->offsets[0] - sweep->offsets[position]);
+        int64_t first = 2 * (int64_t)plan->walks[position].base;
+        Range range = range_repeated(range_from(first, sweep->inner_ranges[position]), trips,
+                                     shape->steps[outermost][position]);
+        if (range.low < 0 || range.high > 2 * memory_words) return false;
+        sweep->offsets[position] = (int32_t)first;
+        if (!position)
+            written = range;
+        else if (blocks_would_differ(written, range, sweep->in_step[position]))
+            in_blocks = false;
     }
-    sweep->in_blocks = safe;
-    sweep->kernel = safe ? sweep->wide : sweep->in_order;
+    sweep->in_blocks = in_blocks;
+    sweep->kernel =
+        in_blocks && shape->counts[0] >= WIDE_LEAST_COUNT ? sweep->wide : sweep->in_order;
     sweep->cycles = vector_cycles(plan->rate, plan->count);
+    return true;
 }
 
 static inline void sweep_run(const Sweep *sweep, uint16_t *memory, char *file) {

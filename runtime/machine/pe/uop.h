@@ -43,6 +43,10 @@ static inline void words_set(void *at, int words, uint32_t value) {
         *(Word *)at = value;
 }
 
+static inline uint16_t file_wave(const char *file) {
+    return words_get(file + FILE_GENERAL + 2 * WAVE_REGISTER, 1);
+}
+
 // Besides the computing instructions, whose last source is a register or the immediate.
 typedef enum UopKind {
     UOP_NOP,
@@ -58,7 +62,8 @@ typedef enum UopKind {
     UOP_STEP = UOP_FIRST_ACTION, // begins each instruction of the stepped code
     UOP_JUMP_TO,                 // the address in a
     UOP_SWEEP,                   // a vector instruction within memory, planned in advance
-    UOP_VECTOR,                  // any vector instruction; the next eight are short cuts for it
+    UOP_VECTOR,                  // any vector instruction; the next nine are short cuts for it
+    UOP_MOVING_SWEEP,            // its kept plan is number `immediate`
     UOP_SEND16,
     UOP_SEND32,
     UOP_RECEIVE16,
@@ -68,7 +73,7 @@ typedef enum UopKind {
     UOP_RECEIVE_RUN16,
     UOP_RECEIVE_RUN32,
     UOP_JOIN,
-    UOP_REBASE,     // the base of the changing descriptor register d = a + immediate
+    UOP_REBASE,     // the base of the changing descriptor register d = a, or the immediate
     UOP_RESIZE,     // its length, likewise
     UOP_RELOAD,     // all of it, from a declared descriptor
     UOP_DESCRIPTOR, // any other instruction that loads, changes or stores a descriptor

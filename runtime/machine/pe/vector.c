@@ -10,7 +10,7 @@ typedef struct Run {
 } Run;
 
 static char *stored_run(const Act *act, const Run *run, int position) {
-    Range range = shape_range(&run->shape, position);
+    Range range = shape_range(&run->shape, position, run->shape.rank);
     int64_t first = run->addresses[position], low = first + range.low / 2,
             high = first + range.high / 2;
     Tile *tile = act->tile;
@@ -29,16 +29,17 @@ static void measure_run(const Walk *walks, uint64_t first, uint32_t left, Run *r
         if (walk->kind != WALK_MEMORY) continue;
         Stretch stretch = walk_stretch(walk, first);
         run->addresses[position] = stretch.address;
-        shape->count = MIN(shape->count, stretch.count);
+        shape->counts[0] = MIN(shape->counts[0], stretch.count);
         rows = MIN(rows, stretch.rows);
         if (walk->rank > 1) longest_row = MAX(longest_row, walk->extents[0]);
     }
-    shape->rows = longest_row == shape->count ? MIN(rows, left / shape->count) : 1;
+    shape->counts[1] = longest_row == shape->counts[0] ? MIN(rows, left / shape->counts[0]) : 1;
+    shape->rank = 1 + (shape->counts[1] > 1);
     for (int position = 0; position < OPERAND_COUNT; position++) {
         const Walk *walk = &walks[position];
         int64_t stride =
-            walk->rank > 1 ? walk->strides[1] : (int64_t)shape->count * walk->strides[0];
-        shape->row_steps[position] =
+            walk->rank > 1 ? walk->strides[1] : (int64_t)shape->counts[0] * walk->strides[0];
+        shape->steps[1][position] =
             (int32_t)CLAMP(stride, -MAPPED_END, MAPPED_END) * (int)sizeof(Word);
     }
 }
@@ -48,7 +49,7 @@ INLINE bool find_run(const Act *act, const Elements *elements, uint32_t done, Ru
                      bool direct) {
     const Walk *walks = elements->plan->walks;
     uint64_t first = elements->first + done;
-    run->shape.count = elements->count - done;
+    run->shape.counts[0] = elements->count - done;
     if (!direct) measure_run(walks, first, elements->count - done, run);
     bool stored = true;
     // The destination comes first, because reaching it may move the memory.
@@ -57,7 +58,7 @@ INLINE bool find_run(const Act *act, const Elements *elements, uint32_t done, Ru
         const Walk *walk = &walks[position];
         char **operand = &run->operands[position];
         int64_t *address = &run->addresses[position];
-        run->shape.steps[position] = walk->strides[0] * (int)sizeof(Word);
+        run->shape.steps[0][position] = walk->strides[0] * (int)sizeof(Word);
         run->shape.sizes[position] = walk->words * sizeof(Word);
         if (walk->kind == WALK_QUEUE) {
             *operand =
@@ -86,7 +87,7 @@ INLINE bool call_kernel(const Act *act, const Plan *plan, const Run *run) {
 
 static bool run_one_element(const Act *act, const Plan *plan, Run *run) {
     uint32_t values[OPERAND_COUNT] = {0};
-    run->shape.count = run->shape.rows = 1;
+    run->shape.counts[0] = run->shape.counts[1] = 1;
     for (int position = 0; position < OPERAND_COUNT; position++) {
         const Walk *walk = &plan->walks[position];
         if (walk->kind != WALK_MEMORY) continue;
@@ -102,9 +103,10 @@ static bool run_one_element(const Act *act, const Plan *plan, Run *run) {
 bool elements_run(const Act *act, const Elements *elements) {
     const Plan *plan = elements->plan;
     Run run;
-    run.shape = (Shape){.rows = 1};
+    run.shape.rank = 1;
     if (plan->direct) return find_run(act, elements, 0, &run, true) && call_kernel(act, plan, &run);
-    for (uint32_t done = 0; done < elements->count; done += run.shape.count * run.shape.rows) {
+    for (uint32_t done = 0; done < elements->count;
+         done += run.shape.counts[0] * run.shape.counts[1]) {
         bool stored = find_run(act, elements, done, &run, false);
         if (!(stored ? call_kernel(act, plan, &run) : run_one_element(act, plan, &run)))
             return false;
