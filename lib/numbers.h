@@ -86,19 +86,30 @@ static inline float half_multiply_add(float a, float b, float c) {
     return round_to_odd(sum, (a - (sum - part)) + (product - part));
 }
 
-// The sign of an error that may be too small for a float, as one that is not.
-static inline float magnified(double error) { return (float)(error * 0x1p200); }
-
-// The same for `ep`, whose products need a double's range.
-static inline float ep_multiply_add(float a, float b, float c) {
-    double product = (double)b * c, sum = a + product, part = sum - a;
-    double error = (sum - (float)sum) + ((a - (sum - part)) + (product - part));
-    return round_to_odd((float)sum, magnified(error));
+// A choice that the compiler cannot turn back into a branch.
+static inline float float_if(int condition, float value, float otherwise) {
+    uint32_t mask = -(uint32_t)condition;
+    return bits_float((float_bits(value) & mask) | (float_bits(otherwise) & ~mask));
 }
 
+// The product of two `ep` is an exact float unless it is this small. Then it is exact if both are
+// first multiplied by TINY_SCALE.
+static inline int is_tiny(float product) { return fabsf(product) <= 0x1p-126F; }
+#define TINY_SCALE 0x1p24F
+
+// These are ready to be rounded once to an `ep`.
 static inline float ep_multiply(float a, float b) {
-    double product = (double)a * b;
-    return round_to_odd((float)product, magnified(product - (float)product));
+    float product = a * b;
+    float error = (a * TINY_SCALE) * (b * TINY_SCALE) - product * (TINY_SCALE * TINY_SCALE);
+    return round_to_odd(product, float_if(is_tiny(product), error, 0));
+}
+
+// Taking the sum from the larger of its terms is exact, and adding the other then gives its error.
+static inline float ep_multiply_add(float a, float b, float c) {
+    float sum = fmaf(b, c, a), scale = float_if(is_tiny(b * c), TINY_SCALE, 1);
+    int a_first = is_tiny(b * c) | (fabsf(a) >= fabsf(b * c));
+    float rest = (float_if(a_first, a, 0) - sum) * (scale * scale);
+    return round_to_odd(sum, fmaf(b * scale, c * scale, rest) + float_if(a_first, 0, a));
 }
 
 // Rounds to a whole number and saturates. NaN gives 0.

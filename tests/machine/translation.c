@@ -106,7 +106,7 @@ static void put_change(const Writer *writer, int number) {
 
 static void put_vectors(const Writer *writer) {
     static const Opcode narrow[] = {OP_ADD16,  OP_SUB16, OP_XOR16, OP_IMUL16,
-                                    OP_IMOV16, OP_SLR16, OP_NOT16};
+                                    OP_IMOV16, OP_SLL16, OP_NOT16};
     static const Opcode wide[] = {OP_ADD32,  OP_SUB32, OP_XOR32,  OP_IMUL32,
                                   OP_IMOV32, OP_FMAXS, OP_MERGE32};
     int family = pick(writer, FAMILIES), first = family * FAMILY_SIZE;

@@ -195,6 +195,19 @@ static float value_of(OperandClass class, uint32_t bits) {
                                 : bits_float(bits);
 }
 
+// Two factors whose product is at one end of float's range, after a term of about its size if
+// `adds`.
+static void draw_extreme_product(GRand *random, uint32_t bits[3], bool adds) {
+    int power = g_rand_boolean(random) ? g_rand_int_range(random, -142, -120)
+                                       : g_rand_int_range(random, 124, 130);
+    int powers[] = {power + g_rand_int_range(random, -14, 14), power / 2 + 9,
+                    power - power / 2 - 9};
+    for (int i = !adds; i < 3; i++) {
+        float fraction = bits_float((g_rand_int(random) & 0x807fffff) | float_bits(1));
+        bits[i - !adds] = float_bits(ldexpf(fraction, powers[i]));
+    }
+}
+
 START_TEST(short_floats_round_once) {
     static const Opcode opcodes[] = {OP_FADDH, OP_FMULH, OP_FDIVH, OP_FMACH, OP_FS2H,
                                      OP_FADDE, OP_FMULE, OP_FDIVE, OP_FMACE, OP_FS2E};
@@ -205,10 +218,10 @@ START_TEST(short_floats_round_once) {
         const OperandClass *classes = opcode_info[opcode].classes;
         uint32_t bits[3], result;
         float sources[3];
-        for (int i = 0; i < 3; i++) {
-            bits[i] = draw(random, class_words(classes[1]));
-            sources[i] = value_of(classes[1], bits[i]);
-        }
+        for (int i = 0; i < 3; i++) bits[i] = draw(random, class_words(classes[1]));
+        if (g_rand_boolean(random) && (opcode == OP_FMULE || opcode == OP_FMACE))
+            draw_extreme_product(random, bits, opcode == OP_FMACE);
+        for (int i = 0; i < 3; i++) sources[i] = value_of(classes[1], bits[i]);
         set_host_rounding(_i);
         isa_evaluate(opcode, bits, &result);
         set_host_rounding(0);

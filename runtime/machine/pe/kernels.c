@@ -120,7 +120,8 @@ static inline void narrow_halves(char *at, const void *values) {
             if (count * sizeof(Bits##D) >= LONG_ROW)                                               \
                 for (size_t lead = -(uintptr_t)d % WIDE_BYTES / sizeof(Bits##D); at < lead; at++)  \
                     ONE_ELEMENT(id, D, A, B, C, at);                                               \
-            for (; at + 2 * LANES <= count; at += 2 * LANES) {                                     \
+            for (size_t paired = at + ((count - at) & -(2 * LANES)); at != paired;                 \
+                 at += 2 * LANES) {                                                                \
                 block_##id(d, a, b, c, at, scalar, held);                                          \
                 block_##id(d, a, b, c, at + LANES, scalar, held);                                  \
             }                                                                                      \

@@ -1,5 +1,6 @@
 #include "runtime/machine/pe/sweep.h"
 
+#include "lib/behaviours.h"
 #include "runtime/machine/pe/program.h"
 
 // How far a walk's loops have been shared out among the nest's.
@@ -57,6 +58,14 @@ static void take_operand(Sweep *sweep, const Walk *walk, int position) {
     }
 }
 
+// The host multiplies short lanes faster than the compiler shifts them.
+static void use_constant(Sweep *sweep, uint32_t *constant) {
+    if (sweep->opcode == OP_SLL16)
+        sweep->opcode = OP_IMUL16, *constant = apply_SLL16(1, *constant, 0);
+    sweep->opcode = simpler_with_constant(sweep->opcode, constant);
+    sweep->shape.sizes[2] = 2 * class_words(opcode_info[sweep->opcode].classes[2]);
+}
+
 bool sweep_make(Sweep *sweep, const Plan *plan, const Program *program) {
     *sweep = (Sweep){.opcode = plan->opcode,
                      .runs = !plan_transfers(plan) && !opcode_info[plan->opcode].divides};
@@ -65,10 +74,7 @@ bool sweep_make(Sweep *sweep, const Plan *plan, const Program *program) {
     sweep->inner_count = plan->count / shape->counts[shape->rank - 1];
     for (int position = 0; position < OPERAND_COUNT; position++)
         take_operand(sweep, &plan->walks[position], position);
-    if (plan->walks[2].kind == WALK_CONSTANT) {
-        sweep->opcode = simpler_with_constant(plan->opcode, &sweep->constants[2]);
-        shape->sizes[2] = 2 * class_words(opcode_info[sweep->opcode].classes[2]);
-    }
+    if (plan->walks[2].kind == WALK_CONSTANT) use_constant(sweep, &sweep->constants[2]);
     const Kernels *kernels = &program->engine->kernels[sweep->opcode];
     sweep->in_order = kernels->in_order;
     sweep->wide = kernel_for_blocks(kernels, shape);
