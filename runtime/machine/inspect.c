@@ -92,7 +92,7 @@ GArray *machine_queue(Machine *machine, uint32_t x, uint32_t y, bool output, int
     const Channel *channel =
         tile && *color < COLOR_COUNT ? channel_find(shard_of_row(machine, y), key) : NULL;
     for (uint32_t i = 0; channel && i < channel->count; i++) {
-        uint32_t data = channel->slots[channel_index(channel, channel->head, i)].data;
+        uint32_t data = channel_slot(channel, i)->data;
         g_array_append_val(wavelets, data);
     }
     return wavelets;

@@ -148,7 +148,9 @@ static inline void tile_wake(Shard *shard, Tile *tile, Actors actors) {
     tile->ready = before | actors;
     if (before) return;
     uint32_t patch = tile->order / PATCH_TILES;
-    shard->ready_tiles[patch] |= (uint64_t)1 << tile->order % PATCH_TILES;
+    uint64_t others = shard->ready_tiles[patch];
+    shard->ready_tiles[patch] = others | (uint64_t)1 << tile->order % PATCH_TILES;
+    if (G_LIKELY(others)) return;
     shard->ready_patches[patch / 64] |= (uint64_t)1 << patch % 64;
     shard->first_ready = MIN(shard->first_ready, patch / 64);
 }

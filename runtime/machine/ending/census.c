@@ -88,8 +88,7 @@ static void count_wavelets(const Shard *shard, const Tile *tile, Census *census)
         const Channel *channel = channels[i];
         if (key_is_fifo(channel->key)) continue;
         // The newest slot's stamp is its wavelet's arrival, or follows from when that was taken.
-        Time stamp =
-            channel->slots[channel_index(channel, channel->tail, channel->capacity - 1)].stamp;
+        Time stamp = channel_newest(channel)->stamp;
         stamp = channel->count ? stamp & ~STAMP_KIND : stamp - MIN(stamp, channel->credit);
         census->last_wavelet = MAX(census->last_wavelet, stamp + (stamp > 0));
         census->unread += channel->count;

@@ -49,8 +49,6 @@ typedef struct Border Border;
 
 // An end in another shard is a Border, which "waits" with this until it has news to send.
 #define BORDER_ACTOR ((Actors)1 << 63)
-// Stands for the channel's `sleeper`.
-#define PUMP_ACTOR ((Actors)1 << 61)
 
 typedef struct ChannelEnd {
     Actors waits;
@@ -60,26 +58,23 @@ typedef struct ChannelEnd {
     };
 } ChannelEnd;
 
+// The first cache line holds all that is needed until a tile has to be woken.
 struct Channel {
-    uint32_t count, capacity, head, tail;
+    uint32_t count, capacity;
+    uint32_t head, tail, end; // in bytes, from the first slot
     uint32_t latency, credit;
-    ChannelEnd reader, writer;
-    Pump *sleeper; // one end at most has to wait
-    ChannelKey key;
     bool folded;
     bool remote_writer, remote_reader;
+    Pump *sleeper; // waits at whichever end is blocked
+    ChannelEnd reader, writer;
+    ChannelKey key;
     Slot slots[];
 };
 
-static inline void channel_notify(Shard *shard, Channel *channel, ChannelEnd *end) {
+static inline void channel_notify(Shard *shard, ChannelEnd *end) {
     Actors actors = end->waits;
     if (!actors) return;
     end->waits = 0;
-    if (actors & PUMP_ACTOR) {
-        pump_wake(shard, channel->sleeper);
-        actors -= PUMP_ACTOR;
-        if (G_LIKELY(!actors)) return;
-    }
     if (G_UNLIKELY(actors & BORDER_ACTOR))
         g_ptr_array_add(shard->changed_borders, end->border);
     else
@@ -90,62 +85,94 @@ static inline uint32_t channel_room(const Channel *channel) {
     return channel->capacity - channel->count;
 }
 
-static inline uint32_t channel_index(const Channel *channel, uint32_t index, uint32_t further) {
-    index += further;
-    return index >= channel->capacity ? index - channel->capacity : index;
-}
-
-// From the front, and from the back, stamps never decrease: this is the latest up to there.
-static inline Time channel_stamp(const Channel *channel, uint32_t index, uint32_t further) {
-    return channel->slots[channel_index(channel, index, further)].stamp;
-}
-
-// A place among a channel's slots, for loops.
+// A place in a channel's ring of slots. From the front, and from the back, stamps never decrease.
 typedef struct Ring {
-    Slot *slot, *first, *end;
+    Channel *channel;
+    size_t offset;
 } Ring;
 
-static inline Ring ring_at(Channel *channel, uint32_t index) {
-    return (Ring){channel->slots + index, channel->slots, channel->slots + channel->capacity};
+static inline Ring ring_front(const Channel *channel) {
+    return (Ring){(Channel *)channel, channel->head};
+}
+
+static inline Ring ring_back(const Channel *channel) {
+    return (Ring){(Channel *)channel, channel->tail};
+}
+
+static inline Slot *ring_slot(Ring ring) {
+    return (Slot *)((char *)ring.channel->slots + ring.offset);
+}
+
+// Goes on by at most the capacity.
+static inline Ring ring_skip(Ring ring, uint32_t slots) {
+    ring.offset += slots * sizeof(Slot);
+    if (ring.offset >= ring.channel->end) ring.offset -= ring.channel->end;
+    return ring;
 }
 
 // Returns the slot that it leaves.
 static inline Slot *ring_step(Ring *ring) {
-    Slot *slot = ring->slot++;
-    if (ring->slot == ring->end) ring->slot = ring->first;
+    Slot *slot = ring_slot(*ring);
+    ring->offset += sizeof(Slot);
+    if ((uint32_t)ring->offset == ring->channel->end) ring->offset = 0;
     return slot;
 }
 
-static inline Slot *channel_front(Channel *channel) { return &channel->slots[channel->head]; }
-static inline Slot *channel_back(Channel *channel) { return &channel->slots[channel->tail]; }
+static inline Slot *channel_front(const Channel *channel) { return ring_slot(ring_front(channel)); }
+static inline Slot *channel_back(const Channel *channel) { return ring_slot(ring_back(channel)); }
+
+// Counted from the front, through the wavelets and then the free slots.
+static inline Slot *channel_slot(const Channel *channel, uint32_t nth) {
+    return ring_slot(ring_skip(ring_front(channel), nth));
+}
+
+// The slot that was written last, whether or not it has been read since.
+static inline Slot *channel_newest(const Channel *channel) {
+    return ring_slot(ring_skip(ring_back(channel), channel->capacity - 1));
+}
+
+// Says, without waking anyone, which slot is the first and how many are full.
+static inline void channel_arrange(Channel *channel, uint32_t head, uint32_t count) {
+    channel->head = head;
+    channel->count = count;
+    channel->tail = ring_skip(ring_front(channel), count).offset;
+}
 
 // An empty channel whose slots are all free by `now` starts again at its first, which is in cache.
 static inline void channel_rewind(Channel *channel, Time now) {
-    if (!channel->count && !channel->remote_reader &&
-        channel_stamp(channel, channel->tail, channel->capacity - 1) <= now)
+    if (!channel->count && !channel->remote_reader && channel_newest(channel)->stamp <= now)
         channel->head = channel->tail = 0;
 }
 
-// These follow the writing or reading of slots, and their new stamps.
-static inline void channel_wrote(Shard *shard, Channel *channel, uint32_t count) {
-    channel->tail = channel_index(channel, channel->tail, count);
+// These follow the writing or reading of the `count` slots before `ring`, and their new stamps.
+static inline void ring_wrote(Shard *shard, Ring ring, uint32_t count) {
+    Channel *channel = ring.channel;
+    channel->tail = ring.offset;
     channel->count += count;
-    channel_notify(shard, channel, &channel->reader);
+    // A flip or a control wavelet may not need the outputs that are full.
+    if (channel->sleeper)
+        pump_release(shard, g_steal_pointer(&channel->sleeper),
+                     channel_front(channel)->stamp & STAMP_KIND);
+    channel_notify(shard, &channel->reader);
 }
 
-static inline void channel_read(Shard *shard, Channel *channel, uint32_t count) {
-    channel->head = channel_index(channel, channel->head, count);
+static inline void ring_read(Shard *shard, Ring ring, uint32_t count) {
+    Channel *channel = ring.channel;
+    channel->head = ring.offset;
     channel->count -= count;
-    channel_notify(shard, channel, &channel->writer);
+    if (channel->sleeper) pump_release(shard, g_steal_pointer(&channel->sleeper), false);
+    channel_notify(shard, &channel->writer);
 }
 
 static inline void channel_push(Shard *shard, Channel *channel, uint32_t data, Time kind,
                                 Time now) {
-    *channel_back(channel) = (Slot){(now + channel->latency) | kind, data};
-    channel_wrote(shard, channel, 1);
+    Ring ring = ring_back(channel);
+    *ring_step(&ring) = (Slot){(now + channel->latency) | kind, data};
+    ring_wrote(shard, ring, 1);
 }
 
 static inline void channel_pop(Shard *shard, Channel *channel, Time now) {
-    channel_front(channel)->stamp = now + channel->credit;
-    channel_read(shard, channel, 1);
+    Ring ring = ring_front(channel);
+    ring_step(&ring)->stamp = now + channel->credit;
+    ring_read(shard, ring, 1);
 }

@@ -50,9 +50,8 @@ bool machine_feed(Machine *machine, EdgePort port, const uint32_t *wavelets, siz
         Path path = {
             key_of(port), port.x, port.y, MIN(2 * kept + count, MAX_CHANNEL_CAPACITY), 1, 1, false};
         channel = channel_new(shard, &path);
-        for (uint32_t i = 0; i < kept; i++)
-            channel->slots[i] = old->slots[channel_index(old, old->head, i)];
-        channel->count = channel->tail = kept;
+        for (uint32_t i = 0; i < kept; i++) channel->slots[i] = *channel_slot(old, i);
+        channel_arrange(channel, 0, kept);
     }
     for (size_t i = 0; i < count; i++) channel_push(shard, channel, wavelets[i], 0, machine->now);
     return true;

@@ -11,15 +11,16 @@ typedef struct Post {
     Lane *lane;
     Messages *messages;
     int color;
-    Time soonest; // that a header which has to wait could leave
 } Post;
 
 Messages *lane_messages(Shard *shard, Lane *lane) {
     if (lane->messages) return lane->messages;
     lane->messages = POOL_NEW(&shard->pool, Messages);
     for (Port port = 0; port < PORT_COUNT; port++)
-        lane->messages->pumps[port] =
-            (Pump){.count = 1, .color = lane->pump.color, .tile = lane->pump.tile};
+        lane->messages->pumps[port] = (Pump){.router = lane->pump.router,
+                                             .count = 1,
+                                             .color = lane->pump.color,
+                                             .tile = lane->pump.tile};
     return lane->messages;
 }
 
@@ -55,8 +56,8 @@ static inline void pass_on(const Post *post, Port from, Port to, Time now) {
     pump->clock = now + 1;
     if (wavelet.stamp & STAMP_FLIP) return;
     pump->left = pump->left ? pump->left - 1 : wavelet.data & HEADER_LENGTH_BITS;
-    pump->links = routing->router->shared & 1 << to;
-    pump->twin = &messages->output_free[to];
+    pump_prime(pump, in, &messages->output_free[to], routing->router->shared & 1 << to);
+    messages->last_input[to] = from;
     messages->bound_for[from] = to;
     messages->output_free[to] = now + 1;
     if (pump->links) routing->router->link_free[to] = now + 1;
@@ -64,68 +65,78 @@ static inline void pass_on(const Post *post, Port from, Port to, Time now) {
         pump->in = NULL;
         edge_receive(routing->shard, routing->tile, to, post->color, wavelet.data, 0);
     } else {
-        pump->in = in;
         pump->outs[0] = post->lane->outputs[to];
         channel_push(routing->shard, pump->outs[0], wavelet.data, 0, now);
     }
 }
 
-// Passes what it can of the message at an input.
-static inline void pass_payload(const Post *post, Port from) {
+// Passes a wavelet of a payload that its pump has left. False if the lane has to wait.
+static bool pass_one(const Post *post, Port from) {
     const Routing *routing = post->routing;
-    Pump *pump = &post->messages->pumps[from];
-    Channel *in = post->lane->buffers[from];
     bool ordered = routing->router->shared;
-    while (!run_primed(routing, pump) && pump->left) {
-        if (!in->count) {
-            in->reader.waits |= lane_actor(post->color);
-            return;
-        }
-        Time cycle = departure(post, from, post->messages->bound_for[from]);
-        if (cycle >= (ordered ? routing->shard->safe + 1 : routing_limit(routing))) {
-            if (cycle != NEVER) lane_wait(routing, post->color, cycle, ordered);
-            return;
-        }
-        pass_on(post, from, post->messages->bound_for[from], cycle);
-    }
+    Port to = post->messages->bound_for[from];
+    Time cycle = departure(post, from, to);
+    bool passes = cycle < step_limit(routing->shard, routing->router, ordered);
+    if (passes)
+        pass_on(post, from, to, cycle);
+    else if (cycle != NEVER)
+        lane_wait(routing->shard, routing->tile, post->color, cycle, ordered);
+    return passes;
 }
 
-// Of the headers that can leave now, the input of the one that came first; or PORT_COUNT.
-static Port choose_header(Post *post, Port *exit) {
-    const Messages *messages = post->messages;
-    unsigned headers = 0, taken = 0;
-    for (Port from = 0; from < PORT_COUNT; from++) {
-        Channel *in = post->lane->buffers[from];
-        if (messages->pumps[from].left)
-            taken |= 1U << messages->bound_for[from];
-        else if (in && in->count)
-            headers |= 1U << from;
-        else if (in)
-            in->reader.waits |= lane_actor(post->color);
-    }
-    Time oldest = NEVER;
-    Port chosen = PORT_COUNT;
-    post->soonest = NEVER;
-    FOR_EACH_BIT(from, headers) {
+// Passes what it can of the message at an input. Returns whether that leaves a header first.
+INLINE bool pass_payload(const Post *post, Port from) {
+    Pump *pump = &post->messages->pumps[from];
+    Channel *in = post->lane->buffers[from];
+    if (!in || pump_is_busy(pump)) return false;
+    do {
+        if (!pump->left) pump->awaited = false;
+        if ((pump->left || !in->count) && pump_run(post->routing->shard, pump)) return false;
+        if (in->count && !pump->left) return true;
+    } while (in->count && pass_one(post, from));
+    if (!in->count) in->reader.waits |= lane_actor(post->color);
+    return false;
+}
+
+// The pump of the message that has taken an output, or NULL.
+static inline Pump *taker_of(Messages *messages, Port to) {
+    Port from = messages->last_input[to];
+    return messages->pumps[from].left && messages->bound_for[from] == to ? &messages->pumps[from]
+                                                                         : NULL;
+}
+
+// Lets through the header that came first of those that can leave now, and returns its input. With
+// none, it has the lane tried again, and returns PORT_COUNT.
+static inline Port pass_header(const Post *post, unsigned inputs) {
+    const Routing *routing = post->routing;
+    Time oldest = NEVER, soonest = NEVER, now = routing->shard->safe;
+    Port chosen = PORT_COUNT, exit = PORT_COUNT;
+    FOR_EACH_BIT(from, inputs) {
         Slot header = *channel_front(post->lane->buffers[from]);
-        Port to = port_towards(post->routing->tile, header.data);
-        Time cycle = taken >> to & 1 ? NEVER : departure(post, from, to);
-        if (cycle > post->routing->shard->safe)
-            post->soonest = MIN(post->soonest, cycle);
+        Port to = port_towards(routing->tile, header.data);
+        Pump *taker = taker_of(post->messages, to);
+        if (taker) taker->awaited = true;
+        Time cycle = taker ? NEVER : departure(post, from, to);
+        if (cycle > now)
+            soonest = MIN(soonest, cycle);
         else if ((header.stamp & ~STAMP_KIND) < oldest)
-            oldest = header.stamp & ~STAMP_KIND, chosen = from, *exit = to;
+            oldest = header.stamp & ~STAMP_KIND, chosen = from, exit = to;
+    }
+    if (chosen != PORT_COUNT) {
+        post->messages->pumps[chosen].awaited = false;
+        pass_on(post, chosen, exit, now);
+    } else if (soonest != NEVER) {
+        lane_wait(routing->shard, routing->tile, post->color, soonest, true);
     }
     return chosen;
 }
 
 void route_messages(const Routing *routing, int color) {
     Lane *lane = routing->router->lanes[color];
-    Post post = {routing, lane, lane_messages(routing->shard, lane), color, NEVER};
-    for (Port from = 0; from < PORT_COUNT; from++)
-        if (lane->buffers[from] && post.messages->pumps[from].left) pass_payload(&post, from);
-    for (Port from, to; (from = choose_header(&post, &to)) != PORT_COUNT;) {
-        pass_on(&post, from, to, routing->shard->safe);
-        pass_payload(&post, from);
-    }
-    if (post.soonest != NEVER) lane_wait(routing, color, post.soonest, true);
+    Post post = {routing, lane, lane->messages ?: lane_messages(routing->shard, lane), color};
+    unsigned headers = 0;
+#pragma GCC unroll 5
+    for (Port from = 0; from < PORT_COUNT; from++) headers |= pass_payload(&post, from) << from;
+    for (Port from; headers && (from = pass_header(&post, headers)) != PORT_COUNT;)
+        if (!pass_payload(&post, from)) headers &= ~(1U << from);
 }

@@ -5,35 +5,53 @@
 
 #include "runtime/machine/state.h"
 
+// One that is asleep has PUMP_WOKEN plus the number of channels that are still in its way.
+enum { PUMP_IDLE, PUMP_WOKEN, PUMP_ASLEEP };
+
 // The first cache line is enough for two outputs.
 struct Pump {
-    Pump *next;    // in the shard's list
-    Channel *in;   // NULL until it is primed, and after any change
-    Time clock;    // the earliest cycle for its next wavelet
-    Time *twin;    // another clock that keeps step with that one, or the same
-    Time limit;    // its tile has to be asked about wavelets that leave from then on
-    uint32_t left; // and about those after this many
+    Pump *next;  // among the shard's woken ones
+    Channel *in; // NULL until it is primed, and after any change
+    Time clock;  // the earliest cycle for its next wavelet
+    Time *twin;  // another clock that keeps step with that one, or the same
+    Router *router;
+    uint32_t left; // the wavelet after this many is an ordered step for its lane
+    bool awaited;  // another input waits for those to pass
+    uint8_t state;
     uint8_t count; // of outputs
     uint8_t links; // the ports among them on which it takes turns with other colors
-    bool listed;
-    uint8_t color;
     Channel *outs[PORT_COUNT];
     Tile *tile;
+    uint8_t color;
 } __attribute__((aligned(CACHE_LINE)));
 
-// Why a pump stopped, unless it is the cycle in which its next wavelet can leave.
-#define PUMP_ASLEEP NEVER       // a channel will wake it
-#define PUMP_AT_END (NEVER + 1) // or anything greater: the next wavelet is not one for a pump
+// Its outputs are set apart from this.
+static inline void pump_prime(Pump *pump, Channel *in, Time *twin, unsigned links) {
+    pump->in = in;
+    pump->twin = twin;
+    pump->links = links;
+    if (pump->state >= PUMP_ASLEEP) pump->state = PUMP_IDLE;
+}
 
-// Moves the wavelets that can leave in [from, limit), and returns why it stopped.
-Time pump_run(Shard *shard, Pump *pump, Time from, Time limit);
+// Whether it is sure to go on by itself.
+static inline bool pump_is_busy(const Pump *pump) { return pump->in && pump->state != PUMP_IDLE; }
+
+bool pump_run_idle(Shard *shard, Pump *pump);
+
+// During a visit to its tile: moves what the pump can. Returns false if the next wavelet is its
+// lane's to move; else the pump or the lane will be woken.
+static inline bool pump_run(Shard *shard, Pump *pump) {
+    return pump_is_busy(pump) || (pump->in && pump_run_idle(shard, pump));
+}
 
 // Runs the pumps that have been woken, and those that they wake.
 void run_woken_pumps(Shard *shard);
 
-static inline void pump_wake(Shard *shard, Pump *pump) {
-    if (pump->listed) return;
-    pump->listed = true;
+// A channel is no longer in its way. It wakes if that was the last, or if the others do not matter.
+static inline void pump_release(Shard *shard, Pump *pump, bool regardless) {
+    if (pump->state < PUMP_ASLEEP) return;
+    pump->state = regardless ? PUMP_WOKEN : pump->state - 1;
+    if (pump->state != PUMP_WOKEN) return;
     pump->next = shard->woken_pumps;
     shard->woken_pumps = pump;
 }

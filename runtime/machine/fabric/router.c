@@ -151,10 +151,9 @@ static void prime_pump(const Router *router, int color, Channel *in, bool both,
         twin->filtered != NO_FILTER ||
         __builtin_popcount(ports[0] << PORT_COUNT | ports[1]) > PORT_COUNT)
         return;
-    pump->in = in;
-    pump->twin = &twin->pump.clock;
+    twin->pump.in = NULL; // one pump serves both
+    pump_prime(pump, in, &twin->pump.clock, (ports[0] | ports[1]) & router->shared);
     pump->left = UINT32_MAX;
-    pump->links = (ports[0] | ports[1]) & router->shared;
     pump->count = 0;
     for (int i = 0; i <= both; i++) FOR_EACH_BIT(port, ports[i])
     pump->outs[pump->count++] = router->lanes[color ^ i]->outputs[port];
@@ -177,6 +176,7 @@ static bool step_lane(const Routing *routing, int color) {
     const Program *program = routing->tile->program;
     bool flips_aside = program && program->flips && (rule.swap || rule.inputs != 1 << PORT_C);
     Channel *in = flips_aside ? unselected_flip(routing, color) : NULL;
+    if (!in && partner && partner->pump.in && partner->pump.twin == &lane->pump.clock) return false;
     if (!in) in = oldest_input(rule.swap ? partner : lane, rule.inputs, self);
     if (!in) return false;
 
@@ -192,8 +192,8 @@ static bool step_lane(const Routing *routing, int color) {
     bool contested = is_contested(lane, partner, flips_aside);
     bool ordered = contested || (ports[0] | ports[1]) & router->shared ||
                    (wavelet.stamp & STAMP_CONTROL && teardown_slot(routing->tile) != NO_SLOT);
-    if (now >= (ordered ? routing->shard->safe + 1 : routing_limit(routing))) {
-        lane_wait(routing, color, now, ordered);
+    if (now >= step_limit(routing->shard, router, ordered)) {
+        lane_wait(routing->shard, routing->tile, color, now, ordered);
         return false;
     }
     channel_pop(routing->shard, in, now);
@@ -221,39 +221,36 @@ static int longest_waiting(const Router *router, uint32_t colors) {
     return chosen;
 }
 
-// A pump that shares links moves only when its cycle is safe, and only from here.
-static Time pump_in_turn(const Routing *routing, Pump *pump) {
-    Time *link_free = routing->router->link_free, free = 0, before = pump->clock;
-    FOR_EACH_BIT(port, pump->links) free = MAX(free, link_free[port]);
-    pump->limit = 0;
-    Time stop = pump_run(routing->shard, pump, free, routing->shard->safe + 1);
-    FOR_EACH_BIT(port, pump->clock == before ? 0 : pump->links) link_free[port] = pump->clock;
-    return stop;
+// Returns the colors that this sets free.
+static uint32_t renew_steady(const Shard *shard, const Tile *tile) {
+    Router *router = tile->router;
+    Time before = router->steady;
+    if (before != NEVER) router->steady = MIN(next_use_of_routing(shard, tile) + 1, NEVER);
+    if (router->steady <= before) return 0;
+    uint32_t held = router->held;
+    router->held = 0;
+    return held;
 }
 
-bool run_primed(const Routing *routing, Pump *pump) {
-    if (!pump->in) return false;
-    pump->limit = routing->change;
-    Time stop = pump->links ? pump_in_turn(routing, pump)
-                            : pump_run(routing->shard, pump, 0, routing_limit(routing));
-    if (stop < NEVER) lane_wait(routing, pump->color, stop, pump->links);
-    return stop < PUMP_AT_END;
+void router_follow_threads(const Shard *shard, Tile *tile) {
+    tile->ready |= (Actors)renew_steady(shard, tile) << FIRST_LANE;
 }
 
 void router_run(Shard *shard, Tile *tile, uint32_t colors) {
     Router *router = tile->router;
-    Routing routing = {shard, tile, router, NEVER};
-    if (tile->program && tile->program->configures)
-        routing.change = MIN(next_use_of_routing(shard, tile) + 1, NEVER);
-    router->held &= ~colors;
+    Routing routing = {shard, tile, router};
+    if (router->steady <= shard->safe) colors |= renew_steady(shard, tile);
     while (colors) {
-        int color = router->shared ? longest_waiting(router, colors) : __builtin_ctz(colors);
+        bool compete = router->shared && colors & (colors - 1);
+        int color = compete ? longest_waiting(router, colors) : __builtin_ctz(colors);
         colors &= ~(1U << color);
-        if (tile->type->message_colors >> color & 1)
-            route_messages(&routing, color);
-        else
-            while (!run_primed(&routing, &router->lanes[color]->pump) &&
-                   step_lane(&routing, color)) {
+        Pump *pump = &router->lanes[color]->pump;
+        while (!pump_run(shard, pump)) {
+            if (tile->type->message_colors >> color & 1) {
+                route_messages(&routing, color);
+                break;
             }
+            if (!step_lane(&routing, color)) break;
+        }
     }
 }

@@ -7,7 +7,8 @@
 // its message.
 typedef struct Messages {
     Pump pumps[PORT_COUNT];
-    uint8_t bound_for[PORT_COUNT];
+    uint8_t bound_for[PORT_COUNT],
+        last_input[PORT_COUNT]; // the output of each input, and the reverse
     Time output_free[PORT_COUNT];
 } Messages;
 
@@ -31,7 +32,8 @@ enum { NO_FILTER = -1 };
 struct Router {
     uint8_t edges;  // the ports that face out of the fabric
     uint8_t shared; // under exact timing, the outputs on which colors may have to take turns
-    uint32_t held;  // colors that wait for the PE, which may yet change their routes
+    uint32_t held;  // colors that wait for `steady` to move
+    Time steady;    // the PE cannot change the route of a wavelet that leaves before this
     Time link_free[PORT_COUNT];
     Lane *lanes[COLOR_COUNT];                                             // made on first use
     uint16_t input_words[2 * FABRIC_QUEUES], output_words[FABRIC_QUEUES]; // the queues' registers
@@ -57,24 +59,24 @@ typedef struct Routing {
     Shard *shard;
     Tile *tile;
     Router *router;
-    Time change; // what leaves before this goes by the routes as they are
 } Routing;
 
-// A step that is not ordered can be taken before this time.
-static inline Time routing_limit(const Routing *routing) {
-    return MIN(routing->change, routing->shard->horizon);
+// A step can be taken before this time.
+static inline Time step_limit(const Shard *shard, const Router *router, bool ordered) {
+    return ordered ? shard->safe + 1 : MIN(router->steady, shard->horizon);
 }
 
 // Has the lane tried again when it can take a step at `time`.
-static inline void lane_wait(const Routing *routing, int color, Time time, bool ordered) {
-    if (!ordered && time >= routing->change) routing->router->held |= 1U << color;
-    tile_wait(routing->shard, routing->tile, lane_actor(color), time);
+static inline void lane_wait(Shard *shard, Tile *tile, int color, Time time, bool ordered) {
+    if (!ordered && time >= tile->router->steady) tile->router->held |= 1U << color;
+    tile_wait(shard, tile, lane_actor(color), time);
 }
+
+// During a visit to the tile: lets its router go on as far as the PE's threads now allow.
+void router_follow_threads(const Shard *shard, Tile *tile);
 
 // Moves what it can on each of these colors.
 void router_run(Shard *shard, Tile *tile, uint32_t colors);
-// Runs a pump for its lane. False if the next wavelet is left to the lane.
-bool run_primed(const Routing *routing, Pump *pump);
 void route_messages(const Routing *routing, int color);
 Messages *lane_messages(Shard *shard, Lane *lane);
 

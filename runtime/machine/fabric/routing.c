@@ -51,6 +51,7 @@ static uint8_t shared_outputs(const Tile *tile) {
 Router *tile_router(Shard *shard, Tile *tile) {
     if (tile->router) return tile->router;
     Router *router = POOL_NEW(&shard->pool, Router);
+    router->steady = tile->program && tile->program->configures ? 0 : NEVER;
     if (shard->machine->options.timing == TIMING_EXACT) router->shared = shared_outputs(tile);
     for (Port port = 0; port < PORT_C; port++)
         router->edges |= faces_outwards(shard->machine->layout, tile->x, tile->y, port) << port;
@@ -73,7 +74,7 @@ static Lane *make_lane(Shard *shard, Tile *tile, int color) {
     if (*lane) return *lane;
     const Route *route = &tile->type->routes[color];
     *lane = POOL_NEW(&shard->pool, Lane);
-    **lane = (Lane){.pump = {.color = color, .tile = tile},
+    **lane = (Lane){.pump = {.router = tile->router, .color = color, .tile = tile},
                     .route = *route,
                     .position = route->start,
                     .filtered = NO_FILTER};

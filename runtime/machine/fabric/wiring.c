@@ -38,6 +38,7 @@ Channel *channel_new(Shard *shard, const Path *path) {
     Channel *channel =
         pool_alloc(&shard->pool, sizeof(Channel) + path->capacity * sizeof(Slot), CACHE_LINE);
     *channel = (Channel){.capacity = path->capacity,
+                         .end = path->capacity * sizeof(Slot),
                          .latency = path->latency,
                          .credit = path->credit,
                          .key = path->key,

@@ -39,14 +39,15 @@ INLINE Channel *batch_await(const Batch *batch, int slot) {
 // The earliest cycle from `now` on that the channels allow for one of its elements.
 INLINE Time batch_ready(const Batch *batch, uint32_t element, Time now) {
     const Channel *in = batch->in, *out = batch->out;
-    if (batch->way.receives) now = MAX(now, channel_stamp(in, in->head, element));
-    if (batch->way.sends) now = MAX(now, channel_stamp(out, out->tail, element));
+    if (batch->way.receives) now = MAX(now, channel_slot(in, element)->stamp);
+    if (batch->way.sends) now = MAX(now, ring_slot(ring_skip(ring_back(out), element))->stamp);
     return now;
 }
 
 // A quick test that errs towards false.
 INLINE bool batch_ends_by(const Batch *batch, Time limit) {
-    return batch_ready(batch, batch->count - 1, batch->now) + batch->count * batch->period <= limit;
+    return limit == NEVER ||
+           batch_ready(batch, batch->count - 1, batch->now) + batch->count * batch->period <= limit;
 }
 
 // Moves the elements, and moves `now` past them. `at` is the side that is not a queue, or the
@@ -54,8 +55,8 @@ INLINE bool batch_ends_by(const Batch *batch, Time limit) {
 INLINE Time batch_move(Shard *shard, Batch *batch, Word *at, ptrdiff_t stride) {
     const Way way = batch->way;
     Channel *in = batch->in, *out = batch->out;
-    Ring from = way.receives ? ring_at(in, in->head) : (Ring){0};
-    Ring to = way.sends ? ring_at(out, out->tail) : (Ring){0};
+    Ring from = way.receives ? ring_front(in) : (Ring){0};
+    Ring to = way.sends ? ring_back(out) : (Ring){0};
     Time credit = way.receives ? in->credit : 0, delay = way.sends ? out->latency + batch->kind : 0;
     Time now = batch->now, arrival = 0;
     uint32_t left = batch->count;
@@ -75,7 +76,7 @@ INLINE Time batch_move(Shard *shard, Batch *batch, Word *at, ptrdiff_t stride) {
         now += batch->period;
     } while (--left);
     batch->now = now;
-    if (way.receives) channel_read(shard, in, batch->count);
-    if (way.sends) channel_wrote(shard, out, batch->count);
+    if (way.receives) ring_read(shard, from, batch->count);
+    if (way.sends) ring_wrote(shard, to, batch->count);
     return arrival;
 }

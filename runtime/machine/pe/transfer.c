@@ -46,7 +46,7 @@ INLINE bool compute(const Flow *flow, const Batch *batch, Word *results) {
     Word received[2 * LARGEST_COMPUTATION + 1];
     if (batch->way.receives) {
         // Each is stored whole, and the next overwrites what a 16-bit operand does not want.
-        Ring ring = ring_at(batch->in, batch->in->head);
+        Ring ring = ring_front(batch->in);
         Word *at = received;
         for (uint32_t words = flow->plan->input_words, left = batch->count; left--; at += words)
             words_set(at, 2, ring_step(&ring)->data);
@@ -70,10 +70,11 @@ INLINE Word *copy_place(const Flow *flow, const Walk *walk) {
 // A FIFO's elements are kept in its channel, but the program can see them in its array.
 static void mirror_fifo(Tile *tile, const Channel *channel, uint32_t count) {
     const Fifo *fifo = &tile->program->object->fifos[channel->key.number - FABRIC_QUEUES];
-    uint32_t index = channel_index(channel, channel->tail, channel->capacity - count);
-    for (; count--; index = channel_index(channel, index, 1))
-        words_set(tile->memory + fifo->base + index * fifo->words, fifo->words,
-                  channel->slots[index].data);
+    for (Ring ring = ring_skip(ring_back(channel), channel->capacity - count); count--;) {
+        const Slot *slot = ring_step(&ring);
+        words_set(tile->memory + fifo->base + (slot - channel->slots) * fifo->words, fifo->words,
+                  slot->data);
+    }
 }
 
 static void tell_observer(Shard *shard, Tile *tile, int slot, Time end, Time arrival) {

@@ -4,7 +4,7 @@
 
 typedef enum News { NEWS_WAVELETS, NEWS_FREED, NEWS_WHOLE } News;
 
-// It is followed by `slots` Slots, from index `first` on.
+// It is followed by `slots` Slots, from the offset `first` on.
 typedef struct __attribute__((packed, aligned(4))) Letter {
     Path path;
     uint32_t news, first, slots, count;
@@ -21,7 +21,7 @@ void border_attach(Shard *shard, Channel *channel, const Path *path) {
     if (channel->remote_writer) return;
     g_hash_table_insert(shard->borders, channel_key_bits(path->key), channel);
     // Even an empty channel makes the router that reads it, which a core shows.
-    channel_notify(shard, channel, &channel->reader);
+    channel_notify(shard, &channel->reader);
 }
 
 static Letter letter_for(const Border *border) {
@@ -30,8 +30,8 @@ static Letter letter_for(const Border *border) {
         return (Letter){border->path, NEWS_WHOLE, channel->head, channel->capacity, channel->count};
     bool frees = channel->remote_writer;
     uint32_t slots = frees ? border->known - channel->count : channel->count - border->known;
-    uint32_t first =
-        channel_index(channel, frees ? channel->head : channel->tail, channel->capacity - slots);
+    Ring end = frees ? ring_front(channel) : ring_back(channel);
+    uint32_t first = ring_skip(end, channel->capacity - slots).offset;
     return (Letter){border->path, frees ? NEWS_FREED : NEWS_WAVELETS, first, slots, 0};
 }
 
@@ -46,10 +46,10 @@ Time borders_post(Shard *shard, GByteArray **boxes) {
         size_t size = sizeof letter + letter.slots * sizeof(Slot);
         g_byte_array_set_size(box, box->len + size);
         Letter *written = memcpy(box->data + box->len - size, &letter, sizeof letter);
-        for (uint32_t k = 0; k < letter.slots; k++)
-            ((Slot *)(written + 1))[k] = channel->slots[channel_index(channel, letter.first, k)];
-        if (letter.slots)
-            earliest = MIN(earliest, channel->slots[letter.first].stamp & ~STAMP_KIND);
+        Slot *slots = (Slot *)(written + 1);
+        Ring ring = {channel, letter.first};
+        for (uint32_t k = 0; k < letter.slots; k++) slots[k] = *ring_step(&ring);
+        if (letter.slots) earliest = MIN(earliest, slots->stamp & ~STAMP_KIND);
         border->known = channel->count;
         border->restored = false;
         remote_end(channel)->waits = BORDER_ACTOR;
@@ -64,16 +64,12 @@ void borders_deliver(Shard *shard, const uint8_t *mail, size_t size) {
         const Slot *slots = (const Slot *)(letter + 1);
         Path path = letter->path;
         Channel *channel = channel_open(shard, &path);
-        for (uint32_t k = 0; k < letter->slots; k++)
-            channel->slots[channel_index(channel, letter->first, k)] = slots[k];
-        if (letter->news == NEWS_WHOLE) {
-            channel->head = letter->first;
-            channel->count = letter->count;
-            channel->tail = channel_index(channel, letter->first, letter->count);
-        } else {
-            (letter->news == NEWS_FREED ? channel_read : channel_wrote)(shard, channel,
-                                                                        letter->slots);
-        }
+        Ring ring = {channel, letter->first};
+        for (uint32_t k = 0; k < letter->slots; k++) *ring_step(&ring) = slots[k];
+        if (letter->news == NEWS_WHOLE)
+            channel_arrange(channel, letter->first, letter->count);
+        else
+            (letter->news == NEWS_FREED ? ring_read : ring_wrote)(shard, ring, letter->slots);
         remote_end(channel)->border->known = channel->count;
         mail = (const uint8_t *)(slots + letter->slots);
     }

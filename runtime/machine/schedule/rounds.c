@@ -20,7 +20,7 @@ static inline void run_threads(Shard *shard, Tile *tile, uint32_t threads) {
         run_threads_freely(shard, tile, threads);
     if (G_UNLIKELY(tile->rounding)) set_host_rounding(0);
     // The router may have been keeping behind the threads.
-    if (tile->program->configures) tile->ready |= (Actors)tile->router->held << FIRST_LANE;
+    if (tile->program->configures) router_follow_threads(shard, tile);
 }
 
 // The router goes first: a thread that changes it in some cycle acts after that cycle's wavelets.

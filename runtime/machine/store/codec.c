@@ -28,7 +28,7 @@ void code_run_state(Codec *codec, Machine *machine) {
 
 // A freed slot's stamp matters only if a writer may still be waiting for that cycle.
 static Time stamp_to_keep(const Machine *machine, const Channel *channel, uint32_t nth) {
-    Time stamp = channel->slots[channel_index(channel, channel->head, nth)].stamp;
+    Time stamp = channel_slot(channel, nth)->stamp;
     return nth < channel->count || stamp >= machine->now ? stamp : 0;
 }
 
@@ -73,12 +73,12 @@ static void code_channel(Codec *codec, Shard *shard, Tile *tile, Channel *channe
     channel = code_path(codec, shard, tile, channel);
     if (!channel) return;
     // Where a ring starts shows only in a FIFO's array.
-    uint32_t head =
-        codec_number(codec, key_is_fifo(channel->key) ? channel->head : 0, channel->capacity - 1);
-    if (codec_reads(codec)) channel->head = head;
+    uint32_t first = key_is_fifo(channel->key) ? channel->head / sizeof(Slot) : 0;
+    CODE(codec, first, channel->capacity - 1);
     CODE(codec, channel->count, channel->capacity);
+    if (codec_reads(codec)) channel_arrange(channel, first * sizeof(Slot), channel->count);
     for (uint32_t nth = 0; nth < channel->capacity; nth++) {
-        Slot *slot = &channel->slots[channel_index(channel, channel->head, nth)];
+        Slot *slot = channel_slot(channel, nth);
         Time stamp = stamp_to_keep(shard->machine, channel, nth);
         Time cycle = codec_number(codec, stamp & ~STAMP_KIND, NEVER - 1), kind = 0;
         if (nth < channel->count) {
@@ -88,11 +88,10 @@ static void code_channel(Codec *codec, Shard *shard, Tile *tile, Channel *channe
         if (codec_reads(codec)) slot->stamp = cycle | kind;
     }
     if (!codec_reads(codec)) return;
-    channel->tail = channel_index(channel, channel->head, channel->count);
-    channel_notify(shard, channel, &channel->reader);
+    channel_notify(shard, &channel->reader);
     if (!channel->remote_writer) return;
     channel->writer.border->restored = true;
-    channel_notify(shard, channel, &channel->writer);
+    channel_notify(shard, &channel->writer);
 }
 
 static void code_channels(Codec *codec, Shard *shard, Tile *tile) {
@@ -149,6 +148,7 @@ static void code_lane(Codec *codec, Shard *shard, Lane *lane) {
     for (Port port = 0; port < PORT_COUNT; port++) {
         CODE(codec, messages->pumps[port].left, UINT8_MAX);
         CODE(codec, messages->bound_for[port], PORT_C);
+        if (messages->pumps[port].left) messages->last_input[messages->bound_for[port]] = port;
         CODE(codec, messages->pumps[port].clock, NEVER - 1);
         CODE(codec, messages->output_free[port], NEVER - 1);
     }
