@@ -82,7 +82,7 @@ static void write_lines(const Object *object, GByteArray *out) {
     uint32_t row_index = 0;
     for (uint32_t i = 0; i < object->code_count; i++) {
         const Location *location = object->locations[i];
-        if (g_strcmp0(location->file, row.file) != 0) {
+        if (location->file != row.file && g_strcmp0(location->file, row.file) != 0) {
             PUT_BYTES(out, DW_LNS_set_file);
             bytes_put_leb128(out, GPOINTER_TO_UINT(g_hash_table_lookup(files, location->file)));
         } else if (location->line == row.line) {

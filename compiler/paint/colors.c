@@ -32,8 +32,7 @@ static void gather_channels(Budget *budget, uint32_t index, const Tile *tile) {
     for (const ColorRoute *route = tile->routes; route < tile->routes + tile->route_count;
          route++) {
         add_channel(budget, index, route->color->channel);
-        for (int i = 0; i < route->route.positions; i++)
-            if (route->route.rules[i].swap) add_channel(budget, index, route->color->channel ^ 1);
+        if (route_swaps(&route->route)) add_channel(budget, index, route->color->channel ^ 1);
     }
     add_sockets(budget, index, tile->code);
     add_sockets(budget, index, tile->overlay);
@@ -143,7 +142,9 @@ static bool solve(Budget *budget, uint32_t channel_count) {
                place.y, clique->count);
     list_colors(budget, clique, false);
     diag_hint(painting->diagnostics,
-              "a color has one number on all its PEs, and a pair has two that are adjacent");
+              "a color has one number on all its PEs, and a pair has two that are adjacent%s",
+              verdict == IMPOSSIBLE ? ""
+                                    : "; use one color for regions that never meet, where you can");
     return false;
 }
 

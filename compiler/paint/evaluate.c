@@ -14,10 +14,22 @@ typedef struct File {
 
 static bool evaluate(Evaluator *evaluator, const Node *node, Value *value);
 
+static void warn_of_lost_region(Evaluator *evaluator, const Node *call) {
+    if (!evaluator_should_warn(evaluator, call->span)) return;
+    diag_warning(evaluator->diagnostics, call->span, "the region that this makes is not used");
+    const Node *first = call->items.first;
+    if (first && first->kind == NODE_NAME)
+        diag_hint(evaluator->diagnostics, "to change '%s', write '%s : %s(...)'", first->text,
+                  first->text, call->text);
+}
+
 static bool run_statements(Evaluator *evaluator, const Node *statement, Value *value) {
     *value = (Value){.kind = VALUE_NOTHING};
-    for (; statement; statement = statement->next)
+    for (; statement; statement = statement->next) {
         if (!evaluate(evaluator, statement, value)) return false;
+        if (statement->next && statement->kind == NODE_CALL && value->kind == VALUE_REGION)
+            warn_of_lost_region(evaluator, statement);
+    }
     return true;
 }
 
@@ -59,7 +71,10 @@ static bool report_unknown_name(Evaluator *evaluator, const Node *node) {
     else if (follows_two_slashes(node->span))
         diag_hint(diagnostics, "'//' divides; a comment is written (* like this *)");
     else
-        diag_hint(diagnostics, "define it with 'let', or give it as the setting %s=VALUE", name);
+        diag_hint(
+            diagnostics,
+            "define it with 'let', or give it as the setting %s=VALUE; a symbol is written '%s",
+            name, name);
     return false;
 }
 

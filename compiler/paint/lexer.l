@@ -111,6 +111,7 @@ static int stray(PaintParser *parser, Span span) {
     char character = span.source->text[span.start];
     if (character == ',' || character == ';')
         diag_hint(parser->diagnostics, "white space alone separates arguments and statements");
+    if (character == '%') diag_hint(parser->diagnostics, "a remainder is written mod(a b)");
     if (character == '#') diag_hint(parser->diagnostics, "a comment is written (* like this *)");
     return PAINT_YYerror;
 }

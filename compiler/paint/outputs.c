@@ -38,17 +38,12 @@ static const struct {
 };
 enum { KIND_COUNT = G_N_ELEMENTS(kinds) };
 
-static bool is_named_like_a_source(const char *path) {
-    return g_str_has_suffix(path, ".w") || g_str_has_suffix(path, ".yeti") ||
-           g_str_has_suffix(path, ".paint");
-}
-
 bool check_output_names(const Arguments *arguments, Diagnostics *diagnostics) {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (int i = 0; i < KIND_COUNT; i++) {
         const char *path = argument(arguments, kinds[i].term);
         if (!path || g_str_has_prefix(path, "/dev/")) continue;
-        if (is_named_like_a_source(path))
+        if (is_kernel_path(path) || g_str_has_suffix(path, ".paint"))
             return diag_error(diagnostics, NO_SPAN,
                               "%s is named like a source, so it cannot be an output", path);
         if (!g_hash_table_add(seen, g_canonicalize_filename(path, NULL)))

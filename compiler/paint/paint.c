@@ -38,9 +38,9 @@ static bool place_on_one_pe(Painting *painting, const char *path) {
 
 bool painting_run(Painting *painting, const char *path) {
     painting_add_input(painting, path);
-    bool is_kernel = g_str_has_suffix(path, ".w") || g_str_has_suffix(path, ".yeti");
     if (!take_compiler_words(painting) ||
-        !(is_kernel ? place_on_one_pe(painting, path) : evaluate_layout(painting, path)) ||
+        !(is_kernel_path(path) ? place_on_one_pe(painting, path)
+                               : evaluate_layout(painting, path)) ||
         !flatten_regions(painting) || !route_transports(painting) || !pair_colors(painting) ||
         !classify_pes(painting) || !resolve_tiles(painting) || !number_colors(painting) ||
         !compile_kernels(painting))

@@ -104,6 +104,10 @@ uint64_t variables_bound_by(const Painting *painting, const Replication *replica
 // Takes apart "KEY=TEXT".
 bool setting_split(Painting *painting, const char *setting, Argument *argument);
 
+static inline bool is_kernel_path(const char *path) {
+    return g_str_has_suffix(path, ".w") || g_str_has_suffix(path, ".yeti");
+}
+
 // Each gives a path to free, or reports and gives NULL.
 char *find_include(Painting *painting, const char *name, Span wanted_at);
 char *find_kernel(Painting *painting, const char *name, Span wanted_at);

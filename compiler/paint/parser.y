@@ -205,6 +205,10 @@ static void paint_yyerror(const Span *span, void *scanner, PaintParser *parser, 
                MAX_EVALUATION_DEPTH);
 }
 
+static bool is_inside(const PaintParser *parser, char opener) {
+    return parser->depth && parser->source->text[parser->openers[parser->depth - 1].start] == opener;
+}
+
 static int yyreport_syntax_error(const yypcontext_t *context, void *scanner, PaintParser *parser) {
     (void)scanner;
     enum { MOST_LISTED = 4 };
@@ -218,6 +222,8 @@ static int yyreport_syntax_error(const yypcontext_t *context, void *scanner, Pai
     diag_error(parser->diagnostics, *yypcontext_location(context), "unexpected %s", message->str);
     if (found == YYSYMBOL_QUOTIENT)
         diag_hint(parser->diagnostics, "'//' divides; a comment is written (* like this *)");
+    if (is_inside(parser, '[') && parser->source->text[yypcontext_location(context)->start] == '=')
+        diag_hint(parser->diagnostics, "a dictionary is written [key:value ...]");
     bool starts_statement = found == YYSYMBOL_LET || found == YYSYMBOL_DEFINE;
     if (parser->depth && (found == YYSYMBOL_YYEOF || starts_statement))
         diag_note(parser->diagnostics, parser->openers[parser->depth - 1], "this is still open");

@@ -59,9 +59,9 @@ static void merge_route(Resolver *resolver, ColorRoute *earlier, const ColorRout
 
 static void check_swap(Resolver *resolver, const Mark *mark) {
     const Color *color = mark->route.color;
-    bool swaps = false;
-    for (int i = 0; i < SWITCH_POSITIONS; i++) swaps |= mark->route.pattern.route.rules[i].swap;
-    if (!swaps || color->paired || color->pin != UNPINNED || !is_news(resolver, mark->span)) return;
+    if (!route_swaps(&mark->route.pattern.route) || color->paired || color->pin != UNPINNED ||
+        !is_news(resolver, mark->span))
+        return;
     Painting *painting = resolver->painting;
     diag_error(painting->diagnostics, mark->span, "this rule swaps, but %s has no partner",
                color_title(painting, color));

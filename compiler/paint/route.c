@@ -1,5 +1,11 @@
 #include "compiler/paint/route.h"
 
+bool route_swaps(const Route *route) {
+    for (int i = 0; i < route->positions; i++)
+        if (route->rules[i].swap) return true;
+    return false;
+}
+
 static uint8_t ports_mirrored(uint8_t ports, bool in_x, bool in_y) {
     uint8_t mirrored = ports & 1 << PORT_C;
     for (Port port = 0; port < PORT_C; port++) {

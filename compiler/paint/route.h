@@ -15,6 +15,8 @@ static inline Port port_opposite(Port port) { return port ^ 1; }
 static inline int port_dx(Port port) { return (port == PORT_R) - (port == PORT_L); }
 static inline int port_dy(Port port) { return (port == PORT_U) - (port == PORT_D); }
 
+bool route_swaps(const Route *route); // in any position
+
 Pattern pattern_mirrored(Pattern pattern, bool in_x, bool in_y);
 
 // Adds `other` to `route`, unless that would make a connection that neither asks for.

@@ -67,6 +67,9 @@ char *find_kernel(Painting *painting, const char *name, Span wanted_at) {
                                                          : (char *[]){tungsten, yeti, NULL});
     if (path) return path;
     diag_error(painting->diagnostics, wanted_at, "cannot find the kernel %s or %s", tungsten, yeti);
-    explain_search(painting, folders, tungsten);
+    if (is_kernel_path(name))
+        diag_hint(painting->diagnostics, "name the kernel without its suffix");
+    else
+        explain_search(painting, folders, tungsten);
     return NULL;
 }

@@ -1,130 +1,28 @@
-// Automatic routing. The k-th source reaches the k-th sink in two straight legs: the first on the
-// source's color, the second on the sink's. So the first leg of one path may cross the second of
-// another.
-#include "compiler/paint/painting.h"
-
-#include <stdlib.h>
-
-// PEs in a line that take one rule.
-typedef struct Stretch {
-    Point start;
-    Port heading;
-    uint32_t length;
-    bool on_sink_color;
-    Port input, output;
-    bool swap;
-} Stretch;
-
-typedef struct End {
-    const char *path;
-    const Color *color;
-    GArray *points;
-} End;
+// Automatic routing: finds the terminals of each transport, and marks the paths between them.
+#include "compiler/paint/paths.h"
 
 typedef struct Router {
     Painting *painting;
     GHashTable *terminals; // paths to lists of them
     GHashTable *routed;    // the pairs of paths that are joined already
-    uint8_t *taken;        // for each PE, a set of the two colors; all clear between attempts
 
     // The transport in hand.
     Span span;
-    End source, sink;
-    GArray *stretches;
+    Paths paths;
 } Router;
 
-static Point point_beyond(Point point, Port heading, int distance) {
-    return (Point){point.x + distance * port_dx(heading), point.y + distance * port_dy(heading)};
-}
-
-static int distance_between(Point a, Point b) { return abs(a.x - b.x) + abs(a.y - b.y); }
-
-static Port heading_to(Point from, Point to) {
-    if (from.x != to.x) return to.x > from.x ? PORT_R : PORT_L;
-    return to.y == from.y ? PORT_C : to.y > from.y ? PORT_U : PORT_D;
-}
-
-static void add_stretch(Router *router, Stretch stretch) {
-    if (stretch.length) g_array_append_val(router->stretches, stretch);
-}
-
-// The PEs after `from` and before `to`.
-static void pass_between(Router *router, Point from, Point to, bool on_sink_color) {
-    Port heading = heading_to(from, to);
-    add_stretch(router,
-                (Stretch){point_beyond(from, heading, 1), heading, distance_between(from, to) - 1,
-                          on_sink_color, port_opposite(heading), heading, false});
-}
-
-static void add_path(Router *router, Point from, Point to, bool upright_first) {
-    Point corner = upright_first ? (Point){from.x, to.y} : (Point){to.x, from.y};
-    if (!distance_between(from, corner) || !distance_between(corner, to))
-        corner = point_beyond(from, heading_to(from, to), 1);
-    Port first = heading_to(from, corner), second = heading_to(corner, to);
-    bool swap = router->source.color != router->sink.color;
-    if (first != PORT_C) {
-        add_stretch(router, (Stretch){from, first, 1, false, PORT_C, first, false});
-        pass_between(router, from, corner, false);
-    }
-    Port arrival = first == PORT_C ? PORT_C : port_opposite(first);
-    add_stretch(router, (Stretch){corner, second, 1, true, arrival, second, swap});
-    if (second != PORT_C) {
-        pass_between(router, corner, to, true);
-        add_stretch(router, (Stretch){to, second, 1, true, port_opposite(second), PORT_C, false});
-    }
-}
-
-static uint8_t *taken_at(const Router *router, Point point) {
-    return &router->taken[point.y * router->painting->root->box.right + point.x];
-}
-
-// A router has one rule for each color, so two paths cannot use one color on the same PE.
-static bool take_stretch(const Router *router, const Stretch *stretch, Point *meeting) {
-    enum { SOURCE_COLOR = 1, SINK_COLOR = 2 };
-    bool second = stretch->on_sink_color && router->source.color != router->sink.color;
-    uint8_t colors = stretch->swap ? SOURCE_COLOR | SINK_COLOR : second ? SINK_COLOR : SOURCE_COLOR;
-    for (uint32_t step = 0; step < stretch->length; step++) {
-        *meeting = point_beyond(stretch->start, stretch->heading, (int)step);
-        if (*taken_at(router, *meeting) & colors) return false;
-        *taken_at(router, *meeting) |= colors;
-    }
-    return true;
-}
-
-static bool paths_meet(const Router *router, Point *meeting) {
-    const Stretch *stretches = (Stretch *)router->stretches->data;
-    bool meet = false;
-    guint tried = 0;
-    while (tried < router->stretches->len && !meet)
-        meet = !take_stretch(router, &stretches[tried++], meeting);
-    for (const Stretch *stretch = stretches; stretch < stretches + tried; stretch++) {
-        painting_spend(router->painting, stretch->length);
-        for (uint32_t step = 0; step < stretch->length; step++)
-            *taken_at(router, point_beyond(stretch->start, stretch->heading, (int)step)) = 0;
-    }
-    return meet;
-}
-
 static bool find_paths(Router *router) {
-    const Point *sources = (Point *)router->source.points->data;
-    const Point *sinks = (Point *)router->sink.points->data;
-    guint count = router->source.points->len;
-    // Leaving at right angles to the line of sources keeps clear of them.
-    bool in_a_column = count > 1 && sources[0].x == sources[count - 1].x;
-    Point meetings[2];
-    for (int attempt = 0; attempt < 2; attempt++) {
-        g_array_set_size(router->stretches, 0);
-        for (guint i = 0; i < count; i++)
-            add_path(router, sources[i], sinks[i], in_a_column == attempt);
-        if (!paths_meet(router, &meetings[attempt])) return true;
-    }
+    Paths *paths = &router->paths;
     Diagnostics *diagnostics = router->painting->diagnostics;
-    diag_error(diagnostics, router->span, "two paths from %s to %s need the same color at (%d, %d)",
-               router->source.path, router->sink.path, meetings[0].x, meetings[0].y);
-    diag_hint(diagnostics,
-              router->source.color == router->sink.color
-                  ? "paths can cross if the two terminals have different colors"
-                  : "a path turns once, so a row can feed a column, or the row facing it");
+    Point meeting;
+    if (find_turning_paths(paths, &meeting) || find_winding_paths(paths)) return true;
+    diag_error(
+        diagnostics, router->span,
+        "two paths from %s to %s need the same color at (%d, %d), and no way round was found",
+        paths->source.path, paths->sink.path, meeting.x, meeting.y);
+    diag_hint(diagnostics, has_two_colors(paths)
+                               ? "leave more PEs around the terminals; a bare rect adds them"
+                               : "paths can cross if the two terminals have different colors");
     return false;
 }
 
@@ -137,13 +35,13 @@ static int by_rule(const void *a, const void *b) { return rule_key(a) - rule_key
 // Stretches with the same rule share a mark, so that their PEs can share a type.
 static void mark_paths(Router *router) {
     Plan *plan = &router->painting->plan;
-    g_array_sort(router->stretches, by_rule);
-    const Stretch *stretches = (Stretch *)router->stretches->data;
-    for (const Stretch *stretch = stretches; stretch < stretches + router->stretches->len;
+    g_array_sort(router->paths.stretches, by_rule);
+    const Stretch *stretches = (Stretch *)router->paths.stretches->data;
+    for (const Stretch *stretch = stretches; stretch < stretches + router->paths.stretches->len;
          stretch++) {
         if (stretch == stretches || by_rule(stretch - 1, stretch)) {
             Rule rule = {1 << stretch->input, 1 << stretch->output, stretch->swap};
-            const End *end = stretch->on_sink_color ? &router->sink : &router->source;
+            const End *end = stretch->on_sink_color ? &router->paths.sink : &router->paths.source;
             Mark mark = {MARK_ROUTE, router->span, plan->lattices->len,
                          .route = {end->color, {.route = {{rule}, .positions = 1}}}};
             g_array_append_val(plan->marks, mark);
@@ -209,7 +107,7 @@ static bool find_end(Router *router, End *end, const char *prefix, const char *p
 static bool route_transport(Router *router, const Transport *transport) {
     Painting *painting = router->painting;
     const Region *region = transport->region;
-    End *source = &router->source, *sink = &router->sink;
+    End *source = &router->paths.source, *sink = &router->paths.sink;
     router->span = region->span;
     *source = (End){.points = g_array_set_size(source->points, 0)};
     *sink = (End){.points = g_array_set_size(sink->points, 0)};
@@ -248,10 +146,11 @@ bool route_transports(Painting *painting) {
     Router router = {.painting = painting,
                      .terminals = terminals_by_path(painting->plan.terminals, scratch),
                      .routed = routed,
-                     .taken = ARENA_NEW(scratch, uint8_t, box.right * box.bottom),
-                     .source.points = arena_array(scratch, sizeof(Point)),
-                     .sink.points = arena_array(scratch, sizeof(Point)),
-                     .stretches = arena_array(scratch, sizeof(Stretch))};
+                     .paths = {.painting = painting,
+                               .taken = ARENA_NEW(scratch, uint8_t, box.right * box.bottom),
+                               .source.points = arena_array(scratch, sizeof(Point)),
+                               .sink.points = arena_array(scratch, sizeof(Point)),
+                               .stretches = arena_array(scratch, sizeof(Stretch))}};
     for (guint i = 0; i < transports->len; i++)
         if (!route_transport(&router, &g_array_index(transports, Transport, i))) return false;
     return painting_spend(painting, 0);

@@ -53,6 +53,25 @@ class Routing(CommandTest):
                 self.assertEqual(done.stdout + done.stderr,
                                  f"sink.v = {' '.join(map(str, values))}\n")
 
+    def test_a_transport_joins_terminals_of_any_shape(self):
+        self.write({"from.w": f"xp param ID;\nxp socket tx;\ni in [0, {BATCH}) tx[] <- 100 * ID + i;",
+                    "to.w": f"xp socket rx;\nxp v[n={BATCH}];\ni in [0, {BATCH}) v[i] <- rx[];"})
+        values = " ".join(str(100 * k + i) for k in range(6) for i in range(BATCH))
+        # Each end is its first PE and the step to the next.
+        for source, sink in (((0, 0, 1, 0), (2, 9, 1, 0)), ((0, 0, 1, 0), (0, 9, 2, 0)),
+                             ((3, 0, 1, 0), (8, 9, -1, 0)), ((0, 0, 1, 0), (6, 0, 1, 0)),
+                             ((0, 0, 1, 0), (2, 4, 0, 1)), ((2, 4, 1, 0), (7, 5, -1, 0)),
+                             ((2, 4, 1, 0), (1, 2, 0, 1)), ((0, 0, 1, 1), (9, 9, 0, -1))):
+            ends = ["rep(tile({} {}) 'k 6 ({}) ({}))".format(*end) for end in (source, sink)]
+            self.write({"ends.paint": f"""let [c d] = color()
+                define end(r n c route) {{ name(terminal(paint(r c route) 't 'data CENTER c) n) }}
+                union(rect(0 0 12 10) transport('a.t 'b.t 'across)
+                      end(code({ends[0]} 'from [ID:@k tx:c]) 'a c [C>])
+                      end(code({ends[1]} 'to [rx:d]) 'b d [>C]))"""})
+            with self.subTest(source=source, sink=sink):
+                done = self.command("tungsten", "run", "ends.paint", "--print", "b.v")
+                self.assertEqual(done.stdout + done.stderr, f"b.v = {values}\n")
+
 
 if __name__ == "__main__":
     unittest.main()

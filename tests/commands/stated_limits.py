@@ -64,9 +64,9 @@ class Paint(LimitTest):
         self.repeats(256, "r : name('abc) ", "limit of 1024 bytes")
 
     def test_arguments(self):
-        self.limit(PAINT, 62, lambda n: numbered("code(tile() 'k [A:@v#]) ", n) + "tile()",
+        self.limit(PAINT, 62, lambda n: numbered("let r = code(tile() 'k [A:@v#]) ", n) + "tile()",
                    "limit of 64 geo-variables")
-        self.limit(PAINT, 1024, lambda n: f"code(tile() 'k [{numbered('p#:0 ', n)}]) tile()",
+        self.limit(PAINT, 1024, lambda n: f"let r = code(tile() 'k [{numbered('p#:0 ', n)}]) tile()",
                    "limit of 1024 parameters")
 
     def test_marks_on_a_pe(self):

@@ -353,8 +353,62 @@ START_TEST(the_solver_finds_a_numbering_if_there_is_one) {
 }
 END_TEST
 
+// The PE to whose processor the routes take what `from` sends on color 0.
+static Point destination(const Layout *layout, Point from) {
+    Port port = PORT_C;
+    for (int color = 0, hops = 0; hops < 1000; hops++) {
+        const Route *routes = layout_at(layout, from.x, from.y)->routes;
+        Rule own = routes[color].rules[0], partner = routes[color ^ 1].rules[0];
+        bool stays = !own.swap && own.inputs == 1 << port;
+        bool swaps = partner.swap && partner.inputs == 1 << port;
+        ck_assert(stays != swaps);
+        color ^= swaps;
+        uint8_t outputs = swaps ? partner.outputs : own.outputs;
+        ck_assert_int_eq(__builtin_popcount(outputs), 1);
+        Port out = __builtin_ctz(outputs);
+        if (out == PORT_C && color == 1) return from;
+        from = (Point){from.x + port_dx(out), from.y + port_dy(out)};
+        port = port_opposite(out);
+    }
+    return (Point){-1, -1};
+}
+
+enum { FIELD = 12, TERMINAL_PES = 8 };
+
+// Appends a terminal of distinct PEs.
+static void scatter_terminal(Dice *dice, GString *text, int color, Point *points) {
+    bool taken[FIELD][FIELD] = {0};
+    g_string_append(text, "terminal(union(");
+    for (Point *point = points; point < points + TERMINAL_PES; point++) {
+        do *point = (Point){roll(dice, FIELD), roll(dice, FIELD)};
+        while (taken[point->y][point->x]);
+        taken[point->y][point->x] = true;
+        g_string_append_printf(text, "tile(%d %d)", point->x, point->y);
+    }
+    g_string_append_printf(text, ") 't%d 'data CENTER color(%d))", color, color);
+}
+
+START_TEST(transports_join_scattered_pes) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(_i);
+    g_autoptr(GString) text = g_string_new(NULL);
+    Point ends[2][TERMINAL_PES];
+    g_string_printf(text, "union(rect(0 0 %d %d) transport('t0 't1 'x)", FIELD, FIELD);
+    for (int color = 0; color < 2; color++)
+        scatter_terminal(&(Dice){.random = random}, text, color, ends[color]);
+    put_file("t.paint", g_string_append_c(text, ')')->str);
+    g_autoptr(Diagnostics) diagnostics = diagnostics_new();
+    g_autoptr(Image) image = paint_image("t.paint", &(PaintOptions){0}, diagnostics);
+    ck_assert_msg(image, "%s", diagnostics->text->str);
+    for (int i = 0; i < TERMINAL_PES; i++) {
+        Point reached = destination(&image->layout, ends[0][i]);
+        ck_assert_mem_eq(&reached, &ends[1][i], sizeof reached);
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, enter_scratch_folder, leave_scratch_folder);
     tcase_add_test(tests, layouts_match_a_plain_painter);
+    tcase_add_loop_test(tests, transports_join_scattered_pes, 0, 50);
     tcase_add_test(tests, the_solver_finds_a_numbering_if_there_is_one);
 }
