@@ -86,11 +86,20 @@ static bool run_pass(Module *module, const Pass *pass) {
     return true;
 }
 
+// Code this long can fit, if at all, only without any copy that is made for speed.
+static bool calls_for_thrift(const Module *module) {
+    enum { MOST_VALUES = 4 * MEMORY_WORDS / INSTRUCTION_WORDS };
+    uint64_t values = 0;
+    EACH (Routine, routine, module->routines) values += routine->value_count;
+    return !module->frugal && values > MOST_VALUES;
+}
+
 typedef enum Outcome { OUTCOME_DONE, OUTCOME_FAILED, OUTCOME_TOO_LARGE } Outcome;
 
 static Outcome generate(Module *module, GString *out) {
     for (size_t i = 0; i < G_N_ELEMENTS(passes); i++) {
         if (!run_pass(module, &passes[i])) return OUTCOME_FAILED;
+        if (passes[i].whole == promote && calls_for_thrift(module)) return OUTCOME_TOO_LARGE;
         if (g_strcmp0(module->options->dump, passes[i].name) != 0) continue;
         ir_print(out, module);
         return OUTCOME_DONE;

@@ -45,22 +45,31 @@ static void write_record(Writer *writer, const Type *type) {
     g_string_append(out, " }\n");
 }
 
+static void write_whereabouts(Listing *listing, const Local *local) {
+    if (local->variable->is_constant) {
+        g_string_append_printf(listing->out, " at(0x%x)", local->variable->bits);
+        return;
+    }
+    Storage *pointer = local->binding.pointer;
+    Memory memory = pointer ? (Memory){pointer, 0} : local->binding.home;
+    g_string_append(listing->out, pointer ? " via([" : " at([");
+    write_address(listing, memory.storage, memory.offset);
+    g_string_append(listing->out, "])");
+}
+
 // `routine` is NULL for a variable that is visible everywhere.
 static void write_local(Writer *writer, Scope scope, const char *routine) {
     GString *out = writer->listing->out;
     const Variable *variable = scope.local->variable;
-    Binding binding = scope.local->binding;
     write_record(writer, variable->type);
     g_string_append(out, "variable ");
     write_typed(writer, variable->type, variable->name);
-    g_string_append(out, binding.pointer ? " via([" : " at([");
-    if (binding.pointer) binding.home = (Memory){binding.pointer, 0};
-    write_address(writer->listing, binding.home.storage, binding.home.offset);
-    g_string_append(out, "])");
-    for (int i = 0; routine && i < 2; i++) {
-        yeti_name_append(g_string_append(out, i ? ", " : " scope("), routine);
-        g_string_append_printf(out, i ? "+%u)" : "+%u",
-                               INSTRUCTION_WORDS * (i ? scope.end : scope.first));
+    write_whereabouts(writer->listing, scope.local);
+    if (routine) {
+        yeti_name_append(g_string_append(out, " scope("), routine);
+        g_string_append_printf(out, "+%u, ", INSTRUCTION_WORDS * scope.first);
+        yeti_name_append(out, routine);
+        g_string_append_printf(out, "+%u)", INSTRUCTION_WORDS * scope.end);
     }
     g_string_append(out, "; ");
     Site declared = *scope.local->declared;
@@ -69,41 +78,30 @@ static void write_local(Writer *writer, Scope scope, const char *routine) {
     write_site(out, &declared);
 }
 
+// A list of locals shares its tail with earlier lists, so each walk stops at the first that it
+// knows.
 static void write_scopes(Writer *writer, const AsmRoutine *routine) {
-    g_autoptr(GHashTable) scopes = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) order = g_ptr_array_new_with_free_func(g_free);
-    uint32_t index = 0;
-    EACH (AsmBlock, block, routine->blocks) {
-        EACH (AsmInstruction, instruction, block->code) {
-            for (Local *local = instruction->site->locals; local; local = local->earlier) {
-                Scope *scope = g_hash_table_lookup(scopes, local);
-                if (!scope) {
-                    scope = g_memdup2(&(Scope){local, index, index}, sizeof(Scope));
-                    g_hash_table_insert(scopes, local, scope);
-                    g_ptr_array_add(order, scope);
-                }
-                scope->end = index + 1;
-            }
-            index++;
-        }
-    }
+    g_autoptr(GPtrArray) lists = g_ptr_array_new(); // by instruction
+    EACH (AsmBlock, block, routine->blocks)
+        EACH (AsmInstruction, instruction, block->code)
+            g_ptr_array_add(lists, instruction->site->locals);
+    g_autoptr(GHashTable) ends = g_hash_table_new(NULL, NULL);
+    for (guint end = lists->len; end; end--)
+        for (Local *local = lists->pdata[end - 1]; local && !g_hash_table_contains(ends, local);
+             local = local->earlier)
+            g_hash_table_insert(ends, local, GUINT_TO_POINTER(end));
     const AsmBlock *entry = routine->blocks->pdata[0];
-    EACH (Scope, scope, order) write_local(writer, *scope, entry->name);
-}
-
-static void write_parameter(Writer *writer, const Parameter *parameter) {
-    GString *out = g_string_append(writer->listing->out, "variable ");
-    write_typed(writer, type_scalar(parameter->type), parameter->name);
-    g_string_append_printf(out, " at(0x%x);\n", parameter->bits);
+    void *end;
+    for (guint first = 0; first < lists->len; first++)
+        for (Local *local = lists->pdata[first];
+             g_hash_table_steal_extended(ends, local, NULL, &end); local = local->earlier)
+            write_local(writer, (Scope){local, first, GPOINTER_TO_UINT(end)}, entry->name);
 }
 
 void write_variables(Listing *listing) {
     g_autoptr(GHashTable) records = g_hash_table_new(NULL, NULL);
     Writer writer = {listing, records};
     g_string_append_c(listing->out, '\n');
-    const Program *program = listing->assembly->module->program;
-    for (int i = 0; i < program->parameter_count; i++)
-        write_parameter(&writer, program->parameters[i]);
     for (const Local *local = listing->assembly->module->globals; local; local = local->earlier)
         write_local(&writer, (Scope){.local = local}, NULL);
     EACH (AsmRoutine, routine, listing->assembly->routines) write_scopes(&writer, routine);

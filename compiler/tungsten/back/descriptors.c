@@ -160,16 +160,19 @@ static bool give_registers(Descriptors *descriptors) {
         g_ptr_array_set_size(ranked, FIRST_SCRATCH);
     }
     EACH (AsmDescriptor, descriptor, ranked) descriptor->number = 0;
-    int number = 0;
-    EACH (AsmDescriptor, descriptor, descriptors->all)
-        if (descriptor->number != UNSET) descriptor->number = number++;
+    EACH (AsmDescriptor, descriptor, descriptors->all) {
+        if (descriptor->number == UNSET) continue;
+        descriptor->number = (int)descriptors->resident->len;
+        g_ptr_array_add(descriptors->resident, descriptor);
+    }
     return true;
 }
 
 bool plan_descriptors(Descriptors *descriptors, Module *module) {
-    *descriptors = (Descriptors){
-        module, arena_table(module->arena, hash_shape, same_shape), arena_list(module->arena),
-        ARENA_NEW(module->arena, AsmDescriptor *, module->program->channel_count)};
+    *descriptors =
+        (Descriptors){module, arena_table(module->arena, hash_shape, same_shape),
+                      arena_list(module->arena), arena_list(module->arena),
+                      ARENA_NEW(module->arena, AsmDescriptor *, module->program->channel_count)};
     EACH (Routine, routine, module->routines)
         EACH_BLOCK (block, routine)
             EACH_VALUE (value, block)

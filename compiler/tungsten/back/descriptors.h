@@ -41,6 +41,7 @@ typedef struct Descriptors {
     Module *module;
     GHashTable *by_shape;
     GPtrArray *all;
+    GPtrArray *resident;     // those that have a register, in its order
     AsmDescriptor **cursors; // by channel id, for iterators and streams
 } Descriptors;
 

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { SITE_COLUMN = 44 };
+enum { SITE_COLUMN = 44, LONGEST_SHOWN = 400 /* bytes of a source line */ };
 
 // Most of a listing is short numbers, which printf is slow at.
 static void write_number(GString *out, uint32_t number, uint32_t base) {
@@ -121,9 +121,10 @@ static void write_source_line(Listing *listing, const Site *site) {
     if (shown && shown->span.source == source && shown->line == site->line) return;
     listing->shown = site;
     const char *text = source->text + g_array_index(source->line_starts, uint32_t, site->line - 1);
-    text += strspn(text, " \t");
-    g_string_append_printf(listing->out, "    // %u: %.*s\n", site->line, (int)strcspn(text, "\n"),
-                           text);
+    const char *end = text;
+    while (*end && *end != '\n' && end < text + LONGEST_SHOWN) end = g_utf8_next_char(end);
+    while (text < end && (*text == ' ' || *text == '\t')) text++;
+    g_string_append_printf(listing->out, "    // %u: %.*s\n", site->line, (int)(end - text), text);
 }
 
 static void write_instruction(Listing *listing, const AsmInstruction *instruction) {

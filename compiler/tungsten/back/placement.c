@@ -69,9 +69,9 @@ static void claim(Placer *placer, Plot plot) {
     guint index = placer->plots->len;
     while (index && g_array_index(placer->plots, Plot, index - 1).first > plot.first) index--;
     Plot *before = index ? &g_array_index(placer->plots, Plot, index - 1) : NULL;
-    if (before && before->end == plot.first && before->born == plot.born &&
+    if (before && before->end >= plot.first && before->born == plot.born &&
         before->dies == plot.dies)
-        before->end = plot.end;
+        before->end = MAX(before->end, plot.end);
     else
         g_array_insert_val(placer->plots, index, plot);
 }
@@ -127,11 +127,6 @@ static bool place_code(Placer *placer) {
     return plot.end <= MEMORY_WORDS;
 }
 
-int larger_storage_first(gconstpointer first, gconstpointer second) {
-    const Storage *a = *(Storage *const *)first, *b = *(Storage *const *)second;
-    return (a->words < b->words) - (a->words > b->words);
-}
-
 // What lives for ever goes first; then the largest, which are the hardest to fit.
 static int compare_for_sharing(gconstpointer first, gconstpointer second) {
     bool a = (*(Storage *const *)first)->dies != UINT32_MAX;
@@ -139,16 +134,24 @@ static int compare_for_sharing(gconstpointer first, gconstpointer second) {
     return a && b ? larger_storage_first(first, second) : a - b;
 }
 
-static bool try_placing(Placer *placer) {
-    g_autoptr(GPtrArray) order = g_ptr_array_copy(placer->assembly->placed, NULL, NULL);
-    if (placer->thrift >= THRIFT_SHARE) g_ptr_array_sort(order, compare_for_sharing);
-    g_array_set_size(placer->plots, 0);
-    EACH (Storage, storage, order) {
+// Starts afresh, with only what the source has placed.
+static void claim_pinned(Placer *placer) {
+    g_autoptr(GPtrArray) pinned = g_ptr_array_new();
+    EACH (Storage, storage, placer->assembly->placed) {
         if (storage->kind == STORAGE_PLAIN)
             storage->address = UNSET;
         else
-            claim(placer, plot_for(placer, storage, storage->address));
+            g_ptr_array_add(pinned, storage);
     }
+    g_ptr_array_sort(pinned, lower_storage_first);
+    g_array_set_size(placer->plots, 0);
+    EACH (Storage, storage, pinned) claim(placer, plot_for(placer, storage, storage->address));
+}
+
+static bool try_placing(Placer *placer) {
+    g_autoptr(GPtrArray) order = g_ptr_array_copy(placer->assembly->placed, NULL, NULL);
+    if (placer->thrift >= THRIFT_SHARE) g_ptr_array_sort(order, compare_for_sharing);
+    claim_pinned(placer);
     EACH (Storage, storage, order) {
         if (storage->kind != STORAGE_PLAIN) continue;
         Plot plot = best_plot(placer, storage);

@@ -7,5 +7,3 @@
 void find_placed(const Assembly *assembly);
 // Of the descriptors that have no register.
 int descriptor_words(const Assembly *assembly);
-// For g_ptr_array_sort.
-int larger_storage_first(gconstpointer first, gconstpointer second);

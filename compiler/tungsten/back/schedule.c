@@ -95,7 +95,7 @@ static void schedule_routine(AsmRoutine *routine) {
     g_autofree bool *crowded = g_new0(bool, routine->blocks->len); // by a loop's first block
     EACH (Loop, loop, routine->source->loops)
         crowded[loop->first] =
-            !loop->has_inner && spare_registers(routine->source, loop) < LEAST_SPARE;
+            cfg_is_innermost(loop) && spare_registers(routine->source, loop) < LEAST_SPARE;
     EACH (AsmBlock, block, routine->blocks)
         if (!block->source->loop || !crowded[block->source->loop->first])
             schedule_block(block, copied);

@@ -28,7 +28,7 @@ static void set_own_field(Selection *selection, const Shape *shape, int number, 
 
 void find_early_fields(Selection *selection) {
     const GPtrArray *blocks = selection->routine->source->blocks;
-    EACH (AsmDescriptor, descriptor, selection->assembly->descriptors.all) {
+    EACH (AsmDescriptor, descriptor, selection->assembly->descriptors.resident) {
         const Block *block = descriptor->block;
         if ((guint)block->id >= blocks->len || blocks->pdata[block->id] != block) continue;
         for (Field field = 0; field < FIELD_COUNT; field++) {

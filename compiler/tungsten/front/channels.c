@@ -21,16 +21,6 @@ static bool check_element_type(Checker *checker, Node *node, const char *what, S
            diag_error(checker->diagnostics, node->span, "%s cannot carry a u64", what);
 }
 
-// The socket of that name in the kernel under an overlay, or NULL.
-static CheckedChannel *shared_socket(const Checker *checker, const char *name) {
-    for (guint i = 0; checker->in_overlay && i < checker->channels->len; i++) {
-        CheckedChannel *each = checker->channels->pdata[i];
-        if (each->channel.kind == CHANNEL_SOCKET && strcmp(each->channel.name, name) == 0)
-            return each;
-    }
-    return NULL;
-}
-
 void check_socket(Checker *checker, Node *declarator, Node *type_node) {
     const char *name = declarator->name->text;
     const Setting *setting = claim_setting(checker, name);
@@ -40,7 +30,9 @@ void check_socket(Checker *checker, Node *declarator, Node *type_node) {
         diag_error(checker->diagnostics, declarator->span, "a socket belongs outside functions");
         return;
     }
-    CheckedChannel *socket = declarator->declaration->channel = shared_socket(checker, name);
+    // An overlay that declares a socket of the kernel under it means that same socket.
+    CheckedChannel *socket = declarator->declaration->channel =
+        g_hash_table_lookup(checker->sockets, name);
     if (socket && (socket->channel.typed != !!type_node || socket->channel.type != type)) {
         diag_error(checker->diagnostics, declarator->span,
                    "'%s' has another type in the kernel that shares this PE", name);

@@ -54,12 +54,13 @@ static const Stmt *check_kernel(Checker *checker, Node *kernel) {
 
 // The overlay starts with the kernel under it, and shares the arrays that both declare.
 static const Stmt *add_overlay(Checker *checker, const Stmt *first, Node *overlay) {
-    for (guint i = 0; i < checker->variables->len; i++) {
-        Variable *variable = checker->variables->pdata[i];
+    EACH (Variable, variable, checker->variables) {
         if (variable->exported)
             g_hash_table_insert(checker->exported, (gpointer)variable->name, variable);
     }
-    checker->in_overlay = true;
+    EACH (CheckedChannel, checked, checker->channels)
+        if (checked->channel.kind == CHANNEL_SOCKET)
+            g_hash_table_insert(checker->sockets, (gpointer)checked->channel.name, checked);
     const Stmt *second = check_kernel(checker, overlay), *both = NULL;
     if (!first || !second) return first ? first : second;
     checker->context.tail = &both;
@@ -70,8 +71,7 @@ static const Stmt *add_overlay(Checker *checker, const Stmt *first, Node *overla
 }
 
 static void mark_callees_reached(const Instance *caller) {
-    for (guint i = 0; i < caller->callees->len; i++)
-        ((Instance *)caller->callees->pdata[i])->reached = true;
+    EACH (Instance, callee, caller->callees) callee->reached = true;
 }
 
 // Callers come after their callees, so one pass backwards finds all that the top level reaches.
@@ -89,23 +89,20 @@ static void list_contents(Checker *checker) {
     Program *program = checker->program;
     const Function **functions =
         ARENA_NEW(checker->arena, const Function *, checker->instances->len);
-    for (guint i = 0; i < checker->instances->len; i++) {
-        Instance *instance = checker->instances->pdata[i];
+    EACH (Instance, instance, checker->instances) {
         if (!instance->reached) continue;
         instance->function.id = program->function_count++;
         functions[instance->function.id] = &instance->function;
     }
     const Variable **variables =
         ARENA_NEW(checker->arena, const Variable *, checker->variables->len);
-    for (guint i = 0; i < checker->variables->len; i++) {
-        Variable *variable = checker->variables->pdata[i];
+    EACH (Variable, variable, checker->variables) {
         if (variable->owner && !instance_of(variable->owner)->reached) continue;
         variable->id = program->variable_count++;
         variables[variable->id] = variable;
     }
     const Channel **channels = ARENA_NEW(checker->arena, const Channel *, checker->channels->len);
-    for (guint i = 0; i < checker->channels->len; i++) {
-        CheckedChannel *checked = checker->channels->pdata[i];
+    EACH (CheckedChannel, checked, checker->channels) {
         if (!checked->owner->reached) continue;
         checked->channel.id = program->channel_count++;
         channels[checked->channel.id] = &checked->channel;
@@ -132,6 +129,8 @@ Program *check_program(Arena *arena, Node *kernel, Node *overlay, const CompileO
         .parameters = arena_list(arena),
         .tables = arena_list(arena),
         .setting_names = arena_table(arena, g_str_hash, g_str_equal),
+        .sockets = arena_table(arena, g_str_hash, g_str_equal),
+        .listed = arena_table(arena, g_str_hash, g_str_equal),
         .exported = arena_table(arena, g_str_hash, g_str_equal),
         .shares_accumulators = uses_dot_state(kernel) || uses_dot_state(overlay),
     };

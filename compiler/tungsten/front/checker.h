@@ -4,6 +4,7 @@
 // on in silence, so each mistake is reported once.
 #pragma once
 
+#include "compiler/tungsten/each.h"
 #include "compiler/tungsten/front/check.h"
 #include "compiler/tungsten/front/constant.h"
 #include "compiler/tungsten/front/operators.h"
@@ -108,11 +109,12 @@ typedef struct Checker {
     GPtrArray *variables, *instances, *channels, *parameters;
     GPtrArray *tables;         // local arrays that wait for their initial values
     GHashTable *exported;      // name to Variable, once the kernel under an overlay is checked
+    GHashTable *sockets;       // the same, to CheckedChannel
+    GHashTable *listed;        // the names in `parameters`
     GHashTable *setting_names; // of every `param` and socket
     Variable *accumulators[ACCUMULATOR_COUNT];
     bool shares_accumulators; // some statement has `dot.state`
     const Node *teardown;
-    bool in_overlay;
 
     int nodes, depth;
     bool exhausted; // a limit was passed; nothing more is checked
@@ -223,8 +225,8 @@ const Type *check_dimensions(Checker *checker, const Type *element, Node *dimens
 bool check_scalar_type(Checker *checker, Node *node, const char *what, ScalarType *type);
 
 // declarations.c
-// The value of a `const` or a `param`, converted to its declared type.
-const Value *keep_constant(Checker *checker, Value value, ScalarType type);
+// Gives a `const` or a `param` its value, converted to its declared type.
+void define_constant(Checker *checker, Node *declarator, Value value, ScalarType type);
 // Reports dimensions, clauses, or an initial value that is not taken.
 bool require_plain(Checker *checker, const Node *declarator, bool takes_value);
 void check_declaration(Checker *checker, Node *node);

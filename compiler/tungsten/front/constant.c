@@ -251,7 +251,7 @@ const Constant *constant_binary(Arena *arena, Operator op, const Constant *left,
     whole_binary(result, op, left->whole, right->whole);
     if (mpz_sizeinbase(result, 2) <= MAX_CONSTANT_BITS) return keep_whole(arena, result);
     mpz_clear(result);
-    *trouble = "the result is past the limit of 4096 bits";
+    *trouble = arena_printf(arena, "the result is past the limit of %d bits", MAX_CONSTANT_BITS);
     return NULL;
 }
 

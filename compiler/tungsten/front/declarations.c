@@ -73,7 +73,13 @@ static Variable *shared_with_overlay(Checker *checker, const Node *declarator, c
                    type_name(checker->arena, type), type_name(checker->arena, first->type));
         diag_note(checker->diagnostics, first->span, "it is declared here");
     }
-    return first;
+    if (!are_records) return first;
+    // Each kernel has record types of its own, so this one is a view of the other's words.
+    Variable *view = variable_new(checker, first->name, declarator->span, type);
+    Variable *root = variable_facts(checker, variable_root(first));
+    view->file_level = view->addressed = root->addressed = true;
+    view->overlays = root;
+    return view;
 }
 
 static bool is_pinned(const Node *declarator) {
@@ -106,14 +112,26 @@ static Variable *check_variable(Checker *checker, Node *declarator, const Type *
 
 // Constants
 
-const Value *keep_constant(Checker *checker, Value value, ScalarType type) {
+static void show_to_debugger(Checker *checker, const Node *declarator, Value value) {
+    if (!checker->options->debug || value.kind == VALUE_ERROR) return;
+    Variable *variable =
+        variable_new(checker, declarator->name->text, declarator->span, type_scalar(value.type));
+    variable->is_constant = true;
+    variable->bits =
+        value.kind == VALUE_CONSTANT ? constant_bits(value.constant, value.type) : value.expr->bits;
+    variable->file_level = checker->context.at_file_level;
+    if (!variable->file_level) emit(checker, STMT_DECLARE, declarator->span)->variable = variable;
+}
+
+void define_constant(Checker *checker, Node *declarator, Value value, ScalarType type) {
     if (value.kind == VALUE_CONSTANT && is_number(type)) {
         warn_if_changed(checker, value, type);
         value = value_cast(checker, value, type, value.node);
     } else {
         value = value_computed(value_as(checker, value, type), value.node);
     }
-    return arena_copy(checker->arena, &value, sizeof value);
+    declarator->declaration->constant = arena_copy(checker->arena, &value, sizeof value);
+    show_to_debugger(checker, declarator, value);
 }
 
 bool require_plain(Checker *checker, const Node *declarator, bool takes_value) {
@@ -136,7 +154,7 @@ static void check_const(Checker *checker, Node *declarator, const Type *type) {
         declaration->variable = check_variable(checker, declarator, type);
     } else if (require_plain(checker, declarator, true)) {
         Value value = check_constant(checker, declarator->initialiser, type->scalar, "a 'const'");
-        declaration->constant = keep_constant(checker, value, type->scalar);
+        define_constant(checker, declarator, value, type->scalar);
     }
 }
 

@@ -6,6 +6,9 @@
 
 enum { MAX_TOKENS = 2 << 20, MAX_IMPORT_DEPTH = 64, MAX_NUMBER_LENGTH = 1000 };
 
+// A listing repeats the names of functions and arrays at each instruction.
+enum { MAX_NAME_BYTES = 255 };
+
 // A NODE_BLOCK of the kernel's items, or NULL after errors. The arena owns the tree, its names and
 // the sources of its modules.
 Node *parse_kernel(Arena *arena, const Source *source, const CompileOptions *options,

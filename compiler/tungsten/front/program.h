@@ -30,6 +30,10 @@ typedef struct Variable {
     int id;                // its index in the program's `variables`
     const Function *owner; // NULL outside functions
 
+    bool
+        is_constant; // a `param` or `const`, for the debugger alone: it has no storage, only `bits`
+    uint32_t bits;
+
     bool file_level;
     bool exported;     // a file-level array, record or pinned scalar: the host can reach it
     bool by_reference; // an array or record parameter: it stands for the caller's place

@@ -4,8 +4,7 @@
 
 static void mark_used_sockets(const Instance *instance) {
     for (int direction = 0; instance->reached && direction < DIRECTIONS; direction++)
-        for (guint i = 0; i < instance->sockets[direction]->len; i++)
-            ((CheckedChannel *)instance->sockets[direction]->pdata[i])->used[direction] = true;
+        EACH (CheckedChannel, socket, instance->sockets[direction]) socket->used[direction] = true;
 }
 
 // A socket that is declared for one direction has that queue even if it is never used.
@@ -22,8 +21,7 @@ static int *queue_of(CheckedChannel *socket, Direction direction) {
 static void allot_direction(Checker *checker, Direction direction) {
     const char *side = direction == DIRECTION_IN ? "input" : "output";
     const Channel *holders[FABRIC_QUEUES] = {0};
-    for (guint i = 0; i < checker->channels->len; i++) {
-        CheckedChannel *socket = checker->channels->pdata[i];
+    EACH (CheckedChannel, socket, checker->channels) {
         int queue = socket->pinned[direction];
         if (!needs_queue(socket, direction) || queue == UNSET) continue;
         if (holders[queue]) {
@@ -35,8 +33,7 @@ static void allot_direction(Checker *checker, Direction direction) {
         *queue_of(socket, direction) = queue;
     }
     int queue = 0;
-    for (guint i = 0; i < checker->channels->len; i++) {
-        CheckedChannel *socket = checker->channels->pdata[i];
+    EACH (CheckedChannel, socket, checker->channels) {
         if (!needs_queue(socket, direction) || socket->pinned[direction] != UNSET) continue;
         while (queue < FABRIC_QUEUES && holders[queue]) queue++;
         if (queue == FABRIC_QUEUES) {
@@ -51,11 +48,9 @@ static void allot_direction(Checker *checker, Direction direction) {
 
 void allot_queues(Checker *checker) {
     mark_used_sockets(checker->top_level);
-    for (guint i = 0; i < checker->instances->len; i++)
-        mark_used_sockets(checker->instances->pdata[i]);
+    EACH (Instance, instance, checker->instances) mark_used_sockets(instance);
     int fifos = 0;
-    for (guint i = 0; i < checker->channels->len; i++) {
-        CheckedChannel *checked = checker->channels->pdata[i];
+    EACH (CheckedChannel, checked, checker->channels) {
         Channel *channel = &checked->channel;
         if (checked->setting || checked->used[DIRECTION_IN] || checked->used[DIRECTION_OUT])
             bind_color(checker, checked);

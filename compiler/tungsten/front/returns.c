@@ -30,8 +30,8 @@ void check_return(Checker *checker, Node *node) {
 // The type in which all the returned values meet.
 static void infer_result(Instance *instance) {
     Value joined = ERROR_VALUE;
-    for (guint i = 0; i < instance->returns->len; i++) {
-        Value value = ((PendingReturn *)instance->returns->pdata[i])->value;
+    EACH (PendingReturn, pending, instance->returns) {
+        Value value = pending->value;
         if (value.kind == VALUE_ERROR) continue;
         ScalarType type =
             joined.kind == VALUE_ERROR ? value.type : common_type(joined, value, NO_HINT);
@@ -66,8 +66,7 @@ void finish_returns(Checker *checker, Instance *instance, Node *node) {
         diag_error(checker->diagnostics, node->span, "a function cannot return a u64");
         return;
     }
-    for (guint i = 0; i < instance->returns->len; i++) {
-        PendingReturn *pending = instance->returns->pdata[i];
+    EACH (PendingReturn, pending, instance->returns) {
         if (pending->value.kind == VALUE_ERROR)
             diag_error(checker->diagnostics, pending->value.node->span, "'%s' must return a value",
                        function->name);

@@ -47,8 +47,7 @@ static Value parse_setting(Checker *checker, const Setting *setting, Node *decla
 static void list_parameter(Checker *checker, const char *name, const Value *value) {
     if (value->kind != VALUE_CONSTANT || !checker->context.at_file_level) return;
     // An overlay may declare a parameter of the kernel under it.
-    for (guint i = 0; checker->in_overlay && i < checker->parameters->len; i++)
-        if (strcmp(((Parameter *)checker->parameters->pdata[i])->name, name) == 0) return;
+    if (!g_hash_table_add(checker->listed, (gpointer)name)) return;
     Parameter parameter = {name, value->type, constant_bits(value->constant, value->type)};
     g_ptr_array_add(checker->parameters, arena_copy(checker->arena, &parameter, sizeof parameter));
 }
@@ -68,7 +67,7 @@ void check_param(Checker *checker, Node *declarator, Node *type_node) {
     } else if (setting || declarator->initialiser) {
         Value value = setting ? parse_setting(checker, setting, declarator, type)
                               : check_constant(checker, declarator->initialiser, type, "a default");
-        declaration->constant = keep_constant(checker, value, type);
+        define_constant(checker, declarator, value, type);
         list_parameter(checker, declarator->name->text, declaration->constant);
     } else {
         declaration->constant = NULL;

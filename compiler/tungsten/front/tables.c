@@ -72,6 +72,5 @@ static void finish_table(Checker *checker, const Table *table) {
 }
 
 void finish_tables(Checker *checker) {
-    for (guint i = 0; i < checker->tables->len; i++)
-        finish_table(checker, checker->tables->pdata[i]);
+    EACH (Table, table, checker->tables) finish_table(checker, table);
 }

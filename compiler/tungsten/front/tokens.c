@@ -70,6 +70,9 @@ Token *add_token(Parser *parser, int kind, uint32_t length) {
 void add_word(Parser *parser, const char *text, uint32_t length) {
     Token *token = add_token(parser, TOKEN_NAME, length);
     token->name = intern(parser->kernel, text);
+    if (length > MAX_NAME_BYTES)
+        diag_error(parser->kernel->diagnostics, token_span(parser, token),
+                   "this name is longer than the limit of %d bytes", MAX_NAME_BYTES);
     ScalarType scalar = SCALAR_XP;
     if (token->name->keyword == TOKEN_SCALAR && scalar_from_name(text, &scalar))
         token->scalar = (int8_t)scalar;

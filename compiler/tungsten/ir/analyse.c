@@ -90,7 +90,7 @@ static void gather_loop(Loop *loop, GPtrArray *work) {
         if (inner == loop) continue;
         if (inner) {
             inner->parent = loop;
-            loop->has_inner = true;
+            loop->height = MAX(loop->height, inner->height + 1);
             loop->count += inner->count;
         } else {
             block->loop = loop;

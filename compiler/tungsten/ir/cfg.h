@@ -9,7 +9,7 @@ struct Loop {
     Block *latch; // the one block that jumps back, or NULL if there are several
     Loop *parent;
     int depth;        // 1 for an outermost loop
-    bool has_inner;   // another loop is inside it
+    int height;       // how deep other loops nest inside it
     int first, count; // its blocks, which are neighbours in the routine's list
 };
 
@@ -22,6 +22,7 @@ static inline bool cfg_dominates(const Block *above, const Block *below) {
     return above->entered <= below->entered && below->left <= above->left;
 }
 static inline int cfg_depth(const Block *block) { return block->loop ? block->loop->depth : 0; }
+static inline bool cfg_is_innermost(const Loop *loop) { return !loop->height; }
 static inline bool cfg_is_header(const Block *block) {
     return block->loop && block->loop->header == block;
 }

@@ -84,10 +84,6 @@ Footprint ir_footprint(const Value *access) {
     return (Footprint){access->memory, ir_arg(access, 0), words};
 }
 
-static bool has_fixed_address(const Storage *storage) {
-    return storage->kind == STORAGE_PINNED || storage->kind == STORAGE_REGISTERS;
-}
-
 static bool stands_for(const Storage *stand_in, const Storage *other) {
     if (stand_in->kind == STORAGE_INDIRECT) return other->escapes || other->kind != STORAGE_PLAIN;
     // No program can know the address of the compiler's own words, or of a plain scalar.
@@ -98,7 +94,7 @@ static bool stands_for(const Storage *stand_in, const Storage *other) {
 
 bool storages_may_overlap(const Storage *first, const Storage *second) {
     if (first == second || stands_for(first, second) || stands_for(second, first)) return true;
-    return has_fixed_address(first) && has_fixed_address(second) &&
+    return storage_is_fixed(first) && storage_is_fixed(second) &&
            words_overlap(first->address, (int)first->words, second->address, (int)second->words);
 }
 

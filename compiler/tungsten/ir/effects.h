@@ -21,6 +21,11 @@ static inline bool storage_is_volatile(const Storage *storage) {
     return storage->kind == STORAGE_REGISTERS || storage->kind == STORAGE_ANYWHERE;
 }
 
+// The source gives its address.
+static inline bool storage_is_fixed(const Storage *storage) {
+    return storage->kind == STORAGE_PINNED || storage->kind == STORAGE_REGISTERS;
+}
+
 // Neither the host, nor the debugger, nor a pointer can reach it.
 static inline bool storage_is_private(const Storage *storage) {
     return storage->kind == STORAGE_PLAIN && !storage->exported && !storage->escapes &&

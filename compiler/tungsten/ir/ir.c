@@ -52,6 +52,15 @@ Storage *ir_storage_new(Module *module, const char *name, uint32_t words, Routin
     return storage;
 }
 
+int lower_storage_first(gconstpointer first, gconstpointer second) {
+    return (*(Storage *const *)first)->address - (*(Storage *const *)second)->address;
+}
+
+int larger_storage_first(gconstpointer first, gconstpointer second) {
+    const Storage *a = *(Storage *const *)first, *b = *(Storage *const *)second;
+    return (a->words < b->words) - (a->words > b->words);
+}
+
 Routine *ir_routine_new(Module *module, RoutineKind kind, const char *name, Site *site) {
     Routine *routine = ARENA_NEW(module->arena, Routine, 1);
     *routine = (Routine){.kind = kind,

@@ -10,6 +10,7 @@
 // - Everything lives in the module's arena.
 #pragma once
 
+#include "compiler/tungsten/each.h"
 #include "compiler/tungsten/front/program.h"
 #include "compiler/tungsten/ir/opcodes.h"
 #include "compiler/tungsten/options.h"
@@ -62,6 +63,10 @@ typedef struct Storage {
     bool escapes;        // its address is taken
     bool shared;         // a thread may write it while another reads it
 } Storage;
+
+// Orders for g_ptr_array_sort.
+int lower_storage_first(gconstpointer first, gconstpointer second);
+int larger_storage_first(gconstpointer first, gconstpointer second);
 
 // The address `storage + offset + index`, in words, where the index is an argument.
 typedef struct Memory {
@@ -219,11 +224,7 @@ void ir_drop_unused_routines(Module *module);
 // Says what became of the loop or call at `site`, if remarks were asked for.
 void ir_remark(Module *module, Site *site, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-// Iteration. A list may grow meanwhile, and the current instruction may be removed.
-#define EACH(Type, item, list)                                                                     \
-    for (Type * item, *item##_i = NULL;                                                            \
-         (size_t)item##_i < (list)->len && ((item) = (list)->pdata[(size_t)item##_i], true);       \
-         item##_i = GSIZE_TO_POINTER((size_t)item##_i + 1))
+// Iteration. Blocks may be added meanwhile, and the current instruction may be removed.
 #define EACH_BLOCK(block, routine) EACH (Block, block, (routine)->blocks)
 #define EACH_VALUE(value, block)                                                                   \
     for (Value *value = (block)->first, *value##_next;                                             \

@@ -29,6 +29,9 @@ int stepping_counter(const Value *branch, Counter *counter) {
     return ir_arg(index, back) == next ? (int)ir_arg(next, 1)->bits : 0;
 }
 
+// To walk each loop of a nest takes its size times its depth, so only the inner ones are looked at.
+static bool is_too_tall(const Loop *loop) { return loop->height >= MOST_OPTIMISED_LEVELS; }
+
 Block *loop_preheader(const Loop *loop) {
     Block *found = NULL;
     for (int i = 0; i < loop->header->predecessor_count; i++) {
@@ -41,7 +44,7 @@ Block *loop_preheader(const Loop *loop) {
 }
 
 bool loop_is_simple(const Routine *routine, const Loop *loop) {
-    if (!loop->latch || !loop_preheader(loop)) return false;
+    if (is_too_tall(loop) || !loop->latch || !loop_preheader(loop)) return false;
     EACH_LOOP_BLOCK (block, routine, loop)
         for (int i = 0; block != loop->latch && i < ir_successor_count(block); i++)
             if (!cfg_in_loop(loop, block->successors[i])) return false;
@@ -64,7 +67,8 @@ Builder before_loop(Module *module, Routine *routine, const Loop *loop) {
     return builder;
 }
 
-bool loop_holds(const Routine *routine, const Loop *loop, bool (*test)(const Value *value)) {
+bool loop_may_hold(const Routine *routine, const Loop *loop, bool (*test)(const Value *value)) {
+    if (is_too_tall(loop)) return true;
     EACH_LOOP_BLOCK (block, routine, loop)
         EACH_VALUE (value, block)
             if (test(value)) return true;
@@ -72,7 +76,7 @@ bool loop_holds(const Routine *routine, const Loop *loop, bool (*test)(const Val
 }
 
 bool loop_allows_motion(const Routine *routine, const Loop *loop) {
-    return loop_preheader(loop) && !loop_holds(routine, loop, ir_is_barrier);
+    return loop_preheader(loop) && !loop_may_hold(routine, loop, ir_is_barrier);
 }
 
 // The loop is walked backwards as if it were straight code.

@@ -4,6 +4,9 @@
 #include "compiler/tungsten/ir/build.h"
 #include "compiler/tungsten/ir/cfg.h"
 
+// A loop with this many levels inside it is never simple, and may hold anything.
+enum { MOST_OPTIMISED_LEVELS = 12 };
+
 #define EACH_LOOP_BLOCK(block, routine, loop)                                                      \
     for (Block *block = (loop)->header; block; block = loop_block_after(routine, loop, block))
 
@@ -55,7 +58,7 @@ void set_next_value(const Loop *loop, Value *phi, Value *next);
 // Builds at the end of the preheader, in the loop's name.
 Builder before_loop(Module *module, Routine *routine, const Loop *loop);
 
-bool loop_holds(const Routine *routine, const Loop *loop, bool (*test)(const Value *value));
+bool loop_may_hold(const Routine *routine, const Loop *loop, bool (*test)(const Value *value));
 
 // Whether work may move from it to a preheader: it has one, and holds no barrier.
 bool loop_allows_motion(const Routine *routine, const Loop *loop);

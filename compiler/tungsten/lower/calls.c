@@ -86,17 +86,20 @@ static Memory formal_home(const Lowering *lowering, const Variable *parameter, A
     return (Memory){storage_is_volatile(storage) ? storage : lowering->module->indirect, 0};
 }
 
-static bool suits(const Lowering *lowering, const Subroutine *subroutine, const Actual *actuals) {
-    for (int i = 0; i < subroutine->function->parameter_count; i++) {
-        const Variable *parameter = subroutine->function->parameters[i];
+// Calls with equal signatures can share a subroutine.
+static char *signature_of(const Lowering *lowering, const Function *function,
+                          const Actual *actuals) {
+    GString *signature = g_string_new(NULL);
+    g_string_printf(signature, "%d", function->id);
+    for (int i = 0; i < function->parameter_count; i++) {
+        const Variable *parameter = function->parameters[i];
         if (!parameter->by_reference) continue;
-        const Binding *formal = &subroutine->formals[i];
-        Memory home = formal_home(lowering, parameter, actuals[i].address);
-        if (home.storage != formal->home.storage || home.offset != formal->home.offset ||
-            is_passed_by_address(lowering, parameter, actuals[i].address) != !!formal->pointer)
-            return false;
+        Address address = actuals[i].address;
+        Memory home = formal_home(lowering, parameter, address);
+        g_string_append_printf(signature, " %d+%d%s", home.storage->id, home.offset,
+                               is_passed_by_address(lowering, parameter, address) ? "*" : "");
     }
-    return true;
+    return g_string_free(signature, false);
 }
 
 static Binding new_formal(Lowering *lowering, const Variable *parameter, Actual actual) {
@@ -145,16 +148,17 @@ static void lower_subroutine(Lowering *lowering, Subroutine *subroutine) {
 
 static Subroutine *find_subroutine(Lowering *lowering, const Function *function,
                                    const Actual *actuals) {
-    EACH (Subroutine, known, lowering->thread->subroutines)
-        if (known->function == function && suits(lowering, known, actuals)) return known;
+    g_autofree char *signature = signature_of(lowering, function, actuals);
+    Subroutine *subroutine = g_hash_table_lookup(lowering->thread->subroutines, signature);
+    if (subroutine) return subroutine;
     Arena *arena = lowering->module->arena;
-    Subroutine *subroutine = ARENA_NEW(arena, Subroutine, 1);
+    subroutine = ARENA_NEW(arena, Subroutine, 1);
     *subroutine = (Subroutine){function, NULL, ARENA_NEW(arena, Binding, function->parameter_count),
                                result_storage(lowering, function, NULL)};
     for (int i = 0; i < function->parameter_count; i++)
         subroutine->formals[i] = new_formal(lowering, function->parameters[i], actuals[i]);
     lower_subroutine(lowering, subroutine);
-    g_ptr_array_add(lowering->thread->subroutines, subroutine);
+    g_hash_table_insert(lowering->thread->subroutines, arena_strdup(arena, signature), subroutine);
     return subroutine;
 }
 

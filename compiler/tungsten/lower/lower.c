@@ -79,7 +79,8 @@ Routine *lower_thread(Lowering *lowering, RoutineKind kind, const Stmt *first, c
                                         [ROUTINE_TEARDOWN] = "teardown"};
     Module *module = lowering->module;
     Builder outside = lowering->builder;
-    Thread thread = {.subroutines = arena_list(module->arena)}, *parent = lowering->thread;
+    g_autoptr(GHashTable) subroutines = g_hash_table_new(g_str_hash, g_str_equal);
+    Thread thread = {.subroutines = subroutines}, *parent = lowering->thread;
     Site *site = open_statement(lowering, first ? first->span : (Span){module->source, 0, 0});
     guint first_storage = module->storages->len;
     const char *name = names[kind];

@@ -8,6 +8,7 @@ enum {
     MAX_EXPANSION = 1 << 19, // statements and expressions, once calls are inlined
     MAX_CALL_DEPTH = 200,
     MAX_BRANCHES = 256,                   // of one `parallel`
+    MAX_PARALLEL_DEPTH = 64,              // of one within another, through calls
     MAX_LOWERING_DEPTH = 6 * MAX_NESTING, // of statements and expressions, through calls
 };
 

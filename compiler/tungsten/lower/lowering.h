@@ -40,7 +40,7 @@ typedef struct Frame {
 // What each thread has its own copy of.
 typedef struct Thread {
     Storage *accumulators[ACCUMULATOR_COUNT];
-    GPtrArray *subroutines;
+    GHashTable *subroutines; // by signature
 } Thread;
 
 typedef struct Lowering {
@@ -56,6 +56,7 @@ typedef struct Lowering {
     GPtrArray *living; // the local arrays in scope
     uint32_t clock;    // counts what has been lowered
     int depth;
+    int parallels;     // around the statement
     int endless_loops; // around the statement, within its subroutine
     bool failed;
 } Lowering;

@@ -162,12 +162,15 @@ static void lower_parallel(Lowering *lowering, const Stmt *stmt) {
     guint first = lowering->module->storages->len;
     uint32_t start = lowering->clock;
     int count = 0;
+    if (++lowering->parallels > MAX_PARALLEL_DEPTH)
+        past_limit(lowering, stmt->span, "'parallel' nests too deeply", MAX_PARALLEL_DEPTH);
     for (const Stmt *branch = stmt->block.body; branch; branch = branch->next) {
         if (++count > MAX_BRANCHES)
             past_limit(lowering, stmt->span, "this has too many branches", MAX_BRANCHES);
         if (lowering->failed) return;
         spawn(lowering, ROUTINE_BRANCH, branch, branch->next);
     }
+    lowering->parallels--;
     ir_emit_bare(&lowering->builder, IR_JOIN);
 
     // The branches' arrays all live at once.
@@ -178,6 +181,17 @@ static void lower_parallel(Lowering *lowering, const Stmt *stmt) {
     }
 }
 
+// An edge is found by a search among its target's, so many returns leave through a chain of blocks.
+static Block *way_out(Lowering *lowering) {
+    enum { MOST_EDGES = 64 };
+    Frame *frame = &lowering->frame;
+    if (frame->exit->predecessor_count < MOST_EDGES) return frame->exit;
+    Builder passage = lowering->builder;
+    passage.block = new_block(lowering);
+    ir_jump(&passage, frame->exit);
+    return frame->exit = passage.block;
+}
+
 static void lower_return(Lowering *lowering, const Stmt *stmt) {
     if (stmt->value)
         lower_into(lowering, (Address){{lowering->frame.result, 0}, ir_word(&lowering->builder, 0)},
@@ -186,7 +200,7 @@ static void lower_return(Lowering *lowering, const Stmt *stmt) {
         mark_endless(lowering, false);
         lowering->functions[lowering->frame.function->id].ends_endless = true;
     }
-    leave_for(lowering, lowering->frame.exit);
+    leave_for(lowering, way_out(lowering));
 }
 
 static void lower_evaluate(Lowering *lowering, const Expr *expr) {

@@ -56,6 +56,12 @@ Value *address_value(Lowering *lowering, Address address) {
     return ir_binary(&lowering->builder, OP_ADD16, start, address.index);
 }
 
+static void list_local(Lowering *lowering, const Variable *variable, Binding binding) {
+    Local **list = variable->file_level ? &lowering->module->globals : &lowering->locals;
+    Local local = {variable, binding, lowering->builder.site, *list};
+    *list = arena_copy(lowering->module->arena, &local, sizeof local);
+}
+
 // The debugger wants a variable at a fixed address, or its whole address at one.
 static void watch(Lowering *lowering, const Variable *variable, Binding binding) {
     if (binding.pointer && !variable->rebased) {
@@ -64,9 +70,7 @@ static void watch(Lowering *lowering, const Variable *variable, Binding binding)
         store_whole(lowering, binding.pointer, address);
     }
     (binding.pointer ? binding.pointer : binding.home.storage)->watched = true;
-    Local **list = variable->file_level ? &lowering->module->globals : &lowering->locals;
-    Local local = {variable, binding, lowering->builder.site, *list};
-    *list = arena_copy(lowering->module->arena, &local, sizeof local);
+    list_local(lowering, variable, binding);
 }
 
 void bind_variable(Lowering *lowering, const Variable *variable, Binding binding) {
@@ -110,16 +114,6 @@ void keep_for_ever(Lowering *lowering, guint first) {
     }
 }
 
-void declare_statics(Lowering *lowering) {
-    const Program *program = lowering->module->program;
-    for (int i = 0; i < program->variable_count; i++) {
-        const Variable *variable = program->variables[i];
-        if (!variable->file_level || variable->accumulator != UNSET) continue;
-        bind_variable(lowering, variable, static_binding(lowering, variable));
-        track_declaration(lowering, variable, variable->initial_words);
-    }
-}
-
 // Expansions of one function in one routine never live together, so they share a large array.
 static Storage *local_storage(Lowering *lowering, const Variable *variable) {
     enum { SMALL_WORDS = 8 };
@@ -135,13 +129,25 @@ static Storage *local_storage(Lowering *lowering, const Variable *variable) {
 }
 
 void declare(Lowering *lowering, const Variable *variable) {
-    if (variable->file_level || variable->accumulator != UNSET) return;
+    if (variable->accumulator != UNSET) return;
+    if (variable->is_constant) {
+        list_local(lowering, variable, (Binding){0});
+        return;
+    }
     Binding binding = is_static(lowering, variable) ? static_binding(lowering, variable)
                       : variable->overlays
                           ? overlay(lowering, variable)
                           : (Binding){.home = {local_storage(lowering, variable), 0}};
     bind_variable(lowering, variable, binding);
     track_declaration(lowering, variable, variable->initial_words);
+}
+
+void declare_statics(Lowering *lowering) {
+    const Program *program = lowering->module->program;
+    for (int i = 0; i < program->variable_count; i++) {
+        const Variable *variable = program->variables[i];
+        if (variable->file_level) declare(lowering, variable);
+    }
 }
 
 static Address variable_address(Lowering *lowering, const Variable *variable) {

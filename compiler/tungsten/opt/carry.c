@@ -5,6 +5,11 @@
 #include "compiler/tungsten/opt/accesses.h"
 #include "compiler/tungsten/opt/passes.h"
 
+enum {
+    WINDOW = 32,       // how far back from the test its work is looked for
+    LOAD_WINDOW = 256, // how far into the loop a load may be
+};
+
 // Recurrences, as in `a[i] = a[i - 1] + b[i]`: a load of what the round before had in hand.
 
 static Accesses known_at_end(const Block *block) {
@@ -17,9 +22,10 @@ static Accesses known_at_end(const Block *block) {
 }
 
 static bool is_first_touch(const Value *load) {
-    for (const Value *value = load->previous; value; value = value->previous)
+    const Value *value = load->previous;
+    for (int i = 0; value && i < LOAD_WINDOW; i++, value = value->previous)
         if (ir_may_write(value, ir_footprint(load))) return false;
-    return true;
+    return !value;
 }
 
 static bool carry_load(Builder *builder, const Loop *loop, const Accesses *known, Value *load) {
@@ -40,8 +46,6 @@ static bool carry_load(Builder *builder, const Loop *loop, const Accesses *known
 }
 
 // Work that the test did on the next round's values, as in `while (x * x < k) { x = x * x + c; }`.
-
-enum { WINDOW = 32 }; // how far back from the test it is looked for
 
 // The same operation on the first round's values or the next's, if it needs only phis and
 // invariants.
@@ -75,7 +79,7 @@ static bool carry_work(Builder *builder, const Loop *loop, Value *value) {
 
 void carry_values(Module *module, Routine *routine) {
     EACH (Loop, loop, routine->loops) {
-        if (!loop->latch || !loop_preheader(loop) || loop_holds(routine, loop, ir_may_stop))
+        if (!loop->latch || !loop_preheader(loop) || loop_may_hold(routine, loop, ir_may_stop))
             continue;
         Builder builder = before_loop(module, routine, loop);
         Accesses known = known_at_end(loop->latch);

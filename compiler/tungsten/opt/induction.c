@@ -166,7 +166,7 @@ void reduce_inductions(Module *module, Routine *routine) {
     g_autofree uint32_t *uses = ir_count_uses(routine);
     for (int i = (int)routine->loops->len - 1; i >= 0; i--) {
         const Loop *loop = routine->loops->pdata[i];
-        if (!loop_is_simple(routine, loop) || loop_holds(routine, loop, ir_is_barrier)) continue;
+        if (!loop_is_simple(routine, loop) || loop_may_hold(routine, loop, ir_is_barrier)) continue;
         g_autoptr(GPtrArray) linears = g_ptr_array_new_with_free_func(g_free);
         g_autoptr(GHashTable) by_value = g_hash_table_new(NULL, NULL);
         Induction induction = {before_loop(module, routine, loop), loop, .linears = linears,

@@ -69,7 +69,7 @@ static void number_access(Numbering *numbering, Accesses *known, Value *access) 
 // Loops start afresh; hoist_invariants weighs what is worth a register throughout one.
 static void enter_block(Numbering *numbering, const Block *block) {
     if (cfg_is_header(block)) {
-        if (loop_holds(numbering->routine, block->loop, ir_is_barrier))
+        if (loop_may_hold(numbering->routine, block->loop, ir_is_barrier))
             g_hash_table_remove_all(numbering->computed);
         return;
     }

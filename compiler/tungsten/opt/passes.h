@@ -7,7 +7,7 @@
 // the stores to storage that nothing reads.
 void promote_storage(Module *module);
 
-// Folds instructions, phis and branches, drops dead code and joins blocks, until nothing changes.
+// Folds instructions, phis and branches, drops dead code and joins blocks, over a few rounds.
 // The block before a loop's header and the block after its latch may be merged with others.
 void simplify_routine(Module *module, Routine *routine);
 

@@ -5,7 +5,9 @@
 #include "compiler/tungsten/ir/effects.h"
 #include "compiler/tungsten/opt/passes.h"
 
-enum { MAX_PROMOTED_WORDS = 8 };
+// Phis can number variables times joins. Once they have SPARE_PHI_ARGUMENTS more arguments than the
+// routine has instructions, the remaining variables stay in memory.
+enum { MAX_PROMOTED_WORDS = 8, SPARE_PHI_ARGUMENTS = 1 << 16 };
 
 // How a storage is used.
 typedef struct Usage {
@@ -20,7 +22,8 @@ typedef struct Slot {
     Value *current;
     GSList *writers;     // blocks
     const Block *writer; // the latest of those
-    bool crosses;        // some block reads it before writing it
+    const Block *reader; // the last block that reads it before writing it
+    bool stays;          // in memory
 } Slot;
 
 typedef struct Undo {
@@ -94,7 +97,7 @@ static Slot *slot_of(Promotion *promotion, const Value *value) {
         slot->width = wide ? WIDTH_32 : WIDTH_16;
         slot->current = ir_initial_value(promotion->module, (Memory){storage, offset}, slot->width);
     }
-    return slot;
+    return slot->stays ? NULL : slot;
 }
 
 static void find_writers(Promotion *promotion) {
@@ -102,7 +105,7 @@ static void find_writers(Promotion *promotion) {
         EACH_VALUE (value, block) {
             Slot *slot = slot_of(promotion, value);
             if (!slot || slot->writer == block) continue;
-            slot->crosses |= value->op == IR_LOAD || ir_arg(value, 1)->width != slot->width;
+            if (value->op == IR_LOAD || ir_data(value)->width != slot->width) slot->reader = block;
             if (value->op == IR_LOAD) continue;
             slot->writer = block;
             slot->writers = g_slist_prepend(slot->writers, block);
@@ -110,41 +113,63 @@ static void find_writers(Promotion *promotion) {
     }
 }
 
-// For each block, the joins at which its dominance ends.
-static GSList **find_frontiers(const Routine *routine) {
-    GSList **frontiers = g_new0(GSList *, routine->blocks->len);
-    EACH_BLOCK (join, routine) {
-        for (int i = 0; i < join->predecessor_count; i++) {
-            for (Block *up = join->predecessors[i]; up != join->dominator; up = up->dominator) {
-                if (frontiers[up->id] && frontiers[up->id]->data == join) break;
-                frontiers[up->id] = g_slist_prepend(frontiers[up->id], join);
+// What the placing of phis knows of a block.
+typedef struct Join {
+    GSList *frontier; // the joins at which its dominance ends
+    int earliest;     // the first block that can be reached from it
+    guint slot;       // the latest to be given a phi here
+} Join;
+
+static Join *find_joins(const Routine *routine) {
+    Join *joins = g_new0(Join, routine->blocks->len);
+    const Loop *outermost = NULL;
+    EACH_BLOCK (block, routine) {
+        if (!outermost || !cfg_in_loop(outermost, block)) outermost = block->loop;
+        joins[block->id].earliest = outermost ? outermost->first : block->id;
+        for (int i = 0; i < block->predecessor_count; i++) {
+            for (Block *up = block->predecessors[i]; up != block->dominator; up = up->dominator) {
+                GSList **frontier = &joins[up->id].frontier;
+                if (*frontier && (*frontier)->data == block) break;
+                *frontier = g_slist_prepend(*frontier, block);
             }
         }
     }
-    return frontiers;
+    return joins;
 }
 
-// A new phi holds its slot's number in `bits`, which is zero in the others.
-static void place_phis(Promotion *promotion) {
-    Routine *routine = promotion->routine;
-    g_autofree GSList **frontiers = find_frontiers(routine);
-    g_autofree guint *has_phi = g_new0(guint, routine->blocks->len);
-    for (guint number = 1; number < promotion->slots->len; number++) {
-        Slot *slot = &g_array_index(promotion->slots, Slot, number);
-        while (slot->writers) {
-            const Block *writer = slot->writers->data;
-            slot->writers = g_slist_delete_link(slot->writers, slot->writers);
-            for (GSList *link = frontiers[writer->id]; slot->crosses && link; link = link->next) {
-                Block *join = link->data;
-                if (has_phi[join->id] == number) continue;
-                has_phi[join->id] = number;
-                Builder builder = ir_before(promotion->module, routine, join->first);
-                ir_phi(&builder, join, slot->width)->bits = number;
-                slot->writers = g_slist_prepend(slot->writers, join);
-            }
+// A new phi holds its slot's number in `bits`, which is zero in the others. Returns how many
+// arguments they have.
+static int place_slot(Promotion *promotion, Join *joins, guint number) {
+    Slot *slot = &g_array_index(promotion->slots, Slot, number);
+    int arguments = 0;
+    while (slot->writers) {
+        const Block *writer = slot->writers->data;
+        slot->writers = g_slist_delete_link(slot->writers, slot->writers);
+        for (GSList *link = joins[writer->id].frontier; link; link = link->next) {
+            Block *block = link->data;
+            Join *join = &joins[block->id];
+            if (join->slot == number || join->earliest > slot->reader->id) continue;
+            join->slot = number;
+            Builder builder = ir_before(promotion->module, promotion->routine, block->first);
+            ir_phi(&builder, block, slot->width)->bits = number;
+            arguments += block->predecessor_count;
+            slot->writers = g_slist_prepend(slot->writers, block);
         }
     }
-    EACH_BLOCK (block, routine) g_slist_free(frontiers[block->id]);
+    return arguments;
+}
+
+static void place_phis(Promotion *promotion) {
+    const Routine *routine = promotion->routine;
+    g_autofree Join *joins = find_joins(routine);
+    int64_t budget = routine->value_count + SPARE_PHI_ARGUMENTS;
+    for (guint number = 1; number < promotion->slots->len; number++) {
+        Slot *slot = &g_array_index(promotion->slots, Slot, number);
+        slot->stays = slot->reader && budget <= 0;
+        if (slot->reader && !slot->stays) budget -= place_slot(promotion, joins, number);
+        g_slist_free(g_steal_pointer(&slot->writers));
+    }
+    EACH_BLOCK (block, routine) g_slist_free(joins[block->id].frontier);
 }
 
 static void define(Promotion *promotion, Slot *slot, Value *value, const Block *block) {

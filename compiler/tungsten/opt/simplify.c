@@ -3,6 +3,9 @@
 #include "compiler/tungsten/ir/loops.h"
 #include "compiler/tungsten/opt/passes.h"
 
+// Real kernels settle in a few. A chain of loops that each decide the next would take one for each.
+enum { MOST_ROUNDS = 8 };
+
 // The one value that a phi can have, or NULL.
 static Value *only_argument(const Value *phi) {
     Value *only = NULL;
@@ -146,7 +149,8 @@ static bool join_blocks(Routine *routine) {
 }
 
 void simplify_routine(Module *module, Routine *routine) {
-    for (bool changed = true; changed;) {
+    bool changed = true;
+    for (int round = 0; changed && round < MOST_ROUNDS; round++) {
         changed = false;
         EACH_BLOCK (block, routine)
             changed |= cut_if_unreachable(block) || fold_block(module, routine, block);

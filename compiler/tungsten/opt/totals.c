@@ -52,7 +52,7 @@ static void keep_total(Module *module, Routine *routine, const Loop *loop, const
 // Only counted loops: one that may never end should leave its progress where the host can see it.
 static bool may_keep_totals(const Routine *routine, const Loop *loop) {
     return loop_is_simple(routine, loop) && loop->latch->last->op == IR_BRANCH &&
-           loop->latch->last->counted && !loop_holds(routine, loop, ir_may_stop);
+           loop->latch->last->counted && !loop_may_hold(routine, loop, ir_may_stop);
 }
 
 static bool keep_totals_of(Module *module, Routine *routine) {

@@ -44,8 +44,8 @@ static int block_size(const Block *block) {
 
 // Of a round's work; 0 if the loop is not for unrolling. An empty loop is meant as a delay.
 static int body_size(const Routine *routine, const Loop *loop) {
-    if (loop->has_inner || !loop_is_simple(routine, loop) ||
-        loop_holds(routine, loop, resists_copying))
+    if (!cfg_is_innermost(loop) || !loop_is_simple(routine, loop) ||
+        loop_may_hold(routine, loop, resists_copying))
         return 0;
     int size = -BOOKKEEPING;
     EACH_LOOP_BLOCK (block, routine, loop) size += block_size(block);

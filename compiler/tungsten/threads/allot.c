@@ -29,6 +29,7 @@ typedef struct Plan {
 typedef struct Allotment {
     Module *module;
     const Summary *summaries;
+    Crowd crowd;  // empty between uses
     Plan *plans;  // by routine id
     bool literal; // every thread is a task
     bool failed;
@@ -68,23 +69,34 @@ static void take_task(Allotment *allotment, Routine *routine, uint32_t taken) {
     diag_hint(diagnostics, "a branch that is a single transfer needs only a microthread");
 }
 
-static uint32_t ends_of_others(const Allotment *allotment, const GPtrArray *group,
-                               const Routine *routine) {
-    uint32_t ends = 0;
-    EACH (Routine, other, group)
-        if (other != routine) ends |= allotment->summaries[other->id].queue_ends;
-    return ends;
+// The ends of queues that more than one of the routines uses.
+static uint32_t contested_ends(const Allotment *allotment, const GPtrArray *group) {
+    uint32_t contested = 0, all = 0;
+    EACH (Routine, routine, group) {
+        uint32_t ends = allotment->summaries[routine->id].queue_ends;
+        contested |= all & ends;
+        all |= ends;
+    }
+    return contested;
+}
+
+// Of its routines, only those that are not microthreads.
+static void count_group(Allotment *allotment, const GPtrArray *group, int change) {
+    EACH (Routine, routine, group)
+        if (allotment->plans[routine->id].role != ROLE_MICROTHREAD)
+            crowd_count(&allotment->crowd, &allotment->summaries[routine->id], change);
 }
 
 static void note_conflicts(Allotment *allotment, const GPtrArray *group) {
+    count_group(allotment, group, +1);
     EACH (Routine, task, group) {
         if (allotment->plans[task->id].role != ROLE_TASK) continue;
-        EACH (Routine, other, group)
-            if (other != task && allotment->plans[other->id].role != ROLE_MICROTHREAD &&
-                summaries_conflict(&allotment->summaries[task->id],
-                                   &allotment->summaries[other->id]))
-                allotment->module->independent = false;
+        const Summary *summary = &allotment->summaries[task->id];
+        crowd_count(&allotment->crowd, summary, -1);
+        if (crowd_conflicts(&allotment->crowd, summary)) allotment->module->independent = false;
+        crowd_count(&allotment->crowd, summary, +1);
     }
+    count_group(allotment, group, -1);
 }
 
 static uint32_t allot_within(Allotment *allotment, Routine *routine, Held held);
@@ -92,13 +104,13 @@ static uint32_t allot_within(Allotment *allotment, Routine *routine, Held held);
 // Gives threads to routines that run together, and returns all that they use.
 static uint32_t allot_group(Allotment *allotment, const GPtrArray *group, Held held) {
     uint32_t before = held.threads;
+    held.queue_ends |= contested_ends(allotment, group);
     Plan *last_task = NULL;
     EACH (Routine, routine, group) {
         Plan *plan = &allotment->plans[routine->id];
         plan->role = ROLE_TASK;
         if (routine->task != UNSET) continue;
-        uint32_t ends = held.queue_ends | ends_of_others(allotment, group, routine);
-        choose_role(allotment, routine, (Held){held.threads, ends});
+        choose_role(allotment, routine, held);
         held.threads |= plan->thread;
         if (plan->role == ROLE_TASK && routine->kind == ROUTINE_BRANCH) last_task = plan;
     }
@@ -111,10 +123,7 @@ static uint32_t allot_group(Allotment *allotment, const GPtrArray *group, Held h
     }
     if (allotment->failed) return 0;
     note_conflicts(allotment, group);
-    EACH (Routine, routine, group) {
-        uint32_t ends = held.queue_ends | ends_of_others(allotment, group, routine);
-        held.threads |= allot_within(allotment, routine, (Held){held.threads, ends});
-    }
+    EACH (Routine, routine, group) held.threads |= allot_within(allotment, routine, held);
     return held.threads & ~before;
 }
 
@@ -133,12 +142,10 @@ static void start(Allotment *allotment, Routine *parent, Value *spawn) {
 }
 
 static uint32_t allot_parallel(Allotment *allotment, Routine *parent, Value *join, Held held) {
-    g_autoptr(GPtrArray) branches = g_ptr_array_new();
+    g_autoptr(GPtrArray) branches = branches_of(join);
     g_autoptr(GPtrArray) spawns = g_ptr_array_new();
-    for (Value *spawn = first_branch(join); spawn != join; spawn = spawn->next) {
+    for (Value *spawn = first_branch(join); spawn != join; spawn = spawn->next)
         g_ptr_array_add(spawns, spawn);
-        g_ptr_array_add(branches, spawn->routine);
-    }
     uint32_t used = allot_group(allotment, branches, held);
     for (Role role = 0; role <= ROLE_PARENT && !allotment->failed; role++) {
         EACH (Value, spawn, spawns) {
@@ -172,14 +179,16 @@ static uint32_t allot_within(Allotment *allotment, Routine *routine, Held held) 
 }
 
 bool allot_threads(Module *module) {
+    Routine *first = module->routines->pdata[0];
+    first->task = MAIN_TASK;
+    module->independent = true;
+    if (!has_threads(module)) return true;
 
     g_autofree Plan *plans = g_new0(Plan, module->routines->len);
-    Allotment allotment = {module, summarise_routines(module), plans,
+    Allotment allotment = {module, summarise_routines(module), crowd_new(module), plans,
                            .literal = !options_optimise(module->options)};
     g_autoptr(GPtrArray) roots = g_ptr_array_new();
-    module->independent = true;
     EACH (Routine, routine, module->routines) {
-        if (routine->kind == ROUTINE_MAIN) routine->task = MAIN_TASK;
         if (routine->kind == ROUTINE_TEARDOWN) routine->task = TEARDOWN_TASK;
         if (routine->kind == ROUTINE_TEARDOWN || allotment.summaries[routine->id].polls)
             module->independent = false;

@@ -17,48 +17,48 @@ enum { ENTRIES = 256, FRUGAL_ENTRIES = 16 };
 enum { ENTRY_TIME = 0, ENTRY_ADDRESS = 2, ENTRY_THREAD, ENTRY_LINE, ENTRY_WORDS = 6 };
 enum { STARTED = 0, SIGNALLED = 2, LISTENED = 4, ADDRESS = 6, LINE, RECORD_WORDS };
 
+// An instruction to watch.
+typedef struct Point {
+    Value *value;
+    Routine *routine;
+} Point;
+
 typedef struct Watch {
     Module *module;
-    int *threads;         // by routine id: the branch that it belongs to, from 1; or 0
-    int thread_count;     // including 0
-    GHashTable *polled;   // storages
-    GHashTable *narrow;   // storages that are reached a word at a time
-    GPtrArray *points;    // the instructions to watch, each followed by its routine
+    int *threads;     // by routine id: the branch that it belongs to, from 1; or 0
+    int thread_count; // including 0
+    Census *polled;
+    Census *narrow; // the storages that are reached a word at a time
+    GPtrArray *points;
     const Source *source; // of all the accesses, or NULL if they have several
     int entries;
     Storage *clock, *records, *tables[2]; // reads, writes
     Routine **checkers;                   // by thread, for a read and then for a write
 } Watch;
 
-static void note_polled_loads(Watch *watch, const Loop *loop, const Value *value, bool *seen) {
+static void note_polled_loads(Watch *watch, const Loop *loop, const Value *value,
+                              GHashTable *seen) {
     g_autoptr(GPtrArray) work = g_ptr_array_new();
     g_ptr_array_add(work, (void *)value);
     EACH (Value, part, work) {
-        if (part->op == IR_LOAD) g_hash_table_add(watch->polled, part->memory.storage);
+        if (part->op == IR_LOAD) census_count(watch->polled, part->memory.storage, +1);
         for (int i = 0; i < part->count; i++) {
             Value *arg = ir_arg(part, i);
-            if (!cfg_in_loop(loop, arg->block) || seen[arg->id]) continue;
-            seen[arg->id] = true;
-            g_ptr_array_add(work, arg);
+            if (cfg_in_loop(loop, arg->block) && g_hash_table_add(seen, arg))
+                g_ptr_array_add(work, arg);
         }
     }
-}
-
-static void add_polled(void *storage, void *value, void *polled) {
-    (void)value;
-    g_hash_table_add(polled, storage);
 }
 
 // A polling loop may decide by what its branches depend on, and by whatever its calls read.
 static void find_polled(Watch *watch, const Routine *routine, const Loop *loop,
                         const Summary *summaries) {
-    g_autofree bool *seen = g_new0(bool, routine->value_count);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     EACH_LOOP_BLOCK (block, routine, loop) {
         EACH_VALUE (value, block) {
             if (value->op == IR_BRANCH) note_polled_loads(watch, loop, value, seen);
             if (value->op == IR_CALL || value->op == IR_SPAWN)
-                g_hash_table_foreach(summaries[value->routine->id].reads, add_polled,
-                                     watch->polled);
+                census_count_set(watch->polled, summaries[value->routine->id].reads, +1);
         }
     }
 }
@@ -80,8 +80,8 @@ static void find_points(Watch *watch, Routine *routine, int thread, const Summar
             if (value->op != IR_JOIN &&
                 !(thread && (is_shared_access(value) || ir_transfers(value))))
                 continue;
-            g_ptr_array_add(watch->points, value);
-            g_ptr_array_add(watch->points, routine);
+            Point point = {value, routine};
+            g_ptr_array_add(watch->points, arena_copy(watch->module->arena, &point, sizeof point));
         }
     }
 }
@@ -212,7 +212,7 @@ static void watch_parallel(const Watch *watch, Routine *routine, Value *join) {
 static bool is_checked(const Watch *watch, const Value *point) {
     if (!is_shared_access(point)) return false;
     const Storage *storage = point->memory.storage;
-    return !set_overlaps(watch->polled, storage) &&
+    return !census_overlaps(watch->polled, storage) &&
            (storage->variable || storage->kind != STORAGE_PLAIN);
 }
 
@@ -224,9 +224,9 @@ static void watch_point(Watch *watch, Routine *routine, Value *point) {
     } else if (is_checked(watch, point)) {
         // The first word stands for all, unless an overlay or a union reaches the others alone.
         int words =
-            set_overlaps(watch->narrow, point->memory.storage) ? ir_footprint(point).words : 1;
+            census_overlaps(watch->narrow, point->memory.storage) ? ir_footprint(point).words : 1;
         for (int nth = 0; nth < words; nth++) watch_word(watch, &builder, thread, point, nth);
-    } else if (point->memory.storage && !set_overlaps(watch->polled, point->memory.storage)) {
+    } else if (point->memory.storage && !census_overlaps(watch->polled, point->memory.storage)) {
         return;
     } else if (point->op == IR_PUT || point->op == IR_STORE) {
         ir_store(&builder, record(watch, thread, SIGNALLED), NULL, tick(watch, &builder));
@@ -246,10 +246,10 @@ static Storage *shared_words(Module *module, const char *name, uint32_t words) {
 static bool make_tables(Watch *watch) {
     Module *module = watch->module;
     int most = module->frugal ? FRUGAL_ENTRIES : ENTRIES;
-    for (guint i = 0; i < watch->points->len; i += 2) {
-        const Value *point = watch->points->pdata[i];
+    EACH (Point, each, watch->points) {
+        const Value *point = each->value;
         if (!is_checked(watch, point)) continue;
-        if (ir_footprint(point).words == 1) g_hash_table_add(watch->narrow, point->memory.storage);
+        if (ir_footprint(point).words == 1) census_count(watch->narrow, point->memory.storage, +1);
         const Source *source = point->site->span.source;
         watch->source = !watch->entries || watch->source == source ? source : NULL;
         uint32_t words = point->memory.storage->words;
@@ -267,17 +267,19 @@ static bool make_tables(Watch *watch) {
 }
 
 void check_races(Module *module) {
-    if (!module->options->check) return;
+    if (!module->options->check || !has_threads(module)) return;
     g_autofree int *threads = g_new(int, module->routines->len);
-    g_autoptr(GHashTable) polled = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) narrow = g_hash_table_new(NULL, NULL);
-    Watch watch = {module, threads, 1, polled, narrow, .points = arena_list(module->arena)};
+    Watch watch = {module,
+                   threads,
+                   1,
+                   census_new(module),
+                   census_new(module),
+                   .points = arena_list(module->arena)};
     const Summary *summaries = summarise_routines(module);
     EACH (Routine, routine, module->routines) threads[routine->id] = UNSET;
     EACH (Routine, routine, module->routines)
         if (is_root(routine)) find_points(&watch, routine, 0, summaries);
     if (!make_tables(&watch)) return;
-    for (guint i = 0; i < watch.points->len; i += 2)
-        watch_point(&watch, watch.points->pdata[i + 1], watch.points->pdata[i]);
+    EACH (Point, point, watch.points) watch_point(&watch, point->routine, point->value);
     EACH (Routine, routine, module->routines) cfg_analyse(module, routine);
 }

@@ -7,41 +7,33 @@
 typedef struct Sharing {
     Module *module;
     Summary *summaries;
-    GPtrArray *rivals;
+    Crowd rivals;
     bool *seen, *listens; // by routine id: whether it reads what a rival writes
     bool heard;           // the same of the instruction at hand
 } Sharing;
 
 static void compare_with_rivals(Storage *storage, bool writes, void *context) {
     Sharing *sharing = context;
-    EACH (Summary, rival, sharing->rivals) {
-        if (!rival) continue;
-        bool rewritten = set_overlaps(rival->writes, storage);
-        sharing->heard |= rewritten && !writes;
-        storage->shared |= rewritten || (writes && set_overlaps(rival->reads, storage));
-    }
+    bool rewritten = census_overlaps(sharing->rivals.writes, storage);
+    sharing->heard |= rewritten && !writes;
+    storage->shared |= rewritten || (writes && census_overlaps(sharing->rivals.reads, storage));
 }
 
 static bool walk_routine(Sharing *sharing, Routine *routine);
 
-// Walks each of the routines with all the others as further rivals.
-static bool walk_together(Sharing *sharing, const GPtrArray *routines) {
-    GPtrArray *rivals = sharing->rivals;
-    guint first = rivals->len;
-    bool heard = false;
-    EACH (Routine, routine, routines) g_ptr_array_add(rivals, &sharing->summaries[routine->id]);
-    for (guint i = 0; i < routines->len; i++) {
-        void *own = g_steal_pointer(&rivals->pdata[first + i]);
-        heard |= walk_routine(sharing, routines->pdata[i]);
-        rivals->pdata[first + i] = own;
-    }
-    g_ptr_array_set_size(rivals, (int)first);
-    return heard;
+static void count_rival(Sharing *sharing, const Routine *routine, int change) {
+    crowd_count(&sharing->rivals, &sharing->summaries[routine->id], change);
 }
 
-static void compare_summary(void *storage, void *value, void *sharing) {
-    (void)value;
-    compare_with_rivals(storage, false, sharing);
+// Walks each of the routines with all the others as further rivals.
+static void walk_together(Sharing *sharing, const GPtrArray *routines) {
+    EACH (Routine, routine, routines) count_rival(sharing, routine, +1);
+    EACH (Routine, routine, routines) {
+        count_rival(sharing, routine, -1);
+        walk_routine(sharing, routine);
+        count_rival(sharing, routine, +1);
+    }
+    EACH (Routine, routine, routines) count_rival(sharing, routine, -1);
 }
 
 static bool hears_rival(Sharing *sharing, Value *value) {
@@ -51,19 +43,12 @@ static bool hears_rival(Sharing *sharing, Value *value) {
         visit_reached(sharing->module, value, compare_with_rivals, sharing);
         return sharing->heard;
     }
-    g_autoptr(GPtrArray) branches = g_ptr_array_new();
-    for (Value *spawn = first_branch(value); spawn != value; spawn = spawn->next)
-        g_ptr_array_add(branches, spawn->routine);
+    g_autoptr(GPtrArray) branches = branches_of(value);
     walk_together(sharing, branches);
-    sharing->heard = false; // what they hear from one another does not count out here
+    // What they hear from one another does not count out here.
     EACH (Routine, branch, branches)
-        g_hash_table_foreach(sharing->summaries[branch->id].reads, compare_summary, sharing);
-    return sharing->heard;
-}
-
-static bool has_rivals(const Sharing *sharing) {
-    EACH (Summary, rival, sharing->rivals)
-        if (rival) return true;
+        if (census_overlaps_set(sharing->rivals.writes, sharing->summaries[branch->id].reads))
+            return true;
     return false;
 }
 
@@ -80,6 +65,15 @@ static bool spins(const Sharing *sharing, const Routine *routine, const Loop *lo
     return true;
 }
 
+// `polls` says which loops keep theirs, by their first blocks; it may be NULL.
+static void drop_yields(Routine *routine, const bool *polls) {
+    EACH_BLOCK (block, routine) {
+        if (polls && block->loop && polls[block->loop->first]) continue;
+        EACH_VALUE (value, block)
+            if (value->op == IR_YIELD) ir_remove(value);
+    }
+}
+
 static bool walk_routine(Sharing *sharing, Routine *routine) {
     if (sharing->seen[routine->id]) return sharing->listens[routine->id];
     sharing->seen[routine->id] = true;
@@ -88,25 +82,25 @@ static bool walk_routine(Sharing *sharing, Routine *routine) {
         EACH_VALUE (value, block) {
             if (ir_is_inert(value) || !hears_rival(sharing, value)) continue;
             sharing->listens[routine->id] = true;
-            for (const Loop *loop = block->loop; loop; loop = loop->parent)
+            for (const Loop *loop = block->loop; loop && !polls[loop->first]; loop = loop->parent)
                 polls[loop->first] = true;
         }
     }
     EACH (Loop, loop, routine->loops)
-        polls[loop->first] |= has_rivals(sharing) && spins(sharing, routine, loop);
-    EACH_BLOCK (block, routine)
-        EACH_VALUE (value, block)
-            if (value->op == IR_YIELD && !(block->loop && polls[block->loop->first]))
-                ir_remove(value);
+        polls[loop->first] |= sharing->rivals.size && spins(sharing, routine, loop);
+    drop_yields(routine, polls);
     return sharing->listens[routine->id];
 }
 
 void find_sharing(Module *module) {
-    g_autoptr(GPtrArray) rivals = g_ptr_array_new();
+    if (!has_threads(module)) {
+        EACH (Routine, routine, module->routines) drop_yields(routine, NULL);
+        return;
+    }
+    g_autofree bool *seen = g_new0(bool, module->routines->len);
+    g_autofree bool *listens = g_new0(bool, module->routines->len);
+    Sharing sharing = {module, summarise_routines(module), crowd_new(module), seen, listens, false};
     g_autoptr(GPtrArray) roots = g_ptr_array_new();
-    g_autofree bool *flags = g_new0(bool, 2 * module->routines->len);
-    Sharing sharing = {module, summarise_routines(module),    rivals,
-                       flags,  flags + module->routines->len, false};
     EACH (Routine, routine, module->routines)
         if (is_root(routine)) g_ptr_array_add(roots, routine);
     walk_together(&sharing, roots);

@@ -65,21 +65,18 @@ static void absorb(Summary *summary, const Summary *part) {
     summary->starts_background |= part->starts_background;
 }
 
-static GHashTable *new_set(Module *module) {
-    return arena_own(module->arena, g_hash_table_new(NULL, NULL),
-                     (GDestroyNotify)g_hash_table_unref);
-}
+static GHashTable *new_set(Module *module) { return arena_table(module->arena, NULL, NULL); }
 
 static const Summary *summarise(Module *module, Summary *summaries, const Routine *routine);
 
-static void add_value(Module *module, Summary *summaries, Summary *summary, const Value *value) {
+static void add_value(Module *module, Summary *summary, const Value *value, GHashTable *parts) {
     visit_reached(module, value, note_storage, summary);
     visit_channels(value, note_channel, summary);
     if (ir_has(value, TRAIT_STEERS)) g_hash_table_add(summary->cursors, (void *)value->channel);
     if (value->op == IR_SPAWN && is_root(value->routine))
         summary->starts_background = true;
     else if (value->op == IR_CALL || value->op == IR_SPAWN)
-        absorb(summary, summarise(module, summaries, value->routine));
+        g_hash_table_add(parts, value->routine);
     summary->polls |= value->op == IR_YIELD;
     summary->waits |= ir_transfers(value) || ir_has(value, TRAIT_STALLS);
 }
@@ -88,10 +85,15 @@ static void add_value(Module *module, Summary *summaries, Summary *summary, cons
 static Summary summarise_from(Module *module, Summary *summaries, const Routine *routine,
                               uint32_t first) {
     Summary summary = {new_set(module), new_set(module), .cursors = new_set(module)};
+    g_autoptr(GHashTable) parts =
+        g_hash_table_new(NULL, NULL); // the routines that it calls or starts
     EACH_BLOCK (block, routine)
         EACH_VALUE (value, block)
             if (!ir_is_inert(value) && value->id >= first)
-                add_value(module, summaries, &summary, value);
+                add_value(module, &summary, value, parts);
+    g_autoptr(GList) routines = g_hash_table_get_keys(parts);
+    for (const GList *link = routines; link; link = link->next)
+        absorb(&summary, summarise(module, summaries, link->data));
     return summary;
 }
 
@@ -116,6 +118,12 @@ static uint32_t first_accompanied(const Summary *summaries, const Routine *routi
     return routine->value_count;
 }
 
+bool has_threads(const Module *module) {
+    EACH (Routine, routine, module->routines)
+        if (routine->kind != ROUTINE_MAIN && routine->kind != ROUTINE_SUBROUTINE) return true;
+    return false;
+}
+
 Summary *summarise_routines(Module *module) {
     Summary *summaries = ARENA_NEW(module->arena, Summary, module->routines->len);
     EACH (Routine, routine, module->routines) summarise(module, summaries, routine);
@@ -127,32 +135,31 @@ Summary *summarise_routines(Module *module) {
     return summaries;
 }
 
-static gboolean overlaps(void *member, void *value, void *storage) {
-    (void)value;
-    return storages_may_overlap(member, storage);
+Crowd crowd_new(Module *module) {
+    return (Crowd){census_new(module), census_new(module),
+                   .cursors = ARENA_NEW(module->arena, int, module->program->channel_count)};
 }
 
-bool set_overlaps(GHashTable *storages, const Storage *storage) {
-    return g_hash_table_contains(storages, storage) ||
-           g_hash_table_find(storages, overlaps, (void *)storage);
+void crowd_count(Crowd *crowd, const Summary *summary, int change) {
+    crowd->size += change;
+    census_count_set(crowd->reads, summary->reads, change);
+    census_count_set(crowd->writes, summary->writes, change);
+    g_autoptr(GList) cursors = g_hash_table_get_keys(summary->cursors);
+    for (const GList *link = cursors; link; link = link->next)
+        crowd->cursors[((const Channel *)link->data)->id] += change;
+    for (int end = 0; end < QUEUE_ENDS; end++)
+        if (summary->queue_ends >> end & 1) crowd->queue_ends[end] += change;
 }
 
-static gboolean is_touched_by(void *storage, void *value, void *context) {
-    (void)value;
-    const Summary *summary = context;
-    return set_overlaps(summary->reads, storage) || set_overlaps(summary->writes, storage);
-}
-
-static gboolean is_in(void *member, void *value, void *set) {
-    (void)value;
-    return g_hash_table_contains(set, member);
-}
-
-bool summaries_conflict(const Summary *first, const Summary *second) {
-    return first->queue_ends & second->queue_ends ||
-           g_hash_table_find(first->cursors, is_in, second->cursors) ||
-           g_hash_table_find(first->writes, is_touched_by, (void *)second) ||
-           g_hash_table_find(second->writes, is_touched_by, (void *)first);
+bool crowd_conflicts(const Crowd *crowd, const Summary *summary) {
+    for (int end = 0; end < QUEUE_ENDS; end++)
+        if (summary->queue_ends >> end & 1 && crowd->queue_ends[end]) return true;
+    g_autoptr(GList) cursors = g_hash_table_get_keys(summary->cursors);
+    for (const GList *link = cursors; link; link = link->next)
+        if (crowd->cursors[((const Channel *)link->data)->id]) return true;
+    return census_overlaps_set(crowd->writes, summary->reads) ||
+           census_overlaps_set(crowd->writes, summary->writes) ||
+           census_overlaps_set(crowd->reads, summary->writes);
 }
 
 Value *first_branch(Value *join) {
@@ -160,4 +167,11 @@ Value *first_branch(Value *join) {
     while (first->previous && first->previous->op == IR_SPAWN && !is_root(first->previous->routine))
         first = first->previous;
     return first;
+}
+
+GPtrArray *branches_of(Value *join) {
+    GPtrArray *branches = g_ptr_array_new();
+    for (Value *spawn = first_branch(join); spawn != join; spawn = spawn->next)
+        g_ptr_array_add(branches, spawn->routine);
+    return branches;
 }

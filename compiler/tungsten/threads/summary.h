@@ -1,7 +1,7 @@
 // What a routine may do, with all that it calls and the branches that it starts.
 #pragma once
 
-#include "compiler/tungsten/ir/ir.h"
+#include "compiler/tungsten/threads/census.h"
 
 typedef struct Summary {
     GHashTable *reads, *writes; // sets of storages
@@ -12,6 +12,8 @@ typedef struct Summary {
     bool starts_background;
 } Summary;
 
+bool has_threads(const Module *module); // beside the main one
+
 // By routine id; freed with the module. That of main tells only what it may do once a
 // background thread or the teardown block can be running.
 Summary *summarise_routines(Module *module);
@@ -20,12 +22,26 @@ Summary *summarise_routines(Module *module);
 typedef void ReachVisitor(Storage *storage, bool writes, void *context);
 void visit_reached(const Module *module, const Value *value, ReachVisitor *visit, void *context);
 
-bool set_overlaps(GHashTable *storages, const Storage *storage);
-// Whether the outcome may depend on which of the two goes first.
-bool summaries_conflict(const Summary *first, const Summary *second);
+enum { QUEUE_ENDS = 2 * QUEUE_COUNT };
+
+// The sum of some summaries, as of all the threads that may run beside one.
+typedef struct Crowd {
+    Census *reads, *writes;
+    int *cursors; // by channel id
+    int queue_ends[QUEUE_ENDS];
+    int size;
+} Crowd;
+
+Crowd crowd_new(Module *module); // empty; freed with the module
+void crowd_count(Crowd *crowd, const Summary *summary, int change);
+// Whether the outcome may depend on which goes first: the routine, or one of the crowd.
+bool crowd_conflicts(const Crowd *crowd, const Summary *summary);
 
 // The spawn of the first branch that an IR_JOIN waits for. The others lie between the two.
 Value *first_branch(Value *join);
+
+// The routines of those branches. The caller frees the list.
+GPtrArray *branches_of(Value *join);
 
 // The routines that run beside all others: main, background threads and the teardown block.
 static inline bool is_root(const Routine *routine) {

@@ -35,7 +35,7 @@ static bool find_levels(Nest *nest, Loop *loop) {
             return obstruct(nest,
                             depth ? "it holds a loop that is not counted" : "it is not counted");
         Loop *inner = NULL;
-        for (int i = loop->first; i < loop->first + loop->count && loop->has_inner; i++) {
+        for (int i = loop->first; i < loop->first + loop->count && !cfg_is_innermost(loop); i++) {
             Loop *other = ((Block *)nest->routine->blocks->pdata[i])->loop;
             if (other == loop) continue;
             if (inner) return obstruct(nest, "it holds several loops");

@@ -18,10 +18,12 @@ bool obstruct(Nest *nest, const char *format, ...) {
 // A load's site spans it, and a store's spans a statement that starts with it.
 const char *access_text(Nest *nest, const Reach *reach) {
     if (!reach->access || !nest->module->options->remarks) return reach->storage->name;
+    enum { LONGEST_QUOTE = 200 };
     Span span = reach->access->site->span;
     const char *text = span.source->text + span.start;
     size_t length = 0;
     for (int depth = 0; length < span.end - span.start; length++) {
+        if (length == LONGEST_QUOTE) return reach->storage->name;
         if (text[length] == '\n' ||
             (!depth && (strchr(" \t<=+", text[length]) || g_str_has_prefix(text + length, "←"))))
             break;
