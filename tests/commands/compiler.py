@@ -1,4 +1,4 @@
-"""The carbide command, and both sides of each of the compiler's limits."""
+"""The carbide command."""
 
 import re
 import unittest
@@ -7,30 +7,7 @@ from pathlib import Path
 from support import CommandTest
 
 LOOP = "xp a[n=8];\ni in [0, 8) a[i] <- a[i] + 1;\n"
-
-
-def chain(depth, around="{}"):
-    """Functions that call one another, `depth` deep."""
-    return "xp o[1];\nfunction f1() { o[0] = 1; }\n" + "".join(
-        f"function f{k + 1}() {{ {around.format(f'f{k}();')} }}\n" for k in range(1, depth)
-    ) + f"f{depth}();\n"
-
-
-def doubling(levels):
-    return "inline function f0() {}\n" + "".join(
-        f"inline function f{k + 1}() {{ f{k}(); f{k}(); }}\n" for k in range(levels)
-    ) + f"f{levels}();\n"
-
-
-def branches(count, body):
-    return f"xp o[{count}];\nparallel {{\n" + "".join(
-        body.replace("K", str(k)) + "\n" for k in range(count)) + "}\n"
-
-
-def iterators(count):
-    return "xp a[60], o[60];\n" + "".join(
-        f"iterator w{k} = ∀i in [0, 4) a[i + {k}];\ni in [0, 4) o[i + {k}] <- w{k}[];\n"
-        for k in range(count))
+CALLS = "function f() { a[0] = 1; }\nfunction g() { i in [0, a[1]) f(); }\ng();\n"
 
 
 class Carbide(CommandTest):
@@ -68,31 +45,22 @@ class Carbide(CommandTest):
 
     def test_comments_change_no_instruction(self):
         def code(*words):
-            listing = self.compile(chain(3, "i in [0, o[0]) {}") + LOOP, *words).stdout
+            listing = self.compile(LOOP + CALLS, *words).stdout
             return [line for line in listing.split("\n") if not line.lstrip().startswith("// ")]
 
         self.assertEqual(code("remarks", "interleave"), code())
+
+    def test_the_debugger_knows_constants(self):
+        self.write({"k.w": "xp param N = 4; sp const HALF = 0.5; xp o[1];\n"
+                    "{ xp const LAST = N - 1;\no[0] = LAST; }\n"})
+        self.command("tungsten", "debug", "k.w", says=["= 4", "= 0.5", "= 3"],
+                     input="break 3\nrun\nprint N\nprint HALF\nprint LAST\n")
 
     def test_names_that_yeti_uses(self):
         self.write({"k.w": "xp R1[1], main[1], main_bb1[1], größe[1];\n"
                     "while (R1[0] < 3) { R1[0] += 1; main[0] += R1[0]; }\n"
                     "main_bb1[0] = 1; größe[0] = main[0];\n"})
         self.command("tungsten", "run", "k.w", "--print", "größe", says="größe = 6")
-
-    def test_limits(self):
-        waiting = "{ while (o[K] == 0) {} o[0] = 1; }"
-        deep = "{{" * 900 + "{}" + "}}" * 900
-        for within, beyond, words, limit in (
-            (doubling(17), doubling(19), [], "524288"),
-            (chain(200), chain(201), [], "200"),
-            (chain(7, deep), chain(8, deep), [], "6000"),
-            (branches(256, "o[K] = 1;"), branches(257, "o[K] = 1;"), [], "256"),
-            (branches(21, waiting), branches(22, waiting), ["opt=0"], "21 tasks"),
-            (iterators(44), iterators(45), [], "44"),
-        ):
-            with self.subTest(limit):
-                self.compile(within, *words)
-                self.compile(beyond, *words, status=1, says=["k.w:", limit])
 
 
 if __name__ == "__main__":

@@ -54,6 +54,23 @@ def loops_kernel(draw):
     return text.replace("KIND", draw.choice(("xp", "u32")))
 
 
+def rows_kernel(draw):
+    """Loops along rows that are chosen at run time, and so may or may not be one row."""
+    width = draw.choice((6, 8, 10))
+
+    def cell():
+        row = draw.choice(("n[1]", "n[2]", "n[3] & 3", "(n[2] & 3) + 1", "k", "k + 1", "2"))
+        return f"out[{row}][{draw.choice(('j', 'j', 'j', 'j + 1', '1', f'{width - 1} - j'))}]"
+
+    def loop():
+        body = "".join(f"{cell()} <- ({cell()} ^ {cell()}) + 3;" for _ in range(draw.randint(1, 2)))
+        upper = draw.choice((width - 1, width, width + 1, 5, "n[3]", "n[3] & 7"))
+        return f"k in [1, 4) {{ j in [{draw.choice('01k')}, {upper}) {{ {body} }} n[0] += 1; }}\n"
+
+    return (f"{HEAD}xp out[7][{width}] = {numbers(draw, 7 * width)};\n"
+            + "".join(loop() for _ in range(20)))
+
+
 def pipeline(draw, free, row):
     """Branches that hand the same number of values along some of the `free` channels."""
     head, a, b = draw.choice((
@@ -117,6 +134,9 @@ class Properties(CommandTest):
 
     def test_loops_over_arrays_that_overlap(self):
         self.compare(loops_kernel, "k.w", "--toolflag=opt=1")
+
+    def test_loops_along_rows(self):
+        self.compare(rows_kernel, "k.w", "--toolflag=opt=1")
 
     def test_branches_that_pass_values_along(self):
         self.compare(threads_kernel, "bench.paint", "--toolflag=opt=1", "--check")

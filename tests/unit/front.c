@@ -1,11 +1,7 @@
-// The front end alone: settings, queues, messages and limits. Whole programs test the rest.
+// The front end alone: settings, queues and messages. Whole programs test the rest.
 #include "compiler/tungsten/front/front.h"
-#include "compiler/tungsten/front/check.h"
-#include "compiler/tungsten/front/parse.h"
 #include "lib/source.h"
 #include "tests/unit/unit.h"
-
-#include <glib/gstdio.h>
 
 // The dump of `text`, or else its messages.
 static char *outcome(const char *text, CompileOptions options) {
@@ -54,6 +50,14 @@ START_TEST(messages_mark_the_span_and_advise) {
     expect("f();\nfunction f() {}", "k.w:2:10: note: it is declared here, after its use");
     expect("sp v = sqrt(2.0);", "hint: add 'import math;'");
     expect("sp v = Σ k in [0, 2) k;", "the sum is '∑'");
+    expect("xp a[4]; i in (0, 4) a[i] = 0;", "hint: a counted loop is written");
+    expect("xp a[4]; i in [0, 4, 2) a[i] = 0;", "hint: a range steps by 1");
+    expect("function f(v) {}", "hint: each parameter has its type");
+    expect("function f() -> struct s {}", "hint: a result is one scalar");
+    expect("sp v = sp(3);", "hint: a cast is written");
+    expect("sp v = 2.0 ** 2;", "hint: for a power");
+    expect("sp v = abs(2.0);", "hint: write 'max(v, -v)'");
+    expect("sp a[2]; a = a + a;", "hint: operators take single values");
     expect("/* open", "k.w:1:1: error: this comment is never closed");
 }
 
@@ -131,99 +135,18 @@ START_TEST(an_overlay_shares_arrays_and_settings) {
     expect_with("sp shared[2];", options, "'shared' is xp[2] here, but sp[2] in the kernel");
 }
 
+START_TEST(an_overlay_has_its_own_view_of_a_shared_record) {
+    g_autoptr(Diagnostics) diagnostics = diagnostics_new();
+    const char *text = "struct s { xp low, high; } v; function f(struct s p) { p.low = 1; } f(v);";
+    g_autoptr(Source) overlay = source_from_text("o.w", text, strlen(text), diagnostics);
+    expect_with("struct s { xp low, high; } v; v.high = 2;", (CompileOptions){.overlay = overlay},
+                "struct s v address(&v)");
+}
+
 START_TEST(each_pass_can_be_dumped) {
     expect_with("xp v;\nv = 1 + w;", (CompileOptions){.dump = "parse"},
                 "assign\n  name v\n  binary (+)\n    number 1\n    name w\n");
     expect_with("xp v;\nv = 1;", (CompileOptions){.dump = "resolve"}, "name v -> k.w:1\n");
-}
-
-// Limits
-
-static char *repeated(const char *before, const char *opening, int count, const char *middle,
-                      const char *closing, const char *after) {
-    GString *text = g_string_new(before);
-    for (int i = 0; i < count; i++) g_string_append(text, opening);
-    g_string_append(text, middle);
-    for (int i = 0; i < count; i++) g_string_append(text, closing);
-    return g_string_free(g_string_append(text, after), false);
-}
-
-static const struct {
-    const char *before, *opening, *middle, *closing, *after;
-    int most;
-    const char *refusal;
-} limits[] = {
-    {"xp v = ", "(", "1", ")", ";", MAX_NESTING, "nested deeper than the limit of 1000"},
-    {"", "{", "", "}", "", MAX_NESTING, "nested deeper than the limit of 1000"},
-    {"xp v; v = ", "v * ", "v", "", ";", MAX_NESTING - 2, "nested deeper than the limit of 1000"},
-    {"xp v; ", "if (v) {} else ", "{}", "", "", MAX_NESTING - 1,
-     "nested deeper than the limit of 1000"},
-    {"xp a", "[1]", "", "", ";", MAX_TYPE_DEPTH, "type is nested deeper than the limit of 64"},
-    {"sp v = ", "0", "", "", ";", MAX_NUMBER_LENGTH, "longer than the limit of 1000 characters"},
-    {"", ";", "", "", "", MAX_TOKENS - 1, "longer than the limit of 2097152 tokens"},
-    {"xp v = 0 * (1 ", "<< 16 ", "<< 15", "", ");", 255, "past the limit of 4096 bits"},
-};
-
-START_TEST(limits_hold_on_both_sides) {
-    for (int excess = 0; excess <= 1; excess++) {
-        g_autofree char *text =
-            repeated(limits[_i].before, limits[_i].opening, limits[_i].most + excess,
-                     limits[_i].middle, limits[_i].closing, limits[_i].after);
-        g_autofree char *got = outcome(text, (CompileOptions){0});
-        ck_assert_msg(!!strstr(got, excess ? limits[_i].refusal : "error") == excess, "%.300s",
-                      got);
-    }
-}
-
-START_TEST(members_are_limited) {
-    g_autoptr(GString) members = g_string_new(NULL);
-    for (int i = 0; i < MAX_MEMBERS; i++) g_string_append_printf(members, "xp m%d;", i);
-    g_autofree char *most = g_strdup_printf("struct s {%s} v;", members->str);
-    g_autofree char *more = g_strdup_printf("struct s {%s xp extra;} v;", members->str);
-    expect(most, "struct s v");
-    expect(more, "more members than the limit of 1024");
-}
-
-// Each function takes its shape from the next, so all are checked within the last call.
-static char *chain_of_shapes(int length) {
-    GString *text = g_string_new("function f0(xp a[][]) {}\n");
-    for (int i = 1; i <= length; i++)
-        g_string_append_printf(text, "function f%d(xp a[][]) { f%d(a); }\n", i, i - 1);
-    g_string_append_printf(text, "xp m[1][1]; f%d(m);", length);
-    return g_string_free(text, false);
-}
-
-START_TEST(copies_of_functions_are_limited) {
-    g_autofree char *deepest = chain_of_shapes(MAX_CHECKING_DEPTH - 1);
-    g_autofree char *deeper = chain_of_shapes(MAX_CHECKING_DEPTH);
-    expect(deepest, "evaluate f1999#");
-    expect(deeper, "through its calls, this is nested deeper than the limit of 2000");
-
-    enum { BODY = 5000 };
-    g_autofree char *function =
-        repeated("let r in [0, 1); function f(xp a[][]) {", "let r in [0, 1);", BODY, "", "", "}");
-    g_autoptr(GString) text = g_string_new(function);
-    for (int i = 1; i <= MAX_CHECKED_NODES / (3 * BODY) + 1; i++) {
-        if (i == MAX_CHECKED_NODES / (3 * BODY) - 5) expect(text->str, "function f#0");
-        g_string_append_printf(text, "xp m%d[1][%d]; f(m%d);", i, i, i);
-    }
-    expect(text->str, "larger than the limit of 4194304 operations");
-}
-
-START_TEST(imports_are_read_once_and_limited) {
-    g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    for (int i = 0; i <= MAX_IMPORT_DEPTH; i++) {
-        g_autofree char *text = g_strdup_printf("import m%d; xp v%d;", MAX(i - 1, 0), i);
-        g_ptr_array_add(paths, g_strdup_printf("%s/m%d.w", folder, i));
-        ck_assert(g_file_set_contents_full(paths->pdata[i], text, -1, G_FILE_SET_CONTENTS_NONE,
-                                           0600, NULL));
-    }
-    CompileOptions options = {.library_paths = (const char *[]){folder, NULL}};
-    expect_with("import m63; import m2;", options, "xp v62\nxp v63\n");
-    expect_with("import m64;", options, "imports are nested deeper than the limit of 64");
-    for (guint i = 0; i < paths->len; i++) g_remove(paths->pdata[i]);
-    g_rmdir(folder);
 }
 
 void add_tests(TCase *tests) {
@@ -233,9 +156,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, queues_go_by_declaration);
     tcase_add_loop_test(tests, transfers_are_typed_by_context, 0, G_N_ELEMENTS(transfers));
     tcase_add_test(tests, an_overlay_shares_arrays_and_settings);
+    tcase_add_test(tests, an_overlay_has_its_own_view_of_a_shared_record);
     tcase_add_test(tests, each_pass_can_be_dumped);
-    tcase_add_loop_test(tests, limits_hold_on_both_sides, 0, G_N_ELEMENTS(limits));
-    tcase_add_test(tests, members_are_limited);
-    tcase_add_test(tests, copies_of_functions_are_limited);
-    tcase_add_test(tests, imports_are_read_once_and_limited);
 }

@@ -2,6 +2,9 @@
 
 #include "compiler/tungsten/ir/cfg.h"
 
+// In memory a read is mostly a free operand, but a write takes a store and may stall the next load.
+enum { WRITE_WEIGHT = 2 };
+
 // Only the registers that some block reads before writing take part in the data flow.
 typedef struct Flow {
     const AsmRoutine *routine;
@@ -81,7 +84,7 @@ static void walk_instruction(Arena *arena, Life *lives, const AsmInstruction *in
         if (!asm_names_register(operand)) continue;
         Life *life = &lives[operand->number];
         life->width = asm_register_width(operand);
-        life->weight += weight;
+        life->weight += i == 0 && asm_is_register(operand) ? WRITE_WEIGHT * weight : weight;
         if (i == 0 && asm_is_register(operand)) {
             add_stretch(arena, life, time + 1, time + 2);
             life->stretches->from = time + 1;

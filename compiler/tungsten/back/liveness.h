@@ -12,7 +12,7 @@ typedef struct Stretch {
 typedef struct Life {
     Stretch *stretches; // in order; NULL for a register that no instruction names
     Width width;
-    double weight; // how often it is read or written
+    double weight; // what it would cost to keep it in memory
 } Life;
 
 // By register. `*end` is the first time after the routine.

@@ -197,14 +197,17 @@ static AsmInstruction *spill_operand(Allocator *allocator, AsmInstruction *instr
         position = i;
         read |= asm_reads_register(instruction, i);
     }
-    if (mentions == 1 && !asm_addresses_memory(instruction) && !asm_is_vector(instruction)) {
+    bool written =
+        asm_is_register(instruction->operands) && instruction->operands->number == number;
+    bool updates = mentions == 2 && written && !instruction->guard;
+    if ((mentions == 1 || updates) && !asm_addresses_memory(instruction) &&
+        !asm_is_vector(instruction)) {
         instruction->operands[position] = slot;
-        return NULL;
+        if (!updates) return NULL;
+        read = false; // only the result needs carrying
     }
     Width width = allocator->lives[number].width;
     AsmOperand carrier = asm_register(width, allocator->routine->register_count++);
-    bool written =
-        asm_is_register(instruction->operands) && instruction->operands->number == number;
     for (int i = 0; i < OPERAND_COUNT; i++)
         if (asm_names_register(&instruction->operands[i]) &&
             instruction->operands[i].number == number)

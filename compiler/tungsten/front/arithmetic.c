@@ -1,6 +1,8 @@
 // Operators. Constants fold by C's rules; anything else becomes a node with the run-time rules.
 #include "compiler/tungsten/front/checker.h"
 
+#include "compiler/tungsten/front/foreign.h"
+
 #include <inttypes.h>
 
 static bool require_operand(Checker *checker, Operator op, Value operand) {
@@ -10,7 +12,9 @@ static bool require_operand(Checker *checker, Operator op, Value operand) {
     diag_error(checker->diagnostics, operand.node->span, "'%s' needs %s, and this is %s",
                operator_spelling(op), operator_needs_integers(op) ? "integers" : "numbers",
                operand.untyped ? "a float" : scalar_info[operand.type].name);
-    if (operand.type != SCALAR_U64 && op != OPERATOR_REMAINDER)
+    if (op == OPERATOR_XOR && is_float(operand.type))
+        diag_hint(checker->diagnostics, "%s", foreign_advice("pow"));
+    else if (operand.type != SCALAR_U64 && op != OPERATOR_REMAINDER)
         diag_hint(checker->diagnostics, "bitcast(%s, ...) gives its bits",
                   is_wide(operand.type) ? "u32" : "u16");
     return false;
@@ -177,6 +181,8 @@ Value apply_binary(Checker *checker, Operator op, Value left, Value right, Scala
                    Node *node) {
     if (!require_operand(checker, op, left) || !require_operand(checker, op, right))
         return ERROR_VALUE;
+    if (op == OPERATOR_DIVIDE && hint != NO_HINT && is_float(hint))
+        warn_of_whole_quotient(checker, left, right, node);
     const char *trouble = NULL;
     if (left.kind == VALUE_CONSTANT && right.kind == VALUE_CONSTANT) {
         Value result = {.node = node};

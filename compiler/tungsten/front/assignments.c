@@ -18,6 +18,12 @@ void emit_store(Checker *checker, const Place *place, Value value, Span span) {
 
 void check_copy(Checker *checker, const Place *to, Node *source, Span span) {
     const char *wanted = type_name(checker->arena, to->type);
+    if (source->kind == NODE_BINARY || source->kind == NODE_UNARY) {
+        diag_error(checker->diagnostics, source->span, "cannot compute a whole %s at once", wanted);
+        diag_hint(checker->diagnostics,
+                  "operators take single values: 'i in [0, N) a[i] <- b[i] + c[i];'");
+        return;
+    }
     if (!is_place(source)) {
         diag_error(checker->diagnostics, source->span, "cannot assign a single value to a whole %s",
                    wanted);

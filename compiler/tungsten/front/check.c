@@ -140,6 +140,7 @@ Program *check_program(Arena *arena, Node *kernel, Node *overlay, const CompileO
     if (!checker.exhausted) {
         finish_tables(&checker);
         find_reached_functions(&checker);
+        warn_of_idle_main(&checker);
         allot_queues(&checker);
         report_unknown_settings(&checker, kernel->span.source);
         list_contents(&checker);

@@ -7,6 +7,9 @@
 
 enum { MAX_TYPE_DEPTH = 64, MAX_MEMBERS = 1024 };
 
+// One fewer than Yeti takes, as an array of records gains an axis of words.
+enum { MAX_DIMENSIONS = 31 };
+
 // Functions with open dimensions, and named ranges, are checked anew at each use. These bound that.
 enum { MAX_CHECKED_NODES = 4 << 20, MAX_CHECKING_DEPTH = 2 * MAX_NESTING };
 

@@ -194,6 +194,15 @@ Value check_constant(Checker *checker, Node *node, ScalarType type, const char *
 bool check_integer(Checker *checker, Node *node, const char *what, int least, int most,
                    int *result);
 
+// slips.c
+void warn_of_grouping(Checker *checker, Node *node);
+// For a division whose result is bound for a float.
+void warn_of_whole_quotient(Checker *checker, Value left, Value right, Node *node);
+// For a constant subscript that is out of range.
+void warn_of_subscript(Checker *checker, const Place *array, Node *subscript, int number);
+void warn_of_descent(Checker *checker, Node *range, const Expr *lower, const Expr *upper);
+void warn_of_idle_main(Checker *checker);
+
 // sums.c
 // `total + term`, fused when the term is a product of floats.
 Value add_into(Checker *checker, Value total, Value term, Node *node);

@@ -3,21 +3,24 @@
 
 // Placement
 
-static void check_address(Checker *checker, Variable *variable, Node *value) {
-    int address = 0, words = (int)variable->type->words;
-    if (!check_integer(checker, value, "an address", 0, MAPPED_END - 1, &address)) return;
-    if (address + words > (address < MAPPED_FIRST ? MEMORY_WORDS : MAPPED_END)) {
-        diag_error(checker->diagnostics, value->span,
+static void check_position(Checker *checker, const Variable *variable, int address, Span span) {
+    int words = (int)variable->type->words;
+    if (!words_exist(address, words)) {
+        diag_error(checker->diagnostics, span,
                    "'%s' would lie at 0x%x to 0x%x, which is neither memory nor registers",
                    variable->name, address, address + words - 1);
         diag_hint(checker->diagnostics,
                   "memory is the %d words below 0x%x; registers are 0x%x to 0x%x", MEMORY_WORDS,
                   MEMORY_WORDS, MAPPED_FIRST, MAPPED_END - 1);
     } else if (address % variable->type->alignment) {
-        diag_error(checker->diagnostics, value->span,
+        diag_error(checker->diagnostics, span,
                    "'%s' holds 32-bit values, so its address must be even", variable->name);
     }
-    variable->address = address;
+}
+
+static void check_address(Checker *checker, Variable *variable, Node *value) {
+    if (check_integer(checker, value, "an address", 0, MAPPED_END - 1, &variable->address))
+        check_position(checker, variable, variable->address, value->span);
 }
 
 static void check_overlay(Checker *checker, Variable *variable, Node *name) {
@@ -30,10 +33,7 @@ static void check_overlay(Checker *checker, Variable *variable, Node *name) {
         return;
     }
     Variable *root = variable_facts(checker, variable_root(under));
-    if (root->address != UNSET && root->address % variable->type->alignment)
-        diag_error(checker->diagnostics, name->span,
-                   "'%s' holds 32-bit values, and '%s' is at an odd address", variable->name,
-                   under->name);
+    if (root->address != UNSET) check_position(checker, variable, root->address, name->span);
     root->addressed = variable->addressed = true;
     variable->overlays = root;
 }

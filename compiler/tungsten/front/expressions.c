@@ -204,6 +204,7 @@ static Value check_by_kind(Checker *checker, Node *node, ScalarType hint) {
         return apply_unary(checker, node->op, check_value(checker, node->operand, hint), hint,
                            node);
     case NODE_BINARY:
+        warn_of_grouping(checker, node);
         return check_operation(checker, node->op, node, node->left, node->right, hint);
     case NODE_LOGICAL: return check_logical(checker, node);
     case NODE_NOT: return check_not(checker, node);

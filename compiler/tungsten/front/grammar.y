@@ -376,7 +376,7 @@ postfix:
 primary:
     name
   | number
-  | '(' expression ')'                  { $$ = $2; }
+  | '(' expression ')'                  { $$ = $2; $$->parenthesised = true; }
   | NAME '(' arguments ')'              { $$ = named($1, NODE1(CALL, @$, $3.first)); }
   | BITCAST '(' type ',' expression ')' { $$ = NODE2(BITCAST, @$, $5, $3); }
   ;

@@ -120,10 +120,13 @@ NUMBER    {DECIMAL}|0[xX][0-9a-fA-F]+
 "!="                ADD(TOKEN_NOT_EQUAL);
 "&&"                ADD(TOKEN_AND);
 "||"                ADD(TOKEN_OR);
-"++"|([*/%&|^]|"<<"|">>")"="  ADD(TOKEN_FOREIGN);
+"++"|"**"|([*/%&|^]|"<<"|">>")"="  ADD(TOKEN_FOREIGN);
 [-+*/%&|^~!<>=?:;,.(){}\[\]]  ADD(yytext[0]);
 
-\"[^"\n]*\"|'[^'\n]*' REFUSE("Tungsten has no strings or characters");
+\"[^"\n]*\"|'[^'\n]*' {
+    REFUSE("Tungsten has no strings or characters");
+    HINT("%s", unknown_name_advice("print"));
+}
 "$"{WORD}           {
     REFUSE("'%.40s' is a link() symbol, and these are not supported", yytext);
 }

@@ -26,17 +26,6 @@ static const Expr *check_subscript(Checker *checker, Node *node) {
     return value_as(checker, value, value.type == SCALAR_U16 ? SCALAR_U16 : SCALAR_XP);
 }
 
-// Real programs overrun arrays on purpose, through parameters and views. A bare literal is a slip.
-static void warn_if_outside(Checker *checker, const Place *array, Node *subscript) {
-    const Variable *variable = array->variable;
-    bool is_view = variable->by_reference || variable->rebased || variable->overlays ||
-                   variable->address != UNSET;
-    if (subscript->kind == NODE_NUMBER && !is_view && should_warn(checker, subscript))
-        diag_warning(checker->diagnostics, subscript->span,
-                     "subscript %s is past the end of this %s", subscript->name->text,
-                     type_name(checker->arena, array->type));
-}
-
 static const Place *check_element(Checker *checker, Node *node) {
     if (!node->right) {
         diag_error(checker->diagnostics, node->span, "expected a variable here");
@@ -57,7 +46,9 @@ static const Place *check_element(Checker *checker, Node *node) {
         element->offset += index->bits * subscript.stride;
         return element;
     }
-    if (index->kind == EXPR_CONSTANT) warn_if_outside(checker, array, node->right);
+    if (index->kind == EXPR_CONSTANT)
+        warn_of_subscript(checker, array, node->right,
+                          index->type == SCALAR_XP ? (int16_t)index->bits : (int)index->bits);
     Subscript *subscripts = ARENA_NEW(checker->arena, Subscript, ++element->subscript_count);
     for (int i = 0; i < array->subscript_count; i++) subscripts[i] = array->subscripts[i];
     subscripts[array->subscript_count] = subscript;

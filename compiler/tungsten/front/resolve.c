@@ -10,6 +10,7 @@ typedef struct Resolver {
     int scope;
     const Node *function;  // that is being defined
     const char *condition; // "if" or "while", inside the condition of one
+    bool in_destination;   // of an assignment
     Declaration *nothing;
 } Resolver;
 
@@ -88,8 +89,8 @@ static void advise_on_unknown(Resolver *resolver, const Node *node) {
 
     if (later && node->kind != NODE_RECORD_TYPE)
         diag_note(resolver->diagnostics, later->span, "it is declared here, after its use");
-    else if (foreign_advice(text))
-        diag_hint(resolver->diagnostics, "%s", foreign_advice(text));
+    else if (unknown_name_advice(text))
+        diag_hint(resolver->diagnostics, "%s", unknown_name_advice(text));
     else if (node->kind == NODE_NAMED_TYPE && node->name->tag)
         diag_hint(resolver->diagnostics, "write '%s %s'",
                   node->name->tag->node->is_union ? "union" : "struct", text);
@@ -191,15 +192,6 @@ static void resolve_bound(Resolver *resolver, Node *node) {
     EACH_NODE (binder, node->head) close_scope(resolver);
 }
 
-static bool mentions(const Node *list, const Declaration *index) {
-    for (const Node *node = list; node; node = node->next) {
-        if (node->kind == NODE_NAME && node->declaration == index) return true;
-        for (int i = 0; i < NODE_CHILDREN; i++)
-            if (mentions(node->children[i], index)) return true;
-    }
-    return false;
-}
-
 // In `∀r ∀c t = ∑ e;` the sum runs over the innermost loop. It takes in each further loop, up to a
 // brace, whose index is in the term but not in the destination.
 static void move_loop_into_sum(Node *loop) {
@@ -211,8 +203,8 @@ static void move_loop_into_sum(Node *loop) {
     if (!statement || statement->kind != NODE_ASSIGN || statement->right->kind != NODE_SUM) return;
 
     Node *sum = statement->right, *binder = loop->head;
-    if (mentions(statement->left, binder->declaration)) return;
-    if (sum->head && (braced || !sum->borrows_loops || !mentions(sum, binder->declaration))) return;
+    if (binder->declaration->used_in_destination) return;
+    if (sum->head && (braced || !sum->borrows_loops || !binder->declaration->used)) return;
     sum->borrows_loops = true;
     binder->next = sum->head;
     sum->head = binder;
@@ -222,6 +214,19 @@ static void move_loop_into_sum(Node *loop) {
 }
 
 // Expressions and statements
+
+static void resolve_name(Resolver *resolver, Node *node) {
+    node->declaration = look_up(resolver, node, "name");
+    node->declaration->used = true;
+    node->declaration->used_in_destination |= resolver->in_destination;
+}
+
+static void resolve_assignment(Resolver *resolver, Node *node) {
+    resolver->in_destination = true;
+    resolve(resolver, node->left);
+    resolver->in_destination = false;
+    resolve(resolver, node->right);
+}
 
 static void resolve_call(Resolver *resolver, Node *node) {
     Diagnostics *diagnostics = resolver->diagnostics;
@@ -259,7 +264,8 @@ static void resolve_branch(Resolver *resolver, Node *node) {
 
 static void resolve(Resolver *resolver, Node *node) {
     switch (node->kind) {
-    case NODE_NAME: node->declaration = look_up(resolver, node, "name"); break;
+    case NODE_NAME: resolve_name(resolver, node); break;
+    case NODE_ASSIGN: resolve_assignment(resolver, node); break;
     case NODE_NAMED_TYPE: node->declaration = look_up(resolver, node, "type"); break;
     case NODE_RECORD_TYPE: resolve_record(resolver, node); break;
     case NODE_CALL: resolve_call(resolver, node); break;

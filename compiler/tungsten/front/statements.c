@@ -75,6 +75,7 @@ bool check_range(Checker *checker, Node *range, const Expr **lower, const Expr *
     const Expr *last = range->right ? check_bound(checker, range->right) : NULL;
     range->is_faulty = !first || (range->right && !last);
     if (range->is_faulty) return false;
+    warn_of_descent(checker, range, first, last);
     *lower = first;
     *upper = last;
     return true;

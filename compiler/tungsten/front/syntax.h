@@ -89,6 +89,7 @@ enum { NODE_CHILDREN = 3 };
 struct Node {
     NodeKind kind : 8;
     bool warned : 1; // a node that is checked many times warns once
+    bool parenthesised : 1;
     unsigned depth : 16;
     union {
         int op;     // an Operator
@@ -132,10 +133,11 @@ struct Node {
 struct Declaration {
     DeclarationKind kind;
     Node *node;
-    Declaration *shadowed; // what the name meant before
-    Declaration *previous; // the one declared before this, in any scope that is still open
-    int scope;             // 0 at file level
-    Node *range;           // of a range or an index
+    Declaration *shadowed;          // what the name meant before
+    Declaration *previous;          // the one declared before this, in any scope that is still open
+    int scope;                      // 0 at file level
+    Node *range;                    // of a range or an index
+    bool used, used_in_destination; // so far as name resolution has come
 
     // What the checker made of it; NULL after an error. Each instance of a function sets it anew.
     union {

@@ -42,9 +42,32 @@ static const char *nearby_advice(const Parser *parser, int index) {
         if (i < index && (token->kind == ';' || token->kind == '{' || token->kind == '}')) break;
         g_autofree char *text = spelling(parser, token);
         const char *advice = foreign_advice(text);
-        if (advice && !g_str_has_prefix(advice, "add 'import")) return advice;
+        if (advice) return advice;
     }
     return NULL;
+}
+
+static bool is_spelled(const Token *token, const char *text) {
+    return token->name && strcmp(token->name->text, text) == 0;
+}
+
+// For mistakes in a loop's head, a function's head, or a value.
+static const char *advice_on_form(const Parser *parser, int index, const Expectation *expected) {
+    const Token *token = token_at(parser, index), *before = token_at(parser, index - 1);
+    const Token *opener = token->opener == NO_TOKEN ? NULL : token_at(parser, token->opener);
+    if (is_spelled(before, "in")) return foreign_advice("for");
+    if (token->kind == ',' && opener && opener->kind == '[' && expected->closer == ')')
+        return "a range steps by 1; scale its index: 'i in [0, N / 2) a[2 * i] ...'";
+    if (opener && token_at(parser, token->opener - 2)->kind == TOKEN_FUNCTION &&
+        before->kind == TOKEN_NAME)
+        return "each parameter has its type before it: 'function f(sp x, xp a[])'";
+    if (before->kind == TOKEN_GIVES || token_at(parser, index - 2)->kind == TOKEN_GIVES)
+        return "a result is one scalar; to give more, write to an array or record parameter";
+    if (!expected->expression || expected->statement) return NULL;
+    if (token->kind == TOKEN_SCALAR && token_at(parser, index + 1)->kind == '(')
+        return "a cast is written '(sp)v'";
+    if (token->kind == '+') return "Tungsten has no unary '+'";
+    return token->kind == '{' ? "only a declaration takes a list of values" : NULL;
 }
 
 static const char *advice_for(const Parser *parser, int index, const Expectation *expected) {
@@ -67,7 +90,8 @@ static const char *advice_for(const Parser *parser, int index, const Expectation
     if (token->kind == '(' && before == TOKEN_NAME &&
         token_at(parser, index - 2)->kind == TOKEN_SCALAR)
         return foreign_advice("void");
-    return nearby_advice(parser, index);
+    const char *advice = advice_on_form(parser, index, expected);
+    return advice ? advice : nearby_advice(parser, index);
 }
 
 static void note_opener(const Parser *parser, const Token *token) {

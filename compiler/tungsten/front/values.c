@@ -67,7 +67,8 @@ void warn_if_changed(Checker *checker, Value value, ScalarType type) {
     if (type == SCALAR_U1) return;
     if (!is_float(type) && !constant_is_float(constant) && has_room_for(type, constant)) return;
     const Constant *result = constant_convert(checker->arena, constant, type);
-    bool changed = is_float(type) ? constant_is_finite(constant) && !constant_is_finite(result)
+    bool changed = is_float(type) ? constant_is_finite(constant) != constant_is_finite(result) ||
+                                        constant_is_zero(constant) != constant_is_zero(result)
                                   : !constant_is_whole(constant) ||
                                         constant_value(constant) != constant_value(result);
     if (changed && should_warn(checker, value.node))

@@ -11,15 +11,26 @@ static const Type *within_depth(Checker *checker, const Type *type, Span span) {
 static bool check_extent(Checker *checker, Node *dimension, bool may_be_open, int *extent) {
     if (dimension->operand)
         return check_integer(checker, dimension->operand, "a dimension", 0, UINT16_MAX, extent);
-    return may_be_open || diag_error(checker->diagnostics, dimension->span,
-                                     "only a function's parameter may leave a dimension open");
+    return may_be_open ||
+           diag_error(
+               checker->diagnostics, dimension->span,
+               "give this dimension its extent: only a function's parameter may leave one open");
 }
 
 const Type *check_dimensions(Checker *checker, const Type *element, Node *dimensions,
                              bool may_be_open) {
-    const Node *nodes[MAX_TYPE_DEPTH + 1];
-    int extents[MAX_TYPE_DEPTH + 1] = {0}, count = 0;
-    for (Node *node = dimensions; node && count <= MAX_TYPE_DEPTH; node = node->next) {
+    int room = MAX_DIMENSIONS, count = 0;
+    for (const Type *inner = element; inner && inner->kind == TYPE_ARRAY;
+         inner = inner->array.element)
+        room--;
+    const Node *nodes[MAX_DIMENSIONS];
+    int extents[MAX_DIMENSIONS] = {0};
+    EACH_NODE (node, dimensions) {
+        if (count == room) {
+            diag_error(checker->diagnostics, node->span,
+                       "this array has more dimensions than the limit of %d", MAX_DIMENSIONS);
+            return NULL;
+        }
         nodes[count] = node;
         if (!check_extent(checker, node, may_be_open, &extents[count++])) element = NULL;
     }

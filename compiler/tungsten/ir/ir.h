@@ -46,6 +46,8 @@ typedef enum StorageKind {
     STORAGE_ANYWHERE,  // the same for any address at all, as `.base` allows; volatile
 } StorageKind;
 
+enum { MAX_PROMOTED_WORDS = 8 }; // a larger storage never moves into registers
+
 // A run of words. Variables that overlay one another are a single storage.
 typedef struct Storage {
     StorageKind kind;

@@ -50,7 +50,6 @@ static void expand(Lowering *lowering, Frame frame, const Actual *actuals) {
     const Function *function = frame.function;
     Frame outside = lowering->frame;
     Local *locals = lowering->locals;
-    frame.depth = outside.depth + 1;
     frame.endless_loops = lowering->endless_loops;
     frame.exit = new_block(lowering);
     lowering->frame = frame;
@@ -123,7 +122,7 @@ static void lower_subroutine(Lowering *lowering, Subroutine *subroutine) {
     const Function *function = subroutine->function;
     Lowering outside = *lowering;
     guint first_storage = module->storages->len;
-    lowering->frame = (Frame){function, .result = subroutine->result, .depth = outside.frame.depth};
+    lowering->frame = (Frame){function, .result = subroutine->result};
     lowering->outer = NULL;
     lowering->locals = NULL;
     lowering->endless_loops = 0;
@@ -192,6 +191,8 @@ static const char *decision(const Function *function, const FunctionFacts *facts
 Storage *lower_call(Lowering *lowering, const Expr *call) {
     const Function *function = call->call.function;
     const FunctionFacts *facts = &lowering->functions[function->id];
+    if (facts->depth > MAX_CALL_DEPTH)
+        past_limit(lowering, call->span, "calls nest too deeply", MAX_CALL_DEPTH);
     g_autofree Actual *actuals = g_new(Actual, function->parameter_count);
     for (int i = 0; i < function->parameter_count; i++)
         actuals[i] = evaluate_argument(lowering, call->call.arguments[i]);

@@ -1,16 +1,19 @@
 // Lowers expressions, as values and as conditions.
+#include "compiler/tungsten/ir/effects.h"
 #include "compiler/tungsten/lower/lowering.h"
 
 static bool is_operation(const Expr *expr, Operator op) {
     return expr->kind == EXPR_OPERATION && expr->operation.op == op;
 }
 
-static bool is_volatile(const Variable *variable) {
-    variable = variable_root(variable);
-    return variable->address != UNSET || variable->rebased || variable->by_reference;
+static bool is_volatile(const Lowering *lowering, const Variable *variable) {
+    const VariableState *state = &lowering->states[variable->id];
+    const Storage *storage = state->binding.home.storage;
+    return state->base || (storage && (storage_is_volatile(storage) || storage_is_fixed(storage)));
 }
 
 // Whether it cannot be told if the expression ran, and it takes at most `*budget` steps.
+// Without `indexed`, it must also be safe to run where the source does not.
 static bool is_harmless(const Lowering *lowering, const Expr *expr, bool indexed, int *budget) {
     if (expr->kind == EXPR_CONSTANT) return true;
     if (expr->has_effects || --*budget < 0) return false;
@@ -19,7 +22,9 @@ static bool is_harmless(const Lowering *lowering, const Expr *expr, bool indexed
         for (int i = 0; i < place->subscript_count; i++)
             if (!indexed || !is_harmless(lowering, place->subscripts[i].index, true, budget))
                 return false;
-        return !is_volatile(place->variable) && !lowering->module->options->check;
+        // A parameter may stand for an element whose subscript is out of range.
+        if (!indexed && place->variable->by_reference) return false;
+        return !is_volatile(lowering, place->variable) && !lowering->module->options->check;
     }
     if (expr->kind != EXPR_OPERATION) return false;
     Operator op = expr->operation.op;

@@ -53,8 +53,6 @@ bool descend(Lowering *lowering, Span span) {
             lowering, span,
             "once its calls are inlined, the kernel has too many statements and expressions",
             MAX_EXPANSION);
-    if (lowering->frame.depth > MAX_CALL_DEPTH)
-        return past_limit(lowering, span, "calls nest too deeply", MAX_CALL_DEPTH);
     if (lowering->depth >= MAX_LOWERING_DEPTH)
         return past_limit(lowering, span,
                           "through calls, statements and expressions nest too deeply",

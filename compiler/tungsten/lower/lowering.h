@@ -9,6 +9,7 @@
 typedef struct FunctionFacts {
     uint64_t size;  // roughly in instructions, with what is always inlined into it
     uint64_t calls; // places that call it, counting each inlined copy of a caller
+    int depth;      // of calls within calls, with its own
     bool inlined;
     bool ends_endless; // a call may leave the thread no longer endless
 } FunctionFacts;
@@ -33,7 +34,6 @@ typedef struct Frame {
     const Site *caller;
     Storage *result;
     Block *exit;
-    int depth;
     int endless_loops; // around the call
 } Frame;
 

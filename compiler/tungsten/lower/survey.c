@@ -11,6 +11,7 @@ typedef struct Survey {
     Lowering *lowering;
     GPtrArray *callees; // of the body that is being walked, once for each call
     uint64_t size;
+    int depth; // of its deepest call
 } Survey;
 
 static void survey_statements(Survey *survey, const Stmt *stmt);
@@ -26,6 +27,7 @@ static void survey_call(Survey *survey, const Expr *call) {
     const Function *function = call->call.function;
     const FunctionFacts *callee = &survey->lowering->functions[function->id];
     g_ptr_array_add(survey->callees, (void *)function);
+    survey->depth = MAX(survey->depth, callee->depth);
     survey->size +=
         callee->inlined ? callee->size : (uint64_t)CALL_SIZE + function->parameter_count;
     for (int i = 0; i < function->parameter_count; i++) {
@@ -43,8 +45,7 @@ static void survey_call(Survey *survey, const Expr *call) {
 }
 
 static void survey_expr(Survey *survey, const Expr *expr) {
-    // Expressions may be shared, so a walk could take far longer than the source is long.
-    if (!expr || survey->size > MAX_EXPANSION) return;
+    if (!expr) return;
     switch (expr->kind) {
     case EXPR_LOAD:
     case EXPR_ADDRESS: survey_place(survey, expr->place); break;
@@ -120,13 +121,14 @@ void survey_program(Lowering *lowering) {
     const Program *program = module->program;
     g_autofree GPtrArray **callees = g_new(GPtrArray *, program->function_count + 1);
     for (int i = 0; i < program->function_count; i++) {
-        Survey survey = {lowering, callees[i] = arena_list(module->arena), 0};
+        Survey survey = {lowering, .callees = callees[i] = arena_list(module->arena)};
         survey_statements(&survey, program->functions[i]->body);
         lowering->functions[i].size = MIN(survey.size, MAX_EXPANSION);
+        lowering->functions[i].depth = survey.depth + 1;
         lowering->functions[i].inlined =
             program->functions[i]->is_inline || survey.size <= SMALL_FUNCTION;
     }
-    Survey survey = {lowering, arena_list(module->arena), 0};
+    Survey survey = {lowering, .callees = arena_list(module->arena)};
     survey_statements(&survey, program->body);
     survey_statements(&survey, program->teardown);
     count_calls(lowering, survey.callees, 1);

@@ -116,10 +116,10 @@ void keep_for_ever(Lowering *lowering, guint first) {
 
 // Expansions of one function in one routine never live together, so they share a large array.
 static Storage *local_storage(Lowering *lowering, const Variable *variable) {
-    enum { SMALL_WORDS = 8 };
     Routine *routine = lowering->builder.routine;
     Storage *storage = lowering->states[variable->id].binding.home.storage;
-    if (variable->type->words <= SMALL_WORDS) return storage_for(lowering, variable, routine);
+    if (variable->type->words <= MAX_PROMOTED_WORDS)
+        return storage_for(lowering, variable, routine);
     if (!storage || storage->owner != routine) {
         storage = storage_for(lowering, variable, routine);
         storage->born = lowering->clock;

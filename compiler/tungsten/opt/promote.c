@@ -7,7 +7,7 @@
 
 // Phis can number variables times joins. Once they have SPARE_PHI_ARGUMENTS more arguments than the
 // routine has instructions, the remaining variables stay in memory.
-enum { MAX_PROMOTED_WORDS = 8, SPARE_PHI_ARGUMENTS = 1 << 16 };
+enum { SPARE_PHI_ARGUMENTS = 1 << 16 };
 
 // How a storage is used.
 typedef struct Usage {

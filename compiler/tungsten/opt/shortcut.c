@@ -6,7 +6,8 @@
 #include "compiler/tungsten/opt/bounds.h"
 #include "compiler/tungsten/opt/passes.h"
 
-enum { MOST_PREDECESSORS = 16 };
+// A row of like tests becomes a ladder, whose dominance frontiers grow as the square of its length.
+enum { MOST_PREDECESSORS = 16, MOST_SHORTCUTS = 1024 };
 
 typedef struct Shortcut {
     Block *from, *test;
@@ -76,7 +77,7 @@ void thread_branches(Module *module, Routine *routine) {
     EACH_BLOCK (block, routine) find_shortcuts(block, shortcuts);
     if (!shortcuts->len) return;
     g_autofree uint32_t *uses = ir_count_uses(routine);
-    for (guint i = 0; i < shortcuts->len; i++) {
+    for (guint i = 0; i < MIN(shortcuts->len, MOST_SHORTCUTS); i++) {
         Shortcut shortcut = g_array_index(shortcuts, Shortcut, i);
         if (can_be_passed(shortcut.test, uses)) take_shortcut(module, routine, shortcut, uses);
     }

@@ -91,10 +91,11 @@ static bool choose_strip(Nest *nest) {
     int64_t row = 1;
     for (int level = 0; level + 1 < nest->depth; level++)
         row = MIN(row * nest->levels[level].extent, UNKNOWN_EXTENT);
-    int rounds = nest->levels[nest->depth - 1].extent;
+    const Level *outer = &nest->levels[nest->depth - 1];
     if (is_endless(nest)) return row < UNKNOWN_EXTENT || obstruct(nest, "it has too many elements");
-    if (row * rounds <= most) return true;
-    if (!nest->buffer_count && rounds == UNKNOWN_EXTENT && some_reach(nest, reach_is_injective))
+    if (row * outer->most <= most) return true;
+    if (!nest->buffer_count && outer->extent == UNKNOWN_EXTENT &&
+        some_reach(nest, reach_is_injective))
         return true;
     nest->strip = MIN(most / (int)row, likely_rounds(nest));
     if (nest->strip > 1) return true;
@@ -124,8 +125,8 @@ static int step_rate(const Step *step) {
 static bool pays(const Nest *nest) {
     double count = 1, scalar = opcode_info[OP_JNC].cycles, vector = 0;
     for (int level = 0; level < nest->depth; level++) {
-        int extent = nest->levels[level].extent;
-        count *= extent == UNKNOWN_EXTENT ? USUAL_EXTENT : extent;
+        const Level *each = &nest->levels[level];
+        count *= each->extent == UNKNOWN_EXTENT ? MIN(each->most, USUAL_EXTENT) : each->extent;
     }
     for (const Value *value = nest->body->first; value != nest->body->last; value = value->next)
         if (value->op != IR_PHI && (variation_of(nest, value) != INVARIANT || !value->width))

@@ -2,6 +2,7 @@
 #include "compiler/tungsten/vector/nest.h"
 
 #include "compiler/tungsten/ir/effects.h"
+#include "compiler/tungsten/opt/bounds.h"
 
 static bool find_endless_counter(Level *level) {
     const Loop *loop = level->loop;
@@ -18,12 +19,14 @@ static bool find_endless_counter(Level *level) {
 }
 
 static bool find_level(Level *level, Loop *loop) {
-    *level = (Level){loop, .extent = UNKNOWN_EXTENT};
+    *level = (Level){loop, .extent = UNKNOWN_EXTENT, .most = UNKNOWN_EXTENT};
     if (!loop->latch || loop->header->predecessor_count != 2) return false;
     Counter *counter = &level->counter;
     if (!unit_counter(loop->latch->last, counter)) return find_endless_counter(level);
+    int64_t most = bounds_of(counter->upper, NULL).most - bounds_of(counter->lower, NULL).least;
+    level->most = (int)MAX(most, 1);
     if (ir_is_constant(counter->lower) && ir_is_constant(counter->upper))
-        level->extent = (uint16_t)(counter->upper->bits - counter->lower->bits);
+        level->extent = level->most;
     return true;
 }
 

@@ -20,6 +20,7 @@ typedef struct Level {
     Loop *loop;
     Counter counter; // an endless loop has no upper bound, and may have no index
     int extent;      // or UNKNOWN_EXTENT
+    int most;        // that the extent can be
 } Level;
 
 // How a value changes over the nest. An operation has the greatest kind among its arguments.
@@ -105,6 +106,10 @@ bool analyse_nest(Nest *nest, Loop *loop);
 Reach *find_reach(Nest *nest, Value *access);              // NULL unless its address is affine
 Reach *channel_reach(Nest *nest, const Channel *channel);  // NULL for a queue
 bool reach_is_known(const Nest *nest, const Reach *reach); // its strides are constants
+bool summands_are_alike(const Nest *nest, const Summand *a,
+                        const Summand *b); // but for coefficients
+
+// dependence.c
 bool reach_is_injective(const Nest *nest, const Reach *reach);
 bool reaches_are_apart(const Nest *nest, const Reach *a, const Reach *b);
 bool reaches_are_equal(const Nest *nest, const Reach *a, const Reach *b);

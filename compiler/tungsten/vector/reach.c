@@ -1,4 +1,4 @@
-// Addresses as affine functions of the indices, and the dependence tests on them.
+// Addresses as affine functions of the indices.
 #include "compiler/tungsten/ir/effects.h"
 #include "compiler/tungsten/vector/nest.h"
 
@@ -24,7 +24,7 @@ static bool same_value(const Nest *nest, const Value *a, const Value *b, int dep
     return a->op == IR_LOAD || ir_is_pure(nest->module, a);
 }
 
-static bool are_alike(const Nest *nest, const Summand *a, const Summand *b) {
+bool summands_are_alike(const Nest *nest, const Summand *a, const Summand *b) {
     return same_value(nest, a->atom, b->atom, MAX_RANK) &&
            same_value(nest, a->factor, b->factor, MAX_RANK);
 }
@@ -33,7 +33,7 @@ static bool add_summand(Expansion *expansion, Summand summand) {
     Reach *reach = expansion->reach;
     for (int i = 0; i < reach->count; i++) {
         Summand *known = &reach->summands[i];
-        if (!are_alike(expansion->nest, known, &summand)) continue;
+        if (!summands_are_alike(expansion->nest, known, &summand)) continue;
         known->coefficient = (int16_t)(known->coefficient + summand.coefficient);
         if (!known->coefficient) *known = reach->summands[--reach->count];
         return true;
@@ -128,91 +128,4 @@ bool reach_is_known(const Nest *nest, const Reach *reach) {
         if (reach->summands[i].factor && level_of(nest, reach->summands[i].atom) != UNSET)
             return false;
     return reach->access != NULL;
-}
-
-static int64_t travel(const Nest *nest, const Reach *reach, int level) {
-    return (int64_t)reach->strides[level] * (nest->levels[level].extent - 1);
-}
-
-// Each stride must step over all that the shorter ones cover.
-bool reach_is_injective(const Nest *nest, const Reach *reach) {
-    for (int level = 0; level < nest->depth; level++) {
-        int64_t covered = reach->width;
-        for (int other = 0; other < nest->depth; other++)
-            if (other != level && ABS(reach->strides[other]) <= ABS(reach->strides[level]))
-                covered += ABS(travel(nest, reach, other));
-        if (ABS(reach->strides[level]) < covered) return false;
-    }
-    return reach_is_known(nest, reach);
-}
-
-// 1 if the addresses only ever rise, -1 if they only fall, else 0.
-static int direction(const Nest *nest, const Reach *reach) {
-    int sign = reach->strides[0] < 0 ? -1 : 1;
-    int64_t covered = reach->width;
-    for (int level = 0; level < nest->depth; level++) {
-        if (sign * reach->strides[level] < covered) return 0;
-        covered += sign * travel(nest, reach, level);
-    }
-    return sign;
-}
-
-// Whether the distance between the two first elements is just that between their `first`s.
-static bool are_comparable(const Nest *nest, const Reach *a, const Reach *b) {
-    if (a->storage != b->storage || !reach_is_known(nest, a) || !reach_is_known(nest, b) ||
-        a->count != b->count)
-        return false;
-    for (int i = 0; i < a->count; i++) {
-        bool matched = false;
-        for (int k = 0; k < b->count; k++)
-            matched |= a->summands[i].coefficient == b->summands[k].coefficient &&
-                       are_alike(nest, &a->summands[i], &b->summands[k]);
-        if (!matched) return false;
-    }
-    return true;
-}
-
-static bool lies_below(const Nest *nest, const Reach *a, const Reach *b) {
-    int64_t end = a->first + a->width, start = b->first;
-    for (int level = 0; level < nest->depth; level++) {
-        end += MAX(travel(nest, a, level), 0);
-        start += MIN(travel(nest, b, level), 0);
-    }
-    return end <= start;
-}
-
-static int common_divisor(int a, int b) { return b ? common_divisor(b, a % b) : ABS(a); }
-
-// As two members of an array of records do.
-static bool interleave(const Nest *nest, const Reach *a, const Reach *b) {
-    int period = 0;
-    for (int level = 0; level < nest->depth; level++)
-        period = common_divisor(common_divisor(period, a->strides[level]), b->strides[level]);
-    int phase = period ? ((b->first - a->first) % period + period) % period : 0;
-    return phase >= a->width && period - phase >= b->width;
-}
-
-bool reaches_are_apart(const Nest *nest, const Reach *a, const Reach *b) {
-    if (!storages_may_overlap(a->storage, b->storage)) return true;
-    return are_comparable(nest, a, b) &&
-           (lies_below(nest, a, b) || lies_below(nest, b, a) || interleave(nest, a, b));
-}
-
-static bool keep_step(const Nest *nest, const Reach *a, const Reach *b) {
-    for (int level = 0; level < nest->depth; level++)
-        if (a->strides[level] != b->strides[level]) return false;
-    return a->width == b->width && are_comparable(nest, a, b);
-}
-
-bool reaches_are_equal(const Nest *nest, const Reach *a, const Reach *b) {
-    return a->first == b->first && keep_step(nest, a, b);
-}
-
-bool reach_may_precede(const Nest *nest, const Reach *first, const Reach *second) {
-    if (reaches_are_apart(nest, first, second)) return true;
-    if (!keep_step(nest, first, second)) return false;
-    int lead = first->first - second->first;
-    if (!lead) return first->access->id < second->access->id && reach_is_injective(nest, first);
-    return lead * direction(nest, first) >=
-           first->width; // it gets to each word in an earlier round
 }

@@ -44,7 +44,7 @@ static Storage *buffer_for(Rewriter *rewriter, const Step *maker) {
     Nest *nest = rewriter->nest;
     while ((int)nest->buffers->len <= maker->buffer)
         g_ptr_array_add(nest->buffers, ir_storage_new(nest->module, "__buffer", 2, NULL));
-    uint32_t elements = nest->strip ? nest->strip : nest->levels[nest->depth - 1].extent;
+    uint32_t elements = nest->strip ? nest->strip : nest->levels[nest->depth - 1].most;
     for (int level = 0; level + 1 < nest->depth; level++) elements *= nest->levels[level].extent;
     Storage *buffer = nest->buffers->pdata[maker->buffer];
     buffer->words = MAX(buffer->words, elements * maker->origin->width);

@@ -3,7 +3,7 @@ xp param UNSET;                    // error: the parameter 'UNSET' has no value
 xp a[UNSET];
 xp b[v];                           // error: a dimension must be known at compile time
 xp c[-1];                          // error: a dimension must be from 0 to 65535, not -1
-xp d[];                            // error: only a function's parameter may leave a dimension open
+xp d[];                            // error: only a function's parameter may leave one open
 xp e[1 / 0];                       // error: division by zero in a constant expression
 sp f[20000];                       // error: 'f' needs 40000 words, but a PE's memory is 24576
 sp g[2] address(0x101);            // error: its address must be even

@@ -1,0 +1,136 @@
+// Whether two reaches meet, and in which order.
+#include "compiler/tungsten/opt/bounds.h"
+#include "compiler/tungsten/vector/nest.h"
+
+static int64_t travel(const Nest *nest, const Reach *reach, int level) {
+    return (int64_t)reach->strides[level] * (nest->levels[level].most - 1);
+}
+
+// Each stride must step over all that the shorter ones cover.
+bool reach_is_injective(const Nest *nest, const Reach *reach) {
+    for (int level = 0; level < nest->depth; level++) {
+        int64_t covered = reach->width;
+        for (int other = 0; other < nest->depth; other++)
+            if (other != level && ABS(reach->strides[other]) <= ABS(reach->strides[level]))
+                covered += ABS(travel(nest, reach, other));
+        if (ABS(reach->strides[level]) < covered) return false;
+    }
+    return reach_is_known(nest, reach);
+}
+
+// 1 if the addresses only ever rise, -1 if they only fall, else 0.
+static int direction(const Nest *nest, const Reach *reach) {
+    int sign = reach->strides[0] < 0 ? -1 : 1;
+    int64_t covered = reach->width;
+    for (int level = 0; level < nest->depth; level++) {
+        if (sign * reach->strides[level] < covered) return 0;
+        covered += sign * travel(nest, reach, level);
+    }
+    return sign;
+}
+
+static int common_divisor(int a, int b) { return b ? common_divisor(b, a % b) : ABS(a); }
+
+// From the first word of one reach to that of another: `known`, plus any multiple of `period`.
+typedef struct Distance {
+    int known, period;
+    int64_t largest; // that the sum could be, before it wraps at 16 bits
+} Distance;
+
+static bool has_summand(const Nest *nest, const Reach *reach, const Summand *wanted) {
+    for (const Summand *each = reach->summands; each < reach->summands + reach->count; each++)
+        if (each->coefficient == wanted->coefficient && summands_are_alike(nest, each, wanted))
+            return true;
+    return false;
+}
+
+static int64_t magnitude(const Value *value) {
+    Bounds bounds = bounds_of(value, NULL);
+    return MAX(-bounds.least, bounds.most);
+}
+
+// Adds the summands that `reach` has and `other` lacks.
+static void add_unmatched(const Nest *nest, const Reach *reach, const Reach *other,
+                          Distance *distance) {
+    for (const Summand *each = reach->summands; each < reach->summands + reach->count; each++) {
+        if (has_summand(nest, other, each)) continue;
+        distance->period = common_divisor(distance->period, each->coefficient);
+        distance->largest += ABS(each->coefficient) * magnitude(each->atom) *
+                             (each->factor ? magnitude(each->factor) : 1);
+    }
+}
+
+static bool find_distance(const Nest *nest, const Reach *from, const Reach *to,
+                          Distance *distance) {
+    if (from->storage != to->storage || !reach_is_known(nest, from) || !reach_is_known(nest, to))
+        return false;
+    *distance = (Distance){to->first - from->first, .largest = ABS(to->first - from->first)};
+    add_unmatched(nest, from, to, distance);
+    add_unmatched(nest, to, from, distance);
+    // Only a power of two is still a period once the sum wraps.
+    if (distance->largest > INT16_MAX) distance->period &= -distance->period;
+    return true;
+}
+
+// The words that a reach stays within, counted from its first.
+typedef struct Sweep {
+    int64_t start, length;
+} Sweep;
+
+static Sweep sweep_of(const Nest *nest, const Reach *reach) {
+    Sweep sweep = {0, reach->width};
+    for (int level = 0; level < nest->depth; level++) {
+        sweep.start += MIN(travel(nest, reach, level), 0);
+        sweep.length += ABS(travel(nest, reach, level));
+    }
+    return sweep;
+}
+
+// Whether the two never meet, if `b` is moved by `known` and any multiple of `period`.
+static bool sweeps_miss(Sweep a, Sweep b, int known, int period) {
+    int64_t gap = known + b.start - a.start;
+    if (!period) return gap >= a.length || -gap >= b.length;
+    int64_t phase = (gap % period + period) % period;
+    return phase >= a.length && period - phase >= b.length;
+}
+
+// As two members of an array of records do.
+static bool interleave(const Nest *nest, const Reach *a, const Reach *b, Distance distance) {
+    int period = distance.period;
+    for (int level = 0; level < nest->depth; level++)
+        period = common_divisor(common_divisor(period, a->strides[level]), b->strides[level]);
+    return sweeps_miss((Sweep){0, a->width}, (Sweep){0, b->width}, distance.known, period);
+}
+
+bool reaches_are_apart(const Nest *nest, const Reach *a, const Reach *b) {
+    if (!storages_may_overlap(a->storage, b->storage)) return true;
+    Distance distance;
+    return find_distance(nest, a, b, &distance) &&
+           (sweeps_miss(sweep_of(nest, a), sweep_of(nest, b), distance.known, distance.period) ||
+            interleave(nest, a, b, distance));
+}
+
+static bool keep_step(const Nest *nest, const Reach *a, const Reach *b, Distance *distance) {
+    for (int level = 0; level < nest->depth; level++)
+        if (a->strides[level] != b->strides[level]) return false;
+    return a->width == b->width && find_distance(nest, a, b, distance);
+}
+
+bool reaches_are_equal(const Nest *nest, const Reach *a, const Reach *b) {
+    Distance distance;
+    return keep_step(nest, a, b, &distance) && !distance.known && !distance.period;
+}
+
+bool reach_may_precede(const Nest *nest, const Reach *first, const Reach *second) {
+    if (reaches_are_apart(nest, first, second)) return true;
+    Distance lead;
+    if (!keep_step(nest, second, first, &lead)) return false;
+    // Two rows of a matrix are either one row, or apart.
+    bool same_or_apart =
+        lead.period ? lead.known % lead.period == 0 && sweep_of(nest, first).length <= lead.period
+                    : !lead.known;
+    if (same_or_apart)
+        return first->access->id < second->access->id && reach_is_injective(nest, first);
+    // The first must get to each word in an earlier round.
+    return !lead.period && lead.known * direction(nest, first) >= first->width;
+}
