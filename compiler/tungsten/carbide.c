@@ -67,11 +67,10 @@ static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
 
     g_autoptr(Source) source = source_load(path, NO_SPAN, diagnostics);
     g_autoptr(GString) text = source ? compile_tungsten(source, &options, diagnostics) : NULL;
-    if (!text) {
-        g_ptr_array_add(inputs, g_strdup(path));
-        remove_stale_output(out, (const char *const *)inputs->pdata);
-        return EXIT_BAD_INPUT;
-    }
+    g_ptr_array_add(inputs, g_strdup(path));
+    const char *const *sources = (const char *const *)inputs->pdata;
+    if (!text) remove_stale_output(out, sources);
+    if (!text || !output_spares(out, sources, diagnostics)) return EXIT_BAD_INPUT;
     bool written = out ? file_write(out, text->str, text->len, diagnostics)
                        : fwrite(text->str, 1, text->len, stdout) == text->len;
     return written ? EXIT_DONE : EXIT_BAD_INPUT;

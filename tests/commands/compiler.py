@@ -1,6 +1,8 @@
 """The carbide command."""
 
+import os
 import re
+import resource
 import unittest
 from pathlib import Path
 
@@ -28,6 +30,25 @@ class Carbide(CommandTest):
         self.compile("import m;\nnonsense;\n", "out=m.w", status=1)
         self.compile("nonsense;\n", "out=k.w", status=1)
         self.assert_files("k.w", "m.w")
+
+    def test_a_listing_replaces_no_source(self):
+        self.write({"m.w": LOOP})
+        for out in ("k.w", "m.w"):
+            self.compile("import m;\n", f"out={out}", status=1, says=out)
+        self.assertEqual([Path("k.w").read_text(), Path("m.w").read_text()], ["import m;\n", LOOP])
+
+    def test_a_full_disk_leaves_the_old_listing(self):
+        self.write({"k.yeti": "old"})
+        self.compile(LOOP, "out=k.yeti", status=1, says="cannot write k.yeti",
+                     preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50, 50)))
+        self.assertEqual(Path("k.yeti").read_text(), "old")
+        self.assert_files("k.w", "k.yeti")
+
+    def test_any_path_can_be_named_in_a_listing(self):
+        path = os.fsdecode(b"caf\xe9 {0}\n/k.w")
+        self.write({path: "xp o[1];\nparallel { o[0] = 1; o[0] = 2; }\n"})
+        self.command("carbide", f"source={path}", "out=k.yeti", "check", "remarks")
+        self.command("tungsten", "run", "k.yeti", status=5, says="written at caf\ufffd ?0??/k.w:2")
 
     def test_bad_command_lines(self):
         self.compile(LOOP, "set=N", status=2, says="NAME=VALUE")

@@ -68,7 +68,7 @@ LIMITS = (
     (lambda n: f"{DATA}o[0] = {each(n, '∑ iK in [0, a[0]) ')}a[i0];", 995, NESTED, "dump=constants"),
     (open_calls, 2000, "through its calls, this is nested deeper than the limit of 2000",
      "dump=check"),
-    (shapes, 278, "limit of 4194304 operations"),
+    (shapes, 276, "limit of 4194304 operations"),
     (lambda n: f"xp a{'[1]' * n};", 31, "more dimensions than the limit of 31"),
     (lambda n: "struct { " * n + "xp v;" + " } v;" * n, 64, "nested deeper than the limit of 64"),
     (lambda n: f"struct {{ {each(n, 'xp mK;')} }} v;", 1024, "more members than the limit of 1024"),

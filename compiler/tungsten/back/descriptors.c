@@ -37,8 +37,8 @@ static Value *declared_field(Module *module, const Expr *expr) {
 
 static AsmDescriptor *cursor_of(Descriptors *descriptors, const Channel *channel) {
     Module *module = descriptors->module;
-    AsmDescriptor **cursor = &descriptors->cursors[channel->id];
-    if (*cursor) return *cursor;
+    AsmDescriptor *cursor = g_hash_table_lookup(descriptors->cursors, channel);
+    if (cursor) return cursor;
     Memory start = module->channels[channel->id];
     Shape shape = {channel, start.storage, .offset = start.offset, .microthread = UNSET};
     if (channel->kind == CHANNEL_ITERATOR) shape.rank = channel->walk.rank;
@@ -48,9 +48,10 @@ static AsmDescriptor *cursor_of(Descriptors *descriptors, const Channel *channel
             shape.fields[FIELD_EXTENTS + level] = declared_field(module, channel->walk.extents[i]);
         shape.fields[FIELD_STRIDES + level] = declared_field(module, channel->walk.strides[i]);
     }
-    *cursor = add_descriptor(descriptors, &shape);
-    (*cursor)->varies = channel->kind == CHANNEL_STREAM;
-    return *cursor;
+    cursor = add_descriptor(descriptors, &shape);
+    cursor->varies = channel->kind == CHANNEL_STREAM;
+    g_hash_table_insert(descriptors->cursors, (void *)channel, cursor);
+    return cursor;
 }
 
 static Shape lane_shape(const Value *value, int position) {
@@ -169,10 +170,9 @@ static bool give_registers(Descriptors *descriptors) {
 }
 
 bool plan_descriptors(Descriptors *descriptors, Module *module) {
-    *descriptors =
-        (Descriptors){module, arena_table(module->arena, hash_shape, same_shape),
-                      arena_list(module->arena), arena_list(module->arena),
-                      ARENA_NEW(module->arena, AsmDescriptor *, module->program->channel_count)};
+    *descriptors = (Descriptors){module, arena_table(module->arena, hash_shape, same_shape),
+                                 arena_list(module->arena), arena_list(module->arena),
+                                 arena_table(module->arena, NULL, NULL)};
     EACH (Routine, routine, module->routines)
         EACH_BLOCK (block, routine)
             EACH_VALUE (value, block)

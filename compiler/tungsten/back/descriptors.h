@@ -41,8 +41,8 @@ typedef struct Descriptors {
     Module *module;
     GHashTable *by_shape;
     GPtrArray *all;
-    GPtrArray *resident;     // those that have a register, in its order
-    AsmDescriptor **cursors; // by channel id, for iterators and streams
+    GPtrArray *resident; // those that have a register, in its order
+    GHashTable *cursors; // by iterator or stream
 } Descriptors;
 
 enum { FIRST_SCRATCH = DSR_COUNT - OPERAND_COUNT }; // those that are loaded use one of these

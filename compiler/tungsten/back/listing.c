@@ -45,10 +45,8 @@ void write_address(Listing *listing, const Storage *storage, uint32_t offset) {
 }
 
 static void write_place(GString *out, const Site *site) {
-    size_t start = out->len;
-    g_string_append_c(g_string_append(out, site->span.source->path), ':');
-    g_strdelimit(out->str + start, "\r\n", '?'); // a file's name must not end the comment
-    write_number(out, site->line, 10);
+    ir_append_path(out, site->span.source);
+    write_number(g_string_append_c(out, ':'), site->line, 10);
 }
 
 void write_site(GString *out, const Site *site) {

@@ -89,13 +89,12 @@ const Expr *expr_bitcast(Checker *checker, const Expr *expr, ScalarType type) {
 }
 
 Variable *variable_new(Checker *checker, const char *name, Span span, const Type *type) {
-    Instance *instance = checker->context.instance;
     Variable *variable = ARENA_NEW(checker->arena, Variable, 1);
     *variable = (Variable){.name = name,
                            .span = span,
                            .type = type,
                            .id = (int)checker->variables->len,
-                           .owner = instance == checker->top_level ? NULL : &instance->function,
+                           .owner = current_function(checker),
                            .address = UNSET,
                            .bank = UNSET,
                            .accumulator = UNSET};

@@ -25,7 +25,10 @@ static const Type *check_argument(Checker *checker, Node *node, const Node *form
         argument->place = check_place(checker, node);
         if (!argument->place) return NULL;
         const Type *fitted = fit_shape(checker, type, argument->place->type, true);
-        if (fitted) return fitted;
+        if (fitted) {
+            warn_of_short_array(checker, argument->place, type, node);
+            return fitted;
+        }
     }
     diag_error(checker->diagnostics, node->span, "expected %s, but this is %s",
                type_name(checker->arena, type),

@@ -6,11 +6,12 @@ enum { FILTER_STATE_DROPPING = 64 };
 
 CheckedChannel *add_channel(Checker *checker, ChannelKind kind, Node *declarator) {
     CheckedChannel *checked = ARENA_NEW(checker->arena, CheckedChannel, 1);
-    *checked = (CheckedChannel){
-        .channel = {.kind = kind, .name = declarator->name->text, .span = declarator->span},
-        .owner = checker->context.instance,
-        .allows = {true, kind != CHANNEL_STREAM},
-        .pinned = {UNSET, UNSET}};
+    *checked = (CheckedChannel){.channel = {.kind = kind,
+                                            .name = declarator->name->text,
+                                            .span = declarator->span,
+                                            .owner = current_function(checker)},
+                                .allows = {true, kind != CHANNEL_STREAM},
+                                .pinned = {UNSET, UNSET}};
     g_ptr_array_add(checker->channels, checked);
     return declarator->declaration->channel = checked;
 }
@@ -26,7 +27,7 @@ void check_socket(Checker *checker, Node *declarator, Node *type_node) {
     const Setting *setting = claim_setting(checker, name);
     ScalarType type = SCALAR_U32;
     if (type_node && !check_element_type(checker, type_node, "a socket", &type)) return;
-    if (checker->context.instance != checker->top_level) {
+    if (current_function(checker)) {
         diag_error(checker->diagnostics, declarator->span, "a socket belongs outside functions");
         return;
     }

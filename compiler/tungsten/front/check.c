@@ -97,13 +97,13 @@ static void list_contents(Checker *checker) {
     const Variable **variables =
         ARENA_NEW(checker->arena, const Variable *, checker->variables->len);
     EACH (Variable, variable, checker->variables) {
-        if (variable->owner && !instance_of(variable->owner)->reached) continue;
+        if (!is_reached(variable->owner)) continue;
         variable->id = program->variable_count++;
         variables[variable->id] = variable;
     }
     const Channel **channels = ARENA_NEW(checker->arena, const Channel *, checker->channels->len);
     EACH (CheckedChannel, checked, checker->channels) {
-        if (!checked->owner->reached) continue;
+        if (!is_reached(checked->channel.owner)) continue;
         checked->channel.id = program->channel_count++;
         channels[checked->channel.id] = &checked->channel;
     }

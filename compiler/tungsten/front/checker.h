@@ -53,6 +53,11 @@ static inline const Instance *instance_of(const Function *function) {
     return (const Instance *)function;
 }
 
+// Whether anything can run what this function declares. NULL is the top level.
+static inline bool is_reached(const Function *owner) {
+    return !owner || instance_of(owner)->reached;
+}
+
 // What attributes have said about the statements that they govern.
 typedef struct Governance {
     bool keeps_sum, discards_sum; // dot.state(on), dot.load(off)
@@ -69,7 +74,6 @@ typedef struct CheckedFunction {
 
 typedef struct CheckedChannel {
     Channel channel;
-    const Instance *owner;
     const Setting *setting; // a socket's color
     bool allows[DIRECTIONS], used[DIRECTIONS];
     int pinned[DIRECTIONS]; // a queue, or UNSET
@@ -128,6 +132,12 @@ static inline void leave(Checker *checker) { checker->depth--; }
 bool should_warn(Checker *checker, Node *node);
 // Reports that a name is not the kind of thing that is needed here. Silent if it is unknown.
 void report_misuse(Checker *checker, const Node *name, const char *wanted);
+
+// NULL at the top level.
+static inline const Function *current_function(const Checker *checker) {
+    const Instance *instance = checker->context.instance;
+    return instance == checker->top_level ? NULL : &instance->function;
+}
 
 static inline bool is_named(const Node *node, const char *text) {
     return node && node->name && strcmp(node->name->text, text) == 0;
@@ -200,6 +210,7 @@ void warn_of_grouping(Checker *checker, Node *node);
 void warn_of_whole_quotient(Checker *checker, Value left, Value right, Node *node);
 // For a constant subscript that is out of range.
 void warn_of_subscript(Checker *checker, const Place *array, Node *subscript, int number);
+void warn_of_short_array(Checker *checker, const Place *array, const Type *wanted, Node *argument);
 void warn_of_descent(Checker *checker, Node *range, const Expr *lower, const Expr *upper);
 void warn_of_idle_main(Checker *checker);
 

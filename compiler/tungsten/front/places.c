@@ -1,11 +1,6 @@
 // Variables, elements and members: all that can be loaded or stored.
 #include "compiler/tungsten/front/checker.h"
 
-static bool belongs_here(const Checker *checker, const Variable *variable) {
-    const Instance *instance = checker->context.instance;
-    return variable->owner == (instance == checker->top_level ? NULL : &instance->function);
-}
-
 static const Place *check_variable(Checker *checker, Node *node) {
     DeclarationKind kind = node->declaration ? node->declaration->kind : DECLARED_NOTHING;
     if (kind != DECLARED_VARIABLE && kind != DECLARED_TABLE && kind != DECLARED_INDEX) {
@@ -89,8 +84,8 @@ const Place *check_place(Checker *checker, Node *node) {
 
 void mark_written(Checker *checker, const Variable *variable) {
     variable_facts(checker, variable)->written = true;
-    if (!belongs_here(checker, variable) || variable->by_reference || variable->rebased ||
-        variable->overlays || variable->address != UNSET)
+    if (variable->owner != current_function(checker) || variable->by_reference ||
+        variable->rebased || variable->overlays || variable->address != UNSET)
         checker->context.instance->has_side_effects = true;
 }
 

@@ -100,9 +100,10 @@ typedef struct Channel {
     ChannelKind kind;
     const char *name; // not unique
     Span span;
-    int id;          // its index in the program's `channels`
-    bool typed;      // false for a stream and for an untyped socket
-    ScalarType type; // of its elements, when it is typed
+    int id;                // its index in the program's `channels`
+    const Function *owner; // NULL outside functions
+    bool typed;            // false for a stream and for an untyped socket
+    ScalarType type;       // of its elements, when it is typed
     union {
         struct {
             int color;

@@ -54,7 +54,7 @@ void allot_queues(Checker *checker) {
         Channel *channel = &checked->channel;
         if (checked->setting || checked->used[DIRECTION_IN] || checked->used[DIRECTION_OUT])
             bind_color(checker, checked);
-        if (channel->kind != CHANNEL_FIFO || !checked->owner->reached) continue;
+        if (channel->kind != CHANNEL_FIFO || !is_reached(channel->owner)) continue;
         if (fifos == FIFO_COUNT)
             diag_error(checker->diagnostics, channel->span,
                        "'%s' is one FIFO too many: a PE has %d", channel->name, FIFO_COUNT);

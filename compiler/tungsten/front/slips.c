@@ -40,15 +40,26 @@ static bool is_literal(const Node *node) {
     return node->kind == NODE_NUMBER;
 }
 
-// Real programs overrun arrays on purpose, through parameters and views. A bare literal is a slip.
+// Real programs overrun these on purpose.
+static bool is_view(const Variable *variable) {
+    return variable->by_reference || variable->rebased || variable->overlays ||
+           variable->address != UNSET;
+}
+
 void warn_of_subscript(Checker *checker, const Place *array, Node *subscript, int number) {
-    const Variable *variable = array->variable;
-    bool is_view = variable->by_reference || variable->rebased || variable->overlays ||
-                   variable->address != UNSET;
-    if (is_literal(subscript) && !is_view && should_warn(checker, subscript))
+    if (is_literal(subscript) && !is_view(array->variable) && should_warn(checker, subscript))
         diag_warning(checker->diagnostics, subscript->span, "subscript %d is %s of this %s", number,
                      number < 0 ? "before the start" : "past the end",
                      type_name(checker->arena, array->type));
+}
+
+void warn_of_short_array(Checker *checker, const Place *array, const Type *wanted, Node *argument) {
+    const Type *given = array->type;
+    if (given->kind != TYPE_ARRAY || is_view(array->variable) ||
+        given->array.extent >= wanted->array.extent || !should_warn(checker, argument))
+        return;
+    diag_warning(checker->diagnostics, argument->span, "this %s is shorter than the parameter's %s",
+                 type_name(checker->arena, given), type_name(checker->arena, wanted));
 }
 
 // Parameters may empty any other range on purpose.

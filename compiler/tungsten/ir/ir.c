@@ -12,6 +12,11 @@ static gboolean same_constant(gconstpointer first, gconstpointer second) {
            a->memory.offset == b->memory.offset;
 }
 
+void ir_append_path(GString *out, const Source *source) {
+    g_autofree char *path = g_utf8_make_valid(source->path, -1);
+    g_string_append(out, g_strdelimit(path, "\r\n", '?'));
+}
+
 static Storage *stand_in(Module *module, StorageKind kind, const char *name) {
     Storage *storage = ir_storage_new(module, name, 0, NULL);
     storage->kind = kind;

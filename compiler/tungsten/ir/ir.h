@@ -32,6 +32,9 @@ typedef struct Site {
     struct Local *locals;      // the variables in scope, latest first; only for the debugger
 } Site;
 
+// As a listing can hold it: in UTF-8, and on one line.
+void ir_append_path(GString *out, const Source *source);
+
 static inline bool ir_same_line(const Site *first, const Site *second) {
     return first->line == second->line && first->span.source == second->span.source;
 }

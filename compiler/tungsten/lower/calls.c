@@ -53,6 +53,7 @@ static void expand(Lowering *lowering, Frame frame, const Actual *actuals) {
     frame.endless_loops = lowering->endless_loops;
     frame.exit = new_block(lowering);
     lowering->frame = frame;
+    lowering->functions[function->id].cursors = lowering->thread->cursors;
     Site *head = open_statement(lowering, function->span);
     head->statement = NULL; // nothing is to be seen here yet
     for (int i = 0; i < function->parameter_count; i++) {

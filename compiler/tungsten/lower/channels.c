@@ -23,9 +23,25 @@ void declare_channels(Lowering *lowering) {
     }
 }
 
+Cursors *cursors_new(Lowering *lowering) {
+    Arena *arena = lowering->module->arena;
+    Cursors cursors = {arena_table(arena, NULL, NULL), arena_list(arena)};
+    return arena_copy(arena, &cursors, sizeof cursors);
+}
+
+const Channel *channel_here(Lowering *lowering, const Channel *channel) {
+    if (!channel->owner || !channel_is_cursor(channel)) return channel;
+    GHashTable *copies = lowering->functions[channel->owner->id].cursors->copies;
+    Channel *copy = g_hash_table_lookup(copies, channel);
+    if (copy) return copy;
+    copy = arena_copy(lowering->module->arena, channel, sizeof *channel);
+    g_hash_table_insert(copies, (void *)channel, copy);
+    return copy;
+}
+
 static Value *emit_on(Lowering *lowering, int op, const Channel *channel, Value *arg) {
     Value *value = ir_emit(&lowering->builder, op, WIDTH_NONE, arg, NULL, NULL);
-    value->channel = channel;
+    value->channel = channel_here(lowering, channel);
     return value;
 }
 

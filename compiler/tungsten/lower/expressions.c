@@ -129,7 +129,7 @@ static Value *lower_kind(Lowering *lowering, const Expr *expr) {
     case EXPR_TAKE: {
         move_to(lowering, expr->span);
         Value *take = ir_emit(&lowering->builder, IR_TAKE, width_of(expr->type), NULL, NULL, NULL);
-        take->channel = expr->channel;
+        take->channel = channel_here(lowering, expr->channel);
         return take;
     }
     default: return ir_constant(lowering->module, width_of(expr->type), expr->bits);
@@ -162,7 +162,7 @@ void lower_into(Lowering *lowering, Address to, const Expr *expr) {
     } else if (expr->kind == EXPR_DESCRIPTOR) {
         Value *describe = ir_emit(builder, IR_DESCRIBE, WIDTH_NONE, to.index, NULL, NULL);
         describe->memory = to.memory;
-        describe->channel = expr->channel;
+        describe->channel = channel_here(lowering, expr->channel);
     } else {
         lower_copy(lowering, to, lower_place(lowering, expr->place), type_scalar(SCALAR_U64));
     }

@@ -70,7 +70,8 @@ void continue_at(Lowering *lowering, Block *block) {
     lowering->builder.block = block;
 }
 
-Routine *lower_thread(Lowering *lowering, RoutineKind kind, const Stmt *first, const Stmt *end) {
+Routine *lower_thread(Lowering *lowering, RoutineKind kind, const Stmt *first, const Stmt *end,
+                      Cursors *cursors) {
     static const char *const names[] = {[ROUTINE_MAIN] = "main",
                                         [ROUTINE_BRANCH] = "branch",
                                         [ROUTINE_BACKGROUND] = "background",
@@ -78,7 +79,7 @@ Routine *lower_thread(Lowering *lowering, RoutineKind kind, const Stmt *first, c
     Module *module = lowering->module;
     Builder outside = lowering->builder;
     g_autoptr(GHashTable) subroutines = g_hash_table_new(g_str_hash, g_str_equal);
-    Thread thread = {.subroutines = subroutines}, *parent = lowering->thread;
+    Thread thread = {.subroutines = subroutines, .cursors = cursors}, *parent = lowering->thread;
     Site *site = open_statement(lowering, first ? first->span : (Span){module->source, 0, 0});
     guint first_storage = module->storages->len;
     const char *name = names[kind];
@@ -113,8 +114,9 @@ bool lower_program(Module *module) {
         .living = arena_list(module->arena),
     };
     survey_program(&lowering);
-    lower_thread(&lowering, ROUTINE_MAIN, program->body, NULL);
-    if (program->teardown) lower_thread(&lowering, ROUTINE_TEARDOWN, program->teardown, NULL);
+    lower_thread(&lowering, ROUTINE_MAIN, program->body, NULL, cursors_new(&lowering));
+    if (program->teardown)
+        lower_thread(&lowering, ROUTINE_TEARDOWN, program->teardown, NULL, cursors_new(&lowering));
     if (lowering.failed) return false;
     EACH (Routine, routine, module->routines) cfg_analyse(module, routine);
     return true;

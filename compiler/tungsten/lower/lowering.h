@@ -5,6 +5,13 @@
 #include "compiler/tungsten/ir/cfg.h"
 #include "compiler/tungsten/lower/lower.h"
 
+// The copies that a thread has of the iterators and streams that functions declare. Each takes a
+// descriptor register, so the nth branches of one thread's `parallel`s all have the same ones.
+typedef struct Cursors {
+    GHashTable *copies;  // by Channel
+    GPtrArray *branches; // of Cursors
+} Cursors;
+
 // Found before lowering, by survey.c
 typedef struct FunctionFacts {
     uint64_t size;  // roughly in instructions, with what is always inlined into it
@@ -12,6 +19,7 @@ typedef struct FunctionFacts {
     int depth;      // of calls within calls, with its own
     bool inlined;
     bool ends_endless; // a call may leave the thread no longer endless
+    Cursors *cursors;  // of the thread that made the call which is being expanded
 } FunctionFacts;
 
 typedef struct VariableFacts {
@@ -41,6 +49,7 @@ typedef struct Frame {
 typedef struct Thread {
     Storage *accumulators[ACCUMULATOR_COUNT];
     GHashTable *subroutines; // by signature
+    Cursors *cursors;
 } Thread;
 
 typedef struct Lowering {
@@ -84,7 +93,8 @@ bool past_limit(Lowering *lowering, Span span, const char *what, int limit); // 
 bool descend(Lowering *lowering, Span span); // false past a limit; else the caller lowers `depth`
 Block *new_block(Lowering *lowering);
 void continue_at(Lowering *lowering, Block *block); // jumps there
-Routine *lower_thread(Lowering *lowering, RoutineKind kind, const Stmt *first, const Stmt *end);
+Routine *lower_thread(Lowering *lowering, RoutineKind kind, const Stmt *first, const Stmt *end,
+                      Cursors *cursors);
 
 // variables.c
 void declare_statics(Lowering *lowering);
@@ -118,6 +128,9 @@ void lower_copy(Lowering *lowering, Address to, Address from, const Type *type);
 
 // channels.c
 void declare_channels(Lowering *lowering);
+Cursors *cursors_new(Lowering *lowering);
+// The channel itself, or the copy of it that is meant here.
+const Channel *channel_here(Lowering *lowering, const Channel *channel);
 void lower_channel_statement(Lowering *lowering, const Stmt *stmt);
 
 // calls.c: gives the storage that holds the result, or NULL

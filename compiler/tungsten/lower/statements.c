@@ -152,8 +152,8 @@ void lower_copy(Lowering *lowering, Address to, Address from, const Type *type) 
     end_range(lowering, range);
 }
 
-static void spawn(Lowering *lowering, RoutineKind kind, const Stmt *first, const Stmt *end) {
-    Routine *routine = lower_thread(lowering, kind, first, end);
+static void spawn(Lowering *lowering, RoutineKind kind, const Stmt *stmt, Cursors *cursors) {
+    Routine *routine = lower_thread(lowering, kind, stmt, stmt->next, cursors);
     ir_emit_bare(&lowering->builder, IR_SPAWN)->routine = routine;
 }
 
@@ -161,14 +161,16 @@ static void lower_parallel(Lowering *lowering, const Stmt *stmt) {
     if (!stmt->block.body) return;
     guint first = lowering->module->storages->len;
     uint32_t start = lowering->clock;
-    int count = 0;
+    GPtrArray *cursors = lowering->thread->cursors->branches;
+    guint count = 0;
     if (++lowering->parallels > MAX_PARALLEL_DEPTH)
         past_limit(lowering, stmt->span, "'parallel' nests too deeply", MAX_PARALLEL_DEPTH);
     for (const Stmt *branch = stmt->block.body; branch; branch = branch->next) {
         if (++count > MAX_BRANCHES)
             past_limit(lowering, stmt->span, "this has too many branches", MAX_BRANCHES);
         if (lowering->failed) return;
-        spawn(lowering, ROUTINE_BRANCH, branch, branch->next);
+        if (cursors->len < count) g_ptr_array_add(cursors, cursors_new(lowering));
+        spawn(lowering, ROUTINE_BRANCH, branch, cursors->pdata[count - 1]);
     }
     lowering->parallels--;
     ir_emit_bare(&lowering->builder, IR_JOIN);
@@ -228,7 +230,9 @@ static void lower_statement(Lowering *lowering, const Stmt *stmt) {
     case STMT_LOOP: lower_loop(lowering, stmt); break;
     case STMT_FOREVER: lower_forever(lowering, stmt); break;
     case STMT_PARALLEL: lower_parallel(lowering, stmt); break;
-    case STMT_BACKGROUND: spawn(lowering, ROUTINE_BACKGROUND, stmt->block.body, NULL); break;
+    case STMT_BACKGROUND:
+        spawn(lowering, ROUTINE_BACKGROUND, stmt->block.body, cursors_new(lowering));
+        break;
     case STMT_RETURN: lower_return(lowering, stmt); break;
     case STMT_REBASE: {
         Value *base = lower_expr(lowering, stmt->assign.value);

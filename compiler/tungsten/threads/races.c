@@ -159,6 +159,14 @@ static Routine *new_checker(const Watch *watch, int thread, bool writes, Site *s
     return routine;
 }
 
+// What comes before a line's number. A brace in a trap's message would stand for a value.
+static void append_file(GString *message, const Source *source) {
+    size_t start = message->len;
+    if (source) ir_append_path(message, source);
+    g_strdelimit(message->str + start, "{}", '?');
+    g_string_append(message, source ? ":" : "line ");
+}
+
 static const char *race_message(const Watch *watch, const Value *access) {
     Arena *arena = watch->module->arena;
     const Storage *storage = access->memory.storage;
@@ -167,11 +175,13 @@ static const char *race_message(const Watch *watch, const Value *access) {
                        : storage->variable->type->kind == TYPE_SCALAR
                            ? storage->name
                            : arena_printf(arena, "word {1} of %s", storage->name);
-    return arena_printf(arena,
-                        "race between parallel branches: %s is %s at %s:%u, and %s at %s%s{0}",
-                        what, writes ? "written" : "read", access->site->span.source->path,
-                        access->site->line, writes ? "used" : "written",
-                        watch->source ? watch->source->path : "line ", watch->source ? ":" : "");
+    g_autoptr(GString) message = g_string_new("race between parallel branches: ");
+    g_string_append_printf(message, "%s is %s at ", what, writes ? "written" : "read");
+    append_file(message, access->site->span.source);
+    g_string_append_printf(message, "%u, and %s at ", access->site->line,
+                           writes ? "used" : "written");
+    append_file(message, watch->source);
+    return arena_strdup(arena, g_string_append(message, "{0}")->str);
 }
 
 static void watch_word(Watch *watch, Builder *builder, int thread, const Value *access, int nth) {

@@ -9,6 +9,9 @@ if (o[0] > 5) a[-1] = 0;        // warning: subscript -1 is before the start
 i in [LAST, -1) a[i] = 1;       // warning: loops only count upwards
 function main() { o[0] = 9; }   // warning: 'main' is never called
 
+function clear(xp row[8]) { row[0] = 0; }
+clear(a);                       // warning: this xp[4] is shorter than the parameter's xp[8]
+
 // None of these is a slip.
 if (a[0] < 1 & a[1] < 1) a[2] = 1;
 if ((a[0] < 1) < a[1] && a[2] & (a[0] == 0)) a[3] = 7 / 2;
