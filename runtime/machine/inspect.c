@@ -35,6 +35,29 @@ void machine_write(Machine *machine, uint32_t x, uint32_t y, uint32_t address, u
                count * sizeof *words);
 }
 
+void machine_heed(Machine *machine, int kernel, uint32_t instruction, bool heeded) {
+    machine->programs[kernel]->code[instruction].unheeded = !heeded;
+}
+
+void machine_heed_pe(Machine *machine, uint32_t x, uint32_t y, bool heeded) {
+    Tile *tile = pe_at(machine, x, y);
+    if (tile) tile->heeded = heeded;
+}
+
+InstructionView machine_instruction(const Machine *machine, int kernel, uint32_t instruction) {
+    const Program *program = machine->programs[kernel];
+    const Decoded *decoded = &program->code[instruction];
+    uint32_t stall = decoded->acts - decoded->starts;
+    bool is_vector = instruction_is_vector(&program->object->code[instruction]);
+    return (InstructionView){stall, is_vector ? stall + 1 : decoded->ends - decoded->starts,
+                             decoded->unheeded_runs};
+}
+
+uint64_t machine_unheeded_cycles(const Machine *machine, uint32_t x, uint32_t y) {
+    const Tile *tile = pe_at(machine, x, y);
+    return tile ? *tile_unheeded_cycles(tile) : 0;
+}
+
 uint64_t machine_clock(const Machine *machine) { return machine->now; }
 
 int machine_threads(Machine *machine, uint32_t x, uint32_t y, ThreadView views[THREAD_COUNT]) {

@@ -30,6 +30,23 @@ typedef struct Observer {
     bool in_time_order;
 } Observer;
 
+// The observer is told of an instruction if it heeds either that or the PE. At first it heeds every
+// instruction, and no PE. The rest run several times as fast, out of time order, and are only
+// counted. Both may be called from its hooks.
+void machine_heed(Machine *machine, int kernel, uint32_t instruction, bool heeded);
+void machine_heed_pe(Machine *machine, uint32_t x, uint32_t y, bool heeded);
+
+typedef struct InstructionView {
+    uint32_t stall;  // cycles before it has any effect
+    uint32_t cycles; // with those; for a vector instruction, without its elements
+    uint64_t unheeded_runs;
+} InstructionView;
+
+InstructionView machine_instruction(const Machine *machine, int kernel, uint32_t instruction);
+
+// The cycles of the scalar instructions that the PE has run unheeded.
+uint64_t machine_unheeded_cycles(const Machine *machine, uint32_t x, uint32_t y);
+
 typedef enum Activity {
     ACTIVITY_RUNNING, // it could go on
     ACTIVITY_RECEIVING,

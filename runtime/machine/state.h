@@ -46,6 +46,7 @@ struct Tile {
     uint16_t x, y;
     uint8_t rounding;
     bool deferred; // it is in the shard's list
+    bool heeded;   // the observer is told of all its instructions
     const TileType *type;
     Router *router;
     Registers *registers;

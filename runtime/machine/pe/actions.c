@@ -9,6 +9,18 @@ static uint16_t sum_of(const Core *core, const Uop *uop) {
     return words_get(core->file + uop->a, 1) + uop->immediate;
 }
 
+// An instruction that the observer does not heed is only counted.
+static const Uop *step(Core *core, const Uop *uop) {
+    const Tile *tile = core->tile;
+    Decoded *decoded = &tile->program->code[uop->instruction];
+    if (!decoded->unheeded || tile->heeded || core_time(core, uop->cycles) >= core->shard->cap)
+        return core_hand_off(core, uop);
+    decoded->unheeded_runs++;
+    *tile_unheeded_cycles(tile) += decoded->ends - decoded->starts;
+    tile_task(tile, core->slot)->observed = false;
+    return uop + 1;
+}
+
 static const Uop *jump_to(Core *core, const Uop *uop) {
     return core_jump(core, uop, sum_of(core, uop));
 }
@@ -76,7 +88,7 @@ ACTION(receive_run16, move_run, issue_receive16)
 ACTION(receive_run32, move_run, issue_receive32)
 
 Action *const actions[UOP_KINDS] = {
-    [UOP_STEP] = core_hand_off,
+    [UOP_STEP] = step,
     [UOP_JUMP_TO] = jump_to,
     [UOP_SWEEP] = sweep,
     [UOP_VECTOR] = core_hand_off,

@@ -140,7 +140,7 @@ static bool survey_code(Program *program) {
 static void lay_out_tile(Program *program) {
     size_t at = sizeof(Tile) + program->end_count * sizeof(Channel *), slots = program->slot_count;
     program->clocks_at = at;
-    program->tasks_at = at += (program->observed ? 2 : 1) * slots * sizeof(Time);
+    program->tasks_at = at += (program->observed ? 2 * slots + 1 : slots) * sizeof(Time);
     program->transfers_at = at += (slots - program->first_task) * sizeof(TaskState);
     program->dsrs_at = at += (program->end_count ? slots : 0) * sizeof(Transfer);
     program->plans_at = at += program->dsr_count * sizeof(Dsr);

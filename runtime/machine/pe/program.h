@@ -13,6 +13,8 @@ typedef struct Decoded {
     uint32_t ends;
     uint32_t lookahead; // the fewest cycles from then to a use of the routing registers
     uint32_t phases;
+    bool unheeded; // by the observer
+    uint64_t unheeded_runs;
     const Uop *fast, *stepped; // one and the same for an observer
     Instruction vector; // a vector instruction, with hidden registers for its addressed operands
 } Decoded;

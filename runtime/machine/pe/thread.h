@@ -44,6 +44,11 @@ static inline Time *tile_issue_times(const Tile *tile) {
     return tile_clocks(tile) + tile->program->slot_count;
 }
 
+// After those, again only for an observer.
+static inline Time *tile_unheeded_cycles(const Tile *tile) {
+    return tile_issue_times(tile) + tile->program->slot_count;
+}
+
 static inline TaskState *tile_task(const Tile *tile, int slot) {
     return TILE_PART(tile, TaskState, tasks_at) + (slot - tile->program->first_task);
 }
