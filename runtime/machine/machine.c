@@ -12,15 +12,18 @@
 // With fewer, a thread would spend more on its borders than it saves.
 enum { LEAST_PES_A_THREAD = 128, LEAST_ROWS_A_THREAD = 4, MOST_THREADS = 256 };
 
-// For each class of rows, the PEs that have a kernel.
-static uint32_t *count_programmed(const Layout *layout) {
-    g_autofree uint32_t *columns = g_new0(uint32_t, layout->column_classes);
-    uint32_t *counts = g_new0(uint32_t, layout->row_classes);
+// For each class of rows, the sum over its PEs of their kernels' weights; with NULL, each is 1.
+static uint64_t *weigh_rows(const Layout *layout, const uint32_t *weights) {
+    g_autofree uint64_t *columns = g_new0(uint64_t, layout->column_classes);
+    uint64_t *sums = g_new0(uint64_t, layout->row_classes);
     for (uint32_t x = layout->left; x < layout->width; x++) columns[layout->column_class[x]]++;
-    for (size_t cell = 0; cell < (size_t)layout->row_classes * layout->column_classes; cell++)
-        if (layout->types[layout->grid[cell]].kernel != NO_KERNEL)
-            counts[cell / layout->column_classes] += columns[cell % layout->column_classes];
-    return counts;
+    for (size_t cell = 0; cell < (size_t)layout->row_classes * layout->column_classes; cell++) {
+        int kernel = layout->types[layout->grid[cell]].kernel;
+        if (kernel == NO_KERNEL) continue;
+        sums[cell / layout->column_classes] +=
+            columns[cell % layout->column_classes] * (weights ? weights[kernel] : 1);
+    }
+    return sums;
 }
 
 static int choose_threads(const Machine *machine) {
@@ -38,7 +41,7 @@ static int choose_threads(const Machine *machine) {
 static void divide_rows(Machine *machine) {
     const Layout *layout = machine->layout;
     const Cluster *cluster = machine->options.cluster;
-    g_autofree uint32_t *programmed = count_programmed(layout);
+    g_autofree uint64_t *programmed = weigh_rows(layout, NULL);
     uint64_t total = 0, before = 0;
     for (uint32_t y = layout->top; y < layout->height; y++)
         total += programmed[layout->row_class[y]];
@@ -48,7 +51,7 @@ static void divide_rows(Machine *machine) {
     machine->shard_count = cluster ? cluster->ranks : machine->local_count;
     machine->shard_of_row = g_new0(uint16_t, layout->height);
     for (uint32_t y = layout->top; y < layout->height; y++) {
-        uint32_t here = programmed[layout->row_class[y]];
+        uint64_t here = programmed[layout->row_class[y]];
         machine->shard_of_row[y] = (before + here / 2) * machine->shard_count / (total + 1);
         before += here;
     }
@@ -71,6 +74,24 @@ static bool decode_kernel(void *context, size_t kernel, Diagnostics *diagnostics
     return true;
 }
 
+// Refusing now is kinder than being killed by the system some minutes in.
+static bool fits_in_memory(const Machine *machine, Diagnostics *diagnostics) {
+    const Layout *layout = machine->layout;
+    g_autofree uint32_t *sizes = g_new(uint32_t, machine->image->kernels->len);
+    for (guint i = 0; i < machine->image->kernels->len; i++)
+        sizes[i] = machine->programs[i]->tile_bytes;
+    g_autofree uint64_t *rows = weigh_rows(layout, sizes);
+    uint64_t needed = 0, room = pool_room();
+    for (uint32_t y = layout->top; y < layout->height; y++)
+        if (shard_of_row(machine, y)) needed += rows[layout->row_class[y]];
+    if (needed <= room) return true;
+    g_autofree char *needed_text = g_format_size(needed), *room_text = g_format_size(room);
+    diag_error(diagnostics, NO_SPAN, "the PEs need %s of memory, and this process can have only %s",
+               needed_text, room_text);
+    diag_hint(diagnostics, "spread them over more machines with `mpirun -n N simfabric ...`");
+    return false;
+}
+
 Machine *machine_new(const Image *image, const MachineOptions *options, Diagnostics *diagnostics) {
     g_autoptr(Machine) machine = g_new0(Machine, 1);
     *machine = (Machine){.image = image,
@@ -85,7 +106,9 @@ Machine *machine_new(const Image *image, const MachineOptions *options, Diagnost
     run_jobs(image->kernels->len, machine->local_count, decode_kernel, machine, diagnostics);
     for (guint i = 0; i < image->kernels->len; i++)
         machine->control_colors |= machine->programs[i]->control_colors;
-    if (!restore_rows(machine, diagnostics)) return NULL;
+    if (!cluster_agrees(options->cluster, fits_in_memory(machine, diagnostics), diagnostics) ||
+        !restore_rows(machine, diagnostics))
+        return NULL;
     if (image->run_state) team_run(machine, settle_borders);
     return g_steal_pointer(&machine);
 }

@@ -1,8 +1,9 @@
 #include "runtime/machine/pool.h"
 
 #include <stdbool.h>
-#include <stdint.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/sysinfo.h>
 
 enum { FIRST_CHUNK = 256 << 10, HUGE_PAGE = 2 << 20, LARGEST_CHUNK = 64 << 20 };
 
@@ -47,4 +48,12 @@ void pool_release(Pool *pool) {
         munmap(chunk.start, chunk.size);
     }
     g_array_unref(pool->chunks);
+}
+
+uint64_t pool_room(void) {
+    struct sysinfo system;
+    struct rlimit limit;
+    sysinfo(&system);
+    getrlimit(RLIMIT_AS, &limit);
+    return MIN(((uint64_t)system.totalram + system.totalswap) * system.mem_unit, limit.rlim_cur);
 }

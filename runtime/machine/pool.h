@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdint.h>
 
 enum { CACHE_LINE = 64 };
 
@@ -12,4 +13,8 @@ typedef struct Pool {
 
 void *pool_alloc(Pool *pool, size_t size, size_t alignment);
 void pool_release(Pool *pool);
+
+// The most that all of this process's pools could hold: the machine's memory, or its `ulimit -v`.
+uint64_t pool_room(void);
+
 #define POOL_NEW(pool, Type) ((Type *)pool_alloc(pool, sizeof(Type), _Alignof(Type)))

@@ -20,6 +20,7 @@ void shard_init(Shard *shard, Machine *machine, int index, uint32_t top, uint32_
         .patch_count = patches,
         .window = FIRST_WINDOW,
         .first_deferred = NEVER,
+        .kept_plans = g_new0(KeptPlan, KEPT_PLANS),
         .deferred = g_ptr_array_new(),
         .borders = g_hash_table_new(NULL, NULL),
         .changed_borders = g_ptr_array_new(),
@@ -29,13 +30,14 @@ void shard_init(Shard *shard, Machine *machine, int index, uint32_t top, uint32_
     // From the pool, so that no two host threads write one cache line.
     Pool *pool = &shard->pool;
     shard->unwired = POOL_NEW(pool, Channel);
-    shard->kept_plans = pool_alloc(pool, KEPT_PLANS * sizeof(KeptPlan), CACHE_LINE);
+
     shard->ready_tiles = pool_alloc(pool, patches * sizeof(uint64_t), CACHE_LINE);
     shard->ready_patches = pool_alloc(pool, (patches / 64 + 1) * sizeof(uint64_t), CACHE_LINE);
     shard->tiles = pool_alloc(pool, (size_t)patches * PATCH_TILES * sizeof(Tile *), CACHE_LINE);
 }
 
 void shard_release(Shard *shard) {
+    g_free(shard->kept_plans);
     g_ptr_array_unref(shard->deferred);
     g_ptr_array_unref(shard->changed_borders);
     g_hash_table_unref(shard->borders);
@@ -63,8 +65,7 @@ Tile *shard_tile(Shard *shard, uint32_t x, uint32_t y) {
     const TileType *type = layout_at(shard->machine->layout, x, y);
     const Program *program =
         type->kernel == NO_KERNEL ? NULL : shard->machine->programs[type->kernel];
-    size_t size =
-        program ? program->memory_at + program->memory_words * sizeof(Word) : sizeof(Tile);
+    size_t size = program ? program->tile_bytes : sizeof(Tile);
     Tile *tile = shard->tiles[order] = pool_alloc(&shard->pool, size, CACHE_LINE);
     *tile = (Tile){.order = order, .x = x, .y = y, .type = type};
     if (program) install_program(shard, tile, program);

@@ -32,10 +32,10 @@ def layouts():
 
 @benchmark
 def distinct_kernels():
-    Path("k.w").write_text("xp param ID;\nxp v[n=8];\ni in [0, 8) v[i] <- ID * i;\n")
+    Path("k.w").write_text("xp param ID;\nxp v[n=100];\ni in [0, 100) v[i] <- ID * (i & 7);\n")
     Path("k.paint").write_text("let ids = range(0 1000)\narrayplace(code(tile() 'k [ID:@id]) ids [id:ids])\n")
     figure = milliseconds(paint_command("k.paint"), simulation(), get_command("v"))
-    check("kernels", get("v", "xp"), np.outer(range(1000), range(8)))
+    check("kernels", get("v", "xp"), np.outer(range(1000), np.arange(100) & 7))
     yield "1000 kernels", figure
 
 

@@ -30,6 +30,18 @@ LOOPS = {
                                      "for (int r = 0; r < 40; r++) for (int i = 0; i < 50; i++) y[r * 7 % 40 * 60 + i] += x[i];"),
     "sp, 3 elements": ("sp", 6, "i in [0, 3) y[i] <+- x[i]; i in [0, 3) y[i + 8] <+- x[i + 4];",
                        "for (int i = 0; i < 3; i++) y[i] += x[i], y[i + 8] += x[i + 4];"),
+    "sp, two statements": ("sp", 4800, "i in [0, 2400) y[i] <- y[i] - x[i]; i in [0, 2400) y[i] <- y[i] * 0.7;",
+                           DENSE + "y[i] -= x[i];" + DENSE + "y[i] *= 0.7f;"),
+    "sp, three-point mean": ("sp", 2398, "i in [0, 2398) y[i] <- (x[i] + x[i + 1] + x[i + 2]) * 0.33;",
+                             "for (int i = 0; i < 2398; i++) y[i] = (x[i] + x[i + 1] + x[i + 2]) * 0.33f;"),
+    "sp, with a temporary": ("sp", 2400, "i in [0, 2400) y[i] <- 0.3 * x[i] + 0.6 * y[i];",
+                             DENSE + "y[i] = 0.3f * x[i] + 0.6f * y[i];"),
+    "sp, 32x32 matrix product": (
+        "sp", 32768, "r in [0, 32) k in [0, 32) i in [0, 32) y[32 * r + i] <+- x[32 * r + k] * x[1024 + 32 * k + i];",
+        "for (int r = 0; r < 32; r++) for (int k = 0; k < 32; k++) for (int i = 0; i < 32; i++) "
+        "y[32 * r + i] = fmaf(x[32 * r + k], x[1024 + 32 * k + i], y[32 * r + i]);"),
+    "sp, a triangle of rows": ("sp", 1128, "r in [1, 48) i in [0, r) y[48 * r + i] <+- x[i];",
+                               "for (int r = 1; r < 48; r++) for (int i = 0; i < r; i++) y[48 * r + i] += x[i];"),
     "sp dot product": ("sp", 2400, "y[0] <- ∑ i in [0, 2400) x[i] * x[i];",
                        "float t = 0; " + DENSE + "t = fmaf(x[i], x[i], t); y[0] = t;"),
     "xp running sum": ("xp", 2399, "i in [1, 2400) y[i] <- y[i - 1] + x[i];",
@@ -40,7 +52,7 @@ LOOPS = {
 @benchmark
 def vector_loops():
     for name, (kind, elements, ours, theirs) in LOOPS.items():
-        passes = min(4 * 10**8 // elements, 2 * 10**7) // 1000
+        passes = min(10**9 // elements, 3 * 10**7) // 1000
         place(f"{kind} x[n={LENGTH}], y[n={LENGTH}];\na in [0, {passes}) b in [0, 1000) {{ {ours} }}\n")
         put("x", (1 + np.arange(LENGTH) % 11).astype(DTYPES[kind]))
         run("cc", HERE / "peers/loop.c", *NATIVE, f"-DELEMENT={C_TYPES[kind]}", f"-DLENGTH={LENGTH}",

@@ -6,7 +6,7 @@ import unittest
 from pathlib import Path
 
 sys.path.insert(0, os.path.join(os.environ["SOURCE_ROOT"], "tests", "commands"))
-from support import SOURCE_ROOT, CommandTest  # noqa: E402
+from support import SOURCE_ROOT, CommandTest, caps  # noqa: E402
 
 # Two neighbours that can each send to the other.
 PAIR = """let east = color(2)  let west = color(3)
@@ -176,6 +176,18 @@ class Rules(MachineTest):
                 hstack(paint(code(tile() 'a [tx:c]) c [C>R; C>R; pop=adv]) paint(tile() c [L>R; L>R; pop=adv])
                        paint(tile() c [L>R; L>U; pop=adv]) paint(name(code(tile() 'b [rx:c]) 'b) c [L>C; L>*; pop=adv]))""",
         }, "--print", "b.v", says="b.v = 7\n")
+
+
+class Memory(MachineTest):
+    def mesh(self, side, **checks):
+        self.write({"k.w": "xp v[n=24000];\nv[0] <- 1;", "k.paint": f"code(rect(0 0 {side} {side}) 'k)"})
+        self.command("tungsten", "run", "k.paint", **checks, **caps(seconds=20, megabytes=2000))
+
+    def test_a_mesh_that_fits_runs(self):
+        self.mesh(40)
+
+    def test_one_that_cannot_is_refused_before_it_is_made(self):
+        self.mesh(4096, status=1, says=("the PEs need 8", "GB of memory", "mpirun"))
 
 
 if __name__ == "__main__":

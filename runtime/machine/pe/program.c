@@ -148,6 +148,7 @@ static void lay_out_tile(Program *program) {
     at += program->ordered ? sizeof(Turns) : 0;
     size_t alignment = program->memory_words >= ALIGNED_MEMORY_WORDS ? CACHE_LINE : sizeof(Time);
     program->memory_at = ((at + alignment - 1) & -alignment) + program->skew;
+    program->tile_bytes = program->memory_at + program->memory_words * sizeof(Word);
 }
 
 Program *program_new(const Machine *machine, int kernel) {

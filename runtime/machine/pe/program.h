@@ -59,6 +59,7 @@ struct Program {
 
     // Byte offsets of the parts of a tile
     uint32_t clocks_at, tasks_at, transfers_at, dsrs_at, plans_at, turns_at, memory_at;
+    uint32_t tile_bytes;
 };
 
 Program *program_new(const Machine *machine, int kernel);
