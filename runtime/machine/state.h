@@ -63,6 +63,8 @@ typedef struct Census {
     bool endless_senders; // some endless thread waits to send
 } Census;
 
+#define LARGEST_QUOTA ((uint64_t)1 << 40)
+
 enum { PATCH_SIDE = 8, PATCH_TILES = PATCH_SIDE * PATCH_SIDE };
 
 // A band of rows, run by one host thread.
@@ -86,9 +88,10 @@ typedef struct Shard {
     Time cap;
     GPtrArray *deferred; // tiles that reached the horizon
     Time first_deferred;
-    uint64_t visits;  // to tiles, since the horizon moved
-    bool stopped;     // by the observer
-    bool interrupted; // the last run was, in any shard
+    uint64_t visits, quota; // to tiles, in this round: so far, and when to cut it short
+    uint64_t window_visits; // by all shards, since the horizon moved
+    bool stopped;           // by the observer
+    bool interrupted;       // the last run was, in any shard
     Census census;
 
     GHashTable *borders; // channels with an end in another shard, by key

@@ -18,6 +18,7 @@ void shard_init(Shard *shard, Machine *machine, int index, uint32_t top, uint32_
         .bottom = bottom,
         .patches_across = across,
         .patch_count = patches,
+        .quota = LARGEST_QUOTA,
         .window = FIRST_WINDOW,
         .first_deferred = NEVER,
         .kept_plans = g_new0(KeptPlan, KEPT_PLANS),

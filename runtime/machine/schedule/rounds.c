@@ -41,11 +41,15 @@ static bool is_interrupted(const Shard *shard) {
     return shard->stopped || (flag && *flag);
 }
 
+static inline bool may_go_on(const Shard *shard) {
+    return !shard->stopped && shard->visits < shard->quota;
+}
+
 // Sweeps a patch until it is quiet.
 static void run_patch(Shard *shard, uint32_t patch) {
     uint64_t *ready = &shard->ready_tiles[patch];
     Tile **tiles = &shard->tiles[patch * PATCH_TILES];
-    for (uint64_t ahead = *ready; ahead && !shard->stopped; shard->visits++) {
+    for (uint64_t ahead = *ready; ahead && may_go_on(shard); shard->visits++) {
         int index = __builtin_ctzll(ahead);
         *ready &= ~((uint64_t)1 << index);
         visit(shard, tiles[index]);
@@ -56,29 +60,35 @@ static void run_patch(Shard *shard, uint32_t patch) {
     if (!*ready) shard->ready_patches[patch / 64] &= ~((uint64_t)1 << patch % 64);
 }
 
+static bool has_ready_tiles(Shard *shard) {
+    while (shard->first_ready <= shard->patch_count / 64 &&
+           !shard->ready_patches[shard->first_ready])
+        shard->first_ready++;
+    return shard->first_ready <= shard->patch_count / 64;
+}
+
 // Always the first patch with work: what a patch frees behind it is done while still in cache, so
 // the mesh advances in a skewed wave, many steps deep.
 static void run_ready(Shard *shard) {
+    shard->visits = 0;
     run_woken_pumps(shard);
-    while (shard->first_ready <= shard->patch_count / 64 && !is_interrupted(shard)) {
+    while (has_ready_tiles(shard) && may_go_on(shard) && !is_interrupted(shard)) {
         uint64_t patches = shard->ready_patches[shard->first_ready];
-        if (patches)
-            run_patch(shard, shard->first_ready * 64 + __builtin_ctzll(patches));
-        else
-            shard->first_ready++;
+        run_patch(shard, shard->first_ready * 64 + __builtin_ctzll(patches));
     }
 }
 
 typedef struct Report {
-    Time next;       // nothing that it knows of happens before this
-    uint64_t visits; // since the horizon moved
+    Time next;                    // nothing that it knows of happens before this
+    uint64_t visits, most_visits; // in this round: by all, and by one shard
     uint32_t mailed, interrupted;
 } Report;
 
 static Report trade(Shard *shard) {
     const Machine *machine = shard->machine;
     Report own = {MIN(agenda_earliest(&shard->agenda), shard->first_deferred), shard->visits,
-                  shard->changed_borders->len, is_interrupted(shard)};
+                  shard->visits, shard->changed_borders->len, is_interrupted(shard)};
+    if (has_ready_tiles(shard)) own.next = shard->safe;
     if (machine->shard_count == 1) return own;
     GByteArray **boxes = team_outboxes(shard);
     Time mailed = borders_post(shard, boxes);
@@ -94,7 +104,8 @@ static Report trade(Shard *shard) {
         memcpy(&report, box->data + box->len - sizeof report, sizeof report);
         borders_deliver(shard, box->data, box->len - sizeof report);
         all = (Report){MIN(all.next, report.next), all.visits + report.visits,
-                       all.mailed | report.mailed, all.interrupted | report.interrupted};
+                       MAX(all.most_visits, report.most_visits), all.mailed | report.mailed,
+                       all.interrupted | report.interrupted};
     }
     return all;
 }
@@ -108,7 +119,7 @@ static void wake_waiting(Shard *shard, Tile *tile, Actors actors) {
 static void move_horizon(Shard *shard, Time from) {
     shard->horizon = MIN(shard->cap, from + shard->window);
     shard->first_deferred = NEVER;
-    shard->visits = 0;
+    shard->window_visits = 0;
     for (guint i = 0; i < shard->deferred->len; i++) {
         Tile *tile = shard->deferred->pdata[i];
         tile->deferred = false;
@@ -119,10 +130,20 @@ static void move_horizon(Shard *shard, Time from) {
     if (options->progress && !shard->index) options->progress(options->progress_context, from);
 }
 
-static void adapt_window(Shard *shard, uint64_t visits) {
-    uint64_t wanted = VISITS_EACH * shard->machine->outcome.programmed_pes;
+static void adapt_window(Shard *shard) {
+    uint64_t visits = shard->window_visits,
+             wanted = VISITS_EACH * shard->machine->outcome.programmed_pes;
     if (visits < wanted) shard->window = MIN(2 * shard->window, LARGEST_WINDOW);
     if (visits > 3 * wanted) shard->window = MAX(shard->window / 2, LEAST_WINDOW);
+}
+
+// Shards that feed each other may fall into taking turns. Short rounds get them working together.
+static void adapt_quota(Shard *shard, const Report *all) {
+    const Machine *machine = shard->machine;
+    uint64_t least = machine->outcome.programmed_pes / machine->shard_count / 2 + 1;
+    if (all->most_visits < least) return;
+    bool lopsided = 2 * all->most_visits * machine->shard_count > 3 * all->visits;
+    shard->quota = lopsided ? least : MIN(2 * shard->quota, LARGEST_QUOTA);
 }
 
 static void make_safe(Shard *shard, Time time) {
@@ -140,13 +161,15 @@ bool run_rounds(Shard *shard) {
         run_ready(shard);
         Report all = trade(shard);
         if (all.interrupted) return false;
+        shard->window_visits += all.visits;
+        adapt_quota(shard, &all);
         if (all.next >= shard->cap) {
             if (all.mailed) continue;
             return true;
         }
         make_safe(shard, all.next);
         if (all.next < shard->horizon) continue;
-        adapt_window(shard, all.visits);
+        adapt_window(shard);
         move_horizon(shard, all.next);
     }
 }
