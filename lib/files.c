@@ -47,6 +47,9 @@ static bool names_a_descriptor(const char *path) {
            g_str_has_prefix(path, "/proc/self/fd/");
 }
 
+// Renaming and unlinking heed only the folder, but a file that was made read-only should stay.
+static bool is_protected(const char *path) { return access(path, W_OK) != 0 && errno == EACCES; }
+
 // Beside the output, so that renaming it is atomic. It takes the mode of the `old` file, if any.
 static FILE *open_temporary(Output *output, const struct stat *old) {
     g_autofree char *name = g_strconcat(output->path, ".XXXXXX", NULL);
@@ -65,7 +68,8 @@ bool output_open(Output *output, const char *path, Diagnostics *diagnostics) {
     g_autofree char *target =
         !direct && g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? realpath(path, NULL) : NULL;
     *output = (Output){.path = g_strdup(target ? target : path)};
-    output->stream = direct ? fopen(path, "abe") : open_temporary(output, exists ? &old : NULL);
+    if (!is_protected(path))
+        output->stream = direct ? fopen(path, "abe") : open_temporary(output, exists ? &old : NULL);
     if (output->stream) return true;
     refuse_write(output, diagnostics);
     output_abandon(output);
@@ -141,13 +145,15 @@ bool outputs_collide(const char *first, const char *second) {
 bool output_is_possible(const char *path, Diagnostics *diagnostics) {
     g_autofree char *target = resolved(path), *folder = g_path_get_dirname(target);
     bool is_folder = g_file_test(target, G_FILE_TEST_IS_DIR);
-    if (!is_folder && (is_written_directly(path) || access(folder, W_OK | X_OK) == 0)) return true;
+    if (!is_folder && !is_protected(path) &&
+        (is_written_directly(path) || access(folder, W_OK | X_OK) == 0))
+        return true;
     return diag_error(diagnostics, NO_SPAN, "cannot write %s: %s", path,
                       g_strerror(is_folder ? EISDIR : errno));
 }
 
 void remove_stale_output(const char *path, const char *const *inputs) {
-    if (is_replaceable(path) && !is_among(path, inputs)) unlink(path);
+    if (is_replaceable(path) && !is_protected(path) && !is_among(path, inputs)) unlink(path);
 }
 
 char *data_path(const char *relative) {

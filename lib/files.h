@@ -38,7 +38,7 @@ bool output_is_possible(const char *path, Diagnostics *diagnostics);
 bool file_write(const char *path, const void *data, size_t size, Diagnostics *diagnostics);
 
 // After refused input: removes `path`, so that it cannot pass for this run's result, unless it is
-// not a regular file or is one of the NULL-terminated `inputs`. `path` may be NULL.
+// not a writable regular file, or is one of the NULL-terminated `inputs`. `path` may be NULL.
 void remove_stale_output(const char *path, const char *const *inputs);
 
 // A path under the data folder (share/scheelite) that belongs to this build or installation.

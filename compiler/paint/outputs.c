@@ -2,6 +2,7 @@
 
 #include "compiler/paint/side_files.h"
 #include "lib/files.h"
+#include "lib/source.h"
 
 static bool write_image(FILE *out, Painting *painting) {
     image_write(painting->image, out, NULL, NULL);
@@ -39,15 +40,16 @@ static const struct {
 enum { KIND_COUNT = G_N_ELEMENTS(kinds) };
 
 bool check_output_names(const Arguments *arguments, Diagnostics *diagnostics) {
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (int i = 0; i < KIND_COUNT; i++) {
         const char *path = argument(arguments, kinds[i].term);
-        if (!path || g_str_has_prefix(path, "/dev/")) continue;
-        if (is_kernel_path(path) || g_str_has_suffix(path, ".paint"))
+        if (path && is_source_path(path))
             return diag_error(diagnostics, NO_SPAN,
                               "%s is named like a source, so it cannot be an output", path);
-        if (!g_hash_table_add(seen, g_canonicalize_filename(path, NULL)))
-            return diag_error(diagnostics, NO_SPAN, "%s is given for two outputs", path);
+        for (int k = 0; path && k < i; k++) {
+            const char *earlier = argument(arguments, kinds[k].term);
+            if (earlier && outputs_collide(earlier, path))
+                return diag_error(diagnostics, NO_SPAN, "%s is given for two outputs", path);
+        }
     }
     return true;
 }

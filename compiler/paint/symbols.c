@@ -7,7 +7,7 @@ typedef struct Mapper {
     GArray *entries;
     GStringChunk *words;  // the names of dimensions, each once
     GHashTable **symbols; // for each kernel, by name, once one is looked up
-    GHashTable *listed;   // the names that `code` placements gave; NULL if there is no overlay
+    GHashTable *listed; // what `code` placements gave, as KERNEL NAME; NULL if there is no overlay
 } Mapper;
 
 // The copies of one placement.
@@ -164,6 +164,20 @@ static bool is_even(Lattice lattice) {
     return true;
 }
 
+// An overlay's kernel also holds the symbols of the code under it, which has listed them already.
+static bool claim_name(Mapper *mapper, const Placement *placement, const GArray *kernels,
+                       const char *name) {
+    bool is_new = false;
+    for (guint i = 0; i < kernels->len; i++) {
+        g_autofree char *key = g_strdup_printf("%d %s", g_array_index(kernels, int, i), name);
+        if (g_hash_table_contains(mapper->listed, key)) continue;
+        if (!placement->overlay)
+            g_hash_table_add(mapper->listed, arena_strdup(mapper->painting->arena, key));
+        is_new = true;
+    }
+    return is_new || !placement->overlay;
+}
+
 // A symbol that some of the site's kernels lack is an overlay's, and is listed with that.
 static bool add_symbol(Mapper *mapper, Site site, const GArray *kernels, const Symbol *symbol) {
     const Placement *first = site.placements;
@@ -171,9 +185,8 @@ static bool add_symbol(Mapper *mapper, Site site, const GArray *kernels, const S
     const char *name =
         arena_printf(mapper->painting->image->arena, "%s%s", first->prefix, symbol->name);
     if (!painting_spend(mapper->painting, (int64_t)strlen(name) * kernels->len)) return false;
-    if (agreement == MISSING || (first->overlay && g_hash_table_contains(mapper->listed, name)))
+    if (agreement == MISSING || (mapper->listed && !claim_name(mapper, first, kernels, name)))
         return true;
-    if (mapper->listed && !first->overlay) g_hash_table_add(mapper->listed, (char *)name);
     if (agreement == AGREED && is_even(first->lattice))
         return add_line(mapper, name, symbol, first->lattice, true);
     for (uint32_t i = 0; i < site.count; i++)

@@ -118,6 +118,14 @@ class Painting(CommandTest):
                      says="cannot write k.o", **room_for(100))
         self.assertEqual(files(), before)
 
+    @unittest.skipIf(os.geteuid() == 0, "root may write any file")
+    def test_a_read_only_file_is_kept(self):
+        self.write({"b.map": "old"})
+        os.chmod("b.map", 0o444)
+        self.run_paint(status=1, says="cannot write b.map: Permission denied")
+        self.run_paint(width=-1, status=1)
+        self.assertEqual(Path("b.map").read_text(), "old")
+
     def test_files_are_replaced_and_never_rewritten(self):
         """So a kill at any moment leaves the old one or the new."""
         names = [*OUTPUTS.values(), "b_artefacts/k-1.yeti", "k.o"]

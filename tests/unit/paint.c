@@ -115,6 +115,9 @@ static const Case maps[] = {
      "v [ n<1 ] ( 0x0 0 0 ) v [ n<1 ] ( 0x0 0 1 ) v [ n<1 ] ( 0x0 0 3 )"},
     {"name(union(code(rect(0 0 2 1) 'k [ID:5]) codeunion(tile() 'over [J:7])) 'g)",
      "g. [ y<1 x<2 ] ( 0x0 0+x 0 ) g.v [ x<2 n<1 ] ( 0x0 0+x 0 ) g.w [ n<12 ] ( 0x300+n 0 0 )"},
+    {"union(code(tile() 'over [ID:0 J:1]) code(rect(1 0 2 1) 'k [ID:1]) codeunion(tile(1 0) 'over "
+     "[J:1]))",
+     "w [ n<1 ] ( 0x300 0 0 ) v [ x<2 n<1 ] ( 0x0 1+x 0 ) w [ n<2 ] ( 0x300+n 1 0 )"},
 };
 
 START_TEST(symbols_are_mapped) {
