@@ -1,7 +1,18 @@
-// Running, stepping and stopping. All PEs move in time order, also while one thread is stepped.
+// Running, stepping and stopping.
 #include "runtime/debugger/state.h"
 
 #include <inttypes.h>
+
+// All PEs move in time order, so that a stop shows them all at one cycle. That is many times slower
+// than a plain run, so after this many instructions only what could stop the run is kept in order.
+enum { INSTRUCTIONS_IN_STEP = 1000000 };
+
+static void hurry(Debugger *debugger, bool hurried) {
+    const ThreadPlace *focus = &debugger->focus.place;
+    if (debugger->debuggee.timed) return;
+    heed_only_breakpoints(debugger, hurried);
+    if (debugger->pace) machine_heed_pe(debugger->machine, focus->x, focus->y, hurried);
+}
 
 static bool step_is_over(Debugger *debugger, const ThreadPlace *place) {
     if (debugger->pace == PACE_INSTRUCTION) return true;
@@ -19,6 +30,7 @@ static bool step_is_over(Debugger *debugger, const ThreadPlace *place) {
 bool observe_instruction(void *context, const ThreadPlace *place) {
     Debugger *debugger = context;
     const ThreadPlace *focus = &debugger->focus.place;
+    if (++debugger->reports == INSTRUCTIONS_IN_STEP) hurry(debugger, true);
     bool stepped = debugger->pace && same_pe(place, focus) && place->thread == focus->thread;
     if (stepped && debugger->passing) {
         debugger->passing = false;
@@ -88,7 +100,9 @@ static bool resume(Debugger *debugger, Pace pace) {
     }
     debugger->started = true;
     debugger->stopped = debugger->hit = false;
+    debugger->reports = 0;
     Outcome outcome = debugger->debuggee.run(debugger->debuggee.context);
+    if (debugger->reports >= INSTRUCTIONS_IN_STEP) hurry(debugger, false);
     if (debugger->stopped) {
         set_focus(debugger, &debugger->stop);
     } else if (outcome.ending == ENDING_INTERRUPTED) {

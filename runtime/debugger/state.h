@@ -68,6 +68,7 @@ struct Debugger {
     bool passing;      // the next instruction to be reported is the one that a step starts from
     bool stopped, hit; // by the observer, at `stop`; and for a breakpoint or watchpoint
     ThreadPlace stop;
+    uint64_t reports;       // of instructions, since the run was resumed
     const Location *listed; // the place of the last `list`, and where it ended
     uint32_t listed_to;
 };
@@ -125,6 +126,8 @@ void marks_free(bool **marks);
 // breakpoints.c
 void breakpoint_free(void *pointer);
 void renew_breakpoints(Debugger *debugger); // for a machine that was just loaded
+// Has the machine report only what breakpoints and watchpoints need; or everything again.
+void heed_only_breakpoints(Debugger *debugger, bool only);
 bool check_breakpoints(Debugger *debugger, const ThreadPlace *place);
 bool check_watchpoints(Debugger *debugger, const ThreadPlace *place); // NULL for every PE
 

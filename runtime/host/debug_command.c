@@ -66,8 +66,8 @@ static void converse(Debugger *debugger, Debugged *debugged, Diagnostics *diagno
 static ExitStatus debug(const Arguments *arguments, Diagnostics *diagnostics) {
     g_autoptr(GString) answers = g_string_new(NULL);
     Debugged debugged = {arguments, .answers = answers};
-    Debugger *debugger =
-        debugger_new(&(Debuggee){&debugged, load, run_on, finish, print}, answers, diagnostics);
+    Debuggee debuggee = {&debugged, load, run_on, finish, print, insight_is_wanted(arguments)};
+    Debugger *debugger = debugger_new(&debuggee, answers, diagnostics);
     ExitStatus status = debugger ? EXIT_DONE : MAX(debugged.status, EXIT_BAD_INPUT);
     if (debugger) converse(debugger, &debugged, diagnostics);
     debugger_free(debugger);

@@ -18,6 +18,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
 
 void profile_add(Profile *profile, const Stretch *stretch);
 
+// Once, after the run: adds the instructions that the machine only counted.
+void profile_add_unheeded(Profile *profile, const Machine *machine);
+
 // One for each instruction of the kernel.
 const InstructionProfile *profile_of_kernel(const Profile *profile, int kernel);
 Cycles profile_of_pe(const Profile *profile, uint32_t x, uint32_t y);

@@ -1,7 +1,5 @@
 #include "runtime/profile/timeline.h"
 
-#include "lib/timing.h"
-
 typedef struct Cost {
     uint16_t issue, stall;
     bool is_vector;
@@ -25,12 +23,12 @@ struct Timeline {
     Cost **costs;      // for each kernel and instruction
 };
 
-static Cost *find_costs(Arena *arena, const Object *object) {
-    Cost *costs = ARENA_NEW(arena, Cost, object->code_count);
+static Cost *find_costs(const Timeline *timeline, int kernel) {
+    const Object *object = image_kernel(timeline->image, kernel)->object;
+    Cost *costs = ARENA_NEW(timeline->arena, Cost, object->code_count);
     for (uint32_t i = 0; i < object->code_count; i++) {
-        int issue = issue_cycles(object->code, (int)i);
-        costs[i] = (Cost){issue, stall_cycles(&object->code[i], issue),
-                          instruction_is_vector(&object->code[i])};
+        InstructionView view = machine_instruction(timeline->machine, kernel, i);
+        costs[i] = (Cost){view.cycles, view.stall, instruction_is_vector(&object->code[i])};
     }
     return costs;
 }
@@ -42,12 +40,30 @@ Timeline *timeline_new(const Image *image, Machine *machine, StretchSink *sink, 
     timeline->pending = ARENA_NEW(arena, Pending *, image->layout.width * image->layout.height);
     timeline->costs = ARENA_NEW(arena, Cost *, image->kernels->len);
     for (guint kernel = 0; kernel < image->kernels->len; kernel++)
-        timeline->costs[kernel] = find_costs(arena, image_kernel(image, (int)kernel)->object);
+        timeline->costs[kernel] = find_costs(timeline, (int)kernel);
     return timeline;
 }
 
 void timeline_free(Timeline *timeline) {
     if (timeline) arena_free(timeline->arena);
+}
+
+static bool has_loop_exits(const Object *object) {
+    for (uint32_t i = 0; i < object->descriptor_count; i++)
+        if (object->descriptors[i].exits_loop) return true;
+    return false;
+}
+
+// A vector instruction's length shows at the next instruction, which after a loop exit may be any.
+void timeline_skip_scalars(const Timeline *timeline) {
+    for (int kernel = 0; kernel < (int)timeline->image->kernels->len; kernel++) {
+        const Object *object = image_kernel(timeline->image, kernel)->object;
+        const Cost *costs = timeline->costs[kernel];
+        if (has_loop_exits(object)) continue;
+        for (uint32_t i = 0; i < object->code_count; i++)
+            machine_heed(timeline->machine, kernel, i,
+                         costs[i].is_vector || (i && costs[i - 1].is_vector));
+    }
 }
 
 static const Instruction *instruction_at(const Timeline *timeline, const ThreadPlace *place) {

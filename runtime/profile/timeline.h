@@ -34,6 +34,10 @@ typedef struct Timeline Timeline;
 Timeline *timeline_new(const Image *image, Machine *machine, StretchSink *sink, void *context);
 void timeline_free(Timeline *timeline);
 
+// Has the machine report only what takes a varying time, except on the PEs that are heeded. The
+// other instructions then make no stretches, and the machine counts them.
+void timeline_skip_scalars(const Timeline *timeline);
+
 void timeline_instruction(Timeline *timeline, const ThreadPlace *place);
 void timeline_transfer(Timeline *timeline, const ThreadPlace *place, uint64_t end, uint64_t working,
                        bool sending);

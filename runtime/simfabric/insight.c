@@ -5,9 +5,9 @@
 
 enum { DEFAULT_TRACE_SIDE = 32 };
 
-static bool wants_profile(const Insight *insight) {
-    return argument(insight->arguments, "profile") || argument(insight->arguments, "profile-out") ||
-           argument(insight->arguments, "report");
+static bool wants_profile(const Arguments *arguments) {
+    return argument(arguments, "profile") || argument(arguments, "profile-out") ||
+           argument(arguments, "report");
 }
 
 static bool on_instruction(void *context, const ThreadPlace *place) {
@@ -54,6 +54,10 @@ static bool choose_window(Insight *insight, Diagnostics *diagnostics) {
     return diagnostics->errors == errors;
 }
 
+bool insight_is_wanted(const Arguments *arguments) {
+    return wants_profile(arguments) || argument(arguments, "trace");
+}
+
 bool insight_choose(Insight *insight, const Arguments *arguments, MachineOptions *options,
                     RunFiles *files, Diagnostics *diagnostics) {
     *insight = (Insight){arguments, .window = {.until = UINT64_MAX},
@@ -61,8 +65,7 @@ bool insight_choose(Insight *insight, const Arguments *arguments, MachineOptions
     run_files_write(files, argument(arguments, "profile-out"), FILE_ACCOUNT);
     run_files_write(files, argument(arguments, "trace"), FILE_ACCOUNT);
     run_files_write(files, argument(arguments, "report"), FILE_ACCOUNT);
-    if (wants_profile(insight) || argument(arguments, "trace"))
-        options->observer = &insight->observer;
+    if (insight_is_wanted(arguments)) options->observer = &insight->observer;
     return choose_window(insight, diagnostics);
 }
 
@@ -78,7 +81,8 @@ void insight_clear(Insight *insight) {
     g_clear_pointer(&insight->trace, trace_free);
 }
 
-static bool start_trace(Insight *insight, const Image *image, Diagnostics *diagnostics) {
+static bool start_trace(Insight *insight, const Image *image, Machine *machine,
+                        Diagnostics *diagnostics) {
     const Layout *layout = &image->layout;
     TraceWindow window = insight->window;
     if (!window.width) {
@@ -93,16 +97,20 @@ static bool start_trace(Insight *insight, const Image *image, Diagnostics *diagn
         return diag_error(diagnostics, NO_SPAN, "trace-area is outside the mesh of %u x %u PEs",
                           layout->width, layout->height);
     insight->trace = trace_new(image, window, MAX_TRACE_EVENTS);
+    for (uint64_t y = window.y; y < MIN(window.y + window.height, layout->height); y++)
+        for (uint64_t x = window.x; x < MIN(window.x + window.width, layout->width); x++)
+            machine_heed_pe(machine, x, y, true);
     return true;
 }
 
 bool insight_attach(Insight *insight, const Image *image, Machine *machine,
                     Diagnostics *diagnostics) {
-    if (argument(insight->arguments, "trace") && !start_trace(insight, image, diagnostics))
+    if (argument(insight->arguments, "trace") && !start_trace(insight, image, machine, diagnostics))
         return false;
-    if (wants_profile(insight)) insight->profile = profile_new(image);
-    if (insight->profile || insight->trace)
-        insight->timeline = timeline_new(image, machine, on_stretch, insight);
+    if (wants_profile(insight->arguments)) insight->profile = profile_new(image);
+    if (!insight->profile && !insight->trace) return true;
+    insight->timeline = timeline_new(image, machine, on_stretch, insight);
+    if (!insight->debugger) timeline_skip_scalars(insight->timeline);
     return true;
 }
 
@@ -110,6 +118,7 @@ bool insight_finish(Insight *insight, const Image *image, Machine *machine, cons
                     Diagnostics *diagnostics) {
     if (!insight->timeline) return true;
     timeline_close(insight->timeline, outcome->cycles);
+    if (insight->profile) profile_add_unheeded(insight->profile, machine);
     g_autoptr(GString) text = g_string_new(NULL);
     if (argument(insight->arguments, "profile")) {
         profile_append(text, image, insight->profile, false);

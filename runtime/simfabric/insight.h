@@ -25,6 +25,8 @@ typedef struct Insight {
     Trace *trace;
 } Insight;
 
+bool insight_is_wanted(const Arguments *arguments);
+
 // Reads the options, and adds the files that they name to `files`. `*insight` must stay where it
 // is. False if the command line is at fault.
 bool insight_choose(Insight *insight, const Arguments *arguments, MachineOptions *options,

@@ -94,6 +94,18 @@ class Profiles(CommandTest):
         finished = self.command("tungsten", "debug", "k.yeti", input="run").stdout
         self.assertIn(f"after {re.search(r'([0-9]+) computing', text)[1]} cycles", finished)
 
+    def test_no_stall_is_charged_across_a_label(self):
+        self.write({"k.yeti": "xp a[1];\nst16 [a] = R0;\nagain: ld16 R1 = [a];\nterm;\n"})
+        self.assertEqual(self.rows("k.yeti")[0]["k.yeti:3"], (1, 0, 0))
+
+    def test_counted_instructions_agree_with_reported_ones(self):
+        """A trace hears of every instruction, and a profile alone only of vectors."""
+        self.write({**PAIR, "k.w": CALLS})
+        for words, status in ((["k.w"], 0), (pair_settings(50, 3), 0),
+                              ((*pair_settings(50, 3), "--cycles", "301"), 4)):
+            self.assertEqual(self.rows(*words, status=status),
+                             self.rows(*words, "--trace", "t.json", status=status))
+
     def test_waiting_is_charged_to_the_side_that_waits(self):
         self.write(PAIR)
         for timing in ("fast", "exact"):
@@ -250,6 +262,17 @@ class Debugging(CommandTest):
         text = self.debug(["bench.paint"], "b 3; r; n")
         self.assertNotIn("PE (1, 0)", text)
         self.debug(["k.w"], "b 2 if v[0] == 5; r; p v", "v = 5 0")
+
+    def test_far_breakpoints_and_watchpoints_are_met_in_time_order(self):
+        self.write({"k.yeti": "param TRIPS; xp v[n=1];\n"
+                              "again: add32 D0 = D0, 1; lt32 P0 = D0, TRIPS; P0? jnc again;\n"
+                              "st16 [v] = 7;\nnop;\nnop;\n",
+                    "bench.paint": "hstack(code(tile() 'k [TRIPS:2000000])"
+                                   "       code(tile() 'k [TRIPS:1000000]))"})
+        self.debug(["bench.paint"], "b 3; r; p D0; c; p D0; si; p v",
+                   "Breakpoint 1, PE (1, 0)", "D0 = 1000000", "Breakpoint 1, PE (0, 0)",
+                   "D0 = 2000000", "v = 7")
+        self.debug(["bench.paint"], "watch v; r; n", "New value = 7", "4\tnop;", "5\tnop;")
 
     def test_names_of_other_pes_and_of_the_map(self):
         self.write({"a.w": "xp a[n=1];\n", "b.w": "xp b[n=1];\nb[0] = 4;\n",
