@@ -10,6 +10,12 @@ typedef struct OpenRow {
     GBytes *stored;
     const MemoryRun **first; // [width + 1]: each PE's runs end where those of the next begin
     GByteArray *written;     // runs and their words, in the order of writing
+
+    // The initial words last asked for. Finding them searches every symbol, and the next PE
+    // usually wants the same.
+    const Object *object;
+    MemoryRun initial_run;
+    uint16_t *initial;
 } OpenRow;
 
 static void *open_row(const Store *store, uint32_t y, Diagnostics *diagnostics) {
@@ -17,8 +23,8 @@ static void *open_row(const Store *store, uint32_t y, Diagnostics *diagnostics) 
     if (!stored) return NULL;
     uint32_t width = store->image->layout.width;
     OpenRow *row = g_new(OpenRow, 1);
-    *row =
-        (OpenRow){store->image, y, stored, g_new(const MemoryRun *, width + 1), g_byte_array_new()};
+    *row = (OpenRow){store->image, y, stored, g_new(const MemoryRun *, width + 1),
+                     .written = g_byte_array_new()};
 
     const MemoryRun *run = g_bytes_get_data(stored, NULL);
     const void *end = (const char *)run + g_bytes_get_size(stored);
@@ -34,15 +40,24 @@ static bool covers(const MemoryRun *run, MemoryRun wanted) {
            wanted.address + wanted.count <= run->address + run->count;
 }
 
+static const uint16_t *initial_words(OpenRow *row, MemoryRun wanted) {
+    int kernel = layout_at(&row->image->layout, wanted.x, row->y)->kernel;
+    const Object *object = image_kernel(row->image, kernel)->object;
+    if (object != row->object || !covers(&row->initial_run, wanted)) {
+        row->object = object;
+        row->initial_run = wanted;
+        row->initial = g_renew(uint16_t, row->initial, wanted.count);
+        object_initial_words(object, wanted.address, wanted.count, row->initial);
+    }
+    return row->initial + (wanted.address - row->initial_run.address);
+}
+
 static void read_words(void *opened, MemoryRun wanted, uint16_t *words) {
-    const OpenRow *row = opened;
+    OpenRow *row = opened;
     const MemoryRun *run = row->first[wanted.x], *end = row->first[wanted.x + 1];
     while (run < end && run->address + run->count <= wanted.address) run = run_after(run);
-    if (run == end || !covers(run, wanted)) {
-        int kernel = layout_at(&row->image->layout, wanted.x, row->y)->kernel;
-        object_initial_words(image_kernel(row->image, kernel)->object, wanted.address, wanted.count,
-                             words);
-    }
+    if (run == end || !covers(run, wanted))
+        memcpy(words, initial_words(row, wanted), wanted.count * sizeof *words);
     for (; run < end && run->address < wanted.address + wanted.count; run = run_after(run)) {
         int from = MAX(run->address, wanted.address);
         int to = MIN(run->address + run->count, wanted.address + wanted.count);
@@ -146,6 +161,7 @@ static void close_row(void *opened) {
     g_byte_array_unref(row->written);
     g_bytes_unref(row->stored);
     g_free(row->first);
+    g_free(row->initial);
     g_free(row);
 }
 

@@ -23,38 +23,44 @@ static bool is_plain(Span line, Diagnostics *diagnostics) {
     return true;
 }
 
-static bool parse_line(Arena *arena, Span line, GArray *rows, Diagnostics *diagnostics) {
-    if (!is_plain(line, diagnostics)) return false;
-    g_autofree char *text = g_strndup(line.source->text + line.start, line.end - line.start);
-    if (strchr("#", *g_strstrip(g_strdelimit(text, "\t", ' ')))) return true;
-    g_auto(GStrv) words = NULL;
-    if (!g_shell_parse_argv(text, NULL, &words, NULL))
-        return diag_error(diagnostics, line, "a quotation or a backslash is left open");
-
-    Row row = {
-        .number = (int)rows->len + 1, .labels = arena_list(arena), .settings = arena_list(arena)};
-    for (char **word = words; *word; word++) {
-        if (!is_setting(*word) && !is_label(*word))
-            return diag_error(diagnostics, line, "'%s' is neither a label nor KEY=VALUE", *word);
-        if (!is_setting(*word) && row.settings->len) {
-            diag_error(diagnostics, line, "the label '%s' comes after a setting", *word);
-            diag_hint(diagnostics, "quote a value that holds spaces, and put none after '='");
-            return false;
-        }
-        g_ptr_array_add(is_setting(*word) ? row.settings : row.labels, arena_strdup(arena, *word));
+static bool add_word(Row *row, char *word, Span line, Diagnostics *diagnostics) {
+    if (!is_setting(word) && !is_label(word))
+        return diag_error(diagnostics, line, "'%s' is neither a label nor KEY=VALUE", word);
+    if (!is_setting(word) && row->settings->len) {
+        diag_error(diagnostics, line, "the label '%s' comes after a setting", word);
+        diag_hint(diagnostics, "quote a value that holds spaces, and put none after '='");
+        return false;
     }
-    g_array_append_val(rows, row);
+    g_ptr_array_add(is_setting(word) ? row->settings : row->labels, word);
+    return true;
+}
+
+bool row_parse(Arena *arena, const Source *source, int line, Row *row, Diagnostics *diagnostics) {
+    uint32_t start = g_array_index(source->line_starts, uint32_t, line - 1);
+    Span span = {source, start, start + strcspn(source->text + start, "\n")};
+    *row = (Row){.line = line, .labels = arena_list(arena), .settings = arena_list(arena)};
+    if (!is_plain(span, diagnostics)) return false;
+    g_autofree char *text = g_strndup(source->text + start, span.end - start);
+    if (strchr("#", *g_strstrip(text))) return true;
+    g_auto(GStrv) words = NULL;
+    if (!g_shell_parse_argv(g_strdelimit(text, "\t", ' '), NULL, &words, NULL))
+        return diag_error(diagnostics, span, "a quotation or a backslash is left open");
+    for (char **word = words; *word; word++)
+        if (!add_word(row, arena_strdup(arena, *word), span, diagnostics)) return false;
     return true;
 }
 
 GArray *rows_parse(Arena *arena, const Source *source, Diagnostics *diagnostics) {
     GArray *rows = arena_array(arena, sizeof(Row));
     bool sound = true;
-    for (guint i = 0; i < source->line_starts->len; i++) {
-        uint32_t start = g_array_index(source->line_starts, uint32_t, i);
-        Span line = {source, start, start + strcspn(source->text + start, "\n")};
-        sound &= parse_line(arena, line, rows, diagnostics);
+    for (int line = 1; line <= (int)source->line_starts->len; line++) {
+        Row row;
+        sound &= row_parse(arena, source, line, &row, diagnostics);
+        row.number = (int)rows->len + 1;
+        if (row.labels->len || row.settings->len) g_array_append_val(rows, row);
     }
+    if (sound && !rows->len)
+        sound = diag_error(diagnostics, NO_SPAN, "%s has no rows", source->path);
     return sound ? rows : NULL;
 }
 

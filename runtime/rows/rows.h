@@ -5,7 +5,7 @@
 #include "lib/diagnostics.h"
 
 typedef struct Row {
-    int number; // from 1
+    int number, line; // from 1
     GPtrArray *labels, *settings;
 
     // Once it is chosen: it runs in test-NAME, and its Makefile sees `test` as TEST.
@@ -14,6 +14,9 @@ typedef struct Row {
 
 // An array of Row, which the arena owns; or NULL.
 GArray *rows_parse(Arena *arena, const Source *source, Diagnostics *diagnostics);
+
+// One line alone, so its number is not set. A comment or a blank gives a row with no words.
+bool row_parse(Arena *arena, const Source *source, int line, Row *row, Diagnostics *diagnostics);
 
 // Chooses the rows that the words of `selection` name, by label, number or wildcard; all, if there
 // is no word. Refuses a word that names none.

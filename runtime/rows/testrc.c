@@ -9,45 +9,54 @@
 #define ROWS_FILE "test.rc"
 
 // A project without the file has one row, which sets nothing.
-static GArray *load_rows(Arena *arena, Diagnostics *diagnostics) {
-    g_autoptr(Source) source =
-        g_file_test(ROWS_FILE, G_FILE_TEST_EXISTS)
-            ? source_load(ROWS_FILE, NO_SPAN, diagnostics)
-            : source_from_text(ROWS_FILE, "default", strlen("default"), diagnostics);
-    GArray *rows = source ? rows_parse(arena, source, diagnostics) : NULL;
-    if (!rows || rows->len) return rows;
-    diag_error(diagnostics, NO_SPAN, ROWS_FILE " has no rows");
-    return NULL;
+static Source *load_rows(Diagnostics *diagnostics) {
+    if (g_file_test(ROWS_FILE, G_FILE_TEST_EXISTS))
+        return source_load(ROWS_FILE, NO_SPAN, diagnostics);
+    return source_from_text(ROWS_FILE, "default", strlen("default"), diagnostics);
 }
 
 // An empty `$()` keeps a backslash from escaping, and `;;` from ending the line.
-static void print_defaults(const Row *row) {
-    for (guint i = 0; i < row->settings->len; i++) {
-        g_autoptr(GString) setting = g_string_new(row->settings->pdata[i]);
-        g_string_replace(setting, "\\", "\\$()", 0);
-        g_string_replace(setting, "#", "\\#", 0);
-        g_string_replace(setting, ";", ";$()", 0);
-        printf("%s;;", setting->str);
-    }
+static void print_for_make(const char *line) {
+    g_autoptr(GString) escaped = g_string_new(line);
+    g_string_replace(escaped, "\\", "\\$()", 0);
+    g_string_replace(escaped, "#", "\\#", 0);
+    g_string_replace(escaped, ";", ";$()", 0);
+    printf("%s;;", escaped->str);
 }
 
+// The terms spare `run` from reading and choosing among all the rows again.
 static void print_plan(const GArray *rows) {
+    const Row *first = (const Row *)rows->data, *end = first + rows->len;
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (const Row *row = first; row < end; row++) {
+        if (!row->name) continue;
+        g_autofree char *name = g_shell_quote(row->name), *test = g_shell_quote(row->test);
+        g_string_printf(line, "test_row_%d := line=%d name=%s test=%s", row->number, row->line,
+                        name, test);
+        g_string_replace(line, "$", "$$", 0);
+        print_for_make(line->str);
+    }
     printf("test_rows :=");
-    for (guint i = 0; i < rows->len; i++)
-        if (g_array_index(rows, Row, i).name) printf(" %u", i + 1);
+    for (const Row *row = first; row < end; row++)
+        if (row->name) printf(" %d", row->number);
     printf(";;\n");
 }
 
-static bool run_row(const GArray *rows, const Arguments *arguments, Diagnostics *diagnostics) {
-    uint64_t number = 1;
-    if (!argument_number(arguments, "row", 1, rows->len, &number, diagnostics)) return false;
-    const Row *row = &g_array_index(rows, Row, number - 1);
-    if (!row->name)
-        return diag_error(diagnostics, NO_SPAN, "row %d is not among those chosen", row->number);
-    const char *make = argument(arguments, "make"), *makefile = argument(arguments, "makefile");
-    Project project = {make ? make : "make", makefile ? makefile : "Makefile",
+static bool run_row(Arena *arena, const Source *source, const Arguments *arguments,
+                    Diagnostics *diagnostics) {
+    uint64_t number = 1, line = 1;
+    Row row;
+    if (!argument_number(arguments, "row", 1, INT32_MAX, &number, diagnostics) ||
+        !argument_number(arguments, "line", 1, source->line_starts->len, &line, diagnostics) ||
+        !row_parse(arena, source, (int)line, &row, diagnostics))
+        return false;
+    row.number = (int)number;
+    row.name = argument(arguments, "name") ?: "1";
+    row.test = argument(arguments, "test") ?: row.name;
+    Project project = {argument(arguments, "make") ?: "make",
+                       argument(arguments, "makefile") ?: "Makefile",
                        argument_list(arguments, "keep")};
-    return row_run(row, &project, diagnostics);
+    return row_run(&row, &project, diagnostics);
 }
 
 static bool give_verdict(const GArray *rows, Diagnostics *diagnostics) {
@@ -63,11 +72,15 @@ static bool give_verdict(const GArray *rows, Diagnostics *diagnostics) {
 static bool take_step(const Arguments *arguments, Diagnostics *diagnostics) {
     if (argument(arguments, "clean")) return rows_clean(diagnostics);
     g_autoptr(Arena) arena = arena_new();
-    GArray *rows = load_rows(arena, diagnostics);
+    g_autoptr(Source) source = load_rows(diagnostics);
+    if (!source) return false;
+    if (argument(arguments, "run")) return run_row(arena, source, arguments, diagnostics);
+    GArray *rows = rows_parse(arena, source, diagnostics);
     if (!rows) return false;
-    if (argument(arguments, "plan")) print_defaults(&g_array_index(rows, Row, 0));
+    const GPtrArray *defaults = g_array_index(rows, Row, 0).settings;
+    for (guint i = 0; i < defaults->len && argument(arguments, "plan"); i++)
+        print_for_make(defaults->pdata[i]);
     if (!rows_choose(arena, rows, argument(arguments, "test"), diagnostics)) return false;
-    if (argument(arguments, "run")) return run_row(rows, arguments, diagnostics);
     if (argument(arguments, "verdict")) return give_verdict(rows, diagnostics);
     print_plan(rows);
     return true;
@@ -90,6 +103,8 @@ int main(int argc, char **argv) {
         {"test", "WORDS", "choose rows by label, number or wildcard; all by default",
          .required = false},
         {"row", "N", "the row to run", .required = false},
+        {"line", "N", "its line of " ROWS_FILE, .required = false},
+        {"name", "NAME", "it runs in test-NAME", .required = false},
         {"keep", "KEY", "a variable that a row may not change", .repeats = true},
         {"make", "PROGRAM", "the make to run it with", .required = false},
         {"makefile", "FILE", "the project's Makefile", .required = false},

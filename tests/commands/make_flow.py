@@ -1,6 +1,7 @@
 """flute.mk, test.mk and test.rc."""
 
 import re
+import shutil
 import unittest
 from pathlib import Path
 
@@ -51,6 +52,12 @@ class MakeFlow(CommandTest):
         self.assertEqual(sorted(map(str, Path().glob("test-*"))), ["test-1", "test-2"])
         self.assertEqual(self.results("TEST=sm* large"), both)
         self.command("make", "TEST=smal", status=2, says="did you mean 'small'")
+
+    def test_a_label_may_hold_what_make_and_the_shell_would_act_on(self):
+        self.write({"test.rc": """x\n"it's#1;;%:\\\\" N=1\n""",
+                    "Makefile": "include $(TESTMK)\ntest: ; true\n"})
+        self.assertEqual(self.results("TEST=it's#1;;%:\\"), [("PASS", "2")])
+        self.assertTrue(Path("test-it's#1;;%:\\/make-log").exists())
 
     def test_a_failure_shows_its_log_and_stops_no_other_row(self):
         self.write({"test.rc": "bad N=2 WANT=5\n" + ROWS})
@@ -128,6 +135,12 @@ class MakeFlow(CommandTest):
         self.assertEqual(self.results(status=2), failed)
         self.write({"Makefile": "include $(TESTMK)\ntest: made\nmade: ; false\n", "test-a/made": ""})
         self.assertEqual(self.results("TEST=a", status=2), failed)
+
+    def test_an_earlier_pass_does_not_count_when_no_row_is_run(self):
+        self.results("TEST=small")
+        self.write({"Makefile": f"export PATH := {self.env['PATH']}\n" + MAKEFILE})
+        self.command(shutil.which("make"), "TEST=small", "SHELL=/bin/sh", status=2,
+                     says="no row was run", env=dict(self.env, PATH="/nowhere"))
 
     def test_a_row_takes_nothing_that_was_built_outside_it(self):
         self.command("make", "test")
