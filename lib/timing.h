@@ -52,6 +52,10 @@ typedef struct Access {
 
 enum { RATE_UNIT = 8 };
 
+static inline bool addresses_clash(int64_t a, int64_t b) {
+    return a != b && (a - b) % MEMORY_BANKS == 0;
+}
+
 // Whether two sources would keep asking the same bank for different words. This is all that their
 // addresses add to a rate.
 static inline bool sources_clash(const Access operands[OPERAND_COUNT]) {
@@ -59,8 +63,8 @@ static inline bool sources_clash(const Access operands[OPERAND_COUNT]) {
     bool clash = false;
     for (const Access *source = operands + 1; source < operands + OPERAND_COUNT; source++) {
         if (source->kind != ACCESS_MEMORY || !source->stride) continue;
-        clash |= last && last->address != source->address && last->stride == source->stride &&
-                 (last->address - source->address) % MEMORY_BANKS == 0;
+        clash |= last && last->stride == source->stride &&
+                 addresses_clash(last->address, source->address);
         last = source;
     }
     return clash;

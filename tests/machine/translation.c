@@ -81,18 +81,22 @@ static void declare_family(const Writer *writer, int family) {
     int rows = count < 100 && pick(writer, 2) ? 2 + pick(writer, 3) : 1;
     int planes = count < 20 ? 1 + pick(writer, 3) : 1,
         volumes = count < 8 ? 1 + pick(writer, 2) : 1;
+    bool plain = pick(writer, 2); // as the compiler makes them for a row
+    if (plain && family >= FIXED_FAMILIES) rows = planes = volumes = 1;
     for (int member = 0; member < FAMILY_SIZE; member++) {
         int stride = pick(writer, 6) ? 1 : pick(writer, 4) - 1;
         int row = pick(writer, 4) ? count + pick(writer, 2) : pick(writer, 3);
         int plane = pick(writer, 4) ? rows * row + pick(writer, 2) : 0;
         int base = 700 * (1 + pick(writer, 3)) + (pick(writer, 3) ? 0 : pick(writer, 40));
-        bool changes = family >= FIXED_FAMILIES;
+        bool changes = family >= FIXED_FAMILIES && !plain;
+        int volume = pick(writer, 2) * planes * plane;
+        if (volumes * planes * rows == 1) volume = count * stride;
         g_string_append_printf(writer->text,
                                "vector v%d_%d register(T%02x) = {.base=%d, .extent={%d,%d,%d,%d}, "
                                ".stride={%d,%d,%d,%d}, .save=%d, .wave=%d};\n",
                                family, member, family * FAMILY_SIZE + member, base, volumes, planes,
-                               rows, count, pick(writer, 2) * planes * plane, plane, row, stride,
-                               changes && !pick(writer, 6), changes && !pick(writer, 8));
+                               rows, count, volume, plane, row, stride, changes && !pick(writer, 6),
+                               changes && !pick(writer, 8));
     }
 }
 
@@ -100,7 +104,7 @@ static void declare_family(const Writer *writer, int family) {
 static void put_change(const Writer *writer, int number) {
     bool moves = pick(writer, 2);
     g_string_append_printf(writer->text, "and16 Re = R0, %d;\nadd16 Re = Re, %d;\n%s T%02x = Re;\n",
-                           moves ? 0x1ff : 0x1c, moves ? 700 : 0, moves ? "setds1a" : "setds1l",
+                           moves ? 0x1ff : 0x3f, moves ? 700 : 0, moves ? "setds1a" : "setds1l",
                            number);
 }
 

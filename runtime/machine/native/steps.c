@@ -65,15 +65,15 @@ static void find_entries(Step *steps, const Program *program, const Uop *uops, u
     }
 }
 
-// How many micro-operations from `uop` on are sweeps that one loop can do; perhaps none.
+// How many micro-operations from `uop` on one loop can do; perhaps none.
 static uint32_t loop_length(const Program *program, const Step *step, const Uop *uop,
                             const Uop *end) {
-    uint32_t length = 0;
+    if (uop->number != UOP_SWEEP && uop->number != UOP_MOVING_SWEEP) return 0;
+    int most = 1;
     // An ordered PE must look at the clock just where the interpreter does.
-    while (uop + length < end && (!length || (!step[length].entry && !program->ordered)) &&
-           loop_can_take(uop, length))
-        length++;
-    return length;
+    while (most < MIN(end - uop, MOST_OPERATIONS) && !step[most].entry && !program->ordered) most++;
+    Loop loop;
+    return loop_find(&loop, program, uop, most);
 }
 
 static void find_steps(Step *steps, const Program *program, const Uop *uops, uint32_t count) {
@@ -85,6 +85,7 @@ static void find_steps(Step *steps, const Program *program, const Uop *uops, uin
         step->guard = step->selects ? cell_at(uops[k].c, 1) : NO_CELL;
         step->forwarded = step->entry ? NO_CELL : last_result;
         uint32_t sweeps = loop_length(program, step, &uops[k], uops + count);
+        step->loops = sweeps;
         step->length = MAX(sweeps, 1U + step->selects);
         step->clobbers = uops[k].kind >= UOP_FIRST_ACTION && uops[k].kind < UOP_KINDS &&
                          !uop_sets_descriptor(&uops[k]);

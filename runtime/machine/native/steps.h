@@ -39,6 +39,7 @@ typedef struct Step {
     bool entry;      // it may be reached other than from the step before
     bool loop_head;
     bool selects;  // it is a jump over one computation, and is done as a choice of result
+    bool loops;    // it is vector instructions, done as one loop
     bool clobbers; // it leaves no shadow valid
     Cell sources[OPERAND_COUNT - 1], result, guard;
     Cell forwarded; // the result of the step before, which is still where that left it

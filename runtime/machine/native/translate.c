@@ -1,10 +1,9 @@
 // The order of translation, and all that passes control: jumps, actions, entries and exits.
 #include "runtime/machine/native/translate.h"
 
-#include "runtime/machine/native/loops.h"
+#include "runtime/machine/native/moving.h"
 #include "runtime/machine/native/translation.h"
 #include "runtime/machine/pe/actions.h"
-#include "runtime/machine/pe/sweep.h"
 
 #include <sys/mman.h>
 
@@ -19,11 +18,12 @@ static void read_core(HostCode *code) {
     x86_move(code, in_memory(RSP, FRAME_LAST_ADDRESSES), IN_CORE(last_addresses), 8);
 }
 
-static void call_action(HostCode *code, Action *action, const Uop *uop) {
+// Calls function(core, argument).
+static void call_with_core(HostCode *code, const void *function, const void *argument) {
     x86_move(code, in_register(RDI), in_memory(RSP, FRAME_CORE), 8);
     x86_move(code, IN_CORE(slack), in_register(HOST_SLACK), 8);
-    x86_move(code, in_register(RSI), address_of(uop), 8);
-    x86_call(code, action);
+    x86_move(code, in_register(RSI), address_of(argument), 8);
+    x86_call(code, function);
     x86_move(code, in_register(RDI), in_memory(RSP, FRAME_CORE), 8);
     read_core(code);
 }
@@ -84,20 +84,35 @@ static void translate_jump(Translation *translation, const Step *step, const Uop
     x86_place(code, not_taken);
 }
 
+static void begin_moving_loop(Translation *translation, const Step *step, const Loop *loop) {
+    HostCode *code = &translation->code;
+    x86_move(code, in_register(RDX), in_register(RSP), 8);
+    call_with_core(code, moving_begin, moving_new(translation->program->arena, loop));
+    x86_test(code, in_register(RAX), 8);
+    x86_jump(code, IF_ZERO, landing(translation, step, LANDING_HAND_OFF));
+    x86_move(code, in_register(FIRST_COUNTER), in_register(RAX), 8);
+    for (int i = 0; i < loop->pointer_count; i++)
+        x86_move(code, in_register(FIRST_POINTER + i), in_memory(RSP, FRAME_POINTERS + 8 * i), 8);
+}
+
 static void translate_sweeps(Translation *translation, const Step *step, const Uop *uops) {
+    HostCode *code = &translation->code;
+    Loop loop;
+    loop_find(&loop, translation->program, uops, (int)step->length);
     uint32_t cycles = 0;
-    for (uint32_t i = 0; i < step->length; i++) cycles += uops[i].sweep->cycles;
-    translation->longest_loop =
-        MAX(translation->longest_loop, cycles - uops[step->length - 1].sweep->cycles);
-    translate_loop(&translation->code, translation->program, uops, step->length);
-    x86_add(&translation->code, in_register(HOST_SLACK), -(int32_t)cycles);
-    x86_jump(&translation->code, IF_NOT_GREATER,
-             landing(translation, step + step->length, LANDING_CLOCK));
+    for (int i = 0; i < loop.count && !loop.moves; i++) {
+        translation->longest_loop = MAX(translation->longest_loop, cycles);
+        cycles += uops[i].sweep->cycles;
+    }
+    if (loop.moves) begin_moving_loop(translation, step, &loop);
+    translate_loop(code, &loop, translation->program->skew);
+    x86_add(code, in_register(HOST_SLACK), -(int32_t)cycles);
+    x86_jump(code, IF_NOT_GREATER, landing(translation, step + step->length, LANDING_CLOCK));
 }
 
 static void translate_action(Translation *translation, const Uop *uop) {
     HostCode *code = &translation->code;
-    call_action(code, actions[uop->number], uop);
+    call_with_core(code, actions[uop->number], uop);
     x86_move(code, in_register(RCX), address_of(uop + 1), 8);
     x86_compare(code, RAX, in_register(RCX), 8);
     x86_jump(code, IF_NOT_ZERO, translation->dispatch);
@@ -112,7 +127,7 @@ static void translate_step(Translation *translation, const Step *step, const Uop
         translate_descriptor_change(translation, step, uop);
     else if (uop_jumps(uop))
         translate_jump(translation, step, uop);
-    else if (loop_can_take(uop, 0))
+    else if (step->loops)
         translate_sweeps(translation, step, uop);
     else if (uop->kind != UOP_NOP)
         translate_action(translation, uop);
@@ -124,8 +139,8 @@ static bool is_used(const Translation *translation, const Step *step, Landing wh
 
 // The landings that are off the straight path.
 static void put_detours(Translation *translation, const Step *step, const Uop *uop) {
-    static Action *const detours[] = {
-        [LANDING_HAND_OFF] = core_hand_off, [LANDING_CLOCK] = core_look_at_clock};
+    Action *detours[] = {[LANDING_HAND_OFF] = step->loops ? actions[uop->number] : core_hand_off,
+                         [LANDING_CLOCK] = core_look_at_clock};
     HostCode *code = &translation->code;
     if (step->entry && !is_used(translation, step, LANDING_COLD)) {
         x86_place(code, landing(translation, step, LANDING_COLD));
@@ -135,7 +150,7 @@ static void put_detours(Translation *translation, const Step *step, const Uop *u
     for (Landing which = LANDING_HAND_OFF; which <= LANDING_CLOCK; which++) {
         if (!is_used(translation, step, which)) continue;
         x86_place(code, landing(translation, step, which));
-        call_action(code, detours[which], uop);
+        call_with_core(code, detours[which], uop);
         x86_jump(code, ALWAYS, translation->dispatch);
     }
 }

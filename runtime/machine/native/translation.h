@@ -10,12 +10,14 @@
 enum { HOST_FILE = RBX, HOST_MEMORY = RBP, HOST_SLACK = R15, FIRST_SPARE_VECTOR = XMM0 + 6 };
 
 // Translated code's frame on the host's stack.
+// It keeps the stack aligned for calls.
 enum {
-    FRAME_CORE = 0,
-    FRAME_LAST_ADDRESSES = 8,
-    FRAME_COUNTERS = 16,
-    FRAME_DSRS = 32,
-    FRAME_BYTES = 40
+    FRAME_POINTERS = 0, // a moving loop's, on their way to its registers
+    FRAME_CORE = 40,
+    FRAME_DSRS = 48,
+    FRAME_LAST_ADDRESSES = 56,
+    FRAME_COUNTERS = 64, // of a loop's outer levels
+    FRAME_BYTES = 88
 };
 
 // Each step has these marks.

@@ -27,6 +27,7 @@ typedef enum Encoding {
 
     // That of these extends the opcode.
     ARITHMETIC = 0x81,
+    TEST_BITS = 0xf7,
     INDIRECT = 0xff,
 
     // These end in a register's number, or a condition.
@@ -36,7 +37,7 @@ typedef enum Encoding {
     JUMP_IF = 0x80,
 } Encoding;
 
-enum { FIELD_ADD = 0, FIELD_CALL = 2, FIELD_JUMP = 4 };
+enum { FIELD_ADD = 0, FIELD_TEST = 0, FIELD_CALL = 2, FIELD_JUMP = 4 };
 enum { REX = 0x40, ESCAPE = 0x0f, LONG_VEX = 0xc4, JUMP = 0xe9, RETURN = 0xc3, NOP = 0x90 };
 enum { LOOP_ALIGNMENT = 32, LONGEST_NOP = 4 };
 
@@ -191,6 +192,11 @@ void x86_test(HostCode *code, Spot value, int bytes) {
         value = in_register(RCX);
     }
     encode(code, TEST | width(bytes), value.base, value);
+}
+
+void x86_test_bits(HostCode *code, Spot value, uint32_t bits) {
+    encode(code, TEST_BITS, FIELD_TEST, value);
+    put(code, bits, 4);
 }
 
 void x86_jump(HostCode *code, Condition condition, Mark mark) {

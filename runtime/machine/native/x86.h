@@ -37,6 +37,8 @@ static inline bool is_general(Spot spot) { return spot.kind == SPOT_REGISTER && 
 typedef enum Condition {
     IF_ZERO = 4,
     IF_NOT_ZERO,
+    IF_NEGATIVE = 8,
+    IF_NOT_NEGATIVE,
 
     IF_NOT_GREATER = 14,
     IF_GREATER,
@@ -74,6 +76,7 @@ void x86_wrapped_sum(HostCode *code, HostRegister to, Spot from, int32_t addend)
 void x86_add(HostCode *code, Spot to, int32_t addend);
 void x86_compare(HostCode *code, HostRegister left, Spot right, int bytes);
 void x86_test(HostCode *code, Spot value, int bytes);
+void x86_test_bits(HostCode *code, Spot value, uint32_t bits);
 
 void x86_jump(HostCode *code, Condition condition, Mark mark);
 void x86_jump_through(HostCode *code, Spot address);

@@ -264,8 +264,8 @@ static void expand_descriptor(Expansion *expansion) {
         uop = (Uop){.a = fetch(expansion, 1, hidden(1))};
     Opcode opcode = instruction->opcode;
     UopKind kind = UOP_DESCRIPTOR;
-    if (opcode >= OP_SETS0A && opcode <= OP_SETDA) kind = UOP_REBASE;
-    if (opcode >= OP_SETS0L && opcode <= OP_SETDL) kind = UOP_RESIZE;
+    if (opcode_rebases(opcode)) kind = UOP_REBASE;
+    if (opcode_resizes(opcode)) kind = UOP_RESIZE;
     if (classes[1] == CLASS_QUAD && other.kind == OPERAND_MEMORY) {
         uop.dsr = program_declared(expansion->program, other.value);
         if (uop.dsr) kind = UOP_RELOAD;

@@ -67,8 +67,11 @@ static void walk_scalar(Plan *plan, int position, Operand operand) {
 
 const char *plan_start(Plan *plan, const Program *program, const Instruction *instruction,
                        const Dsr dsrs[OPERAND_COUNT], uint16_t wave) {
-    *plan = (Plan){
-        .opcode = instruction->opcode, .input = NO_QUEUE, .output = NO_QUEUE, .slot = NO_SLOT};
+    *plan = (Plan){.opcode = instruction->opcode,
+                   .flat = true,
+                   .input = NO_QUEUE,
+                   .output = NO_QUEUE,
+                   .slot = NO_SLOT};
     uint32_t length = 0;
     bool steps = false;
     for (int position = 0; position < OPERAND_COUNT; position++) {
@@ -90,6 +93,7 @@ const char *plan_start(Plan *plan, const Program *program, const Instruction *in
             const char *flaw = walk_queue(plan, program, position, descriptor);
             if (flaw) return flaw;
         }
+        plan->flat &= walk->rank <= 1 && !descriptor->wave;
         steps |= descriptor->step;
         bool saves = descriptor->save || descriptor->step;
         FOR_EACH_BIT(earlier, plan->saving)
@@ -157,9 +161,15 @@ void plan_accesses(const Plan *plan, Access accesses[OPERAND_COUNT]) {
     }
 }
 
-int plan_rate(const Plan *plan, const Access accesses[OPERAND_COUNT], bool clash) {
+static int plan_rate(const Plan *plan, const Access accesses[OPERAND_COUNT], bool clash) {
     return plan->count == 1 ? RATE_UNIT * opcode_info[plan->opcode].cycles
                             : vector_rate_given(plan->opcode, accesses, clash);
+}
+
+void plan_rates(const Plan *plan, uint16_t rates[2]) {
+    Access accesses[OPERAND_COUNT];
+    plan_accesses(plan, accesses);
+    for (int clash = false; clash <= true; clash++) rates[clash] = plan_rate(plan, accesses, clash);
 }
 
 void plan_complete(Plan *plan, const Program *program) {

@@ -76,6 +76,13 @@ static inline int32_t clamp_address(int64_t address) {
 
 static inline bool opcode_moves(Opcode opcode) { return opcode >= OP_IMOV16 && opcode <= OP_ST32; }
 
+static inline bool opcode_rebases(Opcode opcode) {
+    return opcode >= OP_SETS0A && opcode <= OP_SETDA;
+}
+static inline bool opcode_resizes(Opcode opcode) {
+    return opcode >= OP_SETS0L && opcode <= OP_SETDL;
+}
+
 // The instruction that the host does fastest of those with this one's effect, given that its last
 // source is a constant, which may have to change too.
 Opcode simpler_with_constant(Opcode opcode, uint32_t *constant);
@@ -102,6 +109,7 @@ typedef struct Plan {
     bool direct;                   // each memory operand is one run, within the kernel's data
     bool singly;                   // it may fault or read the time, so a transfer makes no batches
     uint8_t way;                   // a transfer's WAY_NUMBER
+    bool flat;                     // as declared, each operand is a single loop, and none waves
     uint8_t input_words;
     uint8_t counter; // the operand position whose length gave the count
     uint8_t saving;  // the operand positions whose descriptors keep their place, each register once
@@ -122,6 +130,6 @@ const char *plan_start(Plan *plan, const Program *program, const Instruction *in
 // Derives the rest of a plan from its opcode, count, queues and walks.
 void plan_complete(Plan *plan, const Program *program);
 
-// The two steps to a plan's rate, between which comes sources_clash.
+// How it reaches its operands; and its rate without a clash of banks between them, and with one.
 void plan_accesses(const Plan *plan, Access accesses[OPERAND_COUNT]);
-int plan_rate(const Plan *plan, const Access accesses[OPERAND_COUNT], bool clash);
+void plan_rates(const Plan *plan, uint16_t rates[2]);

@@ -44,7 +44,7 @@ static void assign_queue_ends(Program *program) {
 
 static void assign_dsrs(Program *program) {
     const Object *object = program->object;
-    uint64_t changing = 0;
+
     program->declared = arena_table(program->arena, NULL, NULL);
     for (uint32_t i = 0; i < object->descriptor_count; i++) {
         const Descriptor *descriptor = &object->descriptors[i];
@@ -55,12 +55,18 @@ static void assign_dsrs(Program *program) {
             continue;
         }
         program->preloaded[descriptor->preloaded] = dsr;
-        if (descriptor->save || descriptor->step) changing |= (uint64_t)1 << descriptor->preloaded;
+        if (descriptor->save || descriptor->step)
+            program->reshaped_dsrs |= (uint64_t)1 << descriptor->preloaded;
     }
     for (uint32_t i = 0; i < object->code_count; i++) {
-        Operand written = object->code[i].operands[0];
-        if (written.kind == OPERAND_DSR) changing |= (uint64_t)1 << written.number;
+        const Instruction *instruction = &object->code[i];
+        if (instruction->operands[0].kind != OPERAND_DSR) continue;
+        uint64_t *set = opcode_rebases(instruction->opcode)   ? &program->rebased_dsrs
+                        : opcode_resizes(instruction->opcode) ? &program->resized_dsrs
+                                                              : &program->reshaped_dsrs;
+        *set |= (uint64_t)1 << instruction->operands[0].number;
     }
+    uint64_t changing = program->rebased_dsrs | program->resized_dsrs | program->reshaped_dsrs;
     for (int number = 0; number < DSR_COUNT; number++)
         program->dsr_places[number] =
             (int8_t)(changing >> number & 1 ? program->dsr_count++ : NO_PLACE);

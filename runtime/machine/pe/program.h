@@ -48,6 +48,8 @@ struct Program {
     Dsr preloaded[DSR_COUNT];
     int8_t dsr_places[DSR_COUNT];
     int dsr_count;
+    // Sets of them: those whose base is set, whose length is set, and that change in any other way.
+    uint64_t rebased_dsrs, resized_dsrs, reshaped_dsrs;
     GHashTable *declared; // the address of a descriptor in memory, to its Dsr
 
     uint32_t memory_words;    // to the end of the data

@@ -36,7 +36,7 @@ INLINE bool mend_as(bool flat, KeptPlan *kept, const Tile *tile, const char *fil
 }
 
 INLINE bool mend(KeptPlan *kept, const Tile *tile, const char *file) {
-    return kept->flat ? mend_as(true, kept, tile, file) : mend_as(false, kept, tile, file);
+    return kept->plan.flat ? mend_as(true, kept, tile, file) : mend_as(false, kept, tile, file);
 }
 
 // The elements after which a descriptor that keeps its place is back at its start.
@@ -52,7 +52,7 @@ static void add_mover(KeptPlan *kept, const Program *program, int position, int 
                       const Dsr *dsr) {
     const Descriptor *descriptor = &program->object->descriptors[dsr->descriptor - 1];
     const Plan *plan = &kept->plan;
-    kept->flat &= plan->walks[position].rank <= 1 && !descriptor->wave;
+
     bool recounted = kept->mover_count && kept->movers->counts && plan->walks[position].rank > 1;
     if (!descriptor->wave && program->dsr_places[number] == NO_PLACE && !recounted) return;
     kept->movers[kept->mover_count++] =
@@ -82,7 +82,7 @@ static const char *replan(KeptPlan *kept, const Tile *tile, const char *file, co
 
     // The one that gives the count comes first, as the rest depend on it.
     kept->mover_count = 0;
-    kept->flat = true;
+
     for (int i = 0; i < OPERAND_COUNT; i++) {
         int position = (plan->counter + i) % OPERAND_COUNT;
         if (operands[position].kind == OPERAND_VECTOR)
@@ -90,8 +90,7 @@ static const char *replan(KeptPlan *kept, const Tile *tile, const char *file, co
     }
     plan_complete(plan, program);
     plan_accesses(plan, kept->accesses);
-    for (int clash = false; clash <= true; clash++)
-        kept->rates[clash] = plan_rate(plan, kept->accesses, clash);
+    plan_rates(plan, kept->rates);
     if (sweep_make(&kept->sweep, plan, program)) kept->uop = uop;
     return NULL;
 }

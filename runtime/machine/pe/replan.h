@@ -19,7 +19,7 @@ typedef struct Mover {
 struct KeptPlan {
     const Uop *uop; // NULL if the plan cannot be mended
     uint8_t mover_count;
-    bool flat;         // each walk is a single loop, and none waves
+
     uint16_t rates[2]; // without a clash of banks, and with one
     Access accesses[OPERAND_COUNT];
     Plan plan;
