@@ -43,6 +43,7 @@ INLINE bool access_memory(const Core *core, char *file, const Uop *uop, int word
 #define JUMP_WHEN(taken) if (taken) { core.slack -= uop->cycles; GO_TO(core_go_on(&core, uop->target)) } uop++; DISPATCH;
 // clang-format on
 
+// NOLINTNEXTLINE(readability-function-size): labels cannot be shared between functions
 static bool execute(Shard *shard, Tile *tile, int slot) {
     static const void *const handlers[UOP_NATIVE + 1] = {
         [UOP_NOP] = &&nop,
