@@ -3,6 +3,7 @@
 
 #include "lib/workers.h"
 #include "runtime/machine/ending/census.h"
+#include "runtime/machine/fabric/channel.h"
 #include "runtime/machine/pe/program.h"
 #include "runtime/machine/schedule/rounds.h"
 #include "runtime/machine/schedule/team.h"
@@ -99,7 +100,7 @@ Machine *machine_new(const Image *image, const MachineOptions *options, Diagnost
                          .options = *options,
                          .engine = engine_for_host(options->portable),
                          .programs = g_new0(Program *, image->kernels->len),
-                         .jammed = g_hash_table_new(NULL, NULL)};
+                         .jammed = channel_table_new(NULL)};
 
     divide_rows(machine);
     if (!restore_run_state(machine, diagnostics)) return NULL;

@@ -23,10 +23,10 @@ void shard_init(Shard *shard, Machine *machine, int index, uint32_t top, uint32_
         .first_deferred = NEVER,
         .kept_plans = g_new0(KeptPlan, KEPT_PLANS),
         .deferred = g_ptr_array_new(),
-        .borders = g_hash_table_new(NULL, NULL),
+        .borders = channel_table_new(NULL),
         .changed_borders = g_ptr_array_new(),
         .faults = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-        .listeners = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+        .listeners = channel_table_new((GDestroyNotify)g_array_unref),
     };
     // From the pool, so that no two host threads write one cache line.
     Pool *pool = &shard->pool;

@@ -178,7 +178,15 @@ class Rules(MachineTest):
         }, "--print", "b.v", says="b.v = 7\n")
 
 
-class Memory(MachineTest):
+class LargeMeshes(MachineTest):
+    def test_every_pe_of_a_long_broadcast_is_told_the_same_cause(self):
+        self.write({"k.w": "xp socket rx;\nxp v[n=1];\nv[0] <- rx[];",
+                    "s.w": "xp socket tx;\nxp v[n=1];\nif (v[0]) tx[] <- 1;",
+                    "k.paint": """let c = color(2)
+                        hstack(paint(code(rect(0 0 1 20) 's [tx:c]) c [C>R]) paint(code(rect(0 0 4000 20) 'k [rx:c]) c [L>CR]))"""})
+        self.command("tungsten", "run", "k.paint", status=3, **caps(seconds=20, megabytes=2000), says=(
+            "(1-4000, 0-19): k.w:3: waits to receive on rx (color 2)\n    for (1, 0): its sender, (0, 0), has finished"))
+
     def mesh(self, side, **checks):
         self.write({"k.w": "xp v[n=24000];\nv[0] <- 1;", "k.paint": f"code(rect(0 0 {side} {side}) 'k)"})
         self.command("tungsten", "run", "k.paint", **checks, **caps(seconds=20, megabytes=2000))

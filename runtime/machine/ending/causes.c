@@ -5,6 +5,16 @@
 // A route is followed no further than this, which bounds the report's cost, and ends rings.
 enum { LONGEST_TRAIL = 4 * MAX_MESH_SIDE };
 
+// Where a route leads is remembered about this often along it, as a whole row of PEs may ask.
+enum { SIGNPOST_SPACING = 16 };
+
+// How far a route has been followed: to the port by which it was reached.
+typedef struct Trail {
+    Place place;
+    int color;
+    Port port;
+} Trail;
+
 // One color of one router, as it stands now.
 typedef struct Junction {
     const Route *route;
@@ -46,24 +56,29 @@ static bool could_use(const Route *route, Port port, bool output) {
     return false;
 }
 
-static Cause trace_upstream(const Machine *machine, Place place, int color) {
-    Port out = PORT_C;
-    for (int hops = 0; hops < LONGEST_TRAIL; hops++) {
-        Junction junction = junction_at(machine, place, color);
-        if (junction.suspended) return cause_at(CAUSE_SUSPENDED, place, color, out);
-        if (!(junction.rule.outputs >> out & 1) || !junction.rule.inputs) {
-            bool switched = junction.route->positions > 1 && could_use(junction.route, out, true);
-            return cause_at(switched ? CAUSE_SWITCHED : CAUSE_NO_RULE, place, color, out);
-        }
-        Port in = __builtin_ctz(junction.rule.inputs);
-        color ^= junction.rule.swap;
-        if (in == PORT_C) return cause_at_core(machine, place, color, true);
-        if (faces_outwards(machine->layout, place.x, place.y, in))
-            return cause_at(CAUSE_EDGE, place, color, in);
-        place = place_beyond(place, in);
-        out = opposite_port(in);
+static bool ends(Cause *found, Cause cause) {
+    *found = cause;
+    return true;
+}
+
+// These follow a trail through one router, and return whether it ends there.
+static bool ends_upstream(const Machine *machine, Trail *trail, Cause *found) {
+    Place place = trail->place;
+    Port out = trail->port;
+    Junction junction = junction_at(machine, place, trail->color);
+    if (junction.suspended) return ends(found, cause_at(CAUSE_SUSPENDED, place, trail->color, out));
+    if (!(junction.rule.outputs >> out & 1) || !junction.rule.inputs) {
+        bool switched = junction.route->positions > 1 && could_use(junction.route, out, true);
+        return ends(found,
+                    cause_at(switched ? CAUSE_SWITCHED : CAUSE_NO_RULE, place, trail->color, out));
     }
-    return cause_at(CAUSE_NO_RULE, place, color, out);
+    Port in = __builtin_ctz(junction.rule.inputs);
+    int color = trail->color ^ junction.rule.swap;
+    if (in == PORT_C) return ends(found, cause_at_core(machine, place, color, true));
+    if (faces_outwards(machine->layout, place.x, place.y, in))
+        return ends(found, cause_at(CAUSE_EDGE, place, color, in));
+    *trail = (Trail){place_beyond(place, in), color, opposite_port(in)};
+    return false;
 }
 
 // Of a multicast's outputs, one that is full.
@@ -75,30 +90,50 @@ static Port full_output(const Machine *machine, Place place, int color, unsigned
     return __builtin_ctz(outputs);
 }
 
-static Cause trace_downstream(const Machine *machine, Place place, int color) {
-    Port in = PORT_C;
-    for (int hops = 0; hops < LONGEST_TRAIL; hops++) {
-        Junction own = junction_at(machine, place, color),
-                 partner = junction_at(machine, place, color ^ 1);
-        bool swapped = partner.rule.swap && partner.rule.inputs >> in & 1;
-        Junction junction = swapped ? partner : own;
-        color ^= swapped;
-        if (junction.suspended) return cause_at(CAUSE_SUSPENDED, place, color, in);
-        if (junction.rule.swap != swapped || !(junction.rule.inputs >> in & 1) ||
-            !junction.rule.outputs) {
-            bool switched = junction.route->positions > 1 && could_use(junction.route, in, false);
-            return cause_at(switched ? CAUSE_SWITCHED : CAUSE_NO_RULE, place, color, in);
-        }
-        Port out = full_output(machine, place, color, junction.rule.outputs);
-        if (out == PORT_C) return cause_at_core(machine, place, color, false);
-        if (faces_outwards(machine->layout, place.x, place.y, out)) break;
-        place = place_beyond(place, out);
-        in = opposite_port(out);
+static bool ends_downstream(const Machine *machine, Trail *trail, Cause *found) {
+    Place place = trail->place;
+    Port in = trail->port;
+    Junction partner = junction_at(machine, place, trail->color ^ 1);
+    bool swapped = partner.rule.swap && partner.rule.inputs >> in & 1;
+    Junction junction = swapped ? partner : junction_at(machine, place, trail->color);
+    int color = trail->color ^ swapped;
+    if (junction.suspended) return ends(found, cause_at(CAUSE_SUSPENDED, place, color, in));
+    if (junction.rule.swap != swapped || !(junction.rule.inputs >> in & 1) ||
+        !junction.rule.outputs) {
+        bool switched = junction.route->positions > 1 && could_use(junction.route, in, false);
+        return ends(found, cause_at(switched ? CAUSE_SWITCHED : CAUSE_NO_RULE, place, color, in));
     }
-    return cause_at(CAUSE_NO_RULE, place, color, in);
+    Port out = full_output(machine, place, color, junction.rule.outputs);
+    if (out == PORT_C) return ends(found, cause_at_core(machine, place, color, false));
+    if (faces_outwards(machine->layout, place.x, place.y, out))
+        return ends(found, cause_at(CAUSE_NO_RULE, place, color, in));
+    *trail = (Trail){place_beyond(place, out), color, opposite_port(out)};
+    return false;
 }
 
-Cause find_cause(const Machine *machine, const Tile *tile, const ThreadView *view) {
+static Cause follow(const Machine *machine, Trail trail, bool sending, GHashTable *signposts) {
+    g_autoptr(GSList) passed = NULL;
+    Cause cause = cause_at(CAUSE_NO_RULE, trail.place, trail.color, trail.port);
+    for (int hops = 0; hops < LONGEST_TRAIL; hops++) {
+        if (hops && (trail.place.x + trail.place.y) % SIGNPOST_SPACING == 0) {
+            gpointer key = channel_key_bits(
+                (ChannelKey){trail.place.x, trail.place.y, trail.port, 2 * trail.color + sending});
+            const Cause *known = g_hash_table_lookup(signposts, key);
+            if (known) {
+                cause = *known;
+                break;
+            }
+            passed = g_slist_prepend(passed, key);
+        }
+        if ((sending ? ends_downstream : ends_upstream)(machine, &trail, &cause)) break;
+    }
+    for (GSList *key = passed; key; key = key->next)
+        g_hash_table_insert(signposts, key->data, g_memdup2(&cause, sizeof cause));
+    return cause;
+}
+
+Cause find_cause(const Machine *machine, const Tile *tile, const ThreadView *view,
+                 GHashTable *signposts) {
     bool sending = view->activity == ACTIVITY_SENDING;
     Place place = {tile->x, tile->y};
     int color = queue_color(tile, sending, view->queue);
@@ -108,7 +143,7 @@ Cause find_cause(const Machine *machine, const Tile *tile, const ThreadView *vie
             return cause_at(CAUSE_SHADOWED, place, color, PORT_C);
     if (tile->type->message_colors >> color & 1)
         return cause_at(CAUSE_NO_MESSAGE, place, color, PORT_C);
-    return (sending ? trace_downstream : trace_upstream)(machine, place, color);
+    return follow(machine, (Trail){place, color, PORT_C}, sending, signposts);
 }
 
 void cause_append(GString *out, const Cause *cause, bool sending) {

@@ -24,7 +24,9 @@ typedef struct Cause {
     char port;       // the letter of the port concerned
 } Cause;
 
-// For a thread that is sending or receiving on a fabric queue.
-Cause find_cause(const Machine *machine, const Tile *tile, const ThreadView *view);
+// For a thread that is sending or receiving on a fabric queue. `signposts` is a
+// channel_table_new(g_free), in which it remembers routes while the machine stays as it is.
+Cause find_cause(const Machine *machine, const Tile *tile, const ThreadView *view,
+                 GHashTable *signposts);
 
 void cause_append(GString *out, const Cause *cause, bool sending);

@@ -10,6 +10,7 @@ enum { CIRCLE_TOLD = 8 };
 typedef struct Survey {
     Machine *machine;
     Findings *findings;
+    GHashTable *signposts;
     GString *text, *detail;
     const Tile *first_link; // the first PE that waits for another which has not finished
 } Survey;
@@ -66,7 +67,7 @@ static void survey_stuck(Survey *survey, const Tile *tile, const ThreadView *vie
     Cause cause = {.kind = CAUSE_PEER};
     append_thread(survey->text, tile, view);
     if (waits_on_fabric(view)) {
-        cause = find_cause(survey->machine, tile, view);
+        cause = find_cause(survey->machine, tile, view, survey->signposts);
         cause_append(survey->detail, &cause, view->activity == ACTIVITY_SENDING);
         if (cause.kind == CAUSE_PEER && !survey->first_link) survey->first_link = tile;
     }
@@ -119,12 +120,13 @@ static void survey_wavelets(Survey *survey, Shard *shard, const Tile *tile) {
 
 // The PE that this one waits for, or NULL. Threads that may wait for ever count only as a last
 // resort.
-static const Tile *awaited_pe(Machine *machine, const Tile *tile, ThreadView *chosen) {
+static const Tile *awaited_pe(const Survey *survey, const Tile *tile, ThreadView *chosen) {
+    const Machine *machine = survey->machine;
     const Tile *peer = NULL;
     FOR_EACH_BIT(slot, tile->transferring) {
         ThreadView view = thread_view(shard_of_row(machine, tile->y), tile, slot);
         if (!waits_on_fabric(&view) || (peer && (view.endless || !chosen->endless))) continue;
-        Cause cause = find_cause(machine, tile, &view);
+        Cause cause = find_cause(machine, tile, &view, survey->signposts);
         if (cause.kind != CAUSE_PEER) continue;
         peer = tile_find(machine, cause.x, cause.y);
         *chosen = view;
@@ -132,15 +134,16 @@ static const Tile *awaited_pe(Machine *machine, const Tile *tile, ThreadView *ch
     return peer;
 }
 
-static void append_circle(GString *out, Machine *machine, const Tile *tile) {
+static void append_circle(GString *out, const Survey *survey) {
+    const Tile *tile = survey->first_link;
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     ThreadView view;
-    while (tile && g_hash_table_add(seen, (gpointer)tile)) tile = awaited_pe(machine, tile, &view);
+    while (tile && g_hash_table_add(seen, (gpointer)tile)) tile = awaited_pe(survey, tile, &view);
     if (!tile) return;
     g_string_append(out, "Each of these waits for the next, and the last for the first:\n");
     uint64_t length = 0;
     for (const Tile *at = tile, *next; !length || at != tile; at = next) {
-        next = awaited_pe(machine, at, &view);
+        next = awaited_pe(survey, at, &view);
         if (++length > CIRCLE_TOLD) continue;
         g_string_append_printf(out, "  (%u, %u): ", at->x, at->y);
         append_thread(out, at, &view);
@@ -181,7 +184,8 @@ void machine_explain(Machine *machine, GString *out) {
     g_autoptr(Findings) findings = findings_new();
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GString) detail = g_string_new(NULL);
-    Survey survey = {machine, findings, text, detail, NULL};
+    g_autoptr(GHashTable) signposts = channel_table_new(g_free);
+    Survey survey = {machine, findings, signposts, text, detail, NULL};
     for (Shard *shard = machine->shards; shard < machine->shards + machine->local_count; shard++) {
         for (uint32_t y = shard->top; y < shard->bottom; y++) {
             for (uint32_t x = 0; x < machine->layout->width; x++) {
@@ -197,6 +201,6 @@ void machine_explain(Machine *machine, GString *out) {
         if (!findings_pes(findings, topic)) continue;
         append_heading(out, outcome, topic, findings_pes(findings, topic));
         findings_append(findings, topic, out);
-        if (topic == TOPIC_STUCK) append_circle(out, machine, survey.first_link);
+        if (topic == TOPIC_STUCK) append_circle(out, &survey);
     }
 }

@@ -66,8 +66,7 @@ static void adjust(GHashTable *counts, gpointer key, int change) {
 
 // Strikes out channels that depend on none that is left. Those that remain lead to a circle.
 static void keep_circles(const GArray *dependences, GHashTable *waiting) {
-    g_autoptr(GHashTable) dependants =
-        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) dependants = channel_table_new((GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GPtrArray) struck = g_ptr_array_new();
     for (guint i = 0; i < dependences->len; i++)
         adjust(waiting, g_array_index(dependences, Dependence, i).held, 1);

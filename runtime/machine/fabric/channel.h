@@ -35,6 +35,16 @@ static inline gpointer channel_key_bits(ChannelKey key) {
                             key.end << 8 | key.number);
 }
 
+// GLib's own hash of a pointer would drop the row.
+static inline guint channel_key_hash(gconstpointer bits) {
+    return GPOINTER_TO_SIZE(bits) * 0x9e3779b97f4a7c15 >> 32;
+}
+
+// A table by those bits.
+static inline GHashTable *channel_table_new(GDestroyNotify free_value) {
+    return g_hash_table_new_full(channel_key_hash, NULL, NULL, free_value);
+}
+
 enum { MAX_CHANNEL_CAPACITY = 1 << 28 };
 
 // All that is needed to make a channel.
