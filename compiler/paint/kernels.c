@@ -117,8 +117,9 @@ Object *unit_assemble(const Unit *unit, const GString *yeti, Diagnostics *diagno
 
 // False when there is no use in going on to later units.
 static bool count_unit(Tally *tally, const Unit *unit) {
-    if (!unit->elf) return ++tally->failures < MAX_MESSAGES;
-    return (tally->bytes += g_bytes_get_size(unit->elf)) <= MAX_KERNEL_BYTES;
+    if (!unit->elf) return atomic_fetch_add(&tally->failures, 1) + 1 < MAX_MESSAGES;
+    size_t size = g_bytes_get_size(unit->elf);
+    return atomic_fetch_add(&tally->bytes, size) + size <= MAX_KERNEL_BYTES;
 }
 
 static bool compile_unit(void *context, size_t index, Diagnostics *unused) {

@@ -206,7 +206,8 @@ static void paint_yyerror(const Span *span, void *scanner, PaintParser *parser, 
 }
 
 static bool is_inside(const PaintParser *parser, char opener) {
-    return parser->depth && parser->source->text[parser->openers[parser->depth - 1].start] == opener;
+    return parser->depth &&
+           parser->source->text[parser->openers[parser->depth - 1].start] == opener;
 }
 
 static int yyreport_syntax_error(const yypcontext_t *context, void *scanner, PaintParser *parser) {
@@ -222,7 +223,8 @@ static int yyreport_syntax_error(const yypcontext_t *context, void *scanner, Pai
     diag_error(parser->diagnostics, *yypcontext_location(context), "unexpected %s", message->str);
     if (found == YYSYMBOL_QUOTIENT)
         diag_hint(parser->diagnostics, "'//' divides; a comment is written (* like this *)");
-    if (is_inside(parser, '[') && parser->source->text[yypcontext_location(context)->start] == '=')
+    char first = parser->source->text[yypcontext_location(context)->start];
+    if (first == '=' && is_inside(parser, '['))
         diag_hint(parser->diagnostics, "a dictionary is written [key:value ...]");
     bool starts_statement = found == YYSYMBOL_LET || found == YYSYMBOL_DEFINE;
     if (parser->depth && (found == YYSYMBOL_YYEOF || starts_statement))

@@ -98,7 +98,8 @@ class Painting(CommandTest):
                 self.run_paint(f"map={name}", width=width, status=1)
                 self.assertEqual(Path(name).read_text(), text)
         self.run_paint("map=./b.obj", status=1, says="given for two outputs")
-        self.command("yetias", "source=k.yeti", "out=./k.yeti", status=1, says="cannot be an output")
+        self.command("yetias", "source=k.yeti", "out=./k.yeti", status=1,
+                     says="cannot be an output")
         self.assertEqual(Path("k.yeti").read_text(), "nop;")
 
     def test_a_full_disk_leaves_every_old_file(self):

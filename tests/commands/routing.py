@@ -54,7 +54,8 @@ class Routing(CommandTest):
                                  f"sink.v = {' '.join(map(str, values))}\n")
 
     def test_a_transport_joins_terminals_of_any_shape(self):
-        self.write({"from.w": f"xp param ID;\nxp socket tx;\ni in [0, {BATCH}) tx[] <- 100 * ID + i;",
+        self.write({"from.w": f"xp param ID;\nxp socket tx;\n"
+                              f"i in [0, {BATCH}) tx[] <- 100 * ID + i;",
                     "to.w": f"xp socket rx;\nxp v[n={BATCH}];\ni in [0, {BATCH}) v[i] <- rx[];"})
         values = " ".join(str(100 * k + i) for k in range(6) for i in range(BATCH))
         # Each end is its first PE and the step to the next.

@@ -40,7 +40,8 @@ class Paint(LimitTest):
         self.write({"two.yeti": "param A; param B;"})
 
     def repeats(self, most, statement, message):
-        self.limit(PAINT, most, lambda n: "let c = color() let r = tile() " + statement * n, message)
+        self.limit(PAINT, most, lambda n: "let c = color() let r = tile() " + statement * n,
+                   message)
 
     def test_sizes_and_places(self):
         self.limit(PAINT, 4096, lambda n: f"rect(0 0 {n} 4096)", "0 to 4096")
@@ -66,7 +67,8 @@ class Paint(LimitTest):
     def test_arguments(self):
         self.limit(PAINT, 62, lambda n: numbered("let r = code(tile() 'k [A:@v#]) ", n) + "tile()",
                    "limit of 64 geo-variables")
-        self.limit(PAINT, 1024, lambda n: f"let r = code(tile() 'k [{numbered('p#:0 ', n)}]) tile()",
+        self.limit(PAINT, 1024,
+                   lambda n: f"let r = code(tile() 'k [{numbered('p#:0 ', n)}]) tile()",
                    "limit of 1024 parameters")
 
     def test_marks_on_a_pe(self):
@@ -91,7 +93,8 @@ class Paint(LimitTest):
     @large
     def test_distinct_pes(self):
         def layout(rows):
-            return ("let [c d] = color() union(" + numbered("paint(rect(0 # 1000 1) c [>]) ", rows) +
+            return ("let [c d] = color() union(" +
+                    numbered("paint(rect(0 # 1000 1) c [>]) ", rows) +
                     numbered(f"paint(rect(# 0 1 {rows}) d [>]) ", 1000) + ")")
         self.limit(PAINT, 1000, layout, "limit of 1000000 PEs")
 
@@ -180,7 +183,8 @@ class Files(LimitTest):
         self.write({"k.yeti": "xp v;"})
         for rank, expected in ((32, {"says": "v = 7"}), (33, {"status": 1, "says": "limit of 32"})):
             header = repr({"descr": "<i2", "fortran_order": False, "shape": (1,) * rank}).encode()
-            self.write({"v.npy": b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + b"\7\0"})
+            start = b"\x93NUMPY\1\0" + struct.pack("<H", len(header))
+            self.write({"v.npy": start + header + b"\7\0"})
             self.command("tungsten", "run", "k.yeti", "--in", "v=v.npy", "--print", "v",
                          **expected, **caps())
 
