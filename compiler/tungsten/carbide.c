@@ -34,8 +34,9 @@ static bool read_options(const Arguments *arguments, CompileOptions *options,
     const char *arch = argument(arguments, "arch");
     if (arch && strcmp(arch, "sdr") != 0)
         command_line_error(diagnostics, "arch=%s: the only machine is sdr", arch);
-    if (options->dump && !compile_has_pass(options->dump)) {
-        g_autofree char *names = compile_pass_names();
+    g_auto(GStrv) passes = compile_pass_names();
+    if (options->dump && !g_strv_contains((const char *const *)passes, options->dump)) {
+        g_autofree char *names = g_strjoinv(", ", passes);
         command_line_error(diagnostics, "dump=%s: the passes are %s", options->dump, names);
     }
     return !diagnostics->errors;

@@ -40,12 +40,13 @@ typedef struct Pass {
     bool (*fallible)(Module *module);
     void (*each)(Module *module, Routine *routine);
     bool optimises; // left out under `opt=0` and `debug`
+    bool sizes_up;  // after it, the length of the code is roughly known
 } Pass;
 
 static const Pass passes[] = {
     // In the order in which they run
     {"lower", .fallible = lower_program},
-    {"promote", .whole = promote},
+    {"promote", .whole = promote, .sizes_up = true},
     {"rounding", .whole = find_rounding},
     {"sharing", .whole = find_sharing},
     {"races", .whole = check_races},
@@ -96,14 +97,7 @@ static bool calls_for_thrift(const Module *module) {
 
 typedef enum Outcome { OUTCOME_DONE, OUTCOME_FAILED, OUTCOME_TOO_LARGE } Outcome;
 
-static Outcome generate(Module *module, GString *out) {
-    for (size_t i = 0; i < G_N_ELEMENTS(passes); i++) {
-        if (!run_pass(module, &passes[i])) return OUTCOME_FAILED;
-        if (passes[i].whole == promote && calls_for_thrift(module)) return OUTCOME_TOO_LARGE;
-        if (g_strcmp0(module->options->dump, passes[i].name) != 0) continue;
-        ir_print(out, module);
-        return OUTCOME_DONE;
-    }
+static Outcome run_back_end(Module *module, GString *out) {
     Assembly *assembly = select_instructions(module);
     if (!assembly) return OUTCOME_FAILED;
     if (!module->options->debug) combine_instructions(assembly);
@@ -120,26 +114,32 @@ static Outcome generate(Module *module, GString *out) {
     return OUTCOME_TOO_LARGE;
 }
 
-bool compile_has_pass(const char *name) {
-    for (size_t i = 0; i < G_N_ELEMENTS(passes); i++)
-        if (strcmp(name, passes[i].name) == 0) return true;
-    return is_front_pass(name);
+static Outcome generate(Module *module, GString *out) {
+    for (size_t i = 0; i < G_N_ELEMENTS(passes); i++) {
+        if (!run_pass(module, &passes[i])) return OUTCOME_FAILED;
+        if (passes[i].sizes_up && calls_for_thrift(module)) return OUTCOME_TOO_LARGE;
+        if (g_strcmp0(module->options->dump, passes[i].name) != 0) continue;
+        ir_print(out, module);
+        return OUTCOME_DONE;
+    }
+    return run_back_end(module, out);
 }
 
-char *compile_pass_names(void) {
-    GString *names = g_string_new("parse, resolve, check");
-    for (size_t i = 0; i < G_N_ELEMENTS(passes); i++)
-        g_string_append_printf(names, ", %s", passes[i].name);
-    return g_string_free(names, false);
+GStrv compile_pass_names(void) {
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    g_strv_builder_addv(names, (const char **)front_passes);
+    for (size_t i = 0; i < G_N_ELEMENTS(passes); i++) g_strv_builder_add(names, passes[i].name);
+    return g_strv_builder_end(names);
 }
 
 GString *compile_tungsten(const Source *source, const CompileOptions *options,
                           Diagnostics *diagnostics) {
-    if (options->dump && is_front_pass(options->dump))
+    if (options->dump && g_strv_contains(front_passes, options->dump))
         return dump_front_pass(source, options, diagnostics);
     g_autoptr(Program) program = program_from_source(source, options, diagnostics);
     if (!program) return NULL;
     g_autoptr(GString) out = g_string_new(NULL);
+    // What does not fit is compiled again, frugally.
     Outcome outcome = OUTCOME_TOO_LARGE;
     for (int attempt = 0; attempt < 2 && outcome == OUTCOME_TOO_LARGE; attempt++) {
         g_autoptr(Module) module = ir_module_new(source, program, options, diagnostics);

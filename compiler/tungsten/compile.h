@@ -7,8 +7,7 @@
 bool compile_option_parse(CompileOptions *options, const char *word);
 
 // The passes that `dump` can name. The caller frees the list.
-bool compile_has_pass(const char *name);
-char *compile_pass_names(void);
+GStrv compile_pass_names(void);
 
 // Returns NULL after errors.
 GString *compile_tungsten(const Source *source, const CompileOptions *options,

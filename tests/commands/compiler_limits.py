@@ -103,8 +103,13 @@ LARGE = {
         each(20000, "xp bK[1], cK[1];")
         + f"parallel {{ {{ {each(20000, 'bK[0] = 1;')} }} {{ {each(20000, 'cK[0] = 1;')} }} }}",
         TOO_LARGE),
+    "callers times arrays": (
+        DATA + each(8000, "xp bK[1];") + f"function g() {{ {each(8000, 'bK[0] = 1;')} }}"
+        + each(8000, "function fK() { g(); " + "o[0] = 1 / a[1];" * 3 + "} fK(); fK();")
+        + "parallel { o[0] = 1; o[1] = 1; }", TOO_LARGE, "opt=0"),
     "variables in scope": (
         DATA + "{" + each(100000, "xp vK[0];") + "o[a[0]] += 1;" * 2000 + "}", None, "debug"),
+    "no-break spaces": ("\u00a0" * 1000000, "no-break space"),
     "one long line": (
         DATA + "function f() { o[a[0]] += 1; }" + " " * 4000000 + "\n" + "f(); o[1] += 2;" * 1000,
         None, "interleave"),

@@ -1,10 +1,14 @@
 // Assignments of every kind: stores, copies, sends, and what binds a stream or moves an array.
 #include "compiler/tungsten/front/checker.h"
 
+static bool is_sum(Value value) {
+    return value.kind == VALUE_COMPUTED && value.expr->kind == EXPR_SEQUENCE;
+}
+
 // A sum that is a whole right side becomes statements of their own. Gives false if its result is to
 // be left in the accumulator.
 static bool unfold_sum(Checker *checker, Value *value) {
-    if (value->kind != VALUE_COMPUTED || value->expr->kind != EXPR_SEQUENCE) return true;
+    if (!is_sum(*value)) return true;
     *checker->context.tail = value->expr->sequence.statements;
     while (*checker->context.tail) checker->context.tail = &((Stmt *)*checker->context.tail)->next;
     value->expr = value->expr->sequence.value;
@@ -12,7 +16,8 @@ static bool unfold_sum(Checker *checker, Value *value) {
 }
 
 void emit_store(Checker *checker, const Place *place, Value value, Span span) {
-    if (place_has_effects(place) || unfold_sum(checker, &value))
+    if (is_sum(value)) place = settle_place(checker, place);
+    if (unfold_sum(checker, &value))
         emit_assign(checker, place, value_as(checker, value, place->type->scalar), span);
 }
 
@@ -51,7 +56,7 @@ static void check_store(Checker *checker, const Place *place, Node *node) {
         check_copy(checker, place, node->right, node->span);
         return;
     }
-    if (node->op != UNSET) place = settle_place(checker, place);
+    if (node->op != UNSET && place_has_effects(place)) place = settle_place(checker, place);
     Value old = node->op == UNSET ? ERROR_VALUE : load_value(checker, place, node->left);
     if (place->type->kind != TYPE_SCALAR) return;
     ScalarType type = computing_type(place->type->scalar);

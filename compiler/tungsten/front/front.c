@@ -24,10 +24,7 @@ void program_free(Program *program) {
     if (program) arena_free(program->arena);
 }
 
-bool is_front_pass(const char *pass) {
-    static const char *const passes[] = {"parse", "resolve", "check", NULL};
-    return g_strv_contains(passes, pass);
-}
+const char *const front_passes[] = {"parse", "resolve", "check", NULL};
 
 GString *dump_front_pass(const Source *source, const CompileOptions *options,
                          Diagnostics *diagnostics) {

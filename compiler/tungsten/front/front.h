@@ -15,8 +15,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Program, program_free)
 // Appends the program in a form for people: what `dump=check` shows.
 void program_print(GString *out, const Program *program);
 
-// The front end's passes are `parse`, `resolve` and `check`.
-bool is_front_pass(const char *pass);
+extern const char *const front_passes[]; // their names, and then NULL
 // The program after the pass that the options' `dump` names, which is one of those. NULL after
 // errors.
 GString *dump_front_pass(const Source *source, const CompileOptions *options,

@@ -12,7 +12,7 @@
 #include "lib/source.h"
 
 #define YY_USER_ACTION                                                                             \
-    if (yyextra->abandoned) yyterminate();                                                         \
+    if (yyextra->abandoned || yyextra->kernel->diagnostics->errors > MAX_MESSAGES) yyterminate();  \
     yyextra->offset += yyleng;
 #define ADD(kind) add_token(yyextra, kind, yyleng)
 #define HERE ((Span){yyextra->source, yyextra->offset - yyleng, yyextra->offset})

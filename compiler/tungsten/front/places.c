@@ -104,7 +104,6 @@ bool require_writable(Checker *checker, const Node *place) {
 }
 
 const Place *settle_place(Checker *checker, const Place *place) {
-    if (!place_has_effects(place)) return place;
     Place *settled = arena_copy(checker->arena, place, sizeof *place);
     Subscript *subscripts =
         arena_copy(checker->arena, place->subscripts, place->subscript_count * sizeof *subscripts);

@@ -30,6 +30,7 @@ typedef struct Watch {
     Census *polled;
     Census *narrow; // the storages that are reached a word at a time
     GPtrArray *points;
+    GPtrArray *polling;   // the routines that polling loops call or start
     const Source *source; // of all the accesses, or NULL if they have several
     int entries;
     Storage *clock, *records, *tables[2]; // reads, writes
@@ -51,16 +52,21 @@ static void note_polled_loads(Watch *watch, const Loop *loop, const Value *value
 }
 
 // A polling loop may decide by what its branches depend on, and by whatever its calls read.
-static void find_polled(Watch *watch, const Routine *routine, const Loop *loop,
-                        const Summary *summaries) {
+static void find_polled(Watch *watch, const Routine *routine, const Loop *loop) {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     EACH_LOOP_BLOCK (block, routine, loop) {
         EACH_VALUE (value, block) {
             if (value->op == IR_BRANCH) note_polled_loads(watch, loop, value, seen);
             if (value->op == IR_CALL || value->op == IR_SPAWN)
-                census_count_set(watch->polled, summaries[value->routine->id].reads, +1);
+                g_ptr_array_add(watch->polling, value->routine);
         }
     }
+}
+
+static void note_polling_routines(Watch *watch) {
+    g_autoptr(GPtrArray) summaries =
+        gather_summaries(summarise_routines(watch->module), watch->polling);
+    EACH (Summary, summary, summaries) census_count_set(watch->polled, summary->reads, +1);
 }
 
 static bool is_shared_access(const Value *value) {
@@ -68,15 +74,15 @@ static bool is_shared_access(const Value *value) {
            value->memory.storage->kind != STORAGE_REGISTERS;
 }
 
-static void find_points(Watch *watch, Routine *routine, int thread, const Summary *summaries) {
+static void find_points(Watch *watch, Routine *routine, int thread) {
     if (watch->threads[routine->id] != UNSET) return;
     watch->threads[routine->id] = thread;
     EACH_BLOCK (block, routine) {
         EACH_VALUE (value, block) {
-            if (value->op == IR_YIELD) find_polled(watch, routine, block->loop, summaries);
-            if (value->op == IR_CALL) find_points(watch, value->routine, thread, summaries);
+            if (value->op == IR_YIELD) find_polled(watch, routine, block->loop);
+            if (value->op == IR_CALL) find_points(watch, value->routine, thread);
             if (value->op == IR_SPAWN && !is_root(value->routine))
-                find_points(watch, value->routine, watch->thread_count++, summaries);
+                find_points(watch, value->routine, watch->thread_count++);
             if (value->op != IR_JOIN &&
                 !(thread && (is_shared_access(value) || ir_transfers(value))))
                 continue;
@@ -284,11 +290,12 @@ void check_races(Module *module) {
                    1,
                    census_new(module),
                    census_new(module),
-                   .points = arena_list(module->arena)};
-    const Summary *summaries = summarise_routines(module);
+                   .points = arena_list(module->arena),
+                   .polling = arena_list(module->arena)};
     EACH (Routine, routine, module->routines) threads[routine->id] = UNSET;
     EACH (Routine, routine, module->routines)
-        if (is_root(routine)) find_points(&watch, routine, 0, summaries);
+        if (is_root(routine)) find_points(&watch, routine, 0);
+    note_polling_routines(&watch);
     if (!make_tables(&watch)) return;
     EACH (Point, point, watch.points) watch_point(&watch, point->routine, point->value);
     EACH (Routine, routine, module->routines) cfg_analyse(module, routine);

@@ -55,45 +55,63 @@ static void add_member(void *key, void *value, void *set) {
     g_hash_table_add(set, key);
 }
 
-static void absorb(Summary *summary, const Summary *part) {
+static void absorb_sets(Summary *summary, const Summary *part) {
     g_hash_table_foreach(part->reads, add_member, summary->reads);
     g_hash_table_foreach(part->writes, add_member, summary->writes);
     g_hash_table_foreach(part->cursors, add_member, summary->cursors);
+}
+
+static const Summary *summarise(Module *module, Summary *summaries, const Routine *routine);
+
+static void add_part(Module *module, Summary *summaries, Summary *summary, Routine *routine) {
+    const Summary *part = summarise(module, summaries, routine);
     summary->queue_ends |= part->queue_ends;
     summary->waits |= part->waits;
     summary->polls |= part->polls;
     summary->starts_background |= part->starts_background;
+    if (routine->kind == ROUTINE_SUBROUTINE)
+        g_ptr_array_add(summary->callees, routine);
+    else
+        absorb_sets(summary, part);
 }
 
-static GHashTable *new_set(Module *module) { return arena_table(module->arena, NULL, NULL); }
-
-static const Summary *summarise(Module *module, Summary *summaries, const Routine *routine);
-
-static void add_value(Module *module, Summary *summary, const Value *value, GHashTable *parts) {
+static void add_value(Module *module, Summary *summaries, Summary *summary, const Value *value) {
     visit_reached(module, value, note_storage, summary);
     visit_channels(value, note_channel, summary);
     if (ir_has(value, TRAIT_STEERS)) g_hash_table_add(summary->cursors, (void *)value->channel);
     if (value->op == IR_SPAWN && is_root(value->routine))
         summary->starts_background = true;
     else if (value->op == IR_CALL || value->op == IR_SPAWN)
-        g_hash_table_add(parts, value->routine);
+        add_part(module, summaries, summary, value->routine);
     summary->polls |= value->op == IR_YIELD;
     summary->waits |= ir_transfers(value) || ir_has(value, TRAIT_STALLS);
+}
+
+GPtrArray *gather_summaries(const Summary *summaries, const GPtrArray *routines) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) work = g_ptr_array_copy((GPtrArray *)routines, NULL, NULL);
+    GPtrArray *found = g_ptr_array_new();
+    EACH (Routine, routine, work) {
+        if (!g_hash_table_add(seen, routine)) continue;
+        g_ptr_array_add(found, (void *)&summaries[routine->id]);
+        g_ptr_array_extend(work, summaries[routine->id].callees, NULL, NULL);
+    }
+    return found;
 }
 
 // Of the instructions from number `first` on.
 static Summary summarise_from(Module *module, Summary *summaries, const Routine *routine,
                               uint32_t first) {
-    Summary summary = {new_set(module), new_set(module), .cursors = new_set(module)};
-    g_autoptr(GHashTable) parts =
-        g_hash_table_new(NULL, NULL); // the routines that it calls or starts
+    Arena *arena = module->arena;
+    Summary summary = {arena_table(arena, NULL, NULL), arena_table(arena, NULL, NULL),
+                       arena_table(arena, NULL, NULL), .callees = arena_list(arena)};
     EACH_BLOCK (block, routine)
         EACH_VALUE (value, block)
             if (!ir_is_inert(value) && value->id >= first)
-                add_value(module, &summary, value, parts);
-    g_autoptr(GList) routines = g_hash_table_get_keys(parts);
-    for (const GList *link = routines; link; link = link->next)
-        absorb(&summary, summarise(module, summaries, link->data));
+                add_value(module, summaries, &summary, value);
+    if (routine->kind == ROUTINE_SUBROUTINE) return summary;
+    g_autoptr(GPtrArray) called = gather_summaries(summaries, summary.callees);
+    EACH (Summary, part, called) absorb_sets(&summary, part);
     return summary;
 }
 

@@ -3,11 +3,13 @@
 
 #include "compiler/tungsten/threads/census.h"
 
+// A subroutine's three sets leave out what it calls, or each caller would hold a copy.
 typedef struct Summary {
     GHashTable *reads, *writes; // sets of storages
     GHashTable *cursors;        // the iterators and streams that it uses
-    uint32_t queue_ends;        // a bit for each input, then each output
-    bool waits;                 // for a queue or another thread, or for ever
+    GPtrArray *callees;
+    uint32_t queue_ends; // a bit for each input, then each output
+    bool waits;          // for a queue or another thread, or for ever
     bool polls;
     bool starts_background;
 } Summary;
@@ -17,6 +19,9 @@ bool has_threads(const Module *module); // beside the main one
 // By routine id; freed with the module. That of main tells only what it may do once a
 // background thread or the teardown block can be running.
 Summary *summarise_routines(Module *module);
+
+// The summaries of the routines and of all that they call, once each. The caller frees the list.
+GPtrArray *gather_summaries(const Summary *summaries, const GPtrArray *routines);
 
 // Calls `visit` for each storage that an instruction reaches, also through a channel.
 typedef void ReachVisitor(Storage *storage, bool writes, void *context);
