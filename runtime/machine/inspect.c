@@ -44,6 +44,10 @@ void machine_heed_pe(Machine *machine, uint32_t x, uint32_t y, bool heeded) {
     if (tile) tile->heeded = heeded;
 }
 
+void machine_ignore(Machine *machine, int kernel, bool ignored) {
+    machine->programs[kernel]->ignored = ignored;
+}
+
 InstructionView machine_instruction(const Machine *machine, int kernel, uint32_t instruction) {
     const Program *program = machine->programs[kernel];
     const Decoded *decoded = &program->code[instruction];

@@ -36,6 +36,10 @@ typedef struct Observer {
 void machine_heed(Machine *machine, int kernel, uint32_t instruction, bool heeded);
 void machine_heed_pe(Machine *machine, uint32_t x, uint32_t y, bool heeded);
 
+// An ignored kernel runs at full speed. What the observer is told of it, or the machine counts, is
+// then incomplete.
+void machine_ignore(Machine *machine, int kernel, bool ignored);
+
 typedef struct InstructionView {
     uint32_t stall;  // cycles before it has any effect
     uint32_t cycles; // with those; for a vector instruction, without its elements

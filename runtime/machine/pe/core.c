@@ -61,7 +61,7 @@ static inline const Uop *go_on_from(Core *core, const Uop *uop, int64_t base) {
         return NULL;
     }
     int64_t near_cap = (int64_t)core->shard->cap - program->longest_run;
-    bool stepped = base >= near_cap || program->observed;
+    bool stepped = base >= near_cap || (program->observed && !program->ignored);
     core->threshold = stepped ? core->pause : MIN(core->pause, near_cap);
     core->slack = core->threshold - base;
     if (G_LIKELY(stepped == uop->stepped)) return uop;

@@ -68,11 +68,6 @@ void decode(Program *program) {
 
     Decoder decoder = {program, (Draft *)drafts->data, drafts->len, firsts};
     lay_out(&decoder, true);
-    if (!program->observed) {
-        Uop *fast = lay_out(&decoder, false);
-        if (program->engine != &engine_portable) translate(program, fast, decoder.count);
-        return;
-    }
-    for (uint32_t i = 0; i < object->code_count; i++)
-        program->code[i].fast = program->code[i].stepped;
+    Uop *fast = lay_out(&decoder, false);
+    if (program->engine != &engine_portable) translate(program, fast, decoder.count);
 }

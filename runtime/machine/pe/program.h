@@ -15,7 +15,7 @@ typedef struct Decoded {
     uint32_t phases;
     bool unheeded; // by the observer
     uint64_t unheeded_runs;
-    const Uop *fast, *stepped; // one and the same for an observer
+    const Uop *fast, *stepped;
     Instruction vector; // a vector instruction, with hidden registers for its addressed operands
 } Decoded;
 
@@ -34,6 +34,7 @@ struct Program {
     bool shares_datapath; // and their transfers take cycles from each other
     bool configures;      // it may use the routing registers
     bool flips, observed;
+    bool ignored; // by the observer, for now
     uint32_t control_colors;
 
     // Threads have slots: the microthreads, then the tasks.
