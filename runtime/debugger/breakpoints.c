@@ -149,23 +149,12 @@ static bool is_hit(Debugger *debugger, Breakpoint *breakpoint, const ThreadPlace
     return holds;
 }
 
-void heed_only_breakpoints(Debugger *debugger, bool only) {
-    const GPtrArray *breakpoints = debugger->breakpoints;
-    for (int kernel = 0; kernel < (int)debugger->image->kernels->len; kernel++) {
-        for (uint32_t i = 0; i < image_kernel(debugger->image, kernel)->object->code_count; i++) {
-            bool heeded = !only;
-            for (guint k = 0; k < breakpoints->len && !heeded; k++) {
-                const Breakpoint *breakpoint = breakpoints->pdata[k];
-                heeded = breakpoint->marks && breakpoint->marks[kernel][i];
-            }
-            machine_heed(debugger->machine, kernel, i, heeded);
-        }
+bool has_breakpoint(const Debugger *debugger, int kernel, uint32_t instruction) {
+    for (guint i = 0; i < debugger->breakpoints->len; i++) {
+        const Breakpoint *breakpoint = debugger->breakpoints->pdata[i];
+        if (breakpoint->marks && breakpoint->marks[kernel][instruction]) return true;
     }
-    for (guint k = 0; k < breakpoints->len; k++) {
-        const Breakpoint *breakpoint = breakpoints->pdata[k];
-        if (!breakpoint->marks)
-            machine_heed_pe(debugger->machine, breakpoint->owner.x, breakpoint->owner.y, only);
-    }
+    return false;
 }
 
 bool check_breakpoints(Debugger *debugger, const ThreadPlace *place) {

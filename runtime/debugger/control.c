@@ -7,11 +7,27 @@
 // than a plain run, so after this many instructions only what could stop the run is kept in order.
 enum { INSTRUCTIONS_IN_STEP = 1000000 };
 
+static void heed_pe(Debugger *debugger, const ThreadPlace *pe, bool heeded) {
+    machine_heed_pe(debugger->machine, pe->x, pe->y, heeded);
+    machine_ignore(debugger->machine, pe->kernel, false);
+}
+
 static void hurry(Debugger *debugger, bool hurried) {
-    const ThreadPlace *focus = &debugger->focus.place;
     if (debugger->debuggee.timed) return;
-    heed_only_breakpoints(debugger, hurried);
-    if (debugger->pace) machine_heed_pe(debugger->machine, focus->x, focus->y, hurried);
+    for (int kernel = 0; kernel < (int)debugger->image->kernels->len; kernel++) {
+        bool ignored = true;
+        for (uint32_t i = 0; i < image_kernel(debugger->image, kernel)->object->code_count; i++) {
+            bool heeded = !hurried || has_breakpoint(debugger, kernel, i);
+            machine_heed(debugger->machine, kernel, i, heeded);
+            ignored &= !heeded;
+        }
+        machine_ignore(debugger->machine, kernel, ignored);
+    }
+    for (guint i = 0; i < debugger->breakpoints->len; i++) {
+        const Breakpoint *breakpoint = debugger->breakpoints->pdata[i];
+        if (breakpoint->seen) heed_pe(debugger, &breakpoint->owner, hurried);
+    }
+    if (debugger->pace) heed_pe(debugger, &debugger->focus.place, hurried);
 }
 
 static bool step_is_over(Debugger *debugger, const ThreadPlace *place) {

@@ -126,8 +126,7 @@ void marks_free(bool **marks);
 // breakpoints.c
 void breakpoint_free(void *pointer);
 void renew_breakpoints(Debugger *debugger); // for a machine that was just loaded
-// Has the machine report only what breakpoints and watchpoints need; or everything again.
-void heed_only_breakpoints(Debugger *debugger, bool only);
+bool has_breakpoint(const Debugger *debugger, int kernel, uint32_t instruction);
 bool check_breakpoints(Debugger *debugger, const ThreadPlace *place);
 bool check_watchpoints(Debugger *debugger, const ThreadPlace *place); // NULL for every PE
 

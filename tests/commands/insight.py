@@ -274,6 +274,14 @@ class Debugging(CommandTest):
                    "D0 = 2000000", "v = 7")
         self.debug(["bench.paint"], "watch v; r; n", "New value = 7", "4\tnop;", "5\tnop;")
 
+    def test_a_kernel_that_ran_without_breakpoints_can_be_stopped_again(self):
+        loop = "again: add32 D0 = D0, 1;\nlt32 P0 = D0, {}; P0? jnc again;\nnop;\n"
+        self.write({"a.yeti": loop.format(2000000), "b.yeti": loop.format(30000000),
+                    "bench.paint": "hstack(code(tile() 'a) code(tile() 'b))"})
+        self.debug(["bench.paint"], "b a.yeti:3; r; tb b.yeti:2; c; b b.yeti:3; c; p D0; c",
+                   "a.yeti:3", "Breakpoint 2, PE (1, 0)", "Breakpoint 3, ", "D0 = 30000000",
+                   "finished after 180000002 cycles")
+
     def test_names_of_other_pes_and_of_the_map(self):
         self.write({"a.w": "xp a[n=1];\n", "b.w": "xp b[n=1];\nb[0] = 4;\n",
                     "bench.paint": "hstack(code(tile() 'a) name(code(rect(0 0 2 1) 'b) 'east))"})
