@@ -132,7 +132,9 @@ static bool read_term(Reader *reader, double *number) {
         *number = g_ascii_strtod(reader->at, (char **)&reader->at);
         return true;
     }
-    if (++reader->depth > DEEPEST) return COMPLAIN(reader->debugger, "this is nested too deeply");
+    if (++reader->depth > DEEPEST)
+        return COMPLAIN(reader->debugger, "subscripts are nested deeper than the limit of %d",
+                        DEEPEST);
     Datum datum;
     bool read = read_datum_text(reader, &datum) && scalar_of(reader, &datum, number);
     reader->depth--;

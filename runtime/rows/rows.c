@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { MAX_ROWS = 100000 };
+
 static bool is_setting(const char *word) {
     size_t length = strcspn(word, "=");
     return length && word[length] && strcspn(word, " \t:#$;") > length - 1;
@@ -35,15 +37,24 @@ static bool add_word(Row *row, char *word, Span line, Diagnostics *diagnostics) 
     return true;
 }
 
-bool row_parse(Arena *arena, const Source *source, int line, Row *row, Diagnostics *diagnostics) {
+static Span line_span(const Source *source, int line) {
     uint32_t start = g_array_index(source->line_starts, uint32_t, line - 1);
-    Span span = {source, start, start + strcspn(source->text + start, "\n")};
+    return (Span){source, start, start + strcspn(source->text + start, "\n")};
+}
+
+static bool holds_row(Span line) {
+    const char *text = line.source->text + line.start;
+    return !strchr("#\n", text[strspn(text, " \t\f\v")]);
+}
+
+bool row_parse(Arena *arena, const Source *source, int line, Row *row, Diagnostics *diagnostics) {
+    Span span = line_span(source, line);
     *row = (Row){.line = line, .labels = arena_list(arena), .settings = arena_list(arena)};
+    if (!holds_row(span)) return diag_error(diagnostics, span, "there is no row here");
     if (!is_plain(span, diagnostics)) return false;
-    g_autofree char *text = g_strndup(source->text + start, span.end - start);
-    if (strchr("#", *g_strstrip(text))) return true;
+    g_autofree char *text = g_strndup(source->text + span.start, span.end - span.start);
     g_auto(GStrv) words = NULL;
-    if (!g_shell_parse_argv(g_strdelimit(text, "\t", ' '), NULL, &words, NULL))
+    if (!g_shell_parse_argv(g_strstrip(g_strdelimit(text, "\t", ' ')), NULL, &words, NULL))
         return diag_error(diagnostics, span, "a quotation or a backslash is left open");
     for (char **word = words; *word; word++)
         if (!add_word(row, arena_strdup(arena, *word), span, diagnostics)) return false;
@@ -54,13 +65,18 @@ GArray *rows_parse(Arena *arena, const Source *source, Diagnostics *diagnostics)
     GArray *rows = arena_array(arena, sizeof(Row));
     bool sound = true;
     for (int line = 1; line <= (int)source->line_starts->len; line++) {
+        Span span = line_span(source, line);
+        if (!holds_row(span)) continue;
+        if (rows->len == MAX_ROWS) {
+            diag_error(diagnostics, span, "there are more rows than the limit of %d", MAX_ROWS);
+            return NULL;
+        }
         Row row;
         sound &= row_parse(arena, source, line, &row, diagnostics);
         row.number = (int)rows->len + 1;
-        if (row.labels->len || row.settings->len) g_array_append_val(rows, row);
+        g_array_append_val(rows, row);
     }
-    if (sound && !rows->len)
-        sound = diag_error(diagnostics, NO_SPAN, "%s has no rows", source->path);
+    if (!rows->len) sound = diag_error(diagnostics, NO_SPAN, "%s has no rows", source->path);
     return sound ? rows : NULL;
 }
 

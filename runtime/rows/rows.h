@@ -15,7 +15,7 @@ typedef struct Row {
 // An array of Row, which the arena owns; or NULL.
 GArray *rows_parse(Arena *arena, const Source *source, Diagnostics *diagnostics);
 
-// One line alone, so its number is not set. A comment or a blank gives a row with no words.
+// One line alone, so its number is not set.
 bool row_parse(Arena *arena, const Source *source, int line, Row *row, Diagnostics *diagnostics);
 
 // Chooses the rows that the words of `selection` name, by label, number or wildcard; all, if there

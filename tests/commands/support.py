@@ -29,6 +29,38 @@ LONG = """u32 v[n=1];
 a in [0, 30000) b in [0, 30000) c in [0, 30000) { v[0] = v[0] * 3:u32 + 1:u32; }
 """
 
+# A sender and a receiver of 100 values, each of which first idles for its DELAY trips.
+DELAY = "param DELAY; xp v[n=100];\nwait: add16 R0 = R0, 1; lt16 P0 = R0, DELAY; P0? jnc wait;\n"
+PAIR = {
+    "give.yeti": DELAY + "oqueue tx register(OQ0); send s register(T20) = {.qid=tx, .length=100};"
+                         "imov16 [s] = 7;\n",
+    "take.yeti": DELAY + "iqueue rx register(IQ0); recv r register(T00) = {.qid=rx, .length=100};"
+                         "vector to register(T20) = {.base=v}; imov16 [to] = [r];\n",
+    "bench.paint": """let c = color()
+        hstack(paint(code(tile() 'give [DELAY:GIVE tx:c]) c [C>R])
+               paint(code(tile() 'take [DELAY:TAKE rx:c]) c [L>C]))""",
+}
+
+CALLS = """xp out[n=3];
+typedef struct { sp x; xp y[2]; } point;
+point p[n=2];
+function twice(xp v) -> xp {
+    xp doubled = v + v;
+    return doubled;
+}
+xp v = 100;
+p[1].x = 1.5;
+p[1].y[1] = 7;
+i in [0, 3) {
+    out[i] = twice(i + 1);
+    v = v + 1;
+}
+"""
+
+
+def pair_settings(give, take):
+    return "bench.paint", "--set", f"GIVE={give}", "--set", f"TAKE={take}"
+
 
 def environment():
     """The variables after `eval "$(tungsten env)"`, without those of the make that runs us."""
