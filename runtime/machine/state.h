@@ -12,6 +12,7 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
+typedef struct Border Border;
 typedef struct Channel Channel;
 typedef struct Engine Engine;
 typedef struct KeptPlan KeptPlan;
@@ -95,7 +96,7 @@ typedef struct Shard {
     Census census;
 
     GHashTable *borders; // channels with an end in another shard, by key
-    GPtrArray *changed_borders;
+    Border *changed_borders;
 
     GHashTable *faults;    // thread_key to its message
     GHashTable *listeners; // edge port to its wavelets

@@ -24,7 +24,6 @@ void shard_init(Shard *shard, Machine *machine, int index, uint32_t top, uint32_
         .kept_plans = g_new0(KeptPlan, KEPT_PLANS),
         .deferred = g_ptr_array_new(),
         .borders = channel_table_new(NULL),
-        .changed_borders = g_ptr_array_new(),
         .faults = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .listeners = channel_table_new((GDestroyNotify)g_array_unref),
     };
@@ -40,7 +39,6 @@ void shard_init(Shard *shard, Machine *machine, int index, uint32_t top, uint32_
 void shard_release(Shard *shard) {
     g_free(shard->kept_plans);
     g_ptr_array_unref(shard->deferred);
-    g_ptr_array_unref(shard->changed_borders);
     g_hash_table_unref(shard->borders);
     g_hash_table_unref(shard->faults);
     g_hash_table_unref(shard->listeners);

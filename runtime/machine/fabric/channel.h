@@ -55,9 +55,16 @@ typedef struct Path {
     bool folded; // it passes through routers
 } Path;
 
-typedef struct Border Border;
+// An end in another shard: see schedule/border.h.
+struct Border {
+    Border *next; // among the shard's changed ones
+    Channel *channel;
+    Path path;
+    uint32_t known; // the count that the other copy will have once it has read its mail
+    bool restored;  // the reader's copy came from a core, and must be mailed whole
+};
 
-// An end in another shard is a Border, which "waits" with this until it has news to send.
+// It "waits" with this until it has news to send.
 #define BORDER_ACTOR ((Actors)1 << 63)
 
 typedef struct ChannelEnd {
@@ -85,10 +92,12 @@ static inline void channel_notify(Shard *shard, ChannelEnd *end) {
     Actors actors = end->waits;
     if (!actors) return;
     end->waits = 0;
-    if (G_UNLIKELY(actors & BORDER_ACTOR))
-        g_ptr_array_add(shard->changed_borders, end->border);
-    else
+    if (G_LIKELY(!(actors & BORDER_ACTOR))) {
         tile_wake(shard, end->tile, actors);
+        return;
+    }
+    end->border->next = shard->changed_borders;
+    shard->changed_borders = end->border;
 }
 
 static inline uint32_t channel_room(const Channel *channel) {
@@ -120,6 +129,10 @@ static inline Ring ring_skip(Ring ring, uint32_t slots) {
     return ring;
 }
 
+static inline Slot *ring_ahead(Ring ring, uint32_t slots) {
+    return ring_slot(__builtin_constant_p(slots) && !slots ? ring : ring_skip(ring, slots));
+}
+
 // Returns the slot that it leaves.
 static inline Slot *ring_step(Ring *ring) {
     Slot *slot = ring_slot(*ring);
@@ -133,12 +146,12 @@ static inline Slot *channel_back(const Channel *channel) { return ring_slot(ring
 
 // Counted from the front, through the wavelets and then the free slots.
 static inline Slot *channel_slot(const Channel *channel, uint32_t nth) {
-    return ring_slot(ring_skip(ring_front(channel), nth));
+    return ring_ahead(ring_front(channel), nth);
 }
 
 // The slot that was written last, whether or not it has been read since.
 static inline Slot *channel_newest(const Channel *channel) {
-    return ring_slot(ring_skip(ring_back(channel), channel->capacity - 1));
+    return ring_ahead(ring_back(channel), channel->capacity - 1);
 }
 
 // Says, without waking anyone, which slot is the first and how many are full.

@@ -1,9 +1,9 @@
 #include "runtime/machine/pe/actions.h"
 
 #include "runtime/machine/pe/control.h"
-#include "runtime/machine/pe/copy.h"
 #include "runtime/machine/pe/core.h"
 #include "runtime/machine/pe/replan.h"
+#include "runtime/machine/pe/whole.h"
 
 static uint16_t sum_of(const Core *core, const Uop *uop) {
     return words_get(core->file + uop->a, 1) + uop->immediate;
@@ -26,7 +26,7 @@ static const Uop *jump_to(Core *core, const Uop *uop) {
 }
 
 static const Uop *sweep(Core *core, const Uop *uop) {
-    sweep_run(uop->sweep, core->memory, core->file);
+    sweep_run(uop->sweep, core->memory, core->file, NULL);
     return core_after(core, uop, uop->sweep->cycles);
 }
 
@@ -54,45 +54,13 @@ static const Uop *join(Core *core, const Uop *uop) {
     return core_after(core, uop, (int64_t)(join_cycle(tile, uop->immediate, now) - now));
 }
 
-// One wavelet, to or from a register.
-INLINE const Uop *move_wavelet(Core *core, const Uop *uop, int words, bool sends) {
-    Channel *channel = core->tile->queues[uop->a];
-    if (!(sends ? channel_room(channel) : channel->count)) return core_hand_off(core, uop);
-    Time stamp = (sends ? channel_back(channel) : channel_front(channel))->stamp;
-    Time now = core_time(core, uop->cycles), cycle = MAX(now, stamp);
-    if (cycle >= core->shard->cap) return core_hand_off(core, uop);
-    if (sends) {
-        channel_push(core->shard, channel, words_get(core->file + uop->d, words), 0, cycle);
-    } else {
-        words_set(core->file + uop->d, words, channel_front(channel)->data);
-        channel_pop(core->shard, channel, cycle);
-        cycle = transfer_end(cycle + 1, stamp) - 1;
-    }
-    return core_after(core, uop, (int64_t)(cycle - now));
-}
-
-INLINE const Uop *move_run(Core *core, const Uop *uop, CopyIssue *issue) {
-    int64_t cycles = issue(core->shard, core->tile, core->slot, uop, core_time(core, uop->cycles));
-    return cycles == DECLINED ? core_hand_off(core, uop) : core_after(core, uop, cycles);
-}
-
-#define ACTION(name, move, ...)                                                                    \
-    static const Uop *name(Core *core, const Uop *uop) { return move(core, uop, __VA_ARGS__); }
-ACTION(send16, move_wavelet, 1, true)
-ACTION(send32, move_wavelet, 2, true)
-ACTION(receive16, move_wavelet, 1, false)
-ACTION(receive32, move_wavelet, 2, false)
-ACTION(send_run16, move_run, issue_send16)
-ACTION(send_run32, move_run, issue_send32)
-ACTION(receive_run16, move_run, issue_receive16)
-ACTION(receive_run32, move_run, issue_receive32)
-
 Action *const actions[UOP_KINDS] = {
     [UOP_STEP] = step,
     [UOP_JUMP_TO] = jump_to,
     [UOP_SWEEP] = sweep,
     [UOP_VECTOR] = core_hand_off,
     [UOP_MOVING_SWEEP] = issue_moving_sweep,
+    [UOP_SWEPT_TRANSFER] = issue_swept_transfer,
     [UOP_SEND16] = send16,
     [UOP_SEND32] = send32,
     [UOP_RECEIVE16] = receive16,

@@ -3,6 +3,7 @@
 // it sends.
 #pragma once
 
+#include "lib/timing.h"
 #include "runtime/machine/fabric/channel.h"
 #include "runtime/machine/pe/uop.h"
 
@@ -38,9 +39,8 @@ INLINE Channel *batch_await(const Batch *batch, int slot) {
 
 // The earliest cycle from `now` on that the channels allow for one of its elements.
 INLINE Time batch_ready(const Batch *batch, uint32_t element, Time now) {
-    const Channel *in = batch->in, *out = batch->out;
-    if (batch->way.receives) now = MAX(now, channel_slot(in, element)->stamp);
-    if (batch->way.sends) now = MAX(now, ring_slot(ring_skip(ring_back(out), element))->stamp);
+    if (batch->way.receives) now = MAX(now, ring_ahead(ring_front(batch->in), element)->stamp);
+    if (batch->way.sends) now = MAX(now, ring_ahead(ring_back(batch->out), element)->stamp);
     return now;
 }
 
@@ -48,6 +48,14 @@ INLINE Time batch_ready(const Batch *batch, uint32_t element, Time now) {
 INLINE bool batch_ends_by(const Batch *batch, Time limit) {
     return limit == NEVER ||
            batch_ready(batch, batch->count - 1, batch->now) + batch->count * batch->period <= limit;
+}
+
+// Copies the data that it is about to receive. Each wavelet is stored whole, and the next
+// overwrites what a 16-bit operand does not want.
+INLINE void batch_gather(const Batch *batch, Word *at, size_t words) {
+    Ring ring = ring_front(batch->in);
+    for (uint32_t left = batch->count; left--; at += words)
+        words_set(at, 2, ring_step(&ring)->data);
 }
 
 // Moves the elements, and moves `now` past them. `at` is the side that is not a queue, or the
@@ -79,4 +87,9 @@ INLINE Time batch_move(Shard *shard, Batch *batch, Word *at, ptrdiff_t stride) {
     if (way.receives) ring_read(shard, from, batch->count);
     if (way.sends) ring_wrote(shard, to, batch->count);
     return arrival;
+}
+
+// When a transfer is over, after its last batch has moved.
+INLINE Time batch_end(const Batch *batch, Time arrival) {
+    return batch->way.receives ? MAX(batch->now, arrival + 1 + COMPLETION_CYCLES) : batch->now;
 }

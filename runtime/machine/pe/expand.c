@@ -179,34 +179,25 @@ static void expand_one_element(Expansion *expansion, const Plan *plan) {
     expand_scalar(expansion);
 }
 
-// A guess, since the descriptor registers may be loaded later.
-static bool starts_as_transfer(const Expansion *expansion) {
-    const Program *program = expansion->program;
-    bool transfers = false;
-    for (int position = 0; position < OPERAND_COUNT; position++) {
-        Operand operand = expansion->instruction.operands[position];
-        int held =
-            operand.kind == OPERAND_VECTOR ? program->preloaded[operand.number].descriptor : 0;
-        transfers |= held && program->object->descriptors[held - 1].kind != DESCRIPTOR_VECTOR;
-    }
-    return transfers;
-}
-
 static void emit_vector(Expansion *expansion, const Plan *plan) {
     Program *program = expansion->program;
     Sweep sweep;
     if (!plan) {
         program->plans_transfers |= program->end_count > 0;
         uint32_t kept = (expansion->index + 61U * program->kernel) % KEPT_PLANS;
-        Draft *draft = emit(expansion, UOP_VECTOR, (Uop){.immediate = kept});
-        if (!starts_as_transfer(expansion)) draft->short_cut = UOP_MOVING_SWEEP;
-    } else if (sweep_make(&sweep, plan, program) && sweep.runs) {
-        emit(expansion, UOP_SWEEP,
-             (Uop){.sweep = arena_copy(program->arena, &sweep, sizeof sweep)});
-    } else {
+        emit(expansion, UOP_VECTOR, (Uop){.immediate = kept})->short_cut = UOP_MOVING_SWEEP;
+    } else if (plan->copy == COPY_SEND || plan->copy == COPY_RECEIVE) {
         UopKind run = plan->copy == COPY_SEND ? UOP_SEND_RUN16 : UOP_RECEIVE_RUN16;
-        bool copies = plan->copy == COPY_SEND || plan->copy == COPY_RECEIVE;
-        emit_plan(expansion, plan, copies ? run + (plan->walks[0].words == 2) : UOP_VECTOR, 0);
+        emit_plan(expansion, plan, run + (plan->walks[0].words == 2), 0);
+    } else if (!sweep_make(&sweep, plan, program) || !(sweep.runs || sweep.transfers)) {
+        emit_plan(expansion, plan, UOP_VECTOR, 0);
+    } else {
+        Plan swept = *plan;
+        swept.sweep = arena_copy(program->arena, &sweep, sizeof sweep);
+        if (sweep.runs)
+            emit(expansion, UOP_SWEEP, (Uop){.sweep = swept.sweep});
+        else
+            emit_plan(expansion, &swept, UOP_SWEPT_TRANSFER, 0);
     }
 }
 

@@ -1,6 +1,6 @@
 // The issue of a vector instruction that has no short cut.
-#include "runtime/machine/pe/copy.h"
 #include "runtime/machine/pe/replan.h"
+#include "runtime/machine/pe/transfer.h"
 
 static Result run_in_memory(Act *act, const Plan *plan) {
     char *file = tile_task(act->tile, act->slot)->file;
@@ -42,7 +42,7 @@ Result vector_issue(Act *act, const Uop *uop) {
     if (kept && plan->saving && !advance_descriptors(kept, tile)) return RESULT_EXITS_LOOP;
     if (transfers) return start_transfer(act, plan, kept);
     if (!kept || !kept->uop || !kept->sweep.runs) return run_in_memory(act, plan);
-    sweep_run(&kept->sweep, tile->memory, tile_task(tile, act->slot)->file);
+    sweep_run(&kept->sweep, tile->memory, tile_task(tile, act->slot)->file, NULL);
     act->now += kept->sweep.cycles;
     return RESULT_DONE;
 }

@@ -116,7 +116,19 @@ typedef struct Plan {
     uint16_t rate;   // see vector_rate
     Time kind;       // of the wavelets that it sends
     Walk walks[OPERAND_COUNT];
+    const struct Sweep *sweep; // of a UOP_SWEPT_TRANSFER
 } Plan;
+
+// The cycles for each element of a transfer.
+static inline uint32_t plan_period(const Plan *plan) {
+    return (plan->rate + RATE_UNIT - 1) / RATE_UNIT;
+}
+
+// The queue operands of a transfer that computes, for this many elements at a time.
+enum { LARGEST_COMPUTATION = 64 };
+typedef struct Wavelets {
+    uint16_t received[2 * LARGEST_COMPUTATION + 1], sent[2 * LARGEST_COMPUTATION];
+} Wavelets;
 
 static inline bool plan_transfers(const Plan *plan) {
     return plan->input != NO_QUEUE || plan->output != NO_QUEUE;

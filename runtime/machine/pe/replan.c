@@ -1,5 +1,7 @@
 #include "runtime/machine/pe/replan.h"
 
+#include "runtime/machine/pe/whole.h"
+
 static inline const Dsr *mover_dsr(const Mover *mover, const Dsr *dsrs) {
     return mover->place == NO_PLACE ? &mover->dsr : &dsrs[mover->place];
 }
@@ -125,10 +127,13 @@ bool advance_descriptors(const KeptPlan *kept, Tile *tile) {
 
 const Uop *issue_moving_sweep(Core *core, const Uop *uop) {
     KeptPlan *kept = &core->shard->kept_plans[uop->immediate];
-    if (kept->uop != uop || !kept->sweep.runs || !mend(kept, core->tile, core->file))
+    bool transfers = kept->sweep.transfers;
+    if (kept->uop != uop || !(kept->sweep.runs || transfers) ||
+        !mend(kept, core->tile, core->file) || (transfers && !whole_fits(core, uop, &kept->plan)))
         return core_hand_off(core, uop);
     if (kept->plan.saving && !advance_descriptors(kept, core->tile))
         return core_leave_loop(core, uop);
-    sweep_run(&kept->sweep, core->memory, core->file);
+    if (transfers) return whole_sweep(core, uop, &kept->plan, &kept->sweep);
+    sweep_run(&kept->sweep, core->memory, core->file, NULL);
     return core_after(core, uop, kept->sweep.cycles);
 }

@@ -36,5 +36,5 @@ const KeptPlan *plan_at_issue(const Act *act, const Uop *uop);
 // out and leaves a stepped loop.
 bool advance_descriptors(const KeptPlan *kept, Tile *tile);
 
-// The short cut for such an instruction within memory.
+// The short cut for such an instruction within memory, or one that can be transferred whole.
 Action issue_moving_sweep;

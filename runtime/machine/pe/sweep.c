@@ -26,7 +26,7 @@ static bool find_nest(Shape *shape, const Plan *plan) {
         for (int position = 0; position < OPERAND_COUNT; position++) {
             const Walk *walk = &plan->walks[position];
             Progress *at = &progress[position];
-            if (walk->kind != WALK_MEMORY) continue;
+            if (walk->kind != WALK_MEMORY && walk->kind != WALK_QUEUE) continue;
             int64_t step = 2 * (int64_t)walk->strides[at->loop] * at->taken;
             uint32_t own = trips_left(walk, *at);
             if (walk->start || own % trips || ABS(step) > INT32_MAX) return false;
@@ -48,6 +48,10 @@ static void take_operand(Sweep *sweep, const Walk *walk, int position) {
         sweep->origins[position] = ORIGIN_MEMORY;
         sweep->in_step[position] = shape_in_step(&sweep->shape, position);
         sweep->inner_ranges[position] = shape_range(&sweep->shape, position, sweep->shape.rank - 1);
+    } else if (walk->kind == WALK_QUEUE) {
+        sweep->origins[position] = ORIGIN_WAVELETS;
+        sweep->offsets[position] =
+            position ? offsetof(Wavelets, received) : offsetof(Wavelets, sent);
     } else if (walk->kind == WALK_REGISTER) {
         sweep->origins[position] = ORIGIN_REGISTERS;
         sweep->offsets[position] = walk->base;
@@ -66,9 +70,21 @@ static void use_constant(Sweep *sweep, uint32_t *constant) {
     sweep->shape.sizes[2] = 2 * class_words(opcode_info[sweep->opcode].classes[2]);
 }
 
+// A transfer latches its sources, so its destination must not be part of another register operand.
+static bool may_go_whole(const Plan *plan, const Program *program) {
+    const Walk *to = &plan->walks[0];
+    for (const Walk *from = to + 1; from < to + OPERAND_COUNT; from++)
+        if (to->kind == WALK_REGISTER && from->kind == WALK_REGISTER && from->scalar &&
+            words_overlap(to->base / 2, to->words, from->base / 2, from->words))
+            return false;
+    return plan_transfers(plan) && !plan->singly && plan->output < FABRIC_QUEUES &&
+           !program->ordered;
+}
+
 bool sweep_make(Sweep *sweep, const Plan *plan, const Program *program) {
     *sweep = (Sweep){.opcode = plan->opcode,
-                     .runs = !plan_transfers(plan) && !opcode_info[plan->opcode].divides};
+                     .runs = !plan_transfers(plan) && !opcode_info[plan->opcode].divides,
+                     .transfers = may_go_whole(plan, program)};
     Shape *shape = &sweep->shape;
     if (plan->count >= ENDLESS_COUNT || !find_nest(shape, plan)) return false;
     sweep->inner_count = plan->count / shape->counts[shape->rank - 1];

@@ -1,10 +1,16 @@
 // A sweep is a plan within the kernel's data, as one nest of loops that all its operands share.
-// Unless it transfers or divides, it is one call of a kernel, with no checks left to make.
+// Unless it divides, it is one call of a kernel, with no checks left to make.
 #pragma once
 
 #include "runtime/machine/pe/plan.h"
 
-typedef enum Origin { ORIGIN_MEMORY, ORIGIN_REGISTERS, ORIGIN_CONSTANTS, ORIGINS } Origin;
+typedef enum Origin {
+    ORIGIN_MEMORY,
+    ORIGIN_REGISTERS,
+    ORIGIN_CONSTANTS,
+    ORIGIN_WAVELETS,
+    ORIGINS
+} Origin;
 
 typedef struct Sweep {
     Kernel *kernel;
@@ -15,7 +21,8 @@ typedef struct Sweep {
     Shape shape;
     uint8_t opcode;
     bool runs;      // sweep_run can do it
-    bool in_blocks; // and would give the same result a block at a time
+    bool transfers; // or can, between the gathering and the sending of all its wavelets
+    bool in_blocks; // it would give the same result a block at a time
 
     // What does not depend on its bases or its outermost loop's count
     bool in_step[OPERAND_COUNT];
@@ -56,8 +63,9 @@ INLINE bool sweep_place(Sweep *sweep, int rank, const Plan *plan, uint32_t memor
     return true;
 }
 
-static inline void sweep_run(const Sweep *sweep, uint16_t *memory, char *file) {
-    char *const origins[ORIGINS] = {(char *)memory, file, (char *)sweep->constants};
+static inline void sweep_run(const Sweep *sweep, uint16_t *memory, char *file, Wavelets *wavelets) {
+    char *const origins[ORIGINS] = {(char *)memory, file, (char *)sweep->constants,
+                                    (char *)wavelets};
     const uint8_t *from = sweep->origins;
     const int32_t *offsets = sweep->offsets;
     sweep->kernel(&sweep->shape, origins[from[0]] + offsets[0], origins[from[1]] + offsets[1],

@@ -1,7 +1,5 @@
 #include "runtime/machine/pe/transfer.h"
 
-enum { LARGEST_COMPUTATION = 64 };
-
 // A transfer, while it is being moved on.
 typedef struct Flow {
     Shard *shard;
@@ -11,17 +9,13 @@ typedef struct Flow {
     const Plan *plan;
 } Flow;
 
-static inline uint32_t period_of(const Plan *plan) {
-    return (plan->rate + RATE_UNIT - 1) / RATE_UNIT;
-}
-
 INLINE Batch batch_of(const Flow *flow, Way way) {
     const Plan *plan = flow->plan;
     return (Batch){.way = way,
                    .in = way.receives ? flow->tile->queues[plan->input_end] : NULL,
                    .out = way.sends ? transfer_output(flow->shard, flow->tile, plan) : NULL,
                    .now = tile_clocks(flow->tile)[flow->slot],
-                   .period = way.computes ? period_of(plan) : 1,
+                   .period = way.computes ? plan_period(plan) : 1,
                    .kind = way.computes ? plan->kind : 0};
 }
 
@@ -42,20 +36,13 @@ INLINE void trim(Batch *batch, Time limit) {
 }
 
 // Works out the batch's results from the wavelets that it is about to take. False after a fault.
-INLINE bool compute(const Flow *flow, const Batch *batch, Word *results) {
-    Word received[2 * LARGEST_COMPUTATION + 1];
-    if (batch->way.receives) {
-        // Each is stored whole, and the next overwrites what a 16-bit operand does not want.
-        Ring ring = ring_front(batch->in);
-        Word *at = received;
-        for (uint32_t words = flow->plan->input_words, left = batch->count; left--; at += words)
-            words_set(at, 2, ring_step(&ring)->data);
-    }
+INLINE bool compute(const Flow *flow, const Batch *batch, Wavelets *wavelets) {
+    if (batch->way.receives) batch_gather(batch, wavelets->received, flow->plan->input_words);
     Transfer *transfer = flow->transfer;
     Act act = {flow->shard, flow->tile, flow->slot, transfer->instruction,
                batch_ready(batch, 0, batch->now)};
     if (elements_run(&act, &(Elements){flow->plan, transfer->scalars, transfer->done, batch->count,
-                                       received, results}))
+                                       wavelets->received, wavelets->sent}))
         return true;
     tile_clocks(flow->tile)[flow->slot] = act.now;
     return false;
@@ -83,10 +70,11 @@ static void tell_observer(Shard *shard, Tile *tile, int slot, Time end, Time arr
     const Plan *plan = transfer->plan;
     Time issued = MIN(tile_issue_times(tile)[slot], end);
     ThreadPlace place = thread_place(tile, slot, transfer->instruction, issued);
-    bool sending =
-        plan->output != NO_QUEUE && (plan->input == NO_QUEUE || transfer_end(0, arrival) < end);
+    bool sending = plan->output != NO_QUEUE &&
+                   (plan->input == NO_QUEUE || arrival + 1 + COMPLETION_CYCLES < end);
     if (observer->transfer)
-        observer->transfer(observer->context, &place, end, plan->count * period_of(plan), sending);
+        observer->transfer(observer->context, &place, end, plan->count * plan_period(plan),
+                           sending);
 }
 
 // False if that finishes the transfer, or faults.
@@ -96,9 +84,9 @@ INLINE bool move(const Flow *flow, Batch *batch) {
     Tile *tile = flow->tile;
     Time arrival;
     if (way.computes) {
-        Word results[2 * LARGEST_COMPUTATION];
-        if (!compute(flow, batch, results)) return false;
-        arrival = batch_move(flow->shard, batch, results, way.sends ? way.words : 0);
+        Wavelets wavelets;
+        if (!compute(flow, batch, &wavelets)) return false;
+        arrival = batch_move(flow->shard, batch, wavelets.sent, way.sends ? way.words : 0);
     } else if (way.receives && way.sends) {
         arrival = batch_move(flow->shard, batch, tile->memory, 0);
     } else {
@@ -111,7 +99,7 @@ INLINE bool move(const Flow *flow, Batch *batch) {
         tile_clocks(tile)[flow->slot] = batch->now;
         return true;
     }
-    Time end = way.receives ? transfer_end(batch->now, arrival) : batch->now;
+    Time end = batch_end(batch, arrival);
     if (tile->program->observed) tell_observer(flow->shard, tile, flow->slot, end, arrival);
     transfer_finish(tile, flow->slot, end);
     return false;

@@ -66,11 +66,6 @@ static inline void transfer_begin(Tile *tile, int slot, int issuer, const Plan *
     tile->endless = (tile->endless & ~self) | (tile->endless >> issuer & 1) << slot;
 }
 
-// When a transfer is over, given when its thread is free and its last wavelet arrived.
-static inline Time transfer_end(Time free, Time arrival) {
-    return MAX(free, arrival + 1 + COMPLETION_CYCLES);
-}
-
 // A microthread finishes, or a task steps past its instruction.
 static inline void transfer_finish(Tile *tile, int slot, Time end) {
     const Program *program = tile->program;

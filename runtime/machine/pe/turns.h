@@ -1,7 +1,7 @@
 // Running a PE's threads.
 #pragma once
 
-#include "runtime/machine/pe/copy.h"
+#include "runtime/machine/pe/transfer.h"
 
 // Each thread has a clock of its own, and runs until it blocks.
 static inline void run_threads_freely(Shard *shard, Tile *tile, uint32_t threads) {

@@ -62,8 +62,9 @@ typedef enum UopKind {
     UOP_STEP = UOP_FIRST_ACTION, // begins each instruction of the stepped code
     UOP_JUMP_TO,                 // the address in a
     UOP_SWEEP,                   // a vector instruction within memory, planned in advance
-    UOP_VECTOR,                  // any vector instruction; the next nine are short cuts for it
+    UOP_VECTOR,                  // any vector instruction; the next ten are short cuts for it
     UOP_MOVING_SWEEP,            // its kept plan is number `immediate`
+    UOP_SWEPT_TRANSFER,
     UOP_SEND16,
     UOP_SEND32,
     UOP_RECEIVE16,

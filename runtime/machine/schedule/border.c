@@ -37,8 +37,7 @@ static Letter letter_for(const Border *border) {
 
 Time borders_post(Shard *shard, GByteArray **boxes) {
     Time earliest = NEVER;
-    for (guint i = 0; i < shard->changed_borders->len; i++) {
-        Border *border = shard->changed_borders->pdata[i];
+    for (Border *border = shard->changed_borders; border; border = border->next) {
         Channel *channel = border->channel;
         Letter letter = letter_for(border);
         uint32_t row = channel->remote_writer ? border->path.from_y : border->path.key.y;
@@ -54,7 +53,7 @@ Time borders_post(Shard *shard, GByteArray **boxes) {
         border->restored = false;
         remote_end(channel)->waits = BORDER_ACTOR;
     }
-    shard->changed_borders->len = 0;
+    shard->changed_borders = NULL;
     return earliest;
 }
 

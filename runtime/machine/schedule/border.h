@@ -4,13 +4,6 @@
 
 #include "runtime/machine/fabric/channel.h"
 
-struct Border {
-    Channel *channel;
-    Path path;
-    uint32_t known; // the count that the other copy will have once it has read its mail
-    bool restored;  // the reader's copy came from a core, and must be mailed whole
-};
-
 // Makes a Border of the channel's end that is in another shard.
 void border_attach(Shard *shard, Channel *channel, const Path *path);
 

@@ -87,7 +87,7 @@ typedef struct Report {
 static Report trade(Shard *shard) {
     const Machine *machine = shard->machine;
     Report own = {MIN(agenda_earliest(&shard->agenda), shard->first_deferred), shard->visits,
-                  shard->visits, shard->changed_borders->len, is_interrupted(shard)};
+                  shard->visits, shard->changed_borders != NULL, is_interrupted(shard)};
     if (has_ready_tiles(shard)) own.next = shard->safe;
     if (machine->shard_count == 1) return own;
     GByteArray **boxes = team_outboxes(shard);
