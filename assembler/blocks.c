@@ -72,7 +72,7 @@ static void add_implied_task(Assembly *assembly, bool has_blocks) {
 }
 
 static void set_status(Assembly *assembly, const Node *words, Task *task) {
-    FOR_NODES(word, words) {
+    FOR_NODES (word, words) {
         task->active |= is_word(word, "active");
         task->blocked |= is_word(word, "block");
         if (!is_word(word, "active") && !is_word(word, "block") && !is_word(word, "idle"))
@@ -110,14 +110,14 @@ static void add_numbered_task(Assembly *assembly, const Statement *statement, co
 // A task with no `id` takes the lowest that is free; `main` has the first choice.
 static void add_tasks(Assembly *assembly) {
     const Task *tasks = assembly->object->tasks;
-    FOR_DECLARATIONS(statement, assembly, STATEMENT_TASK, STATEMENT_HANDLER) {
+    FOR_DECLARATIONS (statement, assembly, STATEMENT_TASK, STATEMENT_HANDLER) {
         check_attributes(assembly, statement, statement->kind == STATEMENT_TASK ? "id status" : "");
         const Node *id = item(statement->attributes, "id");
         if (id) add_numbered_task(assembly, statement, id);
         if (!id && statement->kind == STATEMENT_TASK && is_word(statement->word, "main"))
             add_task(assembly, statement, MAIN_TASK);
     }
-    FOR_DECLARATIONS(statement, assembly, STATEMENT_TASK, STATEMENT_TASK) {
+    FOR_DECLARATIONS (statement, assembly, STATEMENT_TASK, STATEMENT_TASK) {
         if (item(statement->attributes, "id") || is_word(statement->word, "main")) continue;
         int number = MAIN_TASK;
         while (number < TEARDOWN_TASK - 1 && tasks[number].name) number++;
@@ -128,7 +128,7 @@ static void add_tasks(Assembly *assembly) {
 // With no task at all, the handler `main`, or else the first, becomes the main task.
 static void promote_handler(Assembly *assembly) {
     Statement *chosen = NULL;
-    FOR_DECLARATIONS(statement, assembly, STATEMENT_TASK, STATEMENT_HANDLER) {
+    FOR_DECLARATIONS (statement, assembly, STATEMENT_TASK, STATEMENT_HANDLER) {
         if (statement->kind == STATEMENT_TASK) return;
         if (!chosen || is_word(statement->word, "main")) chosen = statement;
     }

@@ -149,6 +149,6 @@ void build_code(Assembly *assembly) {
                        arena_table(assembly->scratch, g_str_hash, g_str_equal)};
     for (uint32_t i = 0; i < object->code_count; i++) build_instruction(&builder, i);
     object->messages = (const char **)builder.messages->pdata;
-    FOR_DECLARATIONS(statement, assembly, STATEMENT_INDEPENDENT, STATEMENT_INDEPENDENT)
-    object->independent = true;
+    FOR_DECLARATIONS (statement, assembly, STATEMENT_INDEPENDENT, STATEMENT_INDEPENDENT)
+        object->independent = true;
 }

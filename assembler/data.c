@@ -48,8 +48,8 @@ static bool fill_list(Filler *filler, const Node *list, int level) {
                    diag_error(filler->assembly->diagnostics, list->span, "no row starts here");
         filler->room = filler->at + row;
     }
-    FOR_NODES(node, list->children)
-    if (!fill(filler, node, level + 1)) return false;
+    FOR_NODES (node, list->children)
+        if (!fill(filler, node, level + 1)) return false;
     if (level) filler->at = filler->room;
     filler->room = room;
     return true;
@@ -74,7 +74,7 @@ void evaluate_shape(Assembly *assembly, const Statement *statement, DataType *ty
     Dimension *dimensions =
         ARENA_NEW(assembly->object->arena, Dimension, yeti_node_count(statement->dimensions));
     type->dimensions = dimensions;
-    FOR_NODES(node, statement->dimensions) {
+    FOR_NODES (node, statement->dimensions) {
         if (type->rank == MAX_DIMENSIONS) {
             diag_error(assembly->diagnostics, node->span, "an array has at most %d dimensions",
                        MAX_DIMENSIONS);
@@ -111,13 +111,13 @@ void shape_data(Assembly *assembly) {
     Object *object = assembly->object;
     object->symbol_count = number_statements(assembly, STATEMENT_DATA, STATEMENT_DATA);
     object->symbols = ARENA_NEW(object->arena, Symbol, object->symbol_count);
-    FOR_DECLARATIONS(statement, assembly, STATEMENT_DATA, STATEMENT_DATA)
-    shape_symbol(assembly, statement, &object->symbols[statement->index]);
+    FOR_DECLARATIONS (statement, assembly, STATEMENT_DATA, STATEMENT_DATA)
+        shape_symbol(assembly, statement, &object->symbols[statement->index]);
 }
 
 void fill_data(Assembly *assembly) {
     uint32_t total = 0;
-    FOR_DECLARATIONS(statement, assembly, STATEMENT_DATA, STATEMENT_DATA) {
+    FOR_DECLARATIONS (statement, assembly, STATEMENT_DATA, STATEMENT_DATA) {
         Symbol *symbol = &assembly->object->symbols[statement->index];
         if (!statement->initialiser) continue;
         total += symbol->words;

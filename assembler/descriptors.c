@@ -25,7 +25,7 @@ void declare_descriptors(Assembly *assembly) {
     Object *object = assembly->object;
     object->descriptor_count = number_statements(assembly, STATEMENT_VECTOR, STATEMENT_SEND);
     object->descriptors = ARENA_NEW(object->arena, Descriptor, object->descriptor_count);
-    FOR_DECLARATIONS(statement, assembly, STATEMENT_VECTOR, STATEMENT_SEND) {
+    FOR_DECLARATIONS (statement, assembly, STATEMENT_VECTOR, STATEMENT_SEND) {
         object->descriptors[statement->index] =
             (Descriptor){.name = keep(assembly, statement->word->name),
                          .kind = DESCRIPTOR_VECTOR + (statement->kind - STATEMENT_VECTOR),
@@ -46,7 +46,7 @@ static int evaluate_loops(Assembly *assembly, const Node *node, int least, int m
     if (count < 1 || count > MAX_RANK)
         return diag_error(assembly->diagnostics, node->span, "a vector has 1 to %d loops",
                           MAX_RANK);
-    FOR_NODES(number, list) numbers[--left] = (int)evaluate_between(assembly, number, least, most);
+    FOR_NODES (number, list) numbers[--left] = (int)evaluate_between(assembly, number, least, most);
     return count;
 }
 
@@ -108,7 +108,7 @@ static void build_transfer(Assembly *assembly, const Statement *statement, Descr
 }
 
 void build_descriptors(Assembly *assembly) {
-    FOR_DECLARATIONS(statement, assembly, STATEMENT_VECTOR, STATEMENT_SEND) {
+    FOR_DECLARATIONS (statement, assembly, STATEMENT_VECTOR, STATEMENT_SEND) {
         Descriptor *descriptor = &assembly->object->descriptors[statement->index];
         if (statement->kind == STATEMENT_VECTOR)
             build_vector(assembly, statement, descriptor);

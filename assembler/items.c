@@ -9,13 +9,13 @@ bool is_word(const Node *node, const char *word) {
 
 int yeti_node_count(const Node *list) {
     int count = 0;
-    FOR_NODES(node, list) count++;
+    FOR_NODES (node, list) count++;
     return count;
 }
 
 const Node *item(const Node *items, const char *name) {
-    FOR_NODES(node, items)
-    if (g_strcmp0(node->name, name) == 0) return node->children;
+    FOR_NODES (node, items)
+        if (g_strcmp0(node->name, name) == 0) return node->children;
     return NULL;
 }
 
@@ -67,7 +67,7 @@ static bool check_item(Assembly *assembly, const Statement *statement, const Nod
 }
 
 void check_attributes(Assembly *assembly, const Statement *statement, const char *known) {
-    FOR_NODES(node, statement->attributes) {
+    FOR_NODES (node, statement->attributes) {
         if (!check_item(assembly, statement, statement->attributes, node, known)) return;
         int wanted = strcmp(node->name, "scope") == 0 ? 2 : 1;
         if (yeti_node_count(node->children) != wanted && strcmp(node->name, "status") != 0)
@@ -95,7 +95,7 @@ const Node *checked_fields(Assembly *assembly, const Statement *statement, const
         diag_error(assembly->diagnostics, list->span, "expected fields, as in '{.name=value}'");
         return NULL;
     }
-    FOR_NODES(node, list->children) {
+    FOR_NODES (node, list->children) {
         if (node->kind != NODE_FIELD)
             diag_error(assembly->diagnostics, node->span, "expected a field, as in '.name=value'");
         else if (is_listed(neutral, node->name))

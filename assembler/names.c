@@ -44,7 +44,7 @@ static void declare(Assembly *assembly, Statement *statement) {
 
 void declare_names(Assembly *assembly, const char *const *settings) {
     while (settings && *settings) add_setting(assembly, *settings++);
-    FOR_DECLARATIONS(statement, assembly, STATEMENT_PARAM, STATEMENT_LABEL) {
+    FOR_DECLARATIONS (statement, assembly, STATEMENT_PARAM, STATEMENT_LABEL) {
         declare(assembly, statement);
         if (statement->kind > STATEMENT_MESSAGE) continue;
         check_attributes(assembly, statement, "");
@@ -55,7 +55,7 @@ void declare_names(Assembly *assembly, const char *const *settings) {
 
 uint32_t number_statements(Assembly *assembly, StatementKind first, StatementKind last) {
     uint32_t count = 0;
-    FOR_DECLARATIONS(statement, assembly, (int)first, last) {
+    FOR_DECLARATIONS (statement, assembly, (int)first, last) {
         if (count == MAX_DECLARATIONS)
             diag_error(assembly->diagnostics, statement->span,
                        "a kernel may have at most %d declarations of one kind", MAX_DECLARATIONS);
@@ -118,8 +118,8 @@ static void report_undeclared(Assembly *assembly, const Node *name) {
         return;
     diag_error(diagnostics, name->span, "'%s' is not declared", name->name);
     Suggestion suggestion = {.wanted = name->name};
-    FOR_DECLARATIONS(statement, assembly, STATEMENT_PARAM, STATEMENT_LABEL)
-    suggestion_offer(&suggestion, statement->word->name);
+    FOR_DECLARATIONS (statement, assembly, STATEMENT_PARAM, STATEMENT_LABEL)
+        suggestion_offer(&suggestion, statement->word->name);
     if (!suggestion.best && strlen(name->name) <= 3 && g_ascii_isdigit(name->name[1]) &&
         strchr("RDT", g_ascii_toupper(name->name[0])))
         diag_hint(diagnostics, "registers count in hex: R0 to Rf, D0 to De, T00 to T2f");
@@ -150,8 +150,8 @@ void report_unused_settings(Assembly *assembly) {
         diag_warning(assembly->diagnostics, NO_SPAN, "%s has no use for the setting '%s'",
                      assembly->source->path, (const char *)name->data);
         Suggestion suggestion = {.wanted = name->data};
-        FOR_DECLARATIONS(param, assembly, STATEMENT_PARAM, STATEMENT_PARAM)
-        suggestion_offer(&suggestion, param->word->name);
+        FOR_DECLARATIONS (param, assembly, STATEMENT_PARAM, STATEMENT_PARAM)
+            suggestion_offer(&suggestion, param->word->name);
         diag_suggest(assembly->diagnostics, &suggestion);
     }
 }

@@ -102,8 +102,8 @@ static bool mentions_data(const Assembly *assembly, const Node *node, int depth)
     const Statement *declaration = declaration_of(assembly, node);
     if (declaration) return declaration->kind == STATEMENT_DATA;
     if (node->kind != NODE_OPERATION || depth > MAX_NESTING) return false;
-    FOR_NODES(child, node->children)
-    if (mentions_data(assembly, child, depth + 1)) return true;
+    FOR_NODES (child, node->children)
+        if (mentions_data(assembly, child, depth + 1)) return true;
     return false;
 }
 
@@ -117,7 +117,7 @@ static Turn turn_of(const Assembly *assembly, const Node *address) {
 }
 
 static void place_data(Memory *memory, Turn turn) {
-    FOR_DECLARATIONS(statement, memory->assembly, STATEMENT_DATA, STATEMENT_DATA) {
+    FOR_DECLARATIONS (statement, memory->assembly, STATEMENT_DATA, STATEMENT_DATA) {
         Symbol *symbol = &memory->assembly->object->symbols[statement->index];
         const Node *address = item(statement->attributes, "address");
         uint32_t alignment = MIN(scalar_info[symbol->type].words, 2);
@@ -128,7 +128,7 @@ static void place_data(Memory *memory, Turn turn) {
 }
 
 static void place_descriptors(Memory *memory, Turn turn) {
-    FOR_DECLARATIONS(statement, memory->assembly, STATEMENT_VECTOR, STATEMENT_SEND) {
+    FOR_DECLARATIONS (statement, memory->assembly, STATEMENT_VECTOR, STATEMENT_SEND) {
         Descriptor *descriptor = &memory->assembly->object->descriptors[statement->index];
         const Node *address = item(statement->attributes, "address");
         if (descriptor->preloaded == NO_REGISTER && turn_of(memory->assembly, address) == turn)
@@ -139,7 +139,7 @@ static void place_descriptors(Memory *memory, Turn turn) {
 
 static const Node *find_origin(Assembly *assembly) {
     const Node *origin = NULL;
-    FOR_DECLARATIONS(statement, assembly, STATEMENT_ORIGIN, STATEMENT_ORIGIN) {
+    FOR_DECLARATIONS (statement, assembly, STATEMENT_ORIGIN, STATEMENT_ORIGIN) {
         if (origin) diag_error(assembly->diagnostics, statement->span, "'origin' is given twice");
         origin = statement->initialiser;
     }
@@ -153,8 +153,8 @@ static void place_code(Memory *memory, const Node *origin, Turn turn) {
     object->origin = place(memory, (Block){assembly->instructions->pdata[0], origin,
                                            object->code_count * INSTRUCTION_WORDS,
                                            INSTRUCTION_WORDS, HOLDS_CODE});
-    FOR_DECLARATIONS(label, assembly, STATEMENT_TASK, STATEMENT_LABEL)
-    define(label, integer_value(object_address(object, label->index)));
+    FOR_DECLARATIONS (label, assembly, STATEMENT_TASK, STATEMENT_LABEL)
+        define(label, integer_value(object_address(object, label->index)));
 }
 
 bool place_in_memory(Assembly *assembly) {

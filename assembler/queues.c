@@ -26,7 +26,7 @@ static bool name_queue(Assembly *assembly, const Statement *statement, const cha
 
 static Filter build_filter(Assembly *assembly, const Node *name) {
     const Statement *found = NULL;
-    FOR_DECLARATIONS(statement, assembly, STATEMENT_FILTER, STATEMENT_FILTER) {
+    FOR_DECLARATIONS (statement, assembly, STATEMENT_FILTER, STATEMENT_FILTER) {
         if (!is_word(name, statement->word->name)) continue;
         if (found)
             diag_error(assembly->diagnostics, statement->span, "'%s' is declared twice",
@@ -100,10 +100,10 @@ static void build_fifo(Assembly *assembly, const Statement *statement) {
 }
 
 void build_queues(Assembly *assembly) {
-    FOR_DECLARATIONS(statement, assembly, STATEMENT_IQUEUE, STATEMENT_OQUEUE)
-    build_fabric_queue(assembly, statement);
-    FOR_DECLARATIONS(statement, assembly, STATEMENT_FIFO, STATEMENT_FIFO)
-    build_fifo(assembly, statement);
+    FOR_DECLARATIONS (statement, assembly, STATEMENT_IQUEUE, STATEMENT_OQUEUE)
+        build_fabric_queue(assembly, statement);
+    FOR_DECLARATIONS (statement, assembly, STATEMENT_FIFO, STATEMENT_FIFO)
+        build_fifo(assembly, statement);
 }
 
 int evaluate_queue(Assembly *assembly, const Node *node, bool input) {

@@ -74,10 +74,10 @@ void build_variables(Assembly *assembly) {
     number_statements(assembly, STATEMENT_MEMBER, STATEMENT_MEMBER);
     object->record_count = number_statements(assembly, STATEMENT_RECORD, STATEMENT_RECORD);
     object->records = ARENA_NEW(object->arena, Record, object->record_count);
-    FOR_DECLARATIONS(statement, assembly, STATEMENT_RECORD, STATEMENT_RECORD)
-    build_record(assembly, statement, records);
+    FOR_DECLARATIONS (statement, assembly, STATEMENT_RECORD, STATEMENT_RECORD)
+        build_record(assembly, statement, records);
     object->variable_count = number_statements(assembly, STATEMENT_VARIABLE, STATEMENT_VARIABLE);
     object->variables = ARENA_NEW(object->arena, DebugVariable, object->variable_count);
-    FOR_DECLARATIONS(statement, assembly, STATEMENT_VARIABLE, STATEMENT_VARIABLE)
-    build_variable(assembly, statement, records);
+    FOR_DECLARATIONS (statement, assembly, STATEMENT_VARIABLE, STATEMENT_VARIABLE)
+        build_variable(assembly, statement, records);
 }

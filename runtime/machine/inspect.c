@@ -67,19 +67,20 @@ uint64_t machine_clock(const Machine *machine) { return machine->now; }
 int machine_threads(Machine *machine, uint32_t x, uint32_t y, ThreadView views[THREAD_COUNT]) {
     const Tile *tile = pe_at(machine, x, y);
     int count = 0;
-    FOR_EACH_BIT(slot, tile ? tile->live : 0)
-    views[count++] = thread_view(shard_of_row(machine, y), tile, slot);
+    FOR_EACH_BIT (slot, tile ? tile->live : 0)
+        views[count++] = thread_view(shard_of_row(machine, y), tile, slot);
     return count;
 }
 
 bool machine_first_fault(Machine *machine, ThreadPlace *place) {
     bool found = false;
     for (Shard *shard = machine->shards; shard < machine->shards + machine->local_count; shard++)
-        FOR_EACH_TILE(tile, shard) FOR_EACH_BIT(slot, tile->faulted) {
-            ThreadPlace here = thread_view(shard, tile, slot).place;
-            if (!found || place_precedes(&here, place)) *place = here;
-            found = true;
-        }
+        FOR_EACH_TILE (tile, shard)
+            FOR_EACH_BIT (slot, tile->faulted) {
+                ThreadPlace here = thread_view(shard, tile, slot).place;
+                if (!found || place_precedes(&here, place)) *place = here;
+                found = true;
+            }
     return found;
 }
 

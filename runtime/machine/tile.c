@@ -81,7 +81,7 @@ void tile_reset(Shard *shard, Tile *tile) {
             mapped_preset(shard, tile, symbol->address, symbol->words,
                           program->initial_mapped + (symbol->address - MAPPED_FIRST), 0);
     }
-    FOR_EACH_BIT(slot, program->task_slots) {
+    FOR_EACH_BIT (slot, program->task_slots) {
         const Task *task = &object->tasks[program->thread_of[slot]];
         tile_task(tile, slot)->blocked = task->blocked;
         // Code in the vendor's style pushes without setting SP. The first task's stack is lowest.

@@ -44,12 +44,12 @@ static Shape shape_new(Dice *dice, char *text) {
 
 static Box bounds(Shape shape) {
     Box box = {0};
-    EACH_SPOT(spot, shape) box = box_join(box, (Box){spot->x, spot->y, spot->x + 1, spot->y + 1});
+    EACH_SPOT (spot, shape) box = box_join(box, (Box){spot->x, spot->y, spot->x + 1, spot->y + 1});
     return box;
 }
 
 static void add_moved(Shape *into, Shape from, int64_t dx, int64_t dy) {
-    EACH_SPOT(spot, from) {
+    EACH_SPOT (spot, from) {
         Spot moved = *spot;
         moved.x += (int)dx;
         moved.y += (int)dy;
@@ -60,7 +60,8 @@ static void add_moved(Shape *into, Shape from, int64_t dx, int64_t dy) {
 }
 
 static bool holds(Shape shape, int x, int y) {
-    EACH_SPOT(spot, shape) if (spot->x == x && spot->y == y) return true;
+    EACH_SPOT (spot, shape)
+        if (spot->x == x && spot->y == y) return true;
     return false;
 }
 
@@ -80,7 +81,7 @@ static Shape coded(Dice *dice, Shape inner) {
     int id = roll(dice, 2);
     Shape shape = shape_new(dice, arena_printf(dice->arena, "code(%s 'k [ID:%d])", inner.text, id));
     add_moved(&shape, inner, 0, 0);
-    EACH_SPOT(spot, shape) spot->id = id;
+    EACH_SPOT (spot, shape) spot->id = id;
     shape.has_code = true;
     return shape;
 }
@@ -105,7 +106,7 @@ static Shape routed(Dice *dice, Shape inner) {
                                      letters(dice, bars.outputs)));
     add_moved(&shape, inner, 0, 0);
     shape.has_bars |= bars.inputs || bars.outputs;
-    EACH_SPOT(spot, inner) {
+    EACH_SPOT (spot, inner) {
         if (spot->color != BARE) continue;
         uint8_t edges = 0;
         for (Port port = 0; port < PORT_C; port++)
@@ -127,7 +128,7 @@ static Shape flipped(Dice *dice, Shape inner) {
         shape_new(dice, arena_printf(dice->arena, "%cflip(%s)", in_x ? 'h' : 'v', inner.text));
     add_moved(&shape, inner, 0, 0);
     Box box = bounds(inner);
-    EACH_SPOT(spot, shape) {
+    EACH_SPOT (spot, shape) {
         if (in_x) spot->x = (int)(box.left + box.right) - 1 - spot->x;
         if (!in_x) spot->y = (int)(box.top + box.bottom) - 1 - spot->y;
         uint8_t *sets[] = {&spot->rule.inputs, &spot->rule.outputs, &spot->dropped.inputs,
@@ -181,7 +182,7 @@ static Shape random_shape(Dice *dice, int depth) {
 }
 
 static bool is_held_beyond(Shape shape, const Spot *spot, Port port, bool input) {
-    EACH_SPOT(other, shape) {
+    EACH_SPOT (other, shape) {
         if (other->color == BARE || other->x != spot->x + port_dx(port) ||
             other->y != spot->y + port_dy(port))
             continue;
@@ -202,7 +203,7 @@ typedef struct PlainPe {
 
 // Gives the kinds of conflict: one in code is certain, and one in routes possible.
 static void paint_plainly(Shape shape, PlainPe pes[SIDE][SIDE], bool *in_code, bool *in_routes) {
-    EACH_SPOT(spot, shape) {
+    EACH_SPOT (spot, shape) {
         PlainPe *pe = &pes[spot->y][spot->x];
         if (spot->id != NO_ID) {
             *in_code |= pe->coded && pe->id != spot->id;

@@ -85,8 +85,8 @@ static bool ends_upstream(const Machine *machine, Trail *trail, Cause *found) {
 static Port full_output(const Machine *machine, Place place, int color, unsigned outputs) {
     const Tile *tile = tile_find(machine, place.x, place.y);
     const Lane *lane = tile ? tile_find_lane(tile, color) : NULL;
-    FOR_EACH_BIT(port, lane ? outputs : 0)
-    if (lane->outputs[port] && !channel_room(lane->outputs[port])) return port;
+    FOR_EACH_BIT (port, lane ? outputs : 0)
+        if (lane->outputs[port] && !channel_room(lane->outputs[port])) return port;
     return __builtin_ctz(outputs);
 }
 

@@ -20,12 +20,12 @@ int tile_channels(const Shard *shard, const Tile *tile, Channel *channels[CHANNE
 
 uint32_t endless_threads(const Tile *tile) {
     uint32_t endless = tile->endless & tile->live;
-    FOR_EACH_BIT(slot, tile->transferring)
-    if (tile_transfer(tile, slot)->plan->count == ENDLESS_COUNT) endless |= 1U << slot;
+    FOR_EACH_BIT (slot, tile->transferring)
+        if (tile_transfer(tile, slot)->plan->count == ENDLESS_COUNT) endless |= 1U << slot;
     for (uint32_t before = 0; before != endless;) {
         before = endless;
-        FOR_EACH_BIT(slot, tile->joining)
-        if (!(tile_task(tile, slot)->awaits & tile->live & ~endless)) endless |= 1U << slot;
+        FOR_EACH_BIT (slot, tile->joining)
+            if (!(tile_task(tile, slot)->awaits & tile->live & ~endless)) endless |= 1U << slot;
     }
     return endless;
 }
@@ -63,8 +63,8 @@ ThreadView thread_view(Shard *shard, const Tile *tile, int slot) {
         view.activity = ACTIVITY_FAULTED;
     } else if (tile->joining >> slot & 1) {
         view.activity = ACTIVITY_JOINING;
-        FOR_EACH_BIT(other, tile_task(tile, slot)->awaits & tile->live)
-        view.awaits |= 1U << tile->program->thread_of[other];
+        FOR_EACH_BIT (other, tile_task(tile, slot)->awaits & tile->live)
+            view.awaits |= 1U << tile->program->thread_of[other];
     } else if (tile->transferring >> slot & 1) {
         view_transfer(shard, tile, slot, &view);
     }
@@ -78,8 +78,8 @@ static void count_threads(Shard *shard, const Tile *tile, Census *census) {
     uint32_t endless = endless_threads(tile);
     census->faulted |= tile->faulted != 0;
     census->unfinished |= (tile->live & ~endless) != 0;
-    FOR_EACH_BIT(slot, endless & tile->transferring)
-    census->endless_senders |= thread_view(shard, tile, slot).activity == ACTIVITY_SENDING;
+    FOR_EACH_BIT (slot, endless & tile->transferring)
+        census->endless_senders |= thread_view(shard, tile, slot).activity == ACTIVITY_SENDING;
 }
 
 static void count_wavelets(const Shard *shard, const Tile *tile, Census *census) {
@@ -99,7 +99,7 @@ static void count_wavelets(const Shard *shard, const Tile *tile, Census *census)
 
 void census_take(Shard *shard, Census *census) {
     census->busy |= shard->woken_pumps != NULL;
-    FOR_EACH_TILE(tile, shard) {
+    FOR_EACH_TILE (tile, shard) {
         census->busy |= tile->waiting || tile->ready;
         if (tile->program) count_threads(shard, tile, census);
         count_wavelets(shard, tile, census);

@@ -123,7 +123,7 @@ static void survey_wavelets(Survey *survey, Shard *shard, const Tile *tile) {
 static const Tile *awaited_pe(const Survey *survey, const Tile *tile, ThreadView *chosen) {
     const Machine *machine = survey->machine;
     const Tile *peer = NULL;
-    FOR_EACH_BIT(slot, tile->transferring) {
+    FOR_EACH_BIT (slot, tile->transferring) {
         ThreadView view = thread_view(shard_of_row(machine, tile->y), tile, slot);
         if (!waits_on_fabric(&view) || (peer && (view.endless || !chosen->endless))) continue;
         Cause cause = find_cause(machine, tile, &view, survey->signposts);
@@ -191,7 +191,7 @@ void machine_explain(Machine *machine, GString *out) {
             for (uint32_t x = 0; x < machine->layout->width; x++) {
                 Tile *tile = shard->tiles[tile_order(shard, x, y)];
                 if (!tile) continue;
-                FOR_EACH_BIT(slot, tile->live) survey_thread(&survey, shard, tile, slot);
+                FOR_EACH_BIT (slot, tile->live) survey_thread(&survey, shard, tile, slot);
                 survey_wavelets(&survey, shard, tile);
             }
         }

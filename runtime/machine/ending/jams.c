@@ -35,15 +35,16 @@ static uint32_t queues_held_up(const Tile *tile, int slot, GHashTable *known) {
 }
 
 static void thread_dependences(Shard *shard, Tile *tile, GArray *dependences, GHashTable *known) {
-    FOR_EACH_BIT(slot, tile->transferring) {
+    FOR_EACH_BIT (slot, tile->transferring) {
         if (thread_view(shard, tile, slot).activity != ACTIVITY_SENDING) continue;
         uint32_t queues = queues_held_up(tile, slot, known);
-        FOR_EACH_BIT(joiner, tile->joining)
-        if (tile_task(tile, joiner)->awaits >> slot & 1)
-            queues |= queues_held_up(tile, joiner, known);
-        FOR_EACH_BIT(queue, (uint16_t)queues)
-        depend(dependences, channel_find(shard, (ChannelKey){tile->x, tile->y, END_QUEUE, queue}),
-               blocked_output(shard, tile, slot));
+        FOR_EACH_BIT (joiner, tile->joining)
+            if (tile_task(tile, joiner)->awaits >> slot & 1)
+                queues |= queues_held_up(tile, joiner, known);
+        FOR_EACH_BIT (queue, (uint16_t)queues)
+            depend(dependences,
+                   channel_find(shard, (ChannelKey){tile->x, tile->y, END_QUEUE, queue}),
+                   blocked_output(shard, tile, slot));
     }
 }
 
@@ -52,8 +53,9 @@ static void lane_dependences(const Tile *tile, int color, GArray *dependences) {
     Rule rule = lane_rule(lane);
     if (tile->type->message_colors >> color & 1) rule = (Rule){.inputs = 0x1f, .outputs = 0x1f};
     const Lane *source = tile->router->lanes[color ^ rule.swap];
-    FOR_EACH_BIT(in, rule.inputs)
-    FOR_EACH_BIT(out, rule.outputs) depend(dependences, source->buffers[in], lane->outputs[out]);
+    FOR_EACH_BIT (in, rule.inputs)
+        FOR_EACH_BIT (out, rule.outputs)
+            depend(dependences, source->buffers[in], lane->outputs[out]);
 }
 
 static void adjust(GHashTable *counts, gpointer key, int change) {
@@ -94,7 +96,7 @@ bool find_jams(Machine *machine) {
     g_autoptr(GArray) dependences = g_array_new(false, false, sizeof(Dependence));
     g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
     for (Shard *shard = machine->shards; shard < machine->shards + machine->local_count; shard++) {
-        FOR_EACH_TILE(tile, shard) {
+        FOR_EACH_TILE (tile, shard) {
             thread_dependences(shard, tile, dependences, known);
             for (int color = 0; color < COLOR_COUNT; color++)
                 if (tile_find_lane(tile, color)) lane_dependences(tile, color, dependences);

@@ -111,7 +111,7 @@ static inline Port pass_header(const Post *post, unsigned inputs) {
     const Routing *routing = post->routing;
     Time oldest = NEVER, soonest = NEVER, now = routing->shard->safe;
     Port chosen = PORT_COUNT, exit = PORT_COUNT;
-    FOR_EACH_BIT(from, inputs) {
+    FOR_EACH_BIT (from, inputs) {
         Slot header = *channel_front(post->lane->buffers[from]);
         Port to = port_towards(routing->tile, header.data);
         Pump *taker = taker_of(post->messages, to);

@@ -67,9 +67,9 @@ INLINE bool settle(Shard *shard, const Pump *pump, Time stop) {
 
 bool pump_run_idle(Shard *shard, Pump *pump) {
     Time *link_free = pump->router->link_free, free = 0, before = pump->clock;
-    FOR_EACH_BIT(port, pump->links) free = MAX(free, link_free[port]);
+    FOR_EACH_BIT (port, pump->links) free = MAX(free, link_free[port]);
     Time stop = pump_in_line(shard, pump, free, step_limit(shard, pump->router, pump->links));
-    FOR_EACH_BIT(port, pump->clock == before ? 0 : pump->links) link_free[port] = pump->clock;
+    FOR_EACH_BIT (port, pump->clock == before ? 0 : pump->links) link_free[port] = pump->clock;
     return settle(shard, pump, stop);
 }
 

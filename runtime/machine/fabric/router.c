@@ -45,7 +45,7 @@ static void obey(const Routing *routing, Lane *lane, SwitchCommand command, Time
     if (command == COMMAND_ADVANCE) advance_switch(lane);
     if (command == COMMAND_RESET) lane->position = 0;
     if (command != COMMAND_TEARDOWN) return;
-    FOR_EACH_BIT(port, lane_rule(lane).outputs & ~routing->router->edges) {
+    FOR_EACH_BIT (port, lane_rule(lane).outputs & ~routing->router->edges) {
         if (!lane->outputs[port] || !lane->outputs[port]->folded) continue;
         lane->severed |= 1 << port;
         lane->outputs[port] = NULL;
@@ -74,7 +74,7 @@ static inline Time clear_outputs(const Routing *routing, int color, Slot wavelet
             *ports &= ~(1U << PORT_C);
     }
     Time cycle = lane->pump.clock;
-    FOR_EACH_BIT(port, *ports & ~router->edges) {
+    FOR_EACH_BIT (port, *ports & ~router->edges) {
         Channel *out = lane->outputs[port];
         if (!out) out = wire_lane(routing->shard, routing->tile, color, port);
         if (!channel_room(out)) {
@@ -83,7 +83,7 @@ static inline Time clear_outputs(const Routing *routing, int color, Slot wavelet
         }
         cycle = MAX(cycle, channel_back(out)->stamp);
     }
-    FOR_EACH_BIT(port, *ports & router->shared) cycle = MAX(cycle, router->link_free[port]);
+    FOR_EACH_BIT (port, *ports & router->shared) cycle = MAX(cycle, router->link_free[port]);
     return cycle;
 }
 
@@ -95,7 +95,7 @@ static inline void forward(const Routing *routing, int color, Slot wavelet, unsi
     SwitchCommand command = first_command(wavelet.data);
     uint32_t data =
         kind && pops(lane->route.pop, command) ? pop_command(wavelet.data) : wavelet.data;
-    FOR_EACH_BIT(port, ports) {
+    FOR_EACH_BIT (port, ports) {
         if (router->shared >> port & 1) router->link_free[port] = now + 1;
         if (router->edges >> port & 1)
             edge_receive(routing->shard, routing->tile, port, color, data, kind);
@@ -114,7 +114,7 @@ static inline void forward(const Routing *routing, int color, Slot wavelet, unsi
 // The buffer among `ports` whose wavelet came first. The empty ones will wake `waiter`.
 static inline Channel *oldest_input(const Lane *source, unsigned ports, Actors waiter) {
     Channel *oldest = NULL;
-    FOR_EACH_BIT(port, ports) {
+    FOR_EACH_BIT (port, ports) {
         Channel *in = source->buffers[port];
         if (in && !in->count) in->reader.waits |= waiter;
         if (!in || !in->count) continue;
@@ -155,8 +155,9 @@ static void prime_pump(const Router *router, int color, Channel *in, bool both,
     pump_prime(pump, in, &twin->pump.clock, (ports[0] | ports[1]) & router->shared);
     pump->left = UINT32_MAX;
     pump->count = 0;
-    for (int i = 0; i <= both; i++) FOR_EACH_BIT(port, ports[i])
-    pump->outs[pump->count++] = router->lanes[color ^ i]->outputs[port];
+    for (int i = 0; i <= both; i++)
+        FOR_EACH_BIT (port, ports[i])
+            pump->outs[pump->count++] = router->lanes[color ^ i]->outputs[port];
 }
 
 // Whether the time of the lane's next wavelet may depend on something that has yet to arrive.
@@ -216,8 +217,9 @@ static bool step_lane(const Routing *routing, int color) {
 // Colors take turns on a link: the one that has waited longest goes first.
 static int longest_waiting(const Router *router, uint32_t colors) {
     int chosen = __builtin_ctz(colors);
-    FOR_EACH_BIT(color, colors)
-    if (router->lanes[color]->pump.clock < router->lanes[chosen]->pump.clock) chosen = (int)color;
+    FOR_EACH_BIT (color, colors)
+        if (router->lanes[color]->pump.clock < router->lanes[chosen]->pump.clock)
+            chosen = (int)color;
     return chosen;
 }
 

@@ -96,9 +96,10 @@ size_t moving_begin(Core *core, const Moving *moving, char *pointers[POINTERS]) 
             (Range){first, first + (anchor->dense ? count : 1) * moving->size};
         if (range.high > 2 * program->memory_words) return 0;
         // In a lone instruction the first anchor is the destination, and some overlaps are safe.
-        FOR_EACH_BIT(rival, anchor->rivals)
-        if (blocks_would_differ(ranges[rival], range, anchor->dense && moving->member_count == 1))
-            return 0;
+        FOR_EACH_BIT (rival, anchor->rivals)
+            if (blocks_would_differ(ranges[rival], range,
+                                    anchor->dense && moving->member_count == 1))
+                return 0;
         pointers[i] = (char *)core->memory + first;
     }
     for (const Member *member = moving->members; member < moving->members + moving->member_count;

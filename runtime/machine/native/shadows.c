@@ -19,7 +19,7 @@ static void vote(Usage *usage, Cell cell, OperandClass class) {
 }
 
 static void count_uses(Usage *usage, const Step *step, const Uop *uop) {
-    FOR_EACH_BIT(cell, step_reads(step)) usage->reads[cell]++;
+    FOR_EACH_BIT (cell, step_reads(step)) usage->reads[cell]++;
     usage->written |= cell_bit(step->result);
     uop += step->selects;
     if (uop->kind != UOP_KINDS || opcode_moves(uop_opcode(uop))) return;
@@ -36,8 +36,8 @@ static Cells heaviest(const Usage *usage, Cells candidates, int count) {
     Cells chosen = 0;
     while (count-- && candidates != chosen) {
         uint64_t best = __builtin_ctzll(candidates ^ chosen);
-        FOR_EACH_BIT(cell, candidates ^ chosen)
-        if (weight(usage, cell) > weight(usage, best)) best = cell;
+        FOR_EACH_BIT (cell, candidates ^ chosen)
+            if (weight(usage, cell) > weight(usage, best)) best = cell;
         chosen |= (Cells)1 << best;
     }
     return chosen;
@@ -46,13 +46,13 @@ static Cells heaviest(const Usage *usage, Cells candidates, int count) {
 // A cell keeps the register that it had in the region before, so that it need not be loaded again.
 static void assign(Region *region, const Region *before, Cells chosen, uint32_t hosts) {
     region->shadowed |= chosen;
-    FOR_EACH_BIT(cell, chosen & before->shadowed) {
+    FOR_EACH_BIT (cell, chosen & before->shadowed) {
         if (!(hosts >> before->shadows[cell] & 1)) continue;
         region->shadows[cell] = before->shadows[cell];
         hosts ^= 1U << before->shadows[cell];
         chosen ^= (Cells)1 << cell;
     }
-    FOR_EACH_BIT(cell, chosen) {
+    FOR_EACH_BIT (cell, chosen) {
         region->shadows[cell] = __builtin_ctz(hosts);
         hosts &= hosts - 1;
     }

@@ -58,8 +58,8 @@ static void put_frame(Translation *translation) {
 static Cells stale_shadows(const Step *from, const Step *to) {
     const Region *before = from->region, *after = to->region;
     Cells stale = to->live & after->shadowed;
-    FOR_EACH_BIT(cell, from->clobbers ? 0 : stale & before->shadowed)
-    if (before->shadows[cell] == after->shadows[cell]) stale ^= (Cells)1 << cell;
+    FOR_EACH_BIT (cell, from->clobbers ? 0 : stale & before->shadowed)
+        if (before->shadows[cell] == after->shadows[cell]) stale ^= (Cells)1 << cell;
     return stale;
 }
 

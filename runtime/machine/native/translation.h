@@ -50,8 +50,8 @@ static inline Mark landing(Translation *translation, const Step *step, Landing w
 static inline Spot cell_in_file(Cell cell) { return in_memory(HOST_FILE, cell_offset(cell)); }
 
 static inline void load_shadows(HostCode *code, const Region *region, Cells cells) {
-    FOR_EACH_BIT(cell, cells & region->shadowed)
-    x86_move(code, in_register(region->shadows[cell]), cell_in_file(cell), cell_bytes(cell));
+    FOR_EACH_BIT (cell, cells & region->shadowed)
+        x86_move(code, in_register(region->shadows[cell]), cell_in_file(cell), cell_bytes(cell));
 }
 
 // Each takes a step and its first micro-operation.

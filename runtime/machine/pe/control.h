@@ -10,7 +10,7 @@ Result control_execute(const Act *act, const Uop *uop);
 static inline Time join_cycle(const Tile *tile, uint32_t threads, Time now) {
     const Time *clocks = tile_clocks(tile);
     Time end = now + 1;
-    FOR_EACH_BIT(slot, threads) end = MAX(end, clocks[slot]);
+    FOR_EACH_BIT (slot, threads) end = MAX(end, clocks[slot]);
     return end - 1;
 }
 

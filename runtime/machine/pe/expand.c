@@ -275,7 +275,7 @@ static void expand_control(Expansion *expansion) {
     case OP_NOP: emit(expansion, UOP_NOP, uop); break;
     case OP_FLIP: emit_wavelet(expansion, true, (int)number, STAMP_FLIP, FILE_ZERO, 1); break;
     case OP_JOIN:
-        FOR_EACH_BIT(thread, number) {
+        FOR_EACH_BIT (thread, number) {
             int slot = expansion->program->slot_of[thread];
             if (slot != NO_SLOT) uop.immediate |= 1U << slot;
         }

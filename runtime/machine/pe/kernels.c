@@ -5,9 +5,9 @@
 
 // Elements are only word-aligned, and memory is reached as every type.
 #define ELEMENT(Class, at) (*(Loose##Class *)(at))
-#define LOOSE(Class) typedef Bits##Class __attribute__((aligned(2), may_alias)) Loose##Class;
+#define LOOSE(Class) typedef Bits##Class __attribute__((aligned(2), may_alias)) Loose##Class
 // clang-format off
-LOOSE(NONE) LOOSE(PRED) LOOSE(U16) LOOSE(S16) LOOSE(F16) LOOSE(U32) LOOSE(S32) LOOSE(F32) LOOSE(F19)
+LOOSE(NONE); LOOSE(PRED); LOOSE(U16); LOOSE(S16); LOOSE(F16); LOOSE(U32); LOOSE(S32); LOOSE(F32); LOOSE(F19);
 // clang-format on
 
 #define USED(Class) (CLASS_##Class != CLASS_NONE)
@@ -15,14 +15,20 @@ LOOSE(NONE) LOOSE(PRED) LOOSE(U16) LOOSE(S16) LOOSE(F16) LOOSE(U32) LOOSE(S32) L
 #define LANE(Class, at, lane) ELEMENT(Class, (at) + (lane) * sizeof(Bits##Class))
 #define EACH_LANE(count) _Pragma("GCC unroll 1") for (size_t lane = 0; lane < (count); lane++)
 
+#ifdef __clang__
+#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
 #define KERNEL(name)                                                                               \
     static bool name(const Shape *shape, char *d, const char *a, const char *b, const char *c)
 
 #define STEP_ON(steps) (d += (steps)[0], a += (steps)[1], b += (steps)[2], c += (steps)[3])
 
-    // Does the outermost loop for a kernel that has fewer of its own.
-    static __attribute__((noinline)) bool outer_loop(const Shape *shape, char *d, const char *a,
-                                                     const char *b, const char *c, Kernel *kernel) {
+// Does the outermost loop for a kernel that has fewer of its own.
+static __attribute__((noinline)) bool outer_loop(const Shape *shape, char *d, const char *a,
+                                                 const char *b, const char *c, Kernel *kernel) {
     Shape inner = *shape;
     inner.rank--;
     for (uint32_t i = inner.counts[inner.rank]; i--; STEP_ON(inner.steps[inner.rank]))
@@ -77,11 +83,11 @@ static inline void narrow_halves(char *at, const void *values) {
 #define LOAD_LANES(Class, values, position, at)                                                    \
     Value##Class values[LANES];                                                                    \
     if (!USED(Class) || scalar == (position))                                                      \
-        EACH_LANE(LANES) values[lane] = UNPACK_##Class(held);                                      \
+        EACH_LANE (LANES) values[lane] = UNPACK_##Class(held);                                     \
     else if (CLASS_##Class == CLASS_F16)                                                           \
         widen_halves(values, at);                                                                  \
     else                                                                                           \
-        EACH_LANE(LANES) values[lane] = UNPACK_##Class(LANE(Class, at, lane))
+        EACH_LANE (LANES) values[lane] = UNPACK_##Class(LANE(Class, at, lane))
 
 #define LOAD_ONE(Class, position, row, element)                                                    \
     (scalar == (position) ? held : SOURCE(Class, AT(Class, row, element)))
@@ -94,18 +100,18 @@ static inline void narrow_halves(char *at, const void *values) {
                            int scalar, uint32_t held) {                                            \
         enum { LANES = LANES_OF(D, A, B) };                                                        \
         if (!HAS_HALVES(D, A)) {                                                                   \
-            _Pragma("GCC ivdep") EACH_LANE(LANES) ONE_ELEMENT(id, D, A, B, C, at + lane);          \
+            INDEPENDENT EACH_LANE (LANES) ONE_ELEMENT(id, D, A, B, C, at + lane);                  \
             return;                                                                                \
         }                                                                                          \
         LOAD_LANES(A, first, 1, AT(A, a, at));                                                     \
         LOAD_LANES(B, second, 2, AT(B, b, at));                                                    \
         LOAD_LANES(C, third, 3, AT(C, c, at));                                                     \
         Value##D results[LANES];                                                                   \
-        EACH_LANE(LANES) results[lane] = behave_##id(first[lane], second[lane], third[lane]);      \
+        EACH_LANE (LANES) results[lane] = behave_##id(first[lane], second[lane], third[lane]);     \
         if (CLASS_##D == CLASS_F16)                                                                \
             narrow_halves(AT(D, d, at), results);                                                  \
         else                                                                                       \
-            EACH_LANE(LANES) LANE(D, d, at + lane) = PACK_##D(results[lane]);                      \
+            EACH_LANE (LANES) LANE(D, d, at + lane) = PACK_##D(results[lane]);                     \
     }
 
 #define WIDE_FORM(id, D, A, B, C, position, Held, held_at)                                         \

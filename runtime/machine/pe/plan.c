@@ -96,8 +96,8 @@ const char *plan_start(Plan *plan, const Program *program, const Instruction *in
         plan->flat &= walk->rank <= 1 && !descriptor->wave;
         steps |= descriptor->step;
         bool saves = descriptor->save || descriptor->step;
-        FOR_EACH_BIT(earlier, plan->saving)
-        saves &= instruction->operands[earlier].number != operand.number;
+        FOR_EACH_BIT (earlier, plan->saving)
+            saves &= instruction->operands[earlier].number != operand.number;
         plan->saving |= saves << position;
         // The first source that has a length overrules the destination.
         if (dsr->length && !plan->counter) length = dsr->length, plan->counter = position;

@@ -19,7 +19,7 @@ static void assign_slots(Program *program) {
     for (int task = MAIN_TASK; task < THREAD_COUNT; task++)
         if (object->tasks[task].name) threads |= 1U << task;
     memset(program->slot_of, NO_SLOT, sizeof program->slot_of);
-    FOR_EACH_BIT(thread, threads) {
+    FOR_EACH_BIT (thread, threads) {
         int slot = program->slot_count++;
         program->slot_of[thread] = (int8_t)slot;
         program->thread_of[slot] = (int8_t)thread;

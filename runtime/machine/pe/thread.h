@@ -123,7 +123,7 @@ void task_finish(Shard *shard, Tile *tile, int slot, Time now);
 
 // After a thread has finished, during the tile's visit.
 static inline void release_joiners(Tile *tile) {
-    FOR_EACH_BIT(joiner, tile->joining) {
+    FOR_EACH_BIT (joiner, tile->joining) {
         if (tile_task(tile, joiner)->awaits & tile->live) continue;
         tile->joining &= ~(1U << joiner);
         tile->ready |= thread_actor(joiner);

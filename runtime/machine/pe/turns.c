@@ -23,7 +23,7 @@ static inline Time earliest_release(const Shard *shard, const Tile *tile, const 
 static inline Outlook look_at_transfers(Shard *shard, Tile *tile, Time from, Time unknown) {
     const Time *clocks = tile_clocks(tile);
     Outlook outlook = {NO_SLOT, NEVER, NEVER, unknown};
-    FOR_EACH_BIT(slot, tile->transferring) {
+    FOR_EACH_BIT (slot, tile->transferring) {
         const Plan *plan = tile_transfer(tile, slot)->plan;
         Time cycle = MAX(from, clocks[slot]);
         const Channel *obstacle = transfer_look(shard, tile, slot, plan, &cycle);
@@ -61,7 +61,7 @@ static inline Time look_at_tasks(const Tile *tile, const Turns *turns, int *chos
     uint64_t able = tile->live & tile->program->task_slots & ~tile->transferring & ~tile->joining;
     uint64_t earlier = able & ((1U << turns->next) - 1);
     Time soonest = NEVER;
-    FOR_EACH_BIT(bit, (able ^ earlier) | earlier << FIRST_LANE) {
+    FOR_EACH_BIT (bit, (able ^ earlier) | earlier << FIRST_LANE) {
         int slot = (int)bit % FIRST_LANE;
         Time cycle = MAX(clocks[slot], turns->now);
         if (slot != turns->last && turns->last != NO_SLOT) cycle = MAX(cycle, turns->free);
@@ -125,13 +125,13 @@ void run_threads_in_order(Shard *shard, Tile *tile) {
 Time next_use_of_routing(const Shard *shard, const Tile *tile) {
     const Program *program = tile->program;
     Time soonest = NEVER;
-    FOR_EACH_BIT(slot, tile->live & ~tile->faulted) {
+    FOR_EACH_BIT (slot, tile->live & ~tile->faulted) {
         uint32_t lookahead = program->code[thread_instruction(tile, slot)].lookahead;
         if (lookahead != UNREACHABLE)
             soonest = MIN(soonest, MAX(tile_clocks(tile)[slot], shard->safe) + lookahead);
     }
     if (!program->concurrent) return soonest;
-    FOR_EACH_BIT(slot, program->task_slots) {
+    FOR_EACH_BIT (slot, program->task_slots) {
         int task = program->thread_of[slot];
         uint32_t lookahead = program->code[program->object->tasks[task].entry].lookahead;
         if (lookahead != UNREACHABLE && (task == TEARDOWN_TASK || tile_task(tile, slot)->activated))

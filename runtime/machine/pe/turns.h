@@ -5,7 +5,7 @@
 
 // Each thread has a clock of its own, and runs until it blocks.
 static inline void run_threads_freely(Shard *shard, Tile *tile, uint32_t threads) {
-    FOR_EACH_BIT(slot, threads & tile->live & ~tile->joining & ~tile->faulted) {
+    FOR_EACH_BIT (slot, threads & tile->live & ~tile->joining & ~tile->faulted) {
         if (tile->transferring >> slot & 1) {
             transfer_resume(shard, tile, slot);
             if (!((tile->live & ~tile->transferring) >> slot & 1)) continue;

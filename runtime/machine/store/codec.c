@@ -166,9 +166,9 @@ static void code_router(Codec *codec, Shard *shard, Tile *tile) {
     }
     uint32_t colors = used_colors(tile);
     CODE(codec, colors, (1 << COLOR_COUNT) - 1);
-    FOR_EACH_BIT(color, colors) code_lane(codec, shard, tile_lane(shard, tile, color));
-    FOR_EACH_BIT(color, colors)
-    codec->invalid |= router->lanes[color]->paired && !(colors >> (color ^ 1) & 1);
+    FOR_EACH_BIT (color, colors) code_lane(codec, shard, tile_lane(shard, tile, color));
+    FOR_EACH_BIT (color, colors)
+        codec->invalid |= router->lanes[color]->paired && !(colors >> (color ^ 1) & 1);
     if (codec_reads(codec) && colors) tile_wake(shard, tile, (Actors)colors << FIRST_LANE);
 }
 
