@@ -98,7 +98,7 @@ Machine *machine_new(const Image *image, const MachineOptions *options, Diagnost
     *machine = (Machine){.image = image,
                          .layout = &image->layout,
                          .options = *options,
-                         .engine = engine_for_host(options->portable),
+                         .simd = MAX(options->simd, host_simd()),
                          .programs = g_new0(Program *, image->kernels->len),
                          .jammed = channel_table_new(NULL)};
 

@@ -24,6 +24,9 @@ static inline bool cluster_leads(const Cluster *cluster) { return !cluster || cl
 // be NULL.
 bool cluster_agrees(const Cluster *cluster, bool succeeded, Diagnostics *diagnostics);
 
+// The host's vector instructions, best first.
+typedef enum Simd { SIMD_AVX512, SIMD_AVX2, SIMD_NONE } Simd;
+
 typedef struct MachineOptions {
     Timing timing; // a core whose run has begun keeps its own
     int threads;   // at most; 0 for the usable cores
@@ -37,7 +40,7 @@ typedef struct MachineOptions {
     const struct Observer *observer; // see observe.h; may be NULL
 
     // For tests, which hold the results equal.
-    bool portable;    // use no instructions beyond the host's baseline
+    Simd simd;        // the most to use of what the host has
     bool all_threads; // use `threads` even where they cannot pay
 } MachineOptions;
 

@@ -108,7 +108,7 @@ struct Machine {
     const Image *image;
     const Layout *layout;
     MachineOptions options;
-    const Engine *engine;
+    Simd simd;
 
     Program **programs;      // for each kernel
     uint32_t control_colors; // that may carry control wavelets or flips

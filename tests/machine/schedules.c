@@ -62,7 +62,7 @@ static bool stop_now_and_then(void *context, const ThreadPlace *place) {
 static void check_timing(const Image *image, Timing timing, int seed, const GArray *expectations) {
     MachineOptions plain = {.timing = timing, .threads = 1};
     MachineOptions threaded = {.timing = timing, .threads = 2 + seed % 3, .all_threads = true};
-    MachineOptions portable = {.timing = timing, .threads = 1, .portable = true};
+    MachineOptions portable = {.timing = timing, .threads = 1, .simd = SIMD_NONE};
     int instructions = 0;
     Observer observer = {&instructions, stop_now_and_then, NULL, seed % 2};
     MachineOptions observed = {.timing = timing, .observer = &observer};

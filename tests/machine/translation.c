@@ -179,10 +179,9 @@ static Image *build(int words) {
 }
 
 // Returns the core, and leaves the last `data` in place of the first.
-static GBytes *run(const Image *image, bool portable, int stretches, uint16_t data[DATA_WORDS]) {
+static GBytes *run(const Image *image, Simd simd, int stretches, uint16_t data[DATA_WORDS]) {
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
-    g_autoptr(Machine) machine =
-        machine_new(image, &(MachineOptions){.portable = portable}, diagnostics);
+    g_autoptr(Machine) machine = machine_new(image, &(MachineOptions){.simd = simd}, diagnostics);
     machine_write(machine, 0, 0, 0, DATA_WORDS, data);
     for (int i = 0; i < stretches; i++) machine_run(machine, CYCLES / stretches);
     machine_read(machine, 0, 0, 0, DATA_WORDS, data);
@@ -198,10 +197,10 @@ START_TEST(a_random_program_gives_one_answer) {
         data[0][i] = data[1][i] = data[2][i] = data[3][i] = g_rand_int(random);
     g_autoptr(Image) image = build(DATA_WORDS);
     g_autoptr(Image) unplanned = build(1);
-    g_autoptr(GBytes) interpreted = run(image, true, 1, data[0]);
-    g_autoptr(GBytes) translated = run(image, false, 1, data[1]);
-    g_autoptr(GBytes) stopped_often = run(image, false, 6, data[2]);
-    g_bytes_unref(run(unplanned, true, 1, data[3]));
+    g_autoptr(GBytes) interpreted = run(image, SIMD_NONE, 1, data[0]);
+    g_autoptr(GBytes) translated = run(image, SIMD_AVX512, 1, data[1]);
+    g_autoptr(GBytes) stopped_often = run(image, _i % 2 ? SIMD_AVX2 : SIMD_AVX512, 6, data[2]);
+    g_bytes_unref(run(unplanned, SIMD_NONE, 1, data[3]));
     ck_assert(g_bytes_equal(translated, interpreted));
     ck_assert(g_bytes_equal(stopped_often, interpreted));
     ck_assert(memcmp(data[0], data[3], sizeof data[0]) == 0);

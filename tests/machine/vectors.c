@@ -78,7 +78,7 @@ static void check_kernel(Opcode opcode, Kernel *kernel, int scalar, GRand *rando
 
 START_TEST(kernels_follow_the_table) {
     g_autoptr(GRand) random = g_rand_new_with_seed(_i);
-    const Engine *engines[] = {engine_for_host(true), engine_for_host(false)};
+    const Engine *engines[] = {engine_for(SIMD_NONE), engine_for(host_simd())};
     set_host_rounding(_i);
     for (size_t engine = 0; engine < G_N_ELEMENTS(engines); engine++) {
         for (Opcode opcode = 0; opcode < OPCODE_COUNT; opcode++) {
@@ -143,13 +143,13 @@ static void write_kernel(const Trial *trial, bool vector, int rounding) {
     put_file("one.paint", "code(tile() 'trial)");
 }
 
-static void check_on_a_pe(Opcode opcode, bool vector, int rounding, GRand *random) {
+static void check_on_a_pe(Opcode opcode, bool vector, Simd simd, int rounding, GRand *random) {
     Trial trial = draw_trial(opcode, 0, random);
     write_kernel(&trial, vector, rounding);
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
     g_autoptr(Image) image = paint_image("one.paint", &(PaintOptions){.threads = 1}, diagnostics);
     ck_assert_msg(image, "%.500s", diagnostics->text->str);
-    g_autoptr(Machine) machine = machine_new(image, &(MachineOptions){0}, diagnostics);
+    g_autoptr(Machine) machine = machine_new(image, &(MachineOptions){.simd = simd}, diagnostics);
     machine_write(machine, 0, 0, 0, OPERAND_COUNT * ARRAY_WORDS, (uint16_t *)trial.arrays);
     ck_assert_int_eq(machine_run(machine, NO_CYCLE_CAP).ending, ENDING_FINISHED);
     machine_read(machine, 0, 0, 0, ARRAY_WORDS, (uint16_t *)trial.arrays[0]);
@@ -163,9 +163,10 @@ START_TEST(instructions_in_loops_follow_the_table) {
     for (Opcode opcode = 0; opcode < OPCODE_COUNT; opcode++) {
         const OpcodeInfo *info = &opcode_info[opcode];
         if (!info->computes) continue;
-        check_on_a_pe(opcode, false, _i, random);
-        if (info->classes[0] != CLASS_PRED && info->classes[3] != CLASS_PRED)
-            check_on_a_pe(opcode, true, _i, random);
+        check_on_a_pe(opcode, false, SIMD_AVX2, _i, random);
+        if (info->classes[0] == CLASS_PRED || info->classes[3] == CLASS_PRED) continue;
+        check_on_a_pe(opcode, true, SIMD_AVX2, _i, random);
+        check_on_a_pe(opcode, true, SIMD_AVX512, _i, random);
     }
 }
 

@@ -6,8 +6,10 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-// A loop that was not vectorised is longer than this, and a long scalar stencil gains nothing.
-enum { LONGEST_COPY = 64, RETURN = 0xc3 };
+// A longer stencil gains little from being copied.
+enum { LONGEST_COPY = 128, RETURN = 0xc3 };
+#define ALIGN_STACK "\x48\x83\xe4"
+#define TRAP "\x0f\x0b"
 
 static bool is_relocated(Elf *elf, Elf_Scn *section) {
     GElf_Shdr header;
@@ -26,6 +28,16 @@ static bool can_be_copied(Elf *elf, Elf_Scn *section) {
            memchr(code->d_buf, RETURN, code->d_size) == (char *)code->d_buf + code->d_size - 1;
 }
 
+static bool holds(const Elf_Data *code, const char *bytes) {
+    return memmem(code->d_buf, code->d_size, bytes, strlen(bytes));
+}
+
+// One that aligns its stack passes its lanes through memory, which a kernel does better.
+static bool is_of_use(Elf_Scn *section) {
+    const Elf_Data *code = elf_getdata(section, NULL);
+    return !(code->d_size == strlen(TRAP) && holds(code, TRAP)) && !holds(code, ALIGN_STACK);
+}
+
 static void print_table(Elf *elf, const char *family) {
     g_autofree char *prefix = g_strdup_printf(".text.%s_", family);
     g_autoptr(GString) rows = g_string_new("");
@@ -35,6 +47,7 @@ static void print_table(Elf *elf, const char *family) {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
         const char *name = elf_strptr(elf, names, gelf_getshdr(section, &header)->sh_name);
         if (!g_str_has_prefix(name, prefix)) continue;
+        if (g_str_has_prefix(family, "wide") && !is_of_use(section)) continue;
         const char *id = name + strlen(prefix);
         printf("void %s_%s(void);\n", family, id);
         g_string_append_printf(rows, "    [OP_%s] = {.function = %s_%s", id, family, id);
@@ -59,7 +72,8 @@ int main(int argc, char **argv) {
     }
     puts("#include \"runtime/machine/native/stencils.h\"");
     print_table(elf, "scalar");
-    print_table(elf, "wide");
+    print_table(elf, "wide32");
+    print_table(elf, "wide64");
     elf_end(elf);
     return fclose(stdout) != 0;
 }

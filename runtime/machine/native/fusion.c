@@ -2,10 +2,8 @@
 #include "runtime/machine/native/moving.h"
 #include "runtime/machine/native/stencils.h"
 
-// Beyond that, a kernel is as fast as doing them one by one here.
+// Beyond that, a kernel does better by elements that may depend on each other.
 enum { MOST_SINGLE_ELEMENTS = 16 };
-
-static bool same_use(Use a, Use b) { return memcmp(&a, &b, sizeof a) == 0; }
 
 static int find_use(const Use *uses, int count, Use use) {
     for (int i = 0; i < count; i++)
@@ -71,7 +69,6 @@ static void find_uses(Operation *operation) {
 
 // False if no loop can do it.
 static bool read_operation(Operation *operation, const Program *program, const Uop *uop) {
-
     *operation = (Operation){.counter = NO_PLACE};
     for (int position = 0; position < OPERAND_COUNT; position++)
         operation->uses[position].place = NO_PLACE;
@@ -80,8 +77,8 @@ static bool read_operation(Operation *operation, const Program *program, const U
     else if (!moving_operation(operation, program, uop))
         return false;
     find_uses(operation);
-    return wide_stencils[operation->sweep.opcode].bytes &&
-           operation->uses[0].origin == ORIGIN_MEMORY;
+    const Stencil *stencils = program->simd == SIMD_AVX512 ? wide64_stencils : wide32_stencils;
+    return stencils[operation->sweep.opcode].function && operation->uses[0].origin == ORIGIN_MEMORY;
 }
 
 // Whether two elements of the destination may be in one place.
@@ -110,6 +107,13 @@ static bool interferes(const Operation *writer, const Operation *other) {
     return false;
 }
 
+bool loop_only_reads(const Loop *loop, const Operation *reader, int position) {
+    for (const Operation *other = loop->operations; other < loop->operations + loop->count; other++)
+        if (ranges_overlap(range_of(&other->sweep, 0), range_of(&reader->sweep, position)))
+            return false;
+    return true;
+}
+
 static bool goes_in_blocks(const Sweep *sweep) {
     return sweep->in_blocks && shape_is_dense(&sweep->shape);
 }
@@ -126,7 +130,7 @@ static bool fits(const Loop *loop, const Operation *next) {
         return false;
     for (const Operation *earlier = loop->operations; earlier < next; earlier++)
         if (interferes(earlier, next) || interferes(next, earlier)) return false;
-    return loop->in_blocks ||
+    return next->sweep.in_blocks ||
            next->sweep.inner_count * shape->counts[shape->rank - 1] <= MOST_SINGLE_ELEMENTS;
 }
 

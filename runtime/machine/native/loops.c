@@ -3,14 +3,25 @@
 
 #include "runtime/machine/native/translation.h"
 
-enum { UNROLLED_OPERATIONS = 12, MOST_UNROLLED_BLOCKS = 4, MOVING_TRIP = 2 * WIDE_BYTES };
+enum { UNROLLED_OPERATIONS = 12, MOST_UNROLLED_BLOCKS = 4, MOVING_TRIP = 64 };
+
+// The cache lines under some sources that are out of line with the destination. A load across two
+// lines costs double, so each line is loaded once, and the sources are cut from the last two.
+typedef struct Stream {
+    Use start;
+    HostRegister last, next;
+} Stream;
 
 typedef struct Writer {
     HostCode *code;
     const Loop *loop;
     const Shape *shape;
+    int block; // the bytes of the largest piece
+    uint32_t skew;
     bool uses_pointers; // else it is straight code, which reaches all from the start of memory
     int64_t lead, each_trip, trips; // a row is a lead, then some trips of a loop, then the rest
+    Stream streams[HOLDERS / 2];    // only during those trips
+    int stream_count;
 } Writer;
 
 // Where an element is, counted from the one that the pointers are at.
@@ -24,6 +35,42 @@ static Spot holder_spot(const Writer *writer, Use use) {
     return in_register(FIRST_HOLDER + loop_holder(writer->loop, use));
 }
 
+static bool rows_keep_their_shift(Use use) {
+    return (use.steps[1] | use.steps[2] | use.steps[3]) % CACHE_LINE == 0;
+}
+
+// How far into a cache line each of a use's blocks starts, after the lead.
+static int shift_of(const Writer *writer, Use use) {
+    return (int)((writer->skew + use.offset + writer->lead * use.steps[0]) % CACHE_LINE);
+}
+
+static Use line_under(const Writer *writer, Use use) {
+    use.offset -= shift_of(writer, use);
+    return use;
+}
+
+// The stream that a source can be cut from, or NULL.
+static const Stream *stream_of(const Writer *writer, Use use) {
+    for (const Stream *stream = writer->streams; stream < writer->streams + writer->stream_count;
+         stream++)
+        if (same_use(stream->start, line_under(writer, use)) && shift_of(writer, use) % 4 == 0)
+            return stream;
+    return NULL;
+}
+
+static void open_stream(Writer *writer, const Operation *operation, int position) {
+    Use use = operation->uses[position];
+    int holder = writer->loop->held_count + 2 * writer->stream_count, shift = shift_of(writer, use);
+    if (use.origin != ORIGIN_MEMORY || !use.steps[0] || !rows_keep_their_shift(use) || !shift ||
+        shift % 4 || holder + 2 > HOLDERS || stream_of(writer, use) ||
+        !loop_only_reads(writer->loop, operation, position))
+        return;
+    Stream stream = {line_under(writer, use), FIRST_HOLDER + holder, FIRST_HOLDER + holder + 1};
+    x86_move(writer->code, in_register(stream.last),
+             element_spot(writer, stream.start, writer->lead), CACHE_LINE);
+    writer->streams[writer->stream_count++] = stream;
+}
+
 // The last goes first, since the operation before has left its result where the first goes.
 static void pass_sources(const Writer *writer, int index, int64_t element, int bytes) {
     const Loop *loop = writer->loop;
@@ -31,38 +78,52 @@ static void pass_sources(const Writer *writer, int index, int64_t element, int b
     for (int position = operation->operand_count - 1; position; position--) {
         Use use = operation->uses[position];
         Spot passed = in_register(XMM0 + position - 1);
+        const Stream *stream = stream_of(writer, use);
         int earlier = loop_writer_before(loop, index, use);
         if (earlier != NOT_FOUND && earlier == index - 1)
             x86_move(writer->code, passed, in_register(XMM0), bytes);
         else if (earlier != NOT_FOUND || use.origin != ORIGIN_MEMORY)
             x86_move(writer->code, passed, holder_spot(writer, use), bytes);
+        else if (stream && loop_only_reads(loop, operation, position))
+            x86_funnel(writer->code, passed.base, stream->last, stream->next,
+                       shift_of(writer, use));
         else if (use.steps[0] || bytes == loop->size)
             x86_move(writer->code, passed, element_spot(writer, use, element), bytes);
         else
-            x86_broadcast(writer->code, passed.base, element_spot(writer, use, element),
+            x86_broadcast(writer->code, passed.base, bytes, element_spot(writer, use, element),
                           loop->size);
     }
+}
+
+static const Stencil *stencil_for(Opcode opcode, int bytes) {
+    const Stencil *narrower = &wide32_stencils[opcode];
+    return bytes <= 32 && narrower->function ? narrower : &wide64_stencils[opcode];
 }
 
 // Does all the operations to `bytes` of their elements.
 static void put_piece(const Writer *writer, int64_t element, int bytes) {
     const Loop *loop = writer->loop;
+    const Stream *streams = writer->streams, *end = streams + writer->stream_count;
+    for (const Stream *stream = streams; stream < end; stream++)
+        x86_move(writer->code, in_register(stream->next),
+                 element_spot(writer, stream->start, element + bytes / loop->size), bytes);
     for (int index = 0; index < loop->count; index++) {
-        const Stencil *stencil = &wide_stencils[loop->operations[index].sweep.opcode];
         Use result = loop->operations[index].uses[0];
         pass_sources(writer, index, element, bytes);
-        g_string_append_len(writer->code->bytes, stencil->bytes, stencil->size);
+        put_stencil(writer->code, stencil_for(loop->operations[index].sweep.opcode, bytes));
         if (loop_holder(loop, result) != NOT_FOUND)
             x86_move(writer->code, holder_spot(writer, result), in_register(XMM0), bytes);
         if (loop_writer_before(loop, loop->count, result) == index)
             x86_move(writer->code, element_spot(writer, result, element), in_register(XMM0), bytes);
     }
+    for (const Stream *stream = streams; stream < end; stream++)
+        x86_move(writer->code, in_register(stream->last), in_register(stream->next), bytes);
 }
 
 // Covers the elements with the largest pieces that fit.
 static void put_pieces(const Writer *writer, int64_t element, int64_t count) {
     int size = writer->loop->size;
-    for (int bytes = writer->loop->in_blocks ? WIDE_BYTES : size; count; bytes /= 2)
+    for (int bytes = writer->block; count; bytes /= 2)
         for (int each = bytes / size; count >= each; count -= each, element += each)
             put_piece(writer, element, bytes);
 }
@@ -94,16 +155,22 @@ static void end_level(HostCode *code, int level, Mark top) {
     x86_jump(code, IF_NOT_ZERO, top);
 }
 
+static void put_trips(Writer writer) {
+    const Loop *loop = writer.loop;
+    for (int index = 0; writer.block == CACHE_LINE && index < loop->count; index++)
+        for (int position = 1; position < loop->operations[index].operand_count; position++)
+            open_stream(&writer, &loop->operations[index], position);
+    Mark top = begin_level(writer.code, 0, writer.trips);
+    put_pieces(&writer, writer.lead, writer.each_trip);
+    advance_pointers(&writer, 0, writer.each_trip, 0);
+    end_level(writer.code, 0, top);
+}
+
 // These two return the trips by which they have left the pointers moved on.
 static int64_t put_row(const Writer *writer) {
     int64_t looped = writer->trips * writer->each_trip;
     put_pieces(writer, 0, writer->lead);
-    if (writer->trips) {
-        Mark top = begin_level(writer->code, 0, writer->trips);
-        put_pieces(writer, writer->lead, writer->each_trip);
-        advance_pointers(writer, 0, writer->each_trip, 0);
-        end_level(writer->code, 0, top);
-    }
+    if (writer->trips) put_trips(*writer);
     put_pieces(writer, writer->lead, writer->shape->counts[0] - writer->lead - looped);
     return looped;
 }
@@ -117,18 +184,17 @@ static int64_t put_level(const Writer *writer, int level) {
 }
 
 // The elements before the first destination's rows are aligned on the host, if that will pay.
-static int64_t lead_of(const Writer *writer, uint32_t skew) {
+static int64_t lead_of(const Writer *writer) {
     Use first = writer->loop->operations->uses[0];
-    int32_t outer_steps = first.steps[1] | first.steps[2] | first.steps[3];
-    if (writer->shape->counts[0] * writer->loop->size < LONG_ROW || outer_steps % WIDE_BYTES)
+    if (writer->shape->counts[0] * writer->loop->size < LONG_ROW || !rows_keep_their_shift(first))
         return 0;
-    return -(skew + first.offset) % WIDE_BYTES / writer->loop->size;
+    return -(writer->skew + first.offset) % writer->block / writer->loop->size;
 }
 
-static void put_nest(Writer *writer, uint32_t skew) {
+static void put_nest(Writer *writer) {
     const Loop *loop = writer->loop;
-    int64_t block = loop->in_blocks ? WIDE_BYTES / loop->size : 1;
-    writer->lead = lead_of(writer, skew);
+    int64_t block = writer->block / loop->size;
+    writer->lead = lead_of(writer);
     writer->each_trip = block * CLAMP(UNROLLED_OPERATIONS / loop->count, 1, MOST_UNROLLED_BLOCKS);
     writer->trips = (writer->shape->counts[0] - writer->lead) / writer->each_trip;
     if (writer->trips == 1) writer->trips = 0;
@@ -157,7 +223,7 @@ static void put_moving_row(const Writer *writer) {
     x86_place(code, rest);
     x86_test_bits(code, counter_of(0), MOVING_TRIP - 1);
     x86_jump(code, IF_ZERO, end);
-    for (int bytes = WIDE_BYTES; bytes >= writer->loop->size; bytes /= 2) {
+    for (int bytes = MOVING_TRIP / 2; bytes >= writer->loop->size; bytes /= 2) {
         Mark skip = x86_marks(code, 1);
         x86_test_bits(code, counter_of(0), bytes);
         x86_jump(code, IF_ZERO, skip);
@@ -167,17 +233,24 @@ static void put_moving_row(const Writer *writer) {
     x86_place(code, end);
 }
 
-void translate_loop(HostCode *code, const Loop *loop, uint32_t skew) {
-    Writer writer = {code, loop, &loop->operations->sweep.shape, .uses_pointers = true};
+void translate_loop(HostCode *code, const Loop *loop, const Program *program) {
+    const Shape *shape = &loop->operations->sweep.shape;
+    int block = program->simd == SIMD_AVX512 && (loop->moves || shape->counts[0] * loop->size >= 64)
+                    ? 64
+                    : 32;
+    Writer writer = {code,          loop,
+                     shape,         loop->in_blocks ? block : loop->size,
+                     program->skew, .uses_pointers = true};
     for (int i = 0; i < loop->held_count; i++) {
         Use use = loop->held[i];
         Spot scalar = use.origin == ORIGIN_CONSTANTS ? constant(use.offset)
                                                      : in_memory(HOST_FILE, use.offset);
-        if (use.origin != ORIGIN_MEMORY) x86_broadcast(code, FIRST_HOLDER + i, scalar, loop->size);
+        if (use.origin != ORIGIN_MEMORY)
+            x86_broadcast(code, FIRST_HOLDER + i, block, scalar, loop->size);
     }
     if (loop->moves)
         put_moving_row(&writer);
     else
-        put_nest(&writer, skew);
+        put_nest(&writer);
     x86_end_wide_moves(code);
 }

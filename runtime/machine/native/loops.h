@@ -26,6 +26,8 @@ typedef struct Use {
     int32_t steps[MAX_RANK];
 } Use;
 
+static inline bool same_use(Use a, Use b) { return memcmp(&a, &b, sizeof a) == 0; }
+
 typedef struct Operation {
     Sweep sweep;
     Use uses[OPERAND_COUNT];
@@ -58,5 +60,8 @@ int loop_holder(const Loop *loop, Use use);
 // The last operation before number `index` that writes just what `use` reads, or NOT_FOUND.
 int loop_writer_before(const Loop *loop, int index, Use use);
 
+// Whether no operation writes any part of this operand. The loop does not move.
+bool loop_only_reads(const Loop *loop, const Operation *reader, int position);
+
 // For a moving loop, the pointers must be set, and the first counter must hold a row's bytes.
-void translate_loop(HostCode *code, const Loop *loop, uint32_t skew);
+void translate_loop(HostCode *code, const Loop *loop, const Program *program);

@@ -62,11 +62,7 @@ static Spot compute(Translation *translation, const Step *step, const Uop *uop, 
         return wanted;
     }
     pass_sources(translation, step, uop);
-    const Stencil *stencil = &scalar_stencils[opcode];
-    if (stencil->bytes)
-        g_string_append_len(code->bytes, stencil->bytes, stencil->size);
-    else
-        x86_call(code, stencil->function);
+    put_stencil(code, &scalar_stencils[opcode]);
     return in_register(opcode_info[opcode].classes[0] == CLASS_F32 ? XMM0 : RAX);
 }
 

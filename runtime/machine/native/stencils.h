@@ -11,6 +11,8 @@ typedef struct Stencil {
     uint32_t size;
 } Stencil;
 
-// The build makes these from stencils.c, with cut.c. A wide stencil does a host vector at a time.
-// Only an instruction whose operands are all one size, and that the compiler vectorised, has one.
-extern const Stencil scalar_stencils[OPCODE_COUNT], wide_stencils[OPCODE_COUNT];
+// The build makes these from stencils.c, with cut.c. A wide stencil does a host vector of so many
+// bytes at a time. Only an instruction whose operands are all one size, and that the compiler
+// vectorised, has one.
+extern const Stencil scalar_stencils[OPCODE_COUNT], wide32_stencils[OPCODE_COUNT],
+    wide64_stencils[OPCODE_COUNT];

@@ -105,7 +105,7 @@ static void translate_sweeps(Translation *translation, const Step *step, const U
         cycles += uops[i].sweep->cycles;
     }
     if (loop.moves) begin_moving_loop(translation, step, &loop);
-    translate_loop(code, &loop, translation->program->skew);
+    translate_loop(code, &loop, translation->program);
     x86_add(code, in_register(HOST_SLACK), -(int32_t)cycles);
     x86_jump(code, IF_NOT_GREATER, landing(translation, step + step->length, LANDING_CLOCK));
 }

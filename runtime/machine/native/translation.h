@@ -54,6 +54,13 @@ static inline void load_shadows(HostCode *code, const Region *region, Cells cell
         x86_move(code, in_register(region->shadows[cell]), cell_in_file(cell), cell_bytes(cell));
 }
 
+static inline void put_stencil(HostCode *code, const Stencil *stencil) {
+    if (stencil->bytes)
+        g_string_append_len(code->bytes, stencil->bytes, stencil->size);
+    else
+        x86_call(code, stencil->function);
+}
+
 // Each takes a step and its first micro-operation.
 void translate_computation(Translation *translation, const Step *step, const Uop *uop);
 void translate_descriptor_change(Translation *translation, const Step *step, const Uop *uop);

@@ -4,11 +4,14 @@
 typedef enum Encoding {
     MAP_0F = 1 << 8,
     MAP_0F38 = 2 << 8,
+    MAP_0F3A = 3 << 8,
     PREFIX_66 = 1 << 10,
     PREFIX_F3 = 2 << 10,
     BITS_64 = 1 << 12,
     VEX = 1 << 13,
     BITS_256 = 1 << 14,
+    BITS_512 = 1 << 15,
+    SECOND_SOURCE = 1 << 16, // times a vector register's number
 
     // The register field of these is the destination or the source, as the name says.
     LOAD = 0x8b,
@@ -24,6 +27,7 @@ typedef enum Encoding {
     VECTOR_STORE_32 = VEX | PREFIX_66 | MAP_0F | 0x7e,
     BROADCAST_16 = VEX | PREFIX_66 | MAP_0F38 | 0x79,
     BROADCAST_32 = VEX | PREFIX_66 | MAP_0F38 | 0x58,
+    FUNNEL = VEX | PREFIX_66 | MAP_0F3A | BITS_512 | 0x03,
 
     // That of these extends the opcode.
     ARITHMETIC = 0x81,
@@ -38,7 +42,16 @@ typedef enum Encoding {
 } Encoding;
 
 enum { FIELD_ADD = 0, FIELD_TEST = 0, FIELD_CALL = 2, FIELD_JUMP = 4 };
-enum { REX = 0x40, ESCAPE = 0x0f, LONG_VEX = 0xc4, JUMP = 0xe9, RETURN = 0xc3, NOP = 0x90 };
+enum {
+    REX = 0x40,
+    ESCAPE = 0x0f,
+    LONG_VEX = 0xc4,
+    EVEX = 0x62,
+    EVEX_512 = 0x48,
+    JUMP = 0xe9,
+    RETURN = 0xc3,
+    NOP = 0x90
+};
 enum { LOOP_ALIGNMENT = 32, LONGEST_NOP = 4 };
 
 static void put(HostCode *code, uint64_t value, int bytes) {
@@ -49,9 +62,11 @@ static void put_prefixes(HostCode *code, Encoding encoding, int field, Spot spot
     int extensions = (field >> 3 & 1) << 2 | (spot.index >> 3 & 1) << 1 | (spot.base >> 3 & 1);
     int map = encoding >> 8 & 3, prefix = encoding >> 10 & 3, wide = !!(encoding & BITS_64);
     if (encoding & VEX) {
-        put(code, LONG_VEX, 1);
-        put(code, (~extensions & 7) << 5 | map, 1);
-        put(code, wide << 7 | 0xf << 3 | !!(encoding & BITS_256) << 2 | prefix, 1);
+        bool evex = encoding & BITS_512, is_long = encoding & (BITS_256 | BITS_512);
+        put(code, evex ? EVEX : LONG_VEX, 1);
+        put(code, (~extensions & 7) << 5 | evex << 4 | map, 1);
+        put(code, wide << 7 | (15 - encoding / SECOND_SOURCE) << 3 | is_long << 2 | prefix, 1);
+        if (evex) put(code, EVEX_512, 1);
         return;
     }
     if (prefix) put(code, 0x66, 1);
@@ -62,7 +77,9 @@ static void put_prefixes(HostCode *code, Encoding encoding, int field, Spot spot
 static void encode(HostCode *code, Encoding encoding, int field, Spot spot) {
     put_prefixes(code, encoding, field, spot);
     put(code, encoding, 1);
-    bool is_short = spot.value == (int8_t)spot.value, indexed = spot.kind == SPOT_WORD;
+    // AVX-512 would scale a short offset.
+    bool is_short = encoding & BITS_512 ? !spot.value : spot.value == (int8_t)spot.value;
+    bool indexed = spot.kind == SPOT_WORD;
     int mode = spot.kind == SPOT_REGISTER ? 3 : is_short ? 1 : 2, base = spot.base & 7;
     put(code, mode << 6 | (field & 7) << 3 | (indexed ? RSP : base), 1);
     if (spot.kind == SPOT_REGISTER) return;
@@ -77,6 +94,10 @@ static void encode_with_register(HostCode *code, Encoding encoding, HostRegister
 }
 
 static Encoding width(int bytes) { return bytes == 2 ? PREFIX_66 : bytes == 8 ? BITS_64 : 0; }
+
+static Encoding vector_width(int bytes) {
+    return bytes == 64 ? BITS_512 : bytes == 32 ? BITS_256 : 0;
+}
 
 HostCode x86_begin(void) {
     return (HostCode){g_string_sized_new(4096), g_array_new(false, false, sizeof(uint32_t)),
@@ -122,7 +143,7 @@ static bool is_vector(Spot spot) { return spot.kind == SPOT_REGISTER && spot.bas
 
 static Encoding vector_move(bool stores, Spot other, int bytes) {
     if (bytes > 8 || is_vector(other))
-        return (stores ? VECTOR_STORE : VECTOR_LOAD) | (bytes == 32 ? BITS_256 : 0);
+        return (stores ? VECTOR_STORE : VECTOR_LOAD) | vector_width(bytes);
     return (stores ? VECTOR_STORE_32 : VECTOR_LOAD_32) | (bytes == 8 ? BITS_64 : 0);
 }
 
@@ -160,12 +181,18 @@ void x86_move_if(HostCode *code, Condition condition, HostRegister to, HostRegis
     encode(code, LOAD_IF + condition, to, in_register(from));
 }
 
-void x86_broadcast(HostCode *code, HostRegister to, Spot from, int bytes) {
+void x86_broadcast(HostCode *code, HostRegister to, int width, Spot from, int bytes) {
     if (from.kind == SPOT_CONSTANT) {
         x86_move(code, in_register(to), from, bytes);
         from = in_register(to);
     }
-    encode(code, (bytes == 2 ? BROADCAST_16 : BROADCAST_32) | BITS_256, to, from);
+    encode(code, (bytes == 2 ? BROADCAST_16 : BROADCAST_32) | vector_width(MAX(width, 32)), to,
+           from);
+}
+
+void x86_funnel(HostCode *code, HostRegister to, HostRegister low, HostRegister high, int shift) {
+    encode(code, FUNNEL | SECOND_SOURCE * (high - XMM0), to, in_register(low));
+    put(code, shift / 4, 1);
 }
 
 void x86_wrapped_sum(HostCode *code, HostRegister to, Spot from, int32_t addend) {

@@ -63,11 +63,17 @@ void x86_place(HostCode *code, Mark mark);
 uint32_t x86_offset(const HostCode *code, Mark mark);
 void x86_align(HostCode *code);
 
-// Moves 2 to 32 bytes between any two spots, through RCX where the host has no such move. What a
+// Moves 2 to 64 bytes between any two spots, through RCX where the host has no such move. What a
 // register holds above them is undefined.
 void x86_move(HostCode *code, Spot to, Spot from, int bytes);
 void x86_move_if(HostCode *code, Condition condition, HostRegister to, HostRegister from);
-void x86_broadcast(HostCode *code, HostRegister to, Spot from, int bytes);
+
+// Fills `width` bytes, or 32 if that is more, with copies of a value.
+void x86_broadcast(HostCode *code, HostRegister to, int width, Spot from, int bytes);
+
+// Takes 64 bytes from two registers of 64, starting `shift` into the low one. It is a multiple
+// of 4.
+void x86_funnel(HostCode *code, HostRegister to, HostRegister low, HostRegister high, int shift);
 
 // to = (from + addend) mod 2^16, with the rest cleared.
 void x86_wrapped_sum(HostCode *code, HostRegister to, Spot from, int32_t addend);

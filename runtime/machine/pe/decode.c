@@ -69,5 +69,5 @@ void decode(Program *program) {
     Decoder decoder = {program, (Draft *)drafts->data, drafts->len, firsts};
     lay_out(&decoder, true);
     Uop *fast = lay_out(&decoder, false);
-    if (program->engine != &engine_portable) translate(program, fast, decoder.count);
+    if (program->simd != SIMD_NONE) translate(program, fast, decoder.count);
 }

@@ -13,8 +13,8 @@ struct Engine {
     const Kernels *kernels; // for each opcode
 };
 
-// The fastest that this processor can run.
-const Engine *engine_for_host(bool portable);
+Simd host_simd(void);
+const Engine *engine_for(Simd simd);
 
 #define ENGINE_NAME(name) G_PASTE(name##_, ENGINE)
 

@@ -84,7 +84,7 @@ void mapped_preset(Shard *shard, Tile *tile, uint16_t address, uint32_t count,
 
 void memory_grow(Shard *shard, Tile *tile) {
     if (tile->memory_words == MEMORY_WORDS) return;
-    char *whole = pool_alloc(&shard->pool, MEMORY_WORDS * sizeof(Word) + WIDE_BYTES, WIDE_BYTES);
+    char *whole = pool_alloc(&shard->pool, MEMORY_WORDS * sizeof(Word) + CACHE_LINE, CACHE_LINE);
     tile->memory =
         memcpy(whole + tile->program->skew, tile->memory, tile->memory_words * sizeof(Word));
     tile->memory_words = MEMORY_WORDS;

@@ -99,14 +99,16 @@ static void survey_data(Program *program) {
 // Shifts the PE's memory in the host's, so that most long vectors are stored in whole host vectors.
 static void choose_skew(Program *program) {
     const Object *object = program->object;
-    uint32_t votes[WIDE_BYTES] = {0};
+    uint32_t votes[CACHE_LINE] = {0};
     for (uint32_t i = 0; i < object->code_count; i++) {
         Operand written = object->code[i].operands[0];
         if (written.kind != OPERAND_VECTOR) continue;
         const Dsr *dsr = &program->preloaded[written.number];
-        uint32_t skew = -2U * dsr->base % WIDE_BYTES;
+        uint32_t skew = -2U * dsr->base % CACHE_LINE;
         bool nested = dsr->descriptor && object->descriptors[dsr->descriptor - 1].rank > 1;
         uint32_t row = nested ? dsr->extents[0] : dsr->length;
+        if (program->resized_dsrs >> written.number & 1 && !nested)
+            row = LONG_ROW / sizeof(WordPair);
         if (row * sizeof(WordPair) >= LONG_ROW && dsr->strides[0] == 1) votes[skew] += row;
         if (votes[skew] > votes[program->skew]) program->skew = skew;
     }
@@ -162,7 +164,8 @@ Program *program_new(const Machine *machine, int kernel) {
     Program *program = ARENA_NEW(arena, Program, 1);
     *program = (Program){.arena = arena,
                          .object = image_kernel(machine->image, kernel)->object,
-                         .engine = machine->engine,
+                         .engine = engine_for(machine->simd),
+                         .simd = machine->simd,
                          .kernel = kernel,
                          .observed = machine->options.observer != NULL};
     assign_slots(program);

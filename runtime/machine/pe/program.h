@@ -23,6 +23,7 @@ struct Program {
     Arena *arena;
     const Object *object;
     const Engine *engine;
+    Simd simd;
     int kernel;
 
     Decoded *code;
@@ -54,7 +55,7 @@ struct Program {
     GHashTable *declared; // the address of a descriptor in memory, to its Dsr
 
     uint32_t memory_words;    // to the end of the data
-    uint32_t skew;            // bytes from a host vector's boundary to address 0
+    uint32_t skew;            // bytes from the start of a cache line to address 0
     uint16_t *initial;        // those words at reset
     uint32_t initial_words;   // to the last one that is not zero
     uint16_t *initial_mapped; // from MAPPED_FIRST; NULL if no symbol lies there
