@@ -7,10 +7,13 @@
 
 enum { USUAL_SEEDS = 300, DATA_WORDS = 4096, CYCLES = 60000, LINES = 60, LABELS = 6 };
 
+enum { FIXED_FAMILIES = 2, FAMILIES = 4, FAMILY_SIZE = 8 };
+
 typedef struct Writer {
     GRand *random;
     GString *text;
-    int registers; // few make them alias and depend on each other; many, run out of shadows
+    int registers;         // few make them alias and depend on each other; many, run out of shadows
+    int periods[FAMILIES]; // the elements in one trip of each family's outermost loop
 } Writer;
 
 static int pick(const Writer *writer, int bound) {
@@ -71,23 +74,22 @@ static void put_guard(const Writer *writer) {
                            pick(writer, PREDICATE_COUNT));
 }
 
-enum { FIXED_FAMILIES = 2, FAMILIES = 4, FAMILY_SIZE = 8 };
-
 // The descriptors of a family have one shape. Some coincide, some overlap and some are apart. Those
 // of the last two families change as the program runs.
-static void declare_family(const Writer *writer, int family) {
-    static const int counts[] = {2, 3, 7, 8, 16, 21, 70, 300};
+static void declare_family(Writer *writer, int family) {
+    static const int counts[] = {2, 3, 7, 8, 16, 21, 70, 300, 600};
     int count = counts[pick(writer, G_N_ELEMENTS(counts))] + pick(writer, 2);
     int rows = count < 100 && pick(writer, 2) ? 2 + pick(writer, 3) : 1;
     int planes = count < 20 ? 1 + pick(writer, 3) : 1,
         volumes = count < 8 ? 1 + pick(writer, 2) : 1;
     bool plain = pick(writer, 2); // as the compiler makes them for a row
-    if (plain && family >= FIXED_FAMILIES) rows = planes = volumes = 1;
+    if (plain && family >= FIXED_FAMILIES && pick(writer, 2)) rows = planes = volumes = 1;
+    writer->periods[family] = volumes * planes * rows == 1 ? 1 : count * rows * planes;
     for (int member = 0; member < FAMILY_SIZE; member++) {
         int stride = pick(writer, 6) ? 1 : pick(writer, 4) - 1;
         int row = pick(writer, 4) ? count + pick(writer, 2) : pick(writer, 3);
         int plane = pick(writer, 4) ? rows * row + pick(writer, 2) : 0;
-        int base = 700 * (1 + pick(writer, 3)) + (pick(writer, 3) ? 0 : pick(writer, 40));
+        int base = 700 * (1 + pick(writer, 3)) + (pick(writer, 3) ? 0 : pick(writer, 80));
         bool changes = family >= FIXED_FAMILIES && !plain;
         int volume = pick(writer, 2) * planes * plane;
         if (volumes * planes * rows == 1) volume = count * stride;
@@ -103,9 +105,14 @@ static void declare_family(const Writer *writer, int family) {
 // Moves a descriptor, or changes its length.
 static void put_change(const Writer *writer, int number) {
     bool moves = pick(writer, 2);
-    g_string_append_printf(writer->text, "and16 Re = R0, %d;\nadd16 Re = Re, %d;\n%s T%02x = Re;\n",
-                           moves ? 0x1ff : 0x3f, moves ? 700 : 0, moves ? "setds1a" : "setds1l",
-                           number);
+    int unit = moves || !pick(writer, 4) ? 1 : writer->periods[number / FAMILY_SIZE];
+    g_string_append_printf(
+        writer->text,
+        "and16 Re = R0, %d;\nimul16 Re = Re, %d;\nadd16 Re = Re, %d;\n%s T%02x = Re;\n",
+        moves      ? 0x1ff
+        : unit > 1 ? 3
+                   : 0x3f,
+        unit, moves ? 700 : 0, moves ? "setds1a" : "setds1l", number);
 }
 
 static void put_vectors(const Writer *writer) {
@@ -153,7 +160,7 @@ static void put_line(const Writer *writer) {
 static void write_program(int seed) {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     g_autoptr(GString) text = g_string_new("");
-    Writer writer = {random, text, 4 + seed % 11};
+    Writer writer = {random, text, 4 + seed % 11, {0}};
     g_string_append_printf(text, "param WORDS;\nu16 data[WORDS] address(0);\norigin 0x5000;\n");
     for (int family = 0; family < FAMILIES; family++) declare_family(&writer, family);
     g_string_append(text, "task main id(8) status(active) {\n");

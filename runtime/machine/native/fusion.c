@@ -107,31 +107,35 @@ static bool interferes(const Operation *writer, const Operation *other) {
     return false;
 }
 
-bool loop_only_reads(const Loop *loop, const Operation *reader, int position) {
-    for (const Operation *other = loop->operations; other < loop->operations + loop->count; other++)
-        if (ranges_overlap(range_of(&other->sweep, 0), range_of(&reader->sweep, position)))
-            return false;
-    return true;
+// A moving loop's overlaps are checked each time that it runs.
+static bool is_apart(const Loop *loop, const Operation *operation) {
+    return loop->moves ? operation->uses[0].steps[0] : operation->sweep.in_blocks;
 }
 
-static bool goes_in_blocks(const Sweep *sweep) {
-    return sweep->in_blocks && shape_is_dense(&sweep->shape);
+static bool goes_in_blocks(const Loop *loop, const Operation *operation) {
+    return is_apart(loop, operation) && shape_is_dense(&operation->sweep.shape);
 }
 
-// A moving loop's lengths and overlaps are checked each time that it runs.
+static bool may_share(const Loop *loop, const Operation *earlier, const Operation *next) {
+    const Shape *first = &earlier->sweep.shape, *second = &next->sweep.shape;
+    // Where a length is set at run time, it is compared then.
+    int levels = first->rank - (loop->moves && !(earlier->length && next->length));
+    if (first->rank != second->rank ||
+        memcmp(first->counts, second->counts, levels * sizeof *first->counts) != 0)
+        return false;
+    return loop->moves ? !rewrites_itself(first) && !rewrites_itself(second)
+                       : !interferes(earlier, next) && !interferes(next, earlier);
+}
+
 static bool fits(const Loop *loop, const Operation *next) {
     const Shape *shape = &next->sweep.shape;
-    if (shape->sizes[0] != loop->size) return false;
-    if (loop->moves)
-        return !next->length || !loop->operations->length ||
-               next->length == loop->operations->length;
-    if (goes_in_blocks(&next->sweep) != loop->in_blocks ||
-        memcmp(shape->counts, loop->operations->sweep.shape.counts, sizeof shape->counts) != 0)
+    if (shape->sizes[0] != loop->size || goes_in_blocks(loop, next) != loop->in_blocks)
         return false;
     for (const Operation *earlier = loop->operations; earlier < next; earlier++)
-        if (interferes(earlier, next) || interferes(next, earlier)) return false;
-    return next->sweep.in_blocks ||
-           next->sweep.inner_count * shape->counts[shape->rank - 1] <= MOST_SINGLE_ELEMENTS;
+        if (!may_share(loop, earlier, next)) return false;
+    return is_apart(loop, next) ||
+           (!loop->moves &&
+            next->sweep.inner_count * shape->counts[shape->rank - 1] <= MOST_SINGLE_ELEMENTS);
 }
 
 int loop_find(Loop *loop, const Program *program, const Uop *uops, int most) {
@@ -144,7 +148,7 @@ int loop_find(Loop *loop, const Program *program, const Uop *uops, int most) {
             break;
         if (!loop->count) {
             loop->size = next->sweep.shape.sizes[0];
-            loop->in_blocks = loop->moves || goes_in_blocks(&next->sweep);
+            loop->in_blocks = goes_in_blocks(loop, next);
         }
         if (!fits(loop, next) || !take_registers(loop)) break;
     }

@@ -3,12 +3,12 @@
 
 #include "runtime/machine/native/translation.h"
 
-enum { UNROLLED_OPERATIONS = 12, MOST_UNROLLED_BLOCKS = 4, MOVING_TRIP = 64 };
+enum { UNROLLED_OPERATIONS = 12, MOST_UNROLLED_BLOCKS = 4, MOVING_TRIP = 64, MOVING_SINGLES = 4 };
 
 // The cache lines under some sources that are out of line with the destination. A load across two
 // lines costs double, so each line is loaded once, and the sources are cut from the last two.
 typedef struct Stream {
-    Use start;
+    Use source; // the first of them
     HostRegister last, next;
 } Stream;
 
@@ -35,8 +35,10 @@ static Spot holder_spot(const Writer *writer, Use use) {
     return in_register(FIRST_HOLDER + loop_holder(writer->loop, use));
 }
 
-static bool rows_keep_their_shift(Use use) {
-    return (use.steps[1] | use.steps[2] | use.steps[3]) % CACHE_LINE == 0;
+// Whether each of its rows is known to start at the same place in a cache line.
+static bool has_known_shift(Use use) {
+    return use.origin == ORIGIN_MEMORY && use.place == NO_PLACE && use.steps[0] &&
+           (use.steps[1] | use.steps[2] | use.steps[3]) % CACHE_LINE == 0;
 }
 
 // How far into a cache line each of a use's blocks starts, after the lead.
@@ -49,26 +51,36 @@ static Use line_under(const Writer *writer, Use use) {
     return use;
 }
 
+// A stream runs up to a line ahead, where it must not miss what the loop is about to write.
+static bool can_be_streamed(const Writer *writer, Use use) {
+    const Loop *loop = writer->loop;
+    for (int index = 0; index < loop->count; index++) {
+        Use written = loop->operations[index].uses[0];
+        int ahead = written.offset - use.offset;
+        if (written.place != NO_PLACE || (ahead >= 0 && ahead < 2 * CACHE_LINE)) return false;
+    }
+    return has_known_shift(use) && shift_of(writer, use) && shift_of(writer, use) % 4 == 0;
+}
+
 // The stream that a source can be cut from, or NULL.
 static const Stream *stream_of(const Writer *writer, Use use) {
-    for (const Stream *stream = writer->streams; stream < writer->streams + writer->stream_count;
-         stream++)
-        if (same_use(stream->start, line_under(writer, use)) && shift_of(writer, use) % 4 == 0)
-            return stream;
+    for (int i = 0; i < writer->stream_count && can_be_streamed(writer, use); i++)
+        if (same_use(line_under(writer, writer->streams[i].source), line_under(writer, use)))
+            return &writer->streams[i];
     return NULL;
 }
 
-static void open_stream(Writer *writer, const Operation *operation, int position) {
-    Use use = operation->uses[position];
-    int holder = writer->loop->held_count + 2 * writer->stream_count, shift = shift_of(writer, use);
-    if (use.origin != ORIGIN_MEMORY || !use.steps[0] || !rows_keep_their_shift(use) || !shift ||
-        shift % 4 || holder + 2 > HOLDERS || stream_of(writer, use) ||
-        !loop_only_reads(writer->loop, operation, position))
-        return;
-    Stream stream = {line_under(writer, use), FIRST_HOLDER + holder, FIRST_HOLDER + holder + 1};
-    x86_move(writer->code, in_register(stream.last),
-             element_spot(writer, stream.start, writer->lead), CACHE_LINE);
-    writer->streams[writer->stream_count++] = stream;
+static void load_line(const Writer *writer, HostRegister to, Use source, int64_t element) {
+    Spot line = element_spot(writer, source, element);
+    line.value -= shift_of(writer, source);
+    x86_move(writer->code, in_register(to), line, CACHE_LINE);
+}
+
+static void open_stream(Writer *writer, Use source) {
+    HostRegister last = FIRST_HOLDER + writer->loop->held_count + 2 * writer->stream_count;
+    if (last + 1 > XMM15 || !can_be_streamed(writer, source) || stream_of(writer, source)) return;
+    load_line(writer, last, source, writer->lead);
+    writer->streams[writer->stream_count++] = (Stream){source, last, last + 1};
 }
 
 // The last goes first, since the operation before has left its result where the first goes.
@@ -84,7 +96,7 @@ static void pass_sources(const Writer *writer, int index, int64_t element, int b
             x86_move(writer->code, passed, in_register(XMM0), bytes);
         else if (earlier != NOT_FOUND || use.origin != ORIGIN_MEMORY)
             x86_move(writer->code, passed, holder_spot(writer, use), bytes);
-        else if (stream && loop_only_reads(loop, operation, position))
+        else if (stream)
             x86_funnel(writer->code, passed.base, stream->last, stream->next,
                        shift_of(writer, use));
         else if (use.steps[0] || bytes == loop->size)
@@ -105,8 +117,7 @@ static void put_piece(const Writer *writer, int64_t element, int bytes) {
     const Loop *loop = writer->loop;
     const Stream *streams = writer->streams, *end = streams + writer->stream_count;
     for (const Stream *stream = streams; stream < end; stream++)
-        x86_move(writer->code, in_register(stream->next),
-                 element_spot(writer, stream->start, element + bytes / loop->size), bytes);
+        load_line(writer, stream->next, stream->source, element + bytes / loop->size);
     for (int index = 0; index < loop->count; index++) {
         Use result = loop->operations[index].uses[0];
         pass_sources(writer, index, element, bytes);
@@ -142,9 +153,9 @@ static Spot counter_of(int level) {
                             : in_memory(RSP, FRAME_COUNTERS + 8 * (level - COUNTERS));
 }
 
-static Mark begin_level(HostCode *code, int level, int64_t trips) {
+static Mark begin_level(HostCode *code, int level, Spot trips) {
     Mark top = x86_marks(code, 1);
-    x86_move(code, counter_of(level), constant(trips), 8);
+    x86_move(code, counter_of(level), trips, 8);
     if (level < COUNTERS) x86_align(code);
     x86_place(code, top);
     return top;
@@ -159,8 +170,8 @@ static void put_trips(Writer writer) {
     const Loop *loop = writer.loop;
     for (int index = 0; writer.block == CACHE_LINE && index < loop->count; index++)
         for (int position = 1; position < loop->operations[index].operand_count; position++)
-            open_stream(&writer, &loop->operations[index], position);
-    Mark top = begin_level(writer.code, 0, writer.trips);
+            open_stream(&writer, loop->operations[index].uses[position]);
+    Mark top = begin_level(writer.code, 0, constant(writer.trips));
     put_pieces(&writer, writer.lead, writer.each_trip);
     advance_pointers(&writer, 0, writer.each_trip, 0);
     end_level(writer.code, 0, top);
@@ -177,7 +188,9 @@ static int64_t put_row(const Writer *writer) {
 
 static int64_t put_level(const Writer *writer, int level) {
     if (!level) return put_row(writer);
-    Mark top = begin_level(writer->code, level, writer->shape->counts[level]);
+    bool given = writer->loop->moves && level == writer->shape->rank - 1;
+    Mark top = begin_level(writer->code, level,
+                           given ? in_register(RAX) : constant(writer->shape->counts[level]));
     advance_pointers(writer, level, 1, put_level(writer, level - 1));
     end_level(writer->code, level, top);
     return writer->shape->counts[level];
@@ -186,7 +199,7 @@ static int64_t put_level(const Writer *writer, int level) {
 // The elements before the first destination's rows are aligned on the host, if that will pay.
 static int64_t lead_of(const Writer *writer) {
     Use first = writer->loop->operations->uses[0];
-    if (writer->shape->counts[0] * writer->loop->size < LONG_ROW || !rows_keep_their_shift(first))
+    if (writer->shape->counts[0] * writer->loop->size < LONG_ROW || !has_known_shift(first))
         return 0;
     return -(writer->skew + first.offset) % writer->block / writer->loop->size;
 }
@@ -198,36 +211,38 @@ static void put_nest(Writer *writer) {
     writer->each_trip = block * CLAMP(UNROLLED_OPERATIONS / loop->count, 1, MOST_UNROLLED_BLOCKS);
     writer->trips = (writer->shape->counts[0] - writer->lead) / writer->each_trip;
     if (writer->trips == 1) writer->trips = 0;
-    writer->uses_pointers = writer->trips || writer->shape->rank > 1;
-    for (int i = 0; writer->uses_pointers && i < loop->pointer_count; i++)
+    writer->uses_pointers = loop->moves || writer->trips || writer->shape->rank > 1;
+    for (int i = 0; writer->uses_pointers && !loop->moves && i < loop->pointer_count; i++)
         x86_move(writer->code, in_register(FIRST_POINTER + i), in_register(HOST_MEMORY), 8);
     put_level(writer, writer->shape->rank - 1);
 }
 
-static void put_moving_pieces(const Writer *writer, int bytes) {
-    put_pieces(writer, 0, bytes / writer->loop->size);
-    advance_pointers(writer, 0, bytes / writer->loop->size, 0);
+static void put_moving_pieces(const Writer *writer, int count) {
+    put_pieces(writer, 0, count);
+    advance_pointers(writer, 0, count, 0);
 }
 
 // Whole trips leave the counter's low bits as they were, and each of those is one more piece.
-static void put_moving_row(const Writer *writer) {
+static void put_row_of_given_length(const Writer *writer) {
     HostCode *code = writer->code;
+    int each_trip = writer->loop->in_blocks ? MOVING_TRIP / writer->loop->size : MOVING_SINGLES;
     Mark top = x86_marks(code, 3), rest = top + 1, end = top + 2;
-    x86_add(code, counter_of(0), -MOVING_TRIP);
+    x86_move(code, counter_of(0), in_register(RAX), 8);
+    x86_add(code, counter_of(0), -each_trip);
     x86_jump(code, IF_NEGATIVE, rest);
     x86_align(code);
     x86_place(code, top);
-    put_moving_pieces(writer, MOVING_TRIP);
-    x86_add(code, counter_of(0), -MOVING_TRIP);
+    put_moving_pieces(writer, each_trip);
+    x86_add(code, counter_of(0), -each_trip);
     x86_jump(code, IF_NOT_NEGATIVE, top);
     x86_place(code, rest);
-    x86_test_bits(code, counter_of(0), MOVING_TRIP - 1);
+    x86_test_bits(code, counter_of(0), each_trip - 1);
     x86_jump(code, IF_ZERO, end);
-    for (int bytes = MOVING_TRIP / 2; bytes >= writer->loop->size; bytes /= 2) {
+    for (int count = each_trip / 2; count; count /= 2) {
         Mark skip = x86_marks(code, 1);
-        x86_test_bits(code, counter_of(0), bytes);
+        x86_test_bits(code, counter_of(0), count);
         x86_jump(code, IF_ZERO, skip);
-        put_moving_pieces(writer, bytes);
+        put_moving_pieces(writer, count);
         x86_place(code, skip);
     }
     x86_place(code, end);
@@ -235,12 +250,10 @@ static void put_moving_row(const Writer *writer) {
 
 void translate_loop(HostCode *code, const Loop *loop, const Program *program) {
     const Shape *shape = &loop->operations->sweep.shape;
-    int block = program->simd == SIMD_AVX512 && (loop->moves || shape->counts[0] * loop->size >= 64)
-                    ? 64
-                    : 32;
-    Writer writer = {code,          loop,
-                     shape,         loop->in_blocks ? block : loop->size,
-                     program->skew, .uses_pointers = true};
+    bool given = loop->moves && shape->rank == 1 && !loop->operations->length;
+    bool broad = program->simd == SIMD_AVX512 && (given || shape->counts[0] * loop->size >= 64);
+    int block = !loop->in_blocks ? loop->size : broad ? 64 : 32;
+    Writer writer = {code, loop, shape, block, program->skew, .uses_pointers = true};
     for (int i = 0; i < loop->held_count; i++) {
         Use use = loop->held[i];
         Spot scalar = use.origin == ORIGIN_CONSTANTS ? constant(use.offset)
@@ -248,8 +261,8 @@ void translate_loop(HostCode *code, const Loop *loop, const Program *program) {
         if (use.origin != ORIGIN_MEMORY)
             x86_broadcast(code, FIRST_HOLDER + i, block, scalar, loop->size);
     }
-    if (loop->moves)
-        put_moving_row(&writer);
+    if (given)
+        put_row_of_given_length(&writer);
     else
         put_nest(&writer);
     x86_end_wide_moves(code);

@@ -60,8 +60,5 @@ int loop_holder(const Loop *loop, Use use);
 // The last operation before number `index` that writes just what `use` reads, or NOT_FOUND.
 int loop_writer_before(const Loop *loop, int index, Use use);
 
-// Whether no operation writes any part of this operand. The loop does not move.
-bool loop_only_reads(const Loop *loop, const Operation *reader, int position);
-
-// For a moving loop, the pointers must be set, and the first counter must hold a row's bytes.
+// For a moving loop, the pointers must be set, and RAX must hold the outermost level's trips.
 void translate_loop(HostCode *code, const Loop *loop, const Program *program);

@@ -1,6 +1,5 @@
-// A moving loop is one row of contiguous elements, whose bases and length come from descriptor
-// registers that change in nothing else. What a sweep checks once, it checks each time that it
-// runs.
+// A moving loop's bases and length come from descriptor registers that change in nothing else. What
+// a sweep checks once, it checks each time that it runs.
 #pragma once
 
 #include "runtime/machine/native/loops.h"
@@ -13,6 +12,7 @@ bool moving_operation(Operation *operation, const Program *program, const Uop *u
 typedef struct Moving Moving;
 const Moving *moving_new(Arena *arena, const Loop *loop);
 
-// Sets the loop's pointers, charges its cycles, and returns the bytes of its row; or returns 0, and
-// its instructions must be done one by one.
-size_t moving_begin(Core *core, const Moving *moving, char *pointers[POINTERS]);
+// Sets the loop's pointers, charges its cycles, and returns the trips of its outermost level; or
+// returns 0, and its instructions must be done one by one.
+typedef size_t MovingBeginning(Core *core, const Moving *moving, char **pointers);
+MovingBeginning *moving_beginning(const Loop *loop);

@@ -87,10 +87,9 @@ static void translate_jump(Translation *translation, const Step *step, const Uop
 static void begin_moving_loop(Translation *translation, const Step *step, const Loop *loop) {
     HostCode *code = &translation->code;
     x86_move(code, in_register(RDX), in_register(RSP), 8);
-    call_with_core(code, moving_begin, moving_new(translation->program->arena, loop));
+    call_with_core(code, moving_beginning(loop), moving_new(translation->program->arena, loop));
     x86_test(code, in_register(RAX), 8);
     x86_jump(code, IF_ZERO, landing(translation, step, LANDING_HAND_OFF));
-    x86_move(code, in_register(FIRST_COUNTER), in_register(RAX), 8);
     for (int i = 0; i < loop->pointer_count; i++)
         x86_move(code, in_register(FIRST_POINTER + i), in_memory(RSP, FRAME_POINTERS + 8 * i), 8);
 }

@@ -107,8 +107,7 @@ static void choose_skew(Program *program) {
         uint32_t skew = -2U * dsr->base % CACHE_LINE;
         bool nested = dsr->descriptor && object->descriptors[dsr->descriptor - 1].rank > 1;
         uint32_t row = nested ? dsr->extents[0] : dsr->length;
-        if (program->resized_dsrs >> written.number & 1 && !nested)
-            row = LONG_ROW / sizeof(WordPair);
+        if (!row && program->resized_dsrs >> written.number & 1) row = LONG_ROW / sizeof(WordPair);
         if (row * sizeof(WordPair) >= LONG_ROW && dsr->strides[0] == 1) votes[skew] += row;
         if (votes[skew] > votes[program->skew]) program->skew = skew;
     }
