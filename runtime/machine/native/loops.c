@@ -59,7 +59,7 @@ static bool can_be_streamed(const Writer *writer, Use use) {
         int ahead = written.offset - use.offset;
         if (written.place != NO_PLACE || (ahead >= 0 && ahead < 2 * CACHE_LINE)) return false;
     }
-    return has_known_shift(use) && shift_of(writer, use) && shift_of(writer, use) % 4 == 0;
+    return has_known_shift(use) && shift_of(writer, use);
 }
 
 // The stream that a source can be cut from, or NULL.

@@ -27,7 +27,8 @@ typedef enum Encoding {
     VECTOR_STORE_32 = VEX | PREFIX_66 | MAP_0F | 0x7e,
     BROADCAST_16 = VEX | PREFIX_66 | MAP_0F38 | 0x79,
     BROADCAST_32 = VEX | PREFIX_66 | MAP_0F38 | 0x58,
-    FUNNEL = VEX | PREFIX_66 | MAP_0F3A | BITS_512 | 0x03,
+    FUNNEL_PAIRS = VEX | PREFIX_66 | MAP_0F3A | BITS_512 | 0x03,
+    FUNNEL_IN_QUARTERS = VEX | PREFIX_66 | MAP_0F3A | BITS_512 | 0x0f, // of 16 bytes each
 
     // That of these extends the opcode.
     ARITHMETIC = 0x81,
@@ -190,9 +191,24 @@ void x86_broadcast(HostCode *code, HostRegister to, int width, Spot from, int by
            from);
 }
 
-void x86_funnel(HostCode *code, HostRegister to, HostRegister low, HostRegister high, int shift) {
-    encode(code, FUNNEL | SECOND_SOURCE * (high - XMM0), to, in_register(low));
+// Returns the register that holds the result: `spare`, unless it is one of the sources.
+static HostRegister funnel_pairs(HostCode *code, HostRegister spare, HostRegister low,
+                                 HostRegister high, int shift) {
+    if (shift % 64 == 0) return shift ? high : low;
+    encode(code, FUNNEL_PAIRS | SECOND_SOURCE * (high - XMM0), spare, in_register(low));
     put(code, shift / 4, 1);
+    return spare;
+}
+
+void x86_funnel(HostCode *code, HostRegister to, HostRegister low, HostRegister high, int shift) {
+    if (shift % 4 == 0) {
+        x86_move(code, in_register(to), in_register(funnel_pairs(code, to, low, high, shift)), 64);
+        return;
+    }
+    HostRegister first = funnel_pairs(code, to, low, high, shift & -16);
+    HostRegister second = funnel_pairs(code, XMM0 + 5, low, high, (shift & -16) + 16);
+    encode(code, FUNNEL_IN_QUARTERS | SECOND_SOURCE * (second - XMM0), to, in_register(first));
+    put(code, shift % 16, 1);
 }
 
 void x86_wrapped_sum(HostCode *code, HostRegister to, Spot from, int32_t addend) {

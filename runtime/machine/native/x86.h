@@ -71,8 +71,7 @@ void x86_move_if(HostCode *code, Condition condition, HostRegister to, HostRegis
 // Fills `width` bytes, or 32 if that is more, with copies of a value.
 void x86_broadcast(HostCode *code, HostRegister to, int width, Spot from, int bytes);
 
-// Takes 64 bytes from two registers of 64, starting `shift` into the low one. It is a multiple
-// of 4.
+// Takes 64 bytes from two registers of 64, starting `shift` into the low one. May change XMM5.
 void x86_funnel(HostCode *code, HostRegister to, HostRegister low, HostRegister high, int shift);
 
 // to = (from + addend) mod 2^16, with the rest cleared.
