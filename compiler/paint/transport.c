@@ -119,6 +119,7 @@ static bool route_transport(Router *router, const Transport *transport) {
     if (source->points->len != sink->points->len)
         return diag_error(painting->diagnostics, region->span, "%s has %u PEs, but %s has %u",
                           source->path, source->points->len, sink->path, sink->points->len);
+    if (!source->points->len) return true;
     if (!find_paths(router)) return false;
     mark_paths(router);
     Pairing pairing = {{source->color, sink->color}, region->span};

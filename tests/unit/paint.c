@@ -90,6 +90,10 @@ static const Case pictures[] = {
     {K TERMINAL "name(union(end(rect(0 0 2 1) 'a c [C>]) end(rect(0 3 2 1) 'b c [>C]) "
                 "transport('a.t 'b.t 'x)) 'all)",
      "[C>U] [C>U] / [D>U] [D>U] / [D>U] [D>U] / [D>C] [D>C]"},
+    {K TERMINAL
+     "union(paint(tile() c [C>C]) end(rect(0 0 3 0) 'a c [C>]) end(rect(1 1 0 3) 'b d [>C]) "
+     "transport('a.t 'b.t 'x))",
+     "[C>C]"},
 };
 
 START_TEST(layouts_are_painted) {
