@@ -112,13 +112,22 @@ static inline float ep_multiply_add(float a, float b, float c) {
     return round_to_odd(sum, fmaf(b * scale, c * scale, rest) + float_if(a_first, 0, a));
 }
 
-// Rounds to a whole number and saturates. NaN gives 0.
-static inline double whole_between(float value, double least, double most) {
-    double within = value == value ? value : 0;
-    within = within < least ? least : within;
-    within = within > most ? most : within;
-    double shifter = copysign(0x1p52, within);
+// Rounds to a whole number and saturates. NaN gives 0. From 2^23 up, every float is whole.
+static inline float whole_between(float value, float least, float most) {
+    float within = float_if(value == value, value, 0);
+    within = float_if(within < least, least, within);
+    within = float_if(within > most, most, within);
+    float shifter = copysignf(float_if(fabsf(within) < 0x1p23F, 0x1p23F, 0), within);
     return (within + shifter) - shifter;
+}
+
+// The largest of these integers is not a float, so the low bits that it lacks are added.
+static inline int32_t float_to_s32(float value) {
+    return (int32_t)whole_between(value, -0x1p31F, 0x1.fffffep30F) | (-(value >= 0x1p31F) & 0xff);
+}
+
+static inline uint32_t float_to_u32(float value) {
+    return (uint32_t)whole_between(value, 0, 0x1.fffffep31F) | (-(value >= 0x1p32F) & 0xff);
 }
 
 // value * 2^power, for a power that is clamped to the exponents of normal floats.

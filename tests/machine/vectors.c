@@ -170,6 +170,8 @@ START_TEST(instructions_in_loops_follow_the_table) {
     }
 }
 
+static const mpfr_rnd_t modes[ROUNDING_MODES] = {MPFR_RNDN, MPFR_RNDU, MPFR_RNDD, MPFR_RNDZ};
+
 // The result rounded once, to 11 bits, by MPFR.
 static float exactly(Opcode opcode, const float sources[3], bool half, mpfr_rnd_t mode) {
     mpfr_t a, b, c, result;
@@ -212,7 +214,6 @@ static void draw_extreme_product(GRand *random, uint32_t bits[3], bool adds) {
 START_TEST(short_floats_round_once) {
     static const Opcode opcodes[] = {OP_FADDH, OP_FMULH, OP_FDIVH, OP_FMACH, OP_FS2H,
                                      OP_FADDE, OP_FMULE, OP_FDIVE, OP_FMACE, OP_FS2E};
-    static const mpfr_rnd_t modes[] = {MPFR_RNDN, MPFR_RNDU, MPFR_RNDD, MPFR_RNDZ};
     g_autoptr(GRand) random = g_rand_new_with_seed(_i);
     for (size_t trial = 0; trial < TRIALS * G_N_ELEMENTS(opcodes); trial++) {
         Opcode opcode = opcodes[trial % G_N_ELEMENTS(opcodes)];
@@ -235,9 +236,38 @@ START_TEST(short_floats_round_once) {
     mpfr_free_cache();
 }
 
+START_TEST(floats_become_integers_and_saturate) {
+    static const struct {
+        Opcode opcode;
+        long least, most;
+    } conversions[] = {{OP_FS2XP16, INT16_MIN, INT16_MAX},
+                       {OP_FS2U16, 0, UINT16_MAX},
+                       {OP_FS2XP32, INT32_MIN, INT32_MAX},
+                       {OP_FS2U32, 0, UINT32_MAX}};
+    g_autoptr(GRand) random = g_rand_new_with_seed(_i);
+    MPFR_DECL_INIT(value, 24);
+    for (int trial = 0; trial < 4 * TRIALS; trial++) {
+        // Every other one is within a few floats of a power of two.
+        uint32_t bits[3] = {draw(random, 2)}, got;
+        if (g_rand_boolean(random))
+            bits[0] = (bits[0] & FLOAT_SIGN) +
+                      float_bits(ldexpf(1, g_rand_int_range(random, -2, 34))) +
+                      g_rand_int_range(random, -3, 4);
+        mpfr_set_flt(value, bits_float(bits[0]), MPFR_RNDN);
+        long whole = mpfr_get_si(value, modes[_i]), least = conversions[trial % 4].least,
+             most = conversions[trial % 4].most;
+        set_host_rounding(_i);
+        isa_evaluate(conversions[trial % 4].opcode, bits, &got);
+        set_host_rounding(0);
+        if (got != (CLAMP(whole, least, most) & (most - least)))
+            ck_abort_msg("%a gave %#x, between %ld and %ld", bits_float(bits[0]), got, least, most);
+    }
+}
+
 void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, enter_scratch_folder, leave_scratch_folder);
     tcase_add_loop_test(tests, kernels_follow_the_table, 0, ROUNDING_MODES);
     tcase_add_loop_test(tests, instructions_in_loops_follow_the_table, 0, ROUNDING_MODES);
     tcase_add_loop_test(tests, short_floats_round_once, 0, ROUNDING_MODES);
+    tcase_add_loop_test(tests, floats_become_integers_and_saturate, 0, ROUNDING_MODES);
 }

@@ -48,9 +48,11 @@ static Uop address_of(Operand operand) {
 static void emit_plan(Expansion *expansion, const Plan *plan, UopKind short_cut, uint8_t reg) {
     Uop uop = {.plan = arena_copy(expansion->program->arena, plan, sizeof *plan),
                .d = reg,
-               .a = plan->input == NO_QUEUE ? plan->output_end : plan->input_end};
+               .a = plan->input == NO_QUEUE ? plan->output_end : plan->input_end,
+               .b = plan->output >= FABRIC_QUEUES};
     Draft *draft = emit(expansion, UOP_VECTOR, uop);
-    bool plain = !expansion->program->ordered && !plan->kind && plan->output < FABRIC_QUEUES;
+    bool plain = !expansion->program->ordered && !plan->kind &&
+                 (!uop.b || short_cut == UOP_SEND16 || short_cut == UOP_SEND32);
     if (plain) draft->short_cut = short_cut;
 }
 

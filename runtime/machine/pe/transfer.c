@@ -54,16 +54,6 @@ INLINE Word *copy_place(const Flow *flow, const Walk *walk) {
     return flow->tile->memory + walk->base + (ptrdiff_t)flow->transfer->done * walk->strides[0];
 }
 
-// A FIFO's elements are kept in its channel, but the program can see them in its array.
-static void mirror_fifo(Tile *tile, const Channel *channel, uint32_t count) {
-    const Fifo *fifo = &tile->program->object->fifos[channel->key.number - FABRIC_QUEUES];
-    for (Ring ring = ring_skip(ring_back(channel), channel->capacity - count); count--;) {
-        const Slot *slot = ring_step(&ring);
-        words_set(tile->memory + fifo->base + (slot - channel->slots) * fifo->words, fifo->words,
-                  slot->data);
-    }
-}
-
 static void tell_observer(Shard *shard, Tile *tile, int slot, Time end, Time arrival) {
     const Observer *observer = shard->machine->options.observer;
     const Transfer *transfer = tile_transfer(tile, slot);

@@ -44,13 +44,23 @@ static inline Channel *transfer_output(Shard *shard, Tile *tile, const Plan *pla
 // thread.
 static inline Channel *transfer_look(Shard *shard, Tile *tile, int slot, const Plan *plan,
                                      Time *cycle) {
-    Batch batch = {.way = {plan->input != NO_QUEUE, plan->output != NO_QUEUE}};
+    Batch batch = {.way = {.receives = plan->input != NO_QUEUE, .sends = plan->output != NO_QUEUE}};
     if (batch.way.sends) batch.out = transfer_output(shard, tile, plan);
     if (batch.way.receives) batch.in = tile->queues[plan->input_end];
     if (!batch_fit(&batch, 1)) return batch_await(&batch, slot);
     if (batch.way.receives) *cycle = MAX(*cycle, channel_front(batch.in)->stamp);
     if (batch.way.sends) *cycle = MAX(*cycle, channel_back(batch.out)->stamp);
     return NULL;
+}
+
+// A FIFO's elements are kept in its channel, but the program can see them in its array.
+static inline void mirror_fifo(Tile *tile, const Channel *channel, uint32_t count) {
+    const Fifo *fifo = &tile->program->object->fifos[channel->key.number - FABRIC_QUEUES];
+    for (Ring ring = ring_skip(ring_back(channel), channel->capacity - count); count--;) {
+        const Slot *slot = ring_step(&ring);
+        words_set(tile->memory + fifo->base + (slot - channel->slots) * fifo->words, fifo->words,
+                  slot->data);
+    }
 }
 
 static inline void transfer_begin(Tile *tile, int slot, int issuer, const Plan *plan,

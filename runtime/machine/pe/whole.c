@@ -7,6 +7,7 @@ INLINE const Uop *move_wavelet(Core *core, const Uop *uop, bool sends, int words
     if (!batch_fit(&batch, 1) || batch_ready(&batch, 0, now) >= core->shard->cap)
         return core_hand_off(core, uop);
     Time arrival = batch_move(core->shard, &batch, (Word *)(core->file + uop->d), 0);
+    if (sends && G_UNLIKELY(uop->b)) mirror_fifo(core->tile, channel, 1);
     return core_after(core, uop, (int64_t)(batch_end(&batch, arrival) - 1 - now));
 }
 

@@ -7,7 +7,8 @@
 #include "runtime/machine/pe/sweep.h"
 #include "runtime/machine/pe/transfer.h"
 
-// One wavelet, to or from register d. Its channel's place in Tile.queues is a.
+// One wavelet, to or from register d. Its channel's place in Tile.queues is a, and b says
+// whether that is a FIFO.
 Action send16, send32, receive16, receive32;
 
 // A plain copy between that channel and a scalar or one run of memory.
