@@ -16,7 +16,7 @@ LOOSE(NONE); LOOSE(PRED); LOOSE(U16); LOOSE(S16); LOOSE(F16); LOOSE(U32); LOOSE(
 #define EACH_LANE(count) _Pragma("GCC unroll 1") for (size_t lane = 0; lane < (count); lane++)
 
 #ifdef __clang__
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#define INDEPENDENT
 #else
 #define INDEPENDENT _Pragma("GCC ivdep")
 #endif
