@@ -60,11 +60,23 @@ static Shape squeezed(const Shape *shape) {
     return result;
 }
 
-// Any other shape of the right size is more likely transposed than meant.
+// Whether each axis of `coarse` is a run of the axes of `fine`.
+static bool joins_axes(const Shape *coarse, const Shape *fine) {
+    int next = 0;
+    for (int axis = 0; axis < coarse->rank; axis++) {
+        uint64_t extent = 1;
+        while (extent < coarse->extents[axis] && next < fine->rank) extent *= fine->extents[next++];
+        if (extent != coarse->extents[axis]) return false;
+    }
+    return next == fine->rank;
+}
+
+// Any other shape of the right size is more likely transposed than meant. So is a whole grid, in
+// the map's order, which takes a PE's tile at a time.
 static bool shape_suits(const Shape *given, const Selection *selection) {
     Shape own = selection_shape(selection), wanted = squeezed(&own), got = squeezed(given);
     if (got.rank == 1) return got.extents[0] == selection_values(selection);
-    return memcmp(got.extents, wanted.extents, sizeof got.extents) == 0 && got.rank == wanted.rank;
+    return joins_axes(&got, &wanted) && (got.rank == wanted.rank || selection->reordered);
 }
 
 static bool load_array(const Store *store, const Selection *selection, NumberFormat format,

@@ -153,7 +153,8 @@ Selection *selection_new(const Map *map, const char *name, const char *order,
                          Diagnostics *diagnostics) {
     Arena *arena = arena_new();
     g_autoptr(Selection) selection = ARENA_NEW(arena, Selection, 1);
-    *selection = (Selection){.arena = arena, .name = arena_strdup(arena, name)};
+    *selection =
+        (Selection){.arena = arena, .name = arena_strdup(arena, name), .reordered = order != NULL};
     find_lines(selection, map);
     if (selection->line_count == 0) {
         refuse_name(map, name, diagnostics);

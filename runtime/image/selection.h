@@ -18,6 +18,7 @@ typedef struct Selection {
     Arena *arena;
     const char *name;
     ScalarType type; // u16 if its lines differ
+    bool reordered;  // the user gave the order
     size_t words;
     size_t line_count;
     SelectedLine *lines;

@@ -31,6 +31,16 @@ class Symbols(CommandTest):
         for words in (SET, GET):
             self.command(*words, "data=in.npy", "order=_word n y x", status=1, says="_word last")
 
+    def test_an_array_may_join_axes_of_an_order_that_is_given(self):
+        self.paint_mesh()
+        grid = np.arange(24.0).reshape(2, 12)
+        np.save("in.npy", grid)
+        self.command(*SET, "data=in.npy", status=1, says="(2, 12), but")
+        self.command(*SET, "data=in.npy", "order=n y x _word", status=1, says="(2, 12), but")
+        self.command(*SET, "data=in.npy", "order=y n x _word")
+        self.command(*GET, "data=out.npy")
+        np.testing.assert_array_equal(np.load("out.npy"), grid.reshape(2, 4, 3).transpose(0, 2, 1))
+
     def test_text_of_the_right_size_is_not_taken_for_words(self):
         self.paint_alone("xp v[n=4];\n")
         self.write({"in.csv": "1,2,3,4\n"})
