@@ -67,6 +67,14 @@ class Endings(MachineTest):
         for level in ("opt=0", "opt=1"):
             self.pair(flood, "k in [0, ∞) tx[] <- rx[];", "--toolflag", level, status=3, says="a.w:3[give]")
 
+    def test_a_sender_in_a_subroutine_returns_only_to_its_caller(self):
+        padding = "if (w[0] == 77) w[0] = w[0] * w[0] + 3;" * 40
+        flood = """xp v[n=100], w[n=1];
+            function give(xp count) { i in [0, count) tx[] <- v[i];  %s }
+            give(1);  v[0] <- rx[];  forever { give(100); }""" % padding
+        for level in ("opt=0", "opt=1"):
+            self.pair(flood, "k in [0, ∞) tx[] <- rx[];", "--toolflag", level, says="orphan")
+
     def test_an_endless_writer_of_a_full_fifo_is_no_circle(self):
         self.both_timings({"k.w": """xp store[4], table[2] = {1, 2}, v[n=3];  xp fifo q = {.mem=store};
             iterator again = i in [0, ∞) j in [0, 2) table[j];

@@ -16,16 +16,17 @@ static void depend(GArray *dependences, const Channel *held, const Channel *full
     g_array_append_val(dependences, dependence);
 }
 
-// The queues that would be read if this thread could go on. `known` remembers them by instruction.
+// The queues that would be read if this thread could go on. `known` remembers them by Whereabouts.
 static uint32_t queues_held_up(const Tile *tile, int slot, GHashTable *known) {
     const Program *program = tile->program;
     uint32_t queues = 0;
     if (slot_is_task(program, slot)) {
-        uint32_t instruction = thread_instruction(tile, slot);
-        gpointer key = &program->code[instruction], found;
+        Whereabouts place = task_whereabouts(tile, slot);
+        g_autoptr(GBytes) key = g_bytes_new(&place, sizeof place);
+        gpointer found;
         if (!g_hash_table_lookup_extended(known, key, NULL, &found)) {
-            found = GUINT_TO_POINTER(queues_read_from(program, instruction));
-            g_hash_table_insert(known, key, found);
+            found = GUINT_TO_POINTER(queues_read_from(program, &place));
+            g_hash_table_insert(known, g_bytes_ref(key), found);
         }
         queues = GPOINTER_TO_UINT(found);
     }
@@ -94,7 +95,8 @@ static void keep_circles(const GArray *dependences, GHashTable *waiting) {
 
 bool find_jams(Machine *machine) {
     g_autoptr(GArray) dependences = g_array_new(false, false, sizeof(Dependence));
-    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) known =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     for (Shard *shard = machine->shards; shard < machine->shards + machine->local_count; shard++) {
         FOR_EACH_TILE (tile, shard) {
             thread_dependences(shard, tile, dependences, known);

@@ -115,6 +115,7 @@ typedef enum Reach { UNREACHED, REACHED_IN_CALL, REACHED_DIRECTLY } Reach;
 
 typedef struct Search {
     const Program *program;
+    const Whereabouts *from;
     uint8_t *reaches; // by instruction
     GArray *pending;
 } Search;
@@ -138,7 +139,14 @@ static void reach_callers(Search *search, uint32_t index) {
         int target = called_by(search->program, &object->code[i]);
         if (target <= (int)index) entry = MAX(entry, target);
     }
-    for (uint32_t i = 0; entry != NO_PLACE && i < object->code_count; i++)
+    bool known = false;
+    for (const uint16_t *call = search->from->calls;
+         call < search->from->calls + search->from->call_count; call++) {
+        if (called_by(search->program, &object->code[*call]) != entry) continue;
+        reach(search, *call + 1, REACHED_DIRECTLY);
+        known = true;
+    }
+    for (uint32_t i = 0; entry != NO_PLACE && !known && i < object->code_count; i++)
         if (called_by(search->program, &object->code[i]) == entry)
             reach(search, i + 1, REACHED_DIRECTLY);
 }
@@ -166,13 +174,25 @@ static void reach_successors(Search *search, uint32_t index) {
         reach_callers(search, index);
 }
 
-uint32_t queues_read_from(const Program *program, uint32_t instruction) {
+Whereabouts task_whereabouts(const Tile *tile, int slot) {
+    const Program *program = tile->program;
+    Whereabouts place = {.kernel = program->kernel, .instruction = thread_instruction(tile, slot)};
+    for (uint32_t top = words_get(tile_task(tile, slot)->file + FILE_SP, 1);
+         top < tile->memory_words && place.call_count < MOST_CALLS_SEEN; top++) {
+        int back = instruction_at(program, tile->memory[top]);
+        if (back <= 0 || program->object->code[back - 1].opcode != OP_CALL) break;
+        place.calls[place.call_count++] = back - 1;
+    }
+    return place;
+}
+
+uint32_t queues_read_from(const Program *program, const Whereabouts *from) {
     uint32_t queues = 0, readable[DSR_COUNT];
     find_readable_queues(program, readable);
     g_autofree uint8_t *reaches = g_new0(uint8_t, program->object->code_count);
     g_autoptr(GArray) pending = g_array_new(false, false, sizeof(uint32_t));
-    Search search = {program, reaches, pending};
-    reach(&search, instruction, REACHED_DIRECTLY);
+    Search search = {program, from, reaches, pending};
+    reach(&search, from->instruction, REACHED_DIRECTLY);
     for (guint i = 0; i < pending->len; i++) {
         uint32_t index = g_array_index(pending, uint32_t, i);
         for (int position = 1; position < OPERAND_COUNT; position++) {

@@ -1,10 +1,19 @@
 // Questions about where a thread can get to.
 #pragma once
 
-#include "runtime/machine/pe/program.h"
+#include "runtime/machine/pe/thread.h"
 
 // Fills in each instruction's lookahead, which lets a router run ahead of a PE that may rewrite it.
 void measure_lookahead(Program *program);
 
-// The set of input queues that a task at this instruction may go on to read.
-uint32_t queues_read_from(const Program *program, uint32_t instruction);
+// Where a task is: its instruction, and the calls that it is inside, as far as its stack shows.
+enum { MOST_CALLS_SEEN = 31 };
+typedef struct Whereabouts {
+    uint32_t kernel, instruction;
+    uint16_t call_count, calls[MOST_CALLS_SEEN];
+} Whereabouts;
+
+Whereabouts task_whereabouts(const Tile *tile, int slot);
+
+// The set of input queues that such a task may go on to read.
+uint32_t queues_read_from(const Program *program, const Whereabouts *from);
