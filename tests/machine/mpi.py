@@ -5,7 +5,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 import unittest
 from pathlib import Path
 
@@ -77,11 +76,13 @@ class Ranks(CommandTest):
 
     def test_a_dead_rank_fails_the_run_and_leaves_no_core(self):
         self.paint({"k.w": LONG, "bench.paint": "code(rect(0 0 1 4) 'k)"})
-        script = 'echo $$ > pid.$PMI_RANK.new; mv pid.$PMI_RANK.new pid.$PMI_RANK; exec simfabric elf=image core=core'
+        # Rank 1 reads the image from a pipe, which shows when it has joined the others.
+        os.link("image", "image.0")
+        os.mkfifo("image.1")
+        script = "echo $$ > pid.$PMI_RANK; exec simfabric elf=image.$PMI_RANK core=core"
         with subprocess.Popen([*self.launcher(2), "sh", "-c", script], env=self.env, text=True,
                               stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as job:
-            while job.poll() is None and not Path("pid.1").exists():
-                time.sleep(0.05)
+            self.command("cp", "image", "image.1")
             os.kill(int(Path("pid.1").read_text()), signal.SIGKILL)
             self.assertIn("BAD TERMINATION", job.communicate()[0])
         self.assertNotEqual(job.returncode, 0)
