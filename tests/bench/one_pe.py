@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from harness import DTYPES, HERE, NATIVE, benchmark, check, get, place, put, race, run, simulation
 
-C_TYPES = {"xp": "short", "u16": "unsigned short", "u32": "unsigned", "hp": "_Float16",
+C_TYPES = {"xp": "short", "u16": "unsigned short", "s32": "int", "u32": "unsigned", "hp": "_Float16",
            "ep": "float", "sp": "float"}
 LENGTH = 2400
 
@@ -15,6 +15,7 @@ LOOPS = {
     "xp add": ("xp", 2400, "i in [0, 2400) y[i] <- y[i] + x[i];", DENSE + "y[i] += x[i];"),
     "u16 shift": ("u16", 2400, "i in [0, 2400) y[i] <- x[i] >> 2;", DENSE + "y[i] = x[i] >> 2;"),
     "u32 exclusive or": ("u32", 2400, "i in [0, 2400) y[i] <- y[i] ^ x[i];", DENSE + "y[i] ^= x[i];"),
+    "s32 multiply": ("s32", 2400, "i in [0, 2400) y[i] <- x[i] * x[i];", DENSE + "y[i] = x[i] * x[i];"),
     "sp multiply-add": ("sp", 2400, "i in [0, 2400) y[i] <+- x[i] * 0.3;",
                         DENSE + "y[i] = fmaf(x[i], 0.3f, y[i]);"),
     "sp divide": ("sp", 2400, "i in [0, 2400) y[i] <- 3.0 / x[i];", DENSE + "y[i] = 3.0f / x[i];"),
@@ -22,6 +23,7 @@ LOOPS = {
     "hp multiply-add": ("hp", 4800, "i in [0, 2400) y[i] <+- x[i] * 2.0; i in [0, 2400) y[i] <+- x[i] * -2.0;",
                         DENSE + "y[i] = fmaf(x[i], 2, y[i]); BARRIER; " + DENSE + "y[i] = fmaf(x[i], -2, y[i]);"),
     "ep multiply": ("ep", 2400, "i in [0, 2400) y[i] <- x[i] * x[i];", DENSE + "y[i] = x[i] * x[i];"),
+    "sp to xp and back": ("sp", 2400, "i in [0, 2400) y[i] <- (sp)(xp)x[i];", DENSE + "y[i] = (short)rintf(x[i]);"),
     "sp, stride 3": ("sp", 800, "i in [0, 800) y[3 * i] <- y[3 * i] + x[i];",
                      "for (int i = 0; i < 800; i++) y[3 * i] += x[i];"),
     "sp, 40 rows of 50": ("sp", 2000, "r in [0, 40) i in [0, 50) y[60 * r + i] <+- x[60 * r + i + 1];",
