@@ -124,6 +124,20 @@ static void get_route(Reader *reader, Route *route) {
     }
 }
 
+// Whether any PE that is above the fabric, or to its left, has a kernel.
+static bool has_outlying_kernel(const Layout *layout) {
+    g_autofree bool *above = g_new0(bool, layout->row_classes);
+    g_autofree bool *beside = g_new0(bool, layout->column_classes);
+    for (uint32_t y = 0; y < layout->top; y++) above[layout->row_class[y]] = true;
+    for (uint32_t x = 0; x < layout->left; x++) beside[layout->column_class[x]] = true;
+    const uint32_t *cell = layout->grid;
+    for (uint32_t row = 0; row < layout->row_classes; row++)
+        for (uint32_t column = 0; column < layout->column_classes; column++, cell++)
+            if ((above[row] || beside[column]) && layout->types[*cell].kernel != NO_KERNEL)
+                return true;
+    return false;
+}
+
 static void get_layout(Reader *reader, Layout *layout, uint32_t kernel_count) {
     const char *size = "the mesh's size";
     layout->left = cursor_u32(&reader->cursor);
@@ -144,6 +158,7 @@ static void get_layout(Reader *reader, Layout *layout, uint32_t kernel_count) {
         type->message_colors = get_below(reader, 1 << COLOR_COUNT, "a set of colors");
         for (int color = 0; color < COLOR_COUNT; color++) get_route(reader, &type->routes[color]);
     }
+    require(reader, reader->flaw || !has_outlying_kernel(layout), "a kernel's place");
 }
 
 static void get_entry(Reader *reader, MapEntry *entry, const Layout *layout) {

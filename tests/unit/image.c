@@ -92,6 +92,8 @@ static const char *spoil(Image *image, int way) {
     case 11: entry->dimensions[1].extent = UINT32_MAX; return "a symbol's place";
     case 12: entry->type = SCALAR_TYPE_COUNT; return "a symbol's type";
     case 13: entry->name = "\xff"; return "a name";
+    case 14: layout->left = 1; return "a kernel's place";
+    case 15: layout->top = 1; return "a kernel's place";
     default: return NULL;
     }
 }
