@@ -94,6 +94,13 @@ class Endings(MachineTest):
         text = self.pair(divide % 300, divide % 30, status=5, says="Fault on 2 PEs")
         self.assertLess(text.index("(1, 0): b.w:4: integer division by zero"), text.index("(0, 0): a.w:4"))
 
+    def test_a_fault_in_a_microthread_stops_its_task_in_that_cycle(self):
+        stores = "".join(f"st16 [(v+{i})] = 7;\n" for i in range(8))
+        self.both_timings({"k.yeti": """xp v[8];  xp room[8];  fifo q register(FQ0) = {.base=room, .length=8, .words=1};
+            send out register(T00) = {.length=4, .qid=FQ0, .utid=0, .upr=HIGH};
+            vector past register(T01) = {.base=0x5ffe, .length=4, .stride=1};
+            imov16 [T00] = [T01];\n""" + stores}, "--print", "v", status=5, says=("0x6000", "at cycle 2", " 0 0 0 0 0 0\n"))
+
     def test_a_cap_stops_between_instructions_and_between_wavelets(self):
         stores = "xp v[4];\n" + "".join(f"st16 [(v+{i})] = 7;\n" for i in range(4))
         self.both_timings({"k.yeti": stores}, "--cycles", "3", "--print", "v", status=4, says=("v = 7 7 7 0", "k.yeti:5"))

@@ -112,6 +112,13 @@ static inline bool act_out_of_turn(const Act *act) {
     return act->tile->program->ordered && act->now > tile_turns(act->tile)->now;
 }
 
+// A fault stops all the threads of an ordered PE, so its task cannot run ahead of such a transfer.
+static inline bool task_must_keep_in_step(const Tile *tile) {
+    FOR_EACH_BIT (slot, tile->program->ordered ? tile->transferring : 0)
+        if (tile_transfer(tile, slot)->plan->singly) return true;
+    return false;
+}
+
 #define DIVISION_BY_ZERO "integer division by zero"
 
 // Stops the thread for good, and an ordered PE's other threads with it.
