@@ -101,6 +101,13 @@ class Endings(MachineTest):
             vector past register(T01) = {.base=0x5ffe, .length=4, .stride=1};
             imov16 [T00] = [T01];\n""" + stores}, "--print", "v", status=5, says=("0x6000", "at cycle 2", " 0 0 0 0 0 0\n"))
 
+    def test_a_core_opens_after_a_transfer_faults_in_its_first_cycle(self):
+        self.both_timings({"k.yeti": """xp room[8];  fifo q register(FQ0) = {.base=room, .length=8, .words=1};
+            send out register(T00) = {.length=4, .qid=FQ0, .upr=HIGH};
+            vector past register(T01) = {.base=0x6000, .length=4, .stride=1};
+            maxu16 [T00] = [T01], [T01];"""}, "--core", "core", status=5)
+        self.command("simfabric", "elf=core", status=5, says="0x6000")
+
     def test_a_cap_stops_between_instructions_and_between_wavelets(self):
         stores = "xp v[4];\n" + "".join(f"st16 [(v+{i})] = 7;\n" for i in range(4))
         self.both_timings({"k.yeti": stores}, "--cycles", "3", "--print", "v", status=4, says=("v = 7 7 7 0", "k.yeti:5"))

@@ -124,7 +124,8 @@ INLINE Moved take_turn(const Flow *flow, Way way, Time now, Time limit) {
     batch.count = limit == now + 1 ? 1 : batch_size(flow, &batch);
     trim(&batch, limit);
     move(flow, &batch);
-    return (Moved){batch.count, batch.now - batch.period};
+    // After a fault, the batch has not moved on.
+    return (Moved){batch.count, batch.now > now ? batch.now - batch.period : now};
 }
 
 #define FOR_EACH_WAY(X)                                                                            \
