@@ -101,6 +101,11 @@ class Endings(MachineTest):
             vector past register(T01) = {.base=0x5ffe, .length=4, .stride=1};
             imov16 [T00] = [T01];\n""" + stores}, "--print", "v", status=5, says=("0x6000", "at cycle 2", " 0 0 0 0 0 0\n"))
 
+    def test_a_microthread_catches_up_with_its_task_before_the_task_faults(self):
+        self.both_timings({"k.yeti": """xp v[4];  fifo q register(FQ0) = {.base=v, .length=4, .words=1};
+            send out register(T00) = {.length=4, .qid=FQ0, .upr=HIGH};
+            imov16 [T00] = 7;\n""" + "nop;\n" * 20 + "ld16 R0 = [0x6000];"}, "--print", "v", status=5, says="v = 7 7 7 7")
+
     def test_a_core_opens_after_a_transfer_faults_in_its_first_cycle(self):
         self.both_timings({"k.yeti": """xp room[8];  fifo q register(FQ0) = {.base=room, .length=8, .words=1};
             send out register(T00) = {.length=4, .qid=FQ0, .upr=HIGH};

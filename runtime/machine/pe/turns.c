@@ -81,8 +81,11 @@ static inline bool run_task(Shard *shard, Tile *tile, Turns *turns, int slot) {
         if (switches) *clock += TASK_SWITCH_CYCLES;
         if (switches) return true;
     }
-    if (tile->program->engine->execute(shard, tile, slot))
-        return *clock > turns->now && !shard->stopped;
+    if (!tile->faulted) {
+        if (tile->program->engine->execute(shard, tile, slot))
+            return *clock > turns->now && !shard->stopped;
+        if (tile->faulted) return true;
+    }
     turns->holder = NO_SLOT;
     turns->free = turns->now + 1;
     turns->next = (slot + !(tile->transferring >> slot & 1)) % THREAD_COUNT;
@@ -94,12 +97,17 @@ static inline bool can_look_ahead(const Program *program) {
     return !program->observed && program->slot_of[TEARDOWN_TASK] == NO_SLOT;
 }
 
+// A task that has run ahead into a fault keeps its turn until the transfers have caught up.
+static inline bool has_stopped(const Tile *tile, const Turns *turns) {
+    return tile->faulted && (turns->holder == NO_SLOT || tile->faulted != 1U << turns->holder);
+}
+
 void run_threads_in_order(Shard *shard, Tile *tile) {
     Turns *turns = tile_turns(tile);
     Time unknown = can_look_ahead(tile->program) ? shard->horizon : 0;
     tile->waiting &= ~ALL_THREADS;
     turns->now = shard->safe;
-    while (!tile->faulted) {
+    while (!has_stopped(tile, turns)) {
         int task;
         Time task_cycle = look_at_tasks(tile, turns, &task);
         // The task goes first, so that a transfer which it issues can move in the same cycle.
