@@ -146,7 +146,8 @@ static bool runs_are_sound(const Layout *layout, uint32_t y, GBytes *runs) {
         MemoryRun run;
         cursor_copy(&cursor, &run, sizeof run);
         uint64_t start = (uint64_t)run.x * MAPPED_END + run.address;
-        if (start < reached || run.x >= layout->width || !words_exist(run.address, run.count) ||
+        if (!run.count || start < reached || run.x >= layout->width ||
+            !words_exist(run.address, run.count) ||
             layout_at(layout, run.x, y)->kernel == NO_KERNEL)
             return false;
         reached = start + run.count;

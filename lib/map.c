@@ -49,9 +49,16 @@ static Reach reach_on(const MapEntry *entry, Axis axis) {
     return reach;
 }
 
+// Strides are worked out even for a line with no words, so its other extents are bounded too.
+static bool has_sound_extents(const MapEntry *entry) {
+    uint64_t room = (uint64_t)MAX_RUNS * MAPPED_END;
+    for (int i = 0; i < entry->rank; i++) room /= MAX(entry->dimensions[i].extent, 1);
+    return room > 0;
+}
+
 bool entry_fits(const MapEntry *entry, uint32_t width, uint32_t height) {
     uint64_t words = entry_words(entry);
-    if (words == 0) return true;
+    if (words == 0) return has_sound_extents(entry);
     MapEntry runs = *entry;
     runs.rank = entry_outer_rank(entry);
     Reach address = reach_on(entry, AXIS_ADDRESS);

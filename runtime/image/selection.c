@@ -93,14 +93,17 @@ bool selection_has_values(const Selection *selection, const char *user, Diagnost
     return true;
 }
 
-// Gives the next stride to the last dimension of that name which has none; NULL matches any.
+static void give_stride(SelectedLine *line, int index, size_t *stride) {
+    line->order[line->ordered++] = index;
+    line->strides[index] = *stride;
+    *stride *= MAX(line->entry->dimensions[index].extent, 1);
+}
+
+// Gives the next stride to the last dimension of that name which has none.
 static bool place_dimension(SelectedLine *line, const char *name, size_t *stride) {
     for (int i = line->entry->rank - 1; i >= 0; i--) {
-        const MapDimension *dimension = &line->entry->dimensions[i];
-        if (line->strides[i] || (name && !g_str_equal(dimension->name, name))) continue;
-        line->order[line->ordered++] = i;
-        line->strides[i] = *stride;
-        *stride *= MAX(dimension->extent, 1);
+        if (line->strides[i] || !g_str_equal(line->entry->dimensions[i].name, name)) continue;
+        give_stride(line, i, stride);
         return true;
     }
     return false;
@@ -144,9 +147,11 @@ static bool apply_order(Selection *selection, const char *order, Diagnostics *di
 }
 
 static void apply_map_order(Selection *selection) {
-    for (size_t i = 0; i < selection->line_count; i++)
-        for (size_t stride = 1; place_dimension(&selection->lines[i], NULL, &stride);) {
-        }
+    for (size_t i = 0; i < selection->line_count; i++) {
+        SelectedLine *line = &selection->lines[i];
+        size_t stride = 1;
+        for (int index = line->entry->rank; index--;) give_stride(line, index, &stride);
+    }
 }
 
 Selection *selection_new(const Map *map, const char *name, const char *order,

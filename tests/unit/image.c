@@ -94,6 +94,10 @@ static const char *spoil(Image *image, int way) {
     case 13: entry->name = "\xff"; return "a name";
     case 14: layout->left = 1; return "a kernel's place";
     case 15: layout->top = 1; return "a kernel's place";
+    case 16:
+        entry->dimensions[0].extent = 0;
+        entry->dimensions[1].extent = entry->dimensions[2].extent = UINT32_MAX;
+        return "a symbol's place";
     default: return NULL;
     }
 }
@@ -116,6 +120,7 @@ START_TEST(unsound_runs_are_refused) {
         {0, 0, 1, 9, 0, MEMORY_WORDS, 1, 9},   // no such word
         {0, MAPPED_END - 4, 5, 9, 9, 9, 9, 9}, // past the last register
         {0, 0, 6, 9, 9, 9, 9, 9},              // cut short
+        {0, 0, 0, 0, 1, 2, 9, 9},              // empty
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         g_autoptr(Diagnostics) diagnostics = diagnostics_new();
