@@ -1,5 +1,6 @@
-// Any code, on any routes, runs safely, and the same in one stretch as in several under an
-// observer. Its core, with some bytes changed, is refused or runs safely too.
+// Any code, on any routes, runs safely, and the same under an observer. Unless it has a race, it
+// also runs the same in several stretches. Its core, with some bytes changed, is refused or runs
+// safely.
 #include "lib/files.h"
 #include "runtime/machine/observe.h"
 
@@ -172,19 +173,36 @@ static Image *take_image(Input *input, Diagnostics *diagnostics) {
     return g_steal_pointer(&image);
 }
 
-static Outcome run(const Image *image, MachineOptions options, int stretches, const char *core,
-                   uint16_t *data) {
+typedef struct Ran {
+    Outcome outcome;
+    uint16_t data[SIDE * SIDE][DATA_WORDS];
+} Ran;
+
+typedef struct Watch {
+    Machine *machine;
+    const Object *object;
+    bool may_race;
+} Watch;
+
+static Ran run(const Image *image, MachineOptions options, int stretches, const char *core) {
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
     g_autoptr(Machine) machine = machine_new(image, &options, diagnostics);
-    if (!machine) return (Outcome){0};
-    Outcome outcome = {0};
-    for (int i = 0; i < stretches && !outcome.idle; i++)
-        outcome = machine_run(machine, CYCLES / stretches);
+    Ran ran = {0};
+    if (!machine) return ran;
+    if (options.observer) ((Watch *)options.observer->context)->machine = machine;
+    for (int i = 0; i < stretches && !ran.outcome.idle; i++)
+        ran.outcome = machine_run(machine, CYCLES / stretches);
     machine_explain(machine, diagnostics->text);
-    for (int i = 0; data && i < SIDE * SIDE; i++)
-        machine_read(machine, i % SIDE, i / SIDE, 0, DATA_WORDS, data + i * DATA_WORDS);
+    for (int i = 0; i < SIDE * SIDE; i++)
+        machine_read(machine, i % SIDE, i / SIDE, 0, DATA_WORDS, ran.data[i]);
     if (core) g_assert(machine_save(machine, core, diagnostics));
-    return outcome;
+    return ran;
+}
+
+static void check_same(const Ran *wanted, Ran got) {
+    g_assert(got.outcome.ending == wanted->outcome.ending);
+    g_assert(got.outcome.cycles == wanted->outcome.cycles);
+    g_assert(memcmp(got.data, wanted->data, sizeof got.data) == 0);
 }
 
 static void run_changed_core(Input *input, const char *path) {
@@ -202,10 +220,32 @@ static void run_changed_core(Input *input, const char *path) {
     g_clear_pointer(&core->rows[0][ROW_STATE], g_bytes_unref);
     core->rows[0][ROW_STATE] = block_pack(state, size);
     g_free(state);
-    run(core, (MachineOptions){0}, 1, NULL, NULL);
+    run(core, (MachineOptions){0}, 1, NULL);
 }
 
-static bool go_on(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const ThreadPlace *place) {
+static bool uses_memory(const Watch *watch, const ThreadPlace *place) {
+    const Operand *operands = watch->object->code[place->instruction].operands;
+    for (const Operand *operand = operands; operand < operands + OPERAND_COUNT; operand++) {
+        if (operand->kind < OPERAND_MEMORY) continue;
+        if (operand->kind != OPERAND_VECTOR) return true;
+        Descriptor held;
+        uint32_t position;
+        if (machine_descriptor(watch->machine, place->x, place->y, operand->number, &held,
+                               &position) &&
+            (held.kind == DESCRIPTOR_VECTOR || held.queue >= FABRIC_QUEUES))
+            return true;
+    }
+    return false;
+}
+
+// A task runs ahead of its PE's transfers, and a cap lets them catch up. That shows only if both
+// use memory.
+static bool look_for_race(void *context, const ThreadPlace *place) {
+    Watch *watch = context;
+    ThreadView views[THREAD_COUNT];
+    for (int i = machine_threads(watch->machine, place->x, place->y, views); i--;)
+        watch->may_race |= views[i].place.thread != place->thread &&
+                           uses_memory(watch, &views[i].place) && uses_memory(watch, place);
     return true;
 }
 
@@ -216,13 +256,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     g_autoptr(Image) image = take_image(&input, diagnostics);
     if (!image) return 0;
     g_autofree char *core = g_strdup_printf("%s/fuzzed-core-%d", g_get_tmp_dir(), getpid());
-    uint16_t plain[SIDE * SIDE * DATA_WORDS], stepped[SIDE * SIDE * DATA_WORDS];
-    Observer observer = {.instruction = go_on};
-    Outcome first = run(image, (MachineOptions){.timing = timing}, 1, core, plain);
-    Outcome second =
-        run(image, (MachineOptions){.timing = timing, .observer = &observer}, 6, NULL, stepped);
-    g_assert(first.ending == second.ending && first.cycles == second.cycles);
-    g_assert(memcmp(plain, stepped, sizeof plain) == 0);
+    Watch watch = {.object = image_kernel(image, 0)->object};
+    Observer observer = {.context = &watch, .instruction = look_for_race};
+    MachineOptions plain = {.timing = timing}, observed = {.timing = timing, .observer = &observer};
+    Ran whole = run(image, plain, 1, core);
+    check_same(&whole, run(image, observed, 1, NULL));
+    Ran stretched = run(image, plain, 6, NULL);
+    if (!watch.may_race) check_same(&whole, stretched);
     run_changed_core(&input, core);
     unlink(core);
     return 0;
