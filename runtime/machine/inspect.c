@@ -113,13 +113,19 @@ bool machine_descriptor(Machine *machine, uint32_t x, uint32_t y, int number,
 GArray *machine_queue(Machine *machine, uint32_t x, uint32_t y, bool output, int queue,
                       int *color) {
     GArray *wavelets = g_array_new(false, false, sizeof(uint32_t));
-    const Tile *tile = pe_at(machine, x, y);
-    *color = tile && queue < FABRIC_QUEUES ? queue_color(tile, output, queue) : 0;
-    bool ramp = output && queue < FABRIC_QUEUES;
-    ChannelKey key = {x, y, ramp ? PORT_C : END_QUEUE, ramp ? *color : queue};
-    const Channel *channel =
-        tile && *color < COLOR_COUNT ? channel_find(shard_of_row(machine, y), key) : NULL;
-    for (uint32_t i = 0; channel && i < channel->count; i++) {
+    Tile *tile = pe_at(machine, x, y);
+    bool fifo = queue >= FABRIC_QUEUES, ramp = output && !fifo;
+    *color = tile && !fifo ? queue_color(tile, output, queue) : 0;
+    if (!tile) return wavelets;
+    Shard *shard = shard_of_row(machine, y);
+    const Channel *channel = ramp ? wire_output(shard, tile, queue)
+                                  : channel_find(shard, (ChannelKey){x, y, END_QUEUE, queue});
+    if (!channel) return wavelets;
+
+    // The queue may be just one end of the channel.
+    uint32_t first = ramp ? channel->capacity - RAMP_UP_CAPACITY : 0, end = channel->count;
+    if (!output && !fifo) end = MIN(end, (uint32_t)input_queue_capacity(queue));
+    for (uint32_t i = first; i < end; i++) {
         uint32_t data = channel_slot(channel, i)->data;
         g_array_append_val(wavelets, data);
     }

@@ -85,6 +85,6 @@ uint32_t machine_register(Machine *machine, uint32_t x, uint32_t y, int task, Op
 bool machine_descriptor(Machine *machine, uint32_t x, uint32_t y, int number,
                         Descriptor *descriptor, uint32_t *position);
 
-// The wavelets (uint32_t) in a declared queue, oldest first, and its present color. Under
-// TIMING_FAST, those on a fixed route count as in the input queue at its end.
+// The wavelets (uint32_t) in a declared queue, oldest first, and its present color. Those on a
+// fixed route count as having gone as far along it as there is room.
 GArray *machine_queue(Machine *machine, uint32_t x, uint32_t y, bool output, int queue, int *color);

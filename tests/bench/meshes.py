@@ -95,9 +95,12 @@ def traffic():
             colorpair(union(paint(with(rect(0 0 1 16) 'source) b [CXR]) {routes}
                             name(paint(with(rect(63 0 1 16) 'sink) a [LXC]) 'sink)) a b)""")
         run(*paint_command("rows.paint"))
-        seconds, = race(simulation())
-        check(name, get("sink.v", "u32"), np.tile(rounds * (np.arange(64) + added), 16))
-        yield name, f"{rate(seconds)}  {seconds / (rounds * 64 * 63 * 16) * 1e9:5.2f} ns a wavelet and hop"
+        figures = []
+        for timing in ("fast", "exact"):
+            seconds, = race(simulation(f"timing={timing}"))
+            check(name, get("sink.v", "u32"), np.tile(rounds * (np.arange(64) + added), 16))
+            figures.append(f"{timing} {rate(seconds)} {seconds / (rounds * 64 * 63 * 16) * 1e9:5.2f}")
+        yield name, f"{'  '.join(figures)} ns a wavelet and hop"
 
 
 @benchmark

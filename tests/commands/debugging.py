@@ -104,6 +104,12 @@ class Debugging(CommandTest):
                    ": 0x00000007", "sending on tx",
                    "T20  send {.length=100, .qid=OQ0}", "error: PE (2, 0) has no kernel")
 
+    def test_each_end_of_a_full_route_shows_only_its_own_queue(self):
+        self.write(PAIR)
+        text = self.debug(pair_settings(1, 200), "b wait pe 1,0 if R0 == 150; r; i queues; pe 0,0; i queues")
+        held = [line.count("0x00000007") for line in text.splitlines() if re.search(r"[IO]Q0 ", line)]
+        self.assertEqual(held, [8, 9])
+
     def test_stepping_one_pe_leaves_the_count_of_cycles_alone(self):
         self.write(PAIR)
         plain = re.search(r"finished after \d+", self.debug(pair_settings(9, 5), "r"))[0]

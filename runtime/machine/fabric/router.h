@@ -31,7 +31,7 @@ enum { NO_FILTER = -1 };
 
 struct Router {
     uint8_t edges;  // the ports that face out of the fabric
-    uint8_t shared; // under exact timing, the outputs on which colors may have to take turns
+    uint8_t shared; // its shared_outputs
     uint32_t held;  // colors that wait for `steady` to move
     Time steady;    // the PE cannot change the route of a wavelet that leaves before this
     Time link_free[PORT_COUNT];
@@ -39,6 +39,9 @@ struct Router {
     uint16_t input_words[2 * FABRIC_QUEUES], output_words[FABRIC_QUEUES]; // the queues' registers
     uint16_t filter_counts[FABRIC_QUEUES];
 };
+
+// The outputs on which colors may have to take turns: none under fast timing.
+uint8_t shared_outputs(const Machine *machine, const TileType *type);
 
 Router *tile_router(Shard *shard, Tile *tile);
 Lane *tile_lane(Shard *shard, Tile *tile, int color);

@@ -33,12 +33,13 @@ int queue_color(const Tile *tile, bool output, int queue) {
            COLOR_BITS;
 }
 
-static uint8_t shared_outputs(const Tile *tile) {
-    if (tile->type->message_colors || (tile->program && tile->program->configures))
+uint8_t shared_outputs(const Machine *machine, const TileType *type) {
+    if (machine->options.timing != TIMING_EXACT) return 0;
+    if (type->message_colors ||
+        (type->kernel != NO_KERNEL && machine->programs[type->kernel]->configures))
         return OUTPUT_BITS;
     uint8_t used = 0, shared = 0;
-    for (const Route *route = tile->type->routes; route < tile->type->routes + COLOR_COUNT;
-         route++) {
+    for (const Route *route = type->routes; route < type->routes + COLOR_COUNT; route++) {
         uint8_t outputs = 0;
         for (int position = 0; position < route->positions; position++)
             outputs |= route->rules[position].outputs;
@@ -52,7 +53,7 @@ Router *tile_router(Shard *shard, Tile *tile) {
     if (tile->router) return tile->router;
     Router *router = POOL_NEW(&shard->pool, Router);
     router->steady = tile->program && tile->program->configures ? 0 : NEVER;
-    if (shard->machine->options.timing == TIMING_EXACT) router->shared = shared_outputs(tile);
+    router->shared = shared_outputs(shard->machine, tile->type);
     for (Port port = 0; port < PORT_C; port++)
         router->edges |= faces_outwards(shard->machine->layout, tile->x, tile->y, port) << port;
     for (int queue = 0; tile->program && queue < FABRIC_QUEUES; queue++) {

@@ -105,13 +105,14 @@ static int sole_taker(const TileType *type, ChannelKey key) {
 // Carries the path through the router where it now ends, if nothing can ever change there.
 static bool fold_router(const Machine *machine, Path *path) {
     ChannelKey key = path->key;
-    if (key.end == END_QUEUE || machine->options.timing == TIMING_EXACT) return false;
+    if (key.end == END_QUEUE) return false;
     const TileType *type = layout_at(machine->layout, key.x, key.y);
     const Program *program = type->kernel == NO_KERNEL ? NULL : machine->programs[type->kernel];
     int color = sole_taker(type, key);
     if (color < 0 || type->message_colors >> key.number & 1 || (program && program->configures))
         return false;
     Port out = __builtin_ctz(type->routes[color].rules[0].outputs);
+    if (shared_outputs(machine, type) >> out & 1) return false;
     // The routers at a route's ends, and teardown tasks, have to see control wavelets.
     if (machine->control_colors >> color & 1 &&
         (key.end == PORT_C || out == PORT_C ||

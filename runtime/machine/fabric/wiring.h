@@ -1,5 +1,5 @@
-// Channels are made when their first wavelet is sent. Under fast timing a channel runs on through
-// every router whose route is fixed and has one way out, and ends at the first that is not.
+// Channels are made when their first wavelet is sent. A channel runs on through every router whose
+// route is fixed and has one way out, on which it need not take turns. It ends at the first other.
 #pragma once
 
 #include "runtime/machine/fabric/router.h"
