@@ -72,10 +72,13 @@ static void check_timing(const Image *image, Timing timing, int seed, const GArr
     CHECK_SAME(whole, run(image, threaded, NO_CYCLE_CAP, 1, expectations));
     CHECK_SAME(whole, run(image, portable, NO_CYCLE_CAP, 1, expectations));
     CHECK_SAME(whole, run(image, observed, NO_CYCLE_CAP, -1, expectations));
-    CHECK_SAME(whole, run(image, plain, 1 + seed % 37, -1, expectations));
+    uint64_t stretch = 1 + seed % 37;
+    CHECK_SAME(whole, run(image, plain, stretch, -1, expectations));
 
-    uint64_t cap = 1 + whole.outcome.cycles * (seed % 10) / 10;
+    int stretches = 1 + (int)(whole.outcome.cycles * (seed % 10) / 10 / stretch);
+    uint64_t cap = stretch * stretches;
     g_auto(Ran) part = run(image, plain, cap, 1, expectations);
+    CHECK_SAME(part, run(image, plain, stretch, stretches, expectations));
     CHECK_SAME(part, run(image, threaded, cap, 1, expectations));
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
     g_autoptr(Image) core = image_load("core", diagnostics);

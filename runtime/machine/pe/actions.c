@@ -13,8 +13,8 @@ static uint16_t sum_of(const Core *core, const Uop *uop) {
 static const Uop *step(Core *core, const Uop *uop) {
     const Tile *tile = core->tile;
     Decoded *decoded = &tile->program->code[uop->instruction];
-    if (!decoded->unheeded || tile->heeded || core_time(core, uop->cycles) >= core->shard->cap ||
-        task_must_keep_in_step(tile))
+    if (!decoded->unheeded || tile->heeded ||
+        core_time(core, uop->cycles) >= task_limit(core->shard, tile))
         return core_hand_off(core, uop);
     decoded->unheeded_runs++;
     *tile_unheeded_cycles(tile) += decoded->ends - decoded->starts;

@@ -10,7 +10,7 @@ static Result step(const Act *act) {
         tile_wait(shard, act->tile, thread_actor(act->slot), act->now);
         return RESULT_WAITS;
     }
-    if (act_out_of_turn(act) && task_must_keep_in_step(act->tile)) return RESULT_WAITS;
+    if (act_out_of_turn(act) && act->now >= task_limit(shard, act->tile)) return RESULT_WAITS;
     const Observer *observer = shard->machine->options.observer;
     if (!observer) return RESULT_DONE;
     if (observer->in_time_order && act_too_early(act)) return RESULT_WAITS;
@@ -61,10 +61,9 @@ static inline const Uop *go_on_from(Core *core, const Uop *uop, int64_t base) {
         core->mid_turn = true;
         return NULL;
     }
-    int64_t near_cap = (int64_t)core->shard->cap - program->longest_run;
-    bool stepped = base >= near_cap || (program->observed && !program->ignored) ||
-                   task_must_keep_in_step(core->tile);
-    core->threshold = stepped ? core->pause : MIN(core->pause, near_cap);
+    int64_t near_limit = (int64_t)task_limit(core->shard, core->tile) - program->longest_run;
+    bool stepped = base >= near_limit || (program->observed && !program->ignored);
+    core->threshold = stepped ? core->pause : MIN(core->pause, near_limit);
     core->slack = core->threshold - base;
     if (G_LIKELY(stepped == uop->stepped)) return uop;
     return stepped ? program_stepped(program, uop->instruction, uop->phase)
@@ -106,8 +105,9 @@ const Uop *core_hand_off(Core *core, const Uop *uop) {
     core->slack -= (int64_t)(act.now - now);
     find_memory(core);
     if (result == RESULT_DONE)
-        return task_must_keep_in_step(core->tile) ? core_look_at_clock(core, uop + 1)
-                                                  : core_go_on(core, uop + 1);
+        return task_limit(core->shard, core->tile) < core->shard->cap
+                   ? core_look_at_clock(core, uop + 1)
+                   : core_go_on(core, uop + 1);
     if (result == RESULT_EXITS_LOOP) return core_leave_loop(core, uop);
     park(core, uop + 1, core_time(core, acts_at(core, uop + 1)));
     return NULL;

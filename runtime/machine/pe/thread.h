@@ -24,11 +24,10 @@ typedef struct Transfer {
 
 // How an ordered PE's threads share it.
 typedef struct Turns {
-    int holder;      // the task in the middle of its turn, or NO_SLOT
-    int last;        // the task whose registers are loaded
-    int next;        // where the search for the next one starts
-    uint32_t stolen; // cycles that microthreads have taken from the holder
-    Time free;       // when another task may start
+    int holder; // the task in the middle of its turn, or NO_SLOT
+    int last;   // the task whose registers are loaded
+    int next;   // where the search for the next one starts
+    Time free;  // when another task may start
     Time next_element;
     Time now; // the PE's present, during a visit
 } Turns;
@@ -112,11 +111,18 @@ static inline bool act_out_of_turn(const Act *act) {
     return act->tile->program->ordered && act->now > tile_turns(act->tile)->now;
 }
 
-// A fault stops all the threads of an ordered PE, so its task cannot run ahead of such a transfer.
-static inline bool task_must_keep_in_step(const Tile *tile) {
-    FOR_EACH_BIT (slot, tile->program->ordered ? tile->transferring : 0)
-        if (tile_transfer(tile, slot)->plan->singly) return true;
-    return false;
+// A task may run ahead until this cycle. That is the cap, unless the transfers of an ordered PE
+// hold it in step sooner: one may fault, which stops the task too, or they may take enough of its
+// cycles to put it past the cap.
+static inline Time task_limit(const Shard *shard, const Tile *tile) {
+    Time limit = shard->cap;
+    FOR_EACH_BIT (slot, tile->program->ordered ? tile->transferring : 0) {
+        const Transfer *transfer = tile_transfer(tile, slot);
+        if (transfer->plan->singly) return 0;
+        if (tile->program->shares_datapath && shard->cap != NEVER)
+            limit -= MIN(limit, transfer->plan->count - transfer->done);
+    }
+    return limit;
 }
 
 #define DIVISION_BY_ZERO "integer division by zero"

@@ -50,14 +50,14 @@ static inline void move_elements(Shard *shard, Tile *tile, Turns *turns, int slo
     turns->now = moved.last;
     if (!tile->program->shares_datapath) return;
     turns->next_element = moved.last + 1;
-    if (turns->holder != NO_SLOT) turns->stolen += moved.count;
+    if (turns->holder != NO_SLOT) tile_clocks(tile)[turns->holder] += moved.count;
 }
 
 // When a task can act next. With no holder, `chosen` is the first in rotation that can then.
 static inline Time look_at_tasks(const Tile *tile, const Turns *turns, int *chosen) {
     const Time *clocks = tile_clocks(tile);
     *chosen = turns->holder;
-    if (*chosen != NO_SLOT) return clocks[*chosen] + turns->stolen;
+    if (*chosen != NO_SLOT) return clocks[*chosen];
     uint64_t able = tile->live & tile->program->task_slots & ~tile->transferring & ~tile->joining;
     uint64_t earlier = able & ((1U << turns->next) - 1);
     Time soonest = NEVER;
@@ -74,7 +74,6 @@ static inline Time look_at_tasks(const Tile *tile, const Turns *turns, int *chos
 static inline bool run_task(Shard *shard, Tile *tile, Turns *turns, int slot) {
     Time *clock = &tile_clocks(tile)[slot];
     *clock = turns->now;
-    turns->stolen = 0;
     if (turns->holder == NO_SLOT) {
         bool switches = slot != turns->last && turns->last != NO_SLOT;
         turns->holder = turns->last = slot;

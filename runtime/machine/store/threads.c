@@ -137,7 +137,6 @@ static void code_turns(Codec *codec, Tile *tile) {
     turns->holder = (int)codec_number(codec, turns->holder + 1, slots) - 1;
     turns->last = (int)codec_number(codec, turns->last + 1, slots) - 1;
     CODE(codec, turns->next, THREAD_COUNT - 1);
-    CODE(codec, turns->stolen, UINT32_MAX);
     CODE(codec, turns->free, NEVER - 1);
     CODE(codec, turns->next_element, NEVER - 1);
     uint32_t able = tile->live & tile->program->task_slots & ~tile->transferring & ~tile->joining;
