@@ -89,6 +89,39 @@ class Debugging(CommandTest):
                    "Watchpoint 1: out[0]\nOld value = 0\nNew value = 2", "out[1]", "Breakpoint 2, ",
                    "v = 101", "out[0]", "on out, PE (0, 0); hits: 1", "hits: 0")
 
+    def test_raw_memory_and_registers(self):
+        self.write({"k.yeti": "u16 v[2] address(4);\nst16 [v + 1] = 0xbeef;\nimov32 D2 = 0x3fc00000;\nnop;\n"})
+        self.debug(["k.yeti"], "b 4; r; x/2 v; x 5; x/2 0x5fff; x 70000; i reg; p (sp)D2; p (xp)D2",
+                   "0x0004: 0000 beef\n", "0x0005: beef\n", "error: 2 words from 0x5fff are not all in memory",
+                   "error: 70000 is not an address", "R3 0x3fc0  16320", "(sp)D2 = 1.5\n",
+                   "error: (xp) applies only to a register of its width")
+
+    def test_listing_source_and_instructions(self):
+        self.write({"k.w": CALLS})
+        text = self.debug(["k.w"], "start; list; list; list 99; disassemble 1",
+                          "error: k.w has no line 99", "=> 0x", "st16 [v] = 0x64;")
+        self.assertEqual(list(map(int, re.findall(r"^(\d+)\t", text, re.M))), [8, *range(3, 15)])
+
+    def test_breakpoints_are_placed_and_deleted(self):
+        self.write({"k.w": CALLS})
+        text = self.debug(["k.w"], "b 13; b 4; b 99; b *0x9; d 1; d 7; i b; r; c; c; c",
+                          "Line 4 has no code; taking line 5", "error: there is no code at or after k.w:99",
+                          "error: no instruction starts at 0x9", "error: there is no breakpoint 7",
+                          "Breakpoint 2 at k.w:4; hits: 0", "finished")
+        self.assertEqual(re.findall(r"Breakpoint (\d),", text), ["2"] * 3)
+
+    def test_a_watched_local_is_dropped_when_another_takes_its_place(self):
+        self.write({"k.w": "xp o[n=2];\n{ xp a[15000];\na[1] = 5;\no[0] = a[1]; }\n"
+                           "{ xp b[15000];\nb[1] = 6;\no[1] = b[1]; }\n"})
+        self.debug(["k.w"], "b 3; r; watch a; c; c", "New value = 5", "a has left its scope", "finished")
+
+    def test_choosing_what_is_not_there(self):
+        self.write({"k.w": CALLS})
+        self.debug(["k.w"], "b twice; r; up; down; down; thread 3; thread 8; c x; contniue; help",
+                   "#1  k.w:12", "#0  twice", "error: the frames are 0 to 1", "error: thread 3 is not under way",
+                   "thread 8, cycle", "error: 'x' is not a whole number", "error: 'contniue' is not a command",
+                   "did you mean 'continue'", "info queues")
+
     def test_subroutines_are_unwound_and_their_callers_registers_refused(self):
         self.write({"nest.yeti": NESTED})
         self.debug(["nest.yeti"],
