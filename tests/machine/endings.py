@@ -1,30 +1,10 @@
-"""What a run says when it ends badly, and the rules of the machine that only Yeti can reach."""
+"""What a run says when it ends badly."""
 
-import os
-import sys
 import unittest
 from pathlib import Path
 
-sys.path.insert(0, os.path.join(os.environ["SOURCE_ROOT"], "tests", "commands"))
-from support import SOURCE_ROOT, CommandTest, caps  # noqa: E402
-
-# Two neighbours that can each send to the other.
-PAIR = """let east = color(2)  let west = color(3)
-hstack(name(paint(paint(code(tile() 'a [tx:east rx:west]) east [C>R]) west [R>C]) 'a)
-       name(paint(paint(code(tile() 'b [tx:west rx:east]) east [L>C]) west [C>L]) 'b))"""
-SOCKETS = "xp socket tx, rx;\n"
-
-
-class MachineTest(CommandTest):
-    def both_timings(self, files, *options, status=0, says=()):
-        self.write(files)
-        path = next(name for name in reversed(files) if not name.endswith(".w") or len(files) == 1)
-        for timing in ("fast", "exact"):
-            done = self.command("tungsten", "run", path, "--timing", timing, *options, status=status, says=says)
-        return done.stdout + done.stderr
-
-    def pair(self, a, b, *options, layout=PAIR, **checks):
-        return self.both_timings({"a.w": SOCKETS + a, "b.w": SOCKETS + b, "k.paint": layout}, *options, **checks)
+from neighbours import PAIR, SOCKETS, MachineTest
+from support import SOURCE_ROOT, caps
 
 
 class Endings(MachineTest):
@@ -148,61 +128,6 @@ class Endings(MachineTest):
 
     def test_wavelets_that_leave_the_fabric_are_counted(self):
         self.pair("", "i in [0, 30) tx[] <- i;", layout=PAIR.replace("[C>L]", "[C>R]"), says=("30 wavelets went outside", "(1, 0)"))
-
-
-class Rules(MachineTest):
-    def yeti(self, text, wanted):
-        self.both_timings({"k.yeti": text}, "--print", "v", says=f"v = {wanted}\n")
-
-    def test_all_of_memory_can_be_reached(self):
-        self.yeti("""xp v[3];  vector far register(T00) = {.base=0x5ff0, .length=16, .stride=1};
-            ld16 R0 = [0x5fff];  st16 [v] = R0;  imov16 [T00] = 9;  ld16 R0 = [0x5fff];  st16 [(v+1)] = R0;
-            add16 R1 = R1, [T00];  st16 [(v+2)] = R1;""", "0 9 144")
-
-    def test_a_routing_write_from_unmarked_code_is_a_fault(self):
-        self.both_timings({"k.w": "xp v[n=1] = {0x7c00};\nv[v[0]] <- 1;"}, status=5, says=("k.w:2", "routing register 0x7c00"))
-
-    def test_each_rounding_mode(self):
-        for mode, wanted in enumerate(("2 -2 3", "3 -2 3", "2 -3 2", "2 -2 2")):
-            self.both_timings({"k.w": f"""xp mode[1] address(0x7e0c) = {{{mode}}};
-                sp x[n=3] = {{2.5, -2.5, 2.75}};  xp v[n=3];  i in [0, 3) v[i] <- (xp)x[i];"""},
-                              "--print", "v", says=f"v = {wanted}\n")
-
-    def test_the_counter_runs_once_started_and_its_low_word_latches_the_rest(self):
-        self.yeti("""u16 v[4];
-            ld16 R0 = [0x7b30];  st16 [v] = R0;  st16 [0x7b30] = 0xfffd;  st16 [0x7b34] = 4;
-            ld16 R0 = [0x7b30];  nop;  nop;  nop;  ld16 R1 = [0x7b31];  ld16 R2 = [0x7b30];  ld16 R3 = [0x7b31];
-            st16 [(v+1)] = R1;  st16 [(v+2)] = R3;  st16 [(v+3)] = R2;""", "0 0 1 4")
-
-    def test_each_task_starts_with_a_stack_of_its_own(self):
-        self.yeti("""u16 v[3];
-            task main id(8) { st16 [v] = SP;  st16 [--SP] = 7;  actvt other;  join other;  ld16 R0 = [SP++];  st16 [v + 2] = R0; }
-            task other id(20) { st16 [v + 1] = SP;  st16 [--SP] = 9; }""", "24320 24576 7")
-
-    def test_a_wave_descriptor_adds_its_index(self):
-        self.yeti("""xp v[6];  vector two register(T20) = {.base=v, .length=2, .stride=1, .wave=1};
-            imov16 R4 = 3;  imov16 [T20] = 5;""", "0 0 0 5 5 0")
-
-    def test_a_stepped_loop_leaves_when_its_descriptor_runs_out(self):
-        self.yeti("""xp v[5];  vector each register(T20) = {.base=v, .length=4, .stride=1, .step=1, .rchoasjt=1};
-            setjt JTR0 = out;
-            more: add16 R0 = R0, 2;  imov16 [T20] = R0;  jmp more;
-            out: nop;""", "2 4 6 8 0")
-
-    def test_a_blocked_task_starts_when_it_is_unblocked_and_activations_collapse(self):
-        self.yeti("""xp v[2];
-            task main id(8) status(active) { actvt 9;  actvt 9;  yield;  ld16 R0 = [v];  st16 [(v+1)] = R0;  ublk 9; }
-            task other id(9) status(block) { ld16 R0 = [v];  add16 R0 = R0, 1;  st16 [v] = R0; }""", "1 0")
-
-    def test_popping_hands_each_router_its_own_command(self):
-        """Advance, advance, reset: the third router and those after it are only reset."""
-        self.both_timings({
-            "a.w": "xp socket tx;\nwv const COMMANDS = {0x0001, 0x2b40};\ntx[] <- control(COMMANDS);\ntx[] <- 7;",
-            "b.w": "xp socket rx;\nxp v[n=1];\nv[0] <- rx[];",
-            "k.paint": """let c = color()
-                hstack(paint(code(tile() 'a [tx:c]) c [C>R; C>R; pop=adv]) paint(tile() c [L>R; L>R; pop=adv])
-                       paint(tile() c [L>R; L>U; pop=adv]) paint(name(code(tile() 'b [rx:c]) 'b) c [L>C; L>*; pop=adv]))""",
-        }, "--print", "b.v", says="b.v = 7\n")
 
 
 class LargeMeshes(MachineTest):
