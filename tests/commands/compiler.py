@@ -64,6 +64,14 @@ class Carbide(CommandTest):
         self.assertIn("phi", dumps["promote"])
         self.assertIn("vector add16", dumps["vectorise"])
 
+    def test_the_checked_program_is_dumped_with_every_kind_of_statement(self):
+        dump = self.compile("""xp socket tx;  xp a[n=4] = {1}, b[n=4];  xp fifo q = {.mem=b};
+            iterator each = i in [0, 4) a[i];
+            while (a[0] < 3) { if (a[1]) q[] <- each[]; else reset each;  tx.flip; }
+            [[teardown(on)]] { a[2] = 1; }""", "set=tx=1", "dump=check").stdout
+        for part in ("while ", "if ", " else ", "reset each", "flip tx", " of 4 in b", "teardown "):
+            self.assertIn(part, dump)
+
     def test_comments_change_no_instruction(self):
         def code(*words):
             listing = self.compile(LOOP + CALLS, *words).stdout
