@@ -59,6 +59,15 @@ class Rules(MachineTest):
                        paint(tile() c [L>R; L>U; pop=adv]) paint(name(code(tile() 'b [rx:c]) 'b) c [L>C; L>*; pop=adv]))""",
         }, "--print", "b.v", says="b.v = 7\n")
 
+    def test_a_transfer_into_a_fifo_reads_what_it_has_put_in_the_array(self):
+        declared = """xp v[5] = {7, 1, 2, 3, 4};  xp spare[4];  fifo q register(FQ0) = {.base=(v+1), .length=4, .words=1};
+            send in register(T20) = {.qid=FQ0, .length=4};  vector from register(T00) = {.base=v, .length=4, .stride=1};"""
+        self.yeti(declared + "imov16 [T20] = [T00];", "7 7 7 7 7")
+        self.yeti(declared + "add16 [T20] = [T00], 1;", "7 8 9 10 11")
+        self.yeti(declared + """recv out register(T10) = {.qid=FQ0, .length=4};  imov16 R0 = spare;
+            again: setds0a T00 = R0;  imov16 [T20] = [T00];  imov16 R1 = [T10];
+            imov16 R0 = v;  add16 R2 = R2, 1;  lt16 P0 = R2, 2;  P0? jnc again;""", "7 7 7 7 7")
+
     def test_other_registers_are_plain_storage_that_a_core_keeps(self):
         self.paint_alone("""xp spare[3] address(0x7d00) = {4, 5};  xp v[n=3];
             spare[2] <- spare[0] + spare[1];  i in [0, 300) v[0] <- spare[0];  i in [0, 3) v[i] <- spare[i];""")

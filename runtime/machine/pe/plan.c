@@ -136,6 +136,13 @@ static Copy classify_copy(const Plan *plan) {
     return plan->output != NO_QUEUE ? COPY_SEND : COPY_NONE;
 }
 
+// What it sends to a FIFO goes into that FIFO's array, where a later element may read it.
+static bool feeds_itself(const Plan *plan, Range source, const Program *program) {
+    if (plan->output < FABRIC_QUEUES) return false;
+    const Fifo *fifo = &program->object->fifos[plan->output - FABRIC_QUEUES];
+    return source.low < fifo->base + fifo->length * fifo->words && source.high > fifo->base;
+}
+
 static void complete_memory(Plan *plan, int position, const Program *program) {
     Walk *walk = &plan->walks[position];
     int64_t first = walk->base;
@@ -144,6 +151,7 @@ static void complete_memory(Plan *plan, int position, const Program *program) {
     Range range = walk_range(walk, plan->count);
     bool in_data = range.low >= 0 && range.high <= program->memory_words;
     plan->direct &= in_data && rank == 1;
+    if (feeds_itself(plan, range, program)) plan->singly = true, plan->direct = false;
     if (in_data) return;
     plan->ordered |= access_is_ordered(program, range.low, range.high, position == 0);
     plan->singly |= range.low < 0 || (range.high > MEMORY_WORDS &&

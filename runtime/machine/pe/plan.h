@@ -107,7 +107,7 @@ typedef struct Plan {
     int8_t slot;                   // the microthread's, or NO_SLOT
     bool ordered;                  // it reaches registers whose values depend on the time
     bool direct;                   // each memory operand is one run, within the kernel's data
-    bool singly;                   // it may fault or read the time, so a transfer makes no batches
+    bool singly;                   // no batches: it may fault, or read the time or what it has sent
     uint8_t way;                   // a transfer's WAY_NUMBER
     bool flat;                     // as declared, each operand is a single loop, and none waves
     uint8_t input_words;

@@ -93,7 +93,8 @@ static const char *replan(KeptPlan *kept, const Tile *tile, const char *file, co
     plan_complete(plan, program);
     plan_accesses(plan, kept->accesses);
     plan_rates(plan, kept->rates);
-    if (sweep_make(&kept->sweep, plan, program)) kept->uop = uop;
+    // Mending would not notice that a source had moved into the FIFO's own array.
+    if (sweep_make(&kept->sweep, plan, program) && plan->output < FABRIC_QUEUES) kept->uop = uop;
     return NULL;
 }
 
