@@ -10,7 +10,10 @@
 #define VISITING ((Actors)1 << 62)
 
 // The horizon moves far enough for about this many visits to each PE, which find it in cache.
-enum { VISITS_EACH = 48, LEAST_WINDOW = 64, LARGEST_WINDOW = 1 << 22 };
+enum { VISITS_EACH = 32, LEAST_WINDOW = 64, LARGEST_WINDOW = 1 << 22 };
+
+// Enough visits to outweigh the trade that follows them.
+enum { SHORT_ROUND = 256 };
 
 static inline void run_threads(Shard *shard, Tile *tile, uint32_t threads) {
     if (G_UNLIKELY(tile->rounding)) set_host_rounding(tile->rounding);
@@ -140,7 +143,8 @@ static void adapt_window(Shard *shard) {
 // Shards that feed each other may fall into taking turns. Short rounds get them working together.
 static void adapt_quota(Shard *shard, const Report *all) {
     const Machine *machine = shard->machine;
-    uint64_t least = machine->outcome.programmed_pes / machine->shard_count / 2 + 1;
+    uint64_t least =
+        MIN(machine->outcome.programmed_pes / machine->shard_count / 2 + 1, SHORT_ROUND);
     if (all->most_visits < least) return;
     bool lopsided = 2 * all->most_visits * machine->shard_count > 3 * all->visits;
     shard->quota = lopsided ? least : MIN(2 * shard->quota, LARGEST_QUOTA);
