@@ -136,11 +136,14 @@ static Copy classify_copy(const Plan *plan) {
     return plan->output != NO_QUEUE ? COPY_SEND : COPY_NONE;
 }
 
-// What it sends to a FIFO goes into that FIFO's array, where a later element may read it.
-static bool feeds_itself(const Plan *plan, Range source, const Program *program) {
+bool plan_feeds_itself(const Plan *plan, const Program *program) {
     if (plan->output < FABRIC_QUEUES) return false;
     const Fifo *fifo = &program->object->fifos[plan->output - FABRIC_QUEUES];
-    return source.low < fifo->base + fifo->length * fifo->words && source.high > fifo->base;
+    Range array = {fifo->base, fifo->base + fifo->length * fifo->words};
+    for (const Walk *walk = plan->walks + 1; walk < plan->walks + OPERAND_COUNT; walk++)
+        if (walk->kind == WALK_MEMORY && ranges_overlap(walk_range(walk, plan->count), array))
+            return true;
+    return false;
 }
 
 static void complete_memory(Plan *plan, int position, const Program *program) {
@@ -151,7 +154,6 @@ static void complete_memory(Plan *plan, int position, const Program *program) {
     Range range = walk_range(walk, plan->count);
     bool in_data = range.low >= 0 && range.high <= program->memory_words;
     plan->direct &= in_data && rank == 1;
-    if (feeds_itself(plan, range, program)) plan->singly = true, plan->direct = false;
     if (in_data) return;
     plan->ordered |= access_is_ordered(program, range.low, range.high, position == 0);
     plan->singly |= range.low < 0 || (range.high > MEMORY_WORDS &&
@@ -190,6 +192,7 @@ void plan_complete(Plan *plan, const Program *program) {
         walks[position].strides[0] = walks[position].words;
         if (position) plan->input_words = walks[position].words;
     }
+    if (plan_feeds_itself(plan, program)) plan->singly = true, plan->direct = false;
     if (plan->input != NO_QUEUE) plan->input_end = program->input_ends[plan->input];
     if (plan->output != NO_QUEUE) plan->output_end = program->output_ends[plan->output];
     Access accesses[OPERAND_COUNT];

@@ -142,6 +142,10 @@ const char *plan_start(Plan *plan, const Program *program, const Instruction *in
 // Derives the rest of a plan from its opcode, count, queues and walks.
 void plan_complete(Plan *plan, const Program *program);
 
+// Whether it sends to a FIFO from that FIFO's own array, so that an element may read an earlier
+// one.
+bool plan_feeds_itself(const Plan *plan, const Program *program);
+
 // How it reaches its operands; and its rate without a clash of banks between them, and with one.
 void plan_accesses(const Plan *plan, Access accesses[OPERAND_COUNT]);
 void plan_rates(const Plan *plan, uint16_t rates[2]);

@@ -31,6 +31,8 @@ INLINE bool mend_as(bool flat, KeptPlan *kept, const Tile *tile, const char *fil
             return false;
         walk->base = kept->accesses[mover->position].address = clamp_address(first);
     }
+    if (G_UNLIKELY(plan->output >= FABRIC_QUEUES) && plan_feeds_itself(plan, tile->program))
+        return false;
     if (kept->rates[false] != kept->rates[true])
         plan->rate = kept->rates[sources_clash(kept->accesses)];
     return sweep_place(&kept->sweep, flat ? 1 : kept->sweep.shape.rank, plan,
@@ -93,8 +95,8 @@ static const char *replan(KeptPlan *kept, const Tile *tile, const char *file, co
     plan_complete(plan, program);
     plan_accesses(plan, kept->accesses);
     plan_rates(plan, kept->rates);
-    // Mending would not notice that a source had moved into the FIFO's own array.
-    if (sweep_make(&kept->sweep, plan, program) && plan->output < FABRIC_QUEUES) kept->uop = uop;
+    if (sweep_make(&kept->sweep, plan, program) && !plan_feeds_itself(plan, program))
+        kept->uop = uop;
     return NULL;
 }
 
