@@ -123,6 +123,11 @@ struct Machine {
     Outcome outcome;
 };
 
+// NULL without a kernel.
+static inline const Program *type_program(const Machine *machine, const TileType *type) {
+    return type->kernel == NO_KERNEL ? NULL : machine->programs[type->kernel];
+}
+
 static inline uint32_t tile_order(const Shard *shard, uint32_t x, uint32_t y) {
     y -= shard->top;
     uint32_t patch = y / PATCH_SIDE * shard->patches_across + x / PATCH_SIDE;

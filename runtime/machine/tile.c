@@ -62,8 +62,7 @@ Tile *shard_tile(Shard *shard, uint32_t x, uint32_t y) {
     uint32_t order = tile_order(shard, x, y);
     if (shard->tiles[order]) return shard->tiles[order];
     const TileType *type = layout_at(shard->machine->layout, x, y);
-    const Program *program =
-        type->kernel == NO_KERNEL ? NULL : shard->machine->programs[type->kernel];
+    const Program *program = type_program(shard->machine, type);
     size_t size = program ? program->tile_bytes : sizeof(Tile);
     Tile *tile = shard->tiles[order] = pool_alloc(&shard->pool, size, CACHE_LINE);
     *tile = (Tile){.order = order, .x = x, .y = y, .type = type};

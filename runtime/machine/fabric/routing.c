@@ -35,9 +35,8 @@ int queue_color(const Tile *tile, bool output, int queue) {
 
 uint8_t shared_outputs(const Machine *machine, const TileType *type) {
     if (machine->options.timing != TIMING_EXACT) return 0;
-    if (type->message_colors ||
-        (type->kernel != NO_KERNEL && machine->programs[type->kernel]->configures))
-        return OUTPUT_BITS;
+    const Program *program = type_program(machine, type);
+    if (type->message_colors || (program && program->configures)) return OUTPUT_BITS;
     uint8_t used = 0, shared = 0;
     for (const Route *route = type->routes; route < type->routes + COLOR_COUNT; route++) {
         uint8_t outputs = 0;

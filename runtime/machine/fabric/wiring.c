@@ -107,7 +107,7 @@ static bool fold_router(const Machine *machine, Path *path) {
     ChannelKey key = path->key;
     if (key.end == END_QUEUE) return false;
     const TileType *type = layout_at(machine->layout, key.x, key.y);
-    const Program *program = type->kernel == NO_KERNEL ? NULL : machine->programs[type->kernel];
+    const Program *program = type_program(machine, type);
     int color = sole_taker(type, key);
     if (color < 0 || type->message_colors >> key.number & 1 || (program && program->configures))
         return false;
