@@ -64,7 +64,7 @@ class Carbide(CommandTest):
         self.assertIn("phi", dumps["promote"])
         self.assertIn("vector add16", dumps["vectorise"])
 
-    def test_the_checked_program_is_dumped_with_every_kind_of_statement(self):
+    def test_the_checked_program_is_dumped_with_its_branches_and_channels(self):
         dump = self.compile("""xp socket tx;  xp a[n=4] = {1}, b[n=4];  xp fifo q = {.mem=b};
             iterator each = i in [0, 4) a[i];
             while (a[0] < 3) { if (a[1]) q[] <- each[]; else reset each;  tx.flip; }
