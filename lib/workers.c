@@ -18,6 +18,13 @@ typedef struct Worker {
     size_t failed; // the index of its job that failed, or the batch's count
 } Worker;
 
+// GLib's number parsers make a locale on first use. A thread that waits for another to make it may
+// come back with errno set, which they take for an overflow. So make it before there are threads,
+// ours or those of a program that embeds us.
+__attribute__((constructor)) static void prepare_number_parsers(void) {
+    g_ascii_strtoull("0", NULL, 10);
+}
+
 int usable_cores(void) {
     cpu_set_t cores;
     if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);

@@ -127,11 +127,17 @@ class Examples(CommandTest):
     def test_python(self):
         self.command(sys.executable, EXAMPLES / "sweep.py", says="fastest")
 
-    def test_c(self):
-        self.command(*shlex.split(f"{os.environ['CC']} {os.environ['CFLAGS']}"), "-std=c99",
+    def run_squares(self, *more):
+        self.command(*shlex.split(f"{os.environ['CC']} {os.environ['CFLAGS']}"), "-std=c99", *more,
                      EXAMPLES / "squares.c", "-I", SOURCE_ROOT / "runtime/host", LIBRARY,
                      f"-Wl,-rpath,{LIBRARY.parent}", "-o", "squares")
         self.command("./squares", EXAMPLES / "squares.w", says="1 4 9 16")
+
+    def test_c(self):
+        self.run_squares()
+
+    def test_a_session_that_waited_for_another_still_reads_its_first_number(self):
+        self.run_squares("-D_GNU_SOURCE", SOURCE_ROOT / "tests/unit/contended.c")
 
     def test_the_library_exports_only_its_interface(self):
         names = self.command("nm", "-D", "--defined-only", "-j", LIBRARY).stdout.split()

@@ -2,6 +2,8 @@
 #include "lib/isa.h"
 #include "lib/numbers.h"
 #include "lib/source.h"
+#include "lib/values.h"
+#include "lib/workers.h"
 #include "tests/unit/unit.h"
 
 START_TEST(a_message_marks_its_span_in_display_columns) {
@@ -45,7 +47,23 @@ START_TEST(signed_division_rounds_down) {
     ck_assert(!isa_evaluate(OP_IDIV16, (uint32_t[]){1, 0, 0}, &result));
 }
 
+static bool parse_seven(void *context, size_t index, Diagnostics *diagnostics) {
+    uint64_t *numbers = context;
+    return value_parse("7", SCALAR_U64, (uint16_t *)&numbers[index]) ||
+           diag_error(diagnostics, NO_SPAN, "7 was refused");
+}
+
+// See contended.c.
+START_TEST(jobs_may_read_the_first_numbers_of_a_process_at_once) {
+    Diagnostics *diagnostics = diagnostics_new();
+    uint64_t numbers[2] = {0};
+    ck_assert(run_jobs(2, 2, parse_seven, numbers, diagnostics));
+    ck_assert(numbers[0] == 7 && numbers[1] == 7);
+    diagnostics_free(diagnostics);
+}
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, jobs_may_read_the_first_numbers_of_a_process_at_once);
     tcase_add_test(tests, a_message_marks_its_span_in_display_columns);
     tcase_add_test(tests, another_encoding_is_named);
     tcase_add_test(tests, every_half_survives_a_round_trip);
