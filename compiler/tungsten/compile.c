@@ -57,7 +57,7 @@ static const Pass passes[] = {
     {"count", .each = count_loops, .optimises = true},
     {"select", .each = convert_and_number, .optimises = true},
     {"divide", .each = expand_divisions, .optimises = true},
-    {"vectorise", .each = vectorise_routine, .optimises = true},
+    {"vectorise", .whole = vectorise_loops, .optimises = true},
     {"threads", .fallible = allot_threads},
     {"repromote", .whole = repromote},
     {"hoist", .each = number_and_hoist, .optimises = true},

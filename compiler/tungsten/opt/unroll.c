@@ -1,6 +1,7 @@
 // Unrolling of innermost loops. Needs threads to be allotted; adds blocks, within a budget that the
 // free memory sets. A round's own bookkeeping takes five cycles.
 #include "compiler/tungsten/ir/effects.h"
+#include "compiler/tungsten/ir/size.h"
 #include "compiler/tungsten/opt/passes.h"
 #include "compiler/tungsten/opt/rounds.h"
 
@@ -34,12 +35,6 @@ static bool resists_copying(const Value *value) {
     bool is_plain =
         ir_is_inert(value) || ir_is_access(value) || value->op == IR_TAKE || value->op == IR_PUT;
     return ir_is_barrier(value) || !(is_plain || is_short_fixed_vector(value));
-}
-
-static int block_size(const Block *block) {
-    int size = 0;
-    EACH_VALUE (value, block) size += value->op != IR_PHI && value->op != IR_JUMP;
-    return size;
 }
 
 // Of a round's work; 0 if the loop is not for unrolling. An empty loop is meant as a delay.
@@ -160,28 +155,8 @@ static bool unroll_each(Module *module, Routine *routine, Unroller *unroll, int 
     return changed;
 }
 
-static void note_storage(Storage *storage, bool writes, void *used) {
-    (void)writes;
-    ((bool *)used)[storage->id] = true;
-}
-
-// Half of what seems free, as selection and spilling will add to the code.
-static int instruction_budget(const Module *module) {
-    g_autofree bool *used = g_new0(bool, module->storages->len);
-    int64_t words = MEMORY_WORDS;
-    EACH (Routine, routine, module->routines) {
-        EACH_BLOCK (block, routine) {
-            words -= (int64_t)INSTRUCTION_WORDS * block_size(block);
-            EACH_VALUE (value, block) ir_visit_storages(value, note_storage, used);
-        }
-    }
-    EACH (Storage, storage, module->storages)
-        if (used[storage->id] || !storage_is_private(storage)) words -= storage->words;
-    return module->frugal ? 0 : (int)MAX(words / INSTRUCTION_WORDS / 2, 0);
-}
-
 void unroll_loops(Module *module) {
-    int budget = instruction_budget(module);
+    int budget = words_to_spend(module) / INSTRUCTION_WORDS;
     bool flattened = false;
     EACH (Routine, routine, module->routines) {
         for (int level = 0; level < MOST_LEVELS; level++) {
@@ -194,7 +169,7 @@ void unroll_loops(Module *module) {
 }
 
 void unroll_uncounted_loops(Module *module) {
-    int budget = instruction_budget(module);
+    int budget = words_to_spend(module) / INSTRUCTION_WORDS;
     EACH (Routine, routine, module->routines)
         unroll_each(module, routine, unroll_with_tests, &budget);
 }

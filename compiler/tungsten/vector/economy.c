@@ -83,11 +83,21 @@ static int likely_rounds(const Nest *nest) {
     return rounds;
 }
 
+// Longer strips are fewer, so they take memory that is spare. But a loop that waits for a queue
+// would then keep its neighbours waiting longer.
+static int buffer_elements(const Nest *nest) {
+    if (nest->module->frugal) return FRUGAL_BUFFER_ELEMENTS;
+    if (nest->waits) return BUFFER_ELEMENTS;
+    uint32_t smallest = (int)nest->buffers->len < nest->buffer_count ? 0 : UINT32_MAX;
+    for (int i = 0; smallest && i < nest->buffer_count; i++)
+        smallest = MIN(smallest, ((Storage *)nest->buffers->pdata[i])->words);
+    int words = (int)smallest + MAX(*nest->spare_words, 0) / nest->buffer_count;
+    return MAX(words / WIDTH_32 / BUFFER_ELEMENTS, 1) * BUFFER_ELEMENTS;
+}
+
 // An instruction's count has a limit, which memory keeps to if each element has its own word.
 static bool choose_strip(Nest *nest) {
-    int most = !nest->buffer_count    ? MOST_ELEMENTS
-               : nest->module->frugal ? FRUGAL_BUFFER_ELEMENTS
-                                      : BUFFER_ELEMENTS;
+    int most = nest->buffer_count ? buffer_elements(nest) : MOST_ELEMENTS;
     int64_t row = 1;
     for (int level = 0; level + 1 < nest->depth; level++)
         row = MIN(row * nest->levels[level].extent, UNKNOWN_EXTENT);

@@ -74,6 +74,7 @@ typedef struct Nest {
     const uint32_t *uses; // by value id
     Facts *facts;         // by value id
     GPtrArray *buffers;   // the routine's, for results on their way from step to step
+    int *spare_words;     // by which all buffers together may still grow
 
     int depth;
     Level levels[MAX_LEVELS]; // innermost first

@@ -47,7 +47,9 @@ static Storage *buffer_for(Rewriter *rewriter, const Step *maker) {
     uint32_t elements = nest->strip ? nest->strip : nest->levels[nest->depth - 1].most;
     for (int level = 0; level + 1 < nest->depth; level++) elements *= nest->levels[level].extent;
     Storage *buffer = nest->buffers->pdata[maker->buffer];
-    buffer->words = MAX(buffer->words, elements * maker->origin->width);
+    uint32_t words = MAX(buffer->words, elements * maker->origin->width);
+    *nest->spare_words -= (int)(words - buffer->words);
+    buffer->words = words;
     return buffer;
 }
 

@@ -1,6 +1,7 @@
 // Tries each loop as the outermost of a nest, from the outside in.
 #include "compiler/tungsten/vector/vectorise.h"
 
+#include "compiler/tungsten/ir/size.h"
 #include "compiler/tungsten/opt/passes.h"
 #include "compiler/tungsten/vector/nest.h"
 
@@ -47,7 +48,7 @@ static void remark_on_success(Nest *nest) {
         ir_remark(module, site, "this loop is %d vector instructions%s", nest->step_count, how);
 }
 
-void vectorise_routine(Module *module, Routine *routine) {
+static void vectorise_routine(Module *module, Routine *routine, int *spare_words) {
     if (!routine->loops->len) return;
     g_autofree uint32_t *uses = ir_count_uses(routine);
     g_autofree Facts *facts = g_new(Facts, routine->value_count);
@@ -58,7 +59,8 @@ void vectorise_routine(Module *module, Routine *routine) {
     for (int i = (int)routine->loops->len - 1; i >= 0; i--) {
         Loop *loop = routine->loops->pdata[i];
         if (taken[loop->first]) continue;
-        *nest = (Nest){module, routine, uses, facts, .buffers = buffers};
+        *nest =
+            (Nest){module, routine, uses, facts, .buffers = buffers, .spare_words = spare_words};
         if (!analyse_nest(nest, loop) || !plan_steps(nest) || !plan_economy(nest)) {
             ir_remark(module, loop_site(loop), "not a vector instruction: %s", nest->obstacle);
             continue;
@@ -70,4 +72,9 @@ void vectorise_routine(Module *module, Routine *routine) {
         changed = true;
     }
     if (changed) tidy_routine(module, routine);
+}
+
+void vectorise_loops(Module *module) {
+    int spare_words = words_to_spend(module);
+    EACH (Routine, routine, module->routines) vectorise_routine(module, routine, &spare_words);
 }

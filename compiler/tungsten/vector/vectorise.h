@@ -4,4 +4,4 @@
 #include "compiler/tungsten/ir/ir.h"
 
 // Needs simplified code whose counted loops are still as lowering made them, and find_sharing.
-void vectorise_routine(Module *module, Routine *routine);
+void vectorise_loops(Module *module);
