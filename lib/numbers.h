@@ -26,13 +26,12 @@ static inline float bits_float(uint32_t bits) {
 enum { FLOAT_EXPONENT = 0x7f800000, FLOAT_QUIET = 0x00400000, SHORT_FRACTION_GAP = 13 };
 #define FLOAT_SIGN 0x80000000U
 
-// Rounds away the low 13 bits of a float that is not NaN. They are added as a fraction to 2^23, so
-// that the host rounds them in its current mode; with them goes the bit above, which settles a tie.
+// Rounds away the low 13 bits of a float that is not NaN. Its fraction is put between 1 and 2,
+// where adding 2^13 makes the host round it in the current mode, and the change is carried back.
 static inline uint32_t round_short(uint32_t bits) {
-    const uint32_t low = (2 << SHORT_FRACTION_GAP) - 1, sign = bits & FLOAT_SIGN;
-    float fraction = bits_float(float_bits((float)(int32_t)(bits & low) * 0x1p-13F) | sign);
-    uint32_t whole = float_bits(fraction + bits_float(float_bits(0x1p23F) | sign)) & 3;
-    return (bits & ~low) + (whole << SHORT_FRACTION_GAP);
+    float scaled = bits_float((bits & ~FLOAT_EXPONENT) | float_bits(1));
+    float shifter = copysignf(0x1p13F, scaled);
+    return bits + (float_bits((scaled + shifter) - shifter) - float_bits(scaled));
 }
 
 static inline float half_to_float(uint16_t half) {
@@ -81,9 +80,13 @@ static inline float round_to_odd(float sum, float error) {
 }
 
 // a + b * c, ready to be rounded once to a half. The product of two halves is an exact float.
+// Its error can show only if the sum is a half, or lies midway between two. The test for that keeps
+// the rest off the path of a running sum.
 static inline float half_multiply_add(float a, float b, float c) {
     float product = b * c, sum = a + product, part = sum - a;
-    return round_to_odd(sum, (a - (sum - part)) + (product - part));
+    float error = (a - (sum - part)) + (product - part);
+    int shows = (error != 0) & !(float_bits(sum) << (33 - SHORT_FRACTION_GAP));
+    return __builtin_expect(shows, 0) ? round_to_odd(sum, error) : sum;
 }
 
 // A choice that the compiler cannot turn back into a branch.
@@ -97,11 +100,11 @@ static inline float float_if(int condition, float value, float otherwise) {
 static inline int is_tiny(float product) { return fabsf(product) <= 0x1p-126F; }
 #define TINY_SCALE 0x1p24F
 
-// These are ready to be rounded once to an `ep`.
+// These are ready to be rounded once to an `ep`. Next to 2^-113, a float's spacing is that of the
+// tiny ones.
 static inline float ep_multiply(float a, float b) {
-    float product = a * b;
-    float error = (a * TINY_SCALE) * (b * TINY_SCALE) - product * (TINY_SCALE * TINY_SCALE);
-    return round_to_odd(product, float_if(is_tiny(product), error, 0));
+    float product = a * b, shifter = copysignf(0x1p-113F, product);
+    return float_if(is_tiny(product), copysignf(fmaf(a, b, shifter) - shifter, product), product);
 }
 
 // Taking the sum from the larger of its terms is exact, and adding the other then gives its error.
@@ -112,13 +115,22 @@ static inline float ep_multiply_add(float a, float b, float c) {
     return round_to_odd(sum, fmaf(b * scale, c * scale, rest) + float_if(a_first, 0, a));
 }
 
-// Rounds to a whole number and saturates. NaN gives 0. From 2^23 up, every float is whole.
+// Without an instruction for it, the compiler's rintf would round negative numbers the wrong way up
+// or down. From 2^23 on, every float is whole.
+static inline float round_whole(float value) {
+#ifdef __SSE4_1__
+    return rintf(value);
+#else
+    float shifter = copysignf(float_if(fabsf(value) < 0x1p23F, 0x1p23F, 0), value);
+    return (value + shifter) - shifter;
+#endif
+}
+
+// Rounds to a whole number and saturates. NaN gives 0.
 static inline float whole_between(float value, float least, float most) {
-    float within = float_if(value == value, value, 0);
-    within = float_if(within < least, least, within);
-    within = float_if(within > most, most, within);
-    float shifter = copysignf(float_if(fabsf(within) < 0x1p23F, 0x1p23F, 0), within);
-    return (within + shifter) - shifter;
+    float whole = round_whole(value);
+    whole = float_if(whole < least, least, whole);
+    return float_if(value == value, float_if(whole > most, most, whole), 0);
 }
 
 // The largest of these integers is not a float, so the low bits that it lacks are added.

@@ -92,6 +92,45 @@ START_TEST(kernels_follow_the_table) {
     }
 }
 
+// The source at position `carried` is the result before; the other is a row of the same array. A
+// running total moves along the array, and a reduction stays at `start`, perhaps inside that row.
+static void check_carried(Opcode opcode, Kernel *kernel, int carried, bool runs, GRand *random) {
+    Trial trial = draw_trial(opcode, 0, random);
+    trial.shape.rank = 1;
+    int size = trial.shape.sizes[0], words = size / 2, step = runs * size;
+    trial.shape.steps[0][0] = trial.shape.steps[0][carried] = step;
+    int start = size * g_rand_int_range(random, runs ? 1 : COUNT / 2, runs ? COUNT : ELEMENTS);
+    char *got = (char *)trial.arrays[0], wanted[sizeof trial.arrays[0]];
+    memcpy(wanted, got, sizeof wanted);
+    for (ptrdiff_t i = 0; i < COUNT; i++) {
+        uint32_t sources[3] = {0}, result;
+        sources[carried - 1] = words_get(wanted + start + (i - 1) * step, words);
+        sources[2 - carried] = words_get(wanted + i * size, words);
+        isa_evaluate(opcode, sources, &result);
+        words_set(wanted + start + i * step, words, result);
+    }
+    char *before = got + start - step;
+    ck_assert(kernel(&trial.shape, got + start, carried == 1 ? before : got,
+                     carried == 2 ? before : got, got));
+    for (ptrdiff_t at = 0; at < (ptrdiff_t)ELEMENTS * size; at += size)
+        if (!same_value(opcode_info[opcode].classes[0], words_get(got + at, words),
+                        words_get(wanted + at, words)))
+            ck_abort_msg("%s, carrying source %d", opcode_info[opcode].mnemonic, carried);
+}
+
+START_TEST(reductions_and_running_totals_follow_the_table) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(_i);
+    const Engine *engine = engine_for(_i % 2 ? SIMD_NONE : host_simd());
+    for (Opcode opcode = 0; opcode < OPCODE_COUNT; opcode++) {
+        const OpcodeInfo *info = &opcode_info[opcode];
+        if (!info->computes || info->divides || info->classes[3] ||
+            info->classes[0] != info->classes[1] || info->classes[0] != info->classes[2])
+            continue;
+        for (int form = 0; form < 4; form++)
+            check_carried(opcode, engine->kernels[opcode].in_order, 1 + form % 2, form / 2, random);
+    }
+}
+
 enum { ARRAY_WORDS = 2 * ELEMENTS };
 
 // The body of a loop, counted by R0, that applies the instruction to one element of each array.
@@ -267,6 +306,7 @@ START_TEST(floats_become_integers_and_saturate) {
 void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, enter_scratch_folder, leave_scratch_folder);
     tcase_add_loop_test(tests, kernels_follow_the_table, 0, ROUNDING_MODES);
+    tcase_add_loop_test(tests, reductions_and_running_totals_follow_the_table, 0, 16);
     tcase_add_loop_test(tests, instructions_in_loops_follow_the_table, 0, ROUNDING_MODES);
     tcase_add_loop_test(tests, short_floats_round_once, 0, ROUNDING_MODES);
     tcase_add_loop_test(tests, floats_become_integers_and_saturate, 0, ROUNDING_MODES);

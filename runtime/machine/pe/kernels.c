@@ -12,6 +12,7 @@ LOOSE(NONE); LOOSE(PRED); LOOSE(U16); LOOSE(S16); LOOSE(F16); LOOSE(U32); LOOSE(
 
 #define USED(Class) (CLASS_##Class != CLASS_NONE)
 #define SOURCE(Class, at) (USED(Class) ? ELEMENT(Class, at) : 0)
+#define VALUE(Class, at) UNPACK_##Class(SOURCE(Class, at))
 #define LANE(Class, at, lane) ELEMENT(Class, (at) + (lane) * sizeof(Bits##Class))
 #define EACH_LANE(count) _Pragma("GCC unroll 1") for (size_t lane = 0; lane < (count); lane++)
 
@@ -38,20 +39,46 @@ static __attribute__((noinline)) bool outer_loop(const Shape *shape, char *d, co
 
 #define COPY_STEPS(copy, from) const ptrdiff_t copy[] = {(from)[0], (from)[1], (from)[2], (from)[3]}
 
-// In a reduction or a running total, the first source is the result before.
-#define CARRIES (steps[1] == steps[0] && a + steps[1] == d)
+// In a reduction or a running total, one source is the result before.
+#define CARRIES(position, source) (steps[position] == steps[0] && (source) + steps[position] == d)
+
+// Whether only the last result has to be stored, and the second source is one row.
+static inline bool reduces_row(const Shape *shape, const char *d, const char *b, ptrdiff_t size) {
+    return !shape->steps[0][0] && shape->steps[0][2] == size &&
+           (d + size <= b || d >= b + shape->counts[0] * size);
+}
+
+#define CARRY(D, carried, next)                                                                    \
+    {                                                                                              \
+        Value##D last = UNPACK_##D(ELEMENT(D, carried));                                           \
+        for (size_t i = count; i--; STEP_ON(steps))                                                \
+            last = UNPACK_##D(ELEMENT(D, d) = PACK_##D(next));                                     \
+        return true;                                                                               \
+    }
+
+// The compiler reorders such a loop for the operations on integers that allow it.
+#define REDUCE_ROW(id, D, B)                                                                       \
+    {                                                                                              \
+        Bits##D last = ELEMENT(D, d);                                                              \
+        EACH_LANE (count) last = apply_##id(last, LANE(B, b, lane), 0);                            \
+        ELEMENT(D, d) = last;                                                                      \
+        return true;                                                                               \
+    }
 
 #define IN_ORDER(id, D, A, B, C, divides)                                                          \
     KERNEL(in_order_##id) {                                                                        \
         if (shape->rank > 1) return outer_loop(shape, d, a, b, c, in_order_##id);                  \
         COPY_STEPS(steps, shape->steps[0]);                                                        \
-        if (CLASS_##D == CLASS_##A && USED(B) && !(divides) && CARRIES) {                          \
-            Bits##D last = ELEMENT(D, a);                                                          \
-            for (uint32_t i = shape->counts[0]; i--; STEP_ON(steps))                               \
-                ELEMENT(D, d) = last = apply_##id(last, SOURCE(B, b), SOURCE(C, c));               \
-            return true;                                                                           \
+        const size_t count = shape->counts[0];                                                     \
+        const bool binary = CLASS_##D == CLASS_##B && !USED(C);                                    \
+        if (CLASS_##D == CLASS_##A && USED(B) && !(divides)) {                                     \
+            if (binary && !class_is_float(CLASS_##D) && CARRIES(1, a) &&                           \
+                reduces_row(shape, d, b, sizeof(Bits##D)))                                         \
+                REDUCE_ROW(id, D, B)                                                               \
+            if (CARRIES(1, a)) CARRY(D, a, behave_##id(last, VALUE(B, b), VALUE(C, c)))            \
+            if (binary && CARRIES(2, b)) CARRY(D, b, behave_##id(VALUE(A, a), last, 0))            \
         }                                                                                          \
-        for (uint32_t i = shape->counts[0]; i--; STEP_ON(steps)) {                                 \
+        for (size_t i = count; i--; STEP_ON(steps)) {                                              \
             if ((divides) && !SOURCE(B, b)) return false;                                          \
             ELEMENT(D, d) = apply_##id(SOURCE(A, a), SOURCE(B, b), SOURCE(C, c));                  \
         }                                                                                          \
@@ -61,22 +88,28 @@ static __attribute__((noinline)) bool outer_loop(const Shape *shape, char *d, co
 #ifdef __AVX2__
 
 // The compiler does not vectorise conversions of halves by itself.
-static inline void widen_halves(void *values, const char *at) {
-    _mm256_storeu_ps(values, _mm256_cvtph_ps(_mm_loadu_si128((const void *)at)));
+enum { FLOAT_LANES = WIDE_BYTES / sizeof(float) };
+
+static inline void widen_halves(void *values, const char *at, int count) {
+#pragma GCC unroll 2
+    for (int i = 0; i < count; i += FLOAT_LANES)
+        _mm256_storeu_ps((float *)values + i,
+                         _mm256_cvtph_ps(_mm_loadu_si128((const void *)&LANE(F16, at, i))));
 }
 
-static inline void narrow_halves(char *at, const void *values) {
-    __m128i halves = _mm256_cvtps_ph(_mm256_loadu_ps(values), _MM_FROUND_CUR_DIRECTION);
-    _mm_storeu_si128((void *)at, halves);
+static inline void narrow_halves(char *at, const void *values, int count) {
+#pragma GCC unroll 2
+    for (int i = 0; i < count; i += FLOAT_LANES)
+        _mm_storeu_si128(
+            (void *)&LANE(F16, at, i),
+            _mm256_cvtps_ph(_mm256_loadu_ps((const float *)values + i), _MM_FROUND_CUR_DIRECTION));
 }
 
 // As many as fill a host vector with the narrowest operand; halves go as the floats that they
 // become.
 #define HAS_HALVES(D, A) (CLASS_##D == CLASS_F16 || CLASS_##A == CLASS_F16)
 #define LANES_OF(D, A, B)                                                                          \
-    (WIDE_BYTES / (HAS_HALVES(D, A) ? sizeof(float)                                                \
-                                    : MIN(MIN(sizeof(Bits##D), sizeof(Bits##A)),                   \
-                                          USED(B) ? sizeof(Bits##B) : sizeof(float))))
+    (WIDE_BYTES / MIN(MIN(sizeof(Value##D), sizeof(Value##A)), sizeof(Value##B)))
 #define AT(Class, row, element) ((row) + (element) * sizeof(Bits##Class))
 
 // In these, `scalar` is the position of the source that is one, and `held` is its value.
@@ -85,7 +118,7 @@ static inline void narrow_halves(char *at, const void *values) {
     if (!USED(Class) || scalar == (position))                                                      \
         EACH_LANE (LANES) values[lane] = UNPACK_##Class(held);                                     \
     else if (CLASS_##Class == CLASS_F16)                                                           \
-        widen_halves(values, at);                                                                  \
+        widen_halves(values, at, LANES);                                                           \
     else                                                                                           \
         EACH_LANE (LANES) values[lane] = UNPACK_##Class(LANE(Class, at, lane))
 
@@ -109,7 +142,7 @@ static inline void narrow_halves(char *at, const void *values) {
         Value##D results[LANES];                                                                   \
         EACH_LANE (LANES) results[lane] = behave_##id(first[lane], second[lane], third[lane]);     \
         if (CLASS_##D == CLASS_F16)                                                                \
-            narrow_halves(AT(D, d, at), results);                                                  \
+            narrow_halves(AT(D, d, at), results, LANES);                                           \
         else                                                                                       \
             EACH_LANE (LANES) LANE(D, d, at + lane) = PACK_##D(results[lane]);                     \
     }
