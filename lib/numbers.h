@@ -79,14 +79,16 @@ static inline float round_to_odd(float sum, float error) {
     return bits_float((bits - (inexact & too_large)) | inexact);
 }
 
-// a + b * c, ready to be rounded once to a half. The product of two halves is an exact float.
-// Its error can show only if the sum is a half, or lies midway between two. The test for that keeps
-// the rest off the path of a running sum.
+// a + b * c, ready to be rounded once to a half. The product of two halves is an exact float. The
+// sum's error can show only if it is a half, or midway between two; then it moves one float that
+// way. As a rare branch, that stays off the path of a running sum.
 static inline float half_multiply_add(float a, float b, float c) {
     float product = b * c, sum = a + product, part = sum - a;
     float error = (a - (sum - part)) + (product - part);
-    int shows = (error != 0) & !(float_bits(sum) << (33 - SHORT_FRACTION_GAP));
-    return __builtin_expect(shows, 0) ? round_to_odd(sum, error) : sum;
+    uint32_t bits = float_bits(sum), low = (1 << (SHORT_FRACTION_GAP - 1)) - 1;
+    if (__builtin_expect((fabsf(error) > 0) & !(bits & low), 0))
+        return bits_float(bits + ((int32_t)(bits ^ float_bits(error)) >> 31 | 1));
+    return sum;
 }
 
 // A choice that the compiler cannot turn back into a branch.

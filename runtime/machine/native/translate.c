@@ -84,16 +84,6 @@ static void translate_jump(Translation *translation, const Step *step, const Uop
     x86_place(code, not_taken);
 }
 
-static void begin_moving_loop(Translation *translation, const Step *step, const Loop *loop) {
-    HostCode *code = &translation->code;
-    x86_move(code, in_register(RDX), in_register(RSP), 8);
-    call_with_core(code, moving_beginning(loop), moving_new(translation->program->arena, loop));
-    x86_test(code, in_register(RAX), 8);
-    x86_jump(code, IF_ZERO, landing(translation, step, LANDING_HAND_OFF));
-    for (int i = 0; i < loop->pointer_count; i++)
-        x86_move(code, in_register(FIRST_POINTER + i), in_memory(RSP, FRAME_POINTERS + 8 * i), 8);
-}
-
 static void translate_sweeps(Translation *translation, const Step *step, const Uop *uops) {
     HostCode *code = &translation->code;
     Loop loop;
@@ -103,7 +93,9 @@ static void translate_sweeps(Translation *translation, const Step *step, const U
         translation->longest_loop = MAX(translation->longest_loop, cycles);
         cycles += uops[i].sweep->cycles;
     }
-    if (loop.moves) begin_moving_loop(translation, step, &loop);
+    if (loop.moves)
+        admit_moving_loop(code, &loop, translation->program,
+                          landing(translation, step, LANDING_HAND_OFF));
     translate_loop(code, &loop, translation->program);
     x86_add(code, in_register(HOST_SLACK), -(int32_t)cycles);
     x86_jump(code, IF_NOT_GREATER, landing(translation, step + step->length, LANDING_CLOCK));

@@ -12,12 +12,11 @@ enum { HOST_FILE = RBX, HOST_MEMORY = RBP, HOST_SLACK = R15, FIRST_SPARE_VECTOR 
 // Translated code's frame on the host's stack.
 // It keeps the stack aligned for calls.
 enum {
-    FRAME_POINTERS = 0, // a moving loop's, on their way to its registers
-    FRAME_CORE = 40,
-    FRAME_DSRS = 48,
-    FRAME_LAST_ADDRESSES = 56,
-    FRAME_COUNTERS = 64, // of a loop's outer levels
-    FRAME_BYTES = 88
+    FRAME_CORE = 0,
+    FRAME_DSRS = 8,
+    FRAME_LAST_ADDRESSES = 16,
+    FRAME_COUNTERS = 24, // of a loop's outer levels
+    FRAME_BYTES = 40
 };
 
 // Each step has these marks.

@@ -19,6 +19,10 @@ typedef enum Encoding {
     LOAD_ADDRESS = 0x8d,
     LOAD_IF = MAP_0F | 0x40,
     STORE = 0x89,
+    ADD = 0x03,
+    SUBTRACT = 0x2b,
+    MULTIPLY = MAP_0F | 0xaf,
+    MULTIPLY_CONSTANT = 0x69,
     COMPARE = 0x3b,
     TEST = 0x85,
     VECTOR_LOAD = VEX | MAP_0F | 0x10,
@@ -32,7 +36,8 @@ typedef enum Encoding {
 
     // That of these extends the opcode.
     ARITHMETIC = 0x81,
-    TEST_BITS = 0xf7,
+    SHIFT = 0xc1,
+    TEST_OR_DIVIDE = 0xf7,
     INDIRECT = 0xff,
 
     // These end in a register's number, or a condition.
@@ -42,7 +47,14 @@ typedef enum Encoding {
     JUMP_IF = 0x80,
 } Encoding;
 
-enum { FIELD_ADD = 0, FIELD_TEST = 0, FIELD_CALL = 2, FIELD_JUMP = 4 };
+enum {
+    FIELD_ADD = 0,
+    FIELD_TEST = 0,
+    FIELD_CALL = 2,
+    FIELD_JUMP = 4,
+    FIELD_RIGHT = 5,
+    FIELD_DIVIDE = 6
+};
 enum {
     REX = 0x40,
     ESCAPE = 0x0f,
@@ -220,6 +232,38 @@ void x86_wrapped_sum(HostCode *code, HostRegister to, Spot from, int32_t addend)
     encode(code, LOAD_16, to, from);
 }
 
+void x86_address(HostCode *code, HostRegister to, Spot of) {
+    encode(code, LOAD_ADDRESS | BITS_64, to, of);
+}
+
+void x86_add_spot(HostCode *code, HostRegister to, Spot addend) {
+    encode(code, ADD | BITS_64, to, addend);
+}
+
+void x86_subtract(HostCode *code, HostRegister from, HostRegister subtrahend) {
+    encode(code, SUBTRACT | BITS_64, from, in_register(subtrahend));
+}
+
+void x86_multiply(HostCode *code, HostRegister to, HostRegister from, int32_t factor) {
+    encode(code, MULTIPLY_CONSTANT | BITS_64, to, in_register(from));
+    put(code, factor, 4);
+}
+
+void x86_multiply_by(HostCode *code, HostRegister to, HostRegister factor) {
+    encode(code, MULTIPLY | BITS_64, to, in_register(factor));
+}
+
+void x86_shift_right(HostCode *code, HostRegister value, int bits) {
+    encode(code, SHIFT | BITS_64, FIELD_RIGHT, in_register(value));
+    put(code, bits, 1);
+}
+
+void x86_divide(HostCode *code, uint32_t divisor) {
+    load_general(code, RCX, constant(divisor), 4);
+    load_general(code, RDX, constant(0), 4);
+    encode(code, TEST_OR_DIVIDE, FIELD_DIVIDE, in_register(RCX));
+}
+
 void x86_add(HostCode *code, Spot to, int32_t addend) {
     encode(code, ARITHMETIC | BITS_64, FIELD_ADD, to);
     put(code, addend, 4);
@@ -238,7 +282,7 @@ void x86_test(HostCode *code, Spot value, int bytes) {
 }
 
 void x86_test_bits(HostCode *code, Spot value, uint32_t bits) {
-    encode(code, TEST_BITS, FIELD_TEST, value);
+    encode(code, TEST_OR_DIVIDE, FIELD_TEST, value);
     put(code, bits, 4);
 }
 

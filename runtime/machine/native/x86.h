@@ -35,7 +35,8 @@ static inline bool is_general(Spot spot) { return spot.kind == SPOT_REGISTER && 
 
 // Each is opposite to the one that differs from it in bit 0. They compare as the host's do.
 typedef enum Condition {
-    IF_ZERO = 4,
+    IF_NOT_BELOW = 3,
+    IF_ZERO,
     IF_NOT_ZERO,
     IF_NEGATIVE = 8,
     IF_NOT_NEGATIVE,
@@ -76,6 +77,18 @@ void x86_funnel(HostCode *code, HostRegister to, HostRegister low, HostRegister 
 
 // to = (from + addend) mod 2^16, with the rest cleared.
 void x86_wrapped_sum(HostCode *code, HostRegister to, Spot from, int32_t addend);
+
+void x86_address(HostCode *code, HostRegister to, Spot of);
+
+// Arithmetic in 64 bits.
+void x86_add_spot(HostCode *code, HostRegister to, Spot addend);
+void x86_subtract(HostCode *code, HostRegister from, HostRegister subtrahend);
+void x86_multiply(HostCode *code, HostRegister to, HostRegister from, int32_t factor);
+void x86_multiply_by(HostCode *code, HostRegister to, HostRegister factor);
+void x86_shift_right(HostCode *code, HostRegister value, int bits);
+
+// Divides the low half of RAX, through RCX. The remainder is left in RDX.
+void x86_divide(HostCode *code, uint32_t divisor);
 
 // These set the flags.
 void x86_add(HostCode *code, Spot to, int32_t addend);
