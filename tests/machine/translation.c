@@ -186,11 +186,12 @@ static Image *build(int words) {
 }
 
 // Returns the core, and leaves the last `data` in place of the first.
-static GBytes *run(const Image *image, Simd simd, int stretches, uint16_t data[DATA_WORDS]) {
+static GBytes *run(const Image *image, Simd simd, int cycles, int stretches,
+                   uint16_t data[DATA_WORDS]) {
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
     g_autoptr(Machine) machine = machine_new(image, &(MachineOptions){.simd = simd}, diagnostics);
     machine_write(machine, 0, 0, 0, DATA_WORDS, data);
-    for (int i = 0; i < stretches; i++) machine_run(machine, CYCLES / stretches);
+    for (int i = 0; i < stretches; i++) machine_run(machine, cycles / stretches);
     machine_read(machine, 0, 0, 0, DATA_WORDS, data);
     ck_assert(machine_save(machine, "core", diagnostics));
     return file_read("core", SIZE_MAX, NO_SPAN, diagnostics);
@@ -204,18 +205,59 @@ START_TEST(a_random_program_gives_one_answer) {
         data[0][i] = data[1][i] = data[2][i] = data[3][i] = g_rand_int(random);
     g_autoptr(Image) image = build(DATA_WORDS);
     g_autoptr(Image) unplanned = build(1);
-    g_autoptr(GBytes) interpreted = run(image, SIMD_NONE, 1, data[0]);
-    g_autoptr(GBytes) translated = run(image, SIMD_AVX512, 1, data[1]);
-    g_autoptr(GBytes) stopped_often = run(image, _i % 2 ? SIMD_AVX2 : SIMD_AVX512, 6, data[2]);
-    g_bytes_unref(run(unplanned, SIMD_NONE, 1, data[3]));
+    g_autoptr(GBytes) interpreted = run(image, SIMD_NONE, CYCLES, 1, data[0]);
+    g_autoptr(GBytes) translated = run(image, SIMD_AVX512, CYCLES, 1, data[1]);
+    g_autoptr(GBytes) stopped_often =
+        run(image, _i % 2 ? SIMD_AVX2 : SIMD_AVX512, CYCLES, 6, data[2]);
+    g_bytes_unref(run(unplanned, SIMD_NONE, CYCLES, 1, data[3]));
     ck_assert(g_bytes_equal(translated, interpreted));
     ck_assert(g_bytes_equal(stopped_often, interpreted));
     ck_assert(memcmp(data[0], data[3], sizeof data[0]) == 0);
 }
 
+// Two rows take every pair of places near the end of the data, as their length goes round. R4 keeps
+// a trace of each result. Then one row goes down through the start of memory.
+static const char moving_rows[] =
+    "param WORDS;\nu16 data[WORDS] address(0);\norigin 0x5000;\n"
+    "vector to register(T00) = {.base=100, .length=37, .stride=%d};\n"
+    "vector from register(T01) = {.base=100, .length=37, .stride=%d};\n"
+    "vector noise register(T02) = {.base=200, .length=37, .stride=1};\n"
+    "vector all register(T03) = {.base=3940, .length=156, .stride=1};\n"
+    "task main id(8) status(active) {\n"
+    "imov16 R0 = 3980;\nouter:\nimov16 R1 = 3900;\ninner:\n"
+    "add16 R2 = R2, 1;\numod16 R2 = R2, 53;\nsetds1a T00 = R0;\nsetds1a T01 = R1;\n%s"
+    "%s"
+    "imul16 R4 = R4, 3;\nadd16 R4 = R4, [T03];\n"
+    "add16 R1 = R1, 1;\nlt16 P0 = R1, 4060;\nP0? jnc inner;\n"
+    "add16 R0 = R0, 1;\nlt16 P0 = R0, 4097;\nP0? jnc outer;\n"
+    "imov16 R0 = 60;\ndown:\nsetds1a T00 = R0;\nnot16 [T00] = [T00];\nsub16 R0 = R0, 1;\njmp "
+    "down;\n"
+    "}\n";
+
+START_TEST(moving_rows_are_checked_to_the_word) {
+    static const int strides[][2] = {{1, 1}, {1, 0}, {1, -1}, {-1, -1}, {1, 2}};
+    const int *stride = strides[_i / 4];
+    g_autofree char *text =
+        g_strdup_printf(moving_rows, stride[0], stride[1],
+                        _i & 1 ? "setds1l T00 = R2;\nsetds1l T01 = R2;\nsetds1l T02 = R2;\n" : "",
+                        _i & 2 ? "maxu16 [T00] = [T01], [T02];\nxor16 [T00] = [T00], [T01];\n"
+                               : "add16 [T00] = [T01], [T02];\n");
+    put_file("random.yeti", text);
+    g_autoptr(Image) image = build(DATA_WORDS);
+    g_autoptr(GRand) random = g_rand_new_with_seed(_i);
+    for (int cycles = 20000000; cycles > 1000; cycles = MIN(cycles - 97, 2000)) {
+        uint16_t data[2][DATA_WORDS];
+        for (int i = 0; i < DATA_WORDS; i++) data[0][i] = data[1][i] = g_rand_int(random);
+        g_autoptr(GBytes) interpreted = run(image, SIMD_NONE, cycles, 1, data[0]);
+        g_autoptr(GBytes) translated = run(image, SIMD_AVX512, cycles, 1, data[1]);
+        ck_assert(g_bytes_equal(translated, interpreted));
+    }
+}
+
 void add_tests(TCase *tests) {
     const char *seeds = g_getenv("YETI_SEEDS");
     tcase_add_checked_fixture(tests, enter_scratch_folder, leave_scratch_folder);
+    tcase_add_loop_test(tests, moving_rows_are_checked_to_the_word, 0, 20);
     tcase_add_loop_test(tests, a_random_program_gives_one_answer, 0,
                         seeds ? (int)g_ascii_strtoull(seeds, NULL, 10) : USUAL_SEEDS);
 }
