@@ -46,6 +46,10 @@ LOOPS = {
                                "for (int r = 1; r < 48; r++) for (int i = 0; i < r; i++) y[48 * r + i] += x[i];"),
     "sp dot product": ("sp", 2400, "y[0] <- ∑ i in [0, 2400) x[i] * x[i];",
                        "float t = 0; " + DENSE + "t = fmaf(x[i], x[i], t); y[0] = t;"),
+    "sp greatest": ("sp", 2400, "i in [0, 2400) y[0] <- max(x[i], y[0]);",
+                    "float t = y[0]; " + DENSE + "t = x[i] < t ? t : x[i]; y[0] = t;"),
+    "xp sum": ("xp", 2400, "i in [0, 2400) y[0] <+- x[i];",
+               "short t = y[0]; " + DENSE + "t += x[i]; y[0] = t;"),
     "xp running sum": ("xp", 2399, "i in [1, 2400) y[i] <- y[i - 1] + x[i];",
                        "for (int i = 1; i < 2400; i++) y[i] = y[i - 1] + x[i];"),
 }
@@ -55,7 +59,8 @@ LOOPS = {
 def vector_loops():
     for name, (kind, elements, ours, theirs) in LOOPS.items():
         passes = min(10**9 // elements, 3 * 10**7) // 1000
-        place(f"{kind} x[n={LENGTH}], y[n={LENGTH}];\na in [0, {passes}) b in [0, 1000) {{ {ours} }}\n")
+        place(f"import math;\n{kind} x[n={LENGTH}], y[n={LENGTH}];\n"
+              f"a in [0, {passes}) b in [0, 1000) {{ {ours} }}\n")
         put("x", (1 + np.arange(LENGTH) % 11).astype(DTYPES[kind]))
         run("cc", HERE / "peers/loop.c", *NATIVE, f"-DELEMENT={C_TYPES[kind]}", f"-DLENGTH={LENGTH}",
             f"-DPASSES={passes * 1000}", f"-DPASS={theirs}", "-o", "peer", "-lm")
