@@ -138,7 +138,7 @@ static void check_put(Checker *checker, Node *node) {
 }
 
 static void check_channel_assignment(Checker *checker, Node *node, const Node *name) {
-    if (node->op != UNSET) {
+    if (node->op != UNSET && names_channel(name)) {
         diag_error(checker->diagnostics, node->span, "cannot add into '%s': each use moves it on",
                    name->name->text);
     } else if (node->left->kind == NODE_INDEX) {

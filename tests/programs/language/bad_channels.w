@@ -8,6 +8,8 @@ rx[] <- 1;                   // error: 'rx' can only be read
 v = rx;                      // error: 'rx' is a socket, not a value
 tx[] <- rx[] + rx[];         // error: nothing here gives these wavelets a type
 tx[] <+- 1;                  // error: cannot add into 'tx'
+tx[][] <+- 1;                // error: expected a socket, FIFO, iterator or stream
+a[] <+- 1;                   // error: 'a' is a variable, not a socket
 v = control(1);              // error: control() can only be sent on a socket
 tx.flop;                     // error: a socket has no '.flop'
 reset a;                     // error: 'a' is a variable, not an iterator
