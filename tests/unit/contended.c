@@ -4,11 +4,11 @@
 #include <errno.h>
 #include <locale.h>
 
-__attribute__((visibility("default"))) locale_t newlocale(int categories, const char *name,
+__attribute__((visibility("default"))) locale_t newlocale(int category_mask, const char *locale,
                                                           locale_t base) {
     locale_t (*real)(int, const char *, locale_t) = NULL;
     *(void **)&real = dlsym(RTLD_NEXT, "newlocale");
-    locale_t made = real(categories, name, base);
+    locale_t made = real(category_mask, locale, base);
     errno = EAGAIN;
     return made;
 }
