@@ -81,7 +81,8 @@ static inline float round_to_odd(float sum, float error) {
 
 // a + b * c, ready to be rounded once to a half. The product of two halves is an exact float. The
 // sum's error can show only if it is a half, or midway between two; then it moves one float that
-// way. As a rare branch, that stays off the path of a running sum.
+// way, which takes fewer steps than round_to_odd. As a rare branch, it stays off the path of a
+// running sum.
 static inline float half_multiply_add(float a, float b, float c) {
     float product = b * c, sum = a + product, part = sum - a;
     float error = (a - (sum - part)) + (product - part);

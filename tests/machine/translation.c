@@ -225,14 +225,13 @@ static const char moving_rows[] =
     "vector all register(T03) = {.base=3940, .length=156, .stride=1};\n"
     "task main id(8) status(active) {\n"
     "imov16 R0 = 3980;\nouter:\nimov16 R1 = 3900;\ninner:\n"
-    "add16 R2 = R2, 1;\numod16 R2 = R2, 53;\nsetds1a T00 = R0;\nsetds1a T01 = R1;\n%s"
-    "%s"
+    "add16 R2 = R2, 1;\numod16 R2 = R2, 53;\nsetds1a T00 = R0;\nsetds1a T01 = R1;\n"
+    "%s%s"
     "imul16 R4 = R4, 3;\nadd16 R4 = R4, [T03];\n"
     "add16 R1 = R1, 1;\nlt16 P0 = R1, 4060;\nP0? jnc inner;\n"
     "add16 R0 = R0, 1;\nlt16 P0 = R0, 4097;\nP0? jnc outer;\n"
-    "imov16 R0 = 60;\ndown:\nsetds1a T00 = R0;\nnot16 [T00] = [T00];\nsub16 R0 = R0, 1;\njmp "
-    "down;\n"
-    "}\n";
+    "imov16 R0 = 60;\ndown:\nsetds1a T00 = R0;\nnot16 [T00] = [T00];\n"
+    "sub16 R0 = R0, 1;\njmp down;\n}\n";
 
 START_TEST(moving_rows_are_checked_to_the_word) {
     static const int strides[][2] = {{1, 1}, {1, 0}, {1, -1}, {-1, -1}, {1, 2}};

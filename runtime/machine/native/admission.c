@@ -171,25 +171,28 @@ static void note_clash(const Admission *admission, Use a, Use b) {
     x86_place(code, same);
 }
 
+// With a known count, the register takes the cycles themselves.
+static void load_rate(const Admission *admission, HostRegister to, int rate) {
+    uint32_t value = admission->count ? vector_cycles(rate, admission->count) : (uint32_t)rate;
+    x86_move(admission->code, in_register(to), constant(value), 4);
+}
+
 // The pairs are those that sources_clash looks at, and the cycles are vector_cycles'.
 static void add_cycles(const Admission *admission, const Operation *operation) {
     HostCode *code = admission->code;
     const uint16_t *rates = operation->rates;
-    uint32_t count = admission->count;
-    x86_move(code, in_register(RATE), constant(count ? vector_cycles(rates[0], count) : rates[0]),
-             4);
+    load_rate(admission, RATE, rates[0]);
     const Use *last = NULL;
     for (const Use *use = operation->uses + 1; use < operation->uses + operation->operand_count;
          use++) {
         if (!use->steps[0]) continue;
         if (last && last->steps[0] == use->steps[0] && rates[0] != rates[1]) {
-            x86_move(code, in_register(CLASHING_RATE),
-                     constant(count ? vector_cycles(rates[1], count) : rates[1]), 4);
+            load_rate(admission, CLASHING_RATE, rates[1]);
             note_clash(admission, *last, *use);
         }
         last = use;
     }
-    if (!count) {
+    if (!admission->count) {
         x86_multiply_by(code, RATE, COUNT);
         x86_add(code, in_register(RATE), -1);
         x86_shift_right(code, RATE, __builtin_ctz(RATE_UNIT));

@@ -87,9 +87,9 @@ static inline bool reduces_row(const Shape *shape, const char *d, const char *b,
 
 #ifdef __AVX2__
 
-// The compiler does not vectorise conversions of halves by itself.
 enum { FLOAT_LANES = WIDE_BYTES / sizeof(float) };
 
+// The compiler does not vectorise conversions of halves by itself.
 static inline void widen_halves(void *values, const char *at, int count) {
 #pragma GCC unroll 2
     for (int i = 0; i < count; i += FLOAT_LANES)
@@ -105,9 +105,10 @@ static inline void narrow_halves(char *at, const void *values, int count) {
             _mm256_cvtps_ph(_mm256_loadu_ps((const float *)values + i), _MM_FROUND_CUR_DIRECTION));
 }
 
+#define HAS_HALVES(D, A) (CLASS_##D == CLASS_F16 || CLASS_##A == CLASS_F16)
+
 // As many as fill a host vector with the narrowest operand; halves go as the floats that they
 // become.
-#define HAS_HALVES(D, A) (CLASS_##D == CLASS_F16 || CLASS_##A == CLASS_F16)
 #define LANES_OF(D, A, B)                                                                          \
     (WIDE_BYTES / MIN(MIN(sizeof(Value##D), sizeof(Value##A)), sizeof(Value##B)))
 #define AT(Class, row, element) ((row) + (element) * sizeof(Bits##Class))
