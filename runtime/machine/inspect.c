@@ -64,6 +64,15 @@ uint64_t machine_unheeded_cycles(const Machine *machine, uint32_t x, uint32_t y)
 
 uint64_t machine_clock(const Machine *machine) { return machine->now; }
 
+Timing machine_timing(const Machine *machine) { return machine->options.timing; }
+
+GBytes *machine_host_record(const Machine *machine) { return machine->host_record; }
+
+void machine_set_host_record(Machine *machine, GBytes *record) {
+    g_bytes_unref(machine->host_record);
+    machine->host_record = record;
+}
+
 int machine_threads(Machine *machine, uint32_t x, uint32_t y, ThreadView views[THREAD_COUNT]) {
     const Tile *tile = pe_at(machine, x, y);
     int count = 0;

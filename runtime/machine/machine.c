@@ -122,6 +122,7 @@ void machine_free(Machine *machine) {
     team_free(machine->team);
 
     g_hash_table_unref(machine->jammed);
+    g_bytes_unref(machine->host_record);
     g_aligned_free(machine->shards);
     g_free(machine->shard_of_row);
     g_free(machine->programs);

@@ -71,6 +71,9 @@ Machine *machine_new(const Image *image, const MachineOptions *options, Diagnost
 void machine_free(Machine *machine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Machine, machine_free)
 
+// That of its options, or of the core that it was made from.
+Timing machine_timing(const Machine *machine);
+
 // Runs, or runs on, for at most `cycles` more.
 Outcome machine_run(Machine *machine, uint64_t cycles);
 
@@ -80,6 +83,11 @@ void machine_explain(Machine *machine, GString *out);
 
 // Writes a core, which can be loaded and run on.
 bool machine_save(Machine *machine, const char *path, Diagnostics *diagnostics);
+
+// Bytes that mean nothing to the machine, and that a core keeps for the host: see
+// runtime/image/host_state.h. NULL in an image, and in a core of release 0.1. Setting takes them.
+GBytes *machine_host_record(const Machine *machine);
+void machine_set_host_record(Machine *machine, GBytes *record);
 
 // Words of the PE at (x, y), which has a kernel; all in memory, or all among the mapped registers.
 void machine_read(Machine *machine, uint32_t x, uint32_t y, uint32_t address, uint32_t count,
@@ -95,7 +103,7 @@ typedef struct EdgePort {
 } EdgePort;
 
 // Both refuse a port that does not face outwards. Fed wavelets enter one a cycle, as room allows,
-// after any fed before.
+// after any fed before. A core keeps those that have not entered yet, but not the listeners.
 bool machine_feed(Machine *machine, EdgePort port, const uint32_t *wavelets, size_t count,
                   Diagnostics *diagnostics);
 bool machine_listen(Machine *machine, EdgePort port, Diagnostics *diagnostics);

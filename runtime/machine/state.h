@@ -121,6 +121,7 @@ struct Machine {
     Time now;           // where the last run ended
     GHashTable *jammed; // keys of the full channels that wait on a circle of others
     Outcome outcome;
+    GBytes *host_record;
 };
 
 // NULL without a kernel.

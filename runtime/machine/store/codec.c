@@ -24,6 +24,12 @@ void code_run_state(Codec *codec, Machine *machine) {
     CODE(codec, machine->now, NEVER / 2);
     CODE(codec, machine->outcome.last_instruction, machine->now);
     CODE(codec, machine->outcome.last_wavelet, machine->now);
+    // The rest is the host's.
+    size_t size = codec->in.left;
+    if (size) machine->host_record = g_bytes_new(cursor_take(&codec->in, size), size);
+    if (codec_reads(codec) || !machine->host_record) return;
+    g_byte_array_append(codec->out, g_bytes_get_data(machine->host_record, NULL),
+                        g_bytes_get_size(machine->host_record));
 }
 
 // A freed slot's stamp matters only if a writer may still be waiting for that cycle.
