@@ -31,7 +31,7 @@ static int64_t as_signed(uint64_t bits, int width) {
     return bits >> (width - 1) ? (int64_t)bits - ((int64_t)1 << width) : (int64_t)bits;
 }
 
-static int64_t integer_of(ScalarType type, uint64_t bits) {
+int64_t integer_of(ScalarType type, uint64_t bits) {
     return scalar_info[type].is_signed ? as_signed(bits, width_of(type)) : (int64_t)bits;
 }
 

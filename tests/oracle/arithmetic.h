@@ -17,4 +17,5 @@ typedef struct Datum {
 // of the float control register.
 Datum apply_operator(const Expr *expr, const Datum operands[3], int rounding);
 
+int64_t integer_of(ScalarType type, uint64_t bits);
 bool is_nan(ScalarType type, uint64_t bits);

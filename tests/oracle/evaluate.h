@@ -1,21 +1,29 @@
-// A plain evaluator of the checked program, for one PE whose sockets all lead back to it. It runs
-// the branches of a `parallel` one after another, so it suits only programs in which any order
-// gives one result, and each branch sends only to those after it.
+// A plain evaluator of the checked program, on every PE of a bench. It runs the threads in one
+// order, and objects to a program whose result could depend on which.
 #pragma once
 
+#include "runtime/machine/machine.h"
 #include "tests/oracle/arithmetic.h"
+#include "tests/oracle/bench.h"
 
 typedef struct Evaluation Evaluation;
 
-// The program must outlive the evaluation.
-Evaluation *evaluate_program(const Program *program);
+typedef struct Prediction {
+    const char *objection; // why the language promises nothing about the run; or NULL
+    Ending ending;
+    GArray *lines; // of guint. The account of a deadlock or a fault must name one of them
+    int steps;     // statements run, on all PEs
+    int threads;   // that were ever started, with the main ones
+} Prediction;
+
+// The program and the bench must outlive the evaluation.
+Evaluation *evaluate_program(const Program *program, const Bench *bench);
 void evaluation_free(Evaluation *evaluation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Evaluation, evaluation_free)
 
-// Why the language promises nothing about this run, such as a subscript out of range; or NULL.
-const char *evaluation_objection(const Evaluation *evaluation);
+const Prediction *evaluation_prediction(const Evaluation *evaluation);
 
-// Compares the words that a variable was declared with to those that a machine has there. Appends
-// the first difference to `report`.
-bool evaluation_matches(const Evaluation *evaluation, const Variable *variable,
+// Compares the words that a variable was declared with to those that a machine has there, after a
+// run that finished. Appends the first difference to `report`.
+bool evaluation_matches(const Evaluation *evaluation, int pe, const Variable *variable,
                         const uint16_t *words, GString *report);

@@ -4,8 +4,5 @@
 
 #include <glib.h>
 
-// Each declares this many sockets, s0 and up, whose colors must come back to the PE.
-enum { LOOPBACKS = 2 };
-
 // The same seed always gives the same text. Each statement has lines of its own.
 GString *generate_kernel(guint32 seed);

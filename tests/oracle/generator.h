@@ -4,6 +4,7 @@
 #include "lib/arena.h"
 #include "lib/hardware.h"
 #include "lib/scalar.h"
+#include "tests/oracle/bench.h"
 #include "tests/oracle/generate.h"
 
 enum { MOST_LINES = 70, MOST_DIMENSIONS = 3, MOST_PARAMETERS = 10, PALETTE_SIZE = 3 };

@@ -31,9 +31,10 @@ static void try_text(Campaign *campaign, GString *text) {
     g_autoptr(GString) report = g_string_new(NULL);
     campaign->verdict = try_kernel(text->str, campaign->seed, campaign->folder, report);
     campaign->counts[campaign->verdict]++;
-    if (campaign->verdict <= VERDICT_UNDEFINED) return;
-    campaign->findings++;
-    if (argument(campaign->arguments, "reduce")) {
+    bool fails = verdict_fails(campaign->verdict);
+    if (!fails && !(report->len && argument(campaign->arguments, "undefined"))) return;
+    campaign->findings += fails;
+    if (fails && argument(campaign->arguments, "reduce")) {
         reduce_kernel(text, still_fails, campaign);
         try_kernel(text->str, campaign->seed, campaign->folder, g_string_truncate(report, 0));
         g_string_append_printf(report, "\n%s", text->str);
@@ -68,9 +69,18 @@ static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
     g_rmdir(folder);
     if (argument(arguments, "show")) return EXIT_DONE;
 
-    uint64_t agreed = campaign.counts[VERDICT_AGREES],
-             undefined = campaign.counts[VERDICT_UNDEFINED];
-    printf("%" PRIu64 " agree, %" PRIu64 " have no defined result, %" PRIu64 " fail\n", agreed,
+    static const char *const agreements[VERDICT_UNDEFINED] = {[VERDICT_FINISHES] = "finish",
+                                                              [VERDICT_DEADLOCKS] = "deadlock",
+                                                              [VERDICT_SPINS] = "run to the cap",
+                                                              [VERDICT_FAULTS] = "fault",
+                                                              [VERDICT_IS_REFUSED] = "are refused"};
+    uint64_t agreed = 0, undefined = campaign.counts[VERDICT_UNDEFINED];
+    for (Verdict verdict = 0; verdict_agrees(verdict); verdict++) {
+        printf("%s%" PRIu64 " %s", verdict ? ", " : "As predicted, ", campaign.counts[verdict],
+               agreements[verdict]);
+        agreed += campaign.counts[verdict];
+    }
+    printf("\n%" PRIu64 " agree, %" PRIu64 " have no defined result, %" PRIu64 " fail\n", agreed,
            undefined, campaign.findings);
     bool hollow = 100 * undefined > MOST_UNDEFINED_PERCENT * (agreed + undefined);
     return campaign.findings || hollow || diagnostics->errors ? EXIT_BAD_INPUT : EXIT_DONE;
@@ -81,6 +91,7 @@ int main(int argc, char **argv) {
         {.name = "first", .value = "SEED", .help = "the first seed (default 1)"},
         {.name = "count", .value = "N", .help = "how many kernels to try (default 300)"},
         {.name = "reduce", .help = "shrink and print each kernel that fails"},
+        {.name = "undefined", .help = "also say why a kernel has no defined result"},
         {.name = "show", .help = "print the kernels, and try none"},
         {.name = "source", .value = "FILE.w", .help = "try this kernel instead"},
         {0}};

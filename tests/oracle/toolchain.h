@@ -1,15 +1,21 @@
-// A kernel taken through the whole toolchain, on one PE.
+// A bench taken through the whole toolchain.
 #pragma once
 
-#include "tests/oracle/trial.h"
-
-#include <stdbool.h>
+#include "runtime/machine/machine.h"
+#include "tests/oracle/bench.h"
 
 typedef struct Way {
     const char *word; // for the compiler, or NULL
     bool exact_timing;
 } Way;
 
-// Fills `arrays` with the final words (GBytes) of each exported symbol, by name. Gives
-// VERDICT_AGREES if the run finished, and otherwise appends the reason to `report`.
-Verdict compile_and_run(const char *path, Way way, GHashTable *arrays, GString *report);
+// Paint reads files, so the bench is written to a folder first.
+void write_bench(const Bench *bench, const char *folder);
+void remove_bench(const char *folder);
+
+// NULL if it is refused.
+Image *build_bench(const Bench *bench, const char *folder, Way way, Diagnostics *diagnostics);
+Machine *load_bench(const Image *image, Way way, Diagnostics *diagnostics);
+
+// The words of an exported symbol on one PE, or NULL if there is none. The caller frees them.
+uint16_t *read_symbol(Machine *machine, const Image *image, int pe, const char *name);

@@ -3,7 +3,6 @@
 #include "compiler/tungsten/front/front.h"
 #include "lib/source.h"
 #include "tests/oracle/evaluate.h"
-#include "tests/oracle/generate.h"
 #include "tests/oracle/toolchain.h"
 
 #include <stdio.h>
@@ -11,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_SECONDS = 60 };
+enum { MOST_SECONDS = 60, MOST_CYCLES = 100000000, SPIN_CYCLES_PER_STEP = 200 };
 
 // What a child leaves for its parent, even if it dies.
 typedef struct Finding {
@@ -19,63 +18,136 @@ typedef struct Finding {
     char way[32], reason[2000];
 } Finding;
 
-static Verdict run_one_way(const char *path, Way way, const Program *program,
-                           const Evaluation *evaluation, GString *report) {
-    g_autoptr(GHashTable) arrays =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
-    Verdict verdict = compile_and_run(path, way, arrays, report);
-    for (int i = 0; i < program->variable_count && verdict == VERDICT_AGREES; i++) {
-        const Variable *variable = program->variables[i];
+typedef struct Trial {
+    const Bench *bench;
+    const char *folder;
+    const Program *program; // these two are NULL for a kernel that is to be refused
+    const Evaluation *evaluation;
+    GString *report;
+} Trial;
+
+static const struct {
+    Verdict verdict; // where it was predicted
+    const char *name;
+} endings[] = {
+    [ENDING_FINISHED] = {VERDICT_FINISHES, "finishes"},
+    [ENDING_DEADLOCK] = {VERDICT_DEADLOCKS, "deadlocks"},
+    [ENDING_OUT_OF_CYCLES] = {VERDICT_SPINS, "runs to the cap"},
+    [ENDING_FAULT] = {VERDICT_FAULTS, "faults"},
+};
+
+static const char *first_error(const Diagnostics *diagnostics) {
+    return strstr(diagnostics->text->str, "error: ") ?: diagnostics->text->str;
+}
+
+// Whether the message names one of the lines. If not, says so in the report.
+static bool names_a_line(const Trial *trial, const char *message, const GArray *lines) {
+    for (const char *place = message; (place = strstr(place, ".w:")); place++)
+        for (guint i = 0; i < lines->len; i++)
+            if (g_ascii_strtoull(place + strlen(".w:"), NULL, 10) == g_array_index(lines, guint, i))
+                return true;
+    g_string_append_printf(trial->report, "line %u is not named in: %s",
+                           g_array_index(lines, guint, 0), message);
+    return false;
+}
+
+static Verdict judge_refusal(const Trial *trial, const Diagnostics *diagnostics) {
+    if (!diagnostics->errors) {
+        g_string_append(trial->report, "it is accepted, but should be refused");
+        return VERDICT_NOT_REFUSED;
+    }
+    return names_a_line(trial, diagnostics->text->str, trial->bench->refused_lines)
+               ? VERDICT_IS_REFUSED
+               : VERDICT_NOT_REFUSED;
+}
+
+static bool arrays_match(const Trial *trial, Machine *machine, const Image *image, int pe) {
+    for (int i = 0; i < trial->program->variable_count; i++) {
+        const Variable *variable = trial->program->variables[i];
         if (!variable->exported || variable->address >= MAPPED_FIRST) continue;
-        GBytes *words = g_hash_table_lookup(arrays, variable->name);
-        if (!words) g_string_append_printf(report, "'%s' is not exported", variable->name);
-        if (!words ||
-            !evaluation_matches(evaluation, variable, g_bytes_get_data(words, NULL), report))
-            verdict = VERDICT_DIFFERS;
+        g_autofree uint16_t *words = read_symbol(machine, image, pe, variable->name);
+        if (!words) g_string_append_printf(trial->report, "'%s' is not exported", variable->name);
+        if (!words || !evaluation_matches(trial->evaluation, pe, variable, words, trial->report))
+            return false;
+    }
+    return true;
+}
+
+// Values are promised only by a run that finishes.
+static Verdict judge_run(const Trial *trial, Machine *machine, const Image *image) {
+    const Prediction *prediction = evaluation_prediction(trial->evaluation);
+    uint64_t cap = prediction->ending == ENDING_OUT_OF_CYCLES
+                       ? (uint64_t)SPIN_CYCLES_PER_STEP * prediction->steps
+                       : MOST_CYCLES;
+    Ending ending = machine_run(machine, cap).ending;
+    g_autoptr(GString) account = g_string_new(NULL);
+    machine_explain(machine, account);
+    if (ending != prediction->ending) {
+        g_string_append_printf(trial->report, "it %s, where the evaluator %s\n%s",
+                               endings[ending].name, endings[prediction->ending].name,
+                               account->str);
+        return VERDICT_WRONG_ENDING;
+    }
+    if (prediction->lines->len && !names_a_line(trial, account->str, prediction->lines))
+        return VERDICT_WRONG_ENDING;
+    int pes = ending == ENDING_FINISHED ? trial->bench->width * trial->bench->height : 0;
+    for (int pe = 0; pe < pes; pe++)
+        if (!arrays_match(trial, machine, image, pe)) return VERDICT_WRONG_VALUE;
+    return endings[ending].verdict;
+}
+
+static Verdict try_one_way(const Trial *trial, Way way) {
+    g_autoptr(Diagnostics) diagnostics = diagnostics_new();
+    g_autoptr(Image) image = build_bench(trial->bench, trial->folder, way, diagnostics);
+    if (!trial->evaluation) return judge_refusal(trial, diagnostics);
+    g_autoptr(Machine) machine = image ? load_bench(image, way, diagnostics) : NULL;
+    if (machine) return judge_run(trial, machine, image);
+    g_string_append(trial->report, first_error(diagnostics));
+    return VERDICT_NOT_BUILT;
+}
+
+static Verdict try_each_way(const Trial *trial, guint32 variant, Finding *finding) {
+    static const Way extras[] = {{"check", false}, {"debug", false}, {NULL, true}};
+    const Way ways[] = {{"opt=0", false}, {NULL, false}, extras[variant % G_N_ELEMENTS(extras)]};
+    write_bench(trial->bench, trial->folder);
+    Verdict verdict = VERDICT_FINISHES;
+    for (size_t i = 0; i < G_N_ELEMENTS(ways) && verdict_agrees(verdict); i++) {
+        g_snprintf(finding->way, sizeof finding->way,
+                   "%s%s: ", ways[i].word ? ways[i].word : "optimised",
+                   ways[i].exact_timing ? ", timing=exact" : "");
+        verdict = try_one_way(trial, ways[i]);
     }
     return verdict;
 }
 
-static const Setting sockets[LOOPBACKS] = {{.name = "s0", .value = "0"},
-                                           {.name = "s1", .value = "1"}};
-static const char layout[] = "let [a b] = color()\n"
-                             "paint(paint(code(tile() 'k [s0:a s1:b]) a [C>C]) b [C>C])\n";
-
-static char *write_file(const char *folder, const char *name, const char *text) {
-    char *path = g_build_filename(folder, name, NULL);
-    if (!g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL))
-        g_error("cannot write %s", path);
-    return path;
+static Source *source_of(const char *path, const char *text, Diagnostics *diagnostics) {
+    return text ? source_from_text(path, text, strlen(text), diagnostics) : NULL;
 }
 
 static Verdict judge(const char *text, guint32 variant, const char *folder, Finding *finding,
                      GString *report) {
-    static const Way extras[] = {{"check", false}, {"debug", false}, {NULL, true}};
-    const Way ways[] = {{"opt=0", false}, {NULL, false}, extras[variant % G_N_ELEMENTS(extras)]};
+    g_autoptr(Bench) bench = bench_new(text);
+    if (bench->refused_lines->len)
+        return try_each_way(&(Trial){bench, folder, .report = report}, variant, finding);
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
-    g_autoptr(Source) source = source_from_text("k.w", text, strlen(text), diagnostics);
+    g_autoptr(Source) source = source_of("k.w", bench->kernel, diagnostics);
+    g_autoptr(Source) overlay = source_of("overlay.w", bench->overlay, diagnostics);
     // With `check`, a parameter's extent is the caller's, so the evaluator can test each subscript.
-    CompileOptions options = {.settings = sockets, .setting_count = LOOPBACKS, .check = true};
+    CompileOptions options = {.settings = (const Setting *)bench->settings->data,
+                              .setting_count = (int)bench->settings->len,
+                              .check = true,
+                              .overlay = overlay};
     g_autoptr(Program) program = program_from_source(source, &options, diagnostics);
     if (!program) {
-        g_string_append(report, strstr(diagnostics->text->str, "error: "));
+        g_string_append(report, first_error(diagnostics));
         return VERDICT_INVALID;
     }
-    g_autoptr(Evaluation) evaluation = evaluate_program(program);
-    if (evaluation_objection(evaluation)) {
-        g_string_append(report, evaluation_objection(evaluation));
-        return VERDICT_UNDEFINED;
-    }
-    g_free(write_file(folder, "k.w", text));
-    g_autofree char *path = write_file(folder, "k.paint", layout);
-    Verdict verdict = VERDICT_AGREES;
-    for (size_t i = 0; i < G_N_ELEMENTS(ways) && verdict == VERDICT_AGREES; i++) {
-        g_snprintf(finding->way, sizeof finding->way,
-                   "%s%s: ", ways[i].word ? ways[i].word : "optimised",
-                   ways[i].exact_timing ? ", timing=exact" : "");
-        verdict = run_one_way(path, ways[i], program, evaluation, report);
-    }
-    return verdict;
+    g_autoptr(Evaluation) evaluation = evaluate_program(program, bench);
+    const char *objection = evaluation_prediction(evaluation)->objection;
+    if (!objection)
+        return try_each_way(&(Trial){bench, folder, program, evaluation, report}, variant, finding);
+    g_string_append(report, objection);
+    return VERDICT_UNDEFINED;
 }
 
 Verdict try_kernel(const char *text, guint32 variant, const char *folder, GString *report) {
@@ -94,15 +166,12 @@ Verdict try_kernel(const char *text, guint32 variant, const char *folder, GStrin
     int status = 0;
     waitpid(child, &status, 0);
     Verdict verdict = status ? VERDICT_CRASHES : finding->verdict;
-    if (verdict != VERDICT_AGREES)
+    if (!verdict_agrees(verdict))
         g_string_append_printf(report, "%s%s", finding->way,
                                !status               ? finding->reason
                                : WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status))
                                                      : "the process ended early");
-    for (int i = 0; i < 2; i++) {
-        g_autofree char *path = g_build_filename(folder, i ? "k.paint" : "k.w", NULL);
-        unlink(path);
-    }
+    remove_bench(folder);
     munmap(finding, sizeof *finding);
     return verdict;
 }

@@ -2,18 +2,32 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 typedef enum Verdict {
-    VERDICT_AGREES,
+    // The toolchain does as predicted
+    VERDICT_FINISHES,
+    VERDICT_DEADLOCKS,
+    VERDICT_SPINS, // until the cap
+    VERDICT_FAULTS,
+    VERDICT_IS_REFUSED,
+
     VERDICT_UNDEFINED, // the language promises nothing about it
-    VERDICT_INVALID,   // the front end refuses it
-    VERDICT_REFUSED,   // something after the front end refuses it
-    VERDICT_DIFFERS,   // in a value, or in how the run ends
-    VERDICT_CRASHES,   // or hangs
+
+    // It does not
+    VERDICT_INVALID,      // the front end refuses it
+    VERDICT_NOT_BUILT,    // something after the front end refuses it
+    VERDICT_NOT_REFUSED,  // or not at the right line
+    VERDICT_WRONG_ENDING, // or at the wrong line
+    VERDICT_WRONG_VALUE,
+    VERDICT_CRASHES, // or hangs
     VERDICT_COUNT,
 } Verdict;
 
+static inline bool verdict_agrees(Verdict verdict) { return verdict < VERDICT_UNDEFINED; }
+static inline bool verdict_fails(Verdict verdict) { return verdict > VERDICT_UNDEFINED; }
+
 // Compiles with `opt=0` and with the optimiser, and then in one more way that `variant` picks. The
-// work is done in a child process, and in files in `folder`. Appends the reason for any verdict but
-// the first to `report`.
+// work is done in a child process, and in files in `folder`. Appends the reason to `report`, unless
+// the verdict agrees.
 Verdict try_kernel(const char *text, guint32 variant, const char *folder, GString *report);

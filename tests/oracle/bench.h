@@ -1,0 +1,35 @@
+// What surrounds a kernel on trial: its mesh, its routes and its settings. The kernel's own text
+// says which, in notes that start with `//!`:
+//
+//     //! mesh 3 2      It runs on every PE of 3 columns and 2 rows, and not on one alone.
+//     //! set N=40000   A parameter's value. A line may have several of these.
+//     //! codeunion     The rest of the text is a second kernel, on the same PEs.
+//     //! refused       The compiler must refuse the kernel, and name a line with this note.
+#pragma once
+
+#include "compiler/tungsten/options.h"
+#include "lib/arena.h"
+
+// A kernel may declare these sockets. `s0` and up lead back to the PE that sends. `east` and
+// `south` reach the next PE that way. `west` goes from the last PE of a row to all the others.
+enum { LOOPBACKS = 5, MOST_SIDE = 4, MOST_PES = MOST_SIDE * MOST_SIDE };
+
+#define REFUSED_NOTE "//! refused"
+
+typedef struct Bench {
+    Arena *arena;
+    int width, height;
+    const char *kernel;
+    const char *overlay;   // or NULL. Its lines keep the numbers that they had in the whole text
+    const char *layout;    // in Paint, for the kernels `k` and `overlay`
+    GPtrArray *parameters; // "NAME=VALUE", for Paint
+    GArray *settings;      // of Setting: those and the sockets, for the front end alone
+    GArray *refused_lines; // of guint
+} Bench;
+
+Bench *bench_new(const char *text);
+void bench_free(Bench *bench);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bench, bench_free)
+
+// The set of PEs that get what one sends on a socket. They are numbered row by row.
+uint32_t bench_receivers(const Bench *bench, const char *socket, int sender);
