@@ -44,8 +44,13 @@ static void read_note(Bench *bench, const char *text, const char *note) {
         bench->width = g_ascii_digit_value(*width);
         bench->height = g_ascii_digit_value(*height);
     } else if (sscanf(note, "//! set %63[^=]=%63s", name, value) == 2) {
-        g_ptr_array_add(bench->parameters, arena_printf(bench->arena, "%s=%s", name, value));
         add_setting(bench, arena_strdup(bench->arena, name), arena_strdup(bench->arena, value));
+    } else if (sscanf(note, "//! fill %63s", name) == 1) {
+        bench->filler = (int)bench->settings->len;
+        add_setting(bench, arena_strdup(bench->arena, name), "1");
+    } else if (sscanf(note, "//! holds %63[^=]=%63s", name, value) == 2) {
+        Holding holding = {arena_strdup(bench->arena, name), g_ascii_strtoll(value, NULL, 10)};
+        g_array_append_val(bench->holdings, holding);
     } else if (g_str_has_prefix(note, "//! codeunion")) {
         g_autofree char *blank_lines = g_strnfill(line - 1, '\n');
         bench->kernel = arena_strndup(bench->arena, text, note - text);
@@ -83,11 +88,13 @@ Bench *bench_new(const char *text) {
                      .width = 1,
                      .height = 1,
                      .kernel = arena_strdup(arena, text),
-                     .parameters = arena_list(arena),
+                     .filler = -1,
+                     .holdings = arena_array(arena, sizeof(Holding)),
                      .settings = arena_array(arena, sizeof(Setting)),
                      .refused_lines = arena_array(arena, sizeof(guint))};
     for (const char *note = text; (note = strstr(note, "//!")); note++)
         read_note(bench, text, note);
+    bench->parameter_count = bench->settings->len;
     write_layout(bench, text);
     return bench;
 }

@@ -2,9 +2,14 @@
 // says which, in notes that start with `//!`:
 //
 //     //! mesh 3 2      It runs on every PE of 3 columns and 2 rows, and not on one alone.
-//     //! set N=40000   A parameter's value. A line may have several of these.
+//     //! set N=40000   A parameter's value.
+//     //! fill N        This parameter is made as large as memory allows at `opt=0`.
 //     //! codeunion     The rest of the text is a second kernel, on the same PEs.
-//     //! refused       The compiler must refuse the kernel, and name a line with this note.
+//
+// The evaluator reads what the front end made, so these two notes are what hold that to account:
+//
+//     //! holds a=-1    The array `a` of one integer ends up with this value.
+//     //! refused       The compiler refuses the kernel, and names a line that has this note.
 #pragma once
 
 #include "compiler/tungsten/options.h"
@@ -16,14 +21,21 @@ enum { LOOPBACKS = 5, MOST_SIDE = 4, MOST_PES = MOST_SIDE * MOST_SIDE };
 
 #define REFUSED_NOTE "//! refused"
 
+typedef struct Holding {
+    const char *array;
+    int64_t value;
+} Holding;
+
 typedef struct Bench {
     Arena *arena;
     int width, height;
     const char *kernel;
     const char *overlay;   // or NULL. Its lines keep the numbers that they had in the whole text
     const char *layout;    // in Paint, for the kernels `k` and `overlay`
-    GPtrArray *parameters; // "NAME=VALUE", for Paint
-    GArray *settings;      // of Setting: those and the sockets, for the front end alone
+    GArray *settings;      // of Setting: the parameters, and then colors for the front end alone
+    guint parameter_count; // among those
+    int filler;            // the one that fills memory, or -1
+    GArray *holdings;      // of Holding
     GArray *refused_lines; // of guint
 } Bench;
 

@@ -6,7 +6,7 @@
 
 #include <ucontext.h>
 
-enum { ADDRESSES = 1 << 16, MOST_THREADS = 128 };
+enum { ADDRESSES = 1 << 16, MOST_THREADS = 256 };
 
 // Order among threads, by vector clocks
 

@@ -32,7 +32,7 @@ static const char *typed_literal(Generator *generator, ScalarType type) {
     return TEXT("%s:%s", literal(generator, type), name_of(type));
 }
 
-static ScalarType any_integer(Generator *generator) {
+ScalarType any_integer(Generator *generator) {
     ScalarType type = any_type(generator);
     return is_float(type) || type == SCALAR_U1 ? SCALAR_XP : type;
 }
@@ -242,7 +242,7 @@ static const char *array_argument(Generator *generator, const Entity *parameter)
 }
 
 const char *call(Generator *generator, bool needs_result) {
-    if (!generator->routines->len) return NULL;
+    if (!generator->routines->len || generator->here.first_readable) return NULL;
     const Routine *routine = &g_array_index(generator->routines, Routine,
                                             below(generator, (int)generator->routines->len));
     int cost = routine->cost * generator->here.trips;

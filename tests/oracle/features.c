@@ -9,6 +9,12 @@ Entity new_array(Generator *generator, const char *stem, ScalarType type, int ex
     return array;
 }
 
+Entity declare_zeros(Generator *generator, ScalarType type, int extent) {
+    Entity array = new_array(generator, "p", type, extent);
+    line(generator, "%s %s[%d];", name_of(type), array.prefix, extent);
+    return array;
+}
+
 static int words_of(const Entity *array) {
     int words = scalar_info[array->type].words;
     for (int i = 0; i < array->rank; i++) words *= array->extents[i];
@@ -50,7 +56,7 @@ static bool pick_array(Generator *generator, Entity *array) {
 }
 
 // A second name for an array's words: fixed by `address`, or moved there by `.base`.
-static void alias(Generator *generator) {
+void alias(Generator *generator) {
     Entity under;
     if (!pick_array(generator, &under) || !takes_any_bits(under.type)) return;
     ScalarType type = percent(generator, 50) ? under.type : punning_type(generator);
@@ -70,7 +76,7 @@ static void alias(Generator *generator) {
     add_entity(generator, array);
 }
 
-static void records(Generator *generator) {
+void records(Generator *generator) {
     bool is_union = percent(generator, 35);
     const char *name = fresh_name(generator, "r"), *members = "";
     int count = percent(generator, 25) ? 0 : between(generator, 2, 12);
@@ -95,8 +101,7 @@ static void records(Generator *generator) {
     line(generator, "%s[%s] = %s[%s];", name, to, name, subscript(generator, count, false));
 }
 
-// Declares a cyclic walk over some array, and gives its name.
-static const char *declare_iterator(Generator *generator, const Entity *array) {
+const char *declare_iterator(Generator *generator, const Entity *array) {
     const char *name = fresh_name(generator, "w"), *heads = "";
     Scope scope = open_scope(generator);
     for (int loops = between(generator, 1, 3); loops--;) {
@@ -109,7 +114,7 @@ static const char *declare_iterator(Generator *generator, const Entity *array) {
     return name;
 }
 
-static void use_iterator(Generator *generator, const char *name, ScalarType type) {
+void use_iterator(Generator *generator, const char *name, ScalarType type) {
     Entity array;
     if (!pick_entity(generator, (Wish){type, .writable = true}, &array)) return;
     Scope scope = open_scope(generator);
@@ -144,7 +149,7 @@ static void read_through_stream(Generator *generator, const char *iterator, Scal
     line(generator, "reset %s;", iterator);
 }
 
-static void iterator(Generator *generator) {
+void walk_array(Generator *generator) {
     Entity array;
     if (!pick_array(generator, &array)) return;
     const char *name = declare_iterator(generator, &array);
@@ -155,7 +160,7 @@ static void iterator(Generator *generator) {
     }
 }
 
-static void accumulated_sums(Generator *generator) {
+void accumulated_sums(Generator *generator) {
     Entity total;
     if (!pick_entity(generator, (Wish){SCALAR_SP, .writable = true}, &total)) return;
     const char *destination = element(generator, &total, true);
@@ -172,22 +177,38 @@ static void accumulated_sums(Generator *generator) {
     }
 }
 
-// Each branch writes only an array of its own, so the order in which they run cannot show.
-static void threads(Generator *generator) {
+// One array with a row or a column for each of several owners.
+static void share_out(Generator *generator, Entity *parts, int count) {
+    ScalarType type = any_type(generator);
+    Entity whole = new_array(generator, "p", type, between(generator, 4, 24));
+    bool by_rows = percent(generator, 50);
+    line(generator, "%s %s[%d][%d];", name_of(type), whole.prefix,
+         by_rows ? count : whole.extents[0], by_rows ? whole.extents[0] : count);
+    whole.is_whole_array = false;
+    for (int i = 0; i < count; i++) {
+        parts[i] = whole;
+        if (by_rows)
+            parts[i].prefix = TEXT("%s[%d]", whole.prefix, i);
+        else
+            parts[i].joints[0] = TEXT("[%d]", i);
+    }
+}
+
+// Each branch writes only words of its own, so the order in which they run cannot show.
+void separate_branches(Generator *generator) {
     enum { MOST_BRANCHES = 4 };
     Entity own[MOST_BRANCHES];
     int count = between(generator, 2, MOST_BRANCHES);
-    for (int i = 0; i < count; i++) {
+    int sharers = percent(generator, 50) ? between(generator, 2, count) : 0;
+    if (sharers) share_out(generator, own, sharers);
+    for (int i = sharers; i < count; i++) {
         ScalarType type = any_type(generator);
-        own[i] = new_array(generator, "p", type, between(generator, 4, 24));
-        line(generator, "%s %s[%d];", name_of(type), own[i].prefix, own[i].extents[0]);
+        own[i] = declare_zeros(generator, type, between(generator, 4, 24));
     }
-    line(generator, "parallel {");
-    Scope all = open_scope(generator);
+    Scope all = open_block(generator, "parallel");
     generator->here.first_writable = generator->entities->len;
     for (int i = 0; i < count; i++) {
-        line(generator, "{");
-        Scope scope = open_scope(generator);
+        Scope scope = open_block(generator, "");
         add_entity(generator, own[i]);
         statements(generator, between(generator, 1, 3));
         close_scope(generator, scope);
@@ -196,15 +217,9 @@ static void threads(Generator *generator) {
     for (int i = 0; i < count; i++) add_entity(generator, own[i]);
 }
 
-static void rounding_mode(Generator *generator) {
+void rounding_mode(Generator *generator) {
+    if (generator->has_bystanders) return;
     const char *name = fresh_name(generator, "mode");
     line(generator, "xp %s[1] address(0x7e0c);", name);
     line(generator, "%s[0] = 0x3c0 + %d;", name, below(generator, 4));
-}
-
-void special_passage(Generator *generator) {
-    static void (*const passages[])(Generator * generator) = {
-        alias,   alias,    alias,    records,  records,      iterator, iterator, accumulated_sums,
-        threads, pipeline, pipeline, pipeline, rounding_mode};
-    passages[below(generator, G_N_ELEMENTS(passages))](generator);
 }

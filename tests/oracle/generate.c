@@ -54,6 +54,47 @@ static void publish_scalars(Generator *generator) {
     }
 }
 
+typedef struct Choice {
+    int weight;
+    Passage *passage; // or NULL for none
+} Choice;
+
+static const Choice passages[] = {
+    {12, alias},
+    {8, records},
+    {8, walk_array},
+    {4, accumulated_sums},
+    {3, rounding_mode},
+    {6, separate_branches},
+    {11, pipeline},
+
+    {0},
+};
+
+static void add_passage(Generator *generator, const Choice *choices) {
+    int total = 0;
+    for (const Choice *choice = choices; choice->weight; choice++) total += choice->weight;
+    for (int draw = below(generator, total); draw >= choices->weight; choices++)
+        draw -= choices->weight;
+    if (choices->passage) choices->passage(generator);
+    generator->busy_sockets = generator->kept_sockets;
+}
+
+static void write_kernel(Generator *generator) {
+    declare_sockets(generator);
+    if (percent(generator, 20)) declare_mesh(generator);
+    for (int count = between(generator, 3, 8); count--;) declare_array(generator);
+    for (int count = below(generator, 4); count--;) declare_scalar(generator);
+    for (int count = below(generator, 4); count--;) define_routine(generator);
+    generator->size = 0;
+    for (int count = between(generator, 2, 6); count--;) {
+        if (percent(generator, 60)) add_passage(generator, passages);
+        if (percent(generator, 40)) cross_mesh(generator);
+        statements(generator, between(generator, 1, 3));
+    }
+    publish_scalars(generator);
+}
+
 GString *generate_kernel(guint32 seed) {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
@@ -64,6 +105,8 @@ GString *generate_kernel(guint32 seed) {
                                         .out = g_string_new(NULL),
                                         .entities = entities,
                                         .routines = routines,
+                                        .width = 1,
+                                        .height = 1,
                                         .here = {.trips = 1}};
     for (int i = 0; i < PALETTE_SIZE; i++) {
         static const ScalarType usual[] = {SCALAR_XP, SCALAR_SP};
@@ -71,15 +114,8 @@ GString *generate_kernel(guint32 seed) {
                                     ? usual[below(generator, 2)]
                                     : (ScalarType)below(generator, SCALAR_SP + 1);
     }
-    declare_sockets(generator);
-    for (int count = between(generator, 3, 8); count--;) declare_array(generator);
-    for (int count = below(generator, 4); count--;) declare_scalar(generator);
-    for (int count = below(generator, 4); count--;) define_routine(generator);
-    generator->size = 0;
-    for (int count = between(generator, 2, 7); count--;) {
-        if (percent(generator, 45)) special_passage(generator);
-        statements(generator, between(generator, 1, 4));
-    }
-    publish_scalars(generator);
+    line(generator, "xp zero[1]; // the compiler cannot know that it is");
+
+    write_kernel(generator);
     return generator->out;
 }

@@ -36,6 +36,7 @@ typedef struct Surroundings {
     int depth;
     int trips;            // how often a statement here runs, at most
     guint first_writable; // entities before this one may only be read
+    guint first_readable; // and those before this one not even that
     bool in_condition;
     const Routine *routine; // that a `return` would leave; NULL where there may be none
 } Surroundings;
@@ -48,8 +49,12 @@ typedef struct Generator {
     GArray *routines;                   // of Routine
     ScalarType palette[PALETTE_SIZE];   // the types that this kernel favours, so that they meet
     ScalarType socket_types[LOOPBACKS]; // ANY_TYPE for an untyped one
+    uint32_t busy_sockets; // the set that the passage at hand has, or an endless thread
+    uint32_t kept_sockets; // only the latter
+    bool has_bystanders;   // threads that may be computing at any time
+    int width, height;     // of the mesh
     Surroundings here;
-    int names, fifos, cost, size;
+    int names, fifos, pins, cost, size;
 } Generator;
 
 #define TEXT(...) arena_printf(generator->arena, __VA_ARGS__)
@@ -95,8 +100,14 @@ Scope open_scope(Generator *generator);
 void leave_scope(Generator *generator, Scope scope); // without the brace
 void close_scope(Generator *generator, Scope scope);
 
+// Writes the line that holds the '{', and opens its scope.
+Scope open_block(Generator *generator, const char *head);
+// Until the scope ends, only what is declared in it can be used.
+void hide_entities(Generator *generator);
+
 // expressions.c
 const char *literal(Generator *generator, ScalarType type);
+ScalarType any_integer(Generator *generator);
 // A subscript below `extent`. With `affine`, only the bounded entities take part.
 const char *subscript(Generator *generator, int extent, bool affine);
 const char *element(Generator *generator, const Entity *entity, bool affine);
@@ -111,6 +122,8 @@ const char *call(Generator *generator, bool needs_result);
 const char *add_index(Generator *generator, int first, int extent);
 // Declares an index with at most `extent` values, and gives its binder.
 const char *binder(Generator *generator, int extent);
+// Declares an index with exactly `count` values from 0, and gives its binder.
+const char *counting_binder(Generator *generator, int count);
 void loop_statement(Generator *generator);
 void vector_statement(Generator *generator);
 void while_statement(Generator *generator);
@@ -120,11 +133,32 @@ const char *initial_values(Generator *generator, const Entity *entity);
 void declare_scalar(Generator *generator);
 void statements(Generator *generator, int count);
 
-// features.c: each adds a passage at file level
+// features.c. A passage uses one feature, at file level.
+typedef void Passage(Generator *generator);
 Entity new_array(Generator *generator, const char *stem, ScalarType type, int extent);
+// Declares a new array of zeros, and leaves it to the caller to add.
+Entity declare_zeros(Generator *generator, ScalarType type, int extent);
 void declare_array(Generator *generator);
-void special_passage(Generator *generator);
+// Declares a cyclic walk over the array, and gives its name.
+const char *declare_iterator(Generator *generator, const Entity *array);
+void use_iterator(Generator *generator, const char *name, ScalarType type);
+Passage alias, records, walk_array, accumulated_sums, separate_branches, rounding_mode;
+
+// links.c. A link is a socket that leads back to its PE, or a FIFO.
+typedef struct Link {
+    const char *name;
+    const char *in, *out; // its next value, and where to assign one
+    bool is_socket;
+} Link;
+void declare_sockets(Generator *generator);
+ScalarType link_type(Generator *generator);
+bool has_links(const Generator *generator, int count);
+Link link_named(Generator *generator, const char *name, ScalarType type);
+// It is taken until the passage ends, and then must be empty, unless it is kept.
+Link new_link(Generator *generator, ScalarType type);
+void keep_links(Generator *generator);
+const char *sending(Generator *generator, Link link, ScalarType type, const char *value);
 
 // pipelines.c
-void declare_sockets(Generator *generator);
-void pipeline(Generator *generator);
+void declare_mesh(Generator *generator);
+Passage pipeline, cross_mesh;

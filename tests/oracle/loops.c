@@ -37,6 +37,12 @@ const char *binder(Generator *generator, int extent) {
     return TEXT("%s in [%s, %s)", add_index(generator, first, extent), lower, upper);
 }
 
+const char *counting_binder(Generator *generator, int count) {
+    const char *index = add_index(generator, 0, count);
+    generator->here.trips *= count;
+    return TEXT("%s in [0, %d%s)", index, count, percent(generator, 25) ? " + zero[0]" : "");
+}
+
 void loop_statement(Generator *generator) {
     Scope scope = open_scope(generator);
     const char *head = binder(generator, between(generator, 1, percent(generator, 70) ? 6 : 24));

@@ -4,50 +4,58 @@
 #include "lib/source.h"
 #include "tests/oracle/generate.h"
 #include "tests/oracle/reduce.h"
-#include "tests/oracle/trial.h"
+#include "tests/oracle/worker.h"
 
-#include <glib/gstdio.h>
 #include <inttypes.h>
+#include <stdio.h>
 
 // More kernels than this without a meaning would make the comparison hollow.
-enum { MOST_UNDEFINED_PERCENT = 10, DEFAULT_COUNT = 300, MOST_FINDINGS = 20 };
+enum { MOST_UNDEFINED_PERCENT = 10, DEFAULT_COUNT = 300, DEFAULT_FAILURES = 20 };
 
 typedef struct Campaign {
     const Arguments *arguments;
     Diagnostics *diagnostics;
-    const char *folder; // for scratch files
+    Worker *worker;
     guint32 seed;
-    Verdict verdict; // of the kernel that is being reduced
+    Verdict verdict;    // of the kernel that is being reduced
+    const char *reason; // for that verdict
+    uint64_t most_findings;
     uint64_t counts[VERDICT_COUNT], findings;
 } Campaign;
 
+// Almost any cut can make a kernel invalid, so a refusal has to stay the same one.
 static bool still_fails(const char *text, void *context) {
     const Campaign *campaign = context;
     g_autoptr(GString) report = g_string_new(NULL);
-    return try_kernel(text, campaign->seed, campaign->folder, report) == campaign->verdict;
+    Verdict verdict = try_kernel(campaign->worker, text, campaign->seed, report);
+    return verdict == campaign->verdict &&
+           (verdict != VERDICT_INVALID ||
+            strncmp(report->str, campaign->reason, strcspn(campaign->reason, "\n")) == 0);
 }
 
 static void try_text(Campaign *campaign, GString *text) {
     g_autoptr(GString) report = g_string_new(NULL);
-    campaign->verdict = try_kernel(text->str, campaign->seed, campaign->folder, report);
+    campaign->verdict = try_kernel(campaign->worker, text->str, campaign->seed, report);
     campaign->counts[campaign->verdict]++;
     bool fails = verdict_fails(campaign->verdict);
     if (!fails && !(report->len && argument(campaign->arguments, "undefined"))) return;
     campaign->findings += fails;
     if (fails && argument(campaign->arguments, "reduce")) {
+        campaign->reason = report->str;
         reduce_kernel(text, still_fails, campaign);
-        try_kernel(text->str, campaign->seed, campaign->folder, g_string_truncate(report, 0));
+        try_kernel(campaign->worker, text->str, campaign->seed, g_string_truncate(report, 0));
         g_string_append_printf(report, "\n%s", text->str);
     }
     printf("seed %u: %s\n", campaign->seed, report->str);
+    fflush(stdout);
 }
 
 static void try_seeds(Campaign *campaign, uint64_t first, uint64_t count) {
     const char *path = argument(campaign->arguments, "source");
     g_autoptr(Source) source = path ? source_load(path, NO_SPAN, campaign->diagnostics) : NULL;
     if (path) count = source ? 1 : 0;
-    for (uint64_t seed = first; seed < first + count && campaign->findings < MOST_FINDINGS;
-         seed++) {
+    for (uint64_t seed = first;
+         seed < first + count && campaign->findings < campaign->most_findings; seed++) {
         g_autoptr(GString) text = source ? g_string_new(source->text) : generate_kernel(seed);
         campaign->seed = seed;
         if (argument(campaign->arguments, "show"))
@@ -58,15 +66,17 @@ static void try_seeds(Campaign *campaign, uint64_t first, uint64_t count) {
 }
 
 static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
-    uint64_t first = 1, count = DEFAULT_COUNT;
+    uint64_t first = 1, count = DEFAULT_COUNT, failures = DEFAULT_FAILURES;
     if (!argument_number(arguments, "first", 0, INT32_MAX, &first, diagnostics) ||
-        !argument_number(arguments, "count", 1, INT32_MAX, &count, diagnostics))
+        !argument_number(arguments, "count", 1, INT32_MAX, &count, diagnostics) ||
+        !argument_number(arguments, "failures", 1, INT32_MAX, &failures, diagnostics))
         return EXIT_BAD_COMMAND_LINE;
-    g_autofree char *folder = g_dir_make_tmp("differential-XXXXXX", NULL);
-    if (!folder) g_error("cannot make a temporary folder");
-    Campaign campaign = {.arguments = arguments, .diagnostics = diagnostics, .folder = folder};
+    g_autoptr(Worker) worker = worker_new();
+    Campaign campaign = {.arguments = arguments,
+                         .diagnostics = diagnostics,
+                         .worker = worker,
+                         .most_findings = failures};
     try_seeds(&campaign, first, count);
-    g_rmdir(folder);
     if (argument(arguments, "show")) return EXIT_DONE;
 
     static const char *const agreements[VERDICT_UNDEFINED] = {[VERDICT_FINISHES] = "finish",
@@ -90,6 +100,7 @@ int main(int argc, char **argv) {
     static const Term terms[] = {
         {.name = "first", .value = "SEED", .help = "the first seed (default 1)"},
         {.name = "count", .value = "N", .help = "how many kernels to try (default 300)"},
+        {.name = "failures", .value = "N", .help = "stop after this many fail (default 20)"},
         {.name = "reduce", .help = "shrink and print each kernel that fails"},
         {.name = "undefined", .help = "also say why a kernel has no defined result"},
         {.name = "show", .help = "print the kernels, and try none"},

@@ -1,5 +1,5 @@
-// Threads in a row, each sending to the next through a socket or a FIFO. Each writes only an array
-// of its own, and moves the same number of values, in whatever shape of loop.
+// Threads in a row, each sending to the next: on one PE, or across the mesh. Each writes only an
+// array of its own, and moves the same number of values, in whatever shape of loop.
 #include "tests/oracle/generator.h"
 
 enum { MOST_LINKS = 3 };
@@ -10,16 +10,6 @@ typedef struct Pipeline {
     const char *from, *to; // how this stage reads and writes its neighbours; NULL at the ends
     const Entity *own;
 } Pipeline;
-
-void declare_sockets(Generator *generator) {
-    line(generator, "xp zero[1]; // the compiler cannot know that it is");
-    for (int i = 0; i < LOOPBACKS; i++) {
-        ScalarType type = generator->socket_types[i] =
-            percent(generator, 40) ? ANY_TYPE : any_type(generator);
-        if (type == SCALAR_U1) type = generator->socket_types[i] = ANY_TYPE;
-        line(generator, "%s socket s%d;", type == ANY_TYPE ? "" : name_of(type), i);
-    }
-}
 
 // The next value that the stage has to pass on or keep.
 static const char *passing_value(Generator *generator, const Pipeline *stage) {
@@ -39,23 +29,16 @@ static const char *transfer(Generator *generator, const Pipeline *stage) {
     return TEXT("{ %s v = %s; %s <+- v; %s <- v; }", type, value, place, stage->to);
 }
 
-static const char *loop_head(Generator *generator, int count) {
-    const char *index = add_index(generator, 0, count);
-    generator->here.trips *= count;
-    return percent(generator, 25) ? TEXT("%s in [0, %d + zero[0])", index, count)
-                                  : TEXT("%s in [0, %d)", index, count);
-}
-
 static void stage_body(Generator *generator, const Pipeline *stage) {
     Scope scope = open_scope(generator);
     const char *heads = NULL;
     int shape = below(generator, 4);
     if (shape < 2) {
-        heads = loop_head(generator, stage->rows * stage->columns);
+        heads = counting_binder(generator, stage->rows * stage->columns);
     } else {
-        heads = loop_head(generator, shape == 2 ? stage->rows : stage->columns);
-        heads =
-            TEXT("%s %s", heads, loop_head(generator, shape == 2 ? stage->columns : stage->rows));
+        heads = counting_binder(generator, shape == 2 ? stage->rows : stage->columns);
+        heads = TEXT("%s %s", heads,
+                     counting_binder(generator, shape == 2 ? stage->columns : stage->rows));
     }
     const char *body = transfer(generator, stage);
     leave_scope(generator, scope);
@@ -76,43 +59,126 @@ static void add_stage(Generator *generator, const Pipeline *stage) {
     close_scope(generator, scope);
 }
 
-// Gives the name of a socket that can carry the type, or else of a new FIFO.
-static const char *add_link(Generator *generator, int position, ScalarType type) {
-    if (position < LOOPBACKS && percent(generator, 80) &&
-        (generator->socket_types[position] == type ||
-         generator->socket_types[position] == ANY_TYPE))
-        return TEXT("s%d", position);
-    const char *name = fresh_name(generator, "q");
-    line(generator, "%s %s_store[%d];", name_of(type), name, between(generator, 1, 40));
-    line(generator, "%s fifo %s = {.mem=%s_store};", name_of(type), name, name);
-    generator->fifos++;
-    return name;
+static Pipeline new_pipeline(Generator *generator) {
+    Pipeline stage = {.type = link_type(generator)};
+    stage.rows = between(generator, 1, 5);
+    stage.columns = between(generator, 1, 9);
+    return stage;
+}
+
+static Entity declare_results(Generator *generator, const Pipeline *stage) {
+    return declare_zeros(generator, stage->type,
+                         stage->rows * stage->columns + below(generator, 4));
+}
+
+// Until the scope ends, a stage can write no array but the one that it adds.
+static Scope open_parallel(Generator *generator) {
+    Scope scope = open_block(generator, ONE_OF("parallel", "parallel", "again in [0, 3) parallel"));
+    generator->here.first_writable = generator->entities->len;
+    return scope;
 }
 
 void pipeline(Generator *generator) {
-    if (generator->fifos + MOST_LINKS > FIFO_COUNT) return;
-    Pipeline stage = {.type = any_type(generator)};
-    if (stage.type == SCALAR_U1) stage.type = SCALAR_XP;
-    stage.rows = between(generator, 1, 5);
-    stage.columns = between(generator, 1, 9);
+    if (!has_links(generator, MOST_LINKS)) return;
+    Pipeline stage = new_pipeline(generator);
     int count = percent(generator, 60) ? 1 : between(generator, 2, MOST_LINKS);
-    const char *links[MOST_LINKS];
+    Link links[MOST_LINKS];
     Entity own[MOST_LINKS + 1];
-    for (int i = 0; i < count; i++) links[i] = add_link(generator, i, stage.type);
+    for (int i = 0; i < count; i++) links[i] = new_link(generator, stage.type);
+    for (int i = 0; i <= count; i++) own[i] = declare_results(generator, &stage);
+    Scope scope = open_parallel(generator);
     for (int i = 0; i <= count; i++) {
-        own[i] =
-            new_array(generator, "p", stage.type, stage.rows * stage.columns + below(generator, 4));
-        line(generator, "%s %s[%d];", name_of(stage.type), own[i].prefix, own[i].extents[0]);
-    }
-    line(generator, "%s parallel {", ONE_OF("", "", "again in [0, 3)"));
-    Scope scope = open_scope(generator);
-    generator->here.first_writable = generator->entities->len;
-    for (int i = 0; i <= count; i++) {
-        stage.from = i > 0 ? TEXT("(%s)%s[]", name_of(stage.type), links[i - 1]) : NULL;
-        stage.to = i < count ? TEXT("%s[]", links[i]) : NULL;
+        stage.from = i > 0 ? links[i - 1].in : NULL;
+        stage.to = i < count ? links[i].out : NULL;
         stage.own = &own[i];
         add_stage(generator, &stage);
     }
     close_scope(generator, scope);
     for (int i = 0; i <= count; i++) add_entity(generator, own[i]);
+}
+
+// Across the mesh
+
+static void declare_coordinate(Generator *generator, const char *name, int address, int side) {
+    line(generator, "xp %s_register[1] address(0x%x); xp %s = %s_register[0];", name, address, name,
+         name);
+    Entity coordinate = plain_entity(name, SCALAR_XP);
+    coordinate.read_only = coordinate.is_bounded = true;
+    coordinate.most = side - 1;
+    add_entity(generator, coordinate);
+}
+
+void declare_mesh(Generator *generator) {
+    generator->width = between(generator, 2, MOST_SIDE);
+    generator->height = percent(generator, 50) ? 1 : between(generator, 2, 3);
+    line(generator, "//! mesh %d %d", generator->width, generator->height);
+    line(generator, "socket east;");
+    line(generator, "socket west;");
+    if (generator->height > 1) line(generator, "socket south;");
+    declare_coordinate(generator, "column", MAPPED_COLUMN, generator->width);
+    declare_coordinate(generator, "row", MAPPED_ROW, generator->height);
+}
+
+typedef struct Axis {
+    const char *socket, *coordinate;
+    int last;
+} Axis;
+
+static Axis axis_of(const Generator *generator, bool vertical) {
+    return vertical ? (Axis){"south", "row", generator->height - 1}
+                    : (Axis){"east", "column", generator->width - 1};
+}
+
+static void add_stage_if(Generator *generator, Pipeline stage, const char *test, const char *from,
+                         const char *to) {
+    stage.from = from ? link_named(generator, from, stage.type).in : NULL;
+    stage.to = to ? link_named(generator, to, stage.type).out : NULL;
+    Scope scope = open_block(generator, TEXT("if (%s)", test));
+    add_stage(generator, &stage);
+    close_scope(generator, scope);
+}
+
+// Every PE sends to its neighbours and receives from them at once, as a stencil does.
+static void exchange_halos(Generator *generator, Pipeline stage) {
+    Entity own[4];
+    int count = generator->height > 1 ? 4 : 2;
+    for (int i = 0; i < count; i++) own[i] = declare_results(generator, &stage);
+    Scope scope = open_parallel(generator);
+    for (int i = 0; i < count; i++) {
+        Axis axis = axis_of(generator, i >= 2);
+        stage.own = &own[i];
+        if (i % 2)
+            add_stage_if(generator, stage, TEXT("%s > 0", axis.coordinate), axis.socket, NULL);
+        else
+            add_stage_if(generator, stage, TEXT("%s < %d", axis.coordinate, axis.last), NULL,
+                         axis.socket);
+    }
+    close_scope(generator, scope);
+    for (int i = 0; i < count; i++) add_entity(generator, own[i]);
+}
+
+// Values pass through every PE of a row or a column, and may then be sent back to all.
+static void reduce_along_axis(Generator *generator, Pipeline stage) {
+    bool vertical = generator->height > 1 && percent(generator, 40);
+    Axis axis = axis_of(generator, vertical);
+    Entity own = declare_results(generator, &stage);
+    stage.own = &own;
+    const char *is_last = TEXT("%s == %d", axis.coordinate, axis.last);
+    add_stage_if(generator, stage, TEXT("%s == 0", axis.coordinate), NULL, axis.socket);
+    add_stage_if(generator, stage, TEXT("%s > 0 && !(%s)", axis.coordinate, is_last), axis.socket,
+                 axis.socket);
+    add_stage_if(generator, stage, is_last, axis.socket, NULL);
+    add_entity(generator, own);
+    if (vertical || percent(generator, 40)) return;
+    add_stage_if(generator, stage, is_last, NULL, "west");
+    add_stage_if(generator, stage, TEXT("!(%s)", is_last), "west", NULL);
+}
+
+void cross_mesh(Generator *generator) {
+    if (generator->width == 1) return;
+    Pipeline stage = new_pipeline(generator);
+    if (percent(generator, 50))
+        exchange_halos(generator, stage);
+    else
+        reduce_along_axis(generator, stage);
 }

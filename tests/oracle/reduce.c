@@ -1,5 +1,7 @@
 #include "tests/oracle/reduce.h"
 
+#include "tests/oracle/bench.h"
+
 typedef struct Reduction {
     GString *text;
     StillFails *still_fails;
@@ -36,6 +38,7 @@ static size_t past_line(const char *text, size_t at) {
 static bool drop_statement(Reduction *reduction, size_t start) {
     const char *text = reduction->text->str;
     size_t next = past_line(text, start);
+    if (g_strstr_len(text + start, (gssize)(next - start), REFUSED_NOTE)) return false;
     if (next < 2 || text[next - 2] != '{') return try_edit(reduction, start, next, "", 0);
     size_t closer = past_bracket(text, next - 2) - 1, end = past_line(text, closer);
     return try_edit(reduction, start, end, "", 0) ||
@@ -68,10 +71,16 @@ static bool drop_statements(Reduction *reduction) {
     return shrank;
 }
 
+// What a note says is true only of its line as it stands.
+static bool precedes_note(const char *text, size_t at) {
+    return g_strstr_len(text + at, (gssize)(past_line(text, at) - at), "//!");
+}
+
 static bool simplify_brackets(Reduction *reduction) {
     bool shrank = false;
     for (size_t at = 0; at < reduction->text->len; at++)
-        while (strchr("([{", reduction->text->str[at]) && simplify_bracket(reduction, at))
+        while (strchr("([{", reduction->text->str[at]) &&
+               !precedes_note(reduction->text->str, at) && simplify_bracket(reduction, at))
             shrank = true;
     return shrank;
 }

@@ -38,7 +38,8 @@ const char *dimensions_text(Generator *generator, const Entity *entity) {
 static bool grants(const Generator *generator, Wish wish, guint index) {
     const Entity *entity = &g_array_index(generator->entities, Entity, index);
     bool writable = !entity->read_only && index >= generator->here.first_writable;
-    return (wish.type == ANY_TYPE || wish.type == entity->type) && (writable || !wish.writable) &&
+    return index >= generator->here.first_readable &&
+           (wish.type == ANY_TYPE || wish.type == entity->type) && (writable || !wish.writable) &&
            (entity->rank ? !wish.scalar : !wish.array) &&
            (entity->is_whole_array || !wish.whole_array) && (entity->is_bounded || !wish.bounded);
 }
@@ -55,6 +56,15 @@ Scope open_scope(Generator *generator) {
     Scope scope = {generator->here, generator->entities->len};
     generator->here.depth++;
     return scope;
+}
+
+Scope open_block(Generator *generator, const char *head) {
+    line(generator, "%s%s{", head, *head ? " " : "");
+    return open_scope(generator);
+}
+
+void hide_entities(Generator *generator) {
+    generator->here.first_readable = generator->here.first_writable = generator->entities->len;
 }
 
 void leave_scope(Generator *generator, Scope scope) {

@@ -24,11 +24,33 @@ void remove_bench(const char *folder) {
 
 Image *build_bench(const Bench *bench, const char *folder, Way way, Diagnostics *diagnostics) {
     g_autofree char *path = g_build_filename(folder, files[0], NULL);
-    PaintOptions options = {.settings = (const char *const *)bench->parameters->pdata,
+    g_auto(GStrv) settings = g_new0(char *, bench->parameter_count + 1);
+    for (guint i = 0; i < bench->parameter_count; i++) {
+        const Setting *setting = &g_array_index(bench->settings, Setting, i);
+        settings[i] = g_strconcat(setting->name, "=", setting->value, NULL);
+    }
+    PaintOptions options = {.settings = (const char *const *)settings,
                             .library_paths = (const char *[]){folder, NULL},
                             .compiler_words = (const char *[]){"verify", way.word, NULL},
                             .threads = 1};
     return paint_image(path, &options, diagnostics);
+}
+
+static void set_filler(Bench *bench, int value) {
+    g_array_index(bench->settings, Setting, bench->filler).value =
+        arena_printf(bench->arena, "%d", value);
+}
+
+void fill_bench(Bench *bench, const char *folder) {
+    int fits = 1, too_large = MEMORY_WORDS;
+    while (too_large - fits > 1) {
+        int middle = (fits + too_large) / 2;
+        set_filler(bench, middle);
+        g_autoptr(Diagnostics) diagnostics = diagnostics_new();
+        g_autoptr(Image) image = build_bench(bench, folder, (Way){.word = "opt=0"}, diagnostics);
+        *(image ? &fits : &too_large) = middle;
+    }
+    set_filler(bench, fits);
 }
 
 Machine *load_bench(const Image *image, Way way, Diagnostics *diagnostics) {
@@ -37,15 +59,10 @@ Machine *load_bench(const Image *image, Way way, Diagnostics *diagnostics) {
     return machine_new(image, &options, diagnostics);
 }
 
-uint16_t *read_symbol(Machine *machine, const Image *image, int pe, const char *name) {
-    uint32_t x = pe % image->layout.width, y = pe / image->layout.width;
-    const Object *object = image_kernel(image, layout_at(&image->layout, x, y)->kernel)->object;
+const Symbol *find_exported(const Image *image, const char *name) {
+    const Object *object = image_kernel(image, 0)->object;
     for (const Symbol *symbol = object->symbols; symbol < object->symbols + object->symbol_count;
-         symbol++) {
-        if (symbol->local || !g_str_equal(symbol->name, name)) continue;
-        uint16_t *words = g_new(uint16_t, symbol->words);
-        machine_read(machine, x, y, symbol->address, symbol->words, words);
-        return words;
-    }
+         symbol++)
+        if (!symbol->local && g_str_equal(symbol->name, name)) return symbol;
     return NULL;
 }

@@ -13,9 +13,12 @@ typedef struct Way {
 void write_bench(const Bench *bench, const char *folder);
 void remove_bench(const char *folder);
 
+// Sets the parameter that fills memory.
+void fill_bench(Bench *bench, const char *folder);
+
 // NULL if it is refused.
 Image *build_bench(const Bench *bench, const char *folder, Way way, Diagnostics *diagnostics);
 Machine *load_bench(const Image *image, Way way, Diagnostics *diagnostics);
 
-// The words of an exported symbol on one PE, or NULL if there is none. The caller frees them.
-uint16_t *read_symbol(Machine *machine, const Image *image, int pe, const char *name);
+// An exported symbol, which is at the same address on every PE; or NULL.
+const Symbol *find_exported(const Image *image, const char *name);

@@ -5,18 +5,7 @@
 #include "tests/oracle/evaluate.h"
 #include "tests/oracle/toolchain.h"
 
-#include <stdio.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-enum { MOST_SECONDS = 60, MOST_CYCLES = 100000000, SPIN_CYCLES_PER_STEP = 200 };
-
-// What a child leaves for its parent, even if it dies.
-typedef struct Finding {
-    Verdict verdict;
-    char way[32], reason[2000];
-} Finding;
+enum { MOST_CYCLES = 100000000, SPIN_CYCLES_PER_STEP = 200 };
 
 typedef struct Trial {
     const Bench *bench;
@@ -58,17 +47,39 @@ static Verdict judge_refusal(const Trial *trial, const Diagnostics *diagnostics)
     }
     return names_a_line(trial, diagnostics->text->str, trial->bench->refused_lines)
                ? VERDICT_IS_REFUSED
-               : VERDICT_NOT_REFUSED;
+               : VERDICT_INVALID;
 }
 
 static bool arrays_match(const Trial *trial, Machine *machine, const Image *image, int pe) {
     for (int i = 0; i < trial->program->variable_count; i++) {
         const Variable *variable = trial->program->variables[i];
         if (!variable->exported || variable->address >= MAPPED_FIRST) continue;
-        g_autofree uint16_t *words = read_symbol(machine, image, pe, variable->name);
-        if (!words) g_string_append_printf(trial->report, "'%s' is not exported", variable->name);
-        if (!words || !evaluation_matches(trial->evaluation, pe, variable, words, trial->report))
+        const Symbol *symbol = find_exported(image, variable->name);
+        if (!symbol) {
+            g_string_append_printf(trial->report, "'%s' is not exported", variable->name);
             return false;
+        }
+        g_autofree uint16_t *words = g_new(uint16_t, symbol->words);
+        machine_read(machine, pe % trial->bench->width, pe / trial->bench->width, symbol->address,
+                     symbol->words, words);
+        if (!evaluation_matches(trial->evaluation, pe, variable, words, trial->report))
+            return false;
+    }
+    return true;
+}
+
+static bool holdings_match(const Trial *trial, Machine *machine, const Image *image) {
+    for (guint i = 0; i < trial->bench->holdings->len; i++) {
+        Holding holding = g_array_index(trial->bench->holdings, Holding, i);
+        const Symbol *symbol = find_exported(image, holding.array);
+        uint16_t words[2] = {0};
+        if (symbol) machine_read(machine, 0, 0, symbol->address, MIN(symbol->words, 2), words);
+        if (symbol &&
+            integer_of(symbol->type, words[0] | (uint32_t)words[1] << 16) == holding.value)
+            continue;
+        g_string_append_printf(trial->report, "'%s' does not hold %" G_GINT64_FORMAT, holding.array,
+                               holding.value);
+        return false;
     }
     return true;
 }
@@ -93,7 +104,7 @@ static Verdict judge_run(const Trial *trial, Machine *machine, const Image *imag
     int pes = ending == ENDING_FINISHED ? trial->bench->width * trial->bench->height : 0;
     for (int pe = 0; pe < pes; pe++)
         if (!arrays_match(trial, machine, image, pe)) return VERDICT_WRONG_VALUE;
-    return endings[ending].verdict;
+    return holdings_match(trial, machine, image) ? endings[ending].verdict : VERDICT_WRONG_VALUE;
 }
 
 static Verdict try_one_way(const Trial *trial, Way way) {
@@ -106,14 +117,13 @@ static Verdict try_one_way(const Trial *trial, Way way) {
     return VERDICT_NOT_BUILT;
 }
 
-static Verdict try_each_way(const Trial *trial, guint32 variant, Finding *finding) {
+static Verdict try_each_way(const Trial *trial, guint32 variant, char *way_name) {
     static const Way extras[] = {{"check", false}, {"debug", false}, {NULL, true}};
+    if (trial->bench->filler >= 0) variant = 0; // `debug` may take more memory than `opt=0`
     const Way ways[] = {{"opt=0", false}, {NULL, false}, extras[variant % G_N_ELEMENTS(extras)]};
-    write_bench(trial->bench, trial->folder);
     Verdict verdict = VERDICT_FINISHES;
     for (size_t i = 0; i < G_N_ELEMENTS(ways) && verdict_agrees(verdict); i++) {
-        g_snprintf(finding->way, sizeof finding->way,
-                   "%s%s: ", ways[i].word ? ways[i].word : "optimised",
+        g_snprintf(way_name, WAY_NAME_SIZE, "%s%s: ", ways[i].word ? ways[i].word : "optimised",
                    ways[i].exact_timing ? ", timing=exact" : "");
         verdict = try_one_way(trial, ways[i]);
     }
@@ -124,11 +134,13 @@ static Source *source_of(const char *path, const char *text, Diagnostics *diagno
     return text ? source_from_text(path, text, strlen(text), diagnostics) : NULL;
 }
 
-static Verdict judge(const char *text, guint32 variant, const char *folder, Finding *finding,
+Verdict judge_kernel(const char *text, guint32 variant, const char *folder, char *way_name,
                      GString *report) {
     g_autoptr(Bench) bench = bench_new(text);
+    write_bench(bench, folder);
+    if (bench->filler >= 0) fill_bench(bench, folder);
     if (bench->refused_lines->len)
-        return try_each_way(&(Trial){bench, folder, .report = report}, variant, finding);
+        return try_each_way(&(Trial){bench, folder, .report = report}, variant, way_name);
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
     g_autoptr(Source) source = source_of("k.w", bench->kernel, diagnostics);
     g_autoptr(Source) overlay = source_of("overlay.w", bench->overlay, diagnostics);
@@ -145,33 +157,8 @@ static Verdict judge(const char *text, guint32 variant, const char *folder, Find
     g_autoptr(Evaluation) evaluation = evaluate_program(program, bench);
     const char *objection = evaluation_prediction(evaluation)->objection;
     if (!objection)
-        return try_each_way(&(Trial){bench, folder, program, evaluation, report}, variant, finding);
+        return try_each_way(&(Trial){bench, folder, program, evaluation, report}, variant,
+                            way_name);
     g_string_append(report, objection);
     return VERDICT_UNDEFINED;
-}
-
-Verdict try_kernel(const char *text, guint32 variant, const char *folder, GString *report) {
-    Finding *finding =
-        mmap(NULL, sizeof *finding, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    fflush(NULL);
-    pid_t child = finding == MAP_FAILED ? -1 : fork();
-    if (child < 0) g_error("cannot start a process");
-    if (child == 0) {
-        alarm(MOST_SECONDS);
-        GString *reason = g_string_new(NULL);
-        finding->verdict = judge(text, variant, folder, finding, reason);
-        g_strlcpy(finding->reason, reason->str, sizeof finding->reason);
-        _exit(0);
-    }
-    int status = 0;
-    waitpid(child, &status, 0);
-    Verdict verdict = status ? VERDICT_CRASHES : finding->verdict;
-    if (!verdict_agrees(verdict))
-        g_string_append_printf(report, "%s%s", finding->way,
-                               !status               ? finding->reason
-                               : WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status))
-                                                     : "the process ended early");
-    remove_bench(folder);
-    munmap(finding, sizeof *finding);
-    return verdict;
 }

@@ -15,9 +15,9 @@ typedef enum Verdict {
     VERDICT_UNDEFINED, // the language promises nothing about it
 
     // It does not
-    VERDICT_INVALID,      // the front end refuses it
-    VERDICT_NOT_BUILT,    // something after the front end refuses it
-    VERDICT_NOT_REFUSED,  // or not at the right line
+    VERDICT_INVALID,   // the front end refuses it, or at the wrong line
+    VERDICT_NOT_BUILT, // something after the front end refuses it
+    VERDICT_NOT_REFUSED,
     VERDICT_WRONG_ENDING, // or at the wrong line
     VERDICT_WRONG_VALUE,
     VERDICT_CRASHES, // or hangs
@@ -27,7 +27,10 @@ typedef enum Verdict {
 static inline bool verdict_agrees(Verdict verdict) { return verdict < VERDICT_UNDEFINED; }
 static inline bool verdict_fails(Verdict verdict) { return verdict > VERDICT_UNDEFINED; }
 
-// Compiles with `opt=0` and with the optimiser, and then in one more way that `variant` picks. The
-// work is done in a child process, and in files in `folder`. Appends the reason to `report`, unless
-// the verdict agrees.
-Verdict try_kernel(const char *text, guint32 variant, const char *folder, GString *report);
+enum { WAY_NAME_SIZE = 32 };
+
+// Compiles with `opt=0` and with the optimiser, and then in one more way that `variant` picks,
+// through files in `folder`. `way_name` always says which is under way. Appends the reason to
+// `report`, unless the verdict agrees.
+Verdict judge_kernel(const char *text, guint32 variant, const char *folder, char *way_name,
+                     GString *report);
