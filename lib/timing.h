@@ -12,7 +12,9 @@ enum {
     LOAD_AFTER_STORE = 2,     // less one for each instruction in between
     DESCRIPTOR_LATENCY = 4,   // from loading or changing a descriptor to its use
     WIDE_CONSTANT_CYCLES = 1, // stands for the load of a constant that 16 bits cannot hold
+    TAKEN_BRANCH_CYCLES = 2,  // what a guarded jump that is taken costs beyond its issue
     TASK_SWITCH_CYCLES = 6,   // stands for saving one task's registers and loading another's
+    TIME_SLICE_CYCLES = 256,  // the head start of the task that ran last, over one that waits
     COMPLETION_CYCLES = 3,    // from the wavelet that a thread waited for to its next instruction
 
     // A wavelet's path is a ramp up, hops, and a ramp down. Each has a latency and holds some
@@ -41,6 +43,12 @@ int issue_cycles(const Instruction *code, int index);
 static inline int stall_cycles(const Instruction *instruction, int issue) {
     return issue -
            (instruction_is_vector(instruction) ? 1 : opcode_info[instruction->opcode].cycles);
+}
+
+// What a jump adds to its issue when it is taken.
+static inline int taken_cycles(const Instruction *instruction) {
+    bool jumps = instruction->opcode == OP_JMP || instruction->opcode == OP_JNC;
+    return jumps && instruction->guard ? TAKEN_BRANCH_CYCLES : 0;
 }
 
 // How one operand of a vector instruction is reached.

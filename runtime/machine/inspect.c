@@ -54,7 +54,7 @@ InstructionView machine_instruction(const Machine *machine, int kernel, uint32_t
     uint32_t stall = decoded->acts - decoded->starts;
     bool is_vector = instruction_is_vector(&program->object->code[instruction]);
     return (InstructionView){stall, is_vector ? stall + 1 : decoded->ends - decoded->starts,
-                             decoded->unheeded_runs};
+                             decoded->unheeded_runs, decoded->unheeded_cycles};
 }
 
 uint64_t machine_unheeded_cycles(const Machine *machine, uint32_t x, uint32_t y) {

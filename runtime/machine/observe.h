@@ -43,7 +43,7 @@ void machine_ignore(Machine *machine, int kernel, bool ignored);
 typedef struct InstructionView {
     uint32_t stall;  // cycles before it has any effect
     uint32_t cycles; // with those; for a vector instruction, without its elements
-    uint64_t unheeded_runs;
+    uint64_t unheeded_runs, unheeded_cycles; // the latter with what taken branches add
 } InstructionView;
 
 InstructionView machine_instruction(const Machine *machine, int kernel, uint32_t instruction);

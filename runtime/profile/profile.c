@@ -41,7 +41,7 @@ void profile_add_unheeded(Profile *profile, const Machine *machine) {
         for (uint32_t i = 0; i < image_kernel(image, kernel)->object->code_count; i++) {
             InstructionView view = machine_instruction(machine, kernel, i);
             profile->kernels[kernel][i].executions += view.unheeded_runs;
-            profile->kernels[kernel][i].cycles.computing += view.unheeded_runs * view.cycles;
+            profile->kernels[kernel][i].cycles.computing += view.unheeded_cycles;
         }
     }
     for (uint32_t y = 0; y < image->layout.height; y++)

@@ -1,5 +1,7 @@
 #include "runtime/profile/timeline.h"
 
+#include "lib/timing.h"
+
 typedef struct Cost {
     uint16_t issue, stall;
     bool is_vector;
@@ -115,13 +117,23 @@ static void settle(const Timeline *timeline, Pending *pending, uint64_t end) {
     emit(timeline, &pending->place, pending->place.cycle, (Cycles){.computing = cycles});
 }
 
+// What the instruction adds to its issue, if it is a branch that is about to be taken.
+static int branch_cycles(const Timeline *timeline, const ThreadPlace *place) {
+    const Instruction *instruction = instruction_at(timeline, place);
+    if (!taken_cycles(instruction)) return 0;
+    bool set = machine_register(timeline->machine, place->x, place->y, place->thread,
+                                (Operand){OPERAND_PREDICATE, instruction->guard - 1, 0});
+    return set == instruction->negated ? 0 : taken_cycles(instruction);
+}
+
 void timeline_instruction(Timeline *timeline, const ThreadPlace *place) {
     Cost cost = cost_at(timeline, place);
     uint64_t start = since(cost.stall, place->cycle);
     Pending *pending = find_pending(timeline, place);
     settle(timeline, pending, start);
     if (!cost.is_vector) {
-        emit(timeline, place, start, (Cycles){.computing = cost.issue});
+        emit(timeline, place, start,
+             (Cycles){.computing = cost.issue + branch_cycles(timeline, place)});
         return;
     }
     if (!pending) {

@@ -133,7 +133,7 @@ class Debugging(CommandTest):
         self.write(PAIR)
         self.debug(pair_settings(1, 200),
                    "b wait pe 1,0 if R0 == 150; r; i queues; pe 0,0; i threads; i desc; pe 2,0",
-                   "PE (1, 0), thread 8, cycle 750", "IQ0  rx, color ",
+                   "PE (1, 0), thread 8, cycle 1050", "IQ0  rx, color ",
                    ": 0x00000007", "sending on tx",
                    "T20  send {.length=100, .qid=OQ0}", "error: PE (2, 0) has no kernel")
 
@@ -172,7 +172,7 @@ class Debugging(CommandTest):
                     "bench.paint": "hstack(code(tile() 'a) code(tile() 'b))"})
         self.debug(["bench.paint"], "b a.yeti:3; r; tb b.yeti:2; c; b b.yeti:3; c; p D0; c",
                    "a.yeti:3", "Breakpoint 2, PE (1, 0)", "Breakpoint 3, ", "D0 = 30000000",
-                   "finished after 180000002 cycles")
+                   "finished after 240000000 cycles")
 
     def test_names_of_other_pes_and_of_the_map(self):
         self.write({"a.w": "xp a[n=1];\n", "b.w": "xp b[n=1];\nb[0] = 4;\n",

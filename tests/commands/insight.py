@@ -26,10 +26,10 @@ class Profiles(CommandTest):
         self.write({"k.yeti": COUNT})
         rows, text = self.rows("k.yeti")
         self.assertEqual(list(rows.items()),
-                         [("top.w:6", (40, 0, 0)), ("lib.w:2[bump]", (10, 0, 0)),
+                         [("top.w:6", (58, 0, 0)), ("lib.w:2[bump]", (10, 0, 0)),
                           ("top.w:9", (1, 0, 0)), ("top.w:7", (10, 0, 0))])
-        self.assertRegex(text, r"\n +10 +30 +0 +0 +P0\? jnc again;")
-        self.assertIn("51 computing", text)
+        self.assertRegex(text, r"\n +10 +48 +0 +0 +P0\? jnc again;")
+        self.assertIn("69 computing", text)
 
     def test_stalls_and_vectors_add_up_to_the_run(self):
         self.write({"k.yeti": """sp a[64]; vector v = {.base=a, .length=64};
@@ -56,16 +56,16 @@ class Profiles(CommandTest):
         for timing in ("fast", "exact"):
             rows, _ = self.rows(*pair_settings(200, 1), "--timing", timing)
             self.assertAlmostEqual(rows["take.yeti:3"][0], 100, delta=5)
-            self.assertAlmostEqual(rows["take.yeti:3"][2], 1000, delta=20)
+            self.assertAlmostEqual(rows["take.yeti:3"][2], 1400, delta=20)
             self.assertEqual((rows["take.yeti:3"][1], *rows["give.yeti:3"][1:]), (0, 0, 0))
             rows, _ = self.rows(*pair_settings(1, 200), "--timing", timing)
-            self.assertAlmostEqual(rows["give.yeti:3"][1], 1000, delta=30)
+            self.assertAlmostEqual(rows["give.yeti:3"][1], 1400, delta=30)
             self.assertEqual(rows["give.yeti:3"][2], 0)
 
     def test_a_stuck_thread_waits_to_the_end(self):
         self.write({**PAIR, "give.yeti": PAIR["give.yeti"].replace("imov16 [s] = 7;", "")})
         rows, _ = self.rows(*pair_settings(200, 1), status=3)
-        self.assertAlmostEqual(rows["take.yeti:3"][2], 1000, delta=20)
+        self.assertAlmostEqual(rows["take.yeti:3"][2], 1400, delta=20)
 
     def test_watching_changes_nothing(self):
         self.paint(PAIR, "GIVE=30", "TAKE=3")
@@ -95,8 +95,8 @@ class Traces(CommandTest):
     def test_an_event_is_a_stretch_on_one_line(self):
         self.write({"k.yeti": COUNT})
         spans = self.spans("k.yeti")
-        self.assertEqual(spans[:2], [(1, "lib.w:2[bump] < @top.w:7", 0, 1), (1, "top.w:6", 1, 4)])
-        self.assertEqual((len(spans), spans[-1]), (21, (1, "top.w:9", 50, 1)))
+        self.assertEqual(spans[:2], [(1, "lib.w:2[bump] < @top.w:7", 0, 1), (1, "top.w:6", 1, 6)])
+        self.assertEqual((len(spans), spans[-1]), (21, (1, "top.w:9", 68, 1)))
 
     def test_the_window(self):
         self.write(PAIR)

@@ -16,8 +16,15 @@ static const Uop *step(Core *core, const Uop *uop) {
     if (!decoded->unheeded || tile->heeded ||
         core_time(core, uop->cycles) >= task_limit(core->shard, tile))
         return core_hand_off(core, uop);
+    const Instruction *instruction = &tile->program->object->code[uop->instruction];
+    uint32_t cycles = decoded->ends - decoded->starts;
+    if (taken_cycles(instruction) &&
+        !words_get(core->file + FILE_PREDICATES + 2 * (instruction->guard - 1), 1) ==
+            instruction->negated)
+        cycles += taken_cycles(instruction);
     decoded->unheeded_runs++;
-    *tile_unheeded_cycles(tile) += decoded->ends - decoded->starts;
+    decoded->unheeded_cycles += cycles;
+    *tile_unheeded_cycles(tile) += cycles;
     tile_task(tile, core->slot)->observed = false;
     return uop + 1;
 }

@@ -89,7 +89,8 @@ const Uop *core_jump(Core *core, const Uop *uop, uint32_t address) {
         return NULL;
     }
     const Decoded *to = &program->code[target];
-    core->slack -= (int64_t)program->code[uop->instruction].ends - to->starts;
+    core->slack -= (int64_t)program->code[uop->instruction].ends - to->starts +
+                   taken_cycles(&program->object->code[uop->instruction]);
     return core_go_on(core, uop->stepped ? to->stepped : to->fast);
 }
 

@@ -40,6 +40,8 @@ static Uop *lay_out(const Decoder *decoder, bool stepped) {
             if (!uop_jumps(uop)) continue;
             uop->target = uops + decoder->firsts[draft->target] + stepped * draft->target;
             uop->cycles = (int32_t)(decoded->ends - program->code[draft->target].starts);
+            bool skips = k + 1 < decoder->firsts[i + 1];
+            if (!skips) uop->cycles += taken_cycles(&program->object->code[i]);
         }
     }
     return uops;

@@ -14,7 +14,7 @@ typedef struct Decoded {
     uint32_t lookahead; // the fewest cycles from then to a use of the routing registers
     uint32_t phases;
     bool unheeded; // by the observer
-    uint64_t unheeded_runs;
+    uint64_t unheeded_runs, unheeded_cycles;
     const Uop *fast, *stepped;
     Instruction vector; // a vector instruction, with hidden registers for its addressed operands
 } Decoded;
