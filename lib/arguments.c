@@ -1,6 +1,7 @@
 #include "lib/arguments.h"
 
 #include <errno.h>
+#include <fenv.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
@@ -154,6 +155,7 @@ static ExitStatus run(const Command *command, bool dashed, char **words, Diagnos
 
 static int run_and_report(const Command *command, bool dashed, int argc, char **argv) {
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
+    fesetenv(FE_DFL_ENV); // loading a library that was built with -Ofast changes it
     // A limit on the size of files is then reported as a full disk is.
     signal(SIGXFSZ, SIG_IGN);
     ExitStatus status = run(command, dashed, argv + (argc > 0), diagnostics);

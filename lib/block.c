@@ -35,6 +35,17 @@ GBytes *block_pack(const void *data, size_t size) {
     return g_bytes_new_take(g_realloc(block, length), length);
 }
 
+uint64_t block_checksum(GBytes *block) {
+    uint64_t checksum = 0;
+    if (block && g_bytes_get_size(block) >= CHECKSUM_BYTES)
+        memcpy(&checksum, g_bytes_get_data(block, NULL), CHECKSUM_BYTES);
+    return checksum;
+}
+
+uint64_t digest_add_bytes(uint64_t digest, const void *data, size_t size) {
+    return XXH3_64bits_withSeed(data, size, digest);
+}
+
 bool block_is_whole(GBytes *block) {
     if (!block) return true;
     size_t length;

@@ -5,6 +5,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 GBytes *block_pack(const void *data, size_t size);
 
@@ -13,3 +14,12 @@ bool block_is_whole(GBytes *block);
 
 // NULL if the block is damaged, or would unpack to more than `limit` bytes.
 GBytes *block_unpack(GBytes *block, size_t limit);
+
+// The one that it was written with; 0 for an empty block.
+uint64_t block_checksum(GBytes *block);
+
+// A hash of several things, one after another. It starts as 0.
+uint64_t digest_add_bytes(uint64_t digest, const void *data, size_t size);
+static inline uint64_t digest_add(uint64_t digest, uint64_t number) {
+    return digest_add_bytes(digest, &number, sizeof number);
+}

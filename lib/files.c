@@ -29,12 +29,19 @@ GBytes *file_read(const char *path, size_t limit, Span wanted_at, Diagnostics *d
     return bytes;
 }
 
-GBytes *file_map(const char *path, Diagnostics *diagnostics) {
+// 0 for a pipe or a device.
+static size_t known_size(const char *path) {
     struct stat file;
-    bool regular = stat(path, &file) == 0 && S_ISREG(file.st_mode) && file.st_size > 0;
-    g_autoptr(GMappedFile) mapped = regular ? g_mapped_file_new(path, false, NULL) : NULL;
-    if (mapped) return g_mapped_file_get_bytes(mapped);
-    return file_read(path, MAX_PIPED_BYTES, NO_SPAN, diagnostics);
+    return stat(path, &file) == 0 && S_ISREG(file.st_mode) ? file.st_size : 0;
+}
+
+GBytes *file_load(const char *path, Diagnostics *diagnostics) {
+    return file_read(path, MAX(known_size(path), MAX_PIPED_BYTES), NO_SPAN, diagnostics);
+}
+
+GBytes *file_map(const char *path, Diagnostics *diagnostics) {
+    g_autoptr(GMappedFile) mapped = known_size(path) ? g_mapped_file_new(path, false, NULL) : NULL;
+    return mapped ? g_mapped_file_get_bytes(mapped) : file_load(path, diagnostics);
 }
 
 static bool refuse_write(const Output *output, Diagnostics *diagnostics) {
@@ -105,6 +112,10 @@ bool file_write(const char *path, const void *data, size_t size, Diagnostics *di
     if (!output_open(&output, path, diagnostics)) return false;
     if (size) fwrite(data, 1, size, output.stream);
     return output_commit(&output, diagnostics);
+}
+
+bool has_extension(const char *path, const char *extension) {
+    return g_ascii_strcasecmp(strrchr(path, '.') ?: "", extension) == 0;
 }
 
 bool same_file(const char *first, const char *second) {

@@ -8,7 +8,9 @@
 // The whole file, or NULL when it cannot be read or holds more than `limit` bytes.
 GBytes *file_read(const char *path, size_t limit, Span wanted_at, Diagnostics *diagnostics);
 
-// The same for large data: a regular file is mapped, not copied, and may be of any size.
+// The same for large data: a regular file may be of any size.
+GBytes *file_load(const char *path, Diagnostics *diagnostics);
+// The same without a copy. The bytes change if the file does, so they are for brief use.
 GBytes *file_map(const char *path, Diagnostics *diagnostics);
 
 // An output that replaces its file only once it is whole. Devices and pipes are written directly.
@@ -22,6 +24,9 @@ bool output_commit(Output *output, Diagnostics *diagnostics);
 void output_abandon(Output *output);
 // Tells whether all was written, but replaces nothing yet: for files that belong together.
 bool output_close(Output *output, Diagnostics *diagnostics);
+
+// In either case, as in ".csv".
+bool has_extension(const char *path, const char *extension);
 
 // Whether both exist, and are one file, by whatever links.
 bool same_file(const char *first, const char *second);

@@ -21,6 +21,7 @@ Image *image_new(void) {
     image->arena = arena_new();
     image->path = "the image";
     image->kernels = g_array_new(false, false, sizeof(ImageKernel));
+    image->stamps = arena_array(image->arena, sizeof(SourceStamp));
     g_array_set_clear_func(image->kernels, clear_kernel);
     return image;
 }
@@ -46,6 +47,31 @@ int image_add_kernel(Image *image, const char *name, GBytes *elf, Diagnostics *d
     ImageKernel kernel = {arena_strdup(image->arena, name), g_bytes_ref(elf), object};
     g_array_append_val(image->kernels, kernel);
     return (int)image->kernels->len - 1;
+}
+
+// Neither the folder nor the spacing within lines counts.
+static SourceStamp stamp_of(const Source *source) {
+    g_autofree char *name = g_path_get_basename(source->path), *text = g_strdup(source->text);
+    size_t size = 0;
+    for (const char *at = g_strchomp(text); *at; at++)
+        if (*at != ' ' && *at != '\t') text[size++] = *at;
+    return (SourceStamp){digest_add_bytes(0, name, strlen(name)), digest_add_bytes(0, text, size)};
+}
+
+void image_stamp_source(Image *image, const Source *source) {
+    SourceStamp stamp = stamp_of(source);
+    g_array_append_val(image->stamps, stamp);
+}
+
+bool image_matches_source(const Image *image, const Source *source) {
+    SourceStamp now = stamp_of(source);
+    bool named = false;
+    for (guint i = 0; i < image->stamps->len; i++) {
+        SourceStamp then = g_array_index(image->stamps, SourceStamp, i);
+        if (then.name == now.name && then.text == now.text) return true;
+        named |= then.name == now.name;
+    }
+    return !named;
 }
 
 bool image_read_kernel(Image *image, int index, Diagnostics *diagnostics) {
@@ -91,9 +117,13 @@ static GBytes *read_block(GBytes *file, Cursor *cursor) {
 }
 
 static bool read_blocks(Image *image, GBytes *file, Cursor *cursor, Diagnostics *diagnostics) {
-    image->packed_program = read_block(file, cursor);
+    g_autoptr(GBytes) packed_program = read_block(file, cursor);
     g_autoptr(GBytes) packed_state = read_block(file, cursor);
     if (cursor->overran) return refuse(image, "it is cut short", diagnostics);
+    // A copy, since a core is written from it long after a mapped file may have changed.
+    if (packed_program)
+        image->packed_program =
+            g_bytes_new(g_bytes_get_data(packed_program, NULL), g_bytes_get_size(packed_program));
     g_autoptr(GBytes) program = block_unpack(image->packed_program, MAX_BLOCK_BYTES);
     if (packed_state) image->run_state = block_unpack(packed_state, MAX_BLOCK_BYTES);
     if (!program || (packed_state && !image->run_state))
@@ -133,10 +163,30 @@ Image *image_open(GBytes *file, const char *path, Diagnostics *diagnostics) {
     return g_steal_pointer(&image);
 }
 
-Image *image_load(const char *path, Diagnostics *diagnostics) {
-    g_autoptr(GBytes) file = file_map(path, diagnostics);
+// Takes the file, which may be NULL.
+static Image *load(GBytes *file, const char *path, Diagnostics *diagnostics) {
     g_autoptr(Image) image = file ? read_image(file, path, diagnostics) : NULL;
+    g_bytes_unref(file);
     return image && image_read_kernels(image, diagnostics) ? g_steal_pointer(&image) : NULL;
+}
+
+Image *image_load(const char *path, Diagnostics *diagnostics) {
+    return load(file_load(path, diagnostics), path, diagnostics);
+}
+
+Image *image_map(const char *path, Diagnostics *diagnostics) {
+    return load(file_map(path, diagnostics), path, diagnostics);
+}
+
+uint64_t image_digest(const Image *image) {
+    uint64_t digest = digest_add(0, block_checksum(image->packed_program));
+    if (image->run_state)
+        digest = digest_add_bytes(digest, g_bytes_get_data(image->run_state, NULL),
+                                  g_bytes_get_size(image->run_state));
+    for (uint32_t y = 0; y < image->layout.height; y++)
+        for (int part = 0; part < ROW_PARTS; part++)
+            digest = digest_add(digest, block_checksum(image->rows[y][part]));
+    return digest;
 }
 
 static bool runs_are_sound(const Layout *layout, uint32_t y, GBytes *runs) {

@@ -35,13 +35,19 @@ static inline const MemoryRun *run_after(const MemoryRun *run) {
     return (const MemoryRun *)(run_words(run) + run->count);
 }
 
+// Hashes of a kernel's source as it was painted, by which its text can be trusted later.
+typedef struct SourceStamp {
+    uint32_t name, text;
+} SourceStamp;
+
 typedef struct Image {
     Arena *arena; // owns the layout, the map and the names
     const char *path;
     Layout layout;
     Map map;
     GArray *kernels;            // of ImageKernel
-    GBytes *packed_program;     // those three as they were loaded, so saving need not pack them
+    GArray *stamps;             // of SourceStamp
+    GBytes *packed_program;     // those four as they were loaded, so saving need not pack them
     GBytes *run_state;          // a core's machine-wide state, the simulator's business; or NULL
     GBytes *(*rows)[ROW_PARTS]; // [layout.height] packed blocks; NULL where a block is empty
 } Image;
@@ -56,12 +62,21 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_free)
 // Returns the kernel's index, or NO_KERNEL if the object is refused.
 int image_add_kernel(Image *image, const char *name, GBytes *elf, Diagnostics *diagnostics);
 
+void image_stamp_source(Image *image, const Source *source);
+// False if the image was painted from another text of that name.
+bool image_matches_source(const Image *image, const Source *source);
+
 static inline const ImageKernel *image_kernel(const Image *image, int index) {
     return &g_array_index(image->kernels, ImageKernel, index);
 }
 
-// Maps the file and checks all but the rows' blocks, which are checked as they are unpacked.
+// Reads the file and checks all but the rows' blocks, which are checked as they are unpacked.
 Image *image_load(const char *path, Diagnostics *diagnostics);
+// The same for an MPI rank, which needs few of the rows: they stay in the file until unpacked.
+Image *image_map(const char *path, Diagnostics *diagnostics);
+
+// Tells loaded images apart, without reading their rows.
+uint64_t image_digest(const Image *image);
 
 // For tools that run nothing: checks every checksum, but leaves each kernel's `object` NULL until
 // image_read_kernel.

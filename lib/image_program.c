@@ -38,7 +38,11 @@ static void put_layout(GByteArray *out, const Layout *layout) {
 
 static void put_entry(GByteArray *out, const MapEntry *entry) {
     put_name(out, entry->name);
-    PUT(out, entry->type, entry->address, entry->x, entry->y, entry->rank);
+    PUT(out, entry->type, entry->address, entry->x, entry->y, entry->single_count + entry->rank);
+    for (int i = 0; i < entry->single_count; i++) {
+        put_name(out, entry->singles[i]);
+        PUT(out, 1, 0, 0, 0);
+    }
     for (int i = 0; i < entry->rank; i++) {
         const MapDimension *dimension = &entry->dimensions[i];
         put_name(out, dimension->name);
@@ -62,6 +66,8 @@ GBytes *program_encode(const Image *image) {
     put_layout(out, &image->layout);
     PUT(out, image->map.count);
     for (uint32_t i = 0; i < image->map.count; i++) put_entry(out, &image->map.entries[i]);
+    if (image->stamps->len) PUT(out, image->stamps->len);
+    put_all(out, (const uint32_t *)image->stamps->data, (size_t)2 * image->stamps->len);
     return g_byte_array_free_to_bytes(out);
 }
 
@@ -161,6 +167,16 @@ static void get_layout(Reader *reader, Layout *layout, uint32_t kernel_count) {
     require(reader, reader->flaw || !has_outlying_kernel(layout), "a kernel's place");
 }
 
+// The replications of one copy are stored as leading dimensions that go nowhere.
+static void split_singles(MapEntry *entry, Arena *arena) {
+    for (; entry->rank; entry->rank--, entry->dimensions++) {
+        const MapDimension *first = entry->dimensions;
+        if (first->extent != 1 || first->address_step || first->x_step || first->y_step) return;
+        if (!entry->singles) entry->singles = ARENA_NEW(arena, const char *, entry->rank);
+        entry->singles[entry->single_count++] = first->name;
+    }
+}
+
 static void get_entry(Reader *reader, MapEntry *entry, const Layout *layout) {
     Cursor *cursor = &reader->cursor;
     entry->name = get_name(reader);
@@ -178,6 +194,7 @@ static void get_entry(Reader *reader, MapEntry *entry, const Layout *layout) {
         dimension->x_step = (int32_t)cursor_u32(cursor);
         dimension->y_step = (int32_t)cursor_u32(cursor);
     }
+    split_singles(entry, reader->arena);
     require(reader, entry_fits(entry, layout->width, layout->height), "a symbol's place");
 }
 
@@ -191,6 +208,9 @@ const char *program_decode(Image *image, GBytes *bytes) {
     map->entries = ARENA_NEW(image->arena, MapEntry, map->count);
     for (uint32_t i = 0; i < map->count && !reader.flaw; i++)
         get_entry(&reader, &map->entries[i], &image->layout);
+    uint32_t stamps = reader.cursor.left ? get_count(&reader, 2) : 0;
+    g_array_append_vals(image->stamps, cursor_take(&reader.cursor, stamps * sizeof(SourceStamp)),
+                        stamps);
     require(&reader, cursor_at_end(&reader.cursor), "the program's size");
     return reader.flaw;
 }

@@ -19,6 +19,10 @@ typedef struct MapEntry {
     uint32_t address, x, y;
     int rank;
     MapDimension *dimensions; // outermost first; `_word` is last where an element has several
+
+    // The names of the replications of one copy around it. The text leaves them out.
+    int single_count;
+    const char **singles;
 } MapEntry;
 
 typedef struct Map {

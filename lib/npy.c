@@ -1,7 +1,6 @@
 #include "lib/npy.h"
 
 #include "lib/cursor.h"
-#include "lib/files.h"
 
 #define MAGIC "\x93NUMPY"
 enum { MAGIC_BYTES = sizeof MAGIC - 1, NEWEST_VERSION = 3, HEADER_ALIGNMENT = 64 };
@@ -9,7 +8,7 @@ enum { MAGIC_BYTES = sizeof MAGIC - 1, NEWEST_VERSION = 3, HEADER_ALIGNMENT = 64
 typedef struct Header {
     NumberFormat format;
     Shape shape;
-    bool big_endian, fortran_order;
+    bool big_endian, fortran_order, boolean;
 } Header;
 
 char *shape_text(const Shape *shape) {
@@ -17,6 +16,13 @@ char *shape_text(const Shape *shape) {
     for (int i = 0; i < shape->rank; i++)
         g_string_append_printf(text, "%s%zu", i ? ", " : "", shape->extents[i]);
     return g_string_free(g_string_append(text, shape->rank == 1 ? ",)" : ")"), false);
+}
+
+Shape shape_squeezed(const Shape *shape) {
+    Shape result = {0};
+    for (int i = 0; i < shape->rank; i++)
+        if (shape->extents[i] != 1) result.extents[result.rank++] = shape->extents[i];
+    return result;
 }
 
 // SIZE_MAX if that is too many to count.
@@ -60,6 +66,7 @@ static const char *kind_name(char kind) {
 static bool parse_type(const char *at, const char *path, Header *header, Diagnostics *diagnostics) {
     header->big_endian = *at == '>';
     at += strspn(at, "<>|=");
+    header->boolean = *at == 'b';
     guint64 bytes = *at ? g_ascii_strtoull(at + 1, NULL, 10) : 0;
     header->format = (NumberFormat){*at == 'b' ? 'u' : *at, (int)MIN(bytes, INT8_MAX)};
     if (format_exists(header->format)) return true;
@@ -104,6 +111,7 @@ static GBytes *rearrange(const Header *header, const uint8_t *from, size_t size)
     for (size_t to = 0, at = 0; to < size; to += width) {
         for (size_t byte = 0; byte < width; byte++)
             numbers[to + byte] = from[at + (header->big_endian ? width - 1 - byte : byte)];
+        if (header->boolean) numbers[to] = numbers[to] != 0; // NumPy takes any other byte as true
         for (int axis = shape->rank - 1; axis >= 0; axis--) {
             at += strides[axis];
             if (++index[axis] < shape->extents[axis]) break;
@@ -127,30 +135,52 @@ GBytes *npy_read(GBytes *file, const char *path, NumberFormat *format, Shape *sh
     }
     *format = header.format;
     *shape = header.shape;
-    if (header.big_endian || header.fortran_order)
+    if (header.big_endian || header.fortran_order || header.boolean)
         return rearrange(&header, cursor.at, cursor.left);
     return g_bytes_new_from_bytes(file, g_bytes_get_size(file) - cursor.left, cursor.left);
 }
 
+bool is_data_path(const char *path, Diagnostics *diagnostics) {
+    static const char *const foreign[] = {
+        ".npz",  ".zip", ".gz",   ".bz2", ".xz",  ".zst",    ".mat", ".h5",      ".hdf5", ".nc",
+        ".json", ".xls", ".xlsx", ".ods", ".pkl", ".pickle", ".pt",  ".parquet", ".png"};
+    for (size_t i = 0; i < G_N_ELEMENTS(foreign); i++) {
+        if (!has_extension(path, foreign[i])) continue;
+        diag_error(diagnostics, NO_SPAN, "%s: the format %s is not supported%s", path, foreign[i],
+                   i ? "" : ", since it is an archive of arrays");
+        diag_hint(diagnostics, "use a .npy file for each array");
+        return false;
+    }
+    return true;
+}
+
 // One digit and a separator take the room of one word, so the size alone would let text through.
-static bool is_text(const char *path, const char *data, size_t size) {
-    bool named = g_str_has_suffix(path, ".txt") || g_str_has_suffix(path, ".csv") ||
-                 g_str_has_suffix(path, ".tsv");
-    return named && size && g_utf8_validate_len(data, size, NULL);
+// A few bytes of binary data may well be printable, so short text must be numbers and no more.
+static bool looks_like_text(const char *data, size_t size) {
+    enum { LEAST_UNENDED = 4, LEAST_PROSE = 16 };
+    if (size >= 3 && memcmp(data, "\xef\xbb\xbf", 3) == 0) data += 3, size -= 3;
+    bool digits = false, prose = false, lines = false;
+    for (const char *at = data; at < data + size; at++) {
+        if (!g_ascii_isprint(*at) && !g_ascii_isspace(*at)) return false;
+        digits |= g_ascii_isdigit(*at);
+        lines |= *at == '\n';
+        prose |= !strchr("0123456789+-.eE,; \t\r\n", *at);
+    }
+    return digits && (prose ? lines && size >= LEAST_PROSE : lines || size >= LEAST_UNENDED);
 }
 
 GBytes *array_read(const char *path, NumberFormat *format, Shape *shape, Diagnostics *diagnostics) {
-    g_autoptr(GBytes) file = file_map(path, diagnostics);
+    g_autoptr(GBytes) file = is_data_path(path, diagnostics) ? file_map(path, diagnostics) : NULL;
     if (!file) return NULL;
     size_t size;
     const char *data = g_bytes_get_data(file, &size);
     if (is_npy_path(path) || (size >= MAGIC_BYTES && memcmp(data, MAGIC, MAGIC_BYTES) == 0))
         return npy_read(file, path, format, shape, diagnostics);
     shape->rank = RAW_RANK;
-    bool text = is_text(path, data, size);
-    if (!text && !g_str_has_suffix(path, ".npz")) return g_steal_pointer(&file);
-    diag_error(diagnostics, NO_SPAN, "%s is %s", path, text ? "text" : "an archive of arrays");
-    diag_hint(diagnostics, "give one array, as a .npy file or in raw binary");
+    if (has_extension(path, ".bin") || has_extension(path, ".raw") || !looks_like_text(data, size))
+        return g_steal_pointer(&file);
+    diag_error(diagnostics, NO_SPAN, "%s is text, by its contents, but is not named as text", path);
+    diag_hint(diagnostics, "end its name in .txt or .csv; or in .bin, if it is raw binary");
     return NULL;
 }
 

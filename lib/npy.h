@@ -1,7 +1,7 @@
 // NumPy's .npy files, of booleans, integers and floats.
 #pragma once
 
-#include "lib/diagnostics.h"
+#include "lib/files.h"
 #include "lib/values.h"
 
 enum { MAX_NPY_RANK = 32 };
@@ -14,14 +14,21 @@ typedef struct Shape {
 // As Python writes a tuple.
 char *shape_text(const Shape *shape);
 
-static inline bool is_npy_path(const char *path) { return g_str_has_suffix(path, ".npy"); }
+// Without its extents of 1.
+Shape shape_squeezed(const Shape *shape);
+
+static inline bool is_npy_path(const char *path) { return has_extension(path, ".npy"); }
+
+// Refuses a name that promises a format which we neither read nor write, such as .npz.
+bool is_data_path(const char *path, Diagnostics *diagnostics);
 
 // The numbers, in C order and the host's byte order, whatever the file's; or NULL.
 GBytes *npy_read(GBytes *file, const char *path, NumberFormat *format, Shape *shape,
                  Diagnostics *diagnostics);
 
 // The numbers of a .npy file, known by its name or its first bytes; or the bytes of any other, with
-// `*format` left alone and a rank of RAW_RANK. Refuses text and archives that are named as such.
+// `*format` left alone and a rank of RAW_RANK. Refuses what looks like text, unless it is named as
+// raw.
 enum { RAW_RANK = -1 };
 GBytes *array_read(const char *path, NumberFormat *format, Shape *shape, Diagnostics *diagnostics);
 

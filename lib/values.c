@@ -19,6 +19,13 @@ NumberFormat format_of(ScalarType type) {
     return (NumberFormat){info->is_float ? 'f' : info->is_signed ? 'i' : 'u', 2 * info->words};
 }
 
+// An ep and a u1 have fewer values than the format that holds them.
+bool format_is_exactly(NumberFormat format, ScalarType type) {
+    NumberFormat own = format_of(type);
+    return format.kind == own.kind && format.bytes == own.bytes && type != SCALAR_EP &&
+           type != SCALAR_U1;
+}
+
 #define INLINED __attribute__((always_inline)) static inline
 #define LOAD(Type) (*(Type *)memcpy(&(Type){0}, number, sizeof(Type)))
 

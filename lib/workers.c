@@ -1,5 +1,6 @@
 #include "lib/workers.h"
 
+#include <locale.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -9,6 +10,7 @@ typedef struct Batch {
     void *context;
     size_t count;
     atomic_size_t next;
+    locale_t locale; // the caller's, which a new thread does not inherit
 } Batch;
 
 typedef struct Worker {
@@ -34,6 +36,7 @@ int usable_cores(void) {
 static void *work(void *argument) {
     Worker *worker = argument;
     Batch *batch = worker->batch;
+    uselocale(batch->locale);
     for (size_t index; (index = batch->next++) < batch->count;) {
         if (batch->job(batch->context, index, worker->diagnostics)) {
             g_string_truncate(worker->diagnostics->text, 0);
@@ -48,7 +51,7 @@ static void *work(void *argument) {
 bool run_jobs(size_t count, int threads, Job *job, void *context, Diagnostics *diagnostics) {
     if (count == 0) return true;
     size_t wanted = MIN(count, (size_t)(threads > 0 ? threads : usable_cores()));
-    Batch batch = {job, context, count, 0};
+    Batch batch = {job, context, count, 0, uselocale(NULL)};
     g_autofree Worker *workers = g_new(Worker, wanted);
     for (size_t i = 0; i < wanted; i++)
         workers[i] = (Worker){.batch = &batch, .diagnostics = diagnostics_new(), .failed = count};

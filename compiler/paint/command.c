@@ -61,9 +61,9 @@ static bool read_options(const Arguments *arguments, PaintOptions *options, GPtr
         !check_tool_names(arguments, diagnostics) ||
         !argument_number(arguments, "threads", 0, MOST_THREADS, &threads, diagnostics))
         return false;
-    *options = (PaintOptions){argument_list(arguments, "set"), argument_list(arguments, "lib"),
+    *options = (PaintOptions){argument_list(arguments, "set"),   argument_list(arguments, "lib"),
                               (const char *const *)words->pdata, .map_registers = true,
-                              .threads = (int)threads};
+                              .for_vendor_flow = true,           .threads = (int)threads};
     return read_suffix_order(arguments, options, diagnostics);
 }
 
@@ -99,6 +99,8 @@ const Command paint_command = {
         {"regiondump", "FILE", "the region tree, as JSON", .required = false},
         {"ps", "FILE", "a PostScript drawing", .required = false},
         {"inputs", "FILE", "the path of each source that was read", .required = false},
+        {"misses", "FILE", "each path where a layout or kernel was looked for in vain",
+         .required = false},
         {"verbose", NULL, "print the note", .required = false},
         {"threads", "N", "for compiling; the default is the usable cores", .required = false},
         {"toolflag", "w \"WORDS\"", "options for the compiler", .repeats = true, .words = 2},

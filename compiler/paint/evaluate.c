@@ -1,6 +1,6 @@
 // Runs a layout's statements. The first error ends the run.
 #include "compiler/paint/builtins.h"
-#include "compiler/paint/syntax.h"
+#include "compiler/paint/settings.h"
 #include "lib/source.h"
 
 #include <stdlib.h>
@@ -81,6 +81,7 @@ static bool report_unknown_name(Evaluator *evaluator, const Node *node) {
 static bool look_up(Evaluator *evaluator, const Node *node, Value *value) {
     const Value *found =
         evaluator->locals ? g_hash_table_lookup(evaluator->locals, node->text) : NULL;
+    if (!found) g_hash_table_remove(evaluator->unread_settings, node->text);
     found = found ?: g_hash_table_lookup(evaluator->globals, node->text);
     if (!found) return report_unknown_name(evaluator, node);
     *value = *found;
@@ -178,14 +179,18 @@ static bool call(Evaluator *evaluator, const Node *node, Value *value) {
 static bool let(Evaluator *evaluator, const Node *node, Value *value) {
     for (const Node *name = node->items.first; name; name = name->next) {
         if (!evaluate(evaluator, node->body, value)) return false;
+        if (!evaluator->locals && !let_spares_setting(evaluator, name, value)) return false;
         bind_name(evaluator->locals ?: evaluator->globals, name->text, value);
     }
     return true;
 }
 
 static bool parse(Evaluator *evaluator, Source *source, const Node **statements) {
-    return source && paint_parse(arena_own(evaluator->arena, source, (GDestroyNotify)source_free),
-                                 evaluator->arena, statements, evaluator->diagnostics);
+    if (!source || !paint_parse(arena_own(evaluator->arena, source, (GDestroyNotify)source_free),
+                                evaluator->arena, statements, evaluator->diagnostics))
+        return false;
+    note_names(evaluator->painting, *statements);
+    return true;
 }
 
 static bool run_file(Evaluator *evaluator, const char *path, Span wanted_at, Value *value) {
@@ -262,10 +267,14 @@ static bool apply_setting(Evaluator *evaluator, const char *setting) {
         source_from_text(label, given.text, strlen(given.text), evaluator->diagnostics);
     const Node *statements = NULL;
     Value value;
-    if (!parse(evaluator, source, &statements) || !run_statements(evaluator, statements, &value))
-        return false;
+    if (!parse(evaluator, source, &statements)) return false;
     g_ptr_array_add(evaluator->painting->setting_texts, source);
-    if (statements) bind_name(evaluator->globals, given.key, &value);
+    if (!statements) return true;
+    if (!setting_is_one_value(given.key, statements, evaluator->diagnostics) ||
+        !evaluate(evaluator, statements, &value))
+        return false;
+    bind_name(evaluator->globals, given.key, &value);
+    g_hash_table_add(evaluator->unread_settings, (char *)given.key);
     return true;
 }
 
@@ -289,6 +298,7 @@ bool evaluate_layout(Painting *painting, const char *path) {
                            .arena = arena,
                            .diagnostics = painting->diagnostics,
                            .globals = globals,
+                           .unread_settings = arena_table(arena, g_str_hash, g_str_equal),
                            .functions = arena_table(arena, g_str_hash, g_str_equal),
                            .files = arena_table(arena, g_str_hash, g_str_equal),
                            .warned = arena_table(arena, NULL, NULL)};

@@ -26,7 +26,8 @@ static bool place_code(Flattener *flattener, const Visit *visit, Attachment atta
                  .program =
                      program_for(&flattener->programs, attachment.region, visit->view.bindings)};
     Placement placement = {visit->site, overlay, attachment.prefix,
-                           g_array_index(plan->lattices, Lattice, visit->note)};
+                           g_array_index(plan->lattices, Lattice, visit->note),
+                           visit->view.singles};
     g_array_append_val(plan->marks, mark);
     g_array_append_val(plan->placements, placement);
     return mark.program != NULL;

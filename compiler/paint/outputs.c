@@ -20,12 +20,19 @@ static const char **sources_of(const Painting *painting) {
     return (const char **)g_hash_table_get_keys_as_array(painting->inputs, NULL);
 }
 
-static bool write_inputs(FILE *out, Painting *painting) {
-    g_autoptr(GList) paths =
-        g_list_sort(g_hash_table_get_keys(painting->inputs), (GCompareFunc)strcmp);
+static bool write_paths(FILE *out, GHashTable *set) {
+    g_autoptr(GList) paths = g_list_sort(g_hash_table_get_keys(set), (GCompareFunc)strcmp);
     for (const GList *path = paths; path; path = path->next)
         fprintf(out, "%s\n", (char *)path->data);
     return true;
+}
+
+static bool write_inputs(FILE *out, Painting *painting) {
+    return write_paths(out, painting->inputs);
+}
+
+static bool write_misses(FILE *out, Painting *painting) {
+    return write_paths(out, painting->misses);
 }
 
 static const struct {
@@ -36,6 +43,7 @@ static const struct {
     {"listing", write_listing},    {"note", write_note},
     {"entrymap", write_entry_map}, {"regiondump", write_region_dump},
     {"ps", write_drawing},         {"inputs", write_inputs},
+    {"misses", write_misses},
 };
 enum { KIND_COUNT = G_N_ELEMENTS(kinds) };
 

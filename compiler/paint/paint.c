@@ -1,4 +1,5 @@
-#include "compiler/paint/painting.h"
+#include "compiler/paint/settings.h"
+#include "lib/source.h"
 
 // These tune or trace passes that only the vendor's compiler has.
 static bool is_vendor_word(const char *word) {
@@ -7,10 +8,15 @@ static bool is_vendor_word(const char *word) {
 }
 
 static bool take_compiler_words(Painting *painting) {
-    for (const char *const *word = painting->options->compiler_words; word && *word; word++)
-        if (!compile_option_parse(&painting->compile_options, *word) && !is_vendor_word(*word))
-            diag_warning(painting->diagnostics, NO_SPAN,
-                         "the compiler has no option '%s'; it is ignored", *word);
+    for (const char *const *word = painting->options->compiler_words; word && *word; word++) {
+        if (compile_option_parse(&painting->compile_options, *word) || is_vendor_word(*word))
+            continue;
+        if (!painting->options->for_vendor_flow)
+            return diag_error(painting->diagnostics, NO_SPAN, "the compiler has no option '%s'",
+                              *word);
+        diag_warning(painting->diagnostics, NO_SPAN,
+                     "the compiler has no option '%s'; it is ignored", *word);
+    }
     return !painting->compile_options.dump ||
            diag_error(painting->diagnostics, NO_SPAN,
                       "dump= gives no kernel to place; pass it to carbide");
@@ -36,6 +42,18 @@ static bool place_on_one_pe(Painting *painting, const char *path) {
     return true;
 }
 
+static void stamp_sources(Painting *painting) {
+    g_autoptr(Diagnostics) ignored = diagnostics_new();
+    g_autoptr(GList) paths =
+        g_list_sort(g_hash_table_get_keys(painting->inputs), (GCompareFunc)strcmp);
+    for (const GList *path = paths; path; path = path->next) {
+        if (!is_kernel_path(path->data) || !g_file_test(path->data, G_FILE_TEST_IS_REGULAR))
+            continue;
+        g_autoptr(Source) source = source_load(path->data, NO_SPAN, ignored);
+        if (source) image_stamp_source(painting->image, source);
+    }
+}
+
 bool painting_run(Painting *painting, const char *path) {
     painting_add_input(painting, path);
     if (!take_compiler_words(painting) ||
@@ -46,34 +64,16 @@ bool painting_run(Painting *painting, const char *path) {
         !compile_kernels(painting))
         return false;
     finish_layout(painting);
+    stamp_sources(painting);
     painting->image->path = arena_strdup(painting->image->arena, path);
     return build_map(painting);
-}
-
-static bool any_mentions(const GPtrArray *sources, const GRegex *word) {
-    for (guint i = 0; i < sources->len; i++)
-        if (g_regex_match(word, ((const Source *)sources->pdata[i])->text, 0, NULL)) return true;
-    return false;
-}
-
-// Not for the `paint` command, to which makefiles pass spare settings as a matter of course.
-static void warn_of_spare_settings(Painting *painting, const char *path) {
-    for (const char *const *setting = painting->options->settings; setting && *setting; setting++) {
-        g_autofree char *name = g_strndup(*setting, strcspn(*setting, "="));
-        g_autofree char *escaped = g_regex_escape_string(name, -1);
-        g_autofree char *pattern = g_strdup_printf("(?<!\\w)%s(?!\\w)", escaped);
-        g_autoptr(GRegex) word = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
-        if (word && !any_mentions(painting->layout_files, word) &&
-            !any_mentions(painting->setting_texts, word))
-            diag_warning(painting->diagnostics, NO_SPAN, "%s has no use for the setting '%s'", path,
-                         name);
-    }
 }
 
 Image *paint_image(const char *path, const PaintOptions *options, Diagnostics *diagnostics) {
     g_autoptr(Painting) painting = painting_new(options, diagnostics);
     if (!painting_run(painting, path)) return NULL;
-    if (painting->layout_files->len) warn_of_spare_settings(painting, path);
+    // Not for the `paint` command, to which makefiles pass spare settings as a matter of course.
+    if (painting->layout_files->len && !settings_are_used(painting, path)) return NULL;
     for (guint i = 0; options->listings && i < painting->units->len; i++)
         g_ptr_array_add(options->listings,
                         g_strdup(g_array_index(painting->units, Unit, i).yeti->str));

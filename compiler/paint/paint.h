@@ -9,6 +9,7 @@ typedef struct PaintOptions {
     const char *const *library_paths;  // need not exist
     const char *const *compiler_words; // for compile_option_parse
     bool map_registers;                // list the hardware registers in the map too
+    bool for_vendor_flow;              // an unknown compiler word may be the vendor's
     bool prefer_yeti;                  // look for k.yeti before k.w
     int threads;                       // for compiling; 0 for the usable cores
 

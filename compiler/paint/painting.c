@@ -8,6 +8,8 @@ Painting *painting_new(const PaintOptions *options, Diagnostics *diagnostics) {
                            .options = options,
                            .diagnostics = diagnostics,
                            .inputs = arena_table(arena, g_str_hash, g_str_equal),
+                           .misses = arena_table(arena, g_str_hash, g_str_equal),
+                           .used_names = arena_table(arena, g_str_hash, g_str_equal),
                            .layout_files = arena_list(arena),
                            .setting_texts = arena_list(arena),
                            .colors = arena_list(arena),

@@ -47,9 +47,11 @@ typedef struct Painting {
     Diagnostics *diagnostics;
     CompileOptions compile_options;
     GHashTable *inputs; // the set of the paths of its sources
+    GHashTable *misses; // and of those where one was looked for in vain
     int64_t work;
 
     GPtrArray *layout_files, *setting_texts; // of Source
+    GHashTable *used_names;                  // the set of the names that those read
     GPtrArray *colors, *geo_variables;
     const Region *root;
 

@@ -14,6 +14,14 @@ typedef struct Repeat {
     bool uneven;   // no step describes the copies
 } Repeat;
 
+// A replication of one copy, and the others of that kind around it.
+typedef struct Single {
+    const struct Single *outer;
+    int count;   // with those
+    int repeats; // how many lie around it
+    const char *name;
+} Single;
+
 // A PE, and its copies under each repeat that is not unrolled: some columns times some rows.
 typedef struct Lattice {
     int32_t x, y;
@@ -76,6 +84,7 @@ typedef struct Placement {
     bool overlay;
     const char *prefix;
     Lattice lattice;
+    const Single *singles;
 } Placement;
 
 // All the regions that bear one name.

@@ -20,20 +20,25 @@ static GPtrArray *search_path(const Painting *painting, Span wanted_at, bool bes
     return folders;
 }
 
-static char *find_in(const char *folder, const char *file) {
+static char *find_in(Painting *painting, const char *folder, const char *file) {
     bool as_it_is = g_str_equal(folder, ".") || g_path_is_absolute(file);
     char *path = as_it_is ? g_strdup(file) : g_build_filename(folder, file, NULL);
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR)) g_clear_pointer(&path, g_free);
-    return path;
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR)) return path;
+    if (!g_hash_table_contains(painting->misses, path))
+        g_hash_table_add(painting->misses, arena_strdup(painting->arena, path));
+    g_free(path);
+    return NULL;
 }
 
 // Tries each file in every folder before the next file, and the standard modules last of all.
-static char *find_any(const GPtrArray *folders, char *const *files) {
+static char *find_any(Painting *painting, const GPtrArray *folders, char *const *files) {
     char *path = NULL;
     for (char *const *file = files; *file; file++)
-        for (guint i = 0; i < folders->len && !path; i++) path = find_in(folders->pdata[i], *file);
+        for (guint i = 0; i < folders->len && !path; i++)
+            path = find_in(painting, folders->pdata[i], *file);
     g_autofree char *modules = path ? NULL : data_path("modules");
-    for (char *const *file = files; *file && !path; file++) path = find_in(modules, *file);
+    for (char *const *file = files; *file && !path; file++)
+        path = find_in(painting, modules, *file);
     return path;
 }
 
@@ -51,7 +56,7 @@ static void explain_search(Painting *painting, const GPtrArray *folders, const c
 
 char *find_include(Painting *painting, const char *name, Span wanted_at) {
     g_autoptr(GPtrArray) folders = search_path(painting, wanted_at, true);
-    char *path = find_any(folders, (char *[]){(char *)name, NULL});
+    char *path = find_any(painting, folders, (char *[]){(char *)name, NULL});
     if (path) return path;
     diag_error(painting->diagnostics, wanted_at, "cannot find %s", name);
     explain_search(painting, folders, name);
@@ -62,8 +67,8 @@ char *find_kernel(Painting *painting, const char *name, Span wanted_at) {
     g_autoptr(GPtrArray) folders = search_path(painting, wanted_at, false);
     g_autofree char *tungsten = g_strconcat(name, ".w", NULL);
     g_autofree char *yeti = g_strconcat(name, ".yeti", NULL);
-    char *path =
-        find_any(folders, painting->options->prefer_yeti ? (char *[]){yeti, tungsten, NULL}
+    char *path = find_any(painting, folders,
+                          painting->options->prefer_yeti ? (char *[]){yeti, tungsten, NULL}
                                                          : (char *[]){tungsten, yeti, NULL});
     if (path) return path;
     diag_error(painting->diagnostics, wanted_at, "cannot find the kernel %s or %s", tungsten, yeti);

@@ -74,17 +74,41 @@ static Agreement agreement_on(Mapper *mapper, const GArray *kernels, const Symbo
     return agreement;
 }
 
+static bool has_name(const MapEntry *entry, const char *name) {
+    for (int i = 0; i < entry->rank; i++)
+        if (g_str_equal(entry->dimensions[i].name, name)) return true;
+    for (int i = 0; i < entry->single_count; i++)
+        if (g_str_equal(entry->singles[i], name)) return true;
+    return false;
+}
+
 // A name that the line has already is numbered, so that `order=` can tell the two apart.
-static void add_dimension(Mapper *mapper, MapEntry *entry, MapDimension dimension) {
-    const char *name = dimension.name;
-    dimension.name = g_string_chunk_insert_const(mapper->words, name);
-    for (int i = 0, clashes = 0; i < entry->rank; i++) {
-        if (!g_str_equal(entry->dimensions[i].name, dimension.name)) continue;
-        g_autofree char *numbered = g_strdup_printf("%s_%d", name, ++clashes);
-        dimension.name = g_string_chunk_insert_const(mapper->words, numbered);
-        i = -1;
+static const char *unique_name(Mapper *mapper, const MapEntry *entry, const char *name) {
+    const char *unique = g_string_chunk_insert_const(mapper->words, name);
+    for (int clashes = 1; has_name(entry, unique); clashes++) {
+        g_autofree char *numbered = g_strdup_printf("%s_%d", name, clashes);
+        unique = g_string_chunk_insert_const(mapper->words, numbered);
     }
+    return unique;
+}
+
+static void add_dimension(Mapper *mapper, MapEntry *entry, MapDimension dimension) {
+    dimension.name = unique_name(mapper, entry, dimension.name);
     entry->dimensions[entry->rank++] = dimension;
+}
+
+// One is left out if a dimension inside it has taken the name that it would have in a larger mesh:
+// an order that was written for that mesh must be refused, and not misread.
+static void add_singles(Mapper *mapper, MapEntry *entry, const Single *single) {
+    if (!single) return;
+    add_singles(mapper, entry, single->outer);
+    size_t length = strlen(single->name);
+    for (int i = single->repeats; i < entry->rank; i++) {
+        const char *name = entry->dimensions[i].name;
+        if (g_str_has_prefix(name, single->name) && strchr("_", name[length])) return;
+    }
+    const char *name = unique_name(mapper, entry, single->name);
+    entry->singles[entry->single_count++] = name;
 }
 
 static void add_repeats(Mapper *mapper, MapEntry *entry, const Repeat *repeat, bool with_unrolled) {
@@ -117,11 +141,12 @@ static int64_t work_for_line(const MapEntry *entry) {
     size_t bytes = strlen(entry->name);
     for (int i = 0; i < entry->rank; i++)
         bytes += strlen(entry->dimensions[i].name) + BYTES_FOR_A_DIMENSION;
+    for (int i = 0; i < entry->single_count; i++) bytes += strlen(entry->singles[i]);
     return (int64_t)bytes * WORK_FOR_A_BYTE;
 }
 
 static bool add_line(Mapper *mapper, const char *name, const Symbol *symbol, Lattice lattice,
-                     bool with_unrolled) {
+                     const Single *singles, bool with_unrolled) {
     Painting *painting = mapper->painting;
     if (mapper->entries->len >= MAX_MAP_LINES)
         return diag_error(painting->diagnostics, painting->root->span,
@@ -132,6 +157,8 @@ static bool add_line(Mapper *mapper, const char *name, const Symbol *symbol, Lat
                       lattice.x, lattice.y,    .dimensions = ARENA_NEW(arena, MapDimension, most)};
     add_repeats(mapper, &entry, lattice.repeats, with_unrolled);
     add_shape(mapper, &entry, symbol);
+    if (singles) entry.singles = ARENA_NEW(arena, const char *, singles->count);
+    add_singles(mapper, &entry, singles);
     g_array_append_val(mapper->entries, entry);
     if (!painting_spend(painting, work_for_line(&entry))) return false;
     const Layout *layout = &painting->image->layout;
@@ -149,11 +176,12 @@ static bool add_lines_of_copy(Mapper *mapper, const char *name, const char *symb
     g_autoptr(GArray) kernels = mapper->listed ? kernels_of(mapper, (Site){copy, 1}) : NULL;
     if (mapper->listed && !kernels) return false;
     if (!kernels || agreement_on(mapper, kernels, symbol) == AGREED)
-        return add_line(mapper, name, symbol, lattice, false);
+        return add_line(mapper, name, symbol, lattice, copy->singles, false);
     for (uint32_t i = 0, size = lattice_size(lattice); i < size; i++) {
         Point point = lattice_point(lattice, i);
         symbol = symbol_in(mapper, kernel_at(mapper, point), symbol_name);
-        if (!add_line(mapper, name, symbol, (Lattice){point.x, point.y, NULL}, false)) return false;
+        if (!add_line(mapper, name, symbol, (Lattice){point.x, point.y, NULL}, NULL, false))
+            return false;
     }
     return true;
 }
@@ -188,7 +216,7 @@ static bool add_symbol(Mapper *mapper, Site site, const GArray *kernels, const S
     if (agreement == MISSING || (mapper->listed && !claim_name(mapper, first, kernels, name)))
         return true;
     if (agreement == AGREED && is_even(first->lattice))
-        return add_line(mapper, name, symbol, first->lattice, true);
+        return add_line(mapper, name, symbol, first->lattice, first->singles, true);
     for (uint32_t i = 0; i < site.count; i++)
         if (!add_lines_of_copy(mapper, name, symbol->name, &site.placements[i])) return false;
     return true;

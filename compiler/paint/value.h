@@ -44,6 +44,7 @@ typedef struct Evaluator {
     Arena *arena;
     Diagnostics *diagnostics;
     GHashTable *globals, *locals; // names to Values; `locals` is NULL outside a function
+    GHashTable *unread_settings;  // a set of names
     GHashTable *functions;        // names to their definitions
     GHashTable *files;            // real paths to what has been parsed
     GHashTable *warned;           // places in the source

@@ -28,6 +28,13 @@ static bool copies_differ(const Painting *painting, const Visit *visit) {
     return wanted && replication->count && wanted & variables_bound_by(painting, replication);
 }
 
+static void add_single(Arena *arena, View *view, const Replication *replication) {
+    Single single = {view->singles, view->singles ? view->singles->count + 1 : 1,
+                     view->repeats ? view->repeats->depth : 0, replication_dimension(replication)};
+    if (single.count <= MAX_REPLICATION_DEPTH)
+        view->singles = arena_copy(arena, &single, sizeof single);
+}
+
 static bool enter_replication(Painting *painting, Frame *frame) {
     const Region *region = frame->visit.region;
     const Replication *replication = &region->replication;
@@ -37,6 +44,7 @@ static bool enter_replication(Painting *painting, Frame *frame) {
     frame->count = unrolled ? replication->count : MIN(replication->count, 1);
     int64_t bindings = (int64_t)replication->variable_count * MAX(frame->count, 1);
     if (!painting_spend(painting, bindings * WORK_FOR_A_BINDING)) return false;
+    if (replication->count == 1) add_single(painting->arena, &frame->inner, replication);
     if (replication->count < 2) return true;
 
     const Repeat *outer = frame->inner.repeats;

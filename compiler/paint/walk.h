@@ -17,6 +17,7 @@ typedef struct Attachment {
 typedef struct View {
     Transform transform;
     const Repeat *repeats;
+    const Single *singles;
     const Binding *bindings;
     const char *prefix;
     Attachment code, overlay;

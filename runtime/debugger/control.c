@@ -73,10 +73,10 @@ static void introduce_core(Debugger *debugger) {
 
 bool load_program(Debugger *debugger) {
     forget_stack_depths(debugger);
-    sources_free(debugger->sources); // they may have been edited
-    debugger->sources = sources_new();
     debugger->machine = debugger->debuggee.load(debugger->debuggee.context, &debugger->observer,
                                                 &debugger->image, debugger->diagnostics);
+    sources_free(debugger->sources); // they may have been edited
+    debugger->sources = sources_new(debugger->image);
     debugger->started = debugger->ended = debugger->stopped = false;
     bool is_core = debugger->machine && debugger->image->run_state;
     if (debugger->machine && !focus_on_trouble(debugger, is_core)) debugger->machine = NULL;

@@ -70,8 +70,9 @@ bool do_list(Debugger *debugger, const char *text) {
     while (next - first < LISTED_LINES && show_line(debugger, file, next)) next++;
     debugger->listed = colon ? NULL : location;
     debugger->listed_to = next;
-    return next > first || COMPLAIN(debugger, "%s has no line %" PRIu64 ", or cannot be read", file,
-                                    *text ? line : first);
+    return next > first ||
+           COMPLAIN(debugger, "%s has no line %" PRIu64 ", cannot be read, or has changed", file,
+                    *text ? line : first);
 }
 
 bool do_disassemble(Debugger *debugger, const char *text) {

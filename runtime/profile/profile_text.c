@@ -156,7 +156,7 @@ static void append_listings(const Printer *printer) {
 }
 
 void profile_append(GString *out, const Image *image, const Profile *profile, bool whole) {
-    g_autoptr(Sources) sources = sources_new();
+    g_autoptr(Sources) sources = sources_new(image);
     g_autoptr(GHashTable) lines = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, line_free);
     g_autoptr(GHashTable) calls = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, line_free);
     g_autoptr(GArray) costs = g_array_new(false, false, sizeof(uint64_t));

@@ -7,11 +7,20 @@
 enum { LONGEST_LINE = 200 }; // characters
 
 struct Sources {
+    const Image *image;
     GHashTable *files; // paths to their Sources, or to NULL
 };
 
-Sources *sources_new(void) {
+Source *source_as_painted(const Image *image, const char *path) {
+    g_autoptr(Diagnostics) ignored = diagnostics_new();
+    g_autoptr(Source) source =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? source_load(path, NO_SPAN, ignored) : NULL;
+    return source && image_matches_source(image, source) ? g_steal_pointer(&source) : NULL;
+}
+
+Sources *sources_new(const Image *image) {
     Sources *sources = g_new(Sources, 1);
+    sources->image = image;
     sources->files =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)source_free);
     return sources;
@@ -25,8 +34,7 @@ void sources_free(Sources *sources) {
 static const Source *find_source(Sources *sources, const char *file) {
     void *source = NULL;
     if (g_hash_table_lookup_extended(sources->files, file, NULL, &source)) return source;
-    g_autoptr(Diagnostics) ignored = diagnostics_new();
-    if (g_file_test(file, G_FILE_TEST_IS_REGULAR)) source = source_load(file, NO_SPAN, ignored);
+    source = source_as_painted(sources->image, file);
     g_hash_table_insert(sources->files, g_strdup(file), source);
     return source;
 }

@@ -1,11 +1,14 @@
-// The text of the source lines that objects name, read from the files as they are now.
+// The text of the source lines that objects name, if their files are still as they were painted.
 #pragma once
 
-#include "lib/object.h"
+#include "lib/image.h"
 
 typedef struct Sources Sources;
 
-Sources *sources_new(void);
+// NULL if it cannot be read, or has changed.
+Source *source_as_painted(const Image *image, const char *path);
+
+Sources *sources_new(const Image *image);
 void sources_free(Sources *sources);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sources, sources_free)
 

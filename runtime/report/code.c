@@ -2,6 +2,7 @@
 // source files that they came from.
 #include "assembler/assembler.h"
 #include "lib/source.h"
+#include "runtime/profile/sources.h"
 #include "runtime/report/parts.h"
 
 #include <stdlib.h>
@@ -12,15 +13,13 @@ enum { MOST_INSTRUCTIONS = 60000, MOST_SOURCE_BYTES = 2 << 20, MOST_SYMBOLS = 6 
 typedef struct Listings {
     Catalog texts, places, files;
     size_t instructions_left, source_bytes_left;
+    const Image *image;
 } Listings;
 
 // An image can name any file, so only kernels' sources are copied into a page that may be shared.
 static json_t *file_text(Listings *listings, const char *path) {
-    if (!(g_str_has_suffix(path, ".w") || g_str_has_suffix(path, ".yeti")) ||
-        !g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return json_null();
-    g_autoptr(Diagnostics) ignored = diagnostics_new();
-    g_autoptr(Source) source = source_load(path, NO_SPAN, ignored);
+    if (!g_str_has_suffix(path, ".w") && !g_str_has_suffix(path, ".yeti")) return json_null();
+    g_autoptr(Source) source = source_as_painted(listings->image, path);
     if (!source || source->size > listings->source_bytes_left) return json_null();
     listings->source_bytes_left -= source->size;
     return report_text(source->text);
@@ -133,8 +132,8 @@ static json_t *describe_kernel(Listings *listings, const ReportSubject *subject,
 }
 
 json_t *report_code(const ReportSubject *subject) {
-    Listings listings = {catalog_new(), catalog_new(), catalog_new(), MOST_INSTRUCTIONS,
-                         MOST_SOURCE_BYTES};
+    Listings listings = {catalog_new(),     catalog_new(),     catalog_new(),
+                         MOST_INSTRUCTIONS, MOST_SOURCE_BYTES, subject->image};
     g_autoptr(GArray) ranking = rank_kernels(subject);
     json_t *kernels = json_array();
     for (guint i = 0; i < ranking->len; i++) json_array_append_new(kernels, json_null());

@@ -8,12 +8,13 @@ static const uint16_t two_runs[] = {0, 4, 2, 11, 12, 2, 0, 1, 13};
 
 static Image *filled_image(void) {
     Image *image = sample_image();
-    add_entry(image, (MapEntry){"pe.", SCALAR_U16, 0, 1, 0, 2,
-                                (MapDimension[]){{"y", 1, 0, 0, 1}, {"x", 3, 0, 1, 0}}});
     add_entry(image,
-              (MapEntry){
-                  "pe.v", SCALAR_SP, 0x1c, 2, 3, 3,
-                  (MapDimension[]){{"x", 2, 0, -2, 0}, {"n", 12, 2, 0, 0}, {"_word", 2, 1, 0, 0}}});
+              (MapEntry){"pe.", SCALAR_U16, 0, 1, 0, 2,
+                         .dimensions = (MapDimension[]){{"y", 1, 0, 0, 1}, {"x", 3, 0, 1, 0}}});
+    add_entry(image,
+              (MapEntry){"pe.v", SCALAR_SP, 0x1c, 2, 3, 3,
+                         .dimensions = (MapDimension[]){
+                             {"x", 2, 0, -2, 0}, {"n", 12, 2, 0, 0}, {"_word", 2, 1, 0, 0}}});
     image->rows[1][ROW_MEMORY] = block_pack(two_runs, sizeof two_runs);
     image->rows[2][ROW_STATE] = block_pack("state", 5);
     image->run_state = g_bytes_new_static("clock", 5);

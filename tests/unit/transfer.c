@@ -20,9 +20,9 @@ static MapEntry add_random_entry(Image *image, GRand *random, const char *name) 
         {"c", inner, words, 0, 0},
         {"_word", words, 1, 0, 0},
     };
-    add_entry(image,
-              (MapEntry){name, words == 2 ? SCALAR_SP : SCALAR_XP, draw(random, 0, 40),
-                         2 * flipped + draw(random, 0, 1), draw(random, 0, 1), RANK, dimensions});
+    add_entry(image, (MapEntry){name, words == 2 ? SCALAR_SP : SCALAR_XP, draw(random, 0, 40),
+                                2 * flipped + draw(random, 0, 1), draw(random, 0, 1), RANK,
+                                .dimensions = dimensions});
     return image->map.entries[image->map.count - 1];
 }
 
@@ -96,10 +96,13 @@ static bool move(Image *image, const char *name, uint16_t *words, bool writing,
 START_TEST(lines_of_one_name_follow_one_another) {
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
     g_autoptr(Image) image = sample_image();
-    add_entry(image, (MapEntry){"v", SCALAR_XP, 0, 2, 0, 1, (MapDimension[]){{"n", 2, 1, 0, 0}}});
-    add_entry(image, (MapEntry){"v", SCALAR_XP, 0, 0, 0, 1, (MapDimension[]){{"n", 1, 1, 0, 0}}});
-    add_entry(image, (MapEntry){"row", SCALAR_XP, 0, 0, 0, 2,
-                                (MapDimension[]){{"x", 3, 0, 1, 0}, {"n", 2, 1, 0, 0}}});
+    add_entry(image, (MapEntry){"v", SCALAR_XP, 0, 2, 0, 1,
+                                .dimensions = (MapDimension[]){{"n", 2, 1, 0, 0}}});
+    add_entry(image, (MapEntry){"v", SCALAR_XP, 0, 0, 0, 1,
+                                .dimensions = (MapDimension[]){{"n", 1, 1, 0, 0}}});
+    add_entry(image,
+              (MapEntry){"row", SCALAR_XP, 0, 0, 0, 2,
+                         .dimensions = (MapDimension[]){{"x", 3, 0, 1, 0}, {"n", 2, 1, 0, 0}}});
     uint16_t row[6];
     ck_assert(move(image, "v", (uint16_t[]){1, 2, 3}, true, diagnostics));
     ck_assert(move(image, "row", row, false, diagnostics));
@@ -110,7 +113,7 @@ START_TEST(a_pe_without_a_kernel_reads_as_zero_and_is_not_written) {
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
     g_autoptr(Image) image = sample_image();
     add_entry(image, (MapEntry){"v", SCALAR_XP, 1, MESH_WIDTH - 2, 0, 1,
-                                (MapDimension[]){{"x", 2, 0, 1, 0}}});
+                                .dimensions = (MapDimension[]){{"x", 2, 0, 1, 0}}});
     uint16_t words[] = {1, 2};
     ck_assert(!move(image, "v", words, true, diagnostics));
     ck_assert_ptr_nonnull(strstr(diagnostics->text->str, "(4, 0)"));
