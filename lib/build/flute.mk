@@ -34,23 +34,35 @@ flute_paint_terms = $(PAINTFLAGS) $(foreach name,$(PAINTVARS),set=$(name)=$($(na
 .PHONY: flute-always
 flute_record = now=$$($1); [[ -f $@ && $$now == "$$(<$@)" ]] || echo "$$now" >$@
 
-# The sources nearby are recorded, as a new one may hide another. Those that were read may be anywhere.
+# What the paths that paint tried lead to now, whatever links and folders have changed on the way; and
+# the modules beside each source, as a new one may hide another.
+flute_checksums = { cat $*.sources $*.misses | xargs -d '\n' cksum --; \
+	xargs -d '\n' dirname -- <$*.sources | sort -u | \
+	while read -r folder; do compgen -G "$$(printf %q "$$folder")/*.w"; done | sort; } 2>&1
+
+# Checksums are taken after painting, so an edit that was made meanwhile shows only in its time.
 %.paint-inputs: %.paint flute-always
 	@shopt -s nullglob; set -- $(flute_paint_terms); nearby=($(<D)/*.{w,yeti,paint}); \
 	for term; do [[ $$term != lib=* ]] || nearby+=("$${term#lib=}"/*.{w,yeti,paint}); done; \
 	$(call flute_record,echo $(PAINT) "$$@"; cksum "$${nearby[@]}" 2>&1); \
 	[[ -f $*.sources ]] && mapfile -t read <$*.sources && \
-		[[ -z $$(find -H "$${read[@]}" -cnewer $@ 2>&1) ]] || touch $@
+		[[ -z $$(find -H "$${read[@]}" -cnewer $@ 2>&1) ]] && \
+		cmp -s $*.checksums <($(flute_checksums)) || touch $@
+
+# A project may have rules of its own for the hardware, and may take MODE for a setting of its layout.
+flute_other_mode = $(if $(filter MODE,$(PAINTVARS)),,$(filter-out sim,$(MODE)))
 
 %.sim-inputs: flute-always
+	$(if $(flute_other_mode),$(error MODE=$(MODE) is not supported: $*.elf can only be simulated))
 	@set -- $(SIMFLAGS); fed=(/dev/null); \
 	for term; do [[ $$term != feed=* ]] || fed+=("$${term#*:}"); done; \
 	$(call flute_record,echo $(SIMFABRIC) "$$@"; find -H "$${fed[@]}" -type f -exec cksum {} + 2>&1)
 
 flute_side_files = note=$*.note entrymap=$*.entry ps=$*.ps listing=$*-listing.json \
-	inputs=$*.sources annotate
+	inputs=$*.sources misses=$*.misses annotate
 %.obj %.map %.note %.entry %.ps %-listing.json: %.paint %.paint-inputs
 	$(PAINT) source=$< image=$*.obj map=$*.map $(flute_side_files) $(flute_paint_terms)
+	@($(flute_checksums)) >$*.checksums || true
 
 %.img: %.obj
 	milink image=$< out=$@

@@ -129,11 +129,13 @@ static void separate_folders(Arena *arena, GArray *rows) {
         if (row->name && is_number(row->name)) row->name = arena_printf(arena, "%d", row->number);
 }
 
-bool rows_choose(Arena *arena, GArray *rows, const char *selection, Diagnostics *diagnostics) {
+bool rows_choose(Arena *arena, GArray *rows, const char *selection, bool optional,
+                 Diagnostics *diagnostics) {
     bool everything = !selection || !selection[strspn(selection, " \t")];
     g_auto(GStrv) words = g_strsplit_set(everything ? "*" : selection, " \t", -1);
     for (char **word = words; *word; word++)
-        if (**word && !choose(arena, rows, *word)) return refuse_word(rows, *word, diagnostics);
+        if (**word && !choose(arena, rows, *word) && !optional)
+            return refuse_word(rows, *word, diagnostics);
     separate_folders(arena, rows);
     return true;
 }

@@ -19,5 +19,6 @@ GArray *rows_parse(Arena *arena, const Source *source, Diagnostics *diagnostics)
 bool row_parse(Arena *arena, const Source *source, int line, Row *row, Diagnostics *diagnostics);
 
 // Chooses the rows that the words of `selection` name, by label, number or wildcard; all, if there
-// is no word. Refuses a word that names none.
-bool rows_choose(Arena *arena, GArray *rows, const char *selection, Diagnostics *diagnostics);
+// is no word. Refuses a word that names none, unless it is `optional`.
+bool rows_choose(Arena *arena, GArray *rows, const char *selection, bool optional,
+                 Diagnostics *diagnostics);

@@ -80,7 +80,9 @@ static bool take_step(const Arguments *arguments, Diagnostics *diagnostics) {
     const GPtrArray *defaults = g_array_index(rows, Row, 0).settings;
     for (guint i = 0; i < defaults->len && argument(arguments, "plan"); i++)
         print_for_make(defaults->pdata[i]);
-    if (!rows_choose(arena, rows, argument(arguments, "test"), diagnostics)) return false;
+    if (!rows_choose(arena, rows, argument(arguments, "test"), argument(arguments, "optional"),
+                     diagnostics))
+        return false;
     if (argument(arguments, "verdict")) return give_verdict(rows, diagnostics);
     print_plan(rows);
     return true;
@@ -102,6 +104,7 @@ int main(int argc, char **argv) {
         {.name = "clean", .help = "step: remove the rows' folders and results"},
         {"test", "WORDS", "choose rows by label, number or wildcard; all by default",
          .required = false},
+        {.name = "optional", .help = "a word of 'test' may choose no row"},
         {"row", "N", "the row to run", .required = false},
         {"line", "N", "its line of " ROWS_FILE, .required = false},
         {"name", "NAME", "it runs in test-NAME", .required = false},

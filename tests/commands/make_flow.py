@@ -161,10 +161,54 @@ class MakeFlow(CommandTest):
         self.assert_files("Makefile", "test.rc", "k.w", "bench.paint", "test-data", "test-small")
         self.assertTrue(Path("test-small/mine").exists())
 
-    def test_folders_with_makefiles_are_checked_in_place_of_rows(self):
+    def test_subprojects_are_checked_as_well_as_rows(self):
         self.write({"it's a/Makefile": "include $(TESTMK)\ntest: ; false\n",
-                    "b/Makefile": "include $(TESTMK)\ntest: ; true\n"})
-        self.command("make", "check", status=2, says=("it's a : Command exited", "PASS 1 []"))
+                    "test-b/Makefile": "include $(TESTMK)\ntest: ; true\n"})
+        self.command("make", "check", status=2,
+                     says=("it's a : Command exited", "test-b : 0:", "FAIL 3"))
+        self.write({"it's a/Makefile": "include $(TESTMK)\ntest: ; true\n",
+                    "it's a/test.rc": "far\n",
+                    "test-b/test.rc": "far\nsmall\n"})
+        self.assertEqual(len(self.results("-j2", status=2)), 6)
+        self.assertEqual(self.results("TEST=small"), [("PASS", "1"), ("PASS", "2")])
+        self.assertEqual(self.results("TEST=bad", status=2), [("FAIL", "3")])
+        self.assertEqual(self.results("TEST=far"), [("PASS", "1")] * 2)
+        self.command("make", "TEST=nowhere", status=2, says="has that label")
+        self.assertEqual(self.results("-n"), [])
+        self.command("make", "clean")
+        self.assertEqual(list(Path().glob("**/make-log")), [])
+
+    def test_without_test_rc_a_rule_for_test_is_a_row(self):
+        Path("test.rc").unlink()
+        self.write({"test/Makefile": "include $(TESTMK)\ntest: ; true\n",
+                    "Makefile": "include $(TESTMK)\n"})
+        self.assertEqual(self.results(), [("PASS", "1")])
+        self.write({"Makefile": "include $(TESTMK)\ntest: ; false\n"})
+        self.assertEqual(self.results(status=2), [("FAIL", "1"), ("PASS", "1")])
+
+    def test_a_source_is_followed_through_links_and_folders(self):
+        self.write({"bench.paint": "include \"config/size.paint\"\n"
+                                   "name(code(tile() \"far/k\" [P:S]) 'pe)\n",
+                    "far/k.w": "import m;\nxp param P;\nxp v[n=1];\nv[0] = P + M;\n",
+                    "shelf/m.w": "xp const M = 0;\n", "hundred.w.kept": "xp const M = 100;\n",
+                    **{f"{size}/size.paint": f"let S = {size}\n" for size in (1, 2, 3, 4)}})
+        for change, want in (("ln -s ../1 shelf/config", 1), ("ln -sfn ../2 shelf/config", 2),
+                             ("mv 2 old; mv 3 2", 3), ("mv 4 config", 4),
+                             ("mv hundred.w.kept far/m.w", 104)):
+            self.command("sh", "-c", change)
+            words = ("make", "test", f"WANT={want}", "PAINTFLAGS=lib=shelf")
+            self.command(*words)
+            self.assertNotIn("paint", self.command(*words).stdout)
+
+    def test_a_simulation_does_not_pass_for_another_mode(self):
+        self.write({"Makefile": MAKEFILE.replace("$(MODE)", "sim")})
+        self.command("make", "test")
+        for words in (("test", "MODE=hw"), ("TEST=small", "MODE=prism")):
+            self.command("make", *words, status=2, says=f"{words[1]} is not supported")
+        self.command("make", "bench.img", "MODE=hw")
+        self.command("make", "test", "MODE=3", "PAINTVARS=TWICE MODE")
+        self.write({"Makefile": MAKEFILE + "%.sim-inputs: override MODE = sim\n"})
+        self.command("make", "bench-sim.core", "MODE=hw")
 
 
 if __name__ == "__main__":
