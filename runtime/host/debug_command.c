@@ -33,7 +33,7 @@ static Outcome run_on(void *context) {
     Launch *launch = &((Debugged *)context)->launch;
     Run *run = launch->run;
     uint64_t before = machine_clock(launch->session->machine);
-    run_go(run, launch->session->machine);
+    run_go(run);
     if (run->cap != NO_CYCLE_CAP) run->cap -= MIN(run->cap, run->outcome.cycles - before);
     return run->outcome;
 }
@@ -43,7 +43,8 @@ static void finish(void *context, Diagnostics *diagnostics) {
     Launch *launch = &debugged->launch;
     flush(debugged, diagnostics);
     Session *session = launch->session;
-    bool given = launch_give_results(launch, diagnostics);
+    bool given = host_inputs_were_used(session->host, diagnostics) &&
+                 launch_give_results(launch, diagnostics);
     ExitStatus status = run_finish(launch->run, session->image, session->machine, diagnostics);
     debugged->results_lost = !given || status == EXIT_BAD_INPUT;
     flush(debugged, diagnostics);

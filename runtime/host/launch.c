@@ -1,5 +1,7 @@
 #include "runtime/host/launch.h"
 
+#include "runtime/simfabric/ranks.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -56,6 +58,7 @@ static bool load_inputs(const Launch *launch, Diagnostics *diagnostics) {
         const char *data = value_part(*pair);
         loaded &= selection && (is_number_list(data) ? symbol_write_list : symbol_load)(
                                    &launch->session->store, selection, data, diagnostics);
+        host_note_input(launch->session->host);
     }
     return loaded;
 }
@@ -66,8 +69,21 @@ static bool select_results(Launch *launch, const char *term, Diagnostics *diagno
         Selection *selection = select_named(launch, *pair, diagnostics);
         if (!selection) return false;
         g_ptr_array_add(launch->results, selection);
+        bool printed = g_str_equal(term, "print");
+        if (!(printed ? selection_has_values(selection, "--print", diagnostics)
+                      : symbol_can_be_saved(selection, value_part(*pair), diagnostics)))
+            return false;
     }
     return true;
+}
+
+static void warn_of_copies(const Arguments *arguments, Diagnostics *diagnostics) {
+    const char *variable = launcher_variable();
+    if (!variable || argument(arguments, "alone")) return;
+    diag_warning(diagnostics, NO_SPAN,
+                 "this is one of several copies (%s=%s), and each simulates the whole mesh",
+                 variable, g_getenv(variable));
+    diag_hint(diagnostics, "only simfabric shares a run over MPI; --alone says that this is meant");
 }
 
 ExitStatus launch_start(Launch *launch, const Arguments *arguments, const Observer *debugger,
@@ -80,6 +96,9 @@ ExitStatus launch_start(Launch *launch, const Arguments *arguments, const Observ
         return EXIT_BAD_COMMAND_LINE;
     list_files(run);
     if (!run_files_are_distinct(&run->files, diagnostics)) return EXIT_BAD_INPUT;
+    warn_of_copies(arguments, diagnostics);
+    if (debugger && g_strcmp0(argument(arguments, "timing"), "fast") == 0)
+        return command_line_error(diagnostics, "--timing fast: the debugger needs 'exact'");
     if (debugger) {
         run->options.timing = TIMING_EXACT;
         insight_add_debugger(&run->insight, debugger, &run->options);
@@ -89,7 +108,8 @@ ExitStatus launch_start(Launch *launch, const Arguments *arguments, const Observ
     if (!launch->session || !load_inputs(launch, diagnostics) ||
         !select_results(launch, "out", diagnostics) ||
         !select_results(launch, "print", diagnostics) ||
-        !run_attach(run, launch->session->image, launch->session->machine, diagnostics))
+        !run_attach(run, launch->session->image, launch->session->machine, launch->session->host,
+                    diagnostics))
         return run_refuse(run);
     diagnostics_flush(diagnostics);
     return EXIT_DONE;
@@ -132,5 +152,6 @@ bool launch_give_results(const Launch *launch, Diagnostics *diagnostics) {
 
 bool launch_print(const Launch *launch, const char *name, Diagnostics *diagnostics) {
     g_autoptr(Selection) selection = session_select(launch->session, name, diagnostics);
-    return selection && give(launch, selection, NULL, diagnostics);
+    return selection && selection_has_values(selection, "print", diagnostics) &&
+           give(launch, selection, NULL, diagnostics);
 }

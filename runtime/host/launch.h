@@ -8,8 +8,8 @@
 #define LAUNCH_TERMS                                                                               \
     {OPERAND, "FILE", "a .w, .yeti or .paint source, or an image or core", .required = true},      \
     {"set", "K=V", "give a param, or a global of the layout, its value", .repeats = true},         \
-    {"in", "SYMBOL=DATA", "load numbers (1,2,3), a raw file or a .npy file", .repeats = true},     \
-    {"out", "SYMBOL=FILE", "afterwards, write it to a raw or .npy file", .repeats = true},         \
+    {"in", "SYMBOL=DATA", "load numbers (1,2,3), or a raw, .npy or text file", .repeats = true},     \
+    {"out", "SYMBOL=FILE", "afterwards, write it to a raw, .npy or text file", .repeats = true},         \
     {"print", "SYMBOL", "afterwards, print its values", .repeats = true},                          \
     {"lib", "DIR", "look there for kernels and modules", .repeats = true},                         \
     {"toolflag", "WORD", "pass a word, such as opt=0, to the compiler", .repeats = true},          \

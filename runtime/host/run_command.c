@@ -8,7 +8,8 @@ static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
     if (status != EXIT_DONE) return status;
 
     Session *session = launch.session;
-    run_go(launch.run, session->machine);
+    run_go(launch.run);
+    if (!host_inputs_were_used(session->host, diagnostics)) return run_refuse(launch.run);
     if (argument(arguments, "log") || !launch.results->len) log_print(&launch.run->outcome);
     bool given = launch_give_results(&launch, diagnostics);
     status = run_finish(launch.run, session->image, session->machine, diagnostics);

@@ -2,6 +2,7 @@
 
 #include "assembler/assembler.h"
 #include "runtime/host/session.h"
+#include "runtime/host/thread_state.h"
 #include "runtime/simfabric/log.h"
 #include "runtime/simfabric/streams.h"
 
@@ -15,7 +16,6 @@ struct Scheelite {
     // What the caller has been lent.
     GString *listing;
     GPtrArray *names;
-    GArray *collected;
 };
 
 const char *scheelite_version(void) { return PACKAGE_VERSION; }
@@ -47,7 +47,6 @@ void scheelite_free(Scheelite *session) {
     g_string_free(session->listing, true);
     g_hash_table_unref(session->lines);
     g_ptr_array_unref(session->names);
-    g_clear_pointer(&session->collected, g_array_unref);
     g_free(session);
 }
 
@@ -68,6 +67,7 @@ static void index_symbols(Scheelite *session, const Map *map) {
 }
 
 bool scheelite_load(Scheelite *session, const char *path, const ScheeliteOptions *options) {
+    WITH_DEFAULT_THREAD_STATE;
     forget_messages(session);
     g_hash_table_remove_all(session->lines);
     g_ptr_array_set_size(session->names, 0);
@@ -81,8 +81,16 @@ bool scheelite_load(Scheelite *session, const char *path, const ScheeliteOptions
                               .threads = paint.threads,
                               .interrupted = &session->interrupted};
     session->loaded = session_open(path, &paint, &machine, session->diagnostics);
+    const Session *loaded = session->loaded;
+    if (loaded && given.exact_timing &&
+        !timing_is_kept(loaded->image, loaded->machine, TIMING_EXACT, session->diagnostics))
+        g_clear_pointer(&session->loaded, session_free);
     if (session->loaded) index_symbols(session, &session->loaded->image->map);
     return session->loaded;
+}
+
+bool scheelite_timing_is_exact(const Scheelite *session) {
+    return session->loaded && machine_timing(session->loaded->machine) == TIMING_EXACT;
 }
 
 void scheelite_grid(const Scheelite *session, uint32_t *width, uint32_t *height) {
@@ -102,6 +110,7 @@ int scheelite_kernel_at(const Scheelite *session, uint32_t x, uint32_t y) {
 }
 
 bool scheelite_kernel(Scheelite *session, int index, ScheeliteKernel *kernel) {
+    WITH_DEFAULT_THREAD_STATE;
     if (!begin(session)) return false;
     if (index < 0 || index >= scheelite_kernel_count(session))
         return diag_error(session->diagnostics, NO_SPAN, "there is no kernel %d", index);
@@ -130,6 +139,7 @@ static Selection *begin_with_symbol(Scheelite *session, const char *name) {
 }
 
 bool scheelite_symbol(Scheelite *session, const char *name, ScheeliteSymbol *symbol) {
+    WITH_DEFAULT_THREAD_STATE;
     g_autoptr(Selection) selection = begin_with_symbol(session, name);
     if (!selection) return false;
     Shape shape = selection_shape(selection);
@@ -154,44 +164,54 @@ static bool is_whole(const Selection *selection, NumberFormat format, size_t siz
 }
 
 bool scheelite_read(Scheelite *session, const char *name, void *values, size_t size) {
+    WITH_DEFAULT_THREAD_STATE;
     g_autoptr(Selection) selection = begin_with_symbol(session, name);
-    return selection &&
+    return selection && selection_has_values(selection, "reading", session->diagnostics) &&
            is_whole(selection, format_of(selection->type), size, session->diagnostics) &&
            symbol_read(&session->loaded->store, selection, values, session->diagnostics);
 }
 
+static bool parse_format(const char *text, NumberFormat *format, Diagnostics *diagnostics) {
+    *format = strlen(text) == 2 ? (NumberFormat){text[0], text[1] - '0'} : (NumberFormat){0};
+    return format_exists(*format) ||
+           diag_error(diagnostics, NO_SPAN, "there are no numbers of format '%s'", text);
+}
+
 bool scheelite_write(Scheelite *session, const char *name, const char *format, const void *numbers,
                      size_t size) {
+    WITH_DEFAULT_THREAD_STATE;
     g_autoptr(Selection) selection = begin_with_symbol(session, name);
-    if (!selection) return false;
-    NumberFormat given =
-        strlen(format) == 2 ? (NumberFormat){format[0], format[1] - '0'} : (NumberFormat){0};
-    if (!format_exists(given))
-        return diag_error(session->diagnostics, NO_SPAN,
-                          "cannot write numbers of format '%s' to %s", format, name);
-    return is_whole(selection, given, size, session->diagnostics) &&
-           symbol_write_numbers(&session->loaded->store, selection, given, numbers,
-                                session->diagnostics);
+    NumberFormat given;
+    if (!selection || !selection_has_values(selection, "writing", session->diagnostics) ||
+        !parse_format(format, &given, session->diagnostics) ||
+        !is_whole(selection, given, size, session->diagnostics) ||
+        !symbol_write_numbers(&session->loaded->store, selection, given, numbers,
+                              session->diagnostics))
+        return false;
+    host_note_input(session->loaded->host);
+    return true;
 }
 
 bool scheelite_run(Scheelite *session, uint64_t cycles, ScheeliteOutcome *outcome) {
+    WITH_DEFAULT_THREAD_STATE;
     static const ScheeliteEnding endings[] = {
         [ENDING_FINISHED] = SCHEELITE_FINISHED,           [ENDING_DEADLOCK] = SCHEELITE_DEADLOCK,
         [ENDING_OUT_OF_CYCLES] = SCHEELITE_OUT_OF_CYCLES, [ENDING_FAULT] = SCHEELITE_FAULT,
         [ENDING_INTERRUPTED] = SCHEELITE_INTERRUPTED,
     };
     if (!begin(session)) return false;
-    Outcome ended = machine_run(session->loaded->machine, cycles);
+    Outcome ended = host_run(session->loaded->host, cycles);
     session->interrupted = false;
-    machine_explain(session->loaded->machine, session->diagnostics->text);
+    host_explain(session->loaded->host, session->diagnostics->text);
     *outcome = (ScheeliteOutcome){endings[ended.ending], reported_cycles(&ended)};
-    return true;
+    return host_inputs_were_used(session->loaded->host, session->diagnostics);
 }
 
 void scheelite_interrupt(Scheelite *session) { session->interrupted = true; }
 
 bool scheelite_save(Scheelite *session, const char *path) {
-    return begin(session) && machine_save(session->loaded->machine, path, session->diagnostics);
+    WITH_DEFAULT_THREAD_STATE;
+    return begin(session) && host_save(session->loaded->host, path, session->diagnostics);
 }
 
 static bool begin_with_port(Scheelite *session, ScheelitePort given, EdgePort *port) {
@@ -203,26 +223,51 @@ static bool begin_with_port(Scheelite *session, ScheelitePort given, EdgePort *p
 
 bool scheelite_feed(Scheelite *session, ScheelitePort port, const uint32_t *wavelets,
                     size_t count) {
+    WITH_DEFAULT_THREAD_STATE;
     EdgePort edge;
     return begin_with_port(session, port, &edge) &&
-           machine_feed(session->loaded->machine, edge, wavelets, count, session->diagnostics);
+           host_feed(session->loaded->host, edge, NULL, wavelets, count, session->diagnostics);
+}
+
+bool scheelite_feed_numbers(Scheelite *session, ScheelitePort port, const char *type,
+                            const char *format, const void *numbers, size_t count) {
+    WITH_DEFAULT_THREAD_STATE;
+    EdgePort edge;
+    NumberFormat given;
+    ScalarType scalar;
+    if (!begin_with_port(session, port, &edge) ||
+        !parse_format(format, &given, session->diagnostics))
+        return false;
+    if (!scalar_from_name(type, &scalar) || scalar_info[scalar].words > 2)
+        return diag_error(session->diagnostics, NO_SPAN, "a wavelet cannot carry a '%s'", type);
+    g_autofree uint32_t *wavelets = g_new0(uint32_t, count);
+    for (size_t i = 0; i < count; i++) {
+        const char *number = (const char *)numbers + i * given.bytes;
+        if (format_is_exactly(given, scalar))
+            memcpy(&wavelets[i], number, given.bytes);
+        else if (!values_convert(given, number, 1, scalar, (uint16_t *)&wavelets[i]))
+            return diag_error(session->diagnostics, NO_SPAN, "%.15g does not fit a stream of %s",
+                              number_load(given, number), type);
+    }
+    return host_feed(session->loaded->host, edge, NULL, wavelets, count, session->diagnostics);
 }
 
 bool scheelite_listen(Scheelite *session, ScheelitePort port) {
+    WITH_DEFAULT_THREAD_STATE;
     EdgePort edge;
     return begin_with_port(session, port, &edge) &&
-           machine_listen(session->loaded->machine, edge, session->diagnostics);
+           host_listen(session->loaded->host, edge, NULL, session->diagnostics);
 }
 
 bool scheelite_collect(Scheelite *session, ScheelitePort port, const uint32_t **wavelets,
                        size_t *count) {
+    WITH_DEFAULT_THREAD_STATE;
     EdgePort edge;
     if (!begin_with_port(session, port, &edge) ||
-        !machine_listen(session->loaded->machine, edge, session->diagnostics))
+        !host_listen(session->loaded->host, edge, NULL, session->diagnostics))
         return false;
-    g_clear_pointer(&session->collected, g_array_unref);
-    session->collected = machine_collect(session->loaded->machine, edge);
-    *wavelets = (const uint32_t *)session->collected->data;
-    *count = session->collected->len;
+    const GArray *collected = host_collect(session->loaded->host, edge);
+    *wavelets = (const uint32_t *)collected->data;
+    *count = collected->len;
     return true;
 }

@@ -3,7 +3,8 @@
  * The library never prints or exits. A call that fails returns false, and scheelite_messages says
  * why. Sessions share nothing, so each of several threads may use its own. Text and arrays that a
  * call returns belong to the session, and last until that function or scheelite_load is next
- * called on it. */
+ * called on it. No result depends on the caller's floating-point state or locale, and no call
+ * changes them. */
 #ifndef SCHEELITE_H
 #define SCHEELITE_H
 
@@ -32,13 +33,14 @@ typedef struct ScheeliteOptions {
     const char *const *library_paths;  /* where to look for kernels and modules */
     const char *const *compiler_words; /* carbide's, such as "check" or "opt=0" */
     int threads;                       /* at most; 0 for the usable cores */
-    bool exact_timing;
+    bool exact_timing;                 /* a core keeps its own, and refuses this if it is fast */
 } ScheeliteOptions;
 
 /* Builds a .w, .yeti or .paint file, or opens an image or core, in place of what the session held.
  * `options` may be NULL. The calls below fail, or find nothing, until this has succeeded. */
 bool scheelite_load(Scheelite *session, const char *path, const ScheeliteOptions *options);
 
+bool scheelite_timing_is_exact(const Scheelite *session);
 void scheelite_grid(const Scheelite *session, uint32_t *width, uint32_t *height);
 
 typedef struct ScheeliteKernel {
@@ -88,7 +90,8 @@ typedef struct ScheeliteOutcome {
 #define SCHEELITE_NO_CAP UINT64_MAX
 
 /* Runs, or runs on, for at most `cycles` more. However the run ends the call succeeds, and the
- * messages tell of faults, stuck threads and unread wavelets. */
+ * messages tell of faults, stuck threads and unread wavelets. It fails if symbols were written
+ * after the program had finished, so that old results cannot pass for new ones. */
 bool scheelite_run(Scheelite *session, uint64_t cycles, ScheeliteOutcome *outcome);
 
 /* Stops the current run soon, or else the next. Safe from any thread, and in a signal handler. */
@@ -105,8 +108,11 @@ typedef struct ScheelitePort {
 } ScheelitePort;
 
 /* Fed wavelets enter as room allows. Those that leave by a port are kept from scheelite_listen on,
- * and scheelite_collect hands over each once. */
+ * and scheelite_collect hands over each once. A core keeps those that it has not handed over. */
 bool scheelite_feed(Scheelite *session, ScheelitePort port, const uint32_t *wavelets, size_t count);
+/* Feeds numbers as values of a Tungsten type, such as "sp", converting as scheelite_write does. */
+bool scheelite_feed_numbers(Scheelite *session, ScheelitePort port, const char *type,
+                            const char *format, const void *numbers, size_t count);
 bool scheelite_listen(Scheelite *session, ScheelitePort port);
 bool scheelite_collect(Scheelite *session, ScheelitePort port, const uint32_t **wavelets,
                        size_t *count);

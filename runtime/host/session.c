@@ -28,11 +28,14 @@ Session *session_open(const char *path, const PaintOptions *paint, const Machine
                                           : open_built(path, paint, diagnostics);
     if (session->image) session->machine = machine_new(session->image, options, diagnostics);
     session->store = machine_store(session->image, session->machine);
-    return session->machine ? g_steal_pointer(&session) : NULL;
+    if (session->machine)
+        session->host = host_new(session->image, session->machine, NULL, diagnostics);
+    return session->host ? g_steal_pointer(&session) : NULL;
 }
 
 void session_free(Session *session) {
     if (!session) return;
+    host_free(session->host);
     g_clear_pointer(&session->machine, machine_free);
     image_free(session->image);
     g_ptr_array_unref(session->listings);

@@ -4,11 +4,12 @@
 
 #include "compiler/paint/paint.h"
 #include "runtime/image/data.h"
-#include "runtime/machine/machine.h"
+#include "runtime/image/host_state.h"
 
 typedef struct Session {
     Image *image;
     Machine *machine;
+    HostState *host;
     Store store;
     GPtrArray *listings; // of each kernel; empty when an image was opened
 } Session;

@@ -1,19 +1,12 @@
 #include "runtime/image/data.h"
 
-#include "lib/files.h"
+#include "lib/table.h"
 
 #include <string.h>
 
-// An ep and a u1 have fewer values than the format that holds them.
-static bool needs_converting(NumberFormat format, const void *numbers, ScalarType type) {
-    NumberFormat own = format_of(type);
-    return format.kind != own.kind || format.bytes != own.bytes || type == SCALAR_EP ||
-           type == SCALAR_U1 || (uintptr_t)numbers % sizeof(uint16_t);
-}
-
 bool symbol_write_numbers(const Store *store, const Selection *selection, NumberFormat format,
                           const void *numbers, Diagnostics *diagnostics) {
-    if (!needs_converting(format, numbers, selection->type))
+    if (format_is_exactly(format, selection->type) && (uintptr_t)numbers % sizeof(uint16_t) == 0)
         return symbol_write(store, selection, numbers, diagnostics);
     g_autofree uint16_t *words = symbol_buffer(selection, diagnostics);
     if (!words) return false;
@@ -29,12 +22,13 @@ bool symbol_write_numbers(const Store *store, const Selection *selection, Number
 bool is_number_list(const char *text) {
     char *end;
     g_ascii_strtod(text, &end);
-    return end != text && (!*end || strchr(", ", *end)) && !g_str_has_suffix(text, ".bin") &&
-           !is_npy_path(text);
+    return end != text && (!*end || strchr(", ", *end)) && !has_extension(text, ".bin") &&
+           !is_npy_path(text) && !is_table_path(text);
 }
 
 bool symbol_write_list(const Store *store, const Selection *selection, const char *list,
                        Diagnostics *diagnostics) {
+    if (!selection_has_values(selection, "a list", diagnostics)) return false;
     g_autofree char *stripped = g_strstrip(g_strdup(list));
     g_auto(GStrv) numbers = g_strsplit(stripped, strchr(list, ',') ? "," : " ", -1);
     size_t count = g_strv_length(numbers);
@@ -53,13 +47,6 @@ bool symbol_write_list(const Store *store, const Selection *selection, const cha
     return symbol_write(store, selection, words, diagnostics);
 }
 
-static Shape squeezed(const Shape *shape) {
-    Shape result = {0};
-    for (int i = 0; i < shape->rank; i++)
-        if (shape->extents[i] != 1) result.extents[result.rank++] = shape->extents[i];
-    return result;
-}
-
 // Whether each axis of `coarse` is a run of the axes of `fine`.
 static bool joins_axes(const Shape *coarse, const Shape *fine) {
     int next = 0;
@@ -74,21 +61,45 @@ static bool joins_axes(const Shape *coarse, const Shape *fine) {
 // Any other shape of the right size is more likely transposed than meant. So is a whole grid, in
 // the map's order, which takes a PE's tile at a time.
 static bool shape_suits(const Shape *given, const Selection *selection) {
-    Shape own = selection_shape(selection), wanted = squeezed(&own), got = squeezed(given);
+    Shape own = selection_shape(selection), wanted = shape_squeezed(&own),
+          got = shape_squeezed(given);
     if (got.rank == 1) return got.extents[0] == selection_values(selection);
     return joins_axes(&got, &wanted) && (got.rank == wanted.rank || selection->reordered);
+}
+
+static bool refuse_shape(const Shape *given, const Selection *selection, const char *path,
+                         Diagnostics *diagnostics) {
+    Shape wanted = selection_shape(selection);
+    g_autofree char *got = shape_text(given), *own = shape_text(&wanted);
+    return diag_error(diagnostics, NO_SPAN, "%s has shape %s, but %s has shape %s", path, got,
+                      selection->name, own);
+}
+
+// As text, a symbol has a row for each turn of its fastest dimension.
+static Shape shape_as_table(const Selection *selection) {
+    Shape own = selection_shape(selection), shape = shape_squeezed(&own);
+    size_t columns = shape.rank > 1 ? shape.extents[shape.rank - 1] : 1;
+    return (Shape){2, {selection_values(selection) / MAX(columns, 1), columns}};
+}
+
+static bool load_table(const Store *store, const Selection *selection, const char *path,
+                       Diagnostics *diagnostics) {
+    g_autoptr(Table) table = table_read(path, diagnostics);
+    if (!table || !selection_has_values(selection, path, diagnostics)) return false;
+    Shape given = table_shape(table), own = shape_as_table(selection);
+    bool is_own = given.extents[0] == own.extents[0] && given.extents[1] == own.extents[1];
+    if (!is_own && !shape_suits(&given, selection))
+        return refuse_shape(&given, selection, path, diagnostics);
+    g_autofree uint16_t *words = symbol_buffer(selection, diagnostics);
+    return words && table_values(table, selection->type, words, diagnostics) &&
+           symbol_write(store, selection, words, diagnostics);
 }
 
 static bool load_array(const Store *store, const Selection *selection, NumberFormat format,
                        const Shape *shape, GBytes *numbers, const char *path,
                        Diagnostics *diagnostics) {
     if (!selection_has_values(selection, path, diagnostics)) return false;
-    if (!shape_suits(shape, selection)) {
-        Shape wanted = selection_shape(selection);
-        g_autofree char *got = shape_text(shape), *own = shape_text(&wanted);
-        return diag_error(diagnostics, NO_SPAN, "%s has shape %s, but %s has shape %s", path, got,
-                          selection->name, own);
-    }
+    if (!shape_suits(shape, selection)) return refuse_shape(shape, selection, path, diagnostics);
     if (symbol_write_numbers(store, selection, format, g_bytes_get_data(numbers, NULL),
                              diagnostics))
         return true;
@@ -98,6 +109,7 @@ static bool load_array(const Store *store, const Selection *selection, NumberFor
 
 bool symbol_load(const Store *store, const Selection *selection, const char *path,
                  Diagnostics *diagnostics) {
+    if (is_table_path(path)) return load_table(store, selection, path, diagnostics);
     NumberFormat format;
     Shape shape;
     g_autoptr(GBytes) file = array_read(path, &format, &shape, diagnostics);
@@ -113,8 +125,18 @@ bool symbol_load(const Store *store, const Selection *selection, const char *pat
     return false;
 }
 
+bool symbol_can_be_saved(const Selection *selection, const char *path, Diagnostics *diagnostics) {
+    if (!is_npy_path(path) && !is_table_path(path)) return is_data_path(path, diagnostics);
+    return selection_has_values(selection, path, diagnostics);
+}
+
 bool symbol_save(const Selection *selection, const uint16_t *words, const char *path,
                  Diagnostics *diagnostics) {
+    if (is_table_path(path)) {
+        Shape table = shape_as_table(selection);
+        return table_write(path, selection->type, table.extents[0], table.extents[1], words,
+                           diagnostics);
+    }
     if (!is_npy_path(path))
         return file_write(path, words, selection->words * sizeof *words, diagnostics);
     Shape shape = selection_shape(selection);

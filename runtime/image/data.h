@@ -13,8 +13,9 @@ bool is_number_list(const char *text);
 bool symbol_write_list(const Store *store, const Selection *selection, const char *list,
                        Diagnostics *diagnostics);
 
-// The file is a .npy array or raw words. Only an order that keeps values whole can save an array.
+// The file is a .npy array, a table of text or raw words, as its name says.
 bool symbol_load(const Store *store, const Selection *selection, const char *path,
                  Diagnostics *diagnostics);
+bool symbol_can_be_saved(const Selection *selection, const char *path, Diagnostics *diagnostics);
 bool symbol_save(const Selection *selection, const uint16_t *words, const char *path,
                  Diagnostics *diagnostics);

@@ -1,16 +1,16 @@
 #include "lib/files.h"
-#include "lib/values.h"
+#include "lib/table.h"
 #include "runtime/image/data.h"
 #include "runtime/image/tools.h"
 #include "runtime/machine/machine.h"
 
-typedef enum Style { STYLE_TEXT, STYLE_DECIMAL, STYLE_VALUES, STYLE_RAW } Style;
+typedef enum Style { STYLE_TEXT, STYLE_DECIMAL, STYLE_VALUES, STYLE_NONE } Style;
 
 static bool choose_style(const Arguments *arguments, Style *style) {
-    static const char *const names[STYLE_RAW] = {"text", "decimal", "values"};
+    static const char *const names[STYLE_NONE] = {"text", "decimal", "values"};
     int chosen = 0;
-    *style = argument(arguments, "data") ? STYLE_RAW : STYLE_DECIMAL;
-    for (Style named = 0; named < STYLE_RAW; named++)
+    *style = argument(arguments, "data") ? STYLE_NONE : STYLE_DECIMAL;
+    for (Style named = 0; named < STYLE_NONE; named++)
         if (argument(arguments, names[named])) *style = named, chosen++;
     return chosen <= 1;
 }
@@ -34,7 +34,7 @@ static void append_hex(GString *out, const uint16_t *words, size_t count) {
 }
 
 static void print_words(FILE *stream, const Selection *selection, const uint16_t *words,
-                        Style style) {
+                        Style style, char separator) {
     ScalarType type = style == STYLE_VALUES ? selection->type : SCALAR_U16;
     g_autoptr(GString) line = g_string_new(NULL);
     for (size_t done = 0, step = line_words(selection); done < selection->words; done += step) {
@@ -44,6 +44,7 @@ static void print_words(FILE *stream, const Selection *selection, const uint16_t
             append_hex(line, words + done, count);
         else
             values_append(line, type, words + done, count);
+        g_strdelimit(line->str, " ", separator);
         fputs(g_string_append_c(line, '\n')->str, stream);
     }
 }
@@ -54,29 +55,31 @@ static bool has_mapped_registers(const Selection *selection) {
     return false;
 }
 
-// Only the simulator knows what its registers hold.
-static Machine *wake(Image *image, Diagnostics *diagnostics) {
-    if (!image_read_kernels(image, diagnostics)) return NULL;
-    return machine_new(image, &(MachineOptions){0}, diagnostics);
-}
-
-// `typed` names what wants whole values, or is NULL.
-static uint16_t *fetch(Image *image, const Selection *selection, const char *typed,
-                       Diagnostics *diagnostics) {
-    if (typed && !selection_has_values(selection, typed, diagnostics)) return NULL;
+static uint16_t *fetch(Image *image, const Selection *selection, Diagnostics *diagnostics) {
+    // Only the simulator knows what its registers hold.
     bool mapped = has_mapped_registers(selection);
-    g_autoptr(Machine) machine = mapped ? wake(image, diagnostics) : NULL;
+    g_autoptr(Machine) machine = mapped ? wake_image(image, diagnostics) : NULL;
     if (mapped && !machine) return NULL;
     Store store = mapped ? machine_store(image, machine) : image_store(image);
     return symbol_fetch(&store, selection, diagnostics);
 }
 
+static bool can_give(const Selection *selection, Style style, const char *path,
+                     Diagnostics *diagnostics) {
+    if (style == STYLE_NONE) return symbol_can_be_saved(selection, path, diagnostics);
+    if (path && is_npy_path(path))
+        return diag_error(diagnostics, NO_SPAN, "%s is named as an array, but a style gives text",
+                          path);
+    return (!path || is_data_path(path, diagnostics)) &&
+           (style != STYLE_VALUES || selection_has_values(selection, "'values'", diagnostics));
+}
+
 static bool give(const Selection *selection, const uint16_t *words, Style style, const char *path,
                  Diagnostics *diagnostics) {
-    if (style == STYLE_RAW) return symbol_save(selection, words, path, diagnostics);
+    if (style == STYLE_NONE) return symbol_save(selection, words, path, diagnostics);
     Output output = {.stream = stdout};
     if (path && !output_open(&output, path, diagnostics)) return false;
-    print_words(output.stream, selection, words, style);
+    print_words(output.stream, selection, words, style, path ? table_separator(path) : ' ');
     return !path || output_commit(&output, diagnostics);
 }
 
@@ -87,12 +90,10 @@ static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
     const char *path = argument(arguments, "image"), *map = argument(arguments, "map");
     const char *data = argument(arguments, "data"), *inputs[] = {path, map, NULL};
     if (!output_spares(data, inputs, diagnostics)) return EXIT_BAD_INPUT;
-    const char *typed = style == STYLE_VALUES       ? "'values'"
-                        : data && is_npy_path(data) ? data
-                                                    : NULL;
     g_autoptr(Image) image = open_image(path, map, diagnostics);
     g_autoptr(Selection) selection = image ? select_symbol(image, arguments, diagnostics) : NULL;
-    g_autofree uint16_t *words = selection ? fetch(image, selection, typed, diagnostics) : NULL;
+    bool possible = selection && can_give(selection, style, data, diagnostics);
+    g_autofree uint16_t *words = possible ? fetch(image, selection, diagnostics) : NULL;
     if (!words) {
         remove_stale_output(data, inputs);
         return EXIT_BAD_INPUT;
@@ -106,7 +107,9 @@ int main(int argc, char **argv) {
         MAP_TERM,
         SYMBOL_TERM,
         ORDER_TERM,
-        {"data", "FILE", "where to put it: raw words or a .npy array, unless a style is given",
+        {"data", "FILE",
+         "where to put it: raw words, a .npy array or text, as its name says, unless a style is "
+         "given",
          .required = false},
         {.name = "text", .help = "style: words in hexadecimal"},
         {.name = "decimal", .help = "style: unsigned words; the default on standard output"},

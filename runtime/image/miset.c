@@ -1,11 +1,11 @@
 #include "lib/files.h"
 #include "runtime/image/data.h"
+#include "runtime/image/host_state.h"
 #include "runtime/image/tools.h"
 
-static bool store_data(Image *image, const Arguments *arguments, Diagnostics *diagnostics) {
-    g_autoptr(Selection) selection = select_symbol(image, arguments, diagnostics);
-    Store store = image_store(image);
-    return selection && symbol_load(&store, selection, argument(arguments, "data"), diagnostics);
+static bool store_data(const Store *store, const Arguments *arguments, Diagnostics *diagnostics) {
+    g_autoptr(Selection) selection = select_symbol(store->image, arguments, diagnostics);
+    return selection && symbol_load(store, selection, argument(arguments, "data"), diagnostics);
 }
 
 static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
@@ -13,11 +13,19 @@ static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
     const char *out = argument(arguments, "out"), *data = argument(arguments, "data");
     if (!output_spares(out, (const char *[]){map, data, NULL}, diagnostics)) return EXIT_BAD_INPUT;
     g_autoptr(Image) image = open_image(path, map, diagnostics);
-    if (!image || !store_data(image, arguments, diagnostics)) {
+    // A core must record that it has new inputs: its run may be over.
+    bool is_core = image && image->run_state;
+    g_autoptr(Machine) machine = is_core ? wake_image(image, diagnostics) : NULL;
+    g_autoptr(HostState) host = machine ? host_new(image, machine, NULL, diagnostics) : NULL;
+    Store store = host ? machine_store(image, machine) : image_store(image);
+    if (!image || (is_core && !host) || !store_data(&store, arguments, diagnostics)) {
         remove_stale_output(out, (const char *[]){path, NULL});
         return EXIT_BAD_INPUT;
     }
-    return image_save(image, out, NULL, NULL, diagnostics) ? EXIT_DONE : EXIT_BAD_INPUT;
+    if (host) host_note_input(host);
+    bool saved =
+        host ? host_save(host, out, diagnostics) : image_save(image, out, NULL, NULL, diagnostics);
+    return saved ? EXIT_DONE : EXIT_BAD_INPUT;
 }
 
 int main(int argc, char **argv) {
@@ -27,7 +35,7 @@ int main(int argc, char **argv) {
         MAP_TERM,
         SYMBOL_TERM,
         ORDER_TERM,
-        {"data", "FILE", "raw little-endian words, or a .npy array", .required = true},
+        {"data", "FILE", "raw little-endian words, a .npy array, or text", .required = true},
         {0},
     };
     Command command = {"miset", "Store a data file into a symbol of an image.", terms, run};

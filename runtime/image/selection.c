@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { LINES_DESCRIBED = 4 };
+enum { LINES_DESCRIBED = 4, UNLISTED = -1 };
 
 void selection_free(Selection *selection) {
     if (selection) arena_free(selection->arena);
@@ -38,6 +38,12 @@ static bool is_line_of(const MapEntry *entry, const char *name) {
     return g_str_equal(entry->name, name) && !entry_is_region(entry);
 }
 
+static bool types_agree(ScalarType a, ScalarType b) {
+    const ScalarInfo *one = &scalar_info[a], *other = &scalar_info[b];
+    return a == b || (!one->is_float && !other->is_float && one->words == other->words &&
+                      one->is_signed == other->is_signed);
+}
+
 static void find_lines(Selection *selection, const Map *map) {
     size_t count = 0;
     for (uint32_t i = 0; i < map->count; i++)
@@ -45,8 +51,8 @@ static void find_lines(Selection *selection, const Map *map) {
     selection->lines = ARENA_NEW(selection->arena, SelectedLine, count);
     for (const MapEntry *entry = map->entries; selection->line_count < count; entry++) {
         if (!is_line_of(entry, selection->name)) continue;
-        bool agrees = selection->line_count == 0 || entry->type == selection->type;
-        selection->type = agrees ? entry->type : SCALAR_U16;
+        selection->mixed |= selection->line_count && !types_agree(entry->type, selection->type);
+        selection->type = selection->mixed ? SCALAR_U16 : entry->type;
         selection->lines[selection->line_count++] = (SelectedLine){
             entry, selection->words, ARENA_NEW(selection->arena, size_t, entry->rank),
             ARENA_NEW(selection->arena, int, entry->rank), 0};
@@ -77,13 +83,20 @@ Shape selection_shape(const Selection *selection) {
     if (shape.rank > MAX_NPY_RANK || shape.rank < 0) return flat;
     size_t count = 1;
     for (int i = 0; i < shape.rank; i++) {
-        shape.extents[i] = line->entry->dimensions[line->order[line->ordered - 1 - i]].extent;
+        int index = line->order[line->ordered - 1 - i];
+        shape.extents[i] = index == UNLISTED ? 1 : line->entry->dimensions[index].extent;
         count *= shape.extents[i];
     }
     return count == flat.extents[0] ? shape : flat;
 }
 
 bool selection_has_values(const Selection *selection, const char *user, Diagnostics *diagnostics) {
+    if (selection->mixed) {
+        diag_error(diagnostics, NO_SPAN, "%s needs values of one type, but %s names several", user,
+                   selection->name);
+        selection_describe(selection, diagnostics);
+        return false;
+    }
     for (size_t i = 0; i < selection->line_count && scalar_info[selection->type].words > 1; i++) {
         const SelectedLine *line = &selection->lines[i];
         if (line->entry->rank && line->strides[line->entry->rank - 1] != 1)
@@ -109,10 +122,31 @@ static bool place_dimension(SelectedLine *line, const char *name, size_t *stride
     return false;
 }
 
+// Whether a larger mesh would have a dimension of that name: a replication of one copy, or a side
+// of a symbol that lies in one row or column.
+static bool is_unlisted(const MapEntry *entry, const char *name) {
+    for (int i = 0; i < entry->single_count; i++)
+        if (g_str_equal(entry->singles[i], name)) return true;
+    bool is_x = g_str_equal(name, "x");
+    for (const MapDimension *d = entry->dimensions; d < entry->dimensions + entry->rank; d++)
+        if (g_str_equal(d->name, name) || (is_x ? d->x_step : d->y_step)) return false;
+    return is_x || g_str_equal(name, "y");
+}
+
+static bool place_unlisted(SelectedLine *line, const GPtrArray *names, guint index) {
+    guint first;
+    g_ptr_array_find_with_equal_func((GPtrArray *)names, names->pdata[index], g_str_equal, &first);
+    if (first != index || !is_unlisted(line->entry, names->pdata[index])) return false;
+    line->order[line->ordered++] = UNLISTED;
+    return true;
+}
+
 // Marks the names that the line uses. Returns a dimension that they leave out, or NULL.
 static const char *order_line(SelectedLine *line, const GPtrArray *names, bool *used) {
     size_t stride = 1;
-    for (guint i = names->len; i-- > 0;) used[i] |= place_dimension(line, names->pdata[i], &stride);
+    for (guint i = names->len; i-- > 0;)
+        used[i] |=
+            place_dimension(line, names->pdata[i], &stride) || place_unlisted(line, names, i);
     for (int i = 0; i < line->entry->rank; i++) {
         const MapDimension *dimension = &line->entry->dimensions[i];
         if (!line->strides[i] && dimension->extent > 1) return dimension->name;
@@ -129,6 +163,7 @@ static bool apply_order(Selection *selection, const char *order, Diagnostics *di
     bool *used = ARENA_NEW(selection->arena, bool, names->len);
     const char *missing = NULL, *surplus = NULL;
     for (size_t i = 0; i < selection->line_count; i++) {
+        selection->lines[i].order = ARENA_NEW(selection->arena, int, names->len);
         const char *left_out = order_line(&selection->lines[i], names, used);
         if (!missing) missing = left_out;
     }

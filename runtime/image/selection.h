@@ -10,14 +10,15 @@ typedef struct SelectedLine {
     const MapEntry *entry;
     size_t first;    // its first word in the array
     size_t *strides; // in the array, for each of the entry's dimensions
-    int *order;      // of those dimensions, fastest first
+    int *order;      // of those dimensions, fastest first; -1 for one that the map leaves out
     int ordered;     // how many that lists; an extent of 1 may be left out
 } SelectedLine;
 
 typedef struct Selection {
     Arena *arena;
     const char *name;
-    ScalarType type; // u16 if its lines differ
+    ScalarType type; // u16 if it is mixed
+    bool mixed;      // its lines differ in type
     bool reordered;  // the user gave the order
     size_t words;
     size_t line_count;
@@ -40,5 +41,5 @@ Shape selection_shape(const Selection *selection);
 // Adds to an error a note of the symbol's type and dimensions.
 void selection_describe(const Selection *selection, Diagnostics *diagnostics);
 
-// Refuses an order that parts the words of a value, on behalf of `user`.
+// Refuses mixed types, and an order that parts the words of a value, on behalf of `user`.
 bool selection_has_values(const Selection *selection, const char *user, Diagnostics *diagnostics);

@@ -2,6 +2,7 @@
 
 #include "lib/files.h"
 #include "lib/source.h"
+#include "runtime/machine/machine.h"
 
 static bool check_map(const Image *image, const char *path, Diagnostics *diagnostics) {
     g_autoptr(GBytes) file = file_map(path, diagnostics);
@@ -24,6 +25,11 @@ static Image *open_file(GBytes *file, const char *path, const char *map_path,
 Image *open_image(const char *path, const char *map_path, Diagnostics *diagnostics) {
     g_autoptr(GBytes) file = file_map(path, diagnostics);
     return open_file(file, path, map_path, diagnostics);
+}
+
+Machine *wake_image(Image *image, Diagnostics *diagnostics) {
+    if (!image_read_kernels(image, diagnostics)) return NULL;
+    return machine_new(image, &(MachineOptions){0}, diagnostics);
 }
 
 Selection *select_symbol(const Image *image, const Arguments *arguments, Diagnostics *diagnostics) {

@@ -15,6 +15,9 @@
 // Opens an image, and refuses `map_path`, unless that is NULL, if it is not the image's map.
 Image *open_image(const char *path, const char *map_path, Diagnostics *diagnostics);
 
+// A machine that is to be read or written, and not run.
+Machine *wake_image(Image *image, Diagnostics *diagnostics);
+
 // The symbol that a command's `symbol=` and `order=` choose.
 Selection *select_symbol(const Image *image, const Arguments *arguments, Diagnostics *diagnostics);
 

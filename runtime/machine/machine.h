@@ -20,6 +20,9 @@ typedef struct Cluster {
 
 static inline bool cluster_leads(const Cluster *cluster) { return !cluster || cluster->rank == 0; }
 
+// Every rank's `own`, by rank.
+GPtrArray *cluster_share(const Cluster *cluster, GByteArray *own);
+
 // Whether a step succeeded on every rank. The others learn a failed rank's messages. `cluster` may
 // be NULL.
 bool cluster_agrees(const Cluster *cluster, bool succeeded, Diagnostics *diagnostics);

@@ -1,13 +1,9 @@
 #include "runtime/simfabric/run.h"
 
+#include "runtime/simfabric/signals.h"
 #include "runtime/simfabric/streams.h"
 
 enum { MAX_THREADS = 4096 };
-
-// A signal handler can reach nothing but a global.
-static volatile sig_atomic_t interrupted;
-
-static void interrupt(G_GNUC_UNUSED int signal) { interrupted = true; }
 
 static void mask_broken_pipes(int how) {
     sigset_t signals;
@@ -30,6 +26,12 @@ static bool choose_words(Run *run, Diagnostics *diagnostics) {
     return diagnostics->errors == errors;
 }
 
+static bool has_port(const GArray *streams, EdgePort port) {
+    for (guint i = 0; i < streams->len; i++)
+        if (same_port(g_array_index(streams, HostStream, i).port, port)) return true;
+    return false;
+}
+
 static GArray *choose_streams(Run *run, bool feeds, Diagnostics *diagnostics) {
     const char *term = feeds ? "feed" : "collect";
     g_autoptr(GArray) streams = g_array_new(false, false, sizeof(HostStream));
@@ -42,6 +44,11 @@ static GArray *choose_streams(Run *run, bool feeds, Diagnostics *diagnostics) {
                                term, *text, COLOR_COUNT);
             return NULL;
         }
+        if (!feeds && has_port(streams, stream.port)) {
+            command_line_error(diagnostics, "collect=%s: that port and color are collected twice",
+                               *text);
+            return NULL;
+        }
         g_array_append_val(streams, stream);
         (feeds ? run_files_read : run_files_write)(&run->files, stream.path, FILE_DATA);
     }
@@ -52,7 +59,7 @@ Run *run_new(const Arguments *arguments, Diagnostics *diagnostics) {
     g_autoptr(Run) run = g_new(Run, 1);
     *run = (Run){
         .arguments = arguments,
-        .options = {.interrupted = &interrupted},
+        .options = {.interrupted = &stop_requested},
         .cap = NO_CYCLE_CAP,
         .files = run_files_new(),
     };
@@ -81,26 +88,66 @@ void run_free(Run *run) {
     mask_broken_pipes(SIG_UNBLOCK);
 }
 
-bool run_attach(Run *run, const Image *image, Machine *machine, Diagnostics *diagnostics) {
+static uint64_t add_ports(uint64_t digest, const GArray *streams) {
+    for (guint i = 0; i < streams->len; i++) {
+        EdgePort port = g_array_index(streams, HostStream, i).port;
+        uint32_t fields[] = {port.x, port.y, port.port, port.color};
+        digest = digest_add_bytes(digest, fields, sizeof fields);
+    }
+    return digest_add(digest, streams->len);
+}
+
+uint64_t run_digest(const Run *run) {
+    uint64_t terms[] = {run->cap, run->options.timing, run->allow_deadlock,
+                        argument(run->arguments, "core") != NULL};
+    return add_ports(add_ports(digest_add_bytes(0, terms, sizeof terms), run->feeds),
+                     run->collects);
+}
+
+static bool take_timing(Run *run, const Image *image, const Machine *machine,
+                        Diagnostics *diagnostics) {
+    Timing asked = run->options.timing;
+    run->options.timing = machine_timing(machine);
+    return !argument(run->arguments, "timing") ||
+           timing_is_kept(image, machine, asked, diagnostics);
+}
+
+static bool start_collecting(Run *run, const HostStream *stream, Diagnostics *diagnostics) {
+    if (!host_would_lose(run->host, stream->port, stream->path))
+        return stream_listen(stream, run->host, diagnostics);
+    run_files_read(&run->files, stream->path, FILE_DATA); // so that it is not removed as stale
+    diag_error(
+        diagnostics, NO_SPAN,
+        "cannot replace %s: a core of release 0.1 does not hold what was collected before it",
+        stream->path);
+    diag_hint(diagnostics, "collect the rest in another file");
+    return false;
+}
+
+bool run_attach(Run *run, const Image *image, Machine *machine, HostState *host,
+                Diagnostics *diagnostics) {
+    run->host = host;
     bool attached =
         !cluster_leads(run->options.cluster) || run_files_are_writable(&run->files, diagnostics);
+    attached &= take_timing(run, image, machine, diagnostics);
     attached &= insight_attach(&run->insight, image, machine, diagnostics);
     for (guint i = 0; i < run->feeds->len; i++)
-        attached &= stream_feed(&g_array_index(run->feeds, HostStream, i), machine, diagnostics);
+        attached &= stream_feed(&g_array_index(run->feeds, HostStream, i), host, &run->fed_digest,
+                                diagnostics);
     for (guint i = 0; i < run->collects->len; i++)
         attached &=
-            machine_listen(machine, g_array_index(run->collects, HostStream, i).port, diagnostics);
+            start_collecting(run, &g_array_index(run->collects, HostStream, i), diagnostics);
     return attached;
 }
 
-void run_go(Run *run, Machine *machine) {
-    // A second Ctrl-C ends the process at once.
-    struct sigaction action = {.sa_handler = interrupt, .sa_flags = SA_RESETHAND | SA_RESTART};
-    sigaction(SIGINT, &action, NULL);
+void run_go(Run *run) {
+    catch_ctrl_c();
+    // The debugger would only go back to its prompt.
+    if (!run->insight.debugger) catch_batch_signals();
     progress_start(&run->progress);
-    run->outcome = machine_run(machine, run->cap);
+    run->outcome = host_run(run->host, run->cap);
     progress_erase(&run->progress);
-    interrupted = false; // the debugger may run on
+    stop_requested = false; // the debugger may run on
 }
 
 static ExitStatus status_of(const Run *run) {
@@ -114,16 +161,17 @@ static ExitStatus status_of(const Run *run) {
 }
 
 ExitStatus run_finish(Run *run, const Image *image, Machine *machine, Diagnostics *diagnostics) {
-    machine_explain(machine, diagnostics->text);
+    host_explain(run->host, diagnostics->text);
     bool written = insight_finish(&run->insight, image, machine, &run->outcome, diagnostics);
     for (guint i = 0; i < run->collects->len; i++) {
         const HostStream *stream = &g_array_index(run->collects, HostStream, i);
-        g_autoptr(GArray) wavelets = machine_collect(machine, stream->port);
+        const GArray *wavelets = host_collect(run->host, stream->port);
         if (cluster_leads(run->options.cluster))
             written &= stream_write(stream, wavelets, diagnostics);
     }
+    host_warn_of_uncollected(run->host, diagnostics);
     const char *core = argument(run->arguments, "core");
-    if (core) written &= machine_save(machine, core, diagnostics);
+    if (core) written &= host_save(run->host, core, diagnostics);
     return written ? status_of(run) : EXIT_BAD_INPUT;
 }
 

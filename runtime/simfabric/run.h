@@ -2,7 +2,7 @@
 // one that is added here reaches both, and through simfabric the make flow.
 #pragma once
 
-#include "runtime/machine/machine.h"
+#include "runtime/image/host_state.h"
 #include "runtime/simfabric/insight.h"
 #include "runtime/simfabric/progress.h"
 
@@ -15,6 +15,7 @@
     {"allow", "deadlock", "report a deadlock, but exit with 0", .required = false},                \
     {"feed", "X,Y,PORT,COLOR:FILE", "send the file's wavelets in at an edge", .repeats = true},    \
     {"collect", "X,Y,PORT,COLOR:FILE", "keep the wavelets that leave there", .repeats = true},   \
+    {.name = "alone", .help = "under a parallel launcher: this copy has a run of its own"},        \
     INSIGHT_TERMS
 // clang-format on
 
@@ -29,6 +30,10 @@ typedef struct Run {
 
     RunFiles files; // a command adds its own
 
+    // After run_attach
+    HostState *host;
+    uint64_t fed_digest;
+
     Outcome outcome; // after run_go
 } Run;
 
@@ -38,11 +43,15 @@ Run *run_new(const Arguments *arguments, Diagnostics *diagnostics);
 void run_free(Run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 
-// Checks that the outputs can be written, and connects the host streams and what watches the run.
-bool run_attach(Run *run, const Image *image, Machine *machine, Diagnostics *diagnostics);
+// Of the terms on which the ranks of a run must agree.
+uint64_t run_digest(const Run *run);
 
-// Runs to the end, the cap or Ctrl-C, showing progress on a terminal.
-void run_go(Run *run, Machine *machine);
+// Checks that the outputs can be written, and connects the host streams and what watches the run.
+bool run_attach(Run *run, const Image *image, Machine *machine, HostState *host,
+                Diagnostics *diagnostics);
+
+// Runs to the end, the cap or a signal, showing progress on a terminal.
+void run_go(Run *run);
 
 // Explains how the run ended, and writes the files that the options ask for.
 ExitStatus run_finish(Run *run, const Image *image, Machine *machine, Diagnostics *diagnostics);

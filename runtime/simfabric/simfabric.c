@@ -1,32 +1,54 @@
 #include "runtime/simfabric/simfabric.h"
 
 #include "runtime/simfabric/log.h"
+#include "runtime/simfabric/ranks.h"
 
 // MPI belongs to the whole process.
 static const Cluster *cluster;
 
+static bool has_joined_the_others(const Arguments *arguments, Diagnostics *diagnostics) {
+    const char *variable = launcher_variable();
+    if (!variable || argument(arguments, "alone") || (cluster && cluster->ranks > 1)) return true;
+    diag_error(diagnostics, NO_SPAN,
+               "this is one of several copies (%s=%s), but MPI cannot reach the others, so each "
+               "would simulate the whole mesh",
+               variable, g_getenv(variable));
+    diag_hint(diagnostics, "start them with MPICH's mpirun or `srun --mpi=pmi2`; or give 'alone', "
+                           "if each has a run of its own");
+    return false;
+}
+
 static ExitStatus simulate(const Arguments *arguments, Diagnostics *diagnostics) {
     Stopwatch watch = {.started = g_get_monotonic_time()};
     g_autoptr(Run) run = run_new(arguments, diagnostics);
-    if (!run) return EXIT_BAD_COMMAND_LINE;
-    if (cluster && run->options.observer)
-        return command_line_error(diagnostics,
-                                  "a run under MPI cannot be profiled, traced or reported on");
+    if (run && cluster && cluster->ranks > 1 && run->options.observer)
+        command_line_error(diagnostics,
+                           "a run under MPI cannot be profiled, traced or reported on");
+    if (!cluster_agrees(cluster, !diagnostics->errors, diagnostics) || !run)
+        return EXIT_BAD_COMMAND_LINE;
+    if (!has_joined_the_others(arguments, diagnostics)) return EXIT_BAD_INPUT;
     run->options.cluster = cluster;
     const char *path = argument(arguments, "elf");
     run_files_read(&run->files, path, FILE_PROGRAM);
-    if (!run_files_are_distinct(&run->files, diagnostics)) return EXIT_BAD_INPUT;
+    if (!cluster_agrees(cluster, run_files_are_distinct(&run->files, diagnostics), diagnostics))
+        return EXIT_BAD_INPUT;
     if (cluster_leads(cluster)) log_remove_files((const char *[]){path, NULL});
 
-    g_autoptr(Image) image = image_load(path, diagnostics);
-    if (!cluster_agrees(cluster, image, diagnostics)) return run_refuse(run);
+    g_autoptr(Image) image = (cluster ? image_map : image_load)(path, diagnostics);
+    if (!cluster_agrees(cluster, image, diagnostics) ||
+        !ranks_match(cluster, image_digest(image), "images", diagnostics) ||
+        !ranks_match(cluster, run_digest(run), "terms", diagnostics))
+        return run_refuse(run);
     g_autoptr(Machine) machine = machine_new(image, &run->options, diagnostics);
-    if (!machine ||
-        !cluster_agrees(cluster, run_attach(run, image, machine, diagnostics), diagnostics))
+    g_autoptr(HostState) host = machine ? host_new(image, machine, cluster, diagnostics) : NULL;
+    if (!host ||
+        !cluster_agrees(cluster, run_attach(run, image, machine, host, diagnostics), diagnostics) ||
+        !ranks_match(cluster, run->fed_digest, "wavelets to feed", diagnostics))
         return run_refuse(run);
 
     watch.loaded = g_get_monotonic_time();
-    run_go(run, machine);
+    run_go(run);
+    if (!host_inputs_were_used(host, diagnostics)) return run_refuse(run);
     watch.stopped = g_get_monotonic_time();
     log_print(&run->outcome);
     ExitStatus status = run_finish(run, image, machine, diagnostics);

@@ -1,6 +1,7 @@
 #include "runtime/simfabric/streams.h"
 
 #include "lib/npy.h"
+#include "lib/table.h"
 
 #include <string.h>
 
@@ -22,7 +23,17 @@ bool stream_parse(const char *text, HostStream *stream) {
     return length && *stream->path && edge_port(x, y, side, color, &stream->port);
 }
 
-bool stream_feed(const HostStream *stream, Machine *machine, Diagnostics *diagnostics) {
+static bool can_hold_wavelets(const char *path, Diagnostics *diagnostics) {
+    if (!is_table_path(path)) return is_data_path(path, diagnostics);
+    diag_error(diagnostics, NO_SPAN, "%s is named as text, but a wavelet is 32 bits of no type",
+               path);
+    diag_hint(diagnostics, "a host stream is a .npy file, or raw binary");
+    return false;
+}
+
+bool stream_feed(const HostStream *stream, HostState *host, uint64_t *digest,
+                 Diagnostics *diagnostics) {
+    if (!can_hold_wavelets(stream->path, diagnostics)) return false;
     NumberFormat format = WAVELET_FORMAT;
     g_autoptr(GBytes) numbers = array_read(stream->path, &format, &(Shape){0}, diagnostics);
     if (!numbers) return false;
@@ -35,11 +46,18 @@ bool stream_feed(const HostStream *stream, Machine *machine, Diagnostics *diagno
     if (size % format.bytes)
         return diag_error(diagnostics, NO_SPAN, "%s holds %zu bytes, and a wavelet takes 4",
                           stream->path, size);
+    *digest = digest_add_bytes(digest_add(*digest, count), data, size);
     if (format.bytes == sizeof(uint32_t) && (uintptr_t)data % sizeof(uint32_t) == 0)
-        return machine_feed(machine, stream->port, (const uint32_t *)data, count, diagnostics);
+        return host_feed(host, stream->port, stream->path, (const uint32_t *)data, count,
+                         diagnostics);
     g_autofree uint32_t *wavelets = g_new0(uint32_t, count + 1);
     for (size_t i = 0; i < count; i++) memcpy(&wavelets[i], data + i * format.bytes, format.bytes);
-    return machine_feed(machine, stream->port, wavelets, count, diagnostics);
+    return host_feed(host, stream->port, stream->path, wavelets, count, diagnostics);
+}
+
+bool stream_listen(const HostStream *stream, HostState *host, Diagnostics *diagnostics) {
+    return can_hold_wavelets(stream->path, diagnostics) &&
+           host_listen(host, stream->port, stream->path, diagnostics);
 }
 
 bool stream_write(const HostStream *stream, const GArray *wavelets, Diagnostics *diagnostics) {

@@ -1,6 +1,7 @@
 """miset, miget, fcmp and the commands that pass an image along."""
 
 import unittest
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -41,10 +42,28 @@ class Symbols(CommandTest):
         self.command(*GET, "data=out.npy")
         np.testing.assert_array_equal(np.load("out.npy"), grid.reshape(2, 4, 3).transpose(0, 2, 1))
 
-    def test_text_of_the_right_size_is_not_taken_for_words(self):
-        self.paint_alone("xp v[n=4];\n")
-        self.write({"in.csv": "1,2,3,4\n"})
-        self.command(*SET, "data=in.csv", status=1, says="in.csv is text")
+    def test_an_order_serves_at_every_size(self):
+        layouts = {"rect(0 0 W H)": "y x", "rect(0 0 W H 'column 'row)": "row column",
+                   "vstackrep(hstackrep(tile() W 0 'i) H 0 'j)": "j i",
+                   "hstackrep(hstackrep(tile() W) 2)": None}
+        for (region, names), (width, height) in product(layouts.items(), ((3, 1), (1, 2), (1, 1))):
+            self.paint({"k.w": "sp v[n=2];\n", "bench.paint": f"name(code({region} 'k) 'pe)"},
+                       f"W={width}", f"H={height}")
+            shape = (height, width, 2) if names else (2, width, 2)
+            outer, inner = (names or "x x_1").split()
+            values = np.arange(np.prod(shape), dtype="f4").reshape(shape)
+            np.save("in.npy", values)
+            self.command(*SET, "data=in.npy", f"order={outer} {inner} n _word")
+            self.command(*GET, "data=out.npy", f"order=n {inner} {outer} _word")
+            self.assertEqual(np.load("out.npy").tolist(), values.T.tolist())
+            for wrong in ("q", outer):
+                self.command(*GET, f"order={wrong} {outer} {inner} n _word", status=1,
+                             says=f"dimension '{wrong}'")
+
+    def test_an_order_is_refused_where_a_name_has_passed_to_another_dimension(self):
+        self.paint({"k.w": "xp v[n=1];\n",
+                    "bench.paint": "name(code(vstackrep(rect(0 0 3 2) 1) 'k) 'pe)"})
+        self.command(*GET, "order=y x y_1", status=1, says="'y_1'")
 
     def test_styles(self):
         self.paint_alone("xp v[r=2][c=2] = {1, -1, 255, 16};\n")
@@ -124,6 +143,35 @@ class Comparing(CommandTest):
         for name in ("b.npy", "b"):
             self.command("fcmp", "a=a.npy", f"b={name}", status=1, says="value 1: 2 against 3")
         self.command("fcmp", "a=a.npz", "b=a.npz", status=1, says="archive")
+
+    def test_integers_must_be_equal(self):
+        for form, a, b in (("u4", 1000, 1001), ("i4", -5, -6), ("u8", 2**63, 2**63 + 1),
+                           ("i8", -2**62, -2**62 - 1)):
+            for name, value in (("a", a), ("b", b)):
+                np.save(name, np.array([2**31 - 1, value], form))
+                self.write({name + ".txt": f"{2**31 - 1} {value}\n"})
+            for suffix in (".npy", ".txt"):
+                self.command("fcmp", "a=a" + suffix, "b=b" + suffix, status=1,
+                             says=f"{a} against {b}")
+                self.command("fcmp", "a=a" + suffix, "b=b" + suffix, "limit=1e-5")
+                self.command("fcmp", "a=a" + suffix, "b=a.npy")
+        np.save("a", np.int32([10**9, 1]))
+        np.save("b", np.float64([10**9, 2]))
+        self.command("fcmp", "a=a.npy", "b=b.npy", status=1)
+
+    def test_text_is_read_as_the_type_given(self):
+        self.write({"a.csv": "0.1,3\n", "whole.csv": "1000000,3\n",
+                    "b": np.float32([0.1, 3]).tobytes(),
+                    "near": np.float32([1000000.5, 3]).tobytes()})
+        self.command("fcmp", "a=a.csv", "b=b")
+        self.command("fcmp", "a=a.csv", "b=b", "limit=0", status=1)
+        self.command("fcmp", "a=a.csv", "b=b", "limit=0", "aformat=sp")
+        self.command("fcmp", "a=whole.csv", "b=near")
+
+    def test_a_transposed_array_differs(self):
+        np.save("a", np.ones((2, 3)))
+        np.save("b", np.ones((3, 2)))
+        self.command("fcmp", "a=a.npy", "b=b.npy", status=1, says="(2, 3), but")
 
     def test_formats_may_differ(self):
         self.write({"a": np.float16([1.5, -2]).tobytes(), "b": np.float64([1.5, -2]).tobytes()})

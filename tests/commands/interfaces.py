@@ -1,32 +1,17 @@
 """The Python module, and through it libscheelite; and the examples of both."""
 
-import ctypes
 import os
 import shlex
 import signal
-import subprocess
 import sys
 import threading
 import unittest
 
 import numpy as np
-from support import (BIN, KERNEL, LAYOUT, LONG, RELAY, RELAY_LAYOUT, SOURCE_ROOT, STUCK,
-                     STUCK_LAYOUT, CommandTest)
+from support import (KERNEL, LAYOUT, LIBRARY, LONG, RELAY, RELAY_LAYOUT, SOURCE_ROOT, STUCK,
+                     STUCK_LAYOUT, CommandTest, load_module)
 
-LIBRARY = BIN.parent / "lib/libscheelite.so"
 EXAMPLES = SOURCE_ROOT / "docs/examples/embedding"
-
-
-def load_module():
-    """A library built with ASan needs that loaded first. Python itself is not free of leaks."""
-    needed = subprocess.check_output(["ldd", LIBRARY], text=True).split()
-    runtime = [word for word in needed if "/libasan" in word]
-    if runtime and not hasattr(ctypes.CDLL(None), "__asan_init"):
-        os.execve(sys.executable, [sys.executable, *sys.argv],
-                  dict(os.environ, LD_PRELOAD=runtime[0], ASAN_OPTIONS="detect_leaks=0"))
-    sys.path[:0] = CommandTest.env["PYTHONPATH"].split(":")
-    return __import__("scheelite")
-
 
 scheelite = load_module()
 
@@ -121,6 +106,66 @@ class Sessions(CommandTest):
         self.assertEqual([(each.params["N"], each.ok) for each in variants],
                          [(80, True), (800, True), (20000, False), (8, False)])
         self.assertIn("error", variants[2].error)
+
+    def test_a_sweep_refuses_a_grid_that_it_would_not_follow(self):
+        self.write({"k.w": KERNEL})
+        self.assertRaisesRegex(scheelite.Error, "N is given both", scheelite.sweep, "k.w",
+                               {"N": [1]}, N=2)
+        self.assertRaisesRegex(scheelite.Error, "list of values", scheelite.sweep, "k.w",
+                               {"N": "12"})
+        self.assertRaisesRegex(scheelite.Error, "N is given both", scheelite.Session, "k.w",
+                               {"N": 1}, N=2)
+
+    def test_arguments_are_not_cut_to_fit_c(self):
+        session = self.mesh()
+        for call in (lambda: session["pe.v\0x"], lambda: session.free_words(2**32),
+                     lambda: session.stream(0, 0, "L", 2**32), lambda: session.run(0.5),
+                     lambda: scheelite.Session("k.w", N="1\0" "000")):
+            self.assertRaises(scheelite.Error, call)
+
+    def test_booleans_and_masks(self):
+        session = self.session({"k.w": "xp param P;\nxp v[n=3];\n"}, P=np.True_)
+        session["v"] = np.uint8([0, 2, 255]).view(bool)
+        self.assertEqual(session["v"].tolist(), [0, 1, 1])
+        session["v"] = True
+        self.assertEqual(session["v"].tolist(), [1, 1, 1])
+        with self.assertRaisesRegex(scheelite.Error, "masked"):
+            session["v"] = np.ma.array([1, 2, 3], mask=[0, 1, 0])
+
+    def test_new_inputs_never_give_old_results(self):
+        session = self.mesh()
+        first = session.run()
+        self.assertEqual(session.run(), first)
+        session["pe.v"] = 5
+        session.save("core")
+        for each in (session, session, scheelite.Session("core")):
+            self.assertRaisesRegex(scheelite.Error, "had finished before", each.run)
+        halted = self.mesh()
+        halted.run(cycles=1)
+        halted["pe.v"] = 5
+        self.assertTrue(halted.run().finished)
+
+    def test_a_core_keeps_its_timing(self):
+        for timing, other in (("fast", "exact"), ("exact", "fast")):
+            self.session({"k.w": KERNEL}, N=1, timing=timing).save("core")
+            self.assertEqual(scheelite.Session("core").timing, timing)
+            self.assertEqual(scheelite.Session("core", timing=timing).timing, timing)
+            self.assertRaisesRegex(scheelite.Error, "began under", scheelite.Session, "core",
+                                   timing=other)
+
+    def test_a_core_keeps_wavelets_that_were_not_read(self):
+        with self.assertWarns(UserWarning):
+            session = self.session({"relay.w": RELAY, "bench.paint": RELAY_LAYOUT})
+        sink = session.stream(0, 0, "R", 1, "f4")
+        session.stream(0, 0, "L", 0, "f4").write(range(1000))
+        self.assertFalse(session.run(100).finished)
+        first = sink.read()
+        session.run(100)
+        session.save("core")
+        with scheelite.Session("core") as reopened:
+            self.assertTrue(reopened.run().finished)
+            rest = reopened.stream(0, 0, "R", 1, "f4").read()
+        self.assertEqual([*first, *rest], list(range(0, 2000, 2)))
 
 
 class Examples(CommandTest):

@@ -1,15 +1,18 @@
 """Runs the commands as a user does, in a scratch folder whose name holds a space."""
 
+import ctypes
 import os
 import resource
 import shutil
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
 
 SOURCE_ROOT = Path(os.environ["SOURCE_ROOT"])
 BIN = Path(shutil.which("tungsten")).parent
+LIBRARY = BIN.parent / "lib/libscheelite.so"
 
 # Adds one to each value, on a mesh of W by H.
 KERNEL = "xp param N;\nsp v[n=N];\ni in [0, N) v[i] <- v[i] + 1.0;\n"
@@ -85,6 +88,17 @@ def caps(seconds=20, megabytes=2000):
 
     watch = f"hard_rss_limit_mb={2 * megabytes}:exitcode=99"
     return {"preexec_fn": apply, "env": dict(CommandTest.env, ASAN_OPTIONS=watch)}
+
+
+def load_module():
+    """A library built with ASan needs that loaded first. Python itself is not free of leaks."""
+    needed = subprocess.check_output(["ldd", LIBRARY], text=True).split()
+    runtime = [word for word in needed if "/libasan" in word]
+    if runtime and not hasattr(ctypes.CDLL(None), "__asan_init"):
+        os.execve(sys.executable, [sys.executable, *sys.argv],
+                  dict(os.environ, LD_PRELOAD=runtime[0], ASAN_OPTIONS="detect_leaks=0"))
+    sys.path[:0] = CommandTest.env["PYTHONPATH"].split(":")
+    return __import__("scheelite")
 
 
 class CommandTest(unittest.TestCase):

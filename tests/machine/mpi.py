@@ -57,10 +57,10 @@ class Ranks(CommandTest):
     def test_a_core_from_one_number_of_ranks_runs_on_under_another(self):
         self.columns(100, 100)
         whole = self.simulate(1, *FEEDS)
-        first = self.simulate(4, "cycles=200", *FEEDS, status=4)
+        self.simulate(4, "cycles=200", *FEEDS, status=4)
         os.rename("core", "half")
         second = self.simulate(2, image="half")
-        self.assertEqual((second[1], first[2] + second[2]), whole[1:])
+        self.assertEqual(second[1:], whole[1:])
 
     def test_a_deadlock_is_told_once_and_folded_across_ranks(self):
         self.columns(100, 60)

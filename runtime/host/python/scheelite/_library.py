@@ -45,6 +45,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "free": (None, c_void_p),
     "messages": (c_char_p, c_void_p),
     "load": (c_bool, c_void_p, c_char_p, POINTER(Options)),
+    "timing_is_exact": (c_bool, c_void_p),
     "grid": (None, c_void_p, POINTER(c_uint32), POINTER(c_uint32)),
     "kernel_count": (c_int, c_void_p),
     "kernel_at": (c_int, c_void_p, c_uint32, c_uint32),
@@ -56,7 +57,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "run": (c_bool, c_void_p, c_uint64, POINTER(Ended)),
     "interrupt": (None, c_void_p),
     "save": (c_bool, c_void_p, c_char_p),
-    "feed": (c_bool, c_void_p, Port, c_void_p, c_size_t),
+    "feed_numbers": (c_bool, c_void_p, Port, c_char_p, c_char_p, c_void_p, c_size_t),
     "listen": (c_bool, c_void_p, Port),
     "collect": (c_bool, c_void_p, Port, POINTER(POINTER(c_uint32)), POINTER(c_size_t)),
 }
@@ -73,6 +74,21 @@ def _load() -> CDLL:
 library = _load()
 
 
+def string(text: str | os.PathLike[str]) -> bytes:
+    """ctypes would end it at a NUL."""
+    encoded = os.fsencode(text)
+    if b"\0" in encoded:
+        raise Error(f"error: {text!r} holds a NUL")
+    return encoded
+
+
+def whole(number: Any, what: str, end: int = 2**31) -> int:
+    """ctypes would wrap it."""
+    if not 0 <= number < end or number != int(number):
+        raise Error(f"error: {what}={number}: expected a whole number from 0 to {end - 1}")
+    return int(number)
+
+
 def string_list(items: Iterable[str | os.PathLike[str]]) -> Array[c_char_p]:
-    encoded = [os.fsencode(item) for item in items]
+    encoded = [string(item) for item in items]
     return (c_char_p * (len(encoded) + 1))(*encoded, None)

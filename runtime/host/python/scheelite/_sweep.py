@@ -55,6 +55,11 @@ def sweep(path: Path, grid: Mapping[str, Iterable[Any]], /, *, prepare: Hook | N
     returning false or by a failed assertion. Further keywords go to each Session. Returns the right
     variants, fastest first, then the others.
     """
+    for name, values in grid.items():
+        if name in fixed:
+            raise Error(f"error: {name} is given both in the grid and as a keyword")
+        if isinstance(values, (str, bytes)):
+            raise Error(f"error: the grid needs a list of values for {name}, not {values!r}")
     running: set[Session] = set()
     abandoned = False
     options: dict[str, Any] = {"threads": 1, **fixed}
