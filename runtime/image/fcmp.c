@@ -97,6 +97,19 @@ static GBytes *load(Numbers *numbers, Diagnostics *diagnostics) {
     return NULL;
 }
 
+// Small integers, when they are read as sp, are subnormals and NaNs with a payload; and all NaNs
+// match.
+static bool are_misread_integers(const Numbers *numbers) {
+    enum { SMALL = 1 << 22 };
+    if (numbers->stated || numbers->shape.rank != RAW_RANK) return false;
+    for (size_t i = 0; i < numbers->count; i++) {
+        int32_t value;
+        memcpy(&value, numbers->data + i * sizeof value, sizeof value);
+        if (value <= -SMALL || value >= 2 * SMALL) return false;
+    }
+    return true;
+}
+
 static double number_at(const Numbers *numbers, size_t index) {
     return number_load(numbers->format, numbers->data + index * numbers->format.bytes);
 }
@@ -176,6 +189,8 @@ static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
         return EXIT_BAD_COMMAND_LINE;
     g_autoptr(GBytes) a_file = load(&a, diagnostics), b_file = load(&b, diagnostics);
     if (!a_file || !b_file) return EXIT_BAD_INPUT;
+    if (are_misread_integers(&a) && are_misread_integers(&b))
+        a.format = b.format = format_of(SCALAR_S32);
     if (!argument(arguments, "limit") && holds_integers(&a, &b)) limit = 0;
     return judge(&a, &b, limit, report, diagnostics) ? EXIT_DONE : EXIT_BAD_INPUT;
 }

@@ -159,6 +159,12 @@ class Comparing(CommandTest):
         np.save("b", np.float64([10**9, 2]))
         self.command("fcmp", "a=a.npy", "b=b.npy", status=1)
 
+    def test_small_integers_do_not_pass_as_floats(self):
+        for a, b in (([-1], [-2]), ([8000000, 1], [8000000, 2])):
+            self.write({"a": np.int32(a).tobytes(), "b": np.int32(b).tobytes()})
+            self.command("fcmp", "a=a", "b=b", status=1, says=f"{a[-1]} against {b[-1]}")
+            self.command("fcmp", "a=a", "b=a")
+
     def test_text_is_read_as_the_type_given(self):
         self.write({"a.csv": "0.1,3\n", "whole.csv": "1000000,3\n",
                     "b": np.float32([0.1, 3]).tobytes(),
