@@ -9,7 +9,7 @@ typedef struct Debugged {
     const Arguments *arguments;
     Launch launch;
     ExitStatus status; // of the last load
-    bool results_lost;
+    ExitStatus ending; // of the last run, once it has given its results
     GString *answers;
 } Debugged;
 
@@ -46,7 +46,7 @@ static void finish(void *context, Diagnostics *diagnostics) {
     bool given = host_inputs_were_used(session->host, diagnostics) &&
                  launch_give_results(launch, diagnostics);
     ExitStatus status = run_finish(launch->run, session->image, session->machine, diagnostics);
-    debugged->results_lost = !given || status == EXIT_BAD_INPUT;
+    debugged->ending = given ? status : EXIT_BAD_INPUT;
     flush(debugged, diagnostics);
 }
 
@@ -66,14 +66,17 @@ static void converse(Debugger *debugger, Debugged *debugged, Diagnostics *diagno
 
 static ExitStatus debug(const Arguments *arguments, Diagnostics *diagnostics) {
     g_autoptr(GString) answers = g_string_new(NULL);
-    Debugged debugged = {arguments, .answers = answers};
+    Debugged debugged = {arguments, .ending = EXIT_INTERRUPTED, .answers = answers};
     Debuggee debuggee = {&debugged, load, run_on, finish, print, insight_is_wanted(arguments)};
     Debugger *debugger = debugger_new(&debuggee, answers, diagnostics);
     ExitStatus status = debugger ? EXIT_DONE : MAX(debugged.status, EXIT_BAD_INPUT);
     if (debugger) converse(debugger, &debugged, diagnostics);
     debugger_free(debugger);
     launch_clear(&debugged.launch);
-    return debugged.results_lost ? EXIT_BAD_INPUT : status;
+    // A script will take those files for a whole run's.
+    bool has_results = argument(arguments, "out") || argument(arguments, "collect");
+    if (status == EXIT_DONE && has_results) return debugged.ending;
+    return debugged.ending == EXIT_BAD_INPUT ? EXIT_BAD_INPUT : status;
 }
 
 int tungsten_debug(int argc, char **argv) {

@@ -86,6 +86,12 @@ class FileSafety(CommandTest):
         self.command("tungsten", "debug", *WRITERS[6][2:], input="run", status=1,
                      says="cannot write out", preexec_fn=fill_the_disk)
 
+    def test_results_of_a_bad_or_unfinished_run_fail_the_debugger(self):
+        words = ("tungsten", "debug", *WRITERS[6][2:])
+        self.command(*words, input="run")
+        self.command(*words, "--cycles", "5", input="run", status=4)
+        self.command(*words, input="start", status=130)
+
     def test_a_closed_pipe_costs_no_file(self):
         reader, writer = os.pipe()
         os.close(reader)
