@@ -1,0 +1,32 @@
+// The reference simulator: the machine's rules, stated in code. It visits every router and PE in
+// every cycle, and shares nothing with runtime/machine, which the tests hold equal to it.
+#pragma once
+
+#include "lib/image.h"
+
+typedef struct Reference Reference;
+
+typedef struct ReferenceOutcome {
+    bool idle;    // it was seen, before the cap, that nothing can ever act again
+    bool faulted; // some thread has
+    uint64_t cycles;
+} ReferenceOutcome;
+
+// The image must outlive it. Returns NULL for a core, or an image that is damaged.
+Reference *reference_new(const Image *image, Diagnostics *diagnostics);
+void reference_free(Reference *machine);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reference, reference_free)
+
+// Before the run: a host stream, into a port that faces out of the fabric.
+void reference_feed(Reference *machine, uint32_t x, uint32_t y, Port port, int color,
+                    const GArray *wavelets);
+
+// Runs, or runs on, until it is idle. Nothing acts at or after cycle `cap`, counted from reset.
+ReferenceOutcome reference_run(Reference *machine, uint64_t cap);
+
+// Words of a PE that has a kernel; all in memory, or all among the mapped registers.
+void reference_read(const Reference *machine, uint32_t x, uint32_t y, uint32_t address,
+                    uint32_t count, uint16_t *words);
+
+// A new array of the data wavelets (uint32_t) that have left the fabric by this port.
+GArray *reference_collect(const Reference *machine, uint32_t x, uint32_t y, Port port, int color);

@@ -1,0 +1,188 @@
+// Tasks take turns on the processor, and the one that holds it runs its instructions.
+#include "tests/machine/reference/tile.h"
+
+// No stall is carried across a label.
+static int issue_of(const Object *object, uint32_t index) {
+    const Label *label = object_label_before(object, index);
+    uint32_t first = label ? label->instruction : 0;
+    return issue_cycles(object->code + first, (int)(index - first));
+}
+
+static int stall_of(const Object *object, uint32_t index) {
+    return stall_cycles(&object->code[index], issue_of(object, index));
+}
+
+void go_to(Tile *tile, Thread *task, uint32_t instruction, Cycle start) {
+    task->state = THREAD_READY;
+    task->next = instruction;
+    set_clock(tile, task, start + stall_of(tile->object, instruction));
+}
+
+void jump(Tile *tile, Thread *task, uint16_t address, Cycle start) {
+    uint32_t target;
+    if (object_index(tile->object, address, &target))
+        go_to(tile, task, target, start);
+    else
+        fault(tile, task);
+}
+
+// A task that faults outside a transfer keeps the processor.
+void fault(Tile *tile, Thread *thread) {
+    thread->state = THREAD_FAULTED;
+    tile->machine->faulted = true;
+}
+
+static bool is_live(const Tile *tile, const Thread *thread) {
+    return tile->live >> thread->number & 1;
+}
+
+static void start_if_free(Tile *tile, Thread *task, Cycle cycle) {
+    if (!task->activated || task->blocked || is_live(tile, task)) return;
+    task->activated = task->started = false;
+    tile->live |= 1U << task->number;
+    go_to(tile, task, tile->object->tasks[task->number].entry, MAX(task->clock, cycle));
+}
+
+// Activations collapse until the task has had the processor.
+void activate(Tile *tile, Thread *task, Cycle cycle) {
+    if (is_live(tile, task) && !task->started) return;
+    task->activated = true;
+    start_if_free(tile, task, cycle);
+}
+
+static void release_if_done(Tile *tile, Thread *task) {
+    if ((task->state != THREAD_JOINING && task->state != THREAD_AWAITING) ||
+        task->awaits & tile->live)
+        return;
+    Cycle latest = task->clock;
+    for (int number = 0; number < THREAD_COUNT; number++)
+        if (task->awaits >> number & 1) latest = MAX(latest, tile->threads[number].clock);
+    if (task->state == THREAD_JOINING) {
+        go_to(tile, task, task->next + 1, latest + 1);
+    } else {
+        task->state = THREAD_READY;
+        set_clock(tile, task, latest);
+    }
+}
+
+void finish(Tile *tile, Thread *thread) {
+    tile->live &= ~(1U << thread->number);
+    start_if_free(tile, thread, thread->clock);
+    for (int task = MAIN_TASK; tile->live >> task; task++)
+        release_if_done(tile, &tile->threads[task]);
+}
+
+void end_turn(Tile *tile) {
+    tile->holder = NULL;
+    tile->turn_free = now(tile) + 1;
+}
+
+void await(Tile *tile, Thread *task, ThreadState state, uint32_t threads) {
+    end_turn(tile);
+    task->state = state;
+    task->awaits = threads;
+    release_if_done(tile, task);
+}
+
+// Returns false for a fault. Unless it sends the task elsewhere, the next starts at `after`.
+static bool execute_scalar(Tile *tile, Thread *task, const Instruction *instruction, Cycle after) {
+    static const Instruction push = {OP_ST16, .operands = {{.kind = OPERAND_PUSH}}};
+    uint32_t source = task->sources[1], result;
+    switch (instruction->opcode) {
+    case OP_CALL:
+        if (!write_scalar(tile, task, &push, object_address(tile->object, task->next + 1)))
+            return false;
+        // fall through
+    case OP_JMP:
+    case OP_JNC: jump(tile, task, source, after + taken_cycles(instruction)); return true;
+    case OP_JOIN: await(tile, task, THREAD_JOINING, source); return true;
+    case OP_TERM:
+        end_turn(tile);
+        set_clock(tile, task, after);
+        finish(tile, task);
+        return true;
+    case OP_FLIP:
+        start_transfer(tile, task,
+                       &(Vector){.instruction = {OP_IMOV16},
+                                 .count = 1,
+                                 .input = NONE,
+                                 .output = (int)source,
+                                 .microthread = NONE,
+                                 .sent = {.kind = KIND_FLIP}});
+        return true;
+    case OP_TRAP: return false;
+    case OP_YIELD:
+        end_turn(tile);
+        tile->last_yielded = true;
+        break;
+    case OP_ACTVT: activate(tile, &tile->threads[source], after); break;
+    case OP_BLK: tile->threads[source].blocked = true; break;
+    case OP_UBLK:
+        tile->threads[source].blocked = false;
+        start_if_free(tile, &tile->threads[source], after);
+        break;
+    case OP_NOP:
+    case OP_ENDLESS: break;
+    case OP_SETJT:
+        if (!write_scalar(tile, task, instruction, source)) return false;
+        break;
+    default:
+        if (opcode_info[instruction->opcode].computes
+                ? !evaluate(tile, instruction->opcode, task->sources, &result) ||
+                      !write_scalar(tile, task, instruction, result)
+                : !change_descriptor(tile, task, instruction))
+            return false;
+    }
+    go_to(tile, task, task->next + 1, after);
+    return true;
+}
+
+// Returns false for a fault.
+static bool execute(Tile *tile, Thread *task) {
+    const Object *object = tile->object;
+    const Instruction *instruction = &object->code[task->next];
+    Cycle after = now(tile) + issue_of(object, task->next) - stall_of(object, task->next);
+    if (task->owes_store &&
+        !write_scalar(tile, task, &task->vector.instruction, task->vector.sent.data))
+        return false;
+    task->owes_store = false;
+    if (instruction->guard &&
+        !task->registers[FIRST_PREDICATE + instruction->guard - 1] != instruction->negated) {
+        go_to(tile, task, task->next + 1, after);
+        return true;
+    }
+    if (!task->fetched && !read_scalars(tile, task, instruction)) return false;
+    task->fetched = false;
+    return instruction_is_vector(instruction) ? issue_vector(tile, task, instruction)
+                                              : execute_scalar(tile, task, instruction, after);
+}
+
+// The task that has waited longest goes first; but the one that ran last has a head start, which
+// spares a switch, unless it has just yielded.
+static Cycle place_in_line(const Tile *tile, const Thread *task) {
+    return task->clock - (task == tile->last && !tile->last_yielded ? TIME_SLICE_CYCLES : 0);
+}
+
+static void hand_out_processor(Tile *tile) {
+    if (now(tile) < tile->turn_free || now(tile) < tile->datapath_free) return;
+    Thread *chosen = NULL;
+    for (int number = MAIN_TASK; tile->live >> number; number++) {
+        Thread *task = &tile->threads[number];
+        if (!(tile->live >> number & 1) || task->state != THREAD_READY || task->clock > now(tile))
+            continue;
+        if (!chosen || place_in_line(tile, task) < place_in_line(tile, chosen)) chosen = task;
+    }
+    if (!chosen) return;
+    set_clock(tile, chosen,
+              now(tile) + (tile->last && tile->last != chosen ? TASK_SWITCH_CYCLES : 0));
+    tile->holder = tile->last = chosen;
+    tile->last_yielded = false;
+    chosen->started = true;
+}
+
+void step_task(Tile *tile) {
+    if (!tile->holder) hand_out_processor(tile);
+    for (Thread *task;
+         (task = tile->holder) && task->state == THREAD_READY && task->clock == now(tile);)
+        if (!execute(tile, task)) fault(tile, task);
+}
