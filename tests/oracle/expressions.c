@@ -4,9 +4,10 @@
 
 enum { MOST_COST = 6000, MOST_INLINED = 150 };
 
-static const char *float_digits(Generator *generator) {
+static const char *float_digits(Generator *generator, ScalarType type) {
     if (percent(generator, 3))
-        return ONE_OF("0.0", "-0.0", "6.0e-8", "1.0e-39", "65504.0", "3.0e-5", "1024.5");
+        return ONE_OF("0.0", "-0.0", "6.0e-8", type == SCALAR_HP ? "-6.0e-8" : "1.0e-39", "65504.0",
+                      "3.0e-5", "1024.5");
     if (percent(generator, 25))
         return ONE_OF("0.5", "2.0", "1.0", "-1.0", "0.25", "4.0", "0.0", "-2.0", "0.1");
     int thousandths = between(generator, -4000, 4000);
@@ -15,7 +16,7 @@ static const char *float_digits(Generator *generator) {
 }
 
 const char *literal(Generator *generator, ScalarType type) {
-    if (is_float(type)) return float_digits(generator);
+    if (is_float(type)) return float_digits(generator, type);
     if (type == SCALAR_U1) return ONE_OF("0", "1");
     if (percent(generator, 45))
         return TEXT("%d", between(generator, scalar_info[type].is_signed ? -9 : 0, 20));
@@ -30,6 +31,16 @@ const char *literal(Generator *generator, ScalarType type) {
 
 static const char *typed_literal(Generator *generator, ScalarType type) {
     return TEXT("%s:%s", literal(generator, type), name_of(type));
+}
+
+// Every name that a kernel declares has an underscore, except those of the mesh's coordinates.
+bool is_constant_text(const char *text) {
+    return !strchr(text, '_') && !strstr(text, "column") && !strstr(text, "row");
+}
+
+// The front end works out a constant expression exactly, and refuses one that its type cannot hold.
+static const char *unless_constant(Generator *generator, ScalarType type, const char *text) {
+    return is_constant_text(text) ? typed_literal(generator, type) : text;
 }
 
 ScalarType any_integer(Generator *generator) {
@@ -112,7 +123,10 @@ const char *condition(Generator *generator) {
 static const char *divisor(Generator *generator, ScalarType type, int depth) {
     if (percent(generator, 40)) return TEXT("(%s | 1)", expression(generator, type, depth));
     if (percent(generator, 40)) return TEXT("%d", 1 << below(generator, 15));
-    return ONE_OF("3", "7", "10", "-1", "-3", "-8", "5", "1000", "32767", "6", "100");
+    if (percent(generator, 70)) return ONE_OF("3", "7", "10", "5", "1000", "32767", "6", "100");
+    return scalar_info[type].is_signed ? ONE_OF("-1", "-3", "-8")
+                                       : TEXT("0x%s%s", scalar_info[type].words == 2 ? "ffff" : "",
+                                              ONE_OF("ffff", "fffd", "fff8"));
 }
 
 static const char *integer_operation(Generator *generator, ScalarType type, int depth) {
@@ -168,8 +182,7 @@ static const char *sum(Generator *generator, ScalarType type) {
     return TEXT("(∑ %s %s)", head, term);
 }
 
-const char *expression(Generator *generator, ScalarType type, int depth) {
-    if (depth-- <= 0 || percent(generator, 15)) return leaf(generator, type);
+static const char *operation(Generator *generator, ScalarType type, int depth) {
     if (type == SCALAR_U1) return TEXT("(u1)%s", truth(generator, depth));
     const char *first = NULL, *second = NULL;
     switch (below(generator, 24)) {
@@ -197,6 +210,11 @@ const char *expression(Generator *generator, ScalarType type, int depth) {
     }
 }
 
+const char *expression(Generator *generator, ScalarType type, int depth) {
+    if (depth <= 0 || percent(generator, 15)) return leaf(generator, type);
+    return unless_constant(generator, type, operation(generator, type, depth - 1));
+}
+
 static const char *vector_operand(Generator *generator, ScalarType type) {
     Entity entity;
     if (percent(generator, 5) && pick_entity(generator, (Wish){ANY_TYPE, .array = true}, &entity))
@@ -207,8 +225,7 @@ static const char *vector_operand(Generator *generator, ScalarType type) {
     return typed_literal(generator, type);
 }
 
-const char *vector_expression(Generator *generator, ScalarType type, int operators) {
-    if (operators == 0) return vector_operand(generator, type);
+static const char *vector_operation(Generator *generator, ScalarType type, int operators) {
     int on_left = below(generator, operators);
     const char *left = vector_expression(generator, type, on_left);
     if (percent(generator, 4)) return TEXT("(-%s)", left);
@@ -222,6 +239,16 @@ const char *vector_expression(Generator *generator, ScalarType type, int operato
                 is_float(type) ? ONE_OF("+", "+", "-", "*", "*", "*")
                                : ONE_OF("+", "+", "-", "*", "&", "|", "^"),
                 right);
+}
+
+const char *vector_expression(Generator *generator, ScalarType type, int operators) {
+    if (operators == 0) return vector_operand(generator, type);
+    return unless_constant(generator, type, vector_operation(generator, type, operators));
+}
+
+const char *product(Generator *generator, ScalarType type, const char *factor) {
+    return unless_constant(generator, type,
+                           TEXT("%s * %s", factor, vector_operand(generator, type)));
 }
 
 // Calls

@@ -35,7 +35,8 @@ void declare_array(Generator *generator) {
         array.extents[array.rank - 1] = between(generator, 128, 200);
     else if (percent(generator, 8))
         clause = TEXT(" bank(%d)", 2 * below(generator, 4));
-    else if (percent(generator, 6) && number < MOST_PINNED)
+    else if (percent(generator, 6) && number < MOST_PINNED &&
+             words_of(&array) + MEMORY_BANKS <= PINNED_APART)
         clause =
             TEXT(" address(0x%x)", FIRST_PINNED + number * PINNED_APART + 2 * below(generator, 4));
     line(generator, "%s %s%s%s = %s;", name_of(array.type), array.prefix,
@@ -169,11 +170,11 @@ void accumulated_sums(Generator *generator) {
         const char *state = ONE_OF("on", "on", "off"), *load = ONE_OF("on", "off");
         Scope scope = open_scope(generator);
         const char *head = binder(generator, between(generator, 1, 9));
-        const char *first = vector_expression(generator, SCALAR_SP, 0);
-        const char *second = vector_expression(generator, SCALAR_SP, 0);
+        const char *term =
+            product(generator, SCALAR_SP, vector_expression(generator, SCALAR_SP, 0));
         leave_scope(generator, scope);
-        line(generator, "[[dot.id(%d), dot.state(%s), dot.load(%s)]] %s %s = ∑ %s * %s;", id, state,
-             load, head, destination, first, second);
+        line(generator, "[[dot.id(%d), dot.state(%s), dot.load(%s)]] %s %s = ∑ %s;", id, state,
+             load, head, destination, term);
     }
 }
 

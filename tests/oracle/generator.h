@@ -108,12 +108,14 @@ void hide_entities(Generator *generator);
 // expressions.c
 const char *literal(Generator *generator, ScalarType type);
 ScalarType any_integer(Generator *generator);
+bool is_constant_text(const char *text);
 // A subscript below `extent`. With `affine`, only the bounded entities take part.
 const char *subscript(Generator *generator, int extent, bool affine);
 const char *element(Generator *generator, const Entity *entity, bool affine);
 const char *expression(Generator *generator, ScalarType type, int depth);
 // An expression of elements and scalars of one type, such as a vector instruction could compute.
 const char *vector_expression(Generator *generator, ScalarType type, int operators);
+const char *product(Generator *generator, ScalarType type, const char *factor);
 const char *condition(Generator *generator);
 // A call of some routine that is affordable here; NULL if there is none.
 const char *call(Generator *generator, bool needs_result);

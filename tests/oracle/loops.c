@@ -102,8 +102,7 @@ static const char *vector_assignment(Generator *generator, const char *destinati
     switch (below(generator, 8)) {
     case 0: return TEXT("%s <+- %s;", destination, value);
     case 1:
-    case 2:
-        return TEXT("%s <+- %s * %s;", destination, value, vector_expression(generator, type, 0));
+    case 2: return TEXT("%s <+- %s;", destination, product(generator, type, value));
     case 3: return TEXT("%s <- %s %s %s;", destination, destination, ONE_OF("+", "-", "*"), value);
     default: return TEXT("%s <- %s;", destination, value);
     }

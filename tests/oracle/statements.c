@@ -52,6 +52,7 @@ static void assignment(Generator *generator) {
     ScalarType type = percent(generator, 90) ? entity.type : any_type(generator);
     const char *destination = element(generator, &entity, false);
     const char *value = expression(generator, type, between(generator, 0, 3));
+    if (type != entity.type && is_constant_text(value)) value = literal(generator, entity.type);
     line(generator, "%s %s %s;", destination, ONE_OF("=", "=", "<-", "<+-", "<+-", "-="), value);
 }
 
