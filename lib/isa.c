@@ -29,6 +29,15 @@ bool isa_evaluate(Opcode opcode, const uint32_t sources[3], uint32_t *result) {
     }
 }
 
+bool isa_trap_fires(Opcode opcode, uint32_t b, uint32_t c) {
+    int64_t number = operand_number(opcode_info[opcode].classes[2], b);
+    switch (opcode) {
+    case OP_TRAP: return true;
+    case OP_AVOID16: return number >= (uint16_t)c && number <= c >> 16;
+    default: return number < INT16_MIN || number > INT16_MAX;
+    }
+}
+
 static bool number_exists(Operand operand) {
     switch (operand.kind) {
     case OPERAND_REGISTER:

@@ -103,6 +103,19 @@ const char *instruction_flaw(const Instruction *instruction, int *position);
 // Returns false where it would fault.
 bool isa_evaluate(Opcode opcode, const uint32_t sources[3], uint32_t *result);
 
+// It takes a message, and may end the run with it: `trap`, or one of the checks.
+static inline bool opcode_traps(Opcode opcode) {
+    return opcode_info[opcode].classes[1] == CLASS_MESSAGE;
+}
+
+// The number that the bits of an integer operand stand for.
+static inline int64_t operand_number(OperandClass class, uint32_t bits) {
+    return class == CLASS_U16 ? (uint16_t)bits : class == CLASS_S32 ? (int64_t)(int32_t)bits : bits;
+}
+
+// Whether such an instruction does end the run, given the bits of its last two sources.
+bool isa_trap_fires(Opcode opcode, uint32_t b, uint32_t c);
+
 // For expanding behaviours: each class's stored bits, the C type that a behaviour sees, and the
 // conversions between them. They need lib/numbers.h.
 // clang-format off

@@ -8,6 +8,8 @@ static const char *reference_flaw(const Object *object, const Instruction *instr
     Operand operand = instruction->operands[1];
     uint32_t target = 0;
     if (operand.kind != OPERAND_IMMEDIATE) return NULL;
+    if (opcode_traps(instruction->opcode))
+        return operand.value < object->message_count ? NULL : "there is no such message";
     switch (instruction->opcode) {
     case OP_JMP:
     case OP_JNC:
@@ -16,7 +18,6 @@ static const char *reference_flaw(const Object *object, const Instruction *instr
         return object_index(object, operand.value, &target)
                    ? NULL
                    : "no instruction starts at this address";
-    case OP_TRAP: return operand.value < object->message_count ? NULL : "there is no such message";
     case OP_ACTVT:
     case OP_BLK:
     case OP_UBLK: return object->tasks[operand.value].name ? NULL : "this task is not declared";

@@ -46,12 +46,17 @@ Result descriptor_execute(const Act *act, const Uop *uop) {
     return RESULT_DONE;
 }
 
-static Result trap(const Act *act, const Uop *uop, const char *message) {
+static Result trap(const Act *act, const Uop *uop, Opcode opcode, const char *message) {
     const char *file = tile_task(act->tile, act->slot)->file;
+    const OperandClass *classes = opcode_info[opcode].classes + 2;
+    const uint32_t bits[] = {words_get(file + uop->b, class_words(classes[0])),
+                             words_get(file + uop->c, 2)};
+    if (!isa_trap_fires(opcode, bits[0], bits[1])) return RESULT_DONE;
+    if (act_out_of_turn(act)) return RESULT_WAITS;
     g_autoptr(GString) text = g_string_new(message);
-    const uint8_t registers[] = {uop->b, uop->c};
     for (int i = 0; i < 2; i++) {
-        g_autofree char *number = g_strdup_printf("%d", (int32_t)words_get(file + registers[i], 2));
+        g_autofree char *number =
+            g_strdup_printf("%" G_GINT64_FORMAT, operand_number(classes[i], bits[i]));
         g_string_replace(text, i ? "{1}" : "{0}", number, 0);
     }
     return act_fault(act, "%s", text->str);
@@ -66,9 +71,10 @@ Result control_execute(const Act *act, const Uop *uop) {
         tile->endless = number ? tile->endless | self : tile->endless & ~self;
         return RESULT_DONE;
     }
+    if (opcode_traps(instruction->opcode))
+        return trap(act, uop, instruction->opcode, program->object->messages[number]);
     if (act_out_of_turn(act)) return RESULT_WAITS;
     switch (instruction->opcode) {
-    case OP_TRAP: return trap(act, uop, program->object->messages[number]);
     case OP_YIELD: return program->ordered ? RESULT_YIELDS : RESULT_DONE;
     case OP_BLK: tile_task(tile, program->slot_of[number])->blocked = true; return RESULT_DONE;
     case OP_UBLK:

@@ -283,12 +283,11 @@ static void expand_control(Expansion *expansion) {
         }
         emit(expansion, UOP_JOIN, uop);
         break;
-    case OP_TRAP:
-        uop.b = fetch(expansion, 2, hidden(2));
-        uop.c = fetch(expansion, 3, hidden(3));
-        emit(expansion, UOP_CONTROL, uop);
-        break;
     default:
+        if (opcode_traps(instruction->opcode)) {
+            uop.b = fetch(expansion, 2, hidden(2));
+            uop.c = fetch(expansion, 3, hidden(3));
+        }
         if (instruction->operands[0].kind == OPERAND_NONE)
             emit(expansion, UOP_CONTROL, uop);
         else
