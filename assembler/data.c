@@ -115,7 +115,24 @@ void shape_data(Assembly *assembly) {
         shape_symbol(assembly, statement, &object->symbols[statement->index]);
 }
 
+// `setters` has, for each address, the data that first gave it a value.
+static void claim_words(Assembly *assembly, const Statement *statement, const Statement **setters) {
+    const Symbol *symbols = assembly->object->symbols, *symbol = &symbols[statement->index];
+    for (uint32_t i = 0; i < symbol->words && symbol->address + i < MAPPED_END; i++) {
+        uint32_t address = symbol->address + i;
+        if (!setters[address]) setters[address] = statement;
+        const Symbol *first = &symbols[setters[address]->index];
+        if (first->initial[address - first->address] == symbol->initial[i]) continue;
+        diag_error(assembly->diagnostics, statement->span,
+                   "'%s' shares the word at 0x%x with '%s', but gives it another initial value",
+                   symbol->name, address, first->name);
+        diag_note(assembly->diagnostics, setters[address]->span, "the first value is given here");
+        return;
+    }
+}
+
 void fill_data(Assembly *assembly) {
+    g_autofree const Statement **setters = g_new0(const Statement *, MAPPED_END);
     uint32_t total = 0;
     FOR_DECLARATIONS (statement, assembly, STATEMENT_DATA, STATEMENT_DATA) {
         Symbol *symbol = &assembly->object->symbols[statement->index];
@@ -132,5 +149,6 @@ void fill_data(Assembly *assembly) {
         fill(&filler, statement->initialiser, 0);
         symbol->initial = filler.words;
         symbol->initial_words = filler.at * scalar_info[symbol->type].words;
+        claim_words(assembly, statement, setters);
     }
 }

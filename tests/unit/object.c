@@ -131,7 +131,7 @@ START_TEST(callers_cannot_pile_up_through_earlier_locations) {
 
 START_TEST(memory_at_reset_follows_the_symbols) {
     g_autoptr(Object) object =
-        assembled("xp a[4] = {1, 2, 3}; xp b[2] address(a + 2) = {7}; xp c = 9; vector v;");
+        assembled("xp a[4] = {1, 2, 7}; xp b[2] address(a + 2) = {7}; xp c = 9; vector v;");
     uint16_t words[5];
     object_initial_words(object, 1, 5, words);
     ck_assert_mem_eq(words, ((uint16_t[]){2, 7, 0, 9, 0}), sizeof words);
