@@ -50,6 +50,10 @@ static void offer_keys(Suggestion *suggestion, GHashTable *table) {
         suggestion_offer(suggestion, key);
 }
 
+static bool is_hexadecimal(Span span) {
+    return g_ascii_strncasecmp(span.source->text + span.start, "0x", 2) == 0;
+}
+
 static bool follows_two_slashes(Span span) {
     const char *text = span.source->text;
     uint32_t at = span.start;
@@ -222,7 +226,10 @@ static bool include(Evaluator *evaluator, const Node *node, Value *value) {
 
 static bool compute(Evaluator *evaluator, const Node *node, Value *value) {
     switch (node->kind) {
-    case NODE_INTEGER: *value = (Value){VALUE_INTEGER, .integer = node->integer}; return true;
+    case NODE_INTEGER:
+        *value =
+            (Value){VALUE_INTEGER, .is_mask = is_hexadecimal(node->span), .integer = node->integer};
+        return true;
     case NODE_REAL: *value = (Value){VALUE_REAL, .real = node->real}; return true;
     case NODE_ROUTE: *value = (Value){VALUE_ROUTE, .pattern = node->pattern}; return true;
     case NODE_STRING: *value = (Value){VALUE_STRING, .text = node->text}; return true;

@@ -99,7 +99,9 @@ bool arithmetic(Evaluator *evaluator, const char *spelling, const Value *left, c
         *result = (Value){.kind = VALUE_REAL, .real = real};
         fits = isfinite(real);
     } else {
-        *result = (Value){.kind = VALUE_INTEGER};
+        // Paint has no bitwise operators, so masks are put together by adding.
+        bool is_mask = strchr("+-", operation) && (left->is_mask || right->is_mask);
+        *result = (Value){.kind = VALUE_INTEGER, .is_mask = is_mask};
         fits = integer_arithmetic(operation, left->integer, right->integer, &result->integer);
         if (fits && g_str_equal(spelling, "/") && left->integer % right->integer &&
             evaluator_should_warn(evaluator, span)) {
@@ -123,7 +125,9 @@ static const char *real_text(Arena *arena, double real) {
 bool argument_from_value(Evaluator *evaluator, const Value *value, Argument *argument) {
     switch (value->kind) {
     case VALUE_INTEGER:
-        argument->text = arena_printf(evaluator->arena, "%" PRId64, value->integer);
+        argument->text = value->is_mask && value->integer > INT16_MAX
+                             ? arena_printf(evaluator->arena, "0x%" PRIx64, value->integer)
+                             : arena_printf(evaluator->arena, "%" PRId64, value->integer);
         return true;
     case VALUE_REAL: argument->text = real_text(evaluator->arena, value->real); return true;
     case VALUE_COLOR: argument->color = value->color; return true;

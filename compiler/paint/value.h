@@ -25,6 +25,7 @@ typedef struct Value {
     uint32_t count;  // of `items`
     Span span;       // of the expression that last gave it; in a dictionary, with its key
     const char *key; // in a dictionary
+    bool is_mask;    // an integer that was written in hexadecimal, which a kernel takes as bits
     union {
         int64_t integer; // or a bank's number
         double real;
