@@ -132,14 +132,10 @@ GStrv compile_pass_names(void) {
     return g_strv_builder_end(names);
 }
 
-GString *compile_tungsten(const Source *source, const CompileOptions *options,
-                          Diagnostics *diagnostics) {
-    if (options->dump && g_strv_contains(front_passes, options->dump))
-        return dump_front_pass(source, options, diagnostics);
-    g_autoptr(Program) program = program_from_source(source, options, diagnostics);
-    if (!program) return NULL;
+// What does not fit is compiled again, frugally. NULL after errors.
+static GString *compile_program(const Source *source, const Program *program,
+                                const CompileOptions *options, Diagnostics *diagnostics) {
     g_autoptr(GString) out = g_string_new(NULL);
-    // What does not fit is compiled again, frugally.
     Outcome outcome = OUTCOME_TOO_LARGE;
     for (int attempt = 0; attempt < 2 && outcome == OUTCOME_TOO_LARGE; attempt++) {
         g_autoptr(Module) module = ir_module_new(source, program, options, diagnostics);
@@ -147,6 +143,36 @@ GString *compile_tungsten(const Source *source, const CompileOptions *options,
         outcome = generate(module, out);
     }
     return outcome == OUTCOME_DONE ? g_steal_pointer(&out) : NULL;
+}
+
+// The optimiser can take more memory or descriptors than a PE has, where plain code does not.
+static GString *compile_plainly(const Source *source, const Program *program,
+                                CompileOptions options, Diagnostics *diagnostics) {
+    g_autoptr(Diagnostics) unreported = diagnostics_new();
+    options.unoptimised = true;
+    GString *out = compile_program(source, program, &options, unreported);
+    if (out)
+        diag_warning(diagnostics, NO_SPAN,
+                     "%s fits in a PE only as it is compiled at opt=0, and so runs slowly",
+                     source->path);
+    return out;
+}
+
+GString *compile_tungsten(const Source *source, const CompileOptions *options,
+                          Diagnostics *diagnostics) {
+    if (options->dump && g_strv_contains(front_passes, options->dump))
+        return dump_front_pass(source, options, diagnostics);
+    g_autoptr(Program) program = program_from_source(source, options, diagnostics);
+    if (!program) return NULL;
+    g_autoptr(Diagnostics) held = diagnostics_new();
+    GString *out = compile_program(source, program, options, held);
+    GString *plain = !out && options_optimise(options)
+                         ? compile_plainly(source, program, *options, diagnostics)
+                         : NULL;
+    if (plain) return plain;
+    g_autoptr(GHashTable) told = g_hash_table_new(g_str_hash, g_str_equal);
+    diagnostics_merge(diagnostics, held, told);
+    return out;
 }
 
 bool compile_option_parse(CompileOptions *options, const char *word) {

@@ -82,7 +82,7 @@ LIMITS = (
     (lambda n: branches(n, "o[K] = 1;"), 256, "too many branches: the limit is 256"),
     (lambda n: DATA + "parallel { o[0] = 1; " * n + "}" * n, 64, "the limit is 64"),
     (lambda n: branches(n, "{ while (o[K] == 0) {} o[0] = 1; }"), 21, "21 tasks", "opt=0"),
-    (iterators, 44, "too many iterators and streams are in use: the limit is 44"),
+    (iterators, 48, "too many iterators and streams are in use: the limit is 44"),
     (lambda n: f"xp o[{n}];", 24574, "does not fit in memory"),
 )
 

@@ -27,8 +27,8 @@ def element(draw, indices):
 
 def expression(draw, indices, depth):
     if not depth:
-        return draw.choice((element(draw, indices), element(draw, indices), "t", "t", "3",
-                            draw.choice(("total", "4"))))
+        return draw.choice((element(draw, indices), element(draw, indices), "t", "t", "0x3",
+                            draw.choice(("total", "0x4"))))
     operands = [expression(draw, indices, draw.randrange(depth)) for _ in range(2)]
     return draw.choice(("({} + {})", "({} - {})", "({} ^ {})", "max({}, {})")).format(*operands)
 

@@ -65,7 +65,7 @@ START_TEST(parameters_take_their_settings) {
     const char *text = "xp param N = 1, UNUSED; sp param DT; sp v = N * DT;";
     expect_with(text, SETTINGS(SET("N", "-0x10"), SET("DT", "2.5e-1"), SET("_", "3")), "v = -4:sp");
     expect_with(text, SETTINGS(SET("DT", "3")), "v = 3:sp");
-    expect_with(text, SETTINGS(SET("N", "65535"), SET("DT", "1")), "param N = -1");
+    expect_with(text, SETTINGS(SET("N", "0xffff"), SET("DT", "1")), "param N = -1");
     expect_with(text, SETTINGS(SET("N", "65536")), "'N' needs a whole number that fits in xp");
     expect_with(text, SETTINGS(SET("N", "1.5")), "'N' needs a whole number");
     expect_with(text, SETTINGS(SET("N", "$bus")), "link()");

@@ -96,7 +96,7 @@ static bool has_room_for(const AsmInstruction *reader, const AsmOperand *source)
 static bool fold_source(const AsmInstruction *move, AsmInstruction *reader) {
     int position = position_reading(reader, move->operands[0].number);
     if (!is_plain_move(move) || !opcode_info[reader->opcode].computes || reader->repeats ||
-        position == 0 || asm_addresses_memory(reader))
+        reader->is_volatile || position == 0 || asm_addresses_memory(reader))
         return false;
     bool loads = asm_addresses_memory(move) && !asm_is_vector(reader);
     bool receives = asm_is_vector(move) && has_room_for(reader, &move->operands[1]) &&
@@ -180,6 +180,23 @@ static void read_accumulator(Combiner *combiner) {
     }
 }
 
+// A check of what was just loaded looks at memory instead, so that the load can still be folded.
+static void check_before_loading(Combiner *combiner) {
+    AsmInstruction **code = combiner->code;
+    for (int i = 1; i < combiner->length; i++) {
+        AsmInstruction *load = code[i - 1], *check = code[i];
+        if (!opcode_traps(check->opcode) || check->guard || !asm_is_move(load) ||
+            !only_computes(load) || load->guard || !asm_addresses_memory(load) ||
+            position_reading(check, load->operands[0].number) != 2)
+            continue;
+        count_operands(combiner->counts, check, -1);
+        check->operands[2] = load->operands[1];
+        count_operands(combiner->counts, check, +1);
+        code[i - 1] = check;
+        code[i] = load;
+    }
+}
+
 static void drop_dead_code(Combiner *combiner) {
     for (int i = combiner->length - 1; i >= 0; i--) {
         const AsmInstruction *instruction = combiner->code[i];
@@ -228,6 +245,7 @@ static void fold_results(Combiner *combiner) {
 static void combine_block(Counts *counts, AsmBlock *block) {
     Combiner combiner = {counts, (AsmInstruction **)block->code->pdata, (int)block->code->len};
     read_accumulator(&combiner);
+    check_before_loading(&combiner);
     drop_dead_code(&combiner);
     fold_sources(&combiner);
     fold_results(&combiner);

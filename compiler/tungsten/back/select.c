@@ -114,6 +114,14 @@ static void select_trap(Selection *selection, const Value *value) {
     trap->negated = value->negated;
 }
 
+// Where the compiler's own words lie is not known yet, so placement fills in OP_AVOID16's range.
+static void select_check(Selection *selection, const Value *value) {
+    AsmInstruction *check = select_add(selection, value->check, NO_OPERAND,
+                                       (AsmOperand){OPERAND_IMMEDIATE, .message = value->message});
+    check->operands[2] = operand_of(ir_arg(value, 0));
+    if (value->check == OP_AVOID16) check->operands[3] = asm_number(value->words);
+}
+
 static AsmOperand entry_of(const Assembly *assembly, const Routine *routine) {
     const AsmRoutine *target = assembly->routines->pdata[routine->id];
     return (AsmOperand){OPERAND_IMMEDIATE, .label = target->blocks->pdata[0]};
@@ -166,6 +174,7 @@ static void select_value(Selection *selection, const Value *value) {
     case IR_YIELD: select_add(selection, OP_YIELD, NO_OPERAND, NO_OPERAND); break;
     case IR_ENDLESS: select_add(selection, OP_ENDLESS, NO_OPERAND, asm_number(value->bits)); break;
     case IR_TRAP: select_trap(selection, value); break;
+    case IR_CHECK: select_check(selection, value); break;
     case IR_JUMP:
     case IR_BRANCH:
     case IR_RETURN: select_exit(selection, value); break;

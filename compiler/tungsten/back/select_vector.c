@@ -119,6 +119,17 @@ static void select_vector(Selection *selection, const Value *value) {
     selection->accumulator = value;
 }
 
+// A contested cursor must not step before a wait is over, so its move is folded into no other.
+static void select_element(Selection *selection, const Value *value, AsmOperand to,
+                           AsmOperand from) {
+    bool takes = value->op == IR_TAKE;
+    from.is_iterator = takes && value->channel->kind == CHANNEL_ITERATOR;
+    AsmInstruction *move =
+        select_add(selection, ir_move_opcode((takes ? value : ir_data(value))->width), to, from);
+    move->is_volatile = value->contested;
+    move->routing = ir_may_write_register(value, touches_routing);
+}
+
 void select_through_descriptor(Selection *selection, const Value *value) {
     if (value->op == IR_VECTOR) {
         select_vector(selection, value);
@@ -128,15 +139,8 @@ void select_through_descriptor(Selection *selection, const Value *value) {
     int number = prepare(selection, descriptor, value->op == IR_TAKE);
     const Value *arg = value->count ? ir_arg(value, 0) : NULL;
     switch (value->op) {
-    case IR_TAKE:
-        select_add(selection, ir_move_opcode(value->width), operand_of(value), through(number))
-            ->operands[1]
-            .is_iterator = value->channel->kind == CHANNEL_ITERATOR;
-        break;
-    case IR_PUT:
-        select_add(selection, ir_move_opcode(arg->width), through(number), operand_of(arg))
-            ->routing = ir_may_write_register(value, touches_routing);
-        break;
+    case IR_TAKE: select_element(selection, value, operand_of(value), through(number)); break;
+    case IR_PUT: select_element(selection, value, through(number), operand_of(arg)); break;
     case IR_REWIND:
         set_field(selection, number, FIELD_BASE, address_operand(selection, value->memory, arg));
         break;

@@ -22,12 +22,37 @@ static bool require_operand(Checker *checker, Operator op, Value operand) {
 
 // Constants
 
-// C promotes 16-bit operands, and leaves signed overflow undefined. So only a u32 wraps.
-static Value folded(Checker *checker, const Constant *constant, ScalarType type, bool untyped,
-                    Node *node) {
-    if (untyped) return value_untyped(constant, node);
-    if (type == SCALAR_U32) constant = constant_convert(checker->arena, constant, type);
-    return value_typed(constant, type, node);
+static bool is_deliberate(Value operand) {
+    return operand.notation == NOTATION_HEXADECIMAL ||
+           (operand.node->kind == NODE_NUMBER && !operand.untyped);
+}
+
+static bool leaves_float_range(Operator op, const Constant *result, Value left, Value right) {
+    bool scales = op == OPERATOR_MULTIPLY || op == OPERATOR_DIVIDE;
+    if (!constant_is_finite(left.constant) || !constant_is_finite(right.constant) ||
+        constant_is_zero(left.constant) || constant_is_zero(right.constant))
+        return false;
+    return !constant_is_finite(result) || (scales && constant_is_zero(result));
+}
+
+// Finishes an exact result. C promotes 16-bit operands, and leaves signed overflow undefined. So
+// only a u32 wraps.
+static Value folded(Checker *checker, Value result, Operator op, Value left, Value right) {
+    bool wraps =
+        !result.untyped && result.type == SCALAR_U32 && !constant_fits(checker, result, SCALAR_U32);
+    if (wraps) {
+        result = constant_retyped(checker, value_as_bits(result), SCALAR_U32, result.node);
+        result.overflowed =
+            !operator_is_bitwise(op) && !is_deliberate(left) && !is_deliberate(right);
+    } else if (is_float(result.type)) {
+        result.overflowed = leaves_float_range(op, result.constant, left, right);
+    }
+    inherit_notation(&result, op, left, right);
+    return result;
+}
+
+static Value exact_result(const Constant *constant, ScalarType type, bool untyped, Node *node) {
+    return untyped ? value_untyped(constant, node) : value_typed(constant, type, node);
 }
 
 // What the operator would give if its operands were variables.
@@ -68,20 +93,34 @@ static const Constant *folding_operand(Checker *checker, Operator op, Value oper
     return constant_convert(checker->arena, operand.constant, type);
 }
 
+// Whether an operand survives becoming the type that the constants are folded in.
+static bool require_foldable(Checker *checker, Value operand, ScalarType type) {
+    if (type == UNSUFFIXED_FLOAT)
+        return require_amount(checker, operand) &&
+               (is_float(operand.type) || require_no_overflow(checker, operand));
+    if (is_float(type)) return require_fit(checker, operand, type);
+    return type != SCALAR_U32 || require_fit(checker, value_as_bits(operand), type);
+}
+
 // Gives false, with `*trouble` set, where C has no answer.
 static bool fold_binary(Checker *checker, Operator op, Value left, Value right, Value *result,
                         const char **trouble) {
+    Node *node = result->node;
     bool shifts = operator_shifts(op), has_float = is_float(left.type) || is_float(right.type);
     ScalarType type = wider_type(left.untyped ? SCALAR_XP : left.type,
                                  right.untyped || shifts ? SCALAR_XP : right.type);
     bool untyped = (left.untyped && (right.untyped || shifts)) || (has_float && !is_float(type));
     if (has_float && untyped) type = UNSUFFIXED_FLOAT;
+    *result = ERROR_VALUE;
+    if (!require_foldable(checker, left, type) || !require_foldable(checker, right, type))
+        return true;
     const Constant *constant = constant_binary(
         checker->arena, op, folding_operand(checker, op, left, type),
         shifts ? right.constant : folding_operand(checker, op, right, type), type, trouble);
     if (!constant) return false;
-    *result = operator_compares(op) ? value_typed(constant, SCALAR_XP, result->node)
-                                    : folded(checker, constant, type, untyped, result->node);
+    *result = operator_compares(op)
+                  ? value_typed(constant, SCALAR_XP, node)
+                  : folded(checker, exact_result(constant, type, untyped, node), op, left, right);
     warn_if_run_time_differs(checker, op, left, right, *result);
     return true;
 }
@@ -98,9 +137,11 @@ static Value truth_value(ValueKind kind, const Expr *truth, Node *node) {
 
 Value apply_unary(Checker *checker, Operator op, Value operand, ScalarType hint, Node *node) {
     if (!require_operand(checker, op, operand)) return ERROR_VALUE;
-    if (operand.kind == VALUE_CONSTANT)
-        return folded(checker, constant_unary(checker->arena, op, operand.constant),
-                      wider_type(operand.type, SCALAR_XP), operand.untyped, node);
+    if (operand.kind == VALUE_CONSTANT) {
+        Value exact = exact_result(constant_unary(checker->arena, op, operand.constant),
+                                   wider_type(operand.type, SCALAR_XP), operand.untyped, node);
+        return folded(checker, exact, op, operand, operand);
+    }
     if (op == OPERATOR_NEGATE) operand = value_counted(checker, operand);
     if (op == OPERATOR_NOT && hint != NO_HINT && is_float(hint)) hint = NO_HINT;
     ScalarType type = common_type(operand, operand, hint);
@@ -111,8 +152,12 @@ Value apply_unary(Checker *checker, Operator op, Value operand, ScalarType hint,
 static const Expr *shift_count(Checker *checker, Value count) {
     Span span = count.node->span;
     if (count.kind == VALUE_CONSTANT) {
-        uint64_t number = constant_value(count.constant);
-        return expr_constant(checker, SCALAR_U16, MIN(number, 32), span);
+        int64_t number = constant_value(count.constant);
+        if (number < 0 && !checker->context.dead) {
+            diag_error(checker->diagnostics, span, "the shift count is negative");
+            return NULL;
+        }
+        return expr_constant(checker, SCALAR_U16, MIN((uint64_t)number, 32), span);
     }
     if (count.kind == VALUE_RAW || !is_wide(count.type))
         return value_as(checker, count, SCALAR_U16);
@@ -137,11 +182,44 @@ static bool depends_on_sign(Operator op) {
            (op >= OPERATOR_LESS && op <= OPERATOR_GREATER_EQUAL);
 }
 
+// Whether a constant beside a variable counts as bits depends on what the operator makes of it.
+static Value read_for(Operator op, Value operand) {
+    if (operand.kind != VALUE_CONSTANT) return operand;
+    int64_t number = constant_value(operand.constant);
+    bool is_modular = op >= OPERATOR_ADD && op <= OPERATOR_MULTIPLY;
+    if (operator_is_bitwise(op) || (is_modular && (number < 0 || number > UINT16_MAX)))
+        return value_as_bits(operand);
+    if (depends_on_sign(op) && operand.notation != NOTATION_HEXADECIMAL)
+        operand.notation = NOTATION_AMOUNT;
+    return operand;
+}
+
+// No type holds both a negative variable and an amount of 2^31 or more.
+static bool require_common_sign(Checker *checker, Operator op, Value operand, Value other) {
+    return operand.kind != VALUE_CONSTANT || !operand.untyped || is_float(operand.type) ||
+           !depends_on_sign(op) || (other.type != SCALAR_XP && other.type != SCALAR_S32) ||
+           require_fit(checker, operand, SCALAR_S32);
+}
+
+// An amount that has room in 16 bits, but not their sign, may have been meant as bits.
+static void warn_if_never_equal(Checker *checker, Operator op, Value operand, Value other,
+                                ScalarType type) {
+    if ((op != OPERATOR_EQUAL && op != OPERATOR_NOT_EQUAL) || type != SCALAR_S32 ||
+        operand.kind != VALUE_CONSTANT || is_wide(other.type) || other.type == SCALAR_U1 ||
+        !has_room_for(other.type, operand.constant) || integer_fits(operand, other.type) ||
+        !should_warn(checker, operand.node))
+        return;
+    diag_warning(checker->diagnostics, operand.node->span, "no %s is equal to %s",
+                 scalar_info[other.type].name, constant_text(checker->arena, operand.constant));
+    hint_at_fit(checker, operand, other.type);
+}
+
 static void warn_if_sign_changes(Checker *checker, Operator op, Value operand, ScalarType type) {
     if (operand.kind != VALUE_CONSTANT || is_float(type) || !depends_on_sign(op)) return;
     int64_t before = constant_value(operand.constant);
     int64_t after = constant_value(constant_convert(checker->arena, operand.constant, type));
-    if ((before < 0) != (after < 0) && should_warn(checker, operand.node))
+    if ((before < 0) != (after < 0) && integer_fits(operand, type) &&
+        should_warn(checker, operand.node))
         diag_warning(checker->diagnostics, operand.node->span,
                      "this '%s' is done in %s, where %" PRId64 " is %" PRId64,
                      operator_spelling(op), scalar_info[type].name, before, after);
@@ -164,7 +242,14 @@ static Value compute_binary(Checker *checker, Operator op, Value left, Value rig
         left = value_counted(checker, left);
         right = value_counted(checker, right);
     }
+    left = read_for(op, left);
+    right = read_for(op, right);
+    if (!require_common_sign(checker, op, left, right) ||
+        !require_common_sign(checker, op, right, left))
+        return ERROR_VALUE;
     ScalarType type = common_type(left, right, hint);
+    warn_if_never_equal(checker, op, left, right, type);
+    warn_if_never_equal(checker, op, right, left, type);
     warn_if_sign_changes(checker, op, left, type);
     warn_if_sign_changes(checker, op, right, type);
     const Expr *first = value_as(checker, left, type), *second = value_as(checker, right, type);
@@ -180,6 +265,9 @@ static Value compute_binary(Checker *checker, Operator op, Value left, Value rig
 Value apply_binary(Checker *checker, Operator op, Value left, Value right, ScalarType hint,
                    Node *node) {
     if (!require_operand(checker, op, left) || !require_operand(checker, op, right))
+        return ERROR_VALUE;
+    if ((op == OPERATOR_MULTIPLY || depends_on_sign(op)) &&
+        !(require_amount(checker, left) && require_amount(checker, right)))
         return ERROR_VALUE;
     if (op == OPERATOR_DIVIDE && hint != NO_HINT && is_float(hint))
         warn_of_whole_quotient(checker, left, right, node);

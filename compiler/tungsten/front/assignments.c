@@ -80,7 +80,10 @@ static void check_rebase(Checker *checker, const Place *array, Node *node) {
     if (node->op != UNSET)
         address = apply_binary(checker, node->op, check_value(checker, node->left, SCALAR_XP),
                                address, SCALAR_XP, node);
-    const Expr *value = value_as(checker, address, SCALAR_XP);
+    bool is_long = address.kind == VALUE_COMPUTED &&
+                   (address.type == SCALAR_S32 || address.type == SCALAR_U32);
+    const Expr *value = is_long ? expr_narrow(checker, address.expr, "the address")
+                                : value_as(checker, address, SCALAR_XP);
     Stmt *rebase = emit(checker, STMT_REBASE, node->span);
     rebase->assign.place = array;
     rebase->assign.value = value;

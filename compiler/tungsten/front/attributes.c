@@ -75,6 +75,7 @@ static void check_teardown(Checker *checker, Node *node) {
     }
     checker->teardown = node;
     checker->program->teardown = check_body(checker, node->body);
+    check_flow(checker, checker->program->teardown);
 }
 
 void check_attributed(Checker *checker, Node *node) {

@@ -82,6 +82,12 @@ const Expr *expr_convert(Checker *checker, const Expr *expr, ScalarType type) {
     return expr;
 }
 
+const Expr *expr_narrow(Checker *checker, const Expr *expr, const char *what) {
+    Expr *narrow = (Expr *)expr_convert(checker, expr, SCALAR_XP);
+    if (narrow != expr && expr->type != SCALAR_U1) narrow->operation.must_fit = what;
+    return narrow;
+}
+
 const Expr *expr_bitcast(Checker *checker, const Expr *expr, ScalarType type) {
     if (!expr || expr->type == computing_type(type)) return expr;
     if (expr->kind == EXPR_CONSTANT) return expr_constant(checker, type, expr->bits, expr->span);

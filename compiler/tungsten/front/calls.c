@@ -49,6 +49,7 @@ static void inherit_facts(Checker *checker, const Instance *callee, Node *nodes,
         const Place *place = arguments[i++].place;
         if (place && parameter->addressed)
             variable_facts(checker, place->variable)->addressed = true;
+        if (place && parameter->located) mark_located(checker, place->variable);
         if (place && parameter->written && require_writable(checker, node))
             mark_written(checker, place->variable);
     }

@@ -22,6 +22,21 @@ static bool check_element_type(Checker *checker, Node *node, const char *what, S
            diag_error(checker->diagnostics, node->span, "%s cannot carry a u64", what);
 }
 
+// Those of the second kernel that declares it.
+static void add_socket_attributes(Checker *checker, CheckedChannel *socket, Node *declarator) {
+    CheckedChannel second = {.allows = {true, true}, .pinned = {UNSET, UNSET}};
+    check_socket_attributes(checker, &second, declarator->clauses);
+    for (int direction = 0; direction < DIRECTIONS; direction++) {
+        int *queue = &socket->pinned[direction], wanted = second.pinned[direction];
+        if (*queue == UNSET) *queue = wanted;
+        if (wanted == UNSET || wanted == *queue) continue;
+        diag_error(checker->diagnostics, declarator->span,
+                   "'%s' has another queue in the kernel that shares this PE",
+                   socket->channel.name);
+        diag_note(checker->diagnostics, socket->channel.span, "it is declared here");
+    }
+}
+
 void check_socket(Checker *checker, Node *declarator, Node *type_node) {
     const char *name = declarator->name->text;
     const Setting *setting = claim_setting(checker, name);
@@ -39,7 +54,10 @@ void check_socket(Checker *checker, Node *declarator, Node *type_node) {
                    "'%s' has another type in the kernel that shares this PE", name);
         diag_note(checker->diagnostics, socket->channel.span, "it is declared here");
     }
-    if (socket) return;
+    if (socket) {
+        add_socket_attributes(checker, socket, declarator);
+        return;
+    }
     socket = add_channel(checker, CHANNEL_SOCKET, declarator);
     socket->setting = setting;
     socket->channel.typed = type_node;

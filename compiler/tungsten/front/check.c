@@ -49,6 +49,7 @@ static const Stmt *check_kernel(Checker *checker, Node *kernel) {
         (Context){.instance = checker->top_level, .tail = &body, .at_file_level = true};
     check_statements(checker, kernel->items);
     checker->context.tail = NULL;
+    check_flow(checker, body);
     return body;
 }
 
@@ -128,6 +129,8 @@ Program *check_program(Arena *arena, Node *kernel, Node *overlay, const CompileO
         .channels = arena_list(arena),
         .parameters = arena_list(arena),
         .tables = arena_list(arena),
+        .promises = arena_list(arena),
+        .unreachable = arena_table(arena, NULL, NULL),
         .setting_names = arena_table(arena, g_str_hash, g_str_equal),
         .sockets = arena_table(arena, g_str_hash, g_str_equal),
         .listed = arena_table(arena, g_str_hash, g_str_equal),
@@ -138,8 +141,9 @@ Program *check_program(Arena *arena, Node *kernel, Node *overlay, const CompileO
     program->body = check_kernel(&checker, kernel);
     if (overlay) program->body = add_overlay(&checker, program->body, overlay);
     if (!checker.exhausted) {
-        finish_tables(&checker);
         find_reached_functions(&checker);
+        check_overlaps(&checker);
+        finish_tables(&checker);
         warn_of_idle_main(&checker);
         allot_queues(&checker);
         report_unknown_settings(&checker, kernel->span.source);

@@ -21,11 +21,22 @@ typedef enum ValueKind {
     VALUE_RAW,        // channel: an untyped wavelet
 } ValueKind;
 
+// How an integer constant was written. All but an amount may stand for its bits.
+typedef enum Notation {
+    NOTATION_AMOUNT,
+    NOTATION_MINUS_ONE,   // the literal, which C programmers write for all ones
+    NOTATION_BITWISE,     // a shift or a bitwise operation, which may yet be meant as an amount
+    NOTATION_HEXADECIMAL, // or cast
+} Notation;
+
 // An expression that may still be waiting for its context to decide its type.
 typedef struct Value {
     ValueKind kind;
     ScalarType type; // for an `untyped` value, the one that it takes when nothing else decides
     bool untyped;    // an unsuffixed literal, or a raw wavelet
+    Notation notation;
+    bool turned_negative; // a constant did, when a signed type took its bits
+    bool overflowed;      // constant arithmetic went past the range of a u32 or a float type
     Node *node;
     union {
         const Constant *constant;
@@ -37,6 +48,13 @@ typedef struct Value {
 
 typedef enum Direction { DIRECTION_IN, DIRECTION_OUT, DIRECTIONS } Direction;
 
+// Whether control comes out of a statement's end.
+typedef enum Flow {
+    FLOW_GOES_ON,
+    FLOW_STOPS_AS_SET, // not with these values of the parameters
+    FLOW_STOPS,
+} Flow;
+
 // One checked copy of a function.
 typedef struct Instance {
     Function function;
@@ -46,6 +64,8 @@ typedef struct Instance {
     GPtrArray *returns;    // that wait for the result's type to be inferred
     bool result_failed;    // after an error, nothing is known of its result
     bool has_side_effects; // that its caller could see
+    bool transfers;        // it sends or receives
+    Flow flow;             // of a call
     bool reached;          // by some chain of calls from the top level
 } Instance;
 
@@ -102,6 +122,17 @@ typedef struct Table {
     uint32_t count;
 } Table;
 
+// The constant words that a declaration says a variable starts with, or as a table always holds.
+typedef struct Promise {
+    const Variable *variable;
+    Span span;
+    int number; // in order of declaration
+    const uint16_t *words;
+    uint32_t count; // the rest are zeros
+    bool is_table;
+    bool is_computed; // statements store some of its values
+} Promise;
+
 typedef struct Checker {
     Arena *arena;
     const CompileOptions *options;
@@ -111,7 +142,9 @@ typedef struct Checker {
     Instance *top_level;
 
     GPtrArray *variables, *instances, *channels, *parameters;
-    GPtrArray *tables;         // local arrays that wait for their initial values
+    GPtrArray *tables; // local arrays that wait for their initial values
+    GPtrArray *promises;
+    GHashTable *unreachable;   // the statements that were warned of, by their text
     GHashTable *exported;      // name to Variable, once the kernel under an overlay is checked
     GHashTable *sockets;       // the same, to CheckedChannel
     GHashTable *listed;        // the names in `parameters`
@@ -158,6 +191,8 @@ const Expr *expr_unary(Checker *checker, Operator op, ScalarType type, const Exp
 const Expr *expr_operation(Checker *checker, Operator op, Span span, const Expr *first,
                            const Expr *second, const Expr *third);
 const Expr *expr_convert(Checker *checker, const Expr *expr, ScalarType type);
+// To xp, with a fault that names `what` if an xp cannot hold the integer.
+const Expr *expr_narrow(Checker *checker, const Expr *expr, const char *what);
 const Expr *expr_bitcast(Checker *checker, const Expr *expr, ScalarType type);
 Variable *variable_new(Checker *checker, const char *name, Span span, const Type *type);
 Variable *temporary_new(Checker *checker, const char *name, Span span, ScalarType type);
@@ -181,13 +216,28 @@ Value value_untyped(const Constant *constant, Node *node);
 ScalarType wider_type(ScalarType first, ScalarType second);
 // The type in which two operands meet.
 ScalarType common_type(Value first, Value second, ScalarType hint);
-// Warns if a constant does not survive becoming this type.
-void warn_if_changed(Checker *checker, Value value, ScalarType type);
 // Converts as an assignment does.
 const Expr *value_as(Checker *checker, Value value, ScalarType type);
 Value value_cast(Checker *checker, Value value, ScalarType type, Node *node);
 // A comparison becomes 0 or 1, as it does under `+` and `-`.
 Value value_counted(Checker *checker, Value value);
+
+// fitting.c: all of these take constants. In dead code, nothing is refused.
+// Whether an integer type has the bits for an integer, whatever becomes of its sign.
+bool has_room_for(ScalarType type, const Constant *constant);
+bool integer_fits(Value value, ScalarType type);
+bool constant_fits(Checker *checker, Value value, ScalarType type);
+void hint_at_fit(Checker *checker, Value value, ScalarType type);
+bool require_fit(Checker *checker, Value value, ScalarType type);
+bool refuse_changed_sign(Checker *checker, Value value);
+// For a use that depends on its size, and not just on its bits.
+bool require_amount(Checker *checker, Value value);
+bool require_no_overflow(Checker *checker, Value value);
+Value value_written(const Constant *constant, const char *digits, Node *node);
+Value value_as_bits(Value value);
+Value constant_retyped(Checker *checker, Value value, ScalarType type, Node *node);
+// For a unary operator, `left` and `right` are the same.
+void inherit_notation(Value *result, Operator op, Value left, Value right);
 
 // arithmetic.c
 Value apply_unary(Checker *checker, Operator op, Value operand, ScalarType hint, Node *node);
@@ -234,6 +284,7 @@ const Place *select_member(Checker *checker, const Place *record, Node *node);
 // Reports, and returns false, if the place may not be written.
 bool require_writable(Checker *checker, const Node *place);
 void mark_written(Checker *checker, const Variable *variable);
+void mark_located(Checker *checker, const Variable *variable);
 // The same place, with each subscript computed now, by a statement.
 const Place *settle_place(Checker *checker, const Place *place);
 
@@ -252,13 +303,23 @@ bool require_plain(Checker *checker, const Node *declarator, bool takes_value);
 void check_declaration(Checker *checker, Node *node);
 
 // initialisers.c
-void check_initialiser(Checker *checker, Variable *variable, Node *initialiser);
+void check_initialiser(Checker *checker, Variable *variable, Node *declarator);
 // The value of a scalar's initialiser, which may be in braces.
 Value check_scalar_initialiser(Checker *checker, Node *initialiser, ScalarType type);
 
 // tables.c
 // Decides, once all writes are known, how each local array gets its initial values.
 void finish_tables(Checker *checker);
+
+// overlaps.c
+// Needs to know which functions are reached, and that only the source's own stores count as writes.
+void check_overlaps(Checker *checker);
+
+// flow.c
+// Warns of what can never run in a function or a kernel. Says whether control can reach its end.
+bool check_flow(Checker *checker, const Stmt *body);
+// Whether the statements send or receive, also through calls, other than in the background.
+bool makes_transfer(const Stmt *list);
 
 // settings.c
 void check_param(Checker *checker, Node *declarator, Node *type_node);
@@ -325,6 +386,7 @@ void check_statements(Checker *checker, Node *list);
 const Stmt *check_body(Checker *checker, Node *node);
 // Gives `*upper` NULL for `∞`.
 bool check_range(Checker *checker, Node *range, const Expr **lower, const Expr **upper);
+bool range_is_empty(const Expr *lower, const Expr *upper); // whatever the run may bring
 Variable *declare_index(Checker *checker, Node *binder);
 // Emits the loop of a binder, whose body is yet to be filled in.
 Stmt *begin_loop(Checker *checker, Node *binder, Span span);

@@ -60,6 +60,17 @@ static void check_clause(Checker *checker, Variable *variable, Node *clause) {
 
 // Variables
 
+static void require_same_place(Checker *checker, const Node *declarator, const Variable *first) {
+    Variable second = {first->name, .type = first->type, .address = UNSET, .bank = UNSET};
+    EACH_NODE (clause, declarator->clauses) check_clause(checker, &second, clause);
+    if (second.address == UNSET && !second.overlays) return;
+    const Variable *wanted = variable_root(&second), *given = variable_root(first);
+    if (wanted == given || (wanted->address != UNSET && wanted->address == given->address)) return;
+    diag_error(checker->diagnostics, declarator->span,
+               "'%s' has another address in the kernel that shares this PE", first->name);
+    diag_note(checker->diagnostics, first->span, "it is declared here");
+}
+
 // An overlay that declares an array of the kernel under it means that same array.
 static Variable *shared_with_overlay(Checker *checker, const Node *declarator, const Type *type) {
     Variable *first = g_hash_table_lookup(checker->exported, declarator->name->text);
@@ -73,6 +84,7 @@ static Variable *shared_with_overlay(Checker *checker, const Node *declarator, c
                    type_name(checker->arena, type), type_name(checker->arena, first->type));
         diag_note(checker->diagnostics, first->span, "it is declared here");
     }
+    require_same_place(checker, declarator, first);
     if (!are_records) return first;
     // Each kernel has record types of its own, so this one is a view of the other's words.
     Variable *view = variable_new(checker, first->name, declarator->span, type);
@@ -106,7 +118,7 @@ static Variable *check_variable(Checker *checker, Node *declarator, const Type *
         EACH_NODE (clause, declarator->clauses) check_clause(checker, variable, clause);
     }
     if (!variable->file_level) emit(checker, STMT_DECLARE, declarator->span)->variable = variable;
-    if (declarator->initialiser) check_initialiser(checker, variable, declarator->initialiser);
+    if (declarator->initialiser) check_initialiser(checker, variable, declarator);
     return variable;
 }
 
@@ -125,8 +137,8 @@ static void show_to_debugger(Checker *checker, const Node *declarator, Value val
 
 void define_constant(Checker *checker, Node *declarator, Value value, ScalarType type) {
     if (value.kind == VALUE_CONSTANT && is_number(type)) {
-        warn_if_changed(checker, value, type);
-        value = value_cast(checker, value, type, value.node);
+        bool fits = require_no_overflow(checker, value) && require_fit(checker, value, type);
+        value = fits ? constant_retyped(checker, value, type, value.node) : ERROR_VALUE;
     } else {
         value = value_computed(value_as(checker, value, type), value.node);
     }

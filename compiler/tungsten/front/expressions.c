@@ -2,7 +2,8 @@
 #include "compiler/tungsten/front/checker.h"
 
 static Value check_number(Checker *checker, Node *node) {
-    Value value = value_untyped(constant_parse(checker->arena, node->name->text), node);
+    Value value =
+        value_written(constant_parse(checker->arena, node->name->text), node->name->text, node);
     if (node->scalar == UNSET) return value;
     ScalarType type = node->scalar;
     if (type == SCALAR_U64 || (is_float(value.type) && !is_float(type))) {
@@ -10,7 +11,13 @@ static Value check_number(Checker *checker, Node *node) {
                    is_float(value.type) ? "a float literal" : "a literal", scalar_info[type].name);
         return ERROR_VALUE;
     }
-    if (is_number(type)) warn_if_changed(checker, value, type);
+    // A minus is no part of a literal, so the least of a signed type is written one past its most.
+    Value negated =
+        value_untyped(constant_unary(checker->arena, OPERATOR_NEGATE, value.constant), node);
+    if (is_number(type) && !constant_fits(checker, value, type)) {
+        if (constant_fits(checker, negated, type)) return value_typed(value.constant, type, node);
+        if (!require_fit(checker, value, type)) return ERROR_VALUE;
+    }
     return value_cast(checker, value, type, node);
 }
 
@@ -61,7 +68,7 @@ static Value check_member(Checker *checker, Node *node) {
     const Place *whole = check_place(checker, node->operand);
     if (!is_base_of(whole, node))
         return load_value(checker, select_member(checker, whole, node), node);
-    variable_facts(checker, whole->variable)->addressed = true;
+    mark_located(checker, whole->variable);
     Expr *address = expr_new(checker, EXPR_ADDRESS, SCALAR_XP, node->span);
     address->place = whole;
     address->has_effects = place_has_effects(whole);
@@ -118,11 +125,17 @@ static Value check_logical(Checker *checker, Node *node) {
 }
 
 static Value choose_constant(Checker *checker, Value chosen, Value other, Node *node) {
+    chosen.node = node;
     if (chosen.untyped && other.untyped && is_float(chosen.type) >= is_float(other.type))
-        return value_untyped(chosen.constant, node);
+        return chosen;
     ScalarType type = common_type(chosen, other, NO_HINT);
-    if (is_float(type) || type == SCALAR_U32) return value_cast(checker, chosen, type, node);
-    return value_typed(chosen.constant, type, node);
+    if (is_float(type) || type == SCALAR_U32)
+        return require_fit(checker, is_float(type) ? chosen : value_as_bits(chosen), type)
+                   ? value_cast(checker, chosen, type, node)
+                   : ERROR_VALUE;
+    chosen.type = type;
+    chosen.untyped = false;
+    return chosen;
 }
 
 static Value check_conditional(Checker *checker, Node *node, ScalarType hint) {
@@ -169,7 +182,8 @@ static Value check_bitcast(Checker *checker, Node *node) {
                    scalar_info[from].name, scalar_info[type].name);
         return ERROR_VALUE;
     }
-    return value_computed(expr_bitcast(checker, value_as(checker, value, from), type), node);
+    return value_computed(
+        expr_bitcast(checker, value_as(checker, value_as_bits(value), from), type), node);
 }
 
 static Value check_builtin(Checker *checker, Node *node, ScalarType hint) {

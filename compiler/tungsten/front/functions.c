@@ -42,6 +42,7 @@ static Instance *instantiate(Checker *checker, CheckedFunction *checked, const T
     }
     check_statements(checker, node->definition->items);
     finish_returns(checker, instance, node);
+    instance->transfers = makes_transfer(function->body);
     checker->context = outer;
 
     checked->failed = checker->diagnostics->errors > errors || instance->result_failed;

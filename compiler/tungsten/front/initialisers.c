@@ -1,14 +1,19 @@
 // Initial values. Those that are constant go into the image where they can; the rest are stores.
 #include "compiler/tungsten/front/checker.h"
 
+static const Expr *check_half(Checker *checker, Node *field) {
+    Value half = check_value(checker, field->operand, SCALAR_U16);
+    return value_as(checker, value_as_bits(half), SCALAR_U16);
+}
+
 static Value join_halves(Checker *checker, Node *list) {
     Node *fields = list->items;
     if (node_count(fields) != 2 || fields->name || fields->next->name) {
         diag_error(checker->diagnostics, list->span, "a wv is two halves: '{low, high}'");
         return ERROR_VALUE;
     }
-    const Expr *low = check_as(checker, fields->operand, SCALAR_U16);
-    const Expr *high = check_as(checker, fields->next->operand, SCALAR_U16);
+    const Expr *low = check_half(checker, fields);
+    const Expr *high = check_half(checker, fields->next);
     if (!low || !high) return ERROR_VALUE;
     if (low->kind == EXPR_CONSTANT && high->kind == EXPR_CONSTANT)
         return value_computed(
@@ -103,9 +108,11 @@ static void fill_list(Checker *checker, GArray *words, const Place *place, Node 
                    type_name(checker->arena, place->type));
 }
 
-static void fill(Checker *checker, Variable *variable, Node *initialiser) {
+static void fill(Checker *checker, Variable *variable, Node *declarator) {
+    Node *initialiser = declarator->initialiser;
     g_autoptr(GArray) words = g_array_new(false, true, sizeof(uint16_t));
-    Stmt *block = variable->exported ? NULL : emit(checker, STMT_BLOCK, initialiser->span);
+    Stmt *block = variable->file_level ? NULL : emit(checker, STMT_BLOCK, initialiser->span);
+    const Stmt **stores = checker->context.tail;
     const Place *whole = place_whole(checker, variable);
     if (variable->type->kind == TYPE_SCALAR)
         fill_scalar(checker, words, whole, initialiser);
@@ -119,6 +126,17 @@ static void fill(Checker *checker, Variable *variable, Node *initialiser) {
     Table table = {variable, checker->context, block,
                    arena_copy(checker->arena, words->data, words->len * sizeof(uint16_t)),
                    words->len};
+    Promise promise = {variable,
+                       declarator->span,
+                       (int)checker->promises->len,
+                       table.words,
+                       table.count,
+                       .is_table = declarator->declaration->kind == DECLARED_TABLE,
+                       .is_computed = checker->context.tail != stores};
+    if (promise.is_table || !block)
+        g_ptr_array_add(checker->promises, arena_copy(checker->arena, &promise, sizeof promise));
+    else if (variable->overlays || variable->address != UNSET)
+        variable->written = true;
     if (block) {
         g_ptr_array_add(checker->tables, arena_copy(checker->arena, &table, sizeof table));
     } else {
@@ -127,10 +145,11 @@ static void fill(Checker *checker, Variable *variable, Node *initialiser) {
     }
 }
 
-void check_initialiser(Checker *checker, Variable *variable, Node *initialiser) {
+void check_initialiser(Checker *checker, Variable *variable, Node *declarator) {
+    Node *initialiser = declarator->initialiser;
     bool is_scalar = variable->type->kind == TYPE_SCALAR;
     if (is_scalar ? variable->exported : initialiser->kind == NODE_LIST) {
-        fill(checker, variable, initialiser);
+        fill(checker, variable, declarator);
         return;
     }
     mark_written(checker, variable);

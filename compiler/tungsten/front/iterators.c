@@ -121,7 +121,7 @@ static bool add_loop(Binders *loops, Walk *walk, Node *binder) {
     if (loops->rank > 0) {
         const Expr *extent = combine(loops, OPERATOR_SUBTRACT, upper, lower);
         // Any use of an empty walk is past its end, so any extent will do.
-        bool is_empty = extent->kind == EXPR_CONSTANT && (int16_t)extent->bits <= 0;
+        bool is_empty = range_is_empty(lower, upper);
         walk->extents[loops->rank] = is_empty ? number(loops, 1) : extent;
     }
     loops->lower[loops->rank] = lower;

@@ -18,6 +18,9 @@ static const Expr *check_subscript(Checker *checker, Node *node) {
         diag_hint(checker->diagnostics, "cast it: '(xp)...'");
         return NULL;
     }
+    if (checker->options->check && value.kind == VALUE_COMPUTED && is_wide(value.type) &&
+        is_number(value.type))
+        return expr_narrow(checker, value.expr, "the subscript");
     return value_as(checker, value, value.type == SCALAR_U16 ? SCALAR_U16 : SCALAR_XP);
 }
 
@@ -87,6 +90,11 @@ void mark_written(Checker *checker, const Variable *variable) {
     if (variable->owner != current_function(checker) || variable->by_reference ||
         variable->rebased || variable->overlays || variable->address != UNSET)
         checker->context.instance->has_side_effects = true;
+}
+
+void mark_located(Checker *checker, const Variable *variable) {
+    variable_facts(checker, variable)->addressed = true;
+    variable_facts(checker, variable_root(variable))->located = true;
 }
 
 bool require_writable(Checker *checker, const Node *place) {

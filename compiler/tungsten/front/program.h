@@ -40,6 +40,7 @@ typedef struct Variable {
     bool written;      // named as a destination, or passed to a parameter that is written
     bool rebased;      // some statement assigns its `.base`: volatile, and may alias anything
     bool addressed;    // its `.base` is read or it is overlaid, so even a scalar lives in memory
+    bool located;      // its `.base` is read, so another array may be moved onto it
 
     int address;                     // from `address(k)`, which makes it volatile; or UNSET
     const struct Variable *overlays; // from `address(&v)`: the root, which overlays nothing
@@ -211,6 +212,9 @@ struct Expr {
         struct {
             Operator op;
             const Expr *operands[3];
+            // Of a conversion of an integer to xp that faults if it changes the value: what the
+            // message calls it. Else NULL.
+            const char *must_fit;
         } operation;
         struct {
             const Function *function;
@@ -236,7 +240,8 @@ typedef enum StmtKind {
     STMT_LOOP,     // loop
     STMT_FOREVER,  // block. A `dispatch` is one whose body starts by dropping a wavelet
     STMT_PARALLEL, // block: each statement of the list is a thread. No thread holds a return
-    STMT_BACKGROUND, // block: a thread that is never joined. It is one endless loop of a transfer
+    STMT_BACKGROUND, // block: a thread that is never joined, and starts once. It is one endless
+                     // loop
     STMT_RETURN,     // value, or NULL
     STMT_PUT,        // put: sends, pushes, or stores through an iterator
     STMT_FLIP,       // channel, a socket with an output queue
@@ -255,6 +260,7 @@ struct Stmt {
         const Channel *channel;
         struct {
             const char *label; // or NULL
+            bool is_chosen;    // it is the arm of an `if` whose condition is constant
             const Stmt *body;
         } block;
         struct {

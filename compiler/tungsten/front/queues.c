@@ -55,6 +55,10 @@ void allot_queues(Checker *checker) {
         if (checked->setting || checked->used[DIRECTION_IN] || checked->used[DIRECTION_OUT])
             bind_color(checker, checked);
         if (channel->kind != CHANNEL_FIFO || !is_reached(channel->owner)) continue;
+        if (channel->fifo.store->rebased)
+            diag_error(checker->diagnostics, channel->span,
+                       "'%s' lies in '%s', which therefore cannot be given a '.base'",
+                       channel->name, channel->fifo.store->name);
         if (fifos == FIFO_COUNT)
             diag_error(checker->diagnostics, channel->span,
                        "'%s' is one FIFO too many: a PE has %d", channel->name, FIFO_COUNT);

@@ -43,23 +43,9 @@ static void infer_result(Instance *instance) {
     instance->function.result = joined.type;
 }
 
-static bool always_returns(const Stmt *list) {
-    for (const Stmt *statement = list; statement; statement = statement->next) {
-        StmtKind kind = statement->kind;
-        const Expr *condition = kind == STMT_WHILE ? statement->branch.condition : NULL;
-        if (kind == STMT_RETURN || kind == STMT_FOREVER ||
-            (kind == STMT_LOOP && !statement->loop.upper) ||
-            (kind == STMT_BLOCK && always_returns(statement->block.body)) ||
-            (condition && condition->kind == EXPR_CONSTANT) ||
-            (kind == STMT_IF && always_returns(statement->branch.body) &&
-             always_returns(statement->branch.otherwise)))
-            return true;
-    }
-    return false;
-}
-
 void finish_returns(Checker *checker, Instance *instance, Node *node) {
     Function *function = &instance->function;
+    bool reaches_end = check_flow(checker, function->body);
     if (!node->result) infer_result(instance);
     if (!function->has_result || instance->result_failed) return;
     if (function->result == SCALAR_U64) {
@@ -72,7 +58,7 @@ void finish_returns(Checker *checker, Instance *instance, Node *node) {
                        function->name);
         pending->statement->value = value_as(checker, pending->value, function->result);
     }
-    if (always_returns(function->body)) return;
+    if (!reaches_end) return;
     if (should_warn(checker, node))
         diag_warning(checker->diagnostics, node->span,
                      "'%s' can reach its end without a 'return', and then gives 0", function->name);

@@ -23,24 +23,22 @@ static void refuse_setting(Checker *checker, const Setting *setting, Span declar
         diag_hint(checker->diagnostics, "'$name' belongs to link(), and is not a value");
 }
 
-// An integer may also be given as its pattern of bits: 0xffff for an xp.
-static const char *unmet_need(Arena *arena, const Constant *constant, ScalarType type) {
-    if (!constant) return "a number";
-    if (is_float(type)) return NULL;
-    int64_t most = type == SCALAR_U1 ? 1 : is_wide(type) ? UINT32_MAX : UINT16_MAX;
-    int64_t least = type == SCALAR_U1 ? 0 : -(most + 1) / 2, number = constant_value(constant);
-    if (constant_is_whole(constant) && number >= least && number <= most) return NULL;
-    return arena_printf(arena, "a whole number that fits in %s", scalar_info[type].name);
-}
-
 static Value parse_setting(Checker *checker, const Setting *setting, Node *declarator,
                            ScalarType type) {
     const Constant *constant = strlen(setting->value) > MAX_NUMBER_LENGTH
                                    ? NULL
                                    : constant_parse(checker->arena, setting->value);
-    const char *need = unmet_need(checker->arena, constant, type);
-    if (!need) return value_untyped(constant, declarator);
-    refuse_setting(checker, setting, declarator->span, need);
+    if (!constant) {
+        refuse_setting(checker, setting, declarator->span, "a number");
+        return ERROR_VALUE;
+    }
+    Value value = value_written(constant, setting->value, declarator);
+    if (constant_fits(checker, value, type)) return value;
+    refuse_setting(checker, setting, declarator->span,
+                   arena_printf(checker->arena, "a %snumber that fits in %s",
+                                is_float(type) ? "" : "whole ", scalar_info[type].name));
+    if (!is_float(type) && type != SCALAR_U1 && has_room_for(type, constant))
+        hint_at_fit(checker, value, type);
     return ERROR_VALUE;
 }
 

@@ -39,8 +39,10 @@ static void check_branch(Checker *checker, Node *node) {
     const Stmt *body = check_body_unless(checker, node->then, known && !holds);
     const Stmt *otherwise = check_body_unless(checker, node->otherwise, holds);
     if (known && (node->kind == NODE_IF || !holds)) {
-        if (holds ? body : otherwise)
-            emit(checker, STMT_BLOCK, node->span)->block.body = holds ? body : otherwise;
+        if (!(holds ? body : otherwise)) return;
+        Stmt *block = emit(checker, STMT_BLOCK, node->span);
+        block->block.body = holds ? body : otherwise;
+        block->block.is_chosen = true;
         return;
     }
     Stmt *branch = emit(checker, node->kind == NODE_IF ? STMT_IF : STMT_WHILE, node->span);
@@ -57,8 +59,11 @@ static const Expr *check_bound(Checker *checker, Node *node) {
         diag_error(checker->diagnostics, node->span, "the bounds of a range must be integers");
         return NULL;
     }
+    if (bound.kind == VALUE_COMPUTED && is_number(bound.type))
+        return expr_narrow(checker, bound.expr, "the bound");
+    if (bound.turned_negative && !refuse_changed_sign(checker, bound)) return NULL;
     int64_t number = bound.kind == VALUE_CONSTANT ? constant_value(bound.constant) : 0;
-    if (number < INT16_MIN || number > INT16_MAX) {
+    if ((number < INT16_MIN || number > INT16_MAX) && !checker->context.dead) {
         diag_error(checker->diagnostics, node->span,
                    "a loop's index is an xp, which cannot reach %s",
                    constant_text(checker->arena, bound.constant));
@@ -99,38 +104,58 @@ Stmt *begin_loop(Checker *checker, Node *binder, Span span) {
     return loop;
 }
 
-static bool is_empty(const Stmt *loop) {
-    const Expr *lower = loop->loop.lower, *upper = loop->loop.upper;
+bool range_is_empty(const Expr *lower, const Expr *upper) {
     return lower && upper && lower->kind == EXPR_CONSTANT && upper->kind == EXPR_CONSTANT &&
            (int16_t)lower->bits >= (int16_t)upper->bits;
 }
 
-static bool receives(const Expr *expr) {
-    if (!expr || !expr->has_effects) return false;
-    if (expr->kind == EXPR_TAKE) return channel_may_wait(expr->channel);
-    for (int i = 0; expr->kind == EXPR_OPERATION && i < 3; i++)
-        if (receives(expr->operation.operands[i])) return true;
-    return false;
+// One simple statement, under any loops and conditions.
+static bool is_single(const Node *node) {
+    switch (node->kind) {
+    case NODE_BLOCK: return !node->items || (!node->items->next && is_single(node->items));
+    case NODE_LOOP:
+    case NODE_ATTRIBUTED: return is_single(node->body);
+    case NODE_IF:
+    case NODE_WHILE:
+        return is_single(node->then) && (!node->otherwise || is_single(node->otherwise));
+    default:
+        return node->kind == NODE_ASSIGN || node->kind == NODE_EVALUATE ||
+               node->kind == NODE_DECLARATION || node->kind == NODE_RESET;
+    }
 }
 
-// One statement that sends or receives, in any number of loops.
-static bool is_transfer(const Stmt *list) {
-    if (!list || list->next) return false;
-    switch (list->kind) {
-    case STMT_LOOP: return is_transfer(list->loop.body);
-    case STMT_PUT: return channel_may_wait(list->put.channel) || receives(list->put.value);
-    case STMT_ASSIGN: return receives(list->assign.value);
-    default: return false;
+// Where a list is a thread already, the background loop that ends it needs none of its own.
+static void run_in_place(Stmt *last) {
+    while (last && last->next) last = (Stmt *)last->next;
+    if (last && last->kind == STMT_BACKGROUND) *last = *last->block.body;
+}
+
+// The thread that starts it says where it counts from.
+static void emit_background(Checker *checker, Stmt *loop) {
+    const Expr *lower = loop->loop.lower;
+    if (lower->kind != EXPR_CONSTANT) {
+        const Place *first =
+            place_whole(checker, temporary_new(checker, "first.", lower->span, SCALAR_XP));
+        emit_assign(checker, first, lower, lower->span);
+        loop->loop.lower = expr_load(checker, first, lower->span);
     }
+    emit(checker, STMT_BACKGROUND, loop->span)->block.body = loop;
 }
 
 // An endless transfer goes on in the background, and the program carries on past it.
 static void check_loop(Checker *checker, Node *node) {
+    const Stmt **start = checker->context.tail;
+    int errors = checker->diagnostics->errors;
     Stmt *loop = begin_loop(checker, node->head, node->span);
-    loop->loop.body = check_body_unless(checker, node->body, is_empty(loop));
-    if (loop->loop.upper || !is_transfer(loop)) return;
-    const Stmt *transfer = arena_copy(checker->arena, loop, sizeof *loop);
-    *loop = (Stmt){STMT_BACKGROUND, loop->span, .block = {.body = transfer}};
+    loop->loop.body =
+        check_body_unless(checker, node->body, range_is_empty(loop->loop.lower, loop->loop.upper));
+    if (!loop->loop.lower || loop->loop.upper || checker->diagnostics->errors > errors ||
+        !is_single(node))
+        return;
+    run_in_place((Stmt *)loop->loop.body);
+    if (!makes_transfer(loop->loop.body)) return;
+    checker->context.tail = start;
+    emit_background(checker, loop);
 }
 
 static void check_forever(Checker *checker, Node *node) {
@@ -152,8 +177,7 @@ static void check_thread(Checker *checker, Node *node) {
     check_statement(checker, node);
     checker->context = outer;
     if (!list) return;
-    // As a branch, an endless transfer is a thread already, and the `parallel` waits for it.
-    if (list->kind == STMT_BACKGROUND && !list->next) list = list->block.body;
+    run_in_place((Stmt *)list);
     Stmt *thread = emit(checker, STMT_BLOCK, node->span);
     if (list->next)
         thread->block.body = list;

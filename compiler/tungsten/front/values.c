@@ -29,17 +29,13 @@ ScalarType wider_type(ScalarType first, ScalarType second) {
     return ranks[wider] ? wider : SCALAR_XP;
 }
 
-// Whether an integer type holds the number, as itself or as a pattern of bits.
-static bool has_room_for(ScalarType type, const Constant *constant) {
-    int64_t number = constant_value(constant), modulus = (int64_t)1 << (is_wide(type) ? 32 : 16);
-    return number >= -modulus / 2 && number < modulus;
-}
-
 // As in C, a constant that 16 bits cannot hold makes the operation a wider one.
 static ScalarType widened_for(ScalarType type, Value operand) {
-    if (operand.kind != VALUE_CONSTANT || is_float(type) || !is_number(type)) return type;
-    bool fits = !constant_is_float(operand.constant) && has_room_for(type, operand.constant);
-    return fits ? type : wider_type(type, value_untyped(operand.constant, NULL).type);
+    if (operand.kind != VALUE_CONSTANT || is_float(type) || !is_number(type) ||
+        integer_fits(operand, type))
+        return type;
+    ScalarType own = value_untyped(operand.constant, NULL).type;
+    return wider_type(type, wider_type(own, SCALAR_S32));
 }
 
 // Neither operand has a type of its own.
@@ -60,22 +56,6 @@ ScalarType common_type(Value first, Value second, ScalarType hint) {
                           : wider_type(first.untyped ? SCALAR_XP : first.type,
                                        second.untyped ? SCALAR_XP : second.type);
     return widened_for(widened_for(type, first), second);
-}
-
-void warn_if_changed(Checker *checker, Value value, ScalarType type) {
-    const Constant *constant = value.constant;
-    if (type == SCALAR_U1) return;
-    if (!is_float(type) && !constant_is_float(constant) && has_room_for(type, constant)) return;
-    const Constant *result = constant_convert(checker->arena, constant, type);
-    bool changed = is_float(type) ? constant_is_finite(constant) != constant_is_finite(result) ||
-                                        constant_is_zero(constant) != constant_is_zero(result)
-                                  : !constant_is_whole(constant) ||
-                                        constant_value(constant) != constant_value(result);
-    if (changed && should_warn(checker, value.node))
-        diag_warning(checker->diagnostics, value.node->span,
-                     "%s does not fit in %s, and becomes %s",
-                     constant_text(checker->arena, constant), scalar_info[type].name,
-                     constant_text(checker->arena, result));
 }
 
 static const Expr *take_as(Checker *checker, Value raw, ScalarType type) {
@@ -101,7 +81,7 @@ const Expr *value_as(Checker *checker, Value value, ScalarType type) {
     if (value.kind == VALUE_COMPUTED && value.type == type) return value.expr;
     if (!is_number(type) || !is_number(value.type)) return refuse_conversion(checker, value, type);
     if (value.kind == VALUE_CONSTANT) {
-        warn_if_changed(checker, value, type);
+        if (!require_fit(checker, value, type)) return NULL;
         return expr_constant(checker, type, constant_bits(value.constant, type), value.node->span);
     }
     if (value.kind == VALUE_COMPUTED || type == SCALAR_U1)
@@ -112,15 +92,18 @@ const Expr *value_as(Checker *checker, Value value, ScalarType type) {
 
 Value value_cast(Checker *checker, Value value, ScalarType type, Node *node) {
     if (value.kind == VALUE_ERROR) return value;
-    if (value.kind == VALUE_CONSTANT && is_number(type))
-        return value_typed(constant_convert(checker->arena, value.constant, type), type, node);
+    if (value.kind == VALUE_CONSTANT && is_number(type)) {
+        if (is_float(type) && !require_amount(checker, value)) return ERROR_VALUE;
+        if (!constant_fits(checker, value, type)) value = value_as_bits(value);
+        return constant_retyped(checker, value, type, node);
+    }
     // A cast takes a wv for the u32 of its bits.
     if (value.type == SCALAR_WV && is_number(type) && !is_float(type))
         value = value_computed(expr_bitcast(checker, value.expr, SCALAR_U32), value.node);
     if (type == SCALAR_WV && value.kind != VALUE_RAW && is_number(value.type) &&
         !is_float(value.type))
-        return value_computed(expr_bitcast(checker, value_as(checker, value, SCALAR_U32), type),
-                              node);
+        return value_computed(
+            expr_bitcast(checker, value_as(checker, value_as_bits(value), SCALAR_U32), type), node);
     return value_computed(value_as(checker, value, type), node);
 }
 

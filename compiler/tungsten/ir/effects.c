@@ -56,10 +56,19 @@ static void note_volatile(Storage *storage, bool writes, void *found) {
     *(bool *)found |= storage_is_volatile(storage);
 }
 
+static bool walks_moved_array(const Channel *channel) {
+    return channel->kind == CHANNEL_ITERATOR && channel->walk.first->variable->rebased;
+}
+
+Storage *ir_walked_storage(const Module *module, const Channel *cursor) {
+    if (walks_moved_array(cursor)) return module->anywhere;
+    return module->channels[cursor->id].storage ?: module->indirect;
+}
+
 static bool walks_volatile(const Channel *channel) {
     if (channel->kind != CHANNEL_ITERATOR) return false;
     const Variable *variable = variable_root(channel->walk.first->variable);
-    return variable->rebased || variable->by_reference ||
+    return walks_moved_array(channel) || variable->by_reference ||
            (variable->address >= MAPPED_FIRST && variable->address < MAPPED_CACHE);
 }
 

@@ -52,6 +52,9 @@ bool footprints_may_overlap(Footprint first, Footprint second);
 bool ir_may_read(const Value *value, Footprint footprint);
 bool ir_may_write(const Value *value, Footprint footprint);
 
+// What an iterator or a stream reads and writes.
+Storage *ir_walked_storage(const Module *module, const Channel *cursor);
+
 // Calls `visit` for each storage that the instruction itself names.
 typedef void StorageVisitor(Storage *storage, bool writes, void *context);
 void ir_visit_storages(const Value *value, StorageVisitor *visit, void *context);

@@ -147,11 +147,17 @@ struct Value {
         struct {
             const Channel *channel;
             bool control;
+            bool contested; // another thread may use this iterator or stream meanwhile
+            bool endless;   // the run may finish while this waits
             int level;
         };
         Vector *vector;
         Routine *routine;
-        const char *message;
+        struct {
+            const char *message;
+            Opcode check; // the instruction that makes it
+            int words;    // of the array whose new address OP_AVOID16 is given
+        };
         // IR_BRANCH: it closes `i in [a, b)` with `i + 1 < b`, and the loop is entered only if
         // a < b. Once unrolled, it may add more than 1, but still reaches b exactly. Its site is
         // the loop's. A pass that breaks this shape must clear it.

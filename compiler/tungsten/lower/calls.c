@@ -50,7 +50,6 @@ static void expand(Lowering *lowering, Frame frame, const Actual *actuals) {
     const Function *function = frame.function;
     Frame outside = lowering->frame;
     Local *locals = lowering->locals;
-    frame.endless_loops = lowering->endless_loops;
     frame.exit = new_block(lowering);
     lowering->frame = frame;
     lowering->functions[function->id].cursors = lowering->thread->cursors;
@@ -184,9 +183,10 @@ static Storage *call_subroutine(Lowering *lowering, const Function *function,
 
 static const char *decision(const Function *function, const FunctionFacts *facts) {
     if (!facts->inlined) return "is a subroutine: it is too large to copy to each of its calls";
-    return function->is_inline ? "is inlined, as it asks"
-           : facts->calls == 1 ? "is inlined: this is its only call"
-                               : "is inlined: its copies take little room";
+    return function->is_inline        ? "is inlined, as it asks"
+           : facts->starts_background ? "is inlined: each call starts a thread of its own"
+           : facts->calls == 1        ? "is inlined: this is its only call"
+                                      : "is inlined: its copies take little room";
 }
 
 Storage *lower_call(Lowering *lowering, const Expr *call) {
@@ -213,10 +213,6 @@ Storage *lower_call(Lowering *lowering, const Expr *call) {
     } else {
         result = call_subroutine(lowering, function, actuals);
     }
-    if (facts->ends_endless && lowering->endless_loops)
-        mark_endless(lowering, true);
-    else if (facts->ends_endless && lowering->frame.function)
-        lowering->functions[lowering->frame.function->id].ends_endless = true;
     lowering->builder.site = before;
     return result;
 }

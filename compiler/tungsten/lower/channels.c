@@ -42,6 +42,7 @@ const Channel *channel_here(Lowering *lowering, const Channel *channel) {
 static Value *emit_on(Lowering *lowering, int op, const Channel *channel, Value *arg) {
     Value *value = ir_emit(&lowering->builder, op, WIDTH_NONE, arg, NULL, NULL);
     value->channel = channel_here(lowering, channel);
+    value->endless = is_in_endless_loop(lowering);
     return value;
 }
 

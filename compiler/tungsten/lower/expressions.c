@@ -28,7 +28,7 @@ static bool is_harmless(const Lowering *lowering, const Expr *expr, bool indexed
     }
     if (expr->kind != EXPR_OPERATION) return false;
     Operator op = expr->operation.op;
-    if (op == OPERATOR_DIVIDE || op == OPERATOR_REMAINDER) return false;
+    if (op == OPERATOR_DIVIDE || op == OPERATOR_REMAINDER || expr->operation.must_fit) return false;
     for (int i = 0; i < operator_arity(op); i++)
         if (!is_harmless(lowering, expr->operation.operands[i], indexed, budget)) return false;
     return true;
@@ -89,6 +89,21 @@ static Value *lower_select(Lowering *lowering, const Expr *expr) {
     return load_whole(lowering, chosen);
 }
 
+Value *emit_check(Lowering *lowering, Opcode check, Value *value, const char *message) {
+    Value *test = ir_emit(&lowering->builder, IR_CHECK, WIDTH_NONE, value, NULL, NULL);
+    test->check = check;
+    test->message = message;
+    return test;
+}
+
+static void check_fit(Lowering *lowering, const Expr *conversion, Value *value) {
+    ScalarType type = conversion->operation.operands[0]->type;
+    Opcode check = type == SCALAR_U16 ? OP_FITSU16 : type == SCALAR_S32 ? OP_FITS32 : OP_FITSU32;
+    emit_check(lowering, check, value,
+               arena_printf(lowering->module->arena, "%s {0} does not fit in an xp",
+                            conversion->operation.must_fit));
+}
+
 static Value *lower_operation(Lowering *lowering, const Expr *expr) {
     Builder *builder = &lowering->builder;
     Operator op = expr->operation.op;
@@ -100,6 +115,7 @@ static Value *lower_operation(Lowering *lowering, const Expr *expr) {
     for (int i = 0; i < operator_arity(op); i++)
         operands[i] = lower_expr(lowering, expr->operation.operands[i]);
     move_to(lowering, expr->span);
+    if (expr->operation.must_fit) check_fit(lowering, expr, operands[0]);
     return lower_arithmetic(builder, expr, operands);
 }
 
@@ -130,6 +146,7 @@ static Value *lower_kind(Lowering *lowering, const Expr *expr) {
         move_to(lowering, expr->span);
         Value *take = ir_emit(&lowering->builder, IR_TAKE, width_of(expr->type), NULL, NULL, NULL);
         take->channel = channel_here(lowering, expr->channel);
+        take->endless = is_in_endless_loop(lowering);
         return take;
     }
     default: return ir_constant(lowering->module, width_of(expr->type), expr->bits);

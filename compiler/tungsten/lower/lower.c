@@ -115,6 +115,7 @@ bool lower_program(Module *module) {
     };
     survey_program(&lowering);
     lower_thread(&lowering, ROUTINE_MAIN, program->body, NULL, cursors_new(&lowering));
+    lowering.loops++;
     if (program->teardown)
         lower_thread(&lowering, ROUTINE_TEARDOWN, program->teardown, NULL, cursors_new(&lowering));
     if (lowering.failed) return false;

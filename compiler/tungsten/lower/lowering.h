@@ -18,8 +18,9 @@ typedef struct FunctionFacts {
     uint64_t calls; // places that call it, counting each inlined copy of a caller
     int depth;      // of calls within calls, with its own
     bool inlined;
-    bool ends_endless; // a call may leave the thread no longer endless
-    Cursors *cursors;  // of the thread that made the call which is being expanded
+    bool starts_background; // itself, or through its calls
+    bool serves;            // some call of it is within an endless loop
+    Cursors *cursors;       // of the thread that made the call which is being expanded
 } FunctionFacts;
 
 typedef struct VariableFacts {
@@ -33,6 +34,7 @@ typedef struct VariableState {
     Binding binding;
     Storage *base;    // holds its address, if it is rebased
     Storage *written; // under `check`, says whether the scalar has been given a value
+    bool is_final;    // the scalar has had its initial value, and is given no other
     Value *constant;  // what it always holds, or NULL
 } VariableState;
 
@@ -42,7 +44,7 @@ typedef struct Frame {
     const Site *caller;
     Storage *result;
     Block *exit;
-    int endless_loops; // around the call
+    int returns; // that have been lowered
 } Frame;
 
 // What each thread has its own copy of.
@@ -66,6 +68,7 @@ typedef struct Lowering {
     uint32_t clock;    // counts what has been lowered
     int depth;
     int parallels;     // around the statement
+    int loops;         // around the statement; the teardown block counts as one
     int endless_loops; // around the statement, within its subroutine
     bool failed;
 } Lowering;
@@ -76,6 +79,12 @@ typedef struct Address {
 } Address;
 
 static inline Width width_of(ScalarType type) { return (Width)scalar_info[type].words; }
+
+// Whether the run may finish while the statement waits.
+static inline bool is_in_endless_loop(const Lowering *lowering) {
+    const Function *function = lowering->frame.function;
+    return lowering->endless_loops || (function && lowering->functions[function->id].serves);
+}
 
 // Whether it is a scalar that only its own name can reach.
 static inline bool is_plain_scalar(const Variable *variable) {
@@ -115,7 +124,8 @@ Value *address_value(Lowering *lowering, Address address);
 Value *lower_expr(Lowering *lowering, const Expr *expr);
 void lower_condition(Lowering *lowering, const Expr *condition, Block *yes, Block *no);
 void lower_into(Lowering *lowering, Address to, const Expr *expr); // of any type, u64 too
-Address lower_descriptor(Lowering *lowering, const Expr *expr);    // where a u64 is
+Value *emit_check(Lowering *lowering, Opcode check, Value *value, const char *message);
+Address lower_descriptor(Lowering *lowering, const Expr *expr); // where a u64 is
 
 // operators.c
 Value *lower_arithmetic(Builder *builder, const Expr *expr, Value *const operands[3]);
@@ -123,8 +133,11 @@ Condition lower_comparison(Builder *builder, Operator op, ScalarType type, Value
 
 // statements.c
 void lower_statements(Lowering *lowering, const Stmt *first, const Stmt *end);
-void mark_endless(Lowering *lowering, bool endless);
+void spawn_thread(Lowering *lowering, RoutineKind kind, const Stmt *stmt, Cursors *cursors);
 void lower_copy(Lowering *lowering, Address to, Address from, const Type *type);
+
+// background.c
+void lower_background(Lowering *lowering, const Stmt *loop);
 
 // channels.c
 void declare_channels(Lowering *lowering);

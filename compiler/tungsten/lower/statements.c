@@ -20,10 +20,11 @@ static void lower_assign(Lowering *lowering, const Stmt *stmt) {
 
     // Other routines cannot learn of a constant from SSA form.
     const Value *store = lowering->builder.block->last;
-    if (is_plain_scalar(variable) && variable->type->words <= WIDTH_32 &&
-        lowering->variables[variable->id].assignments == 1 && is_initialiser(stmt, variable) &&
-        ir_is_constant(store->args[1]))
-        lowering->states[variable->id].constant = store->args[1];
+    VariableState *state = &lowering->states[variable->id];
+    state->is_final = is_plain_scalar(variable) && variable->type->words <= WIDTH_32 &&
+                      lowering->variables[variable->id].assignments == 1 &&
+                      is_initialiser(stmt, variable);
+    if (state->is_final && ir_is_constant(store->args[1])) state->constant = store->args[1];
     track_write(lowering, variable);
 }
 
@@ -44,7 +45,9 @@ static void lower_if(Lowering *lowering, const Stmt *stmt) {
 static void lower_body(Lowering *lowering, Site *loop, const Stmt *body) {
     Site *outer = lowering->outer;
     lowering->outer = loop;
+    lowering->loops++;
     lower_statements(lowering, body, NULL);
+    lowering->loops--;
     open_statement(lowering, loop->span);
     lowering->outer = outer;
 }
@@ -61,26 +64,26 @@ static void lower_while(Lowering *lowering, const Stmt *stmt) {
     lowering->builder.block = exit;
 }
 
-void mark_endless(Lowering *lowering, bool endless) {
-    ir_emit_bare(&lowering->builder, IR_ENDLESS)->bits = endless;
-}
-
 // A loop that is being built. Without an upper bound it is endless.
 typedef struct Range {
     Storage *index;
     Value *upper;
     Block *header, *exit;
+    Value *mark; // that the thread is endless from here on
+    int returns; // that the frame had before
 } Range;
 
 static Range begin_range(Lowering *lowering, Storage *index, Value *lower, Value *upper) {
     Builder *builder = &lowering->builder;
-    Range range = {index, upper, new_block(lowering), new_block(lowering)};
+    Range range = {index, upper, new_block(lowering), new_block(lowering),
+                   .returns = lowering->frame.returns};
     if (upper) {
         Block *entry = new_block(lowering);
         ir_branch(builder, ir_binary(builder, OP_LT16, lower, upper), false, entry, range.exit);
         builder->block = entry;
     } else {
-        mark_endless(lowering, true);
+        range.mark = ir_emit_bare(builder, IR_ENDLESS);
+        range.mark->bits = true;
         lowering->endless_loops++;
     }
     if (index) store_whole(lowering, index, lower);
@@ -102,6 +105,8 @@ static void end_range(Lowering *lowering, Range range) {
         ir_emit_bare(&lowering->builder, IR_YIELD);
         ir_jump(builder, range.header);
         lowering->endless_loops--;
+        // A loop that a `return` can leave has work after it, so a wait in it is no way to finish.
+        if (lowering->frame.returns > range.returns) ir_remove(range.mark);
     }
     builder->block = range.exit;
 }
@@ -152,7 +157,7 @@ void lower_copy(Lowering *lowering, Address to, Address from, const Type *type) 
     end_range(lowering, range);
 }
 
-static void spawn(Lowering *lowering, RoutineKind kind, const Stmt *stmt, Cursors *cursors) {
+void spawn_thread(Lowering *lowering, RoutineKind kind, const Stmt *stmt, Cursors *cursors) {
     Routine *routine = lower_thread(lowering, kind, stmt, stmt->next, cursors);
     ir_emit_bare(&lowering->builder, IR_SPAWN)->routine = routine;
 }
@@ -170,7 +175,7 @@ static void lower_parallel(Lowering *lowering, const Stmt *stmt) {
             past_limit(lowering, stmt->span, "this has too many branches", MAX_BRANCHES);
         if (lowering->failed) return;
         if (cursors->len < count) g_ptr_array_add(cursors, cursors_new(lowering));
-        spawn(lowering, ROUTINE_BRANCH, branch, cursors->pdata[count - 1]);
+        spawn_thread(lowering, ROUTINE_BRANCH, branch, cursors->pdata[count - 1]);
     }
     lowering->parallels--;
     ir_emit_bare(&lowering->builder, IR_JOIN);
@@ -198,10 +203,7 @@ static void lower_return(Lowering *lowering, const Stmt *stmt) {
     if (stmt->value)
         lower_into(lowering, (Address){{lowering->frame.result, 0}, ir_word(&lowering->builder, 0)},
                    stmt->value);
-    if (lowering->endless_loops > lowering->frame.endless_loops) {
-        mark_endless(lowering, false);
-        lowering->functions[lowering->frame.function->id].ends_endless = true;
-    }
+    lowering->frame.returns++;
     leave_for(lowering, way_out(lowering));
 }
 
@@ -210,6 +212,18 @@ static void lower_evaluate(Lowering *lowering, const Expr *expr) {
         lower_call(lowering, expr);
     else
         lower_expr(lowering, expr);
+}
+
+static void lower_rebase(Lowering *lowering, const Stmt *stmt) {
+    const Variable *array = stmt->assign.place->variable;
+    Value *base = lower_expr(lowering, stmt->assign.value);
+    lowering->builder.site = lowering->builder.site->statement;
+    const char *message =
+        arena_printf(lowering->module->arena,
+                     "at address {0}, %s would lie over the kernel's code, scalars or local arrays",
+                     array->name);
+    emit_check(lowering, OP_AVOID16, base, message)->words = (int)MAX(array->type->words, 1);
+    store_whole(lowering, lowering->states[array->id].base, base);
 }
 
 static void lower_statement(Lowering *lowering, const Stmt *stmt) {
@@ -230,15 +244,9 @@ static void lower_statement(Lowering *lowering, const Stmt *stmt) {
     case STMT_LOOP: lower_loop(lowering, stmt); break;
     case STMT_FOREVER: lower_forever(lowering, stmt); break;
     case STMT_PARALLEL: lower_parallel(lowering, stmt); break;
-    case STMT_BACKGROUND:
-        spawn(lowering, ROUTINE_BACKGROUND, stmt->block.body, cursors_new(lowering));
-        break;
+    case STMT_BACKGROUND: lower_background(lowering, stmt->block.body); break;
     case STMT_RETURN: lower_return(lowering, stmt); break;
-    case STMT_REBASE: {
-        Value *base = lower_expr(lowering, stmt->assign.value);
-        store_whole(lowering, lowering->states[stmt->assign.place->variable->id].base, base);
-        break;
-    }
+    case STMT_REBASE: lower_rebase(lowering, stmt); break;
     default: lower_channel_statement(lowering, stmt);
     }
 }
@@ -256,6 +264,6 @@ void lower_statements(Lowering *lowering, const Stmt *first, const Stmt *end) {
     lowering->locals = locals;
     while (living->len > older) {
         Storage *storage = g_ptr_array_steal_index_fast(living, living->len - 1);
-        storage->dies = lowering->clock;
+        if (storage->owner) storage->dies = lowering->clock;
     }
 }

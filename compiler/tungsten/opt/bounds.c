@@ -229,6 +229,27 @@ int decide_comparison(Opcode opcode, const Value *a, const Value *b, const Premi
     return !(orders & asked.orders) ? false : orders & ~asked.orders ? UNSET : true;
 }
 
+// Whether the words from this address on are all of one array, or all mapped registers.
+static bool is_known_place(const Value *address, int words) {
+    if (ir_is_constant(address)) return address->bits >= MAPPED_FIRST;
+    Bounds index = {0, 0};
+    if (address->op == OP_ADD16) {
+        int side = ir_arg(address, 1)->op == IR_ADDRESS;
+        index = bounds_of(ir_arg(address, !side), NULL);
+        address = ir_arg(address, side);
+    }
+    if (address->op != IR_ADDRESS) return false;
+    int offset = (int16_t)address->memory.offset;
+    return offset + index.least >= 0 &&
+           offset + index.most + words <= address->memory.storage->words;
+}
+
+bool is_sure_to_pass(const Value *check) {
+    const Value *value = ir_arg(check, 0);
+    if (check->check == OP_AVOID16) return is_known_place(value, check->words);
+    return is_within(value, check->check == OP_FITS32 ? INT16_MIN : 0, INT16_MAX);
+}
+
 bool is_in_bounds(const Value *access) {
     Footprint footprint = ir_footprint(access);
     const Storage *storage = footprint.memory.storage;

@@ -34,5 +34,8 @@ Value *bounded_by(Condition condition, Bounds *bounds);
 // The result of a comparison, or UNSET if it is not certain.
 int decide_comparison(Opcode opcode, const Value *a, const Value *b, const Premises *premises);
 
+// Whether an IR_CHECK can never fault.
+bool is_sure_to_pass(const Value *check);
+
 // Whether a load or a store stays inside its storage, and so cannot fault wherever it is put.
 bool is_in_bounds(const Value *access);

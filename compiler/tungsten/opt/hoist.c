@@ -63,7 +63,7 @@ static bool hoist_from_block(Hoisting *hoisting, Block *block, const uint32_t *u
             moved |= value->width != WIDTH_PREDICATE;
         } else if (ir_has_effects(value)) {
             hoisting->untouched = false;
-            hoisting->reached &= value->op == IR_STORE;
+            hoisting->reached &= value->op == IR_STORE || value->op == IR_CHECK;
         }
     }
     return moved;

@@ -1,6 +1,7 @@
 #include "compiler/tungsten/ir/effects.h"
 #include "compiler/tungsten/ir/fold.h"
 #include "compiler/tungsten/ir/loops.h"
+#include "compiler/tungsten/opt/bounds.h"
 #include "compiler/tungsten/opt/passes.h"
 
 // Real kernels settle in a few. A chain of loops that each decide the next would take one for each.
@@ -88,6 +89,7 @@ static bool fold_block(Module *module, Routine *routine, Block *block) {
         fold_indices(module, value);
         if (ir_is_guarded(value) || value->op == IR_BRANCH || value->op == IR_TRAP)
             changed |= fold_test(value);
+        if (value->op == IR_CHECK && is_sure_to_pass(value)) ir_remove(value);
     }
     return changed;
 }

@@ -38,6 +38,8 @@ static void walk_together(Sharing *sharing, const GPtrArray *routines) {
 
 static bool hears_rival(Sharing *sharing, Value *value) {
     if (value->op == IR_CALL) return walk_routine(sharing, value->routine);
+    if (value->op == IR_TAKE || value->op == IR_PUT)
+        value->contested = crowd_users(&sharing->rivals, value->channel) > 0;
     if (value->op != IR_JOIN) {
         sharing->heard = false;
         visit_reached(sharing->module, value, compare_with_rivals, sharing);

@@ -22,8 +22,7 @@ typedef struct Relay {
 static void relay_channel(const Channel *channel, bool writes, void *context) {
     const Relay *relay = context;
     if (!channel_is_cursor(channel)) return;
-    Storage *known = relay->module->channels[channel->id].storage;
-    relay->visit(known ? known : relay->module->indirect, writes, relay->context);
+    relay->visit(ir_walked_storage(relay->module, channel), writes, relay->context);
 }
 
 void visit_reached(const Module *module, const Value *value, ReachVisitor *visit, void *context) {
@@ -155,7 +154,11 @@ Summary *summarise_routines(Module *module) {
 
 Crowd crowd_new(Module *module) {
     return (Crowd){census_new(module), census_new(module),
-                   .cursors = ARENA_NEW(module->arena, int, module->program->channel_count)};
+                   .cursors = arena_table(module->arena, NULL, NULL)};
+}
+
+int crowd_users(const Crowd *crowd, const Channel *cursor) {
+    return GPOINTER_TO_INT(g_hash_table_lookup(crowd->cursors, cursor));
 }
 
 void crowd_count(Crowd *crowd, const Summary *summary, int change) {
@@ -164,7 +167,8 @@ void crowd_count(Crowd *crowd, const Summary *summary, int change) {
     census_count_set(crowd->writes, summary->writes, change);
     g_autoptr(GList) cursors = g_hash_table_get_keys(summary->cursors);
     for (const GList *link = cursors; link; link = link->next)
-        crowd->cursors[((const Channel *)link->data)->id] += change;
+        g_hash_table_insert(crowd->cursors, link->data,
+                            GINT_TO_POINTER(crowd_users(crowd, link->data) + change));
     for (int end = 0; end < QUEUE_ENDS; end++)
         if (summary->queue_ends >> end & 1) crowd->queue_ends[end] += change;
 }
@@ -174,7 +178,7 @@ bool crowd_conflicts(const Crowd *crowd, const Summary *summary) {
         if (summary->queue_ends >> end & 1 && crowd->queue_ends[end]) return true;
     g_autoptr(GList) cursors = g_hash_table_get_keys(summary->cursors);
     for (const GList *link = cursors; link; link = link->next)
-        if (crowd->cursors[((const Channel *)link->data)->id]) return true;
+        if (crowd_users(crowd, link->data)) return true;
     return census_overlaps_set(crowd->writes, summary->reads) ||
            census_overlaps_set(crowd->writes, summary->writes) ||
            census_overlaps_set(crowd->reads, summary->writes);

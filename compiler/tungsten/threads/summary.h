@@ -32,13 +32,14 @@ enum { QUEUE_ENDS = 2 * QUEUE_COUNT };
 // The sum of some summaries, as of all the threads that may run beside one.
 typedef struct Crowd {
     Census *reads, *writes;
-    int *cursors; // by channel id
+    GHashTable *cursors; // how many of the threads use each
     int queue_ends[QUEUE_ENDS];
     int size;
 } Crowd;
 
 Crowd crowd_new(Module *module); // empty; freed with the module
 void crowd_count(Crowd *crowd, const Summary *summary, int change);
+int crowd_users(const Crowd *crowd, const Channel *cursor);
 // Whether the outcome may depend on which goes first: the routine, or one of the crowd.
 bool crowd_conflicts(const Crowd *crowd, const Summary *summary);
 

@@ -3,8 +3,8 @@
 
 #include "compiler/tungsten/ir/ir.h"
 
-// Marks the storages that are `shared`, and keeps IR_YIELD only in loops that poll or spin.
-// No pass may move or merge memory accesses before this.
+// Marks the storages that are `shared` and the takes and puts that are `contested`, and keeps
+// IR_YIELD only in loops that poll or spin. No pass may move or merge memory accesses before this.
 void find_sharing(Module *module);
 
 // Under `check`, adds traps for races between branches. Needs find_sharing.

@@ -10,6 +10,7 @@ static bool is_last_act(const Value *value) {
 
 // Whether `value` serves only `user`, and can be put off until there.
 static bool can_join(const Value *value, const Value *user, const uint32_t *uses) {
+    if (value->op == IR_TAKE && value->contested) return false;
     if (value->block != user->block || uses[value->id] != 1 ||
         !ir_same_line(value->site, user->site))
         return false;
@@ -87,7 +88,9 @@ bool reduce_to_transfer(Module *module, Routine *routine) {
     g_autofree uint32_t *uses = ir_count_uses(routine);
     EACH_BLOCK (block, routine) {
         Value *last = block->last->previous;
-        if (last && (last->op == IR_PUT || (last->op == IR_STORE && last->count == 2)) &&
+        if (last &&
+            ((last->op == IR_PUT && !last->contested) ||
+             (last->op == IR_STORE && last->count == 2)) &&
             is_last_act(last))
             fuse(module, routine, last, uses);
     }

@@ -24,7 +24,9 @@ static bool is_free_until(const Nest *nest, const Step *maker, const Step *last)
 
 static void lend_destination(const Nest *nest, Step *last) {
     const Reach *room = last->taps[0].reach;
-    if (!room || !reach_is_injective(nest, room) || room->storage->shared) return;
+    if (!room || !reach_is_injective(nest, room) || room->storage->shared ||
+        shows_unfinished_work(nest, room))
+        return;
     for (Step *step = last, *borrower; step; step = borrower) {
         borrower = NULL;
         for (int i = 1; i < OPERAND_COUNT && !borrower; i++) {

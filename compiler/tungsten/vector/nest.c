@@ -57,7 +57,8 @@ static const char *effect_obstacle(const Value *value) {
     switch (value->op) {
     case IR_LOAD:
     case IR_TAKE:
-    case IR_PUT: return NULL;
+    case IR_PUT:
+    case IR_CHECK: return NULL;
     case IR_STORE: return ir_is_guarded(value) ? "its body branches" : NULL;
     case IR_CALL: return "it calls a subroutine";
     case IR_SPAWN:
@@ -76,12 +77,14 @@ static bool survey(Nest *nest, GPtrArray *written) {
         EACH_VALUE (value, block) {
             const char *obstacle = effect_obstacle(value);
             if (obstacle) return obstruct(nest, "%s", obstacle);
-            if (block != nest->body && value != block->last && ir_has_effects(value))
+            if (block != nest->body && value != block->last && ir_has_effects(value) &&
+                value->op != IR_CHECK)
                 return obstruct(nest, "it does work outside its inner loop");
             for (int i = 0; i < value->count; i++)
                 if (cfg_in_loop(outermost(nest), ir_arg(value, i)->block))
                     nest->facts[ir_arg(value, i)->id].inner_uses++;
             nest->waits |= ir_transfers(value);
+            nest->may_end_midway |= ir_transfers(value) && value->endless;
             const Reach *reach = value->op == IR_PUT ? channel_reach(nest, value->channel) : NULL;
             if (reach) g_ptr_array_add(written, reach->storage);
             if (value->op == IR_STORE) g_ptr_array_add(written, value->memory.storage);
@@ -185,6 +188,8 @@ static void find_reduction(Nest *nest, Value *phi) {
 static bool check_value(Nest *nest, const Value *value) {
     const Facts *facts = &nest->facts[value->id];
     bool leaves = nest->uses[value->id] != facts->inner_uses;
+    if (value->op == IR_CHECK && facts->variation != INVARIANT)
+        return obstruct(nest, "it checks another value in each round");
     if (facts->variation == CARRIED && !facts->reduces)
         return obstruct(nest, "a scalar carries more than a simple reduction from round to round");
     if (facts->variation == INDEXED && (leaves || ir_may_fault(value)))

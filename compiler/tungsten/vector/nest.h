@@ -5,6 +5,7 @@
 // index at its lower bound, so it computes just the scalars and first addresses that are needed.
 #pragma once
 
+#include "compiler/tungsten/ir/effects.h"
 #include "compiler/tungsten/ir/loops.h"
 
 enum {
@@ -79,7 +80,8 @@ typedef struct Nest {
     int depth;
     Level levels[MAX_LEVELS]; // innermost first
     Block *body;
-    bool waits; // for a queue
+    bool waits;          // for a queue
+    bool may_end_midway; // the run may finish during that wait, and the host then looks at memory
 
     Step steps[MAX_STEPS];
     int step_count, buffer_count;
@@ -95,6 +97,10 @@ static inline bool is_endless(const Nest *nest) {
 static inline Variation variation_of(const Nest *nest, const Value *value) {
     return cfg_in_loop(outermost(nest), value->block) ? nest->facts[value->id].variation
                                                       : INVARIANT;
+}
+// Whether the host could find a result there that no round has reached, or only half made.
+static inline bool shows_unfinished_work(const Nest *nest, const Reach *written) {
+    return nest->may_end_midway && written && !storage_is_private(written->storage);
 }
 // Notes why the nest stays a loop, and returns false.
 bool obstruct(Nest *nest, const char *format, ...) G_GNUC_PRINTF(2, 3);

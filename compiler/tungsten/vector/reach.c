@@ -118,8 +118,7 @@ Reach *find_reach(Nest *nest, Value *access) {
 Reach *channel_reach(Nest *nest, const Channel *channel) {
     if (!channel_is_cursor(channel)) return NULL;
     Reach *reach = ARENA_NEW(nest->module->arena, Reach, 1);
-    reach->storage = nest->module->channels[channel->id].storage;
-    if (!reach->storage) reach->storage = nest->module->indirect;
+    reach->storage = ir_walked_storage(nest->module, channel);
     return reach;
 }
 

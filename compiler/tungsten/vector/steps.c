@@ -94,6 +94,9 @@ static bool check_channels(Nest *nest) {
             const Channel *channel = tap->value->channel;
             if (channel->kind != CHANNEL_SOCKET && g_ptr_array_find(channels, channel, NULL))
                 return obstruct(nest, "it uses %s[] twice", channel->name);
+            // An instruction takes its place in a walk once, before it starts to wait.
+            if (tap->value->contested && nest->waits)
+                return obstruct(nest, "another thread uses %s", channel->name);
             g_ptr_array_add(channels, (void *)channel);
             if (!is_blocking(tap)) continue;
             if ((waiter && waiter != step) || (i && ++inputs > 1))
@@ -101,6 +104,10 @@ static bool check_channels(Nest *nest) {
             waiter = step;
         }
     }
+    for (const Step *step = nest->steps; step < nest->steps + nest->step_count; step++)
+        if (step != waiter && shows_unfinished_work(nest, step->taps[0].reach))
+            return obstruct(nest, "the run may finish while it waits, with %s not up to date",
+                            access_text(nest, step->taps[0].reach));
     return true;
 }
 

@@ -11,4 +11,5 @@ sp singles[4] = {16777216.0:sp + 1.0 + 1.0, 16777216.0 + 1.0 + 1.0, -0.0, 1.0e-4
 u32 single_bits[4] address(&singles);
 // expect single_bits = 1266679808 1266679809 2147483648 1
 
-hp large[1] = {65520.0}; // warning: 65520 does not fit in hp, and becomes inf
+hp large[1] = {(hp)65520.0};
+// expect large = inf

@@ -4,7 +4,6 @@ xp param LAST = 3;
 if (0 < a[0] < 3) o[0] = 1;     // warning: compares the result of a comparison
 if (a[0] & 1 == 0) o[0] = 2;    // warning: the '==' is done before the '&'
 x[0] = 4 / 3 * 3.14;            // warning: drops the fraction
-x[1] = 1e-50;                   // warning: becomes 0
 if (o[0] > 5) a[-1] = 0;        // warning: subscript -1 is before the start
 i in [LAST, -1) a[i] = 1;       // warning: loops only count upwards
 function main() { o[0] = 9; }   // warning: 'main' is never called
