@@ -134,9 +134,11 @@ void diagnostics_merge(Diagnostics *into, const Diagnostics *from, GHashTable *t
         if (message->gist && g_hash_table_contains(told, message->gist)) continue;
         size_t end = i + 1 < from->messages->len ? message[1].start : from->text->len;
         count_message(into, message->is_error);
-        if (!into->muted)
-            g_string_append_len(into->text, from->text->str + message->start,
-                                (gssize)(end - message->start));
+        if (into->muted) continue;
+        Message copy = {into->text->len, message->is_error, g_strdup(message->gist)};
+        g_array_append_val(into->messages, copy);
+        g_string_append_len(into->text, from->text->str + message->start,
+                            (gssize)(end - message->start));
     }
     for (guint i = 0; i < from->messages->len; i++)
         if (messages[i].gist) g_hash_table_add(told, messages[i].gist);
