@@ -41,7 +41,10 @@ static Datum call(Thread *thread, const Expr *expr) {
         else
             store_datum(thread, binding->base, computing_type(parameter->type->scalar), values[i]);
     }
+    const Expr *outer = thread->call;
+    thread->call = expr;
     evaluate_list(thread, function->body);
+    thread->call = outer;
     thread->returning = false;
     return thread->result;
 }
@@ -82,10 +85,17 @@ static Datum evaluate(Thread *thread, const Expr *expr) {
 
 // Loops
 
+// The checked program has one node for both kinds of conversion, so this reads the source.
+static bool follows_cast(Span span) {
+    uint32_t at = span.start;
+    while (at && strchr(" (", span.source->text[at - 1])) at--;
+    return at && span.source->text[at - 1] == ')';
+}
+
 // A bound of any integer type means its own value, so it faults if an xp cannot hold that.
 static int loop_bound(Thread *thread, const Expr *bound) {
     if (bound->kind == EXPR_OPERATION && bound->operation.op == OPERATOR_CONVERT &&
-        !scalar_info[bound->operation.operands[0]->type].is_float)
+        !follows_cast(bound->span))
         bound = bound->operation.operands[0];
     int64_t value = integer_of(bound->type, decide(thread, bound));
     if (value != (int16_t)value) predict_fault(thread, bound->span);
@@ -145,20 +155,20 @@ static void copy(Thread *thread, const Place *to, const Place *from) {
     copy_data(thread, destination, locate(thread, from), to->type->words);
 }
 
-// An address is `a.base` plus an offset that is certain.
-static uint16_t evaluate_address(Thread *thread, const Expr *expr) {
-    if (expr->kind == EXPR_ADDRESS) return locate(thread, expr->place);
-    if (expr->kind != EXPR_OPERATION || expr->operation.op != OPERATOR_ADD)
-        object(thread, "an array is moved to an address that is not another's");
-    uint16_t start = evaluate_address(thread, expr->operation.operands[0]);
-    return start + decide(thread, expr->operation.operands[1]);
-}
-
+// An address is a number, or `a.base` plus one.
 static void rebase(Thread *thread, const Variable *array, const Expr *address) {
-    uint16_t base = evaluate_address(thread, address);
-    Binding *binding = binding_of(thread, array);
-    note_writing(thread, &binding->history);
-    binding->base = base;
+    const Expr *start = address, *offset = NULL;
+    if (address->kind == EXPR_OPERATION && address->operation.op == OPERATOR_ADD &&
+        address->operation.operands[0]->kind == EXPR_ADDRESS) {
+        start = address->operation.operands[0];
+        offset = address->operation.operands[1];
+    }
+    if (start->kind != EXPR_ADDRESS) {
+        move_to_address(thread, array, decide(thread, address));
+        return;
+    }
+    uint16_t first = locate(thread, start->place);
+    move_near(thread, array, start->place->variable, first + (offset ? decide(thread, offset) : 0));
 }
 
 void evaluate_statement(Thread *thread, const Stmt *statement) {

@@ -83,8 +83,9 @@ typedef struct Thread {
     Evaluation *run;
     Pe *pe;
     struct Thread *parent;
-    const Stmt *statement; // all that it runs
-    bool is_branch;        // its parent waits for it
+    const Stmt *statement;  // all that it runs
+    bool is_branch;         // its parent waits for it
+    const Expr *started_by; // the call that its parent was in, for a background thread
     ucontext_t context;
     void *stack;
 
@@ -99,6 +100,7 @@ typedef struct Thread {
     Binding **bindings; // by variable; NULL for those that it shares with its parent
     bool polls;         // its loads are looking for another thread's signal
     bool strayed;       // the statement at hand has a subscript out of range
+    const Expr *call;   // the innermost that it is in, or NULL
     bool returning;
     Datum result;
 } Thread;
@@ -124,6 +126,8 @@ void evaluate_statement(Thread *thread, const Stmt *statement);
 // shapes.c
 bool shape_is_endless(const Stmt *loop);
 bool shape_is_background(const Stmt *loop);
+// Whether it uses its index, or a local variable from around it.
+bool shape_uses_locals(const Stmt *loop);
 // What a loop waits for, if it does nothing else; or NULL.
 const Expr *shape_polls(const Stmt *loop);
 
@@ -155,6 +159,9 @@ void require_in_range(Thread *thread);
 Datum load_datum(Thread *thread, uint16_t address, ScalarType type);
 void store_datum(Thread *thread, uint16_t address, ScalarType type, Datum datum);
 void copy_data(Thread *thread, uint16_t to, uint16_t from, uint32_t count);
+void move_to_address(Thread *thread, const Variable *array, uint16_t address);
+// To an address that was reckoned from the other array's.
+void move_near(Thread *thread, const Variable *array, const Variable *other, uint16_t address);
 void forget_accumulators(Thread *thread);
 
 // channels.c

@@ -67,7 +67,25 @@ static const Choice passages[] = {
     {3, rounding_mode},
     {6, separate_branches},
     {11, pipeline},
+    {12, relay_in_parallel},
+    {8, relay_in_background},
+    {4, take_turns_by_polling},
+    {5, feed_sink},
+    {3, search_until_found},
+    {2, risk_deadlock},
+    {1, risk_fault},
+    {3, extreme_parameter},
+    {1, product_of_parameters},
+    {4, wide_bounds},
+    {2, overlap_pins},
+    {0},
+};
 
+// Nothing can follow these.
+static const Choice finales[] = {
+    {6, relay_for_ever},
+    {3, join_kernel},
+    {86, NULL},
     {0},
 };
 
@@ -93,7 +111,11 @@ static void write_kernel(Generator *generator) {
         statements(generator, between(generator, 1, 3));
     }
     publish_scalars(generator);
+    add_passage(generator, finales);
 }
+
+static const Choice kernels[] = {
+    {96, write_kernel}, {2, crowd_pins}, {2, move_into_free_memory}, {0}};
 
 GString *generate_kernel(guint32 seed) {
     g_autoptr(Arena) arena = arena_new();
@@ -115,7 +137,6 @@ GString *generate_kernel(guint32 seed) {
                                     : (ScalarType)below(generator, SCALAR_SP + 1);
     }
     line(generator, "xp zero[1]; // the compiler cannot know that it is");
-
-    write_kernel(generator);
+    add_passage(generator, kernels);
     return generator->out;
 }

@@ -164,3 +164,20 @@ const char *sending(Generator *generator, Link link, ScalarType type, const char
 // pipelines.c
 void declare_mesh(Generator *generator);
 Passage pipeline, cross_mesh;
+
+// background.c. These start a thread that shares nothing with any other, and give its link.
+Link start_source(Generator *generator, ScalarType type);
+Link start_sink(Generator *generator, ScalarType type, int most_values);
+Passage feed_sink;
+
+// relays.c
+Passage relay_in_parallel, relay_in_background, relay_for_ever, take_turns_by_polling;
+
+// endings.c
+Passage search_until_found, risk_deadlock, risk_fault;
+
+// extremes.c
+Passage extreme_parameter, product_of_parameters, wide_bounds;
+
+// placement.c
+Passage overlap_pins, crowd_pins, fill_memory, move_into_free_memory, join_kernel;

@@ -122,6 +122,49 @@ void copy_data(Thread *thread, uint16_t to, uint16_t from, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) write_word(thread, to + i, read_word(thread, from + i));
 }
 
+// Moving arrays
+
+static void set_base(Thread *thread, const Variable *array, uint16_t address) {
+    Binding *binding = binding_of(thread, array);
+    note_writing(thread, &binding->history);
+    binding->base = address;
+}
+
+// Where nothing is pinned, the host's arrays lie from address 0 in order, each perhaps after a gap
+// to suit the banks. Gives the last of them, and an address that it cannot reach.
+static const Variable *last_array(Thread *thread, uint32_t *end) {
+    const Program *program = thread->run->program;
+    const Variable *last = NULL;
+    *end = 0;
+    for (int id = 0; id < program->variable_count; id++) {
+        const Variable *variable = program->variables[id];
+        if (variable->address != UNSET) object(thread, "it moves an array out among pins");
+        if (!variable->exported || variable->overlays) continue;
+        last = variable;
+        *end += variable->type->words + MEMORY_BANKS;
+    }
+    return last;
+}
+
+// The top of memory is left to the code.
+void move_to_address(Thread *thread, const Variable *array, uint16_t address) {
+    uint32_t end = 0;
+    last_array(thread, &end);
+    if (address < end || address + array->type->words > MEMORY_WORDS / 2)
+        object(thread, "it moves an array to memory that may not be free");
+    set_base(thread, array, address);
+}
+
+void move_near(Thread *thread, const Variable *array, const Variable *other, uint16_t address) {
+    uint32_t offset = (uint16_t)(address - binding_of(thread, other)->base), end = 0;
+    if (offset + array->type->words <= other->type->words)
+        set_base(thread, array, address);
+    else if (other == last_array(thread, &end) && !other->rebased && offset >= other->type->words)
+        move_to_address(thread, array, end + offset - other->type->words);
+    else
+        object(thread, "it moves an array to words that may be anything's");
+}
+
 // Threads may or may not share the accumulators, so none can count on what they hold.
 void forget_accumulators(Thread *thread) {
     const Program *program = thread->run->program;

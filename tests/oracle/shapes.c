@@ -2,88 +2,87 @@
 // questions, which are the ones on trial.
 #include "tests/oracle/evaluator.h"
 
-typedef bool StatementTest(const Stmt *statement);
-
-// Whether a statement of the list passes the test, or one nested in them does.
-static bool holds(const Stmt *list, StatementTest *test) {
-    for (; list; list = list->next) {
-        if (test(list)) return true;
-        switch (list->kind) {
-        case STMT_BLOCK:
-        case STMT_FOREVER:
-        case STMT_PARALLEL:
-        case STMT_BACKGROUND:
-            if (holds(list->block.body, test)) return true;
-            break;
-        case STMT_IF:
-        case STMT_WHILE:
-            if (holds(list->branch.body, test) || holds(list->branch.otherwise, test)) return true;
-            break;
-        case STMT_LOOP:
-            if (holds(list->loop.body, test)) return true;
-            break;
-        default: break;
-        }
-    }
-    return false;
-}
+#include "compiler/tungsten/front/visit.h"
 
 static bool returns(const Stmt *statement) { return statement->kind == STMT_RETURN; }
 
+static bool find_return(const Stmt *statement, void *found) {
+    *(bool *)found |= returns(statement);
+    return true;
+}
+
 bool shape_is_endless(const Stmt *loop) {
-    if (loop->kind == STMT_FOREVER) return !holds(loop->block.body, returns);
-    return loop->kind == STMT_LOOP && !loop->loop.upper && !holds(loop->loop.body, returns);
+    if (loop->kind == STMT_WHILE || (loop->kind == STMT_LOOP && loop->loop.upper)) return false;
+    bool can_return = false;
+    visit_parts(&(Visitor){.statement = find_return, .context = &can_return}, loop);
+    return !can_return;
 }
 
-static bool transfers(const Stmt *statement);
-static bool receives(const Expr *expr);
+// Background loops
 
-static bool place_receives(const Place *place) {
-    for (int i = 0; place && i < place->subscript_count; i++)
-        if (receives(place->subscripts[i].index)) return true;
-    return false;
+static bool find_send(const Stmt *statement, void *found) {
+    *(bool *)found |= statement->kind == STMT_PUT && channel_may_wait(statement->put.channel);
+    return true;
 }
 
-static bool receives(const Expr *expr) {
-    if (!expr) return false;
-    switch (expr->kind) {
-    case EXPR_TAKE: return channel_may_wait(expr->channel);
-    case EXPR_LOAD: return place_receives(expr->place);
-    case EXPR_SEQUENCE: return holds(expr->sequence.statements, transfers);
-    case EXPR_OPERATION:
-        for (int i = 0; i < operator_arity(expr->operation.op); i++)
-            if (receives(expr->operation.operands[i])) return true;
-        return false;
-    case EXPR_CALL:
-        for (int i = 0; i < expr->call.function->parameter_count; i++)
-            if (receives(expr->call.arguments[i].value) ||
-                place_receives(expr->call.arguments[i].place))
-                return true;
-        return holds(expr->call.function->body, transfers);
-    default: return false;
+static bool transfers(const Stmt *list);
+
+static void find_receive(const Expr *expr, void *found) {
+    *(bool *)found |= (expr->kind == EXPR_TAKE && channel_may_wait(expr->channel)) ||
+                      (expr->kind == EXPR_CALL && transfers(expr->call.function->body));
+}
+
+static bool transfers(const Stmt *list) {
+    bool found = false;
+    visit_statements(&(Visitor){find_send, find_receive, .context = &found}, list);
+    return found;
+}
+
+// The simple statements on the longest path, less those that the front end made up.
+static int count_written(const Stmt *list) {
+    int count = 0;
+    for (; list; list = list->next) {
+        switch (list->kind) {
+        case STMT_DECLARE: break;
+        case STMT_ASSIGN: count += !strchr(list->assign.place->variable->name, '.'); break;
+        case STMT_LOOP: count += count_written(list->loop.body); break;
+        case STMT_BLOCK: count += count_written(list->block.body); break;
+        case STMT_IF:
+        case STMT_WHILE:
+            count += MAX(count_written(list->branch.body), count_written(list->branch.otherwise));
+            break;
+        case STMT_FOREVER:
+        case STMT_PARALLEL: count += 2; break;
+        default: count++;
+        }
     }
-}
-
-static bool transfers(const Stmt *statement) {
-    switch (statement->kind) {
-    case STMT_PUT:
-        return channel_may_wait(statement->put.channel) || receives(statement->put.value);
-    case STMT_ASSIGN:
-        return place_receives(statement->assign.place) || receives(statement->assign.value);
-    case STMT_EVALUATE:
-    case STMT_RETURN: return receives(statement->value);
-    case STMT_IF:
-    case STMT_WHILE: return receives(statement->branch.condition);
-    default: return false;
-    }
+    return count;
 }
 
 bool shape_is_background(const Stmt *loop) {
-    if (loop->kind != STMT_LOOP || !shape_is_endless(loop)) return false;
-    const Stmt *body = loop->loop.body;
-    while (body && !body->next && body->kind == STMT_LOOP) body = body->loop.body;
-    return body && !body->next && holds(body, transfers);
+    return loop->kind == STMT_LOOP && shape_is_endless(loop) &&
+           count_written(loop->loop.body) <= 1 && transfers(loop->loop.body);
 }
+
+typedef struct Search {
+    const Stmt *loop;
+    bool found;
+} Search;
+
+// Variables are numbered in the order of their declarations.
+static void find_local(const Place *place, void *context) {
+    Search *search = context;
+    search->found |=
+        !place->variable->file_level && place->variable->id <= search->loop->loop.index->id;
+}
+
+bool shape_uses_locals(const Stmt *loop) {
+    Search search = {loop, false};
+    visit_parts(&(Visitor){.place = find_local, .context = &search}, loop);
+    return search.found;
+}
+
+// Polling loops
 
 // `while (c) {}`, or `forever { if (c) return; }`
 const Expr *shape_polls(const Stmt *loop) {

@@ -111,10 +111,17 @@ void run_branches(Thread *thread, const Stmt *parallel) {
     forget_accumulators(thread);
 }
 
+// A loop that is running already does the work of a second, unless the two could differ.
 void run_in_background(Thread *thread, const Stmt *loop) {
     Thread *child = child_for(thread, loop);
-    if (child->activity != ACTIVITY_DONE) object(thread, "a background loop is reached twice");
-    fork_child(thread, child);
+    if (child->activity == ACTIVITY_DONE) {
+        child->started_by = thread->call;
+        fork_child(thread, child);
+    } else if (child->started_by != thread->call) {
+        object(thread, "two calls start copies of one background loop");
+    } else if (shape_uses_locals(loop)) {
+        predict_fault(thread, loop->span);
+    }
 }
 
 // Ending
