@@ -10,7 +10,7 @@ static bool within(uint16_t address, int first, int count) {
     return address >= first && address < first + count;
 }
 
-int queue_color_now(const Tile *tile, int queue, bool output) {
+int ref_queue_color_now(const Tile *tile, int queue, bool output) {
     return (output ? tile->words[MAPPED_OUTPUT_QUEUES + queue] >> 4
                    : tile->words[MAPPED_INPUT_QUEUES + 2 * queue]) &
            0x1f;
@@ -32,7 +32,7 @@ static uint64_t count_at(const Tile *tile, Cycle cycle) {
     return tile->counter + (runs ? cycle - tile->counter_since : 0);
 }
 
-uint16_t peek(const Tile *tile, uint16_t address, Cycle cycle) {
+uint16_t ref_peek(const Tile *tile, uint16_t address, Cycle cycle) {
     if (within(address, MAPPED_COUNTER, 3))
         return count_at(tile, cycle) >> 16 * (address - MAPPED_COUNTER);
     if (within(address, MAPPED_ROUTES, COLOR_COUNT)) {
@@ -73,7 +73,7 @@ static void poke(Tile *tile, uint16_t address, uint16_t value) {
         tile->counter_since = now(tile);
     }
     if (within(address, MAPPED_COUNTER, 3)) {
-        tile->counter ^= (uint64_t)(peek(tile, address, now(tile)) ^ value)
+        tile->counter ^= (uint64_t)(ref_peek(tile, address, now(tile)) ^ value)
                          << 16 * (address - MAPPED_COUNTER);
     } else if (within(address, MAPPED_ROUTES, COLOR_COUNT)) {
         Color *color = &tile->colors[address - MAPPED_ROUTES];
@@ -87,32 +87,32 @@ static void poke(Tile *tile, uint16_t address, uint16_t value) {
     }
 }
 
-void preset(Tile *tile, uint16_t address, uint32_t count, const uint16_t *words) {
+void ref_preset(Tile *tile, uint16_t address, uint32_t count, const uint16_t *words) {
     for (uint32_t i = 0; i < count; i++)
-        if (peek(tile, address + i, 0) != words[i]) poke(tile, address + i, words[i]);
+        if (ref_peek(tile, address + i, 0) != words[i]) poke(tile, address + i, words[i]);
 }
 
 static uint16_t load_word(Tile *tile, uint16_t address) {
-    if (!within(address, MAPPED_COUNTER, 3)) return peek(tile, address, now(tile));
+    if (!within(address, MAPPED_COUNTER, 3)) return ref_peek(tile, address, now(tile));
     if (address == MAPPED_COUNTER) tile->latched = count_at(tile, now(tile));
     return tile->latched >> 16 * (address - MAPPED_COUNTER);
 }
 
-bool load(Tile *tile, uint16_t address, int words, uint32_t *value) {
+bool ref_load(Tile *tile, uint16_t address, int words, uint32_t *value) {
     if (!words_exist(address, words)) return false;
     *value = 0;
     for (int i = 0; i < words; i++) *value |= (uint32_t)load_word(tile, address + i) << 16 * i;
     return true;
 }
 
-bool store(Tile *tile, const Instruction *by, uint16_t address, int words, uint32_t value) {
+bool ref_store(Tile *tile, const Instruction *by, uint16_t address, int words, uint32_t value) {
     if (!words_exist(address, words) || (touches_routing(address, words) && !by->routing))
         return false;
     for (int i = 0; i < words; i++) poke(tile, address + i, value >> 16 * i);
     return true;
 }
 
-int register_index(Operand operand) {
+int ref_register_index(Operand operand) {
     switch (operand.kind) {
     case OPERAND_REGISTER:
     case OPERAND_PAIR: return operand.number;
@@ -124,7 +124,7 @@ int register_index(Operand operand) {
     }
 }
 
-uint16_t address_of(const Thread *task, Operand operand) {
+uint16_t ref_address_of(const Thread *task, Operand operand) {
     switch (operand.kind) {
     case OPERAND_MEMORY: return operand.value;
     case OPERAND_INDEXED: return task->registers[operand.number] + operand.value;
@@ -133,32 +133,33 @@ uint16_t address_of(const Thread *task, Operand operand) {
     }
 }
 
-bool read_scalars(Tile *tile, Thread *task, const Instruction *instruction) {
+bool ref_read_scalars(Tile *tile, Thread *task, const Instruction *instruction) {
     for (int i = 1; i < OPERAND_COUNT; i++) {
         Operand operand = instruction->operands[i];
-        int words = operand_words(instruction, i), index = register_index(operand);
+        int words = operand_words(instruction, i), index = ref_register_index(operand);
         task->sources[i] =
             operand.kind == OPERAND_IP ? object_address(tile->object, task->next) : operand.value;
         if (index != NONE) {
             task->sources[i] = task->registers[index];
             if (words == 2) task->sources[i] |= (uint32_t)task->registers[index + 1] << 16;
         } else if (opcode_info[instruction->opcode].classes[i] == CLASS_QUAD) {
-            task->sources[i] = address_of(task, operand);
+            task->sources[i] = ref_address_of(task, operand);
         } else if (operand_is_addressed(operand)) {
-            if (!load(tile, address_of(task, operand), words, &task->sources[i])) return false;
+            if (!ref_load(tile, ref_address_of(task, operand), words, &task->sources[i]))
+                return false;
             if (operand.kind == OPERAND_POP) task->registers[STACK_POINTER] += words;
         }
     }
     return true;
 }
 
-bool write_scalar(Tile *tile, Thread *task, const Instruction *instruction, uint32_t value) {
+bool ref_write_scalar(Tile *tile, Thread *task, const Instruction *instruction, uint32_t value) {
     Operand operand = instruction->operands[0];
     int words = operand_words(instruction, 0);
     if (operand.kind == OPERAND_PUSH) task->registers[STACK_POINTER] -= words;
     if (operand_is_addressed(operand))
-        return store(tile, instruction, address_of(task, operand), words, value);
-    for (int i = 0; register_index(operand) != NONE && i < words; i++)
-        task->registers[register_index(operand) + i] = value >> 16 * i;
+        return ref_store(tile, instruction, ref_address_of(task, operand), words, value);
+    for (int i = 0; ref_register_index(operand) != NONE && i < words; i++)
+        task->registers[ref_register_index(operand) + i] = value >> 16 * i;
     return true;
 }

@@ -18,9 +18,9 @@ ReferenceOutcome reference_run(Reference *machine, uint64_t cap) {
     for (; machine->now < machine->end + 2; machine->now++) {
         if ((uint64_t)machine->now >= cap) return (ReferenceOutcome){false, machine->faulted, cap};
         for (guint i = 0; i < machine->tiles->len; i++) {
-            step_router(machine->tiles->pdata[i]);
-            step_task(machine->tiles->pdata[i]);
-            step_transfers(machine->tiles->pdata[i]);
+            ref_step_router(machine->tiles->pdata[i]);
+            ref_step_task(machine->tiles->pdata[i]);
+            ref_step_transfers(machine->tiles->pdata[i]);
         }
     }
     return (ReferenceOutcome){true, machine->faulted, machine->end};
@@ -40,7 +40,7 @@ static void reset_memory(Tile *tile) {
         if (symbol->address < MAPPED_FIRST || !symbol->initial_words) continue;
         g_autofree uint16_t *words = g_new(uint16_t, symbol->words);
         object_initial_words(object, symbol->address, symbol->words, words);
-        preset(tile, symbol->address, symbol->words, words);
+        ref_preset(tile, symbol->address, symbol->words, words);
     }
 }
 
@@ -49,7 +49,7 @@ static void reset_processor(Tile *tile) {
     for (uint32_t i = 0; i < object->code_count; i++) tile->configures |= object->code[i].routing;
     for (uint32_t i = 0; i < object->descriptor_count; i++)
         if (object->descriptors[i].preloaded != NO_REGISTER)
-            tile->dsrs[object->descriptors[i].preloaded] = declared_dsr(object, i);
+            tile->dsrs[object->descriptors[i].preloaded] = ref_declared_dsr(object, i);
     for (int number = THREAD_COUNT - 1, stack = MEMORY_WORDS; number >= 0; number--) {
         Thread *thread = &tile->threads[number];
         thread->number = number;
@@ -57,7 +57,7 @@ static void reset_processor(Tile *tile) {
         thread->registers[STACK_POINTER] = stack;
         stack -= STACK_WORDS;
         thread->blocked = object->tasks[number].blocked;
-        if (object->tasks[number].active) activate(tile, thread, 0);
+        if (object->tasks[number].active) ref_activate(tile, thread, 0);
     }
 }
 
@@ -115,7 +115,7 @@ Reference *reference_new(const Image *image, Diagnostics *diagnostics) {
         const MemoryRun *first = g_bytes_get_data(row, &size);
         for (const MemoryRun *run = first; (size_t)((const char *)run - (const char *)first) < size;
              run = run_after(run))
-            preset(tile_at(machine, run->x, y), run->address, run->count, run_words(run));
+            ref_preset(tile_at(machine, run->x, y), run->address, run->count, run_words(run));
     }
     return g_steal_pointer(&machine);
 }
@@ -152,5 +152,5 @@ void reference_read(const Reference *machine, uint32_t x, uint32_t y, uint32_t a
     Cycle cycle = machine->now < machine->end + 2 ? machine->now : machine->end;
     memcpy(words, tile->words + address, count * sizeof *words);
     for (uint32_t i = 0; address >= MAPPED_FIRST && i < count; i++)
-        words[i] = peek(tile, address + i, cycle);
+        words[i] = ref_peek(tile, address + i, cycle);
 }

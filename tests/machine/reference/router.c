@@ -3,22 +3,22 @@
 
 enum { UNREAD_CAPACITY = 4, ARBITER_BITS = 5 };
 
-const Wavelet *buffer_front(const Tile *tile, const Buffer *buffer) {
+const Wavelet *ref_buffer_front(const Tile *tile, const Buffer *buffer) {
     const Wavelet *front = buffer->wavelets.head ? buffer->wavelets.head->data : NULL;
     return front && front->arrival <= now(tile) && buffer->next_take <= now(tile) ? front : NULL;
 }
 
-bool buffer_has_room(const Tile *tile, const Buffer *buffer, int capacity) {
+bool ref_buffer_has_room(const Tile *tile, const Buffer *buffer, int capacity) {
     return (int)buffer->wavelets.length + (buffer->next_take > now(tile)) < capacity;
 }
 
-void buffer_put(const Tile *tile, Buffer *buffer, Wavelet wavelet, int latency) {
+void ref_buffer_put(const Tile *tile, Buffer *buffer, Wavelet wavelet, int latency) {
     wavelet.arrival = now(tile) + latency;
     g_queue_push_tail(&buffer->wavelets, g_memdup2(&wavelet, sizeof wavelet));
     run_lasts_until(tile, wavelet.arrival + 1);
 }
 
-Wavelet buffer_take(const Tile *tile, Buffer *buffer) {
+Wavelet ref_buffer_take(const Tile *tile, Buffer *buffer) {
     g_autofree Wavelet *front = g_queue_pop_head(&buffer->wavelets);
     buffer->next_take = now(tile) + 1;
     run_lasts_until(tile, now(tile) + 1);
@@ -27,11 +27,11 @@ Wavelet buffer_take(const Tile *tile, Buffer *buffer) {
 
 static Wavelet take_input(Tile *tile, Buffer *input) {
     tile->waiting--;
-    return buffer_take(tile, input);
+    return ref_buffer_take(tile, input);
 }
 
 static bool flip_is_first(const Tile *tile, const Buffer *buffer) {
-    return buffer_front(tile, buffer) && buffer_front(tile, buffer)->kind == KIND_FLIP;
+    return ref_buffer_front(tile, buffer) && ref_buffer_front(tile, buffer)->kind == KIND_FLIP;
 }
 
 // Outputs
@@ -39,7 +39,7 @@ static bool flip_is_first(const Tile *tile, const Buffer *buffer) {
 // The lowest declared input queue with this color, or NONE.
 static int queue_for(const Tile *tile, int color) {
     for (int queue = 0; tile->object && queue < FABRIC_QUEUES; queue++)
-        if (tile->object->inputs[queue].name && queue_color_now(tile, queue, false) == color)
+        if (tile->object->inputs[queue].name && ref_queue_color_now(tile, queue, false) == color)
             return queue;
     return NONE;
 }
@@ -51,28 +51,29 @@ static bool can_send(const Tile *tile, int color, Port port) {
         const Tile *next = tile->neighbours[port];
         return tile->link_free[port] <= now(tile) &&
                (!next ||
-                buffer_has_room(next, &next->colors[color].inputs[facing(port)], HOP_CAPACITY));
+                ref_buffer_has_room(next, &next->colors[color].inputs[facing(port)], HOP_CAPACITY));
     }
     int queue = queue_for(tile, color);
     if (queue != NONE)
-        return buffer_has_room(tile, &tile->queues[queue], input_queue_capacity(queue));
-    return !tile->configures && buffer_has_room(tile, &tile->colors[color].unread, UNREAD_CAPACITY);
+        return ref_buffer_has_room(tile, &tile->queues[queue], input_queue_capacity(queue));
+    return !tile->configures &&
+           ref_buffer_has_room(tile, &tile->colors[color].unread, UNREAD_CAPACITY);
 }
 
 static void send_by(Tile *tile, int color, Port port, Wavelet wavelet) {
     if (port == PORT_C) {
         int queue = queue_for(tile, color);
-        buffer_put(tile, queue == NONE ? &tile->colors[color].unread : &tile->queues[queue],
-                   wavelet, RAMP_DOWN_CYCLES);
+        ref_buffer_put(tile, queue == NONE ? &tile->colors[color].unread : &tile->queues[queue],
+                       wavelet, RAMP_DOWN_CYCLES);
         return;
     }
     Tile *next = tile->neighbours[port];
     tile->link_free[port] = now(tile) + 1;
     if (next) {
-        buffer_put(next, &next->colors[color].inputs[facing(port)], wavelet, HOP_CYCLES);
+        ref_buffer_put(next, &next->colors[color].inputs[facing(port)], wavelet, HOP_CYCLES);
         next->waiting++;
     } else {
-        buffer_put(tile, &tile->colors[color].outside[port], wavelet, 0);
+        ref_buffer_put(tile, &tile->colors[color].outside[port], wavelet, 0);
     }
 }
 
@@ -102,7 +103,7 @@ static uint32_t obey(Tile *tile, Color *color, uint32_t data) {
     if (command == RESET) color->position = 0;
     if (command == TEARDOWN) color->suspended = true;
     if (command == TEARDOWN && tile->object && tile->object->tasks[TEARDOWN_TASK].name)
-        activate(tile, &tile->threads[TEARDOWN_TASK], now(tile) + 1);
+        ref_activate(tile, &tile->threads[TEARDOWN_TASK], now(tile) + 1);
     bool pops = mode == POP_ALWAYS || (mode != POP_NEVER && moved) ||
                 (mode == POP_ON_ADVANCE_OR_NOP && command == NO_OPERATION);
     if (!pops) return data;
@@ -161,7 +162,7 @@ static void step_route(Tile *tile, int number) {
     for (int i = 0; rule.inputs && i < PORT_COUNT; i++) {
         Port port = (color->next_input + i) % PORT_COUNT;
         Buffer *input = &(rule.swap ? partner : color)->inputs[port];
-        const Wavelet *front = buffer_front(tile, input);
+        const Wavelet *front = ref_buffer_front(tile, input);
         if (!(rule.inputs >> port & 1) || !front || front->kind == KIND_FLIP) continue;
 
         // The choice is made: if this wavelet cannot go, no other does.
@@ -196,7 +197,7 @@ static bool is_within_message(const Color *color, Port input) {
 static Port next_for_output(const Tile *tile, const Color *color, Port output) {
     for (int i = 0; i < PORT_COUNT; i++) {
         Port input = (color->messages[output].next_input + i) % PORT_COUNT;
-        const Wavelet *front = buffer_front(tile, &color->inputs[input]);
+        const Wavelet *front = ref_buffer_front(tile, &color->inputs[input]);
         if (front && (color->messages[output].left ? input == color->messages[output].owner
                                                    : !is_within_message(color, input) &&
                                                          port_towards(tile, front->data) == output))
@@ -222,7 +223,7 @@ static void step_messages(Tile *tile, int number) {
 
 // Colors get their chance from a tree of two-way arbiters that alternate: in increasing order of
 // `color XOR cycle`, read with its five bits reversed.
-void step_router(Tile *tile) {
+void ref_step_router(Tile *tile) {
     for (int turn = 0; tile->waiting && turn < 1 << ARBITER_BITS; turn++) {
         int reversed = (turn & 1) << 4 | (turn & 2) << 2 | (turn & 4) | (turn & 8) >> 2 | turn >> 4;
         int color = (int)((reversed ^ now(tile)) % (1 << ARBITER_BITS));

@@ -12,22 +12,22 @@ static int stall_of(const Object *object, uint32_t index) {
     return stall_cycles(&object->code[index], issue_of(object, index));
 }
 
-void go_to(Tile *tile, Thread *task, uint32_t instruction, Cycle start) {
+void ref_go_to(Tile *tile, Thread *task, uint32_t instruction, Cycle start) {
     task->state = THREAD_READY;
     task->next = instruction;
     set_clock(tile, task, start + stall_of(tile->object, instruction));
 }
 
-void jump(Tile *tile, Thread *task, uint16_t address, Cycle start) {
+void ref_jump(Tile *tile, Thread *task, uint16_t address, Cycle start) {
     uint32_t target;
     if (object_index(tile->object, address, &target))
-        go_to(tile, task, target, start);
+        ref_go_to(tile, task, target, start);
     else
-        fault(tile, task);
+        ref_fault(tile, task);
 }
 
 // A task that faults outside a transfer keeps the processor.
-void fault(Tile *tile, Thread *thread) {
+void ref_fault(Tile *tile, Thread *thread) {
     thread->state = THREAD_FAULTED;
     tile->machine->faulted = true;
 }
@@ -40,11 +40,11 @@ static void start_if_free(Tile *tile, Thread *task, Cycle cycle) {
     if (!task->activated || task->blocked || is_live(tile, task)) return;
     task->activated = task->started = false;
     tile->live |= 1U << task->number;
-    go_to(tile, task, tile->object->tasks[task->number].entry, MAX(task->clock, cycle));
+    ref_go_to(tile, task, tile->object->tasks[task->number].entry, MAX(task->clock, cycle));
 }
 
 // Activations collapse until the task has had the processor.
-void activate(Tile *tile, Thread *task, Cycle cycle) {
+void ref_activate(Tile *tile, Thread *task, Cycle cycle) {
     if (is_live(tile, task) && !task->started) return;
     task->activated = true;
     start_if_free(tile, task, cycle);
@@ -58,27 +58,27 @@ static void release_if_done(Tile *tile, Thread *task) {
     for (int number = 0; number < THREAD_COUNT; number++)
         if (task->awaits >> number & 1) latest = MAX(latest, tile->threads[number].clock);
     if (task->state == THREAD_JOINING) {
-        go_to(tile, task, task->next + 1, latest + 1);
+        ref_go_to(tile, task, task->next + 1, latest + 1);
     } else {
         task->state = THREAD_READY;
         set_clock(tile, task, latest);
     }
 }
 
-void finish(Tile *tile, Thread *thread) {
+void ref_finish(Tile *tile, Thread *thread) {
     tile->live &= ~(1U << thread->number);
     start_if_free(tile, thread, thread->clock);
     for (int task = MAIN_TASK; tile->live >> task; task++)
         release_if_done(tile, &tile->threads[task]);
 }
 
-void end_turn(Tile *tile) {
+void ref_end_turn(Tile *tile) {
     tile->holder = NULL;
     tile->turn_free = now(tile) + 1;
 }
 
-void await(Tile *tile, Thread *task, ThreadState state, uint32_t threads) {
-    end_turn(tile);
+void ref_await(Tile *tile, Thread *task, ThreadState state, uint32_t threads) {
+    ref_end_turn(tile);
     task->state = state;
     task->awaits = threads;
     release_if_done(tile, task);
@@ -90,32 +90,32 @@ static bool execute_scalar(Tile *tile, Thread *task, const Instruction *instruct
     uint32_t source = task->sources[1], result;
     switch (instruction->opcode) {
     case OP_CALL:
-        if (!write_scalar(tile, task, &push, object_address(tile->object, task->next + 1)))
+        if (!ref_write_scalar(tile, task, &push, object_address(tile->object, task->next + 1)))
             return false;
         // fall through
     case OP_JMP:
-    case OP_JNC: jump(tile, task, source, after + taken_cycles(instruction)); return true;
-    case OP_JOIN: await(tile, task, THREAD_JOINING, source); return true;
+    case OP_JNC: ref_jump(tile, task, source, after + taken_cycles(instruction)); return true;
+    case OP_JOIN: ref_await(tile, task, THREAD_JOINING, source); return true;
     case OP_TERM:
-        end_turn(tile);
+        ref_end_turn(tile);
         set_clock(tile, task, after);
-        finish(tile, task);
+        ref_finish(tile, task);
         return true;
     case OP_FLIP:
-        start_transfer(tile, task,
-                       &(Vector){.instruction = {OP_IMOV16},
-                                 .count = 1,
-                                 .input = NONE,
-                                 .output = (int)source,
-                                 .microthread = NONE,
-                                 .sent = {.kind = KIND_FLIP}});
+        ref_start_transfer(tile, task,
+                           &(Vector){.instruction = {OP_IMOV16},
+                                     .count = 1,
+                                     .input = NONE,
+                                     .output = (int)source,
+                                     .microthread = NONE,
+                                     .sent = {.kind = KIND_FLIP}});
         return true;
     case OP_TRAP: return false;
     case OP_YIELD:
-        end_turn(tile);
+        ref_end_turn(tile);
         tile->last_yielded = true;
         break;
-    case OP_ACTVT: activate(tile, &tile->threads[source], after); break;
+    case OP_ACTVT: ref_activate(tile, &tile->threads[source], after); break;
     case OP_BLK: tile->threads[source].blocked = true; break;
     case OP_UBLK:
         tile->threads[source].blocked = false;
@@ -124,16 +124,16 @@ static bool execute_scalar(Tile *tile, Thread *task, const Instruction *instruct
     case OP_NOP:
     case OP_ENDLESS: break;
     case OP_SETJT:
-        if (!write_scalar(tile, task, instruction, source)) return false;
+        if (!ref_write_scalar(tile, task, instruction, source)) return false;
         break;
     default:
         if (opcode_info[instruction->opcode].computes
-                ? !evaluate(tile, instruction->opcode, task->sources, &result) ||
-                      !write_scalar(tile, task, instruction, result)
-                : !change_descriptor(tile, task, instruction))
+                ? !ref_evaluate(tile, instruction->opcode, task->sources, &result) ||
+                      !ref_write_scalar(tile, task, instruction, result)
+                : !ref_change_descriptor(tile, task, instruction))
             return false;
     }
-    go_to(tile, task, task->next + 1, after);
+    ref_go_to(tile, task, task->next + 1, after);
     return true;
 }
 
@@ -143,17 +143,17 @@ static bool execute(Tile *tile, Thread *task) {
     const Instruction *instruction = &object->code[task->next];
     Cycle after = now(tile) + issue_of(object, task->next) - stall_of(object, task->next);
     if (task->owes_store &&
-        !write_scalar(tile, task, &task->vector.instruction, task->vector.sent.data))
+        !ref_write_scalar(tile, task, &task->vector.instruction, task->vector.sent.data))
         return false;
     task->owes_store = false;
     if (instruction->guard &&
         !task->registers[FIRST_PREDICATE + instruction->guard - 1] != instruction->negated) {
-        go_to(tile, task, task->next + 1, after);
+        ref_go_to(tile, task, task->next + 1, after);
         return true;
     }
-    if (!task->fetched && !read_scalars(tile, task, instruction)) return false;
+    if (!task->fetched && !ref_read_scalars(tile, task, instruction)) return false;
     task->fetched = false;
-    return instruction_is_vector(instruction) ? issue_vector(tile, task, instruction)
+    return instruction_is_vector(instruction) ? ref_issue_vector(tile, task, instruction)
                                               : execute_scalar(tile, task, instruction, after);
 }
 
@@ -180,9 +180,9 @@ static void hand_out_processor(Tile *tile) {
     chosen->started = true;
 }
 
-void step_task(Tile *tile) {
+void ref_step_task(Tile *tile) {
     if (!tile->holder) hand_out_processor(tile);
     for (Thread *task;
          (task = tile->holder) && task->state == THREAD_READY && task->clock == now(tile);)
-        if (!execute(tile, task)) fault(tile, task);
+        if (!execute(tile, task)) ref_fault(tile, task);
 }

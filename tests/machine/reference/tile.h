@@ -146,46 +146,50 @@ static inline void set_clock(const Tile *tile, Thread *thread, Cycle clock) {
     run_lasts_until(tile, clock);
 }
 
+// What the files offer each other. The prefix keeps these names apart from the product's.
+
 // router.c
-const Wavelet *buffer_front(const Tile *tile, const Buffer *buffer); // NULL if it cannot be taken
-bool buffer_has_room(const Tile *tile, const Buffer *buffer, int capacity);
-void buffer_put(const Tile *tile, Buffer *buffer, Wavelet wavelet, int latency);
-Wavelet buffer_take(const Tile *tile, Buffer *buffer);
-void step_router(Tile *tile);
+const Wavelet *ref_buffer_front(const Tile *tile,
+                                const Buffer *buffer); // NULL if it cannot be taken
+bool ref_buffer_has_room(const Tile *tile, const Buffer *buffer, int capacity);
+void ref_buffer_put(const Tile *tile, Buffer *buffer, Wavelet wavelet, int latency);
+Wavelet ref_buffer_take(const Tile *tile, Buffer *buffer);
+void ref_step_router(Tile *tile);
 
 // memory.c. Each that returns a bool returns false for a fault.
-int queue_color_now(const Tile *tile, int queue, bool output);
-uint16_t peek(const Tile *tile, uint16_t address, Cycle cycle);
-void preset(Tile *tile, uint16_t address, uint32_t count, const uint16_t *words);
-bool load(Tile *tile, uint16_t address, int words, uint32_t *value);
-bool store(Tile *tile, const Instruction *by, uint16_t address, int words, uint32_t value);
-int register_index(Operand operand); // NONE if it is no register
-uint16_t address_of(const Thread *task, Operand operand);
-bool read_scalars(Tile *tile, Thread *task, const Instruction *instruction); // into task->sources
-bool write_scalar(Tile *tile, Thread *task, const Instruction *instruction, uint32_t value);
+int ref_queue_color_now(const Tile *tile, int queue, bool output);
+uint16_t ref_peek(const Tile *tile, uint16_t address, Cycle cycle);
+void ref_preset(Tile *tile, uint16_t address, uint32_t count, const uint16_t *words);
+bool ref_load(Tile *tile, uint16_t address, int words, uint32_t *value);
+bool ref_store(Tile *tile, const Instruction *by, uint16_t address, int words, uint32_t value);
+int ref_register_index(Operand operand); // NONE if it is no register
+uint16_t ref_address_of(const Thread *task, Operand operand);
+bool ref_read_scalars(Tile *tile, Thread *task,
+                      const Instruction *instruction); // into task->sources
+bool ref_write_scalar(Tile *tile, Thread *task, const Instruction *instruction, uint32_t value);
 
 static inline int operand_words(const Instruction *instruction, int position) {
     return MAX(class_words(opcode_info[instruction->opcode].classes[position]), 1);
 }
 
 // tasks.c
-void activate(Tile *tile, Thread *task, Cycle cycle);
-void go_to(Tile *tile, Thread *task, uint32_t instruction, Cycle start);
-void jump(Tile *tile, Thread *task, uint16_t address, Cycle start);
-void end_turn(Tile *tile);
-void await(Tile *tile, Thread *task, ThreadState state, uint32_t threads);
-void finish(Tile *tile, Thread *thread);
-void fault(Tile *tile, Thread *thread);
-void step_task(Tile *tile);
+void ref_activate(Tile *tile, Thread *task, Cycle cycle);
+void ref_go_to(Tile *tile, Thread *task, uint32_t instruction, Cycle start);
+void ref_jump(Tile *tile, Thread *task, uint16_t address, Cycle start);
+void ref_end_turn(Tile *tile);
+void ref_await(Tile *tile, Thread *task, ThreadState state, uint32_t threads);
+void ref_finish(Tile *tile, Thread *thread);
+void ref_fault(Tile *tile, Thread *thread);
+void ref_step_task(Tile *tile);
 
 // vectors.c. Likewise.
-bool evaluate(const Tile *tile, Opcode opcode, const uint32_t operands[OPERAND_COUNT],
-              uint32_t *result);
-Dsr declared_dsr(const Object *object, uint32_t index);
-bool change_descriptor(Tile *tile, const Thread *task, const Instruction *instruction);
-bool issue_vector(Tile *tile, Thread *task, const Instruction *instruction);
-bool compute_element(Tile *tile, Vector *vector, uint32_t received);
+bool ref_evaluate(const Tile *tile, Opcode opcode, const uint32_t operands[OPERAND_COUNT],
+                  uint32_t *result);
+Dsr ref_declared_dsr(const Object *object, uint32_t index);
+bool ref_change_descriptor(Tile *tile, const Thread *task, const Instruction *instruction);
+bool ref_issue_vector(Tile *tile, Thread *task, const Instruction *instruction);
+bool ref_compute_element(Tile *tile, Vector *vector, uint32_t received);
 
 // transfers.c
-void start_transfer(Tile *tile, Thread *task, const Vector *vector);
-void step_transfers(Tile *tile);
+void ref_start_transfer(Tile *tile, Thread *task, const Vector *vector);
+void ref_step_transfers(Tile *tile);

@@ -8,12 +8,12 @@ static bool is_fifo(int queue) { return queue >= FABRIC_QUEUES; }
 // The plain moves, which open the instruction table, go round the datapath.
 static bool computes(const Vector *vector) { return vector->instruction.opcode > OP_ST32; }
 
-void start_transfer(Tile *tile, Thread *task, const Vector *vector) {
+void ref_start_transfer(Tile *tile, Thread *task, const Vector *vector) {
     Thread *thread = vector->microthread == NONE ? task : &tile->threads[vector->microthread];
     if (thread == task)
-        end_turn(tile);
+        ref_end_turn(tile);
     else
-        go_to(tile, task, task->next + 1, now(tile) + 1);
+        ref_go_to(tile, task, task->next + 1, now(tile) + 1);
     thread->vector = *vector;
     thread->vector.issued = now(tile);
     thread->state = THREAD_TRANSFERRING;
@@ -39,9 +39,10 @@ static bool look_at_input(Tile *tile, int queue, Wavelet *wavelet) {
     if (is_fifo(queue)) {
         const Ring *ring = &tile->fifos[queue - FABRIC_QUEUES];
         return ring->next_pop <= now(tile) && ring->count > (ring->next_push > now(tile)) &&
-               load(tile, fifo_address(tile, queue, 0), fifo_words(tile, queue), &wavelet->data);
+               ref_load(tile, fifo_address(tile, queue, 0), fifo_words(tile, queue),
+                        &wavelet->data);
     }
-    const Wavelet *front = buffer_front(tile, &tile->queues[queue]);
+    const Wavelet *front = ref_buffer_front(tile, &tile->queues[queue]);
     if (front) *wavelet = *front;
     return front && tile->ramp_down_free <= now(tile);
 }
@@ -53,9 +54,9 @@ static bool output_has_room(const Tile *tile, int queue) {
                ring->count + (ring->next_pop > now(tile)) <
                    tile->object->fifos[queue - FABRIC_QUEUES].length;
     }
-    int color = queue_color_now(tile, queue, true);
+    int color = ref_queue_color_now(tile, queue, true);
     return tile->ramp_up_free <= now(tile) && color < COLOR_COUNT &&
-           buffer_has_room(tile, &tile->colors[color].inputs[PORT_C], RAMP_UP_CAPACITY);
+           ref_buffer_has_room(tile, &tile->colors[color].inputs[PORT_C], RAMP_UP_CAPACITY);
 }
 
 static void receive_element(Tile *tile, int queue) {
@@ -66,7 +67,7 @@ static void receive_element(Tile *tile, int queue) {
         ring->next_pop = now(tile) + 1;
         return;
     }
-    buffer_take(tile, &tile->queues[queue]);
+    ref_buffer_take(tile, &tile->queues[queue]);
     tile->ramp_down_free = now(tile) + 1;
 }
 
@@ -74,13 +75,13 @@ static void send_element(Tile *tile, const Vector *vector) {
     int queue = vector->output;
     if (is_fifo(queue)) {
         Ring *ring = &tile->fifos[queue - FABRIC_QUEUES];
-        store(tile, &vector->instruction, fifo_address(tile, queue, ring->count++),
-              fifo_words(tile, queue), vector->sent.data);
+        ref_store(tile, &vector->instruction, fifo_address(tile, queue, ring->count++),
+                  fifo_words(tile, queue), vector->sent.data);
         ring->next_push = now(tile) + 1;
         return;
     }
-    buffer_put(tile, &tile->colors[queue_color_now(tile, queue, true)].inputs[PORT_C], vector->sent,
-               RAMP_UP_CYCLES);
+    ref_buffer_put(tile, &tile->colors[ref_queue_color_now(tile, queue, true)].inputs[PORT_C],
+                   vector->sent, RAMP_UP_CYCLES);
     tile->waiting++;
     tile->ramp_up_free = now(tile) + 1;
 }
@@ -91,12 +92,13 @@ static void end_transfer(Tile *tile, Thread *thread) {
     set_clock(tile, thread, thread->clock + (vector->slept ? COMPLETION_CYCLES : 0));
     tile->transfers = g_list_remove(tile->transfers, thread);
     if (thread->number < MAIN_TASK) {
-        finish(tile, thread);
+        ref_finish(tile, thread);
         return;
     }
     thread->owes_store = operand_is_addressed(vector->instruction.operands[0]);
-    if (!thread->owes_store) write_scalar(tile, thread, &vector->instruction, vector->sent.data);
-    go_to(tile, thread, thread->next + 1, thread->clock);
+    if (!thread->owes_store)
+        ref_write_scalar(tile, thread, &vector->instruction, vector->sent.data);
+    ref_go_to(tile, thread, thread->next + 1, thread->clock);
 }
 
 static void move_element(Tile *tile, Thread *thread) {
@@ -109,9 +111,9 @@ static void move_element(Tile *tile, Thread *thread) {
         return;
     if (!vector->done)
         vector->slept = is_fabric(vector->input) && received.arrival > vector->issued;
-    if (!compute_element(tile, vector, received.data)) {
+    if (!ref_compute_element(tile, vector, received.data)) {
         set_clock(tile, thread, now(tile));
-        fault(tile, thread);
+        ref_fault(tile, thread);
         return;
     }
     if (vector->input != NONE) receive_element(tile, vector->input);
@@ -134,7 +136,7 @@ static int goes_before(gconstpointer first, gconstpointer second) {
     return lead ? (lead > 0) - (lead < 0) : a->number - b->number;
 }
 
-void step_transfers(Tile *tile) {
+void ref_step_transfers(Tile *tile) {
     tile->transfers = g_list_sort(tile->transfers, goes_before);
     for (GList *link = tile->transfers, *next; link; link = next) {
         next = link->next;

@@ -3,8 +3,8 @@
 
 #include <fenv.h>
 
-bool evaluate(const Tile *tile, Opcode opcode, const uint32_t operands[OPERAND_COUNT],
-              uint32_t *result) {
+bool ref_evaluate(const Tile *tile, Opcode opcode, const uint32_t operands[OPERAND_COUNT],
+                  uint32_t *result) {
     static const int modes[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
     int mode = modes[tile->words[MAPPED_FLOAT_CONTROL] & 3];
     if (mode != FE_TONEAREST) fesetround(mode);
@@ -13,7 +13,7 @@ bool evaluate(const Tile *tile, Opcode opcode, const uint32_t operands[OPERAND_C
     return defined;
 }
 
-Dsr declared_dsr(const Object *object, uint32_t index) {
+Dsr ref_declared_dsr(const Object *object, uint32_t index) {
     return (Dsr){.source = index + 1, .fields = object->descriptors[index]};
 }
 
@@ -24,28 +24,28 @@ static bool load_descriptor(Tile *tile, Dsr *dsr, uint16_t address) {
         if (object->descriptors[i].preloaded != NO_REGISTER ||
             object->descriptors[i].address != address)
             continue;
-        *dsr = declared_dsr(object, i);
+        *dsr = ref_declared_dsr(object, i);
         return true;
     }
     uint32_t place, source;
-    if (!load(tile, address, 2, &place) || !load(tile, address + 2, 2, &source) ||
+    if (!ref_load(tile, address, 2, &place) || !ref_load(tile, address + 2, 2, &source) ||
         source > object->descriptor_count)
         return false;
-    *dsr = source ? declared_dsr(object, source - 1) : (Dsr){0};
+    *dsr = source ? ref_declared_dsr(object, source - 1) : (Dsr){0};
     dsr->fields.base = place;
     dsr->fields.length = place >> 16;
     return true;
 }
 
-bool change_descriptor(Tile *tile, const Thread *task, const Instruction *instruction) {
+bool ref_change_descriptor(Tile *tile, const Thread *task, const Instruction *instruction) {
     Dsr *dsr = &tile->dsrs[instruction->operands[instruction->opcode == OP_STDWDS].number];
     uint16_t value = task->sources[1], loop = task->sources[2];
     switch (instruction->opcode) {
     case OP_STDWDS: {
-        uint16_t address = address_of(task, instruction->operands[0]);
-        return store(tile, instruction, address, 2,
-                     dsr->fields.base | (uint32_t)dsr->fields.length << 16) &&
-               store(tile, instruction, address + 2, 2, dsr->source);
+        uint16_t address = ref_address_of(task, instruction->operands[0]);
+        return ref_store(tile, instruction, address, 2,
+                         dsr->fields.base | (uint32_t)dsr->fields.length << 16) &&
+               ref_store(tile, instruction, address + 2, 2, dsr->source);
     }
     case OP_SETS0A:
     case OP_SETS1A:
@@ -81,23 +81,24 @@ static bool walks_memory(const Vector *vector, int position) {
 
 // Elements go in order, so each sees what those before it wrote: in memory, or in a register that
 // is both the destination and a source.
-bool compute_element(Tile *tile, Vector *vector, uint32_t received) {
+bool ref_compute_element(Tile *tile, Vector *vector, uint32_t received) {
     const Instruction *instruction = &vector->instruction;
-    int reduced = register_index(instruction->operands[0]);
+    int reduced = ref_register_index(instruction->operands[0]);
     uint32_t operands[OPERAND_COUNT];
     for (int i = 1; i < OPERAND_COUNT; i++) {
         int words = operand_words(instruction, i);
         operands[i] = vector->dsrs[i].source ? received : vector->scalars[i];
-        if (walks_memory(vector, i) && !load(tile, next_address(vector, i), words, &operands[i]))
+        if (walks_memory(vector, i) &&
+            !ref_load(tile, next_address(vector, i), words, &operands[i]))
             return false;
         if (vector->done && reduced != NONE &&
-            reduced == register_index(instruction->operands[i]) &&
+            reduced == ref_register_index(instruction->operands[i]) &&
             words == operand_words(instruction, 0))
             operands[i] = vector->sent.data;
     }
-    if (!evaluate(tile, instruction->opcode, operands, &vector->sent.data)) return false;
-    if (walks_memory(vector, 0) && !store(tile, instruction, next_address(vector, 0),
-                                          operand_words(instruction, 0), vector->sent.data))
+    if (!ref_evaluate(tile, instruction->opcode, operands, &vector->sent.data)) return false;
+    if (walks_memory(vector, 0) && !ref_store(tile, instruction, next_address(vector, 0),
+                                              operand_words(instruction, 0), vector->sent.data))
         return false;
     vector->done++;
     return true;
@@ -169,22 +170,23 @@ static bool save_places(Tile *tile, const Vector *vector) {
 }
 
 // Within memory, all of its elements act at once.
-bool issue_vector(Tile *tile, Thread *task, const Instruction *instruction) {
+bool ref_issue_vector(Tile *tile, Thread *task, const Instruction *instruction) {
     Vector vector = {*instruction, .input = NONE, .output = NONE, .microthread = NONE};
     if (!latch(tile, task, &vector)) return false;
     if (vector.microthread != NONE && (tile->live >> vector.microthread & 1 ||
                                        tile->threads[vector.microthread].clock > now(tile))) {
         task->fetched = true;
-        await(tile, task, THREAD_AWAITING, 1U << vector.microthread);
+        ref_await(tile, task, THREAD_AWAITING, 1U << vector.microthread);
     } else if (!save_places(tile, &vector)) {
-        jump(tile, task, task->registers[LOOP_EXIT], now(tile) + 1);
+        ref_jump(tile, task, task->registers[LOOP_EXIT], now(tile) + 1);
     } else if (vector.input != NONE || vector.output != NONE) {
-        start_transfer(tile, task, &vector);
+        ref_start_transfer(tile, task, &vector);
     } else {
         while (vector.done < vector.count)
-            if (!compute_element(tile, &vector, 0)) return false;
-        if (!write_scalar(tile, task, instruction, vector.sent.data)) return false;
-        go_to(tile, task, task->next + 1, now(tile) + 1 + vector_cycles(vector.rate, vector.count));
+            if (!ref_compute_element(tile, &vector, 0)) return false;
+        if (!ref_write_scalar(tile, task, instruction, vector.sent.data)) return false;
+        ref_go_to(tile, task, task->next + 1,
+                  now(tile) + 1 + vector_cycles(vector.rate, vector.count));
     }
     return true;
 }
