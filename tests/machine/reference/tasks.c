@@ -84,10 +84,20 @@ void ref_await(Tile *tile, Thread *task, ThreadState state, uint32_t threads) {
     release_if_done(tile, task);
 }
 
+// An instruction that has nothing to do with the flow of control. Returns false for a fault.
+static bool carry_out(Tile *tile, Thread *task, const Instruction *instruction) {
+    Opcode opcode = instruction->opcode == OP_SETJT ? OP_IMOV16 : instruction->opcode;
+    uint32_t result;
+    if (opcode_traps(opcode)) return !isa_trap_fires(opcode, task->sources[2], task->sources[3]);
+    if (!opcode_info[opcode].computes) return ref_change_descriptor(tile, task, instruction);
+    return ref_evaluate(tile, opcode, task->sources, &result) &&
+           ref_write_scalar(tile, task, instruction, result);
+}
+
 // Returns false for a fault. Unless it sends the task elsewhere, the next starts at `after`.
 static bool execute_scalar(Tile *tile, Thread *task, const Instruction *instruction, Cycle after) {
     static const Instruction push = {OP_ST16, .operands = {{.kind = OPERAND_PUSH}}};
-    uint32_t source = task->sources[1], result;
+    uint32_t source = task->sources[1];
     switch (instruction->opcode) {
     case OP_CALL:
         if (!ref_write_scalar(tile, task, &push, object_address(tile->object, task->next + 1)))
@@ -110,7 +120,6 @@ static bool execute_scalar(Tile *tile, Thread *task, const Instruction *instruct
                                      .microthread = NONE,
                                      .sent = {.kind = KIND_FLIP}});
         return true;
-    case OP_TRAP: return false;
     case OP_YIELD:
         ref_end_turn(tile);
         tile->last_yielded = true;
@@ -123,15 +132,8 @@ static bool execute_scalar(Tile *tile, Thread *task, const Instruction *instruct
         break;
     case OP_NOP:
     case OP_ENDLESS: break;
-    case OP_SETJT:
-        if (!ref_write_scalar(tile, task, instruction, source)) return false;
-        break;
     default:
-        if (opcode_info[instruction->opcode].computes
-                ? !ref_evaluate(tile, instruction->opcode, task->sources, &result) ||
-                      !ref_write_scalar(tile, task, instruction, result)
-                : !ref_change_descriptor(tile, task, instruction))
-            return false;
+        if (!carry_out(tile, task, instruction)) return false;
     }
     ref_go_to(tile, task, task->next + 1, after);
     return true;
