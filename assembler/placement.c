@@ -89,6 +89,7 @@ static void check_pinned(Memory *memory, const Block *block, uint32_t start) {
     Diagnostics *diagnostics = memory->assembly->diagnostics;
     uint32_t end = start + block->words;
     if (block->use == HOLDS_DATA && start >= MAPPED_FIRST && end <= MAPPED_END) return;
+    if (block->use == HOLDS_CODE && start == ANNEX_FIRST && end <= ANNEX_END) return;
     if (end > MEMORY_WORDS) {
         diag_error(diagnostics, block->address->span, "%u words from 0x%x are not within memory",
                    block->words, start);

@@ -17,6 +17,14 @@ enum {
     SWITCHING_COLORS = 0x3333ff, // as a set of bits
 };
 
+// Checked code lies past memory, where only jumps reach it, so that checks take no room from data.
+enum { ANNEX_FIRST = MEMORY_WORDS, ANNEX_END = 0x10000 - INSTRUCTION_WORDS };
+
+// The address that code which starts at `origin` must end by.
+static inline unsigned code_limit(unsigned origin) {
+    return origin == ANNEX_FIRST ? ANNEX_END : MEMORY_WORDS;
+}
+
 // Queues are numbered in each direction: the fabric's first, then the FIFOs in memory.
 enum { FABRIC_QUEUES = 8, FIFO_COUNT = 8, QUEUE_COUNT = FABRIC_QUEUES + FIFO_COUNT };
 

@@ -1,6 +1,7 @@
 #include "lib/isa.h"
 
 #include "lib/behaviours.h"
+#include "lib/watch.h"
 
 #define CLASSES(D, A, B, C)                                                                        \
     { CLASS_##D, CLASS_##A, CLASS_##B, CLASS_##C }
@@ -33,6 +34,7 @@ bool isa_trap_fires(Opcode opcode, uint32_t b, uint32_t c) {
     int64_t number = operand_number(opcode_info[opcode].classes[2], b);
     switch (opcode) {
     case OP_TRAP: return true;
+    case OP_BOUND: return number < 0 || number >= (uint16_t)c;
     case OP_AVOID16: return number >= (uint16_t)c && number <= c >> 16;
     default: return number < INT16_MIN || number > INT16_MAX;
     }
@@ -110,6 +112,8 @@ static const char *number_flaw(const Instruction *instruction, int *position) {
     case OP_UBLK: return number >= MAIN_TASK && number < THREAD_COUNT ? NULL : "tasks are 8 to 30";
     case OP_JOIN: return number >> THREAD_COUNT ? "threads are bits 0 to 30" : NULL;
     case OP_FLIP: return number < FABRIC_QUEUES ? NULL : "output queues are 0 to 7";
+    case OP_WATCH:
+    case OP_WATCHD: return watch_event_exists(number) ? NULL : "there is no such event";
     default: return NULL;
     }
 }

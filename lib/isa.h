@@ -110,6 +110,7 @@ static inline bool opcode_traps(Opcode opcode) {
 
 // The number that the bits of an integer operand stand for.
 static inline int64_t operand_number(OperandClass class, uint32_t bits) {
+    if (class == CLASS_S16) return (int16_t)bits;
     return class == CLASS_U16 ? (uint16_t)bits : class == CLASS_S32 ? (int64_t)(int32_t)bits : bits;
 }
 

@@ -108,7 +108,7 @@ void object_initial_words(const Object *object, uint32_t first, uint32_t count, 
 
 uint32_t object_free_words(const Object *object) {
     bool used[MEMORY_WORDS] = {0};
-    memset(used + object->origin, true, (size_t)object->code_count * INSTRUCTION_WORDS);
+    memset(used + object->origin, true, object_code_words(object));
     for (uint32_t i = 0; i < object->symbol_count; i++)
         if (object->symbols[i].address < MEMORY_WORDS)
             memset(used + object->symbols[i].address, true, object->symbols[i].words);

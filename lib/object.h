@@ -192,6 +192,10 @@ bool instruction_falls_through(const Instruction *instruction);
 static inline uint32_t object_address(const Object *object, uint32_t index) {
     return object->origin + index * INSTRUCTION_WORDS;
 }
+// The words of memory that the code takes.
+static inline uint32_t object_code_words(const Object *object) {
+    return object->origin == ANNEX_FIRST ? 0 : object->code_count * INSTRUCTION_WORDS;
+}
 // False if no instruction starts at `address`.
 static inline bool object_index(const Object *object, uint32_t address, uint32_t *index) {
     uint32_t offset = address - object->origin;

@@ -40,7 +40,8 @@ const char *object_instruction_flaw(const Object *object, uint32_t index, int *p
 }
 
 static const char *code_flaw(const Object *object) {
-    if (!object->code_count || object_address(object, object->code_count) > MEMORY_WORDS)
+    if (!object->code_count ||
+        object_address(object, object->code_count) > code_limit(object->origin))
         return "the code is not within memory";
     for (uint32_t i = 0; i < object->code_count; i++) {
         int position = 0;
@@ -127,7 +128,7 @@ const char *object_flaw(const Object *object) {
     const char *flaw = code_flaw(object);
     if (flaw) return flaw;
     bool sealed[MEMORY_WORDS] = {0};
-    memset(sealed + object->origin, true, (size_t)object->code_count * INSTRUCTION_WORDS);
+    memset(sealed + object->origin, true, object_code_words(object));
     flaw = descriptors_flaw(object, sealed);
     if (!flaw) flaw = data_flaw(object, sealed);
     for (uint32_t i = 0; i < object->variable_count && !flaw; i++)

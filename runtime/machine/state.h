@@ -8,6 +8,7 @@
 
 #include "runtime/machine/observe.h"
 #include "runtime/machine/pool.h"
+#include "runtime/machine/races.h"
 #include "runtime/machine/schedule/agenda.h"
 
 #define INLINE static inline __attribute__((always_inline))
@@ -51,6 +52,7 @@ struct Tile {
     const TileType *type;
     Router *router;
     Registers *registers;
+    Races *races;      // NULL unless the kernel watches for them
     Channel *queues[]; // the ends that the kernel declares
 };
 
@@ -98,6 +100,7 @@ typedef struct Shard {
     GHashTable *borders; // channels with an end in another shard, by key
     Border *changed_borders;
 
+    GPtrArray *races;      // owns those of its tiles
     GHashTable *faults;    // thread_key to its message
     GHashTable *listeners; // edge port to its wavelets
 

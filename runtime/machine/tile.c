@@ -23,6 +23,7 @@ void shard_init(Shard *shard, Machine *machine, int index, uint32_t top, uint32_
         .first_deferred = NEVER,
         .kept_plans = g_new0(KeptPlan, KEPT_PLANS),
         .deferred = g_ptr_array_new(),
+        .races = g_ptr_array_new_with_free_func((GDestroyNotify)races_free),
         .borders = channel_table_new(NULL),
         .faults = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .listeners = channel_table_new((GDestroyNotify)g_array_unref),
@@ -39,6 +40,7 @@ void shard_init(Shard *shard, Machine *machine, int index, uint32_t top, uint32_
 void shard_release(Shard *shard) {
     g_free(shard->kept_plans);
     g_ptr_array_unref(shard->deferred);
+    g_ptr_array_unref(shard->races);
     g_hash_table_unref(shard->borders);
     g_hash_table_unref(shard->faults);
     g_hash_table_unref(shard->listeners);
@@ -56,6 +58,9 @@ static void install_program(Shard *shard, Tile *tile, const Program *program) {
         if (program->dsr_places[number] != NO_PLACE)
             tile_dsrs(tile)[program->dsr_places[number]] = program->preloaded[number];
     if (program->ordered) *tile_turns(tile) = (Turns){.holder = NO_SLOT, .last = NO_SLOT};
+    if (!program->watched_threads) return;
+    tile->races = races_new(program->object, program->watched_threads);
+    g_ptr_array_add(shard->races, tile->races);
 }
 
 Tile *shard_tile(Shard *shard, uint32_t x, uint32_t y) {

@@ -125,7 +125,7 @@ static json_t *describe_kernel(Listings *listings, const ReportSubject *subject,
     const Object *object = kernel->object;
     return json_pack(
         "{s:o, s:i, s:i, s:i, s:o, s:o, s:o}", "name", report_text(kernel->name), "origin",
-        object->origin, "codeWords", (int)object->code_count * INSTRUCTION_WORDS, "freeWords",
+        object->origin, "codeWords", (int)object_code_words(object), "freeWords",
         (int)object_free_words(object), "symbols", largest_symbols(object), "sockets",
         describe_sockets(object), "instructions",
         describe_instructions(listings, object, profile_of_kernel(subject->profile, index)));

@@ -62,6 +62,27 @@ static Result trap(const Act *act, const Uop *uop, Opcode opcode, const char *me
     return act_fault(act, "%s", text->str);
 }
 
+static char *watch_cursor(const Act *act, int number, uint16_t words) {
+    const Dsr *dsr = tile_dsr(act->tile, number);
+    const Descriptor *declared = act->tile->program->object->descriptors;
+    WatchedCursor cursor = {number,        NO_QUEUE,     0,           dsr->base,
+                            dsr->position, dsr->extents, dsr->strides};
+    if (dsr->descriptor && declared[dsr->descriptor - 1].kind == DESCRIPTOR_VECTOR)
+        cursor.rank = MAX(declared[dsr->descriptor - 1].rank, 1);
+    else if (dsr->descriptor)
+        cursor.queue = declared[dsr->descriptor - 1].queue;
+    return races_watch_cursor(act->tile->races, act->instruction, &cursor, words);
+}
+
+static Result watch(const Act *act, const Uop *uop, const Instruction *instruction) {
+    const char *file = tile_task(act->tile, act->slot)->file;
+    uint16_t b = words_get(file + uop->b, 1), c = words_get(file + uop->c, 1);
+    g_autofree char *race = instruction->opcode == OP_WATCH
+                                ? races_watch(act->tile->races, act->instruction, b, c)
+                                : watch_cursor(act, instruction->operands[2].number, c);
+    return race ? act_fault(act, "%s", race) : RESULT_DONE;
+}
+
 Result control_execute(const Act *act, const Uop *uop) {
     Tile *tile = act->tile;
     const Program *program = tile->program;
@@ -71,6 +92,8 @@ Result control_execute(const Act *act, const Uop *uop) {
         tile->endless = number ? tile->endless | self : tile->endless & ~self;
         return RESULT_DONE;
     }
+    if (instruction->opcode == OP_WATCH || instruction->opcode == OP_WATCHD)
+        return watch(act, uop, instruction);
     if (opcode_traps(instruction->opcode))
         return trap(act, uop, instruction->opcode, program->object->messages[number]);
     if (act_out_of_turn(act)) return RESULT_WAITS;

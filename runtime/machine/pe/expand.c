@@ -268,6 +268,15 @@ static void expand_descriptor(Expansion *expansion) {
     emit(expansion, kind, uop);
 }
 
+// The usual case of `bound` stays in the fast code.
+static void skip_if_in_bounds(Expansion *expansion, uint8_t subscript) {
+    Operand extent = expansion->instruction.operands[3];
+    if (extent.kind != OPERAND_IMMEDIATE || extent.value > INT16_MAX) return;
+    emit(expansion, UOP_COMPUTE(OP_LTU16, FORM_IMMEDIATE),
+         (Uop){.d = hidden(0), .a = subscript, .immediate = extent.value});
+    emit(expansion, UOP_JUMP_IF, (Uop){.c = hidden(0)})->target = expansion->index + 1;
+}
+
 static void expand_control(Expansion *expansion) {
     const Instruction *instruction = &expansion->instruction;
     uint32_t number = instruction->operands[1].value;
@@ -283,11 +292,18 @@ static void expand_control(Expansion *expansion) {
         }
         emit(expansion, UOP_JOIN, uop);
         break;
+    case OP_WATCH:
+    case OP_WATCHD:
+        if (instruction->opcode == OP_WATCH) uop.b = fetch(expansion, 2, hidden(2));
+        uop.c = fetch(expansion, 3, hidden(3));
+        emit(expansion, UOP_CONTROL, uop);
+        break;
     default:
         if (opcode_traps(instruction->opcode)) {
             uop.b = fetch(expansion, 2, hidden(2));
             uop.c = fetch(expansion, 3, hidden(3));
         }
+        if (instruction->opcode == OP_BOUND) skip_if_in_bounds(expansion, uop.b);
         if (instruction->operands[0].kind == OPERAND_NONE)
             emit(expansion, UOP_CONTROL, uop);
         else

@@ -167,6 +167,7 @@ Program *program_new(const Machine *machine, int kernel) {
                          .simd = machine->simd,
                          .kernel = kernel,
                          .observed = machine->options.observer != NULL};
+    program->watched_threads = races_thread_count(program->object);
     assign_slots(program);
     assign_queue_ends(program);
     assign_dsrs(program);

@@ -37,6 +37,7 @@ struct Program {
     bool flips, observed;
     bool ignored; // by the observer, for now
     uint32_t control_colors;
+    int watched_threads; // see races.h
 
     // Threads have slots: the microthreads, then the tasks.
     int slot_count, first_task;

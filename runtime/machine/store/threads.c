@@ -143,6 +143,10 @@ static void code_turns(Codec *codec, Tile *tile) {
     codec->invalid |= turns->holder != NO_SLOT && !(able >> turns->holder & 1);
 }
 
+static uint64_t code_for_races(void *codec, uint64_t value, uint64_t most) {
+    return codec_number(codec, value, most);
+}
+
 void code_threads(Codec *codec, Shard *shard, Tile *tile) {
     const Program *program = tile->program;
     CODE(codec, tile->live, ((uint64_t)1 << program->slot_count) - 1);
@@ -164,5 +168,6 @@ void code_threads(Codec *codec, Shard *shard, Tile *tile) {
     for (int place = 0; place < program->dsr_count; place++)
         code_dsr(codec, &tile_dsrs(tile)[place], program->object);
     if (program->ordered) code_turns(codec, tile);
+    if (tile->races) races_code(tile->races, code_for_races, codec);
     if (codec_reads(codec) && tile->live) tile_wake(shard, tile, tile->live);
 }
