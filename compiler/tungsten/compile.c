@@ -49,12 +49,13 @@ static const Pass passes[] = {
     {"promote", .whole = promote, .sizes_up = true},
     {"rounding", .whole = find_rounding},
     {"sharing", .whole = find_sharing},
-    {"races", .whole = check_races},
     {"simplify", .each = simplify_routine},
     {"propagate", .each = propagate_constants, .optimises = true},
     {"number", .each = number_values, .optimises = true},
     {"shortcut", .each = thread_branches, .optimises = true},
     {"count", .each = count_loops, .optimises = true},
+    {"races", .fallible = check_races},
+    {"subscripts", .each = tidy_subscript_checks},
     {"select", .each = convert_and_number, .optimises = true},
     {"divide", .each = expand_divisions, .optimises = true},
     {"vectorise", .whole = vectorise_loops, .optimises = true},
@@ -158,10 +159,8 @@ static GString *compile_plainly(const Source *source, const Program *program,
     return out;
 }
 
-GString *compile_tungsten(const Source *source, const CompileOptions *options,
-                          Diagnostics *diagnostics) {
-    if (options->dump && g_strv_contains(front_passes, options->dump))
-        return dump_front_pass(source, options, diagnostics);
+static GString *compile_source(const Source *source, const CompileOptions *options,
+                               Diagnostics *diagnostics) {
     g_autoptr(Program) program = program_from_source(source, options, diagnostics);
     if (!program) return NULL;
     g_autoptr(Diagnostics) held = diagnostics_new();
@@ -173,6 +172,35 @@ GString *compile_tungsten(const Source *source, const CompileOptions *options,
     g_autoptr(GHashTable) told = g_hash_table_new(g_str_hash, g_str_equal);
     diagnostics_merge(diagnostics, held, told);
     return out;
+}
+
+// The build without checks decides whether a kernel is accepted, and what is said of it. Checks
+// take no memory or descriptors, but very many can overflow the annex, and a transfer that is
+// checked element by element needs a task.
+static GString *compile_checked(const Source *source, CompileOptions options,
+                                Diagnostics *diagnostics) {
+    options.check = false;
+    g_autoptr(GString) plain = compile_source(source, &options, diagnostics);
+    if (!plain) return NULL;
+    g_autoptr(Diagnostics) unreported = diagnostics_new();
+    options.check = true;
+    options.imports = NULL;
+    GString *out = compile_source(source, &options, unreported);
+    if (out) return out;
+    g_autoptr(Diagnostics) also_unreported = diagnostics_new();
+    options.ignores_races = true;
+    out = compile_source(source, &options, also_unreported);
+    diag_warning(diagnostics, NO_SPAN, "%s is not checked%s: the checks do not fit in a PE",
+                 source->path, out ? " for races" : "");
+    return out ? out : g_steal_pointer(&plain);
+}
+
+GString *compile_tungsten(const Source *source, const CompileOptions *options,
+                          Diagnostics *diagnostics) {
+    if (options->dump && g_strv_contains(front_passes, options->dump))
+        return dump_front_pass(source, options, diagnostics);
+    return options->check && !options->dump ? compile_checked(source, *options, diagnostics)
+                                            : compile_source(source, options, diagnostics);
 }
 
 bool compile_option_parse(CompileOptions *options, const char *word) {

@@ -15,11 +15,12 @@ typedef struct CompileOptions {
     const char *const *library_paths; // NULL-terminated; the standard modules come after them
     const char *dump;                 // stop after this pass, and give the program as it is then
     bool unoptimised;
-    bool check;      // compile in the run-time checks
-    bool debug;      // keep variables readable
-    bool remarks;    // say in the listing what became of each loop and call
-    bool interleave; // show each source line above its instructions
-    bool verify;     // check the IR after each pass
+    bool check;         // compile in the run-time checks
+    bool ignores_races; // but not those for races
+    bool debug;         // keep variables readable
+    bool remarks;       // say in the listing what became of each loop and call
+    bool interleave;    // show each source line above its instructions
+    bool verify;        // check the IR after each pass
 
     // codeunion: a second kernel that shares the PE and its addresses, and starts with the first.
     // Each of the two takes those settings that it declares.

@@ -48,7 +48,7 @@ class Carbide(CommandTest):
         path = os.fsdecode(b"caf\xe9 {0}\n/k.w")
         self.write({path: "xp o[1];\nparallel { o[0] = 1; o[0] = 2; }\n"})
         self.command("carbide", f"source={path}", "out=k.yeti", "check", "remarks")
-        self.command("tungsten", "run", "k.yeti", status=5, says="written at caf\ufffd ?0??/k.w:2")
+        self.command("tungsten", "run", "k.yeti", status=5, says="written at caf\ufffd {0}?/k.w:2")
 
     def test_bad_command_lines(self):
         self.compile(LOOP, "set=N", status=2, says="NAME=VALUE")

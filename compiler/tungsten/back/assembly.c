@@ -45,6 +45,11 @@ void asm_compact(AsmBlock *block) {
     g_ptr_array_set_size(block->code, count);
 }
 
+bool has_room_for_code(const Assembly *assembly) {
+    uint32_t origin = assembly->module->options->check ? ANNEX_FIRST : 0;
+    return origin + assembly->code_count * INSTRUCTION_WORDS <= code_limit(origin);
+}
+
 bool code_may_fit(Assembly *assembly) {
     assembly->code_count = 0;
     EACH (AsmRoutine, routine, assembly->routines)
@@ -53,5 +58,5 @@ bool code_may_fit(Assembly *assembly) {
             EACH (AsmInstruction, instruction, block->code)
                 assembly->code_count += !asm_is_copy(instruction);
         }
-    return assembly->code_count * INSTRUCTION_WORDS <= MEMORY_WORDS;
+    return has_room_for_code(assembly);
 }

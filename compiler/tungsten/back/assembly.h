@@ -89,6 +89,9 @@ bool asm_is_vector(const AsmInstruction *instruction);
 bool asm_is_ordinary(const AsmInstruction *instruction);
 bool asm_is_copy(const AsmInstruction *instruction); // from one general register to another
 
+// Checked code lies in the annex, and any other in memory.
+bool has_room_for_code(const Assembly *assembly);
+
 AsmInstruction *asm_new(Assembly *assembly, Opcode opcode, const Site *site);
 // It is written as a load or a store if an operand ends up in memory.
 AsmInstruction *asm_move(Assembly *assembly, Width width, AsmOperand to, AsmOperand from,

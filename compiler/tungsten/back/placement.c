@@ -118,10 +118,11 @@ static Plot best_plot(const Placer *placer, Storage *storage) {
     return best;
 }
 
-// It takes the descriptors that have no register, and then the code.
+// It takes the descriptors that have no register, and then the code, unless that is checked.
 static Plot code_plot(const Placer *placer) {
     const Assembly *assembly = placer->assembly;
-    int words = descriptor_words(assembly) + INSTRUCTION_WORDS * assembly->code_count;
+    int words = descriptor_words(assembly);
+    if (!assembly->module->options->check) words += INSTRUCTION_WORDS * (int)assembly->code_count;
     return first_fit(placer, (Plot){0, words, 0, UINT32_MAX}, INSTRUCTION_WORDS);
 }
 
@@ -131,7 +132,7 @@ static void place_code(Assembly *assembly, int address) {
         descriptor->address = address;
         address += scalar_info[SCALAR_U64].words;
     }
-    assembly->origin = address;
+    assembly->origin = assembly->module->options->check ? ANNEX_FIRST : address;
 }
 
 // What lives for ever goes first; then the largest, which are the hardest to fit.
@@ -294,6 +295,7 @@ bool assign_addresses(Assembly *assembly) {
     g_autoptr(GArray) plots = g_array_new(false, false, sizeof(Plot));
     Placer placer = {assembly, find_bank_users(assembly->module), .plots = plots};
     Contents contents = {arena_list(arena), arena_list(arena), .moves = arena_list(arena)};
+    if (!has_room_for_code(assembly)) return false;
     find_placed(assembly);
     sort_contents(assembly, &contents);
     if (place_in_order(&placer, &contents)) return true;

@@ -119,7 +119,21 @@ static void select_check(Selection *selection, const Value *value) {
     AsmInstruction *check = select_add(selection, value->check, NO_OPERAND,
                                        (AsmOperand){OPERAND_IMMEDIATE, .message = value->message});
     check->operands[2] = operand_of(ir_arg(value, 0));
-    if (value->check == OP_AVOID16) check->operands[3] = asm_number(value->words);
+    if (opcode_info[value->check].classes[3]) check->operands[3] = asm_number(value->words);
+}
+
+static void select_watch(Selection *selection, const Value *value) {
+    AsmOperand b = operand_of(ir_arg(value, 0));
+    if (value->memory.storage) b = address_operand(selection, value->memory, ir_arg(value, 0));
+    if (value->cursor) {
+        const AsmDescriptor *cursor =
+            g_hash_table_lookup(selection->assembly->descriptors.cursors, value->cursor);
+        b = (AsmOperand){OPERAND_DSR, .number = cursor->number};
+    }
+    AsmInstruction *watch = select_add(selection, value->cursor ? OP_WATCHD : OP_WATCH, NO_OPERAND,
+                                       asm_number(value->event));
+    watch->operands[2] = b;
+    watch->operands[3] = operand_of(ir_arg(value, 1));
 }
 
 static AsmOperand entry_of(const Assembly *assembly, const Routine *routine) {
@@ -175,6 +189,7 @@ static void select_value(Selection *selection, const Value *value) {
     case IR_ENDLESS: select_add(selection, OP_ENDLESS, NO_OPERAND, asm_number(value->bits)); break;
     case IR_TRAP: select_trap(selection, value); break;
     case IR_CHECK: select_check(selection, value); break;
+    case IR_WATCH: select_watch(selection, value); break;
     case IR_JUMP:
     case IR_BRANCH:
     case IR_RETURN: select_exit(selection, value); break;

@@ -156,7 +156,12 @@ struct Value {
         struct {
             const char *message;
             Opcode check; // the instruction that makes it
-            int words;    // of the array whose new address OP_AVOID16 is given
+            int words;    // of the array that OP_AVOID16 moves; or the extent, for OP_BOUND
+        };
+        struct {
+            const Channel *cursor; // whose next element is watched, or NULL
+            uint32_t event;
+            bool stepwise; // its order among the elements of a transfer matters
         };
         // IR_BRANCH: it closes `i in [a, b)` with `i + 1 < b`, and the loop is entered only if
         // a < b. Once unrolled, it may add more than 1, but still reaches b exactly. Its site is
@@ -288,6 +293,9 @@ static inline bool ir_is_access(const Value *value) {
 }
 static inline bool ir_is_guarded(const Value *value) {
     return value->op == IR_STORE && value->count == 3;
+}
+static inline bool ir_checks_subscript(const Value *value) {
+    return value->op == IR_CHECK && value->check == OP_BOUND;
 }
 // What a store writes, or a put sends.
 static inline Value *ir_data(const Value *sink) { return ir_arg(sink, sink->op == IR_STORE); }

@@ -37,8 +37,9 @@ typedef enum Trait {
     X(ENDLESS, "endless", ACTS | STALLS)      /* bits: whether the thread may now wait for ever */ \
     X(TRAP, "trap", ACTS)                     /* message (two 32-bit values, predicate) */         \
     X(CHECK, "check", ACTS)                   /* message, check, words (value); takes no time */   \
-    X(JUMP, "jump", ENDS)                     /* to successor 0 */                                 \
-    X(BRANCH, "branch", ENDS)                 /* (predicate): to successor 0 if it holds */        \
+    X(WATCH, "watch", ACTS)   /* event, cursor, memory (b, c), as lib/watch.h has them */          \
+    X(JUMP, "jump", ENDS)     /* to successor 0 */                                                 \
+    X(BRANCH, "branch", ENDS) /* (predicate): to successor 0 if it holds */                        \
     X(RETURN, "return", ENDS)
 
 typedef enum IrOpcode {

@@ -57,6 +57,7 @@ static void print_details(GString *out, const Value *value) {
     if (value->op == IR_CALL || value->op == IR_SPAWN)
         g_string_append_printf(out, " %s", value->routine->name);
     if (value->op == IR_CHECK) g_string_append_printf(out, " %s", ir_opcode_name(value->check));
+    if (value->op == IR_WATCH) g_string_append_printf(out, " 0x%x", value->event);
     if (value->op == IR_JOIN) g_string_append_printf(out, " 0x%x", value->bits);
     if (value->memory.storage) print_memory(g_string_append_c(out, ' '), value->memory);
     if (value->negated) g_string_append(out, " not");

@@ -22,9 +22,11 @@ static bool is_harmless(const Lowering *lowering, const Expr *expr, bool indexed
         for (int i = 0; i < place->subscript_count; i++)
             if (!indexed || !is_harmless(lowering, place->subscripts[i].index, true, budget))
                 return false;
-        // A parameter may stand for an element whose subscript is out of range.
-        if (!indexed && place->variable->by_reference) return false;
-        return !is_volatile(lowering, place->variable) && !lowering->module->options->check;
+        // A parameter may stand for an element whose subscript is out of range, and a check would
+        // find a read that the source does not make.
+        if (!indexed && (place->variable->by_reference || lowering->module->options->check))
+            return false;
+        return !is_volatile(lowering, place->variable);
     }
     if (expr->kind != EXPR_OPERATION) return false;
     Operator op = expr->operation.op;
@@ -70,6 +72,28 @@ void lower_condition(Lowering *lowering, const Expr *condition, Block *yes, Bloc
     }
 }
 
+// Runs only the arm that is chosen.
+static Value *lower_choice(Lowering *lowering, const Expr *condition, const Expr *yes,
+                           const Expr *no) {
+    Storage *chosen = temporary(lowering, "chosen", width_of(yes->type));
+    Block *arms[] = {new_block(lowering), new_block(lowering)}, *join = new_block(lowering);
+    lower_condition(lowering, condition, arms[0], arms[1]);
+    for (int i = 0; i < 2; i++) {
+        lowering->builder.block = arms[i];
+        store_whole(lowering, chosen, lower_expr(lowering, i ? no : yes));
+        continue_at(lowering, join);
+    }
+    return load_whole(lowering, chosen);
+}
+
+// In `i < n && a[i] > 0`, a read whose value cannot matter is no fault, so checked code skips it.
+static bool skips_for_checks(const Lowering *lowering, const Expr *expr) {
+    return lowering->module->options->check && expr->type == SCALAR_U1 &&
+           (is_operation(expr, OPERATOR_AND) || is_operation(expr, OPERATOR_OR)) &&
+           expr->operation.operands[1]->kind == EXPR_OPERATION &&
+           may_skip(lowering, expr->operation.operands[1]);
+}
+
 static Value *lower_select(Lowering *lowering, const Expr *expr) {
     const Expr *const *operands = expr->operation.operands;
     Builder *builder = &lowering->builder;
@@ -78,15 +102,7 @@ static Value *lower_select(Lowering *lowering, const Expr *expr) {
         Value *yes = lower_expr(lowering, operands[1]);
         return ir_choose(builder, test, yes, lower_expr(lowering, operands[2]));
     }
-    Storage *chosen = temporary(lowering, "chosen", width_of(expr->type));
-    Block *arms[] = {new_block(lowering), new_block(lowering)}, *join = new_block(lowering);
-    lower_condition(lowering, operands[0], arms[0], arms[1]);
-    for (int i = 0; i < 2; i++) {
-        builder->block = arms[i];
-        store_whole(lowering, chosen, lower_expr(lowering, operands[1 + i]));
-        continue_at(lowering, join);
-    }
-    return load_whole(lowering, chosen);
+    return lower_choice(lowering, operands[0], operands[1], operands[2]);
 }
 
 Value *emit_check(Lowering *lowering, Opcode check, Value *value, const char *message) {
@@ -108,6 +124,9 @@ static Value *lower_operation(Lowering *lowering, const Expr *expr) {
     Builder *builder = &lowering->builder;
     Operator op = expr->operation.op;
     if (op == OPERATOR_SELECT) return lower_select(lowering, expr);
+    if (skips_for_checks(lowering, expr))
+        return lower_choice(lowering, expr, &(Expr){EXPR_CONSTANT, SCALAR_U1, .bits = 1},
+                            &(Expr){EXPR_CONSTANT, SCALAR_U1, .bits = 0});
     if (operator_compares(op))
         return ir_choose(builder, lower_test(lowering, expr), ir_word(builder, 1),
                          ir_word(builder, 0));

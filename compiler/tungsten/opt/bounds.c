@@ -246,6 +246,7 @@ static bool is_known_place(const Value *address, int words) {
 
 bool is_sure_to_pass(const Value *check) {
     const Value *value = ir_arg(check, 0);
+    if (check->check == OP_BOUND) return is_within(value, 0, check->words - 1);
     if (check->check == OP_AVOID16) return is_known_place(value, check->words);
     return is_within(value, check->check == OP_FITS32 ? INT16_MIN : 0, INT16_MAX);
 }

@@ -18,12 +18,13 @@ void tidy_routine(Module *module, Routine *routine);
 void find_rounding(Module *module);
 
 // Each of the rest is described at the head of its file. These may run before the vectoriser:
-void propagate_constants(Module *module, Routine *routine); // propagate.c
-void number_values(Module *module, Routine *routine);       // number.c
-void thread_branches(Module *module, Routine *routine);     // shortcut.c
-void count_loops(Module *module, Routine *routine);         // count.c
-void convert_branches(Module *module, Routine *routine);    // convert.c
-void expand_divisions(Module *module, Routine *routine);    // divide.c
+void propagate_constants(Module *module, Routine *routine);   // propagate.c
+void number_values(Module *module, Routine *routine);         // number.c
+void thread_branches(Module *module, Routine *routine);       // shortcut.c
+void count_loops(Module *module, Routine *routine);           // count.c
+void tidy_subscript_checks(Module *module, Routine *routine); // subscripts.c
+void convert_branches(Module *module, Routine *routine);      // convert.c
+void expand_divisions(Module *module, Routine *routine);      // divide.c
 
 // These only once threads are allotted:
 void remove_dead_stores(Module *module);                  // stores.c

@@ -35,18 +35,22 @@ static void note_storage(Storage *storage, bool writes, void *context) {
     g_hash_table_add(writes ? summary->writes : summary->reads, storage);
 }
 
+uint32_t channel_ends(const Channel *channel, bool writes) {
+    int first = writes ? QUEUE_COUNT : 0;
+    switch (channel->kind) {
+    case CHANNEL_SOCKET:
+        return 1U << (first +
+                      (writes ? channel->socket.output_queue : channel->socket.input_queue));
+    case CHANNEL_FIFO: return 1U << (first + FABRIC_QUEUES + channel->fifo.number);
+    case CHANNEL_STREAM: return (1U << FABRIC_QUEUES) - 1;
+    default: return 0;
+    }
+}
+
 static void note_channel(const Channel *channel, bool writes, void *context) {
     Summary *summary = context;
-    int first = writes ? QUEUE_COUNT : 0;
-    if (channel->kind == CHANNEL_SOCKET) {
-        int queue = writes ? channel->socket.output_queue : channel->socket.input_queue;
-        summary->queue_ends |= 1U << (first + queue);
-    } else if (channel->kind == CHANNEL_FIFO) {
-        summary->queue_ends |= 1U << (first + FABRIC_QUEUES + channel->fifo.number);
-    } else {
-        if (channel->kind == CHANNEL_STREAM) summary->queue_ends |= (1U << FABRIC_QUEUES) - 1;
-        g_hash_table_add(summary->cursors, (void *)channel);
-    }
+    summary->queue_ends |= channel_ends(channel, writes);
+    if (channel_is_cursor(channel)) g_hash_table_add(summary->cursors, (void *)channel);
 }
 
 static void add_member(void *key, void *value, void *set) {

@@ -29,6 +29,9 @@ void visit_reached(const Module *module, const Value *value, ReachVisitor *visit
 
 enum { QUEUE_ENDS = 2 * QUEUE_COUNT };
 
+// Those that a take, or else a put, may use; as a set.
+uint32_t channel_ends(const Channel *channel, bool writes);
+
 // The sum of some summaries, as of all the threads that may run beside one.
 typedef struct Crowd {
     Census *reads, *writes;

@@ -58,13 +58,14 @@ static const char *effect_obstacle(const Value *value) {
     case IR_LOAD:
     case IR_TAKE:
     case IR_PUT:
-    case IR_CHECK: return NULL;
+    case IR_TRAP:
+    case IR_CHECK:
+    case IR_WATCH: return NULL;
     case IR_STORE: return ir_is_guarded(value) ? "its body branches" : NULL;
     case IR_CALL: return "it calls a subroutine";
     case IR_SPAWN:
     case IR_JOIN: return "it starts threads";
     case IR_YIELD: return "it may be polling";
-    case IR_TRAP: return "it holds run-time checks";
     default: return ir_is_inert(value) ? NULL : "it does more than compute";
     }
 }
@@ -78,7 +79,7 @@ static bool survey(Nest *nest, GPtrArray *written) {
             const char *obstacle = effect_obstacle(value);
             if (obstacle) return obstruct(nest, "%s", obstacle);
             if (block != nest->body && value != block->last && ir_has_effects(value) &&
-                value->op != IR_CHECK)
+                !is_check(value))
                 return obstruct(nest, "it does work outside its inner loop");
             for (int i = 0; i < value->count; i++)
                 if (cfg_in_loop(outermost(nest), ir_arg(value, i)->block))
@@ -188,8 +189,7 @@ static void find_reduction(Nest *nest, Value *phi) {
 static bool check_value(Nest *nest, const Value *value) {
     const Facts *facts = &nest->facts[value->id];
     bool leaves = nest->uses[value->id] != facts->inner_uses;
-    if (value->op == IR_CHECK && facts->variation != INVARIANT)
-        return obstruct(nest, "it checks another value in each round");
+    if (is_check(value)) return admit_check(nest, value);
     if (facts->variation == CARRIED && !facts->reduces)
         return obstruct(nest, "a scalar carries more than a simple reduction from round to round");
     if (facts->variation == INDEXED && (leaves || ir_may_fault(value)))

@@ -102,6 +102,9 @@ static inline Variation variation_of(const Nest *nest, const Value *value) {
 static inline bool shows_unfinished_work(const Nest *nest, const Reach *written) {
     return nest->may_end_midway && written && !storage_is_private(written->storage);
 }
+static inline bool is_check(const Value *value) {
+    return value->op == IR_TRAP || value->op == IR_CHECK || value->op == IR_WATCH;
+}
 // Notes why the nest stays a loop, and returns false.
 bool obstruct(Nest *nest, const char *format, ...) G_GNUC_PRINTF(2, 3);
 const char *access_text(Nest *nest, const Reach *reach); // as the source has it
@@ -111,10 +114,14 @@ bool analyse_nest(Nest *nest, Loop *loop);
 
 // reach.c
 Reach *find_reach(Nest *nest, Value *access);              // NULL unless its address is affine
+Reach *find_progression(Nest *nest, Value *index);         // the same for any 16-bit value
 Reach *channel_reach(Nest *nest, const Channel *channel);  // NULL for a queue
 bool reach_is_known(const Nest *nest, const Reach *reach); // its strides are constants
 bool summands_are_alike(const Nest *nest, const Summand *a,
                         const Summand *b); // but for coefficients
+
+// By how many elements it moves in a round of the level.
+Value *reach_stride(const Nest *nest, Builder *builder, const Reach *reach, int level);
 
 // dependence.c
 bool reach_is_injective(const Nest *nest, const Reach *reach);
@@ -129,7 +136,12 @@ bool plan_steps(Nest *nest);
 // economy.c: finds room for intermediate results, and whether it all pays
 bool plan_economy(Nest *nest);
 
-// rewrite.c
+// checks.c: makes a check of one round cover all
+bool admit_check(Nest *nest, const Value *check);
+void widen_checks(Nest *nest, Value *rounds);
+
+// rewrite.c. With strips, `rounds` is how many of the outermost loop are done at a time; else NULL
+Value *level_extent(const Nest *nest, Builder *builder, int level, Value *rounds);
 void rewrite_nest(Nest *nest);
 // How many loops are left for the step's descriptors once contiguous ones are merged.
 int step_rank(const Nest *nest, const Step *step);

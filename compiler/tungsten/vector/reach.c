@@ -93,8 +93,7 @@ static int level_of(const Nest *nest, const Value *index) {
     return UNSET;
 }
 
-Reach *find_reach(Nest *nest, Value *access) {
-    Footprint footprint = ir_footprint(access);
+static Reach *reach_of(Nest *nest, Value *access, Footprint footprint) {
     Reach *reach = ARENA_NEW(nest->module->arena, Reach, 1);
     *reach = (Reach){access, footprint.memory.storage, footprint.memory.offset,
                      .width = footprint.words};
@@ -115,6 +114,14 @@ Reach *find_reach(Nest *nest, Value *access) {
     return reach;
 }
 
+Reach *find_reach(Nest *nest, Value *access) {
+    return reach_of(nest, access, ir_footprint(access));
+}
+
+Reach *find_progression(Nest *nest, Value *index) {
+    return reach_of(nest, NULL, (Footprint){.index = index, .words = 1});
+}
+
 Reach *channel_reach(Nest *nest, const Channel *channel) {
     if (!channel_is_cursor(channel)) return NULL;
     Reach *reach = ARENA_NEW(nest->module->arena, Reach, 1);
@@ -127,4 +134,16 @@ bool reach_is_known(const Nest *nest, const Reach *reach) {
         if (reach->summands[i].factor && level_of(nest, reach->summands[i].atom) != UNSET)
             return false;
     return reach->access != NULL;
+}
+
+Value *reach_stride(const Nest *nest, Builder *builder, const Reach *reach, int level) {
+    Value *stride = ir_word(builder, reach->strides[level] / reach->width);
+    for (int i = 0; i < reach->count; i++) {
+        const Summand *summand = &reach->summands[i];
+        if (!summand->factor || summand->atom != nest->levels[level].counter.index) continue;
+        Value *times = ir_word(builder, summand->coefficient / reach->width);
+        stride = ir_binary(builder, OP_ADD16, ir_binary(builder, OP_IMUL16, summand->factor, times),
+                           stride);
+    }
+    return stride;
 }

@@ -26,20 +26,6 @@ typedef struct Rewriter {
     Value *extents[MAX_LEVELS], *count;
 } Rewriter;
 
-static Value *stride_of(Rewriter *rewriter, const Reach *reach, int level) {
-    Builder *builder = &rewriter->builder;
-    Value *stride = ir_word(builder, reach->strides[level] / reach->width);
-    for (int i = 0; i < reach->count; i++) {
-        const Summand *summand = &reach->summands[i];
-        if (!summand->factor || summand->atom != rewriter->nest->levels[level].counter.index)
-            continue;
-        Value *times = ir_word(builder, summand->coefficient / reach->width);
-        stride = ir_binary(builder, OP_ADD16, ir_binary(builder, OP_IMUL16, summand->factor, times),
-                           stride);
-    }
-    return stride;
-}
-
 static Storage *buffer_for(Rewriter *rewriter, const Step *maker) {
     Nest *nest = rewriter->nest;
     while ((int)nest->buffers->len <= maker->buffer)
@@ -84,7 +70,7 @@ static void fill_walks(Rewriter *rewriter, const Step *step, Value *vector) {
                 const Tap *tap = &step->taps[i];
                 if (tap->kind != LANE_MEMORY) continue;
                 vector->args[VECTOR_STRIDES + i * MAX_RANK + rank] =
-                    tap->reach ? stride_of(rewriter, tap->reach, level) : inside;
+                    tap->reach ? reach_stride(rewriter->nest, builder, tap->reach, level) : inside;
             }
             extents[rank++] = extent;
         }
@@ -163,16 +149,19 @@ static void cut_loop(const Level *level) {
     latch->last->op = IR_RETURN;
 }
 
+Value *level_extent(const Nest *nest, Builder *builder, int level, Value *rounds) {
+    Counter counter = nest->levels[level].counter;
+    if (level == nest->depth - 1 && rounds) return rounds;
+    return counter.upper ? ir_binary(builder, OP_SUB16, counter.upper, counter.lower)
+                         : ir_word(builder, 1);
+}
+
 static void find_extents(Rewriter *rewriter, Value *rounds) {
     const Nest *nest = rewriter->nest;
     Builder *builder = &rewriter->builder;
     rewriter->count = ir_word(builder, 1);
     for (int level = 0; level < nest->depth; level++) {
-        Counter counter = nest->levels[level].counter;
-        Value *extent = level == nest->depth - 1 && rounds ? rounds
-                        : counter.upper ? ir_binary(builder, OP_SUB16, counter.upper, counter.lower)
-                                        : ir_word(builder, 1);
-        rewriter->extents[level] = extent;
+        Value *extent = rewriter->extents[level] = level_extent(nest, builder, level, rounds);
         rewriter->count = ir_binary(builder, OP_IMUL16, extent, rewriter->count);
     }
     if (is_endless(nest)) rewriter->count = ir_word(builder, ENDLESS_LENGTH);
@@ -186,6 +175,7 @@ void rewrite_nest(Nest *nest) {
             g_ptr_array_add(replaced, value);
 
     Value *rounds = nest->strip ? strip_mine(nest) : NULL;
+    widen_checks(nest, rounds);
     Rewriter rewriter = {nest, .builder = ir_before(nest->module, nest->routine, nest->body->last)};
     find_extents(&rewriter, rounds);
     for (const Step *step = nest->steps; step < nest->steps + nest->step_count; step++) {

@@ -1,0 +1,48 @@
+// Drops the checks of subscripts that a branch or an earlier check has settled, and puts off those
+// that a thread may never need.
+#include "compiler/tungsten/ir/cfg.h"
+#include "compiler/tungsten/opt/bounds.h"
+#include "compiler/tungsten/opt/passes.h"
+
+enum { FURTHEST_MOVE = 256 };
+
+// `latest` has the last check of each value, by id.
+static bool is_settled(const Value *check, Value *const *latest) {
+    const Value *subscript = ir_arg(check, 0), *earlier = latest[subscript->id];
+    if (subscript->id && earlier && earlier->words <= check->words &&
+        cfg_dominates(earlier->block, check->block))
+        return true;
+    Premises premises = premises_at(check->block);
+    Bounds bounds = bounds_of(subscript, &premises);
+    return bounds.least >= 0 && bounds.most < check->words;
+}
+
+// The run may finish while an endless thread waits to receive. Its subscripts for that round are
+// then not used, so they are checked after the wait, though before anything is stored or sent.
+static void put_off(Value *check) {
+    Value *wait = NULL, *value = check->next;
+    for (int i = 0; i < FURTHEST_MOVE; i++, value = value->next) {
+        if (value->op == IR_TAKE && value->endless) wait = value;
+        if (value->op != IR_TAKE && value->op != IR_WATCH && !ir_checks_subscript(value) &&
+            ir_has_effects(value))
+            break;
+    }
+    if (wait) ir_move(check, check->block, wait->next);
+}
+
+void tidy_subscript_checks(Module *module, Routine *routine) {
+    if (!module->options->check) return;
+    g_autofree Value **latest = g_new0(Value *, routine->value_count);
+    g_autoptr(GPtrArray) kept = g_ptr_array_new();
+    EACH_BLOCK (block, routine) {
+        EACH_VALUE (value, block) {
+            if (!ir_checks_subscript(value)) continue;
+            if (is_settled(value, latest))
+                ir_remove(value);
+            else
+                g_ptr_array_add(kept, latest[ir_arg(value, 0)->id] = value);
+        }
+    }
+    for (guint i = kept->len; i--;) put_off(kept->pdata[i]); // from the end, to keep their order
+    cfg_analyse(module, routine);
+}
