@@ -26,9 +26,10 @@ static bool stays_the_same(const Hoisting *hoisting, const Value *load) {
 }
 
 static bool can_hoist(const Hoisting *hoisting, const Value *value) {
-    if (!ir_computes(value) && value->op != IR_LOAD) return false;
+    if (!ir_computes(value) && value->op != IR_LOAD && value->op != IR_CHECK) return false;
     for (int i = 0; i < value->count; i++)
         if (!is_invariant(hoisting->loop, ir_arg(value, i))) return false;
+    if (value->op == IR_CHECK) return hoisting->reached;
     if (value->op == IR_LOAD)
         return (hoisting->reached || is_in_bounds(value)) && stays_the_same(hoisting, value);
     if (opcode_info[value->op].divides && hoisting->reached && hoisting->untouched) return true;

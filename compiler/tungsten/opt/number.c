@@ -25,7 +25,9 @@ static guint hash_computation(gconstpointer key) {
 }
 
 static gboolean equal_computations(gconstpointer first, gconstpointer second) {
-    return ir_same_computation(first, second);
+    const Value *a = first, *b = second;
+    if (a->op != IR_CHECK || b->op != IR_CHECK) return ir_same_computation(a, b);
+    return a->check == b->check && a->words == b->words && ir_arg(a, 0) == ir_arg(b, 0);
 }
 
 // The vectoriser wants nothing to leave a loop that need not.
@@ -48,6 +50,14 @@ static void number_computation(Numbering *numbering, Value *value) {
         ir_replace(value, earlier);
     else
         g_hash_table_add(numbering->computed, value);
+}
+
+static void number_check(Numbering *numbering, Value *check) {
+    const Value *earlier = g_hash_table_lookup(numbering->computed, check);
+    if (earlier && cfg_dominates(earlier->block, check->block))
+        ir_remove(check);
+    else
+        g_hash_table_add(numbering->computed, check);
 }
 
 static void number_access(Numbering *numbering, Accesses *known, Value *access) {
@@ -95,6 +105,8 @@ static Value *number_value(Numbering *numbering, Value *value, const Premises *p
             return previous ? previous->next : block->first;
         }
         number_computation(numbering, value);
+    } else if (value->op == IR_CHECK) {
+        number_check(numbering, value);
     } else if (ir_is_barrier(value)) {
         g_hash_table_remove_all(numbering->computed);
         known->count = 0;
