@@ -5,15 +5,37 @@
 
 static Flow list_flow(Checker *checker, const Stmt *list, bool *returns);
 
-// A call that is a statement's whole value is sure to be made.
+// That of the calls which are sure to be made.
 static Flow value_flow(const Expr *value) {
-    return value && value->kind == EXPR_CALL ? instance_of(value->call.function)->flow
-                                             : FLOW_GOES_ON;
+    if (!value || !value->has_effects) return FLOW_GOES_ON;
+    bool calls = value->kind == EXPR_CALL, operates = value->kind == EXPR_OPERATION;
+    int count = calls                                    ? value->call.function->parameter_count
+                : !operates                              ? 0
+                : value->operation.op == OPERATOR_SELECT ? 1
+                                                         : operator_arity(value->operation.op);
+    Flow flow = calls ? instance_of(value->call.function)->flow : FLOW_GOES_ON;
+    for (int i = 0; i < count; i++) {
+        Flow own =
+            value_flow(calls ? value->call.arguments[i].value : value->operation.operands[i]);
+        flow = MAX(flow, own);
+    }
+    return flow;
 }
 
 static Flow loop_flow(Checker *checker, const Stmt *body, bool is_endless, bool *returns) {
     list_flow(checker, body, returns);
     return is_endless ? FLOW_STOPS : FLOW_GOES_ON;
+}
+
+// A `return` after a loop that returns is a fair precaution, whatever the loop's bounds are now.
+static Flow counted_flow(Checker *checker, const Stmt *loop, bool *returns) {
+    const Expr *lower = loop->loop.lower, *upper = loop->loop.upper;
+    if (!lower || !upper) return loop_flow(checker, loop->loop.body, lower, returns);
+    if (range_is_empty(lower, upper)) return FLOW_GOES_ON;
+    bool leaves = false, runs = lower->kind == EXPR_CONSTANT && upper->kind == EXPR_CONSTANT;
+    Flow flow = list_flow(checker, loop->loop.body, &leaves);
+    *returns |= leaves;
+    return runs && !leaves ? flow : FLOW_GOES_ON;
 }
 
 static Flow parallel_flow(Checker *checker, const Stmt *branches, bool *returns);
@@ -35,8 +57,7 @@ static Flow statement_flow(Checker *checker, const Stmt *stmt, bool *returns) {
         bool always = condition && condition->kind == EXPR_CONSTANT;
         return loop_flow(checker, stmt->branch.body, always, returns);
     }
-    case STMT_LOOP:
-        return loop_flow(checker, stmt->loop.body, stmt->loop.lower && !stmt->loop.upper, returns);
+    case STMT_LOOP: return counted_flow(checker, stmt, returns);
     case STMT_FOREVER: return loop_flow(checker, stmt->block.body, true, returns);
     case STMT_BACKGROUND: return loop_flow(checker, stmt->block.body, false, returns);
     case STMT_PARALLEL: return parallel_flow(checker, stmt->block.body, returns);

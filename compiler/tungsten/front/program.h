@@ -189,7 +189,7 @@ typedef enum ExprKind {
     // sequence: runs the statements, then gives the value. This is how a sum is written out:
     //     sum = 0; loop { sum = multiply_add(sum, a, b); }  giving  sum
     // with a variable of its own. In a program that uses `dot.state`, `sum` is instead one of the
-    // variables with an `accumulator`, of which each thread may keep its own. A sum that is the
+    // variables with an `accumulator`, of which each thread keeps its own copy. A sum that is the
     // whole right side of an assignment is written out as plain statements.
     EXPR_SEQUENCE,
 } ExprKind;

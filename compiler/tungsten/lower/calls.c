@@ -53,6 +53,7 @@ static void expand(Lowering *lowering, Frame frame, const Actual *actuals) {
     frame.exit = new_block(lowering);
     lowering->frame = frame;
     lowering->functions[function->id].cursors = lowering->thread->cursors;
+    lowering->thread->fifos |= lowering->functions[function->id].fifos;
     Site *head = open_statement(lowering, function->span);
     head->statement = NULL; // nothing is to be seen here yet
     for (int i = 0; i < function->parameter_count; i++) {

@@ -71,7 +71,7 @@ void continue_at(Lowering *lowering, Block *block) {
 }
 
 Routine *lower_thread(Lowering *lowering, RoutineKind kind, const Stmt *first, const Stmt *end,
-                      Cursors *cursors) {
+                      Thread *thread) {
     static const char *const names[] = {[ROUTINE_MAIN] = "main",
                                         [ROUTINE_BRANCH] = "branch",
                                         [ROUTINE_BACKGROUND] = "background",
@@ -79,7 +79,8 @@ Routine *lower_thread(Lowering *lowering, RoutineKind kind, const Stmt *first, c
     Module *module = lowering->module;
     Builder outside = lowering->builder;
     g_autoptr(GHashTable) subroutines = g_hash_table_new(g_str_hash, g_str_equal);
-    Thread thread = {.subroutines = subroutines, .cursors = cursors}, *parent = lowering->thread;
+    Thread *parent = lowering->thread;
+    thread->subroutines = subroutines;
     Site *site = open_statement(lowering, first ? first->span : (Span){module->source, 0, 0});
     guint first_storage = module->storages->len;
     const char *name = names[kind];
@@ -87,7 +88,7 @@ Routine *lower_thread(Lowering *lowering, RoutineKind kind, const Stmt *first, c
         name = arena_printf(module->arena, "%s%u", name, module->routines->len);
     Routine *routine = ir_routine_new(module, kind, name, site);
     lowering->builder = (Builder){module, routine, ir_entry(routine), NULL, site};
-    lowering->thread = &thread;
+    lowering->thread = thread;
     Site *outer = lowering->outer;
     if (kind != ROUTINE_MAIN) lowering->outer = site;
     if (kind == ROUTINE_MAIN) {
@@ -99,6 +100,7 @@ Routine *lower_thread(Lowering *lowering, RoutineKind kind, const Stmt *first, c
     if (kind == ROUTINE_BACKGROUND || kind == ROUTINE_TEARDOWN)
         keep_for_ever(lowering, first_storage);
     lowering->outer = outer;
+    thread->subroutines = NULL;
     lowering->thread = parent;
     lowering->builder = outside;
     return routine;
@@ -114,10 +116,14 @@ bool lower_program(Module *module) {
         .living = arena_list(module->arena),
     };
     survey_program(&lowering);
-    lower_thread(&lowering, ROUTINE_MAIN, program->body, NULL, cursors_new(&lowering));
+    Thread first = {.cursors = cursors_new(&lowering)},
+           teardown = {.cursors = cursors_new(&lowering)};
+    lower_thread(&lowering, ROUTINE_MAIN, program->body, NULL, &first);
     lowering.loops++;
     if (program->teardown)
-        lower_thread(&lowering, ROUTINE_TEARDOWN, program->teardown, NULL, cursors_new(&lowering));
+        lower_thread(&lowering, ROUTINE_TEARDOWN, program->teardown, NULL, &teardown);
+    keep_fifos_apart(&lowering, first.fifos, teardown.fifos);
+    keep_fifos_apart(&lowering, first.fifos | teardown.fifos, lowering.background_fifos);
     if (lowering.failed) return false;
     EACH (Routine, routine, module->routines) cfg_analyse(module, routine);
     return true;

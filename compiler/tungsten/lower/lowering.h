@@ -17,6 +17,7 @@ typedef struct FunctionFacts {
     uint64_t size;  // roughly in instructions, with what is always inlined into it
     uint64_t calls; // places that call it, counting each inlined copy of a caller
     int depth;      // of calls within calls, with its own
+    uint32_t fifos; // as a set: those that it declares, in arrays of its own
     bool inlined;
     bool starts_background; // itself, or through its calls
     bool serves;            // some call of it is within an endless loop
@@ -52,6 +53,7 @@ typedef struct Thread {
     Storage *accumulators[ACCUMULATOR_COUNT];
     GHashTable *subroutines; // by signature
     Cursors *cursors;
+    uint32_t fifos; // as a set: those that are local to the functions which it or its branches call
 } Thread;
 
 typedef struct Lowering {
@@ -64,8 +66,9 @@ typedef struct Lowering {
     Thread *thread;
     Site *outer;
     Local *locals;
-    GPtrArray *living; // the local arrays in scope
-    uint32_t clock;    // counts what has been lowered
+    uint32_t background_fifos; // as in Thread, of all background threads so far
+    GPtrArray *living;         // the local arrays in scope
+    uint32_t clock;            // counts what has been lowered
     int depth;
     int parallels;     // around the statement
     int loops;         // around the statement; the teardown block counts as one
@@ -102,8 +105,9 @@ bool past_limit(Lowering *lowering, Span span, const char *what, int limit); // 
 bool descend(Lowering *lowering, Span span); // false past a limit; else the caller lowers `depth`
 Block *new_block(Lowering *lowering);
 void continue_at(Lowering *lowering, Block *block); // jumps there
+// `thread` brings its cursors, and the rest of it is filled in.
 Routine *lower_thread(Lowering *lowering, RoutineKind kind, const Stmt *first, const Stmt *end,
-                      Cursors *cursors);
+                      Thread *thread);
 
 // variables.c
 void declare_statics(Lowering *lowering);
@@ -116,6 +120,7 @@ void bind_variable(Lowering *lowering, const Variable *variable, Binding binding
 Storage *temporary(Lowering *lowering, const char *name, uint32_t words);
 Value *load_whole(Lowering *lowering, Storage *storage);
 void store_whole(Lowering *lowering, Storage *storage, Value *value);
+Storage *accumulator_storage(Lowering *lowering, Thread *thread, int id);
 Address bound_address(Lowering *lowering, Binding binding);
 Address lower_place(Lowering *lowering, const Place *place);
 Value *address_value(Lowering *lowering, Address address);
@@ -133,11 +138,13 @@ Condition lower_comparison(Builder *builder, Operator op, ScalarType type, Value
 
 // statements.c
 void lower_statements(Lowering *lowering, const Stmt *first, const Stmt *end);
-void spawn_thread(Lowering *lowering, RoutineKind kind, const Stmt *stmt, Cursors *cursors);
 void lower_copy(Lowering *lowering, Address to, Address from, const Type *type);
 
-// background.c
+// threads.c
+void lower_parallel(Lowering *lowering, const Stmt *stmt);
 void lower_background(Lowering *lowering, const Stmt *loop);
+// Two threads that run at once would mix their values in one that both have.
+void keep_fifos_apart(Lowering *lowering, uint32_t first, uint32_t second);
 
 // channels.c
 void declare_channels(Lowering *lowering);

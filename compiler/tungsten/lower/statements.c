@@ -157,37 +157,6 @@ void lower_copy(Lowering *lowering, Address to, Address from, const Type *type) 
     end_range(lowering, range);
 }
 
-void spawn_thread(Lowering *lowering, RoutineKind kind, const Stmt *stmt, Cursors *cursors) {
-    Routine *routine = lower_thread(lowering, kind, stmt, stmt->next, cursors);
-    ir_emit_bare(&lowering->builder, IR_SPAWN)->routine = routine;
-}
-
-static void lower_parallel(Lowering *lowering, const Stmt *stmt) {
-    if (!stmt->block.body) return;
-    guint first = lowering->module->storages->len;
-    uint32_t start = lowering->clock;
-    GPtrArray *cursors = lowering->thread->cursors->branches;
-    guint count = 0;
-    if (++lowering->parallels > MAX_PARALLEL_DEPTH)
-        past_limit(lowering, stmt->span, "'parallel' nests too deeply", MAX_PARALLEL_DEPTH);
-    for (const Stmt *branch = stmt->block.body; branch; branch = branch->next) {
-        if (++count > MAX_BRANCHES)
-            past_limit(lowering, stmt->span, "this has too many branches", MAX_BRANCHES);
-        if (lowering->failed) return;
-        if (cursors->len < count) g_ptr_array_add(cursors, cursors_new(lowering));
-        spawn_thread(lowering, ROUTINE_BRANCH, branch, cursors->pdata[count - 1]);
-    }
-    lowering->parallels--;
-    ir_emit_bare(&lowering->builder, IR_JOIN);
-
-    // The branches' arrays all live at once.
-    for (guint i = first; i < lowering->module->storages->len; i++) {
-        Storage *storage = lowering->module->storages->pdata[i];
-        storage->born = MIN(storage->born, start);
-        storage->dies = MAX(storage->dies, lowering->clock);
-    }
-}
-
 // An edge is found by a search among its target's, so many returns leave through a chain of blocks.
 static Block *way_out(Lowering *lowering) {
     enum { MOST_EDGES = 64 };

@@ -103,6 +103,11 @@ void survey_program(Lowering *lowering) {
         lowering->functions[i].inlined = program->functions[i]->is_inline ||
                                          survey.starts_background || survey.size <= SMALL_FUNCTION;
     }
+    for (int i = 0; i < program->channel_count; i++) {
+        const Channel *channel = program->channels[i];
+        if (channel->kind == CHANNEL_FIFO && channel->owner && channel->fifo.store->owner)
+            lowering->functions[channel->owner->id].fifos |= 1U << channel->fifo.number;
+    }
     Survey survey = {lowering, .callees = arena_list(module->arena)};
     survey_statements(&survey, program->body);
     survey_statements(&survey, program->teardown);

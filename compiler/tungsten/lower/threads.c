@@ -1,7 +1,79 @@
-// Starts a background thread. It outlives the scope that starts it, so it takes copies of the
-// values that are fixed there, and the arrays that it uses live on.
+// Starts threads, and hands them what they take over from the one that starts them.
 #include "compiler/tungsten/front/visit.h"
 #include "compiler/tungsten/lower/lowering.h"
+
+void keep_fifos_apart(Lowering *lowering, uint32_t first, uint32_t second) {
+    const Module *module = lowering->module;
+    for (int i = 0; first & second && !lowering->failed && i < module->program->channel_count;
+         i++) {
+        const Channel *fifo = module->program->channels[i];
+        if (fifo->kind != CHANNEL_FIFO || !((first & second) >> fifo->fifo.number & 1)) continue;
+        diag_error(module->diagnostics, fifo->span,
+                   "threads that run at once call '%s', and would mix their values in '%s'",
+                   fifo->owner->name, fifo->name);
+        diag_hint(module->diagnostics,
+                  "give each thread a FIFO of its own; to share one, declare it at file level");
+        lowering->failed = true;
+    }
+}
+
+static Value *spawn(Lowering *lowering, RoutineKind kind, const Stmt *stmt, Thread *thread) {
+    Routine *routine = lower_thread(lowering, kind, stmt, stmt->next, thread);
+    Value *start = ir_emit_bare(&lowering->builder, IR_SPAWN);
+    start->routine = routine;
+    return start;
+}
+
+// Copies the accumulators that `child` uses, into it before `start`; or with no `start`, out of it.
+static void carry_accumulators(Lowering *lowering, const Thread *child, Value *start) {
+    lowering->builder.before = start;
+    for (int id = 0; id < ACCUMULATOR_COUNT; id++) {
+        Storage *inner = child->accumulators[id];
+        if (!inner) continue;
+        Storage *outer = accumulator_storage(lowering, lowering->thread, id);
+        store_whole(lowering, start ? inner : outer, load_whole(lowering, start ? outer : inner));
+    }
+    lowering->builder.before = NULL;
+}
+
+void lower_parallel(Lowering *lowering, const Stmt *stmt) {
+    if (!stmt->block.body) return;
+    guint first = lowering->module->storages->len;
+    uint32_t start = lowering->clock, fifos = 0;
+    GPtrArray *cursors = lowering->thread->cursors->branches;
+    g_autoptr(GArray) threads = g_array_new(false, false, sizeof(Thread));
+    Value *first_start = NULL;
+    if (++lowering->parallels > MAX_PARALLEL_DEPTH)
+        past_limit(lowering, stmt->span, "'parallel' nests too deeply", MAX_PARALLEL_DEPTH);
+    for (const Stmt *branch = stmt->block.body; branch; branch = branch->next) {
+        if (threads->len == MAX_BRANCHES)
+            past_limit(lowering, stmt->span, "this has too many branches", MAX_BRANCHES);
+        if (lowering->failed) return;
+        if (cursors->len == threads->len) g_ptr_array_add(cursors, cursors_new(lowering));
+        Thread thread = {.cursors = cursors->pdata[threads->len]};
+        Value *started = spawn(lowering, ROUTINE_BRANCH, branch, &thread);
+        first_start = first_start ?: started;
+        carry_accumulators(lowering, &thread, first_start);
+        keep_fifos_apart(lowering, fifos, thread.fifos);
+        fifos |= thread.fifos;
+        g_array_append_val(threads, thread);
+    }
+    lowering->parallels--;
+    lowering->thread->fifos |= fifos;
+    ir_emit_bare(&lowering->builder, IR_JOIN);
+    for (guint i = 0; i < threads->len; i++)
+        carry_accumulators(lowering, &g_array_index(threads, Thread, i), NULL);
+
+    // The branches' arrays all live at once.
+    for (guint i = first; i < lowering->module->storages->len; i++) {
+        Storage *storage = lowering->module->storages->pdata[i];
+        storage->born = MIN(storage->born, start);
+        storage->dies = MAX(storage->dies, lowering->clock);
+    }
+}
+
+// A background thread outlives the scope that starts it. So it takes copies of the values that are
+// fixed there, and the arrays that it uses live on.
 
 // The locals around the thread that it uses.
 typedef struct Captures {
@@ -95,7 +167,10 @@ void lower_background(Lowering *lowering, const Stmt *loop) {
         *fixed = ir_storage_new(lowering->module, variable->name, (*fixed)->words, NULL);
         store_whole(lowering, *fixed, value);
     }
-    spawn_thread(lowering, ROUTINE_BACKGROUND, loop, cursors_new(lowering));
+    Thread thread = {.cursors = cursors_new(lowering)};
+    carry_accumulators(lowering, &thread, spawn(lowering, ROUTINE_BACKGROUND, loop, &thread));
+    keep_fifos_apart(lowering, lowering->background_fifos, thread.fifos);
+    lowering->background_fifos |= thread.fifos;
     for (guint i = 0; i < around->len; i++)
         lowering->states[((const Variable *)around->pdata[i])->id] = states[i];
     if (after) continue_at(lowering, after);

@@ -150,12 +150,17 @@ void declare_statics(Lowering *lowering) {
     }
 }
 
+Storage *accumulator_storage(Lowering *lowering, Thread *thread, int id) {
+    Storage **sum = &thread->accumulators[id];
+    if (!*sum) *sum = ir_storage_new(lowering->module, "sum", WIDTH_32, NULL);
+    return *sum;
+}
+
 static Address variable_address(Lowering *lowering, const Variable *variable) {
     VariableState *state = &lowering->states[variable->id];
     if (variable->accumulator != UNSET) {
-        Storage **sum = &lowering->thread->accumulators[variable->accumulator];
-        if (!*sum) *sum = ir_storage_new(lowering->module, "sum", variable->type->words, NULL);
-        return bound_address(lowering, (Binding){.home = {*sum, 0}});
+        Storage *sum = accumulator_storage(lowering, lowering->thread, variable->accumulator);
+        return bound_address(lowering, (Binding){.home = {sum, 0}});
     }
     if (!state->binding.home.storage) declare(lowering, variable);
     if (!state->base) return bound_address(lowering, state->binding);

@@ -21,8 +21,12 @@ function joined() {
     parallel { k in [0, ∞) o[0] <- s[]; o[1] = 1; }
     o[0] = 6;                          // warning: this statement can never run
 }
+function value() -> xp { forever {} }
+function operand() { o[0] = 1 + value(); o[1] = 1; } // warning: this statement can never run
+function rounds() { i in [0, 3) serve(); o[1] = 1; } // warning: this statement can never run
 
 // These are in order.
+function arm() { o[0] = v[0] ? value() : 1; i in [0, v[0]) serve(); o[1] = 1; }
 function chosen() { if (SERVES) serve(); o[0] = 7; }
 function maybe() { if (v[0]) serve(); o[0] = 8; }
 function left() { forever { if (v[0]) return; } }
