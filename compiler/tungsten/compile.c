@@ -175,23 +175,29 @@ static GString *compile_source(const Source *source, const CompileOptions *optio
 }
 
 // The build without checks decides whether a kernel is accepted, and what is said of it. Checks
-// take no memory or descriptors, but very many can overflow the annex, and a transfer that is
-// checked element by element needs a task.
+// can still need more than there is: room in the annex, a task for a transfer that goes element by
+// element, or a function's arrays and iterators again for each length of an argument.
 static GString *compile_checked(const Source *source, CompileOptions options,
                                 Diagnostics *diagnostics) {
+    static const char *const omitted[] = {
+        [OMIT_OPEN_EXTENTS] = "checks of the length of array parameters",
+        [OMIT_RACES] = "checks for races",
+        [OMIT_BOTH] = "checks for races and of the length of array parameters",
+        [OMIT_BOTH + 1] = "checks"};
     options.check = false;
     g_autoptr(GString) plain = compile_source(source, &options, diagnostics);
     if (!plain) return NULL;
-    g_autoptr(Diagnostics) unreported = diagnostics_new();
     options.check = true;
     options.imports = NULL;
-    GString *out = compile_source(source, &options, unreported);
-    if (out) return out;
-    g_autoptr(Diagnostics) also_unreported = diagnostics_new();
-    options.ignores_races = true;
-    out = compile_source(source, &options, also_unreported);
-    diag_warning(diagnostics, NO_SPAN, "%s is not checked%s: the checks do not fit in a PE",
-                 source->path, out ? " for races" : "");
+    GString *out = NULL;
+    for (; options.omitted <= OMIT_BOTH; options.omitted++) {
+        g_autoptr(Diagnostics) unreported = diagnostics_new();
+        out = compile_source(source, &options, unreported);
+        if (out) break;
+    }
+    if (options.omitted)
+        diag_warning(diagnostics, NO_SPAN, "the %s do not fit in %s, and are left out",
+                     omitted[options.omitted], source->path);
     return out ? out : g_steal_pointer(&plain);
 }
 

@@ -9,18 +9,24 @@ typedef struct Setting {
     Span span; // where the user wrote it, or NO_SPAN
 } Setting;
 
+typedef enum Omission {
+    OMIT_OPEN_EXTENTS = 1, // the first subscript of an array parameter whose callers differ
+    OMIT_RACES = 2,
+    OMIT_BOTH = OMIT_OPEN_EXTENTS | OMIT_RACES,
+} Omission;
+
 typedef struct CompileOptions {
     const Setting *settings;
     int setting_count;
     const char *const *library_paths; // NULL-terminated; the standard modules come after them
     const char *dump;                 // stop after this pass, and give the program as it is then
     bool unoptimised;
-    bool check;         // compile in the run-time checks
-    bool ignores_races; // but not those for races
-    bool debug;         // keep variables readable
-    bool remarks;       // say in the listing what became of each loop and call
-    bool interleave;    // show each source line above its instructions
-    bool verify;        // check the IR after each pass
+    bool check;       // compile in the run-time checks
+    unsigned omitted; // those of them that do not fit, as a set of Omission
+    bool debug;       // keep variables readable
+    bool remarks;     // say in the listing what became of each loop and call
+    bool interleave;  // show each source line above its instructions
+    bool verify;      // check the IR after each pass
 
     // codeunion: a second kernel that shares the PE and its addresses, and starts with the first.
     // Each of the two takes those settings that it declares.

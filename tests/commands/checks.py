@@ -183,6 +183,13 @@ class Checks(CommandTest):
         done = self.command("tungsten", "run", "k.w", "--check", status=5, says="k.w:2502: subscript 50")
         self.assertNotIn("warning", done.stderr)
 
+    def test_only_the_checks_that_do_not_fit_are_left_out(self):
+        arrays = "".join(f"xp a{k}[{k + 1}];  first(a{k});\n" for k in range(50))
+        self.write({"k.w": "xp o[1];\nfunction first(xp a[]) { iterator all = i in [0, 1) a[i];  o[0] <+- all[]; }\n"
+                           f"{arrays}parallel {{ o[0] <- 1; o[0] <- 2; }}\n"})
+        self.command("tungsten", "run", "k.w", "--check", status=5,
+                     says=("the checks of the length of array parameters do not fit", "word 0 of o"))
+
     def test_as_many_threads_as_without_checks(self):
         fifos = "".join(f"xp m{k}[2], a{k}[8], b{k}[8]; xp fifo q{k} = {{.mem=m{k}}};\n" for k in range(4))
         transfers = "".join(f"i in [0, n[0]) q{k}[] <- a{k}[i]; i in [0, n[0]) b{k}[i] <- q{k}[];\n"

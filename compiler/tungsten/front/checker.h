@@ -358,7 +358,8 @@ Instance *find_instance(Checker *checker, CheckedFunction *checked, const Type *
                         const Node *call);
 // Checks and the debugger need even the outermost extent of an array parameter.
 static inline bool knows_extents(const Checker *checker) {
-    return checker->options->check || checker->options->debug;
+    const CompileOptions *options = checker->options;
+    return (options->check && !(options->omitted & OMIT_OPEN_EXTENTS)) || options->debug;
 }
 
 // returns.c

@@ -131,15 +131,35 @@ static void tell_of_channel(Watcher *watcher, Teller *teller, const Deed *deed, 
         tell_of_signal(teller, sends, SIGNAL_FABRIC);
 }
 
+static bool can_finish(const Routine *routine) {
+    EACH_BLOCK (block, routine)
+        if (block->last->op == IR_RETURN) return true;
+    return false;
+}
+
+static void tell_of_finish(const Watcher *watcher, Routine *routine, WatchKind kind) {
+    EACH_BLOCK (block, routine) {
+        if (block->last->op != IR_RETURN) continue;
+        Teller teller = {ir_before(watcher->module, routine, block->last),
+                         watcher->numbers[routine->id]};
+        tell(&teller, kind, SIGNAL_FABRIC, 0);
+    }
+}
+
+// A branch's last wait is settled at the join, so that it can be a microthread; but the join never
+// comes if another branch is endless.
 static void tell_of_parallel(const Watcher *watcher, const Deed *deed, int parent) {
+    Module *module = watcher->module;
     Value *join = deed->value;
-    Teller before = {.builder = ir_before(watcher->module, deed->routine, first_branch(join))};
-    Teller after = {
-        .builder = {watcher->module, deed->routine, join->block, join->next, join->site}};
+    Teller before = {.builder = ir_before(module, deed->routine, first_branch(join))};
+    Teller after = {.builder = {module, deed->routine, join->block, join->next, join->site}};
+    bool joins = true;
+    EACH (Strand, branch, deed->branches) joins &= can_finish(branch->routine);
     EACH (Strand, branch, deed->branches) {
         before.thread = after.thread = watcher->numbers[branch->routine->id];
         tell(&before, WATCH_FORK, parent, 0);
         tell(&after, WATCH_JOIN, parent, 0);
+        if (!joins && branch->may_race) tell_of_finish(watcher, branch->routine, WATCH_SETTLE);
     }
 }
 
@@ -165,15 +185,11 @@ static void tell_of_ends(const Watcher *watcher, Routine *root) {
     Teller teller = {ir_before(watcher->module, root, ir_entry(root)->first),
                      watcher->numbers[root->id]};
     if (tears_down) tell_of_signal(&teller, false, SIGNAL_FABRIC);
-    EACH_BLOCK (block, root) {
-        if (block->last->op != IR_RETURN) continue;
-        teller.builder = ir_before(watcher->module, root, block->last);
-        tell(&teller, tears_down ? WATCH_RELEASE : WATCH_SETTLE, SIGNAL_FABRIC, 0);
-    }
+    tell_of_finish(watcher, root, tears_down ? WATCH_RELEASE : WATCH_SETTLE);
 }
 
 bool check_races(Module *module) {
-    if (!module->options->check || module->options->ignores_races || !has_threads(module))
+    if (!module->options->check || module->options->omitted & OMIT_RACES || !has_threads(module))
         return true;
     GPtrArray *roots = find_rivalries(module);
     const Strand *first = roots->pdata[0];
