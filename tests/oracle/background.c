@@ -76,7 +76,7 @@ Link start_sink(Generator *generator, ScalarType type, int most_values) {
     Scope scope = open_private_scope(generator);
     bool keeps_all = most_values && percent(generator, 35);
     Entity own =
-        declare_private(generator, type, keeps_all ? most_values + 1 : between(generator, 1, 12));
+        declare_private(generator, type, keeps_all ? most_values : between(generator, 1, 12));
     const char *heads = "", *index = "k", *body = NULL;
     if (keeps_all || percent(generator, 25)) {
         if (!keeps_all) heads = TEXT("%s in [0, %d) ", index = "j", own.extents[0]);

@@ -85,3 +85,41 @@ void risk_fault(Generator *generator) {
     perhaps(generator,
             TEXT("%s { %s = %s %s %s; }", head, place, dividend, ONE_OF("/", "%"), divisor));
 }
+
+// Two statements that use one thing. Neither signals the other afterwards, so nothing orders them.
+void race(Generator *generator) {
+    if (!has_links(generator, 1)) return;
+    ScalarType type = link_type(generator);
+    int length = between(generator, 2, percent(generator, 70) ? 20 : 1500);
+    Entity shared = declare_zeros(generator, type, length), own = declare_zeros(generator, type, 2);
+    Link link = new_link(generator, type);
+    const char *word = TEXT("%s[%d]", shared.prefix, below(generator, length));
+    const char *first = TEXT("%s[0]", own.prefix), *second = TEXT("%s[1]", own.prefix);
+    const char *send = sending(generator, link, type, "1"), *walk = NULL, *text = NULL;
+    const char *use =
+        percent(generator, 50) ? TEXT("%s = 2;", word) : TEXT("%s = %s;", second, word);
+    switch (below(generator, 6)) {
+    case 0:
+        text = TEXT("parallel { j in [0, %d) %s[j] <- 1; %s }", length, shared.prefix, use);
+        break;
+    case 1:
+        walk = fresh_name(generator, "w");
+        line(generator, "iterator %s = ∀j in [0, %d) %s[j];", walk, length, shared.prefix);
+        text = TEXT("parallel { j in [0, %d) %s[] <- 1; %s }", length, walk, use);
+        break;
+    case 2:
+        walk = declare_iterator(generator, &shared);
+        text = TEXT("parallel { %s = %s[]; %s = %s[]; }", first, walk, second, walk);
+        break;
+    case 3: text = TEXT("k in [0, ∞) %s <- %s; %s %s", word, link.in, send, use); break;
+    case 4:
+        if (!link.is_socket) return;
+        text = TEXT("parallel { %s = %s; %s = %s; j in [0, 2) %s }", first, link.in, second,
+                    link.in, send);
+        break;
+    default:
+        if (!link.is_socket) return;
+        text = TEXT("parallel { %s %s j in [0, 2) %s[j] = %s; }", send, send, own.prefix, link.in);
+    }
+    line(generator, "%s //! races", text);
+}

@@ -66,10 +66,17 @@ static Datum operate(Thread *thread, const Expr *expr) {
     return apply_operator(expr, values, 0);
 }
 
+static Datum load_place(Thread *thread, const Expr *expr) {
+    int strays = thread->strays;
+    uint16_t address = locate(thread, expr->place);
+    return thread->strays > strays ? (Datum){0, CERTAINTY_NONE}
+                                   : load_datum(thread, address, expr->type);
+}
+
 static Datum evaluate(Thread *thread, const Expr *expr) {
     switch (expr->kind) {
     case EXPR_CONSTANT: return exact(expr->bits);
-    case EXPR_LOAD: return load_datum(thread, locate(thread, expr->place), expr->type);
+    case EXPR_LOAD: return load_place(thread, expr);
     case EXPR_OPERATION: return operate(thread, expr);
     case EXPR_CALL: return call(thread, expr);
     case EXPR_TAKE: return take_datum(thread, expr->channel, expr->type, expr->span);
@@ -172,6 +179,7 @@ static void rebase(Thread *thread, const Variable *array, const Expr *address) {
 }
 
 void evaluate_statement(Thread *thread, const Stmt *statement) {
+    thread->place = statement->span;
     switch (statement->kind) {
     // Which loops go to the background is for this evaluator to say, and not for the front end.
     case STMT_BACKGROUND:

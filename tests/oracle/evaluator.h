@@ -90,7 +90,7 @@ typedef struct Thread {
     void *stack;
 
     Activity activity;
-    Span place;             // where it waits or faulted
+    Span place;             // of the statement at hand, or where it waits or faulted
     const Channel *awaited; // to receive or to send
     guint stores_seen;      // when it last polled
     int endless_loops;      // that it is in
@@ -99,7 +99,7 @@ typedef struct Thread {
     Moment now;
     Binding **bindings; // by variable; NULL for those that it shares with its parent
     bool polls;         // its loads are looking for another thread's signal
-    bool strayed;       // the statement at hand has a subscript out of range
+    int strays;         // subscripts out of range, in the statement at hand
     const Expr *call;   // the innermost that it is in, or NULL
     bool returning;
     Datum result;

@@ -83,10 +83,7 @@ static const Choice passages[] = {
 
 // Nothing can follow these.
 static const Choice finales[] = {
-    {6, relay_for_ever},
-    {3, join_kernel},
-    {86, NULL},
-    {0},
+    {6, relay_for_ever}, {2, fill_memory}, {3, join_kernel}, {4, race}, {86, NULL}, {0},
 };
 
 static void add_passage(Generator *generator, const Choice *choices) {

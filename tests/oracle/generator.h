@@ -174,7 +174,7 @@ Passage feed_sink;
 Passage relay_in_parallel, relay_in_background, relay_for_ever, take_turns_by_polling;
 
 // endings.c
-Passage search_until_found, risk_deadlock, risk_fault;
+Passage search_until_found, risk_deadlock, risk_fault, race;
 
 // extremes.c
 Passage extreme_parameter, product_of_parameters, wide_bounds;

@@ -79,11 +79,10 @@ static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
     try_seeds(&campaign, first, count);
     if (argument(arguments, "show")) return EXIT_DONE;
 
-    static const char *const agreements[VERDICT_UNDEFINED] = {[VERDICT_FINISHES] = "finish",
-                                                              [VERDICT_DEADLOCKS] = "deadlock",
-                                                              [VERDICT_SPINS] = "run to the cap",
-                                                              [VERDICT_FAULTS] = "fault",
-                                                              [VERDICT_IS_REFUSED] = "are refused"};
+    static const char *const agreements[VERDICT_UNDEFINED] = {
+        [VERDICT_FINISHES] = "finish",        [VERDICT_DEADLOCKS] = "deadlock",
+        [VERDICT_SPINS] = "run to the cap",   [VERDICT_FAULTS] = "fault",
+        [VERDICT_IS_REFUSED] = "are refused", [VERDICT_RACES] = "race"};
     uint64_t agreed = 0, undefined = campaign.counts[VERDICT_UNDEFINED];
     for (Verdict verdict = 0; verdict_agrees(verdict); verdict++) {
         printf("%s%" PRIu64 " %s", verdict ? ", " : "As predicted, ", campaign.counts[verdict],

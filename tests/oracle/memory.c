@@ -71,7 +71,7 @@ uint16_t locate(Thread *thread, const Place *place) {
     for (int i = 0; i < place->subscript_count; i++) {
         const Subscript *subscript = &place->subscripts[i];
         uint32_t index = decide(thread, subscript->index);
-        thread->strayed |= index >= subscript->extent;
+        thread->strays += index >= subscript->extent;
         offset += index * subscript->stride;
     }
     Binding *binding = binding_of(thread, place->variable);
@@ -80,7 +80,7 @@ uint16_t locate(Thread *thread, const Place *place) {
 }
 
 void require_in_range(Thread *thread) {
-    if (thread->strayed) object(thread, "a subscript is out of range");
+    if (thread->strays) object(thread, "a subscript is out of range");
 }
 
 static Word read_word(Thread *thread, uint16_t address) {
@@ -99,7 +99,6 @@ static void write_word(Thread *thread, uint16_t address, Word word) {
 }
 
 Datum load_datum(Thread *thread, uint16_t address, ScalarType type) {
-    if (thread->strayed) return (Datum){0, CERTAINTY_NONE};
     Datum datum = {0, thread->pe->memory[address].certainty};
     for (int i = 0; i < scalar_info[type].words; i++) {
         Word word = read_word(thread, address + i);

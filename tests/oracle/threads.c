@@ -41,7 +41,10 @@ void predict_fault(Thread *thread, Span place) {
 }
 
 void object(Thread *thread, const char *objection) {
-    thread->run->prediction.objection = objection;
+    thread->run->prediction.objection =
+        thread->place.source
+            ? arena_printf(thread->run->arena, "line %u: %s", span_line(thread->place), objection)
+            : objection;
     predict_fault(thread, NO_SPAN);
 }
 

@@ -156,6 +156,12 @@ Verdict judge_kernel(const char *text, guint32 variant, const char *folder, char
     }
     g_autoptr(Evaluation) evaluation = evaluate_program(program, bench);
     const char *objection = evaluation_prediction(evaluation)->objection;
+    if (!objection && evaluation_prediction(evaluation)->races) {
+        g_strlcpy(way_name, "check: ", WAY_NAME_SIZE);
+        Verdict verdict = try_one_way(&(Trial){bench, folder, program, evaluation, report},
+                                      (Way){.word = "check"});
+        return verdict_agrees(verdict) ? VERDICT_RACES : verdict;
+    }
     if (!objection)
         return try_each_way(&(Trial){bench, folder, program, evaluation, report}, variant,
                             way_name);
