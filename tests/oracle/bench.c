@@ -55,8 +55,8 @@ static void read_note(Bench *bench, const char *text, const char *note) {
         g_autofree char *blank_lines = g_strnfill(line - 1, '\n');
         bench->kernel = arena_strndup(bench->arena, text, note - text);
         bench->overlay = arena_printf(bench->arena, "%s%s", blank_lines, note);
-    } else if (g_str_has_prefix(note, "//! races")) {
-        bench->racing_line = line;
+    } else if (g_str_has_prefix(note, "//! checked")) {
+        bench->checked_line = line;
     } else if (g_str_has_prefix(note, REFUSED_NOTE)) {
         g_array_append_val(bench->refused_lines, line);
     } else {

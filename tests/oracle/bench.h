@@ -5,7 +5,8 @@
 //     //! set N=40000   A parameter's value.
 //     //! fill N        This parameter is made as large as memory allows at `opt=0`.
 //     //! codeunion     The rest of the text is a second kernel, on the same PEs.
-//     //! races         If the evaluator finds a race on this line, `check` must find it too.
+//     //! checked       If the evaluator finds a race, a subscript out of range or an unwritten
+//                       scalar on this line, `check` must find it too.
 //
 // The evaluator reads what the front end made, so these two notes are what hold that to account:
 //
@@ -36,7 +37,7 @@ typedef struct Bench {
     GArray *settings;      // of Setting: the parameters, and then colors for the front end alone
     guint parameter_count; // among those
     int filler;            // the one that fills memory, or -1
-    guint racing_line;     // or 0
+    guint checked_line;    // or 0
     GArray *holdings;      // of Holding
     GArray *refused_lines; // of guint
 } Bench;

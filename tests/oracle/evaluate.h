@@ -11,10 +11,10 @@ typedef struct Evaluation Evaluation;
 typedef struct Prediction {
     const char *objection; // why the language promises nothing about the run; or NULL
     Ending ending;
-    bool races;    // so the ending is that of a run under `check`
-    GArray *lines; // of guint. The account of a deadlock or a fault must name one of them
-    int steps;     // statements run, on all PEs
-    int threads;   // that were ever started, with the main ones
+    bool needs_check; // it is faulty in a way that only `check` promises to find
+    GArray *lines;    // of guint. The account of a deadlock or a fault must name one of them
+    int steps;        // statements run, on all PEs
+    int threads;      // that were ever started, with the main ones
 } Prediction;
 
 // The program and the bench must outlive the evaluation.

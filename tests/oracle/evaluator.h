@@ -40,8 +40,9 @@ typedef struct Word {
 
 // Where a variable is.
 typedef struct Binding {
-    uint16_t home, base; // as declared, and as it is now
-    History *history;    // of the base
+    uint16_t home, base;   // as declared, and as it is now
+    uint16_t first, words; // of the array that it is in now, and may move within
+    History *history;      // of the base
 } Binding;
 
 typedef struct Wavelet {
@@ -126,15 +127,17 @@ void evaluate_statement(Thread *thread, const Stmt *statement);
 // shapes.c
 bool shape_is_endless(const Stmt *loop);
 bool shape_is_background(const Stmt *loop);
+bool shape_uses(const Stmt *statement, const Variable *variable); // also through calls
 // Whether it uses its index, or a local variable from around it.
 bool shape_uses_locals(const Stmt *loop);
 // What a loop waits for, if it does nothing else; or NULL.
 const Expr *shape_polls(const Stmt *loop);
 
 // threads.c
-// Neither returns. An objection ends the evaluation, and a fault only the thread.
+// An objection ends the evaluation, and a fault only the thread. A finding is one or the other.
 G_NORETURN void object(Thread *thread, const char *objection);
 G_NORETURN void predict_fault(Thread *thread, Span place);
+G_NORETURN void predict_finding(Thread *thread, const char *finding);
 // Lets the other threads run, until this one can go on.
 void suspend(Thread *thread, Activity activity, Span place);
 void run_branches(Thread *thread, const Stmt *parallel);
@@ -144,7 +147,7 @@ void run_in_background(Thread *thread, const Stmt *loop);
 Moment next_moment(Thread *thread);
 // What the thread does from now on comes after that moment.
 void come_after(Thread *thread, Moment moment);
-// Both object to a race.
+// Both look for a race.
 void note_reading(Thread *thread, History **history);
 void note_writing(Thread *thread, History **history);
 
@@ -162,7 +165,6 @@ void copy_data(Thread *thread, uint16_t to, uint16_t from, uint32_t count);
 void move_to_address(Thread *thread, const Variable *array, uint16_t address);
 // To an address that was reckoned from the other array's.
 void move_near(Thread *thread, const Variable *array, const Variable *other, uint16_t address);
-void forget_accumulators(Thread *thread);
 
 // channels.c
 void prepare_channels(Thread *main);

@@ -43,6 +43,10 @@ void extreme_parameter(Generator *generator) {
         text = TEXT("%" PRId64, number);
     publish(generator, TEXT("%s param %s;", name_of(type), name), name, type, number,
             TEXT("//! set %s=%s", name, text));
+    if (number != (int16_t)number || text[1] == 'x') return;
+    const char *range =
+        number > 2 ? TEXT("[%s - 3, %s)", name, name) : TEXT("[%s, %s + 3)", name, name);
+    line(generator, "j in %s %s[0] += j;", range, declare_zeros(generator, SCALAR_S32, 1).prefix);
 }
 
 void product_of_parameters(Generator *generator) {

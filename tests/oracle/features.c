@@ -77,6 +77,23 @@ void alias(Generator *generator) {
     add_entity(generator, array);
 }
 
+// A short array that moves along a longer one, round by round.
+void slide_window(Generator *generator) {
+    Entity under;
+    if (!pick_array(generator, &under)) return;
+    int size = scalar_info[under.type].words, room = words_of(&under) / size;
+    Entity window = declare_zeros(generator, under.type, between(generator, 1, MIN(room, 8)));
+    int step = between(generator, 1, 4), rounds = MIN((room - window.extents[0]) / step, 5);
+    line(generator, "%s.base = %s.base;", window.prefix, under.prefix);
+    add_entity(generator, window);
+    Scope scope = open_rounds(generator, MAX(rounds, 1));
+    vector_statement(generator);
+    statements(generator, between(generator, 1, 2));
+    line(generator, "%s.base += %s%d;", window.prefix, ONE_OF("", "", "zero[0] + "),
+         rounds ? step * size : 0);
+    close_scope(generator, scope);
+}
+
 void records(Generator *generator) {
     bool is_union = percent(generator, 35);
     const char *name = fresh_name(generator, "r"), *members = "";
@@ -206,15 +223,18 @@ void separate_branches(Generator *generator) {
         ScalarType type = any_type(generator);
         own[i] = declare_zeros(generator, type, between(generator, 4, 24));
     }
-    Scope all = open_block(generator, "parallel");
+    Parallel parallel = open_parallel(generator);
     generator->here.first_writable = generator->entities->len;
     for (int i = 0; i < count; i++) {
+        begin_branch(generator);
         Scope scope = open_block(generator, "");
         add_entity(generator, own[i]);
         statements(generator, between(generator, 1, 3));
+        if (percent(generator, 20)) accumulated_sums(generator);
         close_scope(generator, scope);
     }
-    close_scope(generator, all);
+    close_parallel(generator, parallel);
+    if (percent(generator, 20)) accumulated_sums(generator);
     for (int i = 0; i < count; i++) add_entity(generator, own[i]);
 }
 

@@ -61,6 +61,7 @@ typedef struct Choice {
 
 static const Choice passages[] = {
     {12, alias},
+    {3, slide_window},
     {8, records},
     {8, walk_array},
     {4, accumulated_sums},
@@ -83,7 +84,8 @@ static const Choice passages[] = {
 
 // Nothing can follow these.
 static const Choice finales[] = {
-    {6, relay_for_ever}, {2, fill_memory}, {3, join_kernel}, {4, race}, {86, NULL}, {0},
+    {6, relay_for_ever}, {2, fill_memory},     {3, join_kernel}, {4, race},
+    {4, skirt_bounds},   {1, skirt_unwritten}, {80, NULL},       {0},
 };
 
 static void add_passage(Generator *generator, const Choice *choices) {

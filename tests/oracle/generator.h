@@ -105,6 +105,16 @@ Scope open_block(Generator *generator, const char *head);
 // Until the scope ends, only what is declared in it can be used.
 void hide_entities(Generator *generator);
 
+// A `parallel` at file level. It may be repeated, or in a function that `close_parallel` calls.
+typedef struct Parallel {
+    Scope scope;
+    const char *function; // or NULL
+} Parallel;
+Parallel open_parallel(Generator *generator);
+// Comes before each branch, and at times puts the rest in a `parallel` of their own.
+void begin_branch(Generator *generator);
+void close_parallel(Generator *generator, Parallel parallel);
+
 // expressions.c
 const char *literal(Generator *generator, ScalarType type);
 ScalarType any_integer(Generator *generator);
@@ -126,6 +136,8 @@ const char *add_index(Generator *generator, int first, int extent);
 const char *binder(Generator *generator, int extent);
 // Declares an index with exactly `count` values from 0, and gives its binder.
 const char *counting_binder(Generator *generator, int count);
+// Opens the braces of such a loop.
+Scope open_rounds(Generator *generator, int rounds);
 void loop_statement(Generator *generator);
 void vector_statement(Generator *generator);
 void while_statement(Generator *generator);
@@ -144,7 +156,8 @@ void declare_array(Generator *generator);
 // Declares a cyclic walk over the array, and gives its name.
 const char *declare_iterator(Generator *generator, const Entity *array);
 void use_iterator(Generator *generator, const char *name, ScalarType type);
-Passage alias, records, walk_array, accumulated_sums, separate_branches, rounding_mode;
+Passage alias, slide_window, records, walk_array, accumulated_sums, separate_branches,
+    rounding_mode;
 
 // links.c. A link is a socket that leads back to its PE, or a FIFO.
 typedef struct Link {
@@ -174,7 +187,10 @@ Passage feed_sink;
 Passage relay_in_parallel, relay_in_background, relay_for_ever, take_turns_by_polling;
 
 // endings.c
-Passage search_until_found, risk_deadlock, risk_fault, race;
+Passage search_until_found, risk_deadlock, risk_fault;
+
+// findings.c
+Passage race, skirt_bounds, skirt_unwritten;
 
 // extremes.c
 Passage extreme_parameter, product_of_parameters, wide_bounds;

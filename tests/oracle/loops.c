@@ -43,6 +43,14 @@ const char *counting_binder(Generator *generator, int count) {
     return TEXT("%s in [0, %d%s)", index, count, percent(generator, 25) ? " + zero[0]" : "");
 }
 
+Scope open_rounds(Generator *generator, int rounds) {
+    Scope scope = open_scope(generator);
+    const char *head = counting_binder(generator, rounds);
+    generator->here.depth--;
+    open_block(generator, head);
+    return scope;
+}
+
 void loop_statement(Generator *generator) {
     Scope scope = open_scope(generator);
     const char *head = binder(generator, between(generator, 1, percent(generator, 70) ? 6 : 24));

@@ -82,7 +82,7 @@ static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
     static const char *const agreements[VERDICT_UNDEFINED] = {
         [VERDICT_FINISHES] = "finish",        [VERDICT_DEADLOCKS] = "deadlock",
         [VERDICT_SPINS] = "run to the cap",   [VERDICT_FAULTS] = "fault",
-        [VERDICT_IS_REFUSED] = "are refused", [VERDICT_RACES] = "race"};
+        [VERDICT_IS_REFUSED] = "are refused", [VERDICT_IS_CAUGHT] = "are caught by check"};
     uint64_t agreed = 0, undefined = campaign.counts[VERDICT_UNDEFINED];
     for (Verdict verdict = 0; verdict_agrees(verdict); verdict++) {
         printf("%s%" PRIu64 " %s", verdict ? ", " : "As predicted, ", campaign.counts[verdict],

@@ -23,6 +23,8 @@ static Binding *add_binding(Thread *thread, const Variable *variable) {
         : variable->address != UNSET ? (uint16_t)variable->address
         : variable->by_reference     ? 0
                                      : allocate(thread, variable->type->words);
+    binding->first = binding->home;
+    binding->words = variable->type->words;
     return thread->bindings[variable->id] = binding;
 }
 
@@ -80,7 +82,7 @@ uint16_t locate(Thread *thread, const Place *place) {
 }
 
 void require_in_range(Thread *thread) {
-    if (thread->strays) object(thread, "a subscript is out of range");
+    if (thread->strays) predict_finding(thread, "a subscript is out of range");
 }
 
 static Word read_word(Thread *thread, uint16_t address) {
@@ -102,7 +104,7 @@ Datum load_datum(Thread *thread, uint16_t address, ScalarType type) {
     Datum datum = {0, thread->pe->memory[address].certainty};
     for (int i = 0; i < scalar_info[type].words; i++) {
         Word word = read_word(thread, address + i);
-        if (word.unset) object(thread, "a variable is read before it is written");
+        if (word.unset) predict_finding(thread, "a variable is read before it is written");
         datum.bits |= (uint64_t)word.bits << 16 * i;
         if (word.certainty != datum.certainty || (word.certainty && word.type != type))
             datum.certainty = CERTAINTY_NONE;
@@ -123,10 +125,11 @@ void copy_data(Thread *thread, uint16_t to, uint16_t from, uint32_t count) {
 
 // Moving arrays
 
-static void set_base(Thread *thread, const Variable *array, uint16_t address) {
+static void set_base(Thread *thread, const Variable *array, uint16_t address, uint16_t first,
+                     uint16_t words) {
     Binding *binding = binding_of(thread, array);
     note_writing(thread, &binding->history);
-    binding->base = address;
+    *binding = (Binding){binding->home, address, first, words, binding->history};
 }
 
 // Where nothing is pinned, the host's arrays lie from address 0 in order, each perhaps after a gap
@@ -151,27 +154,21 @@ void move_to_address(Thread *thread, const Variable *array, uint16_t address) {
     last_array(thread, &end);
     if (address < end || address + array->type->words > MEMORY_WORDS / 2)
         object(thread, "it moves an array to memory that may not be free");
-    set_base(thread, array, address);
+    set_base(thread, array, address, address, array->type->words);
 }
 
 void move_near(Thread *thread, const Variable *array, const Variable *other, uint16_t address) {
-    uint32_t offset = (uint16_t)(address - binding_of(thread, other)->base), end = 0;
-    if (offset + array->type->words <= other->type->words)
-        set_base(thread, array, address);
+    const Binding *near = binding_of(thread, other);
+    uint32_t offset = (uint16_t)(address - near->first), end = 0;
+    if (offset + array->type->words <= near->words)
+        set_base(thread, array, address, near->first, near->words);
     else if (other == last_array(thread, &end) && !other->rebased && offset >= other->type->words)
         move_to_address(thread, array, end + offset - other->type->words);
     else
         object(thread, "it moves an array to words that may be anything's");
 }
 
-// Threads may or may not share the accumulators, so none can count on what they hold.
-void forget_accumulators(Thread *thread) {
-    const Program *program = thread->run->program;
-    for (int id = 0; id < program->variable_count; id++)
-        if (program->variables[id]->accumulator != UNSET)
-            store_datum(thread, own_binding(thread, program->variables[id])->home, SCALAR_SP,
-                        (Datum){0, CERTAINTY_NONE});
-}
+// Comparing with a machine
 
 // A NaN is judged at its last word, which holds its exponent and its quiet bit.
 static bool word_matches(const Word *expected, uint16_t word, uint32_t address) {

@@ -27,12 +27,7 @@ void come_after(Thread *thread, Moment moment) {
 }
 
 static void require_passed(Thread *thread, Moment moment) {
-    if (has_passed(thread, moment)) return;
-    // `check` may take other races for ordered, as it does not follow each wavelet.
-    if (span_line(thread->place) != thread->run->bench->racing_line)
-        object(thread, "two threads race");
-    thread->run->prediction.races = true;
-    predict_fault(thread, thread->place);
+    if (!has_passed(thread, moment)) predict_finding(thread, "two threads race");
 }
 
 // A thread that is alone comes after all that were, and before all that will be.

@@ -71,11 +71,11 @@ static Entity declare_results(Generator *generator, const Pipeline *stage) {
                          stage->rows * stage->columns + below(generator, 4));
 }
 
-// Until the scope ends, a stage can write no array but the one that it adds.
-static Scope open_parallel(Generator *generator) {
-    Scope scope = open_block(generator, ONE_OF("parallel", "parallel", "again in [0, 3) parallel"));
+// Until it is closed, a stage can write no array but the one that it adds.
+static Parallel open_stages(Generator *generator) {
+    Parallel parallel = open_parallel(generator);
     generator->here.first_writable = generator->entities->len;
-    return scope;
+    return parallel;
 }
 
 void pipeline(Generator *generator) {
@@ -86,14 +86,15 @@ void pipeline(Generator *generator) {
     Entity own[MOST_LINKS + 1];
     for (int i = 0; i < count; i++) links[i] = new_link(generator, stage.type);
     for (int i = 0; i <= count; i++) own[i] = declare_results(generator, &stage);
-    Scope scope = open_parallel(generator);
+    Parallel parallel = open_stages(generator);
     for (int i = 0; i <= count; i++) {
         stage.from = i > 0 ? links[i - 1].in : NULL;
         stage.to = i < count ? links[i].out : NULL;
         stage.own = &own[i];
+        begin_branch(generator);
         add_stage(generator, &stage);
     }
-    close_scope(generator, scope);
+    close_parallel(generator, parallel);
     for (int i = 0; i <= count; i++) add_entity(generator, own[i]);
 }
 
@@ -143,17 +144,18 @@ static void exchange_halos(Generator *generator, Pipeline stage) {
     Entity own[4];
     int count = generator->height > 1 ? 4 : 2;
     for (int i = 0; i < count; i++) own[i] = declare_results(generator, &stage);
-    Scope scope = open_parallel(generator);
+    Parallel parallel = open_stages(generator);
     for (int i = 0; i < count; i++) {
         Axis axis = axis_of(generator, i >= 2);
         stage.own = &own[i];
+        begin_branch(generator);
         if (i % 2)
             add_stage_if(generator, stage, TEXT("%s > 0", axis.coordinate), axis.socket, NULL);
         else
             add_stage_if(generator, stage, TEXT("%s < %d", axis.coordinate, axis.last), NULL,
                          axis.socket);
     }
-    close_scope(generator, scope);
+    close_parallel(generator, parallel);
     for (int i = 0; i < count; i++) add_entity(generator, own[i]);
 }
 

@@ -159,15 +159,6 @@ static const char *brief_station(Generator *generator, const Relay *relay, int s
     return TEXT("%s %s", head, turn);
 }
 
-// Opens the braces of a loop of so many rounds.
-static Scope open_rounds(Generator *generator, int rounds) {
-    Scope scope = open_scope(generator);
-    const char *head = counting_binder(generator, rounds);
-    generator->here.depth--;
-    open_block(generator, head);
-    return scope;
-}
-
 static void long_station(Generator *generator, const Relay *relay, int station, bool endless) {
     Link from = relay->links[station], to = relay->links[station + 1];
     if (endless && from.is_socket && percent(generator, 30)) {
@@ -204,18 +195,19 @@ static void relay_among_branches(Generator *generator, bool endless) {
     const char *brief[MOST_STATIONS] = {0};
     for (int i = 0; i < relay.stations; i++)
         if (percent(generator, 60)) brief[i] = brief_station(generator, &relay, i, endless);
-    Scope scope =
-        open_block(generator, percent(generator, 80) ? "parallel" : "again in [0, 2) parallel");
+    Parallel parallel = open_parallel(generator);
     int leader = between(generator, 0, relay.stations);
     for (int i = 0; i <= relay.stations; i++) {
-        if (i == leader) lead(generator, &relay);
-        if (i == relay.stations) break;
-        if (brief[i])
-            line(generator, "%s", brief[i]);
+        begin_branch(generator);
+        int station = i - (i > leader);
+        if (i == leader)
+            lead(generator, &relay);
+        else if (brief[station])
+            line(generator, "%s", brief[station]);
         else
-            long_station(generator, &relay, i, endless);
+            long_station(generator, &relay, station, endless);
     }
-    close_scope(generator, scope);
+    close_parallel(generator, parallel);
 }
 
 void relay_in_parallel(Generator *generator) { relay_among_branches(generator, false); }
@@ -289,14 +281,15 @@ void take_turns_by_polling(Generator *generator) {
         turn = TEXT("%s[0]", turn);
     }
     int branches = between(generator, 2, 3), rounds = between(generator, 1, 4);
-    Scope all = open_block(generator, "parallel");
+    Parallel parallel = open_parallel(generator);
     for (int i = 0, first = below(generator, branches); i < branches; i++) {
         int number = (first + i) % branches;
+        begin_branch(generator);
         Scope scope = open_rounds(generator, rounds);
         line(generator, "while (%s != %d) {}", turn, number);
         statements(generator, between(generator, 1, 3));
         line(generator, "%s = %d;", turn, (number + 1) % branches);
         close_scope(generator, scope);
     }
-    close_scope(generator, all);
+    close_parallel(generator, parallel);
 }

@@ -76,3 +76,24 @@ void close_scope(Generator *generator, Scope scope) {
     leave_scope(generator, scope);
     line(generator, "}");
 }
+
+Parallel open_parallel(Generator *generator) {
+    Parallel parallel = {{generator->here, generator->entities->len}, NULL};
+    if (percent(generator, 15)) {
+        parallel.function = fresh_name(generator, "f");
+        open_block(generator, TEXT("function %s()", parallel.function));
+    }
+    open_block(generator, percent(generator, 75) ? "parallel" : "again in [0, 2) parallel");
+    return parallel;
+}
+
+void begin_branch(Generator *generator) {
+    if (percent(generator, 6)) open_block(generator, "parallel");
+}
+
+void close_parallel(Generator *generator, Parallel parallel) {
+    while (--generator->here.depth > parallel.scope.outer.depth) line(generator, "}");
+    close_scope(generator, parallel.scope);
+    for (int calls = parallel.function ? between(generator, 1, 2) : 0; calls--;)
+        line(generator, "%s();", parallel.function);
+}

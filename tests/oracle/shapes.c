@@ -1,4 +1,4 @@
-// What the manual says of a loop by its shape alone. The compiler has its own answers to these
+// What the manual says of a statement by its shape alone. The compiler has its own answers to these
 // questions, which are the ones on trial.
 #include "tests/oracle/evaluator.h"
 
@@ -64,21 +64,39 @@ bool shape_is_background(const Stmt *loop) {
            count_written(loop->loop.body) <= 1 && transfers(loop->loop.body);
 }
 
+// Variables
+
 typedef struct Search {
-    const Stmt *loop;
+    const Variable *variable;
     bool found;
 } Search;
 
 // Variables are numbered in the order of their declarations.
-static void find_local(const Place *place, void *context) {
+static void find_earlier_local(const Place *place, void *context) {
     Search *search = context;
-    search->found |=
-        !place->variable->file_level && place->variable->id <= search->loop->loop.index->id;
+    search->found |= !place->variable->file_level && place->variable->id <= search->variable->id;
 }
 
 bool shape_uses_locals(const Stmt *loop) {
-    Search search = {loop, false};
-    visit_parts(&(Visitor){.place = find_local, .context = &search}, loop);
+    Search search = {loop->loop.index, false};
+    visit_parts(&(Visitor){.place = find_earlier_local, .context = &search}, loop);
+    return search.found;
+}
+
+static void find_variable(const Place *place, void *context) {
+    Search *search = context;
+    search->found |= place->variable == search->variable;
+}
+
+static void search_callee(const Expr *expr, void *search) {
+    if (expr->kind == EXPR_CALL)
+        visit_statements(&(Visitor){NULL, search_callee, find_variable, search},
+                         expr->call.function->body);
+}
+
+bool shape_uses(const Stmt *statement, const Variable *variable) {
+    Search search = {variable, false};
+    visit_parts(&(Visitor){NULL, search_callee, find_variable, &search}, statement);
     return search.found;
 }
 

@@ -48,13 +48,20 @@ void object(Thread *thread, const char *objection) {
     predict_fault(thread, NO_SPAN);
 }
 
+// `check` may miss a race that a signal happens to hide, or an access that is optimised away. So it
+// is held only to the line that the bench names.
+void predict_finding(Thread *thread, const char *finding) {
+    if (!thread->place.source || span_line(thread->place) != thread->run->bench->checked_line)
+        object(thread, finding);
+    thread->run->prediction.needs_check = true;
+    predict_fault(thread, thread->place);
+}
+
 // Starting
 
 static void run_thread(void) {
     Thread *thread = resumed;
-    if (thread->parent) {
-        forget_accumulators(thread);
-    } else {
+    if (!thread->parent) {
         prepare_memory(thread);
         prepare_channels(thread);
     }
@@ -96,7 +103,19 @@ static Thread *child_for(Thread *parent, const Stmt *statement) {
     return new_thread(run, parent->pe, parent, statement);
 }
 
+// Each thread has accumulators of its own. Its parent copies those that it uses, in or out.
+static void copy_accumulators(Thread *child, Thread *to, Thread *from) {
+    const Program *program = child->run->program;
+    for (int id = 0; id < program->variable_count; id++) {
+        const Variable *variable = program->variables[id];
+        if (variable->accumulator != UNSET && shape_uses(child->statement, variable))
+            copy_data(child->parent, own_binding(to, variable)->home,
+                      own_binding(from, variable)->home, variable->type->words);
+    }
+}
+
 static void fork_child(Thread *parent, Thread *child) {
+    copy_accumulators(child, child, parent);
     child->endless_loops = parent->endless_loops;
     come_after(child, next_moment(parent));
     start(child);
@@ -111,7 +130,10 @@ void run_branches(Thread *thread, const Stmt *parallel) {
     }
     suspend(thread, ACTIVITY_JOINING, parallel->span);
     thread->pe->live_threads -= count;
-    forget_accumulators(thread);
+    for (const Stmt *branch = parallel->block.body; branch; branch = branch->next) {
+        Thread *child = child_for(thread, branch);
+        copy_accumulators(child, thread, child);
+    }
 }
 
 // A loop that is running already does the work of a second, unless the two could differ.

@@ -156,11 +156,11 @@ Verdict judge_kernel(const char *text, guint32 variant, const char *folder, char
     }
     g_autoptr(Evaluation) evaluation = evaluate_program(program, bench);
     const char *objection = evaluation_prediction(evaluation)->objection;
-    if (!objection && evaluation_prediction(evaluation)->races) {
+    if (!objection && evaluation_prediction(evaluation)->needs_check) {
         g_strlcpy(way_name, "check: ", WAY_NAME_SIZE);
         Verdict verdict = try_one_way(&(Trial){bench, folder, program, evaluation, report},
                                       (Way){.word = "check"});
-        return verdict_agrees(verdict) ? VERDICT_RACES : verdict;
+        return verdict_agrees(verdict) ? VERDICT_IS_CAUGHT : verdict;
     }
     if (!objection)
         return try_each_way(&(Trial){bench, folder, program, evaluation, report}, variant,

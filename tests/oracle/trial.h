@@ -11,7 +11,7 @@ typedef enum Verdict {
     VERDICT_SPINS, // until the cap
     VERDICT_FAULTS,
     VERDICT_IS_REFUSED,
-    VERDICT_RACES, // and `check` says so
+    VERDICT_IS_CAUGHT, // by `check`
 
     VERDICT_UNDEFINED, // the language promises nothing about it
 
