@@ -47,16 +47,20 @@ static bool has_wide_constant(const Instruction *instruction) {
     return false;
 }
 
+// What takes no time is there only for the simulator: it neither stalls nor hides a stall.
 int issue_cycles(const Instruction *code, int index) {
     const Instruction *instruction = &code[index];
+    if (!opcode_info[instruction->opcode].cycles) return 0;
     int stall = 0;
-    for (int distance = 1; distance < DESCRIPTOR_LATENCY && distance <= index; distance++) {
-        const Instruction *earlier = instruction - distance;
+    for (int distance = 1; distance < DESCRIPTOR_LATENCY && index > 0;) {
+        const Instruction *earlier = &code[--index];
+        if (!opcode_info[earlier->opcode].cycles) continue;
         if (!opcode_info[earlier->opcode].computes && earlier->operands[0].kind == OPERAND_NONE &&
             earlier->opcode != OP_NOP)
             break;
         stall = MAX(stall, stall_behind(earlier, instruction, distance));
         if (instruction_is_vector(earlier)) break; // it has taken the stall, or outlasted it
+        distance++;
     }
     bool branches = instruction->opcode == OP_JMP && instruction->guard;
     int cycles = opcode_info[branches ? OP_JNC : instruction->opcode].cycles;
@@ -89,12 +93,10 @@ int vector_rate_given(Opcode opcode, const Access operands[OPERAND_COUNT], bool 
         vectors += source->kind != ACCESS_SCALAR;
         queued |= source->kind == ACCESS_QUEUE;
     }
-    if (clash) rate = MAX(2 * MAX(rate, MIN(reading, RATE_UNIT)), reading);
-    rate = MAX(rate, MAX(reading, memory_rate(operands[0], class_words(info->classes[0]))));
-    // Fitted to one published count: at such a stride the write clashes with both reads.
-    if (vectors == 2 && operands[0].stride && operands[0].stride % (2 * MEMORY_BANKS) == 0 &&
-        reading == 2 * RATE_UNIT)
-        rate = MAX(rate, 3 * RATE_UNIT);
+    rate = MAX(rate, reading);
+    // One source then waits for the other: as long again, but no more than a cycle an element.
+    if (clash) rate += MIN(rate, RATE_UNIT);
+    rate = MAX(rate, memory_rate(operands[0], class_words(info->classes[0])));
     // There are two source ports: a third vector stands for a stepped load, operation and jump.
     if (vectors > 2) rate = MAX(rate, 3 * RATE_UNIT);
     bool reduces = operands[0].kind == ACCESS_SCALAR ||

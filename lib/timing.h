@@ -65,12 +65,13 @@ static inline bool addresses_clash(int64_t a, int64_t b) {
 }
 
 // Whether two sources would keep asking the same bank for different words. This is all that their
-// addresses add to a rate.
+// addresses add to a rate. The mapped registers and the cache among them lie in no bank.
 static inline bool sources_clash(const Access operands[OPERAND_COUNT]) {
     const Access *last = NULL;
     bool clash = false;
     for (const Access *source = operands + 1; source < operands + OPERAND_COUNT; source++) {
-        if (source->kind != ACCESS_MEMORY || !source->stride) continue;
+        if (source->kind != ACCESS_MEMORY || !source->stride || source->address >= MAPPED_FIRST)
+            continue;
         clash |= last && last->stride == source->stride &&
                  addresses_clash(last->address, source->address);
         last = source;

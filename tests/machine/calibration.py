@@ -178,7 +178,8 @@ class Calibration(CommandTest):
         yield "64 and 512 wavelets, stored and sent on over 1 and 8 hops", [
             round(1.001 * hops * n + 16.1 * hops + 16.5) for n in (64, 512) for hops in (1, 8)], [
             self.chain(hops + 1, n, RECEIVE + SEND, RECEIVE) + CSL_TIMER for n in (64, 512) for hops in (1, 8)]
-        yield "256 `sp` adds in place, at strides 1, 2, 4, 8", [162, 290, 546, 799], [csl(loaded(ADD, 256, stride=s)) for s in (1, 2, 4, 8)]
+        yield "256 `sp` adds in place, at strides 1, 2, 4, 8", [162, 290, 546, 799], [
+            csl(loaded(ADD, 256, 0x3000 if s == 8 else 0x3004, s)) for s in (1, 2, 4, 8)]
         yield "256 `sp` copied, at strides 1, 4", [92, 284], [csl(loaded(COPY, 256, stride=s)) for s in (1, 4)]
         yield "`hp` matrix times vector, of side 8, 64, 128", [94, 1335, 5046], [csl(matrix_times_vector(n)) for n in (8, 64, 128)]
 
