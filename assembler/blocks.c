@@ -99,10 +99,16 @@ static void add_numbered_task(Assembly *assembly, const Statement *statement, co
     int errors = assembly->diagnostics->errors;
     if (value.kind == VALUE_INTEGER && value.integer >= 0 && value.integer < MAIN_TASK) {
         diag_error(assembly->diagnostics, id->span, "data tasks (0 to 7) are not supported");
-        diag_hint(assembly->diagnostics, "receive in a loop, in one of the tasks 8 to 30");
+        diag_hint(assembly->diagnostics, "receive in a loop, in one of the tasks 8 to 28");
         return;
     }
-    int number = (int)value_between(assembly, value, id->span, MAIN_TASK, THREAD_COUNT - 1);
+    if (value.kind == VALUE_INTEGER && value.integer == TIMER_TASK) {
+        diag_error(assembly->diagnostics, id->span,
+                   "task 30 is the timer's, which is not supported");
+        diag_hint(assembly->diagnostics, "use one of the tasks 8 to 28");
+        return;
+    }
+    int number = (int)value_between(assembly, value, id->span, MAIN_TASK, TEARDOWN_TASK);
     if (value.kind && assembly->diagnostics->errors == errors)
         add_task(assembly, statement, number);
 }

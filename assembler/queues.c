@@ -57,6 +57,13 @@ static uint8_t queue_color(Assembly *assembly, const Statement *statement, const
     return item_between(assembly, fields, "color", 0, COLOR_COUNT - 1, 0);
 }
 
+static int filtered_queues(const Object *object) {
+    int count = 0;
+    for (int queue = 0; queue < FABRIC_QUEUES; queue++)
+        count += object->inputs[queue].filter.name != NULL;
+    return count;
+}
+
 static void build_fabric_queue(Assembly *assembly, const Statement *statement) {
     bool input = statement->kind == STATEMENT_IQUEUE;
     int number = input ? queue_register(assembly, statement, VALUE_INPUT_QUEUE, "register(IQ0)")
@@ -68,6 +75,9 @@ static void build_fabric_queue(Assembly *assembly, const Statement *statement) {
     if (!name_queue(assembly, statement, &queue->name)) return;
     if (input && item(fields, "filter"))
         queue->filter = build_filter(assembly, item(fields, "filter"));
+    if (queue->filter.name && filtered_queues(assembly->object) > FILTER_COUNT)
+        diag_error(assembly->diagnostics, item(fields, "filter")->span,
+                   "too many queues have a filter: a PE has %d filters", FILTER_COUNT);
     queue->color = queue_color(assembly, statement, fields);
 }
 

@@ -31,6 +31,9 @@ enum { FABRIC_QUEUES = 8, FIFO_COUNT = 8, QUEUE_COUNT = FABRIC_QUEUES + FIFO_COU
 // Threads share one numbering, which `join` takes as a set of bits: microthreads, then tasks.
 enum { MICROTHREAD_COUNT = 8, MAIN_TASK = 8, TEARDOWN_TASK = 29, THREAD_COUNT = 31 };
 
+// No new kernel may use the timer's task or more filters, but objects of release 0.1 can.
+enum { TIMER_TASK = 30, FILTER_COUNT = 6 };
+
 // A router's ports, in the order of the route word's bits. U is +y.
 typedef enum Port { PORT_L, PORT_R, PORT_U, PORT_D, PORT_C, PORT_COUNT } Port;
 #define PORT_LETTERS "LRUDC"

@@ -81,7 +81,9 @@ LIMITS = (
     (lambda n: calls(n, "{" * 900 + "CALL" + "}" * 900), 7, "the limit is 6000"),
     (lambda n: branches(n, "o[K] = 1;"), 256, "too many branches: the limit is 256"),
     (lambda n: DATA + "parallel { o[0] = 1; " * n + "}" * n, 64, "the limit is 64"),
-    (lambda n: branches(n, "{ while (o[K] == 0) {} o[0] = 1; }"), 21, "21 tasks", "opt=0"),
+    (lambda n: branches(n, "{ while (o[K] == 0) {} o[0] = 1; }"), 20, "20 tasks", "opt=0"),
+    (lambda n: each(7, "xp socket sK;") + each(n, "filter fK[counter] = {.socket=sK, .limit=1, .maxpass=0};"), 6,
+     "too many filters: a PE has 6", *(f"set=s{k}={{.color={k},.bus=0}}" for k in range(7))),
     (iterators, 48, "too many iterators and streams are in use: the limit is 44"),
     (lambda n: f"xp o[{n}];", 24574, "does not fit in memory"),
 )

@@ -71,6 +71,8 @@ static const Example accepted[] = {
 };
 
 // Sources with one mistake, and a part of its message.
+#define FILTERED(n) "iqueue q" #n " register(IQ" #n ") = {.color=" #n ", .filter=f};"
+
 static const Example refused[] = {
     {"ad16 R1 = R1, 1;", "did you mean 'add16'?"},
     {"nop\nnop R1 R2;", "2:5: error: expected"},
@@ -113,6 +115,10 @@ static const Example refused[] = {
     {"iqueue q register(IQ0) = {.color=2, .filter=f};", "no filter has this name"},
     {"xp a[4]; fifo q register(FQ0) = {.base=a, .length=5};", "run into code"},
     {"task t id(3) {}", "data tasks (0 to 7) are not supported"},
+    {"task t id(30) {}", "task 30 is the timer's"},
+    {"filter f = {.limit=1};" FILTERED(0) FILTERED(1) FILTERED(2) FILTERED(3) FILTERED(4)
+         FILTERED(5) FILTERED(6),
+     "a PE has 6 filters"},
     {"nop; task t id(8) {}", "instructions outside any block form that task"},
     {"add16 R1 = R2;", "the form is 'add16 u16 = u16, u16'"},
     {"add32 D0 = R2, D4;", "1:12: error: a 32-bit operand is needed here"},

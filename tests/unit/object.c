@@ -76,6 +76,18 @@ START_TEST(the_first_version_of_the_format_still_loads) {
     ck_assert_str_eq(was->str, is->str);
 }
 
+START_TEST(the_timers_task_and_eight_filters_of_the_first_release_still_load) {
+    g_autoptr(Object) object = assembled("task t id(9) { nop; }");
+    object->tasks[TIMER_TASK] = object->tasks[9];
+    object->tasks[9] = (Task){0};
+    for (int queue = 0; queue < FABRIC_QUEUES; queue++)
+        object->inputs[queue] = (Queue){"q", queue, {.name = "f", .limit = 3}};
+    g_autoptr(GBytes) elf = object_to_elf(object);
+    g_autoptr(Object) stored = loaded(elf);
+    ck_assert_str_eq(stored->tasks[TIMER_TASK].name, "t");
+    ck_assert_int_eq(stored->inputs[FABRIC_QUEUES - 1].filter.limit, 3);
+}
+
 START_TEST(any_damaged_byte_or_lost_end_is_refused) {
     g_autoptr(Object) object = assembled("xp a = 1; nop;");
     g_autoptr(GBytes) elf = object_to_elf(object);
@@ -142,6 +154,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, every_declaration_survives_a_round_trip);
     tcase_add_test(tests, random_forms_of_every_instruction_survive_a_round_trip);
     tcase_add_test(tests, the_first_version_of_the_format_still_loads);
+    tcase_add_test(tests, the_timers_task_and_eight_filters_of_the_first_release_still_load);
     tcase_add_test(tests, any_damaged_byte_or_lost_end_is_refused);
     tcase_add_loop_test(tests, an_object_that_is_unsafe_to_run_is_refused, 0, 15);
     tcase_add_test(tests, callers_cannot_pile_up_through_earlier_locations);

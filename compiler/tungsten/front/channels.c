@@ -149,6 +149,15 @@ static bool check_filter_start(Checker *checker, Node *node, SocketFilter *filte
     return true;
 }
 
+static int filtered_sockets(const Checker *checker) {
+    int count = 0;
+    for (guint i = 0; i < checker->channels->len; i++) {
+        const Channel *channel = &((CheckedChannel *)checker->channels->pdata[i])->channel;
+        count += channel->kind == CHANNEL_SOCKET && channel->socket.filter.name;
+    }
+    return count;
+}
+
 void check_filter(Checker *checker, Node *declarator) {
     enum { SOCKET, LIMIT, MAX_PASS, TICK, STATE, FIELDS };
     static const char *const names[] = {"socket", "limit", "maxpass", "tick", "state", NULL};
@@ -170,6 +179,9 @@ void check_filter(Checker *checker, Node *declarator) {
                        "'%s' already has the filter '%s'", socket->name,
                        socket->socket.filter.name);
         socket->socket.filter = filter;
+        if (filtered_sockets(checker) > FILTER_COUNT)
+            diag_error(checker->diagnostics, declarator->span, "too many filters: a PE has %d",
+                       FILTER_COUNT);
     }
 }
 

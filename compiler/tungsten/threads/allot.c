@@ -7,7 +7,8 @@
 
 enum {
     MICROTHREADS = (1 << MICROTHREAD_COUNT) - 1,
-    TASKS = ((1U << THREAD_COUNT) - 1) & ~(MICROTHREADS | 1 << MAIN_TASK | 1 << TEARDOWN_TASK),
+    TASKS = ((1U << THREAD_COUNT) - 1) &
+            ~(MICROTHREADS | 1 << MAIN_TASK | 1 << TEARDOWN_TASK | 1 << TIMER_TASK),
 };
 
 // In the order in which a parent deals with them.
