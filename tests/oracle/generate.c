@@ -84,8 +84,15 @@ static const Choice passages[] = {
 
 // Nothing can follow these.
 static const Choice finales[] = {
-    {6, relay_for_ever}, {2, fill_memory},     {3, join_kernel}, {4, race},
-    {4, skirt_bounds},   {1, skirt_unwritten}, {80, NULL},       {0},
+    {6, relay_for_ever},
+    {10, pipeline_for_ever},
+    {2, fill_memory},
+    {3, join_kernel},
+    {4, race},
+    {4, skirt_bounds},
+    {1, skirt_unwritten},
+    {70, NULL},
+    {0},
 };
 
 static void add_passage(Generator *generator, const Choice *choices) {

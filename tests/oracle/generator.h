@@ -176,7 +176,7 @@ const char *sending(Generator *generator, Link link, ScalarType type, const char
 
 // pipelines.c
 void declare_mesh(Generator *generator);
-Passage pipeline, cross_mesh;
+Passage pipeline, pipeline_for_ever, cross_mesh;
 
 // background.c. These start a thread that shares nothing with any other, and give its link.
 Link start_source(Generator *generator, ScalarType type);

@@ -9,7 +9,13 @@ typedef struct Pipeline {
     int rows, columns;
     const char *from, *to; // how this stage reads and writes its neighbours; NULL at the ends
     const Entity *own;
+    bool endless; // each stage but the first repeats, and is left waiting at some point of its loop
 } Pipeline;
+
+static void choose_shape(Generator *generator, Pipeline *stage) {
+    stage->rows = between(generator, 1, 5);
+    stage->columns = between(generator, 1, 9);
+}
 
 // The next value that the stage has to pass on or keep.
 static const char *passing_value(Generator *generator, const Pipeline *stage) {
@@ -29,7 +35,7 @@ static const char *transfer(Generator *generator, const Pipeline *stage) {
     return TEXT("{ %s v = %s; %s <+- v; %s <- v; }", type, value, place, stage->to);
 }
 
-static void stage_body(Generator *generator, const Pipeline *stage) {
+static void stage_body(Generator *generator, const Pipeline *stage, const char *prefix) {
     Scope scope = open_scope(generator);
     const char *heads = NULL;
     int shape = below(generator, 4);
@@ -42,27 +48,27 @@ static void stage_body(Generator *generator, const Pipeline *stage) {
     }
     const char *body = transfer(generator, stage);
     leave_scope(generator, scope);
-    line(generator, "%s %s", heads, body);
+    line(generator, "%s%s %s", prefix, heads, body);
 }
 
-static void add_stage(Generator *generator, const Pipeline *stage) {
-    if (percent(generator, 60)) {
-        stage_body(generator, stage);
+static void add_stage(Generator *generator, Pipeline stage) {
+    bool repeats = stage.endless && stage.from;
+    if (repeats) choose_shape(generator, &stage);
+    if (percent(generator, repeats ? 40 : 60)) {
+        stage_body(generator, &stage, repeats ? "k in [0, ∞) " : "");
         return;
     }
-    line(generator, "{");
-    Scope scope = open_scope(generator);
-    add_entity(generator, *stage->own);
+    Scope scope = open_block(generator, repeats ? "forever" : "");
+    add_entity(generator, *stage.own);
     statements(generator, below(generator, 3));
-    stage_body(generator, stage);
+    stage_body(generator, &stage, "");
     statements(generator, below(generator, 2));
     close_scope(generator, scope);
 }
 
-static Pipeline new_pipeline(Generator *generator) {
-    Pipeline stage = {.type = link_type(generator)};
-    stage.rows = between(generator, 1, 5);
-    stage.columns = between(generator, 1, 9);
+static Pipeline new_pipeline(Generator *generator, bool endless) {
+    Pipeline stage = {.type = link_type(generator), .endless = endless};
+    choose_shape(generator, &stage);
     return stage;
 }
 
@@ -78,9 +84,8 @@ static Parallel open_stages(Generator *generator) {
     return parallel;
 }
 
-void pipeline(Generator *generator) {
+static void connect_branches(Generator *generator, Pipeline stage) {
     if (!has_links(generator, MOST_LINKS)) return;
-    Pipeline stage = new_pipeline(generator);
     int count = percent(generator, 60) ? 1 : between(generator, 2, MOST_LINKS);
     Link links[MOST_LINKS];
     Entity own[MOST_LINKS + 1];
@@ -92,11 +97,13 @@ void pipeline(Generator *generator) {
         stage.to = i < count ? links[i].out : NULL;
         stage.own = &own[i];
         begin_branch(generator);
-        add_stage(generator, &stage);
+        add_stage(generator, stage);
     }
     close_parallel(generator, parallel);
     for (int i = 0; i <= count; i++) add_entity(generator, own[i]);
 }
+
+void pipeline(Generator *generator) { connect_branches(generator, new_pipeline(generator, false)); }
 
 // Across the mesh
 
@@ -135,7 +142,7 @@ static void add_stage_if(Generator *generator, Pipeline stage, const char *test,
     stage.from = from ? link_named(generator, from, stage.type).in : NULL;
     stage.to = to ? link_named(generator, to, stage.type).out : NULL;
     Scope scope = open_block(generator, TEXT("if (%s)", test));
-    add_stage(generator, &stage);
+    add_stage(generator, stage);
     close_scope(generator, scope);
 }
 
@@ -171,16 +178,24 @@ static void reduce_along_axis(Generator *generator, Pipeline stage) {
                  axis.socket);
     add_stage_if(generator, stage, is_last, axis.socket, NULL);
     add_entity(generator, own);
-    if (vertical || percent(generator, 40)) return;
+    if (vertical || stage.endless || percent(generator, 40)) return;
     add_stage_if(generator, stage, is_last, NULL, "west");
     add_stage_if(generator, stage, TEXT("!(%s)", is_last), "west", NULL);
 }
 
 void cross_mesh(Generator *generator) {
     if (generator->width == 1) return;
-    Pipeline stage = new_pipeline(generator);
+    Pipeline stage = new_pipeline(generator, false);
     if (percent(generator, 50))
         exchange_halos(generator, stage);
     else
         reduce_along_axis(generator, stage);
+}
+
+void pipeline_for_ever(Generator *generator) {
+    Pipeline stage = new_pipeline(generator, true);
+    if (generator->width > 1)
+        reduce_along_axis(generator, stage);
+    else
+        connect_branches(generator, stage);
 }
