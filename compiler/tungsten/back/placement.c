@@ -209,7 +209,8 @@ static bool fill_block(Placer *placer, Contents *contents) {
     if (!place_data(placer, contents->hidden)) return false;
     Plot code = code_plot(placer);
     contents->code_offset = (int)code.first;
-    contents->block_words = (int)code.end;
+    // Checked code may leave it empty, and it would then seem to fit in the midst of an array.
+    contents->block_words = MAX((int)code.end, 1);
     EACH (Storage, storage, contents->hidden)
         contents->block_words = MAX(contents->block_words, storage->address + (int)storage->words);
     return true;
