@@ -84,6 +84,19 @@ static void widen_watch(Builder *builder, Value *watch, Value *const *strides,
     ir_move(watch, builder->block, builder->before);
 }
 
+// Whatever races with a read also races with a write of the same words.
+static bool is_covered_by_write(const Value *watch) {
+    if (watch->op != IR_WATCH || watch_kind(watch->event) != WATCH_READ || watch->cursor)
+        return false;
+    for (const Value *later = watch->next; later; later = later->next)
+        if (later->op == IR_WATCH && watch_kind(later->event) == WATCH_WRITE &&
+            later->memory.storage == watch->memory.storage &&
+            later->memory.offset == watch->memory.offset && ir_arg(later, 0) == ir_arg(watch, 0) &&
+            ir_arg(later, 1) == ir_arg(watch, 1))
+            return true;
+    return false;
+}
+
 // The events of all rounds are told at once, so they take the order that makes no race up: what
 // comes before the first receive stays there, then the accesses follow, and the sends come last.
 static void order_watches(GPtrArray *checks) {
@@ -124,8 +137,12 @@ static void widen_check(Nest *nest, Builder *builder, Value *check, Value *const
 void widen_checks(Nest *nest, Value *rounds) {
     EACH_LOOP_BLOCK (block, nest->routine, outermost(nest)) {
         g_autoptr(GPtrArray) checks = g_ptr_array_new();
-        EACH_VALUE (value, block)
-            if (value->op == IR_WATCH || ir_checks_subscript(value)) g_ptr_array_add(checks, value);
+        EACH_VALUE (value, block) {
+            if (is_covered_by_write(value))
+                ir_remove(value);
+            else if (value->op == IR_WATCH || ir_checks_subscript(value))
+                g_ptr_array_add(checks, value);
+        }
         if (!checks->len) continue;
         order_watches(checks);
         Builder builder = ir_before(nest->module, nest->routine, block->last);
