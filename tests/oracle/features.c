@@ -1,4 +1,4 @@
-// File-level passages that use one feature each: overlays, records, views, iterators and threads.
+// Arrays, and the passages for overlays, views, records, iterators, sums and separate branches.
 #include "tests/oracle/generator.h"
 
 Entity new_array(Generator *generator, const char *stem, ScalarType type, int extent) {

@@ -1,4 +1,5 @@
-// The outline of a random kernel: arrays, functions, statements, and then its scalars published.
+// The outline of a random kernel: arrays, functions, statements among passages that each try one
+// feature, and then its scalars published.
 #include "tests/oracle/generator.h"
 
 static const char *add_parameter(Generator *generator, Routine *routine) {

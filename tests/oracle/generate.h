@@ -1,5 +1,5 @@
-// Random kernels that are valid, end, and stay inside their arrays. They need no input, and leave
-// every result in a file-level array.
+// Random kernels, with the notes of bench.h. They need no input, and leave every result in a
+// file-level array. Most finish; none races or leaves an array, unless a note says so.
 #pragma once
 
 #include <glib.h>

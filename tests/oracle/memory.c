@@ -17,6 +17,7 @@ static uint16_t allocate(Thread *thread, uint32_t words) {
 }
 
 static Binding *add_binding(Thread *thread, const Variable *variable) {
+    if (!variable->type->words && !variable->by_reference) object(thread, "an array is empty");
     Binding *binding = ARENA_NEW(thread->run->arena, Binding, 1);
     binding->home = binding->base =
         variable->overlays           ? binding_of(thread, variable->overlays)->home

@@ -18,7 +18,9 @@ void declare_scalar(Generator *generator) {
     const char *value = percent(generator, 20) ? literal(generator, type)
                                                : expression(generator, type, below(generator, 3));
     Entity scalar = plain_entity(fresh_name(generator, "v"), type);
-    line(generator, "%s %s = %s;", name_of(type), scalar.prefix, value);
+    bool starts_as_zero = generator->here.depth == 0 && percent(generator, 8);
+    line(generator, "%s %s%s;", name_of(type), scalar.prefix,
+         starts_as_zero ? "" : TEXT(" = %s", value));
     add_entity(generator, scalar);
 }
 
