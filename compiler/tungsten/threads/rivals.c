@@ -31,6 +31,8 @@ typedef struct Rivalry {
     Crowd crowd;
     Census *vague[2]; // of their deeds that have no lattice
     int **counts[2];  // of the others, by storage id and word
+
+    bool polls_moved; // some loop polls through an array that `.base` has moved
 } Rivalry;
 
 // Lattices
@@ -105,8 +107,23 @@ static bool count_words(int *counts, const Lattice *lattice, int rank, int chang
 
 // Polling
 
-static void note_polled(Storage *storage, bool writes, void *polled) {
-    if (!writes && storage->shared) census_count(polled, storage, +1);
+static void add_polled(Rivalry *rivalry, const Storage *storage) {
+    if (storage == rivalry->module->anywhere)
+        rivalry->polls_moved = true;
+    else
+        census_count(rivalry->polled, storage, +1);
+}
+
+static void note_polled(Storage *storage, bool writes, void *rivalry) {
+    if (!writes && storage->shared) add_polled(rivalry, storage);
+}
+
+// A moved array may lie anywhere, but to take everything for polled would leave no race to find.
+// So it stands for what the source can aim it at.
+static bool is_polled(const Rivalry *rivalry, const Storage *storage) {
+    bool is_target = storage == rivalry->module->anywhere || storage == rivalry->module->indirect ||
+                     storage_is_fixed(storage) || (storage->variable && storage->variable->located);
+    return (rivalry->polls_moved && is_target) || census_overlaps(rivalry->polled, storage);
 }
 
 // A polling loop may decide by what its branches depend on, and by whatever its calls read.
@@ -121,7 +138,7 @@ static void find_polled(Rivalry *rivalry, const Routine *routine, const Loop *lo
         }
     }
     EACH (Value, value, work) {
-        visit_reached(rivalry->module, value, note_polled, rivalry->polled);
+        visit_reached(rivalry->module, value, note_polled, rivalry);
         for (int i = 0; i < value->count; i++) {
             Value *arg = ir_arg(value, i);
             if (cfg_in_loop(loop, arg->block) && g_hash_table_add(seen, arg))
@@ -137,7 +154,10 @@ static void find_all_polled(Rivalry *rivalry) {
                 if (value->op == IR_YIELD && block->loop)
                     find_polled(rivalry, routine, block->loop);
     g_autoptr(GPtrArray) summaries = gather_summaries(rivalry->summaries, rivalry->polling);
-    EACH (Summary, summary, summaries) census_count_set(rivalry->polled, summary->reads, +1);
+    EACH (Summary, summary, summaries) {
+        g_autoptr(GList) reads = g_hash_table_get_keys(summary->reads);
+        for (const GList *read = reads; read; read = read->next) add_polled(rivalry, read->data);
+    }
 }
 
 // The tree
@@ -164,7 +184,7 @@ static void add_deed(Rivalry *rivalry, Strand *strand, Routine *routine, Value *
     Module *module = rivalry->module;
     Deed deed = {.value = value, .routine = routine};
     visit_reached(module, value, note_storage, &deed);
-    deed.polled = deed.storage && census_overlaps(rivalry->polled, deed.storage);
+    deed.polled = deed.storage && is_polled(rivalry, deed.storage);
     if (deed.storage && value->memory.storage) deed.words = find_lattice(module, value);
     if (value->op == IR_JOIN) {
         g_autoptr(GPtrArray) branches = branches_of(value);
@@ -278,7 +298,8 @@ GPtrArray *find_rivalries(Module *module) {
                        crowd_new(module),
                        {census_new(module), census_new(module)},
                        {ARENA_NEW(arena, int *, module->storages->len),
-                        ARENA_NEW(arena, int *, module->storages->len)}};
+                        ARENA_NEW(arena, int *, module->storages->len)},
+                       .polls_moved = false};
     find_all_polled(&rivalry);
     GPtrArray *roots = arena_list(arena);
     EACH (Routine, routine, module->routines)
