@@ -100,14 +100,33 @@ static uint32_t queues_loaded_from(const Program *program, Operand source) {
                                                      : UINT32_MAX;
 }
 
+static bool loads_descriptor(const Instruction *instruction) {
+    return opcode_info[instruction->opcode].classes[1] == CLASS_QUAD;
+}
+
 // The queues that each descriptor register may ever read.
 static void find_readable_queues(const Program *program, uint32_t queues[DSR_COUNT]) {
     const Object *object = program->object;
     for (int number = 0; number < DSR_COUNT; number++)
         queues[number] = queue_read_through(program, &program->preloaded[number]);
     for (const Instruction *at = object->code; at < object->code + object->code_count; at++)
-        if (opcode_info[at->opcode].classes[1] == CLASS_QUAD)
+        if (loads_descriptor(at))
             queues[at->operands[0].number] |= queues_loaded_from(program, at->operands[1]);
+}
+
+// Threads share a register by loading it just before each use, and then it reads only that queue.
+static uint32_t queues_read_at(const Program *program, uint32_t index, int number,
+                               const uint32_t readable[DSR_COUNT]) {
+    enum { FURTHEST_LOAD = 32 };
+    const Object *object = program->object;
+    for (uint32_t at = index; at && index - at < FURTHEST_LOAD; at--) {
+        const Instruction *before = &object->code[at - 1];
+        if (object_is_labelled(object, at) || before->opcode == OP_CALL) break;
+        if (!loads_descriptor(before) || before->operands[0].number != number) continue;
+        if (before->guard) break;
+        return queues_loaded_from(program, before->operands[1]);
+    }
+    return readable[number];
 }
 
 // Only code that the thread reaches without a further call can return to its present callers.
@@ -197,7 +216,8 @@ uint32_t queues_read_from(const Program *program, const Whereabouts *from) {
         uint32_t index = g_array_index(pending, uint32_t, i);
         for (int position = 1; position < OPERAND_COUNT; position++) {
             Operand source = program->object->code[index].operands[position];
-            if (source.kind == OPERAND_VECTOR) queues |= readable[source.number];
+            if (source.kind == OPERAND_VECTOR)
+                queues |= queues_read_at(program, index, source.number, readable);
         }
         reach_successors(&search, index);
     }
