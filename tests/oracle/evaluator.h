@@ -23,7 +23,7 @@ typedef struct Moment {
 
 // The latest uses of something that threads can share.
 typedef struct History {
-    Moment written;
+    Moment written, replaced; // the last write, and the one before
     struct Reading *readings; // since then, one for each thread
 } History;
 

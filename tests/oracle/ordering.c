@@ -41,6 +41,8 @@ void note_reading(Thread *thread, History **history) {
     History *kept = history_to_keep(thread, history);
     if (!kept) return;
     if (thread->polls) {
+        // The poll might as well have caught the store that this one has replaced.
+        if (kept->replaced.thread == kept->written.thread) require_passed(thread, kept->replaced);
         come_after(thread, kept->written);
         return;
     }
@@ -57,5 +59,5 @@ void note_writing(Thread *thread, History **history) {
     require_passed(thread, kept->written);
     for (const Reading *reading = kept->readings; reading; reading = reading->next)
         require_passed(thread, reading->moment);
-    *kept = (History){.written = next_moment(thread)};
+    *kept = (History){.written = next_moment(thread), .replaced = kept->written};
 }
