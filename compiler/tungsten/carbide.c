@@ -12,6 +12,8 @@ static const Term terms[] = {
     {"libpath", "DIR", "look here too for imported modules", .repeats = true},
     {"arch", "NAME", .help = "the machine, which can only be sdr"},
     {"opt", "0|1", .help = "0 leaves out the vectoriser and the optimiser"},
+    {"nests", "0|1", .help = "0 leaves loop nests in the order in which they were written"},
+    {"emit", "yeti|tungsten", .help = "tungsten writes the kernel with its nests rewritten"},
     {"dump", "PASS", .help = "write the program as it is after this pass"},
     {"check", .help = "fault on bad subscripts, unwritten scalars and races"},
     {"debug", .help = "keep every variable where the debugger can read it"},
@@ -29,6 +31,13 @@ static bool read_options(const Arguments *arguments, CompileOptions *options,
     uint64_t level = 1;
     argument_number(arguments, "opt", 0, 1, &level, diagnostics);
     options->unoptimised = level == 0;
+    uint64_t nests = 1;
+    argument_number(arguments, "nests", 0, 1, &nests, diagnostics);
+    options->keeps_nests = nests == 0;
+    const char *emit = argument(arguments, "emit");
+    options->emits_source = g_strcmp0(emit, "tungsten") == 0;
+    if (emit && !options->emits_source && strcmp(emit, "yeti") != 0)
+        command_line_error(diagnostics, "emit=%s: the choices are yeti and tungsten", emit);
     options->dump = argument(arguments, "dump");
     options->library_paths = argument_list(arguments, "libpath");
     const char *arch = argument(arguments, "arch");

@@ -4,6 +4,7 @@
 #include "compiler/tungsten/back/back.h"
 #include "compiler/tungsten/front/front.h"
 #include "compiler/tungsten/ir/print.h"
+#include "compiler/tungsten/loops/loops.h"
 #include "compiler/tungsten/lower/lower.h"
 #include "compiler/tungsten/opt/passes.h"
 #include "compiler/tungsten/threads/threads.h"
@@ -133,15 +134,27 @@ GStrv compile_pass_names(void) {
     return g_strv_builder_end(names);
 }
 
-// What does not fit is compiled again, frugally. NULL after errors.
+static bool rewrites_nests(const CompileOptions *options) {
+    return options_optimise(options) && !options->keeps_nests && !options->check;
+}
+
+// What does not fit is compiled again with less: first with its nests as they were written, and
+// then frugally throughout. NULL after errors.
 static GString *compile_program(const Source *source, const Program *program,
                                 const CompileOptions *options, Diagnostics *diagnostics) {
+    enum { LAVISH, AS_WRITTEN, FRUGAL };
     g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(Arena) arena = arena_new();
+    const Program *tuned = rewrites_nests(options) ? rewrite_loops(program, arena) : program;
     Outcome outcome = OUTCOME_TOO_LARGE;
-    for (int attempt = 0; attempt < 2 && outcome == OUTCOME_TOO_LARGE; attempt++) {
-        g_autoptr(Module) module = ir_module_new(source, program, options, diagnostics);
-        module->frugal = attempt > 0;
+    for (int attempt = tuned == program ? AS_WRITTEN : LAVISH;
+         attempt <= FRUGAL && outcome == OUTCOME_TOO_LARGE; attempt++) {
+        g_autoptr(Module) module =
+            ir_module_new(source, attempt == LAVISH ? tuned : program, options, diagnostics);
+        module->frugal = attempt == FRUGAL;
         outcome = generate(module, out);
+        if (outcome == OUTCOME_DONE && options->emits_source)
+            write_tuned_source(g_string_truncate(out, 0), module->program);
     }
     return outcome == OUTCOME_DONE ? g_steal_pointer(&out) : NULL;
 }
@@ -214,9 +227,10 @@ bool compile_option_parse(CompileOptions *options, const char *word) {
         const char *word;
         bool *flag, value;
     } words[] = {
-        {"opt=0", &options->unoptimised, true}, {"opt=1", &options->unoptimised, false},
-        {"check", &options->check, true},       {"debug", &options->debug, true},
-        {"remarks", &options->remarks, true},   {"interleave", &options->interleave, true},
+        {"opt=0", &options->unoptimised, true},   {"opt=1", &options->unoptimised, false},
+        {"nests=0", &options->keeps_nests, true}, {"nests=1", &options->keeps_nests, false},
+        {"check", &options->check, true},         {"debug", &options->debug, true},
+        {"remarks", &options->remarks, true},     {"interleave", &options->interleave, true},
         {"verify", &options->verify, true},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {

@@ -21,12 +21,14 @@ typedef struct CompileOptions {
     const char *const *library_paths; // NULL-terminated; the standard modules come after them
     const char *dump;                 // stop after this pass, and give the program as it is then
     bool unoptimised;
-    bool check;       // compile in the run-time checks
-    unsigned omitted; // those of them that do not fit, as a set of Omission
-    bool debug;       // keep variables readable
-    bool remarks;     // say in the listing what became of each loop and call
-    bool interleave;  // show each source line above its instructions
-    bool verify;      // check the IR after each pass
+    bool keeps_nests;  // leave out the loop-nest optimiser alone
+    bool emits_source; // give Tungsten, with the nests rewritten, instead of Yeti
+    bool check;        // compile in the run-time checks
+    unsigned omitted;  // those of them that do not fit, as a set of Omission
+    bool debug;        // keep variables readable
+    bool remarks;      // say in the listing what became of each loop and call
+    bool interleave;   // show each source line above its instructions
+    bool verify;       // check the IR after each pass
 
     // codeunion: a second kernel that shares the PE and its addresses, and starts with the first.
     // Each of the two takes those settings that it declares.

@@ -46,7 +46,7 @@ static void define_routine(Generator *generator) {
     g_array_append_val(generator->routines, routine);
 }
 
-static void publish_scalars(Generator *generator) {
+void publish_scalars(Generator *generator) {
     for (guint i = 0; i < generator->entities->len; i++) {
         const Entity *entity = &g_array_index(generator->entities, Entity, i);
         if (entity->rank == 0 && !strchr(entity->prefix, '.'))
@@ -122,9 +122,9 @@ static void write_kernel(Generator *generator) {
 }
 
 static const Choice kernels[] = {
-    {96, write_kernel}, {2, crowd_pins}, {2, move_into_free_memory}, {0}};
+    {96, write_kernel}, {2, crowd_pins}, {30, textbook_nests}, {2, move_into_free_memory}, {0}};
 
-GString *generate_kernel(guint32 seed) {
+GString *generate_kernel(guint32 seed, bool only_nests) {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     g_autoptr(GArray) entities = g_array_new(false, false, sizeof(Entity));
@@ -144,6 +144,6 @@ GString *generate_kernel(guint32 seed) {
                                     : (ScalarType)below(generator, SCALAR_SP + 1);
     }
     line(generator, "xp zero[1]; // the compiler cannot know that it is");
-    add_passage(generator, kernels);
+    add_passage(generator, only_nests ? (Choice[]){{1, textbook_nests}, {0}} : kernels);
     return generator->out;
 }

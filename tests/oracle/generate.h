@@ -3,6 +3,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 // The same seed always gives the same text. Each statement has lines of its own.
-GString *generate_kernel(guint32 seed);
+GString *generate_kernel(guint32 seed, bool only_nests);

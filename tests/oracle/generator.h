@@ -159,6 +159,12 @@ void use_iterator(Generator *generator, const char *name, ScalarType type);
 Passage alias, slide_window, records, walk_array, accumulated_sums, separate_branches,
     rounding_mode;
 
+// generate.c: copies the scalars in scope to arrays
+Passage publish_scalars;
+
+// nests.c: a whole kernel
+Passage textbook_nests;
+
 // links.c. A link is a socket that leads back to its PE, or a FIFO.
 typedef struct Link {
     const char *name;

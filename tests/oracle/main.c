@@ -56,7 +56,9 @@ static void try_seeds(Campaign *campaign, uint64_t first, uint64_t count) {
     if (path) count = source ? 1 : 0;
     for (uint64_t seed = first;
          seed < first + count && campaign->findings < campaign->most_findings; seed++) {
-        g_autoptr(GString) text = source ? g_string_new(source->text) : generate_kernel(seed);
+        g_autoptr(GString) text =
+            source ? g_string_new(source->text)
+                   : generate_kernel(seed, argument(campaign->arguments, "nests"));
         campaign->seed = seed;
         if (argument(campaign->arguments, "show"))
             fputs(text->str, stdout);
@@ -102,6 +104,7 @@ int main(int argc, char **argv) {
         {.name = "failures", .value = "N", .help = "stop after this many fail (default 20)"},
         {.name = "reduce", .help = "shrink and print each kernel that fails"},
         {.name = "undefined", .help = "also say why a kernel has no defined result"},
+        {.name = "nests", .help = "make only kernels for the loop-nest optimiser"},
         {.name = "show", .help = "print the kernels, and try none"},
         {.name = "source", .value = "FILE.w", .help = "try this kernel instead"},
         {0}};

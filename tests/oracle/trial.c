@@ -1,5 +1,6 @@
 #include "tests/oracle/trial.h"
 
+#include "compiler/tungsten/compile.h"
 #include "compiler/tungsten/front/front.h"
 #include "lib/source.h"
 #include "tests/oracle/evaluate.h"
@@ -130,6 +131,23 @@ static Verdict try_each_way(const Trial *trial, guint32 variant, char *way_name)
     return verdict;
 }
 
+// What `emit=tungsten` prints must give the same values, without being rewritten again.
+static Verdict try_tuned_source(const Trial *trial, const Source *source, CompileOptions options,
+                                char *way_name) {
+    g_autoptr(Diagnostics) diagnostics = diagnostics_new();
+    options.check = false;
+    options.emits_source = true;
+    g_strlcpy(way_name, "emit=tungsten: ", WAY_NAME_SIZE);
+    g_autoptr(GString) text = compile_tungsten(source, &options, diagnostics);
+    if (!text) return VERDICT_NOT_BUILT;
+    if (g_str_equal(text->str, source->text)) return VERDICT_FINISHES;
+    Bench tuned = *trial->bench;
+    tuned.kernel = text->str;
+    remove_bench(trial->folder);
+    write_bench(&tuned, trial->folder);
+    return try_one_way(trial, (Way){.word = "nests=0"});
+}
+
 static Source *source_of(const char *path, const char *text, Diagnostics *diagnostics) {
     return text ? source_from_text(path, text, strlen(text), diagnostics) : NULL;
 }
@@ -162,9 +180,12 @@ Verdict judge_kernel(const char *text, guint32 variant, const char *folder, char
                                       (Way){.word = "check"});
         return verdict_agrees(verdict) ? VERDICT_IS_CAUGHT : verdict;
     }
-    if (!objection)
-        return try_each_way(&(Trial){bench, folder, program, evaluation, report}, variant,
-                            way_name);
-    g_string_append(report, objection);
-    return VERDICT_UNDEFINED;
+    if (objection) {
+        g_string_append(report, objection);
+        return VERDICT_UNDEFINED;
+    }
+    Trial trial = {bench, folder, program, evaluation, report};
+    Verdict verdict = try_each_way(&trial, variant, way_name);
+    if (verdict != VERDICT_FINISHES || overlay || bench->filler >= 0) return verdict;
+    return try_tuned_source(&trial, source, options, way_name);
 }

@@ -16,6 +16,7 @@ Program *program_from_source(const Source *source, const CompileOptions *options
     if (overlay) resolve_names(arena, overlay, diagnostics);
     Program *program = check_program(arena, kernel, overlay, options, diagnostics);
     if (diagnostics->errors > errors) return NULL;
+    program->syntax = kernel;
     program->arena = g_steal_pointer(&arena);
     return program;
 }

@@ -282,7 +282,7 @@ block:
 statement:
     block
   | NAME block                                 { $$ = named($1, $2); $$->span = @1; }
-  | binder statement                           { $$ = NODE2(LOOP, @1, $1, $2); }
+  | binder statement                           { $$ = NODE2(LOOP, @1, $1, $2); $$->end = @$.end; }
   | IF '(' expression ')' statement %prec THEN { $$ = NODE2(IF, span_join(@1, @4), $3, $5); }
   | IF '(' expression ')' statement ELSE statement { $$ = NODE3(IF, span_join(@1, @4), $3, $5, $7); }
   | WHILE '(' expression ')' statement {
@@ -291,6 +291,7 @@ statement:
             diag_hint(DIAGNOSTICS, "the body of a 'while' must be in braces");
         }
         $$ = NODE2(WHILE, span_join(@1, @4), $3, $5);
+        $$->end = @$.end;
     }
   | PARALLEL block                             { $$ = $2; $$->kind = NODE_PARALLEL; $$->span = @1; }
   | FOREVER block                              { $$ = NODE1(FOREVER, @1, $2); }

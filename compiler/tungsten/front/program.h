@@ -40,6 +40,7 @@ typedef struct Variable {
     bool written;      // named as a destination, or passed to a parameter that is written
     bool rebased;      // some statement assigns its `.base`: volatile, and may alias anything
     bool addressed;    // its `.base` is read or it is overlaid, so even a scalar lives in memory
+    bool is_scratch;   // an array of the loop optimiser's, which holds nothing between nests
     bool located;      // its `.base` is read, so another array may be moved onto it
 
     int address;                     // from `address(k)`, which makes it volatile; or UNSET
@@ -54,6 +55,12 @@ typedef struct Variable {
 // The variable that has the words: itself, unless it overlays another.
 static inline const Variable *variable_root(const Variable *variable) {
     return variable->overlays ? variable->overlays : variable;
+}
+
+// Whether it is a scalar that only its own name can reach.
+static inline bool is_plain_scalar(const Variable *variable) {
+    return variable->type->kind == TYPE_SCALAR && !variable->addressed &&
+           variable->address == UNSET;
 }
 
 typedef struct Subscript {
@@ -262,6 +269,7 @@ struct Stmt {
             const char *label; // or NULL
             bool is_chosen;    // it is the arm of an `if` whose condition is constant
             const Stmt *body;
+            const char *rewrites; // if it takes the place of a loop: what was done to that
         } block;
         struct {
             const Place *place;
@@ -273,11 +281,14 @@ struct Stmt {
         struct {
             const Expr *condition; // a u1
             const Stmt *body, *otherwise;
+            bool likely; // `otherwise` is only a fallback for when the loop optimiser's guess fails
         } branch;
         struct {
             const Variable *index;     // an xp that only the loop writes
             const Expr *lower, *upper; // xp, evaluated once; `upper` is NULL for no end
             const Stmt *body;          // plain braces add no STMT_BLOCK, here or in a branch
+            // The nest reaches no register, and no access in it depends on a later one of its text.
+            bool flows_forward;
         } loop;
         struct {
             const Channel *channel;
@@ -286,6 +297,12 @@ struct Stmt {
         } put;
     };
 };
+
+// Whether an assignment is part of the variable's declaration.
+static inline bool is_initialiser(const Stmt *stmt, const Variable *variable) {
+    return stmt->span.source == variable->span.source && stmt->span.start <= variable->span.start &&
+           variable->span.start < stmt->span.end;
+}
 
 // A function whose array parameters leave dimensions open is checked once for each shape that it
 // is called with, and each is a Function. Only the outermost extent can stay 0; with the `check`
@@ -321,4 +338,7 @@ typedef struct Program {
     const Function *const *functions; // a function comes after those that it calls
     const Channel *const *channels;
     const Parameter *const *parameters;
+
+    const struct Node *syntax; // of the kernel that it was made from
+    bool bases_stay_in_memory; // it is known that `.base` only ever puts one array on another
 } Program;

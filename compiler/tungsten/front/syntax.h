@@ -92,8 +92,9 @@ struct Node {
     bool parenthesised : 1;
     unsigned depth : 16;
     union {
-        int op;     // an Operator
-        int scalar; // a ScalarType
+        int op;       // an Operator
+        int scalar;   // a ScalarType
+        uint32_t end; // of a loop: where its body's text ends
         DeclarationKind declares;
         bool is_union, is_inline, takes_address, borrows_loops, is_faulty;
     };

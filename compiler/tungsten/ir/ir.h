@@ -30,6 +30,7 @@ typedef struct Site {
     const char *remark;        // what became of a loop or call, for the listing
     struct Site *statement;    // where its statement starts
     struct Local *locals;      // the variables in scope, latest first; only for the debugger
+    bool flows_forward;        // of a loop, as the checked program has it
 } Site;
 
 // As a listing can hold it: in UTF-8, and on one line.

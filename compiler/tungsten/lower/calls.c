@@ -62,7 +62,8 @@ static void expand(Lowering *lowering, Frame frame, const Actual *actuals) {
         else
             bind_value(lowering, function->parameters[i], actuals[i].value);
     }
-    lower_statements(lowering, function->body, NULL);
+    // The loop optimiser gives functions new bodies, and leaves their calls as they are.
+    lower_statements(lowering, lowering->module->program->functions[function->id]->body, NULL);
     continue_at(lowering, frame.exit);
     lowering->frame = outside;
     lowering->locals = locals;

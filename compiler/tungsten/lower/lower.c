@@ -114,6 +114,7 @@ bool lower_program(Module *module) {
         .variables = ARENA_NEW(module->arena, VariableFacts, program->variable_count),
         .states = ARENA_NEW(module->arena, VariableState, program->variable_count),
         .living = arena_list(module->arena),
+        .scratch = arena_list(module->arena),
     };
     survey_program(&lowering);
     Thread first = {.cursors = cursors_new(&lowering)},

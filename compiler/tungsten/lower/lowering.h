@@ -68,6 +68,7 @@ typedef struct Lowering {
     Local *locals;
     uint32_t background_fifos; // as in Thread, of all background threads so far
     GPtrArray *living;         // the local arrays in scope
+    GPtrArray *scratch;        // the storages that the loop optimiser's arrays take turns in
     uint32_t clock;            // counts what has been lowered
     int depth;
     int parallels;     // around the statement
@@ -87,12 +88,6 @@ static inline Width width_of(ScalarType type) { return (Width)scalar_info[type].
 static inline bool is_in_endless_loop(const Lowering *lowering) {
     const Function *function = lowering->frame.function;
     return lowering->endless_loops || (function && lowering->functions[function->id].serves);
-}
-
-// Whether it is a scalar that only its own name can reach.
-static inline bool is_plain_scalar(const Variable *variable) {
-    return variable->type->kind == TYPE_SCALAR && !variable->addressed &&
-           variable->address == UNSET;
 }
 
 // survey.c

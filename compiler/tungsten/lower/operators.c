@@ -49,17 +49,21 @@ static const uint8_t conversions[FAMILY_COUNT][FAMILY_COUNT] = {
     [SP] = {OP_FS2XP16, OP_FS2U16, OP_FS2XP32, OP_FS2U32, OP_FS2H, OP_FS2E},
 };
 
-Value *lower_arithmetic(Builder *builder, const Expr *expr, Value *const operands[3]) {
+Opcode operator_opcode(const Expr *expr) {
     Operator op = expr->operation.op;
-    Family family = family_of(expr->type);
-    if (op == OPERATOR_BITCAST) return operands[0];
-    if (op == OPERATOR_CONVERT) {
-        Opcode opcode = conversions[family_of(expr->operation.operands[0]->type)][family];
-        return opcode ? ir_unary(builder, opcode, operands[0]) : operands[0];
-    }
-    if (op == OPERATOR_NOT && expr->type == SCALAR_U1)
+    Family from = family_of(expr->operation.operands[0]->type), to = family_of(expr->type);
+    if (op == OPERATOR_SELECT) return width_of(expr->type) == WIDTH_16 ? OP_SELECT16 : OP_SELECT32;
+    if (operator_compares(op)) return opcodes[OPERATOR_LESS][from];
+    if (op == OPERATOR_BITCAST || (op == OPERATOR_CONVERT && !conversions[from][to])) return OP_NOP;
+    return op == OPERATOR_CONVERT ? conversions[from][to] : opcodes[op][to];
+}
+
+Value *lower_arithmetic(Builder *builder, const Expr *expr, Value *const operands[3]) {
+    if (expr->operation.op == OPERATOR_NOT && expr->type == SCALAR_U1)
         return ir_binary(builder, OP_XOR16, operands[0], ir_word(builder, 1));
-    return ir_compute(builder, opcodes[op][family], operands[0], operands[1], operands[2]);
+    Opcode opcode = operator_opcode(expr);
+    if (opcode == OP_NOP) return operands[0];
+    return ir_compute(builder, opcode, operands[0], operands[1], operands[2]);
 }
 
 Condition lower_comparison(Builder *builder, Operator op, ScalarType type, Value *a, Value *b) {

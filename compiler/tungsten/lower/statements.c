@@ -7,11 +7,6 @@ static void leave_for(Lowering *lowering, Block *target) {
     lowering->builder.block = new_block(lowering);
 }
 
-static bool is_initialiser(const Stmt *stmt, const Variable *variable) {
-    return stmt->span.source == variable->span.source && stmt->span.start <= variable->span.start &&
-           variable->span.start < stmt->span.end;
-}
-
 static void lower_assign(Lowering *lowering, const Stmt *stmt) {
     const Variable *variable = stmt->assign.place->variable;
     Address address = lower_place(lowering, stmt->assign.place);
@@ -117,6 +112,7 @@ static void lower_loop(Lowering *lowering, const Stmt *stmt) {
     Value *lower = lower_expr(lowering, stmt->loop.lower);
     Value *upper = stmt->loop.upper ? lower_expr(lowering, stmt->loop.upper) : NULL;
     lowering->builder.site = site;
+    site->flows_forward = stmt->loop.flows_forward;
     const Variable *index = stmt->loop.index;
     declare(lowering, index);
     VariableState *state = &lowering->states[index->id];
@@ -195,9 +191,20 @@ static void lower_rebase(Lowering *lowering, const Stmt *stmt) {
     store_whole(lowering, lowering->states[array->id].base, base);
 }
 
+static void lower_block(Lowering *lowering, const Stmt *stmt) {
+    Site *outer = lowering->outer;
+    if (stmt->block.rewrites) {
+        lowering->outer = lowering->builder.site;
+        ir_remark(lowering->module, lowering->outer, "this nest is rewritten: %s",
+                  stmt->block.rewrites);
+    }
+    lower_statements(lowering, stmt->block.body, NULL);
+    lowering->outer = outer;
+}
+
 static void lower_statement(Lowering *lowering, const Stmt *stmt) {
     switch (stmt->kind) {
-    case STMT_BLOCK: lower_statements(lowering, stmt->block.body, NULL); break;
+    case STMT_BLOCK: lower_block(lowering, stmt); break;
     case STMT_DECLARE: declare(lowering, stmt->variable); break;
     case STMT_ASSIGN: lower_assign(lowering, stmt); break;
     case STMT_COPY: {

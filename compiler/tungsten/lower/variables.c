@@ -73,6 +73,11 @@ static void watch(Lowering *lowering, const Variable *variable, Binding binding)
     list_local(lowering, variable, binding);
 }
 
+static Binding moved_binding(const Module *module, Storage *base) {
+    return (Binding){
+        {module->program->bases_stay_in_memory ? module->indirect : module->anywhere, 0}, base};
+}
+
 void bind_variable(Lowering *lowering, const Variable *variable, Binding binding) {
     Module *module = lowering->module;
     VariableState *state = &lowering->states[variable->id];
@@ -81,7 +86,7 @@ void bind_variable(Lowering *lowering, const Variable *variable, Binding binding
         state->base = temporary(lowering, variable->name, 1);
         store_whole(lowering, state->base,
                     address_value(lowering, bound_address(lowering, binding)));
-        binding = (Binding){{module->anywhere, 0}, state->base};
+        binding = moved_binding(module, state->base);
     }
     if (module->options->debug && !strchr(variable->name, '.')) watch(lowering, variable, binding);
 }
@@ -114,13 +119,31 @@ void keep_for_ever(Lowering *lowering, guint first) {
     }
 }
 
+static Storage *scratch_storage(Lowering *lowering, const Variable *array) {
+    Storage *chosen = NULL;
+    EACH (Storage, storage, lowering->scratch)
+        if (storage->owner == lowering->builder.routine &&
+            !g_ptr_array_find(lowering->living, storage, NULL) &&
+            (!chosen || storage->words > chosen->words))
+            chosen = storage;
+    if (!chosen) {
+        chosen = temporary(lowering, "__scratch", WIDTH_32);
+        chosen->born = lowering->clock;
+        g_ptr_array_add(lowering->scratch, chosen);
+    }
+    chosen->words = MAX(chosen->words, array->type->words);
+    return chosen;
+}
+
 // Expansions of one function in one routine never live together, so they share a large array.
 static Storage *local_storage(Lowering *lowering, const Variable *variable) {
     Routine *routine = lowering->builder.routine;
     Storage *storage = lowering->states[variable->id].binding.home.storage;
     if (variable->type->words <= MAX_PROMOTED_WORDS)
         return storage_for(lowering, variable, routine);
-    if (!storage || storage->owner != routine) {
+    if (variable->is_scratch) {
+        storage = scratch_storage(lowering, variable);
+    } else if (!storage || storage->owner != routine) {
         storage = storage_for(lowering, variable, routine);
         storage->born = lowering->clock;
     }
@@ -164,7 +187,7 @@ static Address variable_address(Lowering *lowering, const Variable *variable) {
     }
     if (!state->binding.home.storage) declare(lowering, variable);
     if (!state->base) return bound_address(lowering, state->binding);
-    return bound_address(lowering, (Binding){{lowering->module->anywhere, 0}, state->base});
+    return bound_address(lowering, moved_binding(lowering->module, state->base));
 }
 
 Address lower_place(Lowering *lowering, const Place *place) {

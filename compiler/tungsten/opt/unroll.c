@@ -1,5 +1,7 @@
 // Unrolling of innermost loops. Needs threads to be allotted; adds blocks, within a budget that the
-// free memory sets. A round's own bookkeeping takes five cycles.
+// free memory sets.
+#include "compiler/tungsten/opt/unroll.h"
+
 #include "compiler/tungsten/ir/effects.h"
 #include "compiler/tungsten/ir/size.h"
 #include "compiler/tungsten/opt/passes.h"
@@ -7,7 +9,6 @@
 
 // Sizes are in instructions.
 enum {
-    BOOKKEEPING = 3,
     MOST_FLAT = 48,         // the size of a loop that is unrolled completely
     MOST_FLAT_IF_FEW = 128, // the same, if it has no more than FEW_ROUNDS
     FEW_ROUNDS = 4,
@@ -68,11 +69,14 @@ static bool afford(const Copier *copier, int *budget, int size) {
     return true;
 }
 
+bool unrolls_completely(int size, int rounds) {
+    return rounds && size <= (rounds <= FEW_ROUNDS ? MOST_FLAT_IF_FEW : MOST_FLAT) / rounds;
+}
+
 static bool unroll_completely(Copier *copier, int *budget) {
     Counter counter;
     int size = counted_size(copier, &counter), rounds = size ? round_count(counter) : 0;
-    if (!rounds || size > (rounds <= FEW_ROUNDS ? MOST_FLAT_IF_FEW : MOST_FLAT) / rounds ||
-        !afford(copier, budget, (rounds - 1) * size))
+    if (!unrolls_completely(size, rounds) || !afford(copier, budget, (rounds - 1) * size))
         return false;
     remark_on_loop(copier->module, copier->loop, "unrolled completely");
     peel_rounds(copier, rounds - 1);
@@ -80,8 +84,9 @@ static bool unroll_completely(Copier *copier, int *budget) {
     return true;
 }
 
-// The largest factor that leaves nothing over, if that is not much less than `most`.
-static int choose_factor(int rounds, int most) {
+// The largest factor that leaves nothing over, if that is not much less than the most.
+int unrolled_copies(int size, int rounds) {
+    int most = MIN(MOST_UNROLLED / size, MOST_COPIES);
     if (!rounds) return most >= BLIND_COPIES ? BLIND_COPIES : 1;
     most = MIN(most, rounds / 2);
     for (int factor = most; factor > 1 && 2 * factor >= most; factor--)
@@ -94,7 +99,7 @@ static bool unroll_partly(Copier *copier, int *budget) {
     int size = counted_size(copier, &counter);
     if (!size) return false;
     int rounds = round_count(counter);
-    int factor = choose_factor(rounds, MIN(MOST_UNROLLED / size, MOST_COPIES));
+    int factor = unrolled_copies(size, rounds);
     if (factor < 2 || !afford(copier, budget, (factor + rounds % factor) * size)) return false;
     remark_on_loop(copier->module, copier->loop, "unrolled %d times", factor);
     if (rounds % factor) peel_rounds(copier, rounds % factor);

@@ -123,6 +123,7 @@ bool reaches_are_equal(const Nest *nest, const Reach *a, const Reach *b) {
 
 bool reach_may_precede(const Nest *nest, const Reach *first, const Reach *second) {
     if (reaches_are_apart(nest, first, second)) return true;
+    if (nest->flows_forward && first->access->id < second->access->id) return true;
     Distance lead;
     if (!keep_step(nest, second, first, &lead)) return false;
     // Two rows of a matrix are either one row, or apart.

@@ -2,6 +2,7 @@
 // there meanwhile; otherwise in a buffer, and a long loop is then done a strip at a time.
 #include "compiler/tungsten/vector/nest.h"
 
+#include "compiler/tungsten/opt/unroll.h"
 #include "lib/timing.h"
 
 enum {
@@ -120,32 +121,72 @@ static bool choose_strip(Nest *nest) {
     return obstruct(nest, "it may have too many elements");
 }
 
-static int step_rate(const Step *step) {
-    Access accesses[OPERAND_COUNT];
-    for (int i = 0; i < OPERAND_COUNT; i++) {
-        const Tap *tap = &step->taps[i];
-        bool strided = tap->reach && tap->reach->access;
-        accesses[i] = (Access){tap->kind == LANE_MEMORY    ? ACCESS_MEMORY
-                               : tap->kind == LANE_CHANNEL ? ACCESS_QUEUE
-                                                           : ACCESS_SCALAR,
-                               .address = i, // placement will keep the banks apart
-                               .stride = strided ? tap->reach->strides[0] : 1};
+// Costs
+
+static double rounds_of(const Level *level) {
+    return level->extent == UNKNOWN_EXTENT ? MIN(level->most, USUAL_EXTENT) : level->extent;
+}
+
+// Whether the operand changes within the innermost `depth` loops, given the steps whose results do.
+static bool streams_within(const Nest *nest, const Tap *tap, int depth, uint64_t streaming) {
+    if (tap->kind != LANE_MEMORY) return tap->kind == LANE_CHANNEL;
+    if (tap->maker) return streaming >> (tap->maker - nest->steps) & 1;
+    if (!tap->reach || depth == nest->depth || !reach_is_known(nest, tap->reach)) return true;
+    for (int level = 0; level < depth; level++)
+        if (tap->reach->strides[level]) return true;
+    return false;
+}
+
+static Access access_of(const Tap *tap, int position) {
+    if (tap->kind == LANE_CHANNEL) return (Access){.kind = ACCESS_QUEUE};
+    bool strided = tap->reach && tap->reach->access;
+    return (Access){ACCESS_MEMORY, .address = position, // placement will keep the banks apart
+                    .stride = strided ? tap->reach->strides[0] : 1};
+}
+
+// The cycles of the nest if only its innermost `depth` loops are vectors. What those leave
+// unchanged is then a scalar, but each round of the loop around them must point their descriptors.
+static double vector_cost(const Nest *nest, int depth) {
+    double inner = 1, outer = 1, cycles = 0;
+    for (int level = 0; level < nest->depth; level++)
+        *(level < depth ? &inner : &outer) *= rounds_of(&nest->levels[level]);
+    uint64_t streaming = 0;
+    for (const Step *step = nest->steps; step < nest->steps + nest->step_count; step++) {
+        Access accesses[OPERAND_COUNT] = {0};
+        int sources = 0, moved = 0;
+        for (int i = 0; i < OPERAND_COUNT; i++) {
+            const Tap *tap = &step->taps[i];
+            if (!streams_within(nest, tap, depth, streaming)) continue;
+            accesses[i] = access_of(tap, i);
+            sources += i > 0;
+            moved += tap->reach && depth < nest->depth && tap->reach->strides[depth];
+        }
+        bool is_dot = step->opcode == OP_FMACS && !accesses[0].kind && sources == 2;
+        bool streams = sources || (step->sink && accesses[0].kind);
+        streaming |= (uint64_t)streams << (step - nest->steps);
+        cycles += START_CYCLES + 2 * moved;
+        if (streams)
+            cycles += inner * vector_rate(is_dot ? OP_FDPS : step->opcode, accesses) / RATE_UNIT;
     }
-    return vector_rate(step->opcode, accesses);
+    if (depth == nest->depth) return cycles;
+    return outer * (cycles + BOOKKEEPING + TAKEN_BRANCH_CYCLES + DESCRIPTOR_LATENCY);
 }
 
 static bool pays(const Nest *nest) {
-    double count = 1, scalar = opcode_info[OP_JNC].cycles, vector = 0;
-    for (int level = 0; level < nest->depth; level++) {
-        const Level *each = &nest->levels[level];
-        count *= each->extent == UNKNOWN_EXTENT ? MIN(each->most, USUAL_EXTENT) : each->extent;
-    }
+    double count = 1, scalar = opcode_info[OP_JNC].cycles;
+    for (int level = 0; level < nest->depth; level++) count *= rounds_of(&nest->levels[level]);
     for (const Value *value = nest->body->first; value != nest->body->last; value = value->next)
         if (value->op != IR_PHI && (variation_of(nest, value) != INVARIANT || !value->width))
             scalar += ir_computes(value) ? opcode_info[value->op].cycles : 1;
-    for (const Step *step = nest->steps; step < nest->steps + nest->step_count; step++)
-        vector += START_CYCLES + count * step_rate(step) / RATE_UNIT;
-    return vector < count * scalar;
+    return vector_cost(nest, nest->depth) < count * scalar;
+}
+
+// A branch that is one transfer can be a microthread, which is worth more than its rate.
+static bool is_faster_as_a_loop(const Nest *nest) {
+    if (is_endless(nest) || (nest->waits && nest->routine->kind != ROUTINE_MAIN)) return false;
+    for (int depth = 1; depth < nest->depth; depth++)
+        if (vector_cost(nest, depth) < vector_cost(nest, nest->depth)) return true;
+    return false;
 }
 
 static bool starts_anywhere(const Nest *nest, const Reach *reach) {
@@ -161,10 +202,12 @@ static bool is_too_short(const Nest *nest) {
 
 bool plan_economy(Nest *nest) {
     if (is_too_short(nest)) return obstruct(nest, "it is short, and its arrays start at run time");
+    if (is_faster_as_a_loop(nest))
+        return obstruct(nest, "it is faster as a loop, with scalars for what only it changes");
+    if (nest->step_count > 1 && !pays(nest))
+        return obstruct(nest, "%d of them would be slower than the loop", nest->step_count);
     for (Step *step = nest->steps; step < nest->steps + nest->step_count; step++)
         if (step->sink) lend_destination(nest, step);
     assign_buffers(nest);
-    if (!choose_strip(nest)) return false;
-    return nest->step_count == 1 || pays(nest) ||
-           obstruct(nest, "%d of them would be slower than the loop", nest->step_count);
+    return choose_strip(nest);
 }

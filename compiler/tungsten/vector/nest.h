@@ -80,6 +80,7 @@ typedef struct Nest {
     int depth;
     Level levels[MAX_LEVELS]; // innermost first
     Block *body;
+    bool flows_forward;  // no access depends on a later one of the body, and none is a register
     bool waits;          // for a queue
     bool may_end_midway; // the run may finish during that wait, and the host then looks at memory
 

@@ -18,11 +18,11 @@ static bool source_tap(Nest *nest, Value *value, Tap *tap) {
         return true;
     }
     Step *maker = facts_of(nest, value)->step;
-    if (value->op == IR_LOAD) {
-        *tap = (Tap){LANE_MEMORY, value, .reach = facts_of(nest, value)->reach};
-    } else if (maker) {
+    if (maker) {
         *tap = (Tap){LANE_MEMORY, .maker = maker};
         maker->readers++;
+    } else if (value->op == IR_LOAD) {
+        *tap = (Tap){LANE_MEMORY, value, .reach = facts_of(nest, value)->reach};
     } else {
         *tap = (Tap){LANE_CHANNEL, value, .reach = channel_reach(nest, value->channel)};
     }
@@ -42,14 +42,35 @@ static Step *add_step(Nest *nest, Value *value, bool operates) {
     return step;
 }
 
+// Whether a load would miss nothing if it were made only when `user` is.
+static bool may_wait_for(const Nest *nest, const Value *load, const Value *user) {
+    const Reach *read = load->op == IR_LOAD ? facts_of(nest, load)->reach : NULL;
+    if (load->block != nest->body || variation_of(nest, load) != STREAMED) return true;
+    for (const Value *between = load; read && between != user; between = between->next)
+        if (between->op == IR_STORE &&
+            !reach_may_precede(nest, facts_of(nest, between)->reach, read))
+            return false;
+    return true;
+}
+
+static const Value *last_user(const Value *value) {
+    const Value *last = value;
+    for (const Value *user = value->next; user; user = user->next)
+        for (int i = 0; i < user->count; i++)
+            if (ir_arg(user, i) == value) last = user;
+    return last;
+}
+
 // A store or a put does the operation that only it needs.
 static bool is_done_by_sink(const Nest *nest, const Value *value) {
     if (value->block != nest->body || !ir_computes(value) || !has_one_inner_use(nest, value) ||
         variation_of(nest, value) != STREAMED)
         return false;
-    for (const Value *user = value->next; user; user = user->next)
-        if ((user->op == IR_STORE || user->op == IR_PUT) && ir_data(user) == value) return true;
-    return false;
+    const Value *user = last_user(value);
+    if ((user->op != IR_STORE && user->op != IR_PUT) || ir_data(user) != value) return false;
+    for (int i = 0; i < value->count; i++)
+        if (!may_wait_for(nest, ir_arg(value, i), user)) return false;
+    return true;
 }
 
 static bool plan_sink(Nest *nest, Value *sink) {
@@ -70,7 +91,9 @@ static bool plan_value(Nest *nest, Value *value) {
     bool is_scalar = facts->reduces || !facts->inner_uses;
     if (leaves && !is_scalar)
         return obstruct(nest, "the last value of a scalar is needed after it");
-    if (!is_scalar && (value->op == IR_LOAD || is_done_by_sink(nest, value) ||
+    // A load is an operand of its users, unless a store comes between: then it is copied first.
+    bool is_operand = value->op == IR_LOAD && may_wait_for(nest, value, last_user(value));
+    if (!is_scalar && (is_operand || is_done_by_sink(nest, value) ||
                        (value->op == IR_TAKE && has_one_inner_use(nest, value))))
         return true;
     facts->step = add_step(nest, value, ir_computes(value));
@@ -142,8 +165,12 @@ static bool may_be_split(Nest *nest, const Tap *tap) {
     const Storage *storage = tap->reach ? tap->reach->storage : NULL;
     if (tap->kind == LANE_CHANNEL && ir_is_barrier(tap->value))
         return obstruct(nest, "%s[] may reach a mapped register", tap->value->channel->name);
-    if (storage && storage_is_volatile(storage))
-        return obstruct(nest, "%s may be a mapped register", access_text(nest, tap->reach));
+    if (storage && storage_is_volatile(storage) && !nest->flows_forward)
+        return obstruct(nest,
+                        storage->kind == STORAGE_REGISTERS
+                            ? "%s is a mapped register"
+                            : "%s is moved by .base, and may then lie anywhere",
+                        access_text(nest, tap->reach));
     if (storage && storage->shared && nest->waits)
         return obstruct(nest, "another thread shares %s", storage->name);
     return true;

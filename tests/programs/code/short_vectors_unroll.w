@@ -5,3 +5,4 @@ round in [0, 96) { i in [0, 3) b[i] <- b[i] + a[i]; n[0] <- n[0] ^ round; }
 // expect b = 192 384 576
 // code w:4: not a vector instruction.*unrolled
 // code 4 ^vector
+// with nests=0

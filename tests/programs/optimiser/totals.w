@@ -10,3 +10,4 @@ i in [0, 100) {
 // expect alias = 0 0 30 170
 // code sum is kept in a register
 // code 0 alias is kept
+// with nests=0

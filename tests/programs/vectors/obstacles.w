@@ -7,3 +7,4 @@ i in [0, 20) { if (a[i] > 17) b[i] <- 1; }
 // code w:3: not a vector instruction: it uses its index as a value
 // code w:4: not a vector instruction: the subscript of a\[index\[i\]\] does not step evenly
 // code w:5: not a vector instruction: its body branches
+// with nests=0

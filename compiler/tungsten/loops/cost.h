@@ -1,0 +1,30 @@
+// What the rest of the compiler will make of a nest, by the timing model.
+#pragma once
+
+#include "compiler/tungsten/loops/linear.h"
+#include "lib/isa.h"
+
+typedef struct Cost {
+    double cycles;
+    double streaming; // those of them in which vector instructions do their elements
+    int instructions;
+    int words; // of scratch arrays
+} Cost;
+
+Cost estimate(Tuner *tuner, const Scope *scope, const Stmt *list);
+
+// Whether the loop, with all that is in it, is to be vector instructions.
+bool is_vector_nest(Tuner *tuner, const Scope *scope, const Stmt *loop);
+
+// What cost.c and vectors.c share
+
+enum { MOST_REMEMBERED = 64 }; // expressions that are computed once if they come again
+
+// The instruction that an operation becomes once the IR's algebra has seen it, or OP_NOP for none,
+// and its operands.
+Opcode instruction_for(const Expr *expr, const Expr *operands[3]);
+// Of evaluating it once, with scalar instructions.
+double scalar_cycles(Tuner *tuner, const Expr *expr);
+// False if the vectoriser would not take the loop as the outermost of a nest.
+bool estimate_vectors(Tuner *tuner, const Scope *scope, const Stmt *loop, double to_beat,
+                      Cost *cost);

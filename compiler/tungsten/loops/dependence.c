@@ -1,0 +1,211 @@
+// Addresses are compared whole, not dimension by dimension, since a subscript may run on into the
+// next row.
+#include "compiler/tungsten/loops/dependence.h"
+
+typedef struct Gathering {
+    Uses *uses;
+    GPtrArray *inner, *locals; // variables that are declared deeper, and in the body itself
+    Use use;
+} Gathering;
+
+static bool note_use(const Expr *expr, void *context) {
+    if (expr->kind != EXPR_LOAD) return false;
+    Gathering *gathering = context;
+    const Variable *variable = expr->place->variable;
+    if (usage_of(gathering->uses->tuner, variable)->is_index ||
+        g_ptr_array_find(gathering->inner, variable, NULL))
+        return false;
+    Use *use = &gathering->use;
+    use->place = expr->place;
+    use->address = address_of(expr->place);
+    use->is_local = g_ptr_array_find(gathering->locals, variable, NULL);
+    g_array_append_val(gathering->uses->all, *use);
+    return false;
+}
+
+static bool note_reads(const Expr *expr, void *gathering) {
+    return any_subexpression(expr, note_use, gathering);
+}
+
+static bool note_statement(const Scope *scope, const Stmt *stmt, void *context) {
+    Gathering *gathering = context;
+    if (stmt->kind == STMT_DECLARE) g_ptr_array_add(gathering->inner, (void *)stmt->variable);
+    Parts parts;
+    find_parts(stmt, &parts);
+    gathering->use.stmt = stmt;
+    gathering->use.scope = scope;
+    gathering->use.writes = false;
+    for (int i = 0; i < 2 && parts.values[i]; i++) note_reads(parts.values[i], gathering);
+    if (stmt->kind != STMT_ASSIGN) return false;
+    any_operand(&parts.destination, note_reads, gathering);
+    gathering->use.writes = true;
+    return note_use(&parts.destination, gathering);
+}
+
+Uses find_uses(Tuner *tuner, const Scope *scope, const Stmt *loop) {
+    Uses uses = {tuner, scope, loop, g_array_sized_new(false, false, sizeof(Use), 8)};
+    g_autoptr(GPtrArray) inner = g_ptr_array_new();
+    g_autoptr(GPtrArray) locals = g_ptr_array_new();
+    Gathering gathering = {&uses, inner, .locals = locals};
+    const Scope *inside = scope_in_loop(tuner, scope, loop);
+    EACH_STATEMENT(stmt, loop->loop.body) {
+        if (stmt->kind == STMT_DECLARE)
+            g_ptr_array_add(locals, (void *)stmt->variable);
+        else
+            any_in_scope(tuner, inside, stmt, note_statement, &gathering);
+        gathering.use.position++;
+    }
+    tuner->fuel -= (int)uses.all->len;
+    return uses;
+}
+
+static void add_order(Question *question, const Uses *uses, const Use *first, const Use *second,
+                      const char *order) {
+    const Stmt *loop = uses->loop;
+    for (; *order; order++, loop = loop->loop.body) {
+        const Expr *index = load_of(uses->tuner, loop->loop.index);
+        for (int sign = 1; sign >= -1; sign -= 2) {
+            if (*order != '=' && (sign > 0) == (*order == '>')) continue;
+            Constraint *gap = add_constraint(question, *order == '=' || *order == 'L' ? 0 : -1);
+            add_multiple(question, gap, first->scope, 1, (Multiple){index, -sign});
+            add_multiple(question, gap, second->scope, 2, (Multiple){index, sign});
+        }
+    }
+}
+
+// What the equation adds up to, over the ranges of its unknowns.
+static Interval equation_range(const Question *question) {
+    const Constraint *equation = question->system.constraints;
+    Interval total = {equation->constant, equation->constant};
+    for (int k = 0; k < question->system.unknowns; k++) {
+        int64_t times = equation->coefficients[k];
+        Interval range = question->ranges[k];
+        total.least += times * (times > 0 ? range.least : range.most);
+        total.most += times * (times > 0 ? range.most : range.least);
+    }
+    return total;
+}
+
+bool may_conflict(const Uses *uses, const Use *first, const Use *second, const char *order) {
+    enum { WORDS = 1 << 16 };
+    const Variable *one = first->place->variable, *other = second->place->variable;
+    if ((!first->writes && !second->writes) || !may_alias(uses->tuner, one, other)) return false;
+    if (first->is_local) return *order == '=' || *order == 'L';
+    int distance;
+    if (!known_distance(one, other, &distance)) return true;
+
+    Question question;
+    begin_question(&question, uses->tuner, uses->loop);
+    Constraint *equation = question.system.constraints;
+    equation->constant = -distance;
+    add_sum(&question, equation, first->scope, 1, &first->address, 1);
+    add_sum(&question, equation, second->scope, 2, &second->address, -1);
+    // Values lie at multiples of their widths, so only those of unequal widths overlap in part.
+    int a = (int)first->place->type->words, b = (int)second->place->type->words;
+    if (a != b) add_unknown(&question, equation, 1, (Interval){1 - b, a - 1});
+    Interval range = equation_range(&question);
+    Interval wraps = {-floor_quotient(-range.least, WORDS), floor_quotient(range.most, WORDS)};
+    if (wraps.least > wraps.most && !question.overflowed) return false;
+    if (wraps.least || wraps.most) add_unknown(&question, equation, -WORDS, wraps);
+    add_order(&question, uses, first, second, order);
+    add_relations(&question, first->scope, NULL, 1);
+    add_relations(&question, second->scope, uses->scope, 2);
+    return may_hold(&question);
+}
+
+static bool is_changed(const Expr *expr, void *context) {
+    const Uses *uses = context;
+    return changes(uses->tuner, uses->loop, expr);
+}
+
+bool stands_alone(const Uses *uses, const Place *place, bool *is_written) {
+    *is_written = false;
+    if (any_operand(&(Expr){EXPR_LOAD, .place = place}, is_changed, (void *)uses)) return false;
+    EACH_USE(own, uses) {
+        if (!same_place(own->place, place)) continue;
+        if (own->is_local) return false;
+        *is_written |= own->writes;
+        EACH_USE(other, uses) {
+            bool is_same = same_place(other->place, place) && other->place->type == place->type;
+            if (!is_same && may_conflict(uses, own, other, "")) return false;
+        }
+    }
+    return true;
+}
+
+// Whether the expression is the same in every round, but for a multiple of indices.
+static bool is_even(Tuner *tuner, const Stmt *loop, const Expr *expr) {
+    Linear sum = linear_of(expr);
+    EACH_TERM(term, &sum) {
+        const Expr *atom = term->atom;
+        if (!changes(tuner, loop, atom)) continue;
+        if (atom->kind == EXPR_LOAD && usage_of(tuner, atom->place->variable)->is_index) continue;
+        if (!is_operation(atom, OPERATOR_MULTIPLY)) return false;
+        int varying = changes(tuner, loop, operand(atom, 1));
+        if (changes(tuner, loop, operand(atom, !varying)) ||
+            !is_even(tuner, loop, operand(atom, varying)))
+            return false;
+    }
+    return true;
+}
+
+int stride_of(Tuner *tuner, const Stmt *loop, const Variable *index, const Linear *address) {
+    if (address->lost) return UNEVEN_STRIDE;
+    int stride = 0;
+    EACH_TERM(term, address) {
+        if (is_load_of(term->atom, index))
+            stride = stride == UNKNOWN_STRIDE ? stride : (int16_t)term->times;
+        else if (!is_even(tuner, loop, term->atom))
+            return UNEVEN_STRIDE;
+        else if (mentions(term->atom, index))
+            stride = UNKNOWN_STRIDE;
+    }
+    return stride;
+}
+
+bool is_even_element(Tuner *tuner, const Stmt *loop, const Expr *expr) {
+    if (!is_element(expr) || may_fault(expr)) return false;
+    Linear address = address_of(expr->place);
+    return stride_of(tuner, loop, loop->loop.index, &address) != UNEVEN_STRIDE;
+}
+
+bool find_band(Tuner *tuner, const Stmt *loop, Band *band) {
+    const Stmt *outermost = loop;
+    for (band->depth = 0; band->depth < MAX_BAND; loop = band->body) {
+        if (band->depth && (changes(tuner, outermost, loop->loop.lower) ||
+                            changes(tuner, outermost, loop->loop.upper)))
+            return false;
+        band->loops[band->depth++] = loop;
+        band->body = loop->loop.body;
+        if (!is_lone(band->body, STMT_LOOP)) return !holds_loop(band->body);
+    }
+    return false;
+}
+
+static bool is_load_from(const Expr *expr, void *place) {
+    return expr->kind == EXPR_LOAD && expr->place == place;
+}
+
+bool is_one_instruction(const Use *store, const Use *load) {
+    const Expr *value = store->stmt->assign.value;
+    if (store->stmt != load->stmt || !store->writes) return false;
+    return is_load_from(value, (void *)load->place) ||
+           (value->kind == EXPR_OPERATION && any_operand(value, is_load_from, (void *)load->place));
+}
+
+Flow band_flow(const Uses *uses, const Band *band) {
+    static const char *const orders[MAX_BAND] = {"<", "=<", "==<", "===<"};
+    Flow flow = FLOW_FORWARD;
+    EACH_USE(later, uses) {
+        EACH_USE(earlier, uses) {
+            if (earlier == later) break;
+            bool is_harmless = is_one_instruction(later, earlier);
+            for (int level = 0; level < band->depth && !(is_harmless && flow); level++) {
+                if (!may_conflict(uses, later, earlier, orders[level])) continue;
+                if (!is_harmless) return FLOW_BACKWARD;
+                flow = FLOW_RECURRENT;
+            }
+        }
+    }
+    return flow;
+}

@@ -1,0 +1,16 @@
+// The loop-nest optimiser: from a checked program to one that gives the same bits sooner.
+//
+// A nest is a counted loop that only computes: it does not wait, return or touch a register, so
+// nothing can see the order of its work. Each is rewritten in several ways, the timing model picks
+// one, and the vectoriser then finds loops that suit it.
+#pragma once
+
+#include "compiler/tungsten/front/program.h"
+
+// The result lives in `arena`, and shares what is unchanged with `program`. A nest that was
+// rewritten is a STMT_BLOCK with `rewrites`.
+const Program *rewrite_loops(const Program *program, Arena *arena);
+
+// Appends the source of `rewritten`: the text of the kernel, with each rewritten nest in the place
+// of the loop that it came from.
+void write_tuned_source(GString *out, const Program *rewritten);

@@ -1,0 +1,195 @@
+// Brings a nest into the few forms that the rewrites know. Blocks are opened, sums and small calls
+// become statements, and a scalar that only serves one round at a time is declared in that round.
+#include "compiler/tungsten/loops/rewrites.h"
+
+// The call that is being expanded. Its statements take the line of the one that made it.
+typedef struct Expansion {
+    Span span;
+    const Function *function; // NULL outside calls
+    const Place **places;     // for its parameters by reference
+    const Expr *result;
+} Expansion;
+
+typedef struct Preparation {
+    List *out;
+    const Expansion *call;
+    int depth;     // of loops
+    bool may_skip; // the expression is in an arm of a choice
+} Preparation;
+
+// What follows a list, unless it returns.
+typedef struct Rest {
+    const Stmt *list;
+    const struct Rest *after;
+} Rest;
+
+static void prepare_list(Tuner *tuner, Preparation here, const Stmt *list, const Rest *rest);
+static const Expr *prepare_expr(Tuner *tuner, const Expr *expr, void *context);
+
+static const Expr *rename_variable(Tuner *tuner, const Expr *expr, void *context) {
+    const Variable *const *names = context; // the old and the new
+    expr = map_operands(tuner, expr, rename_variable, context);
+    if (!is_load_of(expr, names[0])) return expr;
+    return make_load(tuner, place_within(tuner, load_of(tuner, names[1])->place, expr->place));
+}
+
+static const Stmt *declare_afresh(Tuner *tuner, const Variable *variable, const Stmt *list) {
+    const Variable *names[] = {variable, new_local(tuner, variable)};
+    List result = {0};
+    add_declaration(tuner, &result, names[1]);
+    result.last->next = map_list(tuner, list, rename_variable, names);
+    return result.first;
+}
+
+const Stmt *with_fresh_locals(Tuner *tuner, const Stmt *list) {
+    List result = {0};
+    for (; list; list = list->next) {
+        if (list->kind == STMT_DECLARE) list = declare_afresh(tuner, list->variable, list->next);
+        add(tuner, &result, list);
+    }
+    return result.first;
+}
+
+static const Expr *keep_in_scalar(Tuner *tuner, const Expr *expr, void *out) {
+    return is_constant(expr) ? expr : add_scalar(tuner, out, "row", expr);
+}
+
+static const Expr *expand_call(Tuner *tuner, Preparation here, const Expr *call) {
+    const Function *function = call->call.function;
+    g_autofree const Place **places = g_new0(const Place *, function->parameter_count);
+    Expansion expansion = {here.call->span, function, .places = places};
+    List body = {0};
+    for (int i = 0; i < function->parameter_count; i++) {
+        Argument argument = call->call.arguments[i];
+        const Expr *given = argument.place ? make_load(tuner, argument.place) : argument.value;
+        given = prepare_expr(tuner, given, &here);
+        if (argument.place) {
+            places[i] = map_operands(tuner, given, keep_in_scalar, here.out)->place;
+            continue;
+        }
+        add_declaration(tuner, &body, function->parameters[i]);
+        add_assignment(tuner, &body, load_of(tuner, function->parameters[i]), given);
+        body.last->span = expansion.span;
+    }
+    if (function->has_result) {
+        expansion.result = load_of(tuner, new_scalar(tuner, function->name, function->result));
+        add_declaration(tuner, here.out, expansion.result->place->variable);
+    }
+    prepare_list(tuner, (Preparation){&body, .call = &expansion}, function->body, NULL);
+    add_all(tuner, here.out, with_fresh_locals(tuner, body.first));
+    return expansion.result;
+}
+
+static const Expr *prepare_expr(Tuner *tuner, const Expr *expr, void *context) {
+    Preparation here = *(Preparation *)context;
+    tuner->fuel--;
+    if (expr->kind == EXPR_SEQUENCE) {
+        prepare_list(tuner, here, expr->sequence.statements, NULL);
+        return expr->sequence.value;
+    }
+    if (expr->kind == EXPR_CALL && !here.may_skip &&
+        tuner->functions[expr->call.function->id].inlinable)
+        return expand_call(tuner, here, expr);
+    here.may_skip |= is_operation(expr, OPERATOR_SELECT);
+    expr = map_operands(tuner, expr, prepare_expr, &here);
+    const Function *function = here.call->function;
+    for (int i = 0; function && i < function->parameter_count; i++)
+        if (here.call->places[i] && is_load_of(expr, function->parameters[i]))
+            return make_load(tuner, place_within(tuner, here.call->places[i], expr->place));
+    return expr;
+}
+
+static const Stmt *prepare_body(Tuner *tuner, Preparation here, const Stmt *list,
+                                const Rest *rest) {
+    List body = {0};
+    here.out = &body;
+    prepare_list(tuner, here, list, rest);
+    return body.first;
+}
+
+typedef struct Homecoming {
+    Tuner *tuner;
+    int depth;
+    GPtrArray *declared;
+    const Variable *found;
+} Homecoming;
+
+static bool assigns_one_at_home(const Stmt *stmt, void *context) {
+    Homecoming *search = context;
+    if (stmt->kind == STMT_DECLARE) g_ptr_array_add(search->declared, (void *)stmt->variable);
+    if (stmt->kind != STMT_ASSIGN) return false;
+    search->found = stmt->assign.place->variable;
+    return is_plain_scalar(search->found) &&
+           usage_of(search->tuner, search->found)->home_depth == search->depth &&
+           !g_ptr_array_find(search->declared, search->found, NULL);
+}
+
+static void prepare_loop(Tuner *tuner, Preparation here, const Stmt *stmt) {
+    const Expr *bounds[] = {prepare_expr(tuner, stmt->loop.lower, &here),
+                            prepare_expr(tuner, stmt->loop.upper, &here)};
+    here.depth++;
+    const Stmt *loop = with_body(tuner, stmt, prepare_body(tuner, here, stmt->loop.body, NULL));
+    g_autoptr(GPtrArray) declared = g_ptr_array_new();
+    Homecoming search = {tuner, here.depth, .declared = declared};
+    while (!here.call->function && any_statement(loop, assigns_one_at_home, &search))
+        loop = with_body(tuner, loop, declare_afresh(tuner, search.found, loop->loop.body));
+    for (int i = 0; i < 2; i++)
+        if (bounds[i]->has_effects || changes(tuner, loop, bounds[i]))
+            bounds[i] = add_scalar(tuner, here.out, i ? "upper" : "lower", bounds[i]);
+    add_loop(tuner, here.out, loop, bounds[0], bounds[1], loop->loop.body);
+}
+
+static bool is_return(const Stmt *stmt, G_GNUC_UNUSED void *context) {
+    return stmt->kind == STMT_RETURN;
+}
+
+// With `rest`, the statement may return, and what follows goes into the ways that do not.
+static void prepare_statement(Tuner *tuner, Preparation here, const Stmt *stmt, const Rest *rest) {
+    Expansion call = *here.call;
+    if (!call.function) call.span = stmt->span;
+    here.call = &call;
+    Stmt copy = *stmt;
+    copy.span = call.span;
+    switch (stmt->kind) {
+    case STMT_BLOCK: prepare_list(tuner, here, stmt->block.body, rest); return;
+    case STMT_LOOP: prepare_loop(tuner, here, &copy); return;
+    case STMT_WHILE:
+        add_counted_while(tuner, here.out, &copy,
+                          prepare_body(tuner, here, stmt->branch.body, NULL));
+        return;
+    case STMT_EVALUATE: expand_call(tuner, here, stmt->value); return;
+    case STMT_RETURN:
+        if (!stmt->value) return;
+        copy.kind = STMT_ASSIGN;
+        copy.assign.place = call.result->place;
+        copy.assign.value = prepare_expr(tuner, stmt->value, &here);
+        break;
+    case STMT_ASSIGN:
+        copy.assign.place = prepare_expr(tuner, make_load(tuner, stmt->assign.place), &here)->place;
+        copy.assign.value = prepare_expr(tuner, stmt->assign.value, &here);
+        break;
+    case STMT_IF:
+        copy.branch.condition = prepare_expr(tuner, stmt->branch.condition, &here);
+        copy.branch.body = prepare_body(tuner, here, stmt->branch.body, rest);
+        copy.branch.otherwise = prepare_body(tuner, here, stmt->branch.otherwise, rest);
+        break;
+    default: break;
+    }
+    add(tuner, here.out, &copy);
+}
+
+static void prepare_list(Tuner *tuner, Preparation here, const Stmt *list, const Rest *rest) {
+    for (; list && --tuner->fuel > 0; list = list->next) {
+        bool returns = here.call->function && any_statement(list, is_return, NULL);
+        prepare_statement(tuner, here, list, returns ? &(Rest){list->next, rest} : NULL);
+        if (returns) return;
+    }
+    if (rest && tuner->fuel > 0) prepare_list(tuner, here, rest->list, rest->after);
+}
+
+const Stmt *prepare_nest(Tuner *tuner, const Stmt *stmt, int depth) {
+    List nest = {0};
+    prepare_statement(tuner, (Preparation){&nest, &(Expansion){.span = stmt->span}, .depth = depth},
+                      stmt, NULL);
+    return tuner->fuel > 0 ? nest.first : NULL;
+}

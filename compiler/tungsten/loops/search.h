@@ -1,0 +1,40 @@
+#pragma once
+
+#include "compiler/tungsten/loops/cost.h"
+#include "compiler/tungsten/loops/rewrites.h"
+
+// X(name, what a remark says)
+#define CHANGES(X)                                                                                 \
+    X(TESTED_OVERLAP, "tested for overlap")                                                        \
+    X(TESTED_RANGES, "tested for its bounds")                                                      \
+    X(UNSWITCHED, "unswitched")                                                                    \
+    X(SPLIT, "split into ranges")                                                                  \
+    X(PERIODS, "split into periods")                                                               \
+    X(UNROLLED, "unrolled")                                                                        \
+    X(SKEWED, "skewed")                                                                            \
+    X(MASKED, "choices made by masks")                                                             \
+    X(CARRIED, "carried scalars expanded")                                                         \
+    X(TABULATED, "index tabulated")                                                                \
+    X(EXTRACTED, "vector work drawn out")                                                          \
+    X(REGROUPED, "reduction regrouped")                                                            \
+    X(STRIPPED, "done in strips")                                                                  \
+    X(DISTRIBUTED, "distributed")                                                                  \
+    X(INTERCHANGED, "interchanged")                                                                \
+    X(HOISTED, "elements held in scalars")
+
+typedef enum Change {
+#define X(name, text) CHANGE_##name,
+    CHANGES(X) CHANGE_COUNT
+#undef X
+} Change;
+
+typedef struct Plan {
+    const Stmt *code;
+    unsigned changes; // a bit for each Change
+} Plan;
+
+// The cheapest form of a simplified list that the search finds before its fuel runs out.
+Plan improve_nest(Tuner *tuner, const Values *values, const Stmt *list);
+
+// Readies the loops that are to be vectors for the vectoriser.
+Plan finish_nest(Tuner *tuner, const Stmt *list);

@@ -1,0 +1,84 @@
+// What the parts of the loop-nest optimiser share, and what is known about the whole program.
+#pragma once
+
+#include "compiler/tungsten/each.h"
+#include "compiler/tungsten/front/program.h"
+
+typedef struct Interval {
+    int64_t least, most;
+} Interval;
+
+#define ANY_XP ((Interval){INT16_MIN, INT16_MAX})
+
+static inline bool interval_fits(Interval inner, Interval outer) {
+    return inner.least >= outer.least && inner.most <= outer.most;
+}
+
+typedef struct Usage {
+    bool is_index;
+    int reads, writes; // places in the program as it was written
+    Interval range;    // of an xp scalar, wherever it is read
+    // No value of a scalar passes into, out of or between the rounds of a loop this deep, counted
+    // from 1 at the outermost of its function. 0 if there is no such depth.
+    int home_depth;
+    const Expr *load; // of the whole, once one has been made
+} Usage;
+
+typedef struct FunctionUsage {
+    GPtrArray *calls; // of Expr
+    bool closed;      // it reaches nothing but its scalar arguments and its own variables
+    bool inlinable;   // it is small, only computes, and returns from no loop
+    bool changes_memory;
+    int nodes;
+    double cycles; // of a call, once cost.c has needed them
+} FunctionUsage;
+
+// A range that a run-time value is likely to keep to.
+typedef struct Guess {
+    const Expr *atom;
+    Interval range;
+} Guess;
+
+typedef struct Tuner {
+    Arena *arena;
+    const Program *program;
+    GPtrArray *variables; // the program's, and then those made here
+    GPtrArray *usages;    // by variable id
+    FunctionUsage *functions;
+    GHashTable *aliases; // pairs of variables, and whether they may be one
+    bool has_threads;
+    bool bases_stay_in_memory; // `.base` is only ever given the whole of another array
+    int spare_words;           // that one nest may take, in code and scratch arrays
+
+    // For the nest at hand
+    Arena *scratch;
+    Span span;       // of what is made up
+    bool apart;      // a run-time test has shown that no two of its arrays overlap
+    int fuel;        // how many more nodes the search may look at
+    GArray *guesses; // of Guess
+} Tuner;
+
+static inline Usage *usage_of(const Tuner *tuner, const Variable *variable) {
+    return tuner->usages->pdata[variable->id];
+}
+
+// survey.c
+void survey_variables(Tuner *tuner);
+
+// purity.c
+void classify_function(Tuner *tuner, const Function *function); // after those that it calls
+bool only_computes(Tuner *tuner, const Stmt *stmt, int most_nodes);
+
+// aliases.c
+// Its address is known only at run time.
+static inline bool is_floating(const Variable *variable) {
+    return variable->rebased || variable->by_reference;
+}
+bool may_alias(Tuner *tuner, const Variable *first, const Variable *second);
+bool may_be_register(Tuner *tuner, const Variable *variable);
+// Whether the two lie a known distance apart, and how far the second starts past the first.
+bool known_distance(const Variable *first, const Variable *second, int *words);
+// Whether running the statement may change the value of the expression.
+bool changes(Tuner *tuner, const Stmt *stmt, const Expr *expr);
+// Whether the statement assigns what may be the variable, or gives it a new life.
+bool writes_to(Tuner *tuner, const Stmt *stmt, const Variable *variable);
