@@ -23,14 +23,14 @@ typedef struct Campaign {
     uint64_t counts[VERDICT_COUNT], findings;
 } Campaign;
 
-// Almost any cut can make a kernel invalid, so a refusal has to stay the same one.
+// It must fail in the same way of running. Almost any cut can make a kernel invalid, so a refusal
+// has to stay the very same.
 static bool still_fails(const char *text, void *context) {
     const Campaign *campaign = context;
     g_autoptr(GString) report = g_string_new(NULL);
     Verdict verdict = try_kernel(campaign->worker, text, campaign->seed, report);
-    return verdict == campaign->verdict &&
-           (verdict != VERDICT_INVALID ||
-            strncmp(report->str, campaign->reason, strcspn(campaign->reason, "\n")) == 0);
+    size_t same = strcspn(campaign->reason, verdict == VERDICT_INVALID ? "\n" : ":");
+    return verdict == campaign->verdict && strncmp(report->str, campaign->reason, same) == 0;
 }
 
 static void try_text(Campaign *campaign, GString *text) {
