@@ -143,7 +143,7 @@ static const char *integer_operation(Generator *generator, ScalarType type, int 
         return TEXT("(%s %s %s)", left, ONE_OF("<<", ">>", "x>>"), right);
     case 3:
         right = truth(generator, depth);
-        return TEXT("(%s %s %s)", left, ONE_OF("+", "-", "*", "&"), right);
+        return TEXT("(%s)(%s %s %s)", name_of(type), left, ONE_OF("+", "-", "*", "&"), right);
     case 4: return TEXT("(%s%s)", ONE_OF("-", "~"), left);
     default:
         right = operand(generator, type, depth);
