@@ -22,7 +22,8 @@ void remove_bench(const char *folder) {
     }
 }
 
-Image *build_bench(const Bench *bench, const char *folder, Way way, Diagnostics *diagnostics) {
+Image *build_bench(const Bench *bench, const char *folder, const char *word,
+                   Diagnostics *diagnostics) {
     g_autofree char *path = g_build_filename(folder, files[0], NULL);
     g_auto(GStrv) settings = g_new0(char *, bench->parameter_count + 1);
     for (guint i = 0; i < bench->parameter_count; i++) {
@@ -31,7 +32,7 @@ Image *build_bench(const Bench *bench, const char *folder, Way way, Diagnostics 
     }
     PaintOptions options = {.settings = (const char *const *)settings,
                             .library_paths = (const char *[]){folder, NULL},
-                            .compiler_words = (const char *[]){"verify", way.word, NULL},
+                            .compiler_words = (const char *[]){"verify", word, NULL},
                             .threads = 1};
     return paint_image(path, &options, diagnostics);
 }
@@ -47,16 +48,10 @@ void fill_bench(Bench *bench, const char *folder) {
         int middle = (fits + too_large) / 2;
         set_filler(bench, middle);
         g_autoptr(Diagnostics) diagnostics = diagnostics_new();
-        g_autoptr(Image) image = build_bench(bench, folder, (Way){.word = "opt=0"}, diagnostics);
+        g_autoptr(Image) image = build_bench(bench, folder, "opt=0", diagnostics);
         *(image ? &fits : &too_large) = middle;
     }
     set_filler(bench, fits);
-}
-
-Machine *load_bench(const Image *image, Way way, Diagnostics *diagnostics) {
-    MachineOptions options = {.timing = way.exact_timing ? TIMING_EXACT : TIMING_FAST,
-                              .threads = 1};
-    return machine_new(image, &options, diagnostics);
 }
 
 const Symbol *find_exported(const Image *image, const char *name) {

@@ -1,13 +1,8 @@
-// A bench taken through the whole toolchain.
+// A bench taken through Paint and the compiler.
 #pragma once
 
-#include "runtime/machine/machine.h"
+#include "lib/image.h"
 #include "tests/oracle/bench.h"
-
-typedef struct Way {
-    const char *word; // for the compiler, or NULL
-    bool exact_timing;
-} Way;
 
 // Paint reads files, so the bench is written to a folder first.
 void write_bench(const Bench *bench, const char *folder);
@@ -16,9 +11,9 @@ void remove_bench(const char *folder);
 // Sets the parameter that fills memory.
 void fill_bench(Bench *bench, const char *folder);
 
-// NULL if it is refused.
-Image *build_bench(const Bench *bench, const char *folder, Way way, Diagnostics *diagnostics);
-Machine *load_bench(const Image *image, Way way, Diagnostics *diagnostics);
+// `word` is for the compiler, or NULL. Gives NULL if the bench is refused.
+Image *build_bench(const Bench *bench, const char *folder, const char *word,
+                   Diagnostics *diagnostics);
 
 // An exported symbol, which is at the same address on every PE; or NULL.
 const Symbol *find_exported(const Image *image, const char *name);

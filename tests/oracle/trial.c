@@ -8,6 +8,14 @@
 
 enum { MOST_CYCLES = 100000000, SPIN_CYCLES_PER_STEP = 200 };
 
+typedef struct Way {
+    const char *word; // for the compiler, or NULL
+    bool both_timings;
+} Way;
+
+// What a kernel goes through besides `opt=0` and the optimiser.
+typedef enum Extra { EXTRA_CHECK, EXTRA_DEBUG, EXTRA_EXACT, EXTRA_TUNED_SOURCE } Extra;
+
 typedef struct Trial {
     const Bench *bench;
     const char *folder;
@@ -108,24 +116,47 @@ static Verdict judge_run(const Trial *trial, Machine *machine, const Image *imag
     return holdings_match(trial, machine, image) ? endings[ending].verdict : VERDICT_WRONG_VALUE;
 }
 
-static Verdict try_one_way(const Trial *trial, Way way) {
+static Verdict run_image(const Trial *trial, const Image *image, Timing timing) {
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
-    g_autoptr(Image) image = build_bench(trial->bench, trial->folder, way, diagnostics);
-    if (!trial->evaluation) return judge_refusal(trial, diagnostics);
-    g_autoptr(Machine) machine = image ? load_bench(image, way, diagnostics) : NULL;
+    g_autoptr(Machine) machine =
+        machine_new(image, &(MachineOptions){.timing = timing, .threads = 1}, diagnostics);
     if (machine) return judge_run(trial, machine, image);
     g_string_append(trial->report, first_error(diagnostics));
     return VERDICT_NOT_BUILT;
 }
 
-static Verdict try_each_way(const Trial *trial, guint32 variant, char *way_name) {
-    static const Way extras[] = {{"check", false}, {"debug", false}, {NULL, true}};
-    if (trial->bench->filler >= 0) variant = 0; // `debug` may take more memory than `opt=0`
-    const Way ways[] = {{"opt=0", false}, {NULL, false}, extras[variant % G_N_ELEMENTS(extras)]};
+static Verdict try_one_way(const Trial *trial, Way way) {
+    g_autoptr(Diagnostics) diagnostics = diagnostics_new();
+    g_autoptr(Image) image = build_bench(trial->bench, trial->folder, way.word, diagnostics);
+    if (!trial->evaluation) return judge_refusal(trial, diagnostics);
+    if (!image) {
+        g_string_append(trial->report, first_error(diagnostics));
+        return VERDICT_NOT_BUILT;
+    }
+    Verdict verdict = run_image(trial, image, TIMING_FAST);
+    if (!way.both_timings || !verdict_agrees(verdict)) return verdict;
+    verdict = run_image(trial, image, TIMING_EXACT);
+    if (!verdict_agrees(verdict)) g_string_prepend(trial->report, "under timing=exact, ");
+    return verdict;
+}
+
+static Extra extra_for(const Bench *bench, guint32 variant) {
+    static const Extra extras[] = {EXTRA_CHECK, EXTRA_DEBUG, EXTRA_TUNED_SOURCE,
+                                   EXTRA_CHECK, EXTRA_EXACT, EXTRA_TUNED_SOURCE};
+    Extra extra = extras[variant % G_N_ELEMENTS(extras)];
+    // `debug` and rewritten loops may take more memory than `opt=0`; only one kernel is printed.
+    return bench->filler >= 0 || (bench->overlay && extra == EXTRA_TUNED_SOURCE) ? EXTRA_CHECK
+                                                                                 : extra;
+}
+
+static Verdict try_each_way(const Trial *trial, Extra extra, char *way_name) {
+    const Way ways[] = {{"opt=0", false},
+                        {NULL, extra == EXTRA_EXACT},
+                        {extra == EXTRA_CHECK ? "check" : "debug", false}};
+    int count = extra == EXTRA_CHECK || extra == EXTRA_DEBUG ? 3 : 2;
     Verdict verdict = VERDICT_FINISHES;
-    for (size_t i = 0; i < G_N_ELEMENTS(ways) && verdict_agrees(verdict); i++) {
-        g_snprintf(way_name, WAY_NAME_SIZE, "%s%s: ", ways[i].word ? ways[i].word : "optimised",
-                   ways[i].exact_timing ? ", timing=exact" : "");
+    for (int i = 0; i < count && verdict_agrees(verdict); i++) {
+        g_snprintf(way_name, WAY_NAME_SIZE, "%s: ", ways[i].word ?: "optimised");
         verdict = try_one_way(trial, ways[i]);
     }
     return verdict;
@@ -155,10 +186,11 @@ static Source *source_of(const char *path, const char *text, Diagnostics *diagno
 Verdict judge_kernel(const char *text, guint32 variant, const char *folder, char *way_name,
                      GString *report) {
     g_autoptr(Bench) bench = bench_new(text);
+    Extra extra = extra_for(bench, variant);
     write_bench(bench, folder);
     if (bench->filler >= 0) fill_bench(bench, folder);
     if (bench->refused_lines->len)
-        return try_each_way(&(Trial){bench, folder, .report = report}, variant, way_name);
+        return try_each_way(&(Trial){bench, folder, .report = report}, extra, way_name);
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
     g_autoptr(Source) source = source_of("k.w", bench->kernel, diagnostics);
     g_autoptr(Source) overlay = source_of("overlay.w", bench->overlay, diagnostics);
@@ -185,7 +217,7 @@ Verdict judge_kernel(const char *text, guint32 variant, const char *folder, char
         return VERDICT_UNDEFINED;
     }
     Trial trial = {bench, folder, program, evaluation, report};
-    Verdict verdict = try_each_way(&trial, variant, way_name);
-    if (verdict != VERDICT_FINISHES || overlay || bench->filler >= 0) return verdict;
+    Verdict verdict = try_each_way(&trial, extra, way_name);
+    if (verdict != VERDICT_FINISHES || extra != EXTRA_TUNED_SOURCE) return verdict;
     return try_tuned_source(&trial, source, options, way_name);
 }
