@@ -177,7 +177,7 @@ Datum apply_operator(const Expr *expr, const Datum operands[3], int rounding) {
     Operator op = expr->operation.op;
     ScalarType from = expr->operation.operands[0]->type;
     for (int i = 0; i < operator_arity(op); i++)
-        if (operands[i].certainty == CERTAINTY_NONE) return operands[i];
+        if (operands[i].certainty >= CERTAINTY_NONE) return (Datum){0, CERTAINTY_NONE};
     if (op == OPERATOR_BITCAST)
         return (Datum){operands[0].bits, operands[0].certainty ? CERTAINTY_NONE : CERTAINTY_EXACT};
     if (scalar_info[from].is_float || scalar_info[expr->type].is_float)

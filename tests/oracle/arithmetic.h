@@ -6,7 +6,12 @@
 
 // How much the language promises about a value. The sign and payload of a NaN are unspecified, and
 // so is whatever is computed from those bits.
-typedef enum Certainty { CERTAINTY_EXACT, CERTAINTY_SOME_NAN, CERTAINTY_NONE } Certainty;
+typedef enum Certainty {
+    CERTAINTY_EXACT,
+    CERTAINTY_SOME_NAN,
+    CERTAINTY_NONE,
+    CERTAINTY_ADDRESS, // the evaluator's own, which can be kept and given to `.base`, but no more
+} Certainty;
 
 typedef struct Datum {
     uint64_t bits;

@@ -5,10 +5,13 @@ enum { MOST_STEPS = 2000000 };
 
 static Datum evaluate(Thread *thread, const Expr *expr);
 
-uint32_t decide(Thread *thread, const Expr *expr) {
-    Datum datum = evaluate(thread, expr);
+static uint32_t require_exact(Thread *thread, Datum datum) {
     if (datum.certainty) object(thread, "unspecified bits decide a branch or an address");
     return datum.bits;
+}
+
+uint32_t decide(Thread *thread, const Expr *expr) {
+    return require_exact(thread, evaluate(thread, expr));
 }
 
 static bool goes_on(Thread *thread) {
@@ -80,8 +83,8 @@ static Datum evaluate(Thread *thread, const Expr *expr) {
     case EXPR_OPERATION: return operate(thread, expr);
     case EXPR_CALL: return call(thread, expr);
     case EXPR_TAKE: return take_datum(thread, expr->channel, expr->type, expr->span);
-    // These two are good for `.base` and for streams, but the machine's bits are others.
-    case EXPR_ADDRESS: return (Datum){locate(thread, expr->place), CERTAINTY_NONE};
+    case EXPR_ADDRESS: return (Datum){locate(thread, expr->place), CERTAINTY_ADDRESS};
+    // This is good for a stream, but the machine's bits are others.
     case EXPR_DESCRIPTOR: return (Datum){expr->channel->id, CERTAINTY_NONE};
     case EXPR_SEQUENCE:
         evaluate_list(thread, expr->sequence.statements);
@@ -162,7 +165,7 @@ static void copy(Thread *thread, const Place *to, const Place *from) {
     copy_data(thread, destination, locate(thread, from), to->type->words);
 }
 
-// An address is a number, or `a.base` plus one.
+// An address is a number, a `.base` that was kept, or `a.base` plus a number.
 static void rebase(Thread *thread, const Variable *array, const Expr *address) {
     const Expr *start = address, *offset = NULL;
     if (address->kind == EXPR_OPERATION && address->operation.op == OPERATOR_ADD &&
@@ -171,7 +174,11 @@ static void rebase(Thread *thread, const Variable *array, const Expr *address) {
         offset = address->operation.operands[1];
     }
     if (start->kind != EXPR_ADDRESS) {
-        move_to_address(thread, array, decide(thread, address));
+        Datum kept = evaluate(thread, address);
+        if (kept.certainty == CERTAINTY_ADDRESS)
+            move_onto_array(thread, array, kept.bits);
+        else
+            move_to_address(thread, array, require_exact(thread, kept));
         return;
     }
     uint16_t first = locate(thread, start->place);

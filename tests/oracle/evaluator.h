@@ -163,6 +163,7 @@ Datum load_datum(Thread *thread, uint16_t address, ScalarType type);
 void store_datum(Thread *thread, uint16_t address, ScalarType type, Datum datum);
 void copy_data(Thread *thread, uint16_t to, uint16_t from, uint32_t count);
 void move_to_address(Thread *thread, const Variable *array, uint16_t address);
+void move_onto_array(Thread *thread, const Variable *array, uint16_t address);
 // To an address that was reckoned from the other array's.
 void move_near(Thread *thread, const Variable *array, const Variable *other, uint16_t address);
 

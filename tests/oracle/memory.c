@@ -158,6 +158,19 @@ void move_to_address(Thread *thread, const Variable *array, uint16_t address) {
     set_base(thread, array, address, address, array->type->words);
 }
 
+void move_onto_array(Thread *thread, const Variable *array, uint16_t address) {
+    const Program *program = thread->run->program;
+    for (int id = 0; id < program->variable_count; id++) {
+        const Variable *under = program->variables[id];
+        if (!under->file_level) continue;
+        uint16_t home = binding_of(thread, under)->home;
+        if (address < home || address + array->type->words > home + under->type->words) continue;
+        set_base(thread, array, address, home, under->type->words);
+        return;
+    }
+    object(thread, "it moves an array to a kept address that is no file-level array's");
+}
+
 void move_near(Thread *thread, const Variable *array, const Variable *other, uint16_t address) {
     const Binding *near = binding_of(thread, other);
     uint32_t offset = (uint16_t)(address - near->first), end = 0;
@@ -173,7 +186,7 @@ void move_near(Thread *thread, const Variable *array, const Variable *other, uin
 
 // A NaN is judged at its last word, which holds its exponent and its quiet bit.
 static bool word_matches(const Word *expected, uint16_t word, uint32_t address) {
-    if (expected->certainty == CERTAINTY_NONE || expected->tentative) return true;
+    if (expected->certainty >= CERTAINTY_NONE || expected->tentative) return true;
     if (expected->certainty == CERTAINTY_EXACT) return word == expected->bits;
     if (expected->type == SCALAR_HP) return is_nan(SCALAR_HP, word);
     return address % 2 == 0 || is_nan(SCALAR_SP, (uint32_t)word << 16);
