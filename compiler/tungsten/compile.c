@@ -65,6 +65,7 @@ static const Pass passes[] = {
     {"hoist", .each = number_and_hoist, .optimises = true},
     {"totals", .whole = keep_totals, .optimises = true},
     {"predicate", .each = convert_and_number, .optimises = true},
+    {"advance", .whole = advance_vectors, .optimises = true},
     {"unroll", .whole = unroll_loops, .optimises = true},
     {"redivide", .each = expand_divisions, .optimises = true},
     {"offsets", .each = gather_offsets, .optimises = true},
@@ -108,6 +109,7 @@ static Outcome run_back_end(Module *module, GString *out) {
         allocate_registers(assembly);
         lay_out_code(assembly);
         if (assign_addresses(assembly)) {
+            if (module->options->remarks) remark_on_speeds(assembly);
             emit_listing(out, assembly);
             return OUTCOME_DONE;
         }
@@ -145,7 +147,8 @@ static GString *compile_program(const Source *source, const Program *program,
     enum { LAVISH, AS_WRITTEN, FRUGAL };
     g_autoptr(GString) out = g_string_new(NULL);
     g_autoptr(Arena) arena = arena_new();
-    const Program *tuned = rewrites_nests(options) ? rewrite_loops(program, arena) : program;
+    const Program *tuned =
+        rewrites_nests(options) ? rewrite_loops(program, arena, options->emits_source) : program;
     Outcome outcome = OUTCOME_TOO_LARGE;
     for (int attempt = tuned == program ? AS_WRITTEN : LAVISH;
          attempt <= FRUGAL && outcome == OUTCOME_TOO_LARGE; attempt++) {
@@ -220,6 +223,15 @@ GString *compile_tungsten(const Source *source, const CompileOptions *options,
         return dump_front_pass(source, options, diagnostics);
     return options->check && !options->dump ? compile_checked(source, *options, diagnostics)
                                             : compile_source(source, options, diagnostics);
+}
+
+GStrv listing_remarks(const char *listing) {
+    g_autoptr(GStrvBuilder) remarks = g_strv_builder_new();
+    g_auto(GStrv) lines = g_strsplit(listing, "\n", 0);
+    for (char **line = lines; *line; line++)
+        if (g_str_has_prefix(*line, REMARK_MARK))
+            g_strv_builder_add(remarks, *line + strlen(REMARK_MARK));
+    return g_strv_builder_end(remarks);
 }
 
 bool compile_option_parse(CompileOptions *options, const char *word) {

@@ -12,3 +12,6 @@ GStrv compile_pass_names(void);
 // Returns NULL after errors.
 GString *compile_tungsten(const Source *source, const CompileOptions *options,
                           Diagnostics *diagnostics);
+
+// The remarks of a listing, each as `FILE:LINE: TEXT`.
+GStrv listing_remarks(const char *listing);

@@ -1,5 +1,6 @@
 #include "runtime/host/launch.h"
 
+#include "compiler/tungsten/compile.h"
 #include "runtime/simfabric/ranks.h"
 
 #include <stdio.h>
@@ -30,12 +31,24 @@ static void list_files(Run *run) {
         run_files_write(&run->files, value_part(*pair), FILE_DATA);
 }
 
+// Kernels that differ only in their settings mostly share theirs, which are given once.
+static void print_remarks(const GPtrArray *listings) {
+    g_autoptr(GHashTable) earlier = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < listings->len; i++) {
+        g_auto(GStrv) remarks = listing_remarks(listings->pdata[i]);
+        for (char **remark = remarks; *remark; remark++)
+            if (g_hash_table_add(earlier, g_strdup(*remark))) printf("%s\n", *remark);
+    }
+}
+
 static Session *build(const Run *run, Diagnostics *diagnostics) {
     const Arguments *arguments = run->arguments;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_addv(builder, (const char **)argument_list(arguments, "toolflag"));
     if (argument(arguments, "check")) g_strv_builder_add(builder, "check");
     if (run->insight.debugger) g_strv_builder_add(builder, "debug");
+    bool remarks = argument(arguments, "remarks");
+    if (remarks) g_strv_builder_add(builder, "remarks");
     g_auto(GStrv) words = g_strv_builder_end(builder);
     PaintOptions paint = {
         .settings = argument_list(arguments, "set"),
@@ -43,7 +56,10 @@ static Session *build(const Run *run, Diagnostics *diagnostics) {
         .compiler_words = (const char *const *)words,
         .threads = run->options.threads,
     };
-    return session_open(argument(arguments, OPERAND), &paint, &run->options, diagnostics);
+    Session *session =
+        session_open(argument(arguments, OPERAND), &paint, &run->options, diagnostics);
+    if (session && remarks) print_remarks(session->listings);
+    return session;
 }
 
 static Selection *select_named(const Launch *launch, const char *pair, Diagnostics *diagnostics) {

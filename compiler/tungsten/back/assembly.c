@@ -23,6 +23,19 @@ bool asm_is_copy(const AsmInstruction *instruction) {
            asm_is_register(&instruction->operands[0]) && asm_is_register(&instruction->operands[1]);
 }
 
+Instruction asm_sketch(const AsmInstruction *instruction) {
+    Instruction sketch = {.opcode = instruction->opcode, .guard = instruction->guard};
+    for (int i = 0; i < OPERAND_COUNT; i++) {
+        const AsmOperand *operand = &instruction->operands[i];
+        bool is_descriptor = operand->kind == OPERAND_DSR || operand->kind == OPERAND_VECTOR;
+        sketch.operands[i] =
+            is_descriptor ? (Operand){operand->kind, operand->number, 0}
+                          : (Operand){operand->kind, operand->symbol ? operand->symbol->id : 0,
+                                      (uint32_t)operand->number << 16 ^ operand->value};
+    }
+    return sketch;
+}
+
 AsmInstruction *asm_new(Assembly *assembly, Opcode opcode, const Site *site) {
     AsmInstruction *instruction = ARENA_NEW(assembly->module->arena, AsmInstruction, 1);
     instruction->opcode = opcode;

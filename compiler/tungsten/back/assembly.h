@@ -89,6 +89,9 @@ bool asm_is_vector(const AsmInstruction *instruction);
 bool asm_is_ordinary(const AsmInstruction *instruction);
 bool asm_is_copy(const AsmInstruction *instruction); // from one general register to another
 
+// Enough of it for the timing model, which only compares operands.
+Instruction asm_sketch(const AsmInstruction *instruction);
+
 // Checked code lies in the annex, and any other in memory.
 bool has_room_for_code(const Assembly *assembly);
 

@@ -3,6 +3,8 @@
 
 #include "compiler/tungsten/ir/ir.h"
 
+#define REMARK_MARK "    // remark: " // at the start of a line of a listing
+
 typedef struct Assembly Assembly; // freed with its module
 
 // Chooses descriptors and instructions, over virtual registers. NULL after errors.
@@ -17,6 +19,7 @@ void lay_out_code(Assembly *assembly);
 // Gives data, descriptors and code their addresses. False if they do not fit.
 bool assign_addresses(Assembly *assembly);
 void report_memory(const Assembly *assembly);
+void remark_on_speeds(Assembly *assembly); // once it has its addresses
 void emit_listing(GString *out, Assembly *assembly);
 
 // False when the code alone is too large, so that further work on it would be in vain.

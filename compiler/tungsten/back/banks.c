@@ -1,9 +1,11 @@
 #include "compiler/tungsten/back/banks.h"
 
 #include "compiler/tungsten/ir/cfg.h"
-#include "lib/timing.h"
 
-enum { USUAL_COUNT = 16 }; // of a vector whose length is known only at run time
+enum {
+    USUAL_COUNT = 16, // of a vector whose length is known only at run time
+    MOST_POINTED_AT = 32,
+};
 
 // Where an operand starts, less its index; or no storage.
 static Memory start_of(const Module *module, const Lane *lane) {
@@ -26,38 +28,75 @@ static void note_user(Module *module, GPtrArray **users, Value *value) {
     }
 }
 
+// Such an array may be what a parameter stands for, or where `.base` has put another.
+static bool may_be_pointed_at(const Storage *storage) {
+    return storage->escapes && storage->kind == STORAGE_PLAIN &&
+           storage->words > MAX_PROMOTED_WORDS;
+}
+
+static bool is_pointer(const Storage *storage) {
+    return storage && (storage->kind == STORAGE_INDIRECT || storage->kind == STORAGE_ANYWHERE);
+}
+
 GPtrArray **find_bank_users(Module *module) {
     GPtrArray **users = ARENA_NEW(module->arena, GPtrArray *, module->storages->len);
     EACH (Routine, routine, module->routines)
         EACH_BLOCK (block, routine)
             EACH_VALUE (value, block)
                 if (value->op == IR_VECTOR) note_user(module, users, value);
+    GPtrArray *pointers = users[module->indirect->id] ?: users[module->anywhere->id];
+    int count = 0;
+    EACH (Storage, storage, module->storages) {
+        if (!pointers || !may_be_pointed_at(storage) || ++count > MOST_POINTED_AT) continue;
+        if (!users[storage->id]) users[storage->id] = arena_list(module->arena);
+    }
     return users;
 }
 
-static double cycles_of(const Module *module, const Value *value) {
+bool vector_accesses(const Module *module, const Value *value, Access accesses[OPERAND_COUNT]) {
     const Vector *vector = value->vector;
-    Access accesses[OPERAND_COUNT] = {{ACCESS_MEMORY, .stride = 1}};
-    if (vector->lanes[0].kind == LANE_SCALAR) accesses[0].kind = ACCESS_SCALAR;
-    for (int i = 1; i < OPERAND_COUNT; i++) {
+    for (int i = 0; i < OPERAND_COUNT; i++) {
         const Lane *lane = &vector->lanes[i];
         Memory start = start_of(module, lane);
-        if (lane->kind == LANE_CHANNEL) accesses[i].kind = ACCESS_QUEUE;
+        accesses[i] = (Access){.kind = lane->kind == LANE_CHANNEL ? ACCESS_QUEUE : ACCESS_SCALAR};
         if (!start.storage) continue;
-        if (start.storage->address == UNSET) return 0;
+        if (i && start.storage->address == UNSET) return false;
         const Value *stride = ir_arg(value, VECTOR_STRIDES + i * MAX_RANK);
         int elements =
             lane->kind == LANE_MEMORY && ir_is_constant(stride) ? (int16_t)stride->bits : 1;
-        accesses[i] = (Access){ACCESS_MEMORY, start.storage->address + start.offset,
+        // Nothing is known of a pointer's bank, so it is taken not to clash.
+        int address = is_pointer(start.storage) ? 2 * i + 1 : start.storage->address + start.offset;
+        accesses[i] = (Access){ACCESS_MEMORY, address,
                                elements * class_words(opcode_info[vector->opcode].classes[i])};
     }
-    const Value *count = ir_arg(value, VECTOR_COUNT);
-    return cfg_frequency(value->block) * (ir_is_constant(count) ? count->bits : USUAL_COUNT) *
-           vector_rate(vector->opcode, accesses);
+    return true;
 }
 
-double bank_cost(const Module *module, const GPtrArray *users) {
+// Where an index moves an operand a little, as a stencil's does, banks far apart clash least.
+static double nearness(int first, int second) {
+    int distance = (first - second) & (MEMORY_BANKS - 1);
+    return 1.0 / (1 + MIN(distance, MEMORY_BANKS - distance));
+}
+
+static double cycles_of(const Module *module, const Value *value) {
+    Access accesses[OPERAND_COUNT];
+    if (!vector_accesses(module, value, accesses)) return 0;
+    double rate = vector_rate(value->vector->opcode, accesses);
+    for (int i = 2; i < OPERAND_COUNT; i++)
+        if (accesses[i].kind == ACCESS_MEMORY && accesses[i - 1].kind == ACCESS_MEMORY &&
+            !(ir_is_constant(ir_arg(value, VECTOR_LANES + i)) &&
+              ir_is_constant(ir_arg(value, VECTOR_LANES + i - 1))))
+            rate += nearness(accesses[i].address, accesses[i - 1].address) / RATE_UNIT;
+    const Value *count = ir_arg(value, VECTOR_COUNT);
+    return cfg_frequency(value->block) * (ir_is_constant(count) ? count->bits : USUAL_COUNT) * rate;
+}
+
+double bank_cost(const Module *module, const Storage *storage, const GPtrArray *users) {
     double cost = 0;
     EACH (Value, value, users) cost += cycles_of(module, value);
+    if (!may_be_pointed_at(storage)) return cost / RATE_UNIT;
+    EACH (Storage, other, module->storages)
+        if (other != storage && may_be_pointed_at(other) && other->address != UNSET)
+            cost += nearness(storage->address, other->address);
     return cost / RATE_UNIT;
 }

@@ -39,7 +39,7 @@ static AsmDescriptor *cursor_of(Descriptors *descriptors, const Channel *channel
     Module *module = descriptors->module;
     AsmDescriptor *cursor = g_hash_table_lookup(descriptors->cursors, channel);
     if (cursor) return cursor;
-    Memory start = module->channels[channel->id];
+    Memory start = channel->id == UNSET ? (Memory){0} : module->channels[channel->id];
     Shape shape = {channel, start.storage, .offset = start.offset, .microthread = UNSET};
     if (channel->kind == CHANNEL_ITERATOR) shape.rank = channel->walk.rank;
     for (int level = 0; level < shape.rank; level++) {
@@ -89,8 +89,7 @@ static int carrier(const Value *value) {
 static AsmDescriptor *lane_descriptor(Descriptors *descriptors, const Value *value, int position) {
     const Lane *lane = &value->vector->lanes[position];
     if (lane->kind != LANE_MEMORY && lane->kind != LANE_CHANNEL) return NULL;
-    if (lane->kind == LANE_CHANNEL && channel_is_cursor(lane->channel))
-        return cursor_of(descriptors, lane->channel);
+    if (channel_is_cursor(lane->channel)) return cursor_of(descriptors, lane->channel);
     Value *count = ir_arg(value, VECTOR_COUNT);
     Shape shape = lane_shape(value, position), carrying = lane_shape(value, carrier(value));
     if (same_shape(&shape, &carrying) || (lane->kind == LANE_MEMORY && ir_is_constant(count)))

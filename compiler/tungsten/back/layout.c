@@ -1,6 +1,7 @@
 // Ends each block with the jumps that its place in the listing calls for.
 #include "compiler/tungsten/back/assembly.h"
 #include "compiler/tungsten/ir/cfg.h"
+#include "lib/timing.h"
 
 static AsmBlock *successor(const AsmBlock *block, int index) {
     return block->routine->blocks->pdata[block->source->successors[index]->id];
@@ -41,6 +42,14 @@ typedef struct Exit {
     AsmBlock *block, *yes, *no; // `no` only for a branch
 } Exit;
 
+// A branch that is taken costs more than one that is not and a jump together. So a loop does better
+// to branch out, once, and jump back.
+static bool is_better_jumped_to(const Assembly *assembly, const AsmBlock *from,
+                                const AsmBlock *to) {
+    return opcode_info[OP_JMP].cycles < TAKEN_BRANCH_CYCLES && !assembly->module->frugal &&
+           options_optimise(assembly->module->options) && to->source->id <= from->source->id;
+}
+
 static void end_block(Assembly *assembly, Exit exit, const AsmBlock *next) {
     AsmBlock *block = exit.block;
     if (!exit.yes && block->routine->source->kind == ROUTINE_SUBROUTINE) {
@@ -48,11 +57,14 @@ static void end_block(Assembly *assembly, Exit exit, const AsmBlock *next) {
     } else if (!exit.yes) {
         add_jump(assembly, block, OP_TERM, NULL);
     } else if (exit.no && exit.no != exit.yes) {
-        bool turned = exit.yes == next;
+        bool repeats[] = {is_better_jumped_to(assembly, block, exit.yes),
+                          is_better_jumped_to(assembly, block, exit.no)};
+        bool turned = repeats[0] != repeats[1] ? repeats[0] : exit.yes == next;
+        AsmBlock *otherwise = turned ? exit.yes : exit.no;
         AsmInstruction *branch = add_jump(assembly, block, OP_JNC, turned ? exit.no : exit.yes);
         branch->guard = block->exit.guard;
         branch->negated = block->exit.negated != turned;
-        if (!turned && exit.no != next) add_jump(assembly, block, OP_JMP, exit.no);
+        if (otherwise != next) add_jump(assembly, block, OP_JMP, otherwise);
     } else if (exit.yes != next) {
         add_jump(assembly, block, OP_JMP, exit.yes);
     }

@@ -103,7 +103,7 @@ static Opcode spelling(const AsmInstruction *instruction) {
 
 static void write_remark(Listing *listing, const Site *site) {
     if (!site->remark || !g_hash_table_add(listing->remarked, (void *)site)) return;
-    write_place(g_string_append(listing->out, "    // remark: "), site);
+    write_place(g_string_append(listing->out, REMARK_MARK), site);
     g_string_append_printf(listing->out, ": %s\n", site->remark);
 }
 

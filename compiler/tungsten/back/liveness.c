@@ -1,9 +1,7 @@
 #include "compiler/tungsten/back/liveness.h"
 
 #include "compiler/tungsten/ir/cfg.h"
-
-// In memory a read is mostly a free operand, but a write takes a store and may stall the next load.
-enum { WRITE_WEIGHT = 2 };
+#include "lib/timing.h"
 
 // Only the registers that some block reads before writing take part in the data flow.
 typedef struct Flow {
@@ -77,6 +75,24 @@ static void add_stretch(Arena *arena, Life *life, int from, int to) {
     life->stretches = arena_copy(arena, &(Stretch){from, to, first}, sizeof(Stretch));
 }
 
+// The cycles that an operand would add if it were in memory. An instruction can address it once for
+// nothing, and otherwise needs a load or a store; a value that is renewed is soon loaded again.
+static double spill_cycles(const AsmInstruction *instruction, int position) {
+    double cycles = asm_addresses_memory(instruction) || asm_is_vector(instruction) ? 1 : 0.4;
+    if (position || !asm_is_register(instruction->operands)) return cycles;
+    for (int i = 0; i < OPERAND_COUNT; i++)
+        if (asm_reads_register(instruction, i) &&
+            instruction->operands[i].number == instruction->operands[0].number)
+            return 1 + LOAD_AFTER_STORE;
+    return cycles + 1;
+}
+
+// A block that some rounds of its loop go past counts for less.
+static double block_weight(const Block *block) {
+    const Block *latch = block->loop ? block->loop->latch : NULL;
+    return cfg_frequency(block) * (latch && !cfg_dominates(block, latch) ? 0.4 : 1);
+}
+
 static void walk_instruction(Arena *arena, Life *lives, const AsmInstruction *instruction,
                              int start, int time, double weight) {
     for (int i = 0; i < OPERAND_COUNT; i++) {
@@ -84,7 +100,7 @@ static void walk_instruction(Arena *arena, Life *lives, const AsmInstruction *in
         if (!asm_names_register(operand)) continue;
         Life *life = &lives[operand->number];
         life->width = asm_register_width(operand);
-        life->weight += i == 0 && asm_is_register(operand) ? WRITE_WEIGHT * weight : weight;
+        life->weight += weight * spill_cycles(instruction, i);
         if (i == 0 && asm_is_register(operand)) {
             add_stretch(arena, life, time + 1, time + 2);
             life->stretches->from = time + 1;
@@ -122,7 +138,7 @@ Life *find_lives(Arena *arena, const AsmRoutine *routine, int *end) {
                             start, time);
         for (int i = (int)block->code->len - 1; i >= 0; i--)
             walk_instruction(arena, lives, block->code->pdata[i], start, time -= 2,
-                             cfg_frequency(block->source));
+                             block_weight(block->source));
     }
     return lives;
 }

@@ -110,7 +110,7 @@ static Plot best_plot(const Placer *placer, Storage *storage) {
     for (bank = 0; bank < MEMORY_BANKS; bank += alignment) {
         Plot plot = first_fit(placer, plot_for(placer, storage, bank), MEMORY_BANKS);
         storage->address = (int)MIN(plot.first, MEMORY_WORDS);
-        double cost = bank_cost(placer->assembly->module, users);
+        double cost = bank_cost(placer->assembly->module, storage, users);
         if (bank && (cost > least || (cost == least && plot.first > best.first))) continue;
         best = plot;
         least = cost;

@@ -1,9 +1,10 @@
 // Register allocation. Copies are coalesced, busiest first. Then the lives that are used most
-// densely choose first among the registers that are free throughout. The rest live in memory, which
-// costs little, as an instruction can address it once.
+// densely choose first among the registers that are free throughout, and a life that is left over
+// turns out those that are cheaper to spill. The rest live in memory, which costs little, as an
+// instruction can address it once.
 //
 // Subroutines are done before their callers, so a call spoils only the registers that it uses.
-#include "compiler/tungsten/back/liveness.h"
+#include "compiler/tungsten/back/homes.h"
 #include "compiler/tungsten/ir/cfg.h"
 
 #include <math.h>
@@ -17,6 +18,7 @@ typedef struct Allocator {
     int first_kept; // registers from here on only carry spilled values, and cannot be spilled
     int *chosen;    // by virtual register
     uint64_t *busy; // for each real register, a set of times
+    Homes *homes;   // once some life has found no register
     Storage *slots;
 } Allocator;
 
@@ -93,10 +95,11 @@ static bool is_free(const uint64_t *busy, const Stretch *stretch) {
     return true;
 }
 
-static void occupy(uint64_t *busy, const Stretch *stretch) {
+// Takes the times if they are free, and frees them if they are taken.
+static void toggle(uint64_t *busy, const Stretch *stretch) {
     for (; stretch; stretch = stretch->next)
         for (int word = stretch->from / 64; 64 * word < stretch->to; word++)
-            busy[word] |= times_within(stretch, word);
+            busy[word] ^= times_within(stretch, word);
 }
 
 // Single registers are taken from the bottom and pairs from the top, so that pairs stay whole.
@@ -108,7 +111,7 @@ static int choose_register(const Allocator *allocator, const Life *life) {
             (last != first && !is_free(times_of(allocator, last), life->stretches)))
             continue;
         for (int real = first; real <= last; real++) {
-            occupy(times_of(allocator, real), life->stretches);
+            toggle(times_of(allocator, real), life->stretches);
             allocator->routine->clobbers |= 1U << real;
         }
         return first;
@@ -129,7 +132,7 @@ static void reserve_for_calls(Allocator *allocator) {
             allocator->routine->clobbers |= callee->clobbers;
             for (int real = 0; real < REGISTER_COUNT; real++)
                 if (callee->clobbers >> real & 1)
-                    occupy(times_of(allocator, real), &(Stretch){time - 1, time, NULL});
+                    toggle(times_of(allocator, real), &(Stretch){time - 1, time, NULL});
         }
     }
 }
@@ -142,6 +145,65 @@ typedef struct Claim {
 static int compare_claims(gconstpointer first, gconstpointer second) {
     const Claim *a = first, *b = second;
     return (a->strength < b->strength) - (a->strength > b->strength);
+}
+
+// A life with a home saves its load, and is never stored.
+static double spill_cost(Allocator *allocator, int number) {
+    if (number >= allocator->first_kept) return INFINITY;
+    return allocator->lives[number].weight / (home_move(allocator->homes, number) ? 2 : 1);
+}
+
+static void toggle_life(Allocator *allocator, int number) {
+    const Life *life = &allocator->lives[number];
+    for (int i = 0; i < (int)life->width; i++)
+        toggle(times_of(allocator, allocator->chosen[number] + i), life->stretches);
+}
+
+static bool shares_register(const Allocator *allocator, int other, int first, Width width) {
+    return words_overlap(allocator->chosen[other], allocator->lives[other].width, first, width);
+}
+
+// Takes the register whose holders are cheapest to spill, if they cost less than this life would.
+static void evict_for(Allocator *allocator, int number) {
+    const Life *life = &allocator->lives[number];
+    g_autoptr(GArray) rivals = g_array_new(false, false, sizeof(int));
+    for (int i = 0; i < allocator->routine->register_count; i++)
+        if (allocator->lives[i].stretches && allocator->chosen[i] != UNSET &&
+            lives_overlap(life, &allocator->lives[i]))
+            g_array_append_val(rivals, i);
+    int *first = (int *)rivals->data, *end = first + rivals->len, best = UNSET;
+    double least = spill_cost(allocator, number);
+    for (int real = 0; real < REGISTER_COUNT; real += (int)life->width) {
+        double cost = 0;
+        for (const int *rival = first; rival < end && cost < least; rival++)
+            if (shares_register(allocator, *rival, real, life->width))
+                cost += spill_cost(allocator, *rival);
+        if (cost >= least) continue;
+        least = cost;
+        best = real;
+    }
+    if (best == UNSET) return;
+    int *evicted = first;
+    for (const int *rival = first; rival < end; rival++)
+        if (shares_register(allocator, *rival, best, life->width)) *evicted++ = *rival;
+    for (const int *rival = first; rival < evicted; rival++) toggle_life(allocator, *rival);
+    allocator->chosen[number] = choose_register(allocator, life); // a call may yet stand in its way
+    for (const int *rival = first; rival < evicted; rival++)
+        allocator->chosen[*rival] = choose_register(allocator, &allocator->lives[*rival]);
+}
+
+// Density keeps most lives in registers, but may leave a loop's counter out for a value that is
+// hardly used.
+static void evict_cheaper_lives(Allocator *allocator) {
+    enum { MOST_EVICTIONS = 32 };
+    allocator->homes = find_homes(allocator->arena, allocator->routine, allocator->lives);
+    g_autoptr(GArray) claims = g_array_new(false, false, sizeof(Claim));
+    for (int i = 0; i < allocator->first_kept; i++)
+        if (allocator->chosen[i] == UNSET)
+            g_array_append_val(claims, ((Claim){spill_cost(allocator, i), i}));
+    g_array_sort(claims, compare_claims);
+    for (guint i = 0; i < MIN(claims->len, MOST_EVICTIONS); i++)
+        evict_for(allocator, g_array_index(claims, Claim, i).number);
 }
 
 // Returns whether every life got a register.
@@ -170,7 +232,11 @@ static bool choose_registers(Allocator *allocator) {
         allocator->chosen[number] = choose_register(allocator, &allocator->lives[number]);
         all &= allocator->chosen[number] != UNSET;
     }
-    return all;
+    if (all) return true;
+    evict_cheaper_lives(allocator);
+    for (int i = 0; i < routine->register_count; i++)
+        if (allocator->chosen[i] == UNSET) return false;
+    return true;
 }
 
 // Spilling
@@ -200,8 +266,10 @@ static AsmInstruction *spill_operand(Allocator *allocator, AsmInstruction *instr
     bool written =
         asm_is_register(instruction->operands) && instruction->operands->number == number;
     bool updates = mentions == 2 && written && !instruction->guard;
-    if ((mentions == 1 || updates) && !asm_addresses_memory(instruction) &&
-        !asm_is_vector(instruction)) {
+    bool has_room = slot.kind == OPERAND_IMMEDIATE
+                        ? asm_is_register(&instruction->operands[position])
+                        : !asm_addresses_memory(instruction) && !asm_is_vector(instruction);
+    if ((mentions == 1 || updates) && has_room) {
         instruction->operands[position] = slot;
         if (!updates) return NULL;
         read = false; // only the result needs carrying
@@ -222,13 +290,18 @@ static void spill(Allocator *allocator) {
     AsmRoutine *routine = allocator->routine;
     int count = routine->register_count;
     g_autofree AsmOperand *slots = g_new0(AsmOperand, count);
-    for (int i = 0; i < count; i++)
-        if (allocator->chosen[i] == UNSET)
-            slots[i] = new_slot(allocator, allocator->lives[i].width);
+    g_autoptr(GHashTable) needless = g_hash_table_new(NULL, NULL);
+    for (int i = 0; i < count; i++) {
+        if (allocator->chosen[i] != UNSET) continue;
+        const AsmInstruction *move = home_move(allocator->homes, i);
+        slots[i] = move ? move->operands[1] : new_slot(allocator, allocator->lives[i].width);
+        g_hash_table_add(needless, (void *)move);
+    }
     EACH (AsmBlock, block, routine->blocks) {
         g_autoptr(GPtrArray) old = g_ptr_array_copy(block->code, NULL, NULL);
         g_ptr_array_set_size(block->code, 0);
         EACH (AsmInstruction, instruction, old) {
+            if (g_hash_table_contains(needless, instruction)) continue;
             AsmInstruction *store = NULL;
             for (int i = OPERAND_COUNT - 1; i >= 0; i--) {
                 int number = instruction->operands[i].number;

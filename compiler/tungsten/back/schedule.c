@@ -11,24 +11,12 @@ enum {
     HISTORY = LOAD_AFTER_STORE, // the instructions before one that can stall it here
 };
 
-// Enough of an instruction for the timing model, which only compares operands.
-static Instruction sketch(const AsmInstruction *instruction) {
-    Instruction sketch = {.opcode = instruction->opcode};
-    for (int i = 0; i < OPERAND_COUNT; i++) {
-        const AsmOperand *operand = &instruction->operands[i];
-        if (operand->kind == OPERAND_IMMEDIATE) continue;
-        sketch.operands[i] = (Operand){operand->kind, operand->symbol ? operand->symbol->id : 0,
-                                       (uint32_t)operand->number << 16 ^ operand->value};
-    }
-    return sketch;
-}
-
 // Whether `candidate` would wait if it were at code[index].
 static bool stalls(AsmInstruction *const *code, int index, const AsmInstruction *candidate) {
     Instruction run[HISTORY + 1];
     int count = MIN(index, HISTORY);
-    for (int i = 0; i < count; i++) run[i] = sketch(code[index - count + i]);
-    run[count] = sketch(candidate);
+    for (int i = 0; i < count; i++) run[i] = asm_sketch(code[index - count + i]);
+    run[count] = asm_sketch(candidate);
     return issue_cycles(run, count) > issue_cycles(run + count, 0);
 }
 

@@ -57,6 +57,11 @@ static inline const Variable *variable_root(const Variable *variable) {
     return variable->overlays ? variable->overlays : variable;
 }
 
+// Its address is known only at run time.
+static inline bool is_floating(const Variable *variable) {
+    return variable->rebased || variable->by_reference;
+}
+
 // Whether it is a scalar that only its own name can reach.
 static inline bool is_plain_scalar(const Variable *variable) {
     return variable->type->kind == TYPE_SCALAR && !variable->addressed &&
@@ -236,6 +241,14 @@ struct Expr {
 
 // Statements. They form lists through `next`; an empty list is NULL.
 
+// What passes through memory from one round of a nest to another, if it is known. Such a nest
+// reaches no mapped register, and no floating array in it overlaps another if either is written.
+typedef enum Dependences {
+    DEPENDENCES_UNKNOWN,
+    DEPENDENCES_FORWARD, // only from an access to one that comes later in the text
+    DEPENDENCES_NONE,
+} Dependences;
+
 typedef enum StmtKind {
     STMT_BLOCK,    // block
     STMT_DECLARE,  // variable: a local one begins to live, until the end of the list
@@ -287,8 +300,7 @@ struct Stmt {
             const Variable *index;     // an xp that only the loop writes
             const Expr *lower, *upper; // xp, evaluated once; `upper` is NULL for no end
             const Stmt *body;          // plain braces add no STMT_BLOCK, here or in a branch
-            // The nest reaches no register, and no access in it depends on a later one of its text.
-            bool flows_forward;
+            Dependences dependences;
         } loop;
         struct {
             const Channel *channel;

@@ -30,7 +30,9 @@ typedef struct Site {
     const char *remark;        // what became of a loop or call, for the listing
     struct Site *statement;    // where its statement starts
     struct Local *locals;      // the variables in scope, latest first; only for the debugger
-    bool flows_forward;        // of a loop, as the checked program has it
+    Dependences dependences;   // of a loop, as the checked program has it
+    bool is_vector;            // the loop has become vector instructions
+    int copies;                // of the loop's body in each round, if it is unrolled
 } Site;
 
 // As a listing can hold it: in UTF-8, and on one line.
@@ -110,7 +112,7 @@ typedef struct Lane {
     LaneKind kind;
     bool control; // sends control wavelets
     Memory memory;
-    const Channel *channel;
+    const Channel *channel; // for LANE_MEMORY: NULL, or a cursor with no id that is the walk
 } Lane;
 
 // A nest of `rank` loops around one operation, which runs element by element in order.
@@ -118,6 +120,8 @@ typedef struct Vector {
     Opcode opcode;
     int rank;
     int microthread; // or UNSET. It then runs until the next IR_JOIN that names it
+    Site *nest;      // the loop that it came from, or NULL; and which of its instructions it is
+    int step;
     Lane lanes[OPERAND_COUNT];
 } Vector;
 
@@ -153,6 +157,7 @@ struct Value {
             int level;
         };
         Vector *vector;
+        const Variable *array; // that the source of a load or a store names; may be NULL
         Routine *routine;
         struct {
             const char *message;

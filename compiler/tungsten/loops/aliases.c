@@ -65,39 +65,47 @@ bool may_alias(Tuner *tuner, const Variable *first, const Variable *second) {
     if (first == second) return true;
     if (is_plain_scalar(first) || is_plain_scalar(second)) return false;
     if (MAX(first->id, second->id) >= tuner->program->variable_count) return false;
-    if (tuner->apart && (is_floating(first) || is_floating(second))) return false;
-    return may_meet(tuner, first, second);
+    if (is_floating(first) || is_floating(second))
+        return !tuner->apart && may_meet(tuner, first, second);
+    return known_distance(first, second, &(int){0});
 }
 
 bool may_be_register(Tuner *tuner, const Variable *variable) {
     return may_meet(tuner, variable, NULL);
 }
 
-typedef struct Query {
-    Tuner *tuner;
-    const Stmt *stmt;
-    const Variable *variable;
-} Query;
+static bool list_writes_to(Tuner *tuner, const Stmt *list, const Variable *variable) {
+    EACH_STATEMENT(stmt, list)
+    if (writes_to(tuner, stmt, variable)) return true;
+    return false;
+}
 
-static bool gives_value(const Stmt *stmt, void *context) {
-    const Query *query = context;
+bool writes_to(Tuner *tuner, const Stmt *stmt, const Variable *variable) {
     switch (stmt->kind) {
-    case STMT_ASSIGN: return may_alias(query->tuner, stmt->assign.place->variable, query->variable);
-    case STMT_DECLARE: return stmt->variable == query->variable;
-    case STMT_LOOP: return stmt->loop.index == query->variable;
+    case STMT_ASSIGN: return may_alias(tuner, variable, stmt->assign.place->variable);
+    case STMT_DECLARE: return stmt->variable == variable;
+    case STMT_LOOP:
+        return stmt->loop.index == variable || list_writes_to(tuner, stmt->loop.body, variable);
+    case STMT_IF:
+    case STMT_WHILE:
+        return list_writes_to(tuner, stmt->branch.body, variable) ||
+               list_writes_to(tuner, stmt->branch.otherwise, variable);
+    case STMT_BLOCK: return list_writes_to(tuner, stmt->block.body, variable);
     default: return false;
     }
 }
 
-bool writes_to(Tuner *tuner, const Stmt *stmt, const Variable *variable) {
-    return any_statement(stmt, gives_value, &(Query){tuner, stmt, variable});
-}
+typedef struct Query {
+    Tuner *tuner;
+    const Stmt *stmt;
+} Query;
 
-static bool is_written(const Expr *expr, void *context) {
+static bool is_changed(const Expr *expr, void *context) {
     const Query *query = context;
-    return expr->kind == EXPR_LOAD && writes_to(query->tuner, query->stmt, expr->place->variable);
+    return any_operand(expr, is_changed, context) ||
+           (expr->kind == EXPR_LOAD && writes_to(query->tuner, query->stmt, expr->place->variable));
 }
 
 bool changes(Tuner *tuner, const Stmt *stmt, const Expr *expr) {
-    return any_subexpression(expr, is_written, &(Query){tuner, .stmt = stmt});
+    return !is_constant(expr) && is_changed(expr, &(Query){tuner, stmt});
 }

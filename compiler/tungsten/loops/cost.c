@@ -10,7 +10,8 @@
 
 enum {
     DIVISION_BY_CONSTANT = 6, // the cycles of a multiplication and its shifts
-    USUAL_ROUNDS = 8,         // of a loop in a function that a nest calls
+    FEW_VALUES = 12,          // leave registers free
+    CALL_CYCLES = 8, // no rewrite changes how often a function runs, so its length does not matter
 };
 
 // Of one that is taken half of the time.
@@ -75,8 +76,6 @@ typedef struct Work {
     double waits;
 } Work;
 
-static double function_cycles(Tuner *tuner, const Function *function);
-
 static bool is_new(Work *work, const Expr *expr) {
     for (int i = 0; i < work->seen_count; i++)
         if (same_expr(work->seen[i], expr)) return false;
@@ -95,11 +94,11 @@ static void add_address(Work *work, const Expr *element) {
 static bool add_work(const Expr *expr, void *context) {
     Work *work = context;
     work->tuner->fuel--;
-    if (is_constant(expr) || (expr->kind == EXPR_LOAD && !is_element(expr)) ||
-        (work->loop && !expr->has_effects && !changes(work->tuner, work->loop, expr)) ||
-        !is_new(work, expr))
+    if (is_constant(expr) || (expr->kind == EXPR_LOAD && !is_element(expr)) || !is_new(work, expr))
         return false;
-    if (expr->kind == EXPR_LOAD) {
+    if (work->loop && !expr->has_effects && !changes(work->tuner, work->loop, expr)) {
+        work->accesses += work->seen_count > FEW_VALUES; // it has been hoisted, and maybe spilled
+    } else if (expr->kind == EXPR_LOAD) {
         work->accesses++;
         add_address(work, expr);
     } else if (expr->kind == EXPR_OPERATION) {
@@ -112,10 +111,13 @@ static bool add_work(const Expr *expr, void *context) {
                             ? DIVISION_BY_CONSTANT
                             : info->cycles) -
                        1;
-        if (class_is_float(info->classes[0])) work->waits += FLOAT_RESULT_STALL / 2.0;
+        // The scheduler fills some stalls, and some wide constants find a register.
+        if (class_is_float(info->classes[0])) work->waits += FLOAT_RESULT_STALL * 0.7;
+        for (int i = 0; i < 3 && operands[i]; i++)
+            if (is_constant(operands[i]) && is_wide_constant(operands[i]->bits))
+                work->waits += WIDE_CONSTANT_CYCLES * (work->seen_count > FEW_VALUES);
     } else {
-        if (expr->kind == EXPR_CALL)
-            work->waits += function_cycles(work->tuner, expr->call.function);
+        if (expr->kind == EXPR_CALL) work->waits += CALL_CYCLES;
         any_operand(expr, add_work, work);
     }
     return false;
@@ -135,32 +137,12 @@ double scalar_cycles(Tuner *tuner, const Expr *expr) {
     return take_work(&work).cycles;
 }
 
-// A closed function may hold any statement, so it is only sized up.
-static double body_cycles(Tuner *tuner, const Stmt *list) {
-    double cycles = 0;
-    EACH_STATEMENT(stmt, list) {
-        Parts parts;
-        find_parts(stmt, &parts);
-        if (parts.values[0]) cycles += scalar_cycles(tuner, parts.values[0]);
-        double inner = body_cycles(tuner, parts.lists[0]) + body_cycles(tuner, parts.lists[1]);
-        cycles += is_loop(stmt)           ? USUAL_ROUNDS * (inner + BRANCH_CYCLES)
-                  : stmt->kind == STMT_IF ? inner / 2 + BRANCH_CYCLES
-                                          : inner;
-    }
-    return cycles;
-}
-
-static double function_cycles(Tuner *tuner, const Function *function) {
-    double *cycles = &tuner->functions[function->id].cycles;
-    if (!*cycles) *cycles = MIN(1 + body_cycles(tuner, function->body), UINT16_MAX);
-    return *cycles;
-}
-
 // Statements
 
 static void add_cost(Cost *total, Cost part, double times) {
     total->cycles += times * part.cycles;
-    total->streaming += times * part.streaming;
+    total->ideal += times * part.ideal;
+    total->is_rigid |= part.is_rigid;
     total->instructions += part.instructions;
     total->words = MAX(total->words, part.words);
 }
@@ -204,16 +186,16 @@ static Cost scalar_loop_cost(Tuner *tuner, const Scope *scope, const Stmt *loop)
     }
     add_cost(&cost, round, rounds);
     int known = MAX(constant_rounds(loop), 0), size = MAX(round.instructions, 1);
-    bool is_innermost = !holds_loop(loop->loop.body);
+    bool is_innermost = !round.is_rigid;
     if (is_innermost && unrolls_completely(size, known)) {
         cost.instructions *= known;
         return cost;
     }
     int copies = is_innermost ? MAX(unrolled_copies(size, known), 1) : 1;
-    double bookkeeping =
-        BOOKKEEPING - 1 + opcode_info[OP_JNC].cycles + TAKEN_BRANCH_CYCLES + is_innermost;
+    double bookkeeping = bookkeeping_cycles() + is_innermost;
     cost.cycles += 1 + bookkeeping * rounds / copies;
     cost.instructions += BOOKKEEPING + 1;
+    cost.is_rigid = true;
     if (!known) // it has a guard, and the rounds that are left over go one at a time
         cost.cycles += bookkeeping * (copies > 1 ? 2 + MIN(rounds, copies) / 2 : 1);
     return cost;

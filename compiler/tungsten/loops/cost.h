@@ -6,9 +6,10 @@
 
 typedef struct Cost {
     double cycles;
-    double streaming; // those of them in which vector instructions do their elements
+    double ideal; // what its vector instructions alone would take with the best of operands
     int instructions;
-    int words; // of scratch arrays
+    int words;     // of scratch arrays
+    bool is_rigid; // it keeps a loop around it from being unrolled
 } Cost;
 
 Cost estimate(Tuner *tuner, const Scope *scope, const Stmt *list);

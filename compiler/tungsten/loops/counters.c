@@ -53,8 +53,9 @@ bool is_counted_while(Tuner *tuner, const Stmt *stmt) {
 void add_counted_while(Tuner *tuner, List *to, const Stmt *stmt, const Stmt *body) {
     Countdown countdown;
     find_countdown(tuner, stmt, &countdown);
-    const Expr *lower = add_scalar(tuner, to, "lower", countdown.low);
-    const Expr *upper = add_scalar(tuner, to, "upper", countdown.high);
+    const Expr *lower = countdown.low, *upper = countdown.high;
+    const Expr **moving = changes(tuner, stmt, lower) ? &lower : &upper;
+    *moving = add_scalar(tuner, to, "start", *moving);
     const Variable *index = new_index(tuner, new_scalar(tuner, "round", SCALAR_XP));
     add(tuner, to, &(Stmt){STMT_LOOP, stmt->span, .loop = {index, lower, upper, body}});
 }

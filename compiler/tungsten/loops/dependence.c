@@ -193,19 +193,43 @@ bool is_one_instruction(const Use *store, const Use *load) {
            (value->kind == EXPR_OPERATION && any_operand(value, is_load_from, (void *)load->place));
 }
 
-Flow band_flow(const Uses *uses, const Band *band) {
+bool is_carried(const Uses *uses, const Band *band, const Use *from, const Use *to) {
     static const char *const orders[MAX_BAND] = {"<", "=<", "==<", "===<"};
-    Flow flow = FLOW_FORWARD;
+    for (int level = 0; level < band->depth; level++)
+        if (may_conflict(uses, from, to, orders[level])) return true;
+    return false;
+}
+
+Dependences band_dependences(const Uses *uses, const Band *band) {
+    Dependences found = DEPENDENCES_NONE;
     EACH_USE(later, uses) {
-        EACH_USE(earlier, uses) {
-            if (earlier == later) break;
-            bool is_harmless = is_one_instruction(later, earlier);
-            for (int level = 0; level < band->depth && !(is_harmless && flow); level++) {
-                if (!may_conflict(uses, later, earlier, orders[level])) continue;
-                if (!is_harmless) return FLOW_BACKWARD;
-                flow = FLOW_RECURRENT;
-            }
+        for (const Use *earlier = (Use *)uses->all->data; earlier < later; earlier++) {
+            if (is_carried(uses, band, later, earlier)) return DEPENDENCES_UNKNOWN;
+            if (found == DEPENDENCES_NONE && is_carried(uses, band, earlier, later))
+                found = DEPENDENCES_FORWARD;
         }
     }
-    return flow;
+    return found;
+}
+
+bool may_run_in_steps(const Uses *uses, const Band *band) {
+    EACH_USE(later, uses)
+    for (const Use *earlier = (Use *)uses->all->data; earlier < later; earlier++)
+        if (!is_one_instruction(later, earlier) && is_carried(uses, band, later, earlier))
+            return false;
+    return true;
+}
+
+const Stmt *with_innermost(Tuner *tuner, const Band *band, const Stmt *body) {
+    for (int level = band->depth; level--;) body = with_body(tuner, band->loops[level], body);
+    return body;
+}
+
+const Stmt *innermost_of(Tuner *tuner, const Scope *scope, const Stmt *loop, Band *band) {
+    if (!find_band(tuner, loop, band) || !is_straight(band->body)) return NULL;
+    const Stmt *inner = band->loops[band->depth - 1];
+    return inner == loop || (is_safe(tuner, scope, inner->loop.lower) &&
+                             is_safe(tuner, scope, inner->loop.upper))
+               ? inner
+               : NULL;
 }

@@ -53,9 +53,12 @@ typedef struct Band {
 } Band;
 bool find_band(Tuner *tuner, const Stmt *loop, Band *band);
 
-typedef enum Flow {
-    FLOW_FORWARD,   // nothing passes from an access to one that stands before it
-    FLOW_RECURRENT, // only from a store to the operands of its own last operation
-    FLOW_BACKWARD,
-} Flow;
-Flow band_flow(const Uses *uses, const Band *band);
+// The innermost loop of a band without branches, if its bounds can be evaluated before the band.
+const Stmt *innermost_of(Tuner *tuner, const Scope *scope, const Stmt *loop, Band *band);
+const Stmt *with_innermost(Tuner *tuner, const Band *band, const Stmt *body);
+
+// Whether they may conflict, with `from` in an earlier round than `to`.
+bool is_carried(const Uses *uses, const Band *band, const Use *from, const Use *to);
+Dependences band_dependences(const Uses *uses, const Band *band);
+// Whether its operations may each be done for all rounds in turn.
+bool may_run_in_steps(const Uses *uses, const Band *band);

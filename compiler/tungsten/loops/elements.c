@@ -1,10 +1,5 @@
 // Rewrites that give vector instructions the operands that they lack.
-#include "compiler/tungsten/loops/dependence.h"
 #include "compiler/tungsten/loops/rewrites.h"
-
-// The most elements that an instruction does in a cycle, and so how far back it may read its own
-// results without waiting for them.
-enum { MOST_LANES = 8 };
 
 // The index as a value
 
@@ -30,21 +25,6 @@ static void count_on(Tuner *tuner, List *to, const Variable *table, int step, co
     const Stmt *body = assignment(tuner, element_of(tuner, table, k), plus(tuner, earlier, step));
     add(tuner, to,
         &(Stmt){STMT_LOOP, tuner->span, .loop = {index, make_number(tuner, step), end, body}});
-}
-
-static const Stmt *with_innermost(Tuner *tuner, const Band *band, const Stmt *body) {
-    for (int level = band->depth; level--;) body = with_body(tuner, band->loops[level], body);
-    return body;
-}
-
-// The innermost loop of a band whose bounds can be evaluated before it, or NULL.
-static const Stmt *innermost_of(Tuner *tuner, const Scope *scope, const Stmt *loop, Band *band) {
-    if (!find_band(tuner, loop, band) || !is_straight(band->body)) return NULL;
-    const Stmt *inner = band->loops[band->depth - 1];
-    return inner == loop || (is_safe(tuner, scope, inner->loop.lower) &&
-                             is_safe(tuner, scope, inner->loop.upper))
-               ? inner
-               : NULL;
 }
 
 const Stmt *tabulate_index(Tuner *tuner, const Scope *scope, const Stmt *loop) {
@@ -115,106 +95,35 @@ const Stmt *extract_vectors(Tuner *tuner, G_GNUC_UNUSED const Scope *scope, cons
     return extraction.found ? with_body(tuner, loop, extraction.body.first) : NULL;
 }
 
-// Reductions
+// Work that each row repeats
 
-// `total = total op term`, where the order of the terms does not matter.
-typedef struct Reduction {
-    const Stmt *stmt;
-    const Expr *total, *term;
-    Operator op;
-} Reduction;
+typedef struct Rows {
+    Extraction whole; // of the band
+    const Scope *scope;
+    const Band *band;
+    List before;
+} Rows;
 
-static bool find_reduction(Tuner *tuner, const Scope *scope, const Band *band, Reduction *found) {
-    const Stmt *stmt = band->body;
-    while (stmt && stmt->next) stmt = stmt->next;
-    if (!stmt || stmt->kind != STMT_ASSIGN || stmt->assign.value->kind != EXPR_OPERATION)
-        return false;
-    const Expr *value = stmt->assign.value, *total = make_load(tuner, stmt->assign.place);
-    Operator op = value->operation.op;
-    bool is_float = scalar_info[value->type].is_float;
-    bool is_extreme = op == OPERATOR_MIN || op == OPERATOR_MAX;
-    bool associates =
-        op == OPERATOR_ADD || op == OPERATOR_SUBTRACT || (op >= OPERATOR_AND && op <= OPERATOR_XOR);
-    if (is_float ? !is_extreme || value->type == SCALAR_EP || stmt != band->body
-                 : (!is_extreme && !associates) || value->type == SCALAR_U1)
-        return false;
-    bool is_second = !is_float && op != OPERATOR_SUBTRACT && same_expr(operand(value, 1), total);
-    *found = (Reduction){stmt, total, operand(value, !is_second), op};
-    if (!same_expr(operand(value, is_second), total)) return false;
-    g_auto(Uses) uses = find_uses(tuner, scope, band->loops[0]);
-    int mentions = 0;
-    EACH_USE(use, &uses) mentions += same_place(use->place, total->place);
-    return mentions == 2 && stands_alone(&uses, total->place, &(bool){0});
+static const Expr *take_row(Tuner *tuner, const Expr *expr, void *context) {
+    Rows *rows = context;
+    const Stmt *inner = rows->band->loops[rows->band->depth - 1];
+    if (expr->kind != EXPR_OPERATION || is_operation(expr, OPERATOR_SELECT)) return expr;
+    bool repeats = mentions(expr, inner->loop.index) && !needs_scalar_code(expr, &rows->whole);
+    for (int level = 0; level + 1 < rows->band->depth; level++)
+        repeats &= !mentions(expr, rows->band->loops[level]->loop.index);
+    if (!repeats || !is_safe(tuner, scope_in_loop(tuner, rows->scope, inner), expr))
+        return map_operands(tuner, expr, take_row, context);
+    const Expr *row = add_round_array(tuner, rows->scope, inner, &rows->before, "row", expr->type);
+    add(tuner, &rows->before, with_body(tuner, inner, assignment(tuner, row, expr)));
+    return row;
 }
 
-// Each round of the innermost loop has a total of its own. A vector's `min` of xp is slow, and sp
-// holds every xp.
-static void add_partial_totals(Tuner *tuner, const Scope *scope, const Band *band,
-                               Reduction reduction, const Expr *total, List *to) {
-    const Stmt *inner = band->loops[band->depth - 1];
-    Operator op = reduction.op;
-    bool is_extreme = op == OPERATOR_MIN || op == OPERATOR_MAX;
-    ScalarType type = is_extreme && total->type == SCALAR_XP ? SCALAR_SP : total->type;
-    const Expr *partial = add_round_array(tuner, scope, inner, to, "partial", type);
-    const Expr *start = is_extreme ? make_cast(tuner, OPERATOR_CONVERT, type, total)
-                                   : make_constant(tuner, type, op == OPERATOR_AND ? ~0U : 0);
-    add(tuner, to, with_body(tuner, inner, assignment(tuner, partial, start)));
-    List body = {0};
-    EACH_STATEMENT(stmt, band->body) add(tuner, &body, stmt);
-    body.last->assign.place = partial->place;
-    body.last->assign.value =
-        make_binary(tuner, op, partial, make_cast(tuner, OPERATOR_CONVERT, type, reduction.term));
-    add(tuner, to, with_innermost(tuner, band, body.first));
-    const Expr *joined = make_binary(tuner, op == OPERATOR_SUBTRACT ? OPERATOR_ADD : op, total,
-                                     make_cast(tuner, OPERATOR_CONVERT, total->type, partial));
-    Stmt *join = add(tuner, &(List){0}, assignment(tuner, total, joined));
-    join->span = reduction.stmt->span;
-    add(tuner, to, with_body(tuner, inner, join));
-}
-
-static const Stmt *regroup_band(Tuner *tuner, const Scope *scope, const Band *band,
-                                Reduction reduction) {
-    List result = {0};
-    if (!scalar_info[reduction.total->type].is_float) {
-        add_partial_totals(tuner, scope, band, reduction, reduction.total, &result);
-        return result.first;
-    }
-    // Of floats that compare equal, only the zeros differ: then the order decides which comes out.
-    const Expr *extreme = add_scalar(tuner, &result, "extreme", reduction.total);
-    add_partial_totals(tuner, scope, band, reduction, extreme, &result);
-    const Expr *zero = make_constant(tuner, extreme->type, 0);
-    add_if(tuner, &result, make_binary(tuner, OPERATOR_NOT_EQUAL, extreme, zero),
-           assignment(tuner, reduction.total, extreme), alone(tuner, band->loops[0]))
-        ->branch.likely = true;
-    return result.first;
-}
-
-// Few, since they are joined one at a time; and if possible, leaving no rounds over.
-static int choose_partials(int rounds) {
-    for (int count = 2 * MOST_LANES; rounds > 0 && count <= 4 * MOST_LANES; count++)
-        if (rounds % count == 0) return count;
-    return 2 * MOST_LANES;
-}
-
-const Stmt *regroup(Tuner *tuner, const Scope *scope, const Stmt *loop) {
+const Stmt *precompute_rows(Tuner *tuner, const Scope *scope, const Stmt *loop) {
     Band band;
-    Reduction reduction;
-    if (!innermost_of(tuner, scope, loop, &band) ||
-        !find_reduction(tuner, scope, &band, &reduction))
-        return NULL;
-    const Stmt *strips = loop;
-    if (band.depth == 1) {
-        strips = strip_mine(tuner, scope, loop, choose_partials(constant_rounds(loop)));
-        if (!strips) return NULL;
-        if (strips->kind == STMT_IF) strips = strips->branch.body;
-        if (!find_band(tuner, strips, &band) || !find_reduction(tuner, scope, &band, &reduction))
-            return NULL;
-    }
-    List result = {0};
-    add_all(tuner, &result, regroup_band(tuner, scope, &band, reduction));
-    if (strips != loop) add(tuner, &result, strips->next);
-    if (strips == loop && !is_safe(tuner, scope, reduction.total))
-        for (int level = band.depth; --level;)
-            result.first = if_it_runs(tuner, scope, band.loops[level], result.first);
-    return if_it_runs(tuner, scope, loop, result.first);
+    if (!innermost_of(tuner, scope, loop, &band) || band.depth < 2) return NULL;
+    Rows rows = {{tuner, .loop = loop}, scope, .band = &band};
+    const Stmt *body = map_list(tuner, band.body, take_row, &rows);
+    if (!rows.before.first) return NULL;
+    add(tuner, &rows.before, with_innermost(tuner, &band, body));
+    return rows.before.first;
 }

@@ -41,7 +41,8 @@ Linear linear_of(const Expr *expr) {
     Linear sum;
     sum.constant = sum.count = sum.lost = 0;
     gather(&sum, expr, 1);
-    return sum.lost ? (Linear){.count = 1, .terms = {{expr, 1}}} : sum;
+    if (sum.lost) sum = (Linear){.count = 1, .terms = {{expr, 1}}};
+    return sum;
 }
 
 void linear_add(Linear *sum, const Linear *other, int64_t times) {
@@ -51,7 +52,9 @@ void linear_add(Linear *sum, const Linear *other, int64_t times) {
 }
 
 Linear address_of(const Place *place) {
-    Linear address = {.constant = place->offset};
+    Linear address;
+    address.constant = place->offset;
+    address.count = address.lost = 0;
     for (int i = 0; i < place->subscript_count; i++) {
         Linear index = linear_of(place->subscripts[i].index);
         linear_add(&address, &index, place->subscripts[i].stride);

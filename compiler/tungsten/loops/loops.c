@@ -19,6 +19,22 @@ static const char *describe(Tuner *tuner, unsigned changes) {
     return text;
 }
 
+// How often its innermost statements run, in the loop that runs them most.
+static double count_elements(Tuner *tuner, const Scope *scope, const Stmt *list) {
+    double most = 1;
+    EACH_STATEMENT(stmt, list) {
+        Parts parts;
+        find_parts(stmt, &parts);
+        bool repeats = stmt->kind == STMT_LOOP;
+        const Scope *inside = repeats ? scope_in_loop(tuner, scope, stmt) : scope;
+        for (int i = 0; i < 2 && parts.lists[i]; i++) {
+            double inner = count_elements(tuner, inside, parts.lists[i]);
+            most = MAX(most, inner * (repeats ? typical_rounds(tuner, scope, stmt) : 1));
+        }
+    }
+    return most;
+}
+
 typedef struct Contents {
     Tuner *tuner;
     bool elements, floating, registers;
@@ -52,17 +68,12 @@ static Plan search(Tuner *tuner, const Values *values, const Stmt *prepared) {
     return plan;
 }
 
-static void finish(Tuner *tuner, Plan *plan) {
-    Plan finished = finish_nest(tuner, plan->code);
-    *plan = (Plan){finished.code, plan->changes | finished.changes};
-}
-
 // An estimate can be out, so a nest is rewritten only for a clear gain.
 static bool gains(Tuner *tuner, Cost after, Cost before) {
     int growth = INSTRUCTION_WORDS * MAX(after.instructions - before.instructions, 0);
     if (after.cycles >= 0.9 * before.cycles - 2 || growth + after.words > tuner->spare_words)
         return false;
-    tuner->spare_words -= growth;
+    tuner->spare_words -= growth + (tuner->spells_out ? after.words : 0);
     return true;
 }
 
@@ -72,14 +83,13 @@ static Plan plan_apart(Tuner *tuner, const Values *values, const Stmt *stmt, con
     tuner->apart = true;
     Plan plan = search(tuner, values, prepared);
     Cost cost = estimate(tuner, NULL, plan.code);
-    Plan finished = plan;
-    finish(tuner, &finished);
+    Plan finished = finish_nest(tuner, plan);
     tuner->apart = false;
     const Expr *test = test_of_overlap(tuner, plan.code) ?: test_of_overlap(tuner, prepared);
     if (!test || is_constant(test)) return (Plan){0};
     Cost written = estimate(tuner, NULL, prepared);
     if (may_reach_registers) // every access then happens, and in its turn
-        written.cycles += cost.streaming * 4 + (written.cycles - written.streaming) / 2;
+        written.cycles += cost.ideal * 4 + (written.cycles - written.ideal) / 2;
     cost.cycles += 2 * scalar_cycles(tuner, test);
     cost.instructions += written.instructions;
     if (!gains(tuner, cost, written)) return (Plan){0};
@@ -89,7 +99,7 @@ static Plan plan_apart(Tuner *tuner, const Values *values, const Stmt *stmt, con
             &(Stmt){STMT_BLOCK, stmt->span, .block.body = add(tuner, &(List){0}, stmt)});
     Stmt *versions = add_if(tuner, &(List){0}, test, finished.code, fallback);
     versions->branch.likely = true;
-    return (Plan){versions, finished.changes | 1U << CHANGE_TESTED_OVERLAP};
+    return (Plan){versions, finished.changes | 1U << CHANGE_TESTED_OVERLAP, cost.cycles};
 }
 
 typedef struct Tuned {
@@ -111,14 +121,21 @@ static Tuned tune_nest(Tuner *tuner, const Values *values, const Stmt *stmt, int
     if (!plan.code && contents.registers) return (Tuned){0};
     if (!plan.code) {
         plan = search(tuner, values, prepared);
-        if (!gains(tuner, estimate(tuner, NULL, plan.code), estimate(tuner, NULL, prepared))) {
+        Cost cost = estimate(tuner, NULL, plan.code);
+        plan.cycles = cost.cycles;
+        if (!gains(tuner, cost, estimate(tuner, NULL, prepared))) {
             if (any_statement(stmt, is_changed_by_preparing, NULL)) return (Tuned){0};
-            plan = finish_nest(tuner, prepared);
+            plan = finish_nest(tuner, (Plan){.code = prepared});
             return (Tuned){true, plan.code, plan.changes ? describe(tuner, plan.changes) : NULL};
         }
-        finish(tuner, &plan);
+        plan = finish_nest(tuner, plan);
     }
-    return (Tuned){true, plan.code, describe(tuner, plan.changes)};
+    char figure[G_ASCII_DTOSTR_BUF_SIZE];
+    g_ascii_formatd(figure, sizeof figure, "%.3g",
+                    plan.cycles / count_elements(tuner, NULL, prepared));
+    return (Tuned){true, plan.code,
+                   arena_printf(tuner->arena, "%s; about %s cycles an element in all",
+                                describe(tuner, plan.changes), figure)};
 }
 
 static const Stmt *tune_list(Tuner *tuner, const Stmt *list, int depth, bool forks);
@@ -173,7 +190,7 @@ static int spare_words(const Program *program) {
     return (int)MAX(words / 2, 0);
 }
 
-const Program *rewrite_loops(const Program *program, Arena *arena) {
+const Program *rewrite_loops(const Program *program, Arena *arena, bool spells_out) {
     bool any = holds_loop(program->body) || holds_loop(program->teardown);
     for (int i = 0; i < program->function_count; i++)
         any |= holds_loop(program->functions[i]->body);
@@ -183,6 +200,7 @@ const Program *rewrite_loops(const Program *program, Arena *arena) {
                    arena_list(arena),
                    arena_list(arena),
                    .aliases = arena_table(arena, g_int64_hash, g_int64_equal),
+                   .spells_out = spells_out,
                    .spare_words = spare_words(program),
                    .guesses = arena_array(arena, sizeof(Guess))};
     survey_variables(&tuner);

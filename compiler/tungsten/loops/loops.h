@@ -8,8 +8,9 @@
 #include "compiler/tungsten/front/program.h"
 
 // The result lives in `arena`, and shares what is unchanged with `program`. A nest that was
-// rewritten is a STMT_BLOCK with `rewrites`.
-const Program *rewrite_loops(const Program *program, Arena *arena);
+// rewritten is a STMT_BLOCK with `rewrites`. If it `spells_out`, each vector operation gets a loop
+// of its own, for a compiler that would not part them itself.
+const Program *rewrite_loops(const Program *program, Arena *arena, bool spells_out);
 
 // Appends the source of `rewritten`: the text of the kernel, with each rewritten nest in the place
 // of the loop that it came from.

@@ -125,6 +125,12 @@ static Mask make_mask(Masking *masking, const Expr *condition) {
 
 static bool is_zero_bits(const Expr *expr) { return is_constant(expr) && !expr->bits; }
 
+static bool is_arithmetic(const Expr *expr) {
+    return is_operation(expr, OPERATOR_ADD) || is_operation(expr, OPERATOR_SUBTRACT) ||
+           is_operation(expr, OPERATOR_MULTIPLY) ||
+           (is_operation(expr, OPERATOR_DIVIDE) && scalar_info[expr->type].is_float);
+}
+
 static const Expr *blend(Masking *masking, Mask mask, const Expr *yes, const Expr *no) {
     Tuner *tuner = masking->tuner;
     if (mask.inverted) return blend(masking, (Mask){mask.word, false}, no, yes);
@@ -140,7 +146,17 @@ static const Expr *blend(Masking *masking, Mask mask, const Expr *yes, const Exp
             return make_binary(tuner, sum->operation.op, total,
                                blend(masking, (Mask){mask.word, i}, operand(sum, 1), zero));
     }
+    // What the arms do alike is done once, after the choice.
+    if (same_expr(yes, no)) return yes;
+    for (int i = 0; i < 2 && is_arithmetic(yes) && is_operation(no, yes->operation.op); i++) {
+        if (!same_expr(operand(yes, i), operand(no, i))) continue;
+        const Expr *chosen = blend(masking, mask, operand(yes, !i), operand(no, !i));
+        return make_binary(tuner, yes->operation.op, i ? chosen : operand(yes, 0),
+                           i ? operand(yes, 1) : chosen);
+    }
     const Expr *ones = mask.word;
+    if (type == SCALAR_XP && is_operation(yes, OPERATOR_NEGATE) && same_expr(operand(yes, 0), no))
+        return OPERATE(SUBTRACT, OPERATE(XOR, no, ones), ones);
     if (scalar_info[type].words > 1) {
         const Expr *half = make_cast(tuner, OPERATOR_CONVERT, SCALAR_U16, ones);
         half = make_cast(tuner, OPERATOR_CONVERT, SCALAR_U32, half);

@@ -1,5 +1,4 @@
 // Rewrites that change the order of a loop's work, as far as its dependences allow.
-#include "compiler/tungsten/loops/dependence.h"
 #include "compiler/tungsten/loops/rewrites.h"
 
 // Interchange

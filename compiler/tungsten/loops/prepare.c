@@ -14,6 +14,7 @@ typedef struct Preparation {
     List *out;
     const Expansion *call;
     int depth;     // of loops
+    bool in_order; // a call in the statement writes memory, so each load is made in its turn
     bool may_skip; // the expression is in an arm of a choice
 } Preparation;
 
@@ -25,6 +26,7 @@ typedef struct Rest {
 
 static void prepare_list(Tuner *tuner, Preparation here, const Stmt *list, const Rest *rest);
 static const Expr *prepare_expr(Tuner *tuner, const Expr *expr, void *context);
+static const Expr *prepare_value(Tuner *tuner, Preparation here, const Expr *expr);
 
 static const Expr *rename_variable(Tuner *tuner, const Expr *expr, void *context) {
     const Variable *const *names = context; // the old and the new
@@ -61,8 +63,9 @@ static const Expr *expand_call(Tuner *tuner, Preparation here, const Expr *call)
     List body = {0};
     for (int i = 0; i < function->parameter_count; i++) {
         Argument argument = call->call.arguments[i];
-        const Expr *given = argument.place ? make_load(tuner, argument.place) : argument.value;
-        given = prepare_expr(tuner, given, &here);
+        const Expr *given = argument.place
+                                ? prepare_value(tuner, here, make_load(tuner, argument.place))
+                                : prepare_expr(tuner, argument.value, &here);
         if (argument.place) {
             places[i] = map_operands(tuner, given, keep_in_scalar, here.out)->place;
             continue;
@@ -80,8 +83,7 @@ static const Expr *expand_call(Tuner *tuner, Preparation here, const Expr *call)
     return expansion.result;
 }
 
-static const Expr *prepare_expr(Tuner *tuner, const Expr *expr, void *context) {
-    Preparation here = *(Preparation *)context;
+static const Expr *prepare_value(Tuner *tuner, Preparation here, const Expr *expr) {
     tuner->fuel--;
     if (expr->kind == EXPR_SEQUENCE) {
         prepare_list(tuner, here, expr->sequence.statements, NULL);
@@ -96,6 +98,16 @@ static const Expr *prepare_expr(Tuner *tuner, const Expr *expr, void *context) {
     for (int i = 0; function && i < function->parameter_count; i++)
         if (here.call->places[i] && is_load_of(expr, function->parameters[i]))
             return make_load(tuner, place_within(tuner, here.call->places[i], expr->place));
+    return expr;
+}
+
+static const Expr *prepare_expr(Tuner *tuner, const Expr *expr, void *context) {
+    const Preparation *here = context;
+    bool reads = expr->kind == EXPR_LOAD || is_operation(expr, OPERATOR_SELECT);
+    expr = prepare_value(tuner, *here, expr);
+    if (!reads || !here->in_order || here->may_skip) return expr;
+    expr = add_scalar(tuner, here->out, "value", expr);
+    here->out->last->span = here->call->span;
     return expr;
 }
 
@@ -148,6 +160,7 @@ static void prepare_statement(Tuner *tuner, Preparation here, const Stmt *stmt, 
     Expansion call = *here.call;
     if (!call.function) call.span = stmt->span;
     here.call = &call;
+    here.in_order = any_own_expr(stmt, calls_writer, tuner);
     Stmt copy = *stmt;
     copy.span = call.span;
     switch (stmt->kind) {
@@ -165,7 +178,7 @@ static void prepare_statement(Tuner *tuner, Preparation here, const Stmt *stmt, 
         copy.assign.value = prepare_expr(tuner, stmt->value, &here);
         break;
     case STMT_ASSIGN:
-        copy.assign.place = prepare_expr(tuner, make_load(tuner, stmt->assign.place), &here)->place;
+        copy.assign.place = prepare_value(tuner, here, make_load(tuner, stmt->assign.place))->place;
         copy.assign.value = prepare_expr(tuner, stmt->assign.value, &here);
         break;
     case STMT_IF:

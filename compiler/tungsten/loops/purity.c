@@ -21,6 +21,11 @@ static bool is_foreign(const Purity *purity, const Variable *variable) {
            variable_root(variable)->address != UNSET;
 }
 
+bool calls_writer(const Expr *expr, void *tuner) {
+    return expr->kind == EXPR_CALL &&
+           ((Tuner *)tuner)->functions[expr->call.function->id].changes_memory;
+}
+
 static bool is_sum_or_open_call(const Expr *expr, void *context) {
     const Tuner *tuner = context;
     return expr->kind == EXPR_SEQUENCE ||
@@ -33,7 +38,7 @@ static void examine_call(Purity *purity, const Expr *call, bool is_statement) {
     purity->acts |= !callee->closed && !callee->inlinable;
     purity->reaches_out |= !callee->closed;
     purity->writes_out |= callee->changes_memory;
-    purity->too_rich |= is_statement ? !callee->inlinable : callee->changes_memory;
+    purity->too_rich |= is_statement && !callee->inlinable;
     if (callee->inlinable) purity->nodes -= callee->nodes;
     for (int i = 0; i < function->parameter_count; i++) {
         const Place *place = call->call.arguments[i].place;
@@ -47,7 +52,11 @@ static bool examine_expr(const Expr *expr, void *context) {
     if (--purity->nodes < 0 && !purity->function) return true;
     purity->acts |= expr->kind == EXPR_TAKE || expr->kind == EXPR_DESCRIPTOR;
     purity->too_rich |= expr->type == SCALAR_U64 || expr->type == SCALAR_WV;
-    if (expr->kind == EXPR_SEQUENCE) examine_list(purity, expr->sequence.statements);
+    if (expr->kind == EXPR_SEQUENCE) {
+        EACH_STATEMENT(stmt, expr->sequence.statements)
+        purity->too_rich |= any_expr(stmt, calls_writer, purity->tuner);
+        examine_list(purity, expr->sequence.statements);
+    }
     if (expr->kind == EXPR_CALL) examine_call(purity, expr, false);
     if (is_operation(expr, OPERATOR_SELECT) && expr->has_effects)
         purity->too_rich |= any_subexpression(expr, is_sum_or_open_call, purity->tuner);

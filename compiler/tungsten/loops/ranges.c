@@ -13,6 +13,12 @@ const Stmt *if_it_runs(Tuner *tuner, const Scope *scope, const Stmt *loop, const
     return add_if(tuner, &(List){0}, runs, list, NULL);
 }
 
+const Stmt *if_band_runs(Tuner *tuner, const Scope *scope, const Band *band, const Stmt *list) {
+    for (int level = band->depth; level--;)
+        list = if_it_runs(tuner, scope, band->loops[level], list);
+    return list;
+}
+
 // A search through a loop for a reason to cut it.
 typedef struct Hunt {
     Tuner *tuner;
@@ -125,16 +131,46 @@ static bool turns_in_range(const Expr *expr, void *context) {
            (turns_after && find_turning_point(hunt, lead, -1));
 }
 
-const Stmt *split_range(Tuner *tuner, const Scope *scope, const Stmt *loop) {
-    Hunt hunt = {tuner, scope, .loop = loop, .test = turns_in_range};
-    if (!run_hunt(&hunt)) return NULL;
+// A loop for each stretch between the points, which ascend.
+static const Stmt *cut_at(Tuner *tuner, const Stmt *loop, const Expr *const *points, int count) {
     const Expr *lower = loop->loop.lower, *upper = loop->loop.upper;
     List pieces = {0};
-    add_loop(tuner, &pieces, loop, NULL, make_binary(tuner, OPERATOR_MIN, upper, hunt.found),
-             loop->loop.body);
-    add_loop(tuner, &pieces, loop, make_binary(tuner, OPERATOR_MAX, lower, hunt.found), NULL,
-             loop->loop.body);
+    for (int i = 0; i <= count; i++)
+        add_loop(
+            tuner, &pieces, loop, i ? make_binary(tuner, OPERATOR_MAX, lower, points[i - 1]) : NULL,
+            i < count ? make_binary(tuner, OPERATOR_MIN, upper, points[i]) : NULL, loop->loop.body);
     return pieces.first;
+}
+
+const Stmt *split_range(Tuner *tuner, const Scope *scope, const Stmt *loop) {
+    Hunt hunt = {tuner, scope, .loop = loop, .test = turns_in_range};
+    return run_hunt(&hunt) ? cut_at(tuner, loop, &hunt.found, 1) : NULL;
+}
+
+const Stmt *split_at_meeting(Tuner *tuner, const Scope *scope, const Stmt *loop) {
+    if (holds_loop(loop->loop.body)) return NULL;
+    g_auto(Uses) uses = find_uses(tuner, scope, loop);
+    EACH_USE(store, &uses) {
+        EACH_USE(other, &uses) {
+            if (!store->writes || store->place->variable != other->place->variable) continue;
+            Linear gap = store->address;
+            linear_add(&gap, &other->address, -1);
+            int64_t unit = 0;
+            EACH_TERM(term, &gap) unit = common_divisor(unit, term->times);
+            for (int i = 0; i < gap.count; i++) gap.terms[i].times /= unit;
+            gap.constant = unit ? floor_quotient(gap.constant, unit) : 0;
+            Hunt hunt = {tuner, scope, store->scope, .loop = loop};
+            const Expr *points[2];
+            int count = 0;
+            Linear rest = gap;
+            bool rises = take_term(&rest, loop->loop.index) > 0;
+            for (int past = 0; past < 2; past++)
+                if (find_turning_point(&hunt, gap, rises ? -past : past - 1))
+                    points[count++] = hunt.found;
+            if (count) return cut_at(tuner, loop, points, count);
+        }
+    }
+    return NULL;
 }
 
 // Strips
@@ -165,13 +201,52 @@ const Stmt *strip_mine(Tuner *tuner, const Scope *scope, const Stmt *loop, int l
 
 const Stmt *unroll(Tuner *tuner, G_GNUC_UNUSED const Scope *scope, const Stmt *loop) {
     int rounds = constant_rounds(loop);
-    if (rounds == UNSET || rounds > MOST_UNROLLED) return NULL;
     List result = {0};
     for (int i = 0; i < rounds; i++) {
         const Stmt *body = body_at(tuner, loop, plus(tuner, loop->loop.lower, i));
         add_all(tuner, &result, with_fresh_locals(tuner, body));
     }
     return result.first;
+}
+
+// A product, shift or division of subscripts, or a choice among them, that the index takes part in.
+static bool bends_with_index(const Expr *expr, void *context) {
+    const Hunt *hunt = context;
+    if (expr->kind != EXPR_OPERATION || expr->operation.op <= OPERATOR_SUBTRACT || reads_data(expr))
+        return false;
+    const Expr *a = operand(expr, 0), *b = operand(expr, 1);
+    const Variable *index = hunt->loop->loop.index;
+    if (is_operation(expr, OPERATOR_MULTIPLY) && (is_constant(a) || is_constant(b))) return false;
+    if (mentions(expr, index)) return true;
+    // As a width that each stage doubles is.
+    EACH_STATEMENT(stmt, hunt->loop->loop.body)
+    if (stmt->kind == STMT_ASSIGN && !reads_data(stmt->assign.value) &&
+        mentions(expr, stmt->assign.place->variable))
+        return true;
+    return false;
+}
+
+static bool is_looked_up(const Expr *expr, void *context) {
+    const Hunt *hunt = context;
+    if (!is_element(expr) || !mentions(expr, hunt->loop->loop.index)) return false;
+    const Variable *array = expr->place->variable;
+    return is_narrow_integer(expr->type) && array->initial_words && !array->exported;
+}
+
+static bool settles_something(const Expr *expr, void *context) {
+    return bends_with_index(expr, context) || is_looked_up(expr, context);
+}
+
+bool is_worth_unrolling(Tuner *tuner, const Scope *scope, const Stmt *loop) {
+    int rounds = constant_rounds(loop);
+    if (rounds == UNSET || rounds > MOST_UNROLLED) return false;
+    if (!holds_loop(loop->loop.body)) return rounds <= SHORT_PERIOD && scope;
+    // The pieces of a longer loop over rows cost less than a copy for each.
+    Hunt hunt = {tuner, scope, .loop = loop};
+    if (rounds > MOST_LANES + 1 &&
+        (split_range(tuner, scope, loop) || split_by_period(tuner, scope, loop)))
+        return false;
+    return any_expr(loop, settles_something, &hunt);
 }
 
 static bool has_period(const Expr *expr, void *context) {

@@ -1,7 +1,7 @@
 // The rewrites. Each keeps every bit, and none asks whether it pays: search.c does that.
 #pragma once
 
-#include "compiler/tungsten/loops/linear.h"
+#include "compiler/tungsten/loops/dependence.h"
 
 // Gives a list that does what the loop does, or NULL if it does not apply. The loop leaves what
 // its bounds read alone.
@@ -47,15 +47,19 @@ const Expr *choice_as_extreme(Tuner *tuner, const Expr *condition, const Expr *y
 
 // ranges.c
 
-Rewrite unswitch;        // a condition that does not change is tested before the loop
-Rewrite split_range;     // at a point where a condition, `min`, `max`, `/` or `%` changes
-Rewrite split_by_period; // into periods of a `/` or `%`
+Rewrite unswitch;         // a condition that does not change is tested before the loop
+Rewrite split_range;      // at a point where a condition, `min`, `max`, `/` or `%` changes
+Rewrite split_by_period;  // into periods of a `/` or `%`
+Rewrite split_at_meeting; // around the one round in which a store reaches what another access does
 Rewrite unroll;
+// Whether constants in place of the index would settle more than addresses.
+bool is_worth_unrolling(Tuner *tuner, const Scope *scope, const Stmt *loop);
 Rewrite skew; // so that the loop inside can be exchanged with it
 // A loop over strips of `length` rounds, and then a loop over the rest. NULL if it cannot be.
 const Stmt *strip_mine(Tuner *tuner, const Scope *scope, const Stmt *loop, int length);
 // The list, to be run only if the loop has a round.
 const Stmt *if_it_runs(Tuner *tuner, const Scope *scope, const Stmt *loop, const Stmt *list);
+const Stmt *if_band_runs(Tuner *tuner, const Scope *scope, const Band *band, const Stmt *list);
 
 // order.c
 
@@ -67,6 +71,7 @@ Rewrite distribute;  // into a loop for each group of statements
 // Gives each round its own copy of a variable that the body declares. Adds what must come before.
 const Stmt *expand_variable(Tuner *tuner, const Scope *scope, const Stmt *loop,
                             const Variable *variable, List *before);
+const Expr *round_number(Tuner *tuner, const Stmt *loop); // from 0
 bool can_expand(const Variable *variable);
 // An array with an element for each round, declared in `before`. Gives the round's element.
 const Expr *add_round_array(Tuner *tuner, const Scope *scope, const Stmt *loop, List *before,
@@ -75,14 +80,27 @@ Rewrite expand_carried; // a scalar that one round leaves for the next
 // Elements that stay the same, or gather a total, become scalars around the loop.
 Rewrite hoist_elements;
 
-// elements.c: for innermost loops, but for the last
+// elements.c
+
+// The most elements that an instruction does in a cycle, and so how far back it may read its own
+// results without waiting for them.
+enum { MOST_LANES = 8 };
 
 Rewrite tabulate_index;  // an index that is used as a value is read from an array
 Rewrite extract_vectors; // arithmetic on arrays that the loop only reads gets statements of its own
-Rewrite regroup;         // an exact reduction gathers several partial results at once
+Rewrite precompute_rows; // arithmetic that only the innermost index changes is done once
+
+// reductions.c
+Rewrite regroup; // an exact reduction gathers several partial results at once
 
 // masks.c
 Rewrite mask_branches; // choices by the data become arithmetic on bits
+
+// spelling.c: a nest for each operation. Gives the loop itself if it has only one
+Rewrite spell_out;
+
+// finish.c: the same for all the vector nests of a list
+const Stmt *spell_out_all(Tuner *tuner, const Scope *scope, const Stmt *list);
 
 // versions.c: each gives the condition of a run-time test, or NULL
 

@@ -1,8 +1,7 @@
 // Scalars become arrays, so that a loop can be taken apart; and elements become scalars.
-#include "compiler/tungsten/loops/dependence.h"
 #include "compiler/tungsten/loops/rewrites.h"
 
-static const Expr *round_number(Tuner *tuner, const Stmt *loop) {
+const Expr *round_number(Tuner *tuner, const Stmt *loop) {
     return minus(tuner, load_of(tuner, loop->loop.index), loop->loop.lower);
 }
 
@@ -175,8 +174,5 @@ const Stmt *hoist_elements(Tuner *tuner, const Scope *scope, const Stmt *loop) {
     if (!before.first) return NULL;
     add(tuner, &before, loop);
     add_all(tuner, &before, after.first);
-    const Stmt *result = before.first;
-    while (!is_harmless && band.depth--)
-        result = if_it_runs(tuner, scope, band.loops[band.depth], result);
-    return result;
+    return is_harmless ? before.first : if_band_runs(tuner, scope, &band, before.first);
 }

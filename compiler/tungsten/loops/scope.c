@@ -2,6 +2,10 @@
 // throughout its statement, so it may be used anywhere inside.
 #include "compiler/tungsten/loops/linear.h"
 
+#include "compiler/tungsten/front/operators.h"
+
+#include <math.h>
+
 enum { USUAL_VALUE = 32 }; // of a bound about which nothing is known
 
 // Ranges
@@ -72,6 +76,7 @@ Interval sum_range(Tuner *tuner, const Scope *scope, const Linear *sum) {
 }
 
 Interval expr_range(Tuner *tuner, const Scope *scope, const Expr *expr) {
+    if (is_constant(expr)) return (Interval){number_of(expr), number_of(expr)};
     Linear sum = linear_of(expr);
     return unless_it_wraps(sum_range(tuner, scope, &sum));
 }
@@ -154,6 +159,8 @@ static double typical_atom(Tuner *tuner, const Scope *scope, const Expr *atom, b
         if (is_operation(atom, OPERATOR_MIN)) return MIN(a, b);
         if (is_operation(atom, OPERATOR_MAX)) return MAX(a, b);
         if (is_operation(atom, OPERATOR_MULTIPLY)) return a * b;
+        if (operator_shifts(atom->operation.op) && b >= 0 && b < 16)
+            return a * exp2(is_operation(atom, OPERATOR_SHIFT_LEFT) ? b : -b);
         if (is_operation(atom, OPERATOR_DIVIDE) && b >= 1) return a / b;
     }
     Interval range = atom_range(tuner, scope, atom);
@@ -166,6 +173,7 @@ static double typical_atom(Tuner *tuner, const Scope *scope, const Expr *atom, b
 }
 
 static double typical_value(Tuner *tuner, const Scope *scope, const Expr *expr, bool high) {
+    if (is_constant(expr)) return number_of(expr);
     Linear sum = linear_of(expr);
     double value = (double)sum.constant;
     EACH_TERM(term, &sum)

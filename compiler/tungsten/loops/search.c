@@ -6,8 +6,6 @@
 // If much is then still not vector work, each further rewrite is tried, and its result improved.
 #include "compiler/tungsten/loops/search.h"
 
-#include "compiler/tungsten/loops/dependence.h"
-
 #define BIT(change) (1U << CHANGE_##change)
 #define EVERY_CHANGE (~0U)
 
@@ -89,18 +87,19 @@ static bool cut(Contest *contest, Stance stance, const Stmt *loop, unsigned chan
     return false;
 }
 
-static void sink(Contest *contest, const Stmt *loop, unsigned changes) {
+// Whether more than this share of the cycles could be saved at all.
+static bool wastes(const Contest *contest, double share) {
+    return contest->cost.ideal < (1 - share) * contest->cost.cycles && contest->tuner->fuel > 0;
+}
+
+// The loop that has come out stays out.
+static void exchange(Contest *contest, Stance stance, const Stmt *loop, unsigned changes) {
     Tuner *tuner = contest->tuner;
-    Stance stance = contest->stance;
-    stance.settled = true;
-    follow(contest, stance, distribute(tuner, stance.scope, loop), changes | BIT(DISTRIBUTED));
     const Stmt *exchanged = interchange(tuner, stance.scope, loop);
-    if (!exchanged || tuner->fuel <= 0) return;
-    // The loop that has come out stays out.
-    Stance within = stance;
+    if (!exchanged) return;
     const Stmt *outer = exchanged->kind == STMT_IF ? exchanged->branch.body : exchanged;
-    if (outer != exchanged) within.scope = scope_in_arm(tuner, stance.scope, exchanged, true);
-    Plan plan = improve_list(tuner, inside(tuner, within, outer), outer->loop.body);
+    if (outer != exchanged) stance.scope = scope_in_arm(tuner, stance.scope, exchanged, true);
+    Plan plan = improve_list(tuner, inside(tuner, stance, outer), outer->loop.body);
     plan.code = with_body(tuner, outer, plan.code);
     if (outer != exchanged)
         plan.code = add_if(tuner, &(List){0}, exchanged->branch.condition, plan.code, NULL);
@@ -108,8 +107,23 @@ static void sink(Contest *contest, const Stmt *loop, unsigned changes) {
     consider(contest, plan);
 }
 
-static bool is_wasteful(const Contest *contest) {
-    return contest->cost.streaming < 0.85 * contest->cost.cycles;
+static void sink(Contest *contest, const Stmt *loop, unsigned changes) {
+    Tuner *tuner = contest->tuner;
+    Stance stance = contest->stance;
+    stance.settled = true;
+    if (wastes(contest, 0.03))
+        follow(contest, stance, distribute(tuner, stance.scope, loop), changes | BIT(DISTRIBUTED));
+    if (wastes(contest, 0.03)) exchange(contest, stance, loop, changes);
+}
+
+// The statements of an inner loop may each want another order, though they gain nothing by parting.
+static void sink_apart(Contest *contest, const Stmt *loop) {
+    Tuner *tuner = contest->tuner;
+    const Stmt *inner = loop->loop.body;
+    if (!is_lone(inner, STMT_LOOP) || !wastes(contest, 0.15)) return;
+    const Stmt *parts = distribute(tuner, scope_in_loop(tuner, contest->stance.scope, loop), inner);
+    if (parts && parts->kind == STMT_LOOP)
+        sink(contest, with_body(tuner, loop, parts), BIT(DISTRIBUTED));
 }
 
 static void try_testing_ranges(Contest *contest, const Stmt *loop) {
@@ -122,36 +136,31 @@ static void try_testing_ranges(Contest *contest, const Stmt *loop) {
     stance.allowed &= ~BIT(TESTED_RANGES);
     Contest tested = *contest;
     tested.cost.cycles *= 0.85; // the second copy is dead weight, and the guess may be wrong
-    if (!follow(&tested, stance, versions, BIT(TESTED_RANGES))) return;
-    *contest = tested;
+    if (follow(&tested, stance, versions, BIT(TESTED_RANGES))) *contest = tested;
 }
 
 static void try_further(Contest *contest, const Stmt *loop) {
     static const struct {
         Rewrite *rewrite;
         unsigned change;
-        bool repeats;
+        double waste; // that makes it worth trying
     } options[] = {
-        {mask_branches, BIT(MASKED), false},
-        {expand_carried, BIT(CARRIED), true},
-        {tabulate_index, BIT(TABULATED), false},
-        {regroup, BIT(REGROUPED), false},
-        {extract_vectors, BIT(EXTRACTED), false},
-        {skew, BIT(SKEWED), false},
-        {unroll, BIT(UNROLLED), true},
+        {mask_branches, BIT(MASKED), 0.15},      {expand_carried, BIT(CARRIED), 0.15},
+        {split_at_meeting, BIT(PARTED), 0.5},    {tabulate_index, BIT(TABULATED), 0.15},
+        {precompute_rows, BIT(PRECOMPUTED), -1}, {regroup, BIT(REGROUPED), 0.15},
+        {extract_vectors, BIT(EXTRACTED), 0.3},  {skew, BIT(SKEWED), 0.7},
     };
     Tuner *tuner = contest->tuner;
     Stance stance = contest->stance;
-    bool is_innermost = !holds_loop(loop->loop.body);
-    for (size_t i = 0; i < G_N_ELEMENTS(options) && tuner->fuel > 0; i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
         unsigned change = options[i].change;
-        bool is_slow =
-            is_wasteful(contest) || (change & (BIT(REGROUPED) | BIT(MASKED) | BIT(EXTRACTED)));
-        if (!(stance.allowed & change) || !is_slow) continue;
+        if (!(stance.allowed & change) || !wastes(contest, options[i].waste)) continue;
+        // Those before it have had their turn: the other order would come to the same.
         Stance next = stance;
-        if (!options[i].repeats) next.allowed &= ~change;
+        next.settled = !(change & (BIT(TABULATED) | BIT(SKEWED)));
+        next.allowed &= ~(BIT(TESTED_RANGES) | (change == BIT(CARRIED) ? 0 : change));
         follow(contest, next, options[i].rewrite(tuner, stance.scope, loop), change);
-        if (is_innermost) stance.allowed &= ~change; // either order would come to the same
+        stance.allowed &= ~change;
     }
 }
 
@@ -174,22 +183,30 @@ static void try_strips(Contest *contest, const Stmt *loop) {
     follow(contest, stance, strip_mine(tuner, stance.scope, loop, (int)length), BIT(STRIPPED));
 }
 
+static void reorder(Contest *contest, const Stmt *loop) {
+    Tuner *tuner = contest->tuner;
+    Stance stance = contest->stance;
+    bool is_open = holds_loop(loop->loop.body) && !stance.settled;
+    if (is_open) {
+        Plan body = improve_list(tuner, inside(tuner, stance, loop), loop->loop.body);
+        Plan plan = {with_body(tuner, loop, body.code), .changes = body.changes};
+        if (body.changes && consider(contest, plan)) sink(contest, plan.code, plan.changes);
+    }
+    sink(contest, loop, 0);
+    if (is_open) sink_apart(contest, loop);
+    if (is_open || !holds_loop(loop->loop.body)) try_further(contest, loop);
+    if (contest->wanted_words && stance.allowed & BIT(STRIPPED)) try_strips(contest, loop);
+}
+
 static Plan improve_loop(Tuner *tuner, Stance stance, const Stmt *loop) {
     loop = alone(tuner, loop);
     if (tuner->fuel <= 0) return (Plan){.code = loop};
     Contest contest = {tuner, stance, {.code = loop}, .cost = estimate(tuner, stance.scope, loop)};
-    bool is_innermost = !holds_loop(loop->loop.body);
-    if (!cut(&contest, stance, loop, 0)) {
-        if (!is_innermost && !stance.settled) {
-            Plan body = improve_list(tuner, inside(tuner, stance, loop), loop->loop.body);
-            Plan plan = {with_body(tuner, loop, body.code), body.changes};
-            if (body.changes && consider(&contest, plan)) sink(&contest, plan.code, plan.changes);
-        }
-        sink(&contest, loop, 0);
-        if (is_innermost || !stance.settled) try_further(&contest, loop);
-        if (contest.wanted_words && stance.allowed & BIT(STRIPPED)) try_strips(&contest, loop);
-    }
-    if (!stance.settled && stance.allowed & BIT(TESTED_RANGES) && tuner->fuel > 0)
+    bool unrolls = wastes(&contest, 0.15) && is_worth_unrolling(tuner, stance.scope, loop);
+    if (unrolls) follow(&contest, stance, unroll(tuner, stance.scope, loop), BIT(UNROLLED));
+    if (unrolls && !wastes(&contest, 0.5)) return contest.best;
+    if (!wastes(&contest, 0.15) || !cut(&contest, stance, loop, 0)) reorder(&contest, loop);
+    if (stance.allowed & BIT(TESTED_RANGES) && wastes(&contest, 0.5))
         try_testing_ranges(&contest, loop);
     return contest.best;
 }
@@ -218,53 +235,9 @@ static Plan improve_list(Tuner *tuner, Stance stance, const Stmt *list) {
         }
         follow_constants(tuner, &values, stmt);
     }
-    return (Plan){result.first, changes};
+    return (Plan){result.first, .changes = changes};
 }
 
 Plan improve_nest(Tuner *tuner, const Values *values, const Stmt *list) {
     return improve_list(tuner, (Stance){NULL, values, .allowed = EVERY_CHANGE}, list);
-}
-
-// Finishing
-
-static const Stmt *finish_list(Tuner *tuner, const Scope *scope, const Stmt *list,
-                               unsigned *changes);
-
-static void finish_loop(Tuner *tuner, const Scope *scope, Stmt *loop, unsigned *changes) {
-    Band band;
-    if (find_band(tuner, loop, &band) && is_straight(band.body)) {
-        g_auto(Uses) uses = find_uses(tuner, scope, loop);
-        loop->loop.flows_forward = band_flow(&uses, &band) == FLOW_FORWARD;
-    }
-    loop->loop.body =
-        finish_list(tuner, scope_in_loop(tuner, scope, loop), loop->loop.body, changes);
-}
-
-// With no `changes`, nothing more is hoisted.
-static const Stmt *finish_list(Tuner *tuner, const Scope *scope, const Stmt *list,
-                               unsigned *changes) {
-    List result = {0};
-    EACH_STATEMENT(stmt, list) {
-        bool is_vector = changes && stmt->kind == STMT_LOOP && is_vector_nest(tuner, scope, stmt);
-        const Stmt *hoisted = is_vector ? hoist_elements(tuner, scope, stmt) : NULL;
-        if (hoisted) {
-            *changes |= BIT(HOISTED);
-            add_all(tuner, &result, finish_list(tuner, scope, hoisted, NULL));
-            continue;
-        }
-        Stmt *copy = add(tuner, &result, stmt);
-        if (stmt->kind == STMT_LOOP) finish_loop(tuner, scope, copy, is_vector ? NULL : changes);
-        for (int i = 0; stmt->kind == STMT_IF && i < 2; i++) {
-            const Stmt **arm = i ? &copy->branch.otherwise : &copy->branch.body;
-            if (holds_loop(*arm))
-                *arm = finish_list(tuner, scope_in_arm(tuner, scope, stmt, !i), *arm, changes);
-        }
-    }
-    return result.first;
-}
-
-Plan finish_nest(Tuner *tuner, const Stmt *list) {
-    Plan plan = {0};
-    plan.code = finish_list(tuner, NULL, list, &plan.changes);
-    return plan;
 }

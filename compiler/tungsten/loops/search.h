@@ -9,6 +9,7 @@
     X(TESTED_RANGES, "tested for its bounds")                                                      \
     X(UNSWITCHED, "unswitched")                                                                    \
     X(SPLIT, "split into ranges")                                                                  \
+    X(PARTED, "split where two accesses meet")                                                     \
     X(PERIODS, "split into periods")                                                               \
     X(UNROLLED, "unrolled")                                                                        \
     X(SKEWED, "skewed")                                                                            \
@@ -16,11 +17,13 @@
     X(CARRIED, "carried scalars expanded")                                                         \
     X(TABULATED, "index tabulated")                                                                \
     X(EXTRACTED, "vector work drawn out")                                                          \
+    X(PRECOMPUTED, "rows computed once")                                                           \
     X(REGROUPED, "reduction regrouped")                                                            \
     X(STRIPPED, "done in strips")                                                                  \
     X(DISTRIBUTED, "distributed")                                                                  \
     X(INTERCHANGED, "interchanged")                                                                \
-    X(HOISTED, "elements held in scalars")
+    X(HOISTED, "elements held in scalars")                                                         \
+    X(SPELLED_OUT, "a loop for each operation")
 
 typedef enum Change {
 #define X(name, text) CHANGE_##name,
@@ -31,10 +34,11 @@ typedef enum Change {
 typedef struct Plan {
     const Stmt *code;
     unsigned changes; // a bit for each Change
+    double cycles;    // by estimate, once it is chosen
 } Plan;
 
 // The cheapest form of a simplified list that the search finds before its fuel runs out.
 Plan improve_nest(Tuner *tuner, const Values *values, const Stmt *list);
 
 // Readies the loops that are to be vectors for the vectoriser.
-Plan finish_nest(Tuner *tuner, const Stmt *list);
+Plan finish_nest(Tuner *tuner, Plan plan);

@@ -36,7 +36,8 @@ static void remember(Values *values, const Variable *variable, const Expr *value
                         !any_subexpression(value, is_one_too_many, &(int){LARGEST_SUBSTITUTE}) &&
                         !value->has_effects && !is_checked(value) && !reads_data(value) &&
                         !mentions(value, variable);
-    if (!is_constant(value) && !is_subscript) return;
+    bool is_copy = value->kind == EXPR_LOAD && !is_element(value) && !is_load_of(value, variable);
+    if (!is_constant(value) && !is_subscript && !is_copy) return;
     values->known[values->count].variable = variable;
     values->known[values->count++].value = value;
 }

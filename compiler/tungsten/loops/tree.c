@@ -74,13 +74,19 @@ const Expr *make_binary(Tuner *tuner, Operator op, const Expr *a, const Expr *b)
     return make_operation(tuner, op, operator_compares(op) ? SCALAR_U1 : a->type, a, b, NULL);
 }
 
+const Expr *make_both(Tuner *tuner, const Expr *first, const Expr *second) {
+    return first ? make_binary(tuner, OPERATOR_AND, first, second) : second;
+}
+
 const Expr *make_select(Tuner *tuner, const Expr *condition, const Expr *yes, const Expr *no) {
     return make_operation(tuner, OPERATOR_SELECT, yes->type, condition, yes, no);
 }
 
 const Expr *make_cast(Tuner *tuner, Operator op, ScalarType type, const Expr *a) {
     if (a->type == type) return a;
-    if (op == OPERATOR_BITCAST && is_constant(a)) return make_constant(tuner, type, a->bits);
+    if (is_constant(a) &&
+        (op == OPERATOR_BITCAST || (is_narrow_integer(type) && is_narrow_integer(a->type))))
+        return make_constant(tuner, type, a->bits);
     if (op == OPERATOR_BITCAST && is_operation(a, op))
         return make_cast(tuner, op, type, operand(a, 0));
     return make_unary(tuner, op, type, a);

@@ -49,6 +49,7 @@ const Expr *make_constant(Tuner *tuner, ScalarType type, uint32_t bits);
 const Expr *make_number(Tuner *tuner, int64_t number);
 const Expr *make_unary(Tuner *tuner, Operator op, ScalarType type, const Expr *a);
 const Expr *make_binary(Tuner *tuner, Operator op, const Expr *a, const Expr *b);
+const Expr *make_both(Tuner *tuner, const Expr *first, const Expr *second); // `first` may be NULL
 const Expr *make_select(Tuner *tuner, const Expr *condition, const Expr *yes, const Expr *no);
 // A conversion or a bitcast, unless it has that type already.
 const Expr *make_cast(Tuner *tuner, Operator op, ScalarType type, const Expr *a);

@@ -30,7 +30,6 @@ typedef struct FunctionUsage {
     bool inlinable;   // it is small, only computes, and returns from no loop
     bool changes_memory;
     int nodes;
-    double cycles; // of a call, once cost.c has needed them
 } FunctionUsage;
 
 // A range that a run-time value is likely to keep to.
@@ -46,6 +45,7 @@ typedef struct Tuner {
     GPtrArray *usages;    // by variable id
     FunctionUsage *functions;
     GHashTable *aliases; // pairs of variables, and whether they may be one
+    bool spells_out;
     bool has_threads;
     bool bases_stay_in_memory; // `.base` is only ever given the whole of another array
     int spare_words;           // that one nest may take, in code and scratch arrays
@@ -67,13 +67,11 @@ void survey_variables(Tuner *tuner);
 
 // purity.c
 void classify_function(Tuner *tuner, const Function *function); // after those that it calls
+bool calls_writer(const Expr *expr,
+                  void *tuner); // it is a call of a function that `changes_memory`
 bool only_computes(Tuner *tuner, const Stmt *stmt, int most_nodes);
 
 // aliases.c
-// Its address is known only at run time.
-static inline bool is_floating(const Variable *variable) {
-    return variable->rebased || variable->by_reference;
-}
 bool may_alias(Tuner *tuner, const Variable *first, const Variable *second);
 bool may_be_register(Tuner *tuner, const Variable *variable);
 // Whether the two lie a known distance apart, and how far the second starts past the first.

@@ -1,9 +1,11 @@
 // Prices a band as the vectoriser builds it: an instruction for each operation that varies.
 #include "compiler/tungsten/loops/cost.h"
 #include "compiler/tungsten/loops/dependence.h"
+#include "compiler/tungsten/opt/unroll.h"
+#include "compiler/tungsten/vector/vectorise.h"
 #include "lib/timing.h"
 
-enum { MOST_STEPS = 64, USUAL_STRIDE = 4 /* of a walk whose stride is known only at run time */ };
+enum { USUAL_STRIDE = 4 /* of a walk whose stride is known only at run time */ };
 
 // An operand of an instruction.
 typedef struct Stream {
@@ -23,7 +25,9 @@ typedef struct Pricing {
     const Expr *total; // what the statement at hand reduces into, or NULL
     int steps, rate;   // over them all
     double setup;
-    bool moves_descriptors, failed;
+    int ideal_rate;
+    bool is_fixed; // its bounds are constants
+    bool moves_descriptors, suits_scalars, failed;
 } Pricing;
 
 static void remember(Pricing *pricing, const Expr *expr, Stream stream) {
@@ -46,11 +50,16 @@ static Stream walk_of(Pricing *pricing, const Expr *element) {
     int stride = stride_of(pricing->tuner, band->loops[0], band->loops[band->depth - 1]->loop.index,
                            &address);
     pricing->failed |= stride == UNEVEN_STRIDE;
-    bool moves = is_floating(element->place->variable);
+    // A descriptor keeps its place along an outer index. Else it takes an addition and a setting.
+    bool moves = false;
     for (int level = 0; level < band->depth; level++)
         if (take_term(&address, band->loops[level]->loop.index))
             moves |= !is_constant(band->loops[level]->loop.lower);
-    if (moves || address.count) { // an addition, and an instruction that sets the base
+    pricing->suits_scalars |=
+        address.count || element->place->variable->type->words <= MAX_PROMOTED_WORDS;
+    EACH_TERM(term, &address)
+    moves |= !pricing->is_fixed || term->atom->kind != EXPR_LOAD || is_element(term->atom);
+    if (moves && !recall(pricing, element)) {
         pricing->setup += 2;
         pricing->moves_descriptors = true;
     }
@@ -81,6 +90,11 @@ static void add_step(Pricing *pricing, Opcode opcode, const Stream streams[OPERA
     bool is_dot = opcode == OP_FMACS && accesses[0].kind == ACCESS_SCALAR &&
                   accesses[2].kind != ACCESS_SCALAR && accesses[3].kind != ACCESS_SCALAR;
     pricing->rate += vector_rate_given(is_dot ? OP_FDPS : opcode, accesses, clash);
+    int lanes = opcode_info[opcode].lanes, sources = 0;
+    for (int i = 1; i < OPERAND_COUNT; i++)
+        if (accesses[i].kind == ACCESS_MEMORY)
+            sources += class_words(opcode_info[opcode].classes[i]);
+    pricing->ideal_rate += lanes ? MAX(RATE_UNIT / lanes, sources) : RATE_UNIT;
     pricing->setup += 1 + 2 * is_dot;
     pricing->steps++;
 }
@@ -142,7 +156,10 @@ static void price_assignment(Pricing *pricing, const Stmt *stmt) {
     pricing->total = NULL;
     if (is_local) {
         pricing->failed |= target->place->subscript_count > 0;
-        remember(pricing, target, stream_of(pricing, stmt->assign.value, NULL));
+        Stream value = stream_of(pricing, stmt->assign.value, NULL);
+        for (int i = 0; i < MIN(pricing->known_count, MOST_REMEMBERED); i++)
+            if (mentions(pricing->known[i].expr, variable)) pricing->known[i].expr = target;
+        remember(pricing, target, value);
         return;
     }
     Stream destination = {0};
@@ -179,10 +196,15 @@ bool estimate_vectors(Tuner *tuner, const Scope *scope, const Stmt *loop, double
     Band band;
     if (!find_band(tuner, loop, &band) || !is_straight(band.body)) return false;
     g_auto(Uses) uses = find_uses(tuner, scope, loop);
-    Pricing pricing = {tuner, &band, .uses = &uses};
+    Pricing pricing = {tuner, &band, &uses, .is_fixed = true};
+    for (int level = 0; level < band.depth; level++)
+        pricing.is_fixed &= constant_rounds(band.loops[level]) != UNSET;
     EACH_STATEMENT(stmt, band.body)
     if (stmt->kind == STMT_ASSIGN && !pricing.failed) price_assignment(&pricing, stmt);
-    if (reads_total_early(&pricing, &uses) || !pricing.steps || pricing.steps > MOST_STEPS)
+    if (reads_total_early(&pricing, &uses) || !pricing.steps || pricing.steps > MAX_STEPS)
+        return false;
+    if (band.depth == 1 && pricing.is_fixed && pricing.suits_scalars &&
+        constant_rounds(loop) <= FEW_ELEMENTS)
         return false;
     double elements = 1;
     for (int level = 0; level < band.depth; level++) {
@@ -195,8 +217,8 @@ bool estimate_vectors(Tuner *tuner, const Scope *scope, const Stmt *loop, double
     }
     double streaming = elements * pricing.rate / RATE_UNIT;
     double start = pricing.setup + (pricing.moves_descriptors ? DESCRIPTOR_LATENCY - 1 : 0);
-    *cost = (Cost){MAX(start, start + streaming - pricing.steps / 2.0), streaming,
-                   .instructions = (int)pricing.setup};
-    return cost->cycles <= to_beat &&
-           (pricing.steps == 1 || band_flow(&uses, &band) != FLOW_BACKWARD);
+    *cost = (Cost){MAX(start, start + streaming - pricing.steps / 2.0),
+                   elements * pricing.ideal_rate / RATE_UNIT, (int)pricing.setup,
+                   .is_rigid = pricing.moves_descriptors || elements > SHORT_VECTOR};
+    return cost->cycles <= to_beat && (pricing.steps == 1 || may_run_in_steps(&uses, &band));
 }

@@ -124,10 +124,6 @@ void guess_ranges(Tuner *tuner, const Scope *scope, const Stmt *loop, GArray *gu
     }
 }
 
-static const Expr *both(Tuner *tuner, const Expr *first, const Expr *second) {
-    return first ? make_binary(tuner, OPERATOR_AND, first, second) : second;
-}
-
 const Expr *test_of_ranges(Tuner *tuner, const Scope *scope, const Stmt *loop) {
     g_autoptr(GArray) guesses = g_array_new(false, false, sizeof(Guess));
     guess_ranges(tuner, scope, loop, guesses);
@@ -140,9 +136,11 @@ const Expr *test_of_ranges(Tuner *tuner, const Scope *scope, const Stmt *loop) {
         const Expr *least = make_number(tuner, guess.range.least);
         const Expr *most = make_number(tuner, guess.range.most);
         if (known.least < guess.range.least)
-            test = both(tuner, test, make_binary(tuner, OPERATOR_GREATER_EQUAL, guess.atom, least));
+            test = make_both(tuner, test,
+                             make_binary(tuner, OPERATOR_GREATER_EQUAL, guess.atom, least));
         if (known.most > guess.range.most)
-            test = both(tuner, test, make_binary(tuner, OPERATOR_LESS_EQUAL, guess.atom, most));
+            test =
+                make_both(tuner, test, make_binary(tuner, OPERATOR_LESS_EQUAL, guess.atom, most));
     }
     return test;
 }
@@ -241,8 +239,8 @@ const Expr *test_of_overlap(Tuner *tuner, const Stmt *list) {
         if (is_floating(a->variable) && may_be_register(tuner, a->variable)) {
             if (!is_testable(a)) return NULL;
             const Expr *last = minus(tuner, make_number(tuner, MEMORY_WORDS), length_of(tuner, a));
-            test =
-                both(tuner, test, at_most_unsigned(tuner, address_at(tuner, a, &a->first), last));
+            test = make_both(tuner, test,
+                             at_most_unsigned(tuner, address_at(tuner, a, &a->first), last));
         }
         for (const Stretch *b = stretches; b < a; b++) {
             if ((!a->is_written && !b->is_written) ||
@@ -250,7 +248,7 @@ const Expr *test_of_overlap(Tuner *tuner, const Stmt *list) {
                 !may_alias(tuner, a->variable, b->variable))
                 continue;
             if (!is_testable(a) || !is_testable(b)) return NULL;
-            test = both(tuner, test, lie_apart(tuner, a, b));
+            test = make_both(tuner, test, lie_apart(tuner, a, b));
         }
     }
     return test ? test : make_constant(tuner, SCALAR_U1, true);

@@ -144,7 +144,9 @@ static Value *lower_load(Lowering *lowering, const Expr *expr) {
     Address address = lower_place(lowering, expr->place);
     move_to(lowering, expr->span);
     guard_read(lowering, variable);
-    return ir_load(&lowering->builder, width_of(expr->type), address.memory, address.index);
+    Value *load = ir_load(&lowering->builder, width_of(expr->type), address.memory, address.index);
+    load->array = variable;
+    return load;
 }
 
 static Value *lower_sequence(Lowering *lowering, const Expr *expr) {

@@ -14,7 +14,8 @@ static void lower_assign(Lowering *lowering, const Stmt *stmt) {
     lower_into(lowering, address, stmt->assign.value);
 
     // Other routines cannot learn of a constant from SSA form.
-    const Value *store = lowering->builder.block->last;
+    Value *store = lowering->builder.block->last;
+    if (store->op == IR_STORE) store->array = variable;
     VariableState *state = &lowering->states[variable->id];
     state->is_final = is_plain_scalar(variable) && variable->type->words <= WIDTH_32 &&
                       lowering->variables[variable->id].assignments == 1 &&
@@ -112,7 +113,7 @@ static void lower_loop(Lowering *lowering, const Stmt *stmt) {
     Value *lower = lower_expr(lowering, stmt->loop.lower);
     Value *upper = stmt->loop.upper ? lower_expr(lowering, stmt->loop.upper) : NULL;
     lowering->builder.site = site;
-    site->flows_forward = stmt->loop.flows_forward;
+    site->dependences = stmt->loop.dependences;
     const Variable *index = stmt->loop.index;
     declare(lowering, index);
     VariableState *state = &lowering->states[index->id];

@@ -1,12 +1,13 @@
 // If-conversion. Needs `shared` to be known; removes blocks and edges.
 //
-// A branch costs three cycles whichever way it goes, so short arms are better run both, with
+// A branch costs several cycles whichever way it goes, so short arms are better run both, with
 // selects for their results and predicates on their stores. Two tests in a row, as `&&` and `||`
 // make, become one. Inner branches are done first, so nests of them collapse too.
 #include "compiler/tungsten/ir/cfg.h"
 #include "compiler/tungsten/ir/fold.h"
 #include "compiler/tungsten/opt/bounds.h"
 #include "compiler/tungsten/opt/passes.h"
+#include "lib/timing.h"
 
 enum { LONGEST_ARM = 16, TOO_DEAR = 1000 };
 
@@ -146,7 +147,7 @@ static bool find_fork(Block *head, Fork *fork) {
 // Each way is taken to be as likely as the other, so all is counted in half cycles. A select mostly
 // turns into a predicate on the instruction before it, or replaces a copy.
 static bool fork_pays(Module *module, const Fork *fork) {
-    int added = 0, saved = 2 * opcode_info[OP_JNC].cycles;
+    int added = 0, saved = 2 * opcode_info[OP_JNC].cycles + TAKEN_BRANCH_CYCLES;
     if (fork->arms[0] && fork->arms[1]) saved += opcode_info[OP_JMP].cycles;
     for (int i = 0; i < 2; i++)
         if (fork->arms[i]) added += arm_cycles(module, fork->head, fork->arms[i]);

@@ -13,8 +13,9 @@ enum {
     MOST_FLAT_IF_FEW = 128, // the same, if it has no more than FEW_ROUNDS
     FEW_ROUNDS = 4,
     MOST_UNROLLED = 48, // the size of the rounds that share a test
+    MOST_TESTED = 80,   // the same for those that keep their tests
     MOST_COPIES = 8,
-    SHORT_VECTOR = 4,
+    SHORT_TRANSFER = 4,
     BLIND_COPIES = 4, // when the number of rounds is not known
     MOST_LEVELS = 4,  // of a nest that is unrolled completely
 };
@@ -22,14 +23,15 @@ enum {
 // Each of these takes what it adds from `*budget`, and returns whether it unrolled the loop.
 typedef bool Unroller(Copier *copier, int *budget);
 
-// The copies of such an instruction share its descriptors, and the loop's test costs as much as it.
+// The copies of such an instruction share its descriptors.
 static bool is_short_fixed_vector(const Value *value) {
     if (value->op != IR_VECTOR) return false;
     for (int i = 0; i < value->count; i++) {
         bool describes = i >= VECTOR_COUNT || value->vector->lanes[i].kind == LANE_MEMORY;
         if (describes && !ir_is_constant(ir_arg(value, i))) return false;
     }
-    return ir_arg(value, VECTOR_COUNT)->bits <= SHORT_VECTOR;
+    return ir_arg(value, VECTOR_COUNT)->bits <=
+           (ir_transfers(value) ? SHORT_TRANSFER : SHORT_VECTOR);
 }
 
 static bool resists_copying(const Value *value) {
@@ -102,6 +104,7 @@ static bool unroll_partly(Copier *copier, int *budget) {
     int factor = unrolled_copies(size, rounds);
     if (factor < 2 || !afford(copier, budget, (factor + rounds % factor) * size)) return false;
     remark_on_loop(copier->module, copier->loop, "unrolled %d times", factor);
+    loop_site(copier->loop)->copies = factor;
     if (rounds % factor) peel_rounds(copier, rounds % factor);
     if (rounds)
         widen_loop(copier, factor);
@@ -141,12 +144,14 @@ static bool unroll_with_tests(Copier *copier, int *budget) {
     if (loop->count > 1 || loop->header->last->op != IR_BRANCH || tests_an_index(loop))
         return false;
     int size = body_size(copier->routine, loop) ? block_size(loop->header) : 0;
+    int copies = size * MOST_COPIES <= MOST_TESTED ? MOST_COPIES : BLIND_COPIES;
     bool pays = false;
-    if (size && size * BLIND_COPIES <= MOST_UNROLLED)
+    if (size && size * copies <= MOST_TESTED)
         EACH_PHI (phi, loop->header) pays |= is_tally(loop, phi);
-    if (!pays || !afford(copier, budget, BLIND_COPIES * size)) return false;
-    remark_on_loop(copier->module, loop, "unrolled %d times, with its tests", BLIND_COPIES);
-    repeat_body(copier, BLIND_COPIES);
+    if (!pays || !afford(copier, budget, copies * size)) return false;
+    remark_on_loop(copier->module, loop, "unrolled %d times, with its tests", copies);
+    loop_site(loop)->copies = copies;
+    repeat_body(copier, copies);
     return true;
 }
 

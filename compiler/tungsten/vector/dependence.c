@@ -102,18 +102,33 @@ static bool interleave(const Nest *nest, const Reach *a, const Reach *b, Distanc
     return sweeps_miss((Sweep){0, a->width}, (Sweep){0, b->width}, distance.known, period);
 }
 
-bool reaches_are_apart(const Nest *nest, const Reach *a, const Reach *b) {
-    if (!storages_may_overlap(a->storage, b->storage)) return true;
-    Distance distance;
-    return find_distance(nest, a, b, &distance) &&
-           (sweeps_miss(sweep_of(nest, a), sweep_of(nest, b), distance.known, distance.period) ||
-            interleave(nest, a, b, distance));
-}
-
 static bool keep_step(const Nest *nest, const Reach *a, const Reach *b, Distance *distance) {
     for (int level = 0; level < nest->depth; level++)
         if (a->strides[level] != b->strides[level]) return false;
     return a->width == b->width && find_distance(nest, a, b, distance);
+}
+
+// From what the loop-nest optimiser has found of a store and another access.
+static bool are_known_apart(const Nest *nest, const Reach *a, const Reach *b) {
+    if (!nest->dependences || !a->access || !b->access ||
+        (a->access->op != IR_STORE && b->access->op != IR_STORE))
+        return false;
+    const Variable *first = a->access->array, *second = b->access->array;
+    if (first && second && first != second && (is_floating(first) || is_floating(second)))
+        return true;
+    // Where no two rounds meet, it is enough that they miss each other within one.
+    Distance distance;
+    return nest->dependences == DEPENDENCES_NONE && keep_step(nest, a, b, &distance) &&
+           !distance.period && ABS((int16_t)distance.known) >= a->width;
+}
+
+bool reaches_are_apart(const Nest *nest, const Reach *a, const Reach *b) {
+    if (!storages_may_overlap(a->storage, b->storage)) return true;
+    Distance distance;
+    if (are_known_apart(nest, a, b)) return true;
+    return find_distance(nest, a, b, &distance) &&
+           (sweeps_miss(sweep_of(nest, a), sweep_of(nest, b), distance.known, distance.period) ||
+            interleave(nest, a, b, distance));
 }
 
 bool reaches_are_equal(const Nest *nest, const Reach *a, const Reach *b) {
@@ -123,7 +138,7 @@ bool reaches_are_equal(const Nest *nest, const Reach *a, const Reach *b) {
 
 bool reach_may_precede(const Nest *nest, const Reach *first, const Reach *second) {
     if (reaches_are_apart(nest, first, second)) return true;
-    if (nest->flows_forward && first->access->id < second->access->id) return true;
+    if (nest->dependences && first->access->id < second->access->id) return true;
     Distance lead;
     if (!keep_step(nest, second, first, &lead)) return false;
     // Two rows of a matrix are either one row, or apart.

@@ -10,7 +10,6 @@ enum {
     FRUGAL_BUFFER_ELEMENTS = 32,
     USUAL_EXTENT = 16, // of a loop whose bounds are known only at run time
     START_CYCLES = 2,
-    FEW_ELEMENTS = 4,
 };
 
 // Whether the steps after `maker`, up to `last`, leave the destination of `last` alone.
@@ -145,11 +144,14 @@ static Access access_of(const Tap *tap, int position) {
 }
 
 // The cycles of the nest if only its innermost `depth` loops are vectors. What those leave
-// unchanged is then a scalar, but each round of the loop around them must point their descriptors.
+// unchanged is then a scalar, but each round of the loop around them starts them again.
 static double vector_cost(const Nest *nest, int depth) {
     double inner = 1, outer = 1, cycles = 0;
     for (int level = 0; level < nest->depth; level++)
         *(level < depth ? &inner : &outer) *= rounds_of(&nest->levels[level]);
+    bool is_fixed = true;
+    for (int level = 0; level < depth; level++)
+        is_fixed &= nest->levels[level].extent != UNKNOWN_EXTENT;
     uint64_t streaming = 0;
     for (const Step *step = nest->steps; step < nest->steps + nest->step_count; step++) {
         Access accesses[OPERAND_COUNT] = {0};
@@ -164,12 +166,12 @@ static double vector_cost(const Nest *nest, int depth) {
         bool is_dot = step->opcode == OP_FMACS && !accesses[0].kind && sources == 2;
         bool streams = sources || (step->sink && accesses[0].kind);
         streaming |= (uint64_t)streams << (step - nest->steps);
-        cycles += START_CYCLES + 2 * moved;
+        cycles += START_CYCLES + (is_fixed ? 0 : 2 * moved);
         if (streams)
             cycles += inner * vector_rate(is_dot ? OP_FDPS : step->opcode, accesses) / RATE_UNIT;
     }
     if (depth == nest->depth) return cycles;
-    return outer * (cycles + BOOKKEEPING + TAKEN_BRANCH_CYCLES + DESCRIPTOR_LATENCY);
+    return outer * (cycles + (is_fixed ? BOOKKEEPING : bookkeeping_cycles() + DESCRIPTOR_LATENCY));
 }
 
 static bool pays(const Nest *nest) {
@@ -189,19 +191,22 @@ static bool is_faster_as_a_loop(const Nest *nest) {
     return false;
 }
 
-static bool starts_anywhere(const Nest *nest, const Reach *reach) {
-    (void)nest;
-    return reach->count > 0;
+// Pointing a descriptor at a few elements takes longer than the unrolled loop does, and keeps a
+// small local array out of the registers.
+static bool suits_scalars(const Nest *nest, const Reach *reach) {
+    const Storage *storage = reach->storage;
+    return reach->count > 0 || (nest->levels[0].loop->parent && storage_is_private(storage) &&
+                                storage->words <= MAX_PROMOTED_WORDS && !storage->initial_words);
 }
 
-// Pointing a descriptor at a few elements takes longer than the unrolled loop does.
 static bool is_too_short(const Nest *nest) {
     return nest->depth == 1 && nest->levels[0].extent <= FEW_ELEMENTS && !nest->module->frugal &&
-           !nest->waits && some_reach(nest, starts_anywhere);
+           !nest->waits && some_reach(nest, suits_scalars);
 }
 
 bool plan_economy(Nest *nest) {
-    if (is_too_short(nest)) return obstruct(nest, "it is short, and its arrays start at run time");
+    if (is_too_short(nest))
+        return obstruct(nest, "it is short, and scalar instructions reach its arrays sooner");
     if (is_faster_as_a_loop(nest))
         return obstruct(nest, "it is faster as a loop, with scalars for what only it changes");
     if (nest->step_count > 1 && !pays(nest))

@@ -50,7 +50,7 @@ static bool find_levels(Nest *nest, Loop *loop) {
     }
     for (int i = 0; i < nest->depth; i++) nest->levels[i] = levels[nest->depth - 1 - i];
     nest->body = nest->levels[0].loop->header;
-    nest->flows_forward = loop_site(outermost(nest))->flows_forward;
+    nest->dependences = loop_site(outermost(nest))->dependences;
     return nest->levels[0].loop->count == 1 || obstruct(nest, "its body branches");
 }
 

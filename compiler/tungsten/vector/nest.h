@@ -7,10 +7,10 @@
 
 #include "compiler/tungsten/ir/effects.h"
 #include "compiler/tungsten/ir/loops.h"
+#include "compiler/tungsten/vector/vectorise.h"
 
 enum {
     MAX_LEVELS = 6, // of a nest; it needs at most MAX_RANK once contiguous ones are merged
-    MAX_STEPS = 64,
     MAX_TERMS = 12,
     UNKNOWN_EXTENT = UINT16_MAX,
     MOST_ELEMENTS = ENDLESS_LENGTH - 1,
@@ -80,8 +80,8 @@ typedef struct Nest {
     int depth;
     Level levels[MAX_LEVELS]; // innermost first
     Block *body;
-    bool flows_forward;  // no access depends on a later one of the body, and none is a register
-    bool waits;          // for a queue
+    Dependences dependences; // as the loop-nest optimiser has found them
+    bool waits;              // for a queue
     bool may_end_midway; // the run may finish during that wait, and the host then looks at memory
 
     Step steps[MAX_STEPS];

@@ -22,6 +22,7 @@ int step_rank(const Nest *nest, const Step *step) {
 
 typedef struct Rewriter {
     Nest *nest;
+    Site *site;
     Builder builder;
     Value *extents[MAX_LEVELS], *count;
 } Rewriter;
@@ -97,6 +98,8 @@ static void emit_step(Rewriter *rewriter, const Step *step) {
     Builder *builder = &rewriter->builder;
     builder->site = site_of(rewriter->nest, step);
     Value *vector = ir_vector(builder, step->opcode);
+    vector->vector->nest = rewriter->site;
+    vector->vector->step = (int)(step - rewriter->nest->steps);
     Builder after = *builder;
     builder->before = vector;
     vector->args[VECTOR_COUNT] = rewriter->count;
@@ -176,7 +179,8 @@ void rewrite_nest(Nest *nest) {
 
     Value *rounds = nest->strip ? strip_mine(nest) : NULL;
     widen_checks(nest, rounds);
-    Rewriter rewriter = {nest, .builder = ir_before(nest->module, nest->routine, nest->body->last)};
+    Rewriter rewriter = {nest, loop_site(outermost(nest)),
+                         .builder = ir_before(nest->module, nest->routine, nest->body->last)};
     find_extents(&rewriter, rounds);
     for (const Step *step = nest->steps; step < nest->steps + nest->step_count; step++) {
         emit_step(&rewriter, step);

@@ -165,7 +165,7 @@ static bool may_be_split(Nest *nest, const Tap *tap) {
     const Storage *storage = tap->reach ? tap->reach->storage : NULL;
     if (tap->kind == LANE_CHANNEL && ir_is_barrier(tap->value))
         return obstruct(nest, "%s[] may reach a mapped register", tap->value->channel->name);
-    if (storage && storage_is_volatile(storage) && !nest->flows_forward)
+    if (storage && storage_is_volatile(storage) && !nest->dependences)
         return obstruct(nest,
                         storage->kind == STORAGE_REGISTERS
                             ? "%s is a mapped register"

@@ -42,6 +42,7 @@ static void remark_on_success(Nest *nest) {
     const char *how =
         nest->strip > 0 ? arena_printf(module->arena, ", %d rounds at a time", nest->strip) : "";
     Site *site = loop_site(outermost(nest));
+    site->is_vector = true;
     if (nest->step_count == 1)
         ir_remark(module, site, "this loop is one vector instruction%s", how);
     else

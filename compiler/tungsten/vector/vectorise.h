@@ -3,5 +3,13 @@
 
 #include "compiler/tungsten/ir/ir.h"
 
+enum {
+    MAX_STEPS = 64,   // instructions that one nest becomes
+    FEW_ELEMENTS = 4, // a loop of no more is mostly better unrolled
+};
+
 // Needs simplified code whose counted loops are still as lowering made them, and find_sharing.
 void vectorise_loops(Module *module);
+
+// Lets descriptors keep their place from one round of a loop to the next.
+void advance_vectors(Module *module);

@@ -1,0 +1,71 @@
+// What is done to a nest once its form is chosen.
+#include "compiler/tungsten/loops/search.h"
+
+typedef struct Sweep {
+    Tuner *tuner;
+    Rewrite *rewrite;
+    bool changed;
+} Sweep;
+
+// Applies the rewrite to the outermost loops that it takes. Giving the loop back spares those in
+// it.
+static const Stmt *sweep_list(Sweep *sweep, const Scope *scope, const Stmt *list) {
+    Tuner *tuner = sweep->tuner;
+    List result = {0};
+    EACH_STATEMENT(stmt, list) {
+        const Stmt *loop = stmt->kind == STMT_LOOP ? alone(tuner, stmt) : NULL;
+        const Stmt *code = loop ? sweep->rewrite(tuner, scope, loop) : NULL;
+        if (code) {
+            sweep->changed |= code != loop;
+            add_all(tuner, &result, code);
+            continue;
+        }
+        Stmt *copy = add(tuner, &result, stmt);
+        if (loop && holds_loop(loop->loop.body))
+            copy->loop.body = sweep_list(sweep, scope_in_loop(tuner, scope, loop), loop->loop.body);
+        for (int i = 0; stmt->kind == STMT_IF && i < 2; i++) {
+            const Stmt **arm = i ? &copy->branch.otherwise : &copy->branch.body;
+            if (holds_loop(*arm))
+                *arm = sweep_list(sweep, scope_in_arm(tuner, scope, stmt, !i), *arm);
+        }
+    }
+    return result.first;
+}
+
+static const Stmt *hoist_from_vectors(Tuner *tuner, const Scope *scope, const Stmt *loop) {
+    return is_vector_nest(tuner, scope, loop) ? hoist_elements(tuner, scope, loop) ?: loop : NULL;
+}
+
+static const Stmt *spell_out_vectors(Tuner *tuner, const Scope *scope, const Stmt *loop) {
+    return is_vector_nest(tuner, scope, loop) ? spell_out(tuner, scope, loop) : NULL;
+}
+
+const Stmt *spell_out_all(Tuner *tuner, const Scope *scope, const Stmt *list) {
+    return sweep_list(&(Sweep){tuner, spell_out_vectors, false}, scope, list);
+}
+
+// A branch is left out, as the IR may join its arms in another order.
+static const Stmt *note_dependences(Tuner *tuner, const Scope *scope, const Stmt *loop) {
+    Band band;
+    if (!find_band(tuner, loop, &band) || !is_straight(band.body)) return NULL;
+    g_auto(Uses) uses = find_uses(tuner, scope, loop);
+    Stmt *noted = add(tuner, &(List){0}, loop);
+    noted->loop.dependences = band_dependences(&uses, &band);
+    if (band.depth > 1)
+        noted->loop.body =
+            note_dependences(tuner, scope_in_loop(tuner, scope, loop), loop->loop.body);
+    return noted;
+}
+
+static void sweep(Tuner *tuner, Plan *plan, Rewrite *rewrite, unsigned change) {
+    Sweep sweep = {tuner, rewrite, false};
+    plan->code = sweep_list(&sweep, NULL, plan->code);
+    if (sweep.changed) plan->changes |= change;
+}
+
+Plan finish_nest(Tuner *tuner, Plan plan) {
+    sweep(tuner, &plan, hoist_from_vectors, 1U << CHANGE_HOISTED);
+    if (tuner->spells_out) sweep(tuner, &plan, spell_out_vectors, 1U << CHANGE_SPELLED_OUT);
+    sweep(tuner, &plan, note_dependences, 0);
+    return plan;
+}
