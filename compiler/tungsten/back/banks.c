@@ -72,10 +72,21 @@ bool vector_accesses(const Module *module, const Value *value, Access accesses[O
     return true;
 }
 
-// Where an index moves an operand a little, as a stencil's does, banks far apart clash least.
+// An array that a pointer leads to is read an element or so from where another is.
 static double nearness(int first, int second) {
     int distance = (first - second) & (MEMORY_BANKS - 1);
     return 1.0 / (1 + MIN(distance, MEMORY_BANKS - distance));
+}
+
+// The odds that two operands come to share a bank, as rows of a likely length move them along.
+static double odds_of_clash(int first, int second) {
+    static const double odds[MEMORY_BANKS] = {1, 0.3, 0.1, 0.2, 0.5, 0.2, 0.1, 0.3};
+    return odds[(first - second) & (MEMORY_BANKS - 1)];
+}
+
+static bool moves(const Value *value, int position) {
+    return value->vector->lanes[position].channel ||
+           !ir_is_constant(ir_arg(value, VECTOR_LANES + position));
 }
 
 static double cycles_of(const Module *module, const Value *value) {
@@ -84,9 +95,8 @@ static double cycles_of(const Module *module, const Value *value) {
     double rate = vector_rate(value->vector->opcode, accesses);
     for (int i = 2; i < OPERAND_COUNT; i++)
         if (accesses[i].kind == ACCESS_MEMORY && accesses[i - 1].kind == ACCESS_MEMORY &&
-            !(ir_is_constant(ir_arg(value, VECTOR_LANES + i)) &&
-              ir_is_constant(ir_arg(value, VECTOR_LANES + i - 1))))
-            rate += nearness(accesses[i].address, accesses[i - 1].address) / RATE_UNIT;
+            (moves(value, i) || moves(value, i - 1)))
+            rate += odds_of_clash(accesses[i].address, accesses[i - 1].address);
     const Value *count = ir_arg(value, VECTOR_COUNT);
     return cfg_frequency(value->block) * (ir_is_constant(count) ? count->bits : USUAL_COUNT) * rate;
 }

@@ -16,10 +16,6 @@ typedef struct Countdown {
     bool inclusive;
 } Countdown;
 
-static bool holds_call(const Expr *expr, G_GNUC_UNUSED void *context) {
-    return expr->kind == EXPR_CALL;
-}
-
 static bool find_countdown(Tuner *tuner, const Stmt *stmt, Countdown *countdown) {
     const Expr *test = stmt->branch.condition;
     const Stmt *last = stmt->branch.body;
@@ -28,7 +24,7 @@ static bool find_countdown(Tuner *tuner, const Stmt *stmt, Countdown *countdown)
     if (!last || !find_step(last, &step) || !linear_is_constant(&step) || ABS(step.constant) != 1 ||
         test->kind != EXPR_OPERATION || test->operation.op < OPERATOR_LESS ||
         test->operation.op > OPERATOR_GREATER_EQUAL || operand(test, 0)->type != SCALAR_XP ||
-        may_fault(test) || any_expr(stmt, holds_call, NULL))
+        may_fault(test) || any_expr(stmt, calls_writer, tuner))
         return false;
     Operator op = test->operation.op;
     bool descends = op >= OPERATOR_GREATER;

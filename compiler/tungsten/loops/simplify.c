@@ -29,15 +29,13 @@ static bool is_one_too_many(G_GNUC_UNUSED const Expr *expr, void *left) {
     return --*(int *)left < 0;
 }
 
-// Arithmetic on subscripts is worth repeating, since it mostly vanishes into strides.
+// A load is as good as its copy, and arithmetic on subscripts mostly vanishes into strides.
 static void remember(Values *values, const Variable *variable, const Expr *value) {
-    if (!is_plain_scalar(variable) || values->count == MAX_KNOWN) return;
-    bool is_subscript = (is_narrow_integer(value->type) || value->type == SCALAR_U1) &&
-                        !any_subexpression(value, is_one_too_many, &(int){LARGEST_SUBSTITUTE}) &&
-                        !value->has_effects && !is_checked(value) && !reads_data(value) &&
-                        !mentions(value, variable);
-    bool is_copy = value->kind == EXPR_LOAD && !is_element(value) && !is_load_of(value, variable);
-    if (!is_constant(value) && !is_subscript && !is_copy) return;
+    bool is_cheap = is_constant(value) || value->kind == EXPR_LOAD || !reads_data(value);
+    if (!is_plain_scalar(variable) || values->count == MAX_KNOWN || !is_cheap ||
+        value->has_effects || is_checked(value) || mentions(value, variable) ||
+        any_subexpression(value, is_one_too_many, &(int){LARGEST_SUBSTITUTE}))
+        return;
     values->known[values->count].variable = variable;
     values->known[values->count++].value = value;
 }
@@ -92,7 +90,16 @@ static void simplify_assignment(Tuner *tuner, Point *point, const Stmt *stmt, Li
     copy.assign.place = destination->place;
     copy.assign.value = simplify_expr(tuner, stmt->assign.value, point);
     if (same_expr(destination, copy.assign.value) && !may_fault(destination)) return;
-    forget_changes(tuner, &point->values, add(tuner, out, &copy));
+    Stmt *last = out->last;
+    const Variable *variable = destination->place->variable;
+    copy.next = NULL;
+    if (last && last->kind == STMT_ASSIGN && last->assign.place->variable == variable &&
+        is_plain_scalar(variable) && !mentions(copy.assign.value, variable) &&
+        !may_fault(last->assign.value))
+        *last = copy;
+    else
+        add(tuner, out, &copy);
+    forget_changes(tuner, &point->values, &copy);
     remember(&point->values, copy.assign.place->variable, copy.assign.value);
 }
 
@@ -146,7 +153,7 @@ static const Stmt *simplify_body(Tuner *tuner, Point *point, const Stmt *list) {
 }
 
 // Either arm is one assignment of the same place, or nothing.
-static bool merge_arms(Tuner *tuner, const Stmt *branch, Stmt *merged) {
+static bool merge_arms(Tuner *tuner, Point *point, const Stmt *branch, Stmt *merged) {
     const Stmt *arms[] = {branch->branch.body, branch->branch.otherwise};
     const Stmt *first = arms[0] ? arms[0] : arms[1];
     if (!is_lone(first, STMT_ASSIGN)) return false;
@@ -155,7 +162,8 @@ static bool merge_arms(Tuner *tuner, const Stmt *branch, Stmt *merged) {
         if (arms[i] && !(is_lone(arms[i], STMT_ASSIGN) &&
                          same_place(arms[i]->assign.place, first->assign.place)))
             return false;
-        values[i] = arms[i] ? arms[i]->assign.value : make_load(tuner, first->assign.place);
+        values[i] = arms[i] ? arms[i]->assign.value
+                            : simplify_expr(tuner, make_load(tuner, first->assign.place), point);
     }
     *merged = *first;
     merged->span = branch->span;
@@ -189,7 +197,7 @@ static void simplify_branch(Tuner *tuner, Point *point, const Stmt *stmt, List *
                     {scope_in_arm(tuner, point->scope, &branch, false), point->values}};
     branch.branch.body = simplify_body(tuner, &arms[0], stmt->branch.body);
     branch.branch.otherwise = simplify_body(tuner, &arms[1], stmt->branch.otherwise);
-    if (merge_arms(tuner, &branch, &merged)) {
+    if (merge_arms(tuner, point, &branch, &merged)) {
         simplify_assignment(tuner, point, &merged, out);
         return;
     }
@@ -224,6 +232,9 @@ static void simplify_loop(Tuner *tuner, Point *point, const Stmt *stmt, List *ou
     }
     Point inside = {scope_in_loop(tuner, point->scope, &loop), point->values};
     forget_changes(tuner, &inside.values, &loop);
+    for (int i = inside.values.count - 1; i >= 0; i--) // what was loaded before it stays there
+        if (is_element(inside.values.known[i].value))
+            inside.values.known[i] = inside.values.known[--inside.values.count];
     loop.loop.body = simplify_body(tuner, &inside, loop.loop.body);
     const Stmt *closed = close_induction(tuner, point->scope, &loop);
     if (closed) {

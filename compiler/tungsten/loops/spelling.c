@@ -152,13 +152,18 @@ static void spell_statement(Spelling *spelling, const Uses *uses, const Stmt *st
     Tuner *tuner = spelling->tuner;
     const Expr *target = make_load(tuner, stmt->assign.place), *destination = target;
     bool is_local = declares(spelling->band->body, target->place->variable);
-    // A local scalar's new value has a buffer of its own, since the old may still be needed.
-    if (is_local)
+    // A local scalar's new value has a buffer of its own, unless its last operation just renews it.
+    const Expr *value = stmt->assign.value;
+    bool is_renewed =
+        is_local && value->kind == EXPR_OPERATION && same_expr(operand(value, 0), target);
+    if (is_renewed)
+        destination = spell_expr(spelling, target, NULL, false);
+    else if (is_local)
         destination =
             take_buffer(spelling, load_of(tuner, new_scalar(tuner, "next", target->type)));
     spelling->stmt = stmt;
-    bool is_free = is_local || is_undisturbed(uses, spelling->band, stmt);
-    add_step(spelling, destination, spell_expr(spelling, stmt->assign.value, destination, is_free));
+    bool is_free = is_local ? !is_renewed : is_undisturbed(uses, spelling->band, stmt);
+    add_step(spelling, destination, spell_expr(spelling, value, destination, is_free));
     EACH_BUFFER(buffer, spelling) {
         if (!buffer->holds) continue;
         bool is_needed = buffer->holds->kind == EXPR_LOAD && !same_expr(buffer->holds, target);

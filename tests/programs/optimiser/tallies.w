@@ -10,6 +10,6 @@ k in [0, 8) {
 }
 // in start = 1 2 4 8 16 32 27 6
 // expect steps = 0 1 2 3 4 5 111 8
-// code unrolled 4 times, with its tests
+// code unrolled 8 times, with its tests
 // code 0 select16
 // code add16 (R.) = \1, 0x4;.*tallies.w:7
