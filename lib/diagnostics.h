@@ -10,6 +10,7 @@ typedef struct Source {
     char *text; // ends in two NULs, as flex's yy_scan_buffer wants
     uint32_t size;
     GArray *line_starts;
+    bool is_standard; // it is one of the standard modules
 } Source;
 
 // A range of bytes in a source.

@@ -42,11 +42,19 @@ Source *source_from_text(const char *path, const char *text, size_t size,
     return NULL;
 }
 
+bool is_standard_path(const char *path) {
+    g_autofree char *modules = data_path("modules"), *whole = g_canonicalize_filename(path, NULL);
+    g_autofree char *folder = g_path_get_dirname(whole);
+    return g_str_equal(folder, modules);
+}
+
 Source *source_load(const char *path, Span wanted_at, Diagnostics *diagnostics) {
     g_autoptr(GBytes) bytes = file_read(path, MAX_SOURCE_BYTES, wanted_at, diagnostics);
     if (!bytes) return NULL;
-    return source_from_text(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
-                            diagnostics);
+    Source *source =
+        source_from_text(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), diagnostics);
+    if (source) source->is_standard = is_standard_path(path);
+    return source;
 }
 
 void source_free(Source *source) {

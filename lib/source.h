@@ -9,6 +9,8 @@ enum { MAX_SOURCE_BYTES = 16 << 20 };
 // import or include that names the file, or NO_SPAN.
 Source *source_load(const char *path, Span wanted_at, Diagnostics *diagnostics);
 Source *source_from_text(const char *path, const char *text, size_t size, Diagnostics *diagnostics);
+// Whether the file is in the folder of the standard modules.
+bool is_standard_path(const char *path);
 void source_free(Source *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_free)
 

@@ -61,13 +61,18 @@ static Node *parse_file(Kernel *kernel, const Source *source) {
     return parser.items;
 }
 
-static GPtrArray *module_folders(const Parser *parser) {
-    GPtrArray *folders = g_ptr_array_new_with_free_func(g_free);
+static void add_own_folders(const Parser *parser, GPtrArray *folders) {
     g_ptr_array_add(folders, g_path_get_dirname(parser->kernel->source->path));
     for (const char *const *path = parser->kernel->options->library_paths; path && *path; path++)
         g_ptr_array_add(folders, g_strdup(*path));
     if (parser->source != parser->kernel->source)
         g_ptr_array_add(folders, g_path_get_dirname(parser->source->path));
+}
+
+// A standard module imports only its like, whatever the kernel's own modules are called.
+static GPtrArray *module_folders(const Parser *parser) {
+    GPtrArray *folders = g_ptr_array_new_with_free_func(g_free);
+    if (!parser->source->is_standard) add_own_folders(parser, folders);
     g_ptr_array_add(folders, data_path("modules"));
     g_ptr_array_add(folders, NULL);
     return folders;
@@ -100,6 +105,7 @@ static Node *parse_module(Parser *parser, Name *module, Span span) {
     }
     g_autofree char *path = find_module(parser, module->text, span);
     if (!path) return NULL;
+    if (is_standard_path(path) && !g_hash_table_add(kernel->standard_imported, module)) return NULL;
     if (kernel->options->imports) g_ptr_array_add(kernel->options->imports, g_strdup(path));
     Source *source = source_load(path, span, kernel->diagnostics);
     if (!source) return NULL;
@@ -111,8 +117,9 @@ static Node *parse_module(Parser *parser, Name *module, Span span) {
 }
 
 Node *parse_import(Parser *parser, Name *module, Span span) {
-    bool is_first = g_hash_table_add(parser->kernel->imported, module);
-    Node *items = is_first ? parse_module(parser, module, span) : NULL;
+    bool is_settled =
+        !parser->source->is_standard && !g_hash_table_add(parser->kernel->imported, module);
+    Node *items = is_settled ? NULL : parse_module(parser, module, span);
     Node *import = node_new(parser, NODE_IMPORT, span, items, NULL, NULL);
     import->name = module;
     return import;
@@ -127,7 +134,8 @@ Node *parse_kernel(Arena *arena, const Source *source, const CompileOptions *opt
                      .options = options,
                      .diagnostics = diagnostics,
                      .names = names,
-                     .imported = imported};
+                     .imported = imported,
+                     .standard_imported = arena_table(arena, NULL, NULL)};
     add_keywords(&kernel);
     int errors = diagnostics->errors;
     Node *block = ARENA_NEW(arena, Node, 1);

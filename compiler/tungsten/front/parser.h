@@ -21,8 +21,9 @@ typedef struct Kernel {
     const Source *source;
     const CompileOptions *options;
     Diagnostics *diagnostics;
-    GHashTable *names;    // text to Name
-    GHashTable *imported; // the set of Names
+    GHashTable *names;             // text to Name
+    GHashTable *imported;          // the Names that the kernel and its own modules have imported
+    GHashTable *standard_imported; // the Names of the standard modules that have been read
     int token_count, import_depth;
 } Kernel;
 

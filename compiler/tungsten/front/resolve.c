@@ -12,6 +12,7 @@ typedef struct Resolver {
     const char *condition; // "if" or "while", inside the condition of one
     bool in_destination;   // of an assignment
     Declaration *nothing;
+    GHashTable *standard; // by Name, what the standard modules have declared at file level
 } Resolver;
 
 static const char *const builtins[] = {"min", "max", "control", NULL};
@@ -32,6 +33,15 @@ static Declaration **binding_of(Name *name, DeclarationKind kind) {
     return kind == DECLARED_TAG ? &name->tag : &name->binding;
 }
 
+static bool is_standard(const Node *node) { return node->span.source->is_standard; }
+
+// A kernel's own names hide those of the standard modules, which see none of the kernel's.
+static Declaration *meaning_of(const Resolver *resolver, const Node *node) {
+    Declaration *bound = node->name->binding;
+    if (bound && is_standard(bound->node) == is_standard(node)) return bound;
+    return g_hash_table_lookup(resolver->standard, node->name);
+}
+
 static void open_scope(Resolver *resolver) { resolver->scope++; }
 
 static void close_scope(Resolver *resolver) {
@@ -43,7 +53,9 @@ static void close_scope(Resolver *resolver) {
 }
 
 static Declaration *declare(Resolver *resolver, Node *node, DeclarationKind kind) {
-    Declaration **binding = binding_of(node->name, kind), *old = *binding;
+    bool kept_apart = !resolver->scope && is_standard(node) && kind != DECLARED_TAG;
+    Declaration **binding = binding_of(node->name, kind);
+    Declaration *old = kept_apart ? meaning_of(resolver, node) : *binding;
     bool renames_range = old && old->kind == DECLARED_RANGE && kind == DECLARED_RANGE;
     if (old && old->scope == resolver->scope && !renames_range) {
         diag_error(resolver->diagnostics, node->span, "'%s' is already declared", node->name->text);
@@ -56,7 +68,11 @@ static Declaration *declare(Resolver *resolver, Node *node, DeclarationKind kind
                                  .shadowed = old,
                                  .previous = resolver->latest,
                                  .scope = resolver->scope};
-    return node->declaration = resolver->latest = *binding = declaration;
+    if (kept_apart)
+        g_hash_table_insert(resolver->standard, node->name, declaration);
+    else
+        *binding = declaration;
+    return node->declaration = resolver->latest = declaration;
 }
 
 // Unknown names
@@ -107,7 +123,8 @@ static Span name_span(const Node *node) {
 }
 
 static Declaration *look_up(Resolver *resolver, Node *node, const char *what) {
-    Declaration *found = node->kind == NODE_RECORD_TYPE ? node->name->tag : node->name->binding;
+    Declaration *found =
+        node->kind == NODE_RECORD_TYPE ? node->name->tag : meaning_of(resolver, node);
     if (found) return found;
     diag_error(resolver->diagnostics, name_span(node), "unknown %s '%s'", what, node->name->text);
     if (!resolver->diagnostics->muted) advise_on_unknown(resolver, node);
@@ -119,7 +136,7 @@ static Declaration *look_up(Resolver *resolver, Node *node, const char *what) {
 // A lone word here may be `on`, `in` or `wavelet`; only the checker knows whether it must exist.
 static void resolve_option(Resolver *resolver, Node *value) {
     if (value && value->kind == NODE_NAME)
-        value->declaration = value->name->binding;
+        value->declaration = meaning_of(resolver, value);
     else
         resolve_list(resolver, value);
 }
@@ -230,7 +247,7 @@ static void resolve_assignment(Resolver *resolver, Node *node) {
 
 static void resolve_call(Resolver *resolver, Node *node) {
     Diagnostics *diagnostics = resolver->diagnostics;
-    const Declaration *bound = node->name->binding;
+    const Declaration *bound = meaning_of(resolver, node);
     bool is_function = bound && bound->kind == DECLARED_FUNCTION;
     if (is_function || !g_strv_contains(builtins, node->name->text))
         node->declaration = look_up(resolver, node, "function");
@@ -304,7 +321,8 @@ void resolve_names(Arena *arena, Node *kernel, Diagnostics *diagnostics) {
     Resolver resolver = {.arena = arena,
                          .diagnostics = diagnostics,
                          .kernel = kernel,
-                         .nothing = ARENA_NEW(arena, Declaration, 1)};
+                         .nothing = ARENA_NEW(arena, Declaration, 1),
+                         .standard = arena_table(arena, NULL, NULL)};
     resolver.nothing->kind = DECLARED_NOTHING;
     resolve_list(&resolver, kernel->items);
 }
