@@ -40,6 +40,8 @@ static bool take_arguments(Evaluator *evaluator, const Value *dictionary, Region
 
 static bool code(Call *call) {
     bool overlay = call->variant;
+    // A standard module's codeunion places its caller's kernel.
+    if (overlay && call->span.source->is_standard) call->span = call->evaluator->latest_own_call;
     const Region *region = call->arguments[0].region;
     const Region *earlier = overlay ? region->overlay : region->code;
     Diagnostics *diagnostics = call->evaluator->diagnostics;

@@ -148,6 +148,7 @@ static bool call_function(Evaluator *evaluator, const Node *function, Call *call
         bind_name(locals, parameter->text, argument++);
     GHashTable *callers_locals = evaluator->locals;
     evaluator->locals = locals;
+    if (!call->span.source->is_standard) evaluator->latest_own_call = call->span;
     bool done = run_statements(evaluator, function->body, &call->result);
     evaluator->locals = callers_locals;
     if (!done && evaluator->calls_noted++ < MOST_CALLS_NOTED)

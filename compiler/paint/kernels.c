@@ -63,6 +63,12 @@ char **unit_setting_words(const Unit *unit) {
 static int find_unit(Painting *painting, const Tile *tile, GHashTable *by_text) {
     Unit unit = {.code = tile->code, .overlay = tile->overlay};
     if (!find_settings(painting, &unit)) return NO_KERNEL;
+    // A standard kernel under a codeunion only passes keys on, so the unit goes by the other's
+    // name.
+    if (unit.overlay && is_standard_path(unit.code->path)) {
+        unit.code = tile->overlay;
+        unit.overlay = tile->code;
+    }
     g_auto(GStrv) words = unit_setting_words(&unit);
     g_autofree char *settings = g_strjoinv("\n", words);
     char *text = arena_printf(painting->arena, "%s\n%s\n%s", unit.code->path,

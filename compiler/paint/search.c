@@ -9,7 +9,8 @@ static void add_folder(GPtrArray *folders, char *folder) {
         g_ptr_array_add(folders, folder);
 }
 
-// An included file is looked for beside its includer first; a kernel, along `lib=` first.
+// An included file is looked for beside its includer first, as is a standard module's own kernel;
+// any other kernel, along `lib=` first.
 static GPtrArray *search_path(const Painting *painting, Span wanted_at, bool beside_first) {
     GPtrArray *folders = g_ptr_array_new_null_terminated(4, g_free, true);
     if (beside_first) add_folder(folders, g_path_get_dirname(wanted_at.source->path));
@@ -64,7 +65,7 @@ char *find_include(Painting *painting, const char *name, Span wanted_at) {
 }
 
 char *find_kernel(Painting *painting, const char *name, Span wanted_at) {
-    g_autoptr(GPtrArray) folders = search_path(painting, wanted_at, false);
+    g_autoptr(GPtrArray) folders = search_path(painting, wanted_at, wanted_at.source->is_standard);
     g_autofree char *tungsten = g_strconcat(name, ".w", NULL);
     g_autofree char *yeti = g_strconcat(name, ".yeti", NULL);
     char *path = find_any(painting, folders,

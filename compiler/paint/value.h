@@ -50,6 +50,7 @@ typedef struct Evaluator {
     GHashTable *files;            // real paths to what has been parsed
     GHashTable *warned;           // places in the source
     Color *pinned[COLOR_COUNT];
+    Span latest_own_call; // of a function, from outside the standard modules
     int depth, calls_noted;
     int64_t steps;
 } Evaluator;

@@ -43,7 +43,7 @@ static bool color(Call *call) {
     } else if (given) {
         if (!value_in_range(call->evaluator, given, "a color", 0, COLOR_COUNT - 1)) return false;
         pin = (int)given->integer;
-        if (evaluator_should_warn(call->evaluator, call->span))
+        if (!call->span.source->is_standard && evaluator_should_warn(call->evaluator, call->span))
             diag_warning(call->evaluator->diagnostics, call->span,
                          "deprecated use of hard-coded color assignment");
     }
