@@ -117,7 +117,10 @@ static bool add_work(const Expr *expr, void *context) {
             if (is_constant(operands[i]) && is_wide_constant(operands[i]->bits))
                 work->waits += WIDE_CONSTANT_CYCLES * (work->seen_count > FEW_VALUES);
     } else {
-        if (expr->kind == EXPR_CALL) work->waits += CALL_CYCLES;
+        if (calls_formula(work->tuner, expr))
+            work->operations += work->tuner->functions[expr->call.function->id].operations;
+        else if (expr->kind == EXPR_CALL)
+            work->waits += CALL_CYCLES;
         any_operand(expr, add_work, work);
     }
     return false;

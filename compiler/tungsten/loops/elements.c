@@ -11,8 +11,9 @@ typedef struct Table {
 static const Expr *look_up_index(Tuner *tuner, const Expr *expr, void *context) {
     Table *table = context;
     if (!same_expr(expr, table->index))
-        return expr->kind == EXPR_OPERATION ? map_operands(tuner, expr, look_up_index, table)
-                                            : expr;
+        return expr->kind == EXPR_OPERATION || calls_formula(tuner, expr)
+                   ? map_operands(tuner, expr, look_up_index, table)
+                   : expr;
     table->is_used = true;
     return table->element;
 }

@@ -177,6 +177,7 @@ static const Expr *blend(Masking *masking, Mask mask, const Expr *yes, const Exp
 
 static const Expr *mask_expr(Tuner *tuner, const Expr *expr, void *context) {
     Masking *masking = context;
+    if (calls_formula(tuner, expr)) return map_operands(tuner, expr, mask_expr, context);
     masking->failed |= expr->kind == EXPR_CALL;
     if (expr->kind != EXPR_OPERATION) return expr;
     expr = map_operands(tuner, expr, mask_expr, context);

@@ -109,7 +109,7 @@ typedef struct Judge {
 static bool is_not_for_vectors(const Expr *expr, void *context) {
     const Judge *judge = context;
     if (is_element(expr)) return !is_even_element(judge->tuner, judge->loop, expr);
-    if (expr->kind == EXPR_CALL || expr->type == SCALAR_U1)
+    if ((expr->kind == EXPR_CALL && !calls_formula(judge->tuner, expr)) || expr->type == SCALAR_U1)
         return changes(judge->tuner, judge->loop, expr);
     return any_operand(expr, is_not_for_vectors, context);
 }

@@ -7,9 +7,11 @@ typedef struct Purity {
     Tuner *tuner;
     const Function *function; // whose body this is, if any
     int nodes;                // that may still be met
+    int operations;           // that have been met
     int loops;                // around the statement
     bool reaches_out, writes_out;
     bool too_rich; // for a nest: it does more than compute, or cannot be taken apart
+    bool branches; // or compares, or loops
     bool acts;     // on more than memory
 } Purity;
 
@@ -37,6 +39,8 @@ static void examine_call(Purity *purity, const Expr *call, bool is_statement) {
     const FunctionUsage *callee = &purity->tuner->functions[function->id];
     purity->acts |= !callee->closed && !callee->inlinable;
     purity->reaches_out |= !callee->closed;
+    purity->branches |= !callee->is_formula;
+    if (callee->is_formula) purity->operations += callee->operations;
     purity->writes_out |= callee->changes_memory;
     purity->too_rich |= is_statement && !callee->inlinable;
     if (callee->inlinable) purity->nodes -= callee->nodes;
@@ -52,6 +56,8 @@ static bool examine_expr(const Expr *expr, void *context) {
     if (--purity->nodes < 0 && !purity->function) return true;
     purity->acts |= expr->kind == EXPR_TAKE || expr->kind == EXPR_DESCRIPTOR;
     purity->too_rich |= expr->type == SCALAR_U64 || expr->type == SCALAR_WV;
+    purity->branches |= expr->type == SCALAR_U1;
+    purity->operations += expr->kind == EXPR_OPERATION && !is_operation(expr, OPERATOR_BITCAST);
     if (expr->kind == EXPR_SEQUENCE) {
         EACH_STATEMENT(stmt, expr->sequence.statements)
         purity->too_rich |= any_expr(stmt, calls_writer, purity->tuner);
@@ -106,6 +112,7 @@ static void examine_statement(Purity *purity, const Stmt *stmt) {
         break;
     default: purity->acts = true;
     }
+    purity->branches |= stmt->kind == STMT_IF || is_loop(stmt);
     purity->loops += is_loop(stmt);
     for (int i = 0; i < 2; i++) examine_list(purity, parts.lists[i]);
     purity->loops -= is_loop(stmt);
@@ -132,7 +139,14 @@ void classify_function(Tuner *tuner, const Function *function) {
     }
     FunctionUsage *usage = &tuner->functions[function->id];
     usage->closed = !purity.acts && !purity.reaches_out;
-    usage->inlinable = !purity.acts && !purity.too_rich && purity.nodes >= 0;
+    usage->is_formula = usage->closed && !purity.branches && function->is_inline &&
+                        function->has_result && function->span.source->is_standard;
+    usage->inlinable = !usage->is_formula && !purity.acts && !purity.too_rich && purity.nodes >= 0;
+    usage->operations = purity.operations;
     usage->changes_memory = purity.writes_out;
     usage->nodes = MOST_INLINED_NODES - purity.nodes;
+}
+
+bool calls_formula(const Tuner *tuner, const Expr *expr) {
+    return expr->kind == EXPR_CALL && tuner->functions[expr->call.function->id].is_formula;
 }

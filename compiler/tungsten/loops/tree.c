@@ -446,7 +446,8 @@ const Expr *map_operands(Tuner *tuner, const Expr *expr, Mapper *mapper, void *c
         changed = true;
     }
     if (!changed) return expr;
-    copy.has_effects = expr->kind == EXPR_CALL || any_operand(&copy, has_effects, NULL);
+    copy.has_effects = (expr->kind == EXPR_CALL && !calls_formula(tuner, expr)) ||
+                       any_operand(&copy, has_effects, NULL);
     return COPY(tuner, &copy);
 }
 

@@ -28,8 +28,10 @@ typedef struct FunctionUsage {
     GPtrArray *calls; // of Expr
     bool closed;      // it reaches nothing but its scalar arguments and its own variables
     bool inlinable;   // it is small, only computes, and returns from no loop
+    bool is_formula;  // a closed standard function that never branches, so it is like an operator
     bool changes_memory;
     int nodes;
+    int operations; // of a formula
 } FunctionUsage;
 
 // A range that a run-time value is likely to keep to.
@@ -69,6 +71,7 @@ void survey_variables(Tuner *tuner);
 void classify_function(Tuner *tuner, const Function *function); // after those that it calls
 bool calls_writer(const Expr *expr,
                   void *tuner); // it is a call of a function that `changes_memory`
+bool calls_formula(const Tuner *tuner, const Expr *expr);
 bool only_computes(Tuner *tuner, const Stmt *stmt, int most_nodes);
 
 // aliases.c

@@ -127,6 +127,21 @@ static Stream operation_stream(Pricing *pricing, const Expr *expr, const Stream 
     return buffer;
 }
 
+// A formula's instructions are not counted one by one, but at a typical rate.
+static Stream formula_stream(Pricing *pricing, const Expr *call) {
+    enum { USUAL_RATE = 3 };
+    bool varies = false;
+    for (int i = 0; i < call->call.function->parameter_count; i++)
+        varies |=
+            stream_of(pricing, call->call.arguments[i].value, NULL).access.kind != ACCESS_SCALAR;
+    int operations = pricing->tuner->functions[call->call.function->id].operations;
+    pricing->setup += operations;
+    if (!varies) return (Stream){0};
+    pricing->rate += operations * USUAL_RATE;
+    pricing->steps += 2; // more than one, which is all that decides on buffers and dependences
+    return (Stream){.access = {ACCESS_MEMORY, .stride = scalar_info[call->type].words}};
+}
+
 // The last operation goes straight to `destination`, if there is one.
 static Stream stream_of(Pricing *pricing, const Expr *expr, const Stream *destination) {
     Tuner *tuner = pricing->tuner;
@@ -139,6 +154,8 @@ static Stream stream_of(Pricing *pricing, const Expr *expr, const Stream *destin
     bool is_written;
     if (expr->kind == EXPR_OPERATION)
         stream = operation_stream(pricing, expr, destination);
+    else if (calls_formula(tuner, expr))
+        stream = formula_stream(pricing, expr);
     else if (!is_element(expr))
         pricing->failed |= expr->kind != EXPR_LOAD || changes(tuner, loop, expr);
     else if (stands_alone(pricing->uses, expr->place, &is_written) && !is_written)

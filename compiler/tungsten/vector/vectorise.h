@@ -4,7 +4,7 @@
 #include "compiler/tungsten/ir/ir.h"
 
 enum {
-    MAX_STEPS = 64,   // instructions that one nest becomes
+    MAX_STEPS = 256,  // instructions that one nest becomes
     FEW_ELEMENTS = 4, // a loop of no more is mostly better unrolled
 };
 
