@@ -16,6 +16,7 @@ static const Term terms[] = {
     {"emit", "yeti|tungsten", .help = "tungsten writes the kernel with its nests rewritten"},
     {"dump", "PASS", .help = "write the program as it is after this pass"},
     {"check", .help = "fault on bad subscripts, unwritten scalars and races"},
+    {"check-nan", .help = "fault at the first operation whose result is NaN"},
     {"debug", .help = "keep every variable where the debugger can read it"},
     {"remarks", .help = "say in the listing what became of each loop, call and thread"},
     {"interleave", .help = "show each source line above its instructions"},

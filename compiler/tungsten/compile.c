@@ -137,7 +137,8 @@ GStrv compile_pass_names(void) {
 }
 
 static bool rewrites_nests(const CompileOptions *options) {
-    return options_optimise(options) && !options->keeps_nests && !options->check;
+    return options_optimise(options) && !options->keeps_nests && !options->check &&
+           !options->check_nan;
 }
 
 // What does not fit is compiled again with less: first with its nests as they were written, and
@@ -243,7 +244,7 @@ bool compile_option_parse(CompileOptions *options, const char *word) {
         {"nests=0", &options->keeps_nests, true}, {"nests=1", &options->keeps_nests, false},
         {"check", &options->check, true},         {"debug", &options->debug, true},
         {"remarks", &options->remarks, true},     {"interleave", &options->interleave, true},
-        {"verify", &options->verify, true},
+        {"verify", &options->verify, true},       {"check-nan", &options->check_nan, true},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
         if (strcmp(word, words[i].word) != 0) continue;

@@ -25,6 +25,7 @@ typedef struct CompileOptions {
     bool emits_source; // give Tungsten, with the nests rewritten, instead of Yeti
     bool check;        // compile in the run-time checks
     unsigned omitted;  // those of them that do not fit, as a set of Omission
+    bool check_nan;    // fault at the first operation whose result is NaN
     bool debug;        // keep variables readable
     bool remarks;      // say in the listing what became of each loop and call
     bool interleave;   // show each source line above its instructions

@@ -46,6 +46,8 @@ static Session *build(const Run *run, Diagnostics *diagnostics) {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_addv(builder, (const char **)argument_list(arguments, "toolflag"));
     if (argument(arguments, "check")) g_strv_builder_add(builder, "check");
+    if (argument(arguments, "check-nan"))
+        g_strv_builder_add_many(builder, "check", "check-nan", NULL);
     if (run->insight.debugger) g_strv_builder_add(builder, "debug");
     bool remarks = argument(arguments, "remarks");
     if (remarks) g_strv_builder_add(builder, "remarks");

@@ -14,6 +14,7 @@
     {"lib", "DIR", "look there for kernels and modules", .repeats = true},                         \
     {"toolflag", "WORD", "pass a word, such as opt=0, to the compiler", .repeats = true},          \
     {.name = "check", .help = "catch bad subscripts, unset scalars and races"},                    \
+    {.name = "check-nan", .help = "the same, and stop at the first NaN"},                          \
     {.name = "remarks", .help = "say what became of each loop, and how fast it is"},               \
     RUN_TERMS
 // clang-format on

@@ -191,6 +191,11 @@ static const char *decision(const Function *function, const FunctionFacts *facts
                                       : "is inlined: its copies take little room";
 }
 
+// The standard `assert`, whose body only stands in for a fault.
+static bool is_assertion(const Function *function) {
+    return function->span.source->is_standard && g_str_equal(function->name, "assert");
+}
+
 Storage *lower_call(Lowering *lowering, const Expr *call) {
     const Function *function = call->call.function;
     const FunctionFacts *facts = &lowering->functions[function->id];
@@ -200,12 +205,17 @@ Storage *lower_call(Lowering *lowering, const Expr *call) {
     for (int i = 0; i < function->parameter_count; i++)
         actuals[i] = evaluate_argument(lowering, call->call.arguments[i]);
     move_to(lowering, call->span);
+    if (is_assertion(function)) {
+        guard_assertion(lowering, actuals[0].value, call->span);
+        return NULL;
+    }
     Site *before = lowering->builder.site, *outer = lowering->outer;
     Site *site = lowering->builder.site =
         arena_copy(lowering->module->arena, before, sizeof *before);
     site->span = call->span;
     site->remark = NULL;
-    ir_remark(lowering->module, site, "%s %s", function->name, decision(function, facts));
+    if (!call->span.source->is_standard)
+        ir_remark(lowering->module, site, "%s %s", function->name, decision(function, facts));
     Storage *result;
     if (facts->inlined) {
         result = result_storage(lowering, function, lowering->builder.routine);

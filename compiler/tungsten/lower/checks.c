@@ -1,4 +1,5 @@
-// The checks of `carbide check` that need the source's view: subscripts, and unwritten scalars.
+// The checks of `carbide check` that need the source's view: subscripts, unwritten scalars and
+// NaN. Assertions are here too, though every build has them.
 #include "compiler/tungsten/lower/lowering.h"
 
 void guard_subscript(Lowering *lowering, const Place *place, int position, Value *index) {
@@ -25,12 +26,48 @@ void track_write(Lowering *lowering, const Variable *variable) {
     if (flag) store_whole(lowering, flag, ir_word(&lowering->builder, 1));
 }
 
+static void trap_if(Lowering *lowering, Condition condition, const char *message) {
+    Value *zero = ir_constant(lowering->module, WIDTH_32, 0);
+    Value *trap = ir_emit(&lowering->builder, IR_TRAP, WIDTH_NONE, zero, zero, condition.predicate);
+    trap->negated = condition.negated;
+    trap->message = message;
+}
+
 void guard_read(Lowering *lowering, const Variable *variable) {
     Storage *flag = lowering->states[variable->id].written;
     if (!flag) return;
     Builder *builder = &lowering->builder;
-    Value *zero = ir_constant(lowering->module, WIDTH_32, 0);
     Value *unwritten = ir_binary(builder, OP_EQ16, load_whole(lowering, flag), ir_word(builder, 0));
-    ir_emit(builder, IR_TRAP, WIDTH_NONE, zero, zero, unwritten)->message =
-        arena_printf(lowering->module->arena, "%s is read before it is written", variable->name);
+    trap_if(
+        lowering, (Condition){unwritten, false},
+        arena_printf(lowering->module->arena, "%s is read before it is written", variable->name));
+}
+
+// A standard module's assertion is about its arguments, so the fault is at the kernel's own call.
+void guard_assertion(Lowering *lowering, Value *holds, Span span) {
+    Builder *builder = &lowering->builder;
+    Arena *arena = lowering->module->arena;
+    Site *inside = builder->site;
+    const char *message = "the assertion does not hold";
+    for (const Site *site = inside; site->span.source->is_standard && site->caller;
+         site = site->caller) {
+        message = arena_printf(arena, "in %s, %.*s does not hold", site->function,
+                               (int)(span.end - span.start), span.source->text + span.start);
+        builder->site = arena_copy(arena, site->caller, sizeof *site);
+    }
+    trap_if(lowering, (Condition){ir_binary(builder, OP_EQ16, holds, ir_word(builder, 0)), false},
+            message);
+    builder->site = inside;
+}
+
+// The standard functions compute cases that they then discard, so only their results count.
+Value *guard_number(Lowering *lowering, const Expr *expr, Value *value) {
+    if (!lowering->module->options->check_nan || !scalar_info[expr->type].is_float ||
+        expr->span.source->is_standard)
+        return value;
+    move_to(lowering, expr->span);
+    trap_if(lowering,
+            lower_comparison(&lowering->builder, OPERATOR_NOT_EQUAL, expr->type, value, value),
+            "the result is NaN");
+    return value;
 }

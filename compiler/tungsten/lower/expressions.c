@@ -41,7 +41,7 @@ static bool may_skip(const Lowering *lowering, const Expr *expr) {
 }
 
 static bool may_run_unasked(const Lowering *lowering, const Expr *expr) {
-    return is_harmless(lowering, expr, false, &(int){2});
+    return !lowering->module->options->check_nan && is_harmless(lowering, expr, false, &(int){2});
 }
 
 static Condition lower_test(Lowering *lowering, const Expr *expr) {
@@ -135,7 +135,8 @@ static Value *lower_operation(Lowering *lowering, const Expr *expr) {
         operands[i] = lower_expr(lowering, expr->operation.operands[i]);
     move_to(lowering, expr->span);
     if (expr->operation.must_fit) check_fit(lowering, expr, operands[0]);
-    return lower_arithmetic(builder, expr, operands);
+    Value *result = lower_arithmetic(builder, expr, operands);
+    return op == OPERATOR_BITCAST ? result : guard_number(lowering, expr, result);
 }
 
 static Value *lower_load(Lowering *lowering, const Expr *expr) {
@@ -160,7 +161,8 @@ static Value *lower_kind(Lowering *lowering, const Expr *expr) {
     switch (expr->kind) {
     case EXPR_LOAD: return lower_load(lowering, expr);
     case EXPR_OPERATION: return lower_operation(lowering, expr);
-    case EXPR_CALL: return load_whole(lowering, lower_call(lowering, expr));
+    case EXPR_CALL:
+        return guard_number(lowering, expr, load_whole(lowering, lower_call(lowering, expr)));
     case EXPR_ADDRESS: return address_value(lowering, lower_place(lowering, expr->place));
     case EXPR_SEQUENCE: return lower_sequence(lowering, expr);
     case EXPR_TAKE: {

@@ -155,4 +155,6 @@ Storage *lower_call(Lowering *lowering, const Expr *call);
 void guard_subscript(Lowering *lowering, const Place *place, int position, Value *index);
 void track_declaration(Lowering *lowering, const Variable *variable, bool written);
 void track_write(Lowering *lowering, const Variable *variable);
+void guard_assertion(Lowering *lowering, Value *holds, Span span);
+Value *guard_number(Lowering *lowering, const Expr *expr, Value *value); // gives `value` back
 void guard_read(Lowering *lowering, const Variable *variable);

@@ -4,6 +4,7 @@
 
 enum {
     SMALL_FUNCTION = 12, // always inlined: a call would take about as much room
+    LARGE_FUNCTION = 24,
     INLINE_BUDGET = 400, // what all the further copies of a larger function may add up to
     CALL_SIZE = 3,
 };
@@ -90,6 +91,14 @@ static void count_calls(Lowering *lowering, const GPtrArray *callees, uint64_t c
     }
 }
 
+// The standard modules say `inline` for speed alone, so it gives way where copies only take room:
+// for all functions if nothing is folded, and for large ones with a result if memory is short.
+static bool asks_to_be_inlined(const Module *module, const Function *function, uint64_t size) {
+    if (!function->is_inline || !function->span.source->is_standard) return function->is_inline;
+    bool is_tight = module->frugal || module->options->unoptimised;
+    return !module->options->debug && !(is_tight && function->has_result && size > LARGE_FUNCTION);
+}
+
 void survey_program(Lowering *lowering) {
     Module *module = lowering->module;
     const Program *program = module->program;
@@ -100,8 +109,9 @@ void survey_program(Lowering *lowering) {
         lowering->functions[i].size = MIN(survey.size, MAX_EXPANSION);
         lowering->functions[i].depth = survey.depth + 1;
         lowering->functions[i].starts_background = survey.starts_background;
-        lowering->functions[i].inlined = program->functions[i]->is_inline ||
-                                         survey.starts_background || survey.size <= SMALL_FUNCTION;
+        lowering->functions[i].inlined =
+            asks_to_be_inlined(module, program->functions[i], survey.size) ||
+            survey.starts_background || survey.size <= SMALL_FUNCTION;
     }
     for (int i = 0; i < program->channel_count; i++) {
         const Channel *channel = program->channels[i];

@@ -7,7 +7,7 @@ import os
 import warnings
 from ctypes import POINTER, c_size_t, c_uint32
 from dataclasses import dataclass
-from typing import Any, Iterable, Iterator, Mapping, Union
+from typing import Any, Iterable, Iterator, Literal, Mapping, Union
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -72,7 +72,7 @@ class Session:
     """
 
     def __init__(self, path: Path, params: Mapping[str, Any] | None = None, /, *,
-                 timing: str | None = None, threads: int = 0, check: bool = False,
+                 timing: str | None = None, threads: int = 0, check: bool | Literal["nan"] = False,
                  lib: Path | Iterable[Path] = (), **more: Any) -> None:
         if timing not in (None, "fast", "exact"):
             raise Error(f"error: timing={timing!r}: expected 'fast' or 'exact'")
@@ -80,8 +80,9 @@ class Session:
             raise Error(f"error: {name} is given both in the mapping and as a keyword")
         settings = itertools.starmap(_setting, {**(params or {}), **more}.items())
         folders = [lib] if isinstance(lib, (str, os.PathLike)) else lib
+        checks = ["check", "check-nan"] if check == "nan" else ["check"] if check else []
         options = c.Options(c.string_list(settings), c.string_list(folders),
-                            c.string_list(["check"] if check else []), c.whole(threads, "threads"),
+                            c.string_list(checks), c.whole(threads, "threads"),
                             timing == "exact")
         self._handle = Handle()
         messages = self._handle.call(library.scheelite_load, c.string(path), options)
