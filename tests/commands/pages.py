@@ -47,6 +47,9 @@ class Pages(CommandTest):
     def test_yeti_by_hand(self):
         self.check_page("yeti-tutorial.md")
 
+    def test_standard_modules(self):
+        self.check_page("modules.md")
+
     def test_seeing_inside_a_run(self):
         self.check_page("insight.md")
 

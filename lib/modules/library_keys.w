@@ -1,0 +1,4 @@
+// Declares the keys of both mesh and message, for library.paint.
+
+import mesh_fabric;
+import message;

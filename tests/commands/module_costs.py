@@ -1,0 +1,123 @@
+"""The cycles in docs/modules.md are true, and meet their goals. `refresh` rewrites them there."""
+
+import re
+import sys
+import unittest
+
+import numpy as np
+from support import SOURCE_ROOT, CommandTest, load_module
+
+scheelite = load_module()
+
+PAGE = SOURCE_ROOT / "docs/modules.md"
+HOP, RAMPS = 2, 7
+VECTORS, BLOCKS = (1, 16, 256, 4096), (1, 16, 64)
+ELEMENTS = 1000
+MATH_GOALS = {"exp": 20, "sqrt": 25, "tanh": 35}
+
+
+def far_ends(width, height):
+    return HOP * (width + height - 2) + RAMPS
+
+
+def one_vector(width, height, count):
+    return far_ends(width, height) + count
+
+
+def through_one_ramp(width, height, count):
+    return max(one_vector(width, height, count), HOP + RAMPS + (width * height - 1) * count)
+
+
+def through_the_middle(width, height, count):
+    return max(through_one_ramp(width, height, count), HOP + RAMPS + (width * height // 2) ** 2 * count // height)
+
+
+def round_a_tile(width, height, count):
+    return HOP + RAMPS + 4 * count
+
+
+def round_a_torus(width, height, count):
+    return max(round_a_tile(width, height, count), far_ends(width, height))
+
+
+# For each table's values of N: a name, a call on N values, its bound, and the meshes.
+EVERY_SHAPE = ((16, 1), (64, 1), (512, 1), (8, 8), (32, 32))
+SMALL = ((16, 1), (8, 8))
+TABLES = {VECTORS: (
+    ("broadcast", "mesh_broadcast(MESH_ALL, 0, N, a)", one_vector, EVERY_SHAPE),
+    ("broadcast, from the last PE", "mesh_broadcast(MESH_ALL, PES - 1, N, a)", one_vector, ((64, 1), (32, 32))),
+    ("reduce", "mesh_reduce(MESH_ALL, MESH_SUM, 0, N, a)", one_vector, EVERY_SHAPE),
+    ("all-reduce", "mesh_all_reduce(MESH_ALL, MESH_SUM, N, a)", one_vector, ((64, 1), (8, 8), (32, 32))),
+    ("`all_reduce`", "all_reduce(N, a)", one_vector, ((32, 32),)),
+    ("scan", "mesh_scan(MESH_ALL, MESH_SUM, N, a)", one_vector, SMALL),
+), BLOCKS: (
+    ("gather", "mesh_gather(MESH_ALL, 0, N, a, b)", through_one_ramp, SMALL),
+    ("scatter", "mesh_scatter(MESH_ALL, 0, N, b, a)", through_one_ramp, SMALL),
+    ("all-gather", "mesh_all_gather(MESH_ALL, N, a, b)", through_one_ramp, SMALL),
+    ("all-to-all", "mesh_all_to_all(MESH_ALL, N, a, b)", through_the_middle, SMALL),
+    ("transpose, of bands", "mesh_transpose(MESH_ROW, SIDE, u, v)", through_the_middle, ((16, 1),)),
+    ("transpose, of tiles", "mesh_transpose(MESH_ALL, SIDE, u, v)", one_vector, ((8, 8),)),
+    ("halo", "mesh_halo(0, 1, N, N, t)", round_a_tile, ((8, 8),)),
+    ("halo, periodic", "mesh_halo(MESH_ALL, 1, N, N, t)", round_a_torus, ((8, 8),)),
+)}
+
+
+class Costs(CommandTest):
+    def timed(self, declarations, work, width=1, height=1):
+        """The slowest PE's cycles, less those of reading the counter."""
+        self.write({"bench.paint": f"include \"library.paint\"\nmesh_code(0 0 {width} {height} 'k [])", "k.w": f"""
+            import mesh; import random; import timer; u32 took[1]; {declarations}
+            timer_start(); u32 first = timer_read(); u32 second = timer_read();
+            {work}
+            u32 third = timer_read(); took[0] = (third - second) - (second - first);"""})
+        with scheelite.Session("bench.paint", timing="exact") as session:
+            if "x" in session:
+                session["x"] = np.linspace(0.1, 3, ELEMENTS)
+            session.run()
+            return int(session["took"].max())
+
+    def collective(self, call, width, height, count):
+        pes, side = width * height, round(count**0.5)
+        shapes = {"a": f"[{count * (pes if 'all_to_all' in call else 1)}]", "b": f"[{count * pes}]",
+                  "t": f"[{count + 2}][{count + 2}]", "u": f"[{side}][{side * width}]", "v": f"[{side}][{side * width}]"}
+        arrays = "".join(f"sp {name}{shape};" for name, shape in shapes.items() if re.search(rf" {name}\b", call))
+        return self.timed(f"xp const N = {count}, PES = {pes}, SIDE = {side}; {arrays}", call + ";", width, height)
+
+    def collective_rows(self, counts):
+        for name, call, bound, meshes in TABLES[counts]:
+            for width, height in meshes:
+                cells = []
+                for count in counts:
+                    took, least = self.collective(call, width, height, count), bound(width, height, count)
+                    self.assertGreaterEqual(took, least, name)
+                    if name.startswith("broadcast") and least >= 100:
+                        self.assertLessEqual(took, 1.5 * least, name)
+                    cells.append(f"{took} / {least} = {took / least:.2f}")
+                yield f"| {name} | {width} × {height} | " + " | ".join(cells) + " |\n"
+
+    def math_rows(self):
+        calls = [f"{name}(x[i])" for name in "abs floor ceil round sqrt rsqrt exp log tanh sigmoid erf sin cos sinpi cospi".split()]
+        for call in (*calls, "pow(x[i], y[i])", "atan2(x[i], y[i])", "random_uniform(1, (u32)i)", "random_normal(1, (u32)i)"):
+            name = call.split("(")[0]
+            each = self.timed(f"sp x[{ELEMENTS}], y[{ELEMENTS}], z[{ELEMENTS}];", f"i in [0, {ELEMENTS}) z[i] <- {call};") / ELEMENTS
+            self.assertLessEqual(each, MATH_GOALS.get(name, each), name)
+            yield name, f"{each:.1f}"
+
+    def test_the_page(self):
+        old = new = PAGE.read_text()
+        for counts in TABLES:
+            head = re.escape(f"| {' | '.join(map(str, counts))} |\n")
+            rows = "".join(self.collective_rows(counts))
+            new, found = re.subn(rf"({head}\|[-|]+\n)(\|.*\n)*", lambda match: match[1] + rows, new)
+            self.assertEqual(found, 1)
+        for name, cycles in self.math_rows():
+            new, found = re.subn(rf"^(\| `{name}\(.*\| )[\d.]+ \|$", rf"\g<1>{cycles} |", new, flags=re.M)
+            self.assertEqual(found, 1, name)
+        if "refresh" in sys.argv:
+            PAGE.write_text(new)
+        else:
+            self.assertEqual(old, new, "run tests/commands/module_costs.py refresh")
+
+
+if __name__ == "__main__":
+    unittest.main(argv=sys.argv[:1])
