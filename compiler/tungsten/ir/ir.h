@@ -31,6 +31,7 @@ typedef struct Site {
     struct Site *statement;    // where its statement starts
     struct Local *locals;      // the variables in scope, latest first; only for the debugger
     Dependences dependences;   // of a loop, as the checked program has it
+    bool is_rewritten;         // it stands for a nest that the loop-nest optimiser has rewritten
     bool is_vector;            // the loop has become vector instructions
     int copies;                // of the loop's body in each round, if it is unrolled
 } Site;

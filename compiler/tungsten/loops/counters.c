@@ -42,7 +42,8 @@ static bool find_countdown(Tuner *tuner, const Stmt *stmt, Countdown *countdown)
 }
 
 bool is_counted_while(Tuner *tuner, const Stmt *stmt) {
-    return find_countdown(tuner, stmt, &(Countdown){0});
+    // Among threads it may be polling.
+    return !tuner->has_threads && find_countdown(tuner, stmt, &(Countdown){0});
 }
 
 // The body still steps the counter, until close_induction sees to that.

@@ -4,7 +4,7 @@
 #include "compiler/tungsten/loops/search.h"
 
 // The search's work is kept in step with the size of each nest.
-enum { MOST_NODES = 2000, FUEL_PER_NODE = 1000, LEAST_FUEL = 20000 };
+enum { MOST_NODES = 2000, FUEL_PER_NODE = 300, LEAST_FUEL = 20000 };
 
 static const char *describe(Tuner *tuner, unsigned changes) {
     static const char *const texts[] = {
@@ -68,10 +68,14 @@ static Plan search(Tuner *tuner, const Values *values, const Stmt *prepared) {
     return plan;
 }
 
-// An estimate can be out, so a nest is rewritten only for a clear gain.
-static bool gains(Tuner *tuner, Cost after, Cost before) {
+// An estimate can be out, so a nest is rewritten only for a clear gain; and for more, if
+// it rests on a guess.
+static bool gains(Tuner *tuner, unsigned changes, Cost after, Cost before) {
+    enum { LEAST_CYCLES = 8, GUESSES = 1U << CHANGE_TESTED_OVERLAP | 1U << CHANGE_TESTED_RANGES };
+    double share = changes & GUESSES ? 0.7 : 0.9;
     int growth = INSTRUCTION_WORDS * MAX(after.instructions - before.instructions, 0);
-    if (after.cycles >= 0.9 * before.cycles - 2 || growth + after.words > tuner->spare_words)
+    if (after.cycles >= share * before.cycles - LEAST_CYCLES ||
+        growth + after.words > tuner->spare_words)
         return false;
     tuner->spare_words -= growth + (tuner->spells_out ? after.words : 0);
     return true;
@@ -92,7 +96,7 @@ static Plan plan_apart(Tuner *tuner, const Values *values, const Stmt *stmt, con
         written.cycles += cost.ideal * 4 + (written.cycles - written.ideal) / 2;
     cost.cycles += 2 * scalar_cycles(tuner, test);
     cost.instructions += written.instructions;
-    if (!gains(tuner, cost, written)) return (Plan){0};
+    if (!gains(tuner, 1U << CHANGE_TESTED_OVERLAP, cost, written)) return (Plan){0};
     // The block marks what is left as it was written.
     const Stmt *fallback =
         add(tuner, &(List){0},
@@ -123,7 +127,7 @@ static Tuned tune_nest(Tuner *tuner, const Values *values, const Stmt *stmt, int
         plan = search(tuner, values, prepared);
         Cost cost = estimate(tuner, NULL, plan.code);
         plan.cycles = cost.cycles;
-        if (!gains(tuner, cost, estimate(tuner, NULL, prepared))) {
+        if (!gains(tuner, plan.changes, cost, estimate(tuner, NULL, prepared))) {
             if (any_statement(stmt, is_changed_by_preparing, NULL)) return (Tuned){0};
             plan = finish_nest(tuner, (Plan){.code = prepared});
             return (Tuned){true, plan.code, plan.changes ? describe(tuner, plan.changes) : NULL};

@@ -12,6 +12,7 @@ typedef struct Expansion {
 
 typedef struct Preparation {
     List *out;
+    List *outermost; // declarations of the arrays that last from round to round
     const Expansion *call;
     int depth;     // of loops
     bool in_order; // a call in the statement writes memory, so each load is made in its turn
@@ -52,6 +53,17 @@ const Stmt *with_fresh_locals(Tuner *tuner, const Stmt *list) {
     return result.first;
 }
 
+static const Stmt *without_lasting_arrays(Tuner *tuner, List *outermost, const Stmt *list) {
+    List result = {0};
+    EACH_STATEMENT(stmt, list) {
+        bool lasts = stmt->kind == STMT_DECLARE && stmt->variable->type->kind != TYPE_SCALAR &&
+                     !is_filled_first(stmt->variable, stmt->next);
+        if (!lasts || !declares(outermost->first, stmt->variable))
+            add(tuner, lasts ? outermost : &result, stmt);
+    }
+    return result.first;
+}
+
 static const Expr *keep_in_scalar(Tuner *tuner, const Expr *expr, void *out) {
     return is_constant(expr) ? expr : add_scalar(tuner, out, "row", expr);
 }
@@ -78,8 +90,10 @@ static const Expr *expand_call(Tuner *tuner, Preparation here, const Expr *call)
         expansion.result = load_of(tuner, new_scalar(tuner, function->name, function->result));
         add_declaration(tuner, here.out, expansion.result->place->variable);
     }
-    prepare_list(tuner, (Preparation){&body, .call = &expansion}, function->body, NULL);
-    add_all(tuner, here.out, with_fresh_locals(tuner, body.first));
+    prepare_list(tuner, (Preparation){&body, here.outermost, .call = &expansion}, function->body,
+                 NULL);
+    add_all(tuner, here.out,
+            with_fresh_locals(tuner, without_lasting_arrays(tuner, here.outermost, body.first)));
     return expansion.result;
 }
 
@@ -116,7 +130,7 @@ static const Stmt *prepare_body(Tuner *tuner, Preparation here, const Stmt *list
     List body = {0};
     here.out = &body;
     prepare_list(tuner, here, list, rest);
-    return body.first;
+    return without_lasting_arrays(tuner, here.outermost, body.first);
 }
 
 typedef struct Homecoming {
@@ -201,8 +215,9 @@ static void prepare_list(Tuner *tuner, Preparation here, const Stmt *list, const
 }
 
 const Stmt *prepare_nest(Tuner *tuner, const Stmt *stmt, int depth) {
-    List nest = {0};
-    prepare_statement(tuner, (Preparation){&nest, &(Expansion){.span = stmt->span}, .depth = depth},
-                      stmt, NULL);
-    return tuner->fuel > 0 ? nest.first : NULL;
+    List whole = {0}, nest = {0};
+    Expansion outside = {.span = stmt->span};
+    prepare_statement(tuner, (Preparation){&nest, &whole, &outside, .depth = depth}, stmt, NULL);
+    add_all(tuner, &whole, nest.first);
+    return tuner->fuel > 0 ? whole.first : NULL;
 }

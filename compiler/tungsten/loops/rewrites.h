@@ -15,6 +15,9 @@ const Stmt *prepare_nest(Tuner *tuner, const Stmt *stmt, int depth);
 // A copy whose outermost declarations are of new variables, so that it can join another list.
 const Stmt *with_fresh_locals(Tuner *tuner, const Stmt *list);
 
+// locals.c: whether the list writes all of a local array before it reads any that it has not
+bool is_filled_first(const Variable *array, const Stmt *list);
+
 // counters.c
 
 // A `while` whose last statement steps its condition toward a fixed bound.

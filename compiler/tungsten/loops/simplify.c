@@ -84,6 +84,8 @@ static const Expr *simplify_expr(Tuner *tuner, const Expr *expr, void *context) 
 // Statements
 
 static void simplify_assignment(Tuner *tuner, Point *point, const Stmt *stmt, List *out) {
+    if (usage_of(tuner, stmt->assign.place->variable)->is_idle && !may_fault(stmt->assign.value))
+        return;
     Stmt copy = *stmt;
     const Expr *destination = make_load(tuner, stmt->assign.place);
     destination = map_operands(tuner, destination, simplify_expr, point);
@@ -111,6 +113,8 @@ static const Stmt *without_writes(Tuner *tuner, const Stmt *list, const Variable
         Stmt copy = *stmt;
         if (stmt->kind == STMT_LOOP) {
             copy.loop.body = without_writes(tuner, stmt->loop.body, variable);
+            if (!copy.loop.body && !may_fault(copy.loop.lower) && !may_fault(copy.loop.upper))
+                continue;
         } else if (stmt->kind == STMT_IF) {
             copy.branch.body = without_writes(tuner, stmt->branch.body, variable);
             copy.branch.otherwise = without_writes(tuner, stmt->branch.otherwise, variable);

@@ -15,9 +15,10 @@ typedef struct Shadowed {
 
 typedef struct Survey {
     Tuner *tuner;
-    int depth;        // of loops
-    int thread;       // counts functions too
-    int threads;      // so far
+    const Variable *assigned; // by the statement at hand, if that has no other effect
+    int depth;                // of loops
+    int thread;               // counts functions too
+    int threads;              // so far
     int *set_at;      // by variable: the depth of the assignment that is sure to have run last
     int *thread_of;   // by variable: the one thread that names it, or UNSET for several
     GArray *undo;     // of Shadowed: earlier values of `set_at`
@@ -42,7 +43,7 @@ static bool survey_expr(const Expr *expr, void *context) {
     if (expr->kind == EXPR_LOAD) {
         const Variable *variable = expr->place->variable;
         Usage *usage = usage_of(survey->tuner, variable);
-        usage->reads++;
+        usage->is_idle &= variable == survey->assigned;
         usage->home_depth = MIN(usage->home_depth, survey->set_at[variable->id]);
         note_mention(survey, variable);
     } else if (expr->kind == EXPR_SEQUENCE) {
@@ -92,7 +93,10 @@ static void survey_statement(Survey *survey, const Stmt *stmt) {
     Parts parts;
     find_parts(stmt, &parts);
     if (parts.destination.kind == EXPR_LOAD) any_operand(&parts.destination, survey_expr, survey);
+    bool only_assigns = stmt->kind == STMT_ASSIGN && !may_fault(stmt->assign.value);
+    survey->assigned = only_assigns ? stmt->assign.place->variable : NULL;
     for (int i = 0; i < 2 && parts.values[i]; i++) survey_expr(parts.values[i], survey);
+    survey->assigned = NULL;
     bool is_loop = stmt->kind == STMT_LOOP;
     if (is_loop) usage_of(survey->tuner, stmt->loop.index)->is_index = true;
     if (is_loop && stmt->loop.upper)
@@ -161,7 +165,7 @@ static bool is_array_start(const Expr *value, const bool *holders, uint32_t word
     if (value->kind != EXPR_ADDRESS) return false;
     const Variable *array = value->place->variable;
     return !array->by_reference && variable_root(array)->address < MAPPED_FIRST &&
-           !value->place->subscript_count && value->place->offset + words <= array->type->words;
+           !value->place->subscript_count && !value->place->offset && words <= array->type->words;
 }
 
 // True of swaps and rotations among arrays of one size, through scalars that are written once.
@@ -186,7 +190,9 @@ void survey_variables(Tuner *tuner) {
     const Program *program = tuner->program;
     Usage *usages = ARENA_NEW(tuner->arena, Usage, program->variable_count);
     for (int i = 0; i < program->variable_count; i++) {
-        usages[i] = (Usage){.range = ANY_XP, .home_depth = INT_MAX};
+        usages[i] = (Usage){.is_idle = is_plain_scalar(program->variables[i]),
+                            .range = ANY_XP,
+                            .home_depth = INT_MAX};
         g_ptr_array_add(tuner->variables, (void *)program->variables[i]);
         g_ptr_array_add(tuner->usages, &usages[i]);
     }
@@ -207,7 +213,7 @@ void survey_variables(Tuner *tuner) {
         survey_body(&survey, program->functions[i]->body);
     tuner->has_threads |= program->teardown != NULL;
     for (int i = 0; i < program->variable_count; i++)
-        if (survey.thread_of[i] == UNSET || !usages[i].reads) usages[i].home_depth = 0;
+        if (survey.thread_of[i] == UNSET || usages[i].is_idle) usages[i].home_depth = 0;
     find_ranges(&survey);
     tuner->bases_stay_in_memory = bases_stay_in_memory(&survey);
     for (int i = 0; i < program->function_count; i++)

@@ -16,8 +16,9 @@ static inline bool interval_fits(Interval inner, Interval outer) {
 
 typedef struct Usage {
     bool is_index;
-    int reads, writes; // places in the program as it was written
-    Interval range;    // of an xp scalar, wherever it is read
+    bool is_idle;   // a scalar of the program's that only its own assignments read
+    int writes;     // places in the program as it was written
+    Interval range; // of an xp scalar, wherever it is read
     // No value of a scalar passes into, out of or between the rounds of a loop this deep, counted
     // from 1 at the outermost of its function. 0 if there is no such depth.
     int home_depth;

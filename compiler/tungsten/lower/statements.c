@@ -196,6 +196,7 @@ static void lower_block(Lowering *lowering, const Stmt *stmt) {
     Site *outer = lowering->outer;
     if (stmt->block.rewrites) {
         lowering->outer = lowering->builder.site;
+        lowering->outer->is_rewritten = true;
         ir_remark(lowering->module, lowering->outer, "this nest is rewritten: %s",
                   stmt->block.rewrites);
     }

@@ -245,13 +245,22 @@ static bool check_step(Nest *nest, const Step *step) {
     return step_rank(nest, step) <= MAX_RANK || obstruct(nest, "it nests too deeply");
 }
 
+static bool is_made_by_rewriting(const Nest *nest) {
+    const Site *site = loop_site(outermost(nest));
+    const Site *caller = site->caller;
+    while (site && !site->is_rewritten) site = site->outer;
+    return site && site->caller == caller;
+}
+
 bool plan_steps(Nest *nest) {
     enum { MOST_VALUES = 16 * MAX_STEPS };
     if (nest->body->last->id - nest->body->first->id > MOST_VALUES)
         return obstruct(nest, "its body is too long");
     for (Value *value = nest->body->first; value != nest->body->last; value = value->next)
         if (!plan_value(nest, value)) return false;
-    if (!nest->step_count) return obstruct(nest, "it does nothing");
+    if (!nest->step_count)
+        return is_made_by_rewriting(nest) ||
+               obstruct(nest, "it does nothing, and is kept as a delay");
     Step *end = nest->steps + nest->step_count;
     for (Step *step = nest->steps; step < end; step++) {
         keep_in_register(nest, step);

@@ -43,7 +43,9 @@ static void remark_on_success(Nest *nest) {
         nest->strip > 0 ? arena_printf(module->arena, ", %d rounds at a time", nest->strip) : "";
     Site *site = loop_site(outermost(nest));
     site->is_vector = true;
-    if (nest->step_count == 1)
+    if (!nest->step_count)
+        ir_remark(module, site, "this loop is dropped, as nothing needs its results");
+    else if (nest->step_count == 1)
         ir_remark(module, site, "this loop is one vector instruction%s", how);
     else
         ir_remark(module, site, "this loop is %d vector instructions%s", nest->step_count, how);
