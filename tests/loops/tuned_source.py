@@ -47,6 +47,11 @@ class TunedSource(CommandTest):
                   "{ xp a = 0; c in [0, 32) r in [0, 32) out[c] += at(r, c) + a; }\n")
         self.command("tungsten", "run", "tuned.w", "--print", "out", says="out = " + "32 " * 31)
 
+    def test_a_fused_recurrence_stays_one_operation(self):
+        self.tune("sp a[1] = {2}, out[20];\nsp s = 0.0;\n"
+                  "i in [0, 20) { s <+- a[0] * 1.5; out[i] <- s; }\n")
+        self.command("tungsten", "run", "tuned.w", "--print", "out", says="out = 3 6 9 12 15 18 21")
+
     def test_an_unknown_language_is_refused(self):
         self.write({"k.w": ""})
         self.command("carbide", "source=k.w", "emit=fortran", status=2, says="the choices are")

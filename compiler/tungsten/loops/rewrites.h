@@ -110,4 +110,4 @@ const Stmt *spell_out_all(Tuner *tuner, const Scope *scope, const Stmt *list);
 void guess_ranges(Tuner *tuner, const Scope *scope, const Stmt *loop, GArray *guesses);
 const Expr *test_of_ranges(Tuner *tuner, const Scope *scope, const Stmt *loop);
 // That no floating array overlaps another or a register. A constant if that is sure.
-const Expr *test_of_overlap(Tuner *tuner, const Stmt *nest);
+const Expr *test_of_overlap(Tuner *tuner, const Stmt *list);

@@ -20,6 +20,7 @@ typedef struct Spelling {
     List before, steps;
     int count;
     int64_t words;
+    bool is_indirect; // a statement's last operation goes through a buffer
 } Spelling;
 
 #define EACH_BUFFER(buffer, spelling)                                                              \
@@ -122,6 +123,7 @@ static const Expr *spell_expr(Spelling *spelling, const Expr *expr, const Expr *
     bool fuses = is_operation(expr, OPERATOR_MULTIPLY_ADD);
     for (int i = 0; i < (fuses ? 1 : 3); i++) release(spelling, operands.new[i]);
     bool adds_in_place = destination && (is_free || same_expr(destination, operands.new[0]));
+    spelling->is_indirect |= destination && fuses && !adds_in_place;
     if (!destination || (fuses && !adds_in_place)) destination = take_buffer(spelling, expr);
     if (fuses) { // only adding into a place rounds once
         add_step(spelling, destination, operand(step, 0));
@@ -188,6 +190,7 @@ const Stmt *spell_out(Tuner *tuner, const Scope *scope, const Stmt *loop) {
     EACH_STATEMENT(stmt, band.body)
     if (stmt->kind == STMT_ASSIGN) spell_statement(&spelling, &uses, stmt);
     if ((spelling.count < 2 && !spelling.before.first) || elements < FEWEST_ELEMENTS) return loop;
+    if (spelling.is_indirect && band_dependences(&uses, &band) == DEPENDENCES_UNKNOWN) return NULL;
     if (spelling.count > 1 && !may_run_in_steps(&uses, &band)) return NULL;
     int room = tuner->spare_words / 2; // the rest is for the nests to come
     if (spelling.words <= room) {
