@@ -9,6 +9,7 @@
 #include "compiler/tungsten/opt/passes.h"
 #include "compiler/tungsten/threads/threads.h"
 #include "compiler/tungsten/vector/vectorise.h"
+#include "lib/source.h"
 
 #include <string.h>
 
@@ -141,6 +142,22 @@ static bool rewrites_nests(const CompileOptions *options) {
            !options->check_nan;
 }
 
+static GString *compile_program(const Source *source, const Program *program,
+                                const CompileOptions *options, Diagnostics *diagnostics);
+
+// Printed source can take a few words more than the program that it was printed from.
+static bool outgrows_a_pe(const char *path, const GString *text, CompileOptions options) {
+    options.emits_source = false;
+    options.keeps_nests = true;
+    options.imports = NULL;
+    g_autoptr(Diagnostics) unreported = diagnostics_new();
+    g_autoptr(Source) source = source_from_text(path, text->str, text->len, unreported);
+    g_autoptr(Program) program = source ? program_from_source(source, &options, unreported) : NULL;
+    g_autoptr(GString) out =
+        program ? compile_program(source, program, &options, unreported) : NULL;
+    return program && !out;
+}
+
 // What does not fit is compiled again with less: first with its nests as they were written, and
 // then frugally throughout. NULL after errors.
 static GString *compile_program(const Source *source, const Program *program,
@@ -157,8 +174,12 @@ static GString *compile_program(const Source *source, const Program *program,
             ir_module_new(source, attempt == LAVISH ? tuned : program, options, diagnostics);
         module->frugal = attempt == FRUGAL;
         outcome = generate(module, out);
-        if (outcome == OUTCOME_DONE && options->emits_source)
-            write_tuned_source(g_string_truncate(out, 0), module->program);
+        if (outcome != OUTCOME_DONE || !options->emits_source) continue;
+        write_tuned_source(g_string_truncate(out, 0), module->program);
+        if (attempt == LAVISH && outgrows_a_pe(source->path, out, *options)) {
+            g_string_truncate(out, 0);
+            outcome = OUTCOME_TOO_LARGE;
+        }
     }
     return outcome == OUTCOME_DONE ? g_steal_pointer(&out) : NULL;
 }

@@ -52,6 +52,10 @@ class TunedSource(CommandTest):
                   "i in [0, 20) { s <+- a[0] * 1.5; out[i] <- s; }\n")
         self.command("tungsten", "run", "tuned.w", "--print", "out", says="out = 3 6 9 12 15 18 21")
 
+    def test_what_is_printed_fits_in_a_pe(self):
+        self.tune(Path(__file__).with_name("crowded.w").read_text("utf-8"))
+        self.command("carbide", "source=tuned.w", "out=k.yeti")
+
     def test_an_unknown_language_is_refused(self):
         self.write({"k.w": ""})
         self.command("carbide", "source=k.w", "emit=fortran", status=2, says="the choices are")
