@@ -26,10 +26,10 @@ AC_CACHE_CHECK([for a Python with NumPy, for the tests], [ac_cv_path_PYTHON],
 AC_SUBST([PYTHON], [$ac_cv_path_PYTHON])
 
 AC_SEARCH_LIBS([dlopen], [dl])
-# GCC would turn the vector loops' lanes into calls of memcpy, and merge the interpreter's handlers.
+# GCC would turn the vector loops' lanes into calls of memcpy.
 AC_SUBST([GCC_VECTORISING],
   ["-fvect-cost-model=unlimited -fno-tree-slp-vectorize -fno-tree-loop-distribute-patterns"])
-ENGINE_TUNING="$GCC_VECTORISING -fno-crossjumping -fno-gcse"
+ENGINE_TUNING="$GCC_VECTORISING"
 saved_CFLAGS=$CFLAGS
 CFLAGS="$CFLAGS -Werror $ENGINE_TUNING"
 AC_COMPILE_IFELSE([AC_LANG_PROGRAM([], [])], [], [ENGINE_TUNING=])

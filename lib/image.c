@@ -8,7 +8,7 @@
 #include "lib/image_program.h"
 
 #define SIGNATURE "\211Scheel\n"
-enum { SIGNATURE_BYTES = sizeof SIGNATURE - 1, FORMAT_VERSION = 1, MAX_BLOCK_BYTES = INT32_MAX };
+enum { SIGNATURE_BYTES = sizeof SIGNATURE - 1, MAX_BLOCK_BYTES = INT32_MAX };
 
 static void clear_kernel(void *element) {
     ImageKernel *kernel = element;
@@ -20,6 +20,7 @@ Image *image_new(void) {
     Image *image = g_new0(Image, 1);
     image->arena = arena_new();
     image->path = "the image";
+    image->format = PRESENT_FORMAT;
     image->kernels = g_array_new(false, false, sizeof(ImageKernel));
     image->stamps = arena_array(image->arena, sizeof(SourceStamp));
     g_array_set_clear_func(image->kernels, clear_kernel);
@@ -97,17 +98,19 @@ static bool refuse_row(const Image *image, uint32_t y, Diagnostics *diagnostics)
     return refuse(image, why, diagnostics);
 }
 
-static bool read_header(const Image *image, Cursor *cursor, Diagnostics *diagnostics) {
+static bool read_header(Image *image, Cursor *cursor, Diagnostics *diagnostics) {
     const char *signature = cursor_take(cursor, SIGNATURE_BYTES);
     if (!signature || memcmp(signature, SIGNATURE, SIGNATURE_BYTES) != 0) {
         diag_error(diagnostics, NO_SPAN, "%s is not a machine image", image->path);
         diag_hint(diagnostics, "paint makes one; those of the vendor's tools cannot be read");
         return false;
     }
-    uint32_t version = cursor_u32(cursor);
-    if (version == FORMAT_VERSION || cursor->overran) return true;
-    return diag_error(diagnostics, NO_SPAN, "%s is in format %u, and this release reads format %d",
-                      image->path, version, FORMAT_VERSION);
+    image->format = cursor_u32(cursor);
+    if ((image->format >= FIRST_FORMAT && image->format <= PRESENT_FORMAT) || cursor->overran)
+        return true;
+    return diag_error(diagnostics, NO_SPAN,
+                      "%s is in format %u, and this release reads formats %d to %d", image->path,
+                      image->format, FIRST_FORMAT, PRESENT_FORMAT);
 }
 
 static GBytes *read_block(GBytes *file, Cursor *cursor) {
@@ -240,7 +243,7 @@ static GBytes *own_row(void *context, uint32_t y, RowPart part) {
 void image_write(const Image *image, FILE *stream, RowSupplier *supplier, void *context) {
     if (!supplier) supplier = own_row, context = (void *)image;
     fputs(SIGNATURE, stream);
-    fwrite(&(uint32_t){FORMAT_VERSION}, sizeof(uint32_t), 1, stream);
+    fwrite(&image->format, sizeof image->format, 1, stream);
     write_block(stream, packed_program(image));
     write_block(stream, pack(image->run_state));
     for (uint32_t y = 0; y < image->layout.height; y++)

@@ -40,9 +40,13 @@ typedef struct SourceStamp {
     uint32_t name, text;
 } SourceStamp;
 
+// The formats differ only in the state of a run. Release 0.1 wrote the first.
+enum { FIRST_FORMAT = 1, PRESENT_FORMAT = 2 };
+
 typedef struct Image {
     Arena *arena; // owns the layout, the map and the names
     const char *path;
+    uint32_t format;
     Layout layout;
     Map map;
     GArray *kernels;            // of ImageKernel

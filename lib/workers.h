@@ -3,8 +3,12 @@
 
 #include "lib/diagnostics.h"
 
-// The cores that this process may run on.
+// The cores that this process may run on, within its container's CPU quota.
 int usable_cores(void);
+
+// The cores' worth of time, rounded up, that control groups allow; INT_MAX without a quota.
+// `membership` is the text of /proc/self/cgroup, and the groups are mounted under `root`.
+int quota_cores(const char *membership, const char *root);
 
 // Each job has diagnostics to itself. It returns false after reporting an error.
 typedef bool Job(void *context, size_t index, Diagnostics *diagnostics);

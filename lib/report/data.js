@@ -3,6 +3,17 @@
 const PORT_LETTERS = "LRUDC";
 const CORE = 4;
 
+// How a thread spends a cycle, in the order of an instruction's counts.
+const SPENT = {
+    computing: "computing",
+    moving: "moving data",
+    sending: "waiting to send",
+    receiving: "waiting to receive",
+    contended: "waiting for a ramp or the processor",
+};
+const SPENT_KINDS = Object.keys(SPENT);
+const sumOf = (numbers) => numbers.reduce((sum, number) => sum + number, 0);
+
 // A number for every PE: deflated, in multiples of `unit`, with all the low bytes first.
 async function unpackPlane({ unit, bytes }, count) {
     const packed = Uint8Array.from(atob(bytes), (character) => character.charCodeAt(0));
@@ -27,7 +38,7 @@ class Run {
         const run = new Run(JSON.parse(document.getElementById("data").textContent));
         for (const [name, plane] of Object.entries(run.planes))
             run[name] = await unpackPlane(plane, run.count);
-        run.rounded = ["computing", "sending", "receiving"].some((name) => run.planes[name].unit > 1);
+        run.rounded = [...SPENT_KINDS, "links"].some((name) => run.planes[name].unit > 1);
         run.tally();
         return run;
     }
@@ -87,13 +98,17 @@ class Run {
         return inside ? row * this.width + column : undefined;
     }
 
-    // Threads of one PE overlap, so its computing can add up to more than the run's length.
+    // Rounding may take a large mesh's times past the run's length.
     busy(pe) { return Math.min(1, this.computing[pe] / (this.cycles || 1)); }
 
+    spent(pe) { return SPENT_KINDS.map((kind) => this[kind][pe]); }
+
     stalled(pe) {
-        const waiting = this.sending[pe] + this.receiving[pe];
-        return waiting && waiting / (waiting + this.computing[pe]);
+        const waiting = this.sending[pe] + this.receiving[pe] + this.contended[pe];
+        return waiting && waiting / sumOf(this.spent(pe));
     }
+
+    contention(pe) { return (this.contended[pe] + this.links[pe]) / (this.cycles || 1); }
 
     stuckThreads(pe) { return this.situations[this.situation[pe] - 1] ?? []; }
 }

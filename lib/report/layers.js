@@ -40,6 +40,8 @@ const LAYERS = {
                              ramp([36, 44, 84], [40, 88, 140], [34, 146, 150], [96, 204, 150])),
     Stalled: (run) => heatLayer(run, "of thread time waiting", (pe) => run.stalled(pe),
                                 ramp([46, 40, 84], [118, 56, 122], [200, 92, 92], [246, 172, 84])),
+    Contended: (run) => heatLayer(run, "of the run lost to busy links and ramps", (pe) => run.contention(pe),
+                                  ramp([42, 42, 80], [112, 92, 96], [186, 150, 84], [240, 222, 110])),
     Memory: (run) => heatLayer(run, "of memory used", (pe) => run.typeAt(pe).kernel.usedWords / run.memoryWords,
                                ramp([38, 44, 82], [84, 76, 168], [178, 138, 240])),
 };

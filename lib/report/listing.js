@@ -45,15 +45,15 @@ function fill(pane, rows) {
 class Listing {
     constructor(run) {
         this.run = run;
-        byId("time-key").append(element("i.swatch.computing"), "computing", element("i.swatch.receiving"), "waiting",
+        byId("time-key").append(...SPENT_KINDS.flatMap((kind) => [element(`i.swatch.${kind}`), kind]),
                                 element("span.muted", "cycles of all PEs with this kernel"));
     }
 
     show(kernel) {
         if (this.instructions && kernel === this.kernel) return;
         Object.assign(this, { kernel, file: undefined });
-        this.instructions = (kernel?.instructions ?? []).map(([text, place, executions, computing, stalled, label]) =>
-            ({ text: this.run.texts[text], chain: chainOf(this.run.places[place]), executions, computing, stalled, label }));
+        this.instructions = (kernel?.instructions ?? []).map(([text, place, executions, spent, label]) =>
+            ({ text: this.run.texts[text], chain: chainOf(this.run.places[place]), executions, spent, label }));
         if (!this.instructions.length) {
             const reason = kernel ? "This kernel's listing was left out, to keep the page small." : "This PE has no kernel.";
             for (const id of ["source", "yeti"]) byId(id).replaceChildren(element("p.muted", reason));
@@ -61,23 +61,23 @@ class Listing {
             return;
         }
         this.showInstructions();
-        const busiest = this.instructions.reduce((best, next) => next.computing > best.computing ? next : best);
+        const busiest = this.instructions.reduce((best, next) => next.spent[0] > best.spent[0] ? next : best);
         this.chooseInstruction(this.instructions.indexOf(busiest));
     }
 
-    row(gutter, cost, most, contents, onClick) {
-        const cycles = cost ? cost.computing + cost.stalled : 0;
+    row(gutter, spent, most, contents, onClick) {
+        const cycles = sumOf(spent ?? []);
         return button("div.row", onClick, element("span.gutter", gutter),
                       element("span.cycles", cycles && shortNumber(cycles)),
-                      bar(cycles ? [["computing", cost.computing], ["receiving", cost.stalled]] : [], most),
+                      bar(cycles ? SPENT_KINDS.map((kind, index) => [kind, spent[index]]) : [], most),
                       element("code", contents));
     }
 
     showInstructions() {
-        const most = this.instructions.reduce((best, { computing, stalled }) => Math.max(best, computing + stalled), 0);
+        const most = this.instructions.reduce((best, { spent }) => Math.max(best, sumOf(spent)), 0);
         fill(byId("yeti"), this.instructions.flatMap((instruction, index) => {
             const address = (this.kernel.origin + index * this.run.instructionWords).toString(16).padStart(4, "0");
-            instruction.row = this.row(address, instruction, most, highlightInstruction(instruction.text),
+            instruction.row = this.row(address, instruction.spent, most, highlightInstruction(instruction.text),
                                        () => this.chooseInstruction(index));
             instruction.row.append(element("span.runs", instruction.executions && `${shortNumber(instruction.executions)}×`));
             return instruction.label ? [element("div.label", `${instruction.label}:`), instruction.row] : [instruction.row];
@@ -87,10 +87,10 @@ class Listing {
     // A line's cost includes that of the calls that were inlined into it.
     lineCosts(file) {
         const costs = new Map();
-        for (const { chain, computing, stalled } of this.instructions) {
+        for (const { chain, spent } of this.instructions) {
             for (const line of new Set(chain.filter((place) => place.file === file).map((place) => place.line))) {
-                const cost = costs.get(line) ?? { computing: 0, stalled: 0 };
-                costs.set(line, { computing: cost.computing + computing, stalled: cost.stalled + stalled });
+                const before = costs.get(line);
+                costs.set(line, spent.map((cycles, index) => cycles + (before?.[index] ?? 0)));
             }
         }
         return costs;
@@ -103,7 +103,7 @@ class Listing {
         fill(byId("files"), [...files].map((other) =>
             pressed(button("button", () => this.showFile(other), other.path), other === file)));
         const costs = this.lineCosts(file);
-        const most = [...costs.values()].reduce((best, { computing, stalled }) => Math.max(best, computing + stalled), 0);
+        const most = [...costs.values()].reduce((best, spent) => Math.max(best, sumOf(spent)), 0);
         this.lines = file.text === null ? [] : highlight(file.text.trimEnd()).map((contents, index) =>
             this.row(`${index + 1}`, costs.get(index + 1), most, contents, () => this.chooseLine(index + 1)));
         fill(byId("source"), this.lines.length ? this.lines : [element("p.muted", "This file could not be included.")]);

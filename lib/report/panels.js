@@ -59,13 +59,16 @@ function showOverview(run, choose) {
 const fact = (name, value, kind) =>
     element("div.fact", kind && element(`i.swatch.${kind}`), element("span.name", name), element("span.value", value));
 
+const cyclesText = (run, cycles) => run.rounded ? `≈ ${shortNumber(cycles)}` : wholeNumber(cycles);
+
 function timeFacts(run, pe) {
-    const parts = ["computing", "sending", "receiving"].map((kind) => [kind, run[kind][pe]]);
-    const names = { computing: "computing", sending: "waiting to send", receiving: "waiting to receive" };
-    return [element("h2", "Cycles, over all threads"), bar(parts, parts.reduce((sum, [, cycles]) => sum + cycles, 0)),
-            ...parts.map(([kind, cycles]) =>
-                fact(names[kind], run.rounded ? `≈ ${shortNumber(cycles)}` : wholeNumber(cycles), kind))];
+    const parts = SPENT_KINDS.map((kind) => [kind, run[kind][pe]]);
+    return [element("h2", "Cycles, over all threads"), bar(parts, sumOf(run.spent(pe))),
+            ...parts.map(([kind, cycles]) => fact(SPENT[kind], cyclesText(run, cycles), kind))];
 }
+
+const linkFacts = (run, pe) => run.links[pe] &&
+    [element("h2", "Cycles in the router"), fact("wavelets waiting for a busy link", cyclesText(run, run.links[pe]))];
 
 function memoryFacts(run, kernel) {
     const parts = [["data", kernel.usedWords - kernel.codeWords], ["code", kernel.codeWords]];
@@ -98,5 +101,5 @@ function showInspector(run, artist, pe, showInstruction) {
         element("p.muted", kernel?.name ?? "no kernel", variants > 1 && `, variant ${kernel.variant} of ${variants}`,
                 regions.length && `, in ${regions.map(({ name }) => name).join(", ")}`),
         threads.length && [element("h2", "Unfinished threads"), ...threads],
-        kernel && [...timeFacts(run, pe), ...memoryFacts(run, kernel)], routeFacts(artist, type)));
+        kernel && timeFacts(run, pe), linkFacts(run, pe), kernel && memoryFacts(run, kernel), routeFacts(artist, type)));
 }

@@ -7,27 +7,28 @@
 // than a plain run, so after this many instructions only what could stop the run is kept in order.
 enum { INSTRUCTIONS_IN_STEP = 1000000 };
 
-static void heed_pe(Debugger *debugger, const ThreadPlace *pe, bool heeded) {
-    machine_heed_pe(debugger->machine, pe->x, pe->y, heeded);
-    machine_ignore(debugger->machine, pe->kernel, false);
+static void hurry(Debugger *debugger, bool hurried) {
+    Machine *machine = debugger->machine;
+    if (debugger->debuggee.traced || debugger->hurried == hurried) return;
+    debugger->hurried = hurried;
+    for (int kernel = 0; kernel < (int)debugger->image->kernels->len; kernel++)
+        for (uint32_t i = 0; i < image_kernel(debugger->image, kernel)->object->code_count; i++)
+            machine_heed(machine, kernel, i, !hurried || has_breakpoint(debugger, kernel, i));
+    for (guint i = 0; i < debugger->breakpoints->len; i++) {
+        const Breakpoint *point = debugger->breakpoints->pdata[i];
+        if (point->seen) machine_heed_pe(machine, point->owner.x, point->owner.y, hurried);
+    }
+    const ThreadPlace *focus = &debugger->focus.place;
+    if (debugger->pace) machine_heed_pe(machine, focus->x, focus->y, hurried);
 }
 
-static void hurry(Debugger *debugger, bool hurried) {
-    if (debugger->debuggee.timed) return;
-    for (int kernel = 0; kernel < (int)debugger->image->kernels->len; kernel++) {
-        bool ignored = true;
-        for (uint32_t i = 0; i < image_kernel(debugger->image, kernel)->object->code_count; i++) {
-            bool heeded = !hurried || has_breakpoint(debugger, kernel, i);
-            machine_heed(debugger->machine, kernel, i, heeded);
-            ignored &= !heeded;
-        }
-        machine_ignore(debugger->machine, kernel, ignored);
-    }
+// The machine brings all PEs to the cycle of its first report, however hurried it is.
+static bool stops_at_first_report(const Debugger *debugger) {
     for (guint i = 0; i < debugger->breakpoints->len; i++) {
         const Breakpoint *breakpoint = debugger->breakpoints->pdata[i];
-        if (breakpoint->seen) heed_pe(debugger, &breakpoint->owner, hurried);
+        if (breakpoint->condition || breakpoint->on_one_pe) return false;
     }
-    if (debugger->pace) heed_pe(debugger, &debugger->focus.place, hurried);
+    return true;
 }
 
 static bool step_is_over(Debugger *debugger, const ThreadPlace *place) {
@@ -117,8 +118,9 @@ static bool resume(Debugger *debugger, Pace pace) {
     debugger->started = true;
     debugger->stopped = debugger->hit = false;
     debugger->reports = 0;
+    hurry(debugger, !pace && stops_at_first_report(debugger));
     Outcome outcome = debugger->debuggee.run(debugger->debuggee.context);
-    if (debugger->reports >= INSTRUCTIONS_IN_STEP) hurry(debugger, false);
+    hurry(debugger, false);
     if (debugger->stopped) {
         set_focus(debugger, &debugger->stop);
     } else if (outcome.ending == ENDING_INTERRUPTED) {

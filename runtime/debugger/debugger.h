@@ -14,7 +14,7 @@ typedef struct Debuggee {
     void (*finish)(void *context, Diagnostics *diagnostics);
     // Gives a symbol of the map, from all its PEs, as `--print` does.
     bool (*print)(void *context, const char *name, Diagnostics *diagnostics);
-    bool timed; // a profile or a trace needs to hear of every instruction
+    bool traced; // a trace has chosen PEs to heed
 } Debuggee;
 
 typedef struct Debugger Debugger;

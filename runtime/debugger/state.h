@@ -68,6 +68,7 @@ struct Debugger {
     bool passing;      // the next instruction to be reported is the one that a step starts from
     bool stopped, hit; // by the observer, at `stop`; and for a breakpoint or watchpoint
     ThreadPlace stop;
+    bool hurried;           // only what could stop the run is heeded
     uint64_t reports;       // of instructions, since the run was resumed
     const Location *listed; // the place of the last `list`, and where it ended
     uint32_t listed_to;

@@ -67,7 +67,8 @@ static void converse(Debugger *debugger, Debugged *debugged, Diagnostics *diagno
 static ExitStatus debug(const Arguments *arguments, Diagnostics *diagnostics) {
     g_autoptr(GString) answers = g_string_new(NULL);
     Debugged debugged = {arguments, .ending = EXIT_INTERRUPTED, .answers = answers};
-    Debuggee debuggee = {&debugged, load, run_on, finish, print, insight_is_wanted(arguments)};
+    Debuggee debuggee = {&debugged, load,  run_on,
+                         finish,    print, argument(arguments, "trace") != NULL};
     Debugger *debugger = debugger_new(&debuggee, answers, diagnostics);
     ExitStatus status = debugger ? EXIT_DONE : MAX(debugged.status, EXIT_BAD_INPUT);
     if (debugger) converse(debugger, &debugged, diagnostics);

@@ -115,12 +115,7 @@ ExitStatus launch_start(Launch *launch, const Arguments *arguments, const Observ
     list_files(run);
     if (!run_files_are_distinct(&run->files, diagnostics)) return EXIT_BAD_INPUT;
     warn_of_copies(arguments, diagnostics);
-    if (debugger && g_strcmp0(argument(arguments, "timing"), "fast") == 0)
-        return command_line_error(diagnostics, "--timing fast: the debugger needs 'exact'");
-    if (debugger) {
-        run->options.timing = TIMING_EXACT;
-        insight_add_debugger(&run->insight, debugger, &run->options);
-    }
+    if (debugger) insight_add_debugger(&run->insight, debugger, &run->options);
 
     launch->session = build(run, diagnostics);
     if (!launch->session || !load_inputs(launch, diagnostics) ||

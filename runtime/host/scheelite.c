@@ -77,20 +77,10 @@ bool scheelite_load(Scheelite *session, const char *path, const ScheeliteOptions
                           .library_paths = given.library_paths,
                           .compiler_words = given.compiler_words,
                           .threads = MAX(given.threads, 0)};
-    MachineOptions machine = {.timing = given.exact_timing ? TIMING_EXACT : TIMING_FAST,
-                              .threads = paint.threads,
-                              .interrupted = &session->interrupted};
+    MachineOptions machine = {.threads = paint.threads, .interrupted = &session->interrupted};
     session->loaded = session_open(path, &paint, &machine, session->diagnostics);
-    const Session *loaded = session->loaded;
-    if (loaded && given.exact_timing &&
-        !timing_is_kept(loaded->image, loaded->machine, TIMING_EXACT, session->diagnostics))
-        g_clear_pointer(&session->loaded, session_free);
     if (session->loaded) index_symbols(session, &session->loaded->image->map);
     return session->loaded;
-}
-
-bool scheelite_timing_is_exact(const Scheelite *session) {
-    return session->loaded && machine_timing(session->loaded->machine) == TIMING_EXACT;
 }
 
 void scheelite_grid(const Scheelite *session, uint32_t *width, uint32_t *height) {

@@ -33,14 +33,13 @@ typedef struct ScheeliteOptions {
     const char *const *library_paths;  /* where to look for kernels and modules */
     const char *const *compiler_words; /* carbide's, such as "check" or "opt=0" */
     int threads;                       /* at most; 0 for the usable cores */
-    bool exact_timing;                 /* a core keeps its own, and refuses this if it is fast */
+    bool exact_timing;                 /* has no effect: every run is exact */
 } ScheeliteOptions;
 
 /* Builds a .w, .yeti or .paint file, or opens an image or core, in place of what the session held.
  * `options` may be NULL. The calls below fail, or find nothing, until this has succeeded. */
 bool scheelite_load(Scheelite *session, const char *path, const ScheeliteOptions *options);
 
-bool scheelite_timing_is_exact(const Scheelite *session);
 void scheelite_grid(const Scheelite *session, uint32_t *width, uint32_t *height);
 
 typedef struct ScheeliteKernel {

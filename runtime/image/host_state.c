@@ -164,15 +164,6 @@ bool host_save(HostState *host, const char *path, Diagnostics *diagnostics) {
     return saved;
 }
 
-bool timing_is_kept(const Image *image, const Machine *machine, Timing asked,
-                    Diagnostics *diagnostics) {
-    static const char *const names[] = {[TIMING_FAST] = "fast", [TIMING_EXACT] = "exact"};
-    return machine_timing(machine) == asked ||
-           diag_error(diagnostics, NO_SPAN,
-                      "cannot apply timing=%s: %s is a core, whose run began under timing=%s",
-                      names[asked], image->path, names[machine_timing(machine)]);
-}
-
 static uint64_t hash_of(const uint32_t *wavelets, size_t count) {
     return digest_add_bytes(0, wavelets, count * sizeof *wavelets);
 }

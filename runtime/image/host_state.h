@@ -16,10 +16,6 @@ HostState *host_new(const Image *image, Machine *machine, const Cluster *cluster
 void host_free(HostState *host);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HostState, host_free)
 
-// Refuses a timing other than the one that a core began with.
-bool timing_is_kept(const Image *image, const Machine *machine, Timing asked,
-                    Diagnostics *diagnostics);
-
 static inline bool same_port(EdgePort a, EdgePort b) {
     return a.x == b.x && a.y == b.y && a.port == b.port && a.color == b.color;
 }

@@ -7,7 +7,7 @@ GPtrArray *cluster_share(const Cluster *cluster, GByteArray *own) {
         sent[rank] = own;
         g_ptr_array_add(received, g_byte_array_new());
     }
-    cluster->exchange(sent, (GByteArray **)received->pdata);
+    cluster->exchange(0, cluster->ranks, sent, (GByteArray **)received->pdata);
     return received;
 }
 

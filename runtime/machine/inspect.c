@@ -2,50 +2,34 @@
 #include "runtime/machine/ending/census.h"
 #include "runtime/machine/fabric/wiring.h"
 #include "runtime/machine/pe/memory.h"
-#include "runtime/machine/tile.h"
 
-// NULL without a kernel, or on another rank.
-static Tile *pe_at(const Machine *machine, uint32_t x, uint32_t y) {
-    const Layout *layout = machine->layout;
-    bool inside = x >= layout->left && x < layout->width && y >= layout->top && y < layout->height;
-    Tile *tile = inside ? tile_find(machine, x, y) : NULL;
-    return tile && tile->program ? tile : NULL;
+// `gang` is NULL without a kernel, or on another rank.
+static Seat find_seat(const Machine *machine, uint32_t x, uint32_t y) {
+    const Shard *shard =
+        layout_holds(machine->layout, (Place){(int)x, (int)y}) ? shard_of_row(machine, y) : NULL;
+    return shard ? seat_at(shard, x, y) : (Seat){0};
 }
 
 void machine_read(Machine *machine, uint32_t x, uint32_t y, uint32_t address, uint32_t count,
                   uint16_t *words) {
-    const Tile *tile = pe_at(machine, x, y);
-    uint32_t stored =
-        tile && address < tile->memory_words ? MIN(count, tile->memory_words - address) : 0;
-    if (stored) memcpy(words, tile->memory + address, stored * sizeof *words);
-    for (uint32_t i = stored; i < count; i++)
-        words[i] =
-            tile && address >= MAPPED_FIRST ? mapped_peek(tile, address + i, machine->now) : 0;
-}
-
-void machine_write(Machine *machine, uint32_t x, uint32_t y, uint32_t address, uint32_t count,
-                   const uint16_t *words) {
-    Tile *tile = pe_at(machine, x, y);
-    if (!tile) return;
-    Shard *shard = shard_of_row(machine, y);
-    if (address >= MAPPED_FIRST)
-        mapped_preset(shard, tile, address, count, words, machine->now);
+    Seat seat = find_seat(machine, x, y);
+    if (seat.gang)
+        memory_read(seat, address, count, words, machine->now);
     else
-        memcpy(memory_span(shard, tile, address, address + count, true), words,
-               count * sizeof *words);
+        memset(words, 0, count * sizeof *words);
 }
 
 void machine_heed(Machine *machine, int kernel, uint32_t instruction, bool heeded) {
-    machine->programs[kernel]->code[instruction].unheeded = !heeded;
+    Program *program = machine->programs[kernel];
+    program->heeded += heeded - program->code[instruction].heeded;
+    program->code[instruction].heeded = heeded;
 }
 
 void machine_heed_pe(Machine *machine, uint32_t x, uint32_t y, bool heeded) {
-    Tile *tile = pe_at(machine, x, y);
-    if (tile) tile->heeded = heeded;
-}
-
-void machine_ignore(Machine *machine, int kernel, bool ignored) {
-    machine->programs[kernel]->ignored = ignored;
+    Seat seat = find_seat(machine, x, y);
+    if (!seat.gang) return;
+    seat.gang->heeded &= ~lane_bit(seat.lane);
+    seat.gang->heeded |= (Lanes)heeded << seat.lane;
 }
 
 InstructionView machine_instruction(const Machine *machine, int kernel, uint32_t instruction) {
@@ -53,18 +37,10 @@ InstructionView machine_instruction(const Machine *machine, int kernel, uint32_t
     const Decoded *decoded = &program->code[instruction];
     uint32_t stall = decoded->acts - decoded->starts;
     bool is_vector = instruction_is_vector(&program->object->code[instruction]);
-    return (InstructionView){stall, is_vector ? stall + 1 : decoded->ends - decoded->starts,
-                             decoded->unheeded_runs, decoded->unheeded_cycles};
+    return (InstructionView){stall, is_vector ? stall + 1 : decoded->ends - decoded->starts};
 }
 
-uint64_t machine_unheeded_cycles(const Machine *machine, uint32_t x, uint32_t y) {
-    const Tile *tile = pe_at(machine, x, y);
-    return tile ? *tile_unheeded_cycles(tile) : 0;
-}
-
-uint64_t machine_clock(const Machine *machine) { return machine->now; }
-
-Timing machine_timing(const Machine *machine) { return machine->options.timing; }
+uint64_t machine_clock(const Machine *machine) { return cycle_of(machine, machine->now); }
 
 GBytes *machine_host_record(const Machine *machine) { return machine->host_record; }
 
@@ -74,69 +50,101 @@ void machine_set_host_record(Machine *machine, GBytes *record) {
 }
 
 int machine_threads(Machine *machine, uint32_t x, uint32_t y, ThreadView views[THREAD_COUNT]) {
-    const Tile *tile = pe_at(machine, x, y);
+    Seat seat = find_seat(machine, x, y);
+    if (!seat.gang) return 0;
+    PeRoom room;
+    const Pe *pe = pe_view(seat.gang, seat.lane, &room);
     int count = 0;
-    FOR_EACH_BIT (slot, tile ? tile->live : 0)
-        views[count++] = thread_view(shard_of_row(machine, y), tile, slot);
+    FOR_EACH_BIT (slot, pe->live) views[count++] = thread_view(pe, slot);
     return count;
 }
 
+// By cycle, row and column.
+static bool place_precedes(const ThreadPlace *a, const ThreadPlace *b) {
+    return a->cycle != b->cycle ? a->cycle < b->cycle : a->y != b->y ? a->y < b->y : a->x < b->x;
+}
+
+static void keep_earliest_fault(const Pe *pe, void *earliest) {
+    FOR_EACH_BIT (slot, pe->faulted) {
+        ThreadPlace place = thread_view(pe, slot).place;
+        if (place_precedes(&place, earliest)) *(ThreadPlace *)earliest = place;
+    }
+}
+
 bool machine_first_fault(Machine *machine, ThreadPlace *place) {
-    bool found = false;
-    for (Shard *shard = machine->shards; shard < machine->shards + machine->local_count; shard++)
-        FOR_EACH_TILE (tile, shard)
-            FOR_EACH_BIT (slot, tile->faulted) {
-                ThreadPlace here = thread_view(shard, tile, slot).place;
-                if (!found || place_precedes(&here, place)) *place = here;
-                found = true;
-            }
-    return found;
+    ThreadPlace earliest = {.cycle = UINT64_MAX};
+    for (int i = 0; i < machine->local_count; i++)
+        visit_live_pes(&machine->shards[i], keep_earliest_fault, &earliest);
+    if (earliest.cycle == UINT64_MAX) return false;
+    *place = earliest;
+    return true;
 }
 
 uint32_t machine_register(Machine *machine, uint32_t x, uint32_t y, int task, Operand operand) {
-    const Tile *tile = pe_at(machine, x, y);
-    int slot =
-        tile && task >= MAIN_TASK && task < THREAD_COUNT ? tile->program->slot_of[task] : NO_SLOT;
+    Seat seat = find_seat(machine, x, y);
+    if (!seat.gang || task < MAIN_TASK || task >= THREAD_COUNT) return 0;
+    const Program *program = seat.gang->program;
+    int slot = program->slot_of[task], offset = file_offset(operand);
     if (slot == NO_SLOT) return 0;
-    const TaskState *state = tile_task(tile, slot);
-    if (operand.kind == OPERAND_IP)
-        return state->next ? object_address(tile->program->object, state->next->instruction) : 0;
+    if (operand.kind == OPERAND_IP) {
+        PeRoom room;
+        const Pe *pe = pe_view(seat.gang, seat.lane, &room);
+        return pe->live >> slot & 1 ? object_address(program->object, thread_instruction(pe, slot))
+                                    : 0;
+    }
     bool wide = operand.kind == OPERAND_PAIR || operand.kind == OPERAND_ACCUMULATOR;
-    return file_offset(operand) < 0 ? 0 : words_get(state->file + file_offset(operand), 1 + wide);
+    return offset < 0 ? 0 : lane_register(seat.gang, seat.lane, slot, offset, 1 + wide);
 }
 
 bool machine_descriptor(Machine *machine, uint32_t x, uint32_t y, int number,
                         Descriptor *descriptor, uint32_t *position) {
-    const Tile *tile = pe_at(machine, x, y);
-    const Dsr *dsr = tile ? tile_dsr(tile, number) : NULL;
-    if (!dsr || !dsr->descriptor) return false;
-    *descriptor = tile->program->object->descriptors[dsr->descriptor - 1];
-    descriptor->base = dsr->base;
-    descriptor->length = dsr->length;
-    memcpy(descriptor->extents, dsr->extents, sizeof dsr->extents);
-    memcpy(descriptor->strides, dsr->strides, sizeof dsr->strides);
-    *position = dsr->position;
+    Seat seat = find_seat(machine, x, y);
+    Dsr dsr = seat.gang ? lane_dsr(seat.gang, seat.lane, number) : (Dsr){0};
+    if (!dsr.descriptor) return false;
+    *descriptor = seat.gang->program->object->descriptors[dsr.descriptor - 1];
+    descriptor->base = dsr.base;
+    descriptor->length = dsr.length;
+    memcpy(descriptor->extents, dsr.extents, sizeof dsr.extents);
+    memcpy(descriptor->strides, dsr.strides, sizeof dsr.strides);
+    *position = dsr.position;
     return true;
+}
+
+static void append_fifo(GArray *wavelets, Seat seat, int number) {
+    PeRoom room;
+    const FifoState *states = pe_view(seat.gang, seat.lane, &room)->fifos;
+    const Fifo *fifo = &seat.gang->program->object->fifos[number];
+    for (uint32_t i = 0; states && i < states[number].count; i++) {
+        uint32_t address = fifo->base + (states[number].head + i) % fifo->length * fifo->words;
+        uint32_t data = lane_get(seat.gang, seat.gang->memory, seat.lane, address, fifo->words);
+        g_array_append_val(wavelets, data);
+    }
+}
+
+// Those from `first` up to `end`, of a channel of which the queue may be just one end.
+static void append_wavelets(GArray *wavelets, Slots slots, uint32_t first, uint32_t end) {
+    for (uint32_t i = first; i < MIN(end, slots.ring->count); i++) {
+        uint32_t data = *slot_data(slots, ring_index(*slots.ring, i));
+        g_array_append_val(wavelets, data);
+    }
 }
 
 GArray *machine_queue(Machine *machine, uint32_t x, uint32_t y, bool output, int queue,
                       int *color) {
     GArray *wavelets = g_array_new(false, false, sizeof(uint32_t));
-    Tile *tile = pe_at(machine, x, y);
-    bool fifo = queue >= FABRIC_QUEUES, ramp = output && !fifo;
-    *color = tile && !fifo ? queue_color(tile, output, queue) : 0;
-    if (!tile) return wavelets;
-    Shard *shard = shard_of_row(machine, y);
-    const Channel *channel = ramp ? wire_output(shard, tile, queue)
-                                  : channel_find(shard, (ChannelKey){x, y, END_QUEUE, queue});
-    if (!channel) return wavelets;
-
-    // The queue may be just one end of the channel.
-    uint32_t first = ramp ? channel->capacity - RAMP_UP_CAPACITY : 0, end = channel->count;
-    if (!output && !fifo) end = MIN(end, (uint32_t)input_queue_capacity(queue));
-    for (uint32_t i = first; i < end; i++) {
-        uint32_t data = channel_slot(channel, i)->data;
-        g_array_append_val(wavelets, data);
+    Seat seat = find_seat(machine, x, y);
+    *color = seat.gang && is_fabric_queue(queue) ? queue_color(seat, output, queue) : 0;
+    if (!seat.gang) return wavelets;
+    if (!is_fabric_queue(queue)) {
+        append_fifo(wavelets, seat, queue - FABRIC_QUEUES);
+    } else if (output) {
+        Outlet outlet = queue_outlet(seat, queue);
+        if (outlet.channel)
+            append_wavelets(wavelets, channel_slots(outlet.channel, outlet.nth),
+                            outlet.channel->path.capacity - RAMP_UP_CAPACITY, MOST_CAPACITY);
+    } else if (seat.gang->inlets[queue]) {
+        append_wavelets(wavelets, inlet_slots(seat.gang->inlets[queue], seat.lane), 0,
+                        input_queue_capacity(queue));
     }
     return wavelets;
 }

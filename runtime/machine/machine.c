@@ -1,17 +1,19 @@
-// Making a machine, and running it.
+// Making a machine, and running it in legs.
 #include "runtime/machine/machine.h"
 
 #include "lib/workers.h"
+#include "runtime/machine/checkpoint.h"
 #include "runtime/machine/ending/census.h"
-#include "runtime/machine/fabric/channel.h"
-#include "runtime/machine/pe/program.h"
+#include "runtime/machine/fabric/wiring.h"
+#include "runtime/machine/native/translate.h"
+#include "runtime/machine/pe/engine.h"
 #include "runtime/machine/schedule/rounds.h"
 #include "runtime/machine/schedule/team.h"
 #include "runtime/machine/store/store.h"
-#include "runtime/machine/tile.h"
+#include "runtime/machine/totals.h"
 
 // With fewer, a thread would spend more on its borders than it saves.
-enum { LEAST_PES_A_THREAD = 128, LEAST_ROWS_A_THREAD = 4, MOST_THREADS = 256 };
+enum { LEAST_PES_A_THREAD = 256, LEAST_ROWS_A_THREAD = 8, MOST_THREADS = 256 };
 
 // For each class of rows, the sum over its PEs of their kernels' weights; with NULL, each is 1.
 static uint64_t *weigh_rows(const Layout *layout, const uint32_t *weights) {
@@ -30,9 +32,9 @@ static uint64_t *weigh_rows(const Layout *layout, const uint32_t *weights) {
 static int choose_threads(const Machine *machine) {
     const MachineOptions *options = &machine->options;
     uint32_t rows = machine->layout->height - machine->layout->top;
-    uint64_t most = MIN(options->threads ? options->threads : usable_cores(), MOST_THREADS);
+    uint64_t most = MIN(options->threads ? options->threads : MOST_THREADS, MOST_THREADS);
     if (options->observer || options->cluster) return 1;
-    if (options->all_threads) return (int)most;
+    if (options->all_threads && options->threads) return (int)most;
     most = MIN(most, MIN(machine->outcome.programmed_pes / LEAST_PES_A_THREAD,
                          rows / LEAST_ROWS_A_THREAD));
     return most > 1 ? MIN((int)most, usable_cores()) : 1;
@@ -57,21 +59,81 @@ static void divide_rows(Machine *machine) {
         before += here;
     }
     machine->shards = g_aligned_alloc0(machine->local_count, sizeof(Shard), CACHE_LINE);
-    for (int i = 0; i < machine->local_count; i++) {
-        int index = cluster ? cluster->rank : i;
-        uint32_t top = layout->top, bottom;
-        while (top < layout->height && machine->shard_of_row[top] < index) top++;
-        for (bottom = top; bottom < layout->height && machine->shard_of_row[bottom] == index;)
-            bottom++;
-        shard_init(&machine->shards[i], machine, index, top, bottom);
-    }
+    machine->shards->index = cluster ? cluster->rank : 0;
     machine->team = team_new(machine->shard_count, cluster);
+}
+
+static uint32_t first_row(const Machine *machine, int shard) {
+    uint32_t y = machine->layout->top;
+    while (y < machine->layout->height && machine->shard_of_row[y] < shard) y++;
+    return y;
+}
+
+static bool make_shard(void *context, size_t local, Diagnostics *diagnostics) {
+    (void)diagnostics;
+    Machine *machine = context;
+    Shard *shard = &machine->shards[local];
+    int index = machine->options.cluster ? machine->options.cluster->rank : (int)local;
+    shard_init(shard, machine, index, first_row(machine, index), first_row(machine, index + 1));
+    while (first_row(machine, shard->first_neighbour + 1) + LONGEST_CHANNEL < shard->top)
+        shard->first_neighbour++;
+    for (shard->neighbours_end = index;
+         shard->neighbours_end < machine->shard_count &&
+         first_row(machine, shard->neighbours_end) <= shard->bottom + LONGEST_CHANNEL;)
+        shard->neighbours_end++;
+    return true;
+}
+
+static void release_shards(Machine *machine) {
+    for (int i = 0; i < machine->local_count; i++) shard_release(&machine->shards[i]);
+    team_free(machine->team);
+    g_aligned_free(machine->shards);
+    g_free(machine->shard_of_row);
+}
+
+// That links are free, that threads are dormant, or that no teardown is on its way.
+static bool could_presume(Machine *machine) {
+    bool could = find_behaviours(machine);
+    for (guint i = 0; i < machine->image->kernels->len; i++)
+        could |= machine->programs[i]->lives_on ||
+                 machine->programs[i]->slot_of[TEARDOWN_TASK] != NO_SLOT;
+    return could;
+}
+
+static bool fill_shards(Machine *machine, const Image *image, Diagnostics *diagnostics) {
+    machine->presuming &= could_presume(machine);
+    run_jobs(machine->local_count, machine->local_count, make_shard, machine, diagnostics);
+    return restore_rows(machine, image, diagnostics);
+}
+
+// Starts afresh from the checkpoint, with what the host has done since.
+static void rebuild(Machine *machine) {
+    g_autoptr(Diagnostics) diagnostics = diagnostics_new();
+    g_autoptr(GBytes) record = g_steal_pointer(&machine->host_record);
+    // A machine with an observer has one shard, whose gangs are formed alike each time.
+    guint observed = machine->options.observer ? machine->shards->gangs->len : 0;
+    g_autofree Lanes *heeded = g_new(Lanes, observed);
+    for (guint i = 0; i < observed; i++)
+        heeded[i] = ((Gang *)machine->shards->gangs->pdata[i])->heeded;
+    release_shards(machine);
+    divide_rows(machine);
+    const Image *image = checkpoint_image(machine);
+    if (!restore_run_state(machine, image, diagnostics) ||
+        !fill_shards(machine, image, diagnostics))
+        g_error("%s", diagnostics->text->str);
+    for (guint i = 0; i < observed; i++)
+        ((Gang *)machine->shards->gangs->pdata[i])->heeded = heeded[i];
+    machine_set_host_record(machine, g_steal_pointer(&record));
+    checkpoint_replay(machine);
 }
 
 static bool decode_kernel(void *context, size_t kernel, Diagnostics *diagnostics) {
     (void)diagnostics;
     Machine *machine = context;
-    machine->programs[kernel] = program_new(machine, (int)kernel);
+    Program *program = machine->programs[kernel] = program_new(
+        machine->image, (int)kernel, MAX(machine->options.simd, host_simd()), &machine->options);
+    program->watched_threads = races_thread_count(program->object);
+    if (!program->tallied) translate(program);
     return true;
 }
 
@@ -80,7 +142,7 @@ static bool fits_in_memory(const Machine *machine, Diagnostics *diagnostics) {
     const Layout *layout = machine->layout;
     g_autofree uint32_t *sizes = g_new(uint32_t, machine->image->kernels->len);
     for (guint i = 0; i < machine->image->kernels->len; i++)
-        sizes[i] = machine->programs[i]->tile_bytes;
+        sizes[i] = lane_bytes(machine->programs[i]);
     g_autofree uint64_t *rows = weigh_rows(layout, sizes);
     uint64_t needed = 0, room = pool_room();
     for (uint32_t y = layout->top; y < layout->height; y++)
@@ -95,84 +157,157 @@ static bool fits_in_memory(const Machine *machine, Diagnostics *diagnostics) {
 
 Machine *machine_new(const Image *image, const MachineOptions *options, Diagnostics *diagnostics) {
     g_autoptr(Machine) machine = g_new0(Machine, 1);
+    Simd simd = MAX(options->simd, host_simd());
     *machine = (Machine){.image = image,
                          .layout = &image->layout,
                          .options = *options,
-                         .simd = MAX(options->simd, host_simd()),
                          .programs = g_new0(Program *, image->kernels->len),
+                         .wide = engine_for(simd, true),
+                         .single = engine_for(simd, false),
+                         .presuming = !options->observer,
+                         .checkpoint = checkpoint_new(),
+                         .totals = options->tallies ? totals_new(image) : NULL,
+                         .fed = channel_table_new(NULL),
                          .jammed = channel_table_new(NULL)};
-
     divide_rows(machine);
-    if (!restore_run_state(machine, diagnostics)) return NULL;
+    if (!restore_run_state(machine, image, diagnostics)) return NULL;
     run_jobs(image->kernels->len, machine->local_count, decode_kernel, machine, diagnostics);
     for (guint i = 0; i < image->kernels->len; i++)
         machine->control_colors |= machine->programs[i]->control_colors;
     if (!cluster_agrees(options->cluster, fits_in_memory(machine, diagnostics), diagnostics) ||
-        !restore_rows(machine, diagnostics))
+        !fill_shards(machine, image, diagnostics))
         return NULL;
-    if (image->run_state) team_run(machine, settle_borders);
+    // Wavelets that cross a border are part of what can be inspected.
+    if (image->run_state) machine_run(machine, 0);
     return g_steal_pointer(&machine);
 }
 
 void machine_free(Machine *machine) {
     if (!machine) return;
-    for (int i = 0; i < machine->local_count; i++) shard_release(&machine->shards[i]);
+    release_shards(machine);
     for (guint i = 0; i < machine->image->kernels->len; i++)
         decoded_program_free(machine->programs[i]);
-    team_free(machine->team);
-
+    checkpoint_free(machine->checkpoint);
+    totals_free(machine->totals);
+    g_hash_table_unref(machine->fed);
     g_hash_table_unref(machine->jammed);
     g_bytes_unref(machine->host_record);
-    g_aligned_free(machine->shards);
-    g_free(machine->shard_of_row);
+    g_free(machine->behaviours);
     g_free(machine->programs);
     g_free(machine);
 }
 
-static void run_shard(Shard *shard) {
-    shard->interrupted = !run_rounds(shard);
-    shard->census = (Census){0};
-    census_take(shard, &shard->census);
-}
-
 static Census take_census(Machine *machine) {
-    g_autoptr(GArray) parts = g_array_new(false, false, sizeof(Census));
+    g_autoptr(GArray) parts = g_array_new(false, true, sizeof(Census));
+    g_array_set_size(parts, machine->local_count);
     for (int i = 0; i < machine->local_count; i++)
-        g_array_append_val(parts, machine->shards[i].census);
+        census_take(&machine->shards[i], &g_array_index(parts, Census, i));
     ranks_pool(machine, parts);
-    // A core does not keep the clocks of threads that had finished.
-    Census total = {.last_instruction = machine->outcome.last_instruction,
-                    .last_wavelet = machine->outcome.last_wavelet};
+    Census total = {0};
     for (guint i = 0; i < parts->len; i++) census_add(&total, &g_array_index(parts, Census, i));
     return total;
 }
 
 static Ending ending_of(Machine *machine, const Census *census) {
     g_hash_table_remove_all(machine->jammed);
-    if (census->busy && machine->shards->interrupted) return ENDING_INTERRUPTED;
+    bool busy = machine->shards->busy;
+    if (busy && machine->shards->interrupted) return ENDING_INTERRUPTED;
     if (census->faulted) return ENDING_FAULT;
-    if (census->busy) return census->unfinished ? ENDING_OUT_OF_CYCLES : ENDING_FINISHED;
+    if (busy) return census->unfinished ? ENDING_OUT_OF_CYCLES : ENDING_FINISHED;
     bool jammed = census->endless_senders && find_jams(machine);
     return jammed || census->unfinished ? ENDING_DEADLOCK : ENDING_FINISHED;
 }
 
-Outcome machine_run(Machine *machine, uint64_t cycles) {
-    Time cap = machine->now + MIN(cycles, NEVER - machine->now);
-    for (int i = 0; i < machine->local_count; i++) machine->shards[i].cap = cap;
-    team_run(machine, run_shard);
+// A core does not keep the clocks of threads that had finished.
+static void note_time(const Machine *machine, uint64_t *cycle, Time time) {
+    if (time >= LEG_START) *cycle = MAX(*cycle, cycle_of(machine, MIN(time, machine->now)));
+}
 
+static void conclude(Machine *machine) {
+    const Shard *first = machine->shards;
     Census census = take_census(machine);
     Outcome *outcome = &machine->outcome;
     outcome->ending = ending_of(machine, &census);
-    outcome->idle = !census.busy;
+    outcome->idle = !first->busy;
     outcome->unread_wavelets = census.unread;
     outcome->stray_wavelets = census.strays;
+    census.last_wavelet = MAX(census.last_wavelet, machine->landing);
     Time last = MAX(census.last_instruction, census.last_wavelet);
-    Time stop = machine->shards->interrupted ? machine->shards->safe : cap;
-    machine->now = MAX(machine->now, outcome->idle ? last : stop);
-    outcome->cycles = machine->now;
-    outcome->last_instruction = MIN(census.last_instruction, machine->now);
-    outcome->last_wavelet = MIN(census.last_wavelet, machine->now);
+    Time end = MAX(machine->now, outcome->idle ? last : first->stopped ? first->safe : first->cap);
+    if (machine->totals) totals_gather(machine, end);
+    machine->now = end;
+    outcome->cycles = cycle_of(machine, machine->now);
+    note_time(machine, &outcome->last_instruction, census.last_instruction);
+    note_time(machine, &outcome->last_wavelet, census.last_wavelet);
+}
 
-    return *outcome;
+// Runs until `end`, or the end of the leg. A leg that fails is run again without the cause.
+static void run_leg(Machine *machine, uint64_t end) {
+    if (machine->now >= LEG_END) {
+        checkpoint_take(machine);
+        rebuild(machine);
+    } else if ((machine->presuming || machine->scouting) && end > cycle_of(machine, machine->now)) {
+        checkpoint_renew(machine);
+    }
+    Time start = machine->now;
+    for (;;) {
+        Time cap = MIN(end - machine->epoch, LEG_END);
+        for (int i = 0; i < machine->local_count; i++) machine->shards[i].cap = cap;
+        if (!team_run(machine, run_rounds)) {
+            checkpoint_renew(machine);
+            machine->options.threads = 1;
+        } else if (machine->shards->mistaken) {
+            machine->presuming = false;
+        } else if (machine->scouting && machine->shards->stopped) {
+            end = cycle_of(machine, machine->shards->safe);
+        } else {
+            break;
+        }
+        rebuild(machine);
+    }
+    conclude(machine);
+    checkpoint_outdate(machine, start);
+}
+
+static bool goes_on(const Machine *machine, uint64_t end) {
+    return machine->shards->busy && !machine->shards->interrupted && machine->outcome.cycles < end;
+}
+
+static bool heeds_a_whole_kernel(const Machine *machine) {
+    for (guint i = 0; i < machine->image->kernels->len; i++)
+        if (machine->programs[i]->heeded == machine->programs[i]->object->code_count) return true;
+    return false;
+}
+
+// What an observer has been told cannot be taken back, so nothing may be presumed while it watches.
+// Once a leg has passed with nothing to tell, the machine scouts: it runs as if unobserved, and on
+// meeting an instruction that is heeded, runs that leg again up to the cycle before. The legs in
+// between double from one cycle, so at a stop that follows no PE has run far ahead.
+static void run_debugged(Machine *machine, uint64_t end) {
+    enum { QUIET_CYCLES = 256 };
+    uint64_t quiet = heeds_a_whole_kernel(machine) ? QUIET_CYCLES : 1;
+    for (uint64_t length = 1;; quiet = QUIET_CYCLES) {
+        uint64_t now = cycle_of(machine, machine->now);
+        machine->told = false;
+        run_leg(machine, machine->scouting ? end : now + MIN(length, end - now));
+        if (!goes_on(machine, end)) return;
+        bool scouts = !machine->told && (machine->scouting || length >= quiet);
+        length = machine->scouting ? 1 : MIN(2 * length, LEG_END);
+        if (scouts == machine->scouting) continue;
+        checkpoint_take(machine);
+        machine->presuming = machine->scouting = scouts;
+        rebuild(machine);
+    }
+}
+
+Outcome machine_run(Machine *machine, uint64_t cycles) {
+    const Observer *observer = machine->options.observer;
+    uint64_t start = cycle_of(machine, machine->now), end = start + MIN(cycles, INT64_MAX - start);
+    if (observer && observer->in_time_order && !observer->transfer) {
+        run_debugged(machine, end);
+    } else {
+        do run_leg(machine, end);
+        while (goes_on(machine, end));
+    }
+    return machine->outcome;
 }

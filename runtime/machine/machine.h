@@ -8,14 +8,15 @@
 
 typedef struct Machine Machine;
 
-typedef enum Timing { TIMING_FAST, TIMING_EXACT } Timing;
-
 // The processes that share one machine, each holding a band of its rows. They all make the same
 // calls in the same order, and rank 0 gives the explanation and writes the core.
 typedef struct Cluster {
     int rank, ranks;
-    // Sends sent[r] to each rank r, and replaces received[r] with what that rank sent here.
-    void (*exchange)(GByteArray *const *sent, GByteArray **received);
+    // Sends sent[r] to each rank r in [first, end), and replaces received[r] with what that rank
+    // sent here.
+    void (*exchange)(int first, int end, GByteArray *const *sent, GByteArray **received);
+    // Replaces each value with the least that any rank gave for it.
+    void (*least)(uint32_t *values, int count);
 } Cluster;
 
 static inline bool cluster_leads(const Cluster *cluster) { return !cluster || cluster->rank == 0; }
@@ -31,8 +32,8 @@ bool cluster_agrees(const Cluster *cluster, bool succeeded, Diagnostics *diagnos
 typedef enum Simd { SIMD_AVX512, SIMD_AVX2, SIMD_NONE } Simd;
 
 typedef struct MachineOptions {
-    Timing timing; // a core whose run has begun keeps its own
-    int threads;   // at most; 0 for the usable cores
+    int threads;  // at most; 0 for the usable cores
+    bool tallies; // count where the cycles go: see observe.h
 
     // Both optional. The run stops soon after `*interrupted` is set; `progress` is called often.
     const volatile sig_atomic_t *interrupted;
@@ -73,9 +74,6 @@ typedef struct Outcome {
 Machine *machine_new(const Image *image, const MachineOptions *options, Diagnostics *diagnostics);
 void machine_free(Machine *machine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Machine, machine_free)
-
-// That of its options, or of the core that it was made from.
-Timing machine_timing(const Machine *machine);
 
 // Runs, or runs on, for at most `cycles` more.
 Outcome machine_run(Machine *machine, uint64_t cycles);

@@ -1,5 +1,5 @@
-// Watching a run, and looking inside a machine that has stopped. An observed machine runs on one
-// host thread, from a second decoding of its kernels, so a plain run pays nothing for this.
+// Watching a run, counting what it does, and looking inside a machine that has stopped. A machine
+// with an observer runs on one host thread; one that only keeps tallies runs as any other.
 #pragma once
 
 #include "runtime/machine/machine.h"
@@ -26,30 +26,44 @@ typedef struct Observer {
     void (*transfer)(void *context, const ThreadPlace *place, uint64_t end, uint64_t working,
                      bool sending);
 
-    // Report the instructions of all PEs in time order. Without it, only each thread's are.
+    // Report the instructions of all PEs in time order. Without it, only each thread's are. With
+    // it, and no `transfer`, the run goes at full speed between those that are heeded.
     bool in_time_order;
 } Observer;
 
 // The observer is told of an instruction if it heeds either that or the PE. At first it heeds every
-// instruction, and no PE. The rest run several times as fast, out of time order, and are only
-// counted. Both may be called from its hooks.
+// instruction, and no PE. A kernel of which it heeds nothing runs at full speed, out of time order.
+// Both may be called from its hooks.
 void machine_heed(Machine *machine, int kernel, uint32_t instruction, bool heeded);
 void machine_heed_pe(Machine *machine, uint32_t x, uint32_t y, bool heeded);
-
-// An ignored kernel runs at full speed. What the observer is told of it, or the machine counts, is
-// then incomplete.
-void machine_ignore(Machine *machine, int kernel, bool ignored);
 
 typedef struct InstructionView {
     uint32_t stall;  // cycles before it has any effect
     uint32_t cycles; // with those; for a vector instruction, without its elements
-    uint64_t unheeded_runs, unheeded_cycles; // the latter with what taken branches add
 } InstructionView;
 
 InstructionView machine_instruction(const Machine *machine, int kernel, uint32_t instruction);
 
-// The cycles of the scalar instructions that the PE has run unheeded.
-uint64_t machine_unheeded_cycles(const Machine *machine, uint32_t x, uint32_t y);
+// Where threads' cycles went. A transfer's waits are counted when they are over.
+typedef enum Spent {
+    SPENT_COMPUTING, // on the processor, which does one thing at a time
+    SPENT_COPYING,   // moving elements that need no arithmetic
+    SPENT_RECEIVING, // waiting for a wavelet
+    SPENT_SENDING,   // waiting for room, once any wavelet has come
+    SPENT_CONTENDED, // waiting for a ramp or the processor, once both have
+    SPENT_KINDS
+} Spent;
+
+typedef struct Tally {
+    uint64_t runs;
+    uint64_t cycles[SPENT_KINDS];
+} Tally;
+
+// With MachineOptions.tallies: since the machine was made, for each instruction of a kernel over
+// all its PEs; for one PE, without `runs`; and what wavelets have waited for one router's links.
+const Tally *machine_tallies(const Machine *machine, int kernel);
+Tally machine_pe_tally(const Machine *machine, uint32_t x, uint32_t y);
+uint64_t machine_link_waits(const Machine *machine, uint32_t x, uint32_t y);
 
 typedef enum Activity {
     ACTIVITY_RUNNING, // it could go on

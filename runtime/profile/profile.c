@@ -1,58 +1,75 @@
 #include "runtime/profile/profile.h"
 
 struct Profile {
-    Arena *arena;
     const Image *image;
-    Cycles *pes;
-    InstructionProfile **kernels;
+    Machine *machine;
+    uint64_t began, ended;
+    GPtrArray *kernels; // of each, its instructions' tallies
 };
 
-Profile *profile_new(const Image *image) {
-    Arena *arena = arena_new();
-    Profile *profile = ARENA_NEW(arena, Profile, 1);
-    *profile = (Profile){
-        arena, image, ARENA_NEW(arena, Cycles, (size_t)image->layout.width * image->layout.height),
-        ARENA_NEW(arena, InstructionProfile *, image->kernels->len)};
-    for (guint kernel = 0; kernel < image->kernels->len; kernel++)
-        profile->kernels[kernel] = ARENA_NEW(arena, InstructionProfile,
-                                             image_kernel(image, (int)kernel)->object->code_count);
+// The machine tallies a wait when it is over, and a vector within memory when it starts. This makes
+// both end with the run, in the PE's tally and, unless NULL, in those of its instructions.
+static void settle_threads(const Profile *profile, uint32_t x, uint32_t y, Tally *pe, Tally *code) {
+    ThreadView views[THREAD_COUNT];
+    for (int i = machine_threads(profile->machine, x, y, views); i--;) {
+        const ThreadPlace *place = &views[i].place;
+        const Object *object = image_kernel(profile->image, place->kernel)->object;
+        Activity activity = views[i].activity;
+        if (place->cycle < profile->ended &&
+            (activity == ACTIVITY_SENDING || activity == ACTIVITY_RECEIVING)) {
+            Spent kind = activity == ACTIVITY_SENDING ? SPENT_SENDING : SPENT_RECEIVING;
+            uint64_t waited = profile->ended - MAX(place->cycle, profile->began);
+            pe->cycles[kind] += waited;
+            if (code) code[place->instruction].cycles[kind] += waited;
+        } else if (code && place->thread >= MAIN_TASK && activity == ACTIVITY_RUNNING &&
+                   place->instruction &&
+                   instruction_is_vector(&object->code[place->instruction - 1])) {
+            uint64_t *computed = &code[place->instruction - 1].cycles[SPENT_COMPUTING];
+            uint64_t over =
+                place->cycle -
+                machine_instruction(profile->machine, place->kernel, place->instruction).stall;
+            if (over > profile->ended) *computed -= MIN(*computed, over - profile->ended);
+        }
+    }
+    pe->cycles[SPENT_COMPUTING] = MIN(pe->cycles[SPENT_COMPUTING], profile->ended - profile->began);
+}
+
+Profile *profile_new(const Image *image, Machine *machine, uint64_t began) {
+    Profile *profile = g_new(Profile, 1);
+    *profile = (Profile){image, machine, began, machine_clock(machine),
+                         g_ptr_array_new_with_free_func(g_free)};
+    for (int kernel = 0; kernel < (int)image->kernels->len; kernel++) {
+        size_t size = image_kernel(image, kernel)->object->code_count * sizeof(Tally);
+        g_ptr_array_add(profile->kernels, g_memdup2(machine_tallies(machine, kernel), size));
+    }
+    const Layout *layout = &image->layout;
+    for (uint32_t y = layout->top; y < layout->height; y++) {
+        for (uint32_t x = layout->left; x < layout->width; x++) {
+            int kernel = layout_at(layout, x, y)->kernel;
+            if (kernel != NO_KERNEL)
+                settle_threads(profile, x, y, &(Tally){0}, profile->kernels->pdata[kernel]);
+        }
+    }
     return profile;
 }
 
 void profile_free(Profile *profile) {
-    if (profile) arena_free(profile->arena);
+    if (!profile) return;
+    g_ptr_array_unref(profile->kernels);
+    g_free(profile);
 }
 
-static Cycles *cycles_of_pe(const Profile *profile, uint32_t x, uint32_t y) {
-    return &profile->pes[(size_t)y * profile->image->layout.width + x];
+const Tally *profile_of_kernel(const Profile *profile, int kernel) {
+    return profile->kernels->pdata[kernel];
 }
 
-void profile_add(Profile *profile, const Stretch *stretch) {
-    const ThreadPlace *place = stretch->place;
-    InstructionProfile *instruction = &profile->kernels[place->kernel][place->instruction];
-    instruction->executions += place->thread >= MAIN_TASK; // a microthread only carries one on
-    cycles_add(&instruction->cycles, stretch->cycles);
-    cycles_add(cycles_of_pe(profile, place->x, place->y), stretch->cycles);
+Tally profile_of_pe(const Profile *profile, uint32_t x, uint32_t y) {
+    if (layout_at(&profile->image->layout, x, y)->kernel == NO_KERNEL) return (Tally){0};
+    Tally tally = machine_pe_tally(profile->machine, x, y);
+    settle_threads(profile, x, y, &tally, NULL);
+    return tally;
 }
 
-void profile_add_unheeded(Profile *profile, const Machine *machine) {
-    const Image *image = profile->image;
-    for (int kernel = 0; kernel < (int)image->kernels->len; kernel++) {
-        for (uint32_t i = 0; i < image_kernel(image, kernel)->object->code_count; i++) {
-            InstructionView view = machine_instruction(machine, kernel, i);
-            profile->kernels[kernel][i].executions += view.unheeded_runs;
-            profile->kernels[kernel][i].cycles.computing += view.unheeded_cycles;
-        }
-    }
-    for (uint32_t y = 0; y < image->layout.height; y++)
-        for (uint32_t x = 0; x < image->layout.width; x++)
-            cycles_of_pe(profile, x, y)->computing += machine_unheeded_cycles(machine, x, y);
-}
-
-const InstructionProfile *profile_of_kernel(const Profile *profile, int kernel) {
-    return profile->kernels[kernel];
-}
-
-Cycles profile_of_pe(const Profile *profile, uint32_t x, uint32_t y) {
-    return *cycles_of_pe(profile, x, y);
+uint64_t profile_of_router(const Profile *profile, uint32_t x, uint32_t y) {
+    return machine_link_waits(profile->machine, x, y);
 }

@@ -1,30 +1,38 @@
 // Where a run's cycles went: for each instruction of each kernel, and for each PE.
 #pragma once
 
-#include "runtime/profile/timeline.h"
+#include "runtime/machine/observe.h"
 
-// Summed over the PEs that run the kernel.
-typedef struct InstructionProfile {
-    uint64_t executions;
-    Cycles cycles;
-} InstructionProfile;
+// Threads of one PE overlap, so its cycles may add up to more than the run's. Those that it spends
+// computing cannot.
+static inline uint64_t tally_working(const Tally *tally) {
+    return tally->cycles[SPENT_COMPUTING] + tally->cycles[SPENT_COPYING];
+}
+
+static inline uint64_t tally_waiting(const Tally *tally) {
+    return tally->cycles[SPENT_SENDING] + tally->cycles[SPENT_RECEIVING] +
+           tally->cycles[SPENT_CONTENDED];
+}
+
+static inline uint64_t tally_total(const Tally *tally) {
+    return tally_working(tally) + tally_waiting(tally);
+}
 
 typedef struct Profile Profile;
 
-// The image must outlive the profile.
-Profile *profile_new(const Image *image);
+// Of a machine that has kept tallies from cycle `began`, and has stopped. It must stay as it is
+// while the profile lasts.
+Profile *profile_new(const Image *image, Machine *machine, uint64_t began);
 void profile_free(Profile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
 
-void profile_add(Profile *profile, const Stretch *stretch);
+// One for each instruction of the kernel, summed over the PEs that run it.
+const Tally *profile_of_kernel(const Profile *profile, int kernel);
+Tally profile_of_pe(const Profile *profile, uint32_t x, uint32_t y);
 
-// Once, after the run: adds the instructions that the machine only counted.
-void profile_add_unheeded(Profile *profile, const Machine *machine);
+// The cycles that wavelets have waited in one router for a link that another color was using.
+uint64_t profile_of_router(const Profile *profile, uint32_t x, uint32_t y);
 
-// One for each instruction of the kernel.
-const InstructionProfile *profile_of_kernel(const Profile *profile, int kernel);
-Cycles profile_of_pe(const Profile *profile, uint32_t x, uint32_t y);
-
-// Source lines, hottest first, then the instructions with their counts. Unless `whole`, only the
-// hottest of each.
+// Source lines, hottest first, then busy links, then the instructions with their counts. Unless
+// `whole`, only the hottest of each.
 void profile_append(GString *out, const Image *image, const Profile *profile, bool whole);

@@ -5,12 +5,22 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { BRIEF_LINES = 25, BRIEF_INSTRUCTIONS = 200, INSTRUCTION_COLUMNS = 40 };
+enum { BRIEF_LINES = 25, BRIEF_ROUTERS = 5, BRIEF_INSTRUCTIONS = 200, INSTRUCTION_COLUMNS = 40 };
+
+// This goes into the log, where scripts take "copying" as an alarm.
+static const struct Column {
+    Spent kind;
+    const char *heading;
+} columns[SPENT_KINDS] = {
+    {SPENT_COMPUTING, "computing"}, {SPENT_COPYING, "moving"},      {SPENT_SENDING, "sending"},
+    {SPENT_RECEIVING, "receiving"}, {SPENT_CONTENDED, "contended"},
+};
+enum { FIRST_WIDTH = 10, COLUMN_WIDTH = 11 };
 
 typedef struct Line {
     char *name; // file:line
     const Location *location;
-    Cycles cycles;
+    Tally tally;
 } Line;
 
 typedef struct Printer {
@@ -19,7 +29,7 @@ typedef struct Printer {
     const Profile *profile;
     bool whole;
     Sources *sources;
-    Cycles total;
+    Tally total;
     GHashTable *lines, *calls; // names to Lines: their own cycles, and those of what they inline
     GArray *costs;             // of each instruction that ran
 } Printer;
@@ -29,27 +39,31 @@ static void line_free(void *line) {
     g_free(line);
 }
 
-static void charge(GHashTable *lines, const Location *location, Cycles cycles) {
+static void tally_add(Tally *sum, const Tally *more) {
+    for (Spent kind = 0; kind < SPENT_KINDS; kind++) sum->cycles[kind] += more->cycles[kind];
+}
+
+static void charge(GHashTable *lines, const Location *location, const Tally *tally) {
     g_autofree char *name = g_strdup_printf("%s:%u", location->file, location->line);
     Line *line = g_hash_table_lookup(lines, name);
     if (!line) {
         line = g_memdup2(&(Line){g_steal_pointer(&name), .location = location}, sizeof *line);
         g_hash_table_insert(lines, line->name, line);
     }
-    cycles_add(&line->cycles, cycles);
+    tally_add(&line->tally, tally);
 }
 
 static void gather(Printer *printer, int kernel) {
     const Object *object = image_kernel(printer->image, kernel)->object;
-    const InstructionProfile *counts = profile_of_kernel(printer->profile, kernel);
+    const Tally *counts = profile_of_kernel(printer->profile, kernel);
     for (uint32_t i = 0; i < object->code_count; i++) {
-        uint64_t cost = cycles_total(counts[i].cycles);
+        uint64_t cost = tally_total(&counts[i]);
         if (!cost) continue;
         g_array_append_val(printer->costs, cost);
-        cycles_add(&printer->total, counts[i].cycles);
-        charge(printer->lines, object->locations[i], counts[i].cycles);
+        tally_add(&printer->total, &counts[i]);
+        charge(printer->lines, object->locations[i], &counts[i]);
         for (const Location *call = object->locations[i]->caller; call; call = call->caller)
-            charge(printer->calls, call, counts[i].cycles);
+            charge(printer->calls, call, &counts[i]);
     }
 }
 
@@ -59,33 +73,34 @@ static int greater_first(const void *first, const void *second) {
 }
 
 // What a table ranks its lines by.
-typedef uint64_t Measure(Cycles cycles);
-
-static uint64_t cycles_computing(Cycles cycles) { return cycles.computing; }
+typedef uint64_t Measure(const Tally *tally);
 
 static int hotter_first(const void *first, const void *second, void *ranking) {
     const Line *a = first, *b = second;
     Measure *measure = ranking;
-    int order = greater_first(&(uint64_t){measure(a->cycles)}, &(uint64_t){measure(b->cycles)});
+    int order = greater_first(&(uint64_t){measure(&a->tally)}, &(uint64_t){measure(&b->tally)});
     return order ? order : strverscmp(a->name, b->name);
 }
 
 static void append_heading(GString *out, const char *title, const char *first, const char *last) {
-    g_string_append_printf(out, "\n%s\n%10s %12s %12s %12s  %s\n", title, first, "computing",
-                           "sending", "receiving", last);
+    g_string_append_printf(out, "\n%s\n%*s", title, FIRST_WIDTH, first);
+    for (int i = 0; i < SPENT_KINDS; i++)
+        g_string_append_printf(out, " %*s", COLUMN_WIDTH - 1, columns[i].heading);
+    g_string_append_printf(out, "  %s\n", last);
 }
 
-static void append_cycles(GString *out, Cycles cycles) {
-    g_string_append_printf(out, " %12" PRIu64 " %12" PRIu64 " %12" PRIu64 "  ", cycles.computing,
-                           cycles.sending, cycles.receiving);
+static void append_cycles(GString *out, const Tally *tally) {
+    for (int i = 0; i < SPENT_KINDS; i++)
+        g_string_append_printf(out, " %*" PRIu64, COLUMN_WIDTH - 1, tally->cycles[columns[i].kind]);
+    g_string_append(out, "  ");
 }
 
 static void append_line(const Printer *printer, const Line *line, Measure *measure) {
     GString *out = printer->out;
     const Location *location = line->location;
     g_string_append_printf(out, "%9.1f%%",
-                           100 * (double)measure(line->cycles) / (double)measure(printer->total));
-    append_cycles(out, line->cycles);
+                           100 * (double)measure(&line->tally) / (double)measure(&printer->total));
+    append_cycles(out, &line->tally);
     location_append(out, &(Location){location->file, location->function, location->line, NULL});
     g_autofree char *text = sources_line(printer->sources, location->file, location->line);
     if (text) g_string_append_printf(out, "  %s", g_strstrip(text));
@@ -97,7 +112,7 @@ static void append_lines(const Printer *printer, const char *title, GHashTable *
     g_autoptr(GList) lines =
         g_list_sort_with_data(g_hash_table_get_values(table), hotter_first, measure);
     int count = 0;
-    for (const GList *at = lines; at && measure(((Line *)at->data)->cycles); at = at->next) {
+    for (const GList *at = lines; at && measure(&((Line *)at->data)->tally); at = at->next) {
         if (!count++) append_heading(printer->out, title, "share", "line");
         if (printer->whole || count <= BRIEF_LINES) append_line(printer, at->data, measure);
     }
@@ -105,12 +120,46 @@ static void append_lines(const Printer *printer, const char *title, GHashTable *
         g_string_append_printf(printer->out, "and %d more\n", count - BRIEF_LINES);
 }
 
+typedef struct Congestion {
+    uint64_t cycles; // first, to be sorted by
+    uint32_t x, y;
+} Congestion;
+
+static void append_links(const Printer *printer) {
+    const Layout *layout = &printer->image->layout;
+    g_autoptr(GArray) routers = g_array_new(false, false, sizeof(Congestion));
+    uint64_t total = 0;
+    for (uint32_t y = layout->top; y < layout->height; y++) {
+        for (uint32_t x = layout->left; x < layout->width; x++) {
+            Congestion router = {profile_of_router(printer->profile, x, y), x, y};
+            if (router.cycles) g_array_append_val(routers, router);
+            total += router.cycles;
+        }
+    }
+    if (!total) return;
+    g_array_sort(routers, greater_first);
+    g_string_append_printf(printer->out,
+                           "\nBusy links, for which wavelets waited %" PRIu64
+                           " cycles\n%*s %*s  router\n",
+                           total, FIRST_WIDTH, "share", COLUMN_WIDTH - 1, "cycles");
+    guint shown = printer->whole ? routers->len : MIN(routers->len, BRIEF_ROUTERS);
+    for (guint i = 0; i < shown; i++) {
+        Congestion router = g_array_index(routers, Congestion, i);
+        g_string_append_printf(printer->out, "%9.1f%% %*" PRIu64 "  (%u, %u)\n",
+                               100 * (double)router.cycles / (double)total, COLUMN_WIDTH - 1,
+                               router.cycles, router.x, router.y);
+    }
+    if (shown < routers->len)
+        g_string_append_printf(printer->out, "and %u more\n", routers->len - shown);
+}
+
 static void append_instruction(GString *out, const Object *object, uint32_t index,
-                               InstructionProfile count) {
+                               const Tally *count) {
     if (object_is_labelled(object, index))
-        g_string_append_printf(out, "%51s%s:\n", "", object_label_before(object, index)->name);
-    g_string_append_printf(out, "%10" PRIu64, count.executions);
-    append_cycles(out, count.cycles);
+        g_string_append_printf(out, "%*s  %s:\n", FIRST_WIDTH + SPENT_KINDS * COLUMN_WIDTH, "",
+                               object_label_before(object, index)->name);
+    g_string_append_printf(out, "%*" PRIu64, FIRST_WIDTH, count->runs);
+    append_cycles(out, count);
     g_autoptr(GString) text = g_string_new(NULL);
     instruction_append(text, object, index);
     g_string_append_c(text, ';');
@@ -122,18 +171,18 @@ static void append_instruction(GString *out, const Object *object, uint32_t inde
 // Shows the instructions that cost more than `least`, and up to `*room` that cost just that.
 static void append_listing(const Printer *printer, int kernel, uint64_t least, size_t *room) {
     const ImageKernel *entry = image_kernel(printer->image, kernel);
-    const InstructionProfile *counts = profile_of_kernel(printer->profile, kernel);
+    const Tally *counts = profile_of_kernel(printer->profile, kernel);
     uint32_t next = 0; // after the last that was shown
     for (uint32_t i = 0; i < entry->object->code_count; i++) {
-        uint64_t cost = cycles_total(counts[i].cycles);
+        uint64_t cost = tally_total(&counts[i]);
         if (cost < least || (cost == least && !*room)) continue;
         *room -= cost == least;
         if (!next) {
             g_autofree char *title = g_strdup_printf("Instructions of %s", entry->name);
             append_heading(printer->out, title, "runs", "instruction");
         }
-        if (i > next) g_string_append_printf(printer->out, "%10s\n", "...");
-        append_instruction(printer->out, entry->object, i, counts[i]);
+        if (i > next) g_string_append_printf(printer->out, "%*s\n", FIRST_WIDTH, "...");
+        append_instruction(printer->out, entry->object, i, &counts[i]);
         next = i + 1;
     }
 }
@@ -162,12 +211,16 @@ void profile_append(GString *out, const Image *image, const Profile *profile, bo
     g_autoptr(GArray) costs = g_array_new(false, false, sizeof(uint64_t));
     Printer printer = {out, image, profile, whole, sources, {0}, lines, calls, costs};
     for (guint kernel = 0; kernel < image->kernels->len; kernel++) gather(&printer, (int)kernel);
+    const uint64_t *total = printer.total.cycles;
     g_string_append_printf(out,
                            "Cycles of all threads: %" PRIu64 " computing, %" PRIu64
-                           " waiting to send, %" PRIu64 " waiting to receive\n",
-                           printer.total.computing, printer.total.sending, printer.total.receiving);
-    append_lines(&printer, "Computing", lines, cycles_computing);
-    append_lines(&printer, "Waiting", lines, cycles_stalled);
-    append_lines(&printer, "Inlined calls, with all that they run", calls, cycles_computing);
+                           " waiting to send, %" PRIu64 " waiting to receive,\n  %" PRIu64
+                           " waiting for a busy ramp or processor, %" PRIu64 " moving data\n",
+                           total[SPENT_COMPUTING], total[SPENT_SENDING], total[SPENT_RECEIVING],
+                           total[SPENT_CONTENDED], total[SPENT_COPYING]);
+    append_lines(&printer, "Working", lines, tally_working);
+    append_lines(&printer, "Waiting", lines, tally_waiting);
+    append_lines(&printer, "Inlined calls, with all that they run", calls, tally_working);
+    append_links(&printer);
     append_listings(&printer);
 }

@@ -2,93 +2,60 @@
 
 #include "lib/timing.h"
 
-typedef struct Cost {
-    uint16_t issue, stall;
-    bool is_vector;
-} Cost;
-
-// A task's vector instruction, whose length shows only when it is over.
-typedef struct Pending {
-    struct Pending *next; // of the same PE
-    ThreadPlace place;    // its cycle is before the stalls
-    bool open;
-} Pending;
-
 struct Timeline {
     const Image *image;
     Machine *machine;
-    StretchSink *sink;
-    void *context;
-    Arena *arena;
-    uint64_t began;    // later than 0 when a core is run on
-    Pending **pending; // for each PE
-    Cost **costs;      // for each kernel and instruction
+    Trace *trace;
+    TraceWindow window;
+    uint64_t began; // later than 0 when a core is run on
+    // A task's vector instruction, whose length shows only when it is over: from a track to its
+    // ThreadPlace, with the cycle before its stalls.
+    GHashTable *pending;
 };
 
-static Cost *find_costs(const Timeline *timeline, int kernel) {
-    const Object *object = image_kernel(timeline->image, kernel)->object;
-    Cost *costs = ARENA_NEW(timeline->arena, Cost, object->code_count);
-    for (uint32_t i = 0; i < object->code_count; i++) {
-        InstructionView view = machine_instruction(timeline->machine, kernel, i);
-        costs[i] = (Cost){view.cycles, view.stall, instruction_is_vector(&object->code[i])};
-    }
-    return costs;
-}
-
-Timeline *timeline_new(const Image *image, Machine *machine, StretchSink *sink, void *context) {
-    Arena *arena = arena_new();
-    Timeline *timeline = ARENA_NEW(arena, Timeline, 1);
-    *timeline = (Timeline){image, machine, sink, context, arena, .began = machine_clock(machine)};
-    timeline->pending = ARENA_NEW(arena, Pending *, image->layout.width * image->layout.height);
-    timeline->costs = ARENA_NEW(arena, Cost *, image->kernels->len);
-    for (guint kernel = 0; kernel < image->kernels->len; kernel++)
-        timeline->costs[kernel] = find_costs(timeline, (int)kernel);
-    return timeline;
+Timeline *timeline_new(const Image *image, Machine *machine, Trace *trace, TraceWindow window) {
+    window.width = MIN(window.width, image->layout.width - window.x);
+    window.height = MIN(window.height, image->layout.height - window.y);
+    for (uint64_t y = window.y; y < window.y + window.height; y++)
+        for (uint64_t x = window.x; x < window.x + window.width; x++)
+            machine_heed_pe(machine, x, y, true);
+    Timeline timeline = {image,
+                         machine,
+                         trace,
+                         window,
+                         machine_clock(machine),
+                         g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    return g_memdup2(&timeline, sizeof timeline);
 }
 
 void timeline_free(Timeline *timeline) {
-    if (timeline) arena_free(timeline->arena);
+    if (!timeline) return;
+    g_hash_table_unref(timeline->pending);
+    g_free(timeline);
 }
 
-static bool has_loop_exits(const Object *object) {
-    for (uint32_t i = 0; i < object->descriptor_count; i++)
-        if (object->descriptors[i].exits_loop) return true;
-    return false;
-}
-
-// A vector instruction's length shows at the next instruction, which after a loop exit may be any.
-void timeline_skip_scalars(const Timeline *timeline) {
-    for (int kernel = 0; kernel < (int)timeline->image->kernels->len; kernel++) {
-        const Object *object = image_kernel(timeline->image, kernel)->object;
-        const Cost *costs = timeline->costs[kernel];
-        if (has_loop_exits(object)) continue;
-        for (uint32_t i = 0; i < object->code_count; i++)
-            machine_heed(timeline->machine, kernel, i,
-                         costs[i].is_vector || (i && costs[i - 1].is_vector));
-    }
+static bool is_traced(const Timeline *timeline, const ThreadPlace *place) {
+    const TraceWindow *window = &timeline->window;
+    return place->x - window->x < window->width && place->y - window->y < window->height;
 }
 
 static const Instruction *instruction_at(const Timeline *timeline, const ThreadPlace *place) {
     return &image_kernel(timeline->image, place->kernel)->object->code[place->instruction];
 }
 
-static Cost cost_at(const Timeline *timeline, const ThreadPlace *place) {
-    return timeline->costs[place->kernel][place->instruction];
+static InstructionView cost_at(const Timeline *timeline, const ThreadPlace *place) {
+    return machine_instruction(timeline->machine, place->kernel, place->instruction);
 }
 
-static Pending **pending_of_pe(const Timeline *timeline, const ThreadPlace *place) {
-    return &timeline->pending[(size_t)place->y * timeline->image->layout.width + place->x];
+static gpointer pending_key(const Timeline *timeline, const ThreadPlace *place) {
+    return GUINT_TO_POINTER(trace_track(timeline->trace, place));
 }
 
-static Pending *find_pending(const Timeline *timeline, const ThreadPlace *place) {
-    Pending *pending = *pending_of_pe(timeline, place);
-    while (pending && pending->place.thread != place->thread) pending = pending->next;
+// The caller frees it. NULL if there is none.
+static ThreadPlace *take_pending(const Timeline *timeline, const ThreadPlace *place) {
+    gpointer pending = NULL;
+    g_hash_table_steal_extended(timeline->pending, pending_key(timeline, place), NULL, &pending);
     return pending;
-}
-
-static void emit(const Timeline *timeline, const ThreadPlace *place, uint64_t start,
-                 Cycles cycles) {
-    timeline->sink(timeline->context, &(Stretch){place, start, cycles});
 }
 
 static uint64_t since(uint64_t start, uint64_t end) { return end - MIN(end, start); }
@@ -106,15 +73,13 @@ static bool starts_microthread(const Timeline *timeline, const ThreadPlace *plac
     return false;
 }
 
-static void settle(const Timeline *timeline, Pending *pending, uint64_t end) {
-    if (!pending || !pending->open) return;
-    pending->open = false;
-    uint64_t cycles = since(pending->place.cycle, end),
-             issue = cost_at(timeline, &pending->place).issue;
+static void settle(const Timeline *timeline, const ThreadPlace *thread, uint64_t end) {
+    g_autofree ThreadPlace *pending = take_pending(timeline, thread);
+    if (!pending) return;
+    uint64_t cycles = since(pending->cycle, end), issue = cost_at(timeline, pending).cycles;
     // Waiting for the microthread to be free is a kind of join.
-    if (cycles < issue || (cycles > issue && starts_microthread(timeline, &pending->place)))
-        cycles = issue;
-    emit(timeline, &pending->place, pending->place.cycle, (Cycles){.computing = cycles});
+    if (cycles < issue || (cycles > issue && starts_microthread(timeline, pending))) cycles = issue;
+    trace_add(timeline->trace, &(Stretch){*pending, .working = cycles});
 }
 
 // What the instruction adds to its issue, if it is a branch that is about to be taken.
@@ -127,38 +92,29 @@ static int branch_cycles(const Timeline *timeline, const ThreadPlace *place) {
 }
 
 void timeline_instruction(Timeline *timeline, const ThreadPlace *place) {
-    Cost cost = cost_at(timeline, place);
-    uint64_t start = since(cost.stall, place->cycle);
-    Pending *pending = find_pending(timeline, place);
-    settle(timeline, pending, start);
-    if (!cost.is_vector) {
-        emit(timeline, place, start,
-             (Cycles){.computing = cost.issue + branch_cycles(timeline, place)});
-        return;
-    }
-    if (!pending) {
-        Pending **first = pending_of_pe(timeline, place);
-        pending = ARENA_NEW(timeline->arena, Pending, 1);
-        pending->next = *first;
-        *first = pending;
-    }
-    pending->place = *place;
-    pending->place.cycle = start;
-    pending->open = true;
+    if (!is_traced(timeline, place)) return;
+    InstructionView cost = cost_at(timeline, place);
+    ThreadPlace start = *place;
+    start.cycle = since(cost.stall, place->cycle);
+    settle(timeline, place, start.cycle);
+    if (instruction_is_vector(instruction_at(timeline, place)))
+        g_hash_table_insert(timeline->pending, pending_key(timeline, place),
+                            g_memdup2(&start, sizeof start));
+    else
+        trace_add(timeline->trace,
+                  &(Stretch){start, .working = cost.cycles + branch_cycles(timeline, place)});
 }
 
 void timeline_transfer(Timeline *timeline, const ThreadPlace *place, uint64_t end, uint64_t working,
                        bool sending) {
-    uint64_t start = MAX(place->cycle, timeline->began);
-    Pending *pending = find_pending(timeline, place);
-    if (pending && pending->open) {
-        pending->open = false;
-        start = pending->place.cycle;
-        working += cost_at(timeline, place).stall;
-    }
-    Cycles cycles = {.computing = MIN(working, since(start, end))};
-    *(sending ? &cycles.sending : &cycles.receiving) = since(start, end) - cycles.computing;
-    emit(timeline, place, start, cycles);
+    if (!is_traced(timeline, place)) return;
+    ThreadPlace start = *place;
+    g_autofree ThreadPlace *pending = take_pending(timeline, place);
+    start.cycle = pending ? pending->cycle : MAX(place->cycle, timeline->began);
+    if (pending) working += cost_at(timeline, place).stall;
+    uint64_t length = since(start.cycle, end);
+    trace_add(timeline->trace,
+              &(Stretch){start, since(working, length), MIN(working, length), sending});
 }
 
 static void close_pe(Timeline *timeline, uint32_t x, uint32_t y, uint64_t end) {
@@ -170,13 +126,14 @@ static void close_pe(Timeline *timeline, uint32_t x, uint32_t y, uint64_t end) {
             view->place.cycle = view->issued;
             timeline_transfer(timeline, &view->place, end, view->moved, sending);
         } else {
-            settle(timeline, find_pending(timeline, &view->place), view->place.cycle);
+            settle(timeline, &view->place, view->place.cycle);
         }
     }
 }
 
 void timeline_close(Timeline *timeline, uint64_t end) {
-    const Layout *layout = &timeline->image->layout;
-    for (uint32_t y = 0; y < layout->height; y++)
-        for (uint32_t x = 0; x < layout->width; x++) close_pe(timeline, x, y, end);
+    const TraceWindow *window = &timeline->window;
+    for (uint64_t y = window->y; y < window->y + window->height; y++)
+        for (uint64_t x = window->x; x < window->x + window->width; x++)
+            close_pe(timeline, x, y, end);
 }

@@ -76,19 +76,20 @@ static void add_event(Trace *trace, Event event) {
     }
 }
 
+uint32_t trace_track(const Trace *trace, const ThreadPlace *place) {
+    return (place->y * trace->image->layout.width + place->x) * THREAD_COUNT + place->thread;
+}
+
 // A transfer's waits are spread among its elements; they are shown together, before the work.
 void trace_add(Trace *trace, const Stretch *stretch) {
-    const ThreadPlace *place = stretch->place;
-    const TraceWindow *window = &trace->window;
-    if (place->x - window->x >= window->width || place->y - window->y >= window->height) return;
-    uint32_t track =
-        (place->y * trace->image->layout.width + place->x) * THREAD_COUNT + place->thread;
+    const ThreadPlace *place = &stretch->place;
+    uint32_t track = trace_track(trace, place);
     const Location *location =
         image_kernel(trace->image, place->kernel)->object->locations[place->instruction];
-    uint64_t ready = stretch->start + cycles_stalled(stretch->cycles);
-    Work wait = stretch->cycles.sending ? SENDING : RECEIVING;
-    add_event(trace, (Event){track, wait, location, stretch->start, ready});
-    add_event(trace, (Event){track, COMPUTING, location, ready, ready + stretch->cycles.computing});
+    uint64_t ready = place->cycle + stretch->waiting;
+    Work wait = stretch->sending ? SENDING : RECEIVING;
+    add_event(trace, (Event){track, wait, location, place->cycle, ready});
+    add_event(trace, (Event){track, COMPUTING, location, ready, ready + stretch->working});
 }
 
 static void write_json(FILE *stream, json_t *value, bool first) {

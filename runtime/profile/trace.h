@@ -1,7 +1,7 @@
 // What each thread did and when, as Chrome trace JSON for Perfetto.
 #pragma once
 
-#include "runtime/profile/timeline.h"
+#include "runtime/machine/observe.h"
 
 enum { MAX_TRACE_EVENTS = 200000 };
 
@@ -16,6 +16,18 @@ typedef struct Trace Trace;
 Trace *trace_new(const Image *image, TraceWindow window, size_t most_events);
 void trace_free(Trace *trace);
 
+// Names a thread of a PE.
+uint32_t trace_track(const Trace *trace, const ThreadPlace *place);
+
+// A thread's time on one instruction, from the place's cycle. Time spent at a `join`, or while
+// another task has its turn, is in no stretch.
+typedef struct Stretch {
+    ThreadPlace place;
+    uint64_t waiting, working;
+    bool sending; // it waited for room, not for wavelets
+} Stretch;
+
+// Each thread's stretches must come in order.
 void trace_add(Trace *trace, const Stretch *stretch);
 
 // Warns if the window had to be cut.

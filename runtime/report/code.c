@@ -46,7 +46,7 @@ static json_int_t place_index(Listings *listings, const Location *location) {
 }
 
 static json_t *describe_instructions(Listings *listings, const Object *object,
-                                     const InstructionProfile *profile) {
+                                     const Tally *profile) {
     if (object->code_count > listings->instructions_left) return json_null();
     listings->instructions_left -= object->code_count;
     json_t *rows = json_array();
@@ -55,10 +55,12 @@ static json_t *describe_instructions(Listings *listings, const Object *object,
         instruction_append(g_string_truncate(text, 0), object, i);
         json_int_t index = catalog_find(&listings->texts, text->str);
         if (index < 0) index = catalog_add(&listings->texts, text->str, report_text(text->str));
+        const uint64_t *cycles = profile[i].cycles;
         json_t *row =
-            json_pack("[IIIII]", index, place_index(listings, object->locations[i]),
-                      (json_int_t)profile[i].executions, (json_int_t)profile[i].cycles.computing,
-                      (json_int_t)cycles_stalled(profile[i].cycles));
+            json_pack("[III[IIIII]]", index, place_index(listings, object->locations[i]),
+                      (json_int_t)profile[i].runs, (json_int_t)cycles[SPENT_COMPUTING],
+                      (json_int_t)cycles[SPENT_COPYING], (json_int_t)cycles[SPENT_SENDING],
+                      (json_int_t)cycles[SPENT_RECEIVING], (json_int_t)cycles[SPENT_CONTENDED]);
         const Label *label = object_label_before(object, i);
         if (label && label->instruction == i) json_array_append_new(row, report_text(label->name));
         json_array_append_new(rows, row);
@@ -110,10 +112,10 @@ static int busiest_first(const void *first, const void *second) {
 static GArray *rank_kernels(const ReportSubject *subject) {
     GArray *ranking = g_array_new(false, false, sizeof(Ranked));
     for (int kernel = 0; kernel < (int)subject->image->kernels->len; kernel++) {
-        const InstructionProfile *profile = profile_of_kernel(subject->profile, kernel);
+        const Tally *profile = profile_of_kernel(subject->profile, kernel);
         Ranked ranked = {kernel, 0};
         for (uint32_t i = image_kernel(subject->image, kernel)->object->code_count; i--;)
-            ranked.computing += profile[i].cycles.computing;
+            ranked.computing += profile[i].cycles[SPENT_COMPUTING];
         g_array_append_val(ranking, ranked);
     }
     g_array_sort(ranking, busiest_first);

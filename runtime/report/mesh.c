@@ -15,6 +15,7 @@ typedef struct Mesh {
     size_t pe_count;
     uint64_t *values; // the plane in hand, row by row
     Catalog situations;
+    Spent kind; // of the cycles in hand
 } Mesh;
 
 typedef uint64_t Measure(Mesh *mesh, uint32_t x, uint32_t y);
@@ -52,16 +53,12 @@ static uint64_t type_index(Mesh *mesh, uint32_t x, uint32_t y) {
     return layout_at(mesh->layout, x, y) - mesh->layout->types;
 }
 
-static uint64_t computing(Mesh *mesh, uint32_t x, uint32_t y) {
-    return profile_of_pe(mesh->subject->profile, x, y).computing;
+static uint64_t spent(Mesh *mesh, uint32_t x, uint32_t y) {
+    return profile_of_pe(mesh->subject->profile, x, y).cycles[mesh->kind];
 }
 
-static uint64_t sending(Mesh *mesh, uint32_t x, uint32_t y) {
-    return profile_of_pe(mesh->subject->profile, x, y).sending;
-}
-
-static uint64_t receiving(Mesh *mesh, uint32_t x, uint32_t y) {
-    return profile_of_pe(mesh->subject->profile, x, y).receiving;
+static uint64_t link_waits(Mesh *mesh, uint32_t x, uint32_t y) {
+    return profile_of_router(mesh->subject->profile, x, y);
 }
 
 // An endless thread is meant to be left waiting, except to send.
@@ -159,13 +156,18 @@ json_t *report_mesh(const ReportSubject *subject) {
     int width = (int)(layout->width - layout->left), height = (int)(layout->height - layout->top);
     size_t pe_count = (size_t)width * height;
     g_autofree uint64_t *values = g_new(uint64_t, pe_count);
-    Mesh mesh = {subject, layout, pe_count, values, catalog_new()};
+    Mesh mesh = {subject, layout, pe_count, values, .situations = catalog_new()};
     uint64_t time_levels = pe_count <= MOST_EXACT_PES ? UINT32_MAX : UINT8_MAX;
-    json_t *planes = json_pack(
-        "{s:o, s:o, s:o, s:o, s:o}", "type", plane(&mesh, type_index, UINT32_MAX), "situation",
-        plane(&mesh, situation, UINT32_MAX), "computing", plane(&mesh, computing, time_levels),
-        "sending", plane(&mesh, sending, time_levels), "receiving",
-        plane(&mesh, receiving, time_levels));
+    json_t *planes = json_pack("{s:o, s:o, s:o}", "type", plane(&mesh, type_index, UINT32_MAX),
+                               "situation", plane(&mesh, situation, UINT32_MAX), "links",
+                               plane(&mesh, link_waits, time_levels));
+    static const char *const names[] = {
+        [SPENT_COMPUTING] = "computing", [SPENT_COPYING] = "moving",
+        [SPENT_SENDING] = "sending",     [SPENT_RECEIVING] = "receiving",
+        [SPENT_CONTENDED] = "contended",
+    };
+    for (mesh.kind = 0; mesh.kind < SPENT_KINDS; mesh.kind++)
+        json_object_set_new(planes, names[mesh.kind], plane(&mesh, spent, time_levels));
     Catalog routes = catalog_new();
     json_t *types = describe_types(layout, &routes);
     return json_pack("{s:i, s:i, s:i, s:i, s:o, s:o, s:o, s:o, s:o}", "left", (int)layout->left,

@@ -22,12 +22,6 @@ static void on_transfer(void *context, const ThreadPlace *place, uint64_t end, u
     if (insight->timeline) timeline_transfer(insight->timeline, place, end, working, sending);
 }
 
-static void on_stretch(void *context, const Stretch *stretch) {
-    Insight *insight = context;
-    if (insight->profile) profile_add(insight->profile, stretch);
-    if (insight->trace) trace_add(insight->trace, stretch);
-}
-
 static bool parse_numbers(const char *text, uint64_t *const *numbers, guint count) {
     g_auto(GStrv) parts = g_strsplit(text, ",", -1);
     bool parsed = g_strv_length(parts) == count;
@@ -54,18 +48,18 @@ static bool choose_window(Insight *insight, Diagnostics *diagnostics) {
     return diagnostics->errors == errors;
 }
 
-bool insight_is_wanted(const Arguments *arguments) {
-    return wants_profile(arguments) || argument(arguments, "trace");
-}
-
 bool insight_choose(Insight *insight, const Arguments *arguments, MachineOptions *options,
                     RunFiles *files, Diagnostics *diagnostics) {
     *insight = (Insight){arguments, .window = {.until = UINT64_MAX},
-                         .observer = {insight, on_instruction, on_transfer, false}};
+                         .observer = {insight, on_instruction, NULL, false}};
     run_files_write(files, argument(arguments, "profile-out"), FILE_ACCOUNT);
     run_files_write(files, argument(arguments, "trace"), FILE_ACCOUNT);
     run_files_write(files, argument(arguments, "report"), FILE_ACCOUNT);
-    if (insight_is_wanted(arguments)) options->observer = &insight->observer;
+    options->tallies = wants_profile(arguments);
+    if (argument(arguments, "trace")) {
+        insight->observer.transfer = on_transfer;
+        options->observer = &insight->observer;
+    }
     return choose_window(insight, diagnostics);
 }
 
@@ -77,7 +71,6 @@ void insight_add_debugger(Insight *insight, const Observer *debugger, MachineOpt
 
 void insight_clear(Insight *insight) {
     g_clear_pointer(&insight->timeline, timeline_free);
-    g_clear_pointer(&insight->profile, profile_free);
     g_clear_pointer(&insight->trace, trace_free);
 }
 
@@ -97,43 +90,47 @@ static bool start_trace(Insight *insight, const Image *image, Machine *machine,
         return diag_error(diagnostics, NO_SPAN, "trace-area is outside the mesh of %u x %u PEs",
                           layout->width, layout->height);
     insight->trace = trace_new(image, window, MAX_TRACE_EVENTS);
-    for (uint64_t y = window.y; y < MIN(window.y + window.height, layout->height); y++)
-        for (uint64_t x = window.x; x < MIN(window.x + window.width, layout->width); x++)
-            machine_heed_pe(machine, x, y, true);
+    insight->timeline = timeline_new(image, machine, insight->trace, window);
+    for (int kernel = 0; !insight->debugger && kernel < (int)image->kernels->len; kernel++)
+        for (uint32_t i = 0; i < image_kernel(image, kernel)->object->code_count; i++)
+            machine_heed(machine, kernel, i, false);
     return true;
 }
 
 bool insight_attach(Insight *insight, const Image *image, Machine *machine,
                     Diagnostics *diagnostics) {
-    if (argument(insight->arguments, "trace") && !start_trace(insight, image, machine, diagnostics))
-        return false;
-    if (wants_profile(insight->arguments)) insight->profile = profile_new(image);
-    if (!insight->profile && !insight->trace) return true;
-    insight->timeline = timeline_new(image, machine, on_stretch, insight);
-    if (!insight->debugger) timeline_skip_scalars(insight->timeline);
-    return true;
+    insight->began = machine_clock(machine);
+    return !argument(insight->arguments, "trace") ||
+           start_trace(insight, image, machine, diagnostics);
+}
+
+static bool give_profile(const Arguments *arguments, const ReportSubject *subject,
+                         Diagnostics *diagnostics) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (argument(arguments, "profile")) {
+        profile_append(text, subject->image, subject->profile, false);
+        fputs(text->str, stdout);
+    }
+    bool written = true;
+    const char *path = argument(arguments, "profile-out"), *report = argument(arguments, "report");
+    if (path) {
+        profile_append(g_string_truncate(text, 0), subject->image, subject->profile, true);
+        written = file_write(path, text->str, text->len, diagnostics);
+    }
+    if (report) written &= report_write(subject, report, diagnostics);
+    return written;
 }
 
 bool insight_finish(Insight *insight, const Image *image, Machine *machine, const Outcome *outcome,
                     Diagnostics *diagnostics) {
-    if (!insight->timeline) return true;
-    timeline_close(insight->timeline, outcome->cycles);
-    if (insight->profile) profile_add_unheeded(insight->profile, machine);
-    g_autoptr(GString) text = g_string_new(NULL);
-    if (argument(insight->arguments, "profile")) {
-        profile_append(text, image, insight->profile, false);
-        fputs(text->str, stdout);
-    }
     bool written = true;
-    const char *path = argument(insight->arguments, "profile-out");
-    if (path) {
-        profile_append(g_string_truncate(text, 0), image, insight->profile, true);
-        written = file_write(path, text->str, text->len, diagnostics);
+    if (wants_profile(insight->arguments)) {
+        g_autoptr(Profile) profile = profile_new(image, machine, insight->began);
+        written = give_profile(insight->arguments,
+                               &(ReportSubject){image, machine, outcome, profile}, diagnostics);
     }
-    const char *report = argument(insight->arguments, "report");
-    ReportSubject subject = {image, machine, outcome, insight->profile};
-    if (report) written &= report_write(&subject, report, diagnostics);
-    if (insight->trace)
-        written &= trace_write(insight->trace, argument(insight->arguments, "trace"), diagnostics);
-    return written;
+    if (!insight->trace) return written;
+    timeline_close(insight->timeline, outcome->cycles);
+    return trace_write(insight->trace, argument(insight->arguments, "trace"), diagnostics) &&
+           written;
 }

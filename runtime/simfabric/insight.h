@@ -1,8 +1,7 @@
-// The options that watch a run. With none of them the machine gets no observer, and pays nothing.
+// The options that watch a run. With none of them the machine pays nothing.
 #pragma once
 
-#include "runtime/profile/profile.h"
-#include "runtime/profile/trace.h"
+#include "runtime/profile/timeline.h"
 #include "runtime/simfabric/run_files.h"
 
 // clang-format off
@@ -21,11 +20,9 @@ typedef struct Insight {
     Observer observer;
     const Observer *debugger; // asked first, whether to stop; or NULL
     Timeline *timeline;
-    Profile *profile;
     Trace *trace;
+    uint64_t began; // the cycle
 } Insight;
-
-bool insight_is_wanted(const Arguments *arguments);
 
 // Reads the options, and adds the files that they name to `files`. `*insight` must stay where it
 // is. False if the command line is at fault.

@@ -7,6 +7,7 @@
 
 #define STATS_FILE "sim_stats.json"
 #define CONFIG_FILE "simconfig.json"
+#define TIMING "exact"
 
 static const char *stop_cause(const Outcome *outcome) {
     if (outcome->ending == ENDING_FAULT) return "FAULT";
@@ -30,6 +31,7 @@ void log_print(const Outcome *outcome) {
            " cycles since a wavelet landed\n",
            cycles_since(outcome, outcome->last_instruction),
            cycles_since(outcome, outcome->last_wavelet));
+    puts("timing=" TIMING ": shared links, ramps and processors are counted");
     if (outcome->stray_wavelets)
         printf("Wavelets sent outside the fabric: %" PRIu64 "\n", outcome->stray_wavelets);
     if (!outcome->unread_wavelets)
@@ -73,9 +75,9 @@ static json_t *configuration(const Run *run, const Image *image) {
     g_autofree char *path = g_utf8_make_valid(image->path, -1);
     json_t *cap = run->cap == NO_CYCLE_CAP ? json_null() : json_integer((json_int_t)run->cap);
     return json_pack("{ss ss ss so sb si si si}", "simulator", PACKAGE_STRING, "elf", path,
-                     "timing", run->options.timing == TIMING_EXACT ? "exact" : "fast", "cycles",
-                     cap, "allow_deadlock", run->allow_deadlock, "threads", run->outcome.threads,
-                     "fabric_x", image->layout.width, "fabric_y", image->layout.height);
+                     "timing", TIMING, "cycles", cap, "allow_deadlock", run->allow_deadlock,
+                     "threads", run->outcome.threads, "fabric_x", image->layout.width, "fabric_y",
+                     image->layout.height);
 }
 
 // Takes the value.

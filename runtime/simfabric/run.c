@@ -16,9 +16,7 @@ static bool choose_words(Run *run, Diagnostics *diagnostics) {
     const char *timing = argument(run->arguments, "timing"),
                *allow = argument(run->arguments, "allow");
     int errors = diagnostics->errors;
-    if (g_strcmp0(timing, "exact") == 0)
-        run->options.timing = TIMING_EXACT;
-    else if (timing && !g_str_equal(timing, "fast"))
+    if (timing && !g_str_equal(timing, "exact") && !g_str_equal(timing, "fast"))
         command_line_error(diagnostics, "timing=%s: expected 'fast' or 'exact'", timing);
     run->allow_deadlock = allow != NULL;
     if (allow && !g_str_equal(allow, "deadlock"))
@@ -98,18 +96,9 @@ static uint64_t add_ports(uint64_t digest, const GArray *streams) {
 }
 
 uint64_t run_digest(const Run *run) {
-    uint64_t terms[] = {run->cap, run->options.timing, run->allow_deadlock,
-                        argument(run->arguments, "core") != NULL};
+    uint64_t terms[] = {run->cap, run->allow_deadlock, argument(run->arguments, "core") != NULL};
     return add_ports(add_ports(digest_add_bytes(0, terms, sizeof terms), run->feeds),
                      run->collects);
-}
-
-static bool take_timing(Run *run, const Image *image, const Machine *machine,
-                        Diagnostics *diagnostics) {
-    Timing asked = run->options.timing;
-    run->options.timing = machine_timing(machine);
-    return !argument(run->arguments, "timing") ||
-           timing_is_kept(image, machine, asked, diagnostics);
 }
 
 static bool start_collecting(Run *run, const HostStream *stream, Diagnostics *diagnostics) {
@@ -129,7 +118,6 @@ bool run_attach(Run *run, const Image *image, Machine *machine, HostState *host,
     run->host = host;
     bool attached =
         !cluster_leads(run->options.cluster) || run_files_are_writable(&run->files, diagnostics);
-    attached &= take_timing(run, image, machine, diagnostics);
     attached &= insight_attach(&run->insight, image, machine, diagnostics);
     for (guint i = 0; i < run->feeds->len; i++)
         attached &= stream_feed(&g_array_index(run->feeds, HostStream, i), host, &run->fed_digest,

@@ -10,7 +10,7 @@
 #define RUN_TERMS                                                                                  \
     {"core", "FILE", "where to put the final state, which can be run on", .required = false},      \
     {"cycles", "N", "stop after this many cycles; no cap by default", .required = false},          \
-    {"timing", "fast|exact", "exact also models shared links and datapaths", .required = false},   \
+    {"timing", "fast|exact", "both name the one timing, which is exact", .required = false},       \
     {"threads", "N", "use at most this many; the usable cores by default", .required = false},     \
     {"allow", "deadlock", "report a deadlock, but exit with 0", .required = false},                \
     {"feed", "X,Y,PORT,COLOR:FILE", "send the file's wavelets in at an edge", .repeats = true},    \

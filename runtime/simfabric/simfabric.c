@@ -21,7 +21,7 @@ static bool has_joined_the_others(const Arguments *arguments, Diagnostics *diagn
 static ExitStatus simulate(const Arguments *arguments, Diagnostics *diagnostics) {
     Stopwatch watch = {.started = g_get_monotonic_time()};
     g_autoptr(Run) run = run_new(arguments, diagnostics);
-    if (run && cluster && cluster->ranks > 1 && run->options.observer)
+    if (run && cluster && cluster->ranks > 1 && (run->options.observer || run->options.tallies))
         command_line_error(diagnostics,
                            "a run under MPI cannot be profiled, traced or reported on");
     if (!cluster_agrees(cluster, !diagnostics->errors, diagnostics) || !run)

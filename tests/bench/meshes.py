@@ -36,10 +36,6 @@ def stencils():
         own, peer = race(simulation(), blur(32, 32, tile, steps))
         check_blur("tiles")
         yield f"32x32 PEs, {tile}x{tile} cells each", f"{rate(own)}  {peer / own:5.2f}x native C"
-    run(*blur(32, 32, 16, 50))
-    own, = race(simulation("timing=exact"))
-    check_blur("exact")
-    yield "16x16 cells, timing=exact", rate(own)
 
 
 @benchmark
@@ -95,12 +91,9 @@ def traffic():
             colorpair(union(paint(with(rect(0 0 1 16) 'source) b [CXR]) {routes}
                             name(paint(with(rect(63 0 1 16) 'sink) a [LXC]) 'sink)) a b)""")
         run(*paint_command("rows.paint"))
-        figures = []
-        for timing in ("fast", "exact"):
-            seconds, = race(simulation(f"timing={timing}"))
-            check(name, get("sink.v", "u32"), np.tile(rounds * (np.arange(64) + added), 16))
-            figures.append(f"{timing} {rate(seconds)} {seconds / (rounds * 64 * 63 * 16) * 1e9:5.2f}")
-        yield name, f"{'  '.join(figures)} ns a wavelet and hop"
+        seconds, = race(simulation())
+        check(name, get("sink.v", "u32"), np.tile(rounds * (np.arange(64) + added), 16))
+        yield name, f"{rate(seconds)}  {seconds / (rounds * 64 * 63 * 16) * 1e9:5.2f} ns a wavelet and hop"
 
 
 @benchmark

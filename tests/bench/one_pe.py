@@ -59,8 +59,9 @@ LOOPS = {
 def vector_loops():
     for name, (kind, elements, ours, theirs) in LOOPS.items():
         passes = min(10**9 // elements, 3 * 10**7) // 1000
+        # The compiler would merge the passes of a counted loop, where the C has a barrier.
         place(f"import math;\n{kind} x[n={LENGTH}], y[n={LENGTH}];\n"
-              f"a in [0, {passes}) b in [0, 1000) {{ {ours} }}\n")
+              f"a in [0, {passes}) {{ xp b = 0; while (b != 1000) {{ {ours} b += 1; }} }}\n")
         put("x", (1 + np.arange(LENGTH) % 11).astype(DTYPES[kind]))
         run("cc", HERE / "peers/loop.c", *NATIVE, f"-DELEMENT={C_TYPES[kind]}", f"-DLENGTH={LENGTH}",
             f"-DPASSES={passes * 1000}", f"-DPASS={theirs}", "-o", "peer", "-lm")

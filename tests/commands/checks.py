@@ -9,7 +9,7 @@ import unittest
 from support import CommandTest
 
 WORDS = 48
-WAYS = ((), ("--toolflag", "opt=0"), ("--timing", "exact"))
+WAYS = ((), ("--toolflag", "opt=0"))
 
 
 class Numbers:

@@ -146,7 +146,7 @@ class Debugging(CommandTest):
     def test_stepping_one_pe_leaves_the_count_of_cycles_alone(self):
         self.write(PAIR)
         plain = re.search(r"finished after \d+", self.debug(pair_settings(9, 5), "r"))[0]
-        self.debug(pair_settings(9, 5), "si 7; pe 1,0; si 9; c", plain)
+        self.debug(pair_settings(9, 5), "si 7; pe 1,0; si 8; c", plain)
 
     def test_a_step_stays_on_its_pe_and_a_loop_on_one_line_stops_each_trip(self):
         self.write({"k.w": "xp v[n=2];\ni in [0, 2) v[i] = 5;\nv[0] = 1;\n",
@@ -173,6 +173,12 @@ class Debugging(CommandTest):
         self.debug(["bench.paint"], "b a.yeti:3; r; tb b.yeti:2; c; b b.yeti:3; c; p D0; c",
                    "a.yeti:3", "Breakpoint 2, PE (1, 0)", "Breakpoint 3, ", "D0 = 30000000",
                    "finished after 240000000 cycles")
+
+    def test_a_stop_after_a_long_run_shows_other_pes_at_its_cycle(self):
+        loop = "again: add32 D0 = D0, 1;\nlt32 P0 = D0, {}; P0? jnc again;\nnop;\n"
+        self.write({"a.yeti": loop.format(1000000), "b.yeti": loop.format(3000000),
+                    "bench.paint": "hstack(code(tile() 'a) code(tile() 'b))"})
+        self.debug(["bench.paint"], "b a.yeti:3; r; pe 1,0; p D0", "a.yeti:3", "D0 = 1000000\n")
 
     def test_names_of_other_pes_and_of_the_map(self):
         self.write({"a.w": "xp a[n=1];\n", "b.w": "xp b[n=1];\nb[0] = 4;\n",

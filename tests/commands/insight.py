@@ -3,6 +3,7 @@
 import json
 import re
 import unittest
+from collections import namedtuple
 from pathlib import Path
 
 from support import CALLS, PAIR, CommandTest, pair_settings
@@ -15,20 +16,42 @@ again: add16 R0 = R0, 1;    //@lib.w:2[bump] < @top.w:7
 """
 
 
+# A PE with two sends under way at once.
+TWO_SENDS = {
+    "give.yeti": """oqueue a register(OQ0); oqueue b register(OQ1);
+        send s register(T20) = {.qid=a, .length=100, .upr=HIGH};
+        send t register(T21) = {.qid=b, .length=100, .upr=HIGH};
+        imov16 [s] = 1;
+        imov16 [t] = 2;""",
+    "bench.paint": """let [a b] = color()
+        paint(paint(code(tile() 'give [a:a b:b]) a [C>R]) b [C>L])""",
+}
+
+# Two PEs send on a color each, and both colors leave the second by one link.
+ONE_LINK = {
+    "give.w": "xp socket tx;\ni in [0, 500) tx[] <- 1;\n",
+    "bench.paint": """let [a b] = color()
+        hstack(paint(code(tile() 'give [tx:a]) a [C>R])
+               paint(paint(code(tile() 'give [tx:b]) a [L>R]) b [C>R]))""",
+}
+
+Row = namedtuple("Row", "computing moving sending receiving contended", defaults=(0,) * 5)
+
+
 class Profiles(CommandTest):
     def rows(self, *words, status=0):
-        """Each line's computing, sending and receiving cycles, in the order printed."""
+        """Each line's cycles, in the order printed."""
         text = self.command("tungsten", "run", *words, "--profile", status=status).stdout
-        found = re.findall(r"% +(\d+) +(\d+) +(\d+)  (\S+)", text)
-        return {name: tuple(map(int, cycles)) for *cycles, name in found}, text
+        found = re.findall(r"%((?: +\d+){5})  (\S+)", text)
+        return {name: Row(*map(int, cycles.split())) for cycles, name in found}, text
 
     def test_lines_calls_and_instructions(self):
         self.write({"k.yeti": COUNT})
         rows, text = self.rows("k.yeti")
         self.assertEqual(list(rows.items()),
-                         [("top.w:6", (58, 0, 0)), ("lib.w:2[bump]", (10, 0, 0)),
-                          ("top.w:9", (1, 0, 0)), ("top.w:7", (10, 0, 0))])
-        self.assertRegex(text, r"\n +10 +48 +0 +0 +P0\? jnc again;")
+                         [("top.w:6", Row(58)), ("lib.w:2[bump]", Row(10)),
+                          ("top.w:9", Row(1)), ("top.w:7", Row(10))])
+        self.assertRegex(text, r"\n +10 +48( +0){4} +P0\? jnc again;")
         self.assertIn("69 computing", text)
 
     def test_stalls_and_vectors_add_up_to_the_run(self):
@@ -41,10 +64,10 @@ class Profiles(CommandTest):
 
     def test_no_stall_is_charged_across_a_label(self):
         self.write({"k.yeti": "xp a[1];\nst16 [a] = R0;\nagain: ld16 R1 = [a];\nterm;\n"})
-        self.assertEqual(self.rows("k.yeti")[0]["k.yeti:3"], (1, 0, 0))
+        self.assertEqual(self.rows("k.yeti")[0]["k.yeti:3"], Row(1))
 
-    def test_counted_instructions_agree_with_reported_ones(self):
-        """A trace hears of every instruction, and a profile alone only of vectors."""
+    def test_a_trace_changes_no_profile(self):
+        """Traced PEs run one by one, and others in gangs."""
         self.write({**PAIR, "k.w": CALLS})
         for words, status in ((["k.w"], 0), (pair_settings(50, 3), 0),
                               ((*pair_settings(50, 3), "--cycles", "301"), 4)):
@@ -53,19 +76,49 @@ class Profiles(CommandTest):
 
     def test_waiting_is_charged_to_the_side_that_waits(self):
         self.write(PAIR)
-        for timing in ("fast", "exact"):
-            rows, _ = self.rows(*pair_settings(200, 1), "--timing", timing)
-            self.assertAlmostEqual(rows["take.yeti:3"][0], 100, delta=5)
-            self.assertAlmostEqual(rows["take.yeti:3"][2], 1400, delta=20)
-            self.assertEqual((rows["take.yeti:3"][1], *rows["give.yeti:3"][1:]), (0, 0, 0))
-            rows, _ = self.rows(*pair_settings(1, 200), "--timing", timing)
-            self.assertAlmostEqual(rows["give.yeti:3"][1], 1400, delta=30)
-            self.assertEqual(rows["give.yeti:3"][2], 0)
+        rows, _ = self.rows(*pair_settings(200, 1))
+        take, give = rows["take.yeti:3"], rows["give.yeti:3"]
+        self.assertAlmostEqual(take.moving, 100, delta=5)
+        self.assertAlmostEqual(take.receiving, 1400, delta=20)
+        self.assertEqual((take.sending, give.sending, give.receiving), (0, 0, 0))
+        give = self.rows(*pair_settings(1, 200))[0]["give.yeti:3"]
+        self.assertAlmostEqual(give.sending, 1400, delta=30)
+        self.assertEqual(give.receiving, 0)
 
     def test_a_stuck_thread_waits_to_the_end(self):
         self.write({**PAIR, "give.yeti": PAIR["give.yeti"].replace("imov16 [s] = 7;", "")})
         rows, _ = self.rows(*pair_settings(200, 1), status=3)
-        self.assertAlmostEqual(rows["take.yeti:3"][2], 1400, delta=20)
+        self.assertAlmostEqual(rows["take.yeti:3"].receiving, 1400, delta=20)
+
+    def test_a_busy_ramp_is_shown_apart(self):
+        self.write(TWO_SENDS)
+        rows, text = self.rows("bench.paint")
+        self.assertAlmostEqual(rows["give.yeti:5"].contended, 100, delta=3)
+        self.assertEqual((rows["give.yeti:4"].contended, rows["give.yeti:5"].sending), (0, 0))
+        self.assertNotIn("Busy links", text)
+
+    def test_a_busy_link_is_shown_apart(self):
+        self.write(ONE_LINK)
+        text = self.rows("bench.paint")[1]
+        waited = int(re.search(r"100.0% +(\d+)  \(1, 0\)", text)[1])
+        self.assertAlmostEqual(waited, 1000, delta=30)
+
+    def test_a_pe_computes_for_no_longer_than_the_run(self):
+        self.write({"k.w": """sp socket tx, rx;  sp a[n=2000], b[n=2000], c[n=2000];
+            parallel { i in [0, 2000) tx[] <- a[i] * 2.0;  i in [0, 2000) b[i] <- rx[] * 3.0;
+                       i in [0, 2000) c[i] <- c[i] * 5.0; }""",
+                    "bench.paint": "let c = color()\npaint(code(tile() 'k [tx:c rx:c]) c [C>C])"})
+        for cap, status in ((100000, 0), (500, 4)):
+            text = self.rows("bench.paint", "--log", "--cycles", str(cap), status=status)[1]
+            cycles = int(re.search(r"cycles=(\d+)", text)[1]) - 50 * (status == 0)
+            self.assertAlmostEqual(int(re.search(r"(\d+) computing", text)[1]), cycles - 20, delta=20)
+
+    def test_a_relay_is_counted_once(self):
+        self.write({"k.w": "xp socket tx, rx;\ni in [0, 1000) tx[] <- rx[];\n", "in.bin": "\0" * 4000,
+                    "bench.paint": """let a = color(0)  let b = color(1)
+                        paint(paint(code(tile() 'k [rx:a tx:b]) a [L>C]) b [C>R])"""})
+        rows, _ = self.rows("bench.paint", "--feed", "0,0,L,0:in.bin", "--collect", "0,0,R,1:out.bin")
+        self.assertAlmostEqual(sum(rows["k.w:2"]), 1010, delta=10)
 
     def test_watching_changes_nothing(self):
         self.paint(PAIR, "GIVE=30", "TAKE=3")

@@ -145,13 +145,11 @@ class Sessions(CommandTest):
         halted["pe.v"] = 5
         self.assertTrue(halted.run().finished)
 
-    def test_a_core_keeps_its_timing(self):
+    def test_both_names_of_the_timing_mean_the_same(self):
+        cycles = self.session({"k.w": KERNEL}, N=1).run().cycles
         for timing, other in (("fast", "exact"), ("exact", "fast")):
             self.session({"k.w": KERNEL}, N=1, timing=timing).save("core")
-            self.assertEqual(scheelite.Session("core").timing, timing)
-            self.assertEqual(scheelite.Session("core", timing=timing).timing, timing)
-            self.assertRaisesRegex(scheelite.Error, "began under", scheelite.Session, "core",
-                                   timing=other)
+            self.assertEqual(scheelite.Session("core", timing=other).run().cycles, cycles)
 
     def test_a_core_keeps_wavelets_that_were_not_read(self):
         with self.assertWarns(UserWarning):

@@ -90,7 +90,7 @@ class MakeFlow(CommandTest):
         self.command("make", "test")
         self.assertNotIn("paint", self.command("make", "test").stdout)
         self.command("make", "test", "N=3", "WANT=6")
-        self.command("make", "test", "N=3", "WANT=6", "SIMOPTS=timing=exact", says="timing=exact")
+        self.command("make", "test", "N=3", "WANT=6", "SIMOPTS=timing=fast", says="timing=fast")
         self.write({"k.w": "xp param P;\nxp v[n=1];\nv[0] = P + 1;\n"})
         self.command("make", "test", "N=3", "WANT=7")
 

@@ -70,7 +70,7 @@ class Costs(CommandTest):
             timer_start(); u32 first = timer_read(); u32 second = timer_read();
             {work}
             u32 third = timer_read(); took[0] = (third - second) - (second - first);"""})
-        with scheelite.Session("bench.paint", timing="exact") as session:
+        with scheelite.Session("bench.paint") as session:
             if "x" in session:
                 session["x"] = np.linspace(0.1, 3, ELEMENTS)
             session.run()

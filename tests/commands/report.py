@@ -6,6 +6,7 @@ import unittest
 from pathlib import Path
 
 from browser import CHROMIUM, Browser
+from insight import ONE_LINK
 from support import CommandTest
 
 # PE x computes for longer as x grows. The last expects EXTRA more values than it is sent.
@@ -80,6 +81,13 @@ class Report(CommandTest):
         self.assertEqual(fragment, "#layer=Busy&pe=1,0&color=23")
         self.browser.open("run.html", fragment)
         self.assertEqual(self.text("#inspector h3"), "PE (1, 0)")
+
+    def test_a_busy_link_is_shown_at_its_router(self):
+        self.show(ONE_LINK)
+        self.browser.open("run.html", "#layer=Contended&pe=1,0")
+        self.assertRegex(self.text("#inspector"), r"waiting for a busy link(9\d\d|1,0\d\d)")
+        self.browser.open("run.html", "#layer=Contended&pe=0,0")
+        self.assertNotIn("busy link", self.text("#inspector"))
 
     def test_source_and_yeti_are_linked(self):
         self.show({**FILES, "k.yeti": LISTING, "bench.paint": "code(rect(0 0 3 1) 'k)"})

@@ -1,4 +1,4 @@
-"""A fan, a transport and a funnel, end to end, in every mirror image and under both timings."""
+"""A fan, a transport and a funnel, end to end, in every mirror image."""
 
 import itertools
 import unittest
@@ -41,12 +41,10 @@ BATCH = 20  # more than the queues and routers on a short path hold
 class Routing(CommandTest):
     def test_every_value_arrives_in_order(self):
         self.write(FILES)
-        for count, hflip, vflip, timing in itertools.product((1, 5), (0, 1), (0, 1),
-                                                             ("fast", "exact")):
-            with self.subTest(count=count, hflip=hflip, vflip=vflip, timing=timing):
+        for count, hflip, vflip in itertools.product((1, 5), (0, 1), (0, 1)):
+            with self.subTest(count=count, hflip=hflip, vflip=vflip):
                 settings = {"N": count, "K": BATCH, "HFLIP": hflip, "VFLIP": vflip}
                 done = self.command("tungsten", "run", "bench.paint", "--print", "sink.v",
-                                    "--timing", timing,
                                     *(f"--set={name}={value}" for name, value in settings.items()))
                 values = [hand * BATCH + i + 100 * (hand + 1)
                           for hand in range(count) for i in range(BATCH)]

@@ -78,15 +78,15 @@ class Terms(CommandTest):
         super().setUp()
         self.paint_mesh(1, 1, 1)
 
-    def test_a_core_keeps_its_timing(self):
+    def test_both_names_of_the_timing_mean_the_same(self):
+        log = self.command("simfabric", "elf=image", "core=whole", says="\ntiming=exact").stdout
+        self.assertEqual(json.loads(Path("simconfig.json").read_text())["timing"], "exact")
         for timing, other in (("fast", "exact"), ("exact", "fast")):
             self.command("simfabric", "elf=image", "core=core", f"timing={timing}", "cycles=1",
                          status=4)
-            self.command("simfabric", "elf=core", f"timing={other}", status=1, says="began under")
-            self.command("tungsten", "run", "core", "--timing", other, status=1, says="began under")
-            for terms in ((f"timing={timing}",), ()):
-                self.command("simfabric", "elf=core", *terms)
-                self.assertEqual(json.loads(Path("simconfig.json").read_text())["timing"], timing)
+            done = self.command("simfabric", "elf=core", "core=core", f"timing={other}")
+            self.assertEqual(done.stdout, log)
+            self.assertEqual(Path("core").read_bytes(), Path("whole").read_bytes())
 
     def test_new_inputs_never_give_old_results(self):
         self.write({"in.txt": "5"})

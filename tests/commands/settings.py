@@ -46,9 +46,6 @@ class Settings(CommandTest):
         self.command("tungsten", "run", "k.w", "--toolflag", "chek", status=1,
                      says="no option 'chek'")
 
-    def test_the_debugger_has_one_timing(self):
-        self.command("tungsten", "debug", "k.w", "--timing", "fast", status=2, says="'exact'")
-
 
 if __name__ == "__main__":
     unittest.main()

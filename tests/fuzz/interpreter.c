@@ -178,18 +178,10 @@ typedef struct Ran {
     uint16_t data[SIDE * SIDE][DATA_WORDS];
 } Ran;
 
-typedef struct Watch {
-    Machine *machine;
-    const Object *object;
-    bool may_race;
-} Watch;
-
 static Ran run(const Image *image, MachineOptions options, int stretches, const char *core) {
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
     g_autoptr(Machine) machine = machine_new(image, &options, diagnostics);
     Ran ran = {0};
-    if (!machine) return ran;
-    if (options.observer) ((Watch *)options.observer->context)->machine = machine;
     for (int i = 0; i < stretches && !ran.outcome.idle; i++)
         ran.outcome = machine_run(machine, CYCLES / stretches);
     machine_explain(machine, diagnostics->text);
@@ -210,59 +202,48 @@ static void run_changed_core(Input *input, const char *path) {
     g_autoptr(Image) core = image_load(path, diagnostics);
     g_autoptr(Machine) whole = machine_new(core, &(MachineOptions){0}, diagnostics);
     g_assert(whole);
+    uint32_t y = take(input, core->layout.height);
     size_t size;
     uint8_t *state =
-        g_bytes_unref_to_data(image_unpack_row(core, 0, ROW_STATE, diagnostics), &size);
-    for (int changes = 0; size && changes < 3; changes++) {
+        g_bytes_unref_to_data(image_unpack_row(core, y, ROW_STATE, diagnostics), &size);
+    for (uint32_t changes = 1 + take(input, 3); size && changes--;) {
         size_t at = take(input, 256) << 8 | take(input, 256);
         state[at % size] ^= take(input, 256);
     }
-    g_clear_pointer(&core->rows[0][ROW_STATE], g_bytes_unref);
-    core->rows[0][ROW_STATE] = block_pack(state, size);
+    g_clear_pointer(&core->rows[y][ROW_STATE], g_bytes_unref);
+    core->rows[y][ROW_STATE] = block_pack(state, size);
     g_free(state);
-    run(core, (MachineOptions){0}, 1, NULL);
+    g_autoptr(Machine) changed = machine_new(core, &(MachineOptions){0}, diagnostics);
+    if (!changed) return;
+    machine_run(changed, CYCLES);
+    machine_explain(changed, diagnostics->text);
+    g_assert(machine_save(changed, "/dev/null", diagnostics));
 }
 
-static bool uses_memory(const Watch *watch, const ThreadPlace *place) {
-    const Operand *operands = watch->object->code[place->instruction].operands;
-    for (const Operand *operand = operands; operand < operands + OPERAND_COUNT; operand++) {
-        if (operand->kind < OPERAND_MEMORY) continue;
-        if (operand->kind != OPERAND_VECTOR) return true;
-        Descriptor held;
-        uint32_t position;
-        if (machine_descriptor(watch->machine, place->x, place->y, operand->number, &held,
-                               &position) &&
-            (held.kind == DESCRIPTOR_VECTOR || held.queue >= FABRIC_QUEUES))
-            return true;
-    }
-    return false;
-}
-
-// A task runs ahead of its PE's transfers, and a cap lets them catch up. That shows only if both
-// use memory.
-static bool look_for_race(void *context, const ThreadPlace *place) {
-    Watch *watch = context;
-    ThreadView views[THREAD_COUNT];
-    for (int i = machine_threads(watch->machine, place->x, place->y, views); i--;)
-        watch->may_race |= views[i].place.thread != place->thread &&
-                           uses_memory(watch, &views[i].place) && uses_memory(watch, place);
+static bool go_on(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const ThreadPlace *place) {
     return true;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Input input = {data, data + size};
-    Timing timing = take(&input, 2);
+    static const char *const old_cores[] = {SOURCE_ROOT "/tests/samples/phases-1.core",
+                                            SOURCE_ROOT "/tests/samples/stopped-1.core",
+                                            SOURCE_ROOT "/tests/samples/streaming-1.core"};
+    uint32_t choice = take(&input, 16);
+    if (choice < G_N_ELEMENTS(old_cores)) {
+        run_changed_core(&input, old_cores[choice]);
+        return 0;
+    }
+    bool tallies = choice % 2;
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
     g_autoptr(Image) image = take_image(&input, diagnostics);
     if (!image) return 0;
     g_autofree char *core = g_strdup_printf("%s/fuzzed-core-%d", g_get_tmp_dir(), getpid());
-    Watch watch = {.object = image_kernel(image, 0)->object};
-    Observer observer = {.context = &watch, .instruction = look_for_race};
-    MachineOptions plain = {.timing = timing}, observed = {.timing = timing, .observer = &observer};
+    Observer observer = {.instruction = go_on, .in_time_order = true};
+    MachineOptions plain = {.tallies = tallies}, observed = {.observer = &observer};
     Ran whole = run(image, plain, 1, core);
     check_same(&whole, run(image, observed, 1, NULL));
-    Ran stretched = run(image, plain, 6, NULL);
-    if (!watch.may_race) check_same(&whole, stretched);
+    check_same(&whole, run(image, plain, 6, NULL));
     run_changed_core(&input, core);
     unlink(core);
     return 0;

@@ -4,7 +4,7 @@ import unittest
 from pathlib import Path
 
 from neighbours import PAIR, SOCKETS, MachineTest
-from support import SOURCE_ROOT, caps
+from support import caps
 
 
 class Endings(MachineTest):
@@ -23,6 +23,54 @@ class Endings(MachineTest):
         self.pair(self.WAITS, "tx[] <- 1;", layout=PAIR.replace("[C>L]", "[C>C; C>L]"), status=3,
                   says="the switch of color 3 at (1, 0) is not in the position to L")
         self.pair(self.WAITS, "", layout=PAIR.replace("[C>L]", "[R>L]"), status=3, says="the fabric's edge, port R of (1, 0)")
+
+    def stream(self, first, values, says):
+        Path("in.bin").write_bytes(bytes(4 * values))
+        text = self.both_timings({"a.w": f"xp socket rx;\nxp v[n=1];\ni in [0, {first}) v[0] <+- rx[];",
+                                  "b.w": "xp socket rx;\nxp v[n=1];\ni in [0, 100) v[0] <+- rx[];",
+                                  "k.paint": """let c = color(0)
+                                      hstack(paint(code(tile() 'a [rx:c]) c [L>CR]) paint(code(tile() 'b [rx:c]) c [L>C]))"""},
+                                 "--feed", "0,0,L,0:in.bin", "--core", "core", status=3, says=says)
+        self.assertNotIn("no sender", text)
+        self.assertNotIn("no sender", self.command("tungsten", "run", "core", status=3).stderr)
+
+    def test_a_host_stream_is_a_sender(self):
+        self.stream(60, 60, "the host stream on color 0 at port L of (0, 0) is used up")
+        self.stream(1, 100, ("held back at (0, 0)", "the receiver, (0, 0), has finished", "still in the host stream"))
+
+    def test_a_multicast_that_is_held_back_is_followed_down_its_full_branch(self):
+        self.both_timings({"s.w": "xp socket tx;\ni in [0, 12) tx[] <- i;",
+                           "a.w": "xp socket rx;\nxp v[n=1];\nv[0] <- rx[];",
+                           "b.w": "xp socket rx;\nxp v[n=1];\ni in [0, 12) v[0] <+- rx[];",
+                           "k.paint": """let c = color(0)
+                               hstack(paint(code(tile() 's [tx:c]) c [C>R]) paint(code(tile() 'a [rx:c]) c [L>CR])
+                                      paint(code(tile() 'b [rx:c]) c [L>C]))"""},
+                          status=3, says=("held back at (1, 0)", "the receiver, (1, 0), has finished"))
+
+    def test_of_routes_that_merge_the_one_with_a_sender_is_told(self):
+        self.pair(self.WAITS + "v[0] <- rx[];", "tx[] <- 1;", layout=PAIR.replace("[C>L]", "[RC>L]"), status=3,
+                  says="its sender, (1, 0), has finished")
+
+    def test_a_reader_of_messages_is_not_told_that_none_has_come(self):
+        text = self.both_timings({"k.w": "u32 socket tx, rx;\nu32 v[n=4];\ntx[] <- 1;  tx[] <- 7;\ni in [0, 4) v[i] <- rx[];",
+                                  "k.paint": "let c = color(bank(0))\nmp(code(tile() 'k [tx:c rx:c]) bank(0))"},
+                                 "--print", "v", status=3, says=(" 7 0", "has read all that has come"))
+        self.assertNotIn("no message", text)
+
+    ONE_MICROTHREAD = """xp v[2];  iqueue rx register(IQ0);  oqueue tx register(OQ0);
+        recv r register(T00) = {.qid=rx, .length=%s, .upr=HIGH};  vector to register(T20) = {.base=v, .stride=0};
+        send s register(T21) = {.qid=tx, .length=1, .upr=HIGH};
+        imov16 [to] = [r];
+        imov16 [s] = 1;"""
+
+    def test_two_transfers_on_one_microthread_are_the_root_of_a_circle(self):
+        text = self.both_timings({"a.yeti": self.ONE_MICROTHREAD % 1, "b.yeti": self.ONE_MICROTHREAD % 1, "k.paint": PAIR},
+                                 status=3, says="and keeps its microthread from a.yeti:5")
+        self.assertIn("stuck:\n  (0, 0): a.yeti:5: waits for microthread 0, which is busy with a.yeti:4", text)
+
+    def test_a_transfer_behind_an_endless_one_is_a_deadlock(self):
+        self.both_timings({"a.yeti": self.ONE_MICROTHREAD % "ENDLESS", "b.yeti": self.ONE_MICROTHREAD % "ENDLESS", "k.paint": PAIR},
+                          status=3, says="a.yeti:5: waits for microthread 0")
 
     def test_a_stalled_neighbour_absorbs_twenty_wavelets(self):
         never = "xp v[n=1];\nif (v[0]) v[0] <- rx[];"
@@ -74,12 +122,12 @@ class Endings(MachineTest):
         text = self.pair(divide % 300, divide % 30, status=5, says="Fault on 2 PEs")
         self.assertLess(text.index("(1, 0): b.w:4: integer division by zero"), text.index("(0, 0): a.w:4"))
 
-    def test_a_fault_in_a_microthread_stops_its_task_in_that_cycle(self):
+    def test_a_fault_in_a_microthread_stops_only_that_thread(self):
         stores = "".join(f"st16 [(v+{i})] = 7;\n" for i in range(8))
         self.both_timings({"k.yeti": """xp v[8];  xp room[8];  fifo q register(FQ0) = {.base=room, .length=8, .words=1};
             send out register(T00) = {.length=4, .qid=FQ0, .utid=0, .upr=HIGH};
             vector past register(T01) = {.base=0x5ffe, .length=4, .stride=1};
-            imov16 [T00] = [T01];\n""" + stores}, "--print", "v", status=5, says=("0x6000", "at cycle 2", " 0 0 0 0 0 0\n"))
+            imov16 [T00] = [T01];\n""" + stores}, "--print", "v", status=5, says=("0x6000", "at cycle 2", "v = 7 7 7 7 7 7 7 7"))
 
     def test_a_microthread_catches_up_with_its_task_before_the_task_faults(self):
         self.both_timings({"k.yeti": """xp v[4];  fifo q register(FQ0) = {.base=v, .length=4, .words=1};
@@ -101,7 +149,7 @@ class Endings(MachineTest):
                   "--cycles", "12", "--print", "b.v", status=4, says="b.v = 1 2 3 0 0 0 0 0")
 
     def test_a_run_that_is_stopped_at_any_cycle_goes_on_to_the_same_core(self):
-        """Each push onto the full FIFO waits a cycle for the place that its own pop has freed."""
+        """Each push onto the full FIFO takes the place that its own pop frees."""
         self.write({"k.w": """sp store[n=4];  sp fifo q = {.mem=store};
             i in [0, 4) q[] <- i;  i in [0, 3) q[] <- q[] * 2.0;"""})
         self.command("tungsten", "run", "k.w", "--core", "whole")
@@ -117,14 +165,6 @@ class Endings(MachineTest):
 
     def test_a_cap_is_no_failure_when_only_endless_threads_are_left(self):
         self.both_timings({"k.w": "xp v[n=1];\nforever { v[0] <+- 1; }"}, "--cycles", "1000")
-
-    def test_a_stored_core_of_version_1_runs_on(self):
-        """It was stopped while a switch dealt 0 to 59, by threes, to two PEs that add up v * v / 3."""
-        sample = SOURCE_ROOT / "tests/samples/stopped-1"
-        self.command("simfabric", f"elf={sample}.core", "core=core", says="state is clean")
-        for turn, name in enumerate(("near", "far")):
-            total = self.command("miget", "image=core", f"map={sample}.map", f"symbol={name}.total", "values").stdout
-            self.assertEqual(int(total), sum(v * v // 3 for v in range(60) if v // 3 % 2 == turn))
 
     def test_wavelets_that_leave_the_fabric_are_counted(self):
         self.pair("", "i in [0, 30) tx[] <- i;", layout=PAIR.replace("[C>L]", "[C>R]"), says=("30 wavelets went outside", "(1, 0)"))

@@ -1,6 +1,7 @@
 """simfabric under mpirun gives what one process does. All traffic stays on this machine."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -30,6 +31,23 @@ name(code(pes 'adder [N:N rx:down tx:down]) 'pe)
 """
 FEEDS = [f"feed={x},0,D,1:in.bin" for x in range(3)]
 
+# Every PE writes to the one across the mesh, so that messages contend at each border.
+LETTERS = """u32 socket mail;
+u16 row[1] address(0x7c45), column[1] address(0x7c46), clock[1] address(0x7b30), control[1] address(0x7b34);
+u16 took[n=1];
+u32 sum[n=1];
+control[0] <- 4;
+parallel {
+    k in [0, 20) {
+        mail[] <- (u32)(2 - column[0]) << 20 | (u32)(8 - row[0]) << 8 | 3;
+        i in [0, 3) mail[] <- (u32)(i + k);
+    }
+    i in [0, 80) sum[0] += mail[];
+}
+took[0] <- clock[0];
+"""
+POST = "let post = bank(0)\nname(mp(code(rect(0 0 3 9) 'letters [mail:color(post)]) post) 'pe)"
+
 
 class Ranks(CommandTest):
     env = dict(CommandTest.env, UCX_TLS="self,sm", ASAN_OPTIONS="detect_leaks=0")
@@ -48,11 +66,19 @@ class Ranks(CommandTest):
 
     def test_two_and_four_ranks_give_the_same_log_core_and_stream(self):
         self.columns(100, 100)
-        for timing in ("timing=fast", "timing=exact"):
-            alone = self.simulate(1, timing, *FEEDS)
-            self.assertEqual(np.frombuffer(alone[2], "<u4").tolist(), list(range(36, 136)))
-            for ranks in (2, 4):
-                self.assertEqual(self.simulate(ranks, timing, *FEEDS), alone)
+        alone = self.simulate(1, *FEEDS)
+        self.assertEqual(np.frombuffer(alone[2], "<u4").tolist(), list(range(36, 136)))
+        for ranks in (2, 4):
+            self.assertEqual(self.simulate(ranks, *FEEDS), alone)
+
+    def test_ranks_keep_the_time_of_the_reference(self):
+        self.paint({"letters.w": LETTERS, "bench.paint": POST})
+        printed = self.command(BIN.parent / "tests" / "machine" / "compare", "image", "print=took").stdout
+        wanted = re.findall(r"^took .*: (\d+)$", printed, re.M)
+        self.assertGreater(len(set(wanted)), 1)
+        self.simulate(3)
+        got = self.command("miget", "image=core", "map=map", "symbol=pe.took", "order=y x n", "values").stdout
+        self.assertEqual(got.split(), wanted)
 
     def test_a_core_from_one_number_of_ranks_runs_on_under_another(self):
         self.columns(100, 100)

@@ -59,6 +59,19 @@ class Rules(MachineTest):
                        paint(tile() c [L>R; L>U; pop=adv]) paint(name(code(tile() 'b [rx:c]) 'b) c [L>C; L>*; pop=adv]))""",
         }, "--print", "b.v", says="b.v = 7\n")
 
+    def test_pop_on_advance_pops_only_when_the_switch_moves(self):
+        """The sender's router uses up the one advance if its switch moves. If not, the next router gets it."""
+        for switch, wanted in (("C>R; C>R; pop=adv", 1), ("C>R; C>R*; ring pop=adv", 1), ("C>R; C>R*; pop=adv", 2)):
+            self.both_timings({
+                "a.w": "xp socket tx;\nwv const ADVANCE = {0x9249, 0x0940};\ntx[] <- control(ADVANCE);\ntx[] <- 7;",
+                "b.yeti": """param WHICH;  xp v[1];  iqueue rx register(IQ0);  recv one register(T00) = {.qid=rx};
+                    endless 1;  wait: imov16 R0 = [one];  eq16 P0 = R0, 7;  !P0? jnc wait;  st16 [v] = WHICH;""",
+                "k.paint": f"""let c = color()
+                    hstack(paint(code(tile() 'a [tx:c]) c [{switch}])
+                           paint(name(code(tile() 'b [rx:c WHICH:2]) 'b2) c [L>R; L>C])
+                           paint(name(code(tile() 'b [rx:c WHICH:1]) 'b1) c [L>C]))""",
+            }, "--print", f"b{wanted}.v", says=f"b{wanted}.v = {wanted}\n")
+
     def test_a_transfer_into_a_fifo_reads_what_it_has_put_in_the_array(self):
         declared = """xp v[5] = {7, 1, 2, 3, 4};  xp spare[4];  fifo q register(FQ0) = {.base=(v+1), .length=4, .words=1};
             send in register(T20) = {.qid=FQ0, .length=4};  vector from register(T00) = {.base=v, .length=4, .stride=1};"""

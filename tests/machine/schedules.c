@@ -1,103 +1,377 @@
-// However a machine is run, it gives the same answer. MESH_SEEDS sets how many layouts are tried.
-#include "compiler/paint/paint.h"
+// However a random mesh is run, it gives what the reference does: every word of memory, every
+// stream and the final cycle. MESH_SEEDS chooses the meshes.
+#include "lib/timing.h"
 #include "runtime/machine/observe.h"
-#include "tests/machine/mesh.h"
+#include "tests/machine/differences.h"
+#include "tests/machine/meshes/mesh.h"
+#include "tests/machine/ranks.h"
+#include "tests/machine/seeds.h"
 #include "tests/unit/scratch.h"
 
-enum { USUAL_SEEDS = 60 };
+enum {
+    USUAL_SEEDS = 65,
+    STOPS = 8,
+    UNUSED_ADDRESS = MEMORY_WORDS - 0x1800,
+    LONGEST_FINISHING_RUN = 1000000
+};
 
+// How far a mesh is followed if it may go on for ever.
+static uint64_t longest_run(const Mesh *mesh) {
+    return CLAMP(100000 / (mesh->width * mesh->height), 200, 5000);
+}
+
+static MachineOptions on_threads(int seed) {
+    return (MachineOptions){.threads = 2 + seed % 3, .all_threads = true};
+}
+
+// One way of running a mesh.
+typedef struct Way {
+    const char *name;
+    MachineOptions options;
+    uint64_t stretch;  // the most cycles for each call; 0 for no limit
+    const Image *core; // to run on from, or NULL
+    GPtrArray *heard;  // what each stream had given when that was written
+    bool unfed;
+} Way;
+
+// What a run leaves.
 typedef struct Ran {
-    Outcome outcome;
     GBytes *core;
+    GPtrArray *heard; // of GArray, for each host stream
+    GBytes *tallies;  // NULL unless they were asked for
 } Ran;
 
-static void ran_clear(Ran *ran) { g_bytes_unref(ran->core); }
+static void ran_clear(Ran *ran) {
+    g_bytes_unref(ran->core);
+    g_bytes_unref(ran->tallies);
+    g_ptr_array_unref(ran->heard);
+}
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Ran, ran_clear)
 
-static void check_values(Machine *machine, const Image *image, const GArray *expectations) {
-    for (guint i = 0; i < expectations->len; i++) {
-        const Expectation *wanted = &g_array_index(expectations, Expectation, i);
-        const Object *object =
-            image_kernel(image, layout_at(&image->layout, wanted->x, wanted->y)->kernel)->object;
-        const Symbol *symbol = object->symbols;
+#define FOR_EACH_STREAM(stream, mesh)                                                              \
+    for (const HostStream *stream = (HostStream *)(mesh)->streams->data;                           \
+         stream && stream < (HostStream *)(mesh)->streams->data + (mesh)->streams->len; stream++)
+
+static Reference *start_reference(const Mesh *mesh) {
+    g_autoptr(Diagnostics) diagnostics = diagnostics_new();
+    Reference *reference = reference_new(mesh->image, diagnostics);
+    FOR_EACH_STREAM(stream, mesh) {
+        EdgePort at = stream->port;
+        reference_feed(reference, 0, at.x, at.y, at.port, at.color, (uint32_t *)stream->fed->data,
+                       stream->fed->len);
+    }
+    return reference;
+}
+
+static Machine *start_product(const Mesh *mesh, const Way *way) {
+    g_autoptr(Diagnostics) diagnostics = diagnostics_new();
+    Machine *machine = machine_new(way->core ?: mesh->image, &way->options, diagnostics);
+    ck_assert_msg(machine, "%s: %s", way->name, diagnostics->text->str);
+    FOR_EACH_STREAM(stream, mesh) {
+        if (!machine_listen(machine, stream->port, diagnostics) ||
+            (!way->core && !way->unfed &&
+             !machine_feed(machine, stream->port, (uint32_t *)stream->fed->data, stream->fed->len,
+                           diagnostics)))
+            ck_abort_msg("%s", diagnostics->text->str);
+    }
+    return machine;
+}
+
+// These answers were worked out without any simulator.
+static void check_expectations(const Mesh *mesh, const Reference *reference) {
+    for (guint i = 0; i < mesh->expectations->len; i++) {
+        const Expectation *wanted = &g_array_index(mesh->expectations, Expectation, i);
+        int kernel = layout_at(&mesh->image->layout, wanted->x, wanted->y)->kernel;
+        const Symbol *symbol = image_kernel(mesh->image, kernel)->object->symbols;
         while (strcmp(symbol->name, wanted->symbol) != 0) symbol++;
         g_autofree uint16_t *words = g_new(uint16_t, symbol->words);
-        machine_read(machine, wanted->x, wanted->y, symbol->address, symbol->words, words);
+        reference_read(reference, wanted->x, wanted->y, symbol->address, symbol->words, words);
         ck_assert_msg(memcmp(words, wanted->values->data, symbol->words * sizeof *words) == 0,
-                      "%s is wrong at (%d, %d)", wanted->symbol, wanted->x, wanted->y);
+                      "in the reference, %s is wrong at (%d, %d)", wanted->symbol, wanted->x,
+                      wanted->y);
     }
 }
 
-// Runs in stretches of `stretch` cycles, `times` times at most, and leaves the file `core`.
-static Ran run(const Image *image, MachineOptions options, uint64_t stretch, int times,
-               const GArray *expectations) {
+static GPtrArray *compare_streams(const Mesh *mesh, const Reference *reference, Machine *machine,
+                                  const Way *way, GString *out) {
+    GPtrArray *heard = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    FOR_EACH_STREAM(stream, mesh) {
+        EdgePort at = stream->port;
+        g_autoptr(GArray) wanted = reference_collect(reference, at.x, at.y, at.port, at.color);
+        GArray *got = machine_collect(machine, at),
+               *earlier = way->core ? way->heard->pdata[heard->len] : NULL;
+        if (earlier) g_array_prepend_vals(got, earlier->data, earlier->len);
+        g_ptr_array_add(heard, got);
+        if (!out->len &&
+            (got->len != wanted->len ||
+             (got->len && memcmp(got->data, wanted->data, got->len * sizeof(uint32_t)) != 0)))
+            g_string_append_printf(out,
+                                   "color %d out of port %c of (%u, %u) differs: %u wavelets in "
+                                   "the reference, %u in the product\n",
+                                   at.color, PORT_LETTERS[at.port], at.x, at.y, wanted->len,
+                                   got->len);
+    }
+    return heard;
+}
+
+// Checks that the instructions' tallies add up to the PEs', and their waits to the reference's.
+// Returns them all.
+static GBytes *check_tallies(const Mesh *mesh, const Reference *reference, const Machine *machine,
+                             Outcome outcome) {
+    GByteArray *all = g_byte_array_new();
+    uint64_t balance[SPENT_KINDS] = {0};
+    for (guint kernel = 0; kernel < mesh->image->kernels->len; kernel++) {
+        const Tally *tallies = machine_tallies(machine, (int)kernel);
+        uint32_t count = image_kernel(mesh->image, (int)kernel)->object->code_count;
+        g_byte_array_append(all, (const guint8 *)tallies, count * sizeof *tallies);
+        for (uint32_t i = 0; i < count * SPENT_KINDS; i++)
+            balance[i % SPENT_KINDS] += tallies[i / SPENT_KINDS].cycles[i % SPENT_KINDS];
+    }
+    const Layout *layout = &mesh->image->layout;
+    for (uint32_t y = layout->top; y < layout->height; y++)
+        for (uint32_t x = layout->left; x < layout->width; x++) {
+            Tally tally = machine_pe_tally(machine, x, y);
+            tally.runs = machine_link_waits(machine, x, y);
+            g_byte_array_append(all, (const guint8 *)&tally, sizeof tally);
+            for (Spent spent = 0; spent < SPENT_KINDS; spent++)
+                balance[spent] -= tally.cycles[spent];
+            if (tally.cycles[SPENT_RECEIVING] + tally.cycles[SPENT_SENDING] +
+                    tally.cycles[SPENT_CONTENDED] !=
+                reference_waits(reference, x, y))
+                ck_abort_msg("(%u, %u) has not waited as long as in the reference", x, y);
+            if (outcome.idle && outcome.ending != ENDING_FAULT &&
+                tally.cycles[SPENT_COMPUTING] > outcome.cycles)
+                ck_abort_msg("(%u, %u) is more than fully busy", x, y);
+        }
+    for (Spent spent = 0; spent < SPENT_KINDS; spent++) ck_assert_uint_eq(balance[spent], 0);
+    return g_byte_array_free_to_bytes(all);
+}
+
+// Compares a machine that has stopped with the reference, and leaves the file `core`.
+static Ran check_state(const Mesh *mesh, Reference *reference, Machine *machine, Outcome outcome,
+                       Way way) {
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
-    g_autoptr(Machine) machine = machine_new(image, &options, diagnostics);
-    ck_assert_msg(machine, "%s", diagnostics->text->str);
-    Ran ran;
-    do ran.outcome = machine_run(machine, stretch);
-    while (--times && !ran.outcome.idle);
-    if (ran.outcome.idle) {
-        machine_explain(machine, diagnostics->text);
-        ck_assert_str_eq(diagnostics->text->str, "");
-        check_values(machine, image, expectations);
+    g_autoptr(GString) differences = g_string_new(NULL);
+    find_differences(mesh->image, reference, machine, outcome, differences);
+    Ran ran = {.heard = compare_streams(mesh, reference, machine, &way, differences)};
+    if (mesh->finishes && outcome.idle && !way.unfed) machine_explain(machine, differences);
+    if (differences->len) {
+        g_autofree char *folder = g_get_current_dir();
+        image_save(mesh->image, "image", NULL, NULL, diagnostics);
+        ck_abort_msg("%d x %d, %s, to cycle %" G_GUINT64_FORMAT " (its image is in %s):\n%.1500s",
+                     mesh->width, mesh->height, way.name, outcome.cycles, folder, differences->str);
     }
     ck_assert(machine_save(machine, "core", diagnostics));
     ran.core = file_read("core", SIZE_MAX, NO_SPAN, diagnostics);
+    if (way.options.tallies) ran.tallies = check_tallies(mesh, reference, machine, outcome);
     return ran;
 }
 
-#define CHECK_SAME(wanted, got)                                                                    \
-    do {                                                                                           \
-        g_auto(Ran) other = got;                                                                   \
-        ck_assert_uint_eq(other.outcome.cycles, (wanted).outcome.cycles);                          \
-        ck_assert(g_bytes_equal(other.core, (wanted).core));                                       \
-    } while (0)
+// Runs until it is idle, or up to cycle `cap`.
+static Ran check_run(const Mesh *mesh, Reference *reference, uint64_t cap, Way way) {
+    g_autoptr(Machine) machine = start_product(mesh, &way);
+    Outcome outcome = {.cycles = machine_clock(machine)};
+    do
+        outcome =
+            machine_run(machine, MIN(way.stretch ?: NO_CYCLE_CAP,
+                                     cap == NO_CYCLE_CAP ? cap : cap - MIN(cap, outcome.cycles)));
+    while (!outcome.idle && outcome.cycles < cap);
+    return check_state(mesh, reference, machine, outcome, way);
+}
+
+static void check_way(const Mesh *mesh, Reference *reference, uint64_t cap, Way way,
+                      const Ran *same_core) {
+    g_auto(Ran) ran = check_run(mesh, reference, cap, way);
+    ck_assert_msg(!same_core || g_bytes_equal(ran.core, same_core->core),
+                  "%s: the core differs from that of one thread", way.name);
+    ck_assert_msg(!same_core || !ran.tallies || g_bytes_equal(ran.tallies, same_core->tallies),
+                  "the tallies depend on the threads or the stops");
+}
 
 static bool stop_now_and_then(void *context, const ThreadPlace *place) {
     (void)place;
-    return ++*(int *)context % 97;
+    int *count = context;
+    return ++*count % 97 || *count > 97 * 200;
 }
 
-static void check_timing(const Image *image, Timing timing, int seed, const GArray *expectations) {
-    MachineOptions plain = {.timing = timing, .threads = 1};
-    MachineOptions threaded = {.timing = timing, .threads = 2 + seed % 3, .all_threads = true};
-    MachineOptions portable = {.timing = timing, .threads = 1, .simd = SIMD_NONE};
-    int instructions = 0;
-    Observer observer = {&instructions, stop_now_and_then, NULL, seed % 2};
-    MachineOptions observed = {.timing = timing, .observer = &observer};
-
-    g_auto(Ran) whole = run(image, plain, NO_CYCLE_CAP, 1, expectations);
-    ck_assert(whole.outcome.idle);
-    CHECK_SAME(whole, run(image, threaded, NO_CYCLE_CAP, 1, expectations));
-    CHECK_SAME(whole, run(image, portable, NO_CYCLE_CAP, 1, expectations));
-    CHECK_SAME(whole, run(image, observed, NO_CYCLE_CAP, -1, expectations));
-    uint64_t stretch = 1 + seed % 37;
-    CHECK_SAME(whole, run(image, plain, stretch, -1, expectations));
-
-    int stretches = 1 + (int)(whole.outcome.cycles * (seed % 10) / 10 / stretch);
-    uint64_t cap = stretch * stretches;
-    g_auto(Ran) part = run(image, plain, cap, 1, expectations);
-    CHECK_SAME(part, run(image, plain, stretch, stretches, expectations));
-    CHECK_SAME(part, run(image, threaded, cap, 1, expectations));
+// The host feeds each stream in parts, and leaves a mark in memory that no kernel uses.
+static void check_host_between_runs(Mesh *mesh, uint64_t cycles, MachineOptions options) {
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
+    Way way = {"with a host that acts between runs", options, .unfed = true};
+    g_autoptr(Reference) reference = reference_new(mesh->image, diagnostics);
+    g_autoptr(Machine) machine = start_product(mesh, &way);
+    Outcome outcome = {0};
+    for (uint16_t part = 0, parts = pick(mesh, 2, 4); part < parts; part++) {
+        reference_run(reference, outcome.cycles + 2 * outcome.idle);
+        FOR_EACH_STREAM(stream, mesh) {
+            EdgePort at = stream->port;
+            guint first = stream->fed->len * part / parts,
+                  count = stream->fed->len * (part + 1) / parts - first;
+            if (!count) continue;
+            const uint32_t *fed = &g_array_index(stream->fed, uint32_t, first);
+            ck_assert(machine_feed(machine, at, fed, count, diagnostics));
+            reference_feed(reference, outcome.cycles, at.x, at.y, at.port, at.color, fed, count);
+        }
+        const Layout *layout = &mesh->image->layout;
+        uint32_t x = pick(mesh, (int)layout->left, (int)layout->width - 1),
+                 y = pick(mesh, (int)layout->top, (int)layout->height - 1);
+        if (layout_at(layout, x, y)->kernel != NO_KERNEL) {
+            machine_write(machine, x, y, UNUSED_ADDRESS + part, 1, &parts);
+            reference_write(reference, x, y, UNUSED_ADDRESS + part, 1, &parts);
+        }
+        outcome = machine_run(machine, pick(mesh, 2, one_in(mesh, 2) ? 20 : 2 + (int)cycles));
+    }
+    g_auto(Ran) ran = check_state(mesh, reference, machine, outcome, way);
+}
+
+START_TEST(a_random_mesh_runs_as_the_reference_does) {
+    g_autoptr(Diagnostics) diagnostics = diagnostics_new();
+    g_autoptr(Mesh) mesh = mesh_new(_i, diagnostics);
+    ck_assert_msg(mesh->image, "%.1500s", strstr(diagnostics->text->str, "error"));
+    g_autoptr(Reference) whole = start_reference(mesh), part = start_reference(mesh);
+    ReferenceOutcome end =
+        reference_run(whole, mesh->finishes ? LONGEST_FINISHING_RUN : longest_run(mesh));
+    ck_assert(!mesh->finishes || (end.idle && !end.faulted));
+    check_expectations(mesh, whole);
+
+    uint64_t cap = end.idle ? NO_CYCLE_CAP : end.cycles,
+             stretch = end.cycles / 200 + pick(mesh, 1, 37);
+    MachineOptions one = {.threads = 1}, several = on_threads(_i);
+    Observer observer = {
+        .context = &(int){0}, .instruction = stop_now_and_then, .in_time_order = one_in(mesh, 2)};
+    g_auto(Ran) plain = check_run(mesh, whole, cap, (Way){"whole", .options = one});
+    // Where threads share a queue, what they waited for depends on when that is asked.
+    Way tallying = {"tallied", .options = {.threads = 1, .tallies = true}};
+    if (!mesh->finishes && _i % 2) tallying.stretch = stretch;
+    g_auto(Ran) tallied = check_run(mesh, whole, cap, tallying);
+    if (mesh->finishes && _i % 2)
+        tallying.stretch = stretch;
+    else
+        tallying.options = several, tallying.options.tallies = true;
+    check_way(mesh, whole, cap, tallying, &tallied);
+    check_way(mesh, whole, cap, (Way){"on threads", .options = several}, &plain);
+    check_way(mesh, whole, cap, (Way){"with AVX2", .options = {.threads = 1, .simd = SIMD_AVX2}},
+              NULL);
+    check_way(mesh, whole, cap, (Way){"without SIMD", .options = {.threads = 1, .simd = SIMD_NONE}},
+              NULL);
+    check_way(mesh, whole, cap, (Way){"observed", .options = {.observer = &observer}}, NULL);
+    check_way(mesh, whole, cap,
+              (Way){"in stretches", one_in(mesh, 2) ? one : several, .stretch = stretch}, NULL);
+
+    uint64_t stop = pick(mesh, 1, (int)end.cycles);
+    g_auto(Ran) stopped = check_run(mesh, part, stop, (Way){"capped", .options = one});
+    check_way(mesh, part, stop, (Way){"capped, in stretches", one, .stretch = stretch}, NULL);
+    check_way(mesh, part, stop, (Way){"capped, on threads", .options = several}, &stopped);
     g_autoptr(Image) core = image_load("core", diagnostics);
-    CHECK_SAME(whole, run(core, plain, NO_CYCLE_CAP, 1, expectations));
-    CHECK_SAME(whole, run(core, threaded, NO_CYCLE_CAP, 1, expectations));
+    ck_assert_msg(core, "%s", diagnostics->text->str);
+    g_auto(Ran) resumed = check_run(
+        mesh, whole, cap, (Way){"from a core", one, .core = core, .heard = stopped.heard});
+    check_way(mesh, whole, cap,
+              (Way){"from a core, on threads", several, .core = core, .heard = stopped.heard},
+              &resumed);
+    check_host_between_runs(mesh, MIN(end.cycles, longest_run(mesh)),
+                            one_in(mesh, 2) ? one : several);
 }
 
-START_TEST(a_random_mesh_gives_one_answer) {
-    g_autoptr(GArray) expectations = write_random_mesh(_i);
+static GBytes *core_at(Machine *machine, uint64_t cycle, const char *path) {
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
-    g_autoptr(Image) image = paint_image("mesh.paint", &(PaintOptions){.threads = 1}, diagnostics);
-    ck_assert_msg(image, "%s", strstr(diagnostics->text->str, "error"));
-    check_timing(image, TIMING_FAST, _i, expectations);
-    check_timing(image, TIMING_EXACT, _i, expectations);
+    machine_run(machine, cycle - MIN(cycle, machine_clock(machine)));
+    ck_assert(machine_save(machine, path, diagnostics));
+    return file_read(path, SIZE_MAX, NO_SPAN, diagnostics);
+}
+
+static void check_core(GBytes *wanted, Machine *machine, uint64_t cycle, const char *name) {
+    g_autoptr(GBytes) core = core_at(machine, cycle, name);
+    g_autofree char *folder = g_get_current_dir();
+    ck_assert_msg(g_bytes_equal(core, wanted),
+                  "at cycle %" G_GUINT64_FORMAT ", %s/%s differs from `plain`", cycle, folder,
+                  name);
+}
+
+static bool go_on(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const ThreadPlace *place) {
+    return true;
+}
+
+// A run that is interrupted stops at one cycle for the whole mesh, and can be run on from there.
+static void check_interruptions(Mesh *mesh, Way way, Outcome end, GBytes *last) {
+    volatile sig_atomic_t flag = false;
+    way.options.interrupted = &flag;
+    g_autoptr(Machine) machine = start_product(mesh, &way),
+                       plain = start_product(mesh, &(Way){"plain", .options = {.threads = 1}});
+    uint64_t cap = end.idle ? INT64_MAX : end.cycles;
+    for (int i = 0; i < STOPS / 2; i++, flag = false) {
+        uint64_t undisturbed = pick(mesh, 0, (int)end.cycles / STOPS);
+        machine_run(machine, MIN(undisturbed, cap - machine_clock(machine)));
+        flag = true;
+        Outcome outcome = machine_run(machine, cap - machine_clock(machine));
+        if (outcome.cycles + RAMP_UP_CAPACITY >= end.cycles) continue;
+        ck_assert_int_eq(outcome.ending, ENDING_INTERRUPTED);
+        g_autoptr(GBytes) wanted = core_at(plain, outcome.cycles, "plain");
+        check_core(wanted, machine, outcome.cycles, "interrupted");
+    }
+    check_core(last, machine, cap, "interrupted");
+}
+
+typedef struct Stage {
+    const Mesh *mesh;
+    const Image *core;
+    uint64_t end;
+} Stage;
+
+static void run_stage(const Cluster *cluster, void *context) {
+    const Stage *stage = context;
+    g_autoptr(Diagnostics) diagnostics = diagnostics_new();
+    g_autoptr(Machine) machine =
+        start_product(stage->mesh, &(Way){"ranks", {.cluster = cluster}, .core = stage->core});
+    machine_run(machine, stage->end - machine_clock(machine));
+    ck_assert(machine_save(machine, "ranks", diagnostics));
+}
+
+// One cluster runs the first part, and another the rest.
+static void check_ranks(Mesh *mesh, Outcome end, GBytes *last) {
+    g_autoptr(Diagnostics) diagnostics = diagnostics_new();
+    run_as_ranks(pick(mesh, 2, 4), run_stage, &(Stage){mesh, NULL, end.cycles / 2});
+    g_autoptr(Image) half = image_load("ranks", diagnostics);
+    run_as_ranks(pick(mesh, 2, 3), run_stage,
+                 &(Stage){mesh, half, end.idle ? INT64_MAX : end.cycles});
+    g_autoptr(GBytes) core = file_read("ranks", SIZE_MAX, NO_SPAN, diagnostics);
+    ck_assert_msg(g_bytes_equal(core, last), "the core differs under a cluster");
+}
+
+// Its bytes depend neither on the threads or ranks, nor on what they presumed, nor on the stops on
+// the way. In its last few cycles a run may or may not know that it is idle.
+START_TEST(a_random_mesh_has_one_core_for_each_cycle) {
+    g_autoptr(Diagnostics) diagnostics = diagnostics_new();
+    g_autoptr(Mesh) mesh = mesh_new(_i, diagnostics);
+    Way one = {"one thread", .options = {.threads = 1}};
+    Way several = {"threads", .options = on_threads(_i)};
+    Way unpresuming = {"observed", .options = {.observer = &(Observer){.instruction = go_on}}};
+    g_autoptr(Machine) whole = start_product(mesh, &one), reloaded = start_product(mesh, &several),
+                       observed = start_product(mesh, &unpresuming);
+    Outcome end = machine_run(whole, longest_run(mesh) / 2);
+    g_autoptr(Image) core = NULL;
+    for (uint64_t cycle = 0; cycle + RAMP_UP_CAPACITY < end.cycles;
+         cycle += pick(mesh, 1, one_in(mesh, 2) ? 3 : 1 + 4 * (int)end.cycles / STOPS)) {
+        g_autoptr(Machine) plain = start_product(mesh, &one);
+        g_autoptr(GBytes) wanted = core_at(plain, cycle, "plain");
+        check_core(wanted, observed, cycle, "observed");
+        check_core(wanted, reloaded, cycle, "reloaded");
+        machine_free(reloaded);
+        image_free(core);
+        Way next = one_in(mesh, 2) ? one : several;
+        next.core = core = image_load("reloaded", diagnostics);
+        reloaded = start_product(mesh, &next);
+    }
+    g_autoptr(GBytes) last = core_at(whole, 0, "plain");
+    check_core(last, reloaded, end.idle ? INT64_MAX : end.cycles, "reloaded");
+    g_clear_pointer(&reloaded, machine_free);
+    check_interruptions(mesh, one_in(mesh, 2) ? one : several, end, last);
+    check_ranks(mesh, end, last);
 }
 
 void add_tests(TCase *tests) {
-    const char *seeds = g_getenv("MESH_SEEDS");
+    Seeds seeds = seeds_from("MESH_SEEDS", USUAL_SEEDS);
     tcase_add_checked_fixture(tests, enter_scratch_folder, leave_scratch_folder);
-    tcase_add_loop_test(tests, a_random_mesh_gives_one_answer, 0,
-                        seeds ? (int)g_ascii_strtoull(seeds, NULL, 10) : USUAL_SEEDS);
+    tcase_add_loop_test(tests, a_random_mesh_runs_as_the_reference_does, seeds.first, seeds.end);
+    tcase_add_loop_test(tests, a_random_mesh_has_one_core_for_each_cycle, seeds.first, seeds.end);
 }

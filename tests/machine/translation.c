@@ -1,8 +1,9 @@
 // On random Yeti programs, translated code leaves the same core as the portable interpreter, and
-// the short cuts give the same values as the long way.
-// YETI_SEEDS sets how many are tried.
+// the short cuts give the same values as the long way. A gang, whose lanes keep parting, does as
+// the reference does. YETI_SEEDS chooses the programs.
 #include "compiler/paint/paint.h"
-#include "runtime/machine/machine.h"
+#include "tests/machine/differences.h"
+#include "tests/machine/seeds.h"
 #include "tests/unit/scratch.h"
 
 enum { USUAL_SEEDS = 300, DATA_WORDS = 4096, CYCLES = 60000, LINES = 60, LABELS = 6 };
@@ -176,8 +177,9 @@ static void write_program(int seed) {
 }
 
 // It has only `words` of data. Beyond those, nothing is done in line or planned in advance.
-static Image *build(int words) {
-    g_autofree char *layout = g_strdup_printf("code(tile() 'random [WORDS:%d])", words);
+static Image *build(int pes, int words) {
+    g_autofree char *layout =
+        g_strdup_printf("code(rect(0 0 %d 1) 'random [WORDS:%d])", pes, words);
     put_file("one.paint", layout);
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
     Image *image = paint_image("one.paint", &(PaintOptions){.threads = 1}, diagnostics);
@@ -203,8 +205,8 @@ START_TEST(a_random_program_gives_one_answer) {
     uint16_t data[4][DATA_WORDS];
     for (int i = 0; i < DATA_WORDS; i++)
         data[0][i] = data[1][i] = data[2][i] = data[3][i] = g_rand_int(random);
-    g_autoptr(Image) image = build(DATA_WORDS);
-    g_autoptr(Image) unplanned = build(1);
+    g_autoptr(Image) image = build(1, DATA_WORDS);
+    g_autoptr(Image) unplanned = build(1, 1);
     g_autoptr(GBytes) interpreted = run(image, SIMD_NONE, CYCLES, 1, data[0]);
     g_autoptr(GBytes) translated = run(image, SIMD_AVX512, CYCLES, 1, data[1]);
     g_autoptr(GBytes) stopped_often =
@@ -213,6 +215,28 @@ START_TEST(a_random_program_gives_one_answer) {
     ck_assert(g_bytes_equal(translated, interpreted));
     ck_assert(g_bytes_equal(stopped_often, interpreted));
     ck_assert(memcmp(data[0], data[3], sizeof data[0]) == 0);
+}
+
+// Some PEs start with the same data as the one before, and so keep together.
+START_TEST(a_random_program_runs_in_a_gang_as_the_reference_does) {
+    write_program(_i);
+    g_autoptr(GRand) random = g_rand_new_with_seed(_i);
+    int pes = _i % 10 ? 4 + _i % 3 : 18;
+    g_autoptr(Image) image = build(pes, _i % 7 ? DATA_WORDS : 1);
+    g_autoptr(Diagnostics) diagnostics = diagnostics_new();
+    g_autoptr(Reference) reference = reference_new(image, diagnostics);
+    MachineOptions options = {.simd = _i / 3 % (SIMD_NONE + 1)};
+    g_autoptr(Machine) machine = machine_new(image, &options, diagnostics);
+    uint16_t data[DATA_WORDS];
+    for (int x = 0; x < pes; x++) {
+        for (int i = x && g_rand_boolean(random) ? DATA_WORDS : 0; i < DATA_WORDS; i++)
+            data[i] = g_rand_int(random);
+        machine_write(machine, x, 0, 0, DATA_WORDS, data);
+        reference_write(reference, x, 0, 0, DATA_WORDS, data);
+    }
+    g_autoptr(GString) differences = g_string_new(NULL);
+    find_differences(image, reference, machine, machine_run(machine, CYCLES / 3), differences);
+    ck_assert_msg(!differences->len, "%.1500s", differences->str);
 }
 
 // Two rows take every pair of places near the end of the data, as their length goes round. R4 keeps
@@ -233,17 +257,10 @@ static const char moving_rows[] =
     "imov16 R0 = 60;\ndown:\nsetds1a T00 = R0;\nnot16 [T00] = [T00];\n"
     "sub16 R0 = R0, 1;\njmp down;\n}\n";
 
-START_TEST(moving_rows_are_checked_to_the_word) {
-    static const int strides[][2] = {{1, 1}, {1, 0}, {1, -1}, {-1, -1}, {1, 2}};
-    const int *stride = strides[_i / 4];
-    g_autofree char *text =
-        g_strdup_printf(moving_rows, stride[0], stride[1],
-                        _i & 1 ? "setds1l T00 = R2;\nsetds1l T01 = R2;\nsetds1l T02 = R2;\n" : "",
-                        _i & 2 ? "maxu16 [T00] = [T01], [T02];\nxor16 [T00] = [T00], [T01];\n"
-                               : "add16 [T00] = [T01], [T02];\n");
+static void check_translation(const char *text, int seed) {
     put_file("random.yeti", text);
-    g_autoptr(Image) image = build(DATA_WORDS);
-    g_autoptr(GRand) random = g_rand_new_with_seed(_i);
+    g_autoptr(Image) image = build(1, DATA_WORDS);
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     for (int cycles = 20000000; cycles > 1000; cycles = MIN(cycles - 97, 2000)) {
         uint16_t data[2][DATA_WORDS];
         for (int i = 0; i < DATA_WORDS; i++) data[0][i] = data[1][i] = g_rand_int(random);
@@ -253,10 +270,43 @@ START_TEST(moving_rows_are_checked_to_the_word) {
     }
 }
 
+START_TEST(moving_rows_are_checked_to_the_word) {
+    static const int strides[][2] = {{1, 1}, {1, 0}, {1, -1}, {-1, -1}, {1, 2}};
+    const int *stride = strides[_i / 4];
+    g_autofree char *text =
+        g_strdup_printf(moving_rows, stride[0], stride[1],
+                        _i & 1 ? "setds1l T00 = R2;\nsetds1l T01 = R2;\nsetds1l T02 = R2;\n" : "",
+                        _i & 2 ? "maxu16 [T00] = [T01], [T02];\nxor16 [T00] = [T00], [T01];\n"
+                               : "add16 [T00] = [T01], [T02];\n");
+    check_translation(text, _i);
+}
+
+// Two descriptors keep their place, until one runs out of memory. Now and then the second is left
+// in the middle of a row, and for a while it is set back each time.
+static const char saved_rows[] =
+    "param WORDS;\nu16 data[WORDS] address(0);\norigin 0x5000;\n"
+    "vector to register(T00) = {.base=100, .length=24, .extent={1,%d}, .stride={%d,1}, .save=1};\n"
+    "vector from register(T01) = {.base=90, .extent={1,12}, .stride={%d,1}, .save=1};\n"
+    "vector few register(T02) = {.base=10, .length=6, .stride=1};\n"
+    "task main id(8) status(active) {\nagain:\n"
+    "add16 [T00] = [T00], [T01];\nxor16 [T00] = [T01], R0;\nadd16 R0 = R0, 1;\n"
+    "and16 R1 = R0, 3;\neq16 P0 = R1, 0;\nP0? add16 [T02] = [T02], [T01];\n"
+    "lt16 P0 = R0, 20;\nP0? setds1a T01 = R0;\njmp again;\n}\n";
+
+START_TEST(saved_rows_move_on) {
+    static const int rows[][2] = {{24, 24}, {12, 13}, {48, 50}, {24, -24}};
+    static const int steps[] = {12, 17, 0};
+    g_autofree char *text =
+        g_strdup_printf(saved_rows, rows[_i % 4][0], rows[_i % 4][1], steps[_i / 4]);
+    check_translation(text, _i);
+}
+
 void add_tests(TCase *tests) {
-    const char *seeds = g_getenv("YETI_SEEDS");
+    Seeds seeds = seeds_from("YETI_SEEDS", USUAL_SEEDS);
     tcase_add_checked_fixture(tests, enter_scratch_folder, leave_scratch_folder);
     tcase_add_loop_test(tests, moving_rows_are_checked_to_the_word, 0, 20);
-    tcase_add_loop_test(tests, a_random_program_gives_one_answer, 0,
-                        seeds ? (int)g_ascii_strtoull(seeds, NULL, 10) : USUAL_SEEDS);
+    tcase_add_loop_test(tests, saved_rows_move_on, 0, 12);
+    tcase_add_loop_test(tests, a_random_program_gives_one_answer, seeds.first, seeds.end);
+    tcase_add_loop_test(tests, a_random_program_runs_in_a_gang_as_the_reference_does, seeds.first,
+                        seeds.end);
 }

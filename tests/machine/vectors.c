@@ -1,13 +1,39 @@
 // Every host loop and stencil gives what the instruction table says, in each rounding mode.
 #include "compiler/paint/paint.h"
 #include "lib/numbers.h"
+#include "runtime/machine/code/kernels.h"
 #include "runtime/machine/pe/engine.h"
-#include "runtime/machine/pe/memory.h"
 #include "tests/unit/scratch.h"
 
+#include <fenv.h>
 #include <mpfr.h>
 
 enum { COUNT = 16 * 16 + 8 + 5, ROWS = 2, ROUNDING_MODES = 4, TRIALS = 20000 };
+
+// More than the widest host vector holds.
+enum { GANG_SIZE = 18 };
+
+static void round_in(int mode) {
+    static const int modes[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
+    fesetround(modes[mode]);
+}
+
+static const Kernels *kernels_for(G_GNUC_UNUSED bool portable) {
+#ifdef __x86_64__
+    if (!portable && host_simd() != SIMD_NONE) return kernels_avx2;
+#endif
+    return kernels_portable;
+}
+
+static uint32_t words_get(const void *at, int words) {
+    uint32_t value = 0;
+    memcpy(&value, at, words * sizeof(Word));
+    return value;
+}
+
+static void words_set(void *at, int words, uint32_t value) {
+    memcpy(at, &value, words * sizeof(Word));
+}
 
 // Bits that are often at an edge of their type, or near each other in size.
 static uint32_t draw(GRand *random, int words) {
@@ -78,11 +104,10 @@ static void check_kernel(Opcode opcode, Kernel *kernel, int scalar, GRand *rando
 
 START_TEST(kernels_follow_the_table) {
     g_autoptr(GRand) random = g_rand_new_with_seed(_i);
-    const Engine *engines[] = {engine_for(SIMD_NONE), engine_for(host_simd())};
-    set_host_rounding(_i);
-    for (size_t engine = 0; engine < G_N_ELEMENTS(engines); engine++) {
+    round_in(_i);
+    for (int portable = 0; portable < 2; portable++) {
         for (Opcode opcode = 0; opcode < OPCODE_COUNT; opcode++) {
-            const Kernels *kernels = &engines[engine]->kernels[opcode];
+            const Kernels *kernels = &kernels_for(portable)[opcode];
             if (!opcode_info[opcode].computes) continue;
             check_kernel(opcode, kernels->in_order, 0, random);
             for (int scalar = 0; scalar < OPERAND_COUNT; scalar++)
@@ -120,14 +145,14 @@ static void check_carried(Opcode opcode, Kernel *kernel, int carried, bool runs,
 
 START_TEST(reductions_and_running_totals_follow_the_table) {
     g_autoptr(GRand) random = g_rand_new_with_seed(_i);
-    const Engine *engine = engine_for(_i % 2 ? SIMD_NONE : host_simd());
+    const Kernels *kernels = kernels_for(_i % 2);
     for (Opcode opcode = 0; opcode < OPCODE_COUNT; opcode++) {
         const OpcodeInfo *info = &opcode_info[opcode];
         if (!info->computes || info->divides || info->classes[3] ||
             info->classes[0] != info->classes[1] || info->classes[0] != info->classes[2])
             continue;
         for (int form = 0; form < 4; form++)
-            check_carried(opcode, engine->kernels[opcode].in_order, 1 + form % 2, form / 2, random);
+            check_carried(opcode, kernels[opcode].in_order, 1 + form % 2, form / 2, random);
     }
 }
 
@@ -160,7 +185,7 @@ static void put_scalar_form(GString *text, const Trial *trial) {
     g_string_append_printf(text, "%s %s;\n%s\n", info->mnemonic, operands->str, store);
 }
 
-static void write_kernel(const Trial *trial, bool vector, int rounding) {
+static void write_kernel(const Trial *trial, bool vector) {
     const OpcodeInfo *info = &opcode_info[trial->opcode];
     g_autoptr(GString) text = g_string_new("");
     g_string_append_printf(text, "u16 data[%d] address(0);\n", OPERAND_COUNT * ARRAY_WORDS);
@@ -168,8 +193,7 @@ static void write_kernel(const Trial *trial, bool vector, int rounding) {
         g_string_append_printf(text,
                                "vector v%d register(T0%d) = {.base=%d, .length=%d, .stride=1};\n",
                                position, position, position * ARRAY_WORDS, ELEMENTS);
-    g_string_append_printf(text, "task main id(8) status(active) {\nst16 [%d] = %d;\ntop:\n",
-                           MAPPED_FLOAT_CONTROL, rounding);
+    g_string_append(text, "task main id(8) status(active) {\ntop:\n");
     if (vector)
         g_string_append_printf(text, "%s [T00] = [T01]%s%s;\n", info->mnemonic,
                                info->classes[2] ? ", [T02]" : "",
@@ -179,33 +203,49 @@ static void write_kernel(const Trial *trial, bool vector, int rounding) {
     g_string_append_printf(text, "add16 R0 = R0, 1;\nlt16 P0 = R0, %d;\nP0? jnc top;\n}\n",
                            vector ? 1 : ELEMENTS);
     put_file("trial.yeti", text->str);
-    put_file("one.paint", "code(tile() 'trial)");
 }
 
-static void check_on_a_pe(Opcode opcode, bool vector, Simd simd, int rounding, GRand *random) {
-    Trial trial = draw_trial(opcode, 0, random);
-    write_kernel(&trial, vector, rounding);
+// Runs a trial on each PE of a row. The second rounds in another mode than the rest.
+static void check_on_pes(const Image *image, Trial *trials, Simd simd, int rounding) {
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
-    g_autoptr(Image) image = paint_image("one.paint", &(PaintOptions){.threads = 1}, diagnostics);
-    ck_assert_msg(image, "%.500s", diagnostics->text->str);
     g_autoptr(Machine) machine = machine_new(image, &(MachineOptions){.simd = simd}, diagnostics);
-    machine_write(machine, 0, 0, 0, OPERAND_COUNT * ARRAY_WORDS, (uint16_t *)trial.arrays);
+    uint16_t mode[GANG_SIZE];
+    for (uint32_t x = 0; x < image->layout.width; x++) {
+        mode[x] = (rounding + (x == 1)) % ROUNDING_MODES;
+        machine_write(machine, x, 0, MAPPED_FLOAT_CONTROL, 1, &mode[x]);
+        machine_write(machine, x, 0, ARRAY_WORDS, 3 * ARRAY_WORDS, (uint16_t *)trials[x].arrays[1]);
+    }
     ck_assert_int_eq(machine_run(machine, NO_CYCLE_CAP).ending, ENDING_FINISHED);
-    machine_read(machine, 0, 0, 0, ARRAY_WORDS, (uint16_t *)trial.arrays[0]);
-    set_host_rounding(rounding);
-    check_results(&trial);
-    set_host_rounding(0);
+    for (uint32_t x = 0; x < image->layout.width; x++) {
+        machine_read(machine, x, 0, 0, ARRAY_WORDS, (uint16_t *)trials[x].arrays[0]);
+        round_in(mode[x]);
+        check_results(&trials[x]);
+        round_in(0);
+    }
 }
 
-START_TEST(instructions_in_loops_follow_the_table) {
+static void check_instruction(Opcode opcode, bool vector, int pes, int rounding, GRand *random) {
+    g_autofree Trial *trials = g_new(Trial, pes);
+    for (int x = 0; x < pes; x++) trials[x] = draw_trial(opcode, 0, random);
+    write_kernel(trials, vector);
+    g_autofree char *layout = g_strdup_printf("code(rect(0 0 %d 1) 'trial)", pes);
+    put_file("row.paint", layout);
+    g_autoptr(Diagnostics) diagnostics = diagnostics_new();
+    g_autoptr(Image) image = paint_image("row.paint", &(PaintOptions){.threads = 1}, diagnostics);
+    ck_assert_msg(image, "%.500s", diagnostics->text->str);
+    for (Simd simd = host_simd(); simd <= SIMD_NONE; simd++)
+        check_on_pes(image, trials, simd, rounding);
+}
+
+START_TEST(instructions_follow_the_table_on_a_lone_pe_and_in_a_gang) {
     g_autoptr(GRand) random = g_rand_new_with_seed(_i);
+    int pes = _i < ROUNDING_MODES ? 1 : GANG_SIZE, rounding = _i % ROUNDING_MODES;
     for (Opcode opcode = 0; opcode < OPCODE_COUNT; opcode++) {
         const OpcodeInfo *info = &opcode_info[opcode];
         if (!info->computes) continue;
-        check_on_a_pe(opcode, false, SIMD_AVX2, _i, random);
-        if (info->classes[0] == CLASS_PRED || info->classes[3] == CLASS_PRED) continue;
-        check_on_a_pe(opcode, true, SIMD_AVX2, _i, random);
-        check_on_a_pe(opcode, true, SIMD_AVX512, _i, random);
+        check_instruction(opcode, false, pes, rounding, random);
+        if (info->classes[0] != CLASS_PRED && info->classes[3] != CLASS_PRED)
+            check_instruction(opcode, true, pes, rounding, random);
     }
 }
 
@@ -263,9 +303,9 @@ START_TEST(short_floats_round_once) {
         if (g_rand_boolean(random) && (opcode == OP_FMULE || opcode == OP_FMACE))
             draw_extreme_product(random, bits, opcode == OP_FMACE);
         for (int i = 0; i < 3; i++) sources[i] = value_of(classes[1], bits[i]);
-        set_host_rounding(_i);
+        round_in(_i);
         isa_evaluate(opcode, bits, &result);
-        set_host_rounding(0);
+        round_in(0);
         float got = value_of(classes[0], result),
               wanted = exactly(opcode, sources, classes[0] == CLASS_F16, modes[_i]);
         if (!same_value(CLASS_F32, float_bits(got), float_bits(wanted)))
@@ -295,9 +335,9 @@ START_TEST(floats_become_integers_and_saturate) {
         mpfr_set_flt(value, bits_float(bits[0]), MPFR_RNDN);
         long whole = mpfr_get_si(value, modes[_i]), least = conversions[trial % 4].least,
              most = conversions[trial % 4].most;
-        set_host_rounding(_i);
+        round_in(_i);
         isa_evaluate(conversions[trial % 4].opcode, bits, &got);
-        set_host_rounding(0);
+        round_in(0);
         if (got != (CLAMP(whole, least, most) & (most - least)))
             ck_abort_msg("%a gave %#x, between %ld and %ld", bits_float(bits[0]), got, least, most);
     }
@@ -307,7 +347,8 @@ void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, enter_scratch_folder, leave_scratch_folder);
     tcase_add_loop_test(tests, kernels_follow_the_table, 0, ROUNDING_MODES);
     tcase_add_loop_test(tests, reductions_and_running_totals_follow_the_table, 0, 16);
-    tcase_add_loop_test(tests, instructions_in_loops_follow_the_table, 0, ROUNDING_MODES);
+    tcase_add_loop_test(tests, instructions_follow_the_table_on_a_lone_pe_and_in_a_gang, 0,
+                        2 * ROUNDING_MODES);
     tcase_add_loop_test(tests, short_floats_round_once, 0, ROUNDING_MODES);
     tcase_add_loop_test(tests, floats_become_integers_and_saturate, 0, ROUNDING_MODES);
 }

@@ -8,13 +8,8 @@
 
 enum { MOST_CYCLES = 100000000, SPIN_CYCLES_PER_STEP = 200 };
 
-typedef struct Way {
-    const char *word; // for the compiler, or NULL
-    bool both_timings;
-} Way;
-
 // What a kernel goes through besides `opt=0` and the optimiser.
-typedef enum Extra { EXTRA_CHECK, EXTRA_DEBUG, EXTRA_EXACT, EXTRA_TUNED_SOURCE } Extra;
+typedef enum Extra { EXTRA_CHECK, EXTRA_DEBUG, EXTRA_TUNED_SOURCE } Extra;
 
 typedef struct Trial {
     const Bench *bench;
@@ -116,33 +111,28 @@ static Verdict judge_run(const Trial *trial, Machine *machine, const Image *imag
     return holdings_match(trial, machine, image) ? endings[ending].verdict : VERDICT_WRONG_VALUE;
 }
 
-static Verdict run_image(const Trial *trial, const Image *image, Timing timing) {
+static Verdict run_image(const Trial *trial, const Image *image) {
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
-    g_autoptr(Machine) machine =
-        machine_new(image, &(MachineOptions){.timing = timing, .threads = 1}, diagnostics);
+    g_autoptr(Machine) machine = machine_new(image, &(MachineOptions){.threads = 1}, diagnostics);
     if (machine) return judge_run(trial, machine, image);
     g_string_append(trial->report, first_error(diagnostics));
     return VERDICT_NOT_BUILT;
 }
 
-static Verdict try_one_way(const Trial *trial, Way way) {
+static Verdict try_one_way(const Trial *trial, const char *word) {
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
-    g_autoptr(Image) image = build_bench(trial->bench, trial->folder, way.word, diagnostics);
+    g_autoptr(Image) image = build_bench(trial->bench, trial->folder, word, diagnostics);
     if (!trial->evaluation) return judge_refusal(trial, diagnostics);
     if (!image) {
         g_string_append(trial->report, first_error(diagnostics));
         return VERDICT_NOT_BUILT;
     }
-    Verdict verdict = run_image(trial, image, TIMING_FAST);
-    if (!way.both_timings || !verdict_agrees(verdict)) return verdict;
-    verdict = run_image(trial, image, TIMING_EXACT);
-    if (!verdict_agrees(verdict)) g_string_prepend(trial->report, "under timing=exact, ");
-    return verdict;
+    return run_image(trial, image);
 }
 
 static Extra extra_for(const Bench *bench, guint32 variant) {
-    static const Extra extras[] = {EXTRA_CHECK, EXTRA_DEBUG, EXTRA_TUNED_SOURCE,
-                                   EXTRA_CHECK, EXTRA_EXACT, EXTRA_TUNED_SOURCE};
+    static const Extra extras[] = {EXTRA_CHECK, EXTRA_DEBUG, EXTRA_TUNED_SOURCE, EXTRA_CHECK,
+                                   EXTRA_TUNED_SOURCE};
     Extra extra = extras[variant % G_N_ELEMENTS(extras)];
     // `debug` and rewritten loops may take more memory than `opt=0`; only one kernel is printed.
     return bench->filler >= 0 || (bench->overlay && extra == EXTRA_TUNED_SOURCE) ? EXTRA_CHECK
@@ -150,14 +140,12 @@ static Extra extra_for(const Bench *bench, guint32 variant) {
 }
 
 static Verdict try_each_way(const Trial *trial, Extra extra, char *way_name) {
-    const Way ways[] = {{"opt=0", false},
-                        {NULL, extra == EXTRA_EXACT},
-                        {extra == EXTRA_CHECK ? "check" : "debug", false}};
+    const char *words[] = {"opt=0", NULL, extra == EXTRA_CHECK ? "check" : "debug"};
     int count = extra == EXTRA_CHECK || extra == EXTRA_DEBUG ? 3 : 2;
     Verdict verdict = VERDICT_FINISHES;
     for (int i = 0; i < count && verdict_agrees(verdict); i++) {
-        g_snprintf(way_name, WAY_NAME_SIZE, "%s: ", ways[i].word ?: "optimised");
-        verdict = try_one_way(trial, ways[i]);
+        g_snprintf(way_name, WAY_NAME_SIZE, "%s: ", words[i] ?: "optimised");
+        verdict = try_one_way(trial, words[i]);
     }
     return verdict;
 }
@@ -176,7 +164,7 @@ static Verdict try_tuned_source(const Trial *trial, const Source *source, Compil
     tuned.kernel = text->str;
     remove_bench(trial->folder);
     write_bench(&tuned, trial->folder);
-    return try_one_way(trial, (Way){.word = "nests=0"});
+    return try_one_way(trial, "nests=0");
 }
 
 static Source *source_of(const char *path, const char *text, Diagnostics *diagnostics) {
@@ -208,8 +196,8 @@ Verdict judge_kernel(const char *text, guint32 variant, const char *folder, char
     const char *objection = evaluation_prediction(evaluation)->objection;
     if (!objection && evaluation_prediction(evaluation)->needs_check) {
         g_strlcpy(way_name, "check: ", WAY_NAME_SIZE);
-        Verdict verdict = try_one_way(&(Trial){bench, folder, program, evaluation, report},
-                                      (Way){.word = "check"});
+        Verdict verdict =
+            try_one_way(&(Trial){bench, folder, program, evaluation, report}, "check");
         return verdict_agrees(verdict) ? VERDICT_IS_CAUGHT : verdict;
     }
     if (objection) {

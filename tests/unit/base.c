@@ -4,7 +4,7 @@
 #include "lib/source.h"
 #include "lib/values.h"
 #include "lib/workers.h"
-#include "tests/unit/unit.h"
+#include "tests/unit/scratch.h"
 
 START_TEST(a_message_marks_its_span_in_display_columns) {
     Diagnostics *diagnostics = diagnostics_new();
@@ -62,7 +62,25 @@ START_TEST(jobs_may_read_the_first_numbers_of_a_process_at_once) {
     diagnostics_free(diagnostics);
 }
 
+START_TEST(the_tightest_cpu_quota_above_a_process_binds) {
+    enter_scratch_folder();
+    put_file("cpu.max", "max 100000\n");
+    put_file("pod/cpu.max", "250000 100000\n");
+    put_file("pod/job/cpu.max", "800000 100000\n");
+    ck_assert_int_eq(quota_cores("0::/\n", "."), INT_MAX);
+    ck_assert_int_eq(quota_cores("0::/pod/job\n", "."), 3);
+
+    put_file("cpu/cpu.cfs_period_us", "100000\n");
+    put_file("cpu/cpu.cfs_quota_us", "-1\n");
+    ck_assert_int_eq(quota_cores("3:cpu,cpuacct:/\n0::/\n", "."), INT_MAX);
+    put_file("cpu/cpu.cfs_quota_us", "50000\n");
+    ck_assert_int_eq(quota_cores("3:cpu,cpuacct:/seen/from/the/host\n0::/\n", "."), 1);
+    ck_assert_int_eq(quota_cores("4:cpuset:/\n", "."), INT_MAX);
+    leave_scratch_folder();
+}
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, the_tightest_cpu_quota_above_a_process_binds);
     tcase_add_test(tests, jobs_may_read_the_first_numbers_of_a_process_at_once);
     tcase_add_test(tests, a_message_marks_its_span_in_display_columns);
     tcase_add_test(tests, another_encoding_is_named);

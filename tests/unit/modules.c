@@ -36,9 +36,9 @@ static const Symbol *symbol(const Image *image, const char *name) {
     return NULL;
 }
 
-static Machine *start(const Image *image, Timing timing) {
+static Machine *start(const Image *image) {
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
-    return machine_new(image, &(MachineOptions){.timing = timing, .threads = 1}, diagnostics);
+    return machine_new(image, &(MachineOptions){.threads = 1}, diagnostics);
 }
 
 static void finish(Machine *machine) {
@@ -175,7 +175,7 @@ START_TEST(math_is_within_two_ulp) {
     for (gint64 batch = 0; batch < batches; batch++) {
         float x[BATCH], y[BATCH], results[BATCH];
         draw_arguments(random, _i, batch == 0, x, y);
-        g_autoptr(Machine) machine = start(image, TIMING_FAST);
+        g_autoptr(Machine) machine = start(image);
         write_batch(machine, symbol(image, "x"), x);
         write_batch(machine, symbol(image, "y"), y);
         finish(machine);
@@ -200,7 +200,7 @@ START_TEST(timer_counts_past_sixteen_bits) {
                                    "k in [0, 100) i in [0, 1000) a[i] <+- b[i] * 3.0;\n"
                                    "took[0] = timer_read() - before; timer_stamp(stamp);",
                                    "code(tile() 'k)");
-    g_autoptr(Machine) machine = start(image, TIMING_FAST);
+    g_autoptr(Machine) machine = start(image);
     uint64_t cycles = machine_run(machine, NO_CYCLE_CAP).last_instruction;
     uint32_t took = 0;
     uint64_t stamp = 0;

@@ -1,7 +1,5 @@
 #include "runtime/machine/ending/causes.h"
 
-#include "runtime/machine/fabric/wiring.h"
-
 // A route is followed no further than this, which bounds the report's cost, and ends rings.
 enum { LONGEST_TRAIL = 4 * MAX_MESH_SIDE };
 
@@ -13,39 +11,65 @@ typedef struct Trail {
     Place place;
     int color;
     Port port;
+    bool downstream;
+    int hops;
 } Trail;
+
+typedef struct Tracker {
+    const Machine *machine;
+    GHashTable *signposts;
+} Tracker;
 
 // One color of one router, as it stands now.
 typedef struct Junction {
+    const Circuit *circuit; // NULL if it is as at reset and empty, or is on another rank
     const Route *route;
     Rule rule;
     bool suspended;
 } Junction;
 
 static Junction junction_at(const Machine *machine, Place place, int color) {
-    const Tile *tile = tile_find(machine, place.x, place.y);
-    const Lane *lane = tile ? tile_find_lane(tile, color) : NULL;
+    const Shard *shard = shard_of_row(machine, place.y);
+    const Router *router = shard ? router_at(shard, place.x, place.y) : NULL;
+    const Circuit *circuit = router ? router->circuits[color] : NULL;
     const Route *route =
-        lane ? &lane->route : &layout_at(machine->layout, place.x, place.y)->routes[color];
-    return (Junction){route, route->rules[lane ? lane->position : route->start],
-                      lane && lane->suspended};
+        circuit ? &circuit->route : &layout_at(machine->layout, place.x, place.y)->routes[color];
+    return (Junction){circuit, route, route->rules[circuit ? circuit->position : route->start],
+                      circuit && circuit->suspended};
 }
 
-static Cause cause_at(CauseKind kind, Place place, int color, Port port) {
-    return (Cause){kind, place.x, place.y, color, PORT_LETTERS[port]};
+static Cause cause_at(CauseKind kind, Trail trail) {
+    return (Cause){.kind = kind,
+                   .place = trail.place,
+                   .color = trail.color,
+                   .port = trail.port,
+                   .downstream = trail.downstream};
 }
 
-static Cause cause_at_core(const Machine *machine, Place place, int color, bool output) {
-    const Tile *tile = tile_find(machine, place.x, place.y);
-    if (layout_at(machine->layout, place.x, place.y)->kernel == NO_KERNEL)
-        return cause_at(CAUSE_NO_SOCKET, place, color, PORT_C);
-    if (!tile) return cause_at(CAUSE_PEER, place, color, PORT_C);
-    const Object *object = tile->program->object;
+static CauseKind cause_at_core(const Machine *machine, Trail trail) {
+    if (layout_at(machine->layout, trail.place.x, trail.place.y)->kernel == NO_KERNEL)
+        return CAUSE_NO_SOCKET;
+    const Shard *shard = shard_of_row(machine, trail.place.y);
+    if (!shard) return CAUSE_PEER;
+    Seat seat = seat_at(shard, trail.place.x, trail.place.y);
+    const Object *object = seat.gang->program->object;
+    PeRoom room;
     for (int queue = 0; queue < FABRIC_QUEUES; queue++)
-        if ((output ? object->outputs : object->inputs)[queue].name &&
-            queue_color(tile, output, queue) == color)
-            return cause_at(tile->live ? CAUSE_PEER : CAUSE_FINISHED, place, color, PORT_C);
-    return cause_at(CAUSE_NO_SOCKET, place, color, PORT_C);
+        if ((trail.downstream ? object->inputs : object->outputs)[queue].name &&
+            queue_color(seat, !trail.downstream, queue) == trail.color)
+            return pe_view(seat.gang, seat.lane, &room)->live ? CAUSE_PEER : CAUSE_FINISHED;
+    return CAUSE_NO_SOCKET;
+}
+
+// Another rank's streams are out of sight, and a core does not keep those that were used up.
+static CauseKind cause_at_edge(const Machine *machine, Trail trail) {
+    gpointer key =
+        channel_key_bits((ChannelKey){trail.place.x, trail.place.y, trail.port, trail.color});
+    const Shard *shard = shard_of_row(machine, trail.place.y);
+    const Feed *feed = shard ? g_hash_table_lookup(shard->feeds, key) : NULL;
+    if (!feed && !g_hash_table_contains(machine->fed, key))
+        return machine->image->run_state ? CAUSE_EDGE : CAUSE_NO_STREAM;
+    return !shard || (feed && feed->channel->slots.ring->count) ? CAUSE_EDGE : CAUSE_USED_UP;
 }
 
 // Whether any position of the switch uses the port.
@@ -56,126 +80,206 @@ static bool could_use(const Route *route, Port port, bool output) {
     return false;
 }
 
-static bool ends(Cause *found, Cause cause) {
-    *found = cause;
+static bool ends(Cause *found, CauseKind kind, Trail trail) {
+    *found = cause_at(kind, trail);
     return true;
 }
 
-// These follow a trail through one router, and return whether it ends there.
-static bool ends_upstream(const Machine *machine, Trail *trail, Cause *found) {
-    Place place = trail->place;
-    Port out = trail->port;
-    Junction junction = junction_at(machine, place, trail->color);
-    if (junction.suspended) return ends(found, cause_at(CAUSE_SUSPENDED, place, trail->color, out));
-    if (!(junction.rule.outputs >> out & 1) || !junction.rule.inputs) {
-        bool switched = junction.route->positions > 1 && could_use(junction.route, out, true);
-        return ends(found,
-                    cause_at(switched ? CAUSE_SWITCHED : CAUSE_NO_RULE, place, trail->color, out));
-    }
-    Port in = __builtin_ctz(junction.rule.inputs);
-    int color = trail->color ^ junction.rule.swap;
-    if (in == PORT_C) return ends(found, cause_at_core(machine, place, color, true));
-    if (faces_outwards(machine->layout, place.x, place.y, in))
-        return ends(found, cause_at(CAUSE_EDGE, place, color, in));
-    *trail = (Trail){place_beyond(place, in), color, opposite_port(in)};
+static bool ends_at_rule(Cause *found, Junction junction, Trail trail) {
+    bool switched =
+        junction.route->positions > 1 && could_use(junction.route, trail.port, !trail.downstream);
+    return ends(found,
+                junction.suspended ? CAUSE_SUSPENDED
+                : switched         ? CAUSE_SWITCHED
+                                   : CAUSE_NO_RULE,
+                trail);
+}
+
+// These take a trail one step, and return whether it ends there. This one leaves a router.
+static bool ends_beyond(const Machine *machine, Trail *trail, Port port, Cause *found) {
+    trail->port = port;
+    if (port == PORT_C) return ends(found, cause_at_core(machine, *trail), *trail);
+    if (faces_outwards(machine->layout, trail->place.x, trail->place.y, port))
+        return ends(found, trail->downstream ? CAUSE_NO_RULE : cause_at_edge(machine, *trail),
+                    *trail);
+    trail->place = place_beyond(trail->place, port);
+    trail->port = opposite_port(port);
+    trail->hops++;
     return false;
 }
 
-// Of a multicast's outputs, one that is full.
-static Port full_output(const Machine *machine, Place place, int color, unsigned outputs) {
-    const Tile *tile = tile_find(machine, place.x, place.y);
-    const Lane *lane = tile ? tile_find_lane(tile, color) : NULL;
-    FOR_EACH_BIT (port, lane ? outputs : 0)
-        if (lane->outputs[port] && !channel_room(lane->outputs[port])) return port;
-    return __builtin_ctz(outputs);
+static Cause follow(const Tracker *tracker, Trail trail);
+
+static Cause follow_port(const Tracker *tracker, Trail trail, Port port) {
+    Cause cause;
+    return ends_beyond(tracker->machine, &trail, port, &cause) ? cause : follow(tracker, trail);
 }
 
-static bool ends_downstream(const Machine *machine, Trail *trail, Cause *found) {
-    Place place = trail->place;
-    Port in = trail->port;
-    Junction partner = junction_at(machine, place, trail->color ^ 1);
-    bool swapped = partner.rule.swap && partner.rule.inputs >> in & 1;
-    Junction junction = swapped ? partner : junction_at(machine, place, trail->color);
-    int color = trail->color ^ swapped;
-    if (junction.suspended) return ends(found, cause_at(CAUSE_SUSPENDED, place, color, in));
-    if (junction.rule.swap != swapped || !(junction.rule.inputs >> in & 1) ||
-        !junction.rule.outputs) {
-        bool switched = junction.route->positions > 1 && could_use(junction.route, in, false);
-        return ends(found, cause_at(switched ? CAUSE_SWITCHED : CAUSE_NO_RULE, place, color, in));
+static unsigned full_outputs(Junction junction) {
+    unsigned full = 0;
+    FOR_EACH_BIT (port, junction.circuit ? junction.rule.outputs : 0)
+        if (full_channel(junction.circuit->outputs[port])) full |= 1U << port;
+    return full;
+}
+
+static bool holds_wavelets(Junction junction, unsigned inputs) {
+    FOR_EACH_BIT (port, junction.circuit ? inputs : 0) {
+        const Channel *buffer = junction.circuit->buffers[port];
+        if (buffer && buffer->slots.ring->count) return true;
     }
-    Port out = full_output(machine, place, color, junction.rule.outputs);
-    if (out == PORT_C) return ends(found, cause_at_core(machine, place, color, false));
-    if (faces_outwards(machine->layout, place.x, place.y, out))
-        return ends(found, cause_at(CAUSE_NO_RULE, place, color, in));
-    *trail = (Trail){place_beyond(place, out), color, opposite_port(out)};
     return false;
 }
 
-static Cause follow(const Machine *machine, Trail trail, bool sending, GHashTable *signposts) {
+// Whether the wavelets that the trail wants are in this router, waiting for room on another of its
+// outputs. Those of the partner color count, when the two forward a buffer together.
+static bool ends_held_back(const Tracker *tracker, Trail trail, Rule rule, Cause *found) {
+    int source = trail.color ^ rule.swap;
+    Junction buffers = junction_at(tracker->machine, trail.place, source);
+    for (int partner = 0; partner < 2; partner++) {
+        int color = trail.color ^ partner;
+        Junction taker = junction_at(tracker->machine, trail.place, color);
+        unsigned full = full_outputs(taker) & ~(partner ? 0 : 1U << trail.port);
+        if (!full || taker.suspended || (color ^ taker.rule.swap) != source ||
+            !holds_wavelets(buffers, rule.inputs & taker.rule.inputs))
+            continue;
+        *found = follow_port(tracker, (Trail){trail.place, color, PORT_C, true, trail.hops},
+                             __builtin_ctz(full));
+        found->held_back = true;
+        found->fork = trail.place;
+        return true;
+    }
+    return false;
+}
+
+static bool ends_upstream(const Tracker *tracker, Trail *trail, Cause *found) {
+    Junction junction = junction_at(tracker->machine, trail->place, trail->color);
+    Rule rule = junction.rule;
+    if (junction.suspended || !(rule.outputs >> trail->port & 1) || !rule.inputs)
+        return ends_at_rule(found, junction, *trail);
+    if (ends_held_back(tracker, *trail, rule, found)) return true;
+    trail->color ^= rule.swap;
+    if (__builtin_popcount(rule.inputs) == 1)
+        return ends_beyond(tracker->machine, trail, __builtin_ctz(rule.inputs), found);
+
+    // Of routes that merge, the one that came nearest to giving a wavelet tells the most.
+    FOR_EACH_BIT (port, rule.inputs) {
+        Cause cause = follow_port(tracker, *trail, port);
+        if (cause.held_back != found->held_back ? cause.held_back : cause.kind >= found->kind)
+            *found = cause;
+    }
+    return true;
+}
+
+static bool ends_downstream(const Tracker *tracker, Trail *trail, Cause *found) {
+    Junction partner = junction_at(tracker->machine, trail->place, trail->color ^ 1);
+    bool swapped = partner.rule.swap && partner.rule.inputs >> trail->port & 1;
+    Junction junction =
+        swapped ? partner : junction_at(tracker->machine, trail->place, trail->color);
+    Rule rule = junction.rule;
+    trail->color ^= swapped;
+    if (junction.suspended || rule.swap != swapped || !(rule.inputs >> trail->port & 1) ||
+        !rule.outputs)
+        return ends_at_rule(found, junction, *trail);
+    return ends_beyond(tracker->machine, trail,
+                       __builtin_ctz(full_outputs(junction) ?: rule.outputs), found);
+}
+
+// Signposts are filled in at the end, so a trail that comes round to one of its own stops there.
+static Cause follow(const Tracker *tracker, Trail trail) {
     g_autoptr(GSList) passed = NULL;
-    Cause cause = cause_at(CAUSE_NO_RULE, trail.place, trail.color, trail.port);
-    for (int hops = 0; hops < LONGEST_TRAIL; hops++) {
-        if (hops && (trail.place.x + trail.place.y) % SIGNPOST_SPACING == 0) {
-            gpointer key = channel_key_bits(
-                (ChannelKey){trail.place.x, trail.place.y, trail.port, 2 * trail.color + sending});
-            const Cause *known = g_hash_table_lookup(signposts, key);
-            if (known) {
-                cause = *known;
+    Cause cause = cause_at(CAUSE_NO_RULE, trail);
+    for (bool ended = false; !ended && trail.hops < LONGEST_TRAIL;) {
+        Rule rule = junction_at(tracker->machine, trail.place, trail.color).rule;
+        if ((trail.hops && (trail.place.x + trail.place.y) % SIGNPOST_SPACING == 0) ||
+            __builtin_popcount(rule.inputs) > 1) {
+            gpointer key = channel_key_bits((ChannelKey){trail.place.x, trail.place.y, trail.port,
+                                                         2 * trail.color + trail.downstream});
+            Cause *signpost = g_hash_table_lookup(tracker->signposts, key);
+            if (signpost) {
+                cause = *signpost;
                 break;
             }
-            passed = g_slist_prepend(passed, key);
+            g_hash_table_insert(tracker->signposts, key,
+                                signpost = g_memdup2(&cause, sizeof cause));
+            passed = g_slist_prepend(passed, signpost);
         }
-        if ((sending ? ends_downstream : ends_upstream)(machine, &trail, &cause)) break;
+        ended = (trail.downstream ? ends_downstream : ends_upstream)(tracker, &trail, &cause);
     }
-    for (GSList *key = passed; key; key = key->next)
-        g_hash_table_insert(signposts, key->data, g_memdup2(&cause, sizeof cause));
+    for (GSList *signpost = passed; signpost; signpost = signpost->next)
+        *(Cause *)signpost->data = cause;
     return cause;
 }
 
-Cause find_cause(const Machine *machine, const Tile *tile, const ThreadView *view,
-                 GHashTable *signposts) {
+Cause find_cause(const Pe *pe, const ThreadView *view, GHashTable *signposts) {
+    const Machine *machine = pe->gang->shard->machine;
     bool sending = view->activity == ACTIVITY_SENDING;
-    Place place = {tile->x, tile->y};
-    int color = queue_color(tile, sending, view->queue);
-    if (color >= COLOR_COUNT) return cause_at(CAUSE_NO_COLOR, place, color, PORT_C);
+    int color = queue_color(pe_seat(pe), sending, view->queue);
+    Trail trail = {{(int)view->place.x, (int)view->place.y}, color, PORT_C, sending, 0};
+    if (color >= COLOR_COUNT) return cause_at(CAUSE_NO_COLOR, trail);
     for (int queue = 0; !sending && queue < view->queue; queue++)
-        if (tile->program->object->inputs[queue].name && queue_color(tile, false, queue) == color)
-            return cause_at(CAUSE_SHADOWED, place, color, PORT_C);
-    if (tile->type->message_colors >> color & 1)
-        return cause_at(CAUSE_NO_MESSAGE, place, color, PORT_C);
-    return follow(machine, (Trail){place, color, PORT_C}, sending, signposts);
+        if (pe->gang->program->object->inputs[queue].name &&
+            queue_color(pe_seat(pe), false, queue) == color)
+            return cause_at(CAUSE_SHADOWED, trail);
+    if (layout_at(machine->layout, view->place.x, view->place.y)->message_colors >> color & 1)
+        return cause_at(CAUSE_MESSAGE, trail);
+    return follow(&(Tracker){machine, signposts}, trail);
 }
 
-void cause_append(GString *out, const Cause *cause, bool sending) {
-    g_autofree char *pe = g_strdup_printf("(%d, %d)", cause->x, cause->y);
+void cause_append(GString *out, const Cause *cause) {
+    g_autofree char *pe = g_strdup_printf("(%d, %d)", cause->place.x, cause->place.y);
+    bool sending = cause->downstream;
     const char *peer = sending ? "receiver" : "sender", *side = sending ? "from" : "to";
+    char port = PORT_LETTERS[cause->port];
+    if (cause->held_back)
+        g_string_append_printf(out,
+                               "its wavelets are held back at (%d, %d), where another branch of "
+                               "the route is full; on that branch, ",
+                               cause->fork.x, cause->fork.y);
+    const char *its = cause->held_back ? "the" : "its";
     switch (cause->kind) {
     case CAUSE_NO_RULE:
         g_string_append_printf(out, "no route: %s has no rule that carries color %d %s %c", pe,
-                               cause->color, side, cause->port);
+                               cause->color, side, port);
         break;
     case CAUSE_SUSPENDED:
         g_string_append_printf(out, "color %d is torn down at %s", cause->color, pe);
         break;
     case CAUSE_SWITCHED:
         g_string_append_printf(out, "the switch of color %d at %s is not in the position %s %c",
-                               cause->color, pe, side, cause->port);
+                               cause->color, pe, side, port);
         break;
-    case CAUSE_EDGE:
+    case CAUSE_NO_STREAM:
         g_string_append_printf(out,
                                "no sender: the route starts at the fabric's edge, port %c of %s, "
                                "where only a host stream could feed color %d",
-                               cause->port, pe, cause->color);
+                               port, pe, cause->color);
+        break;
+    case CAUSE_EDGE:
+        g_string_append_printf(out,
+                               "the route starts at the fabric's edge, port %c of %s, and nothing "
+                               "more comes from the host on color %d",
+                               port, pe, cause->color);
+        break;
+    case CAUSE_USED_UP:
+        g_string_append_printf(out, "the host stream on color %d at port %c of %s is used up",
+                               cause->color, port, pe);
         break;
     case CAUSE_NO_SOCKET:
         g_string_append_printf(out, "no %s: the route %s at %s, where no socket %s color %d", peer,
                                sending ? "ends" : "starts", pe, sending ? "reads" : "sends on",
                                cause->color);
         break;
-    case CAUSE_FINISHED: g_string_append_printf(out, "its %s, %s, has finished", peer, pe); break;
-    case CAUSE_NO_MESSAGE:
+    case CAUSE_FINISHED:
+        g_string_append_printf(out, "%s %s, %s, has finished", its, peer, pe);
+        break;
+    case CAUSE_MICROTHREAD:
+        g_string_append(out, "a microthread runs one transfer at a time, so two that must overlap "
+                             "need one each");
+        break;
+    case CAUSE_MESSAGE:
         g_string_append(out, sending ? "its message is held up on the way, or is not being read"
-                                     : "no message has come");
+                                     : "it has read all that has come; what it waits for has not "
+                                       "been sent to it, or is held up on the way");
         break;
     case CAUSE_NO_COLOR:
         g_string_append(out, "the queue's register has been set to no color");
@@ -184,6 +288,6 @@ void cause_append(GString *out, const Cause *cause, bool sending) {
         g_string_append_printf(out, "an earlier socket also reads color %d, and gets its wavelets",
                                cause->color);
         break;
-    case CAUSE_PEER: g_string_append_printf(out, "its %s is %s", peer, pe); break;
+    case CAUSE_PEER: g_string_append_printf(out, "%s %s is %s", its, peer, pe); break;
     }
 }

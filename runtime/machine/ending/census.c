@@ -1,109 +1,174 @@
 #include "runtime/machine/ending/census.h"
 
-#include "runtime/machine/fabric/wiring.h"
-#include "runtime/machine/tile.h"
+#include "runtime/machine/fabric/folding.h"
 
-int tile_channels(const Shard *shard, const Tile *tile, Channel *channels[CHANNEL_PLACES]) {
-    int count = 0;
-    for (int queue = 0; tile->program && queue < QUEUE_COUNT; queue++) {
-        int end = tile->program->input_ends[queue];
-        if (end != NO_PLACE && tile->queues[end] != shard->unwired)
-            channels[count++] = tile->queues[end];
+void visit_live_pes(Shard *shard, void (*visit)(const Pe *pe, void *context), void *context) {
+    for (guint i = 0; i < shard->gangs->len; i++) {
+        Gang *gang = shard->gangs->pdata[i];
+        Lanes lanes = gang->ordered;
+        for (int k = 0; k < gang->task_count; k++) lanes |= gang->tasks[k].lanes;
+        for (int k = 0; k < gang->transfer_count; k++) lanes |= gang->transfers[k].lanes;
+        FOR_EACH_BIT (lane, gang->extras ? gang->all : 0)
+            if (gang->extras[lane].pe) lanes |= lane_bit(lane);
+        FOR_EACH_BIT (lane, lanes) {
+            PeRoom room;
+            const Pe *pe = pe_view(gang, lane, &room);
+            if (pe->live) visit(pe, context);
+        }
     }
-    for (int color = 0; tile->router && color < COLOR_COUNT; color++) {
-        const Lane *lane = tile->router->lanes[color];
-        for (int end = 0; lane && end <= END_UNBOUND; end++)
-            if (lane->buffers[end]) channels[count++] = lane->buffers[end];
-    }
-    return count;
 }
 
-uint32_t endless_threads(const Tile *tile) {
-    uint32_t endless = tile->endless & tile->live;
-    FOR_EACH_BIT (slot, tile->transferring)
-        if (tile_transfer(tile, slot)->plan->count == ENDLESS_COUNT) endless |= 1U << slot;
+Outlet queue_outlet(Seat seat, int queue) {
+    int color = queue_color(seat, true, queue);
+    Channel *channel = color < COLOR_COUNT ? seat.gang->outlets[color] : NULL;
+    for (; channel; channel = channel->next_out) {
+        int nth = seat.lane - channel->writer_lane;
+        if (nth >= 0 && channel->lanes >> nth & 1) return (Outlet){channel, nth};
+    }
+    return (Outlet){0};
+}
+
+static Ring queue_ring(const Pe *pe, int queue) {
+    const Inlet *inlet = pe->gang->inlets[queue];
+    return inlet ? inlet->rings[pe->lane] : (Ring){0};
+}
+
+static uint32_t queue_count(const Pe *pe, int queue) {
+    return is_fabric_queue(queue) ? queue_ring(pe, queue).count
+                                  : pe->fifos[queue - FABRIC_QUEUES].count;
+}
+
+gpointer full_queue(const Pe *pe, bool output, int queue) {
+    const Gang *gang = pe->gang;
+    if (output && is_fabric_queue(queue)) {
+        Outlet outlet = queue_outlet(pe_seat(pe), queue);
+        if (!outlet.channel || !ring_is_full(*channel_slots(outlet.channel, outlet.nth).ring))
+            return NULL;
+        return channel_key_bits(channel_path(outlet.channel, outlet.nth).last);
+    }
+    uint32_t capacity = is_fabric_queue(queue)
+                            ? queue_ring(pe, queue).capacity
+                            : gang->program->object->fifos[queue - FABRIC_QUEUES].length;
+    if (!capacity || queue_count(pe, queue) < capacity) return NULL;
+    return channel_key_bits(
+        (ChannelKey){lane_x(gang, pe->lane), lane_y(gang, pe->lane), END_QUEUE, queue});
+}
+
+// The live threads that may wait for ever. A task that needs an endless microthread for another
+// transfer is not one of them: it has work left that it can never do.
+static uint32_t endless_threads(const Pe *pe) {
+    uint32_t endless = pe->endless & pe->live;
+    FOR_EACH_BIT (slot, pe->transferring)
+        if (pe->threads[slot].plan->count == ENDLESS_COUNT) endless |= 1U << slot;
     for (uint32_t before = 0; before != endless;) {
         before = endless;
-        FOR_EACH_BIT (slot, tile->joining)
-            if (!(tile_task(tile, slot)->awaits & tile->live & ~endless)) endless |= 1U << slot;
+        FOR_EACH_BIT (slot, pe->joining) {
+            const Thread *task = &pe->threads[slot];
+            if (!task->retries && !(task->awaits & pe->live & ~endless)) endless |= 1U << slot;
+        }
     }
     return endless;
 }
 
-Channel *blocked_output(Shard *shard, Tile *tile, int slot) {
-    Channel *out = tile->queues[tile_transfer(tile, slot)->plan->output_end];
-    return out == shard->unwired ? NULL : out;
-}
-
-static void view_transfer(Shard *shard, const Tile *tile, int slot, ThreadView *view) {
-    const Transfer *transfer = tile_transfer(tile, slot);
-    const Plan *plan = transfer->plan;
-    view->moved = transfer->done;
-    if (tile->program->observed) view->issued = tile_issue_times(tile)[slot];
-    if (plan->input != NO_QUEUE && !tile->queues[plan->input_end]->count) {
+static void view_transfer(const Pe *pe, const Thread *thread, ThreadView *view) {
+    const Plan *plan = thread->plan;
+    view->moved = thread->done;
+    if (pe->gang->program->observed)
+        view->issued = cycle_of(pe->gang->shard->machine, thread->issued);
+    if (plan->input != NO_QUEUE && !queue_count(pe, plan->input)) {
         view->activity = ACTIVITY_RECEIVING;
         view->queue = plan->input;
         return;
     }
-    if (plan->output == NO_QUEUE) return;
-    const Channel *out = tile->queues[plan->output_end];
-    bool nameless =
-        plan->output < FABRIC_QUEUES && queue_color(tile, true, plan->output) >= COLOR_COUNT;
-    if (out == shard->unwired ? nameless : !channel_room(out)) {
+    bool rotates = plan->output == plan->input && !is_fabric_queue(plan->output);
+    if (plan->output == NO_QUEUE || rotates) return;
+    bool colorless = is_fabric_queue(plan->output) &&
+                     queue_color(pe_seat(pe), true, plan->output) >= COLOR_COUNT;
+    if (colorless || full_queue(pe, true, plan->output)) {
         view->activity = ACTIVITY_SENDING;
         view->queue = plan->output;
     }
 }
 
-ThreadView thread_view(Shard *shard, const Tile *tile, int slot) {
-    ThreadView view = {
-        .place = thread_place(tile, slot, thread_instruction(tile, slot), tile_clocks(tile)[slot]),
-        .endless = endless_threads(tile) >> slot & 1};
-    if (tile->faulted >> slot & 1) {
+ThreadView thread_view(const Pe *pe, int slot) {
+    ThreadView view = {.place = thread_place(pe->gang, pe->lane, slot, thread_instruction(pe, slot),
+                                             *pe_clock(pe, slot)),
+                       .endless = endless_threads(pe) >> slot & 1};
+    if (pe->faulted >> slot & 1) {
         view.activity = ACTIVITY_FAULTED;
-    } else if (tile->joining >> slot & 1) {
+        view.place.cycle -= pe->threads[slot].fault_lead;
+    } else if (pe->joining >> slot & 1) {
         view.activity = ACTIVITY_JOINING;
-        FOR_EACH_BIT (other, tile_task(tile, slot)->awaits & tile->live)
-            view.awaits |= 1U << tile->program->thread_of[other];
-    } else if (tile->transferring >> slot & 1) {
-        view_transfer(shard, tile, slot, &view);
+        FOR_EACH_BIT (other, pe->threads[slot].awaits & pe->live)
+            view.awaits |= 1U << pe->gang->program->thread_of[other];
+    } else if (pe->transferring >> slot & 1) {
+        view_transfer(pe, &pe->threads[slot], &view);
     }
     return view;
 }
 
-static void count_threads(Shard *shard, const Tile *tile, Census *census) {
-    for (int slot = 0; slot < tile->program->slot_count; slot++)
-        census->last_instruction = MAX(census->last_instruction, tile_clocks(tile)[slot]);
-    if (!tile->live) return;
-    uint32_t endless = endless_threads(tile);
-    census->faulted |= tile->faulted != 0;
-    census->unfinished |= (tile->live & ~endless) != 0;
-    FOR_EACH_BIT (slot, endless & tile->transferring)
-        census->endless_senders |= thread_view(shard, tile, slot).activity == ACTIVITY_SENDING;
+static void count_threads(const Pe *pe, void *context) {
+    Census *census = context;
+    uint32_t endless = endless_threads(pe);
+    census->faulted |= pe->faulted != 0;
+    census->unfinished |= (pe->live & ~endless) != 0;
+    FOR_EACH_BIT (slot, endless & pe->transferring)
+        census->endless_senders |= thread_view(pe, slot).activity == ACTIVITY_SENDING;
 }
 
-static void count_wavelets(const Shard *shard, const Tile *tile, Census *census) {
-    Channel *channels[CHANNEL_PLACES];
-    for (int i = tile_channels(shard, tile, channels); i--;) {
-        const Channel *channel = channels[i];
-        if (key_is_fifo(channel->key)) continue;
-        // The newest slot's stamp is its wavelet's arrival, or follows from when that was taken.
-        Time stamp = channel_newest(channel)->stamp;
-        stamp = channel->count ? stamp & ~STAMP_KIND : stamp - MIN(stamp, channel->credit);
-        census->last_wavelet = MAX(census->last_wavelet, stamp + (stamp > 0));
-        census->unread += channel->count;
+static Time latest_clock(const Gang *gang) {
+    Time latest = 0;
+    for (int slot = 0; slot < gang->program->slot_count; slot++)
+        FOR_EACH_BIT (lane, gang->all) latest = MAX(latest, gang_clocks(gang, slot)[lane]);
+    return latest;
+}
+
+// The cycle after the last in which one of the channel's wavelets came to rest or was taken.
+static Time channel_clock(const Machine *machine, const Channel *channel, int nth, GArray *held) {
+    Slots slots = channel_slots(channel, nth);
+    Ring ring = *slots.ring;
+    Time latest = ring_is_full(ring) ? 0 : *slot_stamp(slots, ring_index(ring, ring.capacity - 1));
+    if (ring.count && !channel_feed(channel)) {
+        g_array_set_size(held, 0);
+        channel_unfold(machine, channel, nth, NEVER, held);
+        for (guint i = 0; i < held->len; i++)
+            latest = MAX(latest, g_array_index(held, Held, i).stamp & ~STAMP_KIND);
     }
-    for (int color = 0; tile->router && color < COLOR_COUNT; color++)
-        if (tile->router->lanes[color]) census->strays += tile->router->lanes[color]->strays;
+    return latest + (latest > 0);
+}
+
+static void count_channels(const Shard *shard, Census *census) {
+    g_autoptr(GArray) held = g_array_new(false, false, sizeof(Held));
+    for (guint i = 0; i < shard->channels->len; i++) {
+        const Channel *channel = shard->channels->pdata[i];
+        if (!channel->writer) continue;
+        if (channel_feed(channel)) census->unread += feed_left(channel_feed(channel));
+        FOR_EACH_BIT (nth, channel->lanes) {
+            Time clock = channel_clock(shard->machine, channel, nth, held);
+            census->last_wavelet = MAX(census->last_wavelet, clock);
+            census->unread += channel_slots(channel, nth).ring->count;
+        }
+    }
+}
+
+static void count_router(const Router *router, Census *census) {
+    for (int color = 0; color < COLOR_COUNT; color++) {
+        const Circuit *circuit = router->circuits[color];
+        if (!circuit) continue;
+        census->last_wavelet = MAX(census->last_wavelet, circuit->clock);
+        census->strays += circuit->strays;
+    }
 }
 
 void census_take(Shard *shard, Census *census) {
-    census->busy |= shard->woken_pumps != NULL;
-    FOR_EACH_TILE (tile, shard) {
-        census->busy |= tile->waiting || tile->ready;
-        if (tile->program) count_threads(shard, tile, census);
-        count_wavelets(shard, tile, census);
+    for (guint i = 0; i < shard->gangs->len; i++) {
+        Time clock = latest_clock(shard->gangs->pdata[i]);
+        census->last_instruction = MAX(census->last_instruction, clock);
     }
+    visit_live_pes(shard, count_threads, census);
+    count_channels(shard, census);
+    for (size_t tile = 0, end = tile_index(shard, 0, shard->bottom); tile < end; tile++)
+        if (shard->routers[tile]) count_router(shard->routers[tile], census);
 }
 
 void census_add(Census *total, const Census *part) {
@@ -111,7 +176,6 @@ void census_add(Census *total, const Census *part) {
     total->last_wavelet = MAX(total->last_wavelet, part->last_wavelet);
     total->unread += part->unread;
     total->strays += part->strays;
-    total->busy |= part->busy;
     total->unfinished |= part->unfinished;
     total->faulted |= part->faulted;
     total->endless_senders |= part->endless_senders;

@@ -1,27 +1,42 @@
 // How a run ended, from the state that it left.
 #pragma once
 
-#include "runtime/machine/pe/thread.h"
+#include "runtime/machine/state/pe.h"
+
+typedef struct Census {
+    Time last_instruction, last_wavelet; // 0 if there was none
+    uint64_t unread, strays;
+    bool unfinished; // some thread that is not endless is live
+    bool faulted;
+    bool endless_senders; // some endless thread waits to send
+} Census;
 
 void census_take(Shard *shard, Census *census);
 void census_add(Census *total, const Census *part);
 
-// The live threads that may wait for ever.
-uint32_t endless_threads(const Tile *tile);
+// Shows each PE that has a live thread. A gang that has finished costs nothing.
+void visit_live_pes(Shard *shard, void (*visit)(const Pe *pe, void *context), void *context);
 
-ThreadView thread_view(Shard *shard, const Tile *tile, int slot);
+static inline Seat pe_seat(const Pe *pe) { return (Seat){pe->gang, pe->lane}; }
 
-// The channel that the thread cannot send into, or NULL if none has been wired.
-Channel *blocked_output(Shard *shard, Tile *tile, int slot);
+ThreadView thread_view(const Pe *pe, int slot);
 
-// Lists the channels that end at the tile, in a fixed order. Returns how many.
-enum { CHANNEL_PLACES = QUEUE_COUNT + COLOR_COUNT * (PORT_COUNT + 1) };
-int tile_channels(const Shard *shard, const Tile *tile, Channel *channels[CHANNEL_PLACES]);
+// The channel that has taken what the PE has sent on a fabric queue's present color, if any has.
+Outlet queue_outlet(Seat seat, int queue);
+
+// The key bits of the last buffer of the channel or FIFO behind a queue; NULL unless it is full.
+gpointer full_queue(const Pe *pe, bool output, int queue);
+
+// The same, for a router's channel, which may be NULL.
+static inline gpointer full_channel(const Channel *channel) {
+    return channel && ring_is_full(*channel->slots.ring) ? channel_key_bits(channel->path.last)
+                                                         : NULL;
+}
+
+// NULL unless the host writes it.
+static inline const Feed *channel_feed(const Channel *channel) {
+    return channel->writer && channel->writer->kind == ACTOR_FEED ? (Feed *)channel->writer : NULL;
+}
 
 // Finds endless threads that wait in a circle to send, and sets machine->jammed. True if any do.
 bool find_jams(Machine *machine);
-
-// By cycle, row and column.
-static inline bool place_precedes(const ThreadPlace *a, const ThreadPlace *b) {
-    return a->cycle != b->cycle ? a->cycle < b->cycle : a->y != b->y ? a->y < b->y : a->x < b->x;
-}

@@ -1,7 +1,6 @@
 // The account of a run that did not end cleanly.
 #include "runtime/machine/ending/causes.h"
 #include "runtime/machine/ending/findings.h"
-#include "runtime/machine/fabric/wiring.h"
 
 #include <inttypes.h>
 
@@ -12,17 +11,16 @@ typedef struct Survey {
     Findings *findings;
     GHashTable *signposts;
     GString *text, *detail;
-    const Tile *first_link; // the first PE that waits for another which has not finished
+    Place place;     // of the tile that is being looked at
+    Seat first_link; // the first PE that waits for another which has not finished
 } Survey;
 
-static void append_queue(GString *out, const Tile *tile, bool output, int queue) {
-    const Object *object = tile->program->object;
-    if (queue >= FABRIC_QUEUES)
-        g_string_append_printf(out, "the FIFO %s", object->fifos[queue - FABRIC_QUEUES].name);
+static void append_queue(GString *out, Seat seat, bool output, int queue) {
+    const char *name = object_queue_name(seat.gang->program->object, queue, !output);
+    if (is_fabric_queue(queue))
+        g_string_append_printf(out, "%s (color %d)", name, queue_color(seat, output, queue));
     else
-        g_string_append_printf(out, "%s (color %d)",
-                               (output ? object->outputs : object->inputs)[queue].name,
-                               queue_color(tile, output, queue));
+        g_string_append_printf(out, "the FIFO %s", name);
 }
 
 static bool is_blocked(const ThreadView *view) {
@@ -33,18 +31,36 @@ static bool waits_on_fabric(const ThreadView *view) {
     return is_blocked(view) && view->queue < FABRIC_QUEUES;
 }
 
-static void append_thread(GString *out, const Tile *tile, const ThreadView *view) {
-    location_append(out, tile->program->object->locations[view->place.instruction]);
-    if (!is_blocked(view)) return;
-    bool sending = view->activity == ACTIVITY_SENDING;
-    g_string_append(out, sending ? ": waits to send on " : ": waits to receive on ");
-    append_queue(out, tile, sending, view->queue);
+// The microthread that a task needs for its next transfer, and that is busy; or NO_SLOT.
+static int needed_microthread(const Pe *pe, int slot) {
+    uint32_t busy = pe->threads[slot].awaits & pe->transferring;
+    return pe->joining >> slot & 1 && pe->threads[slot].retries && busy ? __builtin_ctz(busy)
+                                                                        : NO_SLOT;
 }
 
-static void record(Survey *survey, Topic topic, const Tile *tile, uint64_t rank, uint64_t amount) {
+static void append_location(GString *out, const Pe *pe, int slot) {
+    location_append(out, pe->gang->program->object->locations[thread_instruction(pe, slot)]);
+}
+
+static void append_thread(GString *out, const Pe *pe, int slot) {
+    ThreadView view = thread_view(pe, slot);
+    int needed = needed_microthread(pe, slot);
+    append_location(out, pe, slot);
+    if (is_blocked(&view)) {
+        bool sending = view.activity == ACTIVITY_SENDING;
+        g_string_append(out, sending ? ": waits to send on " : ": waits to receive on ");
+        append_queue(out, pe_seat(pe), sending, view.queue);
+    } else if (needed != NO_SLOT) {
+        g_string_append_printf(out, ": waits for microthread %d, which is busy with ",
+                               pe->gang->program->thread_of[needed]);
+        append_location(out, pe, needed);
+    }
+}
+
+static void record(Survey *survey, Topic topic, uint64_t rank, uint64_t amount) {
     Finding finding = {topic,
-                       tile->x,
-                       tile->y,
+                       survey->place.x,
+                       survey->place.y,
                        rank,
                        amount,
                        survey->text->str,
@@ -54,100 +70,140 @@ static void record(Survey *survey, Topic topic, const Tile *tile, uint64_t rank,
     g_string_truncate(survey->detail, 0);
 }
 
-static bool is_stuck(Shard *shard, Tile *tile, int slot, const ThreadView *view) {
-    if (!is_blocked(view)) return false;
-    if (!view->endless) return true;
-    const Channel *out =
-        view->activity == ACTIVITY_SENDING ? blocked_output(shard, tile, slot) : NULL;
-    return out && g_hash_table_contains(shard->machine->jammed, channel_key_bits(out->key));
+// A task that joins is left out while one of its branches tells why.
+static bool is_stuck(const Machine *machine, const Pe *pe, int slot, const ThreadView *view) {
+    if (view->activity == ACTIVITY_JOINING)
+        return !view->endless && (!pe->transferring || needed_microthread(pe, slot) != NO_SLOT);
+    if (!view->endless) return is_blocked(view);
+    return view->activity == ACTIVITY_SENDING &&
+           g_hash_table_contains(machine->jammed, full_queue(pe, true, view->queue));
 }
 
 // Root causes are told before the threads that only wait behind them.
-static void survey_stuck(Survey *survey, const Tile *tile, const ThreadView *view) {
-    Cause cause = {.kind = CAUSE_PEER};
-    append_thread(survey->text, tile, view);
+static void survey_stuck(Survey *survey, const Pe *pe, int slot, const ThreadView *view) {
+    Cause cause = {.kind =
+                       needed_microthread(pe, slot) == NO_SLOT ? CAUSE_PEER : CAUSE_MICROTHREAD};
+    append_thread(survey->text, pe, slot);
     if (waits_on_fabric(view)) {
-        cause = find_cause(survey->machine, tile, view, survey->signposts);
-        cause_append(survey->detail, &cause, view->activity == ACTIVITY_SENDING);
-        if (cause.kind == CAUSE_PEER && !survey->first_link) survey->first_link = tile;
+        cause = find_cause(pe, view, survey->signposts);
+        if (cause.kind == CAUSE_PEER && !survey->first_link.gang) survey->first_link = pe_seat(pe);
     }
-    record(survey, TOPIC_STUCK, tile, cause.kind, 0);
+    if (waits_on_fabric(view) || cause.kind != CAUSE_PEER) cause_append(survey->detail, &cause);
+    record(survey, TOPIC_STUCK, cause.kind, 0);
 }
 
-static void survey_thread(Survey *survey, Shard *shard, Tile *tile, int slot) {
-    ThreadView view = thread_view(shard, tile, slot);
+static void survey_thread(Survey *survey, const Pe *pe, int slot) {
+    ThreadView view = thread_view(pe, slot);
     Ending ending = survey->machine->outcome.ending;
     if (view.activity == ACTIVITY_FAULTED) {
-        append_thread(survey->text, tile, &view);
-        g_string_append_printf(survey->text, ": %s",
-                               (char *)g_hash_table_lookup(shard->faults, thread_key(tile, slot)));
+        const char *message =
+            g_hash_table_lookup(pe->gang->shard->faults, thread_key(pe->gang, pe->lane, slot));
+        append_thread(survey->text, pe, slot);
+        g_string_append_printf(survey->text, ": %s", message);
         g_string_printf(survey->detail, "at cycle %" PRIu64, view.place.cycle);
-        record(survey, TOPIC_FAULT, tile, view.place.cycle, 0);
+        record(survey, TOPIC_FAULT, view.place.cycle, 0);
     } else if (ending == ENDING_DEADLOCK) {
-        // A task that joins is left out while one of its branches tells why.
-        bool joins_only = view.activity == ACTIVITY_JOINING && !view.endless && !tile->transferring;
-        if (joins_only || is_stuck(shard, tile, slot, &view)) survey_stuck(survey, tile, &view);
-    } else if (ending != ENDING_FAULT && !view.endless && view.activity != ACTIVITY_JOINING) {
-        append_thread(survey->text, tile, &view);
-        record(survey, TOPIC_UNFINISHED, tile, is_blocked(&view), 0);
+        if (is_stuck(survey->machine, pe, slot, &view)) survey_stuck(survey, pe, slot, &view);
+    } else if (ending != ENDING_FAULT && !view.endless &&
+               (view.activity != ACTIVITY_JOINING || needed_microthread(pe, slot) != NO_SLOT)) {
+        append_thread(survey->text, pe, slot);
+        record(survey, TOPIC_UNFINISHED, view.activity != ACTIVITY_RUNNING, 0);
     }
 }
 
-static void survey_wavelets(Survey *survey, Shard *shard, const Tile *tile) {
-    Channel *channels[CHANNEL_PLACES];
-    int count = survey->machine->outcome.idle ? tile_channels(shard, tile, channels) : 0;
-    for (int i = 0; i < count; i++) {
-        ChannelKey key = channels[i]->key;
-        if (!channels[i]->count || key_is_fifo(key)) continue;
-        if (key.end == END_QUEUE) {
-            g_string_append(survey->text, "unread on ");
-            append_queue(survey->text, tile, false, key.number);
-        } else if (key.end == END_UNBOUND) {
-            g_string_printf(survey->text, "on color %d, which no socket reads", key.number);
-        } else {
-            g_string_printf(survey->text, "waiting in the router, on color %d from %c", key.number,
-                            PORT_LETTERS[key.end]);
-        }
-        record(survey, TOPIC_UNREAD, tile, 0, channels[i]->count);
-    }
-    for (int color = 0; tile->router && color < COLOR_COUNT; color++) {
-        const Lane *lane = tile->router->lanes[color];
-        if (!lane || !lane->strays) continue;
-        g_string_printf(survey->text, "on color %d", color);
-        record(survey, TOPIC_STRAY, tile, 0, lane->strays);
+static void survey_pe(Survey *survey, Seat seat) {
+    PeRoom room;
+    const Pe *pe = pe_view(seat.gang, seat.lane, &room);
+    FOR_EACH_BIT (slot, pe->live) survey_thread(survey, pe, slot);
+    for (int queue = 0; survey->machine->outcome.idle && queue < FABRIC_QUEUES; queue++) {
+        const Inlet *inlet = seat.gang->inlets[queue];
+        if (!inlet || !inlet->rings[seat.lane].count) continue;
+        g_string_append(survey->text, "unread on ");
+        append_queue(survey->text, seat, false, queue);
+        record(survey, TOPIC_UNREAD, 0, inlet->rings[seat.lane].count);
     }
 }
 
-// The PE that this one waits for, or NULL. Threads that may wait for ever count only as a last
-// resort.
-static const Tile *awaited_pe(const Survey *survey, const Tile *tile, ThreadView *chosen) {
-    const Machine *machine = survey->machine;
-    const Tile *peer = NULL;
-    FOR_EACH_BIT (slot, tile->transferring) {
-        ThreadView view = thread_view(shard_of_row(machine, tile->y), tile, slot);
-        if (!waits_on_fabric(&view) || (peer && (view.endless || !chosen->endless))) continue;
-        Cause cause = find_cause(machine, tile, &view, survey->signposts);
-        if (cause.kind != CAUSE_PEER) continue;
-        peer = tile_find(machine, cause.x, cause.y);
-        *chosen = view;
+static void survey_circuit(Survey *survey, const Circuit *circuit, int color) {
+    for (int end = 0; survey->machine->outcome.idle && end <= END_UNBOUND; end++) {
+        const Channel *buffer = circuit->buffers[end];
+        if (!buffer || !buffer->slots.ring->count) continue;
+        const Feed *feed = channel_feed(buffer);
+        if (end == END_UNBOUND)
+            g_string_printf(survey->text, "on color %d, which no socket reads", color);
+        else
+            g_string_printf(survey->text, "%s, on color %d from %c",
+                            feed ? "still in the host stream" : "waiting in the router", color,
+                            PORT_LETTERS[end]);
+        record(survey, TOPIC_UNREAD, 0, buffer->slots.ring->count + (feed ? feed_left(feed) : 0));
     }
-    return peer;
+    if (!circuit->strays) return;
+    g_string_printf(survey->text, "on color %d", color);
+    record(survey, TOPIC_STRAY, 0, circuit->strays);
 }
+
+static void survey_tile(Survey *survey, const Shard *shard, int x, int y) {
+    survey->place = (Place){x, y};
+    Seat seat = seat_at(shard, x, y);
+    if (seat.gang) survey_pe(survey, seat);
+    const Router *router = router_at(shard, x, y);
+    for (int color = 0; router && color < COLOR_COUNT; color++)
+        if (router->circuits[color]) survey_circuit(survey, router->circuits[color], color);
+}
+
+// One PE's wait for another. `next.gang` is NULL if there is none.
+typedef struct Link {
+    int slot;
+    Seat next;
+} Link;
+
+// Threads that may wait for ever count only as a last resort.
+static Link link_from(const Survey *survey, Seat seat) {
+    PeRoom room;
+    const Pe *pe = pe_view(seat.gang, seat.lane, &room);
+    Link link = {0};
+    bool endless = true;
+    FOR_EACH_BIT (slot, pe->transferring) {
+        ThreadView view = thread_view(pe, slot);
+        if (!waits_on_fabric(&view) || (link.next.gang && (view.endless || !endless))) continue;
+        Cause cause = find_cause(pe, &view, survey->signposts);
+        const Shard *shard = shard_of_row(survey->machine, cause.place.y);
+        if (cause.kind != CAUSE_PEER || !shard) continue;
+        link = (Link){(int)slot, seat_at(shard, cause.place.x, cause.place.y)};
+        endless = view.endless;
+    }
+    return link;
+}
+
+static void append_link(GString *out, Seat seat, int slot) {
+    PeRoom room;
+    const Pe *pe = pe_view(seat.gang, seat.lane, &room);
+    g_string_append_printf(out, "  (%u, %u): ", lane_x(seat.gang, seat.lane),
+                           lane_y(seat.gang, seat.lane));
+    append_thread(out, pe, slot);
+    FOR_EACH_BIT (task, pe->joining) {
+        if (needed_microthread(pe, task) != slot) continue;
+        g_string_append(out, ", and keeps its microthread from ");
+        append_location(out, pe, task);
+    }
+    g_string_append_c(out, '\n');
+}
+
+// An address that is the PE's alone.
+static gpointer seat_key(Seat seat) { return seat.gang->places + seat.lane; }
 
 static void append_circle(GString *out, const Survey *survey) {
-    const Tile *tile = survey->first_link;
+    Seat first = survey->first_link;
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    ThreadView view;
-    while (tile && g_hash_table_add(seen, (gpointer)tile)) tile = awaited_pe(survey, tile, &view);
-    if (!tile) return;
+    while (first.gang && g_hash_table_add(seen, seat_key(first)))
+        first = link_from(survey, first).next;
+    if (!first.gang) return;
     g_string_append(out, "Each of these waits for the next, and the last for the first:\n");
     uint64_t length = 0;
-    for (const Tile *at = tile, *next; !length || at != tile; at = next) {
-        next = awaited_pe(survey, at, &view);
-        if (++length > CIRCLE_TOLD) continue;
-        g_string_append_printf(out, "  (%u, %u): ", at->x, at->y);
-        append_thread(out, at, &view);
-        g_string_append_c(out, '\n');
+    for (Seat at = first; !length || seat_key(at) != seat_key(first);) {
+        Link link = link_from(survey, at);
+        if (++length <= CIRCLE_TOLD) append_link(out, at, link.slot);
+        at = link.next;
     }
     if (length > CIRCLE_TOLD)
         g_string_append_printf(out, "  and %" PRIu64 " more\n", length - CIRCLE_TOLD);
@@ -185,17 +241,11 @@ void machine_explain(Machine *machine, GString *out) {
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GString) detail = g_string_new(NULL);
     g_autoptr(GHashTable) signposts = channel_table_new(g_free);
-    Survey survey = {machine, findings, signposts, text, detail, NULL};
-    for (Shard *shard = machine->shards; shard < machine->shards + machine->local_count; shard++) {
-        for (uint32_t y = shard->top; y < shard->bottom; y++) {
-            for (uint32_t x = 0; x < machine->layout->width; x++) {
-                Tile *tile = shard->tiles[tile_order(shard, x, y)];
-                if (!tile) continue;
-                FOR_EACH_BIT (slot, tile->live) survey_thread(&survey, shard, tile, slot);
-                survey_wavelets(&survey, shard, tile);
-            }
-        }
-    }
+    Survey survey = {machine, findings, signposts, text, detail, {0}, {0}};
+    for (Shard *shard = machine->shards; shard < machine->shards + machine->local_count; shard++)
+        for (int y = shard->top; y < (int)shard->bottom; y++)
+            for (int x = machine->layout->left; x < (int)machine->layout->width; x++)
+                survey_tile(&survey, shard, x, y);
     findings_gather(findings, machine);
     for (Topic topic = 0; topic < TOPICS; topic++) {
         if (!findings_pes(findings, topic)) continue;

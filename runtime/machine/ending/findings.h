@@ -1,7 +1,7 @@
 // Things to tell the user, each about some PEs. Like findings are folded into one.
 #pragma once
 
-#include "runtime/machine/state.h"
+#include "runtime/machine/state/state.h"
 
 typedef enum Topic {
     TOPIC_FAULT,

@@ -1,62 +1,79 @@
 // A jam is a circle of full channels, each of whose readers waits to send into the next.
+#include "runtime/machine/code/reach.h"
 #include "runtime/machine/ending/census.h"
 #include "runtime/machine/fabric/wiring.h"
-#include "runtime/machine/pe/flow.h"
 #include "runtime/machine/schedule/team.h"
-#include "runtime/machine/tile.h"
 
 // Channel `held` cannot drain until `full` does. Both are key bits.
 typedef struct Dependence {
     gpointer held, full;
 } Dependence;
 
-static void depend(GArray *dependences, const Channel *held, const Channel *full) {
-    if (!held || !full || !held->capacity || channel_room(held) || channel_room(full)) return;
-    Dependence dependence = {channel_key_bits(held->key), channel_key_bits(full->key)};
-    g_array_append_val(dependences, dependence);
+typedef struct Search {
+    GArray *dependences;
+    GHashTable *known; // Whereabouts, to the queues that are read from there
+} Search;
+
+static void depend(Search *search, gpointer held, gpointer full) {
+    Dependence dependence = {held, full};
+    if (held && full) g_array_append_val(search->dependences, dependence);
 }
 
-// The queues that would be read if this thread could go on. `known` remembers them by Whereabouts.
-static uint32_t queues_held_up(const Tile *tile, int slot, GHashTable *known) {
-    const Program *program = tile->program;
+static Whereabouts task_whereabouts(const Pe *pe, int slot) {
+    const Gang *gang = pe->gang;
+    const Object *object = gang->program->object;
+    Whereabouts place = {.kernel = gang->program->kernel,
+                         .instruction = thread_instruction(pe, slot)};
+    for (uint32_t top = lane_register(gang, pe->lane, slot, FILE_SP, 1), back;
+         top < gang->memory_words && place.call_count < MOST_CALLS_SEEN; top++) {
+        if (!object_index(object, *lane_word(gang, gang->memory, pe->lane, top), &back) || !back ||
+            object->code[back - 1].opcode != OP_CALL)
+            break;
+        place.calls[place.call_count++] = back - 1;
+    }
+    return place;
+}
+
+// The queues that would be read if this thread could go on.
+static uint32_t queues_held_up(Search *search, const Pe *pe, int slot) {
+    const Program *program = pe->gang->program;
     uint32_t queues = 0;
     if (slot_is_task(program, slot)) {
-        Whereabouts place = task_whereabouts(tile, slot);
+        Whereabouts place = task_whereabouts(pe, slot);
         g_autoptr(GBytes) key = g_bytes_new(&place, sizeof place);
         gpointer found;
-        if (!g_hash_table_lookup_extended(known, key, NULL, &found)) {
+        if (!g_hash_table_lookup_extended(search->known, key, NULL, &found)) {
             found = GUINT_TO_POINTER(queues_read_from(program, &place));
-            g_hash_table_insert(known, g_bytes_ref(key), found);
+            g_hash_table_insert(search->known, g_bytes_ref(key), found);
         }
         queues = GPOINTER_TO_UINT(found);
     }
-    if (tile->transferring >> slot & 1 && tile_transfer(tile, slot)->plan->input != NO_QUEUE)
-        queues |= 1U << tile_transfer(tile, slot)->plan->input;
+    if (pe->transferring >> slot & 1 && pe->threads[slot].plan->input != NO_QUEUE)
+        queues |= 1U << pe->threads[slot].plan->input;
     return queues;
 }
 
-static void thread_dependences(Shard *shard, Tile *tile, GArray *dependences, GHashTable *known) {
-    FOR_EACH_BIT (slot, tile->transferring) {
-        if (thread_view(shard, tile, slot).activity != ACTIVITY_SENDING) continue;
-        uint32_t queues = queues_held_up(tile, slot, known);
-        FOR_EACH_BIT (joiner, tile->joining)
-            if (tile_task(tile, joiner)->awaits >> slot & 1)
-                queues |= queues_held_up(tile, joiner, known);
-        FOR_EACH_BIT (queue, (uint16_t)queues)
-            depend(dependences,
-                   channel_find(shard, (ChannelKey){tile->x, tile->y, END_QUEUE, queue}),
-                   blocked_output(shard, tile, slot));
+static void thread_dependences(const Pe *pe, void *search) {
+    FOR_EACH_BIT (slot, pe->transferring) {
+        ThreadView view = thread_view(pe, slot);
+        if (view.activity != ACTIVITY_SENDING) continue;
+        uint32_t queues = queues_held_up(search, pe, slot);
+        FOR_EACH_BIT (joiner, pe->joining)
+            if (pe->threads[joiner].awaits >> slot & 1)
+                queues |= queues_held_up(search, pe, joiner);
+        FOR_EACH_BIT (queue, queues & ((1U << QUEUE_COUNT) - 1))
+            depend(search, full_queue(pe, false, queue), full_queue(pe, true, view.queue));
     }
 }
 
-static void lane_dependences(const Tile *tile, int color, GArray *dependences) {
-    const Lane *lane = tile->router->lanes[color];
-    Rule rule = lane_rule(lane);
-    if (tile->type->message_colors >> color & 1) rule = (Rule){.inputs = 0x1f, .outputs = 0x1f};
-    const Lane *source = tile->router->lanes[color ^ rule.swap];
-    FOR_EACH_BIT (in, rule.inputs)
+static void circuit_dependences(Search *search, const Router *router, int color) {
+    const Circuit *circuit = router->circuits[color];
+    Rule rule = circuit_rule(circuit);
+    if (router->type->message_colors >> color & 1) rule = (Rule){.inputs = 0x1f, .outputs = 0x1f};
+    const Circuit *source = router->circuits[color ^ rule.swap];
+    FOR_EACH_BIT (in, source ? rule.inputs : 0)
         FOR_EACH_BIT (out, rule.outputs)
-            depend(dependences, source->buffers[in], lane->outputs[out]);
+            depend(search, full_channel(source->buffers[in]), full_channel(circuit->outputs[out]));
 }
 
 static void adjust(GHashTable *counts, gpointer key, int change) {
@@ -97,11 +114,13 @@ bool find_jams(Machine *machine) {
     g_autoptr(GArray) dependences = g_array_new(false, false, sizeof(Dependence));
     g_autoptr(GHashTable) known =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    Search search = {dependences, known};
     for (Shard *shard = machine->shards; shard < machine->shards + machine->local_count; shard++) {
-        FOR_EACH_TILE (tile, shard) {
-            thread_dependences(shard, tile, dependences, known);
-            for (int color = 0; color < COLOR_COUNT; color++)
-                if (tile_find_lane(tile, color)) lane_dependences(tile, color, dependences);
+        visit_live_pes(shard, thread_dependences, &search);
+        for (size_t tile = 0, end = tile_index(shard, 0, shard->bottom); tile < end; tile++) {
+            const Router *router = shard->routers[tile];
+            for (int color = 0; router && color < COLOR_COUNT; color++)
+                if (router->circuits[color]) circuit_dependences(&search, router, color);
         }
     }
     ranks_pool(machine, dependences);

@@ -1,9 +1,6 @@
 // Moves wavelets through a router: multicast, swaps, switches, filters and teardown.
 #include "runtime/machine/fabric/router.h"
 
-#include "runtime/machine/fabric/wiring.h"
-#include "runtime/machine/pe/turns.h"
-
 // A control wavelet holds a string of 3-bit commands: bits 29:22, then bits 15:0.
 typedef enum SwitchCommand {
     COMMAND_NOP,
@@ -11,12 +8,15 @@ typedef enum SwitchCommand {
     COMMAND_RESET,
     COMMAND_TEARDOWN
 } SwitchCommand;
-enum { COMMANDS_SHIFT = 22, COMMAND_HIDDEN = 4 };
+enum { COMMANDS_SHIFT = 22, COMMAND_HIDDEN = 4, EVEN_COLORS = 0x55555555 };
 
-static SwitchCommand first_command(uint32_t data) { return data >> COMMANDS_SHIFT & 3; }
+typedef struct Wavelet {
+    Time kind;
+    uint32_t data;
+} Wavelet;
 
-static bool is_hidden(Slot wavelet) {
-    return wavelet.stamp & STAMP_CONTROL && wavelet.data >> COMMANDS_SHIFT & COMMAND_HIDDEN;
+static bool is_hidden(Wavelet wavelet) {
+    return wavelet.kind && wavelet.data >> COMMANDS_SHIFT & COMMAND_HIDDEN;
 }
 
 static uint32_t pop_command(uint32_t data) {
@@ -25,234 +25,241 @@ static uint32_t pop_command(uint32_t data) {
     return (data & 0xc03f0000) | (string & 0xff) << COMMANDS_SHIFT | string >> 8;
 }
 
-static bool pops(PopMode mode, SwitchCommand command) {
-    return mode == POP_ALWAYS || (mode != POP_NEVER && command == COMMAND_ADVANCE) ||
-           (mode == POP_ON_ADVANCE_OR_NOP && command == COMMAND_NOP);
+// Returns whether it moved.
+static bool advance_switch(Circuit *circuit) {
+    uint8_t before = circuit->position;
+    if (before + 1 < circuit->route.positions)
+        circuit->position++;
+    else if (circuit->route.ring)
+        circuit->position = 0;
+    return circuit->position != before;
 }
 
-static void advance_switch(Lane *lane) {
-    if (lane->position + 1 < lane->route.positions)
-        lane->position++;
-    else if (lane->route.ring)
-        lane->position = 0;
+static void tear_down(Router *router, Circuit *circuit, Time now) {
+    circuit->suspended = true;
+    Gang *gang = router->seat.gang;
+    if (!gang || gang->program->slot_of[TEARDOWN_TASK] == NO_SLOT) return;
+    Pe *pe = pe_order(gang, router->seat.lane);
+    gang->shard->mistaken |= pe->reached >= now;
+    task_activate(pe, gang->program->slot_of[TEARDOWN_TASK], now + 1, false);
 }
 
-static int teardown_slot(const Tile *tile) {
-    return tile->program ? tile->program->slot_of[TEARDOWN_TASK] : NO_SLOT;
+// Returns the wavelet's data as it goes on.
+static uint32_t obey(Router *router, Circuit *circuit, uint32_t data, Time now) {
+    SwitchCommand command = data >> COMMANDS_SHIFT & 3;
+    PopMode mode = circuit->route.pop;
+    bool advanced = command == COMMAND_ADVANCE && advance_switch(circuit);
+    if (command == COMMAND_RESET) circuit->position = 0;
+    if (command == COMMAND_TEARDOWN) tear_down(router, circuit, now);
+    bool pops = mode == POP_ALWAYS || (mode != POP_NEVER && advanced) ||
+                (mode == POP_ON_ADVANCE_OR_NOP && command == COMMAND_NOP);
+    return pops ? pop_command(data) : data;
 }
 
-static void obey(const Routing *routing, Lane *lane, SwitchCommand command, Time now) {
-    if (command == COMMAND_ADVANCE) advance_switch(lane);
-    if (command == COMMAND_RESET) lane->position = 0;
-    if (command != COMMAND_TEARDOWN) return;
-    FOR_EACH_BIT (port, lane_rule(lane).outputs & ~routing->router->edges) {
-        if (!lane->outputs[port] || !lane->outputs[port]->folded) continue;
-        lane->severed |= 1 << port;
-        lane->outputs[port] = NULL;
-    }
-    lane->suspended = true;
-    int slot = teardown_slot(routing->tile);
-    if (slot != NO_SLOT) task_activate(routing->shard, routing->tile, slot, now + 1, false);
+static const Filter *filter_of(const Router *router, const Circuit *circuit) {
+    return &router->seat.gang->program->object->inputs[circuit->filtered].filter;
 }
 
-static const Filter *filter_of(const Routing *routing, const Lane *lane) {
-    return &routing->tile->program->object->inputs[lane->filtered].filter;
-}
-
-// The ports by which the lane would send this wavelet, and when all can take it. If one is full,
-// that is NEVER, and it will wake `waiter`.
-static inline Time clear_outputs(const Routing *routing, int color, Slot wavelet, Actors waiter,
-                                 unsigned *ports) {
-    Router *router = routing->router;
-    Lane *lane = router->lanes[color];
-    *ports = lane->route.rules[lane->position].outputs;
+// The ports by which the color would send this wavelet, and when all can take it.
+static Time clear_outputs(Shard *shard, Router *router, int color, Wavelet wavelet,
+                          unsigned *ports) {
+    Circuit *circuit = router->circuits[color];
+    *ports = circuit_rule(circuit).outputs;
     if (*ports >> PORT_C & 1) {
-        if (!lane->outputs[PORT_C]) wire_lane(routing->shard, routing->tile, color, PORT_C);
+        wire_circuit(shard, router, color, PORT_C);
         if (is_hidden(wavelet) ||
-            (lane->filtered != NO_FILTER &&
-             router->filter_counts[lane->filtered] > filter_of(routing, lane)->max_pass))
+            (circuit->filtered != NO_FILTER &&
+             router->filter_counts[circuit->filtered] > filter_of(router, circuit)->max_pass))
             *ports &= ~(1U << PORT_C);
     }
-    Time cycle = lane->pump.clock;
+    Time cycle = circuit->clock;
     FOR_EACH_BIT (port, *ports & ~router->edges) {
-        Channel *out = lane->outputs[port];
-        if (!out) out = wire_lane(routing->shard, routing->tile, color, port);
-        if (!channel_room(out)) {
-            out->writer.waits |= waiter;
-            return NEVER;
-        }
-        cycle = MAX(cycle, channel_back(out)->stamp);
+        const Channel *out = circuit->outputs[port] ?: wire_circuit(shard, router, color, port);
+        cycle = MAX(cycle, out ? channel_room(out, out->slots) : NEVER);
     }
-    FOR_EACH_BIT (port, *ports & router->shared) cycle = MAX(cycle, router->link_free[port]);
     return cycle;
 }
 
-static inline void forward(const Routing *routing, int color, Slot wavelet, unsigned ports,
-                           Time now) {
-    Router *router = routing->router;
-    Lane *lane = router->lanes[color];
-    Time kind = wavelet.stamp & STAMP_CONTROL;
-    SwitchCommand command = first_command(wavelet.data);
-    uint32_t data =
-        kind && pops(lane->route.pop, command) ? pop_command(wavelet.data) : wavelet.data;
-    FOR_EACH_BIT (port, ports) {
-        if (router->shared >> port & 1) router->link_free[port] = now + 1;
-        if (router->edges >> port & 1)
-            edge_receive(routing->shard, routing->tile, port, color, data, kind);
-        else
-            channel_push(routing->shard, lane->outputs[port], data, port == PORT_C ? 0 : kind, now);
-    }
-    if (lane->filtered != NO_FILTER && lane_rule(lane).outputs >> PORT_C & 1 &&
+static void forward(Shard *shard, Router *router, int color, Wavelet wavelet, unsigned ports,
+                    Time now) {
+    Circuit *circuit = router->circuits[color];
+    if (circuit->filtered != NO_FILTER && circuit_rule(circuit).outputs >> PORT_C & 1 &&
         !is_hidden(wavelet)) {
-        uint16_t *count = &router->filter_counts[lane->filtered];
-        *count = *count >= filter_of(routing, lane)->limit ? 0 : *count + 1;
+        uint16_t *count = &router->filter_counts[circuit->filtered];
+        *count = *count >= filter_of(router, circuit)->limit ? 0 : *count + 1;
     }
-    lane->pump.clock = now + 1;
-    if (kind) obey(routing, lane, command, now);
-}
-
-// The buffer among `ports` whose wavelet came first. The empty ones will wake `waiter`.
-static inline Channel *oldest_input(const Lane *source, unsigned ports, Actors waiter) {
-    Channel *oldest = NULL;
+    uint32_t data = wavelet.kind ? obey(router, circuit, wavelet.data, now) : wavelet.data;
     FOR_EACH_BIT (port, ports) {
-        Channel *in = source->buffers[port];
-        if (in && !in->count) in->reader.waits |= waiter;
-        if (!in || !in->count) continue;
-        if (!oldest ||
-            (channel_front(in)->stamp & ~STAMP_KIND) < (channel_front(oldest)->stamp & ~STAMP_KIND))
-            oldest = in;
+        if (router->edges >> port & 1)
+            edge_receive(shard, router, port, color, data, wavelet.kind);
+        else
+            channel_push(shard, circuit->outputs[port], 0, data, port == PORT_C ? 0 : wavelet.kind,
+                         now);
     }
-    return oldest;
+    circuit->clock = now + 1;
 }
 
-// A flip acts even while the switch takes from elsewhere. Returns it, if it has come.
-static Channel *unselected_flip(const Routing *routing, int color) {
-    Channel *own = oldest_input(routing->router->lanes[color], 1 << PORT_C, lane_actor(color));
-    if (!own || !(channel_front(own)->stamp & STAMP_FLIP)) return NULL;
-    Time arrival = channel_front(own)->stamp & ~STAMP_KIND;
-    if (arrival <= routing->shard->safe) return own;
-    tile_wait(routing->shard, routing->tile, lane_actor(color), arrival);
-    return NULL;
+void router_forget(Router *router, int color) {
+    for (int swap = 0; swap < 2; swap++)
+        if (router->circuits[color ^ swap]) router->circuits[color ^ swap]->source = NULL;
+    router->pending |= router->paired & 1U << (color ^ 1);
 }
 
-// Whether the partner color takes from this buffer too.
-static bool partner_takes(const Router *router, int color, const Channel *in) {
-    Rule rule = lane_rule(router->lanes[color ^ 1]);
-    return rule.swap == (in->key.number == color) && rule.inputs >> in->key.end & 1;
+// The color has sent a data wavelet from `in` by these ports, as it will until something changes.
+static void remember(const Router *router, Circuit *circuit, Channel *in, unsigned ports) {
+    if (ports & router->edges || circuit->filtered != NO_FILTER) return;
+    const Channel *own = circuit->buffers[PORT_C];
+    if (own && own != in && own->slots.ring->count) return;
+    circuit->source = in;
+    circuit->links = ports & LINKS;
+    circuit->sink_count = 0;
+    FOR_EACH_BIT (port, ports) circuit->sinks[circuit->sink_count++] = circuit->outputs[port];
 }
 
-// Lane `color ^ i` has sent a data wavelet from `in` by ports[i], and no other input could contest
-// it.
-static void prime_pump(const Router *router, int color, Channel *in, bool both,
-                       const unsigned ports[2]) {
-    Pump *pump = &router->lanes[color]->pump;
-    Lane *twin = router->lanes[color ^ both];
-    if ((ports[0] | ports[1]) & router->edges || router->lanes[color]->filtered != NO_FILTER ||
-        twin->filtered != NO_FILTER ||
-        __builtin_popcount(ports[0] << PORT_COUNT | ports[1]) > PORT_COUNT)
-        return;
-    twin->pump.in = NULL; // one pump serves both
-    pump_prime(pump, in, &twin->pump.clock, (ports[0] | ports[1]) & router->shared);
-    pump->left = UINT32_MAX;
-    pump->count = 0;
-    for (int i = 0; i <= both; i++)
-        FOR_EACH_BIT (port, ports[i])
-            pump->outs[pump->count++] = router->lanes[color ^ i]->outputs[port];
-}
-
-// Whether the time of the lane's next wavelet may depend on something that has yet to arrive.
-static bool is_contested(const Lane *lane, const Lane *partner, bool flips_aside) {
-    unsigned inputs = lane_rule(lane).inputs, others = partner ? lane_rule(partner).inputs : 0;
-    bool switches = lane->route.positions > 1 || (partner && partner->route.positions > 1);
-    return inputs & (inputs - 1) || others & (others - 1) || (switches && (flips_aside || partner));
-}
-
-// Returns whether it moved a wavelet.
-static bool step_lane(const Routing *routing, int color) {
-    Router *router = routing->router;
-    Lane *lane = router->lanes[color], *partner = lane->paired ? router->lanes[color ^ 1] : NULL;
-    Actors self = lane_actor(color);
-    if (lane->suspended) return false;
-    Rule rule = lane->route.rules[lane->position];
-    const Program *program = routing->tile->program;
-    bool flips_aside = program && program->flips && (rule.swap || rule.inputs != 1 << PORT_C);
-    Channel *in = flips_aside ? unselected_flip(routing, color) : NULL;
-    if (!in && partner && partner->pump.in && partner->pump.twin == &lane->pump.clock) return false;
-    if (!in) in = oldest_input(rule.swap ? partner : lane, rule.inputs, self);
-    if (!in) return false;
-
-    Slot wavelet = *channel_front(in);
-    bool flip = wavelet.stamp & STAMP_FLIP, both = partner && partner_takes(router, color, in);
-    unsigned ports[2] = {0};
-    Time now = MAX(wavelet.stamp & ~STAMP_KIND, lane->pump.clock);
-    for (int i = 0; i <= both && !flip; i++) {
-        Time clear = clear_outputs(routing, color ^ i, wavelet, self, &ports[i]);
-        if (clear == NEVER) return false;
-        now = MAX(now, clear);
+// The input whose wavelet is to go, or PORT_COUNT. `next` is lowered to when another may.
+static Port choose_input(const Circuit *circuit, const Circuit *source, Time now, Time *next) {
+    Port chosen = PORT_COUNT;
+    for (int turn = PORT_COUNT; turn--;) {
+        Port port = (circuit->next_input + turn) % PORT_COUNT;
+        const Channel *in = source->buffers[port];
+        if (!(circuit_rule(circuit).inputs >> port & 1) || !in) continue;
+        Time stamp = slots_front(in->slots);
+        if ((stamp & STAMP_KIND) == STAMP_FLIP) continue;
+        Time arrival = MAX(stamp & ~STAMP_KIND, port == PORT_C ? source->own_taken : 0);
+        if (arrival <= now)
+            chosen = port;
+        else
+            *next = MIN(*next, arrival);
     }
-    bool contested = is_contested(lane, partner, flips_aside);
-    bool ordered = contested || (ports[0] | ports[1]) & router->shared ||
-                   (wavelet.stamp & STAMP_CONTROL && teardown_slot(routing->tile) != NO_SLOT);
-    if (now >= step_limit(routing->shard, router, ordered)) {
-        lane_wait(routing->shard, routing->tile, color, now, ordered);
-        return false;
-    }
-    channel_pop(routing->shard, in, now);
-    if (flip) {
-        Lane *flipped = router->lanes[in->key.number];
-        advance_switch(flipped);
-        lane->pump.clock = now + 1;
-        flipped->pump.clock = MAX(flipped->pump.clock, now + 1);
-    }
-    for (int i = 0; i <= both && !flip; i++) forward(routing, color ^ i, wavelet, ports[i], now);
-    if (wavelet.stamp & STAMP_KIND) {
-        unprime_pumps(router, color);
-        if (partner) routing->tile->ready |= lane_actor(color ^ 1);
-    } else if (!contested && !flips_aside) {
-        prime_pump(router, color, in, both, ports);
-    }
-    return true;
-}
-
-// Colors take turns on a link: the one that has waited longest goes first.
-static int longest_waiting(const Router *router, uint32_t colors) {
-    int chosen = __builtin_ctz(colors);
-    FOR_EACH_BIT (color, colors)
-        if (router->lanes[color]->pump.clock < router->lanes[chosen]->pump.clock)
-            chosen = (int)color;
     return chosen;
 }
 
-// Returns the colors that this sets free.
-static uint32_t renew_steady(const Shard *shard, const Tile *tile) {
-    Router *router = tile->router;
-    Time before = router->steady;
-    if (before != NEVER) router->steady = MIN(next_use_of_routing(shard, tile) + 1, NEVER);
-    if (router->steady <= before) return 0;
-    uint32_t held = router->held;
-    router->held = 0;
-    return held;
+// When the flip at the front of the color's own buffer can be taken; NEVER if there is none.
+static Time flip_ready(const Circuit *circuit) {
+    const Channel *own = circuit->buffers[PORT_C];
+    Time stamp = own ? slots_front(own->slots) : NEVER;
+    return (stamp & STAMP_KIND) == STAMP_FLIP ? MAX(stamp & ~STAMP_KIND, circuit->own_taken)
+                                              : NEVER;
 }
 
-void router_follow_threads(const Shard *shard, Tile *tile) {
-    tile->ready |= (Actors)renew_steady(shard, tile) << FIRST_LANE;
+static void turn_inputs(Circuit *circuit, Port port) {
+    unsigned inputs = circuit_rule(circuit).inputs;
+    if (inputs & (inputs - 1)) circuit->next_input = (port + 1) % PORT_COUNT;
 }
 
-void router_run(Shard *shard, Tile *tile, uint32_t colors) {
-    Router *router = tile->router;
-    Routing routing = {shard, tile, router};
-    if (router->steady <= shard->safe) colors |= renew_steady(shard, tile);
-    while (colors) {
-        bool compete = router->shared && colors & (colors - 1);
-        int color = compete ? longest_waiting(router, colors) : __builtin_ctz(colors);
+// These give a color its chance in the cycle `now`, when `links` have been used. They return when
+// it may next act; NEVER if a channel will wake it.
+static Time try_rule(Shard *shard, Router *router, int color, Time now, unsigned *links) {
+    Circuit *circuit = router->circuits[color];
+    Circuit *partner = router->paired >> color & 1 ? router->circuits[color ^ 1] : NULL;
+    if (circuit->suspended) return NEVER;
+    Time next = flip_ready(circuit);
+    if (next <= now) {
+        channel_pop(shard, circuit->buffers[PORT_C], now);
+        advance_switch(circuit);
+        router_forget(router, color);
+        return circuit->clock = circuit->own_taken = now + 1;
+    }
+    Rule rule = circuit_rule(circuit), other = partner ? circuit_rule(partner) : (Rule){0};
+    Circuit *source = rule.swap ? partner : circuit;
+    Port port = choose_input(circuit, source, now, &next);
+    if (port == PORT_COUNT) return next;
+
+    Channel *in = source->buffers[port];
+    Wavelet wavelet = {slots_front(in->slots) & STAMP_KIND,
+                       *slot_data(in->slots, in->slots.ring->head)};
+    bool both = other.swap != rule.swap && other.inputs >> port & 1;
+    unsigned ports[2] = {0};
+    Time clear = now;
+    for (int i = 0; i <= both; i++) {
+        Time cycle = clear_outputs(shard, router, color ^ i, wavelet, &ports[i]);
+        clear = MAX(clear, cycle);
+    }
+    if (clear > now) return MIN(clear, next);
+    if ((ports[0] | ports[1]) & *links) return router->lost++, now + 1;
+    *links |= (ports[0] | ports[1]) & LINKS;
+
+    channel_pop(shard, in, now);
+    if (port == PORT_C) source->own_taken = now + 1;
+    turn_inputs(circuit, port);
+    for (int i = 0; i <= both; i++) forward(shard, router, color ^ i, wavelet, ports[i], now);
+    if (wavelet.kind)
+        router_forget(router, color);
+    else if (!partner && rule.inputs == 1 << port)
+        remember(router, circuit, in, ports[0]);
+    if (partner) router->pending |= 1U << (color ^ 1);
+    return now + 1;
+}
+
+INLINE Time try_color(Shard *shard, Router *router, int color, Time now, unsigned *links) {
+    Circuit *circuit = router->circuits[color];
+    if (circuit->clock > now) return circuit->clock;
+    Channel *in = circuit->source;
+    if (!in && router->type->message_colors >> color & 1)
+        return route_messages(shard, router, color, now, links);
+    Time cycle = in ? slots_front(in->slots) : STAMP_KIND;
+    if (G_UNLIKELY(cycle > NEVER)) return try_rule(shard, router, color, now, links);
+    for (int i = 0; i < circuit->sink_count; i++)
+        cycle = MAX(cycle, channel_room(circuit->sinks[i], circuit->sinks[i]->slots));
+    if (cycle > now) return cycle;
+    if (*links & circuit->links) return router->lost++, now + 1;
+    *links |= circuit->links;
+    uint32_t data = *slot_data(in->slots, in->slots.ring->head);
+    channel_pop(shard, in, now);
+    for (int i = 0; i < circuit->sink_count; i++)
+        channel_push(shard, circuit->sinks[i], 0, data, 0, now);
+    circuit->clock = now + 1;
+    return MAX(now + 1, slots_front(in->slots) & ~STAMP_KIND);
+}
+
+// Colors reach a link through a tree of two-way arbiters, which alternate with the cycle.
+static inline int first_in_turn(uint32_t colors, Time now) {
+    static const uint32_t clear[] = {0x55555555, 0x33333333, 0x0f0f0f0f, 0x00ff00ff, 0x0000ffff};
+    for (int bit = 0; colors & (colors - 1); bit++) {
+        uint32_t preferred = colors & (clear[bit] ^ -(now >> bit & 1));
+        colors = preferred ? preferred : colors;
+    }
+    return __builtin_ctz(colors);
+}
+
+// Returns when it may next act, which is not before `end`.
+static Time run_color(Shard *shard, Router *router, int color, Time end) {
+    Time cycle = shard->safe;
+    while (cycle < end) cycle = try_color(shard, router, color, cycle, &(unsigned){0});
+    return cycle;
+}
+
+void router_step(Shard *shard, Router *router, uint32_t colors) {
+    Time now = shard->safe;
+    if (G_UNLIKELY(colors & router->eager)) {
+        router->pending |= colors;
+        actor_list(&shard->ready, &router->actor);
+    }
+    if (G_UNLIKELY(router->stepped > now)) {
+        agenda_book(&shard->ordered, router->tile, colors, now + 1);
+        return;
+    }
+    router->stepped = now + 1;
+    unsigned links = 0;
+    // A color's act may give its partner something to do.
+    uint32_t pairs = colors & router->paired;
+    colors |= (pairs & EVEN_COLORS) << 1 | (pairs >> 1 & EVEN_COLORS);
+    for (colors &= ~router->eager; colors;) {
+        int color = first_in_turn(colors, now);
         colors &= ~(1U << color);
-        Pump *pump = &router->lanes[color]->pump;
-        while (!pump_run(shard, pump)) {
-            if (tile->type->message_colors >> color & 1) {
-                route_messages(&routing, color);
-                break;
-            }
-            if (!step_lane(&routing, color)) break;
-        }
+        // A flip that is sent from now on has the ramp to climb.
+        Time next = router->brisk >> color & 1
+                        ? run_color(shard, router, color, MIN(now + RAMP_UP_CYCLES, shard->horizon))
+                        : try_color(shard, router, color, now, &links);
+        agenda_book(&shard->ordered, router->tile, 1U << color, next);
+    }
+}
+
+void router_run_ahead(Shard *shard, Router *router) {
+    for (uint32_t colors; (colors = router->pending & router->eager);) {
+        int color = __builtin_ctz(colors);
+        Time next = run_color(shard, router, color, shard->horizon);
+        router->pending &= ~(1U << color);
+        agenda_book(&shard->ordered, router->tile, 1U << color, next);
     }
 }

@@ -1,182 +1,395 @@
-#include "runtime/machine/fabric/wiring.h"
+#include "runtime/machine/fabric/router.h"
 
-#include "lib/timing.h"
-#include "runtime/machine/pe/program.h"
-#include "runtime/machine/schedule/border.h"
-#include "runtime/machine/tile.h"
-
-Channel *channel_find(Shard *shard, ChannelKey key) {
-    if (!shard_owns(shard, key.y))
-        return g_hash_table_lookup(shard->borders, channel_key_bits(key));
-    const Tile *tile = shard->tiles[tile_order(shard, key.x, key.y)];
-    if (!tile) return NULL;
-    if (key.end == END_QUEUE) {
-        int end = tile->program ? tile->program->input_ends[key.number] : NO_PLACE;
-        return end == NO_PLACE || tile->queues[end] == shard->unwired ? NULL : tile->queues[end];
-    }
-    const Lane *lane = tile_find_lane(tile, key.number);
-    return lane ? lane->buffers[key.end] : NULL;
-}
-
-// The reader may have been waiting for this channel to exist, so its first wavelet wakes it.
-static void attach_reader(Shard *shard, Channel *channel) {
-    ChannelKey key = channel->key;
-    Tile *tile = channel->reader.tile = shard_tile(shard, key.x, key.y);
-    if (key.end == END_QUEUE) {
-        tile->queues[tile->program->input_ends[key.number]] = channel;
-        channel->reader.waits = tile->transferring;
-        return;
-    }
-    Lane *lane = tile_lane(shard, tile, key.number);
-    lane->buffers[key.end] = channel;
-    unprime_pumps(tile->router, key.number);
-    channel->reader.waits =
-        lane_actor(key.number) | (lane->paired ? lane_actor(key.number ^ 1) : 0);
-}
-
-Channel *channel_new(Shard *shard, const Path *path) {
-    Channel *channel =
-        pool_alloc(&shard->pool, sizeof(Channel) + path->capacity * sizeof(Slot), CACHE_LINE);
-    *channel = (Channel){.capacity = path->capacity,
-                         .end = path->capacity * sizeof(Slot),
-                         .latency = path->latency,
-                         .credit = path->credit,
-                         .key = path->key,
-                         .folded = path->folded,
-                         .remote_writer = !shard_owns(shard, path->from_y),
-                         .remote_reader = !shard_owns(shard, path->key.y)};
-    if (!channel->remote_reader)
-        attach_reader(shard, channel);
-    else
-        border_attach(shard, channel, path);
-    if (channel->remote_writer)
-        border_attach(shard, channel, path);
-    else
-        channel->writer.tile = shard_tile(shard, path->from_x, path->from_y);
-    return channel;
-}
-
-Channel *channel_open(Shard *shard, const Path *path) {
-    Channel *channel = channel_find(shard, path->key);
-    return channel ? channel : channel_new(shard, path);
-}
-
-Path channel_path(const Channel *channel) {
-    if (channel->remote_writer) return channel->writer.border->path;
-    const Tile *from = channel->writer.tile;
-    return (Path){channel->key,     from->x,         from->y,        channel->capacity,
-                  channel->latency, channel->credit, channel->folded};
-}
-
-static void extend(Path *path, int latency, int capacity) {
-    path->latency += latency;
-    path->capacity += capacity;
-    path->credit += CREDIT_CYCLES;
-}
-
-static void cross_link(Path *path, Port port, int color) {
-    Place next = place_beyond((Place){path->key.x, path->key.y}, port);
-    path->key = (ChannelKey){next.x, next.y, opposite_port(port), color};
-    extend(path, HOP_CYCLES, HOP_CAPACITY);
-}
-
-static void descend_ramp(Path *path, int queue) {
-    path->key.end = END_QUEUE;
-    path->key.number = queue;
-    extend(path, RAMP_DOWN_CYCLES, input_queue_capacity(queue));
-}
-
-// The color whose fixed route alone takes what comes in at `key` and sends it one way, or -1.
-static int sole_taker(const TileType *type, ChannelKey key) {
+// The color whose fixed route alone takes what comes in there and sends it one way, or -1.
+static int sole_taker(const TileType *type, int color, Port port) {
     int taker = -1;
     for (int swap = 0; swap < 2; swap++) {
-        const Route *route = &type->routes[key.number ^ swap];
+        const Route *route = &type->routes[color ^ swap];
         Rule rule = route->rules[0];
-        if (route->positions > 1) return -1;
-        if (rule.swap != swap || !(rule.inputs >> key.end & 1)) continue;
-        if (taker >= 0 || route->pop != POP_NEVER || rule.inputs != 1 << key.end ||
-            __builtin_popcount(rule.outputs) != 1)
+        if (route->positions > 1 || type->message_colors >> (color ^ swap) & 1) return -1;
+        if (rule.swap != swap || !(rule.inputs >> port & 1)) continue;
+        if (taker >= 0 || rule.inputs != 1 << port || __builtin_popcount(rule.outputs) != 1)
             return -1;
-        taker = key.number ^ swap;
+        taker = color ^ swap;
     }
     return taker;
 }
 
-// Carries the path through the router where it now ends, if nothing can ever change there.
-static bool fold_router(const Machine *machine, Path *path) {
-    ChannelKey key = path->key;
-    if (key.end == END_QUEUE) return false;
-    const TileType *type = layout_at(machine->layout, key.x, key.y);
+// Of the queues on a color as the kernel declares them, the lowest gets the wavelets. Or NO_QUEUE.
+static int declared_queue(const Program *program, int color) {
+    for (int queue = 0; program && queue < FABRIC_QUEUES; queue++)
+        if (program->object->inputs[queue].name && program->object->inputs[queue].color == color)
+            return queue;
+    return NO_QUEUE;
+}
+
+static struct Fold find_fold(const Machine *machine, const TileType *type,
+                             const Behaviour *behaviour, int color, Port port) {
     const Program *program = type_program(machine, type);
-    int color = sole_taker(type, key);
-    if (color < 0 || type->message_colors >> key.number & 1 || (program && program->configures))
-        return false;
-    Port out = __builtin_ctz(type->routes[color].rules[0].outputs);
-    if (shared_outputs(machine, type) >> out & 1) return false;
-    // The routers at a route's ends, and teardown tasks, have to see control wavelets.
-    if (machine->control_colors >> color & 1 &&
-        (key.end == PORT_C || out == PORT_C ||
-         (program && program->object->tasks[TEARDOWN_TASK].name)))
-        return false;
-    if (out != PORT_C) {
-        if (faces_outwards(machine->layout, key.x, key.y, out)) return false;
-        cross_link(path, out, color);
+    int taker = sole_taker(type, color, port);
+    uint32_t commanded = machine->control_colors | (program ? program->flip_colors : 0);
+    if (taker < 0 || !(behaviour->eager >> taker & 1) || commanded >> taker & 1)
+        return (struct Fold){0};
+    Port out = __builtin_ctz(type->routes[taker].rules[0].outputs);
+    if (out != PORT_C) return (struct Fold){true, taker, out};
+    int queue = declared_queue(program, taker);
+    return (struct Fold){queue != NO_QUEUE && !program->object->inputs[queue].filter.name, queue,
+                         END_QUEUE};
+}
+
+// What all the positions of a route have between them.
+static Rule route_span(const Route *route) {
+    Rule span = {0};
+    for (const Rule *rule = route->rules; rule < route->rules + route->positions; rule++)
+        span = (Rule){span.inputs | rule->inputs, span.outputs | rule->outputs,
+                      span.swap || rule->swap};
+    return span;
+}
+
+// Whether the time of a wavelet may depend on another that has yet to arrive.
+static bool is_contested(const TileType *type, const Program *program, int color, uint8_t links) {
+    const Route *route = &type->routes[color];
+    Rule span = route_span(route);
+    bool pairs = span.swap || route_span(&type->routes[color ^ 1]).swap, merges = false;
+    for (const Rule *rule = route->rules; rule < route->rules + route->positions; rule++)
+        merges |= rule->inputs & (rule->inputs - 1);
+    bool flips = program && program->flip_colors >> color & 1;
+    return merges || span.outputs & links || type->message_colors >> color & 1 ||
+           (pairs && (flips || route->positions > 1));
+}
+
+static void find_behaviour(const Machine *machine, const TileType *type, Behaviour *behaviour) {
+    const Program *program = type_program(machine, type);
+    *behaviour = (Behaviour){.shared = LINKS};
+    if (program && program->ordered) return;
+    if (!type->message_colors) {
+        uint8_t used = behaviour->shared = 0;
+        for (const Route *route = type->routes; route < type->routes + COLOR_COUNT; route++) {
+            behaviour->shared |= used & route_span(route).outputs & LINKS;
+            used |= route_span(route).outputs;
+        }
+        if (machine->presuming) behaviour->presumed = behaviour->shared;
+    }
+    uint8_t links = behaviour->shared & ~behaviour->presumed;
+    for (int color = 0; color < COLOR_COUNT; color++) {
+        bool pairs =
+            route_span(&type->routes[color]).swap || route_span(&type->routes[color ^ 1]).swap;
+        if (is_contested(type, program, color, links) ||
+            (pairs && is_contested(type, program, color ^ 1, links)))
+            continue;
+        bool flips = program && program->flip_colors >> color & 1;
+        if (flips && route_span(&type->routes[color]).inputs & LINKS)
+            behaviour->brisk |= 1U << color;
+        else
+            behaviour->eager |= 1U << color;
+    }
+    for (int color = 0; color < COLOR_COUNT; color++)
+        for (Port port = 0; port < PORT_COUNT; port++)
+            behaviour->folds[color][port] = find_fold(machine, type, behaviour, color, port);
+}
+
+bool find_behaviours(Machine *machine) {
+    const Layout *layout = machine->layout;
+    bool presumes = false;
+    machine->behaviours = g_renew(Behaviour, machine->behaviours, layout->type_count);
+    for (uint32_t i = 0; i < layout->type_count; i++) {
+        find_behaviour(machine, &layout->types[i], &machine->behaviours[i]);
+        presumes |= machine->behaviours[i].presumed;
+    }
+    return presumes;
+}
+
+static const Behaviour *behaviour_at(const Machine *machine, uint32_t x, uint32_t y) {
+    return &machine->behaviours[layout_at(machine->layout, x, y) - machine->layout->types];
+}
+
+static void add_buffer(Path *path, ChannelKey key) {
+    bool ramp = key.end > PORT_C;
+    path->last = key;
+    path->latency += ramp ? RAMP_DOWN_CYCLES : key.end == PORT_C ? RAMP_UP_CYCLES : HOP_CYCLES;
+    path->capacity += ramp ? input_queue_capacity(key.end == END_QUEUE ? key.number : FABRIC_QUEUES)
+                      : key.end == PORT_C ? RAMP_UP_CAPACITY
+                                          : HOP_CAPACITY;
+    path->credit += CREDIT_CYCLES;
+}
+
+static ChannelKey key_beyond(uint32_t x, uint32_t y, Port port, int color) {
+    Place next = place_beyond((Place){(int)x, (int)y}, port);
+    return (ChannelKey){next.x, next.y, opposite_port(port), color};
+}
+
+static uint8_t crossing_into(const Behaviour *upstream, ChannelKey key) {
+    return upstream->presumed >> opposite_port(key.end) & 1 ? 1 + key.end * COLOR_COUNT + key.number
+                                                            : 0;
+}
+
+Path path_start(const Machine *machine, ChannelKey first) {
+    Path path = {.first = first};
+    add_buffer(&path, first);
+    if (first.end >= PORT_C || faces_outwards(machine->layout, first.x, first.y, first.end))
+        return path;
+    Place from = place_beyond((Place){first.x, first.y}, first.end);
+    path.crossing = crossing_into(behaviour_at(machine, from.x, from.y), first);
+    return path;
+}
+
+bool path_extend(const Machine *machine, Path *path) {
+    ChannelKey key = path->last;
+    if (key.end > PORT_C) return false;
+    const Behaviour *behaviour = behaviour_at(machine, key.x, key.y);
+    struct Fold fold = behaviour->folds[key.number][key.end];
+    if (!fold.folds) return false;
+    if (fold.port == END_QUEUE) {
+        add_buffer(path, (ChannelKey){key.x, key.y, END_QUEUE, fold.color});
         return true;
     }
-    for (int queue = 0; program && queue < FABRIC_QUEUES; queue++) {
-        const Queue *input = &program->object->inputs[queue];
-        if (!input->name || input->color != color) continue;
-        if (!input->filter.name) descend_ramp(path, queue);
-        return !input->filter.name;
+    // Whatever crosses a link that is presumed free ends on the tile beyond, where that is checked.
+    if (path->crossing || faces_outwards(machine->layout, key.x, key.y, fold.port) ||
+        path->capacity + HOP_CAPACITY + input_queue_capacity(0) > MOST_CAPACITY)
+        return false;
+    add_buffer(path, key_beyond(key.x, key.y, fold.port, fold.color));
+    path->crossing = crossing_into(behaviour, path->last);
+    return true;
+}
+
+static Path path_from(const Machine *machine, ChannelKey first) {
+    Path path = path_start(machine, first);
+    while (path_extend(machine, &path)) continue;
+    return path;
+}
+
+Path channel_path(const Channel *channel, int nth) {
+    Path path = channel->path;
+    if (!nth) return path;
+    const Gang *writer = (const Gang *)channel->writer, *reader = channel->inlet->gang;
+    path.first.x = lane_x(writer, channel->writer_lane + nth);
+    path.first.y = lane_y(writer, channel->writer_lane + nth);
+    path.last.x = lane_x(reader, channel->reader_lane + nth);
+    path.last.y = lane_y(reader, channel->reader_lane + nth);
+    return path;
+}
+
+Router *shard_router(Shard *shard, uint32_t x, uint32_t y) {
+    Router **held = &shard->routers[tile_index(shard, x, y)];
+    if (*held) return *held;
+    const Machine *machine = shard->machine;
+    const Behaviour *behaviour = behaviour_at(machine, x, y);
+    Router *router = pool_alloc(&shard->pool, sizeof(Router), CACHE_LINE);
+    *router = (Router){.actor = {.due = NEVER, .kind = ACTOR_ROUTER},
+                       .tile = tile_index(shard, x, y),
+                       .eager = behaviour->eager,
+                       .brisk = behaviour->brisk,
+                       .x = x,
+                       .y = y,
+                       .type = layout_at(machine->layout, x, y),
+                       .seat = seat_at(shard, x, y)};
+    for (Port port = 0; port < PORT_C; port++)
+        router->edges |= faces_outwards(machine->layout, (int)x, (int)y, port) << port;
+    // Nothing lies beyond the edge to check a presumption.
+    for (int color = 0; color < COLOR_COUNT; color++)
+        if (route_span(&router->type->routes[color]).outputs & router->edges & behaviour->shared)
+            router->eager &= ~(3U << (color & ~1)), router->brisk &= ~(1U << color);
+    for (int queue = 0; router->seat.gang && queue < FABRIC_QUEUES; queue++) {
+        const Object *object = router->seat.gang->program->object;
+        router->input_words[2 * queue] =
+            routing_read(router->seat, MAPPED_INPUT_QUEUES + 2 * queue);
+        router->output_words[queue] = routing_read(router->seat, MAPPED_OUTPUT_QUEUES + queue);
+        router->filter_counts[queue] = object->inputs[queue].filter.start;
+    }
+    return *held = router;
+}
+
+static Circuit *make_circuit(Shard *shard, Router *router, int color) {
+    Circuit **circuit = &router->circuits[color];
+    if (*circuit) return *circuit;
+    const Route *route = &router->type->routes[color];
+    *circuit = pool_alloc(&shard->pool, sizeof(Circuit), CACHE_LINE);
+    **circuit = (Circuit){.route = *route, .position = route->start, .filtered = NO_FILTER};
+    return *circuit;
+}
+
+void pair_circuits(Shard *shard, Router *router, int color) {
+    make_circuit(shard, router, color);
+    make_circuit(shard, router, color ^ 1);
+    router->paired |= 3U << (color & ~1);
+}
+
+Circuit *router_circuit(Shard *shard, Router *router, int color) {
+    const Route *routes = router->type->routes;
+    if (!router->circuits[color] &&
+        (route_span(&routes[color]).swap || route_span(&routes[color ^ 1]).swap))
+        pair_circuits(shard, router, color);
+    return make_circuit(shard, router, color);
+}
+
+// Gives a lane of the inlet its slots, which may move those of the others.
+static Slots open_lane(Inlet *inlet, int lane, const Path *path) {
+    if (path->capacity > inlet->capacity) {
+        size_t bytes = 2 * sizeof(WordPair) * inlet->capacity * inlet->gang->width;
+        inlet->slots =
+            memcpy(gang_planes(inlet->gang, 2 * (size_t)path->capacity), inlet->slots, bytes);
+        inlet->capacity = path->capacity;
+        for (Channel *channel = inlet->channels; channel; channel = channel->next_in)
+            channel->slots = inlet_slots(inlet, channel->reader_lane);
+    }
+    inlet->rings[lane].capacity = path->capacity;
+    if (path->crossing) inlet->presumed |= lane_bit(lane);
+    return inlet_slots(inlet, lane);
+}
+
+static Bell router_bell(const Router *router, int color) {
+    return (Bell){!(router->eager >> color & 1), color, router->tile};
+}
+
+static Channel *written_by(Channel *channel, Router *router, int color) {
+    channel->writer = &router->actor;
+    channel->writer_lane = color;
+    channel->writer_bell = router_bell(router, color);
+    return channel;
+}
+
+static Channel *channel_new(Shard *shard, const Path *path, Actor *writer, int writer_lane) {
+    ChannelKey key = path->last;
+    bool local = shard_owns(shard, key.y), queued = local && key.end == END_QUEUE;
+    size_t storage = queued ? 0 : sizeof(Ring) + 2 * sizeof(WordPair) * path->capacity;
+    Channel *channel = pool_alloc(
+        &shard->pool, MAX(sizeof(Channel), offsetof(Channel, storage) + storage), CACHE_LINE);
+    *channel = (Channel){.writer = writer, .writer_lane = writer_lane, .path = *path, .lanes = 1};
+    g_ptr_array_add(shard->channels, channel);
+    if (queued) {
+        Seat seat = seat_at(shard, key.x, key.y);
+        Inlet *inlet = channel->inlet = seat.gang->inlets[key.number];
+        channel->reader_lane = seat.lane;
+        channel->slots = open_lane(inlet, seat.lane, path);
+        channel->next_in = inlet->channels;
+        return inlet->channels = channel;
+    }
+    channel->slots = (Slots){(Ring *)channel->storage, channel->storage + 1, 1};
+    channel->slots.ring->capacity = path->capacity;
+    if (!local) {
+        g_array_append_val(shard->exports, ((Border){.channel = channel}));
+        return channel;
+    }
+    Router *router = shard_router(shard, key.x, key.y);
+    router_circuit(shard, router, key.number)->buffers[key.end] = channel;
+    if (key.end != END_UNBOUND) channel->reader = router;
+    if (key.end < PORT_C) channel->reader_bell = router_bell(router, key.number);
+    channel->reader_lane = key.number;
+    return channel;
+}
+
+Channel *wire_reader(Shard *shard, const Path *path, Actor *writer) {
+    return channel_new(shard, path, writer, 0);
+}
+
+// Adds the lane to one of the gang's channels that leads alike, if there is one.
+static bool join_channel(Gang *gang, int lane, Channel *channel, const Path *path) {
+    ChannelKey key = path->last;
+    if (key.end != END_QUEUE || !shard_owns(gang->shard, key.y)) return false;
+    Seat seat = seat_at(gang->shard, key.x, key.y);
+    Inlet *inlet = seat.gang->inlets[key.number];
+    for (; channel; channel = channel->next_out) {
+        int nth = lane - channel->writer_lane;
+        if (channel->inlet != inlet || seat.lane - channel->reader_lane != nth ||
+            channel->path.latency != path->latency || channel->path.crossing != path->crossing)
+            continue;
+        open_lane(inlet, seat.lane, path);
+        channel->lanes |= lane_bit(nth);
+        return true;
     }
     return false;
 }
 
-static Channel *follow(Shard *shard, Path *path) {
-    while (fold_router(shard->machine, path)) path->folded = true;
-    return channel_open(shard, path);
-}
-
-static Path path_from(const Tile *tile, int end, int number) {
-    return (Path){.key = {tile->x, tile->y, end, number}, .from_x = tile->x, .from_y = tile->y};
-}
-
-Channel *wire_output(Shard *shard, Tile *tile, int queue) {
-    if (queue >= FABRIC_QUEUES) {
-        Path path = path_from(tile, END_QUEUE, queue);
-        extend(&path, FIFO_CYCLES, tile->program->object->fifos[queue - FABRIC_QUEUES].length);
-        return channel_open(shard, &path);
+void wire_gang(Gang *gang, int color) {
+    FOR_EACH_BIT (lane, gang->all) {
+        ChannelKey first = {lane_x(gang, lane), lane_y(gang, lane), PORT_C, color};
+        Path path = path_from(gang->shard->machine, first);
+        if (join_channel(gang, lane, gang->outlets[color], &path)) continue;
+        Channel *channel = channel_new(gang->shard, &path, &gang->actor, lane);
+        channel->next_out = gang->outlets[color];
+        gang->outlets[color] = channel;
     }
-    int color = queue_color(tile, true, queue);
-    if (color >= COLOR_COUNT) return shard->unwired;
-    Path path = path_from(tile, PORT_C, color);
-    extend(&path, RAMP_UP_CYCLES, RAMP_UP_CAPACITY);
-    return tile->queues[tile->program->output_ends[queue]] = follow(shard, &path);
+}
+
+Outlet wire_outlet(Gang *gang, int lane, int color) {
+    if (!gang->outlets[color]) wire_gang(gang, color);
+    Channel *channel = gang->outlets[color];
+    while (!(channel->lanes << channel->writer_lane >> lane & 1)) channel = channel->next_out;
+    return (Outlet){channel, lane - channel->writer_lane};
+}
+
+Channel *inlet_channel(const Inlet *inlet, int lane) {
+    Channel *channel = inlet->channels;
+    while (channel && !(channel->lanes << channel->reader_lane >> lane & 1))
+        channel = channel->next_in;
+    return channel;
+}
+
+Channel *wire_ramp(Shard *shard, Router *router, int end, int number) {
+    Channel *channel = end == END_QUEUE
+                           ? inlet_channel(router->seat.gang->inlets[number], router->seat.lane)
+                           : router_circuit(shard, router, number)->buffers[end];
+    if (channel) return channel;
+    Path path = path_start(shard->machine, (ChannelKey){router->x, router->y, end, number});
+    int color = end == END_QUEUE ? queue_color(router->seat, false, number) : number;
+    return written_by(wire_reader(shard, &path, NULL), router, color % COLOR_COUNT);
 }
 
 // Of queues on one color, the lowest gets the wavelets.
-static Channel *wire_core(Shard *shard, Tile *tile, int color) {
-    Lane *lane = tile->router->lanes[color];
-    Path path = path_from(tile, END_UNBOUND, color);
-    lane->filtered = NO_FILTER;
-    for (int queue = 0; tile->program && queue < FABRIC_QUEUES; queue++) {
-        const Queue *input = &tile->program->object->inputs[queue];
-        if (!input->name || queue_color(tile, false, queue) != color) continue;
-        if (input->filter.name) lane->filtered = (int8_t)queue;
-        descend_ramp(&path, queue);
-        return channel_open(shard, &path);
+static Channel *wire_core(Shard *shard, Router *router, int color) {
+    const Program *program = router->seat.gang ? router->seat.gang->program : NULL;
+    Circuit *circuit = router->circuits[color];
+    circuit->filtered = NO_FILTER;
+    for (int queue = 0; program && queue < FABRIC_QUEUES; queue++) {
+        const Queue *input = &program->object->inputs[queue];
+        if (!input->name || queue_color(router->seat, false, queue) != color) continue;
+        if (input->filter.name) circuit->filtered = (int8_t)queue;
+        return written_by(wire_ramp(shard, router, END_QUEUE, queue), router, color);
     }
     // A kernel that sets its queues' colors may yet ask for these wavelets.
-    if (tile->program && tile->program->configures) return shard->unwired;
-    extend(&path, RAMP_DOWN_CYCLES, input_queue_capacity(FABRIC_QUEUES - 1));
-    return channel_open(shard, &path);
+    return program && program->configures ? NULL : wire_ramp(shard, router, END_UNBOUND, color);
 }
 
-Channel *wire_lane(Shard *shard, Tile *tile, int color, Port port) {
-    Lane *lane = tile->router->lanes[color];
-    if (lane->severed >> port & 1) return lane->outputs[port] = shard->unwired;
-    if (port == PORT_C) return lane->outputs[port] = wire_core(shard, tile, color);
-    Path path = path_from(tile, port, color);
-    cross_link(&path, port, color);
-    return lane->outputs[port] = follow(shard, &path);
+Channel *wire_circuit(Shard *shard, Router *router, int color, Port port) {
+    Channel **output = &router_circuit(shard, router, color)->outputs[port];
+    if (*output) return *output;
+    if (port == PORT_C) return *output = wire_core(shard, router, color);
+    Path path = path_from(shard->machine, key_beyond(router->x, router->y, port, color));
+    return *output = written_by(wire_reader(shard, &path, NULL), router, color);
+}
+
+Slots slots_at(const Shard *shard, ChannelKey key) {
+    if (key.end == END_QUEUE) {
+        Seat seat = seat_at(shard, key.x, key.y);
+        const Inlet *inlet = seat.gang ? seat.gang->inlets[key.number] : NULL;
+        return inlet && inlet->rings[seat.lane].capacity ? inlet_slots(inlet, seat.lane)
+                                                         : (Slots){0};
+    }
+    const Router *router = router_at(shard, key.x, key.y);
+    const Circuit *circuit = router ? router->circuits[key.number] : NULL;
+    return circuit && circuit->buffers[key.end] ? circuit->buffers[key.end]->slots : (Slots){0};
+}
+
+// The link is the path's last, so its time can be told from that of the last buffer.
+void check_crossing(Shard *shard, ChannelKey last, int crossing, Time arrival, Time taken) {
+    if (!shard->crossings)
+        shard->crossings = g_new0(Crossing, PORT_C * tile_index(shard, 0, shard->bottom));
+    uint32_t port = (crossing - 1) / COLOR_COUNT, color = (crossing - 1) % COLOR_COUNT;
+    Crossing *link = &shard->crossings[PORT_C * tile_index(shard, last.x, last.y) + port];
+    Time beyond = last.end == END_QUEUE ? RAMP_DOWN_CYCLES : 0;
+    shard->mistaken |= link->color != color && arrival - beyond <= link->latest;
+    *link = (Crossing){MAX(link->latest, taken - beyond), color};
+}
+
+void check_crossings_under_way(Shard *shard) {
+    for (guint i = 0; i < shard->channels->len; i++) {
+        const Channel *channel = shard->channels->pdata[i];
+        if (!channel->path.crossing || !shard_owns(shard, channel->path.last.y)) continue;
+        FOR_EACH_BIT (nth, channel->lanes) {
+            Time arrival = slots_front(channel_slots(channel, nth)) & ~STAMP_KIND;
+            if (arrival != NEVER)
+                check_crossing(shard, channel_path(channel, nth).last, channel->path.crossing,
+                               arrival, MAX(arrival, shard->cap));
+        }
+    }
 }

@@ -112,15 +112,42 @@ static void check_lengths(const Admission *admission) {
     jump_if_less(code, fixed_edge(ENDLESS_LENGTH - 1), count, admission->refusal);
 }
 
+// Divides RAX, and refuses the loop if anything is left over.
+static void divide_exactly(const Admission *admission, uint32_t divisor) {
+    if (divisor == 1) return;
+    x86_divide(admission->code, divisor);
+    x86_test(admission->code, in_register(RDX), 4);
+    x86_jump(admission->code, IF_NOT_ZERO, admission->refusal);
+}
+
+static void find_base(const Admission *admission, Use use, HostRegister base) {
+    HostCode *code = admission->code;
+    if (use.place == NO_PLACE) return;
+    x86_move(code, in_register(base), in_dsr(use.place, offsetof(Dsr, base)), 2);
+    if (!use.row) return;
+    x86_move(code, in_register(RAX), in_dsr(use.place, offsetof(Dsr, position)), 4);
+    divide_exactly(admission, use.row);
+    jump_if_less(code, fixed_edge(MEMORY_WORDS), (Edge){RAX, 0, 0}, admission->refusal);
+    x86_multiply(code, RAX, RAX, use.row_words);
+    x86_add_spot(code, base, in_register(RAX));
+}
+
+static void move_on(const Admission *admission, Use use) {
+    if (!use.row) return;
+    HostCode *code = admission->code;
+    x86_move(code, in_register(DSRS), in_memory(RSP, FRAME_DSRS), 8);
+    Spot position = in_dsr(use.place, offsetof(Dsr, position));
+    x86_move(code, in_register(SCRATCH), position, 4);
+    x86_add(code, in_register(SCRATCH), (int32_t)admission->count);
+    x86_move(code, position, in_register(SCRATCH), 4);
+}
+
 static void find_trips(const Admission *admission) {
     HostCode *code = admission->code;
     uint32_t inner_count = admission->loop->operations->sweep.inner_count;
     x86_move(code, in_register(TRIPS),
              admission->count ? constant(admission->count / inner_count) : in_register(COUNT), 4);
-    if (admission->count || inner_count == 1) return;
-    x86_divide(code, inner_count);
-    x86_test(code, in_register(RDX), 4);
-    x86_jump(code, IF_NOT_ZERO, admission->refusal);
+    if (!admission->count) divide_exactly(admission, inner_count);
 }
 
 static bool is_written(const Loop *loop, int pointer) {
@@ -147,9 +174,6 @@ static void check_apart(const Admission *admission, int earlier, int later) {
 static void check_pointer(const Admission *admission, int pointer, uint32_t memory_words) {
     HostCode *code = admission->code;
     const Loop *loop = admission->loop;
-    int place = loop->pointers[pointer].place;
-    if (place != NO_PLACE)
-        x86_move(code, in_register(FIRST_POINTER + pointer), in_dsr(place, offsetof(Dsr, base)), 2);
     Extent extent = extent_of(admission, pointer);
     jump_if_less(code, extent.low, fixed_edge(0), admission->refusal);
     jump_if_less(code, fixed_edge(memory_words), extent.high, admission->refusal);
@@ -215,8 +239,7 @@ static void charge(const Admission *admission, const Program *program) {
     x86_add_spot(code, SCRATCH, in_memory(RDI, offsetof(Core, threshold)));
     x86_subtract(code, SCRATCH, HOST_SLACK);
     x86_add_spot(code, SCRATCH, in_register(CYCLES));
-    x86_move(code, in_register(RDI), in_memory(RDI, offsetof(Core, shard)), 8);
-    x86_compare(code, SCRATCH, in_memory(RDI, offsetof(Shard, cap)), 8);
+    x86_compare(code, SCRATCH, in_memory(RDI, offsetof(Core, limit)), 8);
     x86_jump(code, IF_NOT_BELOW, admission->refusal);
     x86_place(code, within);
     x86_subtract(code, HOST_SLACK, CYCLES);
@@ -226,12 +249,15 @@ void admit_moving_loop(HostCode *code, const Loop *loop, const Program *program,
     Admission admission = {code, loop, loop->operations->length, refusal};
     x86_move(code, in_register(DSRS), in_memory(RSP, FRAME_DSRS), 8);
     check_lengths(&admission);
+    for (int i = 0; i < loop->pointer_count; i++)
+        find_base(&admission, loop->pointers[i], FIRST_POINTER + i);
     find_trips(&admission);
     for (int i = 0; i < loop->pointer_count; i++)
         check_pointer(&admission, i, program->memory_words);
     charge(&admission, program);
     for (int i = 0; i < loop->pointer_count; i++) {
         Use use = loop->pointers[i];
+        move_on(&admission, use);
         x86_address(code, FIRST_POINTER + i,
                     use.place == NO_PLACE ? in_memory(HOST_MEMORY, use.offset)
                                           : at_word(HOST_MEMORY, FIRST_POINTER + i));

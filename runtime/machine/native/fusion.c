@@ -118,6 +118,7 @@ static bool goes_in_blocks(const Loop *loop, const Operation *operation) {
 
 static bool may_share(const Loop *loop, const Operation *earlier, const Operation *next) {
     const Shape *first = &earlier->sweep.shape, *second = &next->sweep.shape;
+    if (earlier->saves || next->saves) return false;
     // Where a length is set at run time, it is compared then.
     int levels = first->rank - (loop->moves && !(earlier->length && next->length));
     if (first->rank != second->rank ||

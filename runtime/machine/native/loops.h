@@ -2,9 +2,9 @@
 // later instruction reads stays in a host register.
 #pragma once
 
+#include "runtime/machine/code/program.h"
+#include "runtime/machine/code/sweep.h"
 #include "runtime/machine/native/x86.h"
-#include "runtime/machine/pe/program.h"
-#include "runtime/machine/pe/sweep.h"
 
 // A loop has all the host registers that shadows do.
 enum {
@@ -24,6 +24,8 @@ typedef struct Use {
     int32_t place;  // of the descriptor register that gives its base at run time, or NO_PLACE
     int32_t offset; // in bytes from its origin; or a constant's value
     int32_t steps[MAX_RANK];
+    int32_t row,
+        row_words; // if that register keeps its place: it moves so far for so many elements
 } Use;
 
 static inline bool same_use(Use a, Use b) { return memcmp(&a, &b, sizeof a) == 0; }
@@ -36,6 +38,7 @@ typedef struct Operation {
     // In a moving loop
     int8_t counter;    // the place of the descriptor register that gives its length, or NO_PLACE
     uint16_t length;   // with NO_PLACE
+    bool saves;        // it moves some descriptor on, and so has a loop to itself
     uint16_t rates[2]; // without a clash of banks, and with one
 } Operation;
 

@@ -1,5 +1,5 @@
-// A moving loop's bases and length come from descriptor registers that change in nothing else. What
-// a sweep checks once, it checks each time that it runs.
+// A moving loop's bases and length come from descriptor registers that change in nothing else, but
+// may keep their place. What a sweep checks once, it checks each time that it runs.
 #pragma once
 
 #include "runtime/machine/native/loops.h"

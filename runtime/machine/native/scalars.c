@@ -50,7 +50,7 @@ static void pass_sources(Translation *translation, const Step *step, const Uop *
                  class_words(info->classes[count + 1]) == 2 ? 4 : 2);
     if (!info->divides) return;
     x86_test(&translation->code, passed[1], 2 * class_words(info->classes[2]));
-    x86_jump(&translation->code, IF_ZERO, landing(translation, step, LANDING_HAND_OFF));
+    x86_jump(&translation->code, IF_ZERO, landing(translation, step, LANDING_EXIT));
 }
 
 // Returns the register that it leaves the result in: `wanted`, if it is only a move.
@@ -89,7 +89,7 @@ static Spot addressed_spot(Translation *translation, const Step *step, const Uop
     else
         x86_move(code, in_register(RDX), constant(address), 4);
     x86_compare(code, RDX, in_memory(RSP, FRAME_LAST_ADDRESSES + 4 * (words - 1)), 4);
-    x86_jump(code, IF_GREATER, landing(translation, step, LANDING_HAND_OFF));
+    x86_jump(code, IF_GREATER, landing(translation, step, LANDING_EXIT));
     return at_word(HOST_MEMORY, RDX);
 }
 

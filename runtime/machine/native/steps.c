@@ -70,8 +70,7 @@ static uint32_t loop_length(const Program *program, const Step *step, const Uop 
                             const Uop *end) {
     if (uop->number != UOP_SWEEP && uop->number != UOP_MOVING_SWEEP) return 0;
     int most = 1;
-    // An ordered PE must look at the clock just where the interpreter does.
-    while (most < MIN(end - uop, MOST_OPERATIONS) && !step[most].entry && !program->ordered) most++;
+    while (most < MIN(end - uop, MOST_OPERATIONS) && !step[most].entry) most++;
     Loop loop;
     return loop_find(&loop, program, uop, most);
 }

@@ -5,8 +5,8 @@
 // code costs nothing. A shadow only saves the wait for that store. It is valid wherever it is live.
 #pragma once
 
+#include "runtime/machine/code/program.h"
 #include "runtime/machine/native/x86.h"
-#include "runtime/machine/pe/program.h"
 
 // A cell is one word of the file, or an aligned pair of them.
 typedef int8_t Cell;
@@ -57,8 +57,6 @@ static inline Cells step_reads(const Step *step) {
 static inline bool uop_sets_descriptor(const Uop *uop) {
     return uop->kind == UOP_REBASE || uop->kind == UOP_RESIZE;
 }
-
-static inline Opcode uop_opcode(const Uop *uop) { return (uop->number - UOP_KINDS) / FORMS; }
 
 // Both take the steps of `count` micro-operations. The first allocates them.
 Step *steps_find(const Program *program, const Uop *uops, uint32_t count);

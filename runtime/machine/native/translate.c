@@ -1,9 +1,8 @@
-// The order of translation, and all that passes control: jumps, actions, entries and exits.
+// The order of translation, and all that passes control: jumps, entries and exits.
 #include "runtime/machine/native/translate.h"
 
 #include "runtime/machine/native/moving.h"
 #include "runtime/machine/native/translation.h"
-#include "runtime/machine/pe/actions.h"
 
 #include <sys/mman.h>
 
@@ -11,47 +10,30 @@
 
 static const HostRegister saved_registers[] = {RBX, RBP, R12, R13, R14, R15};
 
-// Takes up what an action may have changed. The Core is in RDI.
-static void read_core(HostCode *code) {
-    x86_move(code, in_register(HOST_SLACK), IN_CORE(slack), 8);
-    x86_move(code, in_register(HOST_MEMORY), IN_CORE(memory), 8);
-    x86_move(code, in_memory(RSP, FRAME_LAST_ADDRESSES), IN_CORE(last_addresses), 8);
-}
-
-// Calls function(core, argument).
-static void call_with_core(HostCode *code, const void *function, const void *argument) {
-    x86_move(code, in_register(RDI), in_memory(RSP, FRAME_CORE), 8);
-    x86_move(code, IN_CORE(slack), in_register(HOST_SLACK), 8);
-    x86_move(code, in_register(RSI), address_of(argument), 8);
-    x86_call(code, function);
-    x86_move(code, in_register(RDI), in_memory(RSP, FRAME_CORE), 8);
-    read_core(code);
-}
-
-// The code begins as an Action, which returns once it comes to something that has no entry.
+// The code begins as a Translated.
 static void put_frame(Translation *translation) {
     HostCode *code = &translation->code;
-    Mark leave = x86_marks(code, 1);
     for (size_t i = 0; i < G_N_ELEMENTS(saved_registers); i++) x86_push(code, saved_registers[i]);
     x86_add(code, in_register(RSP), -FRAME_BYTES);
     x86_move(code, in_memory(RSP, FRAME_CORE), in_register(RDI), 8);
     x86_move(code, in_register(HOST_FILE), IN_CORE(file), 8);
     x86_move(code, in_memory(RSP, FRAME_DSRS), IN_CORE(dsrs), 8);
-    read_core(code);
+    x86_move(code, in_register(HOST_SLACK), IN_CORE(slack), 8);
+    x86_move(code, in_register(HOST_MEMORY), IN_CORE(memory), 8);
+    x86_move(code, in_memory(RSP, FRAME_LAST_ADDRESSES), IN_CORE(last_addresses), 8);
     x86_jump_through(code, in_memory(RSI, offsetof(Uop, entry)));
 
-    x86_place(code, translation->dispatch);
-    x86_test(code, in_register(RAX), 8);
-    x86_jump(code, IF_ZERO, leave);
-    x86_move(code, in_register(RCX), in_memory(RAX, offsetof(Uop, entry)), 8);
-    x86_test(code, in_register(RCX), 8);
-    x86_jump(code, IF_ZERO, leave);
-    x86_jump_through(code, in_register(RCX));
-
-    x86_place(code, leave);
+    x86_place(code, translation->leave);
+    x86_move(code, in_register(RDI), in_memory(RSP, FRAME_CORE), 8);
+    x86_move(code, IN_CORE(slack), in_register(HOST_SLACK), 8);
     x86_add(code, in_register(RSP), FRAME_BYTES);
     for (size_t i = G_N_ELEMENTS(saved_registers); i--;) x86_pop(code, saved_registers[i]);
     x86_return(code);
+}
+
+static void leave_at(Translation *translation, const Uop *uop) {
+    x86_move(&translation->code, in_register(RAX), address_of(uop), 8);
+    x86_jump(&translation->code, ALWAYS, translation->leave);
 }
 
 // The live shadows that are not yet valid when `to` is reached from `from`.
@@ -80,7 +62,7 @@ static void translate_jump(Translation *translation, const Step *step, const Uop
     load_shadows(code, target->region, stale);
     if (uop->cycles) x86_add(code, in_register(HOST_SLACK), -uop->cycles);
     x86_jump(code, uop->cycles > 0 ? IF_GREATER : ALWAYS, warm);
-    if (uop->cycles > 0) x86_jump(code, ALWAYS, landing(translation, target, LANDING_CLOCK));
+    if (uop->cycles > 0) x86_jump(code, ALWAYS, landing(translation, target, LANDING_EXIT));
     x86_place(code, not_taken);
 }
 
@@ -95,18 +77,10 @@ static void translate_sweeps(Translation *translation, const Step *step, const U
     }
     if (loop.moves)
         admit_moving_loop(code, &loop, translation->program,
-                          landing(translation, step, LANDING_HAND_OFF));
+                          landing(translation, step, LANDING_EXIT));
     translate_loop(code, &loop, translation->program);
     x86_add(code, in_register(HOST_SLACK), -(int32_t)cycles);
-    x86_jump(code, IF_NOT_GREATER, landing(translation, step + step->length, LANDING_CLOCK));
-}
-
-static void translate_action(Translation *translation, const Uop *uop) {
-    HostCode *code = &translation->code;
-    call_with_core(code, actions[uop->number], uop);
-    x86_move(code, in_register(RCX), address_of(uop + 1), 8);
-    x86_compare(code, RAX, in_register(RCX), 8);
-    x86_jump(code, IF_NOT_ZERO, translation->dispatch);
+    x86_jump(code, IF_NOT_GREATER, landing(translation, step + step->length, LANDING_EXIT));
 }
 
 static void translate_step(Translation *translation, const Step *step, const Uop *uop) {
@@ -121,7 +95,7 @@ static void translate_step(Translation *translation, const Step *step, const Uop
     else if (step->loops)
         translate_sweeps(translation, step, uop);
     else if (uop->kind != UOP_NOP)
-        translate_action(translation, uop);
+        leave_at(translation, uop);
 }
 
 static bool is_used(const Translation *translation, const Step *step, Landing which) {
@@ -130,20 +104,15 @@ static bool is_used(const Translation *translation, const Step *step, Landing wh
 
 // The landings that are off the straight path.
 static void put_detours(Translation *translation, const Step *step, const Uop *uop) {
-    Action *detours[] = {[LANDING_HAND_OFF] = step->loops ? actions[uop->number] : core_hand_off,
-                         [LANDING_CLOCK] = core_look_at_clock};
     HostCode *code = &translation->code;
     if (step->entry && !is_used(translation, step, LANDING_COLD)) {
         x86_place(code, landing(translation, step, LANDING_COLD));
         load_shadows(code, step->region, step->live);
         x86_jump(code, ALWAYS, landing(translation, step, LANDING_WARM));
     }
-    for (Landing which = LANDING_HAND_OFF; which <= LANDING_CLOCK; which++) {
-        if (!is_used(translation, step, which)) continue;
-        x86_place(code, landing(translation, step, which));
-        call_with_core(code, detours[which], uop);
-        x86_jump(code, ALWAYS, translation->dispatch);
-    }
+    if (!is_used(translation, step, LANDING_EXIT)) return;
+    x86_place(code, landing(translation, step, LANDING_EXIT));
+    leave_at(translation, uop);
 }
 
 static void put_steps(Translation *translation, uint32_t count) {
@@ -189,8 +158,10 @@ static bool has_loop(const Uop *uops, uint32_t count) {
     return false;
 }
 
-void translate(Program *program, Uop *uops, uint32_t count) {
-    if (!has_loop(uops, count)) return;
+void translate(Program *program) {
+    Uop *uops = program->fast;
+    uint32_t count = program->fast_count;
+    if (program->simd == SIMD_NONE || !has_loop(uops, count)) return;
     g_autofree Step *steps = steps_find(program, uops, count);
     g_autoptr(GPtrArray) regions = g_ptr_array_new_with_free_func(g_free);
     steps_choose_shadows(steps, uops, count, regions);
@@ -202,20 +173,19 @@ void translate(Program *program, Uop *uops, uint32_t count) {
                                .steps = steps,
                                .landings = landings};
     HostCode *code = &translation.code;
-    translation.dispatch = x86_marks(code, 1);
+    translation.leave = x86_marks(code, 1);
     translation.first_landing = x86_marks(code, count * LANDINGS);
     put_frame(&translation);
     put_steps(&translation, count);
     x86_link(code);
 
     char *installed = install(program->arena, code->bytes);
-    program->enter = (Action *)installed;
+    program->enter = (Translated *)installed;
     program->longest_run += translation.longest_loop;
     for (uint32_t k = 0; installed && k < count; k++) {
-        if (!steps[k].entry) continue;
+        if (!steps[k].entry || (steps[k].clobbers && !steps[k].loops)) continue;
         uops[k].entry =
             installed + x86_offset(code, landing(&translation, &steps[k], LANDING_COLD));
-        uops[k].handler = UOP_NATIVE;
     }
     x86_clear(code);
 }

@@ -1,13 +1,13 @@
 // Translates a kernel's fast code to x86-64. It gives the same values and times as the interpreter,
-// which is left whatever has no entry. docs/simulator.md explains the design.
+// which is left whatever has no entry. docs/simulator-internals.md explains the design.
 #pragma once
 
-#include "runtime/machine/pe/program.h"
+#include "runtime/machine/code/program.h"
 
 // Sets program->enter and the micro-operations' entries, where that is worth it and the system
 // allows it.
 #ifdef HAVE_TRANSLATOR
-void translate(Program *program, Uop *uops, uint32_t count);
+void translate(Program *program);
 #else
-#define translate(program, uops, count) ((void)(uops))
+#define translate(program) ((void)(program))
 #endif

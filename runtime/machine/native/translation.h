@@ -1,9 +1,9 @@
 // What the parts of the translator share.
 #pragma once
 
+#include "runtime/machine/code/core.h"
 #include "runtime/machine/native/stencils.h"
 #include "runtime/machine/native/steps.h"
-#include "runtime/machine/pe/core.h"
 
 // The host's registers. R8 to R14 and the spare vectors are for shadows and loops; the stencils
 // have the rest.
@@ -21,10 +21,9 @@ enum {
 
 // Each step has these marks.
 typedef enum Landing {
-    LANDING_WARM,     // with its live shadows valid
-    LANDING_COLD,     // with none
-    LANDING_HAND_OFF, // it cannot be done in line this time
-    LANDING_CLOCK,    // the slack has run out just before it
+    LANDING_WARM, // with its live shadows valid
+    LANDING_COLD, // with none
+    LANDING_EXIT, // it cannot be done in line this time, or the slack has run out before it
     LANDINGS
 } Landing;
 
@@ -35,7 +34,7 @@ typedef struct Translation {
     const Step *steps;
     uint8_t *landings; // for each step, the set of those that are jumped to
     Mark first_landing;
-    Mark dispatch;         // goes on with the micro-operation in RAX, which an action has returned
+    Mark leave;            // returns the micro-operation in RAX
     uint32_t longest_loop; // the cycles by which a loop may pass a look at the clock
     Spot forwarded;        // where the last step left its result
 } Translation;

@@ -1,22 +1,76 @@
-// The interpreter and the vector kernels are compiled once for each host instruction set, with
-// ENGINE as its name.
+// What is written over a host vector of lanes is compiled several times: for each of the host's
+// instruction sets, and for a vector of one lane. Each such build is an engine, named ENGINE.
 #pragma once
 
-#include "runtime/machine/pe/kernels.h"
-#include "runtime/machine/pe/uop.h"
-#include "runtime/machine/state.h"
+#include "runtime/machine/pe/memory.h"
+#include "runtime/machine/state/pe.h"
+
+// A kernel's work: `count` elements of the lanes in `mask`, which lie in [first, end).
+typedef struct Pass {
+    _Alignas(CACHE_LINE) uint32_t mask[MOST_LANES];
+    uint32_t first, end, count;
+    int32_t steps[OPERAND_COUNT]; // from one element's plane to the next's, in lanes
+} Pass;
+
+// Bit i of `halves` says that operand i is the high half of its plane.
+typedef void LaneKernel(const Pass *pass, WordPair *d, const WordPair *a, const WordPair *b,
+                        const WordPair *c, unsigned halves);
+
+typedef enum Stop {
+    STOP_UOP,      // at one that is the caller's to carry out
+    STOP_MET,      // at or past `meet`
+    STOP_PAUSED,   // at the horizon; or, if ordered, at the limit
+    STOP_NEAR_CAP, // in flow, which cannot stop exactly
+} Stop;
+
+// Some lanes' task, while it runs. The core keeps the time of the latest lane, and the clocks'
+// plane is brought up to date only when that is needed.
+typedef struct Run {
+    Core core;
+    Gang *gang;
+    Lanes lanes;
+    int slot;
+    const Uop *uop;
+    const Uop *meet; // where other lanes of the task wait to be run with these
+    bool ordered;
+    bool observed;  // the observer has seen the instruction at which it starts
+    int64_t latest; // that lane's time as the plane has it
+    uint32_t busy;  // cycles that have yet to be tallied
+    Pass pass;
+} Run;
+
+// What to add to the plane for the time at which the run's micro-operation acts.
+static inline int32_t run_offset(const Run *run) {
+    return (int32_t)(run->core.threshold - run->core.slack + run->uop->acts - run->latest);
+}
+
+// Where a plan's scalars and queues are, for a run of its elements.
+typedef struct Elements {
+    const Plan *plan;
+    WordPair *registers; // the task's file; or a microthread's latches
+    uint64_t first;
+    uint32_t count;
+    Slots in, out;       // each with its planes placed as if it were the gang's own
+    uint32_t taken, put; // the first slots of those
+} Elements;
 
 struct Engine {
-    // Runs a task until it stops. Returns whether it is still in the middle of its turn.
-    bool (*execute)(Shard *shard, Tile *tile, int slot);
+    // Reads the clocks. The caller has set the gang, lanes, slot, uop, meet, limit and flags.
+    void (*begin)(Run *run);
+    // In flow, lanes that part from the rest become cohorts of their own.
+    Stop (*execute)(Run *run);
+    // Writes the clocks.
+    void (*flush)(Run *run);
 
-    const Kernels *kernels; // for each opcode
+    void (*elements)(Gang *gang, Lanes lanes, const Elements *elements);
+
+    // Runs all that a gang's lanes in flow can.
+    void (*visit)(Gang *gang);
+
+    uint32_t (*const *apply)(uint32_t a, uint32_t b, uint32_t c); // for each opcode
 };
 
 Simd host_simd(void);
-const Engine *engine_for(Simd simd);
+const Engine *engine_for(Simd simd, bool wide);
 
 #define ENGINE_NAME(name) G_PASTE(name##_, ENGINE)
-
-extern const Engine engine_portable, engine_avx2;
-extern const Kernels kernels_portable[OPCODE_COUNT], kernels_avx2[OPCODE_COUNT];

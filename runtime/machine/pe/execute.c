@@ -1,95 +1,341 @@
-// The interpreter: threaded code, with one handler for each micro-operation.
-#include "lib/behaviours.h"
-#include "runtime/machine/pe/actions.h"
-#include "runtime/machine/pe/core.h"
+// The interpreter. It does for many lanes at once all that keeps within a PE's registers and
+// memory, and hands a lone PE to its translated code wherever there is some.
+#include "runtime/machine/pe/lanes.h"
+#include "runtime/machine/pe/perform.h"
 
-// How long a task of an ordered PE runs between looks at the clock. The horizon would not do, as
-// it depends on the host, and what microthreads take from a task depends on where it stops.
-enum { ORDERED_QUANTUM = 1 << 16 };
+static inline int64_t base_time(const Run *run) { return run->core.threshold - run->core.slack; }
 
-#define BITS(Class, offset) ((Bits##Class)words_get(file + (offset), sizeof(Bits##Class) / 2))
+void run_begin(Run *run) {
+    const WordPair *clocks = gang_clocks(run->gang, run->slot);
+    Vector latest = splat(0);
+    FOR_EACH_VECTOR(at, bits, run->lanes)
+    latest = choose(bits, greater_of(latest, load(clocks + at)), latest);
+    run->latest = greatest(latest);
+    run->core.threshold = run->latest - run->uop->acts;
+    run->core.slack = 0;
+    run->busy = 0;
+    pass_over(&run->pass, run->lanes);
+}
 
-// Each of these returns false, having changed nothing, when the micro-operation must be handed off.
-#define COMPUTE_FORM(name, id, D, A, B, C, constant, divides)                                      \
-    INLINE bool name(char *file, const Uop *uop) {                                                 \
-        Bits##A a = (constant) && CLASS_##B == CLASS_NONE ? uop->immediate : BITS(A, uop->a);      \
-        Bits##B b = (constant) && CLASS_##C == CLASS_NONE ? uop->immediate : BITS(B, uop->b);      \
-        Bits##C c = (constant) ? uop->immediate : BITS(C, uop->c);                                 \
-        if ((divides) && !b) return false;                                                         \
-        words_set(file + uop->d, sizeof(Bits##D) / 2, apply_##id(a, b, c));                        \
-        return true;                                                                               \
-    }
-#define COMPUTE_FORMS(id, D, A, B, C, divides)                                                     \
-    COMPUTE_FORM(run_##id##_R, id, D, A, B, C, FORM_REGISTER, divides)                             \
-    COMPUTE_FORM(run_##id##_I, id, D, A, B, C, FORM_IMMEDIATE, divides)
-#define COMPUTE(id, mnemonic, D, A, B, C, ...) COMPUTE_FORMS(id, D, A, B, C, false)
-#define DIVIDE(id, mnemonic, D, A, B, C, ...) COMPUTE_FORMS(id, D, A, B, C, true)
-#include "lib/isa.def"
+void run_flush(Run *run) {
+    Gang *gang = run->gang;
+    int32_t offset = run_offset(run);
+    plane_add(gang_clocks(gang, run->slot), run->lanes, offset);
+    run->latest += offset;
+    if (run->busy) plane_add(gang->tallies + SPENT_COMPUTING * gang->width, run->lanes, run->busy);
+    run->busy = 0;
+}
 
-INLINE bool access_memory(const Core *core, char *file, const Uop *uop, int words, bool stores) {
-    uint16_t address = BITS(U16, uop->a) + uop->immediate;
-    if (address > core->last_addresses[words - 1]) return false;
-    if (stores)
-        words_set(core->memory + address, words, words_get(file + uop->b, words));
-    else
-        words_set(file + uop->d, words, words_get(core->memory + address, words));
+static inline bool is_heeded(const Run *run) {
+    return run->gang->program->heeded || run->gang->heeded & run->lanes;
+}
+
+// All of a vector instruction within memory acts at once, with the store of its result.
+static inline bool follows_sweep(const Uop *uop) {
+    for (int back = 1; back <= uop->phase; back++)
+        if (uop[-back].kind == UOP_SWEEP || uop[-back].kind == UOP_MOVING_SWEEP) return true;
+    return false;
+}
+
+// Renews the slack, and chooses between the fast code and the stepped. False if it has to stop.
+static inline bool look_at_clock(Run *run, Stop *stop) {
+    const Program *program = run->gang->program;
+    const Uop *uop = run->uop;
+    if (G_UNLIKELY(follows_sweep(uop))) return true;
+    int64_t base = base_time(run), pause = run->gang->shard->horizon;
+    int64_t near_limit = run->core.limit - program->longest_run;
+    *stop = base >= near_limit && !run->ordered ? STOP_NEAR_CAP : STOP_PAUSED;
+    if (*stop == STOP_NEAR_CAP || (base + uop->acts >= pause && !uop->phase)) return false;
+    bool stepped = base >= near_limit || program->tallied || (program->observed && is_heeded(run));
+    run->core.threshold = MAX(base + 1, base >= near_limit ? pause : MIN(pause, near_limit));
+    run->core.slack = run->core.threshold - base;
+    if (G_UNLIKELY(stepped != uop->stepped))
+        run->uop = stepped ? program_stepped(program, uop->instruction, uop->phase)
+                           : program->code[uop->instruction].fast + uop->phase;
     return true;
 }
 
-// clang-format off
-#define DISPATCH goto *handlers[uop->handler]
-#define GO_TO(next) { uop = next; if (!uop) return core.mid_turn; DISPATCH; }
-#define TRY(done) if (G_UNLIKELY(!(done))) goto hand_off; uop++; DISPATCH;
-#define JUMP_WHEN(taken) if (taken) { core.slack -= uop->cycles; GO_TO(core_go_on(&core, uop->target)) } uop++; DISPATCH;
-// clang-format on
-
-// NOLINTNEXTLINE(readability-function-size): labels cannot be shared between functions
-static bool execute(Shard *shard, Tile *tile, int slot) {
-    static const void *const handlers[UOP_NATIVE + 1] = {
-        [UOP_NOP] = &&nop,
-        [UOP_LOAD16] = &&load16,
-        [UOP_LOAD32] = &&load32,
-        [UOP_STORE16] = &&store16,
-        [UOP_STORE32] = &&store32,
-        [UOP_JUMP] = &&jump,
-        [UOP_JUMP_IF] = &&jump_if,
-        [UOP_JUMP_UNLESS] = &&jump_unless,
-        [UOP_FIRST_ACTION... UOP_KINDS - 1] = &&action,
-        [UOP_NATIVE] = &&native,
-#define COMPUTE(id, ...)                                                                           \
-    [UOP_COMPUTE(OP_##id, FORM_REGISTER)] = &&id##_R,                                              \
-                          [UOP_COMPUTE(OP_##id, FORM_IMMEDIATE)] = &&id##_I,
-#include "lib/isa.def"
-    };
-    TaskState *task = tile_task(tile, slot);
-    char *file = task->file;
-    Time pause =
-        tile->program->ordered ? tile_clocks(tile)[slot] + ORDERED_QUANTUM : shard->horizon;
-    Core core = {.pause = (int64_t)pause,
-                 .file = file,
-                 .dsrs = tile_dsrs(tile),
-                 .slot = slot,
-                 .shard = shard,
-                 .tile = tile};
-    const Uop *uop;
-    task->started = true;
-
-    // clang-format off
-             GO_TO(core_resume(&core))
-native:      GO_TO(tile->program->enter(&core, uop))
-action:      GO_TO(actions[uop->number](&core, uop))
-hand_off:    GO_TO(core_hand_off(&core, uop))
-nop:         TRY(true)
-load16:      TRY(access_memory(&core, file, uop, 1, false))
-load32:      TRY(access_memory(&core, file, uop, 2, false))
-store16:     TRY(access_memory(&core, file, uop, 1, true))
-store32:     TRY(access_memory(&core, file, uop, 2, true))
-jump:        JUMP_WHEN(true)
-jump_if:     JUMP_WHEN(BITS(PRED, uop->c))
-jump_unless: JUMP_WHEN(!BITS(PRED, uop->c))
-#define COMPUTE(id, ...) id##_R: TRY(run_##id##_R(file, uop)) id##_I: TRY(run_##id##_I(file, uop))
-#include "lib/isa.def"
-    // clang-format on
+static inline void tally(Run *run, uint32_t cycles) {
+    Gang *gang = run->gang;
+    if (G_LIKELY(!gang->tallies)) return;
+    run->busy += cycles;
+    gang->shard->tallies[gang->program->kernel][run->uop->instruction].cycles[SPENT_COMPUTING] +=
+        (uint64_t)cycles * __builtin_popcountll(run->lanes);
 }
 
-const Engine ENGINE_NAME(engine) = {execute, ENGINE_NAME(kernels)};
+// Some lanes, but not all, go on from `uop`, whose base is `cycles` later.
+static void part(Run *run, Lanes lanes, const Uop *uop, int32_t cycles) {
+    run_flush(run);
+    plane_add(gang_clocks(run->gang, run->slot), lanes, cycles + uop->acts - run->uop->acts);
+    add_tasks(run->gang, (TaskCohort){lanes, uop, .slot = run->slot});
+    if (uop >= run->uop) run->meet = MIN(run->meet, uop);
+    pass_over(&run->pass, run->lanes &= ~lanes);
+}
+
+static void tally_branch(Run *run, Lanes taken) {
+    const Program *program = run->gang->program;
+    uint32_t index = run->uop->instruction;
+    if (taken && run->uop->phase + 1U == program->code[index].phases)
+        tally_lanes(run->gang, index, taken, SPENT_COMPUTING,
+                    taken_cycles(&program->object->code[index]));
+}
+
+// Where lanes part, those at the lower address go on.
+INLINE void jump(Run *run, Lanes taken) {
+    const Uop *uop = run->uop;
+    if (G_UNLIKELY(run->gang->tallies)) tally_branch(run, taken);
+    if (VECTOR_LANES > 1 && taken && taken != run->lanes) {
+        if (uop->target > uop)
+            part(run, taken, uop->target, uop->cycles);
+        else
+            part(run, run->lanes & ~taken, uop + 1, 0);
+        taken &= run->lanes;
+    }
+    run->uop = taken ? uop->target : uop + 1;
+    if (taken) run->core.slack -= uop->cycles;
+}
+
+static inline Lanes lanes_with_zero(const Run *run, WordPair *file, int offset, int words) {
+    return lanes_with(plane_of(run->gang, file, offset / 2), run->lanes,
+                      words == 2 ? UINT32_MAX : word_field(offset / 2), 0);
+}
+
+// If some lanes do, the others part from them.
+static bool divides_by_zero(Run *run, WordPair *file) {
+    const Uop *uop = run->uop;
+    if (uop->splats) return !uop->immediate;
+    int words = class_words(opcode_info[uop_opcode(uop)].classes[2]);
+    Lanes zero = lanes_with_zero(run, file, uop->b, words);
+    if (zero && zero != run->lanes) part(run, run->lanes & ~zero, uop, 0);
+    return zero;
+}
+
+INLINE bool compute(Run *run, WordPair *file) {
+    const Uop *uop = run->uop;
+    const Gang *gang = run->gang;
+    Opcode opcode = uop_opcode(uop);
+    const WordPair *a = plane_of(gang, file, uop->a / 2), *b = plane_of(gang, file, uop->b / 2),
+                   *c = plane_of(gang, file, uop->c / 2);
+    if (uop->splats) {
+        const WordPair *constant = constant_plane(gang->shard, &run->pass, 0, uop->immediate);
+        a = uop->splats == 1 ? constant : a;
+        b = uop->splats == 2 ? constant : b;
+        c = constant;
+    }
+    if (G_UNLIKELY(uop->divides) && divides_by_zero(run, file)) return false;
+    lane_kernels[opcode](&run->pass, plane_of(gang, file, uop->d / 2), a, b, c, uop->halves);
+    return true;
+}
+
+// The operand a + immediate, of one lane.
+static inline uint16_t sum_of(const Run *run, WordPair *file, int lane) {
+    return *lane_word(run->gang, file, lane, run->uop->a / 2) + run->uop->immediate;
+}
+
+// The lanes that share the first one's sum.
+static inline Lanes sums_alike(const Run *run, WordPair *file) {
+    int word = run->uop->a / 2;
+    if (run->uop->a == FILE_ZERO) return run->lanes;
+    return lanes_alike(plane_of(run->gang, file, word), run->lanes, word_field(word));
+}
+
+static bool access_apart(Run *run, WordPair *file, int words, bool stores) {
+    Gang *gang = run->gang;
+    uint16_t addresses[MOST_LANES];
+    FOR_EACH_BIT (lane, run->lanes)
+        if ((addresses[lane] = sum_of(run, file, lane)) + (uint32_t)words > gang->memory_words)
+            return false;
+    FOR_EACH_BIT (lane, stores ? run->lanes : 0)
+        lane_set(gang, gang->memory, lane, addresses[lane], words,
+                 lane_get(gang, file, lane, run->uop->b / 2, words));
+    FOR_EACH_BIT (lane, stores ? 0 : run->lanes)
+        lane_set(gang, file, lane, run->uop->d / 2, words,
+                 lane_get(gang, gang->memory, lane, addresses[lane], words));
+    return true;
+}
+
+INLINE bool access_memory(Run *run, WordPair *file, int words, bool stores) {
+    const Gang *gang = run->gang;
+    uint32_t address = sum_of(run, file, first_lane(run->lanes));
+    if (address % words || sums_alike(run, file) != run->lanes)
+        return access_apart(run, file, words, stores);
+    WordPair *memory = plane_of(gang, gang->memory, MIN(address, gang->memory_words));
+    if (G_UNLIKELY(address + words > gang->memory_words)) {
+        if (stores || words == 2 || (address != MAPPED_ROW && address != MAPPED_COLUMN))
+            return false;
+        memory = gang->places;
+        address = address == MAPPED_ROW;
+    }
+    uint32_t word = (stores ? run->uop->b : run->uop->d) / 2;
+    WordPair *held = plane_of(gang, file, word), *to = stores ? memory : held;
+    const WordPair *from = stores ? held : memory;
+    if (words == 2)
+        lane_kernels[OP_IMOV32](&run->pass, to, from, from, from, 0);
+    else
+        lane_kernels[OP_IMOV16](&run->pass, to, from, from, from,
+                                address % 2 << !stores | word % 2 << stores);
+    return true;
+}
+
+static bool jump_to(Run *run, WordPair *file) {
+    const Program *program = run->gang->program;
+    const Uop *uop = run->uop;
+    Lanes alike = sums_alike(run, file);
+    if (alike != run->lanes) part(run, run->lanes & ~alike, uop, 0);
+    uint32_t target;
+    if (!object_index(program->object, sum_of(run, file, first_lane(alike)), &target)) return false;
+    int taken = taken_cycles(&program->object->code[uop->instruction]);
+    tally(run, taken);
+    run->core.slack -=
+        (int64_t)program->code[uop->instruction].ends + taken - program->code[target].starts;
+    run->uop = uop->stepped ? program->code[target].stepped : program->code[target].fast;
+    return true;
+}
+
+// Sets the base or the length of a descriptor.
+static void change_descriptor(Run *run, WordPair *file) {
+    const Gang *gang = run->gang;
+    const Uop *uop = run->uop;
+    bool rebases = uop->kind == UOP_REBASE;
+    WordPair *dsr = gang->dsrs + (size_t)uop->d * DSR_PLANES * gang->width;
+    uint32_t word = (rebases ? offsetof(Dsr, base) : offsetof(Dsr, length)) / 2;
+    const WordPair *constant = constant_plane(gang->shard, &run->pass, 0, uop->immediate);
+    lane_kernels[OP_ADD16](&run->pass, plane_of(gang, dsr, word), plane_of(gang, file, uop->a / 2),
+                           constant, constant, word % 2 | (uop->a & 2));
+    if (rebases)
+        plane_fill(plane_of(gang, dsr, offsetof(Dsr, position) / 2), run->lanes, UINT32_MAX, 0);
+}
+
+static void reload_descriptor(Run *run) {
+    const Gang *gang = run->gang;
+    for (size_t i = 0; i < DSR_PLANES; i++)
+        plane_fill(gang->dsrs + (run->uop->d * DSR_PLANES + i) * gang->width, run->lanes,
+                   UINT32_MAX, ((const WordPair *)run->uop->dsr)[i]);
+}
+
+static inline void sweep(Gang *gang, Lanes lanes, WordPair *file, const Sweep *sweep) {
+    if (VECTOR_LANES == 1 && gang->width == 1)
+        sweep_run(sweep, gang->memory, file);
+    else
+        sweep_lanes(gang, lanes, file, sweep);
+}
+
+// Runs a vector instruction that lanes plan alike. Returns its cycles, or -1 if it is not plain.
+static int32_t run_alike(Run *run, WordPair *file, Lanes lanes) {
+    Gang *gang = run->gang;
+    Planning planning;
+    if (plan_for(&planning, (Seat){gang, first_lane(lanes)}, run->slot, run->uop)) return -1;
+    const KeptPlan *kept = planning.kept;
+    const Plan *plan = &kept->plan;
+    bool lone_sweep = gang->width == 1 && kept_sweep_runs(kept);
+    if (!plan->plain || (!lone_sweep && !plan_is_aligned(plan)) ||
+        (plan->saving && exhausted_descriptor(kept, planning.dsrs)))
+        return -1;
+    if (plan->saving) advance_lanes(&planning, gang, lanes);
+    if (plan->end > gang->memory_words) gang_grow(gang);
+    if (kept_sweep_runs(kept))
+        sweep(gang, lanes, file, &kept->sweep);
+    else
+        elements_run(gang, lanes, &(Elements){plan, file, .count = plan->count});
+    return (int32_t)vector_cycles(plan->rate, plan->count);
+}
+
+// False if all the lanes are left for the caller.
+static bool run_moving_sweep(Run *run, WordPair *file) {
+    Lanes left = 0;
+    int32_t longest = 0;
+    WordPair *clocks = gang_clocks(run->gang, run->slot);
+    for (Lanes rest = run->lanes, alike; rest; rest &= ~alike) {
+        alike = descriptors_alike(run->gang, rest, run->slot, run->uop);
+        int32_t cycles = run_alike(run, file, alike);
+        if (cycles < 0) {
+            left |= alike;
+        } else if (alike == run->lanes) {
+            tally(run, cycles);
+            run->core.slack -= cycles;
+        } else {
+            plane_add(clocks, alike, cycles);
+            longest = MAX(longest, cycles);
+            if (run->gang->tallies)
+                tally_lanes(run->gang, run->uop->instruction, alike, SPENT_COMPUTING, cycles);
+        }
+    }
+    if (left == run->lanes) return false;
+    run->latest += longest;
+    run->core.slack -= longest;
+    if (left) part(run, left, run->uop, 0);
+    return true;
+}
+
+// False if the instruction may not start yet.
+static bool step(Run *run, Stop *stop) {
+    Gang *gang = run->gang;
+    const Uop *uop = run->uop;
+    const Decoded *decoded = &gang->program->code[uop->instruction];
+    *stop = base_time(run) + uop->acts >= run->core.limit ? STOP_PAUSED : STOP_UOP;
+    if (*stop == STOP_PAUSED || ((decoded->heeded || gang->heeded & run->lanes) && !run->observed))
+        return false;
+    run->observed = false;
+    if (gang->tallies)
+        gang->shard->tallies[gang->program->kernel][uop->instruction].runs +=
+            __builtin_popcountll(run->lanes);
+    tally(run, decoded->ends - decoded->starts);
+    return true;
+}
+
+static inline const Uop *run_translated(Run *run, WordPair *file) {
+    const Gang *gang = run->gang;
+    run->core.file = file;
+    run->core.dsrs = gang->dsrs;
+    run->core.memory = gang->memory;
+    run->core.last_addresses[0] = (int32_t)gang->memory_words - 1;
+    run->core.last_addresses[1] = (int32_t)gang->memory_words - 2;
+    return gang->program->enter(&run->core, run->uop);
+}
+
+Stop run_execute(Run *run) {
+    Gang *gang = run->gang;
+    WordPair *file = gang_file(gang, run->slot);
+    for (Stop stop = STOP_UOP;;) {
+        if (G_UNLIKELY(run->core.slack <= 0) && !look_at_clock(run, &stop)) return stop;
+        if (VECTOR_LANES == 1 && run->uop->entry && gang->width == 1 && run->core.slack > 0) {
+            run->uop = run_translated(run, file);
+            if (run->core.slack <= 0) continue;
+        }
+        const Uop *uop = run->uop;
+        bool done = true;
+        if (G_LIKELY(uop->kind == UOP_KINDS)) {
+            done = compute(run, file);
+            run->uop += done;
+        } else if (uop_jumps(uop)) {
+            Lanes zero = uop->kind == UOP_JUMP ? 0 : lanes_with_zero(run, file, uop->c, 1);
+            jump(run, uop->kind == UOP_JUMP_UNLESS ? zero : run->lanes & ~zero);
+        } else if (uop->kind == UOP_JUMP_TO) {
+            done = jump_to(run, file);
+        } else {
+            switch (uop->kind) {
+            case UOP_NOP: break;
+            case UOP_LOAD16: done = access_memory(run, file, 1, false); break;
+            case UOP_LOAD32: done = access_memory(run, file, 2, false); break;
+            case UOP_STORE16: done = access_memory(run, file, 1, true); break;
+            case UOP_STORE32: done = access_memory(run, file, 2, true); break;
+            case UOP_REBASE:
+            case UOP_RESIZE: change_descriptor(run, file); break;
+            case UOP_RELOAD: reload_descriptor(run); break;
+            case UOP_MOVING_SWEEP: done = run_moving_sweep(run, file); break;
+            case UOP_SWEEP:
+                sweep(gang, run->lanes, file, uop->sweep);
+                tally(run, uop->sweep->cycles);
+                run->core.slack -= uop->sweep->cycles;
+                break;
+            case UOP_STEP:
+                if (!step(run, &stop)) return stop;
+                break;
+            default: return STOP_UOP;
+            }
+            run->uop += done;
+        }
+        if (G_UNLIKELY(!done)) return STOP_UOP;
+        if (G_UNLIKELY(run->uop >= run->meet)) return STOP_MET;
+    }
+}

@@ -1,225 +1,286 @@
+// A visit to a gang: its tasks in flow, and what they issue.
 #include "runtime/machine/pe/flow.h"
 
-enum { MOST_SUCCESSORS = 2 };
+#include "runtime/machine/pe/lanes.h"
+#include "runtime/machine/pe/perform.h"
 
-// The index of the instruction at `address`, or NO_PLACE.
-static int instruction_at(const Program *program, uint32_t address) {
-    uint32_t index;
-    return object_index(program->object, address, &index) ? (int)index : NO_PLACE;
+static inline const Engine *engine_of(const Run *run) {
+    return VECTOR_LANES > 1 && run->lanes & (run->lanes - 1) ? run->gang->engine
+                                                             : run->gang->shard->machine->single;
 }
 
-// The graph has one more node than the code has instructions: a hub, through which each computed
-// jump goes to every instruction whose address is known to the program.
-static int successors(const Program *program, uint32_t index, uint32_t next[MOST_SUCCESSORS]) {
-    const Object *object = program->object;
-    const Instruction *instruction = &object->code[index];
-    Operand first = instruction->operands[1];
-    int count = 0;
-    bool falls_through = true;
-    switch (instruction->opcode) {
-    case OP_JMP:
-    case OP_JNC:
-    case OP_CALL: {
-        int target = instruction_at(program, first.value);
-        bool direct = first.kind == OPERAND_IMMEDIATE && target != NO_PLACE;
-        next[count++] = direct ? (uint32_t)target : object->code_count;
-        falls_through = instruction->guard || instruction->opcode == OP_CALL;
-        break;
-    }
-    case OP_TERM: falls_through = instruction->guard; break;
-    case OP_ACTVT:
-    case OP_UBLK: next[count++] = object->tasks[first.value].entry; break;
-    // A stepped loop's exit is taken later than this, so the edge can only shorten a path.
-    case OP_SETJT: next[count++] = instruction_at(program, first.value); break;
-    default: break;
-    }
-    if (falls_through && index + 1 < object->code_count) next[count++] = index + 1;
-    return count;
+// Leaves some of a flushed run's lanes as a cohort.
+static inline void leave(Run *run, Lanes lanes, TaskState state, uint32_t awaits) {
+    if (VECTOR_LANES > 1 && (state == TASK_JOINING || state == TASK_TRANSFERRING))
+        plane_add(gang_laps(run->gang, run->uop), lanes, 1);
+    add_tasks(run->gang, (TaskCohort){lanes, run->uop, awaits, run->slot, state});
 }
 
-static bool uses_routing(const Program *program, uint32_t index) {
-    const Instruction *instruction = &program->object->code[index];
-    for (int position = 1; position < OPERAND_COUNT; position++) {
-        Operand source = instruction->operands[position];
-        uint32_t address = source.value;
-        if (source.kind == OPERAND_VECTOR) address = program->preloaded[source.number].base;
-        if (source.kind >= OPERAND_MEMORY && touches_routes(address, address + 2)) return true;
-    }
-    return instruction->routing;
+// For at least the task's next act.
+static void leave_flow(Run *run, Lanes lanes) {
+    leave(run, lanes, TASK_RUNNABLE, 0);
+    FOR_EACH_BIT (lane, lanes) pe_order(run->gang, lane)->lingers = 1;
 }
 
-// Whether every computed jump is a return to just after a `call`.
-static bool jumps_only_return(const Object *object) {
-    for (uint32_t i = 0; i < object->code_count; i++) {
-        const Instruction *instruction = &object->code[i];
-        OperandKind source = instruction->operands[1].kind;
-        if (source == OPERAND_IP || instruction->opcode == OP_SETJT ||
-            (instruction->opcode == OP_JMP && source != OPERAND_IMMEDIATE && source != OPERAND_POP))
-            return false;
+// Carries out the flushed run's micro-operation for each lane alone.
+static void perform_apart(Run *run, Lanes lanes) {
+    Gang *gang = run->gang;
+    FOR_EACH_BIT (lane, lanes) {
+        const Uop *next = perform((Seat){gang, (int)lane}, run->slot, run->uop);
+        add_tasks(gang, (TaskCohort){lane_bit(lane), next ? next : run->uop, .slot = run->slot});
+        if (!next) pe_order(gang, lane)->faulted |= 1U << run->slot;
     }
+}
+
+// Whether the transfer's times are sure to follow from its channels and the calendars alone.
+static inline bool suits_flow(const Gang *gang, const Plan *plan, Lanes lanes) {
+    if (!plan_suits_lanes(plan) ||
+        (plan->input != NO_QUEUE && gang->inlets[plan->input]->dormant & lanes))
+        return false;
+    if (plan->slot != NO_SLOT) return opcode_moves(plan->opcode) && plan->count != ENDLESS_COUNT;
     return true;
 }
 
-void measure_lookahead(Program *program) {
-    const Object *object = program->object;
-    Decoded *code = program->code;
-    for (uint32_t i = 0; i < object->code_count; i++)
-        code[i].lookahead = uses_routing(program, i) ? 0 : UNREACHABLE;
-    if (!program->configures) return;
-    bool only_returns = jumps_only_return(object);
-    uint32_t hub = UNREACHABLE;
-    // Backward sweeps settle in as many passes as loops and calls are nested.
-    for (bool changed = true; changed;) {
-        changed = false;
-        for (uint32_t i = object->code_count; i--;) {
-            const Instruction *instruction = &object->code[i];
-            uint64_t cycles =
-                instruction_is_vector(instruction) ? 1 : opcode_info[instruction->opcode].cycles;
-            uint32_t next[MOST_SUCCESSORS];
-            for (int k = successors(program, i, next); k--;) {
-                uint64_t distance =
-                    cycles + (next[k] == object->code_count ? hub : code[next[k]].lookahead);
-                if (distance < code[i].lookahead) code[i].lookahead = distance, changed = true;
-            }
-            bool returned_to = !only_returns || (i && instruction[-1].opcode == OP_CALL);
-            if (returned_to && code[i].lookahead < hub) hub = code[i].lookahead, changed = true;
+// Starts a microthread's clock, and latches its scalars. False if it is busy in any lane.
+static inline bool start_microthread(Run *run, const Plan *plan, Lanes lanes, int32_t offset) {
+    Gang *gang = run->gang;
+    Strand *strand = &gang->strands[plan->slot];
+    const WordPair *issuer = gang_clocks(gang, run->slot);
+    WordPair *clocks = gang_clocks(gang, plan->slot);
+    Bits busy = 0;
+    FOR_EACH_VECTOR(at, bits, lanes)
+    busy |= bits & less(load(issuer + at) + splat(offset), load(clocks + at));
+    if (busy || strand->transferring & lanes) return false;
+    plane_copy(clocks, issuer, lanes, offset);
+    strand->endless = (strand->endless & ~lanes) | (gang->strands[run->slot].endless & lanes);
+    const Walk *source = &plan->walks[1];
+    if (source->kind != WALK_REGISTER) return true;
+    if (!strand->latches) strand->latches = gang_planes(gang, 2);
+    plane_copy(strand->latches + gang->width,
+               plane_of(gang, gang_file(gang, run->slot), source->base / 2), lanes, 0);
+    return true;
+}
+
+static inline void start_transfer(Run *run, const Plan *plan, Lanes lanes) {
+    Gang *gang = run->gang;
+    int slot = plan->slot == NO_SLOT ? run->slot : plan->slot;
+    if (G_UNLIKELY(plan->end > gang->memory_words)) gang_grow(gang);
+    gang->strands[slot].transferring |= lanes;
+    add_transfers(gang, (TransferCohort){lanes, plan, 0, run->uop->instruction, slot});
+    // A task's own transfer is tallied from the cycle of its issue.
+    if (G_UNLIKELY(gang->tallies) && slot == run->slot)
+        tally_lanes(gang, run->uop->instruction, lanes, SPENT_COMPUTING, -1);
+}
+
+// Issues the flushed run's instruction for lanes that plan it alike. Returns those that go on.
+static Lanes issue_alike(Run *run, Lanes lanes) {
+    Gang *gang = run->gang;
+    const Plan *plan = run->uop->plan;
+    Planning planning;
+    bool planned = plan;
+    if (!planned) {
+        if (plan_for(&planning, (Seat){gang, first_lane(lanes)}, run->slot, run->uop) ||
+            !plan_transfers(plan = &planning.kept->plan) ||
+            (plan->saving && exhausted_descriptor(planning.kept, planning.dsrs))) {
+            if (plan && plan_transfers(plan))
+                leave_flow(run, lanes);
+            else
+                perform_apart(run, lanes);
+            return 0;
         }
     }
-}
-
-static uint32_t queue_read_through(const Program *program, const Dsr *dsr) {
-    if (!dsr->descriptor) return 0;
-    const Descriptor *descriptor = &program->object->descriptors[dsr->descriptor - 1];
-    return descriptor->kind == DESCRIPTOR_RECV ? 1U << descriptor->queue : 0;
-}
-
-// A descriptor that is not one of the declared ones, such as a stream's, may name any queue.
-static uint32_t queues_loaded_from(const Program *program, Operand source) {
-    const Dsr *declared = program_declared(program, source.value);
-    return source.kind == OPERAND_MEMORY && declared ? queue_read_through(program, declared)
-                                                     : UINT32_MAX;
-}
-
-static bool loads_descriptor(const Instruction *instruction) {
-    return opcode_info[instruction->opcode].classes[1] == CLASS_QUAD;
-}
-
-// The queues that each descriptor register may ever read.
-static void find_readable_queues(const Program *program, uint32_t queues[DSR_COUNT]) {
-    const Object *object = program->object;
-    for (int number = 0; number < DSR_COUNT; number++)
-        queues[number] = queue_read_through(program, &program->preloaded[number]);
-    for (const Instruction *at = object->code; at < object->code + object->code_count; at++)
-        if (loads_descriptor(at))
-            queues[at->operands[0].number] |= queues_loaded_from(program, at->operands[1]);
-}
-
-// Threads share a register by loading it just before each use, and then it reads only that queue.
-static uint32_t queues_read_at(const Program *program, uint32_t index, int number,
-                               const uint32_t readable[DSR_COUNT]) {
-    enum { FURTHEST_LOAD = 32 };
-    const Object *object = program->object;
-    for (uint32_t at = index; at && index - at < FURTHEST_LOAD; at--) {
-        const Instruction *before = &object->code[at - 1];
-        if (object_is_labelled(object, at) || before->opcode == OP_CALL) break;
-        if (!loads_descriptor(before) || before->operands[0].number != number) continue;
-        if (before->guard) break;
-        return queues_loaded_from(program, before->operands[1]);
+    if (!suits_flow(gang, plan, lanes)) {
+        leave_flow(run, lanes);
+        return 0;
     }
-    return readable[number];
-}
-
-// Only code that the thread reaches without a further call can return to its present callers.
-typedef enum Reach { UNREACHED, REACHED_IN_CALL, REACHED_DIRECTLY } Reach;
-
-typedef struct Search {
-    const Program *program;
-    const Whereabouts *from;
-    uint8_t *reaches; // by instruction
-    GArray *pending;
-} Search;
-
-static void reach(Search *search, uint32_t index, Reach how) {
-    if (index >= search->program->object->code_count || search->reaches[index] >= how) return;
-    search->reaches[index] = how;
-    g_array_append_val(search->pending, index);
-}
-
-static int called_by(const Program *program, const Instruction *instruction) {
-    if (instruction->opcode != OP_CALL) return NO_PLACE;
-    return instruction_at(program, instruction->operands[1].value);
-}
-
-// A return is taken to belong to the subroutine that starts last before it.
-static void reach_callers(Search *search, uint32_t index) {
-    const Object *object = search->program->object;
-    int entry = NO_PLACE;
-    for (uint32_t i = 0; i < object->code_count; i++) {
-        int target = called_by(search->program, &object->code[i]);
-        if (target <= (int)index) entry = MAX(entry, target);
+    if (plan->slot != NO_SLOT && !start_microthread(run, plan, lanes, 0)) {
+        leave(run, lanes, TASK_RETRYING, 1U << plan->slot);
+        return 0;
     }
-    bool known = false;
-    for (const uint16_t *call = search->from->calls;
-         call < search->from->calls + search->from->call_count; call++) {
-        if (called_by(search->program, &object->code[*call]) != entry) continue;
-        reach(search, *call + 1, REACHED_DIRECTLY);
-        known = true;
+    if (!planned && plan->saving) advance_lanes(&planning, gang, lanes);
+    start_transfer(run, plan_retain(plan, !planned), lanes);
+    if (plan->slot != NO_SLOT) return lanes;
+    leave(run, lanes, TASK_TRANSFERRING, 1U << run->slot);
+    return 0;
+}
+
+// These return whether the run goes on, from the next micro-operation. If not, it has been flushed
+// and its lanes are in cohorts, or have finished.
+static inline bool issue(Run *run, const Engine *engine) {
+    Gang *gang = run->gang;
+    const Plan *plan = run->uop->plan;
+    if (plan && plan->slot != NO_SLOT && suits_flow(gang, plan, run->lanes) &&
+        start_microthread(run, plan, run->lanes, run_offset(run))) {
+        start_transfer(run, plan, run->lanes);
+        return true;
     }
-    for (uint32_t i = 0; entry != NO_PLACE && !known && i < object->code_count; i++)
-        if (called_by(search->program, &object->code[i]) == entry)
-            reach(search, i + 1, REACHED_DIRECTLY);
-}
-
-// A task that serves several branches jumps to the handler whose address was stored for it.
-static int handler_stored_by(const Program *program, const Instruction *instruction) {
-    Operand value = instruction->operands[1];
-    if (instruction->opcode != OP_ST16 || value.kind != OPERAND_IMMEDIATE) return NO_PLACE;
-    int target = instruction_at(program, value.value);
-    bool starts = target > 0 && !instruction_falls_through(&program->object->code[target - 1]) &&
-                  object_is_labelled(program->object, target);
-    return starts ? target : NO_PLACE;
-}
-
-static void reach_successors(Search *search, uint32_t index) {
-    const Instruction *instruction = &search->program->object->code[index];
-    bool jumps = instruction->opcode == OP_JMP || instruction->opcode == OP_JNC ||
-                 instruction->opcode == OP_SETJT;
-    Reach how = search->reaches[index];
-    uint32_t next[MOST_SUCCESSORS];
-    for (int k = successors(search->program, index, next); k--;)
-        reach(search, next[k], jumps || next[k] == index + 1 ? how : REACHED_IN_CALL);
-    reach(search, handler_stored_by(search->program, instruction), REACHED_IN_CALL);
-    if (jumps && instruction->operands[1].kind == OPERAND_POP && how == REACHED_DIRECTLY)
-        reach_callers(search, index);
-}
-
-Whereabouts task_whereabouts(const Tile *tile, int slot) {
-    const Program *program = tile->program;
-    Whereabouts place = {.kernel = program->kernel, .instruction = thread_instruction(tile, slot)};
-    for (uint32_t top = words_get(tile_task(tile, slot)->file + FILE_SP, 1);
-         top < tile->memory_words && place.call_count < MOST_CALLS_SEEN; top++) {
-        int back = instruction_at(program, tile->memory[top]);
-        if (back <= 0 || program->object->code[back - 1].opcode != OP_CALL) break;
-        place.calls[place.call_count++] = back - 1;
+    engine->flush(run);
+    Lanes going = 0;
+    for (Lanes rest = run->lanes, alike; rest; rest &= ~alike) {
+        alike = plan ? rest : descriptors_alike(gang, rest, run->slot, run->uop);
+        going |= issue_alike(run, alike);
     }
-    return place;
+    if (going == run->lanes) return true;
+    if (!going) return false;
+    plane_add(gang_clocks(gang, run->slot), going, run->uop[1].acts - run->uop->acts);
+    run->uop++;
+    leave(run, going, TASK_RUNNABLE, 0);
+    return false;
 }
 
-uint32_t queues_read_from(const Program *program, const Whereabouts *from) {
-    uint32_t queues = 0, readable[DSR_COUNT];
-    find_readable_queues(program, readable);
-    g_autofree uint8_t *reaches = g_new0(uint8_t, program->object->code_count);
-    g_autoptr(GArray) pending = g_array_new(false, false, sizeof(uint32_t));
-    Search search = {program, from, reaches, pending};
-    reach(&search, from->instruction, REACHED_DIRECTLY);
-    for (guint i = 0; i < pending->len; i++) {
-        uint32_t index = g_array_index(pending, uint32_t, i);
-        for (int position = 1; position < OPERAND_COUNT; position++) {
-            Operand source = program->object->code[index].operands[position];
-            if (source.kind == OPERAND_VECTOR)
-                queues |= queues_read_at(program, index, source.number, readable);
+static bool control(Run *run, const Engine *engine) {
+    Gang *gang = run->gang;
+    const Instruction *instruction = &gang->program->object->code[run->uop->instruction];
+    Lanes *endless = &gang->strands[run->slot].endless;
+    if (instruction->opcode == OP_ENDLESS) {
+        *endless = instruction->operands[1].value ? *endless | run->lanes : *endless & ~run->lanes;
+        return true;
+    }
+    // With nothing to give way to, a yield is a cycle like any other.
+    if (instruction->opcode == OP_YIELD && !gang->transfer_count) return true;
+    engine->flush(run);
+    Lanes finished = instruction->opcode == OP_TERM ? run->lanes : 0;
+    FOR_EACH_BIT (lane, gang->extras ? finished : 0) {
+        const Pe *pe = gang->extras[lane].pe;
+        if (pe && (pe->live || pe->threads[run->slot].activated)) finished &= ~lane_bit(lane);
+    }
+    if (finished) plane_add(gang_clocks(gang, run->slot), finished, 1);
+    if (finished != run->lanes) leave_flow(run, run->lanes & ~finished);
+    return false;
+}
+
+static inline bool carry_out(Run *run, const Engine *engine) {
+    const Uop *uop = run->uop;
+    if (uop->kind == UOP_TRANSFER) return issue(run, engine);
+    if (uop->kind == UOP_CONTROL) return control(run, engine);
+    engine->flush(run);
+    if (uop->kind == UOP_JOIN && !(uop->immediate & run->gang->program->task_slots))
+        leave(run, run->lanes, TASK_JOINING, uop->immediate);
+    else if (uop->kind == UOP_JOIN || uop->kind == UOP_STEP)
+        leave_flow(run, run->lanes);
+    else
+        perform_apart(run, run->lanes);
+    return false;
+}
+
+// Returns the lanes that have paused.
+static inline Lanes run_cohort(Run *run) {
+    const Engine *engine = engine_of(run);
+    engine->begin(run);
+    for (;; run->uop++) {
+        Stop stop = engine->execute(run);
+        if (stop == STOP_UOP) {
+            if (carry_out(run, engine)) continue;
+            return 0;
         }
-        reach_successors(&search, index);
+        engine->flush(run);
+        if (stop == STOP_NEAR_CAP)
+            leave_flow(run, run->lanes);
+        else
+            leave(run, run->lanes, TASK_RUNNABLE, 0);
+        return stop == STOP_PAUSED && flow_pauses(run->gang, run->latest) ? run->lanes : 0;
     }
-    return queues;
 }
+
+// The lowest address first, so that lanes which have parted meet again.
+static inline void run_tasks(Gang *gang, Lanes *paused) {
+    Run run;
+    run.gang = gang;
+    run.ordered = run.observed = false;
+    run.core.limit = gang->shard->cap;
+    for (;;) {
+        TaskCohort *lowest = NULL;
+        run.meet = (const Uop *)UINTPTR_MAX;
+        for (TaskCohort *task = gang->tasks; task != gang->tasks + gang->task_count; task++) {
+            if (task->state != TASK_RUNNABLE || task->lanes & (*paused | gang->returned)) continue;
+            if (lowest) run.meet = MIN(run.meet, MAX(lowest->uop, task->uop));
+            if (!lowest || task->uop < lowest->uop) lowest = task;
+        }
+        if (!lowest) return;
+        run.lanes = lanes_rounding_alike(gang, lowest->lanes);
+        run.slot = lowest->slot;
+        run.uop = lowest->uop;
+        if (!(lowest->lanes &= ~run.lanes)) *lowest = gang->tasks[--gang->task_count];
+        Lanes pausing = run_cohort(&run);
+        *paused |= pausing;
+        if (!pausing) gang->progressed = gang->shard->moved = true;
+    }
+}
+
+// A task that has waited for all its bookings has left them behind.
+static inline void clear_calendars(Gang *gang, Lanes lanes, uint32_t awaited) {
+    if (!gang->booked || gang->booked & ~awaited) return;
+    for (int i = 0; i < gang->transfer_count; i++) lanes &= ~gang->transfers[i].lanes;
+    for (int ramp = 0; ramp < RAMPS; ramp++) {
+        Calendar *calendar = gang->calendars[ramp];
+        for (int i = calendar ? calendar->count : 0; i--;)
+            if (!(calendar->bookings[i].lanes &= ~lanes) && i + 1 == calendar->count)
+                calendar->count--;
+    }
+}
+
+static inline void end_wait(Gang *gang, TaskCohort cohort) {
+    WordPair *clocks = gang_clocks(gang, cohort.slot);
+    const Uop *next = cohort.uop + (cohort.state != TASK_RETRYING);
+    FOR_EACH_VECTOR(at, bits, cohort.lanes) {
+        if (cohort.state == TASK_TRANSFERRING) break;
+        Vector clock = load(clocks + at);
+        FOR_EACH_BIT (slot, cohort.awaits)
+            clock = greater_of(clock, load(gang_clocks(gang, slot) + at));
+        store(clocks + at, bits, clock + splat(next->acts - cohort.uop->acts));
+    }
+    clear_calendars(gang, cohort.lanes, cohort.awaits);
+    gang->indulged &= ~cohort.lanes;
+    add_tasks(gang, (TaskCohort){cohort.lanes, next, .slot = cohort.slot});
+}
+
+// Whether other lanes are on their way to the same place, on the same lap.
+static inline bool expects_company(const Gang *gang, const TaskCohort *cohort) {
+    if (VECTOR_LANES == 1 || cohort->lanes == gang->all || cohort->state == TASK_RETRYING)
+        return false;
+    const WordPair *laps = gang_laps(gang, cohort->uop);
+    uint32_t lap = laps[first_lane(cohort->lanes)];
+    return lap > 1 && lanes_with(laps, gang->all & ~cohort->lanes, UINT32_MAX, lap - 1);
+}
+
+static inline bool release_tasks(Gang *gang) {
+    bool released = false;
+    for (int i = gang->task_count; i--;) {
+        TaskCohort cohort = gang->tasks[i];
+        if (cohort.state == TASK_RUNNABLE) continue;
+        FOR_EACH_BIT (slot, cohort.awaits) cohort.lanes &= ~gang->strands[slot].transferring;
+        if (cohort.lanes != gang->tasks[i].lanes || expects_company(gang, &cohort))
+            cohort.lanes &= gang->indulged;
+        if (!cohort.lanes) continue;
+        if (!(gang->tasks[i].lanes &= ~cohort.lanes))
+            gang->tasks[i] = gang->tasks[--gang->task_count];
+        end_wait(gang, cohort);
+        released = true;
+    }
+    return released;
+}
+
+static void visit(Gang *gang) {
+    Lanes paused = 0;
+    uint64_t *called = &gang->shard->ready_gangs[gang->index / 64],
+             self = lane_bit(gang->index % 64);
+    gang->paused = false;
+    for (bool again = true; again;) {
+        if (G_UNLIKELY(gang->roused)) hand_over(gang, gang->roused);
+        gang->roused = 0;
+        run_tasks(gang, &paused);
+        *called &= ~self;
+        bool moved = gang->transfer_count && move_transfers(gang);
+        if (moved) gang->progressed = gang->shard->moved = true;
+        again = release_tasks(gang) || (moved && gang->indulged) || *called & self;
+    }
+    gang->indulged = 0;
+}
+
+const Engine ENGINE_NAME(engine) = {run_begin,        run_execute, run_flush, elements_run, visit,
+#if VECTOR_LANES == 1
+                                    lane_applications
+#else
+                                    NULL
+#endif
+};

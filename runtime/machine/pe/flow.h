@@ -1,19 +1,53 @@
-// Questions about where a thread can get to.
+// Lanes in flow. Each has one waking task, and transfers between the fabric and plain memory, so
+// nothing that it does depends on what has yet to arrive. A cohort is patient: it goes on only when
+// all its lanes can, unless the scheduler indulges the gang.
 #pragma once
 
-#include "runtime/machine/pe/thread.h"
+#include "runtime/machine/state/pe.h"
 
-// Fills in each instruction's lookahead, which lets a router run ahead of a PE that may rewrite it.
-void measure_lookahead(Program *program);
+static inline unsigned plan_ramps(const Plan *plan) {
+    return is_fabric_queue(plan->input) << RAMP_DOWN | is_fabric_queue(plan->output) << RAMP_UP;
+}
 
-// Where a task is: its instruction, and the calls that it is inside, as far as its stack shows.
-enum { MOST_CALLS_SEEN = 31 };
-typedef struct Whereabouts {
-    uint32_t kernel, instruction;
-    uint16_t call_count, calls[MOST_CALLS_SEEN];
-} Whereabouts;
+static inline bool plan_suits_lanes(const Plan *plan) {
+    return plan->plain && plan->input < FABRIC_QUEUES && plan->output < FABRIC_QUEUES &&
+           plan_is_aligned(plan);
+}
 
-Whereabouts task_whereabouts(const Tile *tile, int slot);
+// `held` has the lanes in which each ramp is an older transfer's.
+static inline Lanes lanes_behind(const Lanes held[RAMPS], unsigned ramps) {
+    return (ramps & 1 << RAMP_DOWN ? held[RAMP_DOWN] : 0) |
+           (ramps & 1 << RAMP_UP ? held[RAMP_UP] : 0);
+}
 
-// The set of input queues that such a task may go on to read.
-uint32_t queues_read_from(const Program *program, const Whereabouts *from);
+static inline void hold_ramps(Lanes held[RAMPS], unsigned ramps, Lanes lanes) {
+    if (ramps & 1 << RAMP_DOWN) held[RAMP_DOWN] |= lanes;
+    if (ramps & 1 << RAMP_UP) held[RAMP_UP] |= lanes;
+}
+
+// Whether work at `time` is past the horizon, and must wait for it to move.
+static inline bool flow_pauses(Gang *gang, Time time) {
+    Shard *shard = gang->shard;
+    if (time < shard->horizon || shard->horizon == shard->cap) return false;
+    gang->paused = true;
+    shard->paused = MIN(shard->paused, time);
+    return true;
+}
+
+// The most elements that are booked at once, and so the most bookings that they may need.
+enum { LARGEST_BATCH = 32 };
+
+// Drops the bookings that no transfer can still meet. False if there is still no room for a batch.
+bool calendar_weed(Gang *gang, Calendar *calendar);
+
+void hand_over(Gang *gang, Lanes lanes);
+
+// No lane in flow can do what another actor could notice before this. NEVER if all are blocked.
+Time flow_due(Gang *gang);
+
+// The lanes that are laps behind others of their cohort. Indulging only those lets the mesh close
+// ranks.
+Lanes laggards(const Gang *gang);
+
+// Hands over the lanes that are due by the safe time, and wait only for an older transfer.
+void hand_over_juniors(Gang *gang);

@@ -6,33 +6,44 @@
 
 enum { COUNTER_RUNS = 4, COUNTER_WORDS = 3, MAPPED_WORDS = MAPPED_END - MAPPED_FIRST };
 
-void set_host_rounding(int mode) {
+void set_host_rounding(Shard *shard, int mode) {
     static const int modes[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
-    fesetround(modes[mode]);
+    if (mode != shard->rounding) fesetround(modes[shard->rounding = mode]);
 }
 
-Registers *tile_registers(Shard *shard, Tile *tile) {
-    if (!tile->registers) tile->registers = POOL_NEW(&shard->pool, Registers);
-    return tile->registers;
+Registers *lane_registers(Gang *gang, int lane) {
+    Registers **registers = &lane_extras(gang, lane)->registers;
+    if (!*registers) *registers = POOL_NEW(&gang->shard->pool, Registers);
+    return *registers;
 }
 
-static const uint16_t *plain_registers(const Tile *tile) {
-    return tile->registers && tile->registers->plain ? tile->registers->plain
-                                                     : tile->program->initial_mapped;
+static const Registers *registers_of(Seat seat) {
+    static const Registers untouched;
+    const Registers *own = seat.gang->extras ? seat.gang->extras[seat.lane].registers : NULL;
+    return own ? own : &untouched;
 }
 
-uint16_t *tile_plain_registers(Shard *shard, Tile *tile) {
-    Registers *registers = tile_registers(shard, tile);
+uint16_t *lane_plain_registers(Gang *gang, int lane) {
+    Registers *registers = lane_registers(gang, lane);
     if (registers->plain) return registers->plain;
-    registers->plain = pool_alloc(&shard->pool, MAPPED_WORDS * sizeof(Word), sizeof(Time));
-    const uint16_t *initial = tile->program->initial_mapped;
+    registers->plain = pool_alloc(&gang->shard->pool, MAPPED_WORDS * sizeof(Word), sizeof(Word));
+    const uint16_t *initial = gang->program->initial_mapped;
     if (initial) memcpy(registers->plain, initial, MAPPED_WORDS * sizeof(Word));
     return registers->plain;
 }
 
-static uint64_t count_at(const Registers *registers, Time now) {
-    bool runs = registers->counter_control & COUNTER_RUNS && now > registers->counter_since;
-    return registers->counter + (runs ? now - registers->counter_since : 0);
+void set_float_control(Seat seat, uint16_t value) {
+    lane_registers(seat.gang, seat.lane)->float_control = value;
+    for (int bit = 0; bit < 2; bit++)
+        seat.gang->rounding[bit] = (seat.gang->rounding[bit] & ~lane_bit(seat.lane)) |
+                                   (Lanes)(value >> bit & 1) << seat.lane;
+}
+
+static uint64_t count_at(Seat seat, Time now) {
+    const Registers *registers = registers_of(seat);
+    uint64_t cycle = cycle_of(seat.gang->shard->machine, now);
+    bool runs = registers->counter_control & COUNTER_RUNS && cycle > registers->counter_since;
+    return registers->counter + (runs ? cycle - registers->counter_since : 0);
 }
 
 static int counter_shift(uint16_t address) {
@@ -40,79 +51,119 @@ static int counter_shift(uint16_t address) {
     return word < COUNTER_WORDS ? 16 * (int)word : -1;
 }
 
-uint16_t mapped_peek(const Tile *tile, uint16_t address, Time now) {
-    static const Registers untouched;
-    const Registers *registers = tile->registers ? tile->registers : &untouched;
-    if (counter_shift(address) >= 0) return count_at(registers, now) >> counter_shift(address);
-    if (touches_routing(address, 1)) return routing_read(tile, address);
+uint16_t mapped_peek(Seat seat, uint16_t address, Time now) {
+    const Registers *registers = registers_of(seat);
+    if (counter_shift(address) >= 0) return count_at(seat, now) >> counter_shift(address);
+    if (touches_routing(address, 1)) return routing_read(seat, address);
+    const uint16_t *plain = registers->plain ?: seat.gang->program->initial_mapped;
     switch (address) {
     case MAPPED_COUNTER_CONTROL: return registers->counter_control;
     case MAPPED_FLOAT_CONTROL: return registers->float_control;
-    case MAPPED_ROW: return tile->y;
-    case MAPPED_COLUMN: return tile->x;
-    default: return plain_registers(tile) ? plain_registers(tile)[address - MAPPED_FIRST] : 0;
+    case MAPPED_ROW: return lane_y(seat.gang, seat.lane);
+    case MAPPED_COLUMN: return lane_x(seat.gang, seat.lane);
+    default: return plain ? plain[address - MAPPED_FIRST] : 0;
     }
 }
 
-static void mapped_write(Shard *shard, Tile *tile, uint16_t address, uint16_t value, Time now) {
+static void mapped_write(Seat seat, uint16_t address, uint16_t value, Time now) {
     int shift = counter_shift(address);
     if (touches_routing(address, 1)) {
-        routing_write(shard, tile, address, value, now);
+        routing_write(seat, address, value, now);
     } else if (shift >= 0 || address == MAPPED_COUNTER_CONTROL) {
-        Registers *registers = tile_registers(shard, tile);
-        uint64_t count = count_at(registers, now);
+        uint64_t count = count_at(seat, now);
+        Registers *registers = lane_registers(seat.gang, seat.lane);
         if (shift < 0)
             registers->counter_control = value;
         else
             count = (count & ~((uint64_t)UINT16_MAX << shift)) | (uint64_t)value << shift;
         registers->counter = count;
-        registers->counter_since = now;
+        registers->counter_since = cycle_of(seat.gang->shard->machine, now);
     } else if (address == MAPPED_FLOAT_CONTROL) {
-        tile_registers(shard, tile)->float_control = value;
-        tile->rounding = value & 3;
+        set_float_control(seat, value);
     } else if (address != MAPPED_ROW && address != MAPPED_COLUMN) {
-        tile_plain_registers(shard, tile)[address - MAPPED_FIRST] = value;
+        lane_plain_registers(seat.gang, seat.lane)[address - MAPPED_FIRST] = value;
     }
 }
 
-void mapped_preset(Shard *shard, Tile *tile, uint16_t address, uint32_t count,
-                   const uint16_t *words, Time now) {
-    for (uint32_t i = 0; i < count; i++)
-        if (mapped_peek(tile, address + i, now) != words[i])
-            mapped_write(shard, tile, address + i, words[i], now);
-}
-
-void memory_grow(Shard *shard, Tile *tile) {
-    if (tile->memory_words == MEMORY_WORDS) return;
-    char *whole = pool_alloc(&shard->pool, MEMORY_WORDS * sizeof(Word) + CACHE_LINE, CACHE_LINE);
-    tile->memory =
-        memcpy(whole + tile->program->skew, tile->memory, tile->memory_words * sizeof(Word));
-    tile->memory_words = MEMORY_WORDS;
-}
-
-char *memory_span(Shard *shard, Tile *tile, int64_t low, int64_t high, bool writes) {
-    if (low >= MAPPED_CACHE && high <= MAPPED_END) {
-        const uint16_t *plain = writes ? tile_plain_registers(shard, tile) : plain_registers(tile);
-        return plain ? (char *)(plain + (low - MAPPED_FIRST)) : NULL;
+void mapped_preset(Seat seat, uint16_t address, uint32_t count, const uint16_t *words, Time now) {
+    for (uint32_t i = 0; i < count; i++) {
+        if (mapped_peek(seat, address + i, now) == words[i]) continue;
+        // The host acts before the cycle, and so before the router.
+        mapped_write(seat, address + i, words[i], now - touches_routing((int)(address + i), 1));
     }
-    if (low < 0 || high > (writes ? MEMORY_WORDS : tile->memory_words)) return NULL;
-    if (high > tile->memory_words) memory_grow(shard, tile);
-    return (char *)(tile->memory + low);
 }
 
-static bool exists(const Act *act, uint16_t address, int words, const char *verb) {
-    if (words_exist(address, words)) return true;
-    act_fault(act, "%s address 0x%04x, which is neither memory nor a register", verb, address);
+void preset_mapped_symbols(Gang *gang) {
+    const Program *program = gang->program;
+    const Object *object = program->object;
+    for (uint32_t i = 0; program->initial_mapped && i < object->symbol_count; i++) {
+        const Symbol *symbol = &object->symbols[i];
+        FOR_EACH_BIT (lane,
+                      symbol->address >= MAPPED_FIRST && symbol->initial_words ? gang->all : 0)
+            mapped_preset((Seat){gang, (int)lane}, symbol->address, symbol->words,
+                          program->initial_mapped + (symbol->address - MAPPED_FIRST), LEG_START);
+    }
+}
+
+INLINE void copy_either_way(Word *stored, Word *words, size_t count, bool stores) {
+    memcpy(stores ? stored : words, stores ? words : stored, count * sizeof(Word));
+}
+
+// Between a lane's memory and an array, a plane at a time.
+INLINE void copy_words(Seat seat, uint32_t address, uint32_t count, Word *words, bool stores) {
+    const size_t step = 2 * (size_t)seat.gang->width;
+    Word *at = lane_word(seat.gang, seat.gang->memory, seat.lane, address), *end = words + count;
+    if (step == 2) return copy_either_way(at, words, count, stores);
+    if (address % 2 && count) copy_either_way(at, words++, 1, stores), at += step - 1;
+    for (; words + 1 < end; words += 2, at += step) copy_either_way(at, words, 2, stores);
+    if (words < end) copy_either_way(at, words, 1, stores);
+}
+
+void memory_read(Seat seat, uint32_t address, uint32_t count, uint16_t *words, Time now) {
+    const Gang *gang = seat.gang;
+    uint32_t stored = address < gang->memory_words ? MIN(count, gang->memory_words - address) : 0;
+    if (stored) copy_words(seat, address, stored, words, false);
+    if (stored < count) memset(words + stored, 0, (count - stored) * sizeof *words);
+    for (uint32_t i = 0; address >= MAPPED_FIRST && i < count; i++)
+        words[i] = mapped_peek(seat, address + i, now);
+}
+
+void memory_write(Seat seat, uint32_t address, uint32_t count, const uint16_t *words, Time now) {
+    if (address >= MAPPED_FIRST) {
+        mapped_preset(seat, address, count, words, now);
+        return;
+    }
+    if (address + count > seat.gang->memory_words) gang_grow(seat.gang);
+    copy_words(seat, address, count, (Word *)words, true);
+}
+
+bool act_fault(const Act *act, const char *format, ...) {
+    Gang *gang = act->seat.gang;
+    va_list arguments;
+    va_start(arguments, format);
+    g_hash_table_insert(gang->shard->faults, thread_key(gang, act->seat.lane, act->slot),
+                        g_strdup_vprintf(format, arguments));
+    va_end(arguments);
     return false;
 }
 
+static bool exists(const Act *act, uint16_t address, int words, const char *verb) {
+    return words_exist(address, words) ||
+           act_fault(act, "%s address 0x%04x, which is neither memory nor a register", verb,
+                     address);
+}
+
 static uint16_t load_word(const Act *act, uint16_t address) {
-    Tile *tile = act->tile;
-    if (address < MEMORY_WORDS) return address < tile->memory_words ? tile->memory[address] : 0;
+    Seat seat = act->seat;
+    if (address < seat.gang->memory_words)
+        return *lane_word(seat.gang, seat.gang->memory, seat.lane, address);
+    if (address < MEMORY_WORDS) return 0;
     int shift = counter_shift(address);
-    if (shift < 0 || !tile->registers) return mapped_peek(tile, address, act->now);
-    if (!shift) tile->registers->latched = count_at(tile->registers, act->now);
-    return tile->registers->latched >> shift;
+    if (shift < 0) return mapped_peek(seat, address, act->now);
+    // A counter that has never been written is not worth its registers.
+    if (!shift && registers_of(seat)->latched != count_at(seat, act->now))
+        lane_registers(seat.gang, seat.lane)->latched = count_at(seat, act->now);
+    return registers_of(seat)->latched >> shift;
 }
 
 bool memory_load(const Act *act, uint16_t address, int words, uint32_t *value) {
@@ -123,37 +174,20 @@ bool memory_load(const Act *act, uint16_t address, int words, uint32_t *value) {
 }
 
 bool memory_store(const Act *act, uint16_t address, int words, uint32_t value) {
-    Tile *tile = act->tile;
+    Gang *gang = act->seat.gang;
     if (!exists(act, address, words, "write to")) return false;
-    char *stored = memory_span(act->shard, tile, address, address + words, true);
-    if (stored) {
-        words_set(stored, words, value);
+    if (address < MEMORY_WORDS) {
+        if (address + (uint32_t)words > gang->memory_words) gang_grow(gang);
+        lane_set(gang, gang->memory, act->seat.lane, address, words, value);
         return true;
     }
-    if (touches_routing(address, words) && !tile->program->object->code[act->instruction].routing) {
-        act_fault(act,
-                  "write to the routing register 0x%04x, which this code was not built to "
-                  "reach: pin an array there, or assign its .base",
-                  address);
-        return false;
-    }
+    if (touches_routing(address, words) && !gang->program->object->code[act->instruction].routing)
+        return act_fault(act,
+                         "write to the routing register 0x%04x, which this code was not built to "
+                         "reach: pin an array there, or assign its .base",
+                         address);
     for (int word = 0; word < words; word++)
-        mapped_write(act->shard, tile, address + word, value >> 16 * word, act->now);
-    if (words_overlap(address, words, MAPPED_FLOAT_CONTROL, 1)) set_host_rounding(tile->rounding);
+        mapped_write(act->seat, address + word, value >> 16 * word, act->now);
+    round_as(gang, act->seat.lane);
     return true;
-}
-
-Result memory_access(const Act *act, const Uop *uop) {
-    char *file = tile_task(act->tile, act->slot)->file;
-    bool stores = uop->kind == UOP_STORE16 || uop->kind == UOP_STORE32;
-    int words = uop->kind == UOP_LOAD32 || uop->kind == UOP_STORE32 ? 2 : 1;
-    uint16_t address = words_get(file + uop->a, 1) + uop->immediate;
-    if (access_is_ordered(act->tile->program, address, address + words, stores) &&
-        act_too_early(act))
-        return RESULT_WAITS;
-    uint32_t value = stores ? words_get(file + uop->b, words) : 0;
-    if (stores) return memory_store(act, address, words, value) ? RESULT_DONE : RESULT_BLOCKS;
-    if (!memory_load(act, address, words, &value)) return RESULT_BLOCKS;
-    words_set(file + uop->d, words, value);
-    return RESULT_DONE;
 }

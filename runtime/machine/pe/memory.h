@@ -1,36 +1,42 @@
-// A PE's address space beyond its kernel's data: the rest of memory, and the mapped registers.
+// One PE's address space, a word at a time: its memory, and the mapped registers.
 #pragma once
 
-#include "runtime/machine/pe/thread.h"
+#include "runtime/machine/state/gang.h"
 
-// Made when one of them is first written.
-struct Registers {
-    Time counter_since;
-    uint64_t counter, latched; // the count at `counter_since`, and at the last read of its low word
-    uint16_t counter_control, float_control;
-    uint16_t *plain; // from MAPPED_FIRST, for those that only store; NULL until one is written
-};
+Registers *lane_registers(Gang *gang, int lane);
+uint16_t *lane_plain_registers(Gang *gang, int lane);
+void set_float_control(Seat seat, uint16_t value);
 
-Registers *tile_registers(Shard *shard, Tile *tile);
-uint16_t *tile_plain_registers(Shard *shard, Tile *tile);
+// For the host: a read with no effect, and a write of those registers that differ.
+uint16_t mapped_peek(Seat seat, uint16_t address, Time now);
+void mapped_preset(Seat seat, uint16_t address, uint32_t count, const uint16_t *words, Time now);
+void memory_read(Seat seat, uint32_t address, uint32_t count, uint16_t *words, Time now);
+void memory_write(Seat seat, uint32_t address, uint32_t count, const uint16_t *words, Time now);
 
-// For the host: a read with no effect, and a write of those words that differ.
-uint16_t mapped_peek(const Tile *tile, uint16_t address, Time now);
-void mapped_preset(Shard *shard, Tile *tile, uint16_t address, uint32_t count,
-                   const uint16_t *words, Time now);
+// Sets the mapped registers that the kernel initialises.
+void preset_mapped_symbols(Gang *gang);
 
-// Gives the PE all of its memory, which moves it.
-void memory_grow(Shard *shard, Tile *tile);
+// A thread in the act of carrying out an instruction.
+typedef struct Act {
+    Seat seat;
+    int slot;
+    uint32_t instruction;
+    Time now;
+} Act;
 
-// Where the words [low, high) are stored, or NULL if they must be reached one at a time.
-char *memory_span(Shard *shard, Tile *tile, int64_t low, int64_t high, bool writes);
+#define DIVISION_BY_ZERO "integer division by zero"
 
-// One value at any address, now. False after a fault.
+// Says why the thread has to stop, and returns false.
+bool act_fault(const Act *act, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+// One value at any address. False after a fault.
 bool memory_load(const Act *act, uint16_t address, int words, uint32_t *value);
 bool memory_store(const Act *act, uint16_t address, int words, uint32_t value);
 
-// A load or a store that missed the kernel's data.
-Result memory_access(const Act *act, const Uop *uop);
+void set_host_rounding(Shard *shard, int mode);
 
-// Makes the host round as the PE's float control says; 0 is to nearest.
-void set_host_rounding(int mode);
+// Makes the host round as the PE's float control says.
+static inline void round_as(const Gang *gang, int lane) {
+    if (G_UNLIKELY(gang->rounding[0] | gang->rounding[1] | gang->shard->rounding))
+        set_host_rounding(gang->shard, lane_rounding(gang, lane));
+}

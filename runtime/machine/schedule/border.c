@@ -1,75 +1,113 @@
 #include "runtime/machine/schedule/border.h"
 
-#include "runtime/machine/fabric/wiring.h"
+#include "runtime/machine/fabric/router.h"
 
-typedef enum News { NEWS_WAVELETS, NEWS_FREED, NEWS_WHOLE } News;
+typedef enum News { NEWS_PATH, NEWS_WAVELETS, NEWS_TAKEN } News;
 
-// It is followed by `slots` Slots, from the offset `first` on.
-typedef struct __attribute__((packed, aligned(4))) Letter {
-    Path path;
-    uint32_t news, first, slots, count;
+// It is followed by the path; or by a stamp for each of `count` slots, and for wavelets their data.
+typedef struct Letter {
+    uint32_t id;
+    uint16_t news, count;
 } Letter;
 
-static ChannelEnd *remote_end(Channel *channel) {
-    return channel->remote_writer ? &channel->writer : &channel->reader;
+enum { PATH_ROOM = (sizeof(Path) + 3) & -4 };
+
+// Returns where the rest goes.
+static uint32_t *start_letter(GByteArray *box, Letter letter, size_t size) {
+    guint at = box->len;
+    g_byte_array_set_size(box, at + sizeof letter + size);
+    return (uint32_t *)((Letter *)memcpy(box->data + at, &letter, sizeof letter) + 1);
 }
 
-void border_attach(Shard *shard, Channel *channel, const Path *path) {
-    Border *border = POOL_NEW(&shard->pool, Border);
-    *border = (Border){.channel = channel, .path = *path};
-    *remote_end(channel) = (ChannelEnd){.waits = BORDER_ACTOR, .border = border};
-    if (channel->remote_writer) return;
-    g_hash_table_insert(shard->borders, channel_key_bits(path->key), channel);
-    // Even an empty channel makes the router that reads it, which a core shows.
-    channel_notify(shard, &channel->reader);
-}
-
-static Letter letter_for(const Border *border) {
+static Time post_wavelets(const Shard *shard, Border *border, uint32_t id, GByteArray **boxes) {
     const Channel *channel = border->channel;
-    if (border->restored)
-        return (Letter){border->path, NEWS_WHOLE, channel->head, channel->capacity, channel->count};
-    bool frees = channel->remote_writer;
-    uint32_t slots = frees ? border->known - channel->count : channel->count - border->known;
-    Ring end = frees ? ring_front(channel) : ring_back(channel);
-    uint32_t first = ring_skip(end, channel->capacity - slots).offset;
-    return (Letter){border->path, frees ? NEWS_FREED : NEWS_WAVELETS, first, slots, 0};
+    Ring ring = *channel->slots.ring;
+    GByteArray *box = boxes[shard->machine->shard_of_row[channel->path.last.y]];
+    if (!border->introduced)
+        memcpy(start_letter(box, (Letter){id, NEWS_PATH, 0}, PATH_ROOM), &channel->path,
+               sizeof(Path));
+    border->introduced = true;
+    uint16_t count = ring.count - border->known;
+    uint32_t *words =
+        start_letter(box, (Letter){id, NEWS_WAVELETS, count}, count * sizeof(uint32_t[2]));
+    for (uint32_t i = 0; i < count; i++)
+        memcpy(words + 2 * i, slot_stamp(channel->slots, ring_index(ring, border->known + i)),
+               sizeof(uint32_t[2]));
+    border->known = ring.count;
+    return words[0] & ~STAMP_KIND;
+}
+
+static Time post_takings(Border *border, GByteArray **boxes) {
+    Slots slots = border->channel->slots;
+    Ring ring = *slots.ring;
+    uint16_t count = border->known - ring.count;
+    uint32_t *words = start_letter(boxes[border->writer], (Letter){border->id, NEWS_TAKEN, count},
+                                   count * sizeof(Time));
+    for (uint32_t i = 0; i < count; i++)
+        words[i] = *slot_stamp(slots, ring_index(ring, ring.capacity - count + i));
+    border->known = ring.count;
+    return words[0] + border->channel->path.credit;
 }
 
 Time borders_post(Shard *shard, GByteArray **boxes) {
     Time earliest = NEVER;
-    for (Border *border = shard->changed_borders; border; border = border->next) {
-        Channel *channel = border->channel;
-        Letter letter = letter_for(border);
-        uint32_t row = channel->remote_writer ? border->path.from_y : border->path.key.y;
-        GByteArray *box = boxes[shard->machine->shard_of_row[row]];
-        size_t size = sizeof letter + letter.slots * sizeof(Slot);
-        g_byte_array_set_size(box, box->len + size);
-        Letter *written = memcpy(box->data + box->len - size, &letter, sizeof letter);
-        Slot *slots = (Slot *)(written + 1);
-        Ring ring = {channel, letter.first};
-        for (uint32_t k = 0; k < letter.slots; k++) slots[k] = *ring_step(&ring);
-        if (letter.slots) earliest = MIN(earliest, slots->stamp & ~STAMP_KIND);
-        border->known = channel->count;
-        border->restored = false;
-        remote_end(channel)->waits = BORDER_ACTOR;
+    for (guint i = 0; i < shard->exports->len + shard->imports->len; i++) {
+        bool exports = i < shard->exports->len;
+        Border *border = exports ? &g_array_index(shard->exports, Border, i)
+                                 : &g_array_index(shard->imports, Border, i - shard->exports->len);
+        if (G_LIKELY(border->channel->slots.ring->count == border->known)) continue;
+        Time time = exports ? post_wavelets(shard, border, i, boxes) : post_takings(border, boxes);
+        earliest = MIN(earliest, time);
     }
-    shard->changed_borders = NULL;
     return earliest;
 }
 
-void borders_deliver(Shard *shard, const uint8_t *mail, size_t size) {
-    for (const uint8_t *end = mail + size; mail < end;) {
-        const Letter *letter = (const Letter *)mail;
-        const Slot *slots = (const Slot *)(letter + 1);
-        Path path = letter->path;
-        Channel *channel = channel_open(shard, &path);
-        Ring ring = {channel, letter->first};
-        for (uint32_t k = 0; k < letter->slots; k++) *ring_step(&ring) = slots[k];
-        if (letter->news == NEWS_WHOLE)
-            channel_arrange(channel, letter->first, letter->count);
-        else
-            (letter->news == NEWS_FREED ? ring_read : ring_wrote)(shard, ring, letter->slots);
-        remote_end(channel)->border->known = channel->count;
-        mail = (const uint8_t *)(slots + letter->slots);
+static guint *import_place(Shard *shard, int from, uint32_t id) {
+    while (shard->import_places->len <= (guint)from)
+        g_ptr_array_add(shard->import_places, g_array_new(false, false, sizeof(guint)));
+    GArray *places = shard->import_places->pdata[from];
+    if (places->len <= id) g_array_set_size(places, id + 1);
+    return &g_array_index(places, guint, id);
+}
+
+// Each returns the end of the letter.
+static const uint32_t *deliver_path(Shard *shard, int from, Letter letter, const uint32_t *words) {
+    Path path;
+    memcpy(&path, words, sizeof path);
+    *import_place(shard, from, letter.id) = shard->imports->len;
+    Border border = {wire_reader(shard, &path, NULL), letter.id, .writer = from};
+    g_array_append_val(shard->imports, border);
+    return words + PATH_ROOM / sizeof *words;
+}
+
+static const uint32_t *deliver_wavelets(Shard *shard, int from, Letter letter,
+                                        const uint32_t *words) {
+    Border *border = &g_array_index(shard->imports, Border, *import_place(shard, from, letter.id));
+    border->known += letter.count;
+    for (; letter.count--; words += 2)
+        if (slots_put(border->channel->slots, words[0], words[1]))
+            channel_wake_reader(shard, border->channel, 0,
+                                MAX(words[0] & ~STAMP_KIND, shard->safe));
+    return words;
+}
+
+static const uint32_t *deliver_takings(Shard *shard, Letter letter, const uint32_t *words) {
+    Border *border = &g_array_index(shard->exports, Border, letter.id);
+    const Channel *channel = border->channel;
+    border->known -= letter.count;
+    for (; letter.count--; words++)
+        if (slots_take(channel->slots, *words))
+            writers_wake(shard, channel, 1, *words + channel->path.credit);
+    return words;
+}
+
+void borders_deliver(Shard *shard, int from, const GByteArray *box) {
+    const uint32_t *words = (const uint32_t *)box->data;
+    while (box->len && words < (const uint32_t *)(box->data + box->len)) {
+        Letter letter = *(const Letter *)words;
+        words += sizeof letter / sizeof *words;
+        words = letter.news == NEWS_PATH       ? deliver_path(shard, from, letter, words)
+                : letter.news == NEWS_WAVELETS ? deliver_wavelets(shard, from, letter, words)
+                                               : deliver_takings(shard, letter, words);
     }
 }

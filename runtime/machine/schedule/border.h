@@ -1,12 +1,10 @@
 // A channel between two shards has a copy in each. The writer's mails its new wavelets to the
-// reader's, which mails back the slots that it has freed.
+// reader's, which mails back when it took them.
 #pragma once
 
-#include "runtime/machine/fabric/channel.h"
+#include "runtime/machine/state/state.h"
 
-// Makes a Border of the channel's end that is in another shard.
-void border_attach(Shard *shard, Channel *channel, const Path *path);
-
-// Writes the news of the changed borders into the boxes. Returns its earliest stamp, or NEVER.
+// Writes the news of the shard's borders into the boxes. Returns the earliest time at which that
+// could have an effect; NEVER if there is none.
 Time borders_post(Shard *shard, GByteArray **boxes);
-void borders_deliver(Shard *shard, const uint8_t *mail, size_t size);
+void borders_deliver(Shard *shard, int from, const GByteArray *box);

@@ -1,179 +1,293 @@
 #include "runtime/machine/schedule/rounds.h"
 
 #include "runtime/machine/fabric/router.h"
-#include "runtime/machine/pe/memory.h"
-#include "runtime/machine/pe/turns.h"
+#include "runtime/machine/pe/engine.h"
+#include "runtime/machine/pe/flow.h"
+#include "runtime/machine/pe/ordered.h"
 #include "runtime/machine/schedule/border.h"
+#include "runtime/machine/schedule/steps.h"
 #include "runtime/machine/schedule/team.h"
 
-// Keeps a tile's `ready` from emptying during its visit, so that waking itself does not queue it.
-#define VISITING ((Actors)1 << 62)
+// The horizon moves far enough for about this many visits to each gang, which find it in cache.
+enum { VISITS_EACH = 32, LEAST_VISITS = 4096, LEAST_WINDOW = 64, LARGEST_WINDOW = 1 << 22 };
 
-// The horizon moves far enough for about this many visits to each PE, which find it in cache.
-enum { VISITS_EACH = 32, LEAST_WINDOW = 64, LARGEST_WINDOW = 1 << 22 };
+// An act in order that is further off than this is no reason to hurry a gang.
+enum { SOON = 64 };
 
-// Enough visits to outweigh the trade that follows them.
-enum { SHORT_ROUND = 256 };
-
-static inline void run_threads(Shard *shard, Tile *tile, uint32_t threads) {
-    if (G_UNLIKELY(tile->rounding)) set_host_rounding(tile->rounding);
-    if (tile->program->ordered)
-        run_threads_in_order(shard, tile);
-    else
-        run_threads_freely(shard, tile, threads);
-    if (G_UNLIKELY(tile->rounding)) set_host_rounding(0);
-    // The router may have been keeping behind the threads.
-    if (tile->program->configures) router_follow_threads(shard, tile);
+static inline void visit(Shard *shard, Gang *gang) {
+    gang->engine->visit(gang);
+    actor_list(&shard->touched, &gang->actor);
+    shard->visits++;
 }
 
-// The router goes first: a thread that changes it in some cycle acts after that cycle's wavelets.
-static inline void visit(Shard *shard, Tile *tile) {
-    for (Actors actors; (actors = tile->ready & ~VISITING) && !shard->stopped;) {
-        tile->ready = VISITING;
-        tile->waiting &= ~actors;
-        if (actors >> FIRST_LANE) router_run(shard, tile, actors >> FIRST_LANE);
-        if ((uint32_t)actors) run_threads(shard, tile, actors);
+// Routers and ordered PEs go first, since they make cohorts whole. Then always the first gang with
+// work: what it frees behind it is done while still in cache, so the mesh advances in a skewed
+// wave. Returns whether that was all done within so many visits.
+static bool run_ready(Shard *shard, uint64_t visits) {
+    for (uint32_t words = shard->gangs->len / 64 + 1; !shard->stopped && !shard->mistaken;) {
+        if (shard->ready) {
+            run_listed(shard);
+            continue;
+        }
+        while (shard->first_ready < words && !shard->ready_gangs[shard->first_ready])
+            shard->first_ready++;
+        if (shard->first_ready >= words) break;
+        if (!visits--) return false;
+        visit(shard, shard->gangs->pdata[64 * shard->first_ready +
+                                         first_lane(shard->ready_gangs[shard->first_ready])]);
     }
-    Actors left = tile->ready & ~VISITING;
-    tile->ready = 0;
-    if (G_UNLIKELY(left)) tile_wake(shard, tile, left);
+    return true;
 }
 
-static bool is_interrupted(const Shard *shard) {
-    const volatile sig_atomic_t *flag = shard->machine->options.interrupted;
-    return shard->stopped || (flag && *flag);
+// Shards that ran until they were blocked would come to take turns, each waiting for the other's
+// mail.
+static uint64_t visits_in_a_round(const Shard *shard, bool in_order) {
+    return in_order || shard->machine->shard_count == 1 ? UINT64_MAX : shard->gangs->len * 3 / 2;
 }
 
-static inline bool may_go_on(const Shard *shard) {
-    return !shard->stopped && shard->visits < shard->quota;
-}
-
-// Sweeps a patch until it is quiet.
-static void run_patch(Shard *shard, uint32_t patch) {
-    uint64_t *ready = &shard->ready_tiles[patch];
-    Tile **tiles = &shard->tiles[patch * PATCH_TILES];
-    for (uint64_t ahead = *ready; ahead && may_go_on(shard); shard->visits++) {
-        int index = __builtin_ctzll(ahead);
-        *ready &= ~((uint64_t)1 << index);
-        visit(shard, tiles[index]);
-        if (shard->woken_pumps) run_woken_pumps(shard);
-        ahead = *ready & ~(uint64_t)1 << index;
-        if (!ahead) ahead = *ready;
-    }
-    if (!*ready) shard->ready_patches[patch / 64] &= ~((uint64_t)1 << patch % 64);
-}
-
-static bool has_ready_tiles(Shard *shard) {
-    while (shard->first_ready <= shard->patch_count / 64 &&
-           !shard->ready_patches[shard->first_ready])
-        shard->first_ready++;
-    return shard->first_ready <= shard->patch_count / 64;
-}
-
-// Always the first patch with work: what a patch frees behind it is done while still in cache, so
-// the mesh advances in a skewed wave, many steps deep.
-static void run_ready(Shard *shard) {
-    shard->visits = 0;
-    run_woken_pumps(shard);
-    while (has_ready_tiles(shard) && may_go_on(shard) && !is_interrupted(shard)) {
-        uint64_t patches = shard->ready_patches[shard->first_ready];
-        run_patch(shard, shard->first_ready * 64 + __builtin_ctzll(patches));
+static void renew_dues(Shard *shard) {
+    while (shard->touched) {
+        Gang *gang = (Gang *)actor_unlist(&shard->touched);
+        gang->actor.due = flow_due(gang);
+        shard->first_due = MIN(shard->first_due, gang->actor.due);
+        if (gang->actor.due == NEVER || gang->stalled) continue;
+        gang->stalled = true;
+        g_ptr_array_add(shard->stalled, gang);
     }
 }
 
-typedef struct Report {
-    Time next;                    // nothing that it knows of happens before this
-    uint64_t visits, most_visits; // in this round: by all, and by one shard
-    uint32_t mailed, interrupted;
-} Report;
-
-static Report trade(Shard *shard) {
-    const Machine *machine = shard->machine;
-    Report own = {MIN(agenda_earliest(&shard->agenda), shard->first_deferred), shard->visits,
-                  shard->visits, shard->changed_borders != NULL, is_interrupted(shard)};
-    if (has_ready_tiles(shard)) own.next = shard->safe;
-    if (machine->shard_count == 1) return own;
-    GByteArray **boxes = team_outboxes(shard);
-    Time mailed = borders_post(shard, boxes);
-    own.next = MIN(own.next, mailed);
-    for (int to = 0; to < machine->shard_count; to++)
-        g_byte_array_append(boxes[to], (guint8 *)&own, sizeof own);
-    team_exchange(shard);
-
-    Report all = {.next = NEVER};
-    for (int from = 0; from < machine->shard_count; from++) {
-        const GByteArray *box = team_inbox(shard, from);
-        Report report;
-        memcpy(&report, box->data + box->len - sizeof report, sizeof report);
-        borders_deliver(shard, box->data, box->len - sizeof report);
-        all = (Report){MIN(all.next, report.next), all.visits + report.visits,
-                       MAX(all.most_visits, report.most_visits), all.mailed | report.mailed,
-                       all.interrupted | report.interrupted};
+// Drops the gangs that are no longer due at all, and finds the earliest.
+static void sift_stalled(Shard *shard) {
+    guint kept = 0;
+    shard->first_due = NEVER;
+    for (guint i = 0; i < shard->stalled->len; i++) {
+        Gang *gang = shard->stalled->pdata[i];
+        shard->first_due = MIN(shard->first_due, gang->actor.due);
+        if ((gang->stalled = gang->actor.due != NEVER)) shard->stalled->pdata[kept++] = gang;
     }
-    return all;
+    shard->stalled->len = kept;
 }
 
-void settle_borders(Shard *shard) { trade(shard); }
-
-static void wake_waiting(Shard *shard, Tile *tile, Actors actors) {
-    if (tile->waiting & actors) tile_wake(shard, tile, tile->waiting & actors);
-}
-
-static void move_horizon(Shard *shard, Time from) {
-    shard->horizon = MIN(shard->cap, from + shard->window);
-    shard->first_deferred = NEVER;
-    shard->window_visits = 0;
-    for (guint i = 0; i < shard->deferred->len; i++) {
-        Tile *tile = shard->deferred->pdata[i];
-        tile->deferred = false;
-        wake_waiting(shard, tile, tile->waiting);
-    }
-    shard->deferred->len = 0;
-    const MachineOptions *options = &shard->machine->options;
-    if (options->progress && !shard->index) options->progress(options->progress_context, from);
+static void indulge(Shard *shard, Gang *gang, Lanes lanes) {
+    gang->indulged = lanes;
+    gang->returned &= ~lanes;
+    visit(shard, gang);
 }
 
 static void adapt_window(Shard *shard) {
-    uint64_t visits = shard->window_visits,
-             wanted = VISITS_EACH * shard->machine->outcome.programmed_pes;
+    uint64_t visits = shard->visits + shard->scalar_visits / 16;
+    uint64_t wanted = MAX(VISITS_EACH * (uint64_t)shard->gangs->len, LEAST_VISITS);
     if (visits < wanted) shard->window = MIN(2 * shard->window, LARGEST_WINDOW);
     if (visits > 3 * wanted) shard->window = MAX(shard->window / 2, LEAST_WINDOW);
+    shard->visits = shard->scalar_visits = 0;
 }
 
-// Shards that feed each other may fall into taking turns. Short rounds get them working together.
-static void adapt_quota(Shard *shard, const Report *all) {
+static void move_horizon(Shard *shard) {
+    Time from = MAX(shard->horizon, shard->safe);
+    if (shard->paused != NEVER) from = MAX(from, shard->paused);
+    adapt_window(shard);
+    shard->horizon = MIN(shard->cap, from + shard->window);
+    shard->paused = NEVER;
+    for (guint i = 0; i < shard->stalled->len; i++) {
+        Gang *gang = shard->stalled->pdata[i];
+        if (gang->paused) gang_call(gang);
+    }
     const Machine *machine = shard->machine;
-    uint64_t least =
-        MIN(machine->outcome.programmed_pes / machine->shard_count / 2 + 1, SHORT_ROUND);
-    if (all->most_visits < least) return;
-    bool lopsided = 2 * all->most_visits * machine->shard_count > 3 * all->visits;
-    shard->quota = lopsided ? least : MIN(2 * shard->quota, LARGEST_QUOTA);
+    if (machine->options.progress && !shard->index)
+        machine->options.progress(machine->options.progress_context,
+                                  cycle_of(machine, shard->safe));
 }
 
 static void make_safe(Shard *shard, Time time) {
     shard->safe = time;
-    uint32_t count;
-    const Appointment *due = agenda_advance(&shard->agenda, time, &count);
-    for (uint32_t i = 0; i < count; i++) wake_waiting(shard, due[i].tile, due[i].actors);
+    if (time >= shard->horizon) move_horizon(shard);
+    step_tiles(shard);
 }
 
-bool run_rounds(Shard *shard) {
-    shard->stopped = false;
-    if (shard->safe >= shard->cap) return true;
-    move_horizon(shard, shard->safe);
-    for (;;) {
-        run_ready(shard);
-        Report all = trade(shard);
-        if (all.interrupted) return false;
-        shard->window_visits += all.visits;
-        adapt_quota(shard, &all);
-        if (all.next >= shard->cap) {
-            if (all.mailed) continue;
-            return true;
-        }
-        make_safe(shard, all.next);
-        if (all.next < shard->horizon) continue;
-        adapt_window(shard);
-        move_horizon(shard, all.next);
+// What is done about stalled gangs when nothing else can move. Each is tried if the last was in
+// vain.
+typedef enum Remedy {
+    REMEDY_DUE, // while other actors keep to the order of time, patience ends when a gang is due
+    REMEDY_HORIZON, // which may be all that they wait for
+    REMEDY_LAGGARDS,
+    REMEDY_ALL,
+    REMEDY_ORDER, // for the lanes that hold the safe time back
+} Remedy;
+
+static void treat(Shard *shard, Gang *gang, Remedy remedy) {
+    bool due = gang->actor.due <= shard->safe, stuck = !gang->progressed && !gang->paused;
+    if (remedy == REMEDY_HORIZON) gang->progressed = false;
+    if (remedy == REMEDY_HORIZON ? !stuck
+                                 : !due && (remedy == REMEDY_DUE || remedy == REMEDY_ORDER))
+        return;
+    if (due && gang->paused) move_horizon(shard);
+    Lanes lanes = remedy == REMEDY_LAGGARDS ? laggards(gang) : gang->all;
+    if (lanes) indulge(shard, gang, lanes);
+    if (due && (remedy == REMEDY_ORDER || remedy == REMEDY_HORIZON)) hand_over_juniors(gang);
+}
+
+static void treat_stalled(Shard *shard, Remedy remedy) {
+    if (remedy == REMEDY_DUE && shard->first_due > shard->safe) return;
+    if (remedy == REMEDY_HORIZON) move_horizon(shard);
+    for (guint i = 0; i < shard->stalled->len; i++) treat(shard, shard->stalled->pdata[i], remedy);
+}
+
+// What shards tell each other. Each field becomes the least of theirs.
+typedef struct Report {
+    Time next;    // nothing happens before this
+    Time ordered; // the next act in order, if it is before the horizon
+    uint32_t quiet, unmoved, unpaused, uninterrupted, unstopped, sound;
+} Report;
+
+static bool is_interrupted(const Shard *shard) {
+    const volatile sig_atomic_t *flag = shard->machine->options.interrupted;
+    return flag && *flag;
+}
+
+static void trade(Shard *shard, uint32_t *values, int count) {
+    if (shard->machine->shard_count == 1) return;
+    team_trade(shard, values, count);
+    for (int from = shard->first_neighbour; from < shard->neighbours_end; from++)
+        if (from != shard->index) borders_deliver(shard, from, team_inbox(shard, from));
+}
+
+static Time post(Shard *shard) {
+    return shard->machine->shard_count == 1 ? NEVER : borders_post(shard, team_outboxes(shard));
+}
+
+void settle_borders(Shard *shard) {
+    post(shard);
+    trade(shard, &(uint32_t){0}, 1);
+}
+
+// Dues are not worth finding while there is mail to act on, unless some actor waits for them.
+static Report report(Shard *shard, bool in_order, bool blocked) {
+    Time mailed = post(shard), booked = agenda_earliest(&shard->ordered);
+    Report own = {.next = shard->safe,
+                  .ordered = booked < shard->horizon ? booked : NEVER,
+                  .quiet = blocked && mailed == NEVER,
+                  .unmoved = !shard->moved,
+                  .unpaused =
+                      shard->paused == NEVER && (booked < shard->horizon || booked >= shard->cap),
+                  .uninterrupted = !is_interrupted(shard),
+                  .unstopped = !shard->stopped,
+                  .sound = !shard->mistaken};
+    if (own.quiet || in_order) {
+        renew_dues(shard);
+        if (!in_order || own.ordered == NEVER || shard->first_due <= shard->safe)
+            sift_stalled(shard);
+        own.next = MIN(MIN(mailed, booked), shard->first_due);
     }
+    trade(shard, (uint32_t *)&own, sizeof own / sizeof(uint32_t));
+    return own;
+}
+
+// The cycle after the latest that any actor has reached.
+static Time furthest_time(const Shard *shard) {
+    Time furthest = shard->safe;
+    for (guint i = 0; i < shard->gangs->len; i++) {
+        const Gang *gang = shard->gangs->pdata[i];
+        for (size_t k = 0; k < (size_t)gang->program->slot_count * gang->width; k++)
+            furthest = MAX(furthest, gang->clocks[k]);
+        FOR_EACH_BIT (lane, gang->ordered) {
+            const Pe *pe = gang->extras[lane].pe;
+            uint64_t delays = delays_to_come(pe);
+            if (pe->holder != NO_SLOT && delays < shard->cap)
+                furthest = MAX(furthest, MIN(*pe_clock(pe, pe->holder) + delays, shard->cap));
+        }
+    }
+    for (size_t i = 0; i < tile_index(shard, 0, shard->bottom); i++)
+        for (int color = 0; shard->routers[i] && color < COLOR_COUNT; color++)
+            if (shard->routers[i]->circuits[color])
+                furthest = MAX(furthest, shard->routers[i]->circuits[color]->clock);
+    return furthest + 1;
+}
+
+// Every gang that could act looks again, at a cap that has changed.
+static void set_cap(Shard *shard, Time cap) {
+    shard->cap = cap;
+    shard->horizon = MIN(shard->horizon, cap);
+    renew_dues(shard);
+    for (guint i = 0; i < shard->stalled->len; i++) gang_call(shard->stalled->pdata[i]);
+}
+
+static void wind_down(Shard *shard) {
+    uint32_t short_of_never = NEVER - furthest_time(shard);
+    post(shard);
+    trade(shard, &short_of_never, 1);
+    set_cap(shard, MIN(shard->cap, NEVER - short_of_never));
+}
+
+// Some appointments past the cap are for a wavelet or a place that will be of no use to a PE. Tried
+// again, it books only what it could really do.
+static bool has_work_left(Shard *shard) {
+    g_autoptr(GArray) appointments = agenda_clear(&shard->ordered);
+    for (guint i = 0; i < appointments->len; i++) {
+        Appointment at = g_array_index(appointments, Appointment, i);
+        if (at.duties & ~DUTY_PE)
+            agenda_book(&shard->ordered, at.tile, at.duties & ~DUTY_PE, shard->cap);
+        if (!(at.duties & DUTY_PE)) continue;
+        shard->pes[at.tile]->actor.due = NEVER;
+        pe_run(shard->pes[at.tile]);
+    }
+    return agenda_earliest(&shard->ordered) != NEVER;
+}
+
+static void finish(Shard *shard) {
+    check_crossings_under_way(shard);
+    uint32_t verdicts[] = {!has_work_left(shard), !shard->mistaken};
+    post(shard);
+    trade(shard, verdicts, G_N_ELEMENTS(verdicts));
+    shard->busy = !verdicts[0];
+    shard->mistaken = !verdicts[1];
+}
+
+void run_rounds(Shard *shard) {
+    shard->stopped = shard->interrupted = false;
+    settle_borders(shard);
+    if (shard->cap <= shard->machine->now) {
+        // With no time to run, whatever is listed may have work.
+        uint32_t idle =
+            !shard->ready && !shard->touched && agenda_earliest(&shard->ordered) == NEVER;
+        for (guint i = 0; i <= shard->gangs->len / 64; i++) idle &= !shard->ready_gangs[i];
+        post(shard);
+        trade(shard, &idle, 1);
+        shard->busy = !idle;
+        return;
+    }
+    set_cap(shard, shard->cap);
+    move_horizon(shard);
+    // From a core, routers have yet to act in this cycle.
+    make_safe(shard, shard->safe);
+    bool in_order = false;
+    for (Remedy remedy = REMEDY_DUE;;) {
+        bool blocked = run_ready(shard, visits_in_a_round(shard, in_order));
+        Report all = report(shard, in_order, blocked);
+        if (!all.sound || !all.unstopped) {
+            shard->mistaken = !all.sound;
+            shard->busy = shard->interrupted = true;
+            return;
+        }
+        in_order = all.ordered != NEVER && all.ordered <= all.next + SOON;
+        if (!all.uninterrupted && !shard->interrupted) {
+            shard->interrupted = true;
+            wind_down(shard);
+        } else if (all.next >= shard->cap) {
+            if (all.quiet) break;
+        } else if (in_order ? all.quiet || all.next > shard->safe || all.ordered == shard->safe
+                            : all.quiet) {
+            if (in_order && (all.next > shard->safe || all.ordered == shard->safe))
+                remedy = REMEDY_DUE;
+            else if (!in_order && !all.unpaused)
+                remedy = REMEDY_HORIZON;
+            else
+                // While actors wait for the safe time, progress far ahead of it is none.
+                remedy = all.unmoved || in_order ? CLAMP(remedy + 1, REMEDY_LAGGARDS, REMEDY_ORDER)
+                                                 : REMEDY_LAGGARDS;
+            shard->moved = false;
+            make_safe(shard, all.next);
+            treat_stalled(shard, remedy);
+        }
+    }
+    finish(shard);
 }

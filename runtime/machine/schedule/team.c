@@ -1,15 +1,20 @@
 #include "runtime/machine/schedule/team.h"
 
+#include <fenv.h>
 #include <sched.h>
 #include <stdatomic.h>
 
 enum { SPINS = 2000, YIELDS = 20000, NAP_MICROSECONDS = 100 };
 
-// Boxes come in two sets, so a shard can fill one while slower shards still read the other.
+// All comes in two sets, so a shard can fill one while slower shards still read the other.
 typedef struct Teammate {
-    atomic_uint_fast64_t exchanges;
+    _Alignas(CACHE_LINE) struct Posting {
+        _Alignas(CACHE_LINE) atomic_uint trade;
+        uint32_t values[MOST_TRADED_VALUES];
+    } postings[2];
+    _Alignas(CACHE_LINE) unsigned trades;
     GByteArray **boxes[2];
-} __attribute__((aligned(CACHE_LINE))) Teammate;
+} Teammate;
 
 struct Team {
     int shards, members;
@@ -38,43 +43,9 @@ void team_free(Team *team) {
     g_free(team);
 }
 
-typedef struct Assignment {
-    void (*work)(Shard *shard);
-    Shard *shard;
-    GThread *thread;
-} Assignment;
-
-static gpointer carry_out(gpointer data) {
-    const Assignment *assignment = data;
-    assignment->work(assignment->shard);
-    return NULL;
-}
-
-void team_run(Machine *machine, void (*work)(Shard *shard)) {
-    g_autofree Assignment *assignments = g_new(Assignment, machine->local_count);
-    for (int i = 1; i < machine->local_count; i++) {
-        assignments[i] = (Assignment){work, &machine->shards[i], NULL};
-        assignments[i].thread = g_thread_new("shard", carry_out, &assignments[i]);
-    }
-    work(&machine->shards[0]);
-    for (int i = 1; i < machine->local_count; i++) g_thread_join(assignments[i].thread);
-}
-
-static uint64_t exchanges_of(Teammate *member) {
-    return atomic_load_explicit(&member->exchanges, memory_order_acquire);
-}
-
-GByteArray **team_outboxes(Shard *shard) {
-    const Team *team = shard->machine->team;
-    Teammate *self = &team->member[team->cluster ? 0 : shard->index];
-    GByteArray **boxes = self->boxes[exchanges_of(self) % 2];
-    for (int to = 0; to < team->shards; to++) g_byte_array_set_size(boxes[to], 0);
-    return boxes;
-}
-
 // Spins briefly, then gives way: under `make -j` the thread that it waits for may have no core.
-static void wait_for(Teammate *member, uint64_t exchanges) {
-    for (uint64_t tries = 0; exchanges_of(member) < exchanges; tries++) {
+static void wait_for(const atomic_uint *flag, unsigned before) {
+    for (uint64_t tries = 0; atomic_load_explicit(flag, memory_order_acquire) == before; tries++) {
         if (tries > SPINS + YIELDS)
             g_usleep(NAP_MICROSECONDS);
         else if (tries > SPINS)
@@ -82,38 +53,94 @@ static void wait_for(Teammate *member, uint64_t exchanges) {
     }
 }
 
-void team_exchange(Shard *shard) {
+enum { GATE_SHUT, GATE_OPEN, GATE_DISMISSED };
+
+typedef struct Assignment {
+    void (*work)(Shard *shard);
+    Shard *shard;
+    atomic_uint *gate;
+    GThread *thread;
+} Assignment;
+
+static gpointer carry_out(gpointer data) {
+    const Assignment *assignment = data;
+    wait_for(assignment->gate, GATE_SHUT);
+    if (*assignment->gate == GATE_DISMISSED) return NULL;
+    fenv_t callers;
+    fegetenv(&callers);
+    fesetenv(FE_DFL_ENV);
+    assignment->shard->rounding = 0;
+    assignment->work(assignment->shard);
+    fesetenv(&callers);
+    return NULL;
+}
+
+bool team_run(Machine *machine, void (*work)(Shard *shard)) {
+    g_autofree Assignment *assignments = g_new(Assignment, machine->local_count);
+    atomic_uint gate = GATE_SHUT;
+    int started = 0;
+    for (; started < machine->local_count; started++) {
+        Assignment *next = &assignments[started];
+        *next = (Assignment){work, &machine->shards[started], &gate, NULL};
+        if (started && !(next->thread = g_thread_try_new("shard", carry_out, next, NULL))) break;
+    }
+    gate = started == machine->local_count ? GATE_OPEN : GATE_DISMISSED;
+    carry_out(assignments);
+    for (int i = 1; i < started; i++) g_thread_join(assignments[i].thread);
+    return gate == GATE_OPEN;
+}
+
+static Teammate *member_of(const Shard *shard) {
     const Team *team = shard->machine->team;
+    return &team->member[team->cluster ? 0 : shard->index];
+}
+
+GByteArray **team_outboxes(Shard *shard) {
+    Teammate *self = member_of(shard);
+    GByteArray **boxes = self->boxes[self->trades % 2];
+    // A box that is not written stays in its reader's cache.
+    for (int to = shard->first_neighbour; to < shard->neighbours_end; to++)
+        if (boxes[to]->len) boxes[to]->len = 0;
+    return boxes;
+}
+
+void team_trade(Shard *shard, uint32_t *values, int count) {
+    const Team *team = shard->machine->team;
+    Teammate *self = member_of(shard);
     if (team->cluster) {
-        team->cluster->exchange(team->member->boxes[0], team->member->boxes[1]);
+        team->cluster->exchange(shard->first_neighbour, shard->neighbours_end, self->boxes[0],
+                                self->boxes[1]);
+        team->cluster->least(values, count);
         return;
     }
-    Teammate *self = &team->member[shard->index];
-    uint64_t exchanges = exchanges_of(self) + 1;
-    atomic_store_explicit(&self->exchanges, exchanges, memory_order_release);
-    for (int i = 0; i < team->members; i++) wait_for(&team->member[i], exchanges);
+    unsigned set = self->trades++ % 2, before = self->postings[set].trade;
+    memcpy(self->postings[set].values, values, count * sizeof *values);
+    atomic_store_explicit(&self->postings[set].trade, before + 1, memory_order_release);
+    for (const Teammate *other = team->member; other < team->member + team->members; other++) {
+        wait_for(&other->postings[set].trade, before);
+        for (int i = 0; i < count; i++) values[i] = MIN(values[i], other->postings[set].values[i]);
+    }
 }
 
 const GByteArray *team_inbox(const Shard *shard, int from) {
     const Team *team = shard->machine->team;
     if (team->cluster) return team->member->boxes[1][from];
-    return team->member[from]
-        .boxes[(exchanges_of(&team->member[shard->index]) - 1) % 2][shard->index];
+    return team->member[from].boxes[(member_of(shard)->trades - 1) % 2][shard->index];
 }
 
 static void collect(Machine *machine, GArray *array, int receivers) {
-    if (!machine->team->cluster) return;
-    Shard *shard = machine->shards;
+    const Team *team = machine->team;
+    if (!team->cluster) return;
     guint size = g_array_get_element_size(array);
-    GByteArray **boxes = team_outboxes(shard);
-    for (int to = 0; to < receivers; to++)
-        g_byte_array_append(boxes[to], (guint8 *)array->data, array->len * size);
-    team_exchange(shard);
-    g_array_set_size(array, 0);
-    for (int from = 0; from < machine->shard_count; from++) {
-        const GByteArray *box = team_inbox(shard, from);
-        g_array_append_vals(array, box->data, box->len / size);
+    GByteArray **sent = team->member->boxes[0], **received = team->member->boxes[1];
+    for (int to = 0; to < team->shards; to++) {
+        g_byte_array_set_size(sent[to], 0);
+        if (to < receivers) g_byte_array_append(sent[to], (guint8 *)array->data, array->len * size);
     }
+    team->cluster->exchange(0, team->shards, sent, received);
+    g_array_set_size(array, 0);
+    for (int from = 0; from < team->shards; from++)
+        g_array_append_vals(array, received[from]->data, received[from]->len / size);
 }
 
 void ranks_pool(Machine *machine, GArray *array) { collect(machine, array, machine->shard_count); }

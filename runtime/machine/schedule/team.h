@@ -1,19 +1,22 @@
-// How shards talk: each has a box for every other, and all swap boxes at once. The shards are the
-// threads of one process, or one in each rank of a cluster.
+// How shards talk. The shards are the threads of one process, or one in each rank of a cluster.
 #pragma once
 
-#include "runtime/machine/state.h"
+#include "runtime/machine/state/state.h"
 
 Team *team_new(int shards, const Cluster *cluster);
 void team_free(Team *team);
 
-// Runs `work` for all of this process's shards at the same time.
-void team_run(Machine *machine, void (*work)(Shard *shard));
+// Runs `work` for all of this process's shards at the same time, under the default floating-point
+// state, and then restores the caller's. False, with nothing done, if the system refuses a thread.
+bool team_run(Machine *machine, void (*work)(Shard *shard));
 
-// The shard's boxes for the coming exchange, emptied: one for each shard.
+// The shard's boxes for the coming trade, by shard. Those of its neighbours have been emptied.
 GByteArray **team_outboxes(Shard *shard);
-// Waits for all the others. What they sent can be read until the next exchange.
-void team_exchange(Shard *shard);
+
+// Swaps boxes with the neighbours, and replaces each value with the least that any shard has for
+// it. What they sent can be read until the next trade.
+enum { MOST_TRADED_VALUES = 8 };
+void team_trade(Shard *shard, uint32_t *values, int count);
 const GByteArray *team_inbox(const Shard *shard, int from);
 
 // Between runs, under a cluster: replaces the array's elements by those of all ranks, in order.

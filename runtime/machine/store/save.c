@@ -1,66 +1,189 @@
-// A machine as a core. Rows are packed a batch at a time, so saving needs little memory.
+// A machine as a core. Rows are packed a few bands at a time, so saving needs little memory.
 #include "lib/workers.h"
 #include "runtime/machine/pe/memory.h"
 #include "runtime/machine/schedule/team.h"
-#include "runtime/machine/store/codec.h"
+#include "runtime/machine/store/store.h"
+#include "runtime/machine/store/tiles.h"
 
-enum { CHUNK_WORDS = 16, BATCH_TILES = 1 << 15 };
+enum { CHUNK_WORDS = 16, BATCH_TILES = 1 << 16 };
 
-static void append_run(GByteArray *out, const Tile *tile, uint32_t from, uint32_t to) {
+typedef struct Saving {
+    Machine *machine;
+    Image core; // its rows are those that have been packed and not yet written
+    Sorter *sorter;
+    GArray *landings;  // for each shard, the cycle after the last arrival in its channels
+    GArray *batch;     // the first row of each band that is being packed
+    uint32_t packed;   // rows so far
+    uint32_t supplied; // blocks so far
+} Saving;
+
+static void append_run(GByteArray *out, uint16_t x, const uint16_t *words, uint32_t from,
+                       uint32_t to) {
     if (from >= to) return;
-    MemoryRun run = {tile->x, from, to - from};
-    g_byte_array_append(out, (guint8 *)&run, sizeof run);
-    g_byte_array_append(out, (guint8 *)(tile->memory + from), run.count * sizeof(Word));
+    MemoryRun run = {x, from, to - from};
+    g_byte_array_append(out, (const guint8 *)&run, sizeof run);
+    g_byte_array_append(out, (const guint8 *)(words + from), run.count * sizeof(Word));
 }
 
 // Appends, in whole chunks, the words of [from, to) that differ from `initial`, or else from zero.
-static void append_changes(GByteArray *out, const Tile *tile, uint32_t from, uint32_t to,
-                           const uint16_t *initial) {
+static void append_changes(GByteArray *out, uint16_t x, const uint16_t *words, uint32_t from,
+                           uint32_t to, const uint16_t *initial) {
     static const uint16_t zeros[CHUNK_WORDS];
     uint32_t start = from;
     for (uint32_t at = from; at < to; at += CHUNK_WORDS) {
         size_t size = MIN(CHUNK_WORDS, to - at) * sizeof(Word);
-        if (memcmp(tile->memory + at, initial ? initial + at : zeros, size) != 0) continue;
-        append_run(out, tile, start, at);
+        if (memcmp(words + at, initial ? initial + at : zeros, size) != 0) continue;
+        append_run(out, x, words, start, at);
         start = at + CHUNK_WORDS;
     }
-    append_run(out, tile, start, to);
+    append_run(out, x, words, start, to);
 }
 
-static void append_memory(GByteArray *out, const Tile *tile) {
-    const Program *program = tile->program;
-    append_changes(out, tile, 0, program->memory_words, program->initial);
-    append_changes(out, tile, program->memory_words, tile->memory_words, NULL);
+static void append_memory(GByteArray *out, Seat seat) {
+    const Gang *gang = seat.gang;
+    const Program *program = gang->program;
+    uint16_t words[MEMORY_WORDS], x = lane_x(gang, seat.lane);
+    memory_read(seat, 0, gang->memory_words, words, gang->shard->machine->now);
+    append_changes(out, x, words, 0, program->memory_words, program->initial);
+    append_changes(out, x, words, program->memory_words, gang->memory_words, NULL);
 }
 
-typedef struct Saving {
-    Machine *machine;
-    uint32_t first, count;        // the rows of the present batch
-    GBytes *(*blocks)[ROW_PARTS]; // theirs, until they are handed over
-    uint32_t supplied;            // blocks so far
-} Saving;
+// Takes the bytes.
+static GBytes *pack(GByteArray *bytes) {
+    GBytes *block = block_pack(bytes->data, bytes->len);
+    g_byte_array_unref(bytes);
+    return block;
+}
 
-static bool pack_row(void *context, size_t index, Diagnostics *diagnostics) {
+static void pack_memory(Saving *saving, const Shard *shard, uint32_t top, uint32_t bottom) {
+    uint32_t width = saving->core.layout.width;
+    GByteArray *rows[BAND_ROWS];
+    for (uint32_t y = top; y < bottom; y++) rows[y - top] = g_byte_array_new();
+    for (uint32_t left = 0; left < width; left += STRIP_COLUMNS)
+        for (uint32_t y = top; y < bottom; y++)
+            for (uint32_t x = left; x < MIN(left + STRIP_COLUMNS, width); x++) {
+                Seat seat = seat_at(shard, x, y);
+                if (seat.gang) append_memory(rows[y - top], seat);
+            }
+    for (uint32_t y = top; y < bottom; y++) saving->core.rows[y][ROW_MEMORY] = pack(rows[y - top]);
+}
+
+static void pack_tiles(Saving *saving, Shard *shard, uint32_t y) {
+    g_autoptr(GArray) held = sorter_take(saving->sorter, y);
+    Row row = {.codec = {saving->machine, .out = g_byte_array_new()},
+               .shard = shard,
+               .y = y,
+               .held = (const Held *)held->data,
+               .held_count = held->len};
+    for (row.x = saving->core.layout.left; row.x < saving->core.layout.width; row.x++)
+        code_tile(&row);
+    saving->core.rows[y][ROW_STATE] = pack(row.codec.out);
+}
+
+static bool pack_band(void *context, size_t index, Diagnostics *diagnostics) {
+    (void)diagnostics;
+    Saving *saving = context;
+    uint32_t top = g_array_index(saving->batch, uint32_t, index);
+    Shard *shard = shard_of_row(saving->machine, top);
+    pack_memory(saving, shard, top, band_end(shard, top));
+    for (uint32_t y = top; y < band_end(shard, top); y++) pack_tiles(saving, shard, y);
+    return true;
+}
+
+static void run_on_all_threads(Saving *saving, size_t count, Job *job) {
+    g_autoptr(Diagnostics) none = diagnostics_new();
+    run_jobs(count, saving->machine->local_count, job, saving, none);
+}
+
+// Packs this process's next rows: about so many tiles, but a band for each thread.
+static void pack_batch(Saving *saving, size_t tiles) {
+    const Machine *machine = saving->machine;
+    const Layout *layout = machine->layout;
+    size_t bands = MAX(tiles / BAND_ROWS / layout->width / machine->local_count, 1);
+    g_array_set_size(saving->batch, 0);
+    while (saving->packed < layout->height && saving->batch->len < bands * machine->local_count) {
+        const Shard *shard = shard_of_row(machine, saving->packed);
+        bool own = shard && shard_owns(shard, saving->packed);
+        if (own) g_array_append_val(saving->batch, saving->packed);
+        saving->packed = own ? band_end(shard, saving->packed) : saving->packed + 1;
+    }
+    run_on_all_threads(saving, saving->batch->len, pack_band);
+}
+
+static bool unfold_channels(void *context, size_t index, Diagnostics *diagnostics) {
     (void)diagnostics;
     Saving *saving = context;
     const Machine *machine = saving->machine;
-    uint32_t y = saving->first + index;
-    Shard *shard = shard_of_row(machine, y);
-    if (!shard || !shard_owns(shard, y)) return true;
-    g_autoptr(GByteArray) memory = g_byte_array_new();
-    g_autoptr(GByteArray) state = g_byte_array_new();
-    Codec codec = {.out = state};
-    for (uint32_t x = machine->layout->left; x < machine->layout->width; x++) {
-        Tile *tile = shard->tiles[tile_order(shard, x, y)];
-        if (!tile) continue;
-        if (tile->program) append_memory(memory, tile);
-        if (!tile_has_state(shard, tile)) continue;
-        codec_number(&codec, x, 0);
-        code_tile(&codec, shard, tile);
+    const Shard *shard = &machine->shards[index];
+    g_autoptr(GArray) held = g_array_new(false, false, sizeof(Held));
+    Time landing = 0;
+    for (guint i = 0; i < shard->channels->len; i++) {
+        const Channel *channel = shard->channels->pdata[i];
+        if (!channel->writer || channel->writer->kind == ACTOR_FEED) continue;
+        FOR_EACH_BIT (nth, channel->lanes)
+            if (channel_slots(channel, nth).ring->count)
+                channel_unfold(machine, channel, nth, machine->now, held);
+        for (guint k = 0; k < held->len; k++) {
+            Held wavelet = g_array_index(held, Held, k);
+            landing = MAX(landing, (wavelet.stamp & ~STAMP_KIND) + 1);
+            sorter_add(saving->sorter, shard, wavelet.buffer.y, wavelet);
+        }
+        g_array_set_size(held, 0);
     }
-    saving->blocks[index][ROW_MEMORY] = block_pack(memory->data, memory->len);
-    saving->blocks[index][ROW_STATE] = block_pack(state->data, state->len);
+    g_array_index(saving->landings, Time, index) = MIN(landing, machine->now + RAMP_UP_CYCLES);
     return true;
+}
+
+// The run cannot end before a wavelet has arrived, even one whose arrival is not kept.
+static GBytes *run_state_of(const Machine *machine, const GArray *landings) {
+    Time landing = MAX(machine->landing, machine->now);
+    for (guint i = 0; i < landings->len; i++)
+        landing = MAX(landing, g_array_index(landings, Time, i));
+    RunState state = {.cycles = cycle_of(machine, machine->now),
+                      .last_instruction = machine->outcome.last_instruction,
+                      .last_wavelet = machine->outcome.last_wavelet,
+                      .landing = landing - machine->now,
+                      .host_record = machine->host_record};
+    Codec codec = {machine, .out = g_byte_array_new()};
+    code_run_state(&codec, &state, PRESENT_FORMAT);
+    return g_byte_array_free_to_bytes(codec.out);
+}
+
+static Saving saving_start(Machine *machine) {
+    Saving saving = {.machine = machine,
+                     .core = *machine->image,
+                     .sorter = sorter_new(machine),
+                     .batch = g_array_new(false, false, sizeof(uint32_t))};
+    g_autoptr(GArray) landings = saving.landings = g_array_new(false, true, sizeof(Time));
+    g_array_set_size(landings, machine->local_count);
+    run_on_all_threads(&saving, machine->local_count, unfold_channels);
+    sorter_deliver(saving.sorter);
+    ranks_pool(machine, landings);
+    saving.core.format = PRESENT_FORMAT;
+    saving.core.run_state = run_state_of(machine, landings);
+    saving.core.rows = g_malloc0_n(machine->layout->height, sizeof *saving.core.rows);
+    return saving;
+}
+
+static Image *saving_end(Saving *saving) {
+    sorter_free(saving->sorter);
+    g_array_unref(saving->batch);
+    return g_memdup2(&saving->core, sizeof saving->core);
+}
+
+Image *snapshot_take(Machine *machine) {
+    Saving saving = saving_start(machine);
+    pack_batch(&saving, SIZE_MAX);
+    return saving_end(&saving);
+}
+
+void snapshot_free(Image *snapshot) {
+    if (!snapshot) return;
+    for (uint32_t y = 0; y < snapshot->layout.height; y++)
+        for (int part = 0; part < ROW_PARTS; part++) g_bytes_unref(snapshot->rows[y][part]);
+    g_bytes_unref(snapshot->run_state);
+    g_free(snapshot->rows);
+    g_free(snapshot);
 }
 
 static GBytes *fetch_from_owner(Machine *machine, GBytes *block) {
@@ -77,35 +200,19 @@ static GBytes *fetch_from_owner(Machine *machine, GBytes *block) {
 
 static GBytes *supply(void *context, uint32_t y, RowPart part) {
     Saving *saving = context;
-    Machine *machine = saving->machine;
-    if (y >= saving->first + saving->count) {
-        saving->first = y;
-        saving->count =
-            MIN(MAX(BATCH_TILES / machine->layout->width, (uint32_t)machine->local_count),
-                machine->layout->height - y);
-        g_autoptr(Diagnostics) none = diagnostics_new();
-        run_jobs(saving->count, machine->local_count, pack_row, saving, none);
-    }
+    if (y >= saving->packed) pack_batch(saving, BATCH_TILES);
     saving->supplied = y * ROW_PARTS + part + 1;
-    GBytes *block = g_steal_pointer(&saving->blocks[y - saving->first][part]);
-    return machine->options.cluster ? fetch_from_owner(machine, block) : block;
+    GBytes *block = g_steal_pointer(&saving->core.rows[y][part]);
+    return saving->machine->options.cluster ? fetch_from_owner(saving->machine, block) : block;
 }
 
 bool machine_save(Machine *machine, const char *path, Diagnostics *diagnostics) {
-    uint32_t rows = machine->layout->height;
-    Saving saving = {machine, 0, 0, g_malloc0_n(rows, sizeof *saving.blocks), 0};
-    Codec codec = {.out = g_byte_array_new()};
-    code_run_state(&codec, machine);
-    g_autoptr(GBytes) run_state = g_byte_array_free_to_bytes(codec.out);
-    Image core = *machine->image;
-    core.run_state = run_state;
+    Saving saving = saving_start(machine);
     bool writes = cluster_leads(machine->options.cluster);
-    bool saved = !writes || image_save(&core, path, supply, &saving, diagnostics);
+    bool saved = !writes || image_save(&saving.core, path, supply, &saving, diagnostics);
     // The other ranks take part in every block, even if the file could not be written.
-    while (saving.supplied < rows * ROW_PARTS) {
-        GBytes *block = supply(&saving, saving.supplied / ROW_PARTS, saving.supplied % ROW_PARTS);
-        if (block) g_bytes_unref(block);
-    }
-    g_free(saving.blocks);
+    while (saving.supplied < machine->layout->height * ROW_PARTS)
+        g_bytes_unref(supply(&saving, saving.supplied / ROW_PARTS, saving.supplied % ROW_PARTS));
+    snapshot_free(saving_end(&saving));
     return saved;
 }

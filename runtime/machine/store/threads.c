@@ -1,173 +1,243 @@
-// The records of a PE's threads and registers.
-#include "runtime/machine/fabric/channel.h"
-#include "runtime/machine/pe/memory.h"
-#include "runtime/machine/store/codec.h"
+// Between a PE and the record of its threads.
+#include "runtime/machine/store/threads.h"
 
-enum { LONGEST_MESSAGE = 1 << 20, LONGEST_STRIDE = 1 << 16 };
-
-static void code_words(Codec *codec, void *words, size_t count) {
-    for (size_t i = 0; i < count; i++) CODE(codec, ((Word *)words)[i], UINT16_MAX);
+void pe_record_init(PeRecord *record, const Program *program) {
+    memset(record, 0, offsetof(PeRecord, threads) + program->slot_count * sizeof(ThreadRecord));
+    record->program = program;
+    record->holder = record->last = NO_SLOT;
 }
 
-static int64_t code_signed(Codec *codec, int64_t value, int64_t bound) {
-    return (int64_t)codec_number(codec, value + bound, 2 * bound) - bound;
+// In the stepped code: the micro-operation that joins or that runs a vector instruction; or NULL.
+static const Uop *action_of(const Program *program, uint32_t instruction) {
+    const Decoded *decoded = &program->code[instruction];
+    for (const Uop *uop = decoded->stepped + 1; uop <= decoded->stepped + decoded->phases; uop++)
+        if (uop->kind == UOP_TRANSFER || uop->kind == UOP_JOIN || uop->kind == UOP_SWEEP ||
+            uop->kind == UOP_MOVING_SWEEP)
+            return uop;
+    return NULL;
 }
 
-void code_registers(Codec *codec, Shard *shard, Tile *tile) {
-    Registers *registers = tile_registers(shard, tile);
-    CODE(codec, registers->counter_since, NEVER);
-    CODE(codec, registers->counter, UINT64_MAX);
-    CODE(codec, registers->latched, UINT64_MAX);
-    CODE(codec, registers->counter_control, UINT16_MAX);
-    CODE(codec, registers->float_control, UINT16_MAX);
-    tile->rounding = registers->float_control & 3;
-    if (codec_number(codec, registers->plain != NULL, 1))
-        code_words(codec, tile_plain_registers(shard, tile), MAPPED_END - MAPPED_FIRST);
+static void take_task(ThreadRecord *task, const Pe *pe, int slot) {
+    const Thread *thread = &pe->threads[slot];
+    task->activated = thread->activated;
+    task->blocked = thread->blocked;
+    for (size_t word = 0; word < G_N_ELEMENTS(task->file); word++)
+        task->file[word] = *lane_word(pe->gang, gang_file(pe->gang, slot), pe->lane, word);
+    if (!(pe->live >> slot & 1)) return;
+    task->started = thread->started;
+    task->instruction = thread->uop->instruction;
+    task->awaits = thread->awaits;
+    const Uop *action = action_of(pe->gang->program, task->instruction);
+    if ((pe->transferring | pe->joining) >> slot & 1)
+        task->progress = PROGRESS_FETCHED;
+    else if (action && thread->uop->phase && !(pe->faulted >> slot & 1))
+        task->progress = thread->uop->phase > action->phase ? PROGRESS_COMPUTED : PROGRESS_FETCHED;
 }
 
-static void code_walk(Codec *codec, Walk *walk, OperandClass class, int position) {
-    if (class == CLASS_NONE) return;
-    walk->words = MAX(class_words(class), 1);
-    CODE(codec, walk->kind, WALK_QUEUE);
-    walk->scalar = codec_number(codec, !walk->scalar, 1) ? 0 : position;
-    if (walk->kind == WALK_REGISTER) CODE(codec, walk->base, FILE_BYTES - 2 * walk->words);
-    if (walk->kind != WALK_MEMORY) return;
-    walk->base = (int32_t)code_signed(codec, walk->base, INT32_MAX / 2 + 1);
-    CODE(codec, walk->start, UINT32_MAX);
-    walk->rank = codec_number(codec, walk->rank - 1, MAX_RANK - 1) + 1;
-    for (int loop = 0; loop < walk->rank; loop++) {
-        walk->strides[loop] = (int32_t)code_signed(codec, walk->strides[loop], LONGEST_STRIDE);
-        if (loop == walk->rank - 1) break;
-        walk->extents[loop] = codec_number(codec, walk->extents[loop] - 1, UINT16_MAX - 1) + 1;
+// A register that it is to write counts as holding its latest result.
+static void take_transfer(ThreadRecord *record, const Thread *thread) {
+    TransferRecord *transfer = &record->transfer;
+    *transfer = (TransferRecord){thread->instruction, *thread->plan, thread->done,
+                                 .slept = thread->slept && thread->done};
+    const Walk *walks = thread->plan->walks;
+    for (const Walk *walk = walks + 1; walk < walks + OPERAND_COUNT; walk++)
+        if (walk->kind == WALK_CONSTANT || walk->kind == WALK_REGISTER)
+            transfer->scalars[walk->scalar] = thread->scalars[walk->scalar];
+    if (walks->kind != WALK_REGISTER || walks->base >= FILE_HIDDEN) return;
+    transfer->scalars[0] = thread->scalars[0];
+    memcpy((char *)record->file + walks->base, thread->scalars, walks->words * sizeof(Word));
+}
+
+// Endless and faulted transfers come last, and their order of issue does not count.
+static void take_order(PeRecord *record, const Pe *pe) {
+    uint32_t endless = 0, count = 0;
+    for (const uint8_t *slot = pe->order; slot < pe->order + pe->transfer_count; slot++) {
+        if (pe->threads[*slot].plan->count == ENDLESS_COUNT)
+            endless |= 1U << *slot;
+        else
+            record->order[count++] = *slot;
     }
+    FOR_EACH_BIT (slot, endless | (pe->transferring & pe->faulted)) record->order[count++] = slot;
 }
 
-static bool queues_are_sound(const Plan *plan, const Program *program) {
-    int inputs = 0;
-    for (int position = 1; position < OPERAND_COUNT; position++)
-        inputs += plan->walks[position].kind == WALK_QUEUE;
-    return plan_transfers(plan) && inputs == (plan->input != NO_QUEUE) &&
-           (plan->walks[0].kind == WALK_QUEUE) == (plan->output != NO_QUEUE) &&
-           (plan->input == NO_QUEUE || program->input_ends[plan->input] != NO_PLACE) &&
-           (plan->output == NO_QUEUE || program->output_ends[plan->output] != NO_PLACE) &&
-           (!plan->kind || (plan->output >= 0 && plan->output < FABRIC_QUEUES));
+// Of a clock from before the history that is kept, only its rank among the others is.
+static Time clock_to_keep(const Pe *pe, int slot, Time now) {
+    Time clock = *pe_clock(pe, slot);
+    if (!(pe->live >> slot & 1)) return clock > now ? clock : 0;
+    if (clock + HISTORY >= now) return clock;
+    Time kept = now - HISTORY - THREAD_COUNT;
+    FOR_EACH_BIT (other, pe->live) kept += *pe_clock(pe, other) < clock;
+    return kept;
 }
 
-static void code_plan(Codec *codec, Plan *plan, const Program *program, uint32_t instruction) {
-    // The opcode is its instruction's, or else a move of one or two words to or from a register.
-    Opcode own = program->object->code[instruction].opcode;
-    int moves = plan->opcode == own ? 0 : plan->walks[0].words;
-    CODE(codec, moves, 2);
-    plan->opcode = !moves ? own : moves == 2 ? OP_IMOV32 : OP_IMOV16;
-    CODE(codec, plan->count, ENDLESS_COUNT);
-    plan->input = (int8_t)(codec_number(codec, plan->input + 1, QUEUE_COUNT) - 1);
-    plan->output = (int8_t)(codec_number(codec, plan->output + 1, QUEUE_COUNT) - 1);
-    plan->kind = codec_number(codec, plan->kind >> 62, 2) << 62;
-    const OpcodeInfo *info = &opcode_info[plan->opcode];
-    for (int position = 0; position < OPERAND_COUNT; position++)
-        code_walk(codec, &plan->walks[position], info->classes[position], position);
-    if (!codec_reads(codec)) return;
-    codec->invalid |= !info->computes || !plan->count || !queues_are_sound(plan, program);
-    if (!codec_failed(codec)) plan_complete(plan, program);
+// A task that nothing can keep from its turn may as well have it.
+static void settle_turn(PeRecord *record, Time now) {
+    const Program *program = record->program;
+    uint32_t tasks = record->live & program->task_slots;
+    if (program->slot_of[TEARDOWN_TASK] != NO_SLOT) return;
+    if (!tasks) record->last = NO_SLOT;
+    if (__builtin_popcount(tasks) != 1 ||
+        tasks & (record->transferring | record->joining | record->faulted))
+        return;
+    int slot = __builtin_ctz(tasks);
+    FOR_EACH_BIT (other, record->transferring)
+        if (!opcode_moves(record->threads[other].transfer.plan.opcode)) return;
+    if ((record->last != slot && record->last != NO_SLOT) ||
+        record->threads[slot].clock < MAX(now, record->datapath_free))
+        return;
+    record->holder = record->last = slot;
+    record->threads[slot].started = true;
 }
 
-static void code_transfer(Codec *codec, Shard *shard, Tile *tile, int slot) {
-    const Program *program = tile->program;
-    Transfer *transfer = tile_transfer(tile, slot);
-    CODE(codec, transfer->instruction, program->object->code_count - 1);
-    Plan plan = codec_reads(codec) ? (Plan){.slot = NO_SLOT} : *transfer->plan;
-    code_plan(codec, &plan, program, transfer->instruction);
-    CODE(codec, transfer->done, plan.count - 1);
-    for (int position = 0; position < OPERAND_COUNT; position++)
-        if (plan.walks[position].kind == WALK_CONSTANT ||
-            plan.walks[position].kind == WALK_REGISTER)
-            CODE(codec, transfer->scalars[position], UINT32_MAX);
-    if (!codec_reads(codec)) return;
-    transfer->plan = memcpy(POOL_NEW(&shard->pool, Plan), &plan, sizeof plan);
-    if (program->observed) tile_issue_times(tile)[slot] = tile_clocks(tile)[slot];
-}
-
-static void code_position(Codec *codec, Tile *tile, int slot) {
-    const Program *program = tile->program;
-    TaskState *task = tile_task(tile, slot);
-    bool reads = codec_reads(codec), transfers = tile->transferring >> slot & 1;
-    uint32_t instruction =
-        codec_number(codec, reads ? 0 : task->next->instruction, program->object->code_count - 1);
-    int phase = (int)codec_number(codec, reads ? 0 : task->next->phase,
-                                  program->code[instruction].phases - 1);
-    if (!reads) return;
-    task->next = program_stepped(program, instruction, phase) + (transfers && !phase);
-    codec->invalid |= transfers && task->next->kind != UOP_VECTOR;
-}
-
-static void code_task(Codec *codec, Tile *tile, int slot) {
-    TaskState *task = tile_task(tile, slot);
-    CODE(codec, task->started, 1);
-    CODE(codec, task->activated, 1);
-    CODE(codec, task->blocked, 1);
-    code_words(codec, task->file, FILE_BYTES / sizeof(Word));
-    if (tile->joining >> slot & 1) CODE(codec, task->awaits, UINT32_MAX);
-    if (tile->live >> slot & 1) code_position(codec, tile, slot);
-}
-
-static void code_fault(Codec *codec, Shard *shard, Tile *tile, int slot) {
-    char *message = g_hash_table_lookup(shard->faults, thread_key(tile, slot));
-    size_t length = codec_number(codec, message ? strlen(message) : 0, LONGEST_MESSAGE);
-    if (codec_reads(codec)) {
-        const char *text = cursor_take(&codec->in, length);
-        g_hash_table_insert(shard->faults, thread_key(tile, slot),
-                            g_utf8_make_valid(text ? text : "", text ? (gssize)length : 0));
-    } else {
-        g_byte_array_append(codec->out, (guint8 *)message, length);
+bool pe_record_take(PeRecord *record, Seat seat) {
+    const Gang *gang = seat.gang;
+    const Program *program = gang->program;
+    const Machine *machine = gang->shard->machine;
+    bool may_run = program->slot_of[TEARDOWN_TASK] != NO_SLOT;
+    if (machine->outcome.idle && !may_run && !gang->task_count && !gang->transfer_count &&
+        !(gang->extras && gang->extras[seat.lane].pe))
+        return false;
+    PeRoom room;
+    const Pe *pe = pe_view(seat.gang, seat.lane, &room);
+    pe_record_init(record, program);
+    record->live = pe->live;
+    record->transferring = pe->transferring;
+    record->joining = pe->joining;
+    record->faulted = pe->faulted;
+    record->holder = pe->holder;
+    record->last = pe->last;
+    record->datapath_free = pe->datapath_free > machine->now ? pe->datapath_free : 0;
+    for (int slot = 0; slot < program->slot_count; slot++) {
+        ThreadRecord *thread = &record->threads[slot];
+        thread->clock = clock_to_keep(pe, slot, machine->now);
+        thread->fault_cycle = cycle_of(machine, *pe_clock(pe, slot)) - pe->threads[slot].fault_lead;
+        may_run |= thread->clock != 0;
+        if (slot_is_task(program, slot)) take_task(thread, pe, slot);
+        if (pe->transferring >> slot & 1) take_transfer(thread, &pe->threads[slot]);
+        if (pe->live >> slot & 1 || thread->activated) record->endless |= pe->endless & 1U << slot;
     }
-}
-
-static void code_dsr(Codec *codec, Dsr *dsr, const Object *object) {
-    CODE(codec, dsr->descriptor, object->descriptor_count);
-    CODE(codec, dsr->base, UINT16_MAX);
-    CODE(codec, dsr->length, UINT16_MAX);
-    CODE(codec, dsr->position, UINT32_MAX);
-    code_words(codec, dsr->extents, G_N_ELEMENTS(dsr->extents));
-    code_words(codec, dsr->strides, G_N_ELEMENTS(dsr->strides));
-}
-
-static void code_turns(Codec *codec, Tile *tile) {
-    Turns *turns = tile_turns(tile);
-    int slots = tile->program->slot_count;
-    turns->holder = (int)codec_number(codec, turns->holder + 1, slots) - 1;
-    turns->last = (int)codec_number(codec, turns->last + 1, slots) - 1;
-    CODE(codec, turns->next, THREAD_COUNT - 1);
-    CODE(codec, turns->free, NEVER - 1);
-    CODE(codec, turns->next_element, NEVER - 1);
-    uint32_t able = tile->live & tile->program->task_slots & ~tile->transferring & ~tile->joining;
-    codec->invalid |= turns->holder != NO_SLOT && !(able >> turns->holder & 1);
-}
-
-static uint64_t code_for_races(void *codec, uint64_t value, uint64_t most) {
-    return codec_number(codec, value, most);
-}
-
-void code_threads(Codec *codec, Shard *shard, Tile *tile) {
-    const Program *program = tile->program;
-    CODE(codec, tile->live, ((uint64_t)1 << program->slot_count) - 1);
-    uint32_t *subsets[] = {&tile->transferring, &tile->joining, &tile->faulted};
-    for (size_t i = 0; i < G_N_ELEMENTS(subsets); i++)
-        codec->invalid |= (CODE(codec, *subsets[i], UINT32_MAX) & ~tile->live) != 0;
-    // The short cuts leave stale bits for microthreads that have finished.
-    tile->endless &= tile->live | program->task_slots;
-    CODE(codec, tile->endless, UINT32_MAX);
-    codec->invalid |= tile->joining & (tile->transferring | ~program->task_slots) ||
-                      tile->live & ~program->task_slots & ~tile->transferring ||
-                      (tile->transferring && !program->end_count);
-    for (int slot = 0; slot < program->slot_count && !codec_failed(codec); slot++) {
-        CODE(codec, tile_clocks(tile)[slot], NEVER / 2);
-        if (slot_is_task(program, slot)) code_task(codec, tile, slot);
-        if (tile->transferring >> slot & 1) code_transfer(codec, shard, tile, slot);
-        if (tile->faulted >> slot & 1) code_fault(codec, shard, tile, slot);
+    for (int fifo = 0; pe->fifos && fifo < FIFO_COUNT; fifo++) {
+        record->fifos[fifo].head = pe->fifos[fifo].head;
+        record->fifos[fifo].count = pe->fifos[fifo].count;
+        may_run |= pe->fifos[fifo].count != 0;
     }
-    for (int place = 0; place < program->dsr_count; place++)
-        code_dsr(codec, &tile_dsrs(tile)[place], program->object);
-    if (program->ordered) code_turns(codec, tile);
-    if (tile->races) races_code(tile->races, code_for_races, codec);
-    if (codec_reads(codec) && tile->live) tile_wake(shard, tile, tile->live);
+    take_order(record, pe);
+    settle_turn(record, machine->now);
+    record->yielded = pe->yielded && record->holder == NO_SLOT;
+    return may_run;
+}
+
+static bool task_is_sound(const PeRecord *record, int slot) {
+    const ThreadRecord *task = &record->threads[slot];
+    const Uop *action = action_of(record->program, task->instruction);
+    bool transfers = record->transferring >> slot & 1, joins = record->joining >> slot & 1;
+    if (task->progress == PROGRESS_NONE) return !transfers && !joins;
+    if (!action) return false;
+    if (task->progress == PROGRESS_COMPUTED)
+        return !transfers && !joins &&
+               action->phase + 1U < record->program->code[task->instruction].phases;
+    if (transfers)
+        return action->kind == UOP_TRANSFER && task->transfer.instruction == task->instruction;
+    if (!joins) return true;
+    if (action->kind == UOP_JOIN) return !(task->awaits & ~action->immediate);
+    return action->kind == UOP_TRANSFER && __builtin_popcount(task->awaits) == 1 &&
+           !(task->awaits & record->program->task_slots);
+}
+
+static bool record_is_sound(const PeRecord *record) {
+    const Program *program = record->program;
+    uint32_t tasks = record->live & program->task_slots, ordered = 0;
+    uint32_t able = tasks & ~record->transferring & ~record->joining;
+    for (int i = __builtin_popcount(record->transferring); i--;) ordered |= 1U << record->order[i];
+    if (ordered != record->transferring || record->joining & ~(tasks & ~record->transferring) ||
+        (record->transferring | record->faulted) & ~record->live ||
+        record->live & ~tasks & ~record->transferring ||
+        (record->last != NO_SLOT && !slot_is_task(program, record->last)) ||
+        (record->holder != NO_SLOT &&
+         (record->holder != record->last || !(able >> record->holder & 1))))
+        return false;
+    FOR_EACH_BIT (slot, tasks)
+        if (!task_is_sound(record, slot)) return false;
+    FOR_EACH_BIT (slot, record->transferring & ~tasks)
+        if (record->threads[slot].transfer.plan.walks[0].kind == WALK_REGISTER) return false;
+    return true;
+}
+
+static void install_task(const ThreadRecord *task, Pe *pe, int slot) {
+    const Program *program = pe->gang->program;
+    Thread *thread = &pe->threads[slot];
+    thread->started = task->started;
+    thread->activated = task->activated;
+    thread->blocked = task->blocked;
+    thread->awaits = task->awaits;
+    for (size_t word = 0; word < G_N_ELEMENTS(task->file); word++)
+        if (word != FILE_ZERO / sizeof(Word))
+            *lane_word(pe->gang, gang_file(pe->gang, slot), pe->lane, word) = task->file[word];
+    thread->uop = program_entry(program, task->instruction);
+    if (task->progress == PROGRESS_NONE) return;
+    const Uop *action = action_of(program, task->instruction);
+    thread->uop = program_usual(program, action + (task->progress == PROGRESS_COMPUTED));
+    thread->retries = pe->joining >> slot & 1 && action->kind != UOP_JOIN;
+}
+
+// The kernel's own where it is the same, which saves a copy for each PE.
+static const Plan *plan_to_keep(const Program *program, const TransferRecord *transfer, int slot) {
+    Plan plan = transfer->plan;
+    plan.slot = (int8_t)(slot_is_task(program, slot) ? NO_SLOT : slot);
+    for (Walk *walk = plan.walks; walk < plan.walks + OPERAND_COUNT; walk++)
+        if (walk->kind == WALK_CONSTANT) walk->base = (int32_t)transfer->scalars[walk->scalar];
+    plan_complete(&plan);
+    const Uop *action = action_of(program, transfer->instruction);
+    const Plan *own = action && action->kind == UOP_TRANSFER ? action->plan : NULL;
+    bool same = own && memcmp(own, &plan, offsetof(Plan, plain)) == 0 &&
+                memcmp((const char *)own->walks, (char *)plan.walks, sizeof plan.walks) == 0;
+    return same ? own : plan_retain(&plan, true);
+}
+
+static void install_transfer(const TransferRecord *transfer, Pe *pe, int slot) {
+    Thread *thread = &pe->threads[slot];
+    thread->instruction = transfer->instruction;
+    thread->plan = plan_to_keep(pe->gang->program, transfer, slot);
+    thread->done = transfer->done;
+    thread->slept = transfer->slept;
+    thread->issued = *pe_clock(pe, slot);
+    memcpy(thread->scalars, transfer->scalars, sizeof thread->scalars);
+}
+
+bool pe_record_install(const PeRecord *record, Seat seat) {
+    if (!record_is_sound(record)) return false;
+    Pe *pe = pe_order(seat.gang, seat.lane);
+    const Machine *machine = seat.gang->shard->machine;
+    Time now = machine->now;
+    pe->live = record->live;
+    pe->transferring = record->transferring;
+    pe->joining = record->joining;
+    pe->faulted = record->faulted;
+    pe->endless = record->endless;
+    pe->holder = (int8_t)record->holder;
+    pe->last = (int8_t)record->last;
+    pe->yielded = record->yielded;
+    pe->datapath_free = record->datapath_free;
+    // What has held its threads back until now is not stored.
+    pe->turn_free = pe->ramp_free[RAMP_DOWN] = pe->ramp_free[RAMP_UP] = now;
+    for (int i = 0; i < __builtin_popcount(record->transferring); i++)
+        if (!(pe->faulted >> record->order[i] & 1))
+            pe->order[pe->transfer_count++] = record->order[i];
+    for (int slot = 0; slot < record->program->slot_count; slot++) {
+        const ThreadRecord *thread = &record->threads[slot];
+        bool runs = slot == pe->holder && !(pe->faulted >> slot & 1);
+        *pe_clock(pe, slot) = MAX(thread->clock, runs ? now : 0);
+        if (pe->faulted >> slot & 1)
+            pe->threads[slot].fault_lead =
+                (int64_t)(cycle_of(machine, thread->clock) - thread->fault_cycle);
+        if (slot_is_task(record->program, slot)) install_task(thread, pe, slot);
+        if (pe->transferring >> slot & 1) install_transfer(&thread->transfer, pe, slot);
+    }
+    for (int fifo = 0; pe->fifos && fifo < FIFO_COUNT; fifo++) {
+        pe->fifos[fifo].head = record->fifos[fifo].head;
+        pe->fifos[fifo].count = record->fifos[fifo].count;
+        pe->fifos[fifo].next_push = pe->fifos[fifo].next_pop = now;
+    }
+    FOR_EACH_BIT (slot, pe->joining) pe_release(pe, slot);
+    return true;
 }

@@ -125,15 +125,26 @@ void reference_free(Reference *machine) {
     g_free(machine);
 }
 
-// The host is a buffer without limit, whose wavelets all arrive in the first cycle after reset.
-void reference_feed(Reference *machine, uint32_t x, uint32_t y, Port port, int color,
-                    const GArray *wavelets) {
+// The host is a buffer without limit, whose wavelets all arrive in the next cycle.
+void reference_feed(Reference *machine, uint64_t cycle, uint32_t x, uint32_t y, Port port,
+                    int color, const uint32_t *wavelets, size_t count) {
     Tile *tile = tile_at(machine, x, y);
-    for (guint i = 0; i < wavelets->len; i++, tile->waiting++) {
-        Wavelet wavelet = {g_array_index(wavelets, uint32_t, i), KIND_DATA, 1};
+    machine->now = (Cycle)cycle;
+    run_lasts_until(tile, machine->now);
+    for (size_t i = 0; i < count; i++, tile->waiting++) {
+        Wavelet wavelet = {wavelets[i], KIND_DATA, machine->now + 1};
         g_queue_push_tail(&tile->colors[color].inputs[port].wavelets,
                           g_memdup2(&wavelet, sizeof wavelet));
     }
+}
+
+void reference_write(Reference *machine, uint32_t x, uint32_t y, uint32_t address, uint32_t count,
+                     const uint16_t *words) {
+    ref_preset(tile_at(machine, x, y), address, count, words);
+}
+
+uint64_t reference_waits(const Reference *machine, uint32_t x, uint32_t y) {
+    return tile_at(machine, x, y)->waited;
 }
 
 GArray *reference_collect(const Reference *machine, uint32_t x, uint32_t y, Port port, int color) {

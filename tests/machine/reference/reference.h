@@ -17,9 +17,12 @@ Reference *reference_new(const Image *image, Diagnostics *diagnostics);
 void reference_free(Reference *machine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reference, reference_free)
 
-// Before the run: a host stream, into a port that faces out of the fabric.
-void reference_feed(Reference *machine, uint32_t x, uint32_t y, Port port, int color,
-                    const GArray *wavelets);
+// The host acts at `cycle`, before the machine does: nothing has acted then or since. It feeds a
+// port that faces out of the fabric, or writes to the memory of a PE that has a kernel.
+void reference_feed(Reference *machine, uint64_t cycle, uint32_t x, uint32_t y, Port port,
+                    int color, const uint32_t *wavelets, size_t count);
+void reference_write(Reference *machine, uint32_t x, uint32_t y, uint32_t address, uint32_t count,
+                     const uint16_t *words);
 
 // Runs, or runs on, until it is idle. Nothing acts at or after cycle `cap`, counted from reset.
 ReferenceOutcome reference_run(Reference *machine, uint64_t cap);
@@ -27,6 +30,9 @@ ReferenceOutcome reference_run(Reference *machine, uint64_t cap);
 // Words of a PE that has a kernel; all in memory, or all among the mapped registers.
 void reference_read(const Reference *machine, uint32_t x, uint32_t y, uint32_t address,
                     uint32_t count, uint16_t *words);
+
+// The cycles for which the elements that a PE has moved were kept waiting.
+uint64_t reference_waits(const Reference *machine, uint32_t x, uint32_t y);
 
 // A new array of the data wavelets (uint32_t) that have left the fabric by this port.
 GArray *reference_collect(const Reference *machine, uint32_t x, uint32_t y, Port port, int color);

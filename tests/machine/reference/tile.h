@@ -122,6 +122,8 @@ typedef struct Tile {
     Dsr dsrs[DSR_COUNT];
     Ring fifos[FIFO_COUNT];
 
+    uint64_t waited; // by the elements that have moved
+
     uint64_t counter, latched; // the count at `counter_since`, and at the last read of its low word
     Cycle counter_since;
     uint16_t words[MAPPED_END]; // memory, and the mapped registers that only store

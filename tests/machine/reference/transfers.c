@@ -47,11 +47,13 @@ static bool look_at_input(Tile *tile, int queue, Wavelet *wavelet) {
     return front && tile->ramp_down_free <= now(tile);
 }
 
-static bool output_has_room(const Tile *tile, int queue) {
+// An element that goes back into its own FIFO takes the place that it frees.
+static bool output_has_room(const Tile *tile, const Vector *vector) {
+    int queue = vector->output;
     if (is_fifo(queue)) {
         const Ring *ring = &tile->fifos[queue - FABRIC_QUEUES];
         return ring->next_push <= now(tile) &&
-               ring->count + (ring->next_pop > now(tile)) <
+               ring->count + (ring->next_pop > now(tile)) - (vector->input == queue) <
                    tile->object->fifos[queue - FABRIC_QUEUES].length;
     }
     int color = ref_queue_color_now(tile, queue, true);
@@ -107,8 +109,9 @@ static void move_element(Tile *tile, Thread *thread) {
     if (thread->state == THREAD_FAULTED || thread->clock > now(tile) ||
         (computes(vector) && tile->datapath_free > now(tile)) ||
         (vector->input != NONE && !look_at_input(tile, vector->input, &received)) ||
-        (vector->output != NONE && !output_has_room(tile, vector->output)))
+        (vector->output != NONE && !output_has_room(tile, vector)))
         return;
+    tile->waited += now(tile) - thread->clock;
     if (!vector->done)
         vector->slept = is_fabric(vector->input) && received.arrival > vector->issued;
     if (!ref_compute_element(tile, vector, received.data)) {

@@ -45,7 +45,6 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "free": (None, c_void_p),
     "messages": (c_char_p, c_void_p),
     "load": (c_bool, c_void_p, c_char_p, POINTER(Options)),
-    "timing_is_exact": (c_bool, c_void_p),
     "grid": (None, c_void_p, POINTER(c_uint32), POINTER(c_uint32)),
     "kernel_count": (c_int, c_void_p),
     "kernel_at": (c_int, c_void_p, c_uint32, c_uint32),

@@ -82,14 +82,9 @@ class Session:
         folders = [lib] if isinstance(lib, (str, os.PathLike)) else lib
         checks = ["check", "check-nan"] if check == "nan" else ["check"] if check else []
         options = c.Options(c.string_list(settings), c.string_list(folders),
-                            c.string_list(checks), c.whole(threads, "threads"),
-                            timing == "exact")
+                            c.string_list(checks), c.whole(threads, "threads"))
         self._handle = Handle()
         messages = self._handle.call(library.scheelite_load, c.string(path), options)
-        if timing == "fast" and self.timing != timing:
-            self.close()
-            raise Error(f"error: cannot apply timing=fast: {os.fspath(path)} is a core, whose run "
-                        "began under timing=exact")
         if messages:
             warnings.warn(messages, stacklevel=2)
 
@@ -102,12 +97,6 @@ class Session:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-    @property
-    def timing(self) -> str:
-        """Either "fast" or "exact". A core keeps the one that it began with."""
-        with self._handle.held() as address:
-            return "exact" if library.scheelite_timing_is_exact(address) else "fast"
 
     @property
     def grid(self) -> tuple[int, int]:

@@ -1,0 +1,17 @@
+// A lone PE's task while it runs, as translated code sees it.
+#pragma once
+
+#include "runtime/machine/code/plan.h"
+
+typedef struct Core {
+    // The task's base time is `threshold - slack`. When the slack runs out, it must look at the
+    // clock.
+    int64_t slack, threshold;
+    int64_t limit; // no instruction acts from then on
+    void *file, *dsrs, *memory;
+    int32_t last_addresses[2]; // in that memory, of a word and of a pair
+} Core;
+
+// Runs from a micro-operation that has an entry. Returns one that is the interpreter's to carry
+// out; but if the slack has run out, the one that is next.
+typedef const Uop *Translated(Core *core, const Uop *uop);

@@ -1,0 +1,83 @@
+// Lays a kernel's micro-operations out twice: as fast code, and as stepped code, which stops before
+// each instruction for an observer, a tally or a cycle cap.
+#include "runtime/machine/code/decode.h"
+
+#include "lib/timing.h"
+#include "runtime/machine/code/expand.h"
+
+typedef struct Decoder {
+    Program *program;
+
+    Draft *drafts;
+    uint32_t count;
+    uint32_t *firsts; // each instruction's first draft
+} Decoder;
+
+static void locate_operands(Uop *uop) {
+    uop->halves = (uop->d >> 1 & 1) | (uop->a & 2) | (uop->b & 2) << 1 | (uop->c & 2) << 2;
+    if (uop->kind != UOP_KINDS) return;
+    uop->divides = opcode_info[uop_opcode(uop)].divides;
+    if (uop->number != UOP_COMPUTE(uop_opcode(uop), FORM_IMMEDIATE)) return;
+    uop->splats = OPERAND_COUNT - 1;
+    while (!opcode_info[uop_opcode(uop)].classes[uop->splats]) uop->splats--;
+}
+
+static Uop *lay_out(const Decoder *decoder, bool stepped) {
+    Program *program = decoder->program;
+    uint32_t instructions = program->object->code_count;
+    Uop *uops = ARENA_NEW(program->arena, Uop, decoder->count + stepped * instructions),
+        *uop = uops;
+    for (uint32_t i = 0; i < instructions; i++) {
+        Decoded *decoded = &program->code[i];
+        *(stepped ? &decoded->stepped : &decoded->fast) = uop;
+        if (stepped)
+            *uop++ = (Uop){.acts = (int32_t)decoded->acts,
+                           .number = UOP_STEP,
+                           .instruction = i,
+                           .stepped = true,
+                           .kind = UOP_STEP};
+        for (uint32_t k = decoder->firsts[i]; k < decoder->firsts[i + 1]; k++, uop++) {
+            const Draft *draft = &decoder->drafts[k];
+            *uop = draft->uop;
+            locate_operands(uop);
+            uop->phase = k - decoder->firsts[i];
+            uop->stepped = stepped;
+            uop->acts = (int32_t)decoded[draft->trails].acts;
+            if (!uop_jumps(uop)) continue;
+            uop->target = uops + decoder->firsts[draft->target] + stepped * draft->target;
+            uop->cycles = (int32_t)(decoded->ends - program->code[draft->target].starts);
+            bool skips = k + 1 < decoder->firsts[i + 1];
+            if (!skips) uop->cycles += taken_cycles(&program->object->code[i]);
+        }
+    }
+    return uops;
+}
+
+void decode(Program *program) {
+    const Object *object = program->object;
+    g_autoptr(GArray) drafts = g_array_sized_new(false, false, sizeof(Draft), object->code_count);
+    g_autofree uint32_t *firsts = g_new(uint32_t, object->code_count + 1);
+    program->code = ARENA_NEW(program->arena, Decoded, object->code_count);
+    for (uint32_t i = 0, clock = 0, label = 0, joined = 0; i < object->code_count; i++) {
+        // Paths join at a label, so no stall is carried across one.
+        while (label < object->label_count && object->labels[label].instruction <= i)
+            joined = object->labels[label++].instruction;
+        const Instruction *instruction = &object->code[i];
+        int issue = issue_cycles(object->code + joined, (int)(i - joined));
+        firsts[i] = drafts->len;
+        program->code[i].heeded = program->observed;
+        program->code[i].starts = clock;
+        program->code[i].acts = clock + stall_cycles(instruction, issue);
+        program->code[i].ends = clock += issue;
+        expand_instruction(program, i, drafts);
+        program->code[i].phases = drafts->len - firsts[i];
+        program->longest_run = MAX(program->longest_run, clock);
+        if (!instruction_falls_through(instruction)) clock = 0;
+    }
+    firsts[object->code_count] = drafts->len;
+
+    Decoder decoder = {program, (Draft *)drafts->data, drafts->len, firsts};
+    lay_out(&decoder, true);
+    program->fast = lay_out(&decoder, false);
+    program->fast_count = decoder.count;
+}

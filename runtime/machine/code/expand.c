@@ -1,0 +1,338 @@
+#include "runtime/machine/code/expand.h"
+
+#include "runtime/machine/code/replan.h"
+
+typedef struct Expansion {
+    Program *program;
+    GArray *drafts;
+    uint32_t index;
+    Instruction instruction;
+} Expansion;
+
+static uint8_t hidden(int position) { return FILE_HIDDEN + 4 * position; }
+
+static int operand_words(const Expansion *expansion, int position) {
+    return MAX(class_words(opcode_info[expansion->instruction.opcode].classes[position]), 1);
+}
+
+static Draft *emit(Expansion *expansion, int number, Uop uop) {
+    uop.instruction = expansion->index;
+    uop.number = number;
+    uop.kind = MIN(number, UOP_KINDS);
+    if (number == UOP_JOIN || (number == UOP_TRANSFER && (!uop.plan || uop.plan->slot == NO_SLOT)))
+        uop.d = expansion->program->wait_count++ % MOST_WAITS;
+    Draft draft = {.uop = uop};
+    g_array_append_val(expansion->drafts, draft);
+    return &g_array_index(expansion->drafts, Draft, expansion->drafts->len - 1);
+}
+
+static Opcode move_of(int words) { return words == 2 ? OP_IMOV32 : OP_IMOV16; }
+
+static void emit_constant(Expansion *expansion, uint8_t to, int words, uint32_t value) {
+    emit(expansion, UOP_COMPUTE(move_of(words), FORM_IMMEDIATE),
+         (Uop){.d = to, .immediate = value});
+}
+
+static void emit_stack_step(Expansion *expansion, int words) {
+    emit(expansion, UOP_COMPUTE(OP_ADD16, FORM_IMMEDIATE),
+         (Uop){.d = FILE_SP, .a = FILE_SP, .immediate = (uint16_t)words});
+}
+
+static Uop address_of(Operand operand) {
+    uint8_t base = operand.kind == OPERAND_MEMORY    ? FILE_ZERO
+                   : operand.kind == OPERAND_INDEXED ? FILE_GENERAL + 2 * operand.number
+                                                     : FILE_SP;
+    return (Uop){.a = base, .immediate = operand.kind >= OPERAND_PUSH ? 0 : operand.value};
+}
+
+// Returns the register that holds the source: its own, or else `spare`.
+static uint8_t fetch(Expansion *expansion, int position, uint8_t spare) {
+    Operand operand = expansion->instruction.operands[position];
+    int words = operand_words(expansion, position);
+    if (file_offset(operand) >= 0) return file_offset(operand);
+    if (operand.kind == OPERAND_NONE) return FILE_ZERO;
+    if (operand.kind == OPERAND_IMMEDIATE) {
+        emit_constant(expansion, spare, words, operand.value);
+    } else {
+        Uop load = address_of(operand);
+        load.d = spare;
+        emit(expansion, UOP_LOAD16 + (words == 2), load);
+        if (operand.kind == OPERAND_POP) emit_stack_step(expansion, words);
+    }
+    return spare;
+}
+
+static void store(Expansion *expansion, Operand to, uint8_t from, int words) {
+    if (to.kind == OPERAND_PUSH) emit_stack_step(expansion, -words);
+    Uop uop = address_of(to);
+    uop.b = from;
+    emit(expansion, UOP_STORE16 + (words == 2), uop);
+}
+
+// Computes into the register `to`. A move may return the source's own register instead.
+static uint8_t compute(Expansion *expansion, uint8_t to) {
+    const Instruction *instruction = &expansion->instruction;
+    if (opcode_moves(instruction->opcode)) return fetch(expansion, 1, to);
+    int last = OPERAND_COUNT - 1;
+    while (instruction->operands[last].kind == OPERAND_NONE) last--;
+    bool immediate = instruction->operands[last].kind == OPERAND_IMMEDIATE;
+    uint8_t sources[OPERAND_COUNT] = {0};
+    for (int position = 1; position <= last - immediate; position++)
+        sources[position] = fetch(expansion, position, hidden(position));
+    Uop uop = {.d = to,
+               .a = sources[1],
+               .b = sources[2],
+               .c = sources[3],
+               .immediate = instruction->operands[last].value};
+    Opcode opcode = instruction->opcode;
+    if (immediate) opcode = simpler_with_constant(opcode, &uop.immediate);
+    emit(expansion, UOP_COMPUTE(opcode, immediate), uop);
+    return to;
+}
+
+static uint8_t guard_register(const Instruction *instruction) {
+    return FILE_PREDICATES + 2 * (instruction->guard - 1);
+}
+
+// A jump that `skips` the rest of its instruction is taken when the predicate fails.
+static void emit_jump(Expansion *expansion, uint32_t target, bool skips) {
+    const Instruction *instruction = &expansion->instruction;
+    UopKind kind = UOP_JUMP;
+    if (instruction->guard) kind = instruction->negated == skips ? UOP_JUMP_IF : UOP_JUMP_UNLESS;
+    Draft *draft = emit(expansion, kind, (Uop){.c = guard_register(instruction)});
+    draft->target = target;
+}
+
+static void emit_guard(Expansion *expansion) {
+    if (expansion->instruction.guard) emit_jump(expansion, expansion->index + 1, true);
+    expansion->instruction.guard = 0;
+}
+
+static void expand_scalar(Expansion *expansion) {
+    const Instruction *instruction = &expansion->instruction;
+    int to = file_offset(instruction->operands[0]), words = operand_words(expansion, 0);
+    emit_guard(expansion);
+    uint8_t result = compute(expansion, to < 0 ? hidden(0) : to);
+    if (to < 0)
+        store(expansion, instruction->operands[0], result, words);
+    else if (opcode_moves(instruction->opcode) && file_offset(instruction->operands[1]) >= 0)
+        emit(expansion, UOP_COMPUTE(move_of(words), FORM_REGISTER), (Uop){.d = to, .a = result});
+}
+
+bool plan_in_advance(const Program *program, const Instruction *instruction, Plan *plan) {
+    Dsr dsrs[OPERAND_COUNT];
+    for (int position = 0; position < OPERAND_COUNT; position++) {
+        Operand operand = instruction->operands[position];
+        if (operand.kind != OPERAND_VECTOR) continue;
+        const Dsr *dsr = &program->preloaded[operand.number];
+        dsrs[position] = *dsr;
+        if (program->dsr_places[operand.number] != NO_PLACE || !dsr->descriptor ||
+            program->object->descriptors[dsr->descriptor - 1].wave)
+            return false;
+    }
+    if (plan_start(plan, program, instruction, dsrs, 0)) return false;
+    plan_complete(plan);
+    return true;
+}
+
+static void expand_one_element(Expansion *expansion, const Plan *plan) {
+    for (int position = 0; position < OPERAND_COUNT; position++)
+        if (plan->walks[position].kind == WALK_MEMORY)
+            expansion->instruction.operands[position] =
+                (Operand){OPERAND_MEMORY, 0, (uint16_t)plan->walks[position].base};
+    expand_scalar(expansion);
+}
+
+static void emit_transfer(Expansion *expansion, const Plan *plan) {
+    emit(expansion, UOP_TRANSFER,
+         (Uop){.plan = arena_copy(expansion->program->arena, plan, sizeof *plan)});
+}
+
+static bool may_transfer(const Program *program, const Instruction *instruction) {
+    for (int position = 0; position < OPERAND_COUNT; position++) {
+        Operand operand = instruction->operands[position];
+        if (operand.kind == OPERAND_VECTOR && program->queue_dsrs >> operand.number & 1)
+            return true;
+    }
+    return false;
+}
+
+static void emit_vector(Expansion *expansion, const Plan *plan) {
+    Program *program = expansion->program;
+    Sweep sweep;
+    if (plan && plan_transfers(plan)) {
+        emit_transfer(expansion, plan);
+    } else if (plan && plan_is_aligned(plan) &&
+               sweep_make(&sweep, plan, program, program->memory_words) && sweep.runs) {
+        emit(expansion, UOP_SWEEP,
+             (Uop){.sweep = arena_copy(program->arena, &sweep, sizeof sweep)});
+        program->code[expansion->index].elements = sweep.cycles;
+        program->longest_sweep = MAX(program->longest_sweep, plan->count);
+    } else {
+        uint32_t kept = (expansion->index + 61U * program->kernel) % KEPT_PLANS;
+        emit(expansion,
+             may_transfer(program, &expansion->instruction) ? UOP_TRANSFER : UOP_MOVING_SWEEP,
+             (Uop){.immediate = kept});
+    }
+}
+
+static void expand_vector(Expansion *expansion) {
+    const Instruction *instruction = &expansion->instruction;
+    Instruction *vector = &expansion->program->code[expansion->index].vector;
+    *vector = *instruction;
+    for (int position = 0; position < OPERAND_COUNT; position++)
+        if (operand_is_addressed(instruction->operands[position]))
+            vector->operands[position] = (Operand){OPERAND_PAIR, hidden(position) / 2, 0};
+    Plan plan;
+    bool planned = plan_in_advance(expansion->program, vector, &plan);
+    emit_guard(expansion);
+    if (planned && plan.count == 1 && plan.rate == RATE_UNIT && !plan_transfers(&plan)) {
+        expand_one_element(expansion, &plan);
+        return;
+    }
+    for (int position = 1; position < OPERAND_COUNT; position++)
+        if (operand_is_addressed(instruction->operands[position]))
+            fetch(expansion, position, hidden(position));
+    emit_vector(expansion, planned ? &plan : NULL);
+    guint count = expansion->drafts->len;
+    if (operand_is_addressed(instruction->operands[0]))
+        store(expansion, instruction->operands[0], hidden(0), operand_words(expansion, 0));
+    while (count < expansion->drafts->len)
+        g_array_index(expansion->drafts, Draft, count++).trails = true;
+}
+
+static void emit_flip(Expansion *expansion, int queue) {
+    Plan plan = {.count = 1,
+                 .opcode = OP_IMOV16,
+                 .input = NO_QUEUE,
+                 .output = (int8_t)queue,
+                 .slot = NO_SLOT,
+                 .kind = WAVELET_FLIP,
+                 .walks = {{.kind = WALK_QUEUE, .words = 1},
+                           {.kind = WALK_CONSTANT, .words = 1, .scalar = 1}}};
+    plan_complete(&plan);
+    emit_transfer(expansion, &plan);
+}
+
+static void expand_jump(Expansion *expansion) {
+    const Instruction *instruction = &expansion->instruction;
+    Operand to = instruction->operands[1];
+    uint32_t target;
+    if (instruction->opcode == OP_CALL) {
+        emit_guard(expansion);
+        uint32_t back = object_address(expansion->program->object, expansion->index + 1);
+        emit_constant(expansion, hidden(0), 1, back);
+        store(expansion, (Operand){.kind = OPERAND_PUSH}, hidden(0), 1);
+    }
+    if (to.kind == OPERAND_IMMEDIATE &&
+        object_index(expansion->program->object, to.value, &target)) {
+        emit_jump(expansion, target, false);
+        return;
+    }
+    emit_guard(expansion);
+    emit(expansion, UOP_JUMP_TO, (Uop){.a = fetch(expansion, 1, hidden(1))});
+}
+
+// The address or value that it takes is a + immediate; a declared descriptor is found here.
+static void expand_descriptor(Expansion *expansion) {
+    const Instruction *instruction = &expansion->instruction;
+    const OperandClass *classes = opcode_info[instruction->opcode].classes;
+    Operand other = instruction->operands[classes[0] == CLASS_DSR];
+    Uop uop = {.a = FILE_ZERO, .immediate = other.value};
+    if (classes[0] == CLASS_QUAD || classes[1] == CLASS_QUAD)
+        uop = address_of(other);
+    else if (other.kind != OPERAND_IMMEDIATE)
+        uop = (Uop){.a = fetch(expansion, 1, hidden(1))};
+    Opcode opcode = instruction->opcode;
+    UopKind kind = UOP_DESCRIPTOR;
+    if (opcode_rebases(opcode)) kind = UOP_REBASE;
+    if (opcode_resizes(opcode)) kind = UOP_RESIZE;
+    if (classes[1] == CLASS_QUAD && other.kind == OPERAND_MEMORY) {
+        uop.dsr = program_declared(expansion->program, other.value);
+        if (uop.dsr) kind = UOP_RELOAD;
+    }
+    if (classes[0] == CLASS_DSR)
+        uop.d = expansion->program->dsr_places[instruction->operands[0].number];
+    emit(expansion, kind, uop);
+}
+
+// The values that a check lets pass are a range, which may wrap. False if it is not a constant one.
+static bool passing_range(const Instruction *check, uint32_t *first, uint32_t *span) {
+    uint32_t c = check->operands[3].value;
+    *first = check->opcode == OP_FITS32 ? (uint32_t)INT16_MIN : 0;
+    *span = check->opcode == OP_FITS32 ? UINT16_MAX : INT16_MAX;
+    if (check->opcode == OP_BOUND) *span = MIN(c - 1, INT16_MAX);
+    if (check->opcode == OP_AVOID16) *first = (c >> 16) + 1, *span = (uint16_t)(c - *first - 1);
+    bool constant = check->operands[3].kind == OPERAND_IMMEDIATE;
+    switch (check->opcode) {
+    case OP_TRAP: return false;
+    case OP_BOUND: return constant && c;
+    case OP_AVOID16: return constant && (uint16_t)c <= c >> 16 && *span != UINT16_MAX;
+    default: return true;
+    }
+}
+
+// A check that passes stays in the fast code.
+static void expand_check(Expansion *expansion) {
+    const Instruction *instruction = &expansion->instruction;
+    Uop check = {0};
+    if (instruction->opcode != OP_WATCHD) check.b = fetch(expansion, 2, hidden(2));
+    check.c = fetch(expansion, 3, hidden(3));
+    uint32_t first, span;
+    if (opcode_traps(instruction->opcode) && passing_range(instruction, &first, &span)) {
+        bool wide = operand_words(expansion, 2) == 2;
+        if (first)
+            emit(expansion, UOP_COMPUTE(wide ? OP_SUB32 : OP_SUB16, FORM_IMMEDIATE),
+                 (Uop){.d = hidden(1), .a = check.b, .immediate = first});
+        emit(expansion, UOP_COMPUTE(wide ? OP_LTEU32 : OP_LTEU16, FORM_IMMEDIATE),
+             (Uop){.d = hidden(0), .a = first ? hidden(1) : check.b, .immediate = span});
+        emit(expansion, UOP_JUMP_IF, (Uop){.c = hidden(0)})->target = expansion->index + 1;
+    }
+    emit(expansion, UOP_CHECK, check);
+}
+
+static void expand_control(Expansion *expansion) {
+    const Instruction *instruction = &expansion->instruction;
+    uint32_t number = instruction->operands[1].value;
+    Uop uop = {0};
+    emit_guard(expansion);
+    switch (instruction->opcode) {
+    case OP_NOP: emit(expansion, UOP_NOP, uop); break;
+    case OP_FLIP: emit_flip(expansion, (int)number); break;
+    case OP_JOIN:
+        FOR_EACH_BIT (thread, number) {
+            int slot = expansion->program->slot_of[thread];
+            if (slot != NO_SLOT) uop.immediate |= 1U << slot;
+        }
+        emit(expansion, UOP_JOIN, uop);
+        break;
+    case OP_WATCH:
+    case OP_WATCHD: expand_check(expansion); break;
+    default:
+        if (opcode_traps(instruction->opcode))
+            expand_check(expansion);
+        else if (instruction->operands[0].kind == OPERAND_NONE)
+            emit(expansion, UOP_CONTROL, uop);
+        else
+            expand_descriptor(expansion);
+    }
+}
+
+void expand_instruction(Program *program, uint32_t index, GArray *drafts) {
+    Expansion expansion = {program, drafts, index, program->object->code[index]};
+    Instruction *instruction = &expansion.instruction;
+    for (int position = 1; position < OPERAND_COUNT; position++)
+        if (instruction->operands[position].kind == OPERAND_IP)
+            instruction->operands[position] =
+                (Operand){OPERAND_IMMEDIATE, 0, object_address(program->object, index)};
+    if (instruction->opcode == OP_SETJT) instruction->opcode = OP_IMOV16;
+    Opcode opcode = instruction->opcode;
+    if (instruction_is_vector(instruction))
+        expand_vector(&expansion);
+    else if (opcode_info[opcode].computes)
+        expand_scalar(&expansion);
+    else if (opcode == OP_JMP || opcode == OP_JNC || opcode == OP_CALL)
+        expand_jump(&expansion);
+    else
+        expand_control(&expansion);
+}

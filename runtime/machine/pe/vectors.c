@@ -1,0 +1,162 @@
+// The elements of vector instructions, for lanes that walk memory alike.
+#include "runtime/machine/pe/lanes.h"
+
+Lanes descriptors_alike(const Gang *gang, Lanes lanes, int slot, const Uop *uop) {
+    if (VECTOR_LANES == 1) return lanes;
+    const Program *program = gang->program;
+    const Operand *operands = program->code[uop->instruction].vector.operands;
+    for (int position = 0; position < OPERAND_COUNT; position++) {
+        int number = operands[position].number;
+        if (operands[position].kind != OPERAND_VECTOR || program->dsr_places[number] == NO_PLACE)
+            continue;
+        const WordPair *planes =
+            gang->dsrs + program->dsr_places[number] * DSR_PLANES * gang->width;
+        bool reshaped = program->reshaped_dsrs >> number & 1;
+        for (size_t i = 0; i < DSR_PLANES; i++)
+            if (reshaped || i == offsetof(Dsr, base) / sizeof(WordPair))
+                lanes = lanes_alike(planes + i * gang->width, lanes, UINT32_MAX);
+    }
+    if (!program->waves) return lanes;
+    return lanes_alike(plane_of(gang, gang_file(gang, slot), FILE_WAVE / 2), lanes,
+                       word_field(FILE_WAVE / 2));
+}
+
+// An operand's next element: a word of some planes.
+typedef struct Reach {
+    WordPair *planes;
+    int32_t word;
+} Reach;
+
+// Does `count` elements, which are so many words apart.
+INLINE void run_row(const Gang *gang, Pass *pass, Opcode opcode, const Reach *from,
+                    const int32_t *steps, uint32_t count) {
+    bool whole_planes = !((steps[0] | steps[1] | steps[2] | steps[3]) & 1);
+    pass->count = whole_planes ? count : 1;
+    for (int i = 0; i < OPERAND_COUNT; i++) pass->steps[i] = steps[i] / 2 * (int32_t)gang->width;
+    for (uint32_t done = 0; done < count; done += pass->count) {
+        WordPair *planes[OPERAND_COUNT];
+        unsigned halves = 0;
+#pragma GCC unroll 4
+        for (int i = 0; i < OPERAND_COUNT; i++) {
+            uint32_t word = from[i].word + done * steps[i];
+            planes[i] = plane_of(gang, from[i].planes, word);
+            halves |= word % 2 << i;
+        }
+        lane_kernels[opcode](pass, planes[0], planes[1], planes[2], planes[3], halves);
+    }
+}
+
+void sweep_lanes(Gang *gang, Lanes lanes, WordPair *file, const Sweep *sweep) {
+    const Shape *shape = &sweep->shape;
+    Pass pass;
+    pass_over(&pass, lanes);
+    Reach from[OPERAND_COUNT];
+    int32_t steps[OPERAND_COUNT];
+#pragma GCC unroll 4
+    for (int i = 0; i < OPERAND_COUNT; i++) {
+        steps[i] = shape->steps[0][i] / 2;
+        from[i] = (Reach){sweep->origins[i] == ORIGIN_REGISTERS ? file : gang->memory,
+                          sweep->offsets[i] / 2};
+        if (sweep->origins[i] == ORIGIN_CONSTANTS)
+            from[i] = (Reach){
+                shape->sizes[i] ? constant_plane(gang->shard, &pass, i, sweep->constants[i]) : file,
+                0};
+    }
+    uint32_t trips[MAX_RANK] = {0};
+    for (int loop = 0; loop < shape->rank;) {
+        run_row(gang, &pass, sweep->opcode, from, steps, shape->counts[0]);
+        for (loop = 1; loop < shape->rank; loop++) {
+            bool ends = ++trips[loop] == shape->counts[loop];
+            int32_t moved = ends ? 1 - (int32_t)trips[loop] : 1;
+            for (int i = 0; i < OPERAND_COUNT; i++)
+                from[i].word += moved * (shape->steps[loop][i] / 2);
+            if (!ends) break;
+            trips[loop] = 0;
+        }
+    }
+}
+
+// Sets out the next run of elements in which each operand has one stride, and returns its length.
+INLINE uint32_t find_row(const Gang *gang, const Elements *elements, Reach *from, int32_t *steps) {
+    uint32_t count = elements->count;
+#pragma GCC unroll 4
+    for (int i = 0; i < OPERAND_COUNT; i++) {
+        const Walk *walk = &elements->plan->walks[i];
+        if (walk->kind != WALK_MEMORY) continue;
+        Stretch stretch = walk_stretch(walk, elements->first);
+        from[i] = (Reach){gang->memory, (int32_t)stretch.address};
+        steps[i] = walk->strides[0];
+        count = MIN(count, stretch.count);
+    }
+    if (elements->in.ring) count = MIN(count, elements->in.ring->capacity - elements->taken);
+    if (elements->out.ring) count = MIN(count, elements->out.ring->capacity - elements->put);
+    return count;
+}
+
+// Whether each element is only 32 bits copied from one plane to another.
+static inline bool copies_planes(const Plan *plan) {
+    return opcode_moves(plan->opcode) && plan->walks[0].words == 2;
+}
+
+INLINE void copy_row(Lanes lanes, WordPair *to, ptrdiff_t to_step, const WordPair *from,
+                     ptrdiff_t from_step, uint32_t count) {
+    FOR_EACH_VECTOR(at, bits, lanes)
+    for (ptrdiff_t i = 0; i < count; i++)
+        store(to + i * to_step + at, bits, load(from + i * from_step + at));
+}
+
+// A row of a transfer, whose results go through a plane of their own if they are sent.
+INLINE void transfer_row(Gang *gang, Lanes lanes, Pass *pass, const Elements *elements, Reach *from,
+                         const int32_t *steps, uint32_t count) {
+    const Plan *plan = elements->plan;
+    Slots out = elements->out;
+    WordPair *sent = out.ring ? slot_data(out, elements->put) : NULL;
+    if (copies_planes(plan)) {
+        copy_row(lanes, sent ? sent : plane_of(gang, from[0].planes, from[0].word),
+                 sent ? 2 * (ptrdiff_t)out.width : steps[0] / 2 * (ptrdiff_t)gang->width,
+                 plane_of(gang, from[1].planes, from[1].word),
+                 steps[1] / 2 * (ptrdiff_t)gang->width, count);
+    } else if (!sent) {
+        run_row(gang, pass, plan->opcode, from, steps, count);
+    } else {
+        for (; count--; sent += 2 * (size_t)out.width) {
+            run_row(gang, pass, plan->opcode, from, steps, 1);
+            plane_copy(sent, from[0].planes, lanes, 0);
+            for (int i = 1; i < OPERAND_COUNT; i++) from[i].word += steps[i];
+        }
+    }
+}
+
+void elements_run(Gang *gang, Lanes lanes, const Elements *given) {
+    Elements elements = *given;
+    const Plan *plan = elements.plan;
+    Pass pass;
+    if (!copies_planes(plan) || plan->walks[1].kind == WALK_CONSTANT) pass_over(&pass, lanes);
+    Reach from[OPERAND_COUNT];
+    int32_t steps[OPERAND_COUNT] = {0};
+    int received = 0;
+#pragma GCC unroll 4
+    for (int i = 0; i < OPERAND_COUNT; i++) {
+        const Walk *walk = &plan->walks[i];
+        from[i] = (Reach){gang->memory, 0};
+        if (walk->kind == WALK_REGISTER)
+            from[i] = (Reach){elements.registers,
+                              plan->slot == NO_SLOT ? walk->base / 2 : 2 * i + walk->base / 2 % 2};
+        else if (walk->kind == WALK_CONSTANT ||
+                 (!i && walk->kind == WALK_QUEUE && !copies_planes(plan)))
+            from[i].planes = constant_plane(gang->shard, &pass, i, walk->base);
+        else if (walk->kind == WALK_QUEUE && i)
+            received = i, steps[i] = 4;
+    }
+    for (;;) {
+        uint32_t count = find_row(gang, &elements, from, steps);
+        if (received) from[received] = (Reach){slot_data(elements.in, elements.taken), 0};
+        transfer_row(gang, lanes, &pass, &elements, from, steps, count);
+        if (!(elements.count -= count)) return;
+        elements.first += count;
+        if (elements.in.ring && (elements.taken += count) == elements.in.ring->capacity)
+            elements.taken = 0;
+        if (elements.out.ring && (elements.put += count) == elements.out.ring->capacity)
+            elements.put = 0;
+    }
+}

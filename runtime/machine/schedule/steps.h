@@ -1,0 +1,10 @@
+// The acts that keep to the order of time.
+#pragma once
+
+#include "runtime/machine/state/state.h"
+
+// Makes those of the safe cycle.
+void step_tiles(Shard *shard);
+
+// Runs the routers, PEs and feeds that are listed as ready.
+void run_listed(Shard *shard);

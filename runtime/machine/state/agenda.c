@@ -1,0 +1,70 @@
+#include "runtime/machine/state/agenda.h"
+
+// The system gives zeroed pages as they are touched, so tiles that have no duties cost nothing.
+void agenda_init(Agenda *agenda, size_t tiles) {
+    size_t strips = tiles / STRIP_TILES + 1;
+    *agenda = (Agenda){.now = LEG_START,
+                       .summary = g_new0(uint64_t, (strips / 64 + 1) * WHEEL_CYCLES),
+                       .strips = g_new0(Wheel, strips),
+                       .strip_count = strips,
+                       .later = g_array_new(false, false, sizeof(Appointment))};
+}
+
+void agenda_release(Agenda *agenda) {
+    g_free(agenda->summary);
+    g_free(agenda->strips);
+    g_array_unref(agenda->later);
+}
+
+void agenda_book_later(Agenda *agenda, Appointment appointment) {
+    if (appointment.time < agenda->now) {
+        agenda_book(agenda, appointment.tile, appointment.duties, agenda->now);
+        return;
+    }
+    guint at = agenda->later->len;
+    Appointment *heap = (Appointment *)g_array_append_val(agenda->later, appointment)->data;
+    for (; at && heap[(at - 1) / 2].time > appointment.time; at = (at - 1) / 2)
+        heap[at] = heap[(at - 1) / 2];
+    heap[at] = appointment;
+}
+
+static Appointment take_first(GArray *later) {
+    Appointment *heap = (Appointment *)later->data, first = heap[0], last = heap[--later->len];
+    guint at = 0;
+    for (guint child; (child = 2 * at + 1) < later->len; at = child) {
+        child += heap[child + 1].time < heap[child].time;
+        if (last.time <= heap[child].time) break;
+        heap[at] = heap[child];
+    }
+    heap[at] = last;
+    return first;
+}
+
+static Time earliest_later(const Agenda *agenda) {
+    return agenda->later->len ? g_array_index(agenda->later, Appointment, 0).time : NEVER;
+}
+
+Time agenda_earliest(const Agenda *agenda) {
+    if (!agenda->cycles) return earliest_later(agenda);
+    return agenda->now + __builtin_ctz(agenda->cycles >> agenda->now % WHEEL_CYCLES |
+                                       agenda->cycles << -agenda->now % WHEEL_CYCLES);
+}
+
+void agenda_advance(Agenda *agenda, Time time) {
+    agenda->now = time;
+    while (earliest_later(agenda) < time + WHEEL_CYCLES) {
+        Appointment first = take_first(agenda->later);
+        agenda_book(agenda, first.tile, first.duties, first.time);
+    }
+}
+
+static void list(void *appointments, uint32_t tile, Duties duties) {
+    g_array_append_val(appointments, ((Appointment){.tile = tile, .duties = duties}));
+}
+
+GArray *agenda_clear(Agenda *agenda) {
+    GArray *appointments = g_array_copy(agenda->later);
+    g_array_set_size(agenda->later, 0);
+    FOR_EACH_BIT (cycle, agenda->cycles) agenda_take(agenda, cycle, list, appointments);
+    return appointments;
+}

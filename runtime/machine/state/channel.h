@@ -1,0 +1,183 @@
+// A channel is a finite queue of wavelets between two actors. It stands for a whole stretch of
+// fixed route, with that stretch's latency and capacity.
+#pragma once
+
+#include "runtime/machine/state/state.h"
+
+// A slot is a stamp and a wavelet. A full one's stamp is when its wavelet arrives; a free one's,
+// when its last was taken. Only routers are sent wavelets whose stamps carry a kind.
+#define STAMP_KIND ((Time)3 << KIND_SHIFT)
+#define STAMP_CONTROL ((Time)WAVELET_CONTROL << KIND_SHIFT)
+#define STAMP_FLIP ((Time)WAVELET_FLIP << KIND_SHIFT)
+enum { KIND_SHIFT = 30, MOST_CAPACITY = 128 };
+
+// Which slots of one channel are full. It is as large as an element of a plane.
+typedef struct __attribute__((may_alias)) Ring {
+    uint8_t head, count, capacity, unused;
+} Ring;
+
+// The slots of one channel, which may lie among those of its gang: a plane of stamps, a plane of
+// wavelets, and so on.
+typedef struct Slots {
+    Ring *ring;
+    WordPair *first;
+    uint32_t width;
+} Slots;
+
+// Where a channel ends: at one color of a router's port, or at one of these.
+enum {
+    END_UNBOUND = PORT_COUNT, // down the ramp, on a color that no queue has
+    END_QUEUE,
+};
+
+// Names one of the machine's buffers.
+typedef struct ChannelKey {
+    uint16_t x, y;
+    uint8_t end;    // a Port, END_UNBOUND or END_QUEUE
+    uint8_t number; // the color, or the queue
+} ChannelKey;
+
+static inline gpointer channel_key_bits(ChannelKey key) {
+    return GSIZE_TO_POINTER((uint64_t)1 << 48 | (uint64_t)key.y << 32 | (uint64_t)key.x << 16 |
+                            key.end << 8 | key.number);
+}
+
+static inline ChannelKey channel_key_from(gconstpointer bits) {
+    uint64_t all = GPOINTER_TO_SIZE(bits);
+    return (ChannelKey){all >> 16, all >> 32, all >> 8, all};
+}
+
+// GLib's own hash of a pointer would drop the row.
+static inline guint channel_key_hash(gconstpointer bits) {
+    return GPOINTER_TO_SIZE(bits) * 0x9e3779b97f4a7c15 >> 32;
+}
+
+// A table by those bits.
+static inline GHashTable *channel_table_new(GDestroyNotify free_value) {
+    return g_hash_table_new_full(channel_key_hash, NULL, NULL, free_value);
+}
+
+// The buffers that a channel joins into one.
+typedef struct Path {
+    ChannelKey first, last;
+    uint8_t capacity, latency;
+    uint8_t credit;   // from the taking of a wavelet to the filling of its place
+    uint8_t crossing; // 0; or 1 + port * COLOR_COUNT + color, if its last link is presumed free
+} Path;
+
+// One input queue of every PE of a gang.
+typedef struct Inlet {
+    Gang *gang;
+    Ring *rings;
+    WordPair *slots;
+    uint32_t capacity; // the greatest of its lanes'
+    Lanes awaited;     // that have been found empty, and still are
+    Lanes dormant;     // that are presumed to stay empty
+    Lanes presumed;    // that have a crossing
+    Channel *channels; // that end here
+} Inlet;
+
+// What to book in the agenda, for a color of a router that keeps to the order of time.
+typedef struct Bell {
+    uint32_t rings : 1, color : 5, tile : 26;
+} Bell;
+
+// Channels that lead alike from some lanes of one gang to those of another are one of these. The
+// slots, the path and the lanes named are the first's. A router's end is named by a color.
+struct Channel {
+    Lanes lanes;                 // by their distance from the first
+    Channel *next_in, *next_out; // with the same inlet; from the same gang and color
+    Router *reader;              // NULL for a queue, for an unbound color, and in another shard
+    Inlet *inlet;                // for a queue in this shard
+    Actor *writer;               // a Router, a Gang or a Feed; NULL in another shard
+    uint16_t reader_lane, writer_lane;
+
+    // From the end of the path on, all that a hop between ordered routers needs is one cache line.
+    Path path;
+    Bell reader_bell;
+    Slots slots;
+    Bell writer_bell;
+    WordPair storage[]; // the ring and slots, unless they are an inlet's
+};
+
+// One shard's copy of a channel that has an end in another: see schedule/border.h.
+typedef struct Border {
+    Channel *channel;
+    uint32_t id;     // its place among the writer's exports
+    uint16_t writer; // that shard
+    uint8_t known;   // the count that the other copy will have once it has read its mail
+    bool introduced; // the reader knows its path
+} Border;
+
+enum { LONGEST_STREAM = 1 << 28 };
+
+// What the host has fed to an edge port, beyond what the channel there holds.
+typedef struct Feed {
+    Actor actor;
+    Channel *channel;
+    GArray *wavelets; // of uint32_t
+    size_t next;
+    Time arrival;
+} Feed;
+
+// The cache line that each wavelet needs, and those after it. The channel may be NULL.
+INLINE void prefetch_channel(const Channel *channel, size_t lines) {
+    prefetch((const void *)((uintptr_t)channel + CACHE_LINE), lines * CACHE_LINE); // NOLINT
+}
+
+static inline size_t feed_left(const Feed *feed) { return feed->wavelets->len - feed->next; }
+
+static inline Slots channel_slots(const Channel *channel, int nth) {
+    Slots slots = channel->slots;
+    return (Slots){slots.ring + nth, slots.first + nth, slots.width};
+}
+
+// `condition ? a : b`, for a condition that the host would often guess wrongly.
+static inline uint32_t either(bool condition, uint32_t a, uint32_t b) {
+    return b ^ ((a ^ b) & -(uint32_t)condition);
+}
+
+// Counted from the front, through the wavelets and then the free slots.
+static inline uint32_t ring_index(Ring ring, uint32_t nth) {
+    uint32_t index = ring.head + nth;
+    return index >= ring.capacity ? index - ring.capacity : index;
+}
+
+static inline WordPair *slot_stamp(Slots slots, uint32_t index) {
+    return slots.first + 2 * (size_t)index * slots.width;
+}
+
+static inline WordPair *slot_data(Slots slots, uint32_t index) {
+    return slot_stamp(slots, index) + slots.width;
+}
+
+static inline bool ring_is_full(Ring ring) { return ring.count == ring.capacity; }
+
+// With its kind; NEVER if there is none.
+static inline Time slots_front(Slots slots) {
+    return either(slots.ring->count, *slot_stamp(slots, slots.ring->head), NEVER);
+}
+
+// When the writer can next fill a place; NEVER while it is full.
+static inline Time channel_room(const Channel *channel, Slots slots) {
+    Ring ring = *slots.ring;
+    Time freed = *slot_stamp(slots, ring_index(ring, ring.count));
+    return either(ring_is_full(ring), NEVER, freed + channel->path.credit);
+}
+
+// Returns whether it was empty.
+static inline bool slots_put(Slots slots, Time stamp, uint32_t data) {
+    Ring *ring = slots.ring;
+    uint32_t index = ring_index(*ring, ring->count);
+    *slot_stamp(slots, index) = stamp;
+    *slot_data(slots, index) = data;
+    return !ring->count++;
+}
+
+// Returns whether it was full.
+static inline bool slots_take(Slots slots, Time now) {
+    Ring *ring = slots.ring;
+    *slot_stamp(slots, ring->head) = now;
+    ring->head = ring_index(*ring, 1);
+    return ring->count-- == ring->capacity;
+}

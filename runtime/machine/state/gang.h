@@ -1,0 +1,196 @@
+// A gang is up to 64 neighbouring PEs with one kernel. Their registers, clocks and memory are
+// planes: 32 bits of each PE, side by side. A lone PE is a gang of width 1.
+//
+// A lane is either in flow, where its threads are members of cohorts that run far ahead of the safe
+// time, or ordered, where they are a Pe that acts in order of time.
+#pragma once
+
+#include "runtime/machine/state/channel.h"
+#include "runtime/machine/state/races.h"
+
+enum { RAMP_DOWN, RAMP_UP, RAMPS };
+
+typedef enum TaskState {
+    TASK_RUNNABLE,
+    TASK_TRANSFERRING, // it runs a transfer itself
+    TASK_JOINING,
+    TASK_RETRYING, // it waits for a microthread, to issue its instruction to it
+} TaskState;
+
+// Lanes whose one waking task is at the same place.
+typedef struct TaskCohort {
+    Lanes lanes;
+    const Uop *uop;
+    uint32_t awaits; // a set of slots
+    uint8_t slot, state;
+} TaskCohort;
+
+// Lanes that are as far on with the same transfer.
+typedef struct TransferCohort {
+    Lanes lanes;
+    const Plan *plan; // retained
+    uint64_t done;
+    uint32_t instruction;
+    uint8_t slot;
+} TransferCohort;
+
+// Stretches of time for which older transfers have taken a ramp: from the first plane of each
+// booking until its second.
+enum { MOST_BOOKINGS = 128 };
+typedef struct Calendar {
+    int count;
+    struct Booking {
+        Lanes lanes;
+        WordPair *planes;
+    } bookings[MOST_BOOKINGS];
+} Calendar;
+
+// What lanes in flow keep for each slot.
+typedef struct Strand {
+    Lanes transferring, slept, endless;
+    WordPair *latches; // a microthread's scalars, a plane for each operand; made on first use
+} Strand;
+
+// A PE's mapped registers, made when one of them is first written.
+typedef struct Registers {
+    uint64_t counter_since;    // a cycle
+    uint64_t counter, latched; // the count then, and at the last read of its low word
+    uint16_t counter_control, float_control;
+    uint16_t *plain; // from MAPPED_FIRST, for those that only store; NULL until one is written
+} Registers;
+
+// What few PEs need.
+typedef struct Extras {
+    Pe *pe; // its threads while it is ordered; in flow, those that are not awake
+    Registers *registers;
+    Races *races;
+} Extras;
+
+struct Gang {
+    Actor actor;
+    Shard *shard;
+    const Program *program;
+    const Engine *engine;
+    uint32_t index, width;
+    Lanes all, ordered;
+    Lanes indulged;    // may go on without the rest of their cohorts
+    Lanes returned;    // back in flow, where they wait for those that are still ordered
+    Lanes roused;      // in flow, but a dormant thread has been sent a wavelet
+    Lanes heeded;      // the observer is told of all their instructions
+    Lanes rounding[2]; // the bits of the mode
+    bool stalled;      // it is in the shard's list
+    bool paused, progressed, short_of_room;
+
+    WordPair *places; // x in the low half, and y in the high
+    WordPair *files;  // of each task
+    WordPair *dsrs;   // those that can change
+    WordPair *clocks; // of each slot. A task's is when its next micro-operation acts
+    WordPair *laps;   // for each place where tasks wait, how often each lane has come there
+    WordPair *memory;
+    uint32_t memory_words; // the rest read as zero, and are made when first written
+    WordPair *tallies;     // a plane for each kind of Spent; NULL unless tallying
+    Extras *extras;        // for each lane; made on first use
+
+    TaskCohort *tasks;
+    TransferCohort *transfers; // the oldest first
+    int task_count, task_room, transfer_count, transfer_room;
+    Calendar *calendars[RAMPS]; // made on first use
+    uint32_t booked;            // the slots that have made bookings
+
+    Inlet *inlets[FABRIC_QUEUES];  // of the declared queues
+    Channel *outlets[COLOR_COUNT]; // made on first use
+    Strand strands[];
+};
+
+static inline uint32_t lane_x(const Gang *gang, int lane) { return gang->places[lane] & 0xffff; }
+static inline uint32_t lane_y(const Gang *gang, int lane) { return gang->places[lane] >> 16; }
+
+static inline int lane_rounding(const Gang *gang, int lane) {
+    return (int)(gang->rounding[0] >> lane & 1) | (int)(gang->rounding[1] >> lane & 1) << 1;
+}
+
+static inline WordPair *gang_clocks(const Gang *gang, int slot) {
+    return gang->clocks + (size_t)slot * gang->width;
+}
+
+static inline WordPair *gang_file(const Gang *gang, int slot) {
+    return gang->files + (size_t)(slot - gang->program->first_task) * FILE_PLANES * gang->width;
+}
+
+static inline WordPair *gang_laps(const Gang *gang, const Uop *uop) {
+    return gang->laps + (size_t)uop->d * gang->width;
+}
+
+// The plane that holds a word of `planes`.
+static inline WordPair *plane_of(const Gang *gang, WordPair *planes, uint32_t word) {
+    return planes + (size_t)(word / 2) * gang->width;
+}
+
+static inline Word *lane_word(const Gang *gang, WordPair *planes, int lane, uint32_t word) {
+    return (Word *)(plane_of(gang, planes, word) + lane) + word % 2;
+}
+
+// One or two words of one lane, at any address.
+static inline uint32_t lane_get(const Gang *gang, WordPair *planes, int lane, uint32_t word,
+                                int words) {
+    if (words == 2 && word % 2 == 0) return plane_of(gang, planes, word)[lane];
+    uint32_t low = *lane_word(gang, planes, lane, word);
+    return words == 1 ? low : low | (uint32_t)*lane_word(gang, planes, lane, word + 1) << 16;
+}
+
+static inline void lane_set(const Gang *gang, WordPair *planes, int lane, uint32_t word, int words,
+                            uint32_t value) {
+    if (words == 2 && word % 2 == 0) {
+        plane_of(gang, planes, word)[lane] = value;
+        return;
+    }
+    *lane_word(gang, planes, lane, word) = value;
+    if (words == 2) *lane_word(gang, planes, lane, word + 1) = value >> 16;
+}
+
+// A task's register, by its offset in the file.
+static inline uint32_t lane_register(const Gang *gang, int lane, int slot, int offset, int words) {
+    return lane_get(gang, gang_file(gang, slot), lane, offset / 2, words);
+}
+
+// A descriptor register, by its number.
+Dsr lane_dsr(const Gang *gang, int lane, int number);
+// One that can change, by its place.
+void lane_set_dsr(Gang *gang, int lane, int place, const Dsr *dsr);
+
+static inline Slots inlet_slots(const Inlet *inlet, int lane) {
+    return (Slots){inlet->rings + lane, inlet->slots + lane, inlet->gang->width};
+}
+
+// Zeroed planes of the gang's width.
+WordPair *gang_planes(Gang *gang, size_t count);
+Extras *lane_extras(Gang *gang, int lane);
+Races *lane_races(Gang *gang, int lane); // if the kernel watches for them
+
+// Gives the gang all of its memory, which moves it.
+void gang_grow(Gang *gang);
+
+// Puts the shard's PEs into gangs.
+void form_gangs(Shard *shard);
+void gang_release(Gang *gang);
+
+// About what a PE with this kernel needs.
+size_t lane_bytes(const Program *program);
+
+// Has it visited as soon as its turn comes.
+static inline void gang_call(Gang *gang) {
+    Shard *shard = gang->shard;
+    shard->ready_gangs[gang->index / 64] |= (uint64_t)1 << gang->index % 64;
+    shard->first_ready = MIN(shard->first_ready, gang->index / 64);
+}
+
+static inline gpointer thread_key(const Gang *gang, int lane, int slot) {
+    return GSIZE_TO_POINTER(((size_t)gang->index * MOST_LANES + lane) * THREAD_COUNT + slot);
+}
+
+// Each joins a cohort that is alike, or else becomes a new one. The second takes over the plan.
+void add_tasks(Gang *gang, TaskCohort cohort);
+void add_transfers(Gang *gang, TransferCohort cohort);
+
+// Makes room for a transfer cohort at `index`, and returns it.
+TransferCohort *insert_transfers(Gang *gang, int index);

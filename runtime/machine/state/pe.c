@@ -1,0 +1,289 @@
+// A lane's passage out of flow and back, and the waking of lanes in either.
+#include "runtime/machine/state/pe.h"
+
+#include "runtime/machine/state/router.h"
+
+static size_t pe_bytes(const Program *program) {
+    return sizeof(Pe) + program->slot_count * sizeof(Thread);
+}
+
+static void pe_init(Pe *pe, Gang *gang, int lane) {
+    const Program *program = gang->program;
+    memset(pe, 0, pe_bytes(program));
+    pe->actor = (Actor){.due = NEVER, .kind = ACTOR_PE};
+    pe->gang = gang;
+    pe->lane = lane;
+    pe->tile = tile_index(gang->shard, lane_x(gang, lane), lane_y(gang, lane));
+    pe->holder = pe->last = NO_SLOT;
+    FOR_EACH_BIT (slot, program->task_slots)
+        pe->threads[slot].blocked = program->object->tasks[program->thread_of[slot]].blocked;
+}
+
+static FifoState *fifos_new(Gang *gang) {
+    Pool *pool = &gang->shard->pool;
+    FifoState *fifos = pool_alloc(pool, FIFO_COUNT * sizeof(FifoState), sizeof(void *));
+    for (int i = 0; i < FIFO_COUNT; i++)
+        fifos[i].stamps =
+            pool_alloc(pool, gang->program->object->fifos[i].length * sizeof(Time), sizeof(Time));
+    return fifos;
+}
+
+void scalars_latch(const Gang *gang, int lane, int slot, const Plan *plan,
+                   uint32_t scalars[OPERAND_COUNT]) {
+    for (int position = 0; position < OPERAND_COUNT; position++) {
+        const Walk *walk = &plan->walks[position];
+        scalars[position] = walk->kind == WALK_REGISTER
+                                ? lane_register(gang, lane, slot, walk->base, walk->words)
+                                : (uint32_t)walk->base;
+    }
+}
+
+static void take_task(Pe *pe, const TaskCohort *cohort) {
+    Thread *thread = &pe->threads[cohort->slot];
+    thread->uop = cohort->uop;
+    thread->awaits = cohort->awaits;
+    thread->retries = cohort->state == TASK_RETRYING;
+    thread->started = true;
+    thread->poised = false;
+    pe->live |= 1U << cohort->slot;
+    pe->last = (int8_t)cohort->slot;
+    // Its transfer may be over, while those of others in its cohort are not.
+    bool over = cohort->state == TASK_TRANSFERRING &&
+                !(pe->gang->strands[cohort->slot].transferring >> pe->lane & 1);
+    thread->uop += over;
+    if (cohort->state == TASK_RUNNABLE || over) pe->holder = pe->last;
+    if (cohort->state >= TASK_JOINING) pe->joining |= 1U << cohort->slot;
+}
+
+static void take_transfer(Pe *pe, const TransferCohort *cohort) {
+    const Gang *gang = pe->gang;
+    const Strand *strand = &gang->strands[cohort->slot];
+    const Plan *plan = cohort->plan;
+    Thread *thread = &pe->threads[cohort->slot];
+    thread->instruction = cohort->instruction;
+    thread->plan = plan;
+    thread->done = cohort->done;
+    thread->run = 0;
+    thread->slept = cohort->done && strand->slept >> pe->lane & 1;
+    thread->issued = *pe_clock(pe, cohort->slot);
+    if (plan->slot == NO_SLOT) scalars_latch(gang, pe->lane, cohort->slot, plan, thread->scalars);
+    for (int position = 0; plan->slot != NO_SLOT && position < OPERAND_COUNT; position++) {
+        const Walk *walk = &plan->walks[position];
+        thread->scalars[position] = walk->kind == WALK_REGISTER
+                                        ? lane_get(gang, strand->latches, pe->lane,
+                                                   2 * position + walk->base / 2 % 2, walk->words)
+                                        : (uint32_t)walk->base;
+    }
+    pe->live |= 1U << cohort->slot;
+    pe->transferring |= 1U << cohort->slot;
+    pe->order[pe->transfer_count++] = cohort->slot;
+}
+
+// Adds the lane's threads that are in cohorts.
+static void take_threads(Pe *pe) {
+    const Gang *gang = pe->gang;
+    Lanes self = lane_bit(pe->lane);
+    uint32_t asleep = pe->live;
+    for (int i = 0; i < gang->task_count; i++)
+        if (gang->tasks[i].lanes & self) take_task(pe, &gang->tasks[i]);
+    for (int i = 0; i < gang->transfer_count; i++)
+        if (gang->transfers[i].lanes & self) take_transfer(pe, &gang->transfers[i]);
+    FOR_EACH_BIT (slot, pe->live & ~asleep)
+        pe->endless = (pe->endless & ~(1U << slot)) |
+                      (uint32_t)(gang->strands[slot].endless >> pe->lane & 1) << slot;
+}
+
+const Pe *pe_view(Gang *gang, int lane, PeRoom *room) {
+    const Pe *kept = gang->extras ? gang->extras[lane].pe : NULL;
+    if (gang->ordered >> lane & 1) return kept;
+    if (kept)
+        memcpy(room, kept, pe_bytes(gang->program));
+    else
+        pe_init(&room->pe, gang, lane);
+    take_threads(&room->pe);
+    return &room->pe;
+}
+
+static void leave_cohorts(Gang *gang, Lanes self) {
+    for (int i = gang->task_count; i--;)
+        if (!(gang->tasks[i].lanes &= ~self)) gang->tasks[i] = gang->tasks[--gang->task_count];
+    int kept = 0;
+    for (int i = 0; i < gang->transfer_count; i++) {
+        TransferCohort cohort = gang->transfers[i];
+        gang->strands[cohort.slot].transferring &= ~self;
+        if (cohort.lanes == self) continue; // the Pe has its hold on the plan
+        if (cohort.lanes & self) plan_retain(cohort.plan, false);
+        cohort.lanes &= ~self;
+        gang->transfers[kept++] = cohort;
+    }
+    gang->transfer_count = kept;
+    for (int queue = 0; queue < FABRIC_QUEUES; queue++)
+        if (gang->inlets[queue]) gang->inlets[queue]->awaited &= ~self;
+    gang->returned &= ~self;
+}
+
+static Time end_of_bookings(const Gang *gang, int lane) {
+    Time end = 0;
+    for (int ramp = 0; ramp < RAMPS; ramp++) {
+        const Calendar *calendar = gang->calendars[ramp];
+        for (int i = 0; calendar && i < calendar->count; i++)
+            if (calendar->bookings[i].lanes >> lane & 1)
+                end = MAX(end, calendar->bookings[i].planes[gang->width + lane]);
+    }
+    return end;
+}
+
+Pe *pe_order(Gang *gang, int lane) {
+    Extras *extras = lane_extras(gang, lane);
+    if (!extras->pe) {
+        extras->pe = pool_alloc(&gang->shard->pool, pe_bytes(gang->program), CACHE_LINE);
+        pe_init(extras->pe, gang, lane);
+        gang->shard->pes[extras->pe->tile] = extras->pe;
+        if (gang->program->has_fifos) extras->pe->fifos = fifos_new(gang);
+    }
+    Pe *pe = extras->pe;
+    if (!(gang->ordered >> lane & 1)) {
+        take_threads(pe);
+        leave_cohorts(gang, lane_bit(lane));
+        pe->booked_until = end_of_bookings(gang, lane);
+        FOR_EACH_BIT (slot, pe->joining) pe_release(pe, slot);
+        gang->ordered |= lane_bit(lane);
+    }
+    actor_list(&gang->shard->ready, &pe->actor);
+    return pe;
+}
+
+void pe_flow(Pe *pe) {
+    Gang *gang = pe->gang;
+    Lanes self = lane_bit(pe->lane);
+    int slot = __builtin_ctz(pe->live & ~pe->dormant);
+    const Thread *thread = &pe->threads[slot];
+    Strand *strand = &gang->strands[slot];
+    strand->endless = pe->endless >> slot & 1 ? strand->endless | self : strand->endless & ~self;
+    if (slot == pe->holder) {
+        add_tasks(gang,
+                  (TaskCohort){self, program_usual(gang->program, thread->uop), .slot = slot});
+    } else {
+        strand->transferring |= self;
+        strand->slept = thread->slept ? strand->slept | self : strand->slept & ~self;
+        add_transfers(
+            gang, (TransferCohort){self, thread->plan, thread->done, thread->instruction, slot});
+        pe->transferring &= ~(1U << slot);
+        drop_from_order(pe, slot);
+    }
+    pe->live &= ~(1U << slot);
+    pe->holder = NO_SLOT;
+    pe->yielded = false;
+    gang->ordered &= ~self;
+    gang->returned = gang->ordered ? gang->returned | self : 0;
+    if (gang->returned)
+        actor_list(&gang->shard->touched, &gang->actor);
+    else
+        gang_call(gang);
+}
+
+// Starts the task if it has been activated and nothing holds it back.
+void task_try(Pe *pe, int slot, Time now) {
+    const Program *program = pe->gang->program;
+    Thread *task = &pe->threads[slot];
+    if (!task->activated || task->blocked || pe->live >> slot & 1) return;
+    uint32_t entry = program->object->tasks[program->thread_of[slot]].entry;
+    task->activated = task->started = false;
+    task->uop = program_entry(program, entry);
+    *pe_clock(pe, slot) =
+        MAX(*pe_clock(pe, slot), now) + task->uop->acts - program->code[entry].starts;
+    pe->live |= 1U << slot;
+}
+
+void task_activate(Pe *pe, int slot, Time now, bool endless) {
+    bool live = pe->live >> slot & 1;
+    if (live && !pe->threads[slot].started) return;
+    if (!live) pe->endless = (pe->endless & ~(1U << slot)) | (uint32_t)endless << slot;
+    pe->threads[slot].activated = true;
+    task_try(pe, slot, now);
+}
+
+void pe_release(Pe *pe, int slot) {
+    Thread *task = &pe->threads[slot];
+    if (task->awaits & pe->live) return;
+    WordPair *clock = pe_clock(pe, slot);
+    FOR_EACH_BIT (other, task->awaits) *clock = MAX(*clock, *pe_clock(pe, other));
+    if (!task->retries) {
+        *clock += task->uop[1].acts - task->uop->acts;
+        task->uop++;
+    }
+    pe->joining &= ~(1U << slot);
+}
+
+void gang_start(Gang *gang) {
+    const Program *program = gang->program;
+    uint32_t active = 0;
+    FOR_EACH_BIT (slot, program->task_slots)
+        active |= program->object->tasks[program->thread_of[slot]].active << slot;
+    if (!active) return;
+    int first = __builtin_ctz(active);
+    const Task *task = &program->object->tasks[program->thread_of[first]];
+    if (active != 1U << first || task->blocked || program->ordered) {
+        FOR_EACH_BIT (lane, gang->all) {
+            Pe *pe = pe_order(gang, lane);
+            FOR_EACH_BIT (slot, active) task_activate(pe, slot, LEG_START, false);
+        }
+        return;
+    }
+    const Uop *uop = program_entry(program, task->entry);
+    FOR_EACH_BIT (lane, gang->all)
+        gang_clocks(gang, first)[lane] = LEG_START + uop->acts - program->code[task->entry].starts;
+    add_tasks(gang, (TaskCohort){gang->all, uop, .slot = first});
+    gang_call(gang);
+}
+
+// What a router sends in order comes a wavelet at a time, and is best left to gather.
+static inline void wake_ordered(Gang *gang, Lanes lanes, Time time) {
+    FOR_EACH_BIT (lane, lanes & gang->ordered) {
+        Shard *shard = gang->shard;
+        if (!shard->routing && gang->extras[lane].pe->eager)
+            actor_list(&shard->ready, &gang->extras[lane].pe->actor);
+        else
+            agenda_book(&shard->ordered, tile_index(shard, lane_x(gang, lane), lane_y(gang, lane)),
+                        DUTY_PE, time);
+    }
+}
+
+void inlet_filled(Inlet *inlet, Lanes lanes, Time time) {
+    Gang *gang = inlet->gang;
+    Lanes awaited = inlet->awaited & lanes;
+    inlet->awaited &= ~lanes;
+    wake_ordered(gang, awaited, time);
+    if (!(lanes &= ~gang->ordered)) return;
+    gang->roused |= lanes & inlet->dormant;
+    if ((awaited & lanes && (!(inlet->awaited & ~gang->ordered) || gang->task_count > 1)) ||
+        gang->roused)
+        gang_call(gang);
+    else if (gang->transfer_count)
+        actor_list(&gang->shard->touched, &gang->actor);
+}
+
+void writers_wake(Shard *shard, const Channel *channel, Lanes nths, Time time) {
+    Actor *writer = channel->writer;
+    if (!writer) return;
+    if (writer->kind == ACTOR_ROUTER) {
+        router_wake(shard, (Router *)writer, channel->writer_lane, time);
+    } else if (writer->kind == ACTOR_FEED) {
+        actor_list(&shard->ready, writer);
+    } else {
+        Gang *gang = (Gang *)writer;
+        wake_ordered(gang, nths << channel->writer_lane, time);
+        if (!(nths << channel->writer_lane & ~gang->ordered) || !gang->transfer_count) return;
+        if (gang->short_of_room)
+            gang_call(gang);
+        else
+            actor_list(&shard->touched, writer);
+    }
+}
+
+void inlet_drained(Inlet *inlet, Lanes lanes, Time time) {
+    for (const Channel *channel = inlet->channels; channel; channel = channel->next_in) {
+        Lanes nths = lanes >> channel->reader_lane & channel->lanes;
+        if (nths) writers_wake(inlet->gang->shard, channel, nths, time);
+    }
+}

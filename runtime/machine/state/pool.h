@@ -1,0 +1,20 @@
+// Zeroed memory for a shard's gangs, routers and channels, in huge pages once there is much of it.
+#pragma once
+
+#include "runtime/machine/code/uop.h"
+
+#include <glib.h>
+#include <stdint.h>
+
+typedef struct Pool {
+    GArray *chunks;
+    char *free, *end;
+} Pool;
+
+void *pool_alloc(Pool *pool, size_t size, size_t alignment);
+void pool_release(Pool *pool);
+
+// The most that all of this process's pools could hold: the machine's memory, or its `ulimit -v`.
+uint64_t pool_room(void);
+
+#define POOL_NEW(pool, Type) ((Type *)pool_alloc(pool, sizeof(Type), _Alignof(Type)))

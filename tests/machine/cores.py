@@ -1,0 +1,78 @@
+"""Cores run on: those of each format, and those that are stopped where it is hardest."""
+
+import unittest
+from pathlib import Path
+
+from neighbours import MachineTest
+from support import SOURCE_ROOT
+
+SAMPLES = SOURCE_ROOT / "tests/samples"
+
+
+class StoredCores(MachineTest):
+    def test_a_stored_core_of_version_1_runs_on(self):
+        """It was stopped while a switch dealt 0 to 59, by threes, to two PEs that add up v * v / 3."""
+        sample = SOURCE_ROOT / "tests/samples/stopped-1"
+        self.command("simfabric", f"elf={sample}.core", "core=core", says="state is clean")
+        for turn, name in enumerate(("near", "far")):
+            total = self.command("miget", "image=core", f"map={sample}.map", f"symbol={name}.total", "values").stdout
+            self.assertEqual(int(total), sum(v * v // 3 for v in range(60) if v // 3 % 2 == turn))
+
+    def test_tasks_that_stopped_inside_instructions_run_on(self):
+        """Each core is of 350 PEs that run phases.yeti, and was stopped at cycle 350."""
+        got = "28 35 35 10 65 14 118 24319 12 0 0 0"
+        for version in (1, 2):
+            self.command("tungsten", "run", SAMPLES / f"phases-{version}.core", "--print", "pe.got",
+                         "--print", "pe.third",
+                         says=(f"pe.got ={f' {got}' * 350}\n", f"pe.third ={' 0.33333334' * 350}\n"))
+
+
+class Stops(MachineTest):
+    def core_of(self, image, *terms, status=0):
+        self.command("simfabric", f"elf={image}", "core=core", *terms, status=status)
+        return Path("core").read_bytes()
+
+    def check_stops(self, *cycles):
+        whole = self.core_of("image")
+        for cycle in cycles:
+            self.core_of("image", f"cycles={cycle}", status=4)
+            Path("core").rename("part")
+            self.assertEqual(self.core_of("part"), whole, cycle)
+
+    def test_a_route_that_is_longer_than_any_channel_fills_and_empties(self):
+        self.paint({"a.w": "xp socket tx;\ni in [0, 900) tx[] <- i;",
+                    "b.w": """xp socket rx;\nxp v[n=2];\ni in [0, 500) v[0] <- v[0] * 3 + i;
+                              i in [0, 900) v[1] <- v[1] * 3 + rx[];""",
+                    "bench.paint": """let c = color()
+                        union(code(paint(tile(0 0) c [C>U]) 'a [tx:c])  paint(rect(0 1 1 198) c [D>U])
+                              code(paint(tile(0 199) c [D>C]) 'b [rx:c]))"""})
+        self.check_stops(*range(100, 4000, 173))
+
+    def test_a_flip_is_kept_on_a_color_that_its_queue_was_given_later(self):
+        self.paint({"k.yeti": "oqueue out register(OQ0) = {.color=0};\n"
+                              "routing st16 [0x7b80] = 0x60; flip out;" + "nop;" * 8,
+                    "bench.paint": "code(tile() 'k)"})
+        self.check_stops(*range(1, 8))
+
+    def test_tasks_keep_their_order_however_long_they_have_waited(self):
+        """The main task has the processor for over 2^29 cycles, while the others wait."""
+        waiter = "task t{0} {{ ld16 R0 = [v]; imul16 R0 = R0, 10; add16 R0 = R0, {0}; st16 [v] = R0; }}\n"
+        self.write({"k.yeti": """xp v[n=1];  local xp w[1];
+            vector all register(T00) = {.base=w, .stride=0, .length=30000};
+            task main { actvt t3; nop; actvt t1; nop; actvt t2;
+                again: add16 [all] = [all], 1; add16 R1 = R1, 1; lt16 P0 = R1, 20000; P0? jmp again; }
+            """ + "".join(map(waiter.format, (1, 2, 3)))})
+        self.command("tungsten", "run", "k.yeti", "--cycles=200000000", "--core=part", status=4)
+        self.command("tungsten", "run", "part", "--cycles=10000000000", "--print=v", says="v = 312")
+
+    def test_a_fault_keeps_its_cycle_however_long_the_others_run(self):
+        self.write({"a.yeti": "nop; nop; ld16 R0 = [0x6000];",
+                    "b.yeti": """local xp w[1];  vector all register(T00) = {.base=w, .stride=0, .length=30000};
+                                 again: imov16 [all] = 1; jmp again;""",
+                    "k.paint": "hstack(code(tile() 'a) code(tile() 'b))"})
+        self.command("tungsten", "run", "k.paint", "--cycles=200000000", "--core=part", status=5)
+        self.command("tungsten", "run", "part", "--cycles=1", status=5, says="at cycle 2\n")
+
+
+if __name__ == "__main__":
+    unittest.main()
