@@ -46,13 +46,16 @@ bool stream_feed(const HostStream *stream, HostState *host, uint64_t *digest,
     if (size % format.bytes)
         return diag_error(diagnostics, NO_SPAN, "%s holds %zu bytes, and a wavelet takes 4",
                           stream->path, size);
+    bool in_place = format.bytes == sizeof(uint32_t) && (uintptr_t)data % sizeof(uint32_t) == 0;
+    g_autofree uint32_t *widened = in_place ? NULL : g_new0(uint32_t, count + 1);
+    for (size_t i = 0; widened && i < count; i++)
+        memcpy(&widened[i], data + i * format.bytes, format.bytes);
+    // A stream that is too long is refused before it is read.
+    if (!host_feed(host, stream->port, stream->path, widened ?: (const uint32_t *)data, count,
+                   diagnostics))
+        return false;
     *digest = digest_add_bytes(digest_add(*digest, count), data, size);
-    if (format.bytes == sizeof(uint32_t) && (uintptr_t)data % sizeof(uint32_t) == 0)
-        return host_feed(host, stream->port, stream->path, (const uint32_t *)data, count,
-                         diagnostics);
-    g_autofree uint32_t *wavelets = g_new0(uint32_t, count + 1);
-    for (size_t i = 0; i < count; i++) memcpy(&wavelets[i], data + i * format.bytes, format.bytes);
-    return host_feed(host, stream->port, stream->path, wavelets, count, diagnostics);
+    return true;
 }
 
 bool stream_listen(const HostStream *stream, HostState *host, Diagnostics *diagnostics) {

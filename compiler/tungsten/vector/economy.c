@@ -127,9 +127,9 @@ static double rounds_of(const Level *level) {
 }
 
 // Whether the operand changes within the innermost `depth` loops, given the steps whose results do.
-static bool streams_within(const Nest *nest, const Tap *tap, int depth, uint64_t streaming) {
+static bool streams_within(const Nest *nest, const Tap *tap, int depth, const bool *streaming) {
     if (tap->kind != LANE_MEMORY) return tap->kind == LANE_CHANNEL;
-    if (tap->maker) return streaming >> (tap->maker - nest->steps) & 1;
+    if (tap->maker) return streaming[tap->maker - nest->steps];
     if (!tap->reach || depth == nest->depth || !reach_is_known(nest, tap->reach)) return true;
     for (int level = 0; level < depth; level++)
         if (tap->reach->strides[level]) return true;
@@ -152,7 +152,7 @@ static double vector_cost(const Nest *nest, int depth) {
     bool is_fixed = true;
     for (int level = 0; level < depth; level++)
         is_fixed &= nest->levels[level].extent != UNKNOWN_EXTENT;
-    uint64_t streaming = 0;
+    bool streaming[MAX_STEPS] = {false};
     for (const Step *step = nest->steps; step < nest->steps + nest->step_count; step++) {
         Access accesses[OPERAND_COUNT] = {0};
         int sources = 0, moved = 0;
@@ -165,7 +165,7 @@ static double vector_cost(const Nest *nest, int depth) {
         }
         bool is_dot = step->opcode == OP_FMACS && !accesses[0].kind && sources == 2;
         bool streams = sources || (step->sink && accesses[0].kind);
-        streaming |= (uint64_t)streams << (step - nest->steps);
+        streaming[step - nest->steps] = streams;
         cycles += START_CYCLES + (is_fixed ? 0 : 2 * moved);
         if (streams)
             cycles += inner * vector_rate(is_dot ? OP_FDPS : step->opcode, accesses) / RATE_UNIT;

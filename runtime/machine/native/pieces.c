@@ -39,7 +39,7 @@ static bool can_be_streamed(const Writer *writer, Use use) {
     const Loop *loop = writer->loop;
     for (int index = 0; index < loop->count; index++) {
         Use written = loop->operations[index].uses[0];
-        int ahead = written.offset - use.offset;
+        int64_t ahead = (int64_t)written.offset - use.offset;
         if (written.place != NO_PLACE || (ahead >= 0 && ahead < 2 * CACHE_LINE)) return false;
     }
     return has_known_shift(use) && shift_of(writer, use);
