@@ -2,6 +2,7 @@
 #include "compiler/tungsten/back/assembly.h"
 #include "compiler/tungsten/back/banks.h"
 #include "compiler/tungsten/ir/loops.h"
+#include "compiler/tungsten/vector/vectorise.h"
 
 #define LIMITS(X)                                                                                  \
     X(BANKS, "two sources that start in one bank")                                                 \
@@ -24,7 +25,7 @@ typedef enum Limit {
 
 typedef struct Speed {
     double cycles[LIMIT_COUNT]; // by what they are owed to
-    uint64_t steps;             // that have been counted, as unrolling makes copies
+    bool steps[MAX_STEPS];      // that have been counted, as unrolling makes copies
 } Speed;
 
 // A fault of the operands is named if it costs a fifth, since the user can mend it.
@@ -85,8 +86,8 @@ static void describe_vectors(Module *module) {
                 if (!nest) continue;
                 Speed *speed = g_hash_table_lookup(speeds, nest);
                 if (!speed) g_hash_table_insert(speeds, nest, speed = g_new0(Speed, 1));
-                if (!(speed->steps >> value->vector->step & 1)) add_vector(module, value, speed);
-                speed->steps |= UINT64_C(1) << value->vector->step;
+                if (!speed->steps[value->vector->step]) add_vector(module, value, speed);
+                speed->steps[value->vector->step] = true;
             }
         }
     }
