@@ -6,6 +6,13 @@ void hand_over(Gang *gang, Lanes lanes) {
     FOR_EACH_BIT (lane, lanes) pe_order(gang, lane);
 }
 
+// A task goes on no sooner than the threads that it awaits have got to.
+static Time task_resumes(const Gang *gang, const TaskCohort *cohort, int lane) {
+    Time cycle = gang_clocks(gang, cohort->slot)[lane];
+    FOR_EACH_BIT (slot, cohort->awaits) cycle = MAX(cycle, gang_clocks(gang, slot)[lane]);
+    return cycle;
+}
+
 // No transfer of the lane, issued or to come, moves before this.
 static Time lane_present(const Gang *gang, int lane) {
     if (gang->ordered >> lane & 1) return gang->shard->safe;
@@ -13,12 +20,8 @@ static Time lane_present(const Gang *gang, int lane) {
     for (int i = 0; i < gang->transfer_count; i++)
         if (gang->transfers[i].lanes >> lane & 1)
             earliest = MIN(earliest, gang_clocks(gang, gang->transfers[i].slot)[lane]);
-    for (const TaskCohort *task = gang->tasks; task != gang->tasks + gang->task_count; task++) {
-        if (!(task->lanes >> lane & 1)) continue;
-        Time clock = gang_clocks(gang, task->slot)[lane];
-        FOR_EACH_BIT (slot, task->awaits) clock = MAX(clock, gang_clocks(gang, slot)[lane]);
-        earliest = MIN(earliest, clock);
-    }
+    for (const TaskCohort *task = gang->tasks; task != gang->tasks + gang->task_count; task++)
+        if (task->lanes >> lane & 1) earliest = MIN(earliest, task_resumes(gang, task, lane));
     return earliest;
 }
 
@@ -63,11 +66,7 @@ static Time task_due(const Gang *gang, const TaskCohort *cohort) {
     Lanes lanes = cohort->lanes;
     FOR_EACH_BIT (slot, cohort->awaits) lanes &= ~gang->strands[slot].transferring;
     Time due = NEVER;
-    FOR_EACH_BIT (lane, lanes) {
-        Time cycle = gang_clocks(gang, cohort->slot)[lane];
-        FOR_EACH_BIT (slot, cohort->awaits) cycle = MAX(cycle, gang_clocks(gang, slot)[lane]);
-        due = MIN(due, cycle);
-    }
+    FOR_EACH_BIT (lane, lanes) due = MIN(due, task_resumes(gang, cohort, lane));
     const Decoded *next = &gang->program->code[cohort->uop->instruction];
     bool heeded = gang->program->heeded || gang->heeded;
     uint64_t ahead = cohort->state == TASK_RUNNABLE && !heeded ? next->lookahead : 0;

@@ -155,10 +155,13 @@ static Time post(Shard *shard) {
     return shard->machine->shard_count == 1 ? NEVER : borders_post(shard, team_outboxes(shard));
 }
 
-void settle_borders(Shard *shard) {
+// Each value becomes the least of all shards'. Mail goes with them, as it does with every trade.
+static void agree(Shard *shard, uint32_t *values, int count) {
     post(shard);
-    trade(shard, &(uint32_t){0}, 1);
+    trade(shard, values, count);
 }
+
+void settle_borders(Shard *shard) { agree(shard, &(uint32_t){0}, 1); }
 
 // Dues are not worth finding while there is mail to act on, unless some actor waits for them.
 static Report report(Shard *shard, bool in_order, bool blocked) {
@@ -213,8 +216,7 @@ static void set_cap(Shard *shard, Time cap) {
 
 static void wind_down(Shard *shard) {
     uint32_t short_of_never = NEVER - furthest_time(shard);
-    post(shard);
-    trade(shard, &short_of_never, 1);
+    agree(shard, &short_of_never, 1);
     set_cap(shard, MIN(shard->cap, NEVER - short_of_never));
 }
 
@@ -236,8 +238,7 @@ static bool has_work_left(Shard *shard) {
 static void finish(Shard *shard) {
     check_crossings_under_way(shard);
     uint32_t verdicts[] = {!has_work_left(shard), !shard->mistaken};
-    post(shard);
-    trade(shard, verdicts, G_N_ELEMENTS(verdicts));
+    agree(shard, verdicts, G_N_ELEMENTS(verdicts));
     shard->busy = !verdicts[0];
     shard->mistaken = !verdicts[1];
 }
@@ -250,8 +251,7 @@ void run_rounds(Shard *shard) {
         uint32_t idle =
             !shard->ready && !shard->touched && agenda_earliest(&shard->ordered) == NEVER;
         for (guint i = 0; i <= shard->gangs->len / 64; i++) idle &= !shard->ready_gangs[i];
-        post(shard);
-        trade(shard, &idle, 1);
+        agree(shard, &idle, 1);
         shard->busy = !idle;
         return;
     }
