@@ -11,7 +11,10 @@ AC_CHECK_PROG([FLEX], [flex], [flex])
 AC_CHECK_PROG([BISON], [bison], [bison])
 AS_IF([test -z "$FLEX" || test -z "$BISON"], [AC_MSG_ERROR([flex and bison are needed])])
 
-PKG_CHECK_MODULES([DEPS], [glib-2.0 >= 2.74 gmp mpfr libelf libzstd libxxhash jansson zlib])
+PKG_CHECK_MODULES([DEPS], [glib-2.0 >= 2.68 gmp mpfr libelf libzstd libxxhash jansson zlib])
+# Anything newer than the oldest GLib that we accept then draws a warning.
+AC_DEFINE([GLIB_VERSION_MIN_REQUIRED], [GLIB_VERSION_2_68])
+AC_DEFINE([GLIB_VERSION_MAX_ALLOWED], [GLIB_VERSION_2_68])
 PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([make check needs the Check library])])
 
 AC_CHECK_PROG([HELP2MAN], [help2man], [help2man])

@@ -76,8 +76,13 @@ void *arena_own(Arena *arena, void *data, GDestroyNotify release) {
 }
 
 GPtrArray *arena_list(Arena *arena) {
-    return arena_own(arena, g_ptr_array_new_null_terminated(1, NULL, true),
-                     (GDestroyNotify)g_ptr_array_unref);
+    return arena_own(arena, g_ptr_array_sized_new(1), (GDestroyNotify)g_ptr_array_unref);
+}
+
+const char *const *list_strings(GPtrArray *list) {
+    g_ptr_array_add(list, NULL);
+    list->len--;
+    return (const char *const *)list->pdata;
 }
 
 GArray *arena_array(Arena *arena, size_t element_size) {

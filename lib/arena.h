@@ -20,8 +20,10 @@ char *arena_printf(Arena *arena, const char *format, ...) G_GNUC_PRINTF(2, 3);
 // Has `release(data)` called when the arena is freed, latest first. Returns `data`.
 void *arena_own(Arena *arena, void *data, GDestroyNotify release);
 
-// Empty containers that are freed with the arena. A list keeps a NULL after its last item, and an
-// array's new elements are zero.
+// Empty containers that are freed with the arena. An array's new elements are zero.
 GPtrArray *arena_list(Arena *arena);
 GArray *arena_array(Arena *arena, size_t element_size);
 GHashTable *arena_table(Arena *arena, GHashFunc hash, GEqualFunc equal);
+
+// The items of any list and then a NULL, until the list changes.
+const char *const *list_strings(GPtrArray *list);

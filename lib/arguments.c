@@ -1,5 +1,7 @@
 #include "lib/arguments.h"
 
+#include "lib/arena.h"
+
 #include <errno.h>
 #include <fenv.h>
 #include <inttypes.h>
@@ -12,7 +14,7 @@ enum { HELP_COLUMN = 22 };
 struct Arguments {
     const Term *terms;
     bool dashed;
-    GPtrArray *values; // for each term, a NULL-terminated array of its values
+    GPtrArray *values; // for each term, a list of its values
 };
 
 static const Term *find_term(const Term *terms, const char *name, size_t length) {
@@ -33,7 +35,7 @@ const char *argument(const Arguments *arguments, const char *name) {
 }
 
 const char *const *argument_list(const Arguments *arguments, const char *name) {
-    return (const char *const *)values_of(arguments, name)->pdata;
+    return list_strings(values_of(arguments, name));
 }
 
 bool argument_number(const Arguments *arguments, const char *name, uint64_t least, uint64_t most,
@@ -147,7 +149,7 @@ static ExitStatus run(const Command *command, bool dashed, char **words, Diagnos
     }
     g_autoptr(GPtrArray) values = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     for (const Term *term = command->terms; term->name; term++)
-        g_ptr_array_add(values, g_ptr_array_new_null_terminated(1, NULL, true));
+        g_ptr_array_add(values, g_ptr_array_new());
     Arguments arguments = {command->terms, dashed, values};
     parse(&arguments, words, diagnostics);
     return diagnostics->errors ? EXIT_BAD_COMMAND_LINE : command->run(&arguments, diagnostics);

@@ -24,7 +24,7 @@ static guint64 unit_number(const char *name) {
 
 // Those of the sources that could be taken for annotations: usually none, and so quick to check.
 static GPtrArray *lookalikes(const char *const *sources) {
-    GPtrArray *found = g_ptr_array_new_null_terminated(1, NULL, true);
+    GPtrArray *found = g_ptr_array_new();
     for (; *sources; sources++)
         if (unit_number(*sources)) g_ptr_array_add(found, (char *)*sources);
     return found;
@@ -38,7 +38,7 @@ bool write_annotations(const char *folder, const GArray *units, const char *cons
     for (guint i = 0; i < units->len; i++) {
         const GString *yeti = g_array_index(units, Unit, i).yeti;
         g_autofree char *path = annotation_path(folder, units, i);
-        if (!output_spares(path, (const char *const *)spared->pdata, diagnostics) ||
+        if (!output_spares(path, list_strings(spared), diagnostics) ||
             !file_write(path, yeti->str, yeti->len, diagnostics))
             return false;
     }
@@ -54,6 +54,6 @@ void remove_annotations(const char *folder, const GArray *kept, const char *cons
         g_autofree char *current =
             kept && number - 1 < kept->len ? annotation_path(folder, kept, number - 1) : NULL;
         if (number && g_strcmp0(path, current) != 0)
-            remove_stale_output(path, (const char *const *)spared->pdata);
+            remove_stale_output(path, list_strings(spared));
     }
 }

@@ -61,15 +61,15 @@ static bool read_options(const Arguments *arguments, PaintOptions *options, GPtr
         !check_tool_names(arguments, diagnostics) ||
         !argument_number(arguments, "threads", 0, MOST_THREADS, &threads, diagnostics))
         return false;
-    *options = (PaintOptions){argument_list(arguments, "set"),   argument_list(arguments, "lib"),
-                              (const char *const *)words->pdata, .map_registers = true,
-                              .for_vendor_flow = true,           .threads = (int)threads};
+    *options = (PaintOptions){
+        argument_list(arguments, "set"), argument_list(arguments, "lib"), list_strings(words),
+        .map_registers = true,           .for_vendor_flow = true,         .threads = (int)threads};
     return read_suffix_order(arguments, options, diagnostics);
 }
 
 static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
     PaintOptions options;
-    g_autoptr(GPtrArray) words = g_ptr_array_new_null_terminated(1, g_free, true);
+    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
     if (!read_options(arguments, &options, words, diagnostics)) return EXIT_BAD_COMMAND_LINE;
     g_autoptr(Painting) painting = painting_new(&options, diagnostics);
     if (!check_output_names(arguments, diagnostics)) return EXIT_BAD_INPUT;

@@ -12,7 +12,7 @@ static void add_folder(GPtrArray *folders, char *folder) {
 // An included file is looked for beside its includer first, as is a standard module's own kernel;
 // any other kernel, along `lib=` first.
 static GPtrArray *search_path(const Painting *painting, Span wanted_at, bool beside_first) {
-    GPtrArray *folders = g_ptr_array_new_null_terminated(4, g_free, true);
+    GPtrArray *folders = g_ptr_array_new_with_free_func(g_free);
     if (beside_first) add_folder(folders, g_path_get_dirname(wanted_at.source->path));
     for (const char *const *path = painting->options->library_paths; path && *path; path++)
         add_folder(folders, g_strdup(**path ? *path : "."));
@@ -43,8 +43,8 @@ static char *find_any(Painting *painting, const GPtrArray *folders, char *const 
     return path;
 }
 
-static void explain_search(Painting *painting, const GPtrArray *folders, const char *file) {
-    g_autofree char *list = g_strjoinv(", ", (char **)folders->pdata);
+static void explain_search(Painting *painting, GPtrArray *folders, const char *file) {
+    g_autofree char *list = g_strjoinv(", ", (char **)list_strings(folders));
     diag_note(painting->diagnostics, NO_SPAN, "looked in %s and the standard modules", list);
     Suggestion suggestion = {.wanted = file};
     for (guint i = 0; i < folders->len; i++) {

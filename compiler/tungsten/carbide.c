@@ -1,4 +1,5 @@
 #include "compiler/tungsten/compile.h"
+#include "lib/arena.h"
 #include "lib/arguments.h"
 #include "lib/files.h"
 #include "lib/source.h"
@@ -72,14 +73,14 @@ static GArray *read_settings(const Arguments *arguments, Diagnostics *diagnostic
 static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
     const char *path = argument(arguments, "source"), *out = argument(arguments, "out");
     g_autoptr(GArray) settings = read_settings(arguments, diagnostics);
-    g_autoptr(GPtrArray) inputs = g_ptr_array_new_null_terminated(1, g_free, true);
+    g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func(g_free);
     CompileOptions options = {(Setting *)settings->data, (int)settings->len, .imports = inputs};
     if (!read_options(arguments, &options, diagnostics)) return EXIT_BAD_COMMAND_LINE;
 
     g_autoptr(Source) source = source_load(path, NO_SPAN, diagnostics);
     g_autoptr(GString) text = source ? compile_tungsten(source, &options, diagnostics) : NULL;
     g_ptr_array_add(inputs, g_strdup(path));
-    const char *const *sources = (const char *const *)inputs->pdata;
+    const char *const *sources = list_strings(inputs);
     if (!text) remove_stale_output(out, sources);
     if (!text || !output_spares(out, sources, diagnostics)) return EXIT_BAD_INPUT;
     bool written = out ? file_write(out, text->str, text->len, diagnostics)

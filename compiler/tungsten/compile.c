@@ -132,7 +132,7 @@ static Outcome generate(Module *module, GString *out) {
 
 GStrv compile_pass_names(void) {
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    g_strv_builder_addv(names, (const char **)front_passes);
+    for (const char *const *name = front_passes; *name; name++) g_strv_builder_add(names, *name);
     for (size_t i = 0; i < G_N_ELEMENTS(passes); i++) g_strv_builder_add(names, passes[i].name);
     return g_strv_builder_end(names);
 }

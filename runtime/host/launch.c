@@ -44,10 +44,11 @@ static void print_remarks(const GPtrArray *listings) {
 static Session *build(const Run *run, Diagnostics *diagnostics) {
     const Arguments *arguments = run->arguments;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_addv(builder, (const char **)argument_list(arguments, "toolflag"));
-    if (argument(arguments, "check")) g_strv_builder_add(builder, "check");
-    if (argument(arguments, "check-nan"))
-        g_strv_builder_add_many(builder, "check", "check-nan", NULL);
+    for (const char *const *flag = argument_list(arguments, "toolflag"); *flag; flag++)
+        g_strv_builder_add(builder, *flag);
+    bool nans = argument(arguments, "check-nan");
+    if (nans || argument(arguments, "check")) g_strv_builder_add(builder, "check");
+    if (nans) g_strv_builder_add(builder, "check-nan");
     if (run->insight.debugger) g_strv_builder_add(builder, "debug");
     bool remarks = argument(arguments, "remarks");
     if (remarks) g_strv_builder_add(builder, "remarks");

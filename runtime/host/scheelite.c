@@ -36,7 +36,7 @@ Scheelite *scheelite_new(void) {
     session->lines =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
     session->listing = g_string_new(NULL);
-    session->names = g_ptr_array_new_null_terminated(1, NULL, true);
+    session->names = g_ptr_array_new();
     return session;
 }
 
@@ -118,7 +118,7 @@ bool scheelite_kernel(Scheelite *session, int index, ScheeliteKernel *kernel) {
 }
 
 const char *const *scheelite_symbol_names(Scheelite *session) {
-    return (const char *const *)session->names->pdata;
+    return list_strings(session->names);
 }
 
 static Selection *begin_with_symbol(Scheelite *session, const char *name) {

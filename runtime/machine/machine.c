@@ -58,7 +58,7 @@ static void divide_rows(Machine *machine) {
         machine->shard_of_row[y] = (before + here / 2) * machine->shard_count / (total + 1);
         before += here;
     }
-    machine->shards = g_aligned_alloc0(machine->local_count, sizeof(Shard), CACHE_LINE);
+    machine->shards = cache_lines_new(machine->local_count * sizeof(Shard));
     machine->shards->index = cluster ? cluster->rank : 0;
     machine->team = team_new(machine->shard_count, cluster);
 }
@@ -87,7 +87,7 @@ static bool make_shard(void *context, size_t local, Diagnostics *diagnostics) {
 static void release_shards(Machine *machine) {
     for (int i = 0; i < machine->local_count; i++) shard_release(&machine->shards[i]);
     team_free(machine->team);
-    g_aligned_free(machine->shards);
+    free(machine->shards);
     g_free(machine->shard_of_row);
 }
 

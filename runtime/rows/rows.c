@@ -82,8 +82,7 @@ GArray *rows_parse(Arena *arena, const Source *source, Diagnostics *diagnostics)
 
 static const char *matching_label(const Row *row, GPatternSpec *pattern) {
     for (guint i = 0; i < row->labels->len; i++)
-        if (g_pattern_spec_match_string(pattern, row->labels->pdata[i]))
-            return row->labels->pdata[i];
+        if (g_pattern_match_string(pattern, row->labels->pdata[i])) return row->labels->pdata[i];
     return NULL;
 }
 

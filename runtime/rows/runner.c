@@ -147,7 +147,7 @@ bool row_run(const Row *row, const Project *project, Diagnostics *diagnostics) {
     int status = 0;
     gint64 start = g_get_monotonic_time();
     if (!renew_folder(folder, words, diagnostics) ||
-        !run_logged((char **)words->pdata, log, &status, diagnostics))
+        !run_logged((char **)list_strings(words), log, &status, diagnostics))
         return false;
     append_result(out, row, status, g_get_monotonic_time() - start, settings->str);
     bool kept = file_write(result, status ? "FAIL\n" : "PASS\n", strlen("PASS\n"), diagnostics);

@@ -1,5 +1,7 @@
 #include "runtime/machine/schedule/team.h"
 
+#include "runtime/machine/state/pool.h"
+
 #include <fenv.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -25,7 +27,7 @@ struct Team {
 Team *team_new(int shards, const Cluster *cluster) {
     Team *team = g_new(Team, 1);
     *team = (Team){shards, cluster ? 1 : shards, cluster, NULL};
-    team->member = g_aligned_alloc0(team->members, sizeof(Teammate), CACHE_LINE);
+    team->member = cache_lines_new(team->members * sizeof(Teammate));
     for (int i = 0; i < 2 * team->members; i++) {
         GByteArray **boxes = team->member[i / 2].boxes[i % 2] = g_new(GByteArray *, shards);
         for (int to = 0; to < shards; to++) boxes[to] = g_byte_array_new();
@@ -39,7 +41,7 @@ void team_free(Team *team) {
         for (int to = 0; to < team->shards; to++) g_byte_array_unref(boxes[to]);
         g_free(boxes);
     }
-    g_aligned_free(team->member);
+    free(team->member);
     g_free(team);
 }
 

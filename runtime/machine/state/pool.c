@@ -54,6 +54,12 @@ void pool_release(Pool *pool) {
     g_array_unref(pool->chunks);
 }
 
+void *cache_lines_new(size_t size) {
+    void *block;
+    if (posix_memalign(&block, CACHE_LINE, size) != 0) g_error("out of memory");
+    return memset(block, 0, size);
+}
+
 uint64_t pool_room(void) {
     struct sysinfo system;
     struct rlimit limit;

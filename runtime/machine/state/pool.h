@@ -14,6 +14,9 @@ typedef struct Pool {
 void *pool_alloc(Pool *pool, size_t size, size_t alignment);
 void pool_release(Pool *pool);
 
+// Zeroed memory outside any pool that starts a cache line, for free().
+void *cache_lines_new(size_t size);
+
 // The most that all of this process's pools could hold: the machine's memory, or its `ulimit -v`.
 uint64_t pool_room(void);
 
