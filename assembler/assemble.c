@@ -16,21 +16,28 @@ static void run_steps(Assembly *assembly, const char *const *settings) {
     build_variables(assembly);
 }
 
+Assembly *assembly_run(Arena *scratch, const Source *source, const char *const *settings,
+                       Diagnostics *diagnostics) {
+    Assembly *assembly = ARENA_NEW(scratch, Assembly, 1);
+    *assembly = (Assembly){.source = source,
+                           .diagnostics = diagnostics,
+                           .scratch = scratch,
+                           .object = object_new(),
+                           .names = arena_table(scratch, g_str_hash, g_str_equal),
+                           .settings = arena_table(scratch, g_str_hash, g_str_equal),
+                           .places = arena_table(scratch, location_hash, locations_equal),
+                           .instructions = arena_list(scratch)};
+    int errors = diagnostics->errors;
+    run_steps(assembly, settings);
+    if (diagnostics->errors > errors) return assembly;
+    object_find_landmarks(assembly->object);
+    report_unused_settings(assembly);
+    return assembly;
+}
+
 Object *assemble(const Source *source, const char *const *settings, Diagnostics *diagnostics) {
     g_autoptr(Arena) scratch = arena_new();
-    g_autoptr(Object) object = object_new();
-    Assembly assembly = {.source = source,
-                         .diagnostics = diagnostics,
-                         .scratch = scratch,
-                         .object = object,
-                         .names = arena_table(scratch, g_str_hash, g_str_equal),
-                         .settings = arena_table(scratch, g_str_hash, g_str_equal),
-                         .places = arena_table(scratch, location_hash, locations_equal),
-                         .instructions = arena_list(scratch)};
     int errors = diagnostics->errors;
-    run_steps(&assembly, settings);
-    if (diagnostics->errors > errors) return NULL;
-    object_find_landmarks(object);
-    report_unused_settings(&assembly);
-    return g_steal_pointer(&object);
+    g_autoptr(Object) object = assembly_run(scratch, source, settings, diagnostics)->object;
+    return diagnostics->errors > errors ? NULL : g_steal_pointer(&object);
 }

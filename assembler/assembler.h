@@ -27,6 +27,9 @@ void yeti_string_append(GString *out, const char *text);
 // An instruction's mnemonic and the classes of its operands, as in `sar16 s16 = s16, u16`.
 void instruction_form_append(GString *out, Opcode opcode);
 
+// Its form, then its meaning and its cost on indented lines.
+void instruction_entry_append(GString *out, Opcode opcode);
+
 // Describes each instruction whose name or meaning holds the word. Reports when there is none.
 bool isa_look_up(GString *out, const char *word, Diagnostics *diagnostics);
 

@@ -44,6 +44,10 @@ static inline void define(Statement *statement, Value meaning) {
     statement->state = MEANING_KNOWN;
 }
 
+// Runs all the steps, and leaves what they found even after errors. The caller frees the object.
+Assembly *assembly_run(Arena *scratch, const Source *source, const char *const *settings,
+                       Diagnostics *diagnostics);
+
 // The steps
 void declare_names(Assembly *assembly, const char *const *settings);
 bool order_code(Assembly *assembly);

@@ -9,7 +9,7 @@ static int meaning_length(const OpcodeInfo *info) {
     return (int)strlen(info->meaning) - is_ours(info);
 }
 
-static void append_entry(GString *out, Opcode opcode) {
+void instruction_entry_append(GString *out, Opcode opcode) {
     const OpcodeInfo *info = &opcode_info[opcode];
     instruction_form_append(out, opcode);
     g_string_append_printf(out, "\n    %.*s\n    %d cycle%s", meaning_length(info), info->meaning,
@@ -27,7 +27,7 @@ bool isa_look_up(GString *out, const char *word, Diagnostics *diagnostics) {
     for (int opcode = 0; opcode < OPCODE_COUNT; opcode++) {
         const OpcodeInfo *info = &opcode_info[opcode];
         if (strcasestr(info->mnemonic, word) || strcasestr(info->meaning, word))
-            append_entry(out, opcode);
+            instruction_entry_append(out, opcode);
         suggestion_offer(&suggestion, info->mnemonic);
     }
     if (out->len > length) return true;

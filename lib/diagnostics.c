@@ -17,14 +17,28 @@ uint32_t span_line(Span span) {
 
 typedef struct Message {
     size_t start;
+    guint first_part;
     bool is_error;
     char *gist; // its place and its wording, without the values
 } Message;
 
 static void message_clear(void *message) { g_free(((Message *)message)->gist); }
 
+static void part_clear(void *part) {
+    g_free(((MessagePart *)part)->path);
+    g_free(((MessagePart *)part)->wording);
+}
+
+static void add_part(Diagnostics *diagnostics, MessagePart part) {
+    part.path = g_strdup(part.path);
+    part.wording = g_strdup(part.wording);
+    g_array_append_val(diagnostics->parts, part);
+}
+
 Diagnostics *diagnostics_new(void) {
     Diagnostics *diagnostics = g_new0(Diagnostics, 1);
+    diagnostics->parts = g_array_new(false, false, sizeof(MessagePart));
+    g_array_set_clear_func(diagnostics->parts, part_clear);
     diagnostics->messages = g_array_new(false, false, sizeof(Message));
     g_array_set_clear_func(diagnostics->messages, message_clear);
     diagnostics->text = g_string_new(NULL);
@@ -34,6 +48,7 @@ Diagnostics *diagnostics_new(void) {
 void diagnostics_free(Diagnostics *diagnostics) {
     if (!diagnostics) return;
     g_string_free(diagnostics->text, true);
+    g_array_unref(diagnostics->parts);
     g_array_unref(diagnostics->messages);
     g_free(diagnostics);
 }
@@ -82,9 +97,13 @@ static void append_excerpt(GString *out, Span span, uint32_t line, const char *l
     g_string_append_printf(out, "\n      | %*s^%s\n", (int)indent, "", marks->str + !!marks->len);
 }
 
-static void append_message(Diagnostics *diagnostics, Span span, const char *severity,
+static void append_message(Diagnostics *diagnostics, Span span, Severity severity,
                            const char *format, va_list arguments) {
+    static const char *const severities[] = {"error", "warning", "note", "hint"};
     if (diagnostics->muted) return;
+    g_autofree char *wording = g_strdup_vprintf(format, arguments);
+    add_part(diagnostics, (MessagePart){severity, span.source ? span.source->path : NULL,
+                                        span.start, span.end, wording});
     GString *out = diagnostics->text;
     uint32_t line = 0;
     const char *line_start = NULL;
@@ -96,9 +115,7 @@ static void append_message(Diagnostics *diagnostics, Span span, const char *seve
         glong column = g_utf8_strlen(line_start, span.source->text + span.start - line_start) + 1;
         g_string_append_printf(out, "%s:%u:%ld: ", span.source->path, line, column);
     }
-    g_string_append_printf(out, "%s: ", severity);
-    g_string_append_vprintf(out, format, arguments);
-    g_string_append_c(out, '\n');
+    g_string_append_printf(out, "%s: %s\n", severities[severity], wording);
     if (span.source) append_excerpt(out, span, line, line_start);
 }
 
@@ -121,7 +138,7 @@ static void count_message(Diagnostics *diagnostics, bool is_error) {
 static void start_message(Diagnostics *diagnostics, bool is_error, Span span, const char *format) {
     count_message(diagnostics, is_error);
     if (diagnostics->muted) return;
-    Message message = {diagnostics->text->len, is_error, NULL};
+    Message message = {diagnostics->text->len, diagnostics->parts->len, is_error, NULL};
     if (span.source)
         message.gist = g_strdup_printf("%s:%u:%s", span.source->path, span.start, format);
     g_array_append_val(diagnostics->messages, message);
@@ -132,13 +149,18 @@ void diagnostics_merge(Diagnostics *into, const Diagnostics *from, GHashTable *t
     for (guint i = 0; i < from->messages->len; i++) {
         const Message *message = &messages[i];
         if (message->gist && g_hash_table_contains(told, message->gist)) continue;
-        size_t end = i + 1 < from->messages->len ? message[1].start : from->text->len;
+        Message end = i + 1 < from->messages->len
+                          ? message[1]
+                          : (Message){from->text->len, .first_part = from->parts->len};
         count_message(into, message->is_error);
         if (into->muted) continue;
-        Message copy = {into->text->len, message->is_error, g_strdup(message->gist)};
+        Message copy = {into->text->len, into->parts->len, message->is_error,
+                        g_strdup(message->gist)};
         g_array_append_val(into->messages, copy);
         g_string_append_len(into->text, from->text->str + message->start,
-                            (gssize)(end - message->start));
+                            (gssize)(end.start - message->start));
+        for (guint part = message->first_part; part < end.first_part; part++)
+            add_part(into, g_array_index(from->parts, MessagePart, part));
     }
     for (guint i = 0; i < from->messages->len; i++)
         if (messages[i].gist) g_hash_table_add(told, messages[i].gist);
@@ -146,19 +168,19 @@ void diagnostics_merge(Diagnostics *into, const Diagnostics *from, GHashTable *t
 
 bool diag_error(Diagnostics *diagnostics, Span span, const char *format, ...) {
     start_message(diagnostics, true, span, format);
-    APPEND_MESSAGE(span, "error");
+    APPEND_MESSAGE(span, SEVERITY_ERROR);
     return false;
 }
 
 void diag_warning(Diagnostics *diagnostics, Span span, const char *format, ...) {
     start_message(diagnostics, false, span, format);
-    APPEND_MESSAGE(span, "warning");
+    APPEND_MESSAGE(span, SEVERITY_WARNING);
 }
 
 void diag_note(Diagnostics *diagnostics, Span span, const char *format, ...) {
-    APPEND_MESSAGE(span, "note");
+    APPEND_MESSAGE(span, SEVERITY_NOTE);
 }
 
 void diag_hint(Diagnostics *diagnostics, const char *format, ...) {
-    APPEND_MESSAGE(NO_SPAN, "hint");
+    APPEND_MESSAGE(NO_SPAN, SEVERITY_HINT);
 }

@@ -25,8 +25,19 @@ static inline Span span_join(Span first, Span last) {
 }
 uint32_t span_line(Span span); // from 1
 
+typedef enum Severity { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE, SEVERITY_HINT } Severity;
+
+// An error or a warning, or a note or a hint on the one before it. It outlives its source.
+typedef struct MessagePart {
+    Severity severity;
+    char *path; // NULL when it has no place
+    uint32_t start, end;
+    char *wording;
+} MessagePart;
+
 typedef struct Diagnostics {
     GString *text;
+    GArray *parts;    // of MessagePart: the same as the text, for a program to read
     GArray *messages; // where each error and warning starts in the text
     int errors, warnings;
     bool muted; // the last message was past MAX_MESSAGES, so its notes are dropped too

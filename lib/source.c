@@ -57,6 +57,16 @@ Source *source_load(const char *path, Span wanted_at, Diagnostics *diagnostics) 
     return source;
 }
 
+Source *source_open(const char *path, GHashTable *unsaved, Span wanted_at,
+                    Diagnostics *diagnostics) {
+    g_autofree char *whole = unsaved ? g_canonicalize_filename(path, NULL) : NULL;
+    const Source *edited = unsaved ? g_hash_table_lookup(unsaved, whole) : NULL;
+    if (!edited) return source_load(path, wanted_at, diagnostics);
+    Source *source = normalise(path, edited->text, edited->size);
+    source->is_standard = is_standard_path(path);
+    return source;
+}
+
 void source_free(Source *source) {
     if (!source) return;
     g_array_unref(source->line_starts);

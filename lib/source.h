@@ -9,6 +9,10 @@ enum { MAX_SOURCE_BYTES = 16 << 20 };
 // import or include that names the file, or NO_SPAN.
 Source *source_load(const char *path, Span wanted_at, Diagnostics *diagnostics);
 Source *source_from_text(const char *path, const char *text, size_t size, Diagnostics *diagnostics);
+// The same as source_load, but an editor's text comes before the file's. `unsaved` maps canonical
+// paths to Sources, and may be NULL.
+Source *source_open(const char *path, GHashTable *unsaved, Span wanted_at,
+                    Diagnostics *diagnostics);
 // Whether the file is in the folder of the standard modules.
 bool is_standard_path(const char *path);
 void source_free(Source *source);

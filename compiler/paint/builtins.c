@@ -4,6 +4,13 @@
 
 static const Builtin *const tables[] = {geometry_builtins, attribute_builtins, value_builtins};
 
+const Builtin *builtin_at(size_t index) {
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        for (const Builtin *builtin = tables[i]; builtin->name; builtin++)
+            if (!index--) return builtin;
+    return NULL;
+}
+
 const Builtin *builtin_find(const char *name) {
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         for (const Builtin *builtin = tables[i]; builtin->name; builtin++)
@@ -12,9 +19,7 @@ const Builtin *builtin_find(const char *name) {
 }
 
 void builtin_offer_names(Suggestion *suggestion) {
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
-        for (const Builtin *builtin = tables[i]; builtin->name; builtin++)
-            suggestion_offer(suggestion, builtin->name);
+    for (size_t i = 0; builtin_at(i); i++) suggestion_offer(suggestion, builtin_at(i)->name);
 }
 
 static ValueKind kind_of_letter(char letter) {

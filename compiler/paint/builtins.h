@@ -25,6 +25,7 @@ typedef struct Builtin {
 // Each table ends with a zeroed entry.
 extern const Builtin geometry_builtins[], attribute_builtins[], value_builtins[];
 
+const Builtin *builtin_at(size_t index); // NULL past the last
 const Builtin *builtin_find(const char *name);
 void builtin_offer_names(Suggestion *suggestion);
 

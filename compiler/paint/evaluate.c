@@ -87,9 +87,21 @@ static bool look_up(Evaluator *evaluator, const Node *node, Value *value) {
         evaluator->locals ? g_hash_table_lookup(evaluator->locals, node->text) : NULL;
     if (!found) g_hash_table_remove(evaluator->unread_settings, node->text);
     found = found ?: g_hash_table_lookup(evaluator->globals, node->text);
-    if (!found) return report_unknown_name(evaluator, node);
-    *value = *found;
+    const Observer *observer = evaluator->painting->options->observer;
+    if (!found && !(observer && observer->is_open_setting(observer->context, node->text)))
+        return report_unknown_name(evaluator, node);
+    *value = found ? *found : (Value){.kind = VALUE_UNKNOWN};
     return true;
+}
+
+// What is made of an unknown value is unknown. Returns whether the result is.
+static bool spread_unknown(const Value *values, uint32_t count, Value *result) {
+    for (uint32_t i = 0; i < count; i++) {
+        if (values[i].kind != VALUE_UNKNOWN) continue;
+        *result = (Value){.kind = VALUE_UNKNOWN};
+        return true;
+    }
+    return false;
 }
 
 static bool evaluate_items(Evaluator *evaluator, NodeList items, Value *values) {
@@ -111,8 +123,11 @@ static bool collection(Evaluator *evaluator, const Node *node, Value *value) {
     bool keyed = node->kind == NODE_DICTIONARY;
     Value *items = ARENA_NEW(evaluator->arena, Value, node->items.count);
     *value = (Value){keyed ? VALUE_DICTIONARY : VALUE_LIST, node->items.count, .items = items};
-    return (!keyed || names_are_distinct(evaluator, node->items)) &&
-           evaluate_items(evaluator, node->items, items);
+    if ((keyed && !names_are_distinct(evaluator, node->items)) ||
+        !evaluate_items(evaluator, node->items, items))
+        return false;
+    spread_unknown(items, node->items.count, value);
+    return true;
 }
 
 static bool operate(Evaluator *evaluator, const Node *node, Value *value) {
@@ -120,8 +135,9 @@ static bool operate(Evaluator *evaluator, const Node *node, Value *value) {
     bool negates = node->items.count == 1;
     Value operands[2] = {[1] = {.kind = VALUE_INTEGER, .integer = -1}};
     return evaluate_items(evaluator, node->items, operands) &&
-           arithmetic(evaluator, negates ? "*" : node->text, &operands[0], &operands[1], node->span,
-                      value);
+           (spread_unknown(operands, 2, value) ||
+            arithmetic(evaluator, negates ? "*" : node->text, &operands[0], &operands[1],
+                       node->span, value));
 }
 
 // Only the chosen value is evaluated.
@@ -130,7 +146,9 @@ static bool setif(Evaluator *evaluator, const Node *node, Value *value) {
         return diag_error(evaluator->diagnostics, node->span,
                           "setif takes a condition and two values");
     const Node *condition = node->items.first;
-    return evaluate(evaluator, condition, value) && value_expect(evaluator, value, VALUE_INTEGER) &&
+    if (!evaluate(evaluator, condition, value)) return false;
+    if (value->kind == VALUE_UNKNOWN) return true;
+    return value_expect(evaluator, value, VALUE_INTEGER) &&
            evaluate(evaluator, value->integer ? condition->next : node->items.last, value);
 }
 
@@ -173,9 +191,10 @@ static bool call(Evaluator *evaluator, const Node *node, Value *value) {
     if (!function && !builtin) return report_unknown_function(evaluator, node);
     g_autofree Value *arguments = g_new(Value, node->items.count);
     Call made = {evaluator, node->span, node->items.count, .arguments = arguments};
-    bool done =
-        evaluate_items(evaluator, node->items, arguments) &&
-        (function ? call_function(evaluator, function, &made) : builtin_call(builtin, &made));
+    bool done = evaluate_items(evaluator, node->items, arguments) &&
+                (function ? call_function(evaluator, function, &made)
+                          : spread_unknown(arguments, made.count, &made.result) ||
+                                builtin_call(builtin, &made));
     *value = made.result;
     return done;
 }
@@ -204,7 +223,8 @@ static bool run_file(Evaluator *evaluator, const char *path, Span wanted_at, Val
     if (!file) {
         file = ARENA_NEW(evaluator->arena, File, 1);
         painting_add_input(evaluator->painting, path);
-        Source *source = source_load(path, wanted_at, evaluator->diagnostics);
+        Source *source = source_open(path, evaluator->painting->options->unsaved, wanted_at,
+                                     evaluator->diagnostics);
         if (source) g_ptr_array_add(evaluator->painting->layout_files, source);
         if (!parse(evaluator, source, &file->statements)) return false;
         g_hash_table_insert(evaluator->files, arena_strdup(evaluator->arena, real_path ?: path),
@@ -263,6 +283,8 @@ static bool evaluate(Evaluator *evaluator, const Node *node, Value *value) {
     evaluator->depth--;
     value->span = node->span;
     value->key = node->kind == NODE_PAIR ? node->text : NULL;
+    const Observer *observer = evaluator->painting->options->observer;
+    if (done && observer) observer->evaluated(observer->context, node, value);
     return done;
 }
 
@@ -291,6 +313,9 @@ static bool take_root(Evaluator *evaluator, const char *path, const Value *value
         evaluator->painting->root = value->region;
         return true;
     }
+    if (evaluator->painting->options->observer &&
+        (value->kind == VALUE_UNKNOWN || value->kind == VALUE_NOTHING))
+        return false;
     Span end = value->span.source ? value->span
                                   : (Span){.source = evaluator->painting->layout_files->pdata[0]};
     diag_error(evaluator->diagnostics, end, "the value of %s is %s, not a region", path,

@@ -98,9 +98,12 @@ static bool find_units(Painting *painting) {
 // Each unit reads its sources itself, as a scanner may write to the text.
 static GString *unit_yeti(const Painting *painting, Unit *unit) {
     Diagnostics *diagnostics = unit->diagnostics;
-    g_autoptr(Source) source = source_load(unit->code->path, unit->code->span, diagnostics);
+    GHashTable *unsaved = painting->options->unsaved;
+    g_autoptr(Source) source =
+        source_open(unit->code->path, unsaved, unit->code->span, diagnostics);
     g_autoptr(Source) overlay =
-        unit->overlay ? source_load(unit->overlay->path, unit->overlay->span, diagnostics) : NULL;
+        unit->overlay ? source_open(unit->overlay->path, unsaved, unit->overlay->span, diagnostics)
+                      : NULL;
     if (diagnostics->errors) return NULL;
     if (is_yeti(unit->code)) return g_string_new(source->text);
     CompileOptions options = painting->compile_options;
@@ -108,6 +111,7 @@ static GString *unit_yeti(const Painting *painting, Unit *unit) {
     options.setting_count = (int)unit->setting_count;
     options.library_paths = painting->options->library_paths ?: (const char *const[]){NULL};
     options.overlay = overlay;
+    options.unsaved = unsaved;
     options.imports = unit->imports;
     return compile_tungsten(source, &options, diagnostics);
 }

@@ -15,6 +15,10 @@ typedef struct PaintOptions {
 
     // If not NULL, gains the Yeti text of each of the image's kernels; the caller frees them.
     GPtrArray *listings;
+
+    // For an editor; each may be NULL.
+    GHashTable *unsaved; // for source_open
+    const struct Observer *observer;
 } PaintOptions;
 
 // `path` is a .paint file, or a .w or .yeti kernel. A kernel goes on PE (0, 0) with its symbols

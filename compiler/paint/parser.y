@@ -98,18 +98,25 @@ static bool add_position(PaintParser *parser, RouteDraft *draft, RoutePosition p
 
 %%
 
-file: statements { parser->statements = $1.first; };
+file
+    : %empty
+    | file statement { parser->statements = append(parser->statements, $2); }
+    | file damage
+    ;
+
+damage: error { if (!parser->salvages || parser->diagnostics->errors > MAX_MESSAGES) YYABORT; };
 
 statements
     : %empty               { $$ = NO_NODES; }
     | statements statement { $$ = append($1, $2); }
+    | statements damage
     ;
 
 statement
     : LET name '=' item          { $$ = NODE(NODE_LET, @$, .items = append(NO_NODES, $2), .body = $4); }
     | LET '[' names ']' '=' item { $$ = NODE(NODE_LET, @$, .items = $3, .body = $6); }
     | DEFINE head names ')' '{' statements '}'
-        { $$ = NODE(NODE_DEFINE, @2, .text = $2, .items = $3, .body = $6.first); }
+        { $$ = NODE(NODE_DEFINE, @2, .text = $2, .items = $3, .body = $6.first, .end = @$.end); }
     | INCLUDE STRING             { $$ = NODE(NODE_INCLUDE, @2, .text = $2); }
     | name ':' head items ')'
         { $$ = rebinding(parser, $1, NODE(NODE_CALL, span_join(@3, @5), .text = $3, .items = $4)); }
@@ -232,14 +239,26 @@ static int yyreport_syntax_error(const yypcontext_t *context, void *scanner, Pai
     return 0;
 }
 
+static bool run_parser(PaintParser *parser) {
+    void *scanner = NULL;
+    paint_yylex_init_extra(parser, &scanner);
+    paint_yy_scan_bytes(parser->source->text, (int)parser->source->size, scanner);
+    bool parsed = paint_yyparse(scanner, parser) == 0;
+    paint_yylex_destroy(scanner);
+    return parsed;
+}
+
 bool paint_parse(const Source *source, Arena *arena, const Node **statements,
                  Diagnostics *diagnostics) {
     PaintParser parser = {.source = source, .arena = arena, .diagnostics = diagnostics};
-    void *scanner = NULL;
-    paint_yylex_init_extra(&parser, &scanner);
-    paint_yy_scan_bytes(source->text, (int)source->size, scanner);
-    bool parsed = paint_yyparse(scanner, &parser) == 0;
-    paint_yylex_destroy(scanner);
-    *statements = parser.statements;
+    bool parsed = run_parser(&parser);
+    *statements = parser.statements.first;
     return parsed;
+}
+
+const Node *paint_salvage(const Source *source, Arena *arena) {
+    g_autoptr(Diagnostics) unreported = diagnostics_new();
+    PaintParser parser = {source, arena, unreported, .salvages = true};
+    run_parser(&parser);
+    return parser.statements.first;
 }

@@ -13,7 +13,8 @@ typedef struct PaintParser {
     bool flat_comments; // a comment would not close if comments nested
     int depth;
     Span openers[MAX_PAINT_NESTING];
-    Node *statements;
+    NodeList statements;
+    bool salvages; // it goes on after an error
 } PaintParser;
 
 // A route while its positions are being read.

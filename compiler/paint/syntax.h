@@ -43,8 +43,12 @@ struct Node {
         const Pattern *pattern;
         Node *body;
     };
+    uint32_t end; // of a `define`: where its body's text ends
 };
 
 // Gives the first statement, which is NULL in an empty file. Stops at the first error.
 bool paint_parse(const Source *source, Arena *arena, const Node **statements,
                  Diagnostics *diagnostics);
+
+// For an editor: the same, less the statements that errors cost.
+const Node *paint_salvage(const Source *source, Arena *arena);

@@ -19,6 +19,7 @@ const char *value_kind_name(ValueKind kind) {
         [VALUE_BANK] = "a bank",
         [VALUE_PORT] = "a port",
         [VALUE_REGION] = "a region",
+        [VALUE_UNKNOWN] = "unknown",
     };
     return names[kind];
 }

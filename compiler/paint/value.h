@@ -3,6 +3,8 @@
 
 #include "compiler/paint/painting.h"
 
+struct Node;
+
 typedef enum ValueKind {
     VALUE_NOTHING, // of a `define`, or of an empty body
     VALUE_INTEGER,
@@ -18,6 +20,7 @@ typedef enum ValueKind {
     VALUE_BANK,
     VALUE_PORT,
     VALUE_REGION,
+    VALUE_UNKNOWN, // it depends on a setting that an Observer has left open
 } ValueKind;
 
 typedef struct Value {
@@ -39,6 +42,14 @@ typedef struct Value {
 
 // With its article: "an integer".
 const char *value_kind_name(ValueKind kind);
+
+// Follows an evaluation for an editor, which may lack some settings. Under an observer, a layout
+// whose value is unknown or nothing gives no root, and that is not an error.
+typedef struct Observer {
+    bool (*is_open_setting)(void *context, const char *name); // asked of each undefined name
+    void (*evaluated)(void *context, const struct Node *node, const Value *value);
+    void *context;
+} Observer;
 
 typedef struct Evaluator {
     Painting *painting;

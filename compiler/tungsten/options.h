@@ -35,6 +35,8 @@ typedef struct CompileOptions {
     // Each of the two takes those settings that it declares.
     const Source *overlay;
 
+    GHashTable *unsaved; // modules as an editor has them, for source_open
+
     // If not NULL, gains the path of each imported module. The caller frees them.
     GPtrArray *imports;
 } CompileOptions;

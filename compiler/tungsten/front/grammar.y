@@ -100,7 +100,8 @@ static NodeList list_of(Node *node) { return (NodeList){node, node}; }
 
 %%
 
-file: items { parser->items = $1.first; };
+// Each item is kept as soon as it is whole, unless it is too deep to be walked.
+file: %empty | file item { if (!parser->abandoned) parser->items = append(parser->items, $2); };
 
 items:
     %empty     { $$ = list_of(NULL); }
@@ -120,8 +121,8 @@ item:
 function:
     FUNCTION NAME '(' formals ')' result block
                             { $$ = named($2, NODE3(FUNCTION, @2, $4.first, $6, $7)); }
-  | INLINE function         { $$ = $2; if ($$) $$->is_inline = true; }
-  | FUNCTION error block    { $$ = NULL; (void)$3; }
+  | INLINE function         { $$ = $2; if ($$->kind == NODE_FUNCTION) $$->is_inline = true; }
+  | FUNCTION error block    { $$ = $3; }
   ;
 
 result: %empty { $$ = NULL; } | GIVES named_type { $$ = $2; };
@@ -152,7 +153,7 @@ member_groups: member_group { $$ = list_of($1); } | member_groups member_group {
 
 member_group:
     type members ';' { $$ = DECLARATION(MEMBER, @$, $1, $2.first); }
-  | error ';'        { $$ = NULL; }
+  | error ';'        { $$ = DECLARATION(MEMBER, @2, NODE0(SCALAR_TYPE, @2), NULL); }
   ;
 
 members: member { $$ = list_of($1); } | members ',' member { $$ = append($1, $3); };
@@ -275,8 +276,8 @@ pragma_word: name | number | '.' name { $$ = $2; } | '(' pragma_word ')' { $$ = 
 // Statements
 
 block:
-    '{' items '}'       { $$ = NODE1(BLOCK, @1, $2.first); }
-  | '{' items error '}' { $$ = NODE1(BLOCK, @1, $2.first); }
+    '{' items '}'       { $$ = NODE1(BLOCK, @1, $2.first); $$->end = @$.end; }
+  | '{' items error '}' { $$ = NODE1(BLOCK, @1, $2.first); $$->end = @$.end; }
   ;
 
 statement:

@@ -72,7 +72,7 @@ NUMBER    {DECIMAL}|0[xX][0-9a-fA-F]+
     diag_error(yyextra->kernel->diagnostics,
                (Span){yyextra->source, comment_start, comment_start + 2},
                "this comment is never closed");
-    yyextra->abandoned = true;
+    yyextra->abandoned = !yyextra->kernel->salvages;
     yyterminate();
 }
 
@@ -141,5 +141,6 @@ void scan_source(Parser *parser) {
     yylex(scanner);
     yylex_destroy(scanner);
     parser->offset = parser->tokens->len ? token_at(parser, INT32_MAX)->end : 0;
+    if (parser->kernel->salvages) add_closing_tokens(parser);
     add_token(parser, TOKEN_YYEOF, 0);
 }

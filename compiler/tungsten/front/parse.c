@@ -57,8 +57,8 @@ static Node *parse_file(Kernel *kernel, const Source *source) {
     int errors = kernel->diagnostics->errors;
     scan_source(&parser);
     // A character that was dropped would only cause more messages.
-    if (kernel->diagnostics->errors == errors) tungsten_parse(&parser);
-    return parser.items;
+    if (kernel->diagnostics->errors == errors || kernel->salvages) tungsten_parse(&parser);
+    return parser.items.first;
 }
 
 static void add_own_folders(const Parser *parser, GPtrArray *folders) {
@@ -107,7 +107,7 @@ static Node *parse_module(Parser *parser, Name *module, Span span) {
     if (!path) return NULL;
     if (is_standard_path(path) && !g_hash_table_add(kernel->standard_imported, module)) return NULL;
     if (kernel->options->imports) g_ptr_array_add(kernel->options->imports, g_strdup(path));
-    Source *source = source_load(path, span, kernel->diagnostics);
+    Source *source = source_open(path, kernel->options->unsaved, span, kernel->diagnostics);
     if (!source) return NULL;
     arena_own(kernel->arena, source, (GDestroyNotify)source_free);
     kernel->import_depth++;
@@ -125,8 +125,8 @@ Node *parse_import(Parser *parser, Name *module, Span span) {
     return import;
 }
 
-Node *parse_kernel(Arena *arena, const Source *source, const CompileOptions *options,
-                   Diagnostics *diagnostics) {
+static Node *parse_all(Arena *arena, const Source *source, const CompileOptions *options,
+                       Diagnostics *diagnostics, bool salvages) {
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) imported = g_hash_table_new(NULL, NULL);
     Kernel kernel = {.arena = arena,
@@ -135,11 +135,23 @@ Node *parse_kernel(Arena *arena, const Source *source, const CompileOptions *opt
                      .diagnostics = diagnostics,
                      .names = names,
                      .imported = imported,
-                     .standard_imported = arena_table(arena, NULL, NULL)};
+                     .standard_imported = arena_table(arena, NULL, NULL),
+                     .salvages = salvages};
     add_keywords(&kernel);
-    int errors = diagnostics->errors;
     Node *block = ARENA_NEW(arena, Node, 1);
     *block = (Node){
         .kind = NODE_BLOCK, .span = {.source = source}, .items = parse_file(&kernel, source)};
+    return block;
+}
+
+Node *parse_kernel(Arena *arena, const Source *source, const CompileOptions *options,
+                   Diagnostics *diagnostics) {
+    int errors = diagnostics->errors;
+    Node *block = parse_all(arena, source, options, diagnostics, false);
     return diagnostics->errors == errors ? block : NULL;
+}
+
+Node *salvage_kernel(Arena *arena, const Source *source, const CompileOptions *options) {
+    g_autoptr(Diagnostics) unreported = diagnostics_new();
+    return parse_all(arena, source, options, unreported, true);
 }

@@ -13,3 +13,10 @@ enum { MAX_NAME_BYTES = 255 };
 // the sources of its modules.
 Node *parse_kernel(Arena *arena, const Source *source, const CompileOptions *options,
                    Diagnostics *diagnostics);
+
+// For an editor: the same tree, less the statements that errors cost. It may be resolved and
+// checked, but not compiled.
+Node *salvage_kernel(Arena *arena, const Source *source, const CompileOptions *options);
+
+// The words that are keywords somewhere, other than the types. NULL past the last.
+const char *keyword_at(size_t index);

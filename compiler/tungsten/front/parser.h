@@ -25,7 +25,12 @@ typedef struct Kernel {
     GHashTable *imported;          // the Names that the kernel and its own modules have imported
     GHashTable *standard_imported; // the Names of the standard modules that have been read
     int token_count, import_depth;
+    bool salvages; // it goes on after any error, and explains none
 } Kernel;
+
+typedef struct NodeList {
+    Node *first, *last;
+} NodeList;
 
 // One file.
 typedef struct Parser {
@@ -38,12 +43,8 @@ typedef struct Parser {
     int next;        // the token that the grammar gets next
     bool in_pragma;  // where no word is a keyword
     bool abandoned;  // a limit was passed, and that is the last message
-    Node *items;
+    NodeList items;
 } Parser;
-
-typedef struct NodeList {
-    Node *first, *last;
-} NodeList;
 
 // lexer.l
 void scan_source(Parser *parser);
@@ -54,6 +55,8 @@ Name *intern(Kernel *kernel, const char *text);
 // Adds the token that ends at the scanner's offset. Sets `abandoned` at a limit.
 Token *add_token(Parser *parser, int kind, uint32_t length);
 void add_word(Parser *parser, const char *text, uint32_t length);
+// Adds tokens that end whatever the file has left unfinished.
+void add_closing_tokens(Parser *parser);
 // Settles what the next token is, now that the typedefs before it are known.
 const Token *next_token(Parser *parser);
 

@@ -94,7 +94,7 @@ struct Node {
     union {
         int op;       // an Operator
         int scalar;   // a ScalarType
-        uint32_t end; // of a loop: where its body's text ends
+        uint32_t end; // of a loop or a block: where its body's text ends
         DeclarationKind declares;
         bool is_union, is_inline, takes_address, borrows_loops, is_faulty;
     };

@@ -110,7 +110,7 @@ static void skip_parentheses(Parser *parser) {
 }
 
 void report_syntax_error(Parser *parser, const Expectation *expected) {
-    if (parser->abandoned) return;
+    if (parser->abandoned || parser->kernel->salvages) return;
     Diagnostics *diagnostics = parser->kernel->diagnostics;
     int index = MIN(parser->next, (int)parser->tokens->len) - 1;
     const Token *token = token_at(parser, index), *before = token_at(parser, index - 1);

@@ -13,25 +13,35 @@ Name *intern(Kernel *kernel, const char *text) {
     return name;
 }
 
+static const struct {
+    const char *text;
+    int token;
+} keywords[] = {
+    {"bitcast", TOKEN_BITCAST},   {"const", TOKEN_CONST},
+    {"dispatch", TOKEN_DISPATCH}, {"else", TOKEN_ELSE},
+    {"fifo", TOKEN_FIFO},         {"filter", TOKEN_FILTER},
+    {"for", TOKEN_FOREIGN},       {"forever", TOKEN_FOREVER},
+    {"function", TOKEN_FUNCTION}, {"if", TOKEN_IF},
+    {"import", TOKEN_IMPORT},     {"in", TOKEN_IN},
+    {"inline", TOKEN_INLINE},     {"iterator", TOKEN_ITERATOR},
+    {"let", TOKEN_LET},           {"parallel", TOKEN_PARALLEL},
+    {"param", TOKEN_PARAM},       {"reset", TOKEN_RESET},
+    {"return", TOKEN_RETURN},     {"socket", TOKEN_SOCKET},
+    {"stream", TOKEN_STREAM},     {"struct", TOKEN_STRUCT},
+    {"typedef", TOKEN_TYPEDEF},   {"union", TOKEN_UNION},
+    {"while", TOKEN_WHILE},       {"x", TOKEN_SHIFT_ARITHMETIC},
+};
+
+const char *keyword_at(size_t index) {
+    for (size_t i = 0; i < G_N_ELEMENTS(keywords); i++) {
+        bool is_word =
+            keywords[i].token != TOKEN_FOREIGN && keywords[i].token != TOKEN_SHIFT_ARITHMETIC;
+        if (is_word && !index--) return keywords[i].text;
+    }
+    return NULL;
+}
+
 void add_keywords(Kernel *kernel) {
-    static const struct {
-        const char *text;
-        int token;
-    } keywords[] = {
-        {"bitcast", TOKEN_BITCAST},   {"const", TOKEN_CONST},
-        {"dispatch", TOKEN_DISPATCH}, {"else", TOKEN_ELSE},
-        {"fifo", TOKEN_FIFO},         {"filter", TOKEN_FILTER},
-        {"for", TOKEN_FOREIGN},       {"forever", TOKEN_FOREVER},
-        {"function", TOKEN_FUNCTION}, {"if", TOKEN_IF},
-        {"import", TOKEN_IMPORT},     {"in", TOKEN_IN},
-        {"inline", TOKEN_INLINE},     {"iterator", TOKEN_ITERATOR},
-        {"let", TOKEN_LET},           {"parallel", TOKEN_PARALLEL},
-        {"param", TOKEN_PARAM},       {"reset", TOKEN_RESET},
-        {"return", TOKEN_RETURN},     {"socket", TOKEN_SOCKET},
-        {"stream", TOKEN_STREAM},     {"struct", TOKEN_STRUCT},
-        {"typedef", TOKEN_TYPEDEF},   {"union", TOKEN_UNION},
-        {"while", TOKEN_WHILE},       {"x", TOKEN_SHIFT_ARITHMETIC},
-    };
     for (size_t i = 0; i < G_N_ELEMENTS(keywords); i++)
         intern(kernel, keywords[i].text)->keyword = keywords[i].token;
     for (int i = 0; i < SCALAR_TYPE_COUNT; i++)
@@ -76,6 +86,16 @@ void add_word(Parser *parser, const char *text, uint32_t length) {
     ScalarType scalar = SCALAR_XP;
     if (token->name->keyword == TOKEN_SCALAR && scalar_from_name(text, &scalar))
         token->scalar = (int8_t)scalar;
+}
+
+// Recovery from an error stops at a ';' or a block, and may have skipped a '}' on its way there.
+void add_closing_tokens(Parser *parser) {
+    parser->offset = parser->source->size;
+    for (const char *kind = ";{}"; *kind; kind++) add_token(parser, *kind, 0);
+    for (int open = parser->brackets + 1; open > 0; open--) {
+        add_token(parser, '}', 0);
+        add_token(parser, ';', 0);
+    }
 }
 
 static int kind_at(const Parser *parser, int index) {
