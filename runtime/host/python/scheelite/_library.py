@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 from ctypes import (CDLL, POINTER, Array, Structure, c_bool, c_char, c_char_p, c_int, c_size_t,
                     c_uint32, c_uint64, c_void_p)
+from itertools import chain
+from pathlib import Path
 from typing import Any, Iterable
 
 
@@ -62,8 +64,18 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
 }
 
 
+def _locate() -> Path:
+    """The module lies somewhere under the prefix that it was installed in, as does the library."""
+    name = "libscheelite.so.0"
+    for prefix in Path(__file__).resolve().parents:
+        if (prefix / "share/scheelite").is_dir():
+            for path in chain(prefix.glob(f"lib*/{name}"), prefix.glob(f"lib/*/{name}")):
+                return path
+    raise ImportError(f"{name} is not installed with {Path(__file__).parent}")
+
+
 def _load() -> CDLL:
-    loaded = CDLL(os.path.join(os.path.dirname(__file__), "libscheelite.so.0"))
+    loaded = CDLL(str(_locate()))
     for name, (result, *parameters) in _SIGNATURES.items():
         function = getattr(loaded, "scheelite_" + name)
         function.restype, function.argtypes = result, parameters
