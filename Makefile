@@ -1,6 +1,17 @@
 # Configures in $(BUILD) on first use, then forwards every goal there, one at a time.
-BUILD ?= build
+# Only the command line may name another folder: conda's compilers put BUILD in the environment.
+BUILD = build
 GOALS := $(or $(MAKECMDGOALS),all)
+
+# `./bootstrap conda` makes this link. The compiler has a long name there, so that the system's
+# mpicc still finds the system's gcc.
+CONDA := $(realpath .conda)
+ifneq ($(CONDA),)
+export PATH := $(CONDA)/bin:$(PATH)
+SYSTEM := $(shell uname -m)-conda-linux-gnu
+CONDA_FLAGS = --build=$(SYSTEM) --host=$(SYSTEM) CC=$(SYSTEM)-gcc PYTHON=$(CONDA)/bin/python3 \
+	PKG_CONFIG=$(CONDA)/bin/pkg-config PKG_CONFIG_PATH= LDFLAGS=-Wl,-rpath,$(CONDA)/lib
+endif
 
 .PHONY: $(GOALS) forward
 $(GOALS): forward ; @:
@@ -9,7 +20,8 @@ forward: $(BUILD)/GNUmakefile
 
 $(BUILD)/GNUmakefile: | configure
 	mkdir -p $(BUILD)
-	cd $(BUILD) && "$$(realpath --relative-to=. "$(CURDIR)")/configure" --quiet $(CONFIGUREFLAGS)
+	cd $(BUILD) && "$$(realpath --relative-to=. "$(CURDIR)")/configure" --quiet $(CONDA_FLAGS) $(CONFIGUREFLAGS)
 
+# Half of the job would pass for all of it.
 configure:
-	autoreconf --install
+	autoreconf --force --install || { rm -f $@; false; }

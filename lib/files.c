@@ -167,11 +167,13 @@ void remove_stale_output(const char *path, const char *const *inputs) {
     if (is_replaceable(path) && !is_protected(path) && !is_among(path, inputs)) unlink(path);
 }
 
+char *program_path(void) { return realpath("/proc/self/exe", NULL); }
+
 char *data_path(const char *relative) {
     // This code is linked into the commands, in bin/, and into the shared library, in lib/.
     Dl_info info;
     bool in_library = dladdr(data_path, &info) && strstr(info.dli_fname, "libscheelite.so");
-    g_autofree char *binary = realpath(in_library ? info.dli_fname : "/proc/self/exe", NULL);
+    g_autofree char *binary = in_library ? realpath(info.dli_fname, NULL) : program_path();
     g_autofree char *folder = g_path_get_dirname(binary ? binary : ".");
     // The library may be a level deeper, as in lib/x86_64-linux-gnu.
     g_autofree char *beside = g_build_filename(folder, "..", "share", "scheelite", NULL);

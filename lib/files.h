@@ -46,5 +46,8 @@ bool file_write(const char *path, const void *data, size_t size, Diagnostics *di
 // not a writable regular file, or is one of the NULL-terminated `inputs`. `path` may be NULL.
 void remove_stale_output(const char *path, const char *const *inputs);
 
+// The file of the running program, or NULL.
+char *program_path(void);
+
 // A path under the data folder (share/scheelite) that belongs to this build or installation.
 char *data_path(const char *relative);

@@ -15,7 +15,19 @@ sys.path.insert(0, os.path.join(os.environ["SOURCE_ROOT"], "tests", "commands"))
 from support import BIN, LONG, CommandTest  # noqa: E402
 
 SKIPPED = 77
-MPIRUN = shutil.which("mpirun.mpich") or shutil.which("mpirun")
+
+# The launcher that belongs to the compiler: mpicc.mpich goes with mpirun.mpich.
+MPICC = Path(shutil.which(os.environ.get("MPICC") or "mpicc") or "mpicc")
+MPIRUN = shutil.which(MPICC.with_name("mpirun" + MPICC.suffix))
+
+# Each MPI ignores the other's.
+ON_THIS_MACHINE = {
+    "HYDRA_LAUNCHER": "fork", "HYDRA_IFACE": "lo", "UCX_TLS": "self,sm",
+    "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "^tcp,openib,uct,ofi", "OMPI_MCA_oob_tcp_if_include": "lo",
+    "PRTE_MCA_prte_if_include": "lo",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1", "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+}
 
 # Each PE adds its own number to a stream that runs down its column.
 ADDER = """xp param N;
@@ -50,10 +62,10 @@ POST = "let post = bank(0)\nname(mp(code(rect(0 0 3 9) 'letters [mail:color(post
 
 
 class Ranks(CommandTest):
-    env = dict(CommandTest.env, UCX_TLS="self,sm", ASAN_OPTIONS="detect_leaks=0")
+    env = dict(CommandTest.env, **ON_THIS_MACHINE, ASAN_OPTIONS="detect_leaks=0")
 
     def launcher(self, ranks):
-        return [MPIRUN, "-hosts", "127.0.0.1", "-iface", "lo", "-n", str(ranks)] if ranks > 1 else []
+        return [MPIRUN, "-host", f"127.0.0.1:{ranks}", "-n", str(ranks)] if ranks > 1 else []
 
     def simulate(self, ranks, *terms, status=0, image="image"):
         done = self.command(*self.launcher(ranks), "simfabric", f"elf={image}", "core=core",
@@ -105,12 +117,12 @@ class Ranks(CommandTest):
         # Rank 1 reads the image from a pipe, which shows when it has joined the others.
         os.link("image", "image.0")
         os.mkfifo("image.1")
-        script = "echo $$ > pid.$PMI_RANK; exec simfabric elf=image.$PMI_RANK core=core"
+        script = "rank=${PMI_RANK:-$PMIX_RANK}; echo $$ > pid.$rank; exec simfabric elf=image.$rank core=core"
         with subprocess.Popen([*self.launcher(2), "sh", "-c", script], env=self.env, text=True,
                               stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as job:
             self.command("cp", "image", "image.1")
             os.kill(int(Path("pid.1").read_text()), signal.SIGKILL)
-            self.assertIn("BAD TERMINATION", job.communicate()[0])
+            self.assertRegex(job.communicate()[0], "BAD TERMINATION|exited on\\s+signal 9")
         self.assertNotEqual(job.returncode, 0)
         self.assertEqual(list(Path().glob("core*")), [])
 

@@ -1,0 +1,2 @@
+# shellcheck shell=sh
+unset FLUTEMK TESTMK
