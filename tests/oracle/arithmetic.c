@@ -71,8 +71,17 @@ static uint64_t integer_operator(Operator op, ScalarType type, uint64_t first, u
     case OPERATOR_SHIFT_LEFT: return first << count;
     case OPERATOR_SHIFT_RIGHT: return first >> count;
     case OPERATOR_SHIFT_ARITHMETIC: return floored(as_signed(first, width), (int64_t)1 << count);
-    default: return compare(op, a<b, a == b, a> b);
+    case OPERATOR_EQUAL:
+    case OPERATOR_NOT_EQUAL:
+    case OPERATOR_LESS:
+    case OPERATOR_LESS_EQUAL:
+    case OPERATOR_GREATER:
+    case OPERATOR_GREATER_EQUAL: return compare(op, (a < b), a == b, (a > b));
+    case OPERATOR_BITCAST:
+    case OPERATOR_MULTIPLY_ADD:
+    case OPERATOR_SELECT: break;
     }
+    g_assert_not_reached();
 }
 
 // Floats
@@ -139,7 +148,8 @@ static int round_operator(mpfr_t result, Operator op, mpfr_t a, mpfr_t b, mpfr_t
     case OPERATOR_MIN: return mpfr_set(result, mpfr_less_p(b, a) ? b : a, mode);
     case OPERATOR_MAX: return mpfr_set(result, mpfr_greater_p(b, a) ? b : a, mode);
     case OPERATOR_MULTIPLY_ADD: return mpfr_fma(result, b, c, a, mode);
-    default: return mpfr_set(result, a, mode);
+    case OPERATOR_CONVERT: return mpfr_set(result, a, mode);
+    default: g_error("the evaluator has no '%s' of floats", operator_spelling(op));
     }
 }
 

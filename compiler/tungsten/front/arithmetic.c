@@ -177,10 +177,7 @@ static Value apply_shift(Checker *checker, Operator op, Value left, Value count,
         expr_operation(checker, op, node->span, shifted, shift_count(checker, count), NULL), node);
 }
 
-static bool depends_on_sign(Operator op) {
-    return (op >= OPERATOR_DIVIDE && op <= OPERATOR_MAX) ||
-           (op >= OPERATOR_LESS && op <= OPERATOR_GREATER_EQUAL);
-}
+static bool depends_on_sign(Operator op) { return operator_has(op, TRAIT_SIGNED); }
 
 // Whether a constant beside a variable counts as bits depends on what the operator makes of it.
 static Value read_for(Operator op, Value operand) {

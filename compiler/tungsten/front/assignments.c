@@ -125,7 +125,7 @@ static void check_put(Checker *checker, Node *node) {
     if (node->sent_as && !is_socket) {
         diag_error(checker->diagnostics, node->sent_as->span, "only a send takes a type prefix");
     } else if (is_socket && node->right->kind == NODE_CALL && !node->right->declaration &&
-               is_named(node->right, "control")) {
+               is_named(node->right, CONTROL_BUILTIN)) {
         check_control(checker, channel, node);
     } else {
         ScalarType type = node->sent_as ? (ScalarType)node->sent_as->scalar : channel->type;

@@ -7,7 +7,6 @@
 #include "compiler/tungsten/each.h"
 #include "compiler/tungsten/front/check.h"
 #include "compiler/tungsten/front/constant.h"
-#include "compiler/tungsten/front/operators.h"
 
 // For an expression whose surroundings suggest no type.
 #define NO_HINT SCALAR_TYPE_COUNT

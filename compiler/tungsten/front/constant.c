@@ -1,6 +1,5 @@
 #include "compiler/tungsten/front/constant.h"
 
-#include "compiler/tungsten/front/operators.h"
 #include "lib/numbers.h"
 
 #include <stdio.h>
@@ -187,47 +186,21 @@ const Constant *constant_unary(Arena *arena, Operator op, const Constant *operan
     return keep_whole(arena, result);
 }
 
-static bool holds(Operator op, const Constant *left, const Constant *right) {
-    if (left->is_float && mpfr_unordered_p(left->real, right->real))
-        return op == OPERATOR_NOT_EQUAL;
+// -1, 0 or 1; or UNORDERED, for a NaN.
+enum { UNORDERED = 2 };
+static int order_of(const Constant *left, const Constant *right) {
+    if (left->is_float && mpfr_unordered_p(left->real, right->real)) return UNORDERED;
     int order =
         left->is_float ? mpfr_cmp(left->real, right->real) : mpz_cmp(left->whole, right->whole);
-    switch (op) {
-    case OPERATOR_EQUAL: return order == 0;
-    case OPERATOR_NOT_EQUAL: return order != 0;
-    case OPERATOR_LESS: return order < 0;
-    case OPERATOR_LESS_EQUAL: return order <= 0;
-    case OPERATOR_GREATER: return order > 0;
-    default: return order >= 0;
-    }
+    return (order > 0) - (order < 0);
 }
 
-static const Constant *float_binary(Arena *arena, Operator op, mpfr_srcptr left, mpfr_srcptr right,
-                                    ScalarType type) {
-    Constant *result = new_float(arena);
-    switch (op) {
-    case OPERATOR_ADD: mpfr_add(result->real, left, right, MPFR_RNDN); break;
-    case OPERATOR_SUBTRACT: mpfr_sub(result->real, left, right, MPFR_RNDN); break;
-    case OPERATOR_MULTIPLY: mpfr_mul(result->real, left, right, MPFR_RNDN); break;
-    default: mpfr_div(result->real, left, right, MPFR_RNDN);
-    }
-    round_to_format(result->real, format_of(type));
-    return result;
+static void shift_left(mpz_ptr result, mpz_srcptr value, mpz_srcptr count) {
+    mpz_mul_2exp(result, value, mpz_get_ui(count));
 }
 
-static void whole_binary(mpz_t result, Operator op, const mpz_t left, const mpz_t right) {
-    switch (op) {
-    case OPERATOR_ADD: mpz_add(result, left, right); break;
-    case OPERATOR_SUBTRACT: mpz_sub(result, left, right); break;
-    case OPERATOR_MULTIPLY: mpz_mul(result, left, right); break;
-    case OPERATOR_DIVIDE: mpz_tdiv_q(result, left, right); break;
-    case OPERATOR_REMAINDER: mpz_tdiv_r(result, left, right); break;
-    case OPERATOR_AND: mpz_and(result, left, right); break;
-    case OPERATOR_OR: mpz_ior(result, left, right); break;
-    case OPERATOR_XOR: mpz_xor(result, left, right); break;
-    case OPERATOR_SHIFT_LEFT: mpz_mul_2exp(result, left, mpz_get_ui(right)); break;
-    default: mpz_fdiv_q_2exp(result, left, mpz_get_ui(right));
-    }
+static void shift_right(mpz_ptr result, mpz_srcptr value, mpz_srcptr count) {
+    mpz_fdiv_q_2exp(result, value, mpz_get_ui(count));
 }
 
 static const char *why_undefined(Operator op, const Constant *right) {
@@ -240,15 +213,47 @@ static const char *why_undefined(Operator op, const Constant *right) {
 
 const Constant *constant_binary(Arena *arena, Operator op, const Constant *left,
                                 const Constant *right, ScalarType type, const char **trouble) {
-    if (operator_compares(op)) return constant_integer(arena, holds(op, left, right));
-    if (op == OPERATOR_MIN) return holds(OPERATOR_LESS, right, left) ? right : left;
-    if (op == OPERATOR_MAX) return holds(OPERATOR_GREATER, right, left) ? right : left;
-    if (left->is_float) return float_binary(arena, op, left->real, right->real, type);
+    void (*on_wholes)(mpz_ptr, mpz_srcptr, mpz_srcptr) = NULL;
+    int (*on_floats)(mpfr_ptr, mpfr_srcptr, mpfr_srcptr, mpfr_rnd_t) = NULL;
+    int order = order_of(left, right);
+    switch (op) {
+    case OPERATOR_EQUAL: return constant_integer(arena, order == 0);
+    case OPERATOR_NOT_EQUAL: return constant_integer(arena, order != 0);
+    case OPERATOR_LESS: return constant_integer(arena, order == -1);
+    case OPERATOR_LESS_EQUAL: return constant_integer(arena, order <= 0);
+    case OPERATOR_GREATER: return constant_integer(arena, order == 1);
+    case OPERATOR_GREATER_EQUAL: return constant_integer(arena, order == 0 || order == 1);
+    case OPERATOR_MIN: return order == 1 ? right : left;
+    case OPERATOR_MAX: return order == -1 ? right : left;
+    case OPERATOR_ADD: on_wholes = mpz_add, on_floats = mpfr_add; break;
+    case OPERATOR_SUBTRACT: on_wholes = mpz_sub, on_floats = mpfr_sub; break;
+    case OPERATOR_MULTIPLY: on_wholes = mpz_mul, on_floats = mpfr_mul; break;
+    case OPERATOR_DIVIDE: on_wholes = mpz_tdiv_q, on_floats = mpfr_div; break;
+    case OPERATOR_REMAINDER: on_wholes = mpz_tdiv_r; break;
+    case OPERATOR_AND: on_wholes = mpz_and; break;
+    case OPERATOR_OR: on_wholes = mpz_ior; break;
+    case OPERATOR_XOR: on_wholes = mpz_xor; break;
+    case OPERATOR_SHIFT_LEFT: on_wholes = shift_left; break;
+    case OPERATOR_SHIFT_RIGHT:
+    case OPERATOR_SHIFT_ARITHMETIC: on_wholes = shift_right; break;
+    case OPERATOR_NEGATE:
+    case OPERATOR_NOT:
+    case OPERATOR_CONVERT:
+    case OPERATOR_BITCAST:
+    case OPERATOR_MULTIPLY_ADD:
+    case OPERATOR_SELECT: g_assert_not_reached();
+    }
+    if (left->is_float) {
+        Constant *result = new_float(arena);
+        on_floats(result->real, left->real, right->real, MPFR_RNDN);
+        round_to_format(result->real, format_of(type));
+        return result;
+    }
     *trouble = why_undefined(op, right);
     if (*trouble) return NULL;
     mpz_t result;
     mpz_init(result);
-    whole_binary(result, op, left->whole, right->whole);
+    on_wholes(result, left->whole, right->whole);
     if (mpz_sizeinbase(result, 2) <= MAX_CONSTANT_BITS) return keep_whole(arena, result);
     mpz_clear(result);
     *trouble = arena_printf(arena, "the result is past the limit of %d bits", MAX_CONSTANT_BITS);

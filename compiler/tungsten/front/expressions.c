@@ -188,7 +188,8 @@ static Value check_bitcast(Checker *checker, Node *node) {
 
 static Value check_builtin(Checker *checker, Node *node, ScalarType hint) {
     const char *name = node->name->text;
-    if (is_named(node, "control")) {
+    Operator op;
+    if (!builtin_named(name, &op)) {
         diag_error(checker->diagnostics, node->span, "control() can only be sent on a socket");
         diag_hint(checker->diagnostics, "write 's[] <- control(w);'");
         return ERROR_VALUE;
@@ -198,8 +199,7 @@ static Value check_builtin(Checker *checker, Node *node, ScalarType hint) {
                    node_count(node->items));
         return ERROR_VALUE;
     }
-    return check_operation(checker, is_named(node, "min") ? OPERATOR_MIN : OPERATOR_MAX, node,
-                           node->items, node->items->next, hint);
+    return check_operation(checker, op, node, node->items, node->items->next, hint);
 }
 
 static Value check_called_value(Checker *checker, Node *node) {

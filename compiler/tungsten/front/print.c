@@ -1,7 +1,6 @@
 // The checked program as text, with every conversion and address spelled out.
 #include "compiler/tungsten/front/front.h"
 
-#include "compiler/tungsten/front/operators.h"
 #include "lib/numbers.h"
 
 typedef struct Printer {
@@ -49,7 +48,7 @@ static void print_bits(Printer *printer, ScalarType type, uint32_t bits) {
 static void print_operation(Printer *printer, const Expr *expr) {
     Operator op = expr->operation.op;
     const char *spelling = operator_spelling(op);
-    bool infix = operator_arity(op) == 2 && op != OPERATOR_MIN && op != OPERATOR_MAX;
+    bool infix = operator_arity(op) == 2 && !operator_has(op, TRAIT_BUILTIN);
     if (op == OPERATOR_CONVERT)
         PRINT("%s(", scalar_info[expr->type].name);
     else if (op == OPERATOR_BITCAST)

@@ -10,6 +10,7 @@
 // - The tree is at most a few times MAX_NESTING deep, so it may be walked by recursion.
 #pragma once
 
+#include "compiler/tungsten/front/operators.h"
 #include "compiler/tungsten/front/types.h"
 #include "lib/hardware.h"
 
@@ -142,52 +143,6 @@ static inline bool channel_is_cursor(const Channel *channel) {
 }
 
 // Expressions
-
-// Operands have one type, and the result has it too, except where a line says otherwise. The types
-// are xp, u16, s32, u32, hp, ep and sp. Integers wrap; each float operator rounds once.
-typedef enum Operator {
-    // Unary
-    OPERATOR_NEGATE,
-    OPERATOR_NOT, // complements every bit of an integer; of a u1, its one bit
-
-    // Between any two of the four integer types; u1 to xp; an integer type to or from sp; sp to
-    // or from hp or ep; xp to or from hp. From ep to sp the bits stay as they are.
-    OPERATOR_CONVERT,
-    OPERATOR_BITCAST, // between two types of one size; wv may be either, and u1 neither
-
-    // Binary
-    OPERATOR_ADD,
-    OPERATOR_SUBTRACT,
-    OPERATOR_MULTIPLY,
-    OPERATOR_DIVIDE,    // integers round down, and fault on zero
-    OPERATOR_REMAINDER, // integers
-    OPERATOR_MIN,       // the first, unless the second is less; ep compares as sp does
-    OPERATOR_MAX,       // the first, unless the second is greater
-    OPERATOR_AND,       // these three take integers or u1, and always evaluate both sides
-    OPERATOR_OR,
-    OPERATOR_XOR,
-    OPERATOR_SHIFT_LEFT,       // these three take a u16 count; past the width, all is shifted out
-    OPERATOR_SHIFT_RIGHT,      // fills with zeros
-    OPERATOR_SHIFT_ARITHMETIC, // copies the top bit, also of an unsigned type
-    OPERATOR_EQUAL,            // these six give a u1, and never take ep
-    OPERATOR_NOT_EQUAL,
-    OPERATOR_LESS,
-    OPERATOR_LESS_EQUAL,
-    OPERATOR_GREATER,
-    OPERATOR_GREATER_EQUAL,
-
-    // Ternary
-    OPERATOR_MULTIPLY_ADD, // floats: first + second * third, rounded once
-    OPERATOR_SELECT,       // a u1, then two arms of any type but u64; only one arm is evaluated
-} Operator;
-
-static inline int operator_arity(Operator op) {
-    return op < OPERATOR_ADD ? 1 : op < OPERATOR_MULTIPLY_ADD ? 2 : 3;
-}
-
-static inline bool operator_compares(Operator op) {
-    return op >= OPERATOR_EQUAL && op <= OPERATOR_GREATER_EQUAL;
-}
 
 typedef enum ExprKind {
     EXPR_CONSTANT,   // bits, zero-extended from the type's width

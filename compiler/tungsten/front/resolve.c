@@ -15,8 +15,6 @@ typedef struct Resolver {
     GHashTable *standard; // by Name, what the standard modules have declared at file level
 } Resolver;
 
-static const char *const builtins[] = {"min", "max", "control", NULL};
-
 static void resolve(Resolver *resolver, Node *node);
 
 static void resolve_list(Resolver *resolver, Node *list) {
@@ -100,8 +98,9 @@ static void advise_on_unknown(Resolver *resolver, const Node *node) {
             suggestion_offer(&suggestion, each->node->name->text);
     for (int i = 0; node->kind == NODE_NAMED_TYPE && i < SCALAR_TYPE_COUNT; i++)
         suggestion_offer(&suggestion, scalar_info[i].name);
-    for (int i = 0; node->kind == NODE_CALL && builtins[i]; i++)
-        suggestion_offer(&suggestion, builtins[i]);
+    for (int op = 0; node->kind == NODE_CALL && op < OPERATOR_COUNT; op++)
+        if (operator_has(op, TRAIT_BUILTIN)) suggestion_offer(&suggestion, operator_spelling(op));
+    if (node->kind == NODE_CALL) suggestion_offer(&suggestion, CONTROL_BUILTIN);
 
     if (later && node->kind != NODE_RECORD_TYPE)
         diag_note(resolver->diagnostics, later->span, "it is declared here, after its use");
@@ -249,8 +248,9 @@ static void resolve_call(Resolver *resolver, Node *node) {
     Diagnostics *diagnostics = resolver->diagnostics;
     const Declaration *bound = meaning_of(resolver, node);
     bool is_function = bound && bound->kind == DECLARED_FUNCTION;
-    if (is_function || !g_strv_contains(builtins, node->name->text))
-        node->declaration = look_up(resolver, node, "function");
+    const char *name = node->name->text;
+    bool is_builtin = builtin_named(name, &(Operator){0}) || strcmp(name, CONTROL_BUILTIN) == 0;
+    if (is_function || !is_builtin) node->declaration = look_up(resolver, node, "function");
     if (is_function && bound->node == resolver->function) {
         diag_error(diagnostics, node->span, "'%s' calls itself, and recursion is not supported",
                    node->name->text);

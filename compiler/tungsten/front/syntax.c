@@ -1,7 +1,5 @@
 #include "compiler/tungsten/front/syntax.h"
 
-#include "compiler/tungsten/front/operators.h"
-
 const char *declaration_kind_name(DeclarationKind kind) {
     static const char *const names[] = {
         [DECLARED_VARIABLE] = "a variable",

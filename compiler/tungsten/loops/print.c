@@ -1,6 +1,5 @@
 #include "compiler/tungsten/loops/print.h"
 
-#include "compiler/tungsten/front/operators.h"
 #include "compiler/tungsten/loops/tree.h"
 #include "lib/numbers.h"
 #include "lib/values.h"
@@ -266,13 +265,25 @@ static const char *operation_text(Printer *printer, const Expr *expr, Precedence
     case OPERATOR_SELECT:
         *precedence = CHOICE;
         return choice_text(printer, expr_text(printer, a, LOGICAL_OR), b, operand(expr, 2));
-    default:
+    case OPERATOR_AND:
+    case OPERATOR_OR:
+    case OPERATOR_XOR:
+    case OPERATOR_SHIFT_LEFT:
+    case OPERATOR_SHIFT_RIGHT:
+    case OPERATOR_SHIFT_ARITHMETIC:
         *precedence = BITWISE;
         if (!operator_shifts(op) || !is_constant(a) || is_constant(b))
             return binary_text(printer, a, spelling, b, UNARY, UNARY);
         return TEXT("%s %s %s", literal_text(printer, a, true), spelling,
                     expr_text(printer, b, UNARY));
+    case OPERATOR_EQUAL:
+    case OPERATOR_NOT_EQUAL:
+    case OPERATOR_LESS:
+    case OPERATOR_LESS_EQUAL:
+    case OPERATOR_GREATER:
+    case OPERATOR_GREATER_EQUAL: break; // these give a u1
     }
+    g_assert_not_reached();
 }
 
 static const char *call_text(Printer *printer, const Expr *call) {

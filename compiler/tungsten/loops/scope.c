@@ -2,8 +2,6 @@
 // throughout its statement, so it may be used anywhere inside.
 #include "compiler/tungsten/loops/linear.h"
 
-#include "compiler/tungsten/front/operators.h"
-
 #include <math.h>
 
 enum { USUAL_VALUE = 32 }; // of a bound about which nothing is known

@@ -18,25 +18,8 @@ static Family family_of(ScalarType type) {
 #define ORDERED(op) OP_##op##16, OP_##op##U16, OP_##op##32, OP_##op##U32
 
 static const uint8_t opcodes[][FAMILY_COUNT] = {
-    [OPERATOR_NEGATE] = {INTEGERS(NEG), OP_FNEGH, OP_FNEGS, OP_FNEGS},
-    [OPERATOR_NOT] = {INTEGERS(NOT)},
-    [OPERATOR_ADD] = {INTEGERS(ADD), FLOATS(FADD)},
-    [OPERATOR_SUBTRACT] = {INTEGERS(SUB), FLOATS(FSUB)},
-    [OPERATOR_MULTIPLY] = {INTEGERS(IMUL), FLOATS(FMUL)},
-    [OPERATOR_DIVIDE] = {OP_IDIV16, OP_UDIV16, OP_IDIV32, OP_UDIV32, FLOATS(FDIV)},
-    [OPERATOR_REMAINDER] = {OP_IMOD16, OP_UMOD16, OP_IMOD32, OP_UMOD32},
-    [OPERATOR_MIN] = {ORDERED(MIN), OP_FMINH, OP_FMINS, OP_FMINS},
-    [OPERATOR_MAX] = {ORDERED(MAX), OP_FMAXH, OP_FMAXS, OP_FMAXS},
-    [OPERATOR_AND] = {INTEGERS(AND)},
-    [OPERATOR_OR] = {INTEGERS(OR)},
-    [OPERATOR_XOR] = {INTEGERS(XOR)},
-    [OPERATOR_SHIFT_LEFT] = {INTEGERS(SLL)},
-    [OPERATOR_SHIFT_RIGHT] = {INTEGERS(SLR)},
-    [OPERATOR_SHIFT_ARITHMETIC] = {INTEGERS(SAR)},
-    [OPERATOR_EQUAL] = {INTEGERS(EQ), OP_FEQH, OP_FEQS, OP_FEQS},
-    [OPERATOR_LESS] = {ORDERED(LT), OP_FLTH, OP_FLTS, OP_FLTS},
-    [OPERATOR_LESS_EQUAL] = {ORDERED(LTE), OP_FLTEQH, OP_FLTEQS, OP_FLTEQS},
-    [OPERATOR_MULTIPLY_ADD] = {[HP] = FLOATS(FMAC)},
+#define OPERATOR(id, spelling, arity, traits, ...) {__VA_ARGS__},
+#include "compiler/tungsten/front/operators.def"
 };
 
 // From a row to a column. Where there is no entry, the bits stay as they are.
