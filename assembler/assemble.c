@@ -30,6 +30,7 @@ Assembly *assembly_run(Arena *scratch, const Source *source, const char *const *
     int errors = diagnostics->errors;
     run_steps(assembly, settings);
     if (diagnostics->errors > errors) return assembly;
+    convert_stores_to_bases(assembly->object);
     object_find_landmarks(assembly->object);
     report_unused_settings(assembly);
     return assembly;

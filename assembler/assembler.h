@@ -20,6 +20,9 @@ void operand_append(GString *out, const Object *object, Operand operand);
 void address_append(GString *out, const Object *object, uint32_t address);
 void descriptor_fields_append(GString *out, const Object *object, const Descriptor *descriptor);
 
+// What goes before the hex digits of an immediate: zeros keep a float's from looking short.
+const char *yeti_hex_prefix(Opcode opcode, int position, uint32_t bits);
+
 // A name, in backquotes if it needs them; and text, as a string literal.
 void yeti_name_append(GString *out, const char *name);
 void yeti_string_append(GString *out, const char *text);

@@ -95,7 +95,16 @@ void evaluate_shape(Assembly *assembly, const Statement *statement, DataType *ty
 int evaluate_queue(Assembly *assembly, const Node *node, bool input);
 
 // operands.c
-Operand evaluate_operand(Assembly *assembly, const Node *node, ScalarType constant_type);
+ScalarType constant_type(Opcode opcode, int position);
+Operand evaluate_operand(Assembly *assembly, const Node *node, ScalarType type);
+
+// vendor.c
+bool is_empty_blocked_task(const Statement *statement);
+bool drop_idle_data_task(Assembly *assembly, Statement *task); // false if it is no data task
+void refuse_short_float(Assembly *assembly, const Node *node);
+// Whether a queue that is named after its register, and so cannot be bound, has this color.
+bool is_written_in_color(const Object *object, Integer color);
+void convert_stores_to_bases(Object *object);
 
 // locations.c: what the annotation on the statement's last line says, or else that line.
 const Location *statement_location(Assembly *assembly, const Statement *statement);

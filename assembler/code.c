@@ -8,20 +8,6 @@ typedef struct Builder {
     GHashTable *message_numbers;
 } Builder;
 
-static ScalarType constant_type(const OpcodeInfo *info, OperandClass class) {
-    // fmov32, fnegs and their kin work on bits, but their constants are written as floats.
-    bool of_floats = info->computes && info->mnemonic[0] == 'f';
-    switch (class) {
-    case CLASS_F16: return SCALAR_HP;
-    case CLASS_F32: return SCALAR_SP;
-    case CLASS_F19: return SCALAR_EP;
-    case CLASS_U16: return of_floats ? SCALAR_HP : SCALAR_U16;
-    case CLASS_U32: return of_floats ? SCALAR_SP : SCALAR_U32;
-    case CLASS_S16: return SCALAR_S16;
-    default: return SCALAR_S32;
-    }
-}
-
 static Operand message_operand(Builder *builder, const Node *node) {
     Value value = evaluate(builder->assembly, node);
     if (value.kind != VALUE_TEXT) {
@@ -51,15 +37,16 @@ static void warn_of_unloaded_descriptor(Assembly *assembly, const Node *node) {
 
 static Operand build_operand(Builder *builder, Opcode opcode, int position, const Node *node) {
     Assembly *assembly = builder->assembly;
-    const OpcodeInfo *info = &opcode_info[opcode];
-    OperandClass class = info->classes[position];
+    OperandClass class = opcode_info[opcode].classes[position];
     if (class == CLASS_MESSAGE) return message_operand(builder, node);
-    if (opcode == OP_FLIP)
+    if (class == CLASS_QUEUE)
         return (Operand){OPERAND_IMMEDIATE, 0, evaluate_queue(assembly, node, false)};
     if (class_words(class)) warn_of_unloaded_descriptor(assembly, node);
-    if (class == CLASS_NUMBER)
-        assembly->thread_names = opcode == OP_JOIN ? THREAD_AS_BIT : THREAD_AS_NUMBER;
-    Operand operand = evaluate_operand(assembly, node, constant_type(info, class));
+    ScalarType type = constant_type(opcode, position);
+    if (scalar_info[type].is_float) refuse_short_float(assembly, node);
+    if (class >= CLASS_TASK)
+        assembly->thread_names = class == CLASS_THREADS ? THREAD_AS_BIT : THREAD_AS_NUMBER;
+    Operand operand = evaluate_operand(assembly, node, type);
     assembly->thread_names = THREAD_AS_ADDRESS;
     return operand;
 }

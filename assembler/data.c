@@ -137,6 +137,10 @@ void fill_data(Assembly *assembly) {
     FOR_DECLARATIONS (statement, assembly, STATEMENT_DATA, STATEMENT_DATA) {
         Symbol *symbol = &assembly->object->symbols[statement->index];
         if (!statement->initialiser) continue;
+        const char *unmodelled = unmodelled_register(symbol->address, (int)symbol->words, true);
+        if (unmodelled)
+            diag_error(assembly->diagnostics, statement->span,
+                       "this would set %s: that is not simulated", unmodelled);
         total += symbol->words;
         if (total > MAX_INITIAL_WORDS) {
             diag_error(assembly->diagnostics, statement->span,

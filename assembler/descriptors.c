@@ -93,15 +93,18 @@ static bool is_asynchronous(Assembly *assembly, const Node *priority) {
 
 static void build_transfer(Assembly *assembly, const Statement *statement, Descriptor *transfer) {
     bool input = statement->kind == STATEMENT_RECV;
-    const Node *fields = input ? checked_fields(assembly, statement, "length qid utid upr",
-                                                "terminate transform fa fi lp")
-                               : checked_fields(assembly, statement, "length qid utid upr control",
-                                                "transform lp fs xc");
+    const Node *fields = input
+                             ? checked_fields(assembly, statement, "length qid utid upr lp",
+                                              "terminate transform fa fi")
+                             : checked_fields(assembly, statement, "length qid utid upr lp control",
+                                              "transform fs xc");
     const Node *queue =
         required_item(assembly, statement, fields, "qid", input ? ".qid=IQ0" : ".qid=OQ0");
     if (queue) transfer->queue = evaluate_queue(assembly, queue, input);
     transfer->length = item_between(assembly, fields, "length", 0, ENDLESS_LENGTH, 0);
     transfer->control = item_between(assembly, fields, "control", 0, 1, 0);
+    // Carbide sets it on every transfer, to no visible effect.
+    if (!is_word(item(fields, "lp"), "NONE")) item_between(assembly, fields, "lp", 0, 1, 0);
     int microthread = (int)item_between(assembly, fields, "utid", 0, MICROTHREAD_COUNT - 1,
                                         transfer->queue % MICROTHREAD_COUNT);
     if (is_asynchronous(assembly, item(fields, "upr"))) transfer->microthread = microthread;

@@ -53,7 +53,7 @@ static void yyerror(const Span *span, G_GNUC_UNUSED void *scanner, Parser *parse
 }
 
 %token <node> NAME "a name" LITERAL "a value" REGISTER "a register" STACK_OPERAND
-%token <node> MNEMONIC "an instruction" TYPE "a type" PREFIX DECLARER BLOCK
+%token <node> MNEMONIC "an instruction" TYPE "a type" PREFIX DECLARER QUEUE_DECLARER BLOCK
 %token <node> LOCAL ORIGIN INDEPENDENT RECORD VARIABLE
 
 %right '?' ':'
@@ -69,7 +69,7 @@ static void yyerror(const Span *span, G_GNUC_UNUSED void *scanner, Parser *parse
 %left '*' '/' '%'
 %precedence UNARY
 
-%type <node> name type dimension call initialiser item operand expression
+%type <node> name queue_name type dimension call initialiser item operand expression
 %type <nodes> dimensions attributes items operands
 %type <statement> data instruction operation
 
@@ -93,6 +93,8 @@ statement
     | data ';'                                  {}
     | LOCAL data ';'                            { $2->marks = MARK_LOCAL; }
     | DECLARER name attributes initialiser ';'
+        { ADD($1->code, @2, .word = $2, .attributes = $3.first, .initialiser = $4); }
+    | QUEUE_DECLARER queue_name attributes initialiser ';'
         { ADD($1->code, @2, .word = $2, .attributes = $3.first, .initialiser = $4); }
     | ORIGIN expression ';'                     { ADD(STATEMENT_ORIGIN, @1, .initialiser = $2); }
     | INDEPENDENT ';'                           { ADD(STATEMENT_INDEPENDENT, @1); }
@@ -220,8 +222,14 @@ expression
     | expression '?' expression ':' expression  { $$ = new_operation(parser, '?', @$, $1, $3); $3->next = $5; }
     ;
 
+// Carbide names a queue after its register.
+queue_name
+    : name
+    | REGISTER                                  { $$ = register_as_name(parser, $1); }
+    ;
+
 name
-    : NAME | MNEMONIC | TYPE | PREFIX | DECLARER | BLOCK
+    : NAME | MNEMONIC | TYPE | PREFIX | DECLARER | QUEUE_DECLARER | BLOCK
     | LOCAL | ORIGIN | INDEPENDENT | RECORD | VARIABLE
     ;
 

@@ -44,6 +44,8 @@ static bool is_listed(const char *list, const char *word) {
 
 static void report_unknown(Assembly *assembly, const Statement *statement, const Node *node,
                            const char *known) {
+    if (is_unsupported_vendor_word(node->name))
+        return report_vendor_word(assembly->diagnostics, node->span, node->name);
     const char *noun = node->kind == NODE_FIELD ? "field" : "attribute";
     diag_error(assembly->diagnostics, node->span, "this %s has no %s '%s'",
                statement_keyword(statement->kind), noun, node->name);

@@ -45,12 +45,16 @@ static void declare(Assembly *assembly, Statement *statement) {
 void declare_names(Assembly *assembly, const char *const *settings) {
     while (settings && *settings) add_setting(assembly, *settings++);
     FOR_DECLARATIONS (statement, assembly, STATEMENT_PARAM, STATEMENT_LABEL) {
-        declare(assembly, statement);
+        if (!is_empty_blocked_task(statement)) declare(assembly, statement);
         if (statement->kind > STATEMENT_MESSAGE) continue;
         check_attributes(assembly, statement, "");
         const GivenValue *given = take_setting(assembly, statement->word->name);
         if (given) define(statement, given->value);
     }
+    // A task's number may be a param, so these come last.
+    FOR_DECLARATIONS (task, assembly, STATEMENT_TASK, STATEMENT_TASK)
+        if (is_empty_blocked_task(task) && !drop_idle_data_task(assembly, task))
+            declare(assembly, task);
 }
 
 uint32_t number_statements(Assembly *assembly, StatementKind first, StatementKind last) {
@@ -116,6 +120,8 @@ static void report_undeclared(Assembly *assembly, const Node *name) {
     if (diagnostics->errors > MAX_MESSAGES ||
         g_hash_table_contains(assembly->program.skipped_words, name->name))
         return;
+    if (is_unsupported_vendor_word(name->name))
+        return report_vendor_word(diagnostics, name->span, name->name);
     diag_error(diagnostics, name->span, "'%s' is not declared", name->name);
     Suggestion suggestion = {.wanted = name->name};
     FOR_DECLARATIONS (statement, assembly, STATEMENT_PARAM, STATEMENT_LABEL)
@@ -147,8 +153,14 @@ void report_unused_settings(Assembly *assembly) {
          name = name->next) {
         const GivenValue *given = g_hash_table_lookup(assembly->settings, name->data);
         if (given->used || strcmp(name->data, "_") == 0) continue;
+        if (given->is_color && is_written_in_color(assembly->object, given->value.integer))
+            continue;
         diag_warning(assembly->diagnostics, NO_SPAN, "%s has no use for the setting '%s'",
                      assembly->source->path, (const char *)name->data);
+        if (given->is_color)
+            diag_hint(assembly->diagnostics,
+                      "no queue has that name; if the queues have their colors written in, give "
+                      "the layout the same ones, with color(N)");
         Suggestion suggestion = {.wanted = name->data};
         FOR_DECLARATIONS (param, assembly, STATEMENT_PARAM, STATEMENT_PARAM)
             suggestion_offer(&suggestion, param->word->name);

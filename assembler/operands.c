@@ -1,5 +1,20 @@
 #include "assembler/assembly.h"
 
+ScalarType constant_type(Opcode opcode, int position) {
+    const OpcodeInfo *info = &opcode_info[opcode];
+    // fmov32, fnegs and their kin work on bits, but their constants are written as floats.
+    bool of_floats = info->computes && info->mnemonic[0] == 'f';
+    switch (info->classes[position]) {
+    case CLASS_F16: return SCALAR_HP;
+    case CLASS_F32: return SCALAR_SP;
+    case CLASS_F19: return SCALAR_EP;
+    case CLASS_U16: return of_floats ? SCALAR_HP : SCALAR_U16;
+    case CLASS_U32: return of_floats ? SCALAR_SP : SCALAR_U32;
+    case CLASS_S16: return SCALAR_S16;
+    default: return SCALAR_S32;
+    }
+}
+
 static Operand memory_operand(Assembly *assembly, const Node *node) {
     Value value = evaluate(assembly, node->children);
     if (value.kind != VALUE_REGISTER)
@@ -16,13 +31,12 @@ static Operand memory_operand(Assembly *assembly, const Node *node) {
     return (Operand){0};
 }
 
-Operand evaluate_operand(Assembly *assembly, const Node *node, ScalarType constant_type) {
+Operand evaluate_operand(Assembly *assembly, const Node *node, ScalarType type) {
     if (node->kind == NODE_MEMORY) return memory_operand(assembly, node);
     Value value = evaluate(assembly, node);
     if (value.kind == VALUE_INVALID) return (Operand){0};
     if (value.kind != VALUE_REGISTER)
-        return (Operand){OPERAND_IMMEDIATE, 0,
-                         value_bits(assembly, value, node->span, constant_type)};
+        return (Operand){OPERAND_IMMEDIATE, 0, value_bits(assembly, value, node->span, type)};
     if (value.integer)
         diag_error(assembly->diagnostics, node->span, "a register takes an offset only inside [ ]");
     return value.operand;

@@ -14,8 +14,8 @@ static const struct Keyword {
     {"vector", TOKEN_DECLARER, STATEMENT_VECTOR},
     {"recv", TOKEN_DECLARER, STATEMENT_RECV},
     {"send", TOKEN_DECLARER, STATEMENT_SEND},
-    {"iqueue", TOKEN_DECLARER, STATEMENT_IQUEUE},
-    {"oqueue", TOKEN_DECLARER, STATEMENT_OQUEUE},
+    {"iqueue", TOKEN_QUEUE_DECLARER, STATEMENT_IQUEUE},
+    {"oqueue", TOKEN_QUEUE_DECLARER, STATEMENT_OQUEUE},
     {"filter", TOKEN_DECLARER, STATEMENT_FILTER},
     {"fifo", TOKEN_DECLARER, STATEMENT_FIFO},
     {"task", TOKEN_BLOCK, STATEMENT_TASK},
@@ -123,6 +123,19 @@ static char *span_text(Span span) {
     return g_utf8_make_valid(span.source->text + span.start, MIN(span.end - span.start, LONGEST));
 }
 
+Node *register_as_name(Parser *parser, const Node *node) {
+    g_autofree char *text = span_text(node->span);
+    return new_node(parser, NODE_NAME, node->span,
+                    &(Node){.name = arena_strdup(parser->arena, text)}, NULL);
+}
+
+static bool reports_vendor_word(Parser *parser, Span span) {
+    g_autofree char *word = span.source ? span_text(span) : NULL;
+    if (!word || !is_unsupported_vendor_word(word)) return false;
+    report_vendor_word(parser->diagnostics, span, word);
+    return true;
+}
+
 // The grammar takes an unknown word at the start of a statement for a label.
 static void report_unknown_word(Parser *parser) {
     g_autofree char *word = span_text(parser->previous);
@@ -140,7 +153,7 @@ static void report_unknown_word(Parser *parser) {
 static char *describe(const char *const *expected) {
     bool name = g_strv_contains(expected, "a name");
     if (g_strv_contains(expected, "a value")) return g_strdup("a value");
-    if (name && g_strv_contains(expected, "a register"))
+    if (name && g_strv_contains(expected, "'!'"))
         return g_strdup(g_strv_contains(expected, "'}'") ? "a statement or '}'" : "a statement");
     if (name) return g_strdup("a name");
     if (g_strv_contains(expected, "an instruction")) return g_strdup("an instruction");
@@ -157,6 +170,7 @@ static char *describe(const char *const *expected) {
 
 void yeti_syntax_error(Parser *parser, const char *const *expected) {
     Span found = parser->current, previous = parser->previous;
+    if (reports_vendor_word(parser, previous) || reports_vendor_word(parser, found)) return;
     if (g_strcmp0(expected[0], "':'") == 0 && !expected[1]) {
         report_unknown_word(parser);
         return;

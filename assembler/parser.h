@@ -26,6 +26,7 @@ void scan_annotation(Parser *parser);
 // For the grammar.
 Node *new_node(Parser *parser, NodeKind kind, Span span, const Node *name, Node *children);
 Node *new_operation(Parser *parser, int code, Span span, Node *first, Node *second);
+Node *register_as_name(Parser *parser, const Node *node);
 Nodes nodes_append(Nodes nodes, Node *node);
 Statement *add_statement(Parser *parser, Statement statement);
 void skip_statement(Parser *parser, Span span);

@@ -1,6 +1,6 @@
 // How names, operands and instructions are written.
 #include "assembler/assembler.h"
-#include "assembler/syntax.h"
+#include "assembler/assembly.h"
 
 #include <string.h>
 
@@ -69,6 +69,12 @@ void operand_append(GString *out, const Object *object, Operand operand) {
         append_offset(out, operand.kind == OPERAND_MEMORY ? 0 : operand.value);
 }
 
+const char *yeti_hex_prefix(Opcode opcode, int position, uint32_t bits) {
+    bool is_short =
+        bits && bits <= UINT8_MAX && scalar_info[constant_type(opcode, position)].is_float;
+    return is_short ? "0x00" : "0x";
+}
+
 static const char *label_at(const Object *object, uint32_t address) {
     uint32_t index = 0;
     bool labelled = object_index(object, address, &index) && object_is_labelled(object, index);
@@ -79,13 +85,17 @@ static void append_source(GString *out, const Object *object, const Instruction 
                           int position) {
     Operand operand = instruction->operands[position];
     OperandClass class = opcode_info[instruction->opcode].classes[position];
-    bool jumps = class == CLASS_LABEL || instruction->opcode == OP_JMP;
+    bool jumps = opcode_takes_label(instruction->opcode, position);
     const char *label =
         jumps && operand.kind == OPERAND_IMMEDIATE ? label_at(object, operand.value) : NULL;
     if (label)
         yeti_name_append(out, label);
     else if (class == CLASS_MESSAGE)
         yeti_string_append(out, object->messages[operand.value]);
+    else if (operand.kind == OPERAND_IMMEDIATE)
+        g_string_append_printf(out, "%s%x",
+                               yeti_hex_prefix(instruction->opcode, position, operand.value),
+                               operand.value);
     else
         operand_append(out, object, operand);
 }
@@ -111,11 +121,12 @@ void instruction_append(GString *out, const Object *object, uint32_t index) {
 
 void instruction_form_append(GString *out, Opcode opcode) {
     static const char *const class_names[] = {
-        [CLASS_U16] = "u16",       [CLASS_S16] = "s16",     [CLASS_F16] = "hp",
-        [CLASS_U32] = "u32",       [CLASS_S32] = "s32",     [CLASS_F32] = "sp",
-        [CLASS_F19] = "ep",        [CLASS_PRED] = "Pn",     [CLASS_DSR] = "Txx",
-        [CLASS_QUAD] = "[memory]", [CLASS_LABEL] = "label", [CLASS_MESSAGE] = "message",
-        [CLASS_NUMBER] = "number",
+        [CLASS_U16] = "u16",       [CLASS_S16] = "s16",         [CLASS_F16] = "hp",
+        [CLASS_U32] = "u32",       [CLASS_S32] = "s32",         [CLASS_F32] = "sp",
+        [CLASS_F19] = "ep",        [CLASS_PRED] = "Pn",         [CLASS_DSR] = "Txx",
+        [CLASS_QUAD] = "[memory]", [CLASS_LABEL] = "label",     [CLASS_MESSAGE] = "message",
+        [CLASS_TASK] = "task",     [CLASS_THREADS] = "threads", [CLASS_QUEUE] = "queue",
+        [CLASS_LOOP] = "loop",     [CLASS_EVENT] = "event",     [CLASS_NUMBER] = "number",
     };
     const OpcodeInfo *info = &opcode_info[opcode];
     g_string_append(out, info->mnemonic);

@@ -79,6 +79,7 @@ typedef enum StatementKind {
     STATEMENT_VARIABLE,
     STATEMENT_ORIGIN,
     STATEMENT_INDEPENDENT,
+    STATEMENT_DROPPED,
     STATEMENT_INSTRUCTION,
     STATEMENT_BLOCK_END,
 } StatementKind;
@@ -128,5 +129,8 @@ bool parse_register(const char *text, Value *value);
 
 // The line at `offset`, found quickly if it follows the line `earlier`.
 uint32_t line_near(const Source *source, uint32_t offset, uint32_t earlier);
+
+bool is_unsupported_vendor_word(const char *word);
+void report_vendor_word(Diagnostics *diagnostics, Span span, const char *word);
 
 const char *statement_keyword(StatementKind kind);

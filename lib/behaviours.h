@@ -5,7 +5,7 @@
 #include "lib/isa.h"
 #include "lib/numbers.h"
 
-#define COMPUTE(id, mnemonic, D, A, B, C, cycles, lanes, behaviour, meaning)                       \
+#define COMPUTE(id, number, mnemonic, D, A, B, C, cycles, lanes, behaviour, meaning)               \
     static inline Value##D behave_##id(Value##A a, Value##B b, Value##C c) {                       \
         (void)b, (void)c;                                                                          \
         return (Value##D)(behaviour);                                                              \

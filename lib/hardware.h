@@ -1,6 +1,9 @@
 // The sizes and register addresses of one PE. Addresses count 16-bit words.
 #pragma once
 
+#include <stdbool.h>
+#include <stddef.h>
+
 enum {
     MEMORY_WORDS = 24576,
     MEMORY_BANKS = 8,
@@ -42,13 +45,16 @@ enum MappedRegister {
     MAPPED_FIRST = 0x7b00,
     MAPPED_COUNTER = 0x7b30, // three words, low first
     MAPPED_COUNTER_CONTROL = 0x7b34,
+    MAPPED_FILTERS = 0x7b40,       // eight words each
     MAPPED_OUTPUT_QUEUES = 0x7b80, // a word each
     MAPPED_INPUT_QUEUES = 0x7bc0,  // two words each
     MAPPED_ROUTES = 0x7c00,        // a word for each color
     MAPPED_ROW = 0x7c45,
     MAPPED_COLUMN = 0x7c46,
-    MAPPED_SWITCHES = 0x7c80, // four words for each color
+    MAPPED_SWITCHES = 0x7c80,   // four words for each color
+    MAPPED_PRIORITIES = 0x7e08, // two words
     MAPPED_FLOAT_CONTROL = 0x7e0c,
+    MAPPED_DSRS = 0x7e40,  // four words each, of which the second is the base
     MAPPED_CACHE = 0x7f00, // plain storage, to the end
     MAPPED_END = 0x8000,
 };
@@ -61,6 +67,14 @@ static inline int words_overlap(int first, int count, int other_first, int other
 static inline int words_exist(long long first, long long count) {
     return first >= MAPPED_FIRST ? first + count <= MAPPED_END
                                  : first >= 0 && first + count <= MEMORY_WORDS;
+}
+
+// What these words are, if using them so has an effect on the machine that we do not simulate.
+static inline const char *unmodelled_register(int first, int count, bool writes) {
+    if (words_overlap(first, count, MAPPED_FILTERS, 8 * FILTER_COUNT)) return "a filter's register";
+    if (words_overlap(first, count, MAPPED_PRIORITIES, 2)) return "the tasks' priority register";
+    if (words_overlap(first, count, MAPPED_DSRS, 4 * DSR_COUNT)) return "a descriptor register";
+    return writes && words_overlap(first, count, MAPPED_ROW, 2) ? "the PE's row or column" : NULL;
 }
 
 // Whether these words hold a queue's color, a route or a switch.

@@ -3,23 +3,38 @@
 #include "lib/behaviours.h"
 #include "lib/watch.h"
 
-#define CLASSES(D, A, B, C)                                                                        \
-    { CLASS_##D, CLASS_##A, CLASS_##B, CLASS_##C }
+// A number that is used twice fails the build here, as does one that leaves a gap.
+#pragma GCC diagnostic error "-Woverride-init"
+
+#define ROW(id, mnemonic, D, A, B, C, cycles, meaning, ...)                                        \
+    [OP_##id] = {                                                                                  \
+        mnemonic, meaning, {CLASS_##D, CLASS_##A, CLASS_##B, CLASS_##C}, cycles, __VA_ARGS__},
 
 const OpcodeInfo opcode_info[OPCODE_COUNT] = {
-#define COMPUTE(id, mnemonic, D, A, B, C, cycles, lanes, behaviour, meaning)                       \
-    {mnemonic, meaning, CLASSES(D, A, B, C), cycles, lanes, true, false},
-#define DIVIDE(id, mnemonic, D, A, B, C, cycles, lanes, behaviour, meaning)                        \
-    {mnemonic, meaning, CLASSES(D, A, B, C), cycles, lanes, true, true},
-#define CONTROL(id, mnemonic, D, A, B, C, cycles, meaning)                                         \
-    {mnemonic, meaning, CLASSES(D, A, B, C), cycles, 0, false, false},
+#define COMPUTE(id, number, mnemonic, D, A, B, C, cycles, lanes, behaviour, meaning)               \
+    ROW(id, mnemonic, D, A, B, C, cycles, meaning, lanes, .computes = true)
+#define DIVIDE(id, number, mnemonic, D, A, B, C, cycles, lanes, behaviour, meaning)                \
+    ROW(id, mnemonic, D, A, B, C, cycles, meaning, lanes, .computes = true, .divides = true)
+#define CONTROL(id, number, mnemonic, D, A, B, C, cycles, does, meaning)                           \
+    ROW(id, mnemonic, D, A, B, C, cycles, meaning, .effect = EFFECT_##does)
+#define DESCRIPTOR(id, number, mnemonic, D, A, B, C, cycles, does, meaning)                        \
+    ROW(id, mnemonic, D, A, B, C, cycles, meaning, .effect = EFFECT_DESCRIPTOR,                    \
+        .descriptor = DSR_##does)
+#define SCHEDULE(id, number, mnemonic, D, A, B, C, cycles, does, meaning)                          \
+    ROW(id, mnemonic, D, A, B, C, cycles, meaning, .effect = EFFECT_SCHEDULE,                      \
+        .schedule = SCHEDULE_##does)
+#define CHECK(id, number, mnemonic, D, A, B, C, cycles, first, count, meaning)                     \
+    ROW(id, mnemonic, D, A, B, C, cycles, meaning, .effect = EFFECT_CHECK)
 #include "lib/isa.def"
 };
 
+// As much of a value as the operand is wide.
+static uint32_t bits_of(Opcode opcode, int position, uint32_t value) {
+    return class_words(opcode_info[opcode].classes[position]) == 1 ? (uint16_t)value : value;
+}
+
 bool isa_evaluate(Opcode opcode, const uint32_t sources[3], uint32_t *result) {
-    const OpcodeInfo *info = &opcode_info[opcode];
-    if (info->divides && !(class_words(info->classes[2]) == 1 ? sources[1] & 0xffff : sources[1]))
-        return false;
+    if (opcode_info[opcode].divides && !bits_of(opcode, 2, sources[1])) return false;
     switch (opcode) {
 #define COMPUTE(id, ...)                                                                           \
     case OP_##id:                                                                                  \
@@ -30,14 +45,22 @@ bool isa_evaluate(Opcode opcode, const uint32_t sources[3], uint32_t *result) {
     }
 }
 
+static uint32_t words_outside(uint32_t low, uint32_t high) {
+    return 0x10000 - (low <= high ? high - low + 1 : 0);
+}
+
+Passing isa_passing(Opcode opcode, uint32_t c) {
+    c = bits_of(opcode, 3, c);
+    Passing passing = {0};
+#define CHECK(id, number, mnemonic, D, A, B, C, cycles, first, count, meaning)                     \
+    if (opcode == OP_##id) passing = (Passing){bits_of(opcode, 2, first), count};
+#include "lib/isa.def"
+    return passing;
+}
+
 bool isa_trap_fires(Opcode opcode, uint32_t b, uint32_t c) {
-    int64_t number = operand_number(opcode_info[opcode].classes[2], b);
-    switch (opcode) {
-    case OP_TRAP: return true;
-    case OP_BOUND: return number < 0 || number >= (uint16_t)c;
-    case OP_AVOID16: return number >= (uint16_t)c && number <= c >> 16;
-    default: return number < INT16_MIN || number > INT16_MAX;
-    }
+    Passing passing = isa_passing(opcode, c);
+    return bits_of(opcode, 2, b - passing.first) >= passing.count;
 }
 
 static bool number_exists(Operand operand) {
@@ -78,6 +101,20 @@ static const char *value_flaw(Operand operand, int words, bool written, bool com
     }
 }
 
+static const char *immediate_flaw(Operand operand, OperandClass class) {
+    if (operand.kind != OPERAND_IMMEDIATE) return "a constant is needed here";
+    uint32_t number = operand.value;
+    switch (class) {
+    case CLASS_TASK:
+        return number >= MAIN_TASK && number < THREAD_COUNT ? NULL : "tasks are 8 to 30";
+    case CLASS_THREADS: return number >> THREAD_COUNT ? "threads are bits 0 to 30" : NULL;
+    case CLASS_QUEUE: return number < FABRIC_QUEUES ? NULL : "output queues are 0 to 7";
+    case CLASS_LOOP: return number < MAX_RANK ? NULL : "a descriptor's loops are 0 to 3";
+    case CLASS_EVENT: return watch_event_exists(number) ? NULL : "there is no such event";
+    default: return NULL;
+    }
+}
+
 static const char *operand_flaw(Operand operand, const OpcodeInfo *info, int position) {
     OperandClass class = info->classes[position];
     if (!number_exists(operand)) return "there is no such register";
@@ -85,6 +122,7 @@ static const char *operand_flaw(Operand operand, const OpcodeInfo *info, int pos
     if (operand.kind == OPERAND_NONE) return "an operand is missing";
     if (operand_is_addressed(operand) && operand.value > UINT16_MAX)
         return "the address needs over 16 bits";
+    if (class >= CLASS_LABEL) return immediate_flaw(operand, class);
     switch (class) {
     case CLASS_PRED: return operand.kind == OPERAND_PREDICATE ? NULL : "a predicate is needed here";
     case CLASS_DSR:
@@ -93,28 +131,7 @@ static const char *operand_flaw(Operand operand, const OpcodeInfo *info, int pos
         return operand.kind >= OPERAND_MEMORY && operand.kind <= OPERAND_STACK
                    ? NULL
                    : "a memory operand is needed here";
-    case CLASS_LABEL:
-    case CLASS_MESSAGE:
-    case CLASS_NUMBER:
-        return operand.kind == OPERAND_IMMEDIATE ? NULL : "a constant is needed here";
     default: return value_flaw(operand, class_words(class), position == 0, info->computes);
-    }
-}
-
-static const char *number_flaw(const Instruction *instruction, int *position) {
-    *position = instruction->opcode == OP_SETDX || instruction->opcode == OP_SETDS ? 2 : 1;
-    uint32_t number = instruction->operands[*position].value;
-    switch (instruction->opcode) {
-    case OP_SETDX:
-    case OP_SETDS: return number < MAX_RANK ? NULL : "a descriptor's loops are 0 to 3";
-    case OP_ACTVT:
-    case OP_BLK:
-    case OP_UBLK: return number >= MAIN_TASK && number < THREAD_COUNT ? NULL : "tasks are 8 to 30";
-    case OP_JOIN: return number >> THREAD_COUNT ? "threads are bits 0 to 30" : NULL;
-    case OP_FLIP: return number < FABRIC_QUEUES ? NULL : "output queues are 0 to 7";
-    case OP_WATCH:
-    case OP_WATCHD: return watch_event_exists(number) ? NULL : "there is no such event";
-    default: return NULL;
     }
 }
 
@@ -131,5 +148,5 @@ const char *instruction_flaw(const Instruction *instruction, int *position) {
         if (operand_is_addressed(operand) && ++addressed > 1)
             return "only one operand may address memory without a descriptor";
     }
-    return number_flaw(instruction, position);
+    return NULL;
 }

@@ -7,11 +7,50 @@
 #include <stdint.h>
 
 typedef enum Opcode {
-#define COMPUTE(id, ...) OP_##id,
-#define CONTROL(id, ...) OP_##id,
+#define COMPUTE(id, number, ...) OP_##id = (number),
+#define CONTROL COMPUTE
 #include "lib/isa.def"
-    OPCODE_COUNT
+    OPCODE_COUNT = 0
+#define COMPUTE(...) +1 // NOLINT(bugprone-macro-parentheses)
+#define CONTROL COMPUTE
+#include "lib/isa.def"
 } Opcode;
+
+// What an instruction does. A switch that carries effects out has no `default`, so that one which
+// it has forgotten fails the build.
+#pragma GCC diagnostic error "-Wswitch"
+
+typedef enum Effect {
+    EFFECT_COMPUTE,
+    EFFECT_NOTHING,
+    EFFECT_JUMP,
+    EFFECT_CALL,
+    EFFECT_SET_EXIT, // of a stepped loop
+    EFFECT_JOIN,
+    EFFECT_FLIP,
+    EFFECT_WATCH,
+    EFFECT_CHECK,
+    EFFECT_DESCRIPTOR,
+    EFFECT_SCHEDULE,
+} Effect;
+
+typedef enum DescriptorEffect {
+    DSR_LOAD,
+    DSR_STORE,
+    DSR_REBASE,
+    DSR_RESIZE,
+    DSR_SET_EXTENT,
+    DSR_SET_STRIDE,
+} DescriptorEffect;
+
+typedef enum ScheduleEffect {
+    SCHEDULE_ACTIVATE,
+    SCHEDULE_BLOCK,
+    SCHEDULE_UNBLOCK,
+    SCHEDULE_YIELD,
+    SCHEDULE_FINISH,
+    SCHEDULE_MARK_ENDLESS,
+} ScheduleEffect;
 
 // What an instruction takes in one operand position.
 typedef enum OperandClass {
@@ -22,13 +61,20 @@ typedef enum OperandClass {
     CLASS_U32,
     CLASS_S32,
     CLASS_F32,
-    CLASS_F19,     // an ep
-    CLASS_PRED,    // a predicate register
-    CLASS_DSR,     // a descriptor register itself
-    CLASS_QUAD,    // four words of memory: a declared descriptor, or what stdwds stored
-    CLASS_LABEL,   // an immediate: an instruction's address
-    CLASS_MESSAGE, // an immediate: an index into the object's messages
-    CLASS_NUMBER,  // an immediate
+    CLASS_F19,  // an ep
+    CLASS_PRED, // a predicate register
+    CLASS_DSR,  // a descriptor register itself
+    CLASS_QUAD, // four words of memory: a declared descriptor, or what stdwds stored
+
+    // The rest are immediates.
+    CLASS_LABEL,   // an instruction's address
+    CLASS_MESSAGE, // an index into the object's messages
+    CLASS_TASK,
+    CLASS_THREADS, // a set of them, as bits
+    CLASS_QUEUE,   // an output queue of the fabric
+    CLASS_LOOP,    // of a descriptor, counted from the innermost
+    CLASS_EVENT,   // see watch.h
+    CLASS_NUMBER,
 } OperandClass;
 
 // The width of a value in words; 0 for a class that is not a value.
@@ -48,9 +94,25 @@ typedef struct OpcodeInfo {
     uint8_t cycles, lanes;
     bool computes; // a function of its sources, which isa_evaluate can apply
     bool divides;  // faults when its second source is zero
+    Effect effect;
+    union {
+        DescriptorEffect descriptor;
+        ScheduleEffect schedule;
+    };
 } OpcodeInfo;
 
 extern const OpcodeInfo opcode_info[OPCODE_COUNT];
+
+static inline bool opcode_does(Opcode opcode, DescriptorEffect effect) {
+    return opcode_info[opcode].effect == EFFECT_DESCRIPTOR &&
+           opcode_info[opcode].descriptor == effect;
+}
+
+// Whether an immediate in this position is an instruction's address.
+static inline bool opcode_takes_label(Opcode opcode, int position) {
+    return opcode_info[opcode].classes[position] == CLASS_LABEL ||
+           (opcode_info[opcode].effect == EFFECT_JUMP && position == 1);
+}
 
 typedef enum OperandKind {
     OPERAND_NONE,
@@ -105,7 +167,7 @@ bool isa_evaluate(Opcode opcode, const uint32_t sources[3], uint32_t *result);
 
 // It takes a message, and may end the run with it: `trap`, or one of the checks.
 static inline bool opcode_traps(Opcode opcode) {
-    return opcode_info[opcode].classes[1] == CLASS_MESSAGE;
+    return opcode_info[opcode].effect == EFFECT_CHECK;
 }
 
 // The number that the bits of an integer operand stand for.
@@ -114,7 +176,13 @@ static inline int64_t operand_number(OperandClass class, uint32_t bits) {
     return class == CLASS_U16 ? (uint16_t)bits : class == CLASS_S32 ? (int64_t)(int32_t)bits : bits;
 }
 
-// Whether such an instruction does end the run, given the bits of its last two sources.
+// The bits of b that a check lets pass, given those of c: `count` values, which wrap at b's width.
+typedef struct Passing {
+    uint32_t first, count;
+} Passing;
+Passing isa_passing(Opcode opcode, uint32_t c);
+
+// Whether a check does end the run, given the bits of its last two sources.
 bool isa_trap_fires(Opcode opcode, uint32_t b, uint32_t c);
 
 // For expanding behaviours: each class's stored bits, the C type that a behaviour sees, and the

@@ -14,13 +14,22 @@ void object_free(Object *object) {
 }
 
 bool instruction_falls_through(const Instruction *instruction) {
-    switch (instruction->opcode) {
-    case OP_JMP:
-    case OP_JNC:
-    case OP_TERM:
-    case OP_TRAP: return instruction->guard != 0;
-    default: return true;
-    }
+    const OpcodeInfo *info = &opcode_info[instruction->opcode];
+    bool leaves = info->effect == EFFECT_JUMP || instruction->opcode == OP_TRAP ||
+                  (info->effect == EFFECT_SCHEDULE && info->schedule == SCHEDULE_FINISH);
+    return !leaves || instruction->guard;
+}
+
+// Carbide has no `call`. It writes `imov16 R0 = IP; add16 [--SP] = R0, 6; jmp f;`.
+bool object_calls(const Object *object, uint32_t index) {
+    const Instruction *jump = &object->code[index];
+    if (opcode_info[jump->opcode].effect == EFFECT_CALL) return true;
+    if (opcode_info[jump->opcode].effect != EFFECT_JUMP || jump->guard || index < 2) return false;
+    const Operand *copy = jump[-2].operands, *push = jump[-1].operands;
+    return copy[1].kind == OPERAND_IP && jump[-1].opcode == OP_ADD16 &&
+           push[0].kind == OPERAND_PUSH && push[1].kind == copy[0].kind &&
+           push[1].number == copy[0].number && push[2].kind == OPERAND_IMMEDIATE &&
+           push[2].value == 3 * INSTRUCTION_WORDS;
 }
 
 const char *object_queue_name(const Object *object, int queue, bool input) {

@@ -169,6 +169,9 @@ typedef struct Object {
     // No result depends on the order in which tasks take turns: those that run together share no
     // variable that one writes, and no end of a queue. The simulator may then give each a clock.
     bool independent;
+
+    // It is of the format's first version, where registers that we do not model are plain storage.
+    bool first_format;
 } Object;
 
 Object *object_new(void);
@@ -188,6 +191,13 @@ const char *object_instruction_flaw(const Object *object, uint32_t index, int *p
 const char *variable_flaw(const DebugVariable *variable);
 
 bool instruction_falls_through(const Instruction *instruction);
+// Whether this instruction enters a subroutine, which returns to the next one.
+bool object_calls(const Object *object, uint32_t index);
+
+// What these words are, if a program may not use them so; see unmodelled_register.
+static inline const char *object_forbids(const Object *object, int first, int count, bool writes) {
+    return object->first_format ? NULL : unmodelled_register(first, count, writes);
+}
 
 static inline uint32_t object_address(const Object *object, uint32_t index) {
     return object->origin + index * INSTRUCTION_WORDS;

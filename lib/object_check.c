@@ -4,26 +4,22 @@
 
 #include <string.h>
 
-static const char *reference_flaw(const Object *object, const Instruction *instruction) {
-    Operand operand = instruction->operands[1];
+static const char *reference_flaw(const Object *object, const Instruction *instruction,
+                                  int position) {
+    Operand operand = instruction->operands[position];
     uint32_t target = 0;
     if (operand.kind != OPERAND_IMMEDIATE) return NULL;
-    if (opcode_traps(instruction->opcode))
-        return operand.value < object->message_count ? NULL : "there is no such message";
-    switch (instruction->opcode) {
-    case OP_JMP:
-    case OP_JNC:
-    case OP_CALL:
-    case OP_SETJT:
+    if (opcode_takes_label(instruction->opcode, position))
         return object_index(object, operand.value, &target)
                    ? NULL
                    : "no instruction starts at this address";
-    case OP_ACTVT:
-    case OP_BLK:
-    case OP_UBLK: return object->tasks[operand.value].name ? NULL : "this task is not declared";
-    case OP_FLIP:
+    switch (opcode_info[instruction->opcode].classes[position]) {
+    case CLASS_MESSAGE:
+        return operand.value < object->message_count ? NULL : "there is no such message";
+    case CLASS_TASK: return object->tasks[operand.value].name ? NULL : "this task is not declared";
+    case CLASS_QUEUE:
         return object->outputs[operand.value].name ? NULL : "this output queue is not declared";
-    case OP_JOIN:
+    case CLASS_THREADS:
         for (int task = MAIN_TASK; task < THREAD_COUNT; task++)
             if (operand.value >> task & 1 && !object->tasks[task].name)
                 return "this set holds a task that is not declared";
@@ -34,9 +30,9 @@ static const char *reference_flaw(const Object *object, const Instruction *instr
 
 const char *object_instruction_flaw(const Object *object, uint32_t index, int *position) {
     const char *flaw = instruction_flaw(&object->code[index], position);
-    if (flaw) return flaw;
-    *position = 1;
-    return reference_flaw(object, &object->code[index]);
+    for (int source = 1; !flaw && source < OPERAND_COUNT; source++)
+        flaw = reference_flaw(object, &object->code[index], *position = source);
+    return flaw;
 }
 
 static const char *code_flaw(const Object *object) {

@@ -7,7 +7,13 @@ enum { DWARF_VERSION = 3, ADDRESS_BYTES = 4, LENGTH_BYTES = 4 };
 
 // The few codes that we use; <dwarf.h> comes with libdw, which nothing else needs.
 enum { DW_TAG_compile_unit = 0x11, DW_CHILDREN_no = 0 };
-enum { DW_AT_name = 0x03, DW_AT_stmt_list = 0x10, DW_AT_low_pc, DW_AT_high_pc };
+enum {
+    DW_AT_name = 0x03,
+    DW_AT_stmt_list = 0x10,
+    DW_AT_low_pc,
+    DW_AT_high_pc,
+    DW_AT_comp_dir = 0x1b
+};
 enum { DW_FORM_addr = 0x01, DW_FORM_data4 = 0x06, DW_FORM_string = 0x08 };
 enum { DW_LNS_copy = 1, DW_LNS_advance_pc, DW_LNS_advance_line, DW_LNS_set_file };
 enum { DW_LNE_end_sequence = 1, DW_LNE_set_address };
@@ -32,6 +38,7 @@ static void put_signed_leb128(GByteArray *out, int64_t value) {
 
 static void write_unit(const Object *object, GByteArray *info, GByteArray *abbreviations) {
     PUT_BYTES(abbreviations, 1, DW_TAG_compile_unit, DW_CHILDREN_no);
+    PUT_BYTES(abbreviations, DW_AT_comp_dir, DW_FORM_string);
     PUT_BYTES(abbreviations, DW_AT_name, DW_FORM_string, DW_AT_stmt_list, DW_FORM_data4);
     PUT_BYTES(abbreviations, DW_AT_low_pc, DW_FORM_addr, DW_AT_high_pc, DW_FORM_addr, 0, 0, 0);
 
@@ -41,6 +48,7 @@ static void write_unit(const Object *object, GByteArray *info, GByteArray *abbre
     bytes_put(info, DWARF_VERSION, 2);
     bytes_put(info, 0, 4); // the abbreviations' offset
     PUT_BYTES(info, ADDRESS_BYTES, 1);
+    bytes_put_string(info, "."); // the same bytes from any folder
     bytes_put_string(info, outermost->file);
     bytes_put(info, 0, 4); // the line table's offset
     bytes_put(info, object->origin, ADDRESS_BYTES);
@@ -100,8 +108,23 @@ static void write_lines(const Object *object, GByteArray *out) {
     close_length(out, start);
 }
 
+// elfutils finds an address's unit only through this table.
+static void write_ranges(const Object *object, GByteArray *out) {
+    enum { RANGES_VERSION = 2, PAIR_BYTES = 2 * ADDRESS_BYTES };
+    uint32_t start = open_length(out);
+    bytes_put(out, RANGES_VERSION, 2);
+    bytes_put(out, 0, 4);             // the unit's offset
+    PUT_BYTES(out, ADDRESS_BYTES, 0); // no segments
+    while (out->len % PAIR_BYTES) PUT_BYTES(out, 0);
+    bytes_put(out, object->origin, ADDRESS_BYTES);
+    bytes_put(out, object->code_count * INSTRUCTION_WORDS, ADDRESS_BYTES);
+    for (int i = 0; i < PAIR_BYTES; i++) PUT_BYTES(out, 0);
+    close_length(out, start);
+}
+
 void dwarf_write(const Object *object, GByteArray *info, GByteArray *abbreviations,
-                 GByteArray *lines) {
+                 GByteArray *lines, GByteArray *ranges) {
     write_unit(object, info, abbreviations);
     write_lines(object, lines);
+    write_ranges(object, ranges);
 }

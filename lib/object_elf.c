@@ -1,5 +1,6 @@
-// An object as an ELF file, followed by a checksum. We read back .text, .operands, .tables and
-// .strtab; the symbol table and the DWARF sections repeat parts of those for other tools.
+// An object as an ELF file, followed by a checksum. We read back .format, .text, .operands, .tables
+// and .strtab; the segments, the symbol table and the DWARF sections repeat parts of those for
+// other tools.
 #include "lib/object_file.h"
 
 #include <libelf.h>
@@ -15,6 +16,8 @@ enum Section {
     DEBUG_LINE,
     SYMBOLS,
     STRINGS,
+    FORMAT,
+    DEBUG_ARANGES,
     SECTION_END,
 };
 
@@ -31,10 +34,12 @@ static const struct {
     [DEBUG_LINE] = {".debug_line", SHT_PROGBITS, 0},
     [SYMBOLS] = {".symtab", SHT_SYMTAB, 0},
     [STRINGS] = {".strtab", SHT_STRTAB, 0},
+    [FORMAT] = {".format", SHT_PROGBITS, 0},
+    [DEBUG_ARANGES] = {".debug_aranges", SHT_PROGBITS, 0},
 };
 
-// The header's flags: our mark, then the format's version.
-enum { FLAGS_MARK = 0x59450000, VERSION_MASK = 0xffff, WORD_BYTES = 2 };
+// .format holds our mark and the format's version. Release 0.1 put them in the header's flags.
+enum { FORMAT_MARK = 0x59450000, VERSION_MASK = 0xffff, WORD_BYTES = 2, SEGMENTS = 2 };
 
 typedef struct Writer {
     const Object *object;
@@ -76,7 +81,11 @@ static void fill_sections(Writer *writer) {
     }
     code_encode(writer->object, contents[TEXT], contents[OPERANDS]);
     tables_write(writer->object, contents[TABLES], &writer->strings);
-    dwarf_write(writer->object, contents[DEBUG_INFO], contents[DEBUG_ABBREV], contents[DEBUG_LINE]);
+    dwarf_write(writer->object, contents[DEBUG_INFO], contents[DEBUG_ABBREV], contents[DEBUG_LINE],
+                contents[DEBUG_ARANGES]);
+    bytes_put(contents[FORMAT],
+              FORMAT_MARK | (writer->object->first_format ? FIRST_OBJECT_VERSION : OBJECT_VERSION),
+              sizeof(uint32_t));
     add_symbol(writer, NULL, 0, 0, 0, SHN_UNDEF);
     add_symbols(writer, true);
     writer->first_global = contents[SYMBOLS]->len / sizeof(Elf32_Sym);
@@ -112,23 +121,44 @@ static Elf32_Ehdr file_header(const Object *object, uint32_t sections_offset) {
     return (Elf32_Ehdr){
         .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS32, ELFDATA2LSB, EV_CURRENT},
         .e_type = ET_EXEC,
+        .e_machine = EM_HUANY, // "machine-independent": the PE has no number of its own
         .e_version = EV_CURRENT,
         .e_entry = object_address(object, object->tasks[MAIN_TASK].entry),
+        .e_phoff = sizeof(Elf32_Ehdr),
         .e_shoff = sections_offset,
-        .e_flags = FLAGS_MARK | OBJECT_VERSION,
         .e_ehsize = sizeof(Elf32_Ehdr),
+        .e_phentsize = sizeof(Elf32_Phdr),
+        .e_phnum = SEGMENTS,
         .e_shentsize = sizeof(Elf32_Shdr),
         .e_shnum = SECTION_END,
         .e_shstrndx = STRINGS};
 }
 
+// No flag says that memory is written: elflint allows PF_W only where the file holds contents.
+static Elf32_Phdr segment_of(const Elf32_Shdr *section) {
+    bool is_code = section->sh_flags & SHF_EXECINSTR;
+    return (Elf32_Phdr){.p_type = PT_LOAD,
+                        .p_offset = section->sh_offset,
+                        .p_vaddr = section->sh_addr,
+                        .p_paddr = section->sh_addr,
+                        .p_filesz = is_code ? section->sh_size : 0,
+                        .p_memsz = section->sh_size,
+                        .p_flags = PF_R | (is_code ? PF_X : 0),
+                        .p_align = 1};
+}
+
 // Not through libelf, which writes only to a file, and so could fail for want of space.
 static GBytes *write_elf(Writer *writer) {
-    GByteArray *file = g_byte_array_set_size(g_byte_array_new(), sizeof(Elf32_Ehdr));
+    typedef struct Head {
+        Elf32_Ehdr header;
+        Elf32_Phdr segments[SEGMENTS];
+    } Head;
+    GByteArray *file = g_byte_array_set_size(g_byte_array_new(), sizeof(Head));
     Elf32_Shdr sections[SECTION_END] = {0};
     for (int i = TEXT; i < SECTION_END; i++) sections[i] = append_section(writer, file, i);
     align(file, sizeof(Elf32_Word));
-    *(Elf32_Ehdr *)file->data = file_header(writer->object, file->len);
+    *(Head *)file->data = (Head){file_header(writer->object, file->len),
+                                 {segment_of(&sections[MEMORY]), segment_of(&sections[TEXT])}};
     g_byte_array_append(file, (const uint8_t *)sections, sizeof sections);
     uint8_t digest[OBJECT_DIGEST_BYTES];
     object_digest(file->data, file->len, digest);
@@ -156,9 +186,12 @@ static Cursor section_bytes(Elf *elf, enum Section index) {
 
 static const char *read_elf(Elf *elf, const uint8_t *file, size_t size, Object *object) {
     const Elf32_Ehdr *header = elf32_getehdr(elf);
-    if (!header || (header->e_flags & ~VERSION_MASK) != FLAGS_MARK)
-        return "it is not a Yeti object";
-    if ((header->e_flags & VERSION_MASK) != OBJECT_VERSION)
+    Cursor section = section_bytes(elf, FORMAT);
+    uint32_t format = header ? header->e_flags ?: cursor_u32(&section) : 0;
+    if (header && header->e_machine == EM_HUANY && !format) return "it is damaged or cut short";
+    if ((format & ~VERSION_MASK) != FORMAT_MARK) return "it is not a Yeti object";
+    object->first_format = (format & VERSION_MASK) == FIRST_OBJECT_VERSION;
+    if (!object->first_format && (format & VERSION_MASK) != OBJECT_VERSION)
         return "it is in another release's format; assemble it again";
     uint8_t digest[OBJECT_DIGEST_BYTES];
     size -= sizeof digest;

@@ -5,7 +5,7 @@
 #include "lib/cursor.h"
 #include "lib/object.h"
 
-enum { OBJECT_VERSION = 1, OBJECT_DIGEST_BYTES = 16 };
+enum { FIRST_OBJECT_VERSION = 1, OBJECT_VERSION = 2, OBJECT_DIGEST_BYTES = 16 };
 
 // An ELF string table that holds each string once. Offset 0 stands for NULL.
 typedef struct Strings {
@@ -26,7 +26,7 @@ bool tables_read(Object *object, Cursor in, Cursor strings);
 
 // Source lines for other people's tools.
 void dwarf_write(const Object *object, GByteArray *info, GByteArray *abbreviations,
-                 GByteArray *lines);
+                 GByteArray *lines, GByteArray *ranges);
 
 // The checksum that ends the file, of the `size` bytes before it.
 void object_digest(const void *data, size_t size, uint8_t digest[OBJECT_DIGEST_BYTES]);

@@ -48,6 +48,20 @@ bool is_standard_path(const char *path) {
     return g_str_equal(folder, modules);
 }
 
+#define STANDARD_FOLDER "<standard>/"
+
+char *source_stored_name(const Source *source) {
+    if (!source->is_standard) return g_utf8_make_valid(source->path, -1);
+    g_autofree char *file = g_path_get_basename(source->path);
+    return g_strconcat(STANDARD_FOLDER, file, NULL);
+}
+
+char *path_of_stored_name(const char *name) {
+    if (!g_str_has_prefix(name, STANDARD_FOLDER)) return g_strdup(name);
+    g_autofree char *modules = data_path("modules");
+    return g_build_filename(modules, name + strlen(STANDARD_FOLDER), NULL);
+}
+
 Source *source_load(const char *path, Span wanted_at, Diagnostics *diagnostics) {
     g_autoptr(GBytes) bytes = file_read(path, MAX_SOURCE_BYTES, wanted_at, diagnostics);
     if (!bytes) return NULL;

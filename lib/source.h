@@ -15,6 +15,10 @@ Source *source_open(const char *path, GHashTable *unsaved, Span wanted_at,
                     Diagnostics *diagnostics);
 // Whether the file is in the folder of the standard modules.
 bool is_standard_path(const char *path);
+// What listings, objects and images call a file: its path, or `<standard>/NAME` for a standard
+// module, so that they are the same wherever we are installed. And the path for such a name.
+char *source_stored_name(const Source *source);
+char *path_of_stored_name(const char *name);
 void source_free(Source *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_free)
 

@@ -47,7 +47,7 @@ static inline int stall_cycles(const Instruction *instruction, int issue) {
 
 // What a jump adds to its issue when it is taken.
 static inline int taken_cycles(const Instruction *instruction) {
-    bool jumps = instruction->opcode == OP_JMP || instruction->opcode == OP_JNC;
+    bool jumps = opcode_info[instruction->opcode].effect == EFFECT_JUMP;
     return jumps && instruction->guard ? TAKEN_BRANCH_CYCLES : 0;
 }
 

@@ -13,9 +13,9 @@ static void describe_lattice(MapEntry *entry, Lattice lattice) {
     entry->y = lattice.y;
 }
 
-// With room for one more dimension.
+// With room for two more dimensions.
 static MapEntry box_entry(Arena *arena, const char *name, Box box) {
-    MapDimension axes[3] = {{"y", box.bottom - box.top, 0, 0, 1},
+    MapDimension axes[4] = {{"y", box.bottom - box.top, 0, 0, 1},
                             {"x", box.right - box.left, 0, 1, 0}};
     return (MapEntry){arena_strdup(arena, name), .x = box.left, .y = box.top, .rank = 2,
                       .dimensions = arena_copy(arena, axes, sizeof axes)};
@@ -36,21 +36,25 @@ static bool map_has(const GArray *entries, const char *name) {
 void map_registers(const Painting *painting, GArray *entries) {
     static const struct {
         const char *name;
-        uint32_t address, words;
+        uint32_t address, count, words;
     } registers[] = {
-        {"owq", MAPPED_OUTPUT_QUEUES, FABRIC_QUEUES},
-        {"iwq", MAPPED_INPUT_QUEUES, 2 * FABRIC_QUEUES},
-        {"router", MAPPED_ROUTES, COLOR_COUNT},
-        {"switch", MAPPED_SWITCHES, 4 * COLOR_COUNT},
-        {"rowid", MAPPED_ROW, 1},
-        {"colid", MAPPED_COLUMN, 1},
+        {"owq", MAPPED_OUTPUT_QUEUES, FABRIC_QUEUES, 1},
+        {"iwq", MAPPED_INPUT_QUEUES, FABRIC_QUEUES, 2},
+        {"router", MAPPED_ROUTES, COLOR_COUNT, 1},
+        {"switch", MAPPED_SWITCHES, COLOR_COUNT, 4},
+        {"rowid", MAPPED_ROW, 1, 1},
+        {"colid", MAPPED_COLUMN, 1, 1},
     };
     for (size_t i = G_N_ELEMENTS(registers); i--;) {
         if (map_has(entries, registers[i].name)) continue;
         MapEntry entry = box_entry(painting->image->arena, registers[i].name, painting->root->box);
         entry.type = SCALAR_U16;
         entry.address = registers[i].address;
-        entry.dimensions[entry.rank++] = (MapDimension){"r", registers[i].words, .address_step = 1};
+        uint32_t words = registers[i].words;
+        entry.dimensions[entry.rank++] =
+            (MapDimension){"r", registers[i].count, .address_step = (int32_t)words};
+        if (words > 1)
+            entry.dimensions[entry.rank++] = (MapDimension){"n", words, .address_step = 1};
         g_array_insert_val(entries, painting->plan.extents->len, entry);
     }
 }

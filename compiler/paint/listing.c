@@ -42,8 +42,10 @@ static void write_rows(FILE *out, const char *text, GHashTable *addresses) {
 static bool write_file_rows(FILE *out, const char *path, GHashTable *files,
                             Diagnostics *diagnostics) {
     g_autoptr(Source) source = source_load(path, NO_SPAN, diagnostics);
-    if (source) write_rows(out, source->text, g_hash_table_lookup(files, path));
-    return source != NULL;
+    if (!source) return false;
+    g_autofree char *name = source_stored_name(source);
+    write_rows(out, source->text, g_hash_table_lookup(files, name));
+    return true;
 }
 
 // With its annotations made plain comments, an instruction's location is its own line of Yeti.

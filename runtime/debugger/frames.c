@@ -1,5 +1,5 @@
 // Backtraces. Inlined calls are in an instruction's Location. Real ones are found on the stack, by
-// following SP through the code from each target of a `call`.
+// following SP through the code from each target of a call.
 #include "runtime/debugger/state.h"
 
 #include <string.h>
@@ -43,9 +43,8 @@ static void reach(Walk *walk, uint32_t index, int32_t depth) {
 }
 
 static bool code_target(const Object *object, const Instruction *instruction, uint32_t *index) {
-    bool jumps =
-        instruction->opcode == OP_JMP || opcode_info[instruction->opcode].classes[1] == CLASS_LABEL;
-    return jumps && instruction->operands[1].kind == OPERAND_IMMEDIATE &&
+    return opcode_takes_label(instruction->opcode, 1) &&
+           instruction->operands[1].kind == OPERAND_IMMEDIATE &&
            object_index(object, instruction->operands[1].value, index);
 }
 
@@ -59,9 +58,12 @@ static int32_t *find_stack_depths(const Object *object) {
         uint32_t index = g_array_index(work, uint32_t, next), target = 0;
         const Instruction *instruction = &object->code[index];
         int32_t depth = depth_after(instruction, walk.depths[index]);
-        if (instruction_falls_through(instruction)) reach(&walk, index + 1, depth);
-        if (code_target(object, instruction, &target))
-            reach(&walk, target, instruction->opcode == OP_CALL ? 0 : depth);
+        bool calls = object_calls(object, index);
+        if (instruction_falls_through(instruction))
+            reach(&walk, index + 1, depth);
+        else if (calls) // the return pops what was pushed before the jump
+            reach(&walk, index + 1, depth > 0 ? depth - 1 : depth);
+        if (code_target(object, instruction, &target)) reach(&walk, target, calls ? 0 : depth);
     }
     return walk.depths;
 }
@@ -80,7 +82,7 @@ static int32_t stack_depth(Debugger *debugger, const ThreadPlace *place, uint32_
     return (*depths)[index];
 }
 
-// Moves to the caller. False in a task's own code, or where the stack does not lead to a `call`.
+// Moves to the caller. False in a task's own code, or where the stack does not lead to a call.
 static bool unwind(Debugger *debugger, const ThreadPlace *place, Frame *frame) {
     const Object *object = object_at(debugger, place);
     int32_t depth = stack_depth(debugger, place, frame->instruction);
@@ -89,7 +91,7 @@ static bool unwind(Debugger *debugger, const ThreadPlace *place, Frame *frame) {
     machine_read(debugger->machine, place->x, place->y, frame->sp + depth, 1, &address);
     *frame = (Frame){.sp = frame->sp + depth + 1};
     return object_index(object, address - INSTRUCTION_WORDS, &frame->instruction) &&
-           object->code[frame->instruction].opcode == OP_CALL;
+           object_calls(object, frame->instruction);
 }
 
 Focus focus_on(Debugger *debugger, const ThreadPlace *place) {

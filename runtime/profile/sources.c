@@ -11,7 +11,8 @@ struct Sources {
     GHashTable *files; // paths to their Sources, or to NULL
 };
 
-Source *source_as_painted(const Image *image, const char *path) {
+Source *source_as_painted(const Image *image, const char *name) {
+    g_autofree char *path = path_of_stored_name(name);
     g_autoptr(Diagnostics) ignored = diagnostics_new();
     g_autoptr(Source) source =
         g_file_test(path, G_FILE_TEST_IS_REGULAR) ? source_load(path, NO_SPAN, ignored) : NULL;

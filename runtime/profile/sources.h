@@ -6,7 +6,7 @@
 typedef struct Sources Sources;
 
 // NULL if it cannot be read, or has changed.
-Source *source_as_painted(const Image *image, const char *path);
+Source *source_as_painted(const Image *image, const char *name);
 
 Sources *sources_new(const Image *image);
 void sources_free(Sources *sources);

@@ -50,7 +50,8 @@ static void put_scalar(const Writer *writer, OperandClass class, bool written, b
                                pick(writer, 40) ? pick(writer, 16)
                                                 : DATA_WORDS - 2 + pick(writer, 4));
     else if (!written && class != CLASS_PRED && pick(writer, 4) == 0)
-        g_string_append_printf(writer->text, "0x%x", pick(writer, pick(writer, 2) ? 20 : 0x10000));
+        g_string_append_printf(writer->text, "0x%04x",
+                               pick(writer, pick(writer, 2) ? 20 : 0x10000));
     else
         put_register(writer, class);
 }

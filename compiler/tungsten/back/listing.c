@@ -59,7 +59,7 @@ void write_site(GString *out, const Site *site) {
     g_string_append_c(out, '\n');
 }
 
-static void write_constant(Listing *listing, const AsmOperand *operand) {
+static void write_constant(Listing *listing, const AsmOperand *operand, const char *hex_prefix) {
     if (operand->message)
         yeti_string_append(listing->out, operand->message);
     else if (operand->label || operand->descriptor)
@@ -68,10 +68,10 @@ static void write_constant(Listing *listing, const AsmOperand *operand) {
     else if (operand->symbol)
         write_address(listing, operand->symbol, operand->value);
     else
-        write_hex(listing->out, "0x", operand->value);
+        write_hex(listing->out, hex_prefix, operand->value);
 }
 
-static void write_operand(Listing *listing, const AsmOperand *operand) {
+static void write_operand(Listing *listing, const AsmOperand *operand, const char *hex_prefix) {
     GString *out = listing->out;
     bool bracketed = operand->kind >= OPERAND_MEMORY && operand->kind <= OPERAND_VECTOR;
     if (bracketed) g_string_append_c(out, '[');
@@ -87,9 +87,9 @@ static void write_operand(Listing *listing, const AsmOperand *operand) {
     case OPERAND_INDEXED:
         write_hex(out, "R", operand->number);
         g_string_append_c(out, '+');
-        write_constant(listing, operand);
+        write_constant(listing, operand, hex_prefix);
         break;
-    default: write_constant(listing, operand);
+    default: write_constant(listing, operand, hex_prefix);
     }
     if (bracketed) g_string_append_c(out, ']');
 }
@@ -144,7 +144,8 @@ static void write_instruction(Listing *listing, const AsmInstruction *instructio
     for (int i = 0; i < OPERAND_COUNT; i++) {
         if (!instruction->operands[i].kind) continue;
         g_string_append(out, i > 1 ? ", " : i && instruction->operands[0].kind ? " = " : " ");
-        write_operand(listing, &instruction->operands[i]);
+        write_operand(listing, &instruction->operands[i],
+                      yeti_hex_prefix(spelling(instruction), i, instruction->operands[i].value));
     }
     g_string_append_c(out, ';');
     do g_string_append_c(out, ' ');

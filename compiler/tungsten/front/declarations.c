@@ -12,6 +12,11 @@ static void check_position(Checker *checker, const Variable *variable, int addre
         diag_hint(checker->diagnostics,
                   "memory is the %d words below 0x%x; registers are 0x%x to 0x%x", MEMORY_WORDS,
                   MEMORY_WORDS, MAPPED_FIRST, MAPPED_END - 1);
+    } else if (address >= MAPPED_DSRS && address < MAPPED_CACHE) {
+        diag_error(checker->diagnostics, span,
+                   "'%s' would lie on the descriptor registers, which belong to the compiler",
+                   variable->name);
+        diag_hint(checker->diagnostics, "to move an array, assign its .base");
     } else if (address % variable->type->alignment) {
         diag_error(checker->diagnostics, span,
                    "'%s' holds 32-bit values, so its address must be even", variable->name);

@@ -118,6 +118,11 @@ static void fill(Checker *checker, Variable *variable, Node *declarator) {
         fill_scalar(checker, words, whole, initialiser);
     else
         fill_list(checker, words, whole, initialiser);
+    const char *unmodelled =
+        unmodelled_register(variable->address, (int)variable->type->words, true);
+    if (unmodelled)
+        diag_error(checker->diagnostics, initialiser->span,
+                   "this would set %s: that is not simulated", unmodelled);
     // The words that a short list leaves out are zeros, also in registers that start otherwise.
     if (!block && variable->address >= MAPPED_FIRST && words->len)
         g_array_set_size(words, variable->type->words);

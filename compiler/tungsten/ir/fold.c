@@ -126,7 +126,7 @@ static Value *fold_choice(Builder *builder, Opcode opcode, Value *choice, Value 
 }
 
 static Value *fold_half(Value *pair, bool high) {
-    if (pair->op == OP_MERGE32) return ir_arg(pair, high);
+    if (pair->op == OP_MERGE32) return ir_arg(pair, !high);
     bool widened = pair->op == OP_SXTD16 || pair->op == OP_ZXTD16;
     return widened && !high ? ir_arg(pair, 0) : NULL;
 }

@@ -1,5 +1,6 @@
 #include "compiler/tungsten/ir/ir.h"
 
+#include "lib/source.h"
 static guint hash_constant(gconstpointer key) {
     const Value *value = key;
     return (value->bits + value->memory.offset) * 31 + value->width +
@@ -13,7 +14,7 @@ static gboolean same_constant(gconstpointer first, gconstpointer second) {
 }
 
 void ir_append_path(GString *out, const Source *source) {
-    g_autofree char *path = g_utf8_make_valid(source->path, -1);
+    g_autofree char *path = source_stored_name(source);
     g_string_append(out, g_strdelimit(path, "\r\n", '?'));
 }
 

@@ -90,8 +90,9 @@ static Value *narrow_shift(Builder *builder, Opcode opcode, Value *a, Value *cou
                    : NULL;
     Value *rest = ir_word(builder, (int)count->bits - 16);
     if (opcode == OP_SLL32)
-        return ir_binary(builder, OP_MERGE32, ir_word(builder, 0),
-                         ir_binary(builder, OP_SLL16, low_half(builder, a), rest));
+        return ir_binary(builder, OP_MERGE32,
+                         ir_binary(builder, OP_SLL16, low_half(builder, a), rest),
+                         ir_word(builder, 0));
     bool signs = opcode == OP_SAR32;
     Value *high = ir_unary(builder, OP_HIGH32, a);
     return ir_unary(builder, signs ? OP_SXTD16 : OP_ZXTD16,
@@ -113,9 +114,9 @@ static Value *narrow_result(Builder *builder, const Value *pair) {
 }
 
 static Value *join_halves(Builder *builder, Value *low, Value *high) {
-    if (low->op != OP_ZXTD16 || high->op != OP_MERGE32 || !ir_equals(ir_arg(high, 0), 0))
+    if (low->op != OP_ZXTD16 || high->op != OP_MERGE32 || !ir_equals(ir_arg(high, 1), 0))
         return NULL;
-    return ir_binary(builder, OP_MERGE32, ir_arg(low, 0), ir_arg(high, 1));
+    return ir_binary(builder, OP_MERGE32, ir_arg(high, 0), ir_arg(low, 0));
 }
 
 // Floats. Every rule is exact in any rounding mode, and for zeros and infinities.

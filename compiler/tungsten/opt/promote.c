@@ -190,7 +190,7 @@ static void rename_access(Promotion *promotion, Slot *slot, Value *access) {
     Value *value = ir_arg(access, 1);
     if (half) {
         Value *kept = ir_unary(&builder, high ? OP_LOW32 : OP_HIGH32, whole);
-        value = ir_binary(&builder, OP_MERGE32, high ? kept : value, high ? value : kept);
+        value = ir_binary(&builder, OP_MERGE32, high ? value : kept, high ? kept : value);
     }
     define(promotion, slot, value, access->block);
     ir_remove(access);

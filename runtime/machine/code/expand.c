@@ -201,7 +201,8 @@ static void expand_vector(Expansion *expansion) {
         g_array_index(expansion->drafts, Draft, count++).trails = true;
 }
 
-static void emit_flip(Expansion *expansion, int queue) {
+static void expand_flip(Expansion *expansion, int queue) {
+    emit_guard(expansion);
     Plan plan = {.count = 1,
                  .opcode = OP_IMOV16,
                  .input = NO_QUEUE,
@@ -218,7 +219,7 @@ static void expand_jump(Expansion *expansion) {
     const Instruction *instruction = &expansion->instruction;
     Operand to = instruction->operands[1];
     uint32_t target;
-    if (instruction->opcode == OP_CALL) {
+    if (opcode_info[instruction->opcode].effect == EFFECT_CALL) {
         emit_guard(expansion);
         uint32_t back = object_address(expansion->program->object, expansion->index + 1);
         emit_constant(expansion, hidden(0), 1, back);
@@ -235,6 +236,7 @@ static void expand_jump(Expansion *expansion) {
 
 // The address or value that it takes is a + immediate; a declared descriptor is found here.
 static void expand_descriptor(Expansion *expansion) {
+    emit_guard(expansion);
     const Instruction *instruction = &expansion->instruction;
     const OperandClass *classes = opcode_info[instruction->opcode].classes;
     Operand other = instruction->operands[classes[0] == CLASS_DSR];
@@ -245,8 +247,8 @@ static void expand_descriptor(Expansion *expansion) {
         uop = (Uop){.a = fetch(expansion, 1, hidden(1))};
     Opcode opcode = instruction->opcode;
     UopKind kind = UOP_DESCRIPTOR;
-    if (opcode_rebases(opcode)) kind = UOP_REBASE;
-    if (opcode_resizes(opcode)) kind = UOP_RESIZE;
+    if (opcode_does(opcode, DSR_REBASE)) kind = UOP_REBASE;
+    if (opcode_does(opcode, DSR_RESIZE)) kind = UOP_RESIZE;
     if (classes[1] == CLASS_QUAD && other.kind == OPERAND_MEMORY) {
         uop.dsr = program_declared(expansion->program, other.value);
         if (uop.dsr) kind = UOP_RELOAD;
@@ -256,66 +258,39 @@ static void expand_descriptor(Expansion *expansion) {
     emit(expansion, kind, uop);
 }
 
-// The values that a check lets pass are a range, which may wrap. False if it is not a constant one.
-static bool passing_range(const Instruction *check, uint32_t *first, uint32_t *span) {
-    uint32_t c = check->operands[3].value;
-    *first = check->opcode == OP_FITS32 ? (uint32_t)INT16_MIN : 0;
-    *span = check->opcode == OP_FITS32 ? UINT16_MAX : INT16_MAX;
-    if (check->opcode == OP_BOUND) *span = MIN(c - 1, INT16_MAX);
-    if (check->opcode == OP_AVOID16) *first = (c >> 16) + 1, *span = (uint16_t)(c - *first - 1);
-    bool constant = check->operands[3].kind == OPERAND_IMMEDIATE;
-    switch (check->opcode) {
-    case OP_TRAP: return false;
-    case OP_BOUND: return constant && c;
-    case OP_AVOID16: return constant && (uint16_t)c <= c >> 16 && *span != UINT16_MAX;
-    default: return true;
-    }
-}
-
-// A check that passes stays in the fast code.
+// A check against constants stays in the fast code while it passes.
 static void expand_check(Expansion *expansion) {
+    emit_guard(expansion);
     const Instruction *instruction = &expansion->instruction;
     Uop check = {0};
-    if (instruction->opcode != OP_WATCHD) check.b = fetch(expansion, 2, hidden(2));
+    if (instruction->operands[2].kind != OPERAND_DSR) check.b = fetch(expansion, 2, hidden(2));
     check.c = fetch(expansion, 3, hidden(3));
-    uint32_t first, span;
-    if (opcode_traps(instruction->opcode) && passing_range(instruction, &first, &span)) {
+    Operand c = instruction->operands[3];
+    Passing passing = isa_passing(instruction->opcode, c.value);
+    if (passing.count && (c.kind == OPERAND_NONE || c.kind == OPERAND_IMMEDIATE)) {
         bool wide = operand_words(expansion, 2) == 2;
-        if (first)
+        if (passing.first)
             emit(expansion, UOP_COMPUTE(wide ? OP_SUB32 : OP_SUB16, FORM_IMMEDIATE),
-                 (Uop){.d = hidden(1), .a = check.b, .immediate = first});
+                 (Uop){.d = hidden(1), .a = check.b, .immediate = passing.first});
         emit(expansion, UOP_COMPUTE(wide ? OP_LTEU32 : OP_LTEU16, FORM_IMMEDIATE),
-             (Uop){.d = hidden(0), .a = first ? hidden(1) : check.b, .immediate = span});
+             (Uop){.d = hidden(0),
+                   .a = passing.first ? hidden(1) : check.b,
+                   .immediate = passing.count - 1});
         emit(expansion, UOP_JUMP_IF, (Uop){.c = hidden(0)})->target = expansion->index + 1;
     }
     emit(expansion, UOP_CHECK, check);
 }
 
-static void expand_control(Expansion *expansion) {
-    const Instruction *instruction = &expansion->instruction;
-    uint32_t number = instruction->operands[1].value;
-    Uop uop = {0};
+static void expand_as(Expansion *expansion, UopKind kind, uint32_t immediate) {
     emit_guard(expansion);
-    switch (instruction->opcode) {
-    case OP_NOP: emit(expansion, UOP_NOP, uop); break;
-    case OP_FLIP: emit_flip(expansion, (int)number); break;
-    case OP_JOIN:
-        FOR_EACH_BIT (thread, number) {
-            int slot = expansion->program->slot_of[thread];
-            if (slot != NO_SLOT) uop.immediate |= 1U << slot;
-        }
-        emit(expansion, UOP_JOIN, uop);
-        break;
-    case OP_WATCH:
-    case OP_WATCHD: expand_check(expansion); break;
-    default:
-        if (opcode_traps(instruction->opcode))
-            expand_check(expansion);
-        else if (instruction->operands[0].kind == OPERAND_NONE)
-            emit(expansion, UOP_CONTROL, uop);
-        else
-            expand_descriptor(expansion);
-    }
+    emit(expansion, kind, (Uop){.immediate = immediate});
+}
+
+static uint32_t slots_of(const Program *program, uint32_t threads) {
+    uint32_t slots = 0;
+    FOR_EACH_BIT (thread, threads)
+        if (program->slot_of[thread] != NO_SLOT) slots |= 1U << program->slot_of[thread];
+    return slots;
 }
 
 void expand_instruction(Program *program, uint32_t index, GArray *drafts) {
@@ -325,14 +300,23 @@ void expand_instruction(Program *program, uint32_t index, GArray *drafts) {
         if (instruction->operands[position].kind == OPERAND_IP)
             instruction->operands[position] =
                 (Operand){OPERAND_IMMEDIATE, 0, object_address(program->object, index)};
-    if (instruction->opcode == OP_SETJT) instruction->opcode = OP_IMOV16;
-    Opcode opcode = instruction->opcode;
-    if (instruction_is_vector(instruction))
-        expand_vector(&expansion);
-    else if (opcode_info[opcode].computes)
+    uint32_t number = instruction->operands[1].value;
+    switch (opcode_info[instruction->opcode].effect) {
+    case EFFECT_COMPUTE:
+        (instruction_is_vector(instruction) ? expand_vector : expand_scalar)(&expansion);
+        break;
+    case EFFECT_SET_EXIT:
+        instruction->opcode = OP_IMOV16;
         expand_scalar(&expansion);
-    else if (opcode == OP_JMP || opcode == OP_JNC || opcode == OP_CALL)
-        expand_jump(&expansion);
-    else
-        expand_control(&expansion);
+        break;
+    case EFFECT_JUMP:
+    case EFFECT_CALL: expand_jump(&expansion); break;
+    case EFFECT_WATCH:
+    case EFFECT_CHECK: expand_check(&expansion); break;
+    case EFFECT_DESCRIPTOR: expand_descriptor(&expansion); break;
+    case EFFECT_FLIP: expand_flip(&expansion, (int)number); break;
+    case EFFECT_NOTHING: expand_as(&expansion, UOP_NOP, 0); break;
+    case EFFECT_JOIN: expand_as(&expansion, UOP_JOIN, slots_of(program, number)); break;
+    case EFFECT_SCHEDULE: expand_as(&expansion, UOP_CONTROL, 0); break;
+    }
 }

@@ -195,12 +195,13 @@ static inline void narrow_halves(char *at, const void *values, int count) {
     { NULL }
 #endif
 
-#define COMPUTE(id, mnemonic, D, A, B, C, ...) IN_ORDER(id, D, A, B, C, false) WIDE(id, D, A, B, C)
-#define DIVIDE(id, mnemonic, D, A, B, C, ...) IN_ORDER(id, D, A, B, C, true)
+#define COMPUTE(id, number, mnemonic, D, A, B, C, ...)                                             \
+    IN_ORDER(id, D, A, B, C, false) WIDE(id, D, A, B, C)
+#define DIVIDE(id, number, mnemonic, D, A, B, C, ...) IN_ORDER(id, D, A, B, C, true)
 #include "lib/isa.def"
 
 const Kernels G_PASTE(kernels_, HOST)[OPCODE_COUNT] = {
-#define COMPUTE(id, mnemonic, D, A, B, C, ...)                                                     \
+#define COMPUTE(id, number, mnemonic, D, A, B, C, ...)                                             \
     [OP_##id] = {in_order_##id, WIDE_KERNELS(id, D, B, C)},
 #define DIVIDE(id, ...) [OP_##id] = {in_order_##id, {NULL}},
 #include "lib/isa.def"

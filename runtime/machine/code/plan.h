@@ -80,13 +80,6 @@ static inline int32_t clamp_address(int64_t address) {
 
 static inline bool opcode_moves(Opcode opcode) { return opcode >= OP_IMOV16 && opcode <= OP_ST32; }
 
-static inline bool opcode_rebases(Opcode opcode) {
-    return opcode >= OP_SETS0A && opcode <= OP_SETDA;
-}
-static inline bool opcode_resizes(Opcode opcode) {
-    return opcode >= OP_SETS0L && opcode <= OP_SETDL;
-}
-
 // The instruction that the host does fastest of those with this one's effect, given that its last
 // source is a constant, which may have to change too.
 Opcode simpler_with_constant(Opcode opcode, uint32_t *constant);

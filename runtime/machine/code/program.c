@@ -25,7 +25,7 @@ static void assign_slots(Program *program) {
 }
 
 static bool may_load_queue(const Program *program, const Instruction *instruction) {
-    if (opcode_info[instruction->opcode].classes[1] != CLASS_QUAD) return false;
+    if (!opcode_does(instruction->opcode, DSR_LOAD)) return false;
     Operand source = instruction->operands[1];
     const Dsr *dsr = source.kind == OPERAND_MEMORY ? program_declared(program, source.value) : NULL;
     return !dsr || program->object->descriptors[dsr->descriptor - 1].kind != DESCRIPTOR_VECTOR;
@@ -53,9 +53,9 @@ static void assign_dsrs(Program *program) {
     for (uint32_t i = 0; i < object->code_count; i++) {
         const Instruction *instruction = &object->code[i];
         if (instruction->operands[0].kind != OPERAND_DSR) continue;
-        uint64_t *set = opcode_rebases(instruction->opcode)   ? &program->rebased_dsrs
-                        : opcode_resizes(instruction->opcode) ? &program->resized_dsrs
-                                                              : &program->reshaped_dsrs;
+        uint64_t *set = opcode_does(instruction->opcode, DSR_REBASE)   ? &program->rebased_dsrs
+                        : opcode_does(instruction->opcode, DSR_RESIZE) ? &program->resized_dsrs
+                                                                       : &program->reshaped_dsrs;
         *set |= (uint64_t)1 << instruction->operands[0].number;
         if (may_load_queue(program, instruction))
             program->queue_dsrs |= (uint64_t)1 << instruction->operands[0].number;

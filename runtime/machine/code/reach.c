@@ -15,24 +15,16 @@ static int successors(const Program *program, uint32_t index, uint32_t next[MOST
     const Instruction *instruction = &object->code[index];
     Operand first = instruction->operands[1];
     int count = 0;
-    bool falls_through = true;
-    switch (instruction->opcode) {
-    case OP_JMP:
-    case OP_JNC:
-    case OP_CALL: {
+    const OpcodeInfo *info = &opcode_info[instruction->opcode];
+    // A stepped loop's exit is taken later than it is set, so its edge can only shorten a path.
+    if (opcode_takes_label(instruction->opcode, 1)) {
         int target = instruction_at(program, first.value);
         bool direct = first.kind == OPERAND_IMMEDIATE && target != NO_PLACE;
         next[count++] = direct ? (uint32_t)target : object->code_count;
-        falls_through = instruction->guard || instruction->opcode == OP_CALL;
-        break;
+    } else if (info->classes[1] == CLASS_TASK && info->schedule != SCHEDULE_BLOCK) {
+        next[count++] = object->tasks[first.value].entry;
     }
-    case OP_TERM: falls_through = instruction->guard; break;
-    case OP_ACTVT:
-    case OP_UBLK: next[count++] = object->tasks[first.value].entry; break;
-    // A stepped loop's exit is taken later than this, so the edge can only shorten a path.
-    case OP_SETJT: next[count++] = instruction_at(program, first.value); break;
-    default: break;
-    }
+    bool falls_through = instruction_falls_through(instruction) || object_calls(object, index);
     if (falls_through && index + 1 < object->code_count) next[count++] = index + 1;
     return count;
 }
@@ -96,17 +88,13 @@ static uint32_t queues_loaded_from(const Program *program, Operand source) {
                                                      : UINT32_MAX;
 }
 
-static bool loads_descriptor(const Instruction *instruction) {
-    return opcode_info[instruction->opcode].classes[1] == CLASS_QUAD;
-}
-
 // The queues that each descriptor register may ever read.
 static void find_readable_queues(const Program *program, uint32_t queues[DSR_COUNT]) {
     const Object *object = program->object;
     for (int number = 0; number < DSR_COUNT; number++)
         queues[number] = queue_read_through(program, &program->preloaded[number]);
     for (const Instruction *at = object->code; at < object->code + object->code_count; at++)
-        if (loads_descriptor(at))
+        if (opcode_does(at->opcode, DSR_LOAD))
             queues[at->operands[0].number] |= queues_loaded_from(program, at->operands[1]);
 }
 
@@ -117,8 +105,9 @@ static uint32_t queues_read_at(const Program *program, uint32_t index, int numbe
     const Object *object = program->object;
     for (uint32_t at = index; at && index - at < FURTHEST_LOAD; at--) {
         const Instruction *before = &object->code[at - 1];
-        if (object_is_labelled(object, at) || before->opcode == OP_CALL) break;
-        if (!loads_descriptor(before) || before->operands[0].number != number) continue;
+        if (object_is_labelled(object, at) || object_calls(object, at - 1)) break;
+        if (!opcode_does(before->opcode, DSR_LOAD) || before->operands[0].number != number)
+            continue;
         if (before->guard) break;
         return queues_loaded_from(program, before->operands[1]);
     }
@@ -141,9 +130,9 @@ static void reach(Search *search, uint32_t index, Reach how) {
     g_array_append_val(search->pending, index);
 }
 
-static int called_by(const Program *program, const Instruction *instruction) {
-    if (instruction->opcode != OP_CALL) return NO_PLACE;
-    return instruction_at(program, instruction->operands[1].value);
+static int called_by(const Program *program, uint32_t index) {
+    if (!object_calls(program->object, index)) return NO_PLACE;
+    return instruction_at(program, program->object->code[index].operands[1].value);
 }
 
 // A return is taken to belong to the subroutine that starts last before it.
@@ -151,19 +140,18 @@ static void reach_callers(Search *search, uint32_t index) {
     const Object *object = search->program->object;
     int entry = NO_PLACE;
     for (uint32_t i = 0; i < object->code_count; i++) {
-        int target = called_by(search->program, &object->code[i]);
+        int target = called_by(search->program, i);
         if (target <= (int)index) entry = MAX(entry, target);
     }
     bool known = false;
     for (const uint16_t *call = search->from->calls;
          call < search->from->calls + search->from->call_count; call++) {
-        if (called_by(search->program, &object->code[*call]) != entry) continue;
+        if (called_by(search->program, *call) != entry) continue;
         reach(search, *call + 1, REACHED_DIRECTLY);
         known = true;
     }
     for (uint32_t i = 0; entry != NO_PLACE && !known && i < object->code_count; i++)
-        if (called_by(search->program, &object->code[i]) == entry)
-            reach(search, i + 1, REACHED_DIRECTLY);
+        if (called_by(search->program, i) == entry) reach(search, i + 1, REACHED_DIRECTLY);
 }
 
 // A task that serves several branches jumps to the handler whose address was stored for it.
@@ -178,8 +166,8 @@ static int handler_stored_by(const Program *program, const Instruction *instruct
 
 static void reach_successors(Search *search, uint32_t index) {
     const Instruction *instruction = &search->program->object->code[index];
-    bool jumps = instruction->opcode == OP_JMP || instruction->opcode == OP_JNC ||
-                 instruction->opcode == OP_SETJT;
+    bool jumps =
+        opcode_takes_label(instruction->opcode, 1) && !object_calls(search->program->object, index);
     Reach how = search->reaches[index];
     uint32_t next[MOST_SUCCESSORS];
     for (int k = successors(search->program, index, next); k--;)

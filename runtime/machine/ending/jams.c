@@ -27,7 +27,7 @@ static Whereabouts task_whereabouts(const Pe *pe, int slot) {
     for (uint32_t top = lane_register(gang, pe->lane, slot, FILE_SP, 1), back;
          top < gang->memory_words && place.call_count < MOST_CALLS_SEEN; top++) {
         if (!object_index(object, *lane_word(gang, gang->memory, pe->lane, top), &back) || !back ||
-            object->code[back - 1].opcode != OP_CALL)
+            !object_calls(object, back - 1))
             break;
         place.calls[place.call_count++] = back - 1;
     }

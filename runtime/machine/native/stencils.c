@@ -70,7 +70,7 @@ typedef uint32_t Block64 __attribute__((vector_size(64)));
         return NARROW##bytes(low, high);                                                           \
     }
 
-#define COMPUTE(id, mnemonic, D, A, B, C, ...)                                                     \
+#define COMPUTE(id, number, mnemonic, D, A, B, C, ...)                                             \
     SCALAR(id, D, A, B, C) WIDE(32, id, D, A, B, C) WIDE(64, id, D, A, B, C)
-#define DIVIDE(id, mnemonic, D, A, B, C, ...) SCALAR(id, D, A, B, C)
+#define DIVIDE(id, number, mnemonic, D, A, B, C, ...) SCALAR(id, D, A, B, C)
 #include "lib/isa.def"

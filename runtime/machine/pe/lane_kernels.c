@@ -94,8 +94,8 @@ INLINE void narrow(uint32_t *bits, const void *values) {
         }                                                                                          \
     }
 
-#define COMPUTE(id, mnemonic, D, A, B, C, ...) KERNEL(id, D, A, B, C, false)
-#define DIVIDE(id, mnemonic, D, A, B, C, ...) KERNEL(id, D, A, B, C, true)
+#define COMPUTE(id, number, mnemonic, D, A, B, C, ...) KERNEL(id, D, A, B, C, false)
+#define DIVIDE(id, number, mnemonic, D, A, B, C, ...) KERNEL(id, D, A, B, C, true)
 #include "lib/isa.def"
 
 LaneKernel *const lane_kernels[OPCODE_COUNT] = {

@@ -147,7 +147,13 @@ bool act_fault(const Act *act, const char *format, ...) {
     return false;
 }
 
-static bool exists(const Act *act, uint16_t address, int words, const char *verb) {
+static bool is_usable(const Act *act, uint16_t address, int words, bool writes) {
+    const char *verb = writes ? "write to" : "read of";
+    const char *what = address < MAPPED_FIRST ? NULL
+                                              : object_forbids(act->seat.gang->program->object,
+                                                               address, words, writes);
+    if (what)
+        return act_fault(act, "%s 0x%04x, which is %s: that is not simulated", verb, address, what);
     return words_exist(address, words) ||
            act_fault(act, "%s address 0x%04x, which is neither memory nor a register", verb,
                      address);
@@ -167,7 +173,7 @@ static uint16_t load_word(const Act *act, uint16_t address) {
 }
 
 bool memory_load(const Act *act, uint16_t address, int words, uint32_t *value) {
-    if (!exists(act, address, words, "read of")) return false;
+    if (!is_usable(act, address, words, false)) return false;
     *value = load_word(act, address);
     if (words == 2) *value |= (uint32_t)load_word(act, address + 1) << 16;
     return true;
@@ -175,7 +181,7 @@ bool memory_load(const Act *act, uint16_t address, int words, uint32_t *value) {
 
 bool memory_store(const Act *act, uint16_t address, int words, uint32_t value) {
     Gang *gang = act->seat.gang;
-    if (!exists(act, address, words, "write to")) return false;
+    if (!is_usable(act, address, words, true)) return false;
     if (address < MEMORY_WORDS) {
         if (address + (uint32_t)words > gang->memory_words) gang_grow(gang);
         lane_set(gang, gang->memory, act->seat.lane, address, words, value);

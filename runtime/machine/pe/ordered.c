@@ -480,16 +480,21 @@ static void control(Pe *pe, int slot, Time now) {
     const Program *program = pe->gang->program;
     const Instruction *instruction = &program->object->code[pe->threads[slot].uop->instruction];
     uint32_t number = instruction->operands[1].value, self = 1U << slot;
-    switch (instruction->opcode) {
-    case OP_ENDLESS: pe->endless = number ? pe->endless | self : pe->endless & ~self; break;
-    case OP_YIELD: end_turn(pe, now, true); break;
-    case OP_ACTVT: task_activate(pe, program->slot_of[number], now + 1, pe->endless & self); break;
-    case OP_BLK:
-    case OP_UBLK:
-        pe->threads[program->slot_of[number]].blocked = instruction->opcode == OP_BLK;
+    ScheduleEffect effect = opcode_info[instruction->opcode].schedule;
+    switch (effect) {
+    case SCHEDULE_MARK_ENDLESS:
+        pe->endless = number ? pe->endless | self : pe->endless & ~self;
+        break;
+    case SCHEDULE_YIELD: end_turn(pe, now, true); break;
+    case SCHEDULE_ACTIVATE:
+        task_activate(pe, program->slot_of[number], now + 1, pe->endless & self);
+        break;
+    case SCHEDULE_BLOCK:
+    case SCHEDULE_UNBLOCK:
+        pe->threads[program->slot_of[number]].blocked = effect == SCHEDULE_BLOCK;
         task_try(pe, program->slot_of[number], now + 1);
         break;
-    default:
+    case SCHEDULE_FINISH:
         end_turn(pe, now, false);
         pe->live &= ~self;
         *pe_clock(pe, slot) = now + 1;

@@ -147,16 +147,23 @@ static bool descriptor_load(const Act *act, Dsr *dsr, uint16_t address) {
 static bool use_descriptor(const Act *act, const Uop *uop, uint16_t value) {
     Seat seat = act->seat;
     const Instruction *instruction = &seat.gang->program->object->code[act->instruction];
-    Opcode opcode = instruction->opcode;
-    Dsr dsr = lane_dsr(seat.gang, seat.lane, instruction->operands[opcode == OP_STDWDS].number);
-    if (opcode == OP_STDWDS)
+    DescriptorEffect effect = opcode_info[instruction->opcode].descriptor;
+    Dsr dsr = lane_dsr(seat.gang, seat.lane, instruction->operands[effect == DSR_STORE].number);
+    uint32_t loop = instruction->operands[2].value;
+    switch (effect) {
+    case DSR_STORE:
         return memory_store(act, value, 2, dsr.base | (uint32_t)dsr.length << 16) &&
                memory_store(act, value + 2, 2, dsr.descriptor);
-    uint32_t loop = instruction->operands[2].value;
-    if (opcode == OP_SETDS) dsr.strides[loop] = (int16_t)value;
-    if (opcode == OP_SETDX && loop < G_N_ELEMENTS(dsr.extents)) dsr.extents[loop] = value;
-    if (opcode != OP_SETDS && opcode != OP_SETDX && !descriptor_load(act, &dsr, value))
-        return false;
+    case DSR_LOAD:
+        if (!descriptor_load(act, &dsr, value)) return false;
+        break;
+    case DSR_SET_STRIDE: dsr.strides[loop] = (int16_t)value; break;
+    case DSR_SET_EXTENT:
+        if (loop < G_N_ELEMENTS(dsr.extents)) dsr.extents[loop] = value;
+        break;
+    case DSR_REBASE:
+    case DSR_RESIZE: g_assert_not_reached(); // they have micro-operations of their own
+    }
     lane_set_dsr(seat.gang, seat.lane, uop->d, &dsr);
     return true;
 }

@@ -99,14 +99,16 @@ static uint16_t load_word(Tile *tile, uint16_t address) {
 }
 
 bool ref_load(Tile *tile, uint16_t address, int words, uint32_t *value) {
-    if (!words_exist(address, words)) return false;
+    if (!words_exist(address, words) || object_forbids(tile->object, address, words, false))
+        return false;
     *value = 0;
     for (int i = 0; i < words; i++) *value |= (uint32_t)load_word(tile, address + i) << 16 * i;
     return true;
 }
 
 bool ref_store(Tile *tile, const Instruction *by, uint16_t address, int words, uint32_t value) {
-    if (!words_exist(address, words) || (touches_routing(address, words) && !by->routing))
+    if (!words_exist(address, words) || object_forbids(tile->object, address, words, true) ||
+        (touches_routing(address, words) && !by->routing))
         return false;
     for (int i = 0; i < words; i++) poke(tile, address + i, value >> 16 * i);
     return true;

@@ -84,34 +84,44 @@ void ref_await(Tile *tile, Thread *task, ThreadState state, uint32_t threads) {
     release_if_done(tile, task);
 }
 
-// An instruction that has nothing to do with the flow of control. Returns false for a fault.
-static bool carry_out(Tile *tile, Thread *task, const Instruction *instruction) {
-    Opcode opcode = instruction->opcode == OP_SETJT ? OP_IMOV16 : instruction->opcode;
-    uint32_t result;
-    if (opcode_traps(opcode)) return !isa_trap_fires(opcode, task->sources[2], task->sources[3]);
-    if (!opcode_info[opcode].computes) return ref_change_descriptor(tile, task, instruction);
-    return ref_evaluate(tile, opcode, task->sources, &result) &&
-           ref_write_scalar(tile, task, instruction, result);
+// Returns whether the task goes on.
+static bool schedule(Tile *tile, Thread *task, ScheduleEffect effect, Cycle after) {
+    uint32_t other = task->sources[1];
+    switch (effect) {
+    case SCHEDULE_FINISH:
+        ref_end_turn(tile);
+        set_clock(tile, task, after);
+        ref_finish(tile, task);
+        return false;
+    case SCHEDULE_YIELD:
+        ref_end_turn(tile);
+        tile->last_yielded = true;
+        break;
+    case SCHEDULE_ACTIVATE: ref_activate(tile, &tile->threads[other], after); break;
+    case SCHEDULE_BLOCK: tile->threads[other].blocked = true; break;
+    case SCHEDULE_UNBLOCK:
+        tile->threads[other].blocked = false;
+        start_if_free(tile, &tile->threads[other], after);
+        break;
+    case SCHEDULE_MARK_ENDLESS: break;
+    }
+    return true;
 }
 
 // Returns false for a fault. Unless it sends the task elsewhere, the next starts at `after`.
 static bool execute_scalar(Tile *tile, Thread *task, const Instruction *instruction, Cycle after) {
     static const Instruction push = {OP_ST16, .operands = {{.kind = OPERAND_PUSH}}};
-    uint32_t source = task->sources[1];
-    switch (instruction->opcode) {
-    case OP_CALL:
+    const OpcodeInfo *info = &opcode_info[instruction->opcode];
+    uint32_t source = task->sources[1], result;
+    bool done = true;
+    switch (info->effect) {
+    case EFFECT_CALL:
         if (!ref_write_scalar(tile, task, &push, object_address(tile->object, task->next + 1)))
             return false;
         // fall through
-    case OP_JMP:
-    case OP_JNC: ref_jump(tile, task, source, after + taken_cycles(instruction)); return true;
-    case OP_JOIN: ref_await(tile, task, THREAD_JOINING, source); return true;
-    case OP_TERM:
-        ref_end_turn(tile);
-        set_clock(tile, task, after);
-        ref_finish(tile, task);
-        return true;
-    case OP_FLIP:
+    case EFFECT_JUMP: ref_jump(tile, task, source, after + taken_cycles(instruction)); return true;
+    case EFFECT_JOIN: ref_await(tile, task, THREAD_JOINING, source); return true;
+    case EFFECT_FLIP:
         ref_start_transfer(tile, task,
                            &(Vector){.instruction = {OP_IMOV16},
                                      .count = 1,
@@ -120,23 +130,23 @@ static bool execute_scalar(Tile *tile, Thread *task, const Instruction *instruct
                                      .microthread = NONE,
                                      .sent = {.kind = KIND_FLIP}});
         return true;
-    case OP_YIELD:
-        ref_end_turn(tile);
-        tile->last_yielded = true;
+    case EFFECT_SCHEDULE:
+        if (!schedule(tile, task, info->schedule, after)) return true;
         break;
-    case OP_ACTVT: ref_activate(tile, &tile->threads[source], after); break;
-    case OP_BLK: tile->threads[source].blocked = true; break;
-    case OP_UBLK:
-        tile->threads[source].blocked = false;
-        start_if_free(tile, &tile->threads[source], after);
+    case EFFECT_COMPUTE:
+        done = ref_evaluate(tile, instruction->opcode, task->sources, &result) &&
+               ref_write_scalar(tile, task, instruction, result);
         break;
-    case OP_NOP:
-    case OP_ENDLESS: break;
-    default:
-        if (!carry_out(tile, task, instruction)) return false;
+    case EFFECT_SET_EXIT: done = ref_write_scalar(tile, task, instruction, source); break;
+    case EFFECT_CHECK:
+        done = !isa_trap_fires(instruction->opcode, task->sources[2], task->sources[3]);
+        break;
+    case EFFECT_DESCRIPTOR: done = ref_change_descriptor(tile, task, instruction); break;
+    case EFFECT_WATCH: g_error("the reference does not search for races");
+    case EFFECT_NOTHING: break;
     }
-    ref_go_to(tile, task, task->next + 1, after);
-    return true;
+    if (done) ref_go_to(tile, task, task->next + 1, after);
+    return done;
 }
 
 // Returns false for a fault.

@@ -5,7 +5,7 @@
 static bool is_fabric(int queue) { return queue != NONE && queue < FABRIC_QUEUES; }
 static bool is_fifo(int queue) { return queue >= FABRIC_QUEUES; }
 
-// The plain moves, which open the instruction table, go round the datapath.
+// The plain moves, which have the lowest opcodes, go round the datapath.
 static bool computes(const Vector *vector) { return vector->instruction.opcode > OP_ST32; }
 
 void ref_start_transfer(Tile *tile, Thread *task, const Vector *vector) {

@@ -38,28 +38,23 @@ static bool load_descriptor(Tile *tile, Dsr *dsr, uint16_t address) {
 }
 
 bool ref_change_descriptor(Tile *tile, const Thread *task, const Instruction *instruction) {
-    Dsr *dsr = &tile->dsrs[instruction->operands[instruction->opcode == OP_STDWDS].number];
+    DescriptorEffect effect = opcode_info[instruction->opcode].descriptor;
+    Dsr *dsr = &tile->dsrs[instruction->operands[effect == DSR_STORE].number];
     uint16_t value = task->sources[1], loop = task->sources[2];
-    switch (instruction->opcode) {
-    case OP_STDWDS: {
+    switch (effect) {
+    case DSR_STORE: {
         uint16_t address = ref_address_of(task, instruction->operands[0]);
         return ref_store(tile, instruction, address, 2,
                          dsr->fields.base | (uint32_t)dsr->fields.length << 16) &&
                ref_store(tile, instruction, address + 2, 2, dsr->source);
     }
-    case OP_SETS0A:
-    case OP_SETS1A:
-    case OP_SETDA: dsr->fields.base = value, dsr->position = 0; return true;
-    case OP_SETS0L:
-    case OP_SETS1L:
-    case OP_SETDL: dsr->fields.length = value; return true;
-    case OP_SETDX: dsr->fields.extents[loop] = value; return true;
-    case OP_SETDS: dsr->fields.strides[loop] = (int16_t)value; return true;
-    case OP_LDS0WDS:
-    case OP_LDS1WDS:
-    case OP_LDDWDS: return load_descriptor(tile, dsr, value);
-    default: g_error("the reference has no rule for %s", opcode_info[instruction->opcode].mnemonic);
+    case DSR_LOAD: return load_descriptor(tile, dsr, value);
+    case DSR_REBASE: dsr->fields.base = value, dsr->position = 0; break;
+    case DSR_RESIZE: dsr->fields.length = value; break;
+    case DSR_SET_EXTENT: dsr->fields.extents[loop] = value; break;
+    case DSR_SET_STRIDE: dsr->fields.strides[loop] = (int16_t)value; break;
     }
+    return true;
 }
 
 // The outermost loop never ends.
