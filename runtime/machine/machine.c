@@ -9,6 +9,7 @@
 #include "runtime/machine/pe/engine.h"
 #include "runtime/machine/schedule/rounds.h"
 #include "runtime/machine/schedule/team.h"
+#include "runtime/machine/state/slices.h"
 #include "runtime/machine/store/store.h"
 #include "runtime/machine/totals.h"
 
@@ -171,6 +172,7 @@ Machine *machine_new(const Image *image, const MachineOptions *options, Diagnost
                          .jammed = channel_table_new(NULL)};
     divide_rows(machine);
     if (!restore_run_state(machine, image, diagnostics)) return NULL;
+    if (options->journal) machine->slices = slices_new(machine->layout, machine_clock(machine));
     run_jobs(image->kernels->len, machine->local_count, decode_kernel, machine, diagnostics);
     for (guint i = 0; i < image->kernels->len; i++)
         machine->control_colors |= machine->programs[i]->control_colors;
@@ -189,6 +191,7 @@ void machine_free(Machine *machine) {
         decoded_program_free(machine->programs[i]);
     checkpoint_free(machine->checkpoint);
     totals_free(machine->totals);
+    slices_free(machine->slices);
     g_hash_table_unref(machine->fed);
     g_hash_table_unref(machine->jammed);
     g_bytes_unref(machine->host_record);

@@ -32,8 +32,9 @@ bool cluster_agrees(const Cluster *cluster, bool succeeded, Diagnostics *diagnos
 typedef enum Simd { SIMD_AVX512, SIMD_AVX2, SIMD_NONE } Simd;
 
 typedef struct MachineOptions {
-    int threads;  // at most; 0 for the usable cores
-    bool tallies; // count where the cycles go: see observe.h
+    int threads;      // at most; 0 for the usable cores
+    bool tallies;     // count where the cycles go: see observe.h
+    uint64_t journal; // with those: about this many bytes for what happens when; see history.h
 
     // Both optional. The run stops soon after `*interrupted` is set; `progress` is called often.
     const volatile sig_atomic_t *interrupted;

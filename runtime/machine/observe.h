@@ -92,6 +92,17 @@ int machine_threads(Machine *machine, uint32_t x, uint32_t y, ThreadView views[T
 // Where the run's earliest fault happened. False if there was none.
 bool machine_first_fault(Machine *machine, ThreadPlace *place);
 
+// A stuck thread, and the PE or the router at which its wait can be followed no further.
+typedef struct Blockage {
+    ThreadPlace place;
+    uint32_t x, y;
+    bool in_circle; // that PE is the next of a circle of them
+} Blockage;
+
+// As machine_explain. After a deadlock, `blockages` also gets the thread that is told of first, if
+// it waits for no other; and then the circle, if there is one.
+void machine_diagnose(Machine *machine, GString *out, GArray *blockages);
+
 // A task's register: an operand from OPERAND_REGISTER to OPERAND_JTR.
 uint32_t machine_register(Machine *machine, uint32_t x, uint32_t y, int task, Operand operand);
 

@@ -2,6 +2,7 @@
 
 #include "runtime/machine/ending/census.h"
 #include "runtime/machine/pe/ordered.h"
+#include "runtime/machine/state/journal.h"
 #include "runtime/machine/state/router.h"
 
 typedef struct TileTotals {
@@ -98,6 +99,7 @@ void totals_gather(Machine *machine, Time end) {
             gather_instructions(machine->totals->kernels[i], shard->tallies[i],
                                 machine->programs[i]->object->code_count);
         for (guint i = 0; i < shard->gangs->len; i++) gather_gang(machine, shard->gangs->pdata[i]);
+        if (shard->journal) journal_gather(shard->journal);
         visit_live_pes(shard, note_waits, &end);
         for (size_t i = 0; i < tile_index(shard, 0, shard->bottom); i++) {
             Router *router = shard->routers[i];

@@ -33,6 +33,14 @@ Tally profile_of_pe(const Profile *profile, uint32_t x, uint32_t y);
 // The cycles that wavelets have waited in one router for a link that another color was using.
 uint64_t profile_of_router(const Profile *profile, uint32_t x, uint32_t y);
 
+typedef struct ProfileLine {
+    const Location *location; // its callers mean nothing
+    Tally tally;
+} ProfileLine;
+
+// Every source line that took cycles, over all kernels, by the cycles that it worked.
+GArray *profile_lines(const Image *image, const Profile *profile);
+
 // Source lines, hottest first, then busy links, then the instructions with their counts. Unless
 // `whole`, only the hottest of each.
 void profile_append(GString *out, const Image *image, const Profile *profile, bool whole);

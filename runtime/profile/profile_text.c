@@ -82,6 +82,10 @@ static int hotter_first(const void *first, const void *second, void *ranking) {
     return order ? order : strverscmp(a->name, b->name);
 }
 
+static GList *rank_lines(GHashTable *table, Measure *measure) {
+    return g_list_sort_with_data(g_hash_table_get_values(table), hotter_first, measure);
+}
+
 static void append_heading(GString *out, const char *title, const char *first, const char *last) {
     g_string_append_printf(out, "\n%s\n%*s", title, FIRST_WIDTH, first);
     for (int i = 0; i < SPENT_KINDS; i++)
@@ -109,8 +113,7 @@ static void append_line(const Printer *printer, const Line *line, Measure *measu
 
 static void append_lines(const Printer *printer, const char *title, GHashTable *table,
                          Measure *measure) {
-    g_autoptr(GList) lines =
-        g_list_sort_with_data(g_hash_table_get_values(table), hotter_first, measure);
+    g_autoptr(GList) lines = rank_lines(table, measure);
     int count = 0;
     for (const GList *at = lines; at && measure(&((Line *)at->data)->tally); at = at->next) {
         if (!count++) append_heading(printer->out, title, "share", "line");
@@ -204,13 +207,40 @@ static void append_listings(const Printer *printer) {
                                BRIEF_INSTRUCTIONS);
 }
 
-void profile_append(GString *out, const Image *image, const Profile *profile, bool whole) {
-    g_autoptr(Sources) sources = sources_new(image);
-    g_autoptr(GHashTable) lines = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, line_free);
-    g_autoptr(GHashTable) calls = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, line_free);
-    g_autoptr(GArray) costs = g_array_new(false, false, sizeof(uint64_t));
-    Printer printer = {out, image, profile, whole, sources, {0}, lines, calls, costs};
+static Printer printer_new(const Image *image, const Profile *profile) {
+    Printer printer = {.image = image,
+                       .profile = profile,
+                       .sources = sources_new(image),
+                       .lines = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, line_free),
+                       .calls = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, line_free),
+                       .costs = g_array_new(false, false, sizeof(uint64_t))};
     for (guint kernel = 0; kernel < image->kernels->len; kernel++) gather(&printer, (int)kernel);
+    return printer;
+}
+
+static void printer_clear(Printer *printer) {
+    sources_free(printer->sources);
+    g_hash_table_unref(printer->lines);
+    g_hash_table_unref(printer->calls);
+    g_array_unref(printer->costs);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Printer, printer_clear)
+
+GArray *profile_lines(const Image *image, const Profile *profile) {
+    g_auto(Printer) printer = printer_new(image, profile);
+    g_autoptr(GList) ranked = rank_lines(printer.lines, tally_working);
+    GArray *lines = g_array_new(false, false, sizeof(ProfileLine));
+    for (const GList *at = ranked; at; at = at->next) {
+        const Line *line = at->data;
+        g_array_append_vals(lines, &(ProfileLine){line->location, line->tally}, 1);
+    }
+    return lines;
+}
+
+void profile_append(GString *out, const Image *image, const Profile *profile, bool whole) {
+    g_auto(Printer) printer = printer_new(image, profile);
+    printer.out = out;
+    printer.whole = whole;
     const uint64_t *total = printer.total.cycles;
     g_string_append_printf(out,
                            "Cycles of all threads: %" PRIu64 " computing, %" PRIu64
@@ -218,9 +248,9 @@ void profile_append(GString *out, const Image *image, const Profile *profile, bo
                            " waiting for a busy ramp or processor, %" PRIu64 " moving data\n",
                            total[SPENT_COMPUTING], total[SPENT_SENDING], total[SPENT_RECEIVING],
                            total[SPENT_CONTENDED], total[SPENT_COPYING]);
-    append_lines(&printer, "Working", lines, tally_working);
-    append_lines(&printer, "Waiting", lines, tally_waiting);
-    append_lines(&printer, "Inlined calls, with all that they run", calls, tally_working);
+    append_lines(&printer, "Working", printer.lines, tally_working);
+    append_lines(&printer, "Waiting", printer.lines, tally_waiting);
+    append_lines(&printer, "Inlined calls, with all that they run", printer.calls, tally_working);
     append_links(&printer);
     append_listings(&printer);
 }

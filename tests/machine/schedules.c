@@ -3,6 +3,7 @@
 #include "lib/timing.h"
 #include "runtime/machine/observe.h"
 #include "tests/machine/differences.h"
+#include "tests/machine/histories.h"
 #include "tests/machine/meshes/mesh.h"
 #include "tests/machine/ranks.h"
 #include "tests/machine/seeds.h"
@@ -11,6 +12,7 @@
 enum {
     USUAL_SEEDS = 65,
     STOPS = 8,
+    JOURNAL_BYTES = 1 << 28,
     UNUSED_ADDRESS = MEMORY_WORDS - 0x1800,
     LONGEST_FINISHING_RUN = 1000000
 };
@@ -37,13 +39,15 @@ typedef struct Way {
 // What a run leaves.
 typedef struct Ran {
     GBytes *core;
-    GPtrArray *heard; // of GArray, for each host stream
-    GBytes *tallies;  // NULL unless they were asked for
+    GPtrArray *heard;    // of GArray, for each host stream
+    GBytes *tallies;     // NULL unless they were asked for
+    GByteArray *history; // likewise, and if it ran in one piece
 } Ran;
 
 static void ran_clear(Ran *ran) {
     g_bytes_unref(ran->core);
     g_bytes_unref(ran->tallies);
+    g_clear_pointer(&ran->history, g_byte_array_unref);
     g_ptr_array_unref(ran->heard);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Ran, ran_clear)
@@ -164,6 +168,8 @@ static Ran check_state(const Mesh *mesh, Reference *reference, Machine *machine,
     ck_assert(machine_save(machine, "core", diagnostics));
     ran.core = file_read("core", SIZE_MAX, NO_SPAN, diagnostics);
     if (way.options.tallies) ran.tallies = check_tallies(mesh, reference, machine, outcome);
+    if (way.options.journal && !way.stretch) ran.history = g_byte_array_new();
+    if (way.options.journal) check_history(mesh->image, machine, ran.history);
     return ran;
 }
 
@@ -186,6 +192,10 @@ static void check_way(const Mesh *mesh, Reference *reference, uint64_t cap, Way 
                   "%s: the core differs from that of one thread", way.name);
     ck_assert_msg(!same_core || !ran.tallies || g_bytes_equal(ran.tallies, same_core->tallies),
                   "the tallies depend on the threads or the stops");
+    if (!same_core || !ran.history || !same_core->history) return;
+    ck_assert_msg(ran.history->len == same_core->history->len &&
+                      !memcmp(ran.history->data, same_core->history->data, ran.history->len),
+                  "the history depends on the threads");
 }
 
 static bool stop_now_and_then(void *context, const ThreadPlace *place) {
@@ -241,13 +251,15 @@ START_TEST(a_random_mesh_runs_as_the_reference_does) {
         .context = &(int){0}, .instruction = stop_now_and_then, .in_time_order = one_in(mesh, 2)};
     g_auto(Ran) plain = check_run(mesh, whole, cap, (Way){"whole", .options = one});
     // Where threads share a queue, what they waited for depends on when that is asked.
-    Way tallying = {"tallied", .options = {.threads = 1, .tallies = true}};
+    Way tallying = {"tallied",
+                    .options = {.threads = 1, .tallies = true, .journal = JOURNAL_BYTES}};
     if (!mesh->finishes && _i % 2) tallying.stretch = stretch;
     g_auto(Ran) tallied = check_run(mesh, whole, cap, tallying);
     if (mesh->finishes && _i % 2)
         tallying.stretch = stretch;
     else
-        tallying.options = several, tallying.options.tallies = true;
+        tallying.options = several, tallying.options.tallies = true,
+        tallying.options.journal = JOURNAL_BYTES;
     check_way(mesh, whole, cap, tallying, &tallied);
     check_way(mesh, whole, cap, (Way){"on threads", .options = several}, &plain);
     check_way(mesh, whole, cap, (Way){"with AVX2", .options = {.threads = 1, .simd = SIMD_AVX2}},

@@ -13,6 +13,8 @@ typedef struct Survey {
     GString *text, *detail;
     Place place;     // of the tile that is being looked at
     Seat first_link; // the first PE that waits for another which has not finished
+    CauseKind root;  // the first kind that has been met
+    GArray *blockages;
 } Survey;
 
 static void append_queue(GString *out, Seat seat, bool output, int queue) {
@@ -89,6 +91,13 @@ static void survey_stuck(Survey *survey, const Pe *pe, int slot, const ThreadVie
         if (cause.kind == CAUSE_PEER && !survey->first_link.gang) survey->first_link = pe_seat(pe);
     }
     if (waits_on_fabric(view) || cause.kind != CAUSE_PEER) cause_append(survey->detail, &cause);
+    if (cause.kind < survey->root) {
+        Place end = waits_on_fabric(view) ? cause.place : survey->place;
+        Blockage blockage = {view->place, end.x, end.y, false};
+        g_array_set_size(survey->blockages, 0);
+        g_array_append_val(survey->blockages, blockage);
+        survey->root = cause.kind;
+    }
     record(survey, TOPIC_STUCK, cause.kind, 0);
 }
 
@@ -203,6 +212,11 @@ static void append_circle(GString *out, const Survey *survey) {
     for (Seat at = first; !length || seat_key(at) != seat_key(first);) {
         Link link = link_from(survey, at);
         if (++length <= CIRCLE_TOLD) append_link(out, at, link.slot);
+        PeRoom room;
+        Blockage blockage = {thread_view(pe_view(at.gang, at.lane, &room), link.slot).place,
+                             lane_x(link.next.gang, link.next.lane),
+                             lane_y(link.next.gang, link.next.lane), true};
+        g_array_append_val(survey->blockages, blockage);
         at = link.next;
     }
     if (length > CIRCLE_TOLD)
@@ -233,7 +247,7 @@ static void append_heading(GString *out, const Outcome *outcome, Topic topic, ui
     }
 }
 
-void machine_explain(Machine *machine, GString *out) {
+void machine_diagnose(Machine *machine, GString *out, GArray *blockages) {
     const Outcome *outcome = &machine->outcome;
     if (outcome->ending == ENDING_FINISHED && !outcome->unread_wavelets && !outcome->stray_wavelets)
         return;
@@ -241,7 +255,7 @@ void machine_explain(Machine *machine, GString *out) {
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GString) detail = g_string_new(NULL);
     g_autoptr(GHashTable) signposts = channel_table_new(g_free);
-    Survey survey = {machine, findings, signposts, text, detail, {0}, {0}};
+    Survey survey = {machine, findings, signposts, text, detail, {0}, {0}, CAUSE_PEER, blockages};
     for (Shard *shard = machine->shards; shard < machine->shards + machine->local_count; shard++)
         for (int y = shard->top; y < (int)shard->bottom; y++)
             for (int x = machine->layout->left; x < (int)machine->layout->width; x++)
@@ -253,4 +267,9 @@ void machine_explain(Machine *machine, GString *out) {
         findings_append(findings, topic, out);
         if (topic == TOPIC_STUCK) append_circle(out, &survey);
     }
+}
+
+void machine_explain(Machine *machine, GString *out) {
+    g_autoptr(GArray) blockages = g_array_new(false, false, sizeof(Blockage));
+    machine_diagnose(machine, out, blockages);
 }

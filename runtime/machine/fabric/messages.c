@@ -27,6 +27,9 @@ INLINE void pass_on(Shard *shard, Router *router, int color, Port from, Port to,
     messages->left[from] = left;
     messages->bound_for[from] = to;
     messages->owned = (messages->owned & ~(1U << to)) | (left != 0) << to;
+    if (G_UNLIKELY(shard->journal))
+        journal_hop(shard->journal, router, color, from, false, 1U << to,
+                    slots_front(in->slots) & ~STAMP_KIND, now);
     channel_pop(shard, in, now);
     if (G_UNLIKELY(router->edges >> to & 1))
         edge_receive(shard, router, to, color, data, 0);
@@ -69,7 +72,7 @@ Time route_messages(Shard *shard, Router *router, int color, Time now, unsigned 
         next = MIN(next, MAX(cycle, now + 1));
         if (cycle > now) continue;
         if (*links >> to & 1) {
-            router->lost++;
+            wait_for_link(shard, router, 1U << to, now);
             continue;
         }
         *links |= 1U << to & ~(1U << PORT_C);

@@ -176,9 +176,13 @@ static Time try_rule(Shard *shard, Router *router, int color, Time now, unsigned
         clear = MAX(clear, cycle);
     }
     if (clear > now) return MIN(clear, next);
-    if ((ports[0] | ports[1]) & *links) return router->lost++, now + 1;
+    if ((ports[0] | ports[1]) & *links)
+        return wait_for_link(shard, router, (ports[0] | ports[1]) & *links, now);
     *links |= (ports[0] | ports[1]) & LINKS;
 
+    for (int i = 0; G_UNLIKELY(shard->journal) && i <= both; i++)
+        journal_hop(shard->journal, router, color ^ i, port, rule.swap ^ i, ports[i],
+                    slots_front(in->slots) & ~STAMP_KIND, now);
     channel_pop(shard, in, now);
     if (port == PORT_C) source->own_taken = now + 1;
     turn_inputs(circuit, port);
@@ -202,7 +206,7 @@ INLINE Time try_color(Shard *shard, Router *router, int color, Time now, unsigne
     for (int i = 0; i < circuit->sink_count; i++)
         cycle = MAX(cycle, channel_room(circuit->sinks[i], circuit->sinks[i]->slots));
     if (cycle > now) return cycle;
-    if (*links & circuit->links) return router->lost++, now + 1;
+    if (*links & circuit->links) return wait_for_link(shard, router, *links & circuit->links, now);
     *links |= circuit->links;
     uint32_t data = *slot_data(in->slots, in->slots.ring->head);
     channel_pop(shard, in, now);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/machine/fabric/wiring.h"
+#include "runtime/machine/state/journal.h"
 
 // Gives the colors that are due their chance in the safe cycle.
 void router_step(Shard *shard, Router *router, uint32_t colors);
@@ -33,6 +34,13 @@ void feed_run(Shard *shard, Feed *feed);
 void check_crossing(Shard *shard, ChannelKey last, int crossing, Time arrival, Time taken);
 // The same for every wavelet that is still on its way.
 void check_crossings_under_way(Shard *shard);
+
+// A wavelet has to wait for one of these links. Returns when it may try again.
+static inline Time wait_for_link(Shard *shard, Router *router, unsigned links, Time now) {
+    router->lost++;
+    if (G_UNLIKELY(shard->journal)) journal_link_wait(shard->journal, router, links, now);
+    return now + 1;
+}
 
 // A channel that was empty will have a wavelet at `time`.
 INLINE void channel_wake_reader(Shard *shard, const Channel *channel, int nth, Time time) {

@@ -1,6 +1,6 @@
 // The interpreter. It does for many lanes at once all that keeps within a PE's registers and
 // memory, and hands a lone PE to its translated code wherever there is some.
-#include "runtime/machine/pe/lanes.h"
+#include "runtime/machine/pe/journaling.h"
 #include "runtime/machine/pe/perform.h"
 
 static inline int64_t base_time(const Run *run) { return run->core.threshold - run->core.slack; }
@@ -23,6 +23,7 @@ void run_flush(Run *run) {
     plane_add(gang_clocks(gang, run->slot), run->lanes, offset);
     run->latest += offset;
     if (run->busy) plane_add(gang->tallies + SPENT_COMPUTING * gang->width, run->lanes, run->busy);
+    if (run->busy && gang->shard->journal) journal_run(run, run->lanes, run->busy, 0);
     run->busy = 0;
 }
 
@@ -61,6 +62,19 @@ static inline void tally(Run *run, uint32_t cycles) {
     run->busy += cycles;
     gang->shard->tallies[gang->program->kernel][run->uop->instruction].cycles[SPENT_COMPUTING] +=
         (uint64_t)cycles * __builtin_popcountll(run->lanes);
+    Journal *journal = gang->shard->journal;
+    if (journal && cycles) journal_spend(journal, run->uop->instruction, cycles);
+}
+
+// Cycles that the run's instruction takes in only some lanes, before their clocks move on by them.
+static void tally_some(Run *run, Lanes lanes, uint32_t cycles) {
+    if (lanes == run->lanes) return tally(run, cycles);
+    tally_lanes(run->gang, run->uop->instruction, lanes, SPENT_COMPUTING, cycles);
+    Journal *journal = run->gang->shard->journal;
+    if (!journal || !cycles) return;
+    run_flush(run);
+    journal_spend(journal, run->uop->instruction, cycles);
+    journal_run(run, lanes, cycles, cycles);
 }
 
 // Some lanes, but not all, go on from `uop`, whose base is `cycles` later.
@@ -76,8 +90,7 @@ static void tally_branch(Run *run, Lanes taken) {
     const Program *program = run->gang->program;
     uint32_t index = run->uop->instruction;
     if (taken && run->uop->phase + 1U == program->code[index].phases)
-        tally_lanes(run->gang, index, taken, SPENT_COMPUTING,
-                    taken_cycles(&program->object->code[index]));
+        tally_some(run, taken, taken_cycles(&program->object->code[index]));
 }
 
 // Where lanes part, those at the lower address go on.
@@ -254,10 +267,9 @@ static bool run_moving_sweep(Run *run, WordPair *file) {
             tally(run, cycles);
             run->core.slack -= cycles;
         } else {
+            if (run->gang->tallies) tally_some(run, alike, cycles);
             plane_add(clocks, alike, cycles);
             longest = MAX(longest, cycles);
-            if (run->gang->tallies)
-                tally_lanes(run->gang, run->uop->instruction, alike, SPENT_COMPUTING, cycles);
         }
     }
     if (left == run->lanes) return false;

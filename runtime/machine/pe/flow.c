@@ -1,7 +1,7 @@
 // A visit to a gang: its tasks in flow, and what they issue.
 #include "runtime/machine/pe/flow.h"
 
-#include "runtime/machine/pe/lanes.h"
+#include "runtime/machine/pe/journaling.h"
 #include "runtime/machine/pe/perform.h"
 
 static inline const Engine *engine_of(const Run *run) {
@@ -68,8 +68,11 @@ static inline void start_transfer(Run *run, const Plan *plan, Lanes lanes) {
     gang->strands[slot].transferring |= lanes;
     add_transfers(gang, (TransferCohort){lanes, plan, 0, run->uop->instruction, slot});
     // A task's own transfer is tallied from the cycle of its issue.
-    if (G_UNLIKELY(gang->tallies) && slot == run->slot)
-        tally_lanes(gang, run->uop->instruction, lanes, SPENT_COMPUTING, -1);
+    if (G_LIKELY(!gang->tallies) || slot != run->slot) return;
+    tally_lanes(gang, run->uop->instruction, lanes, SPENT_COMPUTING, -1);
+    Entry issue = {lanes, .instruction = run->uop->instruction, .doing = DOING_ISSUE};
+    const WordPair *clocks = gang_clocks(gang, slot);
+    if (gang->shard->journal) journal_planes(gang, slot, issue, clocks, 0, clocks, 1);
 }
 
 // Issues the flushed run's instruction for lanes that plan it alike. Returns those that go on.
@@ -222,6 +225,8 @@ static inline void clear_calendars(Gang *gang, Lanes lanes, uint32_t awaited) {
 static inline void end_wait(Gang *gang, TaskCohort cohort) {
     WordPair *clocks = gang_clocks(gang, cohort.slot);
     const Uop *next = cohort.uop + (cohort.state != TASK_RETRYING);
+    if (G_UNLIKELY(gang->shard->journal) && cohort.state != TASK_TRANSFERRING)
+        journal_join(gang, &cohort);
     FOR_EACH_VECTOR(at, bits, cohort.lanes) {
         if (cohort.state == TASK_TRANSFERRING) break;
         Vector clock = load(clocks + at);

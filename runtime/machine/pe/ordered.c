@@ -301,6 +301,10 @@ static bool tally_element(Pe *pe, int slot, Time now) {
         tally_lane(seat, thread->instruction, spent, waits.cycles[spent]);
     tally_lane(seat, thread->instruction,
                opcode_moves(plan->opcode) ? SPENT_COPYING : SPENT_COMPUTING, plan_period(plan));
+    if (pe->gang->shard->journal)
+        journal_element(
+            seat, slot, transfer_entry(pe->gang, lane_bit(pe->lane), plan, thread->instruction),
+            (Time[]){*pe_clock(pe, slot), input_ready(pe, plan), output_ready(pe, plan), now});
     return plan->input == NO_QUEUE || waits.cycles[SPENT_SENDING];
 }
 
@@ -386,6 +390,10 @@ static inline void give_turn(Pe *pe, Time now) {
     Thread *task = &pe->threads[pe->holder];
     uint32_t cycles = pe->last != NO_SLOT && pe->last != pe->holder ? TASK_SWITCH_CYCLES : 0;
     tally_lane(seat_of(pe), task->uop->instruction, SPENT_COMPUTING, cycles);
+    if (cycles && (!task->started || *pe_clock(pe, pe->holder) < pe->turn_free))
+        journal_wait(seat_of(pe), pe->holder, task->uop->instruction, DOING_QUEUING, pe->last,
+                     MIN(*pe_clock(pe, pe->holder), pe->turn_free - 1), pe->turn_free);
+    journal_burst(seat_of(pe), pe->holder, task->uop->instruction, now, cycles);
     *pe_clock(pe, pe->holder) = now + cycles;
     pe->last = pe->holder;
     task->started = true;
@@ -437,6 +445,7 @@ static inline void start_transfer(Pe *pe, int issuer, const Plan *plan, Time now
     }
     gang_laps(pe->gang, thread->uop)[pe->lane]++;
     tally_lane(seat_of(pe), thread->instruction, SPENT_COMPUTING, -1);
+    journal_wait(seat_of(pe), slot, thread->instruction, DOING_ISSUE, slot, now, now + 1);
     end_turn(pe, now, false);
 }
 

@@ -1,5 +1,6 @@
 #include "runtime/machine/pe/perform.h"
 
+#include "runtime/machine/fabric/wiring.h"
 #include "runtime/machine/pe/engine.h"
 
 static uint32_t act_register(const Act *act, int offset, int words) {
@@ -122,6 +123,9 @@ static const Uop *perform_vector(const Act *act, const Uop *uop) {
     int64_t cycles = run_in_memory(act, plan);
     if (cycles < 0) return NULL;
     tally_lane(act->seat, uop->instruction, SPENT_COMPUTING, cycles);
+    const Decoded *decoded = &act->seat.gang->program->code[uop->instruction];
+    journal_burst(act->seat, act->slot, uop->instruction, act->now + decoded->ends - uop->acts,
+                  cycles);
     const Uop *next = uop + 1;
     if (!next->phase || next->kind == UOP_KINDS) return go_on(act, uop, cycles);
     if (!access_memory(act, next, act_register(act, next->a, 1) + next->immediate)) return NULL;
@@ -220,4 +224,20 @@ const Uop *perform(Seat seat, int slot, const Uop *uop) {
     default: done = access_memory(&act, uop, sum);
     }
     return done ? go_on(&act, uop, 0) : NULL;
+}
+
+static uint8_t conduit_of(Seat seat, bool output, int queue) {
+    if (queue == NO_QUEUE) return NO_CONDUIT;
+    return is_fabric_queue(queue) ? queue_color(seat, output, queue)
+                                  : CONDUIT_FIFO + queue - FABRIC_QUEUES;
+}
+
+Entry transfer_entry(Gang *gang, Lanes lanes, const Plan *plan, uint32_t instruction) {
+    Seat seat = {gang, first_lane(lanes)};
+    return (Entry){.lanes = lanes,
+                   .detail = plan_period(plan),
+                   .instruction = instruction,
+                   .doing = opcode_moves(plan->opcode) ? SPENT_COPYING : SPENT_COMPUTING,
+                   .input = conduit_of(seat, false, plan->input),
+                   .output = conduit_of(seat, true, plan->output)};
 }

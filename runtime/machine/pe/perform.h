@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/machine/pe/memory.h"
+#include "runtime/machine/state/journal.h"
 
 // A vector instruction's plan, as one lane's descriptors make it.
 typedef struct Planning {
@@ -27,6 +28,9 @@ bool element_run(const Act *act, const Plan *plan, uint64_t element,
 // Carries out a micro-operation that the interpreter has left, and that concerns no other thread.
 // Returns the next, for which it has set the task's clock; NULL after a fault.
 const Uop *perform(Seat seat, int slot, const Uop *uop);
+
+// The journal's entry for a transfer's elements. Its waits differ only in `doing`.
+Entry transfer_entry(Gang *gang, Lanes lanes, const Plan *plan, uint32_t instruction);
 
 static inline void tally_lane(Seat seat, uint32_t instruction, Spent spent, uint32_t cycles) {
     Gang *gang = seat.gang;

@@ -3,6 +3,7 @@
 #include "runtime/machine/fabric/router.h"
 #include "runtime/machine/pe/calendar.h"
 #include "runtime/machine/pe/flow.h"
+#include "runtime/machine/pe/journaling.h"
 
 // Ring.count, as a plane holds it.
 enum { COUNT_SHIFT = 8 * offsetof(Ring, count) };
@@ -113,6 +114,9 @@ INLINE void time_singly(const Course *course, const Batch *batch, size_t at, Bit
         }
         if (G_UNLIKELY(gang->tallies)) {
             uint32_t instruction = course->cohort->instruction;
+            Vector whens[WHENS] = {clock, arrived, ready, cycle};
+            for (int when = 0; gang->shard->journal && when < WHENS; when++)
+                store(gang->shard->journal->whens[i][when] + at, bits, whens[when]);
             clock = greater_of(clock, splat(gang->shard->machine->now));
             arrived = greater_of(arrived, clock), ready = greater_of(ready, clock);
             tally_wait(gang, instruction, SPENT_RECEIVING, at, bits, arrived - clock);
@@ -301,6 +305,7 @@ INLINE bool move_batches(Course *course, const Batch *batches, const Batch *end,
         tally_lanes(gang, cohort->instruction, lanes,
                     opcode_moves(cohort->plan->opcode) ? SPENT_COPYING : SPENT_COMPUTING,
                     course->count * course->period);
+    if (G_UNLIKELY(gang->shard->journal)) journal_elements(gang, cohort, lanes, course->count);
     return true;
 }
 

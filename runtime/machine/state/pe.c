@@ -1,6 +1,7 @@
 // A lane's passage out of flow and back, and the waking of lanes in either.
 #include "runtime/machine/state/pe.h"
 
+#include "runtime/machine/state/journal.h"
 #include "runtime/machine/state/router.h"
 
 static size_t pe_bytes(const Program *program) {
@@ -207,7 +208,12 @@ void pe_release(Pe *pe, int slot) {
     Thread *task = &pe->threads[slot];
     if (task->awaits & pe->live) return;
     WordPair *clock = pe_clock(pe, slot);
-    FOR_EACH_BIT (other, task->awaits) *clock = MAX(*clock, *pe_clock(pe, other));
+    Time from = *clock;
+    int last = slot;
+    FOR_EACH_BIT (other, task->awaits)
+        if (*pe_clock(pe, other) > *clock) *clock = *pe_clock(pe, last = (int)other);
+    journal_wait((Seat){pe->gang, pe->lane}, slot, task->uop->instruction, DOING_JOINING, last,
+                 from, *clock);
     if (!task->retries) {
         *clock += task->uop[1].acts - task->uop->acts;
         task->uop++;

@@ -1,4 +1,4 @@
-#include "runtime/machine/state/gang.h"
+#include "runtime/machine/state/journal.h"
 
 enum { FIRST_WINDOW = 1024 };
 
@@ -47,6 +47,7 @@ void shard_init(Shard *shard, Machine *machine, int index, uint32_t top, uint32_
     shard->scratch = pool_alloc(pool, SCRATCH_PLANES * sizeof *shard->scratch, CACHE_LINE);
     if (machine->options.tallies) shard->tallies = tallies_new(shard);
     form_gangs(shard);
+    if (machine->slices) shard->journal = journal_new(shard);
     shard->ready_gangs = pool_alloc(pool, (shard->gangs->len / 64 + 1) * 8, CACHE_LINE);
 }
 
@@ -65,6 +66,7 @@ void shard_release(Shard *shard) {
     g_free(shard->pes);
     g_free(shard->crossings);
     g_free(shard->kept_plans);
+    journal_free(shard->journal);
     agenda_release(&shard->ordered);
     pool_release(&shard->pool);
 }

@@ -90,6 +90,7 @@ typedef struct Shard {
     KeptPlan *kept_plans;
     WordPair (*scratch)[MOST_LANES]; // SCRATCH_PLANES
     Tally **tallies;                 // by kernel and instruction; NULL unless tallying
+    struct Journal *journal;         // NULL unless one is kept
 } __attribute__((aligned(CACHE_LINE))) Shard;
 
 struct Machine {
@@ -115,6 +116,7 @@ struct Machine {
     bool told;      // the observer has been, in this leg
     struct Checkpoint *checkpoint; // where it would go back to
     struct Totals *totals;         // the tallies of the legs that are over; or NULL
+    struct Slices *slices;         // the same over time, if journals are kept
 
     GHashTable *fed;    // keys of the edge ports that the host has fed, on any rank
     GHashTable *jammed; // keys of the full channels that wait on a circle of others
