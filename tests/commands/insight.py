@@ -77,18 +77,18 @@ class Profiles(CommandTest):
     def test_waiting_is_charged_to_the_side_that_waits(self):
         self.write(PAIR)
         rows, _ = self.rows(*pair_settings(200, 1))
-        take, give = rows["take.yeti:3"], rows["give.yeti:3"]
+        take, give = rows["take.yeti:12"], rows["give.yeti:11"]
         self.assertAlmostEqual(take.moving, 100, delta=5)
         self.assertAlmostEqual(take.receiving, 1400, delta=20)
         self.assertEqual((take.sending, give.sending, give.receiving), (0, 0, 0))
-        give = self.rows(*pair_settings(1, 200))[0]["give.yeti:3"]
+        give = self.rows(*pair_settings(1, 200))[0]["give.yeti:11"]
         self.assertAlmostEqual(give.sending, 1400, delta=30)
         self.assertEqual(give.receiving, 0)
 
     def test_a_stuck_thread_waits_to_the_end(self):
         self.write({**PAIR, "give.yeti": PAIR["give.yeti"].replace("imov16 [s] = 7;", "")})
         rows, _ = self.rows(*pair_settings(200, 1), status=3)
-        self.assertAlmostEqual(rows["take.yeti:3"].receiving, 1400, delta=20)
+        self.assertAlmostEqual(rows["take.yeti:12"].receiving, 1400, delta=20)
 
     def test_a_busy_ramp_is_shown_apart(self):
         self.write(TWO_SENDS)
@@ -125,7 +125,7 @@ class Profiles(CommandTest):
         self.command("simfabric", "elf=image", "core=plain")
         self.command("simfabric", "elf=image", "core=watched", "profile-out=p.txt", "trace=t.json")
         self.assertEqual(Path("plain").read_bytes(), Path("watched").read_bytes())
-        self.assertIn("give.yeti:2", Path("p.txt").read_text())
+        self.assertIn("give.yeti:10", Path("p.txt").read_text())
 
     def test_the_terminal_gets_the_hottest_and_the_file_all(self):
         self.write({"k.yeti": "nop;\n" * 300 + "idiv16 R0 = R0, 3;\n"})
@@ -155,7 +155,7 @@ class Traces(CommandTest):
         self.write(PAIR)
         words = pair_settings(200, 1)
         self.assertEqual(self.spans(*words, "--trace-area", "1,0,1,1", "--trace-cycles", "100,300"),
-                         [(2, "wait to receive, take.yeti:3", 100, 200)])
+                         [(2, "wait to receive, take.yeti:12", 100, 200)])
         self.command("tungsten", "run", *words, "--trace", "t.json", "--trace-area", "2,0,1,1",
                      status=1, says="outside the mesh")
         self.assertFalse(Path("t.json").exists())

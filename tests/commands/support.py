@@ -32,13 +32,15 @@ LONG = """u32 v[n=1];
 a in [0, 30000) b in [0, 30000) c in [0, 30000) { v[0] = v[0] * 3:u32 + 1:u32; }
 """
 
-# A sender and a receiver of 100 values, each of which first idles for its DELAY trips.
-DELAY = "param DELAY; xp v[n=100];\nwait: add16 R0 = R0, 1; lt16 P0 = R0, DELAY; P0? jnc wait;\n"
+
+def kernel(name):
+    """The text of tests/kernels/NAME.yeti."""
+    return (SOURCE_ROOT / "tests/kernels" / f"{name}.yeti").read_text()
+
+
 PAIR = {
-    "give.yeti": DELAY + "oqueue tx register(OQ0); send s register(T20) = {.qid=tx, .length=100};"
-                         "imov16 [s] = 7;\n",
-    "take.yeti": DELAY + "iqueue rx register(IQ0); recv r register(T00) = {.qid=rx, .length=100};"
-                         "vector to register(T20) = {.base=v}; imov16 [to] = [r];\n",
+    "give.yeti": kernel("give"),
+    "take.yeti": kernel("take"),
     "bench.paint": """let c = color()
         hstack(paint(code(tile() 'give [DELAY:GIVE tx:c]) c [C>R])
                paint(code(tile() 'take [DELAY:TAKE rx:c]) c [L>C]))""",

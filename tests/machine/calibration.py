@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 sys.path.insert(0, os.path.join(os.environ["SOURCE_ROOT"], "tests", "commands"))
-from support import BIN, SOURCE_ROOT, CommandTest  # noqa: E402
+from support import BIN, SOURCE_ROOT, CommandTest, kernel  # noqa: E402
 
 COMPARE = BIN.parent / "tests" / "machine" / "compare"
 CSL_TIMER, TUNGSTEN_TIMER = 10, 40
@@ -46,46 +46,6 @@ def loaded(instruction, length, second=0x3004, stride=1):
 MULTIPLY_ADD = "fmacs [T20] = [T00], [T10], D0;"
 ADD = "fadds [T20] = [T00], [T10];"
 COPY = "fmov32 [T20] = [T10];"
-
-
-def three_term_sum(stepped):
-    step = ", .step=1" if stepped else ""
-    declarations = "".join(vector(name, address, 1024, more=step) for name, address in (
-        ("a", 0x800), ("b", 0x1804), ("c", 0x2808), ("out", 0x380c)))
-    loads = "lds0wds T00 = [a]; lds1wds T10 = [b]; lds1wds T11 = [c]; lddwds T20 = [out];"
-    if not stepped:
-        return stopwatch(declarations, loads + "fadds [T20] = [T00], [T10]; fadds [T20] = [T20], [T11];")
-    return stopwatch(declarations + vector("trips", 0, 1024, 0, more=", .step=1, .rchoasjt=1"), loads + """
-        lds0wds T01 = [trips];  setjt JTR0 = done;
-        again: imov16 R0 = [T01];  fadds D2 = [T00], [T10];  fadds [T20] = D2, [T11];  jmp again;
-        done:""")
-
-
-def jacobi_step():
-    def tile(name, array, dy, dx):
-        return f"vector {name} = {{.base={array + 2 * (19 * dy + dx)}, .extent={{19,17}}, .stride={{19,1}}}};\n"
-
-    last, after = 0x100, 0x100 + 2 * 21 * 19
-    sides = {"west": (1, 0), "east": (1, 2), "north": (0, 1), "south": (2, 1)}
-    return stopwatch(
-        tile("old", last, 1, 1) + tile("new", after, 1, 1) + "".join(tile(name, last, *at) for name, at in sides.items()),
-        "lddwds T20 = [new]; lds0wds T00 = [old]; fscales [T20] = [T00], -1;"
-        + "".join(f"lds1wds T10 = [{name}]; fmacs [T20] = [T20], [T10], D0;" for name in sides)
-        + "fmov32 [T00] = [T20];")
-
-
-def matrix_times_vector(size):
-    return stopwatch(vector("y", 0x100, size, register="T20") + vector("column", 0x404, size, register="T10"), f"""
-        imov16 R2 = 0x404;
-        next: setds1a T10 = R2;  ld16 R0 = [R1+0x200];  add16 R2 = R2, {size};  add16 R1 = R1, 1;
-        lt16 P0 = R1, {size};  fmach [T20] = [T20], [T10], R0;  P0? jnc next;""")
-
-
-def wait_loop(rounds):
-    return stopwatch("u16 last[1];", f"""imov16 R3 = {rounds};
-        again: lt16 P1 = 0, R3;  P1? jnc work;  jmp done;
-        work: st16 [last] = R3;  sub16 R3 = R3, 1;  jmp again;
-        done:""")
 
 
 def ends(length, receive=0, send=1):
@@ -156,8 +116,11 @@ class Calibration(CommandTest):
         printed = self.command(COMPARE, "image", "print=took").stdout
         return max(map(int, re.findall(r"^took .*: (\d+)$", printed, re.M)))
 
-    def alone(self, kernel):
-        return self.on_mesh("code(tile() 'first)", 1, first=kernel)
+    def alone(self, text, settings=""):
+        return self.on_mesh(f"code(tile() 'first [{settings}])", 1, first=text)
+
+    def timed(self, name, settings=""):
+        return self.alone(stopwatch("", kernel(name)), settings)
 
     def echo(self, pes, length):
         asking = ends(length) if length == 1 else ends(length).replace("OQ0}", "OQ0, .utid=0, .upr=HIGH}")
@@ -173,16 +136,16 @@ class Calibration(CommandTest):
         return self.chain(pes, length, ADD_ON, ADD_UP) - 2 * (pes - 1) + CSL_TIMER
 
     def rows(self):
-        def csl(kernel):
-            return self.alone(kernel) + CSL_TIMER
+        def csl(text):
+            return self.alone(text) + CSL_TIMER
 
-        yield counts("Sum of three arrays of 1024 `sp`, as a stepped loop", [4157], [self.alone(three_term_sum(True)) + TUNGSTEN_TIMER])
-        yield counts("The same, as two vector adds", [1075], [self.alone(three_term_sum(False)) + TUNGSTEN_TIMER])
-        yield counts("8 Jacobi steps on a 17 x 19 tile", [17281], [8 * (self.alone(jacobi_step()) + TUNGSTEN_TIMER)])
+        yield counts("Sum of three arrays of 1024 `sp`, as a stepped loop", [4157], [self.timed("sum_stepped") + TUNGSTEN_TIMER])
+        yield counts("The same, as two vector adds", [1075], [self.timed("sum_vectors") + TUNGSTEN_TIMER])
+        yield counts("8 Jacobi steps on a 17 x 19 tile", [17281], [8 * (self.timed("jacobi_step") + TUNGSTEN_TIMER)])
         yield counts("Their halo exchange, on 2 x 2 and 16 x 16 PEs", [1843, 2124], [
             self.on_mesh(HALO, side, first=halo_exchange()) + 8 * TUNGSTEN_TIMER for side in (2, 16)])
         yield counts("A round of a wait loop: compare, taken branch, store, subtract, `jmp`", [9], [
-            self.alone(wait_loop(11)) - self.alone(wait_loop(10))])
+            self.timed("wait_loop", "ROUNDS:11") - self.timed("wait_loop", "ROUNDS:10")])
         lengths = (1, 16, 64, 256, 1024)
         yield counts("`sp` multiply-add of 1, 16, 64, 256, 1024", [18, 33, 81, 273, 1041], [csl(loaded(MULTIPLY_ADD, n)) for n in lengths])
         yield counts("`sp` add of the same", [17, 24, 48, 144, 528], [csl(loaded(ADD, n)) for n in lengths])
@@ -206,7 +169,7 @@ class Calibration(CommandTest):
                     lambda stride: csl(loaded(ADD, 256, 0x3000 if stride == 8 else 0x3004, stride)))
         yield slope("256 `sp` copied, at strides 1, 4", [92, 284], (1, 4), lambda stride: csl(loaded(COPY, 256, stride=stride)))
         yield slope("`hp` matrix times vector, of side 8, 64, 128", [94, 1335, 5046], (8, 64, 128),
-                    lambda side: csl(matrix_times_vector(side)), per_size=True)
+                    lambda side: self.timed("matrix_times_vector", f"SIDE:{side}") + CSL_TIMER, per_size=True)
 
     def test_each_row_is_within_the_tolerance_and_on_the_page(self):
         table = []

@@ -4,7 +4,7 @@ import unittest
 from pathlib import Path
 
 from neighbours import MachineTest
-from support import SOURCE_ROOT
+from support import SOURCE_ROOT, kernel
 
 SAMPLES = SOURCE_ROOT / "tests/samples"
 
@@ -49,26 +49,18 @@ class Stops(MachineTest):
         self.check_stops(*range(100, 4000, 173))
 
     def test_a_flip_is_kept_on_a_color_that_its_queue_was_given_later(self):
-        self.paint({"k.yeti": "oqueue out register(OQ0) = {.color=0};\n"
-                              "routing st16 [0x7b80] = 0x60; flip out;" + "nop;" * 8,
+        self.paint({"k.yeti": kernel("flip_after_recoloring"),
                     "bench.paint": "code(tile() 'k)"})
         self.check_stops(*range(1, 8))
 
     def test_tasks_keep_their_order_however_long_they_have_waited(self):
-        """The main task has the processor for over 2^29 cycles, while the others wait."""
-        waiter = "task t{0} {{ ld16 R0 = [v]; imul16 R0 = R0, 10; add16 R0 = R0, {0}; st16 [v] = R0; }}\n"
-        self.write({"k.yeti": """xp v[n=1];  local xp w[1];
-            vector all register(T00) = {.base=w, .stride=0, .length=30000};
-            task main { actvt t3; nop; actvt t1; nop; actvt t2;
-                again: add16 [all] = [all], 1; add16 R1 = R1, 1; lt16 P0 = R1, 20000; P0? jmp again; }
-            """ + "".join(map(waiter.format, (1, 2, 3)))})
+        self.write({"k.yeti": kernel("long_wait")})
         self.command("tungsten", "run", "k.yeti", "--cycles=200000000", "--core=part", status=4)
         self.command("tungsten", "run", "part", "--cycles=10000000000", "--print=v", says="v = 312")
 
     def test_a_fault_keeps_its_cycle_however_long_the_others_run(self):
         self.write({"a.yeti": "nop; nop; ld16 R0 = [0x6000];",
-                    "b.yeti": """local xp w[1];  vector all register(T00) = {.base=w, .stride=0, .length=30000};
-                                 again: imov16 [all] = 1; jmp again;""",
+                    "b.yeti": kernel("fill_for_ever"),
                     "k.paint": "hstack(code(tile() 'a) code(tile() 'b))"})
         self.command("tungsten", "run", "k.paint", "--cycles=200000000", "--core=part", status=5)
         self.command("tungsten", "run", "part", "--cycles=1", status=5, says="at cycle 2\n")

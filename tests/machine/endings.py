@@ -4,7 +4,7 @@ import unittest
 from pathlib import Path
 
 from neighbours import PAIR, SOCKETS, MachineTest
-from support import caps
+from support import caps, kernel
 
 
 class Endings(MachineTest):
@@ -26,11 +26,11 @@ class Endings(MachineTest):
 
     def stream(self, first, values, says):
         Path("in.bin").write_bytes(bytes(4 * values))
-        text = self.both_timings({"a.w": f"xp socket rx;\nxp v[n=1];\ni in [0, {first}) v[0] <+- rx[];",
-                                  "b.w": "xp socket rx;\nxp v[n=1];\ni in [0, 100) v[0] <+- rx[];",
-                                  "k.paint": """let c = color(0)
-                                      hstack(paint(code(tile() 'a [rx:c]) c [L>CR]) paint(code(tile() 'b [rx:c]) c [L>C]))"""},
-                                 "--feed", "0,0,L,0:in.bin", "--core", "core", status=3, says=says)
+        text = self.run_files({"a.w": f"xp socket rx;\nxp v[n=1];\ni in [0, {first}) v[0] <+- rx[];",
+                               "b.w": "xp socket rx;\nxp v[n=1];\ni in [0, 100) v[0] <+- rx[];",
+                               "k.paint": """let c = color(0)
+                                   hstack(paint(code(tile() 'a [rx:c]) c [L>CR]) paint(code(tile() 'b [rx:c]) c [L>C]))"""},
+                              "--feed", "0,0,L,0:in.bin", "--core", "core", status=3, says=says)
         self.assertNotIn("no sender", text)
         self.assertNotIn("no sender", self.command("tungsten", "run", "core", status=3).stderr)
 
@@ -39,38 +39,38 @@ class Endings(MachineTest):
         self.stream(1, 100, ("held back at (0, 0)", "the receiver, (0, 0), has finished", "still in the host stream"))
 
     def test_a_multicast_that_is_held_back_is_followed_down_its_full_branch(self):
-        self.both_timings({"s.w": "xp socket tx;\ni in [0, 12) tx[] <- i;",
-                           "a.w": "xp socket rx;\nxp v[n=1];\nv[0] <- rx[];",
-                           "b.w": "xp socket rx;\nxp v[n=1];\ni in [0, 12) v[0] <+- rx[];",
-                           "k.paint": """let c = color(0)
-                               hstack(paint(code(tile() 's [tx:c]) c [C>R]) paint(code(tile() 'a [rx:c]) c [L>CR])
-                                      paint(code(tile() 'b [rx:c]) c [L>C]))"""},
-                          status=3, says=("held back at (1, 0)", "the receiver, (1, 0), has finished"))
+        self.run_files({"s.w": "xp socket tx;\ni in [0, 12) tx[] <- i;",
+                        "a.w": "xp socket rx;\nxp v[n=1];\nv[0] <- rx[];",
+                        "b.w": "xp socket rx;\nxp v[n=1];\ni in [0, 12) v[0] <+- rx[];",
+                        "k.paint": """let c = color(0)
+                            hstack(paint(code(tile() 's [tx:c]) c [C>R]) paint(code(tile() 'a [rx:c]) c [L>CR])
+                                   paint(code(tile() 'b [rx:c]) c [L>C]))"""},
+                       status=3, says=("held back at (1, 0)", "the receiver, (1, 0), has finished"))
 
     def test_of_routes_that_merge_the_one_with_a_sender_is_told(self):
         self.pair(self.WAITS + "v[0] <- rx[];", "tx[] <- 1;", layout=PAIR.replace("[C>L]", "[RC>L]"), status=3,
                   says="its sender, (1, 0), has finished")
 
     def test_a_reader_of_messages_is_not_told_that_none_has_come(self):
-        text = self.both_timings({"k.w": "u32 socket tx, rx;\nu32 v[n=4];\ntx[] <- 1;  tx[] <- 7;\ni in [0, 4) v[i] <- rx[];",
-                                  "k.paint": "let c = color(bank(0))\nmp(code(tile() 'k [tx:c rx:c]) bank(0))"},
-                                 "--print", "v", status=3, says=(" 7 0", "has read all that has come"))
+        text = self.run_files({"k.w": "u32 socket tx, rx;\nu32 v[n=4];\ntx[] <- 1;  tx[] <- 7;\ni in [0, 4) v[i] <- rx[];",
+                               "k.paint": "let c = color(bank(0))\nmp(code(tile() 'k [tx:c rx:c]) bank(0))"},
+                              "--print", "v", status=3, says=(" 7 0", "has read all that has come"))
         self.assertNotIn("no message", text)
 
-    ONE_MICROTHREAD = """xp v[2];  iqueue rx register(IQ0);  oqueue tx register(OQ0);
-        recv r register(T00) = {.qid=rx, .length=%s, .upr=HIGH};  vector to register(T20) = {.base=v, .stride=0};
-        send s register(T21) = {.qid=tx, .length=1, .upr=HIGH};
-        imov16 [to] = [r];
-        imov16 [s] = 1;"""
+    def yeti_pair(self, name, layout=PAIR, **checks):
+        return self.run_files({"a.yeti": kernel(name), "b.yeti": kernel(name), "k.paint": layout}, **checks)
 
     def test_two_transfers_on_one_microthread_are_the_root_of_a_circle(self):
-        text = self.both_timings({"a.yeti": self.ONE_MICROTHREAD % 1, "b.yeti": self.ONE_MICROTHREAD % 1, "k.paint": PAIR},
-                                 status=3, says="and keeps its microthread from a.yeti:5")
-        self.assertIn("stuck:\n  (0, 0): a.yeti:5: waits for microthread 0, which is busy with a.yeti:4", text)
+        self.yeti_pair("one_microthread", status=3, says=(
+            "and keeps its microthread from a.yeti:11",
+            "stuck:\n  (0, 0): a.yeti:11: waits for microthread 0, which is busy with a.yeti:10"))
 
     def test_a_transfer_behind_an_endless_one_is_a_deadlock(self):
-        self.both_timings({"a.yeti": self.ONE_MICROTHREAD % "ENDLESS", "b.yeti": self.ONE_MICROTHREAD % "ENDLESS", "k.paint": PAIR},
-                          status=3, says="a.yeti:5: waits for microthread 0")
+        self.yeti_pair("one_microthread", PAIR.replace("[tx:", "[LENGTH:32767 tx:"), status=3,
+                       says="a.yeti:11: waits for microthread 0")
+
+    def test_a_circle_is_found_through_a_call_in_carbides_style(self):
+        self.yeti_pair("flood_in_a_subroutine", status=3, says="a.yeti:18: waits to send")
 
     def test_a_stalled_neighbour_absorbs_twenty_wavelets(self):
         never = "xp v[n=1];\nif (v[0]) v[0] <- rx[];"
@@ -104,17 +104,17 @@ class Endings(MachineTest):
             self.pair(flood, "k in [0, ∞) tx[] <- rx[];", "--toolflag", level, says="orphan")
 
     def test_an_endless_writer_of_a_full_fifo_is_no_circle(self):
-        self.both_timings({"k.w": """xp store[4], table[2] = {1, 2}, v[n=3];  xp fifo q = {.mem=store};
+        self.run_files({"k.w": """xp store[4], table[2] = {1, 2}, v[n=3];  xp fifo q = {.mem=store};
             iterator again = i in [0, ∞) j in [0, 2) table[j];
             k in [0, ∞) q[] <- again[];  i in [0, 3) v[i] <- q[];"""}, "--print", "v", says="v = 1 2 1")
 
     def test_a_branch_that_spins_for_ever_lets_the_others_run(self):
-        self.both_timings({"k.w": "xp spun[1], v[n=1];\nparallel { forever { spun[0] <+- 1; }  v[0] <- 4; }"},
-                          "--cycles", "1000", "--print", "v", says="v = 4")
+        self.run_files({"k.w": "xp spun[1], v[n=1];\nparallel { forever { spun[0] <+- 1; }  v[0] <- 4; }"},
+                       "--cycles", "1000", "--print", "v", says="v = 4")
 
     def test_like_pes_are_folded(self):
-        text = self.both_timings({"a.w": SOCKETS + self.WAITS, "k.paint": "let c = color()\ncode(rect(1 2 200 100) 'a [tx:c rx:c])"},
-                                 status=3, says=("with 20000 PEs stuck", "(1-200, 2-101): a.w:3"))
+        text = self.run_files({"a.w": SOCKETS + self.WAITS, "k.paint": "let c = color()\ncode(rect(1 2 200 100) 'a [tx:c rx:c])"},
+                              status=3, says=("with 20000 PEs stuck", "(1-200, 2-101): a.w:3"))
         self.assertEqual(text.count("waits to receive"), 1)
 
     def test_a_fault_stops_one_pe_and_the_earliest_is_told_first(self):
@@ -122,29 +122,14 @@ class Endings(MachineTest):
         text = self.pair(divide % 300, divide % 30, status=5, says="Fault on 2 PEs")
         self.assertLess(text.index("(1, 0): b.w:4: integer division by zero"), text.index("(0, 0): a.w:4"))
 
-    def test_a_fault_in_a_microthread_stops_only_that_thread(self):
-        stores = "".join(f"st16 [(v+{i})] = 7;\n" for i in range(8))
-        self.both_timings({"k.yeti": """xp v[8];  xp room[8];  fifo q register(FQ0) = {.base=room, .length=8, .words=1};
-            send out register(T00) = {.length=4, .qid=FQ0, .utid=0, .upr=HIGH};
-            vector past register(T01) = {.base=0x5ffe, .length=4, .stride=1};
-            imov16 [T00] = [T01];\n""" + stores}, "--print", "v", status=5, says=("0x6000", "at cycle 2", "v = 7 7 7 7 7 7 7 7"))
-
-    def test_a_microthread_catches_up_with_its_task_before_the_task_faults(self):
-        self.both_timings({"k.yeti": """xp v[4];  fifo q register(FQ0) = {.base=v, .length=4, .words=1};
-            send out register(T00) = {.length=4, .qid=FQ0, .upr=HIGH};
-            imov16 [T00] = 7;\n""" + "nop;\n" * 20 + "ld16 R0 = [0x6000];"}, "--print", "v", status=5, says="v = 7 7 7 7")
-
     def test_a_core_opens_after_a_transfer_faults_in_its_first_cycle(self):
-        self.both_timings({"k.yeti": """xp room[8];  fifo q register(FQ0) = {.base=room, .length=8, .words=1};
-            send out register(T00) = {.length=4, .qid=FQ0, .upr=HIGH};
-            vector past register(T01) = {.base=0x6000, .length=4, .stride=1};
-            maxu16 [T00] = [T01], [T01];"""}, "--core", "core", status=5)
+        self.run_files({"k.yeti": kernel("transfer_faults_at_once")}, "--core", "core", status=5)
         self.command("simfabric", "elf=core", status=5, says="0x6000")
 
     def test_a_cap_stops_between_instructions_and_between_wavelets(self):
-        stores = "xp v[4];\n" + "".join(f"st16 [(v+{i})] = 7;\n" for i in range(4))
-        self.both_timings({"k.yeti": stores}, "--cycles", "3", "--print", "v", status=4, says=("v = 7 7 7 0", "k.yeti:5"))
-        self.both_timings({"k.yeti": stores}, "--cycles", "5", "--print", "v", says="v = 7 7 7 7")
+        stores = kernel("four_stores")
+        self.run_files({"k.yeti": stores}, "--cycles", "3", "--print", "v", status=4, says=("v = 7 7 7 0", "k.yeti:5"))
+        self.run_files({"k.yeti": stores}, "--cycles", "5", "--print", "v", says="v = 7 7 7 7")
         self.pair("xp v[n=8] = {1, 2, 3, 4, 5, 6, 7, 8};\ni in [0, 8) tx[] <- v[i];", "xp v[n=8];\ni in [0, 8) v[i] <- rx[];",
                   "--cycles", "12", "--print", "b.v", status=4, says="b.v = 1 2 3 0 0 0 0 0")
 
@@ -159,12 +144,12 @@ class Endings(MachineTest):
             self.assertEqual(Path("part").read_bytes(), Path("whole").read_bytes(), cap)
 
     def test_a_socket_that_shares_a_color_is_told_who_gets_the_wavelets(self):
-        self.both_timings({"a.w": "xp socket tx, p, q;\ntx[] <- 1;\ntx[] <- 2;\nxp v[n=1];\nv[0] <- p[] + q[];",
-                           "k.paint": "let c = color(2)\npaint(code(tile() 'a [tx:c p:c q:c]) c [C>C])"},
-                          status=3, says="on q (color 2)\n    an earlier socket also reads color 2")
+        self.run_files({"a.w": "xp socket tx, p, q;\ntx[] <- 1;\ntx[] <- 2;\nxp v[n=1];\nv[0] <- p[] + q[];",
+                        "k.paint": "let c = color(2)\npaint(code(tile() 'a [tx:c p:c q:c]) c [C>C])"},
+                       status=3, says="on q (color 2)\n    an earlier socket also reads color 2")
 
     def test_a_cap_is_no_failure_when_only_endless_threads_are_left(self):
-        self.both_timings({"k.w": "xp v[n=1];\nforever { v[0] <+- 1; }"}, "--cycles", "1000")
+        self.run_files({"k.w": "xp v[n=1];\nforever { v[0] <+- 1; }"}, "--cycles", "1000")
 
     def test_wavelets_that_leave_the_fabric_are_counted(self):
         self.pair("", "i in [0, 30) tx[] <- i;", layout=PAIR.replace("[C>L]", "[C>R]"), says=("30 wavelets went outside", "(1, 0)"))

@@ -1,20 +1,15 @@
 // What random meshes do not meet: the end of a leg, a presumption that fails late, and a host that
 // interrupts, refuses threads or has its own ideas about floats.
-#include "compiler/paint/paint.h"
 #include "runtime/machine/state/state.h"
 #include "tests/machine/differences.h"
-#include "tests/unit/scratch.h"
+#include "tests/machine/kernels.h"
 
 #include <fenv.h>
 #include <pthread.h>
 
 static Image *build(const char *layout, const char *kernel) {
-    put_file("mesh.paint", layout);
-    put_file("pe.yeti", kernel);
-    g_autoptr(Diagnostics) diagnostics = diagnostics_new();
-    Image *image = paint_image("mesh.paint", &(PaintOptions){.threads = 1}, diagnostics);
-    ck_assert_msg(image, "%.1500s", diagnostics->text->str);
-    return image;
+    put_kernel(kernel, "");
+    return paint_layout(layout);
 }
 
 // A machine and the reference, to which the host does the same.
@@ -81,23 +76,14 @@ static Outcome run(Twins *twins, uint64_t cycles) {
 
 enum { COLUMN_PES = 4, ELEMENTS = 600, TIMER = 2, RECEIVED = 8, FEW_ROUNDS = 32 };
 
-// Each PE starts to receive from below, passes the time, sends upwards, and reads its timer.
 static Image *build_column(bool adds) {
-    g_autofree char *kernel = g_strdup_printf(
-        "u16 data[2048] address(0);  origin 0x5000;\n"
-        "iqueue in register(IQ0) = {.color=0};  oqueue out register(OQ0) = {.color=1};\n"
-        "recv rx register(T00) = {.length=%d, .qid=IQ0, .utid=0, .upr=HIGH};\n"
-        "send tx register(T20) = {.length=%d, .qid=OQ0};\n"
-        "vector got register(T21) = {.base=%d, .stride=1};\n"
-        "task main id(8) status(active) {\n"
-        "st16 [0x7b34] = 4;  %s;  ld32 D0 = [0];  ld16 R6 = [0x7c45];\n"
-        "wait: udiv32 D2 = D0, 3;  sub32 D0 = D0, 1;  ltu32 P0 = 0, D0;  P0? jnc wait;\n"
-        "add32 [T20] = D6, 7;  join 1;  ld32 D2 = [0x7b30];  st32 [%d] = D2;\n}\n",
-        ELEMENTS, ELEMENTS, RECEIVED, adds ? "add32 [T21] = [T00], 5" : "imov32 [T21] = [T00]",
-        TIMER);
-    return build("let in = color(0)  let out = color(1)\n"
-                 "colorpair(paint(paint(code(rect(0 0 1 4) 'pe) out [C>U]) in [DXC]) in out)",
-                 kernel);
+    put_kernel("column", adds ? "adding" : "copying");
+    g_autofree char *layout =
+        g_strdup_printf("let in = color(0)  let out = color(1)\n"
+                        "let pes = code(rect(0 0 1 %d) 'pe [ELEMENTS:%d TIMER:%d RECEIVED:%d])\n"
+                        "colorpair(paint(paint(pes out [C>U]) in [DXC]) in out)",
+                        COLUMN_PES, ELEMENTS, TIMER, RECEIVED);
+    return paint_layout(layout);
 }
 
 static Twins start_column(const Image *image, MachineOptions options, uint32_t rounds) {
@@ -141,17 +127,9 @@ START_TEST(a_run_of_several_legs_is_a_short_run_with_a_longer_wait) {
     }
 }
 
-// The task runs ahead of elements that will put its instructions off.
 START_TEST(an_interrupted_run_stops_where_the_reference_is) {
     g_autoptr(Image) image =
-        build("let c = color(0)\npaint(code(tile() 'pe) c [L>C])",
-              "u32 count[1] address(0);  u32 got[1];  origin 0x5000;\n"
-              "iqueue in register(IQ0) = "
-              "{.color=0};\n"
-              "recv rx register(T00) = {.length=30000, .qid=IQ0, .utid=0, .upr=HIGH};\n"
-              "vector to register(T20) = {.base=got, .stride=0};\n"
-              "task main id(8) status(active) {\n"
-              "add32 [T20] = [T00], 5;  more: add16 R0 = R0, 1;  st16 [0] = R0;  jmp more;\n}\n");
+        build("let c = color(0)\npaint(code(tile() 'pe) c [L>C])", "count_while_receiving");
     volatile sig_atomic_t flag = true;
     g_auto(Twins) twins =
         twins_new(image, (MachineOptions){.interrupted = &flag}, (EdgePort){0, 0, PORT_R, 0});
@@ -178,8 +156,8 @@ START_TEST(a_run_goes_on_alone_when_it_is_refused_a_thread) {
     ck_assert_int_eq(check_outcome(&twins, outcome).threads, 1);
 }
 
-// Two tasks each pass on what they get, plus the setting. The second gets nothing until late. Its
-// color comes by the same links as the first's, or by others.
+// The second task gets nothing until late. Its color comes by the same links as the first's, or by
+// others.
 START_TEST(a_presumption_that_fails_late_loses_nothing) {
     bool shares = _i & 1;
     g_autofree char *layout = g_strdup_printf(
@@ -188,17 +166,7 @@ START_TEST(a_presumption_that_fails_late_loses_nothing) {
         "let pe = paint(paint(paint(code(tile() 'pe) first [D>C]) second [%c>C]) out [C>R])\n"
         "vstack(way pe)",
         shares ? 'D' : 'L');
-    g_autoptr(Image) image = build(
-        layout,
-        "u32 setting[1] address(0);  origin 0x5000;\n"
-        "iqueue a register(IQ0) = {.color=2};  iqueue b register(IQ1) = {.color=4};\n"
-        "oqueue c register(OQ0) = {.color=6};  send tx register(T20) = {.length=1, .qid=OQ0};\n"
-        "recv one register(T00) = {.length=1, .qid=IQ0};  recv two register(T01) = {.length=1, "
-        ".qid=IQ1};\n"
-        "task main id(8) status(active) { endless 1;  more: add32 [T20] = [T00], [0];  jmp more; "
-        "}\n"
-        "task late id(9) status(active) { endless 1;  again: add32 [T20] = [T01], [0];  jmp again; "
-        "}\n");
+    g_autoptr(Image) image = build(layout, "two_relays");
     MachineOptions options = {.threads = _i & 2 ? 3 : 1, .all_threads = true};
     g_auto(Twins) twins = twins_new(image, options, (EdgePort){0, 2, PORT_R, 6});
     EdgePort first = {0, 0, PORT_D, 2},
@@ -217,19 +185,9 @@ START_TEST(a_presumption_that_fails_late_loses_nothing) {
     ck_assert_uint_eq(twins.heard, 5 * 40);
 }
 
-// Results that are inexact, subnormal, infinite and invalid, in gangs and alone.
+// Its PEs run in gangs and alone.
 START_TEST(the_callers_float_state_changes_nothing_and_is_kept) {
-    g_autoptr(Image) image = build(
-        "code(rect(0 0 5 2) 'pe)",
-        "u32 v[16] address(0) = {0x3f800000, 0x30800000, 0x00000300, 0};  origin 0x5000;\n"
-        "vector in register(T00) = {.base=0, .length=4, .stride=1};\n"
-        "vector out register(T20) = {.base=24, .length=4, .stride=1};\n"
-        "task main id(8) status(active) {\n"
-        "ld32 D0 = [0];  ld32 D2 = [4];  ld32 D4 = [6];  ld32 D8 = [2];  fadds [8] = D0, D8;  "
-        "fadds [10] = D2, "
-        "D2;\n"
-        "fdivs [12] = D0, D4;  fdivs D6 = D4, D4;  feqs P0 = D6, D6;  select16 [14] = 1, 2, P0;\n"
-        "fscales [16] = D0, -140;  fscales [T20] = [T00], -130;\n}\n");
+    g_autoptr(Image) image = build("code(rect(0 0 5 2) 'pe)", "float_exceptions");
     fenv_t usual, hostile, after;
     fegetenv(&usual);
     fesetround(FE_UPWARD);

@@ -1,4 +1,4 @@
-"""Runs small programs under both timings."""
+"""Runs small programs, alone or as a pair of neighbours."""
 
 import os
 import sys
@@ -14,12 +14,11 @@ SOCKETS = "xp socket tx, rx;\n"
 
 
 class MachineTest(CommandTest):
-    def both_timings(self, files, *options, status=0, says=()):
+    def run_files(self, files, *options, status=0, says=()):
         self.write(files)
         path = next(name for name in reversed(files) if not name.endswith(".w") or len(files) == 1)
-        for timing in ("fast", "exact"):
-            done = self.command("tungsten", "run", path, "--timing", timing, *options, status=status, says=says)
+        done = self.command("tungsten", "run", path, *options, status=status, says=says)
         return done.stdout + done.stderr
 
     def pair(self, a, b, *options, layout=PAIR, **checks):
-        return self.both_timings({"a.w": SOCKETS + a, "b.w": SOCKETS + b, "k.paint": layout}, *options, **checks)
+        return self.run_files({"a.w": SOCKETS + a, "b.w": SOCKETS + b, "k.paint": layout}, *options, **checks)

@@ -1,4 +1,4 @@
-"""Runs the whole-program tests: every .w file under this folder, or those that are named.
+"""Runs the whole-program tests: every .w and .yeti file under this folder, or those that are named.
 
 A test says what it needs and expects in comments:
 
@@ -14,7 +14,8 @@ A test says what it needs and expects in comments:
     // code PATTERN          a regular expression that the optimised listing, with its remarks,
     // code 2 PATTERN        matches (that many times)
 
-Each program runs optimised, at opt=0 and as compiled for the debugger.
+Tungsten runs optimised, at opt=0 and as compiled for the debugger. The listing of Yeti is its
+disassembly.
 """
 
 import os
@@ -24,8 +25,6 @@ import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-
-LEVELS = ("opt=1", "opt=0", "debug")
 
 
 class Failure(Exception):
@@ -43,6 +42,8 @@ def values(text):
 
 
 class Program:
+    levels = ("opt=1", "opt=0", "debug")
+
     def __init__(self, path):
         self.path, self.text = path, path.read_text("utf-8")
         self.words = ["verify", *self.lines("with")]
@@ -79,14 +80,16 @@ class Program:
             require(found == int(count) if count else found,
                     f"{found} matches of {pattern!r} in:\n{listing}")
 
+    def listing(self, settings):
+        return self.command("carbide", f"source={self.path.name}", "remarks", *self.words, *settings)
+
     def compile(self):
         """Returns whether there is a program to run."""
         sockets = [f"{name}={{.color={color},.bus=0}}"
                    for color, names in enumerate(self.loops) for name in names]
-        done = self.command("carbide", f"source={self.path.name}", "remarks", *self.words,
-                            *(f"set={setting}" for setting in self.lines("set") + sockets))
+        done = self.listing([f"set={setting}" for setting in self.lines("set") + sockets])
         refused = any(severity == "error" for _, severity, _ in self.messages)
-        require(done.returncode == refused, f"carbide exited {done.returncode}:\n{done.stderr}")
+        require(done.returncode == refused, f"{done.args[0]} exited {done.returncode}:\n{done.stderr}")
         self.check_messages(done.stderr)
         self.check_code(done.stdout)
         if refused:
@@ -94,7 +97,7 @@ class Program:
         return not refused
 
     def layout(self):
-        colors = [f"let c{k} = color()\npe : paint(c{k} [C>C])\n" for k in range(len(self.loops))]
+        colors = [f"let c{k} = color({k})\npe : paint(c{k} [C>C])\n" for k in range(len(self.loops))]
         pairs = [f"{name}:c{k}" for k, names in enumerate(self.loops) for name in names]
         pairs += [setting.replace("=", ":") for setting in self.lines("set")]
         return f"let pe = tile()\n{''.join(colors)}pe : code('{self.path.stem} [{' '.join(pairs)}])\n"
@@ -122,13 +125,24 @@ class Program:
             if self.loops:
                 print(self.layout(), file=layout, flush=True)
                 source, self.options = layout.name, ["--lib=."]
-            for level in LEVELS:
+            for level in self.levels:
                 self.run(source, level)
+
+
+class YetiProgram(Program):
+    levels = ("opt=1",)
+
+    def listing(self, settings):
+        with tempfile.TemporaryDirectory() as folder:
+            done = self.command("yetias", f"source={self.path.name}", f"out={folder}/k.o", *settings)
+            if not done.returncode:
+                done.stdout = self.command("yetias", "disassemble", f"source={folder}/k.o").stdout
+            return done
 
 
 def outcome(path):
     try:
-        Program(path).check()
+        (YetiProgram if path.suffix == ".yeti" else Program)(path).check()
         return None
     except Failure as failure:
         return f"FAIL {path}: {failure}"
@@ -136,7 +150,7 @@ def outcome(path):
 
 def main():
     paths = [Path(name) for name in sys.argv[1:]]
-    paths = paths or sorted(Path(__file__).parent.glob("*/*.w"))
+    paths = paths or sorted(path for path in Path(__file__).parent.glob("*/*") if path.suffix in (".w", ".yeti"))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         failures = [failure for failure in pool.map(outcome, paths) if failure]
     print(*failures, f"{len(paths) - len(failures)} of {len(paths)} programs pass", sep="\n")
