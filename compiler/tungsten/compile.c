@@ -142,13 +142,28 @@ static bool rewrites_nests(const CompileOptions *options) {
            !options->check_nan;
 }
 
+// What does not fit is compiled again with less: first with its nests as they were written, and
+// then frugally throughout. NULL after errors.
 static GString *compile_program(const Source *source, const Program *program,
-                                const CompileOptions *options, Diagnostics *diagnostics);
+                                const CompileOptions *options, Diagnostics *diagnostics) {
+    enum { LAVISH, AS_WRITTEN, FRUGAL };
+    g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(Arena) arena = arena_new();
+    const Program *tuned =
+        rewrites_nests(options) ? rewrite_loops(program, arena, (Tuning){.thrift = 1}) : program;
+    Outcome outcome = OUTCOME_TOO_LARGE;
+    for (int attempt = tuned == program ? AS_WRITTEN : LAVISH;
+         attempt <= FRUGAL && outcome == OUTCOME_TOO_LARGE; attempt++) {
+        g_autoptr(Module) module =
+            ir_module_new(source, attempt == LAVISH ? tuned : program, options, diagnostics);
+        module->frugal = attempt == FRUGAL;
+        outcome = generate(module, out);
+    }
+    return outcome == OUTCOME_DONE ? g_steal_pointer(&out) : NULL;
+}
 
 // Printed source can take a few words more than the program that it was printed from.
 static bool outgrows_a_pe(const char *path, const GString *text, CompileOptions options) {
-    options.emits_source = false;
-    options.keeps_nests = true;
     options.imports = NULL;
     g_autoptr(Diagnostics) unreported = diagnostics_new();
     g_autoptr(Source) source = source_from_text(path, text->str, text->len, unreported);
@@ -158,30 +173,36 @@ static bool outgrows_a_pe(const char *path, const GString *text, CompileOptions 
     return program && !out;
 }
 
-// What does not fit is compiled again with less: first with its nests as they were written, and
-// then frugally throughout. NULL after errors.
-static GString *compile_program(const Source *source, const Program *program,
-                                const CompileOptions *options, Diagnostics *diagnostics) {
-    enum { LAVISH, AS_WRITTEN, FRUGAL };
-    g_autoptr(GString) out = g_string_new(NULL);
-    g_autoptr(Arena) arena = arena_new();
-    const Program *tuned =
-        rewrites_nests(options) ? rewrite_loops(program, arena, options->emits_source) : program;
-    Outcome outcome = OUTCOME_TOO_LARGE;
-    for (int attempt = tuned == program ? AS_WRITTEN : LAVISH;
-         attempt <= FRUGAL && outcome == OUTCOME_TOO_LARGE; attempt++) {
-        g_autoptr(Module) module =
-            ir_module_new(source, attempt == LAVISH ? tuned : program, options, diagnostics);
-        module->frugal = attempt == FRUGAL;
-        outcome = generate(module, out);
-        if (outcome != OUTCOME_DONE || !options->emits_source) continue;
-        write_tuned_source(g_string_truncate(out, 0), module->program);
-        if (attempt == LAVISH && outgrows_a_pe(source->path, out, *options)) {
-            g_string_truncate(out, 0);
-            outcome = OUTCOME_TOO_LARGE;
-        }
+// Tunes with less and less memory, until the text fits. NULL if the kernel itself has errors.
+static GString *print_tuned(const Source *source, const Program *program, CompileOptions options,
+                            Diagnostics *diagnostics) {
+    enum { THRIFT_STEP = 4, MOST_THRIFT = 64 };
+    bool tunes = rewrites_nests(&options);
+    options.keeps_nests = true;
+    GString *out = compile_program(source, program, &options, diagnostics);
+    if (!out) return NULL;
+    for (int thrift = 1; tunes && thrift <= MOST_THRIFT; thrift *= THRIFT_STEP) {
+        g_autoptr(Arena) arena = arena_new();
+        Tuning tuning = {true, thrift, arena_array(arena, sizeof(Span))};
+        write_tuned_source(g_string_truncate(out, 0), rewrite_loops(program, arena, tuning));
+        if (!g_str_equal(out->str, source->text) && outgrows_a_pe(source->path, out, options))
+            continue;
+        for (guint i = 0; i < tuning.cramped->len; i++)
+            diag_warning(diagnostics, g_array_index(tuning.cramped, Span, i),
+                         "this nest is not fully tuned, as the kernel would then not fit in a PE");
+        return out;
     }
-    return outcome == OUTCOME_DONE ? g_steal_pointer(&out) : NULL;
+    if (tunes)
+        diag_warning(diagnostics, NO_SPAN,
+                     "%s is printed untuned, as it would else not fit in a PE", source->path);
+    write_tuned_source(g_string_truncate(out, 0), program);
+    return out;
+}
+
+static GString *compile_or_print(const Source *source, const Program *program,
+                                 const CompileOptions *options, Diagnostics *diagnostics) {
+    return options->emits_source ? print_tuned(source, program, *options, diagnostics)
+                                 : compile_program(source, program, options, diagnostics);
 }
 
 // The optimiser can take more memory or descriptors than a PE has, where plain code does not.
@@ -189,7 +210,7 @@ static GString *compile_plainly(const Source *source, const Program *program,
                                 CompileOptions options, Diagnostics *diagnostics) {
     g_autoptr(Diagnostics) unreported = diagnostics_new();
     options.unoptimised = true;
-    GString *out = compile_program(source, program, &options, unreported);
+    GString *out = compile_or_print(source, program, &options, unreported);
     if (out)
         diag_warning(diagnostics, NO_SPAN,
                      "%s fits in a PE only as it is compiled at opt=0, and so runs slowly",
@@ -202,7 +223,7 @@ static GString *compile_source(const Source *source, const CompileOptions *optio
     g_autoptr(Program) program = program_from_source(source, options, diagnostics);
     if (!program) return NULL;
     g_autoptr(Diagnostics) held = diagnostics_new();
-    GString *out = compile_program(source, program, options, held);
+    GString *out = compile_or_print(source, program, options, held);
     GString *plain = !out && options_optimise(options)
                          ? compile_plainly(source, program, *options, diagnostics)
                          : NULL;

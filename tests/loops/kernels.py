@@ -43,14 +43,14 @@ class Bench:
         done = subprocess.run(words, cwd=self.folder, capture_output=True, text=True, timeout=120)
         if done.returncode:
             raise AssertionError(done.stderr)
-        return done.stdout + done.stderr
+        return done
 
     def run_source(self, source, *words):
         """The cycles, and the bits of the results."""
         (self.folder / "k.w").write_text(source)
         flags = [part for word in words for part in ("--toolflag", word)]
-        log = self.command("tungsten", "run", "k.w", "--log", *self.options, *flags)
-        cycles = int(re.search(r"^cycles=(\d+)", log, re.M)[1]) - IDLE_CYCLES
+        done = self.command("tungsten", "run", "k.w", "--log", *self.options, *flags)
+        cycles = int(re.search(r"^cycles=(\d+)", done.stdout + done.stderr, re.M)[1]) - IDLE_CYCLES
         return cycles, [path.read_bytes() for path in self.results]
 
     def run(self, code, *words):
@@ -58,4 +58,4 @@ class Bench:
 
     def tuned_source(self, code):
         (self.folder / "k.w").write_text(f"{self.declarations}\n{code}")
-        return self.command("carbide", "source=k.w", "emit=tungsten")
+        return self.command("carbide", "source=k.w", "emit=tungsten").stdout

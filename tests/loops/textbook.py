@@ -8,19 +8,8 @@ from pathlib import Path
 from kernels import Bench
 
 MARGIN = 1.15
-# The gaps that remain, with what the rewrite knows and the compiler does not.
-GAPS = {
-    "leaky_rectifier": 2.6,  # it is a `max` only because 0.1 is between 0 and 1
-    "sized_at_run_time": 2.2,  # the diagonal is written twice
-    "shortest_paths": 1.7,  # no distance is negative
-    "exclusive_scan": 1.6,  # the sums are made one element further on
-    "max_pooling": 1.6,  # the first element is not compared with itself
-    "forward_substitution": 1.6,  # the scaling moves into the inner loop's place
-    "walsh_hadamard": 1.45,  # one operand of a butterfly needs no copy
-    "lattice_streaming_by_table": 1.35,  # two pieces will do where we cut three
-    "moving_sum": 1.25,  # the first term is not added to zero
-    "greatest_magnitude": 1.25,  # the greatest and the least are found apart
-}
+# The gap that remains, with what the rewrite knows and the compiler does not.
+GAPS = {"shortest_paths": 2.0}  # no distance is negative, so a row never changes its own pivot
 
 
 def expand(text):

@@ -52,8 +52,10 @@ class TunedSource(CommandTest):
                   "i in [0, 20) { s <+- a[0] * 1.5; out[i] <- s; }\n")
         self.command("tungsten", "run", "tuned.w", "--print", "out", says="out = 3 6 9 12 15 18 21")
 
-    def test_what_is_printed_fits_in_a_pe(self):
-        self.tune(Path(__file__).with_name("crowded.w").read_text("utf-8"))
+    def test_what_is_printed_fits_in_a_pe_and_says_what_that_cost(self):
+        self.write({"k.w": Path(__file__).with_name("crowded.w").read_text("utf-8")})
+        self.command("carbide", "source=k.w", "emit=tungsten", "out=tuned.w",
+                     says="k.w:15:5: warning: this nest is not fully tuned")
         self.command("carbide", "source=tuned.w", "out=k.yeti")
 
     def test_an_unknown_language_is_refused(self):

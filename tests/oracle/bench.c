@@ -55,6 +55,8 @@ static void read_note(Bench *bench, const char *text, const char *note) {
         g_autofree char *blank_lines = g_strnfill(line - 1, '\n');
         bench->kernel = arena_strndup(bench->arena, text, note - text);
         bench->overlay = arena_printf(bench->arena, "%s%s", blank_lines, note);
+    } else if (g_str_has_prefix(note, "//! nests")) {
+        bench->is_for_nests = true;
     } else if (g_str_has_prefix(note, "//! checked")) {
         bench->checked_line = line;
     } else if (g_str_has_prefix(note, REFUSED_NOTE)) {

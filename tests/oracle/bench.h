@@ -5,6 +5,7 @@
 //     //! set N=40000   A parameter's value.
 //     //! fill N        This parameter is made as large as memory allows at `opt=0`.
 //     //! codeunion     The rest of the text is a second kernel, on the same PEs.
+//     //! nests         It is for the loop rewrites: it is optimised, and printed as tuned source.
 //     //! checked       If the evaluator finds a race, a subscript out of range or an unwritten
 //                       scalar on this line, `check` must find it too.
 //
@@ -37,6 +38,7 @@ typedef struct Bench {
     GArray *settings;      // of Setting: the parameters, and then colors for the front end alone
     guint parameter_count; // among those
     int filler;            // the one that fills memory, or -1
+    bool is_for_nests;
     guint checked_line;    // or 0
     GArray *holdings;      // of Holding
     GArray *refused_lines; // of guint

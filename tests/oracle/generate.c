@@ -144,6 +144,7 @@ GString *generate_kernel(guint32 seed, bool only_nests) {
                                     : (ScalarType)below(generator, SCALAR_SP + 1);
     }
     line(generator, "xp zero[1]; // the compiler cannot know that it is");
+    if (only_nests) line(generator, "//! nests");
     add_passage(generator, only_nests ? (Choice[]){{1, textbook_nests}, {0}} : kernels);
     return generator->out;
 }

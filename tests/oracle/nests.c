@@ -116,6 +116,17 @@ static const char *nest_condition(Nests *nests) {
     }
 }
 
+// As a rectifier chooses, or nearly so.
+static const char *two_slopes(Nests *nests, const char *x) {
+    Generator *generator = nests->generator;
+    const char *lines[2];
+    for (int i = 0; i < 2; i++)
+        lines[i] = percent(generator, 40) ? x : TEXT("%s * %s", x, literal(generator, nests->type));
+    const char *relation = ONE_OF("<", "<=", ">", ">=");
+    return percent(generator, 70) ? TEXT("(%s %s 0 ? %s : %s)", x, relation, lines[0], lines[1])
+                                  : TEXT("(0 %s %s ? %s : %s)", relation, x, lines[0], lines[1]);
+}
+
 static const char *nest_value(Nests *nests, int operators) {
     Generator *generator = nests->generator;
     const char *type = name_of(nests->type);
@@ -131,7 +142,8 @@ static const char *nest_value(Nests *nests, int operators) {
     const char *b = percent(generator, 20) ? literal(generator, nests->type)
                                            : nest_value(nests, operators - 1 - left);
     if (is_constant_text(a) && !strchr(a, '[')) a = nest_element(nests, false);
-    switch (below(generator, 16)) {
+    switch (below(generator, 17)) {
+    case 4: return two_slopes(nests, nest_element(nests, false));
     case 0: return TEXT("%s(%s, %s)", ONE_OF("min", "max"), a, b);
     case 1: return TEXT("(%s ? %s : %s)", nest_condition(nests), a, b);
     case 2:
@@ -252,6 +264,56 @@ static void sum(Nests *nests) {
          percent(generator, 50) ? total : TEXT("%s * (%s)", factor, total));
 }
 
+// A total over a triangle or a window, and then a statement that uses it.
+static void gather_total(Nests *nests) {
+    Generator *generator = nests->generator;
+    const char *place = nest_element(nests, true), *total = place, *index;
+    Bounded outer = any_bounded(generator);
+    if (percent(generator, 60)) {
+        total = fresh_name(generator, "t");
+        line(generator, "%s %s = %s;", name_of(nests->type), total,
+             percent(generator, 50) ? "0" : nest_element(nests, false));
+    }
+    bool grows =
+        outer.most > 0 && outer.least >= 0 && outer.most <= nests->side && percent(generator, 60);
+    int end = grows ? outer.most : between(generator, 2, 5);
+    Scope scope = open_scope(generator);
+    generator->here.trips *= end;
+    index = add_index(generator, 0, end);
+    generator->here.depth--;
+    line(generator, "%s in [0, %s) {", index, grows ? outer.text : TEXT("%d", end));
+    generator->here.depth++;
+    assign(nests, total);
+    close_scope(generator, scope);
+    line(generator, "%s <- %s%s;", place, total,
+         percent(generator, 50) ? "" : TEXT(" * %s", nest_element(nests, false)));
+}
+
+// Bodies that random statements seldom come to.
+static void whole_body(Nests *nests) {
+    Generator *generator = nests->generator;
+    const char *scalar = nest_place(nests, (Wish){nests->type, .writable = true, .scalar = true});
+    const char *place = nest_element(nests, true), *value = small_value(nests), *name;
+    switch (below(generator, 5)) {
+    case 0: // a scan that leaves out the element itself
+        line(generator, "%s <- %s;", place, scalar);
+        assign(nests, scalar);
+        break;
+    case 1: // a diagonal
+        name = affine(generator).text;
+        name = TEXT("%s %s %s", name, ONE_OF("==", "!="), any_bounded(generator).text);
+        line(generator, "%s <- (%s ? %s : %s);", place, name, value, small_value(nests));
+        break;
+    case 2: // a norm
+        name = fresh_name(generator, "t");
+        line(generator, "%s %s = %s; if (%s < 0) %s = -%s;", name_of(nests->type), name, value,
+             name, name, name);
+        line(generator, "%s <- %s(%s, %s);", scalar, ONE_OF("max", "max", "min"), scalar, name);
+        break;
+    default: gather_total(nests);
+    }
+}
+
 static void nest_loop(Nests *nests) {
     Generator *generator = nests->generator;
     Scope scope = open_scope(generator);
@@ -267,6 +329,8 @@ static void nest_loop(Nests *nests) {
     nests->loops++;
     if (nests->loops < 3 && percent(generator, 40))
         nest_loop(nests);
+    else if (nests->loops < 3 && percent(generator, 20))
+        whole_body(nests);
     else
         nest_statements(nests, percent(generator, 45) ? 1 : between(generator, 2, 4));
     nests->loops--;

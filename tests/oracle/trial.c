@@ -133,6 +133,7 @@ static Verdict try_one_way(const Trial *trial, const char *word) {
 static Extra extra_for(const Bench *bench, guint32 variant) {
     static const Extra extras[] = {EXTRA_CHECK, EXTRA_DEBUG, EXTRA_TUNED_SOURCE, EXTRA_CHECK,
                                    EXTRA_TUNED_SOURCE};
+    if (bench->is_for_nests) return EXTRA_TUNED_SOURCE;
     Extra extra = extras[variant % G_N_ELEMENTS(extras)];
     // `debug` and rewritten loops may take more memory than `opt=0`; only one kernel is printed.
     return bench->filler >= 0 || (bench->overlay && extra == EXTRA_TUNED_SOURCE) ? EXTRA_CHECK
@@ -143,7 +144,7 @@ static Verdict try_each_way(const Trial *trial, Extra extra, char *way_name) {
     const char *words[] = {"opt=0", NULL, extra == EXTRA_CHECK ? "check" : "debug"};
     int count = extra == EXTRA_CHECK || extra == EXTRA_DEBUG ? 3 : 2;
     Verdict verdict = VERDICT_FINISHES;
-    for (int i = 0; i < count && verdict_agrees(verdict); i++) {
+    for (int i = trial->bench->is_for_nests; i < count && verdict_agrees(verdict); i++) {
         g_snprintf(way_name, WAY_NAME_SIZE, "%s: ", words[i] ?: "optimised");
         verdict = try_one_way(trial, words[i]);
     }

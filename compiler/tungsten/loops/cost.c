@@ -5,6 +5,7 @@
 #include "compiler/tungsten/loops/dependence.h"
 #include "compiler/tungsten/lower/lower.h"
 #include "compiler/tungsten/opt/unroll.h"
+#include "compiler/tungsten/vector/vectorise.h"
 #include "lib/numbers.h"
 #include "lib/timing.h"
 
@@ -85,6 +86,13 @@ static bool is_new(Work *work, const Expr *expr) {
 
 static bool add_work(const Expr *expr, void *context);
 
+// A small local array mostly ends up in registers, once the loops over it are unrolled.
+static bool is_in_memory(const Expr *load) {
+    const Variable *variable = load->place->variable;
+    return is_element(load) && (variable->file_level || is_floating(variable) ||
+                                variable->is_scratch || variable->type->words > MAX_PROMOTED_WORDS);
+}
+
 static void add_address(Work *work, const Expr *element) {
     if (work->loop && is_even_element(work->tuner, work->loop, element)) return;
     any_operand(element, add_work, work);
@@ -94,7 +102,8 @@ static void add_address(Work *work, const Expr *element) {
 static bool add_work(const Expr *expr, void *context) {
     Work *work = context;
     work->tuner->fuel--;
-    if (is_constant(expr) || (expr->kind == EXPR_LOAD && !is_element(expr)) || !is_new(work, expr))
+    if (is_constant(expr) || (expr->kind == EXPR_LOAD && !is_in_memory(expr)) ||
+        !is_new(work, expr))
         return false;
     if (work->loop && !expr->has_effects && !changes(work->tuner, work->loop, expr)) {
         work->accesses += work->seen_count > FEW_VALUES; // it has been hoisted, and maybe spilled
@@ -147,10 +156,27 @@ static void add_cost(Cost *total, Cost part, double times) {
     total->ideal += times * part.ideal;
     total->is_rigid |= part.is_rigid;
     total->instructions += part.instructions;
+    total->cursors += part.cursors;
     total->words = MAX(total->words, part.words);
 }
 
 static Cost list_cost(Tuner *tuner, const Scope *scope, const Stmt *loop, const Stmt *list);
+
+// Those descriptors are pointed afresh in each round instead.
+static void give_up_cursors(Cost *cost, int count) {
+    if (count <= 0) return;
+    cost->cycles += 2 * count + DESCRIPTOR_LATENCY - 1;
+    cost->instructions += 2 * count;
+    cost->cursors -= count;
+}
+
+static double guess_chance(const Tuner *tuner, const Stmt *branch, bool holds_loops,
+                           const Cost arms[2]) {
+    // A lone arm with loops in it is there to be run.
+    if (branch->branch.likely || (holds_loops && !branch->branch.otherwise)) return 1;
+    if (!tuner->outlook || !tuner->outlook->takes_cheaper_arms) return 0.5;
+    return arms[0].cycles <= arms[1].cycles;
+}
 
 static Cost branch_cost(Work *work, const Scope *scope, const Stmt *branch) {
     Tuner *tuner = work->tuner;
@@ -162,10 +188,11 @@ static Cost branch_cost(Work *work, const Scope *scope, const Stmt *branch) {
         if (lists[i])
             arms[i] = list_cost(tuner, holds_loops ? scope_in_arm(tuner, scope, branch, !i) : scope,
                                 work->loop, lists[i]);
-    // A lone arm with loops in it is there to be run.
-    double chance = branch->branch.likely || (holds_loops && !lists[1]) ? 1 : 0.5;
-    double branching = BRANCH_CYCLES + chance * arms[0].cycles + (1 - chance) * arms[1].cycles;
-    bool is_predicated = !holds_loops && arms[0].cycles + arms[1].cycles <= branching;
+    for (int i = 0; i < 2; i++) give_up_cursors(&arms[i], arms[i].cursors);
+    double chance = chance_of(tuner, scope, branch->branch.condition);
+    if (chance < 0) chance = guess_chance(tuner, branch, holds_loops, arms);
+    double both = arms[0].cycles + arms[1].cycles;
+    bool is_predicated = !holds_loops && both <= BRANCH_CYCLES + both / 2;
     add_cost(&cost, arms[0], is_predicated ? 1 : chance);
     add_cost(&cost, arms[1], is_predicated ? 1 : 1 - chance);
     if (!is_predicated) add_cost(&cost, (Cost){BRANCH_CYCLES, .instructions = 1}, 1);
@@ -183,11 +210,14 @@ static Cost scalar_loop_cost(Tuner *tuner, const Scope *scope, const Stmt *loop)
     int samples = 1 + any_statement(loop, has_bounds_from, (void *)loop->loop.index);
     Cost round = {0}, cost = {0};
     for (int i = 0; i < samples; i++) {
-        round.instructions = 0;
+        round.instructions = round.cursors = 0;
         const Scope *inside = scope_in_round(tuner, scope, loop, (i + 0.5) / samples);
         add_cost(&round, list_cost(tuner, inside, loop, loop->loop.body), 1.0 / samples);
     }
+    give_up_cursors(&round, round.cursors - MOST_CURSORS);
     add_cost(&cost, round, rounds);
+    cost.cycles += cost.cursors; // each is rewound
+    cost.cursors = 0;
     int known = MAX(constant_rounds(loop), 0), size = MAX(round.instructions, 1);
     bool is_innermost = !round.is_rigid;
     if (is_innermost && unrolls_completely(size, known)) {
@@ -200,11 +230,25 @@ static Cost scalar_loop_cost(Tuner *tuner, const Scope *scope, const Stmt *loop)
     cost.instructions += BOOKKEEPING + 1;
     cost.is_rigid = true;
     if (!known) // it has a guard, and the rounds that are left over go one at a time
-        cost.cycles += bookkeeping * (copies > 1 ? 2 + MIN(rounds, copies) / 2 : 1);
+        cost.cycles += bookkeeping * (copies > 1 && rounds >= 1 ? 2 + MIN(rounds, copies) / 2 : 1);
     return cost;
 }
 
+// The vectoriser makes one choice, whatever the counts turn out to be.
+static Cost loop_cost_in_outlook(Tuner *tuner, const Scope *scope, const Stmt *loop) {
+    const Outlook *outlook = tuner->outlook;
+    tuner->outlook = NULL;
+    bool is_vector = is_vector_nest(tuner, scope, loop);
+    tuner->outlook = outlook;
+    Cost cost;
+    if (is_vector && typical_rounds(tuner, scope, loop) > 0 &&
+        estimate_vectors(tuner, scope, loop, INFINITY, &cost))
+        return cost;
+    return scalar_loop_cost(tuner, scope, loop);
+}
+
 static Cost loop_cost(Tuner *tuner, const Scope *scope, const Stmt *loop, bool *is_vector) {
+    if (tuner->outlook) return loop_cost_in_outlook(tuner, scope, loop);
     Cost scalar = scalar_loop_cost(tuner, scope, loop), vector;
     *is_vector = estimate_vectors(tuner, scope, loop, scalar.cycles, &vector);
     return *is_vector ? vector : scalar;
@@ -220,8 +264,8 @@ static Cost list_cost(Tuner *tuner, const Scope *scope, const Stmt *loop, const 
         } else if (stmt->kind == STMT_ASSIGN) {
             add_work(stmt->assign.value, &work);
             const Expr *destination = make_load(tuner, stmt->assign.place);
-            work.accesses += is_element(destination);
-            if (is_element(destination)) add_address(&work, destination);
+            work.accesses += is_in_memory(destination);
+            if (is_in_memory(destination)) add_address(&work, destination);
             add_cost(&cost, take_work(&work), 1);
         } else if (stmt->kind == STMT_IF) {
             add_cost(&cost, branch_cost(&work, scope, stmt), 1);

@@ -9,6 +9,8 @@ typedef struct Cost {
     double ideal; // what its vector instructions alone would take with the best of operands
     int instructions;
     int words;     // of scratch arrays
+    int cursors;   // descriptors that are to keep their place from one round of a loop around it to
+                   // the next
     bool is_rigid; // it keeps a loop around it from being unrolled
 } Cost;
 

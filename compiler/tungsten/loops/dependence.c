@@ -186,11 +186,18 @@ static bool is_load_from(const Expr *expr, void *place) {
     return expr->kind == EXPR_LOAD && expr->place == place;
 }
 
+// Rewriting lets several loads share one place, so it may stand at several depths.
+static bool holds_load_from(const Expr *expr, void *place) {
+    return !is_load_from(expr, place) && any_subexpression(expr, is_load_from, place);
+}
+
 bool is_one_instruction(const Use *store, const Use *load) {
     const Expr *value = store->stmt->assign.value;
+    void *place = (void *)load->place;
     if (store->stmt != load->stmt || !store->writes) return false;
-    return is_load_from(value, (void *)load->place) ||
-           (value->kind == EXPR_OPERATION && any_operand(value, is_load_from, (void *)load->place));
+    return is_load_from(value, place) ||
+           (value->kind == EXPR_OPERATION && any_operand(value, is_load_from, place) &&
+            !any_operand(value, holds_load_from, place));
 }
 
 bool is_carried(const Uses *uses, const Band *band, const Use *from, const Use *to) {

@@ -32,8 +32,14 @@ static const Stmt *sweep_list(Sweep *sweep, const Scope *scope, const Stmt *list
     return result.first;
 }
 
+static bool runs_once(const Stmt *stmt, G_GNUC_UNUSED void *context) {
+    return stmt->kind == STMT_LOOP && constant_rounds(stmt) == 1;
+}
+
 static const Stmt *hoist_from_vectors(Tuner *tuner, const Scope *scope, const Stmt *loop) {
-    return is_vector_nest(tuner, scope, loop) ? hoist_elements(tuner, scope, loop) ?: loop : NULL;
+    if (!is_vector_nest(tuner, scope, loop)) return NULL;
+    // A loop of one round vanishes, and what then stays the same is not known here.
+    return any_statement(loop, runs_once, NULL) ? loop : hoist_elements(tuner, scope, loop) ?: loop;
 }
 
 static const Stmt *spell_out_vectors(Tuner *tuner, const Scope *scope, const Stmt *loop) {
@@ -57,15 +63,15 @@ static const Stmt *note_dependences(Tuner *tuner, const Scope *scope, const Stmt
     return noted;
 }
 
-static void sweep(Tuner *tuner, Plan *plan, Rewrite *rewrite, unsigned change) {
+static void sweep(Tuner *tuner, const Scope *scope, Plan *plan, Rewrite *rewrite, unsigned change) {
     Sweep sweep = {tuner, rewrite, false};
-    plan->code = sweep_list(&sweep, NULL, plan->code);
+    plan->code = sweep_list(&sweep, scope, plan->code);
     if (sweep.changed) plan->changes |= change;
 }
 
-Plan finish_nest(Tuner *tuner, Plan plan) {
-    sweep(tuner, &plan, hoist_from_vectors, 1U << CHANGE_HOISTED);
-    if (tuner->spells_out) sweep(tuner, &plan, spell_out_vectors, 1U << CHANGE_SPELLED_OUT);
-    sweep(tuner, &plan, note_dependences, 0);
+Plan finish_nest(Tuner *tuner, const Scope *scope, Plan plan) {
+    sweep(tuner, scope, &plan, hoist_from_vectors, 1U << CHANGE_HOISTED);
+    if (tuner->spells_out) sweep(tuner, scope, &plan, spell_out_vectors, 1U << CHANGE_SPELLED_OUT);
+    sweep(tuner, scope, &plan, note_dependences, 0);
     return plan;
 }

@@ -114,6 +114,29 @@ static bool is_other_limit(const Expr *inner, Operator op, const Expr *x, const 
            sign * (float_value(operand(inner, 1)) - float_value(limit)) > 0;
 }
 
+// What positive, finite constant times `x` the expression is; or 0.
+static double slope_of(const Expr *expr, const Expr *x) {
+    if (same_expr(expr, x)) return 1;
+    for (int i = 0; i < 2 && is_operation(expr, OPERATOR_MULTIPLY); i++) {
+        const Expr *factor = operand(expr, i);
+        if (is_constant(factor) && same_expr(operand(expr, !i), x) && isfinite(float_value(factor)))
+            return MAX(float_value(factor), 0);
+    }
+    return 0;
+}
+
+// Two rising lines through the origin cross only there, where they have the same bits. Rounding
+// may make them equal elsewhere, but never turns their order.
+static const Expr *choice_of_lines(Tuner *tuner, const Expr *low, const Expr *high, const Expr *yes,
+                                   const Expr *no) {
+    bool is_above = is_zero(low);
+    if (yes->type == SCALAR_EP || (!is_above && !is_zero(high))) return NULL;
+    double if_so = slope_of(yes, is_above ? high : low),
+           if_not = slope_of(no, is_above ? high : low);
+    if (if_so == 0 || if_not == 0) return NULL;
+    return make_binary(tuner, (if_so > if_not) == is_above ? OPERATOR_MAX : OPERATOR_MIN, no, yes);
+}
+
 // `max(a, b)` is `a < b ? b : a`, which settles what becomes of NaNs and of the two zeros.
 const Expr *choice_as_extreme(Tuner *tuner, const Expr *condition, const Expr *yes,
                               const Expr *no) {
@@ -123,10 +146,11 @@ const Expr *choice_as_extreme(Tuner *tuner, const Expr *condition, const Expr *y
     Operator op = condition->operation.op;
     bool is_float = scalar_info[yes->type].is_float, descends = op >= OPERATOR_GREATER;
     if (op < OPERATOR_LESS || op > OPERATOR_GREATER_EQUAL ||
-        operand(condition, 0)->type != yes->type ||
-        (is_float && op != OPERATOR_LESS && op != OPERATOR_GREATER))
+        operand(condition, 0)->type != yes->type)
         return NULL;
     const Expr *low = operand(condition, descends), *high = operand(condition, !descends);
+    const Expr *line = is_float ? choice_of_lines(tuner, low, high, yes, no) : NULL;
+    if (line || (is_float && op != OPERATOR_LESS && op != OPERATOR_GREATER)) return line;
     if (same_expr(yes, high) &&
         (same_expr(no, low) || is_other_limit(no, OPERATOR_MIN, low, high, 1)))
         return make_binary(tuner, OPERATOR_MAX, no, yes);
@@ -164,7 +188,10 @@ const Expr *fold(Tuner *tuner, const Scope *scope, const Expr *expr) {
     if (operator_compares(op)) return fold_comparison(tuner, scope, expr);
     if (expr->type == SCALAR_U1)
         return op == OPERATOR_AND || op == OPERATOR_OR ? fold_logic(expr) : expr;
-    if ((op == OPERATOR_MIN || op == OPERATOR_MAX) && expr->type == SCALAR_XP && !may_fault(expr)) {
+    if (is_extreme(expr) && same_expr(a, b) && !may_fault(a)) return a;
+    if (op == OPERATOR_ADD && !scalar_info[expr->type].is_float && is_constant(a) && !a->bits)
+        return b;
+    if (is_extreme(expr) && expr->type == SCALAR_XP && !may_fault(expr)) {
         if (proves_order(tuner, scope, a, b, 0)) return op == OPERATOR_MIN ? a : b;
         if (proves_order(tuner, scope, b, a, 0)) return op == OPERATOR_MIN ? b : a;
     }

@@ -49,7 +49,7 @@ typedef struct Scope {
     bool relates; // this or an outer one is a KNOWN_SIGN
     const Expr *atom;
     Interval range;
-    double typical; // of an index
+    double typical, spread; // of an index: its middle value, and how far its values lie apart
     const Linear *sum;
 } Scope;
 
@@ -81,9 +81,7 @@ bool proves_order(Tuner *tuner, const Scope *scope, const Expr *first, const Exp
 // Whether it may be evaluated where the program would not have.
 bool is_safe(Tuner *tuner, const Scope *scope, const Expr *expr);
 
-// The most rounds that the loop can run, and how many it is likely to.
 int most_rounds(Tuner *tuner, const Scope *scope, const Stmt *loop);
-double typical_rounds(Tuner *tuner, const Scope *scope, const Stmt *loop);
 int constant_rounds(const Stmt *loop); // or UNSET
 
 // An xp `/` or `%`, however it is spelled, of sums that are exact as far as that matters.
@@ -94,6 +92,18 @@ typedef struct Division {
 bool as_division(Tuner *tuner, const Scope *scope, const Expr *expr, Division *division);
 // All that it can give if the divisor is constant, and otherwise those of a wrapped subscript.
 Interval likely_quotients(Tuner *tuner, const Scope *scope, const Division *division);
+
+// typical.c
+
+// Of a value about which nothing is known, `high` says whether it is more of an end or a start.
+double typical_atom(Tuner *tuner, const Scope *scope, const Expr *atom, bool high);
+double typical_value(Tuner *tuner, const Scope *scope, const Expr *expr, bool high);
+double typical_rounds(Tuner *tuner, const Scope *scope, const Stmt *loop);
+Interval likely_range(Tuner *tuner, const Scope *scope, const Expr *atom);
+Supposition *find_supposition(const Outlook *outlook, const Expr *atom); // NULL if there is none
+
+#define UNKNOWN_CHANCE (-1.0)
+double chance_of(Tuner *tuner, const Scope *scope, const Expr *condition); // that it holds
 
 // questions.c
 

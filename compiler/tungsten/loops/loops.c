@@ -58,52 +58,93 @@ static bool is_changed_by_preparing(const Stmt *stmt, G_GNUC_UNUSED void *contex
     return stmt->kind == STMT_WHILE || any_own_expr(stmt, has_call, NULL);
 }
 
-static Plan search(Tuner *tuner, const Values *values, const Stmt *prepared) {
-    tuner->fuel = LEAST_FUEL + FUEL_PER_NODE * count_nodes(prepared);
-    const Stmt *simple = simplify_list(tuner, NULL, values, prepared);
+// One nest, at the stages of its tuning.
+typedef struct Nest {
+    const Values *values; // before it
+    const Stmt *written, *prepared;
+    bool may_reach_registers;
+} Nest;
+
+static Plan search(Tuner *tuner, const Nest *nest, const Stmt **simple) {
+    tuner->fuel = LEAST_FUEL + FUEL_PER_NODE * count_nodes(nest->prepared);
     g_array_set_size(tuner->guesses, 0);
-    guess_ranges(tuner, NULL, &(Stmt){STMT_BLOCK, .block.body = simple}, tuner->guesses);
-    Plan plan = improve_nest(tuner, values, simple);
-    if (plan.changes) plan.code = simplify_list(tuner, NULL, values, plan.code);
+    *simple = simplify_list(tuner, NULL, nest->values, nest->prepared);
+    guess_ranges(tuner, NULL, &(Stmt){STMT_BLOCK, .block.body = *simple}, tuner->guesses);
+    Plan plan = improve_nest(tuner, nest->values, *simple);
+    if (plan.changes) plan.code = simplify_list(tuner, NULL, nest->values, plan.code);
     return plan;
 }
 
 // An estimate can be out, so a nest is rewritten only for a clear gain; and for more, if
 // it rests on a guess.
-static bool gains(Tuner *tuner, unsigned changes, Cost after, Cost before) {
+static bool gains(unsigned changes, Cost after, Cost before) {
     enum { LEAST_CYCLES = 8, GUESSES = 1U << CHANGE_TESTED_OVERLAP | 1U << CHANGE_TESTED_RANGES };
-    double share = changes & GUESSES ? 0.7 : 0.9;
-    int growth = INSTRUCTION_WORDS * MAX(after.instructions - before.instructions, 0);
-    if (after.cycles >= share * before.cycles - LEAST_CYCLES ||
-        growth + after.words > tuner->spare_words)
-        return false;
-    tuner->spare_words -= growth + (tuner->spells_out ? after.words : 0);
-    return true;
+    return after.cycles < (changes & GUESSES ? 0.65 : 0.8) * before.cycles - LEAST_CYCLES;
 }
 
-// The best form for arrays that lie apart, with the nest as it was written for those that do not.
-static Plan plan_apart(Tuner *tuner, const Values *values, const Stmt *stmt, const Stmt *prepared,
-                       bool may_reach_registers) {
-    tuner->apart = true;
-    Plan plan = search(tuner, values, prepared);
-    Cost cost = estimate(tuner, NULL, plan.code);
-    Plan finished = finish_nest(tuner, plan);
-    tuner->apart = false;
-    const Expr *test = test_of_overlap(tuner, plan.code) ?: test_of_overlap(tuner, prepared);
-    if (!test || is_constant(test)) return (Plan){0};
-    Cost written = estimate(tuner, NULL, prepared);
-    if (may_reach_registers) // every access then happens, and in its turn
-        written.cycles += cost.ideal * 4 + (written.cycles - written.ideal) / 2;
-    cost.cycles += 2 * scalar_cycles(tuner, test);
-    cost.instructions += written.instructions;
-    if (!gains(tuner, 1U << CHANGE_TESTED_OVERLAP, cost, written)) return (Plan){0};
+static bool take_memory(Tuner *tuner, Cost after, Cost before) {
+    int growth = INSTRUCTION_WORDS * MAX(after.instructions - before.instructions, 0);
+    bool fits = growth + after.words <= tuner->spare_words;
+    if (fits) tuner->spare_words -= growth + (tuner->spells_out ? after.words : 0);
+    tuner->lacks_memory = !fits;
+    return fits;
+}
+
+// Finishes the plan for the runs that pass the tests. The others get the nest as it was written.
+static Plan with_fallback(Tuner *tuner, const Nest *nest, Plan plan, const Expr *counts,
+                          const Expr *overlap) {
+    const Expr *test = counts;
+    if (is_lone(plan.code, STMT_IF) && plan.code->branch.likely) { // one fallback does for both
+        test = make_both(tuner, test, plan.code->branch.condition);
+        plan.code = plan.code->branch.body;
+    }
+    Stmt *versions = add_if(tuner, &(List){0}, test, plan.code, NULL);
+    const Scope *scope = test ? scope_in_arm(tuner, NULL, versions, true) : NULL;
+    if (counts) plan.code = simplify_list(tuner, scope, nest->values, plan.code);
+    plan = finish_nest(tuner, scope, plan);
+    versions->branch.condition = overlap ? make_both(tuner, test, overlap) : test;
+    versions->branch.body = plan.code;
     // The block marks what is left as it was written.
-    const Stmt *fallback =
-        add(tuner, &(List){0},
-            &(Stmt){STMT_BLOCK, stmt->span, .block.body = add(tuner, &(List){0}, stmt)});
-    Stmt *versions = add_if(tuner, &(List){0}, test, finished.code, fallback);
+    Stmt fallback = {STMT_BLOCK, nest->written->span,
+                     .block.body = add(tuner, &(List){0}, nest->written)};
+    versions->branch.otherwise = add(tuner, &(List){0}, &fallback);
     versions->branch.likely = true;
-    return (Plan){versions, finished.changes | 1U << CHANGE_TESTED_OVERLAP, cost.cycles};
+    plan.code = versions;
+    return plan;
+}
+
+// False if the nest is better as it is. If `apart`, the plan is for arrays that a test finds so.
+static bool plan_nest(Tuner *tuner, const Nest *nest, bool apart, Plan *plan) {
+    const Stmt *simple;
+    tuner->apart = apart;
+    *plan = search(tuner, nest, &simple);
+    Rivals rivals = {plan->code, nest->prepared, apart, nest->may_reach_registers};
+    Cost tuned, written;
+    price_rivals(tuner, &rivals, &tuned, &written);
+    const Expr *overlap = NULL, *counts;
+    if (apart) {
+        overlap = test_of_overlap(tuner, plan->code) ?: test_of_overlap(tuner, nest->prepared);
+        if (!overlap || is_constant(overlap)) return false;
+        tuned.cycles += 2 * scalar_cycles(tuner, overlap);
+        plan->changes |= 1U << CHANGE_TESTED_OVERLAP;
+    }
+    // The later passes simplify scalar code too, so only a large gain from that is believed.
+    Cost simplified = estimate(tuner, NULL, simple);
+    if (simplified.ideal <= written.ideal && simplified.cycles > written.cycles / 2 &&
+        !nest->may_reach_registers)
+        written.cycles = MIN(written.cycles, simplified.cycles);
+    rivals.written = simple;
+    if (!gains(plan->changes, tuned, written) || !test_of_counts(tuner, &rivals, &counts))
+        return false;
+    if (counts) plan->changes |= 1U << CHANGE_TESTED_COUNTS;
+    if (counts || overlap) tuned.instructions += written.instructions;
+    if (!take_memory(tuner, tuned, written)) return false;
+    plan->cycles = tuned.cycles;
+    tuner->apart = apart;
+    *plan = counts || overlap ? with_fallback(tuner, nest, *plan, counts, overlap)
+                              : finish_nest(tuner, NULL, *plan);
+    tuner->apart = false;
+    return true;
 }
 
 typedef struct Tuned {
@@ -118,28 +159,22 @@ static Tuned tune_nest(Tuner *tuner, const Values *values, const Stmt *stmt, int
     Contents contents = {.tuner = tuner};
     EACH_STATEMENT(part, prepared) any_expr(part, note_contents, &contents);
     if (!contents.elements) return (Tuned){0}; // it may be meant as a delay
+    Nest nest = {values, stmt, prepared, contents.registers};
     const Expr *test = contents.floating ? test_of_overlap(tuner, prepared) : NULL;
-    Plan plan = {0};
-    if (contents.floating && !(test && is_constant(test)))
-        plan = plan_apart(tuner, values, stmt, prepared, contents.registers);
-    if (!plan.code && contents.registers) return (Tuned){0};
-    if (!plan.code) {
-        plan = search(tuner, values, prepared);
-        Cost cost = estimate(tuner, NULL, plan.code);
-        plan.cycles = cost.cycles;
-        if (!gains(tuner, plan.changes, cost, estimate(tuner, NULL, prepared))) {
-            if (any_statement(stmt, is_changed_by_preparing, NULL)) return (Tuned){0};
-            plan = finish_nest(tuner, (Plan){.code = prepared});
-            return (Tuned){true, plan.code, plan.changes ? describe(tuner, plan.changes) : NULL};
-        }
-        plan = finish_nest(tuner, plan);
+    bool may_overlap = contents.floating && !(test && is_constant(test));
+    Plan plan;
+    if ((may_overlap && plan_nest(tuner, &nest, true, &plan)) ||
+        (!contents.registers && plan_nest(tuner, &nest, false, &plan))) {
+        char figure[G_ASCII_DTOSTR_BUF_SIZE];
+        g_ascii_formatd(figure, sizeof figure, "%.3g",
+                        plan.cycles / count_elements(tuner, NULL, prepared));
+        return (Tuned){true, plan.code,
+                       arena_printf(tuner->arena, "%s; about %s cycles an element in all",
+                                    describe(tuner, plan.changes), figure)};
     }
-    char figure[G_ASCII_DTOSTR_BUF_SIZE];
-    g_ascii_formatd(figure, sizeof figure, "%.3g",
-                    plan.cycles / count_elements(tuner, NULL, prepared));
-    return (Tuned){true, plan.code,
-                   arena_printf(tuner->arena, "%s; about %s cycles an element in all",
-                                describe(tuner, plan.changes), figure)};
+    if (contents.registers || any_statement(stmt, is_changed_by_preparing, NULL)) return (Tuned){0};
+    plan = finish_nest(tuner, NULL, (Plan){.code = prepared});
+    return (Tuned){true, plan.code, plan.changes ? describe(tuner, plan.changes) : NULL};
 }
 
 static const Stmt *tune_list(Tuner *tuner, const Stmt *list, int depth, bool forks);
@@ -148,7 +183,9 @@ static void tune_statement(Tuner *tuner, const Values *values, Stmt *stmt, int d
     if (is_loop(stmt) && only_computes(tuner, stmt, MOST_NODES)) {
         g_autoptr(Arena) scratch = tuner->scratch = arena_new();
         tuner->span = stmt->span;
+        tuner->lacks_memory = false;
         Tuned tuned = tune_nest(tuner, values, stmt, depth);
+        if (tuner->lacks_memory) g_array_append_val(tuner->cramped, stmt->span);
         if (tuned.is_new) {
             *stmt = (Stmt){STMT_BLOCK, stmt->span,
                            .block = {.body = tuned.code, .rewrites = tuned.rewrites}};
@@ -194,7 +231,7 @@ static int spare_words(const Program *program) {
     return (int)MAX(words / 2, 0);
 }
 
-const Program *rewrite_loops(const Program *program, Arena *arena, bool spells_out) {
+const Program *rewrite_loops(const Program *program, Arena *arena, Tuning tuning) {
     bool any = holds_loop(program->body) || holds_loop(program->teardown);
     for (int i = 0; i < program->function_count; i++)
         any |= holds_loop(program->functions[i]->body);
@@ -204,8 +241,9 @@ const Program *rewrite_loops(const Program *program, Arena *arena, bool spells_o
                    arena_list(arena),
                    arena_list(arena),
                    .aliases = arena_table(arena, g_int64_hash, g_int64_equal),
-                   .spells_out = spells_out,
-                   .spare_words = spare_words(program),
+                   .spells_out = tuning.spells_out,
+                   .spare_words = spare_words(program) / tuning.thrift,
+                   .cramped = tuning.cramped ?: arena_array(arena, sizeof(Span)),
                    .guesses = arena_array(arena, sizeof(Guess))};
     survey_variables(&tuner);
     Program *result = arena_copy(arena, program, sizeof *program);

@@ -7,10 +7,17 @@
 
 #include "compiler/tungsten/front/program.h"
 
+typedef struct Tuning {
+    // Each vector operation gets a loop of its own, for a compiler that would not part them itself.
+    bool spells_out;
+    int thrift; // divides the memory that rewriting would take; at least 1
+    GArray
+        *cramped; // if not NULL, gets the Span of each nest that is tuned less for want of memory
+} Tuning;
+
 // The result lives in `arena`, and shares what is unchanged with `program`. A nest that was
-// rewritten is a STMT_BLOCK with `rewrites`. If it `spells_out`, each vector operation gets a loop
-// of its own, for a compiler that would not part them itself.
-const Program *rewrite_loops(const Program *program, Arena *arena, bool spells_out);
+// rewritten is a STMT_BLOCK with `rewrites`.
+const Program *rewrite_loops(const Program *program, Arena *arena, Tuning tuning);
 
 // Appends the source of `rewritten`: the text of the kernel, with each rewritten nest in the place
 // of the loop that it came from.

@@ -188,8 +188,7 @@ static const Expr *mask_expr(Tuner *tuner, const Expr *expr, void *context) {
         first->kind == EXPR_OPERATION)
         return blend(masking, make_mask(masking, first), make_number(tuner, 1),
                      make_number(tuner, 0));
-    bool is_extreme = is_operation(expr, OPERATOR_MIN) || is_operation(expr, OPERATOR_MAX);
-    if (!is_extreme || expr->type != SCALAR_XP || !reads_data(expr)) return expr;
+    if (!is_extreme(expr) || expr->type != SCALAR_XP || !reads_data(expr)) return expr;
     // Theirs are the instructions with lanes, and an sp holds every xp.
     masking->found = true;
     const Expr *wide =

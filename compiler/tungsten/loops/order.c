@@ -7,7 +7,7 @@
 static const Expr *extreme_bound(Tuner *tuner, const Scope *scope, const Stmt *loop,
                                  const Expr *bound, bool greatest) {
     if (!changes(tuner, loop, bound)) return bound;
-    if (is_operation(bound, OPERATOR_MIN) || is_operation(bound, OPERATOR_MAX)) {
+    if (is_extreme(bound)) {
         const Expr *a = extreme_bound(tuner, scope, loop, operand(bound, 0), greatest);
         const Expr *b = extreme_bound(tuner, scope, loop, operand(bound, 1), greatest);
         return a && b ? make_binary(tuner, bound->operation.op, a, b) : NULL;
@@ -23,7 +23,7 @@ static const Expr *extreme_bound(Tuner *tuner, const Scope *scope, const Stmt *l
 
 // `index >= bound`, or `index < bound`, as comparisons that split_range can take one by one.
 static const Expr *within_bound(Tuner *tuner, const Expr *index, const Expr *bound, bool is_upper) {
-    if (!is_operation(bound, OPERATOR_MIN) && !is_operation(bound, OPERATOR_MAX))
+    if (!is_extreme(bound))
         return make_binary(tuner, is_upper ? OPERATOR_LESS : OPERATOR_GREATER_EQUAL, index, bound);
     return make_binary(tuner,
                        is_operation(bound, OPERATOR_MIN) == is_upper ? OPERATOR_AND : OPERATOR_OR,
@@ -52,6 +52,78 @@ const Stmt *interchange(Tuner *tuner, const Scope *scope, const Stmt *loop) {
         add_loop(tuner, &(List){0}, inner, bounds[0], bounds[1], with_body(tuner, loop, body));
     bool is_harmless = is_safe(tuner, scope, bounds[0]) && is_safe(tuner, scope, bounds[1]);
     return is_harmless ? exchanged : if_it_runs(tuner, scope, loop, exchanged);
+}
+
+const Stmt *embed_tail(Tuner *tuner, const Scope *scope, const Stmt *loop) {
+    const Stmt *inner = loop->loop.body;
+    if (!inner || inner->kind != STMT_LOOP || !inner->next || holds_loop(inner->next)) return NULL;
+    const Expr *upper = inner->loop.upper;
+    if (!mentions(upper, loop->loop.index) || may_fault(upper)) return NULL;
+    EACH_STATEMENT(stmt, inner)
+    if (changes(tuner, stmt, upper) || changes(tuner, stmt, inner->loop.lower)) return NULL;
+    scope = scope_in_loop(tuner, scope, loop);
+    if (!proves_order(tuner, scope, inner->loop.lower, upper, 0) ||
+        expr_range(tuner, scope, upper).most == INT16_MAX)
+        return NULL;
+    const Expr *is_early = within_bound(tuner, load_of(tuner, inner->loop.index), upper, true);
+    const Stmt *body = add_if(tuner, &(List){0}, is_early, inner->loop.body, inner->next);
+    return with_body(tuner, loop,
+                     add_loop(tuner, &(List){0}, inner, NULL, plus(tuner, upper, 1), body));
+}
+
+// Exceptions
+
+// Two assignments of one place, of which `condition` picks the first.
+typedef struct Choice {
+    const Expr *condition;
+    Stmt ways[2];
+} Choice;
+
+static bool find_choice(const Stmt *list, Choice *choice) {
+    if (is_lone(list, STMT_ASSIGN) && is_operation(list->assign.value, OPERATOR_SELECT)) {
+        *choice = (Choice){operand(list->assign.value, 0), {*list, *list}};
+        for (int i = 0; i < 2; i++)
+            choice->ways[i].assign.value = operand(list->assign.value, 1 + i);
+        return true;
+    }
+    if (!is_lone(list, STMT_IF) || !is_lone(list->branch.body, STMT_ASSIGN) ||
+        !is_lone(list->branch.otherwise, STMT_ASSIGN))
+        return false;
+    *choice = (Choice){list->branch.condition, {*list->branch.body, *list->branch.otherwise}};
+    return same_place(choice->ways[0].assign.place, choice->ways[1].assign.place);
+}
+
+const Stmt *patch_exception(Tuner *tuner, const Scope *scope, const Stmt *loop) {
+    Band band;
+    Choice choice;
+    if (tuner->has_threads || !find_band(tuner, loop, &band) || !find_choice(band.body, &choice))
+        return NULL;
+    bool is_second = is_operation(choice.condition, OPERATOR_NOT_EQUAL);
+    if (!is_second && !is_operation(choice.condition, OPERATOR_EQUAL)) return NULL;
+    const Stmt *rule = add(tuner, &(List){0}, &choice.ways[!is_second]);
+    const Stmt *exception = add(tuner, &(List){0}, &choice.ways[is_second]);
+    const Scope *inside = scope;
+    for (int level = 0; level < band.depth; level++) {
+        const Stmt *each = band.loops[level];
+        if (may_fault(each->loop.lower) || may_fault(each->loop.upper)) return NULL;
+        inside = scope_in_loop(tuner, inside, each);
+    }
+    const Expr *target = make_load(tuner, rule->assign.place);
+    if (reads_data(choice.condition) || changes(tuner, rule, choice.condition) ||
+        changes(tuner, rule, exception->assign.value) || !is_even_element(tuner, loop, target) ||
+        !is_safe(tuner, inside, rule->assign.value))
+        return NULL;
+    List result = {0};
+    g_auto(Uses) uses =
+        find_uses(tuner, scope, add(tuner, &result, with_innermost(tuner, &band, rule)));
+    if (band_dependences(&uses, &band) != DEPENDENCES_NONE) return NULL;
+    EACH_USE(use, &uses)
+    if (is_carried(&uses, &band, use, use)) return NULL;
+    const Expr *equal = make_binary(tuner, OPERATOR_EQUAL, operand(choice.condition, 0),
+                                    operand(choice.condition, 1));
+    add(tuner, &result,
+        with_innermost(tuner, &band, add_if(tuner, &(List){0}, equal, exception, NULL)));
+    return result.first;
 }
 
 // Distribution

@@ -120,15 +120,87 @@ static bool turns_in_range(const Expr *expr, void *context) {
     Division division;
     if (as_division(hunt->tuner, hunt->scope, expr, &division))
         return crosses_a_multiple(hunt, &division);
-    bool is_extreme = op == OPERATOR_MIN || op == OPERATOR_MAX;
     Linear lead; // of the first operand over the second
-    if ((!is_extreme && !operator_compares(op)) ||
+    if ((!is_extreme(expr) && !operator_compares(op)) ||
         !exact_difference(hunt->tuner, hunt->scope, operand(expr, 0), operand(expr, 1), &lead))
         return false;
     bool turns_at_zero = op != OPERATOR_LESS_EQUAL && op != OPERATOR_GREATER;
-    bool turns_after = !is_extreme && op != OPERATOR_LESS && op != OPERATOR_GREATER_EQUAL;
+    bool turns_after = !is_extreme(expr) && op != OPERATOR_LESS && op != OPERATOR_GREATER_EQUAL;
     return (turns_at_zero && find_turning_point(hunt, lead, 0)) ||
            (turns_after && find_turning_point(hunt, lead, -1));
+}
+
+// A remainder by a constant, of a part that moves by less than a period and one that stays.
+typedef struct Shift {
+    Linear moving, fixed;
+    int64_t period;
+} Shift;
+
+static bool as_long_shift(const Hunt *hunt, const Expr *expr, Shift *shift) {
+    Tuner *tuner = hunt->tuner;
+    Division division;
+    if (expr->type != SCALAR_XP || !is_operation(expr, OPERATOR_REMAINDER) ||
+        !as_division(tuner, hunt->scope, expr, &division) || division.divisor.count ||
+        !is_exact(tuner, hunt->scope, &division.dividend))
+        return false;
+    *shift =
+        (Shift){.fixed.constant = division.dividend.constant, .period = division.divisor.constant};
+    EACH_TERM(term, &division.dividend) {
+        Linear *part = changes(tuner, hunt->loop, term->atom) ? &shift->moving : &shift->fixed;
+        part->terms[part->count++] = *term;
+    }
+    Interval moving = sum_range(tuner, hunt->scope, &shift->moving);
+    Interval fixed = sum_range(tuner, hunt->outside, &shift->fixed);
+    return shift->moving.count && moving.most - moving.least < shift->period &&
+           fixed.most - fixed.least >= shift->period && interval_fits(fixed, ANY_XP) &&
+           interval_fits((Interval){moving.least, moving.most + shift->period}, ANY_XP) &&
+           is_safe(tuner, hunt->outside, expr_of(tuner, &shift->fixed));
+}
+
+static bool is_long_shift(const Expr *expr, void *context) {
+    Hunt *hunt = context;
+    hunt->found = expr;
+    return as_long_shift(hunt, expr, &(Shift){0});
+}
+
+static bool is_found_but_no_shift(const Expr *expr, void *context) {
+    const Hunt *hunt = context;
+    return same_expr(expr, hunt->found) && !as_long_shift(hunt, expr, &(Shift){0});
+}
+
+const Stmt *reduce_shift(Tuner *tuner, const Scope *scope, const Stmt *loop) {
+    Hunt hunt = {tuner, scope, .loop = loop, .test = is_long_shift};
+    Shift shift;
+    if (!run_hunt(&hunt) || !as_long_shift(&hunt, hunt.found, &shift)) return NULL;
+    hunt.test = is_found_but_no_shift;
+    if (run_hunt(&hunt)) return NULL;
+    List result = {0};
+    const Expr *period = make_number(tuner, shift.period);
+    const Expr *part =
+        add_scalar(tuner, &result, "shift",
+                   make_binary(tuner, OPERATOR_REMAINDER, expr_of(tuner, &shift.fixed), period));
+    usage_of(tuner, part->place->variable)->range = (Interval){0, shift.period - 1};
+    usage_of(tuner, part->place->variable)->is_shift = true;
+    part = make_binary(tuner, OPERATOR_ADD, expr_of(tuner, &shift.moving), part);
+    add(tuner, &result,
+        with_body(tuner, loop,
+                  replace_in_list(tuner, loop->loop.body, hunt.found,
+                                  make_binary(tuner, OPERATOR_REMAINDER, part, period))));
+    return result.first;
+}
+
+const Stmt *hoist_shift(Tuner *tuner, const Scope *scope, const Stmt *loop) {
+    const Stmt *declaration = loop->loop.body, *setter = declaration ? declaration->next : NULL;
+    if (!setter || declaration->kind != STMT_DECLARE ||
+        !usage_of(tuner, declaration->variable)->is_shift || setter->kind != STMT_ASSIGN ||
+        setter->assign.place->variable != declaration->variable ||
+        changes(tuner, loop, setter->assign.value) || !is_safe(tuner, scope, setter->assign.value))
+        return NULL;
+    List result = {0};
+    add(tuner, &result, declaration);
+    add(tuner, &result, setter);
+    add(tuner, &result, with_body(tuner, loop, setter->next));
+    return with_fresh_locals(tuner, result.first);
 }
 
 // A loop for each stretch between the points, which ascend.
@@ -207,6 +279,38 @@ const Stmt *unroll(Tuner *tuner, G_GNUC_UNUSED const Scope *scope, const Stmt *l
         add_all(tuner, &result, with_fresh_locals(tuner, body));
     }
     return result.first;
+}
+
+// NULL if a loop in the list is not of constant length, or they come to more than `*spare` rounds.
+static const Stmt *flattened(Tuner *tuner, const Stmt *list, int *spare) {
+    List result = {0};
+    EACH_STATEMENT(stmt, list) {
+        if (stmt->kind != STMT_LOOP) {
+            if (holds_loop(add(tuner, &result, stmt))) return NULL;
+            continue;
+        }
+        int rounds = constant_rounds(stmt);
+        if (rounds == UNSET || rounds > *spare) return NULL;
+        if (!holds_loop(stmt->loop.body)) *spare -= rounds;
+        const Stmt *copies = flattened(tuner, unroll(tuner, NULL, stmt), spare);
+        if (!copies) return NULL;
+        add_all(tuner, &result, copies);
+    }
+    return result.first;
+}
+
+const Stmt *unroll_inside(Tuner *tuner, const Scope *scope, const Stmt *loop) {
+    enum { MOST_NODES = 64, MOST_TERMS = 9 };
+    const Stmt *body = loop->loop.body;
+    if (!holds_loop(body) || body->kind != STMT_DECLARE || body->next->kind != STMT_ASSIGN)
+        return NULL;
+    const Expr *first = body->next->assign.value;
+    bool vanishes = is_constant(first) ? !scalar_info[first->type].is_float : is_element(first);
+    if (!vanishes || count_nodes(body) > MOST_NODES ||
+        typical_rounds(tuner, scope, loop) <= MOST_UNROLLED)
+        return NULL;
+    body = flattened(tuner, body, &(int){MOST_TERMS});
+    return body && is_straight(body) ? with_body(tuner, loop, body) : NULL;
 }
 
 // A product, shift or division of subscripts, or a choice among them, that the index takes part in.

@@ -8,8 +8,6 @@ typedef struct Reduction {
     Operator op;
 } Reduction;
 
-static bool is_extreme(Operator op) { return op == OPERATOR_MIN || op == OPERATOR_MAX; }
-
 static bool find_reduction(const Uses *uses, const Stmt *stmt, Reduction *found) {
     if (stmt->kind != STMT_ASSIGN || stmt->assign.value->kind != EXPR_OPERATION) return false;
     const Expr *value = stmt->assign.value, *total = make_load(uses->tuner, stmt->assign.place);
@@ -17,7 +15,7 @@ static bool find_reduction(const Uses *uses, const Stmt *stmt, Reduction *found)
     bool is_float = scalar_info[value->type].is_float;
     bool associates =
         op == OPERATOR_ADD || op == OPERATOR_SUBTRACT || (op >= OPERATOR_AND && op <= OPERATOR_XOR);
-    if (!(is_extreme(op) || (associates && !is_float)) || value->type == SCALAR_EP ||
+    if (!(is_extreme(value) || (associates && !is_float)) || value->type == SCALAR_EP ||
         value->type == SCALAR_U1)
         return false;
     bool is_second = !is_float && op != OPERATOR_SUBTRACT && same_expr(operand(value, 1), total);
@@ -38,11 +36,38 @@ typedef struct Regrouping {
     List keeping;
 } Regrouping;
 
+// `max(x, -x)` and x without its sign differ only for -0 and NaN, and neither comes out here.
+static const Expr *with_plain_magnitude(Tuner *tuner, const Expr *term) {
+    if (!is_operation(term, OPERATOR_MAX) || !is_operation(operand(term, 1), OPERATOR_NEGATE) ||
+        !same_expr(operand(term, 0), operand(operand(term, 1), 0)))
+        return term;
+    bool is_half = term->type == SCALAR_HP;
+    ScalarType word = is_half ? SCALAR_U16 : SCALAR_U32;
+    const Expr *bits =
+        make_binary(tuner, OPERATOR_AND, make_cast(tuner, OPERATOR_BITCAST, word, operand(term, 0)),
+                    make_constant(tuner, word, is_half ? INT16_MAX : INT32_MAX));
+    return make_cast(tuner, OPERATOR_BITCAST, term->type, bits);
+}
+
+// The term of a float extreme. It may be a local scalar that has just been set for this alone.
+static const Expr *plain_term(Tuner *tuner, Regrouping *to, const Stmt *stmt, const Expr *term) {
+    Stmt *setter = to->body.last;
+    if (!setter || setter->kind != STMT_ASSIGN ||
+        !is_load_of(term, setter->assign.place->variable) || is_element(term) ||
+        !declares(to->body.first, term->place->variable))
+        return with_plain_magnitude(tuner, term);
+    EACH_STATEMENT(later, stmt->next)
+    if (count_mentions(later, term->place->variable)) return term;
+    setter->assign.value = with_plain_magnitude(tuner, setter->assign.value);
+    return term;
+}
+
 static void add_partial_totals(Tuner *tuner, Regrouping *to, const Stmt *stmt,
                                Reduction reduction) {
     Operator op = reduction.op;
     const Expr *total = reduction.total;
     if (scalar_info[total->type].is_float) {
+        reduction.term = plain_term(tuner, to, stmt, reduction.term);
         total = add_scalar(tuner, &to->before, "extreme", total);
         add_assignment(tuner, &to->keeping, reduction.total, total);
         to->none_is_zero = make_both(
@@ -50,11 +75,13 @@ static void add_partial_totals(Tuner *tuner, Regrouping *to, const Stmt *stmt,
             make_binary(tuner, OPERATOR_NOT_EQUAL, total, make_constant(tuner, total->type, 0)));
     }
     // A vector's `min` of xp is slow, and an sp holds every xp.
-    ScalarType type = is_extreme(op) && total->type == SCALAR_XP ? SCALAR_SP : total->type;
+    ScalarType type =
+        is_extreme(stmt->assign.value) && total->type == SCALAR_XP ? SCALAR_SP : total->type;
     const Expr *partial =
         add_round_array(tuner, to->scope, to->inner, &to->before, "partial", type);
-    const Expr *start = is_extreme(op) ? make_cast(tuner, OPERATOR_CONVERT, type, total)
-                                       : make_constant(tuner, type, op == OPERATOR_AND ? ~0U : 0);
+    const Expr *start = is_extreme(stmt->assign.value)
+                            ? make_cast(tuner, OPERATOR_CONVERT, type, total)
+                            : make_constant(tuner, type, op == OPERATOR_AND ? ~0U : 0);
     add(tuner, &to->before, with_body(tuner, to->inner, assignment(tuner, partial, start)));
     Stmt step = *stmt;
     step.assign.place = partial->place;

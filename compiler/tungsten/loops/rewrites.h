@@ -50,11 +50,14 @@ const Expr *choice_as_extreme(Tuner *tuner, const Expr *condition, const Expr *y
 
 // ranges.c
 
-Rewrite unswitch;         // a condition that does not change is tested before the loop
-Rewrite split_range;      // at a point where a condition, `min`, `max`, `/` or `%` changes
+Rewrite unswitch;     // a condition that does not change is tested before the loop
+Rewrite split_range;  // at a point where a condition, `min`, `max`, `/` or `%` changes
+Rewrite reduce_shift; // takes whole periods off what a `%` adds to the index, so that it wraps once
+Rewrite hoist_shift;  // out of a loop further out
 Rewrite split_by_period;  // into periods of a `/` or `%`
 Rewrite split_at_meeting; // around the one round in which a store reaches what another access does
 Rewrite unroll;
+Rewrite unroll_inside; // the short loops that gather a total, so that its first value is not stored
 // Whether constants in place of the index would settle more than addresses.
 bool is_worth_unrolling(Tuner *tuner, const Scope *scope, const Stmt *loop);
 Rewrite skew; // so that the loop inside can be exchanged with it
@@ -66,8 +69,10 @@ const Stmt *if_band_runs(Tuner *tuner, const Scope *scope, const Band *band, con
 
 // order.c
 
-Rewrite interchange; // with the loop that is its whole body
-Rewrite distribute;  // into a loop for each group of statements
+Rewrite interchange;     // with the loop that is its whole body
+Rewrite embed_tail;      // what follows an inner loop that grows becomes its last round
+Rewrite patch_exception; // all rounds do as most do, and then those with an equality are put right
+Rewrite distribute;      // into a loop for each group of statements
 
 // scalars.c
 
@@ -79,7 +84,8 @@ bool can_expand(const Variable *variable);
 // An array with an element for each round, declared in `before`. Gives the round's element.
 const Expr *add_round_array(Tuner *tuner, const Scope *scope, const Stmt *loop, List *before,
                             const char *stem, ScalarType type);
-Rewrite expand_carried; // a scalar that one round leaves for the next
+Rewrite expand_carried;  // a scalar that one round leaves for the next
+Rewrite keep_last_store; // of those to one place that the loop never reads
 // Elements that stay the same, or gather a total, become scalars around the loop.
 Rewrite hoist_elements;
 

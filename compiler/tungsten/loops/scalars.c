@@ -109,6 +109,51 @@ static bool sets_carried(Tuner *tuner, const Stmt *loop, const Stmt *setter) {
     return is_read;
 }
 
+// The loop's body, where the scalar is in `held` until the setter puts it in `home`.
+static const Stmt *carried_in(Tuner *tuner, const Stmt *loop, const Stmt *setter, const Expr *held,
+                              const Expr *home) {
+    const Expr *scalar = make_load(tuner, setter->assign.place);
+    List body = {0};
+    EACH_STATEMENT(stmt, loop->loop.body) {
+        add_all(tuner, &body, replace_in_list(tuner, alone(tuner, stmt), scalar, held));
+        if (stmt != setter) continue;
+        body.last->assign.place = home->place;
+        held = home;
+    }
+    return body.first;
+}
+
+// The element that gets the scalar before the setter changes it, if nothing else reaches that.
+static const Expr *early_home(Tuner *tuner, const Scope *scope, const Stmt *loop,
+                              const Stmt *setter) {
+    g_auto(Uses) uses = find_uses(tuner, scope, loop);
+    EACH_USE(copy, &uses) {
+        if (!copy->writes || copy->is_local || !is_in_list(copy->stmt, loop->loop.body) ||
+            !is_load_of(copy->stmt->assign.value, setter->assign.place->variable) ||
+            !is_in_list(setter, copy->stmt->next))
+            continue;
+        const Expr *home = make_load(tuner, copy->place);
+        bool is_free = is_even_element(tuner, loop, home);
+        EACH_USE(use, &uses) is_free &= !may_conflict(&uses, copy, use, use == copy ? "<" : "");
+        if (is_free) return home;
+    }
+    return NULL;
+}
+
+// Each round leaves the value in the next one's element, but the last is done as it was written.
+static const Stmt *carry_forwards(Tuner *tuner, const Stmt *loop, const Stmt *setter,
+                                  const Expr *home) {
+    const Expr *scalar = make_load(tuner, setter->assign.place);
+    const Expr *index = load_of(tuner, loop->loop.index), *last = plus(tuner, loop->loop.upper, -1);
+    const Expr *next = replace_in_expr(tuner, home, index, plus(tuner, index, 1));
+    List result = {0};
+    add_assignment(tuner, &result, replace_in_expr(tuner, home, index, loop->loop.lower), scalar);
+    add_loop(tuner, &result, loop, NULL, last, carried_in(tuner, loop, setter, home, next));
+    add_assignment(tuner, &result, scalar, replace_in_expr(tuner, home, index, last));
+    add_all(tuner, &result, with_fresh_locals(tuner, body_at(tuner, loop, last)));
+    return result.first;
+}
+
 // The first round is done as it was written. After it, each finds the last one's value in an array.
 const Stmt *expand_carried(Tuner *tuner, const Scope *scope, const Stmt *loop) {
     const Stmt *setter = loop->loop.body;
@@ -117,25 +162,73 @@ const Stmt *expand_carried(Tuner *tuner, const Scope *scope, const Stmt *loop) {
     const Variable *variable = setter->assign.place->variable;
     const Expr *scalar = load_of(tuner, variable), *index = load_of(tuner, loop->loop.index);
     const Expr *lower = loop->loop.lower, *home = setter->assign.value;
-    List result = {0}, body = {0};
-    add_all(tuner, &result, with_fresh_locals(tuner, body_at(tuner, loop, lower)));
     if (!is_even_element(tuner, loop, home) || writes_to(tuner, loop, home->place->variable))
         home = borrowed_home(tuner, scope, loop, variable);
+    const Expr *early = home ? NULL : early_home(tuner, scope, loop, setter);
+    if (early) return if_it_runs(tuner, scope, loop, carry_forwards(tuner, loop, setter, early));
+    List result = {0};
+    add_all(tuner, &result, with_fresh_locals(tuner, body_at(tuner, loop, lower)));
     if (!home) {
         home = add_round_array(tuner, scope, loop, &result, variable->name, scalar->type);
         add_assignment(tuner, &result, replace_in_expr(tuner, home, index, lower), scalar);
     }
     const Expr *held = replace_in_expr(tuner, home, index, plus(tuner, index, -1));
-    EACH_STATEMENT(stmt, loop->loop.body) {
-        add_all(tuner, &body, replace_in_list(tuner, alone(tuner, stmt), scalar, held));
-        if (stmt != setter) continue;
-        body.last->assign.place = home->place;
-        held = home;
-    }
-    add_loop(tuner, &result, loop, plus(tuner, lower, 1), NULL, body.first);
+    add_loop(tuner, &result, loop, plus(tuner, lower, 1), NULL,
+             carried_in(tuner, loop, setter, held, home));
     add_assignment(tuner, &result, scalar,
                    replace_in_expr(tuner, home, index, plus(tuner, loop->loop.upper, -1)));
     return if_it_runs(tuner, scope, loop, result.first);
+}
+
+// Overwritten values
+
+typedef struct Last {
+    Tuner *tuner;
+    const Stmt *loop, *store;
+} Last;
+
+static bool differs_after_loop(const Expr *expr, void *context) {
+    const Last *last = context;
+    if (expr->kind != EXPR_LOAD) return false;
+    EACH_STATEMENT(later, last->store)
+    if (writes_to(last->tuner, later, expr->place->variable)) return true;
+    return declares(last->loop->loop.body, expr->place->variable);
+}
+
+static bool changes_in_loop(const Expr *expr, void *context) {
+    const Last *last = context;
+    return changes(last->tuner, last->loop, expr);
+}
+
+static bool is_needed_only_last(Tuner *tuner, const Scope *scope, const Stmt *loop,
+                                const Stmt *store) {
+    if (store->kind != STMT_ASSIGN) return false;
+    const Place *place = store->assign.place;
+    Last last = {tuner, loop, store};
+    const Expr *value = store->assign.value, target = {EXPR_LOAD, .place = place};
+    if (any_operand(&target, changes_in_loop, &last) ||
+        declares(loop->loop.body, place->variable) ||
+        any_subexpression(value, differs_after_loop, &last) || may_fault(value) ||
+        may_fault(make_load(tuner, place)))
+        return false;
+    g_auto(Uses) uses = find_uses(tuner, scope, loop);
+    int count = 0;
+    EACH_USE(use, &uses) count += same_place(use->place, place);
+    return count == 1 && stands_alone(&uses, place, &(bool){0});
+}
+
+const Stmt *keep_last_store(Tuner *tuner, const Scope *scope, const Stmt *loop) {
+    const Stmt *store = loop->loop.body;
+    while (store && !is_needed_only_last(tuner, scope, loop, store)) store = store->next;
+    if (!store || may_fault(loop->loop.lower) || may_fault(loop->loop.upper)) return NULL;
+    List body = {0}, result = {0};
+    EACH_STATEMENT(stmt, loop->loop.body)
+    if (stmt != store) add(tuner, &body, stmt);
+    add_loop(tuner, &result, loop, NULL, NULL, body.first);
+    const Stmt *last = body_at(tuner, with_body(tuner, loop, alone(tuner, store)),
+                               plus(tuner, loop->loop.upper, -1));
+    add_all(tuner, &result, if_it_runs(tuner, scope, loop, last));
+    return result.first;
 }
 
 // Hoisting

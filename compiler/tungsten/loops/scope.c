@@ -2,15 +2,7 @@
 // throughout its statement, so it may be used anywhere inside.
 #include "compiler/tungsten/loops/linear.h"
 
-#include <math.h>
-
-enum { USUAL_VALUE = 32 }; // of a bound about which nothing is known
-
 // Ranges
-
-static Interval intersect(Interval a, Interval b) {
-    return (Interval){MAX(a.least, b.least), MIN(a.most, b.most)};
-}
 
 static Interval unless_it_wraps(Interval range) {
     return interval_fits(range, ANY_XP) ? range : ANY_XP;
@@ -144,40 +136,7 @@ bool is_safe(Tuner *tuner, const Scope *scope, const Expr *expr) {
     return !may_fault(expr) && !any_subexpression(expr, may_stray, &(Where){tuner, scope});
 }
 
-// Typical values
-
-static double typical_value(Tuner *tuner, const Scope *scope, const Expr *expr, bool high);
-
-static double typical_atom(Tuner *tuner, const Scope *scope, const Expr *atom, bool high) {
-    for (const Scope *known = scope; known; known = known->outer)
-        if (known->kind == KNOWN_INDEX && same_expr(known->atom, atom)) return known->typical;
-    if (atom->kind == EXPR_OPERATION && operator_arity(atom->operation.op) == 2) {
-        double a = typical_value(tuner, scope, operand(atom, 0), high);
-        double b = typical_value(tuner, scope, operand(atom, 1), high);
-        if (is_operation(atom, OPERATOR_MIN)) return MIN(a, b);
-        if (is_operation(atom, OPERATOR_MAX)) return MAX(a, b);
-        if (is_operation(atom, OPERATOR_MULTIPLY)) return a * b;
-        if (operator_shifts(atom->operation.op) && b >= 0 && b < 16)
-            return a * exp2(is_operation(atom, OPERATOR_SHIFT_LEFT) ? b : -b);
-        if (is_operation(atom, OPERATOR_DIVIDE) && b >= 1) return a / b;
-    }
-    Interval range = atom_range(tuner, scope, atom);
-    for (guint i = 0; tuner->guesses && i < tuner->guesses->len; i++) {
-        const Guess *guess = &g_array_index(tuner->guesses, Guess, i);
-        if (same_expr(guess->atom, atom)) range = intersect(range, guess->range);
-    }
-    if (range.most - range.least < MEMORY_WORDS) return (double)(range.least + range.most) / 2;
-    return (double)CLAMP(high ? USUAL_VALUE : 0, range.least, range.most);
-}
-
-static double typical_value(Tuner *tuner, const Scope *scope, const Expr *expr, bool high) {
-    if (is_constant(expr)) return number_of(expr);
-    Linear sum = linear_of(expr);
-    double value = (double)sum.constant;
-    EACH_TERM(term, &sum)
-    value += term->times * typical_atom(tuner, scope, term->atom, high == (term->times > 0));
-    return value;
-}
+// Counts of rounds
 
 int constant_rounds(const Stmt *loop) {
     if (!is_constant(loop->loop.lower) || !is_constant(loop->loop.upper)) return UNSET;
@@ -191,17 +150,6 @@ int most_rounds(Tuner *tuner, const Scope *scope, const Stmt *loop) {
     if (exact_difference(tuner, scope, loop->loop.upper, loop->loop.lower, &rounds))
         most = MIN(most, sum_range(tuner, scope, &rounds).most);
     return (int)MAX(most, 0);
-}
-
-double typical_rounds(Tuner *tuner, const Scope *scope, const Stmt *loop) {
-    if (constant_rounds(loop) != UNSET) return constant_rounds(loop);
-    Linear difference = linear_difference(loop->loop.upper, loop->loop.lower);
-    double rounds = linear_is_constant(&difference)
-                        ? (double)difference.constant
-                        : typical_value(tuner, scope, loop->loop.upper, true) -
-                              typical_value(tuner, scope, loop->loop.lower, false);
-    int most = most_rounds(tuner, scope, loop);
-    return MIN(MAX(rounds, 1), most);
 }
 
 // Making scopes
@@ -258,10 +206,13 @@ const Scope *scope_in_round(Tuner *tuner, const Scope *scope, const Stmt *loop, 
     Interval range = {expr_range(tuner, scope, lower).least,
                       expr_range(tuner, scope, upper).most - 1};
     range.most = MAX(range.most, range.least); // any range will do for a loop that never runs
-    double typical = typical_value(tuner, scope, lower, false) +
-                     fraction * (typical_rounds(tuner, scope, loop) - 1);
+    double last = MAX(typical_rounds(tuner, scope, loop) - 1, 0);
     scope = push(tuner, scope,
-                 (Scope){.kind = KNOWN_INDEX, .atom = index, .range = range, .typical = typical});
+                 (Scope){.kind = KNOWN_INDEX,
+                         .atom = index,
+                         .range = range,
+                         .typical = typical_value(tuner, scope, lower, false) + fraction * last,
+                         .spread = 2 * MIN(fraction, 1 - fraction) * last});
     if (!is_constant(upper)) scope = assume_order(tuner, scope, loop, index, index, upper, 1);
     if (!is_constant(lower)) scope = assume_order(tuner, scope, loop, index, lower, index, 0);
     return scope;
@@ -277,7 +228,11 @@ static const Scope *assume(Tuner *tuner, const Scope *scope, const Stmt *branch,
         return assume(tuner, assume(tuner, scope, branch, a, holds), branch, b, holds);
     if (!operator_compares(op) || a->type != SCALAR_XP) return scope;
     if (op == OPERATOR_EQUAL || op == OPERATOR_NOT_EQUAL) {
-        if (holds != (op == OPERATOR_EQUAL)) return scope;
+        if (holds != (op == OPERATOR_EQUAL)) {
+            bool ascends = proves_order(tuner, scope, a, b, 0);
+            if (!ascends && !proves_order(tuner, scope, b, a, 0)) return scope;
+            return assume_order(tuner, scope, branch, NULL, ascends ? a : b, ascends ? b : a, 1);
+        }
         scope = assume_order(tuner, scope, branch, NULL, a, b, 0);
         return assume_order(tuner, scope, branch, NULL, b, a, 0);
     }

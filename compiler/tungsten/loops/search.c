@@ -38,6 +38,7 @@ static bool consider(Contest *contest, Plan plan) {
     Cost cost = estimate(tuner, contest->stance.scope, plan.code);
     if (price(cost) >= 0.98 * price(contest->cost)) return false;
     if (cost.words + INSTRUCTION_WORDS * cost.instructions > tuner->spare_words) {
+        tuner->lacks_memory |= price(cost) < 0.7 * price(contest->cost);
         contest->wanted_words = MAX(contest->wanted_words, cost.words);
         return false;
     }
@@ -76,8 +77,10 @@ static bool cut(Contest *contest, Stance stance, const Stmt *loop, unsigned chan
     static const struct {
         Rewrite *rewrite;
         unsigned change;
-    } cuts[] = {
-        {unswitch, BIT(UNSWITCHED)}, {split_range, BIT(SPLIT)}, {split_by_period, BIT(PERIODS)}};
+    } cuts[] = {{unswitch, BIT(UNSWITCHED)},
+                {reduce_shift, BIT(SPLIT)},
+                {split_range, BIT(SPLIT)},
+                {split_by_period, BIT(PERIODS)}};
     // The pieces of a loop around several nests would each have a copy of them all.
     if (count_siblings(loop->loop.body) > 1) return false;
     for (size_t i = 0; i < G_N_ELEMENTS(cuts); i++) {
@@ -95,7 +98,8 @@ static bool wastes(const Contest *contest, double share) {
 // The loop that has come out stays out.
 static void exchange(Contest *contest, Stance stance, const Stmt *loop, unsigned changes) {
     Tuner *tuner = contest->tuner;
-    const Stmt *exchanged = interchange(tuner, stance.scope, loop);
+    const Stmt *exchanged =
+        interchange(tuner, stance.scope, embed_tail(tuner, stance.scope, loop) ?: loop);
     if (!exchanged) return;
     const Stmt *outer = exchanged->kind == STMT_IF ? exchanged->branch.body : exchanged;
     if (outer != exchanged) stance.scope = scope_in_arm(tuner, stance.scope, exchanged, true);
@@ -149,6 +153,7 @@ static void try_further(Contest *contest, const Stmt *loop) {
         {split_at_meeting, BIT(PARTED), 0.5},    {tabulate_index, BIT(TABULATED), 0.15},
         {precompute_rows, BIT(PRECOMPUTED), -1}, {regroup, BIT(REGROUPED), 0.15},
         {extract_vectors, BIT(EXTRACTED), 0.3},  {skew, BIT(SKEWED), 0.7},
+        {unroll_inside, BIT(UNROLLED), -1},
     };
     Tuner *tuner = contest->tuner;
     Stance stance = contest->stance;
@@ -205,6 +210,8 @@ static Plan improve_loop(Tuner *tuner, Stance stance, const Stmt *loop) {
     bool unrolls = wastes(&contest, 0.15) && is_worth_unrolling(tuner, stance.scope, loop);
     if (unrolls) follow(&contest, stance, unroll(tuner, stance.scope, loop), BIT(UNROLLED));
     if (unrolls && !wastes(&contest, 0.5)) return contest.best;
+    if (wastes(&contest, 0.15))
+        follow(&contest, stance, patch_exception(tuner, stance.scope, loop), BIT(PATCHED));
     if (!wastes(&contest, 0.15) || !cut(&contest, stance, loop, 0)) reorder(&contest, loop);
     if (stance.allowed & BIT(TESTED_RANGES) && wastes(&contest, 0.5))
         try_testing_ranges(&contest, loop);

@@ -7,6 +7,8 @@
 #define CHANGES(X)                                                                                 \
     X(TESTED_OVERLAP, "tested for overlap")                                                        \
     X(TESTED_RANGES, "tested for its bounds")                                                      \
+    X(TESTED_COUNTS, "tested for its length")                                                      \
+    X(PATCHED, "exceptions written afterwards")                                                    \
     X(UNSWITCHED, "unswitched")                                                                    \
     X(SPLIT, "split into ranges")                                                                  \
     X(PARTED, "split where two accesses meet")                                                     \
@@ -40,5 +42,18 @@ typedef struct Plan {
 // The cheapest form of a simplified list that the search finds before its fuel runs out.
 Plan improve_nest(Tuner *tuner, const Values *values, const Stmt *list);
 
-// Readies the loops that are to be vectors for the vectoriser.
-Plan finish_nest(Tuner *tuner, Plan plan);
+// counts.c
+
+typedef struct Rivals {
+    const Stmt *tuned, *written;
+    bool apart;               // the tuned one runs only if its arrays are
+    bool may_reach_registers; // the written one, through an array that floats
+} Rivals;
+
+void price_rivals(Tuner *tuner, const Rivals *rivals, Cost *tuned, Cost *written);
+// Gives the condition under which the tuned list is no slower, or NULL if it never is slower.
+// False if it may be, and no test can tell.
+bool test_of_counts(Tuner *tuner, const Rivals *rivals, const Expr **test);
+
+// finish.c: readies the loops that are to be vectors for the vectoriser.
+Plan finish_nest(Tuner *tuner, const Scope *scope, Plan plan);

@@ -240,9 +240,12 @@ static void simplify_loop(Tuner *tuner, Point *point, const Stmt *stmt, List *ou
         if (is_element(inside.values.known[i].value))
             inside.values.known[i] = inside.values.known[--inside.values.count];
     loop.loop.body = simplify_body(tuner, &inside, loop.loop.body);
-    const Stmt *closed = close_induction(tuner, point->scope, &loop);
-    if (closed) {
-        simplify_into(tuner, point, closed, out);
+    static Rewrite *const tidyings[] = {close_induction, keep_last_store, hoist_shift};
+    const Stmt *tidier = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(tidyings) && !tidier; i++)
+        tidier = tidyings[i](tuner, point->scope, &loop);
+    if (tidier) {
+        simplify_into(tuner, point, tidier, out);
     } else if (loop.loop.body || !may_vanish) {
         forget_changes(tuner, &point->values, add(tuner, out, &loop));
     }

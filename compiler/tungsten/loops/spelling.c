@@ -208,6 +208,7 @@ const Stmt *spell_out(Tuner *tuner, const Scope *scope, const Stmt *loop) {
         length /= 2;
     const Stmt *strips =
         band.depth == 1 && length >= SHORTEST_STRIP ? strip_mine(tuner, scope, loop, length) : NULL;
+    tuner->lacks_memory |= !strips && band.depth == 1;
     return strips ? spell_out_all(tuner, scope, simplify_list(tuner, scope, &(Values){0}, strips))
                   : NULL;
 }

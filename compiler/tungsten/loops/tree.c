@@ -33,6 +33,9 @@ const Variable *new_local(Tuner *tuner, const Variable *like) {
     Variable *variable = new_variable(tuner, like->name, like->type);
     variable->is_scratch = like->is_scratch;
     variable->bank = like->bank;
+    if (usage_of(tuner, like)->is_shift)
+        *usage_of(tuner, variable) =
+            (Usage){.range = usage_of(tuner, like)->range, .is_shift = true};
     return variable;
 }
 

@@ -28,6 +28,9 @@ static inline bool is_load_of(const Expr *expr, const Variable *variable) {
 static inline bool is_element(const Expr *expr) {
     return expr->kind == EXPR_LOAD && !is_plain_scalar(expr->place->variable);
 }
+static inline bool is_extreme(const Expr *expr) {
+    return is_operation(expr, OPERATOR_MIN) || is_operation(expr, OPERATOR_MAX);
+}
 static inline bool is_loop(const Stmt *stmt) {
     return stmt->kind == STMT_LOOP || stmt->kind == STMT_WHILE;
 }

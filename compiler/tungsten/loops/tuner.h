@@ -14,11 +14,16 @@ static inline bool interval_fits(Interval inner, Interval outer) {
     return inner.least >= outer.least && inner.most <= outer.most;
 }
 
+static inline Interval intersect(Interval a, Interval b) {
+    return (Interval){MAX(a.least, b.least), MIN(a.most, b.most)};
+}
+
 typedef struct Usage {
     bool is_index;
     bool is_idle;   // a scalar of the program's that only its own assignments read
     int writes;     // places in the program as it was written
     Interval range; // of an xp scalar, wherever it is read
+    bool is_shift;  // made by `reduce_shift`: it is set once, and its copies have its range
     // No value of a scalar passes into, out of or between the rounds of a loop this deep, counted
     // from 1 at the outermost of its function. 0 if there is no such depth.
     int home_depth;
@@ -41,6 +46,17 @@ typedef struct Guess {
     Interval range;
 } Guess;
 
+typedef struct Supposition {
+    const Expr *atom;
+    int value;
+} Supposition;
+
+// One way that a nest may run, for an estimate of just that.
+typedef struct Outlook {
+    GArray *suppositions;    // about what its bounds are made of
+    bool takes_cheaper_arms; // of the branches that it cannot foresee
+} Outlook;
+
 typedef struct Tuner {
     Arena *arena;
     const Program *program;
@@ -52,13 +68,16 @@ typedef struct Tuner {
     bool has_threads;
     bool bases_stay_in_memory; // `.base` is only ever given the whole of another array
     int spare_words;           // that one nest may take, in code and scratch arrays
+    GArray *cramped;           // of Span: the nests that are tuned less for want of those
 
     // For the nest at hand
     Arena *scratch;
-    Span span;       // of what is made up
-    bool apart;      // a run-time test has shown that no two of its arrays overlap
-    int fuel;        // how many more nodes the search may look at
-    GArray *guesses; // of Guess
+    Span span;              // of what is made up
+    bool apart;             // a run-time test has shown that no two of its arrays overlap
+    int fuel;               // how many more nodes the search may look at
+    GArray *guesses;        // of Guess
+    const Outlook *outlook; // NULL for what is typical
+    bool lacks_memory;      // for a form that would be better
 } Tuner;
 
 static inline Usage *usage_of(const Tuner *tuner, const Variable *variable) {

@@ -25,6 +25,7 @@ typedef struct Pricing {
     const Expr *total; // what the statement at hand reduces into, or NULL
     int steps, rate;   // over them all
     double setup;
+    int cursors;
     int ideal_rate;
     bool is_fixed; // its bounds are constants
     bool moves_descriptors, suits_scalars, failed;
@@ -63,6 +64,7 @@ static Stream walk_of(Pricing *pricing, const Expr *element) {
         pricing->setup += 2;
         pricing->moves_descriptors = true;
     }
+    pricing->cursors += !moves && address.count;
     bool is_known = stride != UNKNOWN_STRIDE && stride != UNEVEN_STRIDE;
     return (Stream){{ACCESS_MEMORY, .stride = is_known ? stride : USUAL_STRIDE}, element};
 }
@@ -123,7 +125,10 @@ static Stream operation_stream(Pricing *pricing, const Expr *expr, const Stream 
         opcode = OP_SLR16;
         for (int i = 0; i < 3; i++) add_step(pricing, opcode, streams);
     }
-    add_step(pricing, opcode, streams);
+    // A dot product takes in no negation.
+    bool negates =
+        opcode == OP_FMACS && (operands[1] != operand(expr, 1) || operands[2] != operand(expr, 2));
+    add_step(pricing, negates ? OP_FMSS : opcode, streams);
     return buffer;
 }
 
@@ -236,6 +241,7 @@ bool estimate_vectors(Tuner *tuner, const Scope *scope, const Stmt *loop, double
     double start = pricing.setup + (pricing.moves_descriptors ? DESCRIPTOR_LATENCY - 1 : 0);
     *cost = (Cost){MAX(start, start + streaming - pricing.steps / 2.0),
                    elements * pricing.ideal_rate / RATE_UNIT, (int)pricing.setup,
+                   .cursors = pricing.cursors,
                    .is_rigid = pricing.moves_descriptors || elements > SHORT_VECTOR};
     return cost->cycles <= to_beat && (pricing.steps == 1 || may_run_in_steps(&uses, &band));
 }

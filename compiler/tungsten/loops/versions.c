@@ -73,7 +73,7 @@ static void add_hunch(Tour *tour, const Expr *atom, Interval range, bool is_sure
         if (is_sure != hunch->is_sure)
             *old = is_sure ? range : *old;
         else if (is_sure)
-            *old = (Interval){MAX(old->least, range.least), MIN(old->most, range.most)};
+            *old = intersect(*old, range);
         else
             *old = (Interval){MIN(old->least, range.least), MAX(old->most, range.most)};
         hunch->is_sure |= is_sure;

@@ -7,6 +7,7 @@ enum {
     LARGE_FUNCTION = 24,
     INLINE_BUDGET = 400, // what all the further copies of a larger function may add up to
     CALL_SIZE = 3,
+    NEST_GROWTH = 4, // by rewriting, which must not cost a function its inlining
 };
 
 typedef struct Survey {
@@ -73,8 +74,12 @@ static bool survey_statement(const Stmt *stmt, void *context) {
     }
     bool endless = stmt->kind == STMT_FOREVER || (stmt->kind == STMT_LOOP && !stmt->loop.upper);
     Visitor visitor = surveyor(survey);
+    uint64_t before = survey->size;
     survey->endless_loops += endless;
     visit_parts(&visitor, stmt);
+    uint64_t added = survey->size - before;
+    if (stmt->kind == STMT_BLOCK && stmt->block.rewrites && added > LARGE_FUNCTION)
+        survey->size = before + MAX(added / NEST_GROWTH, LARGE_FUNCTION);
     survey->endless_loops -= endless;
     return false;
 }

@@ -141,8 +141,7 @@ static Storage *local_storage(Lowering *lowering, const Variable *variable) {
     Storage *storage = lowering->states[variable->id].binding.home.storage;
     if (variable->type->words <= MAX_PROMOTED_WORDS)
         return storage_for(lowering, variable, routine);
-    // Printed source cannot say that they take turns, and must fit all the same.
-    if (variable->is_scratch && !lowering->module->options->emits_source) {
+    if (variable->is_scratch) {
         storage = scratch_storage(lowering, variable);
     } else if (!storage || storage->owner != routine) {
         storage = storage_for(lowering, variable, routine);

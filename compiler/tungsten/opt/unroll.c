@@ -23,15 +23,18 @@ enum {
 // Each of these takes what it adds from `*budget`, and returns whether it unrolled the loop.
 typedef bool Unroller(Copier *copier, int *budget);
 
-// The copies of such an instruction share its descriptors.
+// The copies of such an instruction share its descriptors, which the loop need not set.
 static bool is_short_fixed_vector(const Value *value) {
     if (value->op != IR_VECTOR) return false;
     for (int i = 0; i < value->count; i++) {
         bool describes = i >= VECTOR_COUNT || value->vector->lanes[i].kind == LANE_MEMORY;
-        if (describes && !ir_is_constant(ir_arg(value, i))) return false;
+        const Value *arg = ir_arg(value, i);
+        if (describes && !ir_is_constant(arg) && !is_invariant(value->block->loop, arg))
+            return false;
     }
-    return ir_arg(value, VECTOR_COUNT)->bits <=
-           (ir_transfers(value) ? SHORT_TRANSFER : SHORT_VECTOR);
+    return ir_is_constant(ir_arg(value, VECTOR_COUNT)) &&
+           ir_arg(value, VECTOR_COUNT)->bits <=
+               (ir_transfers(value) ? SHORT_TRANSFER : SHORT_VECTOR);
 }
 
 static bool resists_copying(const Value *value) {
@@ -75,9 +78,19 @@ bool unrolls_completely(int size, int rounds) {
     return rounds && size <= (rounds <= FEW_ROUNDS ? MOST_FLAT_IF_FEW : MOST_FLAT) / rounds;
 }
 
+// Multiples of the index, which are constants in each copy.
+static int count_multiples(const Loop *loop, const Value *index) {
+    int count = 0;
+    EACH_VALUE (value, loop->header)
+        count += (value->op == OP_SLL16 || value->op == OP_IMUL16) && ir_arg(value, 0) == index &&
+                 ir_is_constant(ir_arg(value, 1));
+    return count;
+}
+
 static bool unroll_completely(Copier *copier, int *budget) {
     Counter counter;
     int size = counted_size(copier, &counter), rounds = size ? round_count(counter) : 0;
+    if (rounds) size = MAX(size - count_multiples(copier->loop, counter.index), 1);
     if (!unrolls_completely(size, rounds) || !afford(copier, budget, (rounds - 1) * size))
         return false;
     remark_on_loop(copier->module, copier->loop, "unrolled completely");

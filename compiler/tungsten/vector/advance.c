@@ -6,8 +6,7 @@
 #include "compiler/tungsten/opt/passes.h"
 #include "compiler/tungsten/vector/vectorise.h"
 
-// Each holds a descriptor register for good, as the program's own iterators do.
-enum { MOST_CURSORS = DSR_COUNT / 2, DEEPEST_ADDRESS = 8 };
+enum { DEEPEST_ADDRESS = 8 };
 
 typedef struct Advancing {
     Builder builder; // before the loop

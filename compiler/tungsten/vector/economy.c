@@ -36,6 +36,7 @@ static void lend_destination(const Nest *nest, Step *last) {
                 continue;
             maker->taps[0] = step->taps[i] = last->taps[0];
             maker->readers = 0;
+            step->is_idle = step == last && step->origin == maker->origin;
             borrower = maker;
         }
     }

@@ -65,8 +65,9 @@ typedef struct Step {
     Value *origin; // the operation, or what is moved
     Value *sink;   // the store or put, or NULL
     Tap taps[OPERAND_COUNT];
-    int buffer;  // that it writes, or UNSET
-    int readers; // of that buffer
+    int buffer;   // that it writes, or UNSET
+    int readers;  // of that buffer
+    bool is_idle; // it would move a result that has been made in its place
 } Step;
 
 typedef struct Nest {

@@ -183,7 +183,7 @@ void rewrite_nest(Nest *nest) {
                          .builder = ir_before(nest->module, nest->routine, nest->body->last)};
     find_extents(&rewriter, rounds);
     for (const Step *step = nest->steps; step < nest->steps + nest->step_count; step++) {
-        emit_step(&rewriter, step);
+        if (!step->is_idle) emit_step(&rewriter, step);
         if (step->taps[0].kind == LANE_SCALAR) g_ptr_array_remove_fast(replaced, step->sink);
     }
     EACH (Value, value, replaced)

@@ -43,12 +43,14 @@ static void remark_on_success(Nest *nest) {
         nest->strip > 0 ? arena_printf(module->arena, ", %d rounds at a time", nest->strip) : "";
     Site *site = loop_site(outermost(nest));
     site->is_vector = true;
-    if (!nest->step_count)
+    int count = 0;
+    for (int i = 0; i < nest->step_count; i++) count += !nest->steps[i].is_idle;
+    if (!count)
         ir_remark(module, site, "this loop is dropped, as nothing needs its results");
-    else if (nest->step_count == 1)
+    else if (count == 1)
         ir_remark(module, site, "this loop is one vector instruction%s", how);
     else
-        ir_remark(module, site, "this loop is %d vector instructions%s", nest->step_count, how);
+        ir_remark(module, site, "this loop is %d vector instructions%s", count, how);
 }
 
 static void vectorise_routine(Module *module, Routine *routine, int *spare_words) {

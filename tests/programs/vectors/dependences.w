@@ -12,7 +12,7 @@ i in [0, 20) { xp old = c[i]; c[i] <- 5; f[i] <- old; }
 // expect f = 0*20
 // code not a vector instruction: a\[i \+ 1\] depends on a\[i\]
 // code w:6: this loop is 2 vector instructions
-// code w:8: this loop is 3 vector instructions
+// code w:8: this loop is 2 vector instructions
 // code 2 not a vector instruction
 // code e\[i\] may read what e\[i \+ 1\] has written
 // with nests=0
