@@ -132,9 +132,16 @@ static bool prepare_kernels(const Transfer *transfer, const Strip *strip, const 
             return diag_error(diagnostics, NO_SPAN,
                               "cannot write %s on PE (%d, %d), which has no kernel", name, place.x,
                               place.y);
-        if (!transfer->writing && kernel != NO_KERNEL &&
-            !image_read_kernel(image, kernel, diagnostics))
-            return false;
+        int words = (int)strip->plan->run_words;
+        bool suspect = unmodelled_register(place.address, words, transfer->writing);
+        if (kernel == NO_KERNEL || (transfer->writing && !suspect)) continue;
+        if (!image_read_kernel(image, kernel, diagnostics)) return false;
+        const char *what = object_forbids(image_kernel(image, kernel)->object, place.address, words,
+                                          transfer->writing);
+        if (what)
+            return diag_error(diagnostics, NO_SPAN,
+                              "cannot %s %s, which covers %s: that is not simulated",
+                              transfer->writing ? "write" : "read", name, what);
     }
     return true;
 }
@@ -166,20 +173,8 @@ bool symbol_read(const Store *store, const Selection *selection, uint16_t *words
     return move((Transfer){.store = store, .words = words}, selection, diagnostics);
 }
 
-static bool is_writable(const MapEntry *entry, Diagnostics *diagnostics) {
-    int words = 1;
-    for (int i = 0; i < entry->rank; i++)
-        words += (int)(entry->dimensions[i].extent - 1) * entry->dimensions[i].address_step;
-    const char *unmodelled = unmodelled_register((int)entry->address, words, true);
-    return !unmodelled ||
-           diag_error(diagnostics, NO_SPAN, "cannot write %s, which is %s: that is not simulated",
-                      entry->name, unmodelled);
-}
-
 bool symbol_write(const Store *store, const Selection *selection, const uint16_t *words,
                   Diagnostics *diagnostics) {
-    for (size_t i = 0; i < selection->line_count; i++)
-        if (!is_writable(selection->lines[i].entry, diagnostics)) return false;
     Transfer transfer = {.store = store, .writing = true, .words = (uint16_t *)words};
     return move(transfer, selection, diagnostics);
 }

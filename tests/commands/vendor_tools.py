@@ -55,10 +55,11 @@ class MappedRegisters(CommandTest):
             self.run_yeti("vector v register(T00);  vector bases register(T20) = {.base=0x7e41};" + store + ";",
                           status=5, says="a descriptor register")
 
-    def test_the_host_cannot_write_them(self):
+    def test_the_host_cannot_use_them(self):
         self.write({"k.w": "xp before[2] address(0x7b3e);\nxp across[3] address(0x7b3e);\n"})
         self.command("tungsten", "run", "k.w", "--in", "before=1,2")
         self.command("tungsten", "run", "k.w", "--in", "across=1,2,3", status=1, says="a filter's register")
+        self.command("tungsten", "run", "k.w", "--print", "across", status=1, says="cannot read across")
 
     def test_an_image_of_the_first_release_keeps_its_meaning_also_through_a_core(self):
         """It joins 1 and 2 by merge32, stores 5 to the base of T00, reads through T00, and reads that base."""
