@@ -15,6 +15,7 @@ struct Arguments {
     const Term *terms;
     bool dashed;
     GPtrArray *values; // for each term, a list of its values
+    GPtrArray *order;  // the names of the terms, as they were given
 };
 
 static const Term *find_term(const Term *terms, const char *name, size_t length) {
@@ -36,6 +37,10 @@ const char *argument(const Arguments *arguments, const char *name) {
 
 const char *const *argument_list(const Arguments *arguments, const char *name) {
     return list_strings(values_of(arguments, name));
+}
+
+const char *const *argument_order(const Arguments *arguments) {
+    return list_strings(arguments->order);
 }
 
 bool argument_number(const Arguments *arguments, const char *name, uint64_t least, uint64_t most,
@@ -101,6 +106,7 @@ static char **parse_term(Arguments *arguments, char **words, Diagnostics *diagno
         refuse_unknown(arguments, word, diagnostics);
         return words;
     }
+    g_ptr_array_add(arguments->order, (char *)term->name);
     GPtrArray *values = values_of(arguments, term->name);
     int following = arguments->dashed && term->value ? MAX(term->words, 1) : term->words;
     if (*equals ? term->value && following <= 1 : !term->value) {
@@ -150,7 +156,8 @@ static ExitStatus run(const Command *command, bool dashed, char **words, Diagnos
     g_autoptr(GPtrArray) values = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     for (const Term *term = command->terms; term->name; term++)
         g_ptr_array_add(values, g_ptr_array_new());
-    Arguments arguments = {command->terms, dashed, values};
+    g_autoptr(GPtrArray) order = g_ptr_array_new();
+    Arguments arguments = {command->terms, dashed, values, order};
     parse(&arguments, words, diagnostics);
     return diagnostics->errors ? EXIT_BAD_COMMAND_LINE : command->run(&arguments, diagnostics);
 }

@@ -43,6 +43,8 @@ int dashed_command_main(const Command *command, int argc, char **argv);
 const char *argument(const Arguments *arguments, const char *name);
 // Every value (or word) given, in order; NULL-terminated.
 const char *const *argument_list(const Arguments *arguments, const char *name);
+// The name of each term but the operand, as often and in the order given; NULL-terminated.
+const char *const *argument_order(const Arguments *arguments);
 // Leaves `*number` alone if the term is absent. Reports, and returns false, if it is out of range.
 bool argument_number(const Arguments *arguments, const char *name, uint64_t least, uint64_t most,
                      uint64_t *number, Diagnostics *diagnostics);

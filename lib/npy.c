@@ -18,6 +18,10 @@ char *shape_text(const Shape *shape) {
     return g_string_free(g_string_append(text, shape->rank == 1 ? ",)" : ")"), false);
 }
 
+bool shapes_equal(const Shape *a, const Shape *b) {
+    return a->rank == b->rank && memcmp(a->extents, b->extents, a->rank * sizeof *a->extents) == 0;
+}
+
 Shape shape_squeezed(const Shape *shape) {
     Shape result = {0};
     for (int i = 0; i < shape->rank; i++)
@@ -184,22 +188,26 @@ GBytes *array_read(const char *path, NumberFormat *format, Shape *shape, Diagnos
     return NULL;
 }
 
-static void write_header(FILE *stream, NumberFormat format, const Shape *shape) {
+GString *npy_header(NumberFormat format, const Shape *shape, size_t least) {
     g_autofree char *tuple = shape_text(shape);
     g_autofree char *dictionary =
         g_strdup_printf("{'descr': '<%c%d', 'fortran_order': False, 'shape': %s, }", format.kind,
                         format.bytes, tuple);
-    size_t unpadded = strlen(dictionary) + 1, before = MAGIC_BYTES + 2 + sizeof(uint16_t);
-    int length = (int)(unpadded + -(before + unpadded) % HEADER_ALIGNMENT);
-    fprintf(stream, MAGIC "%c%c%c%c%-*s\n", 1, 0, length & 0xff, length >> 8, length - 1,
-            dictionary);
+    size_t before = MAGIC_BYTES + 2 + sizeof(uint16_t);
+    size_t unpadded = MAX(before + strlen(dictionary) + 1, least);
+    int length = (int)(unpadded + -unpadded % HEADER_ALIGNMENT - before);
+    GString *header = g_string_new(MAGIC);
+    g_string_append_len(header, (char[]){1, 0, (char)length, (char)(length >> 8)}, 4);
+    g_string_append_printf(header, "%-*s\n", length - 1, dictionary);
+    return header;
 }
 
 bool array_write(const char *path, NumberFormat format, const Shape *shape, const void *numbers,
                  Diagnostics *diagnostics) {
     Output output;
     if (!output_open(&output, path, diagnostics)) return false;
-    if (is_npy_path(path)) write_header(output.stream, format, shape);
+    g_autoptr(GString) header = npy_header(format, shape, 0);
+    if (is_npy_path(path)) fwrite(header->str, 1, header->len, output.stream);
     size_t size = array_bytes(format, shape);
     if (size) fwrite(numbers, 1, size, output.stream);
     return output_commit(&output, diagnostics);

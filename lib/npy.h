@@ -14,6 +14,8 @@ typedef struct Shape {
 // As Python writes a tuple.
 char *shape_text(const Shape *shape);
 
+bool shapes_equal(const Shape *a, const Shape *b);
+
 // Without its extents of 1.
 Shape shape_squeezed(const Shape *shape);
 
@@ -31,6 +33,9 @@ GBytes *npy_read(GBytes *file, const char *path, NumberFormat *format, Shape *sh
 // raw.
 enum { RAW_RANK = -1 };
 GBytes *array_read(const char *path, NumberFormat *format, Shape *shape, Diagnostics *diagnostics);
+
+// What comes before the numbers in a .npy file, padded to at least `least` bytes.
+GString *npy_header(NumberFormat format, const Shape *shape, size_t least);
 
 // Writes a .npy file if the path ends so, and otherwise the bare numbers.
 bool array_write(const char *path, NumberFormat format, const Shape *shape, const void *numbers,

@@ -139,16 +139,20 @@ bool table_values(const Table *table, ScalarType type, uint16_t *words, Diagnost
     return true;
 }
 
-bool table_write(const char *path, ScalarType type, size_t rows, size_t columns,
-                 const uint16_t *words, Diagnostics *diagnostics) {
-    char separator = table_separator(path);
-    Output output;
-    if (!output_open(&output, path, diagnostics)) return false;
+void table_append(FILE *stream, char separator, ScalarType type, size_t rows, size_t columns,
+                  const uint16_t *words) {
     g_autoptr(GString) cell = g_string_new(NULL);
     for (size_t i = 1; i <= rows * columns; i++, words += scalar_info[type].words) {
         value_append(g_string_truncate(cell, 0), type, words);
-        fputs(cell->str, output.stream);
-        fputc(i % columns ? separator : '\n', output.stream);
+        fputs(cell->str, stream);
+        fputc(i % columns ? separator : '\n', stream);
     }
+}
+
+bool table_write(const char *path, ScalarType type, size_t rows, size_t columns,
+                 const uint16_t *words, Diagnostics *diagnostics) {
+    Output output;
+    if (!output_open(&output, path, diagnostics)) return false;
+    table_append(output.stream, table_separator(path), type, rows, columns, words);
     return output_commit(&output, diagnostics);
 }

@@ -27,3 +27,6 @@ bool table_values(const Table *table, ScalarType type, uint16_t *words, Diagnost
 
 bool table_write(const char *path, ScalarType type, size_t rows, size_t columns,
                  const uint16_t *words, Diagnostics *diagnostics);
+// The same, for a table that is written in parts.
+void table_append(FILE *stream, char separator, ScalarType type, size_t rows, size_t columns,
+                  const uint16_t *words);

@@ -293,5 +293,7 @@ bool compile_option_parse(CompileOptions *options, const char *word) {
         *words[i].flag = words[i].value;
         return true;
     }
-    return false;
+    if (!g_str_has_prefix(word, PROBE_WORD) || options->probe_count == MAX_PROBES) return false;
+    options->probes[options->probe_count++] = word + strlen(PROBE_WORD);
+    return true;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/diagnostics.h"
+#include "lib/probe.h"
 
 // One value for a `param` or a socket: a number, or `{.color=N,.bus=0}`.
 typedef struct Setting {
@@ -30,6 +31,9 @@ typedef struct CompileOptions {
     bool remarks;      // say in the listing what became of each loop and call
     bool interleave;   // show each source line above its instructions
     bool verify;       // check the IR after each pass
+
+    const char *probes[MAX_PROBES]; // what follows each PROBE_WORD
+    int probe_count;
 
     // codeunion: a second kernel that shares the PE and its addresses, and starts with the first.
     // Each of the two takes those settings that it declares.

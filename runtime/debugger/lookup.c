@@ -117,7 +117,7 @@ static bool report_unknown(Debugger *debugger, const Object *object, const char 
     COMPLAIN(debugger, "this PE has nothing named '%s'", name);
     if (hint_other_pe(debugger, name)) return false;
     diag_suggest(debugger->diagnostics, &suggestion);
-    if (!suggestion.best && !object->variable_count)
+    if (!suggestion.best && !has_statement_marks(object))
         diag_hint(debugger->diagnostics, "for local variables, paint with 'toolflag w debug'");
     return false;
 }

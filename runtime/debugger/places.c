@@ -1,4 +1,5 @@
 // Where a breakpoint goes: FILE:LINE, LINE, a function, a label, or *ADDRESS.
+#include "lib/probe.h"
 #include "runtime/debugger/state.h"
 
 #include <string.h>
@@ -12,14 +13,8 @@ typedef struct Search {
 // Sets the flags of the instructions that it finds, and says whether there were any.
 typedef bool Marker(const Search *search, const Object *object, bool *marks);
 
-static bool is_file(const char *path, const char *name) {
-    if (!g_str_has_suffix(path, name)) return false;
-    size_t before = strlen(path) - strlen(name);
-    return !before || path[before - 1] == '/';
-}
-
 static bool is_line(const Search *search, const Location *location) {
-    return location->line == search->number && is_file(location->file, search->name);
+    return location->line == search->number && names_source(search->name, location->file);
 }
 
 // Of statements that follow one another on the line, only the first; but a loop there stops on
@@ -107,7 +102,7 @@ static uint32_t line_with_code(const Search *search) {
         for (uint32_t i = 0; i < object->code_count; i++)
             for (const Location *at = object->locations[i]; at; at = at->caller)
                 if (at->line >= search->number && (!best || at->line < best) &&
-                    is_file(at->file, search->name) && starts_statement(object, i))
+                    starts_statement(object, i) && names_source(search->name, at->file))
                     best = at->line;
     }
     return best;

@@ -1,12 +1,26 @@
 #include "runtime/host/launch.h"
 
-#include "compiler/tungsten/compile.h"
+#include "lib/list.h"
+#include "lib/source.h"
+#include "lib/table.h"
 #include "runtime/simfabric/ranks.h"
 
 #include <stdio.h>
 #include <string.h>
 
 enum { VALUES_AT_ONCE = 4096 };
+
+typedef struct Result {
+    Selection *selection;
+    Tiling *field;    // if it is given as one
+    const char *path; // NULL to print it
+} Result;
+
+static void result_clear(Result *result) {
+    selection_free(result->selection);
+    tiling_free(result->field);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Result, result_clear)
 
 static const char *value_part(const char *pair) { return strchr(pair, '=') + 1; }
 
@@ -24,6 +38,8 @@ static bool are_pairs(const Arguments *arguments, const char *term, Diagnostics 
 static void list_files(Run *run) {
     const Arguments *arguments = run->arguments;
     run_files_read(&run->files, argument(arguments, OPERAND), FILE_PROGRAM);
+    if (!is_source_path(argument(arguments, OPERAND)))
+        recordings_spare_files(&run->recordings, &run->files);
     for (const char *const *pair = argument_list(arguments, "in"); *pair; pair++)
         if (!is_number_list(value_part(*pair)))
             run_files_read(&run->files, value_part(*pair), FILE_DATA);
@@ -31,14 +47,9 @@ static void list_files(Run *run) {
         run_files_write(&run->files, value_part(*pair), FILE_DATA);
 }
 
-// Kernels that differ only in their settings mostly share theirs, which are given once.
-static void print_remarks(const GPtrArray *listings) {
-    g_autoptr(GHashTable) earlier = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < listings->len; i++) {
-        g_auto(GStrv) remarks = listing_remarks(listings->pdata[i]);
-        for (char **remark = remarks; *remark; remark++)
-            if (g_hash_table_add(earlier, g_strdup(*remark))) printf("%s\n", *remark);
-    }
+static void print_remarks(const Session *session) {
+    g_auto(GStrv) remarks = session_remarks(session);
+    for (char **remark = remarks; *remark; remark++) puts(*remark);
 }
 
 static Session *build(const Run *run, Diagnostics *diagnostics) {
@@ -52,6 +63,8 @@ static Session *build(const Run *run, Diagnostics *diagnostics) {
     if (run->insight.debugger) g_strv_builder_add(builder, "debug");
     bool remarks = argument(arguments, "remarks");
     if (remarks) g_strv_builder_add(builder, "remarks");
+    if (is_source_path(argument(arguments, OPERAND)))
+        recorder_add_words(run->recordings.recorder, builder);
     g_auto(GStrv) words = g_strv_builder_end(builder);
     PaintOptions paint = {
         .settings = argument_list(arguments, "set"),
@@ -61,7 +74,7 @@ static Session *build(const Run *run, Diagnostics *diagnostics) {
     };
     Session *session =
         session_open(argument(arguments, OPERAND), &paint, &run->options, diagnostics);
-    if (session && remarks) print_remarks(session->listings);
+    if (session && remarks) print_remarks(session);
     return session;
 }
 
@@ -76,22 +89,35 @@ static bool load_inputs(const Launch *launch, Diagnostics *diagnostics) {
         g_autoptr(Selection) selection = select_named(launch, *pair, diagnostics);
         const char *data = value_part(*pair);
         loaded &= selection && (is_number_list(data) ? symbol_write_list : symbol_load)(
-                                   &launch->session->store, selection, data, diagnostics);
+                                   &launch->session->store, selection, data,
+                                   argument(launch->run->arguments, "field"), diagnostics);
         host_note_input(launch->session->host);
     }
     return loaded;
 }
 
+// `user` is what prints it, unless it has a path.
+static bool select_result(const Launch *launch, const char *pair, const char *user, Result *result,
+                          Diagnostics *diagnostics) {
+    const Selection *selection = result->selection = select_named(launch, pair, diagnostics);
+    if (!selection || !(result->path ? symbol_can_be_saved(selection, result->path, diagnostics)
+                                     : selection_has_values(selection, user, diagnostics)))
+        return false;
+    const Image *image = launch->session->image;
+    if (argument(launch->run->arguments, "field"))
+        return (result->field = field_of_symbol(image, selection, diagnostics));
+    if (result->path && is_table_path(result->path))
+        result->field = field_for_text(image, selection);
+    return true;
+}
+
 // Before the run, so that a misspelling does not waste it.
 static bool select_results(Launch *launch, const char *term, Diagnostics *diagnostics) {
     for (const char *const *pair = argument_list(launch->run->arguments, term); *pair; pair++) {
-        Selection *selection = select_named(launch, *pair, diagnostics);
-        if (!selection) return false;
-        g_ptr_array_add(launch->results, selection);
-        bool printed = g_str_equal(term, "print");
-        if (!(printed ? selection_has_values(selection, "--print", diagnostics)
-                      : symbol_can_be_saved(selection, value_part(*pair), diagnostics)))
-            return false;
+        Result result = {.path = g_str_equal(term, "out") ? value_part(*pair) : NULL};
+        bool selected = select_result(launch, *pair, "--print", &result, diagnostics);
+        g_array_append_val(launch->results, result);
+        if (!selected) return false;
     }
     return true;
 }
@@ -108,7 +134,8 @@ static void warn_of_copies(const Arguments *arguments, Diagnostics *diagnostics)
 ExitStatus launch_start(Launch *launch, const Arguments *arguments, const Observer *debugger,
                         Diagnostics *diagnostics) {
     *launch = (Launch){.run = run_new(arguments, diagnostics),
-                       .results = g_ptr_array_new_with_free_func((GDestroyNotify)selection_free)};
+                       .results = g_array_new(false, false, sizeof(Result))};
+    g_array_set_clear_func(launch->results, (GDestroyNotify)result_clear);
     Run *run = launch->run;
     if (!run || !are_pairs(arguments, "set", diagnostics) ||
         !are_pairs(arguments, "in", diagnostics) || !are_pairs(arguments, "out", diagnostics))
@@ -130,7 +157,7 @@ ExitStatus launch_start(Launch *launch, const Arguments *arguments, const Observ
 }
 
 void launch_clear(Launch *launch) {
-    g_clear_pointer(&launch->results, g_ptr_array_unref);
+    g_clear_pointer(&launch->results, g_array_unref);
     g_clear_pointer(&launch->session, session_free);
     g_clear_pointer(&launch->run, run_free);
 }
@@ -147,25 +174,25 @@ static void print_symbol(const Selection *selection, const uint16_t *words) {
     putchar('\n');
 }
 
-// Prints it if there is no path.
-static bool give(const Launch *launch, const Selection *selection, const char *path,
-                 Diagnostics *diagnostics) {
-    g_autofree uint16_t *words = symbol_fetch(&launch->session->store, selection, diagnostics);
-    if (words && !path) print_symbol(selection, words);
-    return words && (!path || symbol_save(selection, words, path, diagnostics));
+static bool give(const Launch *launch, const Result *result, Diagnostics *diagnostics) {
+    const Selection *selection = result->selection;
+    g_autofree uint16_t *words = symbol_buffer(selection, diagnostics);
+    if (!words ||
+        !symbol_read_field(&launch->session->store, selection, result->field, words, diagnostics))
+        return false;
+    if (!result->path) print_symbol(selection, words);
+    return !result->path || symbol_save(selection, result->field, words, result->path, diagnostics);
 }
 
 bool launch_give_results(const Launch *launch, Diagnostics *diagnostics) {
-    const char *const *out = argument_list(launch->run->arguments, "out");
     bool given = true;
     for (guint i = 0; i < launch->results->len; i++)
-        given &=
-            give(launch, launch->results->pdata[i], *out ? value_part(*out++) : NULL, diagnostics);
+        given &= give(launch, &g_array_index(launch->results, Result, i), diagnostics);
     return given;
 }
 
 bool launch_print(const Launch *launch, const char *name, Diagnostics *diagnostics) {
-    g_autoptr(Selection) selection = session_select(launch->session, name, diagnostics);
-    return selection && selection_has_values(selection, "print", diagnostics) &&
-           give(launch, selection, NULL, diagnostics);
+    g_auto(Result) result = {0};
+    return select_result(launch, name, "print", &result, diagnostics) &&
+           give(launch, &result, diagnostics);
 }

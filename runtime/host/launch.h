@@ -8,7 +8,7 @@
 #define LAUNCH_TERMS                                                                               \
     {OPERAND, "FILE", "a .w, .yeti or .paint source, or an image or core", .required = true},      \
     {"set", "K=V", "give a param, or a global of the layout, its value", .repeats = true},         \
-    {"in", "SYMBOL=DATA", "load numbers (1,2,3), or a raw, .npy or text file", .repeats = true},     \
+    {"in", "SYMBOL=DATA", "load a list, such as [1, 2], or a raw, .npy or text file", .repeats = true},     \
     {"out", "SYMBOL=FILE", "afterwards, write it to a raw, .npy or text file", .repeats = true},         \
     {"print", "SYMBOL", "afterwards, print its values", .repeats = true},                          \
     {"lib", "DIR", "look there for kernels and modules", .repeats = true},                         \
@@ -22,7 +22,7 @@
 typedef struct Launch {
     Run *run;
     Session *session;
-    GPtrArray *results; // of Selection: each --out, then each --print
+    GArray *results; // each --out, then each --print
 } Launch;
 
 // Builds the program, for debugging unless `debugger` is NULL, and loads its inputs.

@@ -10,7 +10,8 @@ static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
     Session *session = launch.session;
     run_go(launch.run);
     if (!host_inputs_were_used(session->host, diagnostics)) return run_refuse(launch.run);
-    if (argument(arguments, "log") || !launch.results->len) log_print(&launch.run->outcome);
+    if (argument(arguments, "log") || !(launch.results->len + launch.run->recordings.shown->len))
+        log_print(&launch.run->outcome);
     bool given = launch_give_results(&launch, diagnostics);
     status = run_finish(launch.run, session->image, session->machine, diagnostics);
     return given ? status : EXIT_BAD_INPUT;
@@ -19,7 +20,8 @@ static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
 int tungsten_run(int argc, char **argv) {
     const Term terms[] = {
         LAUNCH_TERMS,
-        {.name = "log", .help = "print simfabric's log, as is done without --print or --out"},
+        {.name = "log",
+         .help = "print simfabric's log, as is done without --print, --show or --out"},
         {0},
     };
     Command command = {"tungsten run",

@@ -175,7 +175,7 @@ bool scheelite_write(Scheelite *session, const char *name, const char *format, c
     if (!selection || !selection_has_values(selection, "writing", session->diagnostics) ||
         !parse_format(format, &given, session->diagnostics) ||
         !is_whole(selection, given, size, session->diagnostics) ||
-        !symbol_write_numbers(&session->loaded->store, selection, given, numbers,
+        !symbol_write_numbers(&session->loaded->store, selection, NULL, given, numbers,
                               session->diagnostics))
         return false;
     host_note_input(session->loaded->host);

@@ -1,5 +1,6 @@
 #include "runtime/host/session.h"
 
+#include "compiler/tungsten/compile.h"
 #include "lib/source.h"
 
 // The first setting or compiler's word that was given, or NULL. A debugger can do without its own.
@@ -44,4 +45,16 @@ void session_free(Session *session) {
 
 Selection *session_select(const Session *session, const char *name, Diagnostics *diagnostics) {
     return selection_new(&session->image->map, name, NULL, diagnostics);
+}
+
+// Kernels that differ only in their settings mostly share theirs, which are given once.
+GStrv session_remarks(const Session *session) {
+    g_autoptr(GHashTable) earlier = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+    for (guint i = 0; i < session->listings->len; i++) {
+        g_auto(GStrv) remarks = listing_remarks(session->listings->pdata[i]);
+        for (char **remark = remarks; *remark; remark++)
+            if (g_hash_table_add(earlier, g_strdup(*remark))) g_strv_builder_add(all, *remark);
+    }
+    return g_strv_builder_end(all);
 }

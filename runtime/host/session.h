@@ -22,3 +22,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Session, session_free)
 
 // A symbol, in the map's order.
 Selection *session_select(const Session *session, const char *name, Diagnostics *diagnostics);
+
+// What a build with the word `remarks` said of its loops, calls and threads.
+GStrv session_remarks(const Session *session);

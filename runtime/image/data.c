@@ -1,51 +1,9 @@
 #include "runtime/image/data.h"
 
+#include "lib/list.h"
 #include "lib/table.h"
 
 #include <string.h>
-
-bool symbol_write_numbers(const Store *store, const Selection *selection, NumberFormat format,
-                          const void *numbers, Diagnostics *diagnostics) {
-    if (format_is_exactly(format, selection->type) && (uintptr_t)numbers % sizeof(uint16_t) == 0)
-        return symbol_write(store, selection, numbers, diagnostics);
-    g_autofree uint16_t *words = symbol_buffer(selection, diagnostics);
-    if (!words) return false;
-    size_t count = selection_values(selection);
-    size_t fitted = values_convert(format, numbers, count, selection->type, words);
-    if (fitted == count) return symbol_write(store, selection, words, diagnostics);
-    return diag_error(diagnostics, NO_SPAN,
-                      "%.15g, at index %zu, does not fit %s, whose type is %s",
-                      number_load(format, (const char *)numbers + fitted * format.bytes), fitted,
-                      selection->name, scalar_info[selection->type].name);
-}
-
-bool is_number_list(const char *text) {
-    char *end;
-    g_ascii_strtod(text, &end);
-    return end != text && (!*end || strchr(", ", *end)) && !has_extension(text, ".bin") &&
-           !is_npy_path(text) && !is_table_path(text);
-}
-
-bool symbol_write_list(const Store *store, const Selection *selection, const char *list,
-                       Diagnostics *diagnostics) {
-    if (!selection_has_values(selection, "a list", diagnostics)) return false;
-    g_autofree char *stripped = g_strstrip(g_strdup(list));
-    g_auto(GStrv) numbers = g_strsplit(stripped, strchr(list, ',') ? "," : " ", -1);
-    size_t count = g_strv_length(numbers);
-    const ScalarInfo *type = &scalar_info[selection->type];
-    if (count != selection_values(selection)) {
-        diag_error(diagnostics, NO_SPAN, "%s takes %zu values, but the list has %zu",
-                   selection->name, selection_values(selection), count);
-        selection_describe(selection, diagnostics);
-        return false;
-    }
-    g_autofree uint16_t *words = g_new(uint16_t, selection->words);
-    for (size_t i = 0; i < count; i++)
-        if (!value_parse(g_strstrip(numbers[i]), selection->type, words + i * type->words))
-            return diag_error(diagnostics, NO_SPAN, "'%s' does not fit %s, whose type is %s",
-                              numbers[i], selection->name, type->name);
-    return symbol_write(store, selection, words, diagnostics);
-}
 
 // Whether each axis of `coarse` is a run of the axes of `fine`.
 static bool joins_axes(const Shape *coarse, const Shape *fine) {
@@ -58,21 +16,12 @@ static bool joins_axes(const Shape *coarse, const Shape *fine) {
     return next == fine->rank;
 }
 
-// Any other shape of the right size is more likely transposed than meant. So is a whole grid, in
-// the map's order, which takes a PE's tile at a time.
+// Any other shape of the right size is more likely transposed than meant.
 static bool shape_suits(const Shape *given, const Selection *selection) {
     Shape own = selection_shape(selection), wanted = shape_squeezed(&own),
           got = shape_squeezed(given);
     if (got.rank == 1) return got.extents[0] == selection_values(selection);
     return joins_axes(&got, &wanted) && (got.rank == wanted.rank || selection->reordered);
-}
-
-static bool refuse_shape(const Shape *given, const Selection *selection, const char *path,
-                         Diagnostics *diagnostics) {
-    Shape wanted = selection_shape(selection);
-    g_autofree char *got = shape_text(given), *own = shape_text(&wanted);
-    return diag_error(diagnostics, NO_SPAN, "%s has shape %s, but %s has shape %s", path, got,
-                      selection->name, own);
 }
 
 // As text, a symbol has a row for each turn of its fastest dimension.
@@ -82,43 +31,141 @@ static Shape shape_as_table(const Selection *selection) {
     return (Shape){2, {selection_values(selection) / MAX(columns, 1), columns}};
 }
 
-static bool load_table(const Store *store, const Selection *selection, const char *path,
-                       Diagnostics *diagnostics) {
-    g_autoptr(Table) table = table_read(path, diagnostics);
-    if (!table || !selection_has_values(selection, path, diagnostics)) return false;
-    Shape given = table_shape(table), own = shape_as_table(selection);
-    bool is_own = given.extents[0] == own.extents[0] && given.extents[1] == own.extents[1];
-    if (!is_own && !shape_suits(&given, selection))
-        return refuse_shape(&given, selection, path, diagnostics);
-    g_autofree uint16_t *words = symbol_buffer(selection, diagnostics);
-    return words && table_values(table, selection->type, words, diagnostics) &&
-           symbol_write(store, selection, words, diagnostics);
+static Shape field_as_table(const Tiling *field) {
+    size_t rows = field->shape.extents[0];
+    return (Shape){2, {rows, field->words / scalar_info[field->type].words / rows}};
 }
 
-static bool load_array(const Store *store, const Selection *selection, NumberFormat format,
-                       const Shape *shape, GBytes *numbers, const char *path,
+// NULL if the symbol makes none.
+static Tiling *field_if_any(const Image *image, const Selection *selection) {
+    g_autoptr(Diagnostics) ignored = diagnostics_new();
+    return selection->reordered ? NULL : field_of_symbol(image, selection, ignored);
+}
+
+Tiling *field_for_text(const Image *image, const Selection *selection) {
+    g_autoptr(Tiling) field = field_if_any(image, selection);
+    bool is_flat = field && tiling_tile(field, 0)->shape->rank == 2 && !field->record;
+    return is_flat ? g_steal_pointer(&field) : NULL;
+}
+
+static bool are_alike(Shape a, Shape b) {
+    a = shape_squeezed(&a);
+    b = shape_squeezed(&b);
+    return shapes_equal(&a, &b);
+}
+
+// Data that is on its way into a symbol.
+typedef struct Intake {
+    const Store *store;
+    const Selection *selection;
+    const char *from;   // for messages
+    bool prefers_field; // where its shape is both the field's and the symbol's own
+    Tiling *field;      // if it is one
+} Intake;
+
+static void intake_clear(Intake *intake) { tiling_free(intake->field); }
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Intake, intake_clear)
+
+static bool take_shape(Intake *intake, Shape given, bool is_table, Diagnostics *diagnostics) {
+    const Selection *selection = intake->selection;
+    if (!selection_has_values(selection, intake->from, diagnostics)) return false;
+    Shape table = shape_as_table(selection), own = selection_shape(selection);
+    bool is_own = shape_suits(&given, selection) || (is_table && shapes_equal(&given, &table));
+    if (is_own && !is_table && !intake->prefers_field) return true;
+    const Image *image = intake->store->image;
+    g_autoptr(Tiling) field =
+        (is_own && !intake->prefers_field ? field_for_text : field_if_any)(image, selection);
+    if (field && are_alike(given, is_table ? field_as_table(field) : field->shape))
+        intake->field = g_steal_pointer(&field);
+    if (is_own || intake->field) return true;
+    g_autofree char *got = shape_text(&given), *wanted = shape_text(&own);
+    g_autofree char *whole =
+        field && !are_alike(field->shape, own) ? shape_text(&field->shape) : NULL;
+    return diag_error(diagnostics, NO_SPAN, "%s has shape %s, but %s has shape %s%s%s",
+                      intake->from, got, selection->name, wanted, whole ? ", or as one field " : "",
+                      whole ?: "");
+}
+
+static bool take_words(const Intake *intake, const uint16_t *words, Diagnostics *diagnostics) {
+    if (!intake->field) return symbol_write(intake->store, intake->selection, words, diagnostics);
+    g_autofree uint16_t *in_order = symbol_buffer(intake->selection, diagnostics);
+    if (in_order) field_scatter(intake->field, words, in_order);
+    return in_order && symbol_write(intake->store, intake->selection, in_order, diagnostics);
+}
+
+static bool take_numbers(const Intake *intake, NumberFormat format, const void *numbers,
+                         Diagnostics *diagnostics) {
+    const Selection *selection = intake->selection;
+    if (format_is_exactly(format, selection->type) && (uintptr_t)numbers % sizeof(uint16_t) == 0)
+        return take_words(intake, numbers, diagnostics);
+    g_autofree uint16_t *words = symbol_buffer(selection, diagnostics);
+    if (!words) return false;
+    size_t count = selection_values(selection);
+    size_t fitted = values_convert(format, numbers, count, selection->type, words);
+    if (fitted == count) return take_words(intake, words, diagnostics);
+    return diag_error(diagnostics, NO_SPAN,
+                      "%.15g, at index %zu, does not fit %s, whose type is %s",
+                      number_load(format, (const char *)numbers + fitted * format.bytes), fitted,
+                      selection->name, scalar_info[selection->type].name);
+}
+
+bool symbol_write_numbers(const Store *store, const Selection *selection, const Tiling *field,
+                          NumberFormat format, const void *numbers, Diagnostics *diagnostics) {
+    return take_numbers(&(Intake){store, selection, .field = (Tiling *)field}, format, numbers,
+                        diagnostics);
+}
+
+bool symbol_write_list(const Store *store, const Selection *selection, const char *text,
+                       bool prefers_field, Diagnostics *diagnostics) {
+    g_auto(Intake) intake = {store, selection, "the list", prefers_field, NULL};
+    Shape shape;
+    g_autoptr(GPtrArray) numbers = list_parse(text, &shape, diagnostics);
+    if (!numbers || !selection_has_values(selection, "a list", diagnostics)) return false;
+    if (numbers->len != selection_values(selection)) {
+        diag_error(diagnostics, NO_SPAN, "%s takes %zu values, but the list has %u",
+                   selection->name, selection_values(selection), numbers->len);
+        selection_describe(selection, diagnostics);
+        return false;
+    }
+    if (!take_shape(&intake, shape, false, diagnostics)) return false;
+    const ScalarInfo *type = &scalar_info[selection->type];
+    g_autofree uint16_t *words = g_new(uint16_t, selection->words);
+    for (size_t i = 0; i < numbers->len; i++)
+        if (!value_parse(numbers->pdata[i], selection->type, words + i * type->words))
+            return diag_error(diagnostics, NO_SPAN, "'%s' does not fit %s, whose type is %s",
+                              (char *)numbers->pdata[i], selection->name, type->name);
+    return take_words(&intake, words, diagnostics);
+}
+
+static bool load_table(Intake *intake, Diagnostics *diagnostics) {
+    g_autoptr(Table) table = table_read(intake->from, diagnostics);
+    if (!table || !take_shape(intake, table_shape(table), true, diagnostics)) return false;
+    g_autofree uint16_t *words = symbol_buffer(intake->selection, diagnostics);
+    return words && table_values(table, intake->selection->type, words, diagnostics) &&
+           take_words(intake, words, diagnostics);
+}
+
+static bool load_array(Intake *intake, NumberFormat format, Shape shape, GBytes *numbers,
                        Diagnostics *diagnostics) {
-    if (!selection_has_values(selection, path, diagnostics)) return false;
-    if (!shape_suits(shape, selection)) return refuse_shape(shape, selection, path, diagnostics);
-    if (symbol_write_numbers(store, selection, format, g_bytes_get_data(numbers, NULL),
-                             diagnostics))
-        return true;
-    diag_note(diagnostics, NO_SPAN, "while loading %s", path);
+    if (!take_shape(intake, shape, false, diagnostics)) return false;
+    if (take_numbers(intake, format, g_bytes_get_data(numbers, NULL), diagnostics)) return true;
+    diag_note(diagnostics, NO_SPAN, "while loading %s", intake->from);
     return false;
 }
 
 bool symbol_load(const Store *store, const Selection *selection, const char *path,
-                 Diagnostics *diagnostics) {
-    if (is_table_path(path)) return load_table(store, selection, path, diagnostics);
+                 bool prefers_field, Diagnostics *diagnostics) {
+    g_auto(Intake) intake = {store, selection, path, prefers_field, NULL};
+    if (is_table_path(path)) return load_table(&intake, diagnostics);
     NumberFormat format;
     Shape shape;
     g_autoptr(GBytes) file = array_read(path, &format, &shape, diagnostics);
     if (!file) return false;
-    if (shape.rank != RAW_RANK)
-        return load_array(store, selection, format, &shape, file, path, diagnostics);
+    if (shape.rank != RAW_RANK) return load_array(&intake, format, shape, file, diagnostics);
+    if (prefers_field && !(intake.field = field_of_symbol(store->image, selection, diagnostics)))
+        return false;
     size_t size = g_bytes_get_size(file), wanted = selection->words * sizeof(uint16_t);
-    if (size == wanted)
-        return symbol_write(store, selection, g_bytes_get_data(file, NULL), diagnostics);
+    if (size == wanted) return take_words(&intake, g_bytes_get_data(file, NULL), diagnostics);
     diag_error(diagnostics, NO_SPAN, "%s holds %zu bytes, but %s takes %zu", path, size,
                selection->name, wanted);
     selection_describe(selection, diagnostics);
@@ -130,15 +177,23 @@ bool symbol_can_be_saved(const Selection *selection, const char *path, Diagnosti
     return selection_has_values(selection, path, diagnostics);
 }
 
-bool symbol_save(const Selection *selection, const uint16_t *words, const char *path,
-                 Diagnostics *diagnostics) {
+bool symbol_save(const Selection *selection, const Tiling *field, const uint16_t *words,
+                 const char *path, Diagnostics *diagnostics) {
     if (is_table_path(path)) {
-        Shape table = shape_as_table(selection);
+        Shape table = field ? field_as_table(field) : shape_as_table(selection);
         return table_write(path, selection->type, table.extents[0], table.extents[1], words,
                            diagnostics);
     }
     if (!is_npy_path(path))
         return file_write(path, words, selection->words * sizeof *words, diagnostics);
-    Shape shape = selection_shape(selection);
+    Shape shape = field ? field->shape : selection_shape(selection);
     return array_write(path, format_of(selection->type), &shape, words, diagnostics);
+}
+
+bool symbol_read_field(const Store *store, const Selection *selection, const Tiling *field,
+                       uint16_t *words, Diagnostics *diagnostics) {
+    if (!field) return symbol_read(store, selection, words, diagnostics);
+    g_autofree uint16_t *in_order = symbol_fetch(store, selection, diagnostics);
+    if (in_order) field_gather(field, in_order, words);
+    return in_order;
 }

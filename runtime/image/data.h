@@ -1,21 +1,30 @@
 // A symbol's values as the host has them: numbers in memory, a list, or a file. If any value does
 // not fit the symbol's type, none is written.
+//
+// Where there is a `field`, it is the symbol's own, and the host's values are in its order; with
+// NULL they are in the selection's.
 #pragma once
 
+#include "runtime/image/tiling.h"
 #include "runtime/image/transfer.h"
 
 // `numbers` holds one for each of the symbol's values.
-bool symbol_write_numbers(const Store *store, const Selection *selection, NumberFormat format,
-                          const void *numbers, Diagnostics *diagnostics);
+bool symbol_write_numbers(const Store *store, const Selection *selection, const Tiling *field,
+                          NumberFormat format, const void *numbers, Diagnostics *diagnostics);
+bool symbol_read_field(const Store *store, const Selection *selection, const Tiling *field,
+                       uint16_t *words, Diagnostics *diagnostics);
 
-// Whether the text is numbers, such as 1,2,3, and not the name of a file, such as 1.bin.
-bool is_number_list(const char *text);
-bool symbol_write_list(const Store *store, const Selection *selection, const char *list,
-                       Diagnostics *diagnostics);
-
+// These take a whole field too, which they know by its shape. `prefers_field` decides where that
+// cannot.
+bool symbol_write_list(const Store *store, const Selection *selection, const char *text,
+                       bool prefers_field, Diagnostics *diagnostics);
 // The file is a .npy array, a table of text or raw words, as its name says.
 bool symbol_load(const Store *store, const Selection *selection, const char *path,
-                 Diagnostics *diagnostics);
+                 bool prefers_field, Diagnostics *diagnostics);
+
+// Text has two axes, so tiles that have two are best written as their field. NULL for any others.
+Tiling *field_for_text(const Image *image, const Selection *selection);
+
 bool symbol_can_be_saved(const Selection *selection, const char *path, Diagnostics *diagnostics);
-bool symbol_save(const Selection *selection, const uint16_t *words, const char *path,
-                 Diagnostics *diagnostics);
+bool symbol_save(const Selection *selection, const Tiling *field, const uint16_t *words,
+                 const char *path, Diagnostics *diagnostics);

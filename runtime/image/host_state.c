@@ -15,7 +15,8 @@ enum {
     CUT_SHORT = 2,  // the last run was not idle
     NEW_INPUTS = 4, // written after a run, and no cycle has passed since
     NO_HISTORY = 8, // it began in a core of release 0.1
-    ALL_FLAGS = 15,
+    RECORDED = 16,  // the progress of recordings follows the flags
+    ALL_FLAGS = 31,
 };
 
 // One file that was fed, or one port's wavelets.
@@ -34,6 +35,7 @@ struct HostState {
     uint64_t flags;
     GPtrArray *streams;
     GArray *lent;
+    GBytes *recorded; // or NULL
     bool has_run, has_unread;
     bool stale, unfinished; // of the last run
 };
@@ -113,6 +115,10 @@ static bool read_stream(HostState *host, Cursor *in) {
 static bool read_record(HostState *host, GBytes *record) {
     Cursor in = cursor_on(record);
     host->flags = cursor_leb128(&in);
+    uint64_t size = host->flags & RECORDED ? cursor_leb128(&in) : 0;
+    if (size > in.left) return false;
+    if (size) host->recorded = g_bytes_new(cursor_take(&in, size), size);
+    host->flags &= ~RECORDED;
     while (in.left)
         if (!read_stream(host, &in)) return false;
     return cursor_at_end(&in) && host->flags <= ALL_FLAGS;
@@ -139,12 +145,25 @@ void host_free(HostState *host) {
     if (!host) return;
     g_ptr_array_unref(host->streams);
     g_array_unref(host->lent);
+    g_bytes_unref(host->recorded);
     g_free(host);
+}
+
+GBytes *host_recorded(const HostState *host) { return host->recorded; }
+
+void host_set_recorded(HostState *host, GBytes *recorded) {
+    g_bytes_unref(host->recorded);
+    host->recorded = recorded;
 }
 
 bool host_save(HostState *host, const char *path, Diagnostics *diagnostics) {
     g_autoptr(GByteArray) record = g_byte_array_new();
-    bytes_put_leb128(record, host->flags);
+    size_t size = host->recorded ? g_bytes_get_size(host->recorded) : 0;
+    bytes_put_leb128(record, host->flags | (size ? RECORDED : 0));
+    if (size) {
+        bytes_put_leb128(record, size);
+        g_byte_array_append(record, g_bytes_get_data(host->recorded, NULL), size);
+    }
     bool fits = true;
     for (guint i = 0; i < host->streams->len; i++) {
         Stream *stream = host->streams->pdata[i];
@@ -280,6 +299,7 @@ Outcome host_run(HostState *host, uint64_t cycles) {
     host->has_run = true;
     host->flags &= ~CUT_SHORT;
     if (outcome.cycles > before) host->flags &= ~NEW_INPUTS;
+    if (outcome.cycles > before) host_set_recorded(host, NULL);
     if (!outcome.idle) host->flags |= CUT_SHORT;
     if (outcome.idle) host->flags &= ~NO_HISTORY;
     bool finished = outcome.ending == ENDING_FINISHED;

@@ -44,4 +44,9 @@ Outcome host_run(HostState *host, uint64_t cycles);
 bool host_inputs_were_used(const HostState *host, Diagnostics *diagnostics);
 void host_explain(const HostState *host, GString *out);
 
+// How far recordings have got, in their own terms; or NULL. It is dropped when the machine moves
+// on. Setting takes it.
+GBytes *host_recorded(const HostState *host);
+void host_set_recorded(HostState *host, GBytes *recorded);
+
 bool host_save(HostState *host, const char *path, Diagnostics *diagnostics);

@@ -76,7 +76,7 @@ static bool can_give(const Selection *selection, Style style, const char *path,
 
 static bool give(const Selection *selection, const uint16_t *words, Style style, const char *path,
                  Diagnostics *diagnostics) {
-    if (style == STYLE_NONE) return symbol_save(selection, words, path, diagnostics);
+    if (style == STYLE_NONE) return symbol_save(selection, NULL, words, path, diagnostics);
     Output output = {.stream = stdout};
     if (path && !output_open(&output, path, diagnostics)) return false;
     print_words(output.stream, selection, words, style, path ? table_separator(path) : ' ');

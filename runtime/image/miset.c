@@ -5,7 +5,8 @@
 
 static bool store_data(const Store *store, const Arguments *arguments, Diagnostics *diagnostics) {
     g_autoptr(Selection) selection = select_symbol(store->image, arguments, diagnostics);
-    return selection && symbol_load(store, selection, argument(arguments, "data"), diagnostics);
+    return selection &&
+           symbol_load(store, selection, argument(arguments, "data"), false, diagnostics);
 }
 
 static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {

@@ -8,7 +8,7 @@ void selection_free(Selection *selection) {
     if (selection) arena_free(selection->arena);
 }
 
-static const char *without_regions(const char *name) {
+const char *without_regions(const char *name) {
     const char *dot = strrchr(name, '.');
     return dot ? dot + 1 : name;
 }

@@ -25,6 +25,9 @@ typedef struct Selection {
     SelectedLine *lines;
 } Selection;
 
+// The kernel's own name for a symbol of the map.
+const char *without_regions(const char *name);
+
 // `order` names the dimensions from slowest to fastest; NULL is the map's order.
 Selection *selection_new(const Map *map, const char *name, const char *order,
                          Diagnostics *diagnostics);

@@ -7,6 +7,7 @@
 #include "runtime/machine/fabric/wiring.h"
 #include "runtime/machine/native/translate.h"
 #include "runtime/machine/pe/engine.h"
+#include "runtime/machine/pe/probing.h"
 #include "runtime/machine/schedule/rounds.h"
 #include "runtime/machine/schedule/team.h"
 #include "runtime/machine/state/slices.h"
@@ -14,7 +15,7 @@
 #include "runtime/machine/totals.h"
 
 // With fewer, a thread would spend more on its borders than it saves.
-enum { LEAST_PES_A_THREAD = 256, LEAST_ROWS_A_THREAD = 8, MOST_THREADS = 256 };
+enum { LEAST_PES_A_THREAD = 256, LEAST_ROWS_A_THREAD = 8 };
 
 // For each class of rows, the sum over its PEs of their kernels' weights; with NULL, each is 1.
 static uint64_t *weigh_rows(const Layout *layout, const uint32_t *weights) {
@@ -33,7 +34,7 @@ static uint64_t *weigh_rows(const Layout *layout, const uint32_t *weights) {
 static int choose_threads(const Machine *machine) {
     const MachineOptions *options = &machine->options;
     uint32_t rows = machine->layout->height - machine->layout->top;
-    uint64_t most = MIN(options->threads ? options->threads : MOST_THREADS, MOST_THREADS);
+    uint64_t most = MIN(options->threads ? options->threads : MOST_HOST_THREADS, MOST_HOST_THREADS);
     if (options->observer || options->cluster) return 1;
     if (options->all_threads && options->threads) return (int)most;
     most = MIN(most, MIN(machine->outcome.programmed_pes / LEAST_PES_A_THREAD,
@@ -107,10 +108,19 @@ static bool fill_shards(Machine *machine, const Image *image, Diagnostics *diagn
     return restore_rows(machine, image, diagnostics);
 }
 
-// Starts afresh from the checkpoint, with what the host has done since.
-static void rebuild(Machine *machine) {
+// Fills empty shards from the checkpoint, with what the host has done since.
+static void restore_checkpoint(Machine *machine) {
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
     g_autoptr(GBytes) record = g_steal_pointer(&machine->host_record);
+    const Image *image = checkpoint_image(machine);
+    if (!restore_run_state(machine, image, diagnostics) ||
+        !fill_shards(machine, image, diagnostics))
+        g_error("%s", diagnostics->text->str);
+    machine_set_host_record(machine, g_steal_pointer(&record));
+    checkpoint_replay(machine);
+}
+
+static void rebuild(Machine *machine) {
     // A machine with an observer has one shard, whose gangs are formed alike each time.
     guint observed = machine->options.observer ? machine->shards->gangs->len : 0;
     g_autofree Lanes *heeded = g_new(Lanes, observed);
@@ -118,14 +128,9 @@ static void rebuild(Machine *machine) {
         heeded[i] = ((Gang *)machine->shards->gangs->pdata[i])->heeded;
     release_shards(machine);
     divide_rows(machine);
-    const Image *image = checkpoint_image(machine);
-    if (!restore_run_state(machine, image, diagnostics) ||
-        !fill_shards(machine, image, diagnostics))
-        g_error("%s", diagnostics->text->str);
+    restore_checkpoint(machine);
     for (guint i = 0; i < observed; i++)
         ((Gang *)machine->shards->gangs->pdata[i])->heeded = heeded[i];
-    machine_set_host_record(machine, g_steal_pointer(&record));
-    checkpoint_replay(machine);
 }
 
 static bool decode_kernel(void *context, size_t kernel, Diagnostics *diagnostics) {
@@ -136,6 +141,23 @@ static bool decode_kernel(void *context, size_t kernel, Diagnostics *diagnostics
     program->watched_threads = races_thread_count(program->object);
     if (!program->tallied) translate(program);
     return true;
+}
+
+// Makes all that depends on what watches the run.
+static void equip(Machine *machine) {
+    g_autoptr(Diagnostics) unused = diagnostics_new();
+    run_jobs(machine->image->kernels->len, machine->local_count, decode_kernel, machine, unused);
+    machine->totals = machine->options.tallies ? totals_new(machine->image) : NULL;
+    machine->slices =
+        machine->options.journal ? slices_new(machine->layout, machine_clock(machine)) : NULL;
+    machine->presuming &= !machine->options.observer;
+}
+
+static void unequip(Machine *machine) {
+    for (guint i = 0; i < machine->image->kernels->len; i++)
+        decoded_program_free(machine->programs[i]);
+    totals_free(machine->totals);
+    slices_free(machine->slices);
 }
 
 // Refusing now is kinder than being killed by the system some minutes in.
@@ -165,15 +187,13 @@ Machine *machine_new(const Image *image, const MachineOptions *options, Diagnost
                          .programs = g_new0(Program *, image->kernels->len),
                          .wide = engine_for(simd, true),
                          .single = engine_for(simd, false),
-                         .presuming = !options->observer,
+                         .presuming = true,
                          .checkpoint = checkpoint_new(),
-                         .totals = options->tallies ? totals_new(image) : NULL,
                          .fed = channel_table_new(NULL),
                          .jammed = channel_table_new(NULL)};
     divide_rows(machine);
     if (!restore_run_state(machine, image, diagnostics)) return NULL;
-    if (options->journal) machine->slices = slices_new(machine->layout, machine_clock(machine));
-    run_jobs(image->kernels->len, machine->local_count, decode_kernel, machine, diagnostics);
+    equip(machine);
     for (guint i = 0; i < image->kernels->len; i++)
         machine->control_colors |= machine->programs[i]->control_colors;
     if (!cluster_agrees(options->cluster, fits_in_memory(machine, diagnostics), diagnostics) ||
@@ -184,14 +204,22 @@ Machine *machine_new(const Image *image, const MachineOptions *options, Diagnost
     return g_steal_pointer(&machine);
 }
 
+void machine_refit(Machine *machine, const MachineOptions *options) {
+    checkpoint_renew(machine);
+    release_shards(machine);
+    unequip(machine);
+    machine->options = *options;
+    divide_rows(machine);
+    equip(machine);
+    restore_checkpoint(machine);
+    if (machine_clock(machine)) machine_run(machine, 0);
+}
+
 void machine_free(Machine *machine) {
     if (!machine) return;
     release_shards(machine);
-    for (guint i = 0; i < machine->image->kernels->len; i++)
-        decoded_program_free(machine->programs[i]);
+    unequip(machine);
     checkpoint_free(machine->checkpoint);
-    totals_free(machine->totals);
-    slices_free(machine->slices);
     g_hash_table_unref(machine->fed);
     g_hash_table_unref(machine->jammed);
     g_bytes_unref(machine->host_record);
@@ -253,7 +281,8 @@ static void run_leg(Machine *machine, uint64_t end) {
         checkpoint_renew(machine);
     }
     Time start = machine->now;
-    for (;;) {
+    for (bool again = false;; again = true) {
+        probes_begin_leg(machine, again);
         Time cap = MIN(end - machine->epoch, LEG_END);
         for (int i = 0; i < machine->local_count; i++) machine->shards[i].cap = cap;
         if (!team_run(machine, run_rounds)) {
@@ -269,6 +298,7 @@ static void run_leg(Machine *machine, uint64_t end) {
         rebuild(machine);
     }
     conclude(machine);
+    probes_end_leg(machine);
     checkpoint_outdate(machine, start);
 }
 

@@ -31,6 +31,8 @@ bool cluster_agrees(const Cluster *cluster, bool succeeded, Diagnostics *diagnos
 // The host's vector instructions, best first.
 typedef enum Simd { SIMD_AVX512, SIMD_AVX2, SIMD_NONE } Simd;
 
+enum { MOST_HOST_THREADS = 256 };
+
 typedef struct MachineOptions {
     int threads;      // at most; 0 for the usable cores
     bool tallies;     // count where the cycles go: see observe.h
@@ -43,6 +45,7 @@ typedef struct MachineOptions {
 
     const Cluster *cluster;          // NULL for one process
     const struct Observer *observer; // see observe.h; may be NULL
+    const GPtrArray *probes;         // of Probe, see probes.h; may be NULL
 
     // For tests, which hold the results equal.
     Simd simd;        // the most to use of what the host has
@@ -75,6 +78,10 @@ typedef struct Outcome {
 Machine *machine_new(const Image *image, const MachineOptions *options, Diagnostics *diagnostics);
 void machine_free(Machine *machine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Machine, machine_free)
+
+// Changes what watches a machine that has stopped at no observer's wish: its tallies, which start
+// afresh, its observer and its probes. The other options must be as they were.
+void machine_refit(Machine *machine, const MachineOptions *options);
 
 // Runs, or runs on, for at most `cycles` more.
 Outcome machine_run(Machine *machine, uint64_t cycles);

@@ -2,12 +2,13 @@
 
 #include "lib/files.h"
 #include "runtime/report/report.h"
+#include "runtime/simfabric/recordings.h"
 
 enum { DEFAULT_TRACE_SIDE = 32 };
 
-static bool wants_profile(const Arguments *arguments) {
-    return argument(arguments, "profile") || argument(arguments, "profile-out") ||
-           argument(arguments, "report");
+static bool wants_profile(const InsightRequest *request) {
+    return request->profile || request->prints_profile || request->profile_path ||
+           request->report_path;
 }
 
 static bool on_instruction(void *context, const ThreadPlace *place) {
@@ -22,45 +23,42 @@ static void on_transfer(void *context, const ThreadPlace *place, uint64_t end, u
     if (insight->timeline) timeline_transfer(insight->timeline, place, end, working, sending);
 }
 
-static bool parse_numbers(const char *text, uint64_t *const *numbers, guint count) {
-    g_auto(GStrv) parts = g_strsplit(text, ",", -1);
-    bool parsed = g_strv_length(parts) == count;
-    for (guint i = 0; i < count && parsed; i++)
-        parsed = g_ascii_string_to_unsigned(parts[i], 10, 0, INT64_MAX, numbers[i], NULL);
-    return parsed;
-}
-
-static bool choose_window(Insight *insight, Diagnostics *diagnostics) {
-    TraceWindow *w = &insight->window;
-    const char *area = argument(insight->arguments, "trace-area");
-    const char *cycles = argument(insight->arguments, "trace-cycles");
+static bool choose_window(TraceWindow *window, const Arguments *arguments,
+                          Diagnostics *diagnostics) {
+    const char *cycles = argument(arguments, "trace-cycles");
     int errors = diagnostics->errors;
-    if (area && !(parse_numbers(area, (uint64_t *[]){&w->x, &w->y, &w->width, &w->height}, 4) &&
-                  w->width && w->height))
-        command_line_error(diagnostics, "trace-area=%s: expected X,Y,WIDTH,HEIGHT, of a PE or more",
-                           area);
-    if (cycles &&
-        !(parse_numbers(cycles, (uint64_t *[]){&w->from, &w->until}, 2) && w->from < w->until))
+    Area area = {0};
+    argument_area(arguments, "trace-area", &area, diagnostics);
+    *window = (TraceWindow){area.x, area.y, area.width, area.height, 0, UINT64_MAX};
+    if (cycles && !(parse_numbers(cycles, (uint64_t *[]){&window->from, &window->until}, 2) &&
+                    window->from < window->until))
         command_line_error(diagnostics, "trace-cycles=%s: expected FROM,TO, with FROM the less",
                            cycles);
-    if ((area || cycles) && !argument(insight->arguments, "trace"))
-        command_line_error(diagnostics, "'%s' needs 'trace'", area ? "trace-area" : "trace-cycles");
+    if ((area.width || cycles) && !argument(arguments, "trace"))
+        command_line_error(diagnostics, "'%s' needs 'trace'",
+                           area.width ? "trace-area" : "trace-cycles");
     return diagnostics->errors == errors;
+}
+
+void insight_init(Insight *insight, const InsightRequest *request, MachineOptions *options) {
+    *insight = (Insight){*request, .observer = {insight, on_instruction, NULL, false}};
+    options->tallies = wants_profile(request);
+    options->observer = request->trace_path ? &insight->observer : NULL;
+    if (request->trace_path) insight->observer.transfer = on_transfer;
 }
 
 bool insight_choose(Insight *insight, const Arguments *arguments, MachineOptions *options,
                     RunFiles *files, Diagnostics *diagnostics) {
-    *insight = (Insight){arguments, .window = {.until = UINT64_MAX},
-                         .observer = {insight, on_instruction, NULL, false}};
-    run_files_write(files, argument(arguments, "profile-out"), FILE_ACCOUNT);
-    run_files_write(files, argument(arguments, "trace"), FILE_ACCOUNT);
-    run_files_write(files, argument(arguments, "report"), FILE_ACCOUNT);
-    options->tallies = wants_profile(arguments);
-    if (argument(arguments, "trace")) {
-        insight->observer.transfer = on_transfer;
-        options->observer = &insight->observer;
-    }
-    return choose_window(insight, diagnostics);
+    InsightRequest request = {.prints_profile = argument(arguments, "profile"),
+                              .profile_path = argument(arguments, "profile-out"),
+                              .report_path = argument(arguments, "report"),
+                              .trace_path = argument(arguments, "trace")};
+    run_files_write(files, request.profile_path, FILE_ACCOUNT);
+    run_files_write(files, request.trace_path, FILE_ACCOUNT);
+    run_files_write(files, request.report_path, FILE_ACCOUNT);
+    bool chosen = choose_window(&request.window, arguments, diagnostics);
+    insight_init(insight, &request, options);
+    return chosen;
 }
 
 void insight_add_debugger(Insight *insight, const Observer *debugger, MachineOptions *options) {
@@ -77,7 +75,7 @@ void insight_clear(Insight *insight) {
 static bool start_trace(Insight *insight, const Image *image, Machine *machine,
                         Diagnostics *diagnostics) {
     const Layout *layout = &image->layout;
-    TraceWindow window = insight->window;
+    TraceWindow window = insight->request.window;
     if (!window.width) {
         window = (TraceWindow){layout->left,       layout->top, DEFAULT_TRACE_SIDE,
                                DEFAULT_TRACE_SIDE, window.from, window.until};
@@ -100,19 +98,18 @@ static bool start_trace(Insight *insight, const Image *image, Machine *machine,
 bool insight_attach(Insight *insight, const Image *image, Machine *machine,
                     Diagnostics *diagnostics) {
     insight->began = machine_clock(machine);
-    return !argument(insight->arguments, "trace") ||
-           start_trace(insight, image, machine, diagnostics);
+    return !insight->request.trace_path || start_trace(insight, image, machine, diagnostics);
 }
 
-static bool give_profile(const Arguments *arguments, const ReportSubject *subject,
+static bool give_profile(const InsightRequest *request, const ReportSubject *subject,
                          Diagnostics *diagnostics) {
     g_autoptr(GString) text = g_string_new(NULL);
-    if (argument(arguments, "profile")) {
+    if (request->prints_profile) {
         profile_append(text, subject->image, subject->profile, false);
         fputs(text->str, stdout);
     }
     bool written = true;
-    const char *path = argument(arguments, "profile-out"), *report = argument(arguments, "report");
+    const char *path = request->profile_path, *report = request->report_path;
     if (path) {
         profile_append(g_string_truncate(text, 0), subject->image, subject->profile, true);
         written = file_write(path, text->str, text->len, diagnostics);
@@ -124,13 +121,12 @@ static bool give_profile(const Arguments *arguments, const ReportSubject *subjec
 bool insight_finish(Insight *insight, const Image *image, Machine *machine, const Outcome *outcome,
                     Diagnostics *diagnostics) {
     bool written = true;
-    if (wants_profile(insight->arguments)) {
+    if (wants_profile(&insight->request)) {
         g_autoptr(Profile) profile = profile_new(image, machine, insight->began);
-        written = give_profile(insight->arguments,
+        written = give_profile(&insight->request,
                                &(ReportSubject){image, machine, outcome, profile}, diagnostics);
     }
     if (!insight->trace) return written;
     timeline_close(insight->timeline, outcome->cycles);
-    return trace_write(insight->trace, argument(insight->arguments, "trace"), diagnostics) &&
-           written;
+    return trace_write(insight->trace, insight->request.trace_path, diagnostics) && written;
 }

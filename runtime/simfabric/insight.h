@@ -14,9 +14,15 @@
     {"trace-cycles", "FROM,TO", "the cycles to trace", .required = false}
 // clang-format on
 
+typedef struct InsightRequest {
+    bool profile, prints_profile;
+    const char *profile_path, *report_path, *trace_path; // each may be NULL
+    TraceWindow window;                                  // with no width, the first PEs
+} InsightRequest;
+
 typedef struct Insight {
-    const Arguments *arguments;
-    TraceWindow window;
+    InsightRequest request;
+    const GPtrArray *recordings; // for the report; may be NULL
     Observer observer;
     const Observer *debugger; // asked first, whether to stop; or NULL
     Timeline *timeline;
@@ -24,8 +30,9 @@ typedef struct Insight {
     uint64_t began; // the cycle
 } Insight;
 
-// Reads the options, and adds the files that they name to `files`. `*insight` must stay where it
-// is. False if the command line is at fault.
+// Sets in `options` what the machine needs for it. `*insight` must stay where it is.
+void insight_init(Insight *insight, const InsightRequest *request, MachineOptions *options);
+// The same from the command line, whose files it adds to `files`. False if that is at fault.
 bool insight_choose(Insight *insight, const Arguments *arguments, MachineOptions *options,
                     RunFiles *files, Diagnostics *diagnostics);
 void insight_add_debugger(Insight *insight, const Observer *debugger, MachineOptions *options);

@@ -68,8 +68,11 @@ Run *run_new(const Arguments *arguments, Diagnostics *diagnostics) {
     if (!argument_number(arguments, "cycles", 1, INT64_MAX, &run->cap, diagnostics) ||
         !argument_number(arguments, "threads", 0, MAX_THREADS, &threads, diagnostics) ||
         !choose_words(run, diagnostics) ||
-        !insight_choose(&run->insight, arguments, &run->options, &run->files, diagnostics))
+        !insight_choose(&run->insight, arguments, &run->options, &run->files, diagnostics) ||
+        !recordings_choose(&run->recordings, arguments, argument(arguments, "report"), &run->files,
+                           diagnostics))
         return NULL;
+    run->insight.recordings = recorder_recordings(run->recordings.recorder);
     run->options.threads = (int)threads;
     run->feeds = choose_streams(run, true, diagnostics);
     run->collects = choose_streams(run, false, diagnostics);
@@ -81,6 +84,7 @@ void run_free(Run *run) {
     g_clear_pointer(&run->feeds, g_array_unref);
     g_clear_pointer(&run->collects, g_array_unref);
     insight_clear(&run->insight);
+    recordings_clear(&run->recordings);
     run_files_clear(&run->files);
     g_free(run);
     mask_broken_pipes(SIG_UNBLOCK);
@@ -96,7 +100,8 @@ static uint64_t add_ports(uint64_t digest, const GArray *streams) {
 }
 
 uint64_t run_digest(const Run *run) {
-    uint64_t terms[] = {run->cap, run->allow_deadlock, argument(run->arguments, "core") != NULL};
+    uint64_t terms[] = {run->cap, run->allow_deadlock, argument(run->arguments, "core") != NULL,
+                        run->recordings.digest};
     return add_ports(add_ports(digest_add_bytes(0, terms, sizeof terms), run->feeds),
                      run->collects);
 }
@@ -118,6 +123,10 @@ bool run_attach(Run *run, const Image *image, Machine *machine, HostState *host,
     run->host = host;
     bool attached =
         !cluster_leads(run->options.cluster) || run_files_are_writable(&run->files, diagnostics);
+    attached = attached && recorder_attach(run->recordings.recorder, image, machine, host,
+                                           &run->options, diagnostics);
+    if (!cluster_agrees(run->options.cluster, attached, diagnostics)) return false;
+    if (run->options.probes) machine_refit(machine, &run->options);
     attached &= insight_attach(&run->insight, image, machine, diagnostics);
     for (guint i = 0; i < run->feeds->len; i++)
         attached &= stream_feed(&g_array_index(run->feeds, HostStream, i), host, &run->fed_digest,
@@ -128,12 +137,29 @@ bool run_attach(Run *run, const Image *image, Machine *machine, HostState *host,
     return attached;
 }
 
+// Lines are printed in order of time, which is known only where the machine stops. Stopping is
+// dear, so the stops grow further apart.
+static Outcome run_showing(Run *run) {
+    enum { FIRST_STRETCH = 1 << 18, LONGEST_STRETCH = 1 << 26 };
+    bool stops = !run->options.cluster && !run->insight.debugger;
+    for (uint64_t left = run->cap, stretch = FIRST_STRETCH;;
+         stretch = MIN(2 * stretch, LONGEST_STRETCH)) {
+        uint64_t cycles = stops ? MIN(stretch, left) : left;
+        Outcome outcome = host_run(run->host, cycles);
+        progress_erase(&run->progress);
+        if (!run->options.cluster) recordings_show(&run->recordings);
+        bool is_futile = ferror(stdout) && !run->files.outputs->len;
+        if (outcome.idle || outcome.ending == ENDING_INTERRUPTED || !(left -= cycles) || is_futile)
+            return outcome;
+    }
+}
+
 void run_go(Run *run) {
     catch_ctrl_c();
     // The debugger would only go back to its prompt.
     if (!run->insight.debugger) catch_batch_signals();
     progress_start(&run->progress);
-    run->outcome = host_run(run->host, run->cap);
+    run->outcome = run->recordings.shown->len ? run_showing(run) : host_run(run->host, run->cap);
     progress_erase(&run->progress);
     stop_requested = false; // the debugger may run on
 }
@@ -150,7 +176,12 @@ static ExitStatus status_of(const Run *run) {
 
 ExitStatus run_finish(Run *run, const Image *image, Machine *machine, Diagnostics *diagnostics) {
     host_explain(run->host, diagnostics->text);
-    bool written = insight_finish(&run->insight, image, machine, &run->outcome, diagnostics);
+    Recorder *recorder = run->recordings.recorder;
+    bool written = recorder_settle(recorder, diagnostics);
+    if (run->options.cluster && cluster_leads(run->options.cluster))
+        recordings_show(&run->recordings);
+    if (written) recorder_warn_of_gaps(recorder, diagnostics);
+    written &= insight_finish(&run->insight, image, machine, &run->outcome, diagnostics);
     for (guint i = 0; i < run->collects->len; i++) {
         const HostStream *stream = &g_array_index(run->collects, HostStream, i);
         const GArray *wavelets = host_collect(run->host, stream->port);
@@ -159,6 +190,7 @@ ExitStatus run_finish(Run *run, const Image *image, Machine *machine, Diagnostic
     }
     host_warn_of_uncollected(run->host, diagnostics);
     const char *core = argument(run->arguments, "core");
+    if (core) recorder_note_progress(recorder, run->host);
     if (core) written &= host_save(run->host, core, diagnostics);
     return written ? status_of(run) : EXIT_BAD_INPUT;
 }

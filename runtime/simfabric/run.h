@@ -5,6 +5,7 @@
 #include "runtime/image/host_state.h"
 #include "runtime/simfabric/insight.h"
 #include "runtime/simfabric/progress.h"
+#include "runtime/simfabric/recordings.h"
 
 // clang-format off
 #define RUN_TERMS                                                                                  \
@@ -16,7 +17,7 @@
     {"feed", "X,Y,PORT,COLOR:FILE", "send the file's wavelets in at an edge", .repeats = true},    \
     {"collect", "X,Y,PORT,COLOR:FILE", "keep the wavelets that leave there", .repeats = true},   \
     {.name = "alone", .help = "under a parallel launcher: this copy has a run of its own"},        \
-    INSIGHT_TERMS
+    INSIGHT_TERMS, RECORD_TERMS
 // clang-format on
 
 typedef struct Run {
@@ -27,6 +28,7 @@ typedef struct Run {
     GArray *feeds, *collects; // of HostStream
     Progress progress;
     Insight insight;
+    Recordings recordings;
 
     RunFiles files; // a command adds its own
 
@@ -50,7 +52,7 @@ uint64_t run_digest(const Run *run);
 bool run_attach(Run *run, const Image *image, Machine *machine, HostState *host,
                 Diagnostics *diagnostics);
 
-// Runs to the end, the cap or a signal, showing progress on a terminal.
+// Runs to the end, the cap or a signal, showing progress on a terminal, and what `show` asks for.
 void run_go(Run *run);
 
 // Explains how the run ended, and writes the files that the options ask for.

@@ -4,7 +4,7 @@
 #include "lib/diagnostics.h"
 
 // An output may replace an input of its own kind: a core its image, or a result its data.
-typedef enum FileKind { FILE_PROGRAM, FILE_DATA, FILE_ACCOUNT } FileKind;
+typedef enum FileKind { FILE_PROGRAM, FILE_DATA, FILE_FRAMES, FILE_ACCOUNT } FileKind;
 
 typedef struct RunFiles {
     GArray *inputs, *outputs;

@@ -30,6 +30,7 @@ static ExitStatus simulate(const Arguments *arguments, Diagnostics *diagnostics)
     run->options.cluster = cluster;
     const char *path = argument(arguments, "elf");
     run_files_read(&run->files, path, FILE_PROGRAM);
+    recordings_spare_files(&run->recordings, &run->files);
     if (!cluster_agrees(cluster, run_files_are_distinct(&run->files, diagnostics), diagnostics))
         return EXIT_BAD_INPUT;
     if (cluster_leads(cluster)) log_remove_files((const char *[]){path, NULL});

@@ -220,6 +220,7 @@ void evaluate_statement(Thread *thread, const Stmt *statement) {
     case STMT_REBASE:
         rebase(thread, statement->assign.place->variable, statement->assign.value);
         break;
+    case STMT_PROBE: break;
     case STMT_FLIP: object(thread, "it needs switches");
     }
 }

@@ -1,5 +1,6 @@
 // Tells the debugger where the variables are. Under `debug` each has a fixed home in memory, so all
-// there is to find is the stretch of code in which it is in scope.
+// there is to find is the stretch of code in which it is in scope. Any build also tells the host
+// of its probes, and of the symbols that are structs.
 #include "assembler/assembler.h"
 #include "compiler/tungsten/back/listing.h"
 
@@ -57,20 +58,26 @@ static void write_whereabouts(Listing *listing, const Local *local) {
     g_string_append(listing->out, "])");
 }
 
+static void write_head(Writer *writer, const Type *type, const char *name) {
+    write_record(writer, type);
+    g_string_append(writer->listing->out, "variable ");
+    write_typed(writer, type, name);
+}
+
+static void write_scope(GString *out, Scope scope, const char *routine) {
+    yeti_name_append(g_string_append(out, " scope("), routine);
+    g_string_append_printf(out, "+%u, ", INSTRUCTION_WORDS * scope.first);
+    yeti_name_append(out, routine);
+    g_string_append_printf(out, "+%u)", INSTRUCTION_WORDS * scope.end);
+}
+
 // `routine` is NULL for a variable that is visible everywhere.
 static void write_local(Writer *writer, Scope scope, const char *routine) {
     GString *out = writer->listing->out;
     const Variable *variable = scope.local->variable;
-    write_record(writer, variable->type);
-    g_string_append(out, "variable ");
-    write_typed(writer, variable->type, variable->name);
+    write_head(writer, variable->type, variable->name);
     write_whereabouts(writer->listing, scope.local);
-    if (routine) {
-        yeti_name_append(g_string_append(out, " scope("), routine);
-        g_string_append_printf(out, "+%u, ", INSTRUCTION_WORDS * scope.first);
-        yeti_name_append(out, routine);
-        g_string_append_printf(out, "+%u)", INSTRUCTION_WORDS * scope.end);
-    }
+    if (routine) write_scope(out, scope, routine);
     g_string_append(out, "; ");
     Site declared = *scope.local->declared;
     declared.span = variable->span;
@@ -98,11 +105,64 @@ static void write_scopes(Writer *writer, const AsmRoutine *routine) {
             write_local(writer, (Scope){local, first, GPOINTER_TO_UINT(end)}, entry->name);
 }
 
+// With no `place`, it only gives the type.
+static void write_probe(Writer *writer, const Site *site, const AsmOperand *place, uint32_t index,
+                        const AsmRoutine *routine) {
+    GString *out = writer->listing->out;
+    write_head(writer, site->probe->probe.value->place->type, site->probe->probe.name);
+    if (place) {
+        g_string_append(out, " at(");
+        write_operand(writer->listing, place, "0x");
+        g_string_append_c(out, ')');
+    }
+    write_scope(out, (Scope){NULL, index, index + !!place},
+                ((AsmBlock *)routine->blocks->pdata[0])->name);
+    write_site(g_string_append(out, "; "), site);
+}
+
+static void write_probes(Writer *writer) {
+    const Assembly *assembly = writer->listing->assembly;
+    const Program *program = assembly->module->program;
+    for (int i = 0; i < program->probe_count; i++) {
+        const Stmt *probe = program->probes[i];
+        Site site = {probe->span, span_line(probe->span), .probe = probe};
+        write_probe(writer, &site, NULL, 0, assembly->routines->pdata[0]);
+    }
+    EACH (AsmRoutine, routine, assembly->routines) {
+        uint32_t index = 0;
+        EACH (AsmBlock, block, routine->blocks)
+            EACH (AsmInstruction, instruction, block->code) {
+                if (instruction->opcode == OP_PROBE16 || instruction->opcode == OP_PROBE32)
+                    write_probe(writer, instruction->site, &instruction->operands[1], index,
+                                routine);
+                index++;
+            }
+    }
+}
+
+static void write_exported_structs(Writer *writer) {
+    const Module *module = writer->listing->assembly->module;
+    for (int i = 0; i < module->program->variable_count; i++) {
+        const Variable *variable = module->program->variables[i];
+        if (!variable->exported || type_innermost(variable->type)->kind != TYPE_RECORD) continue;
+        Local local = {
+            variable, {.home = module->statics[variable->id].home}, .declared = &(Site){.line = 0}};
+        write_local(writer, (Scope){.local = &local}, NULL);
+    }
+}
+
 void write_variables(Listing *listing) {
+    const Module *module = listing->assembly->module;
     g_autoptr(GHashTable) records = g_hash_table_new(NULL, NULL);
     Writer writer = {listing, records};
-    g_string_append_c(listing->out, '\n');
-    for (const Local *local = listing->assembly->module->globals; local; local = local->earlier)
-        write_local(&writer, (Scope){.local = local}, NULL);
-    EACH (AsmRoutine, routine, listing->assembly->routines) write_scopes(&writer, routine);
+    size_t start = listing->out->len;
+    write_probes(&writer);
+    if (module->options->debug) {
+        for (const Local *local = module->globals; local; local = local->earlier)
+            write_local(&writer, (Scope){.local = local}, NULL);
+        EACH (AsmRoutine, routine, listing->assembly->routines) write_scopes(&writer, routine);
+    } else {
+        write_exported_structs(&writer);
+    }
+    if (listing->out->len > start) g_string_insert_c(listing->out, (gssize)start, '\n');
 }

@@ -71,7 +71,7 @@ static void write_constant(Listing *listing, const AsmOperand *operand, const ch
         write_hex(listing->out, hex_prefix, operand->value);
 }
 
-static void write_operand(Listing *listing, const AsmOperand *operand, const char *hex_prefix) {
+void write_operand(Listing *listing, const AsmOperand *operand, const char *hex_prefix) {
     GString *out = listing->out;
     bool bracketed = operand->kind >= OPERAND_MEMORY && operand->kind <= OPERAND_VECTOR;
     if (bracketed) g_string_append_c(out, '[');
@@ -217,5 +217,5 @@ void emit_listing(GString *out, Assembly *assembly) {
     EACH (AsmRoutine, routine, assembly->routines) write_routine(&listing, routine);
     write_shared_tasks(&listing);
     EACH (Site, site, module->remarked) write_remark(&listing, site); // those that left no code
-    if (module->options->debug) write_variables(&listing);
+    write_variables(&listing);
 }

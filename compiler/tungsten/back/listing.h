@@ -18,6 +18,7 @@ typedef struct Listing {
 const char *unique_name(Listing *listing, const char *wanted);
 // The address `storage + offset`; the storage may be NULL.
 void write_address(Listing *listing, const Storage *storage, uint32_t offset);
+void write_operand(Listing *listing, const AsmOperand *operand, const char *hex_prefix);
 void write_site(GString *out, const Site *site); // and the end of the line
 
 // declarations.c

@@ -136,6 +136,13 @@ static void select_watch(Selection *selection, const Value *value) {
     watch->operands[3] = operand_of(ir_arg(value, 1));
 }
 
+static void select_probe(Selection *selection, const Value *value) {
+    const Value *arg = ir_arg(value, 0);
+    bool in_memory = value->memory.storage;
+    select_add(selection, !in_memory && arg->width == WIDTH_32 ? OP_PROBE32 : OP_PROBE16,
+               NO_OPERAND, in_memory ? memory_operand(value->memory, arg) : operand_of(arg));
+}
+
 static AsmOperand entry_of(const Assembly *assembly, const Routine *routine) {
     const AsmRoutine *target = assembly->routines->pdata[routine->id];
     return (AsmOperand){OPERAND_IMMEDIATE, .label = target->blocks->pdata[0]};
@@ -189,6 +196,7 @@ static void select_value(Selection *selection, const Value *value) {
     case IR_ENDLESS: select_add(selection, OP_ENDLESS, NO_OPERAND, asm_number(value->bits)); break;
     case IR_TRAP: select_trap(selection, value); break;
     case IR_CHECK: select_check(selection, value); break;
+    case IR_PROBE: select_probe(selection, value); break;
     case IR_WATCH: select_watch(selection, value); break;
     case IR_JUMP:
     case IR_BRANCH:

@@ -105,6 +105,7 @@ Variable *variable_new(Checker *checker, const char *name, Span span, const Type
                            .bank = UNSET,
                            .accumulator = UNSET};
     g_ptr_array_add(checker->variables, variable);
+    note_in_scope(checker, variable);
     return variable;
 }
 

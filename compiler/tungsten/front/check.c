@@ -137,6 +137,7 @@ Program *check_program(Arena *arena, Node *kernel, Node *overlay, const CompileO
         .exported = arena_table(arena, g_str_hash, g_str_equal),
         .shares_accumulators = uses_dot_state(kernel) || uses_dot_state(overlay),
     };
+    read_wishes(&checker, kernel, overlay);
     checker.top_level = instance_new(&checker);
     program->body = check_kernel(&checker, kernel);
     if (overlay) program->body = add_overlay(&checker, program->body, overlay);
@@ -147,6 +148,7 @@ Program *check_program(Arena *arena, Node *kernel, Node *overlay, const CompileO
         warn_of_idle_main(&checker);
         allot_queues(&checker);
         report_unknown_settings(&checker, kernel->span.source);
+        finish_probes(&checker, kernel->span.source);
         list_contents(&checker);
     }
     constant_release_caches();

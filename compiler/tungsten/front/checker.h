@@ -103,6 +103,7 @@ typedef struct Context {
     Instance *instance; // the top level has one too
     const Stmt **tail;  // where the next statement goes
     Governance governance;
+    const struct Scope *scope; // the variables declared so far, if there are probes to put in
     bool at_file_level;
     bool in_parallel, in_sum;
     bool dead;           // a constant condition rules this code out, so it draws no warnings
@@ -143,6 +144,8 @@ typedef struct Checker {
     GPtrArray *variables, *instances, *channels, *parameters;
     GPtrArray *tables; // local arrays that wait for their initial values
     GPtrArray *promises;
+    GPtrArray *wishes, *probes; // see probes.c
+    bool probes_array_parameter;
     GHashTable *unreachable;   // the statements that were warned of, by their text
     GHashTable *exported;      // name to Variable, once the kernel under an overlay is checked
     GHashTable *sockets;       // the same, to CheckedChannel
@@ -355,11 +358,18 @@ void check_function(Checker *checker, Node *node);
 // The copy for these types of parameters, which is made if it is new. NULL after errors.
 Instance *find_instance(Checker *checker, CheckedFunction *checked, const Type *const *types,
                         const Node *call);
-// Checks and the debugger need even the outermost extent of an array parameter.
+// Checks, the debugger and probes need even the outermost extent of an array parameter.
 static inline bool knows_extents(const Checker *checker) {
     const CompileOptions *options = checker->options;
-    return (options->check && !(options->omitted & OMIT_OPEN_EXTENTS)) || options->debug;
+    return (options->check && !(options->omitted & OMIT_OPEN_EXTENTS)) || options->debug ||
+           checker->probes_array_parameter;
 }
+
+// probes.c
+void read_wishes(Checker *checker, const Node *kernel, const Node *overlay);
+void note_in_scope(Checker *checker, const Variable *variable);
+void emit_probes(Checker *checker, const Node *node); // those that go before it
+void finish_probes(Checker *checker, const Source *kernel);
 
 // returns.c
 void check_return(Checker *checker, Node *node);

@@ -79,7 +79,8 @@ static Flow parallel_flow(Checker *checker, const Stmt *branches, bool *returns)
 }
 
 static bool does_nothing(const Stmt *stmt) {
-    return stmt->kind == STMT_DECLARE || (stmt->kind == STMT_BLOCK && !stmt->block.body);
+    return stmt->kind == STMT_DECLARE || stmt->kind == STMT_PROBE ||
+           (stmt->kind == STMT_BLOCK && !stmt->block.body);
 }
 
 static void warn_of_unreachable(Checker *checker, const Stmt *last) {

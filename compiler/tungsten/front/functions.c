@@ -40,6 +40,7 @@ static Instance *instantiate(Checker *checker, CheckedFunction *checked, const T
             check_scalar_type(checker, node->result, "a result", &function->result);
         instance->result_failed = !function->has_result;
     }
+    emit_probes(checker, node);
     check_statements(checker, node->definition->items);
     finish_returns(checker, instance, node);
     instance->transfers = makes_transfer(function->body);

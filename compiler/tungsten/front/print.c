@@ -166,6 +166,7 @@ static void print_statement(Printer *printer, const Stmt *statement) {
               statement->put.control ? "control " : "");
         print_expr(printer, statement->put.value);
         break;
+    case STMT_PROBE: PRINT("probe %s", statement->probe.name); break;
     case STMT_FLIP: PRINT("flip %s", statement->channel->name); break;
     case STMT_RESET: PRINT("reset %s", statement->channel->name); break;
     }

@@ -42,6 +42,7 @@ typedef struct Variable {
     bool rebased;      // some statement assigns its `.base`: volatile, and may alias anything
     bool addressed;    // its `.base` is read or it is overlaid, so even a scalar lives in memory
     bool is_scratch;   // an array of the loop optimiser's, which holds nothing between nests
+    bool is_sampled;   // a scalar that is exported to be recorded: each value goes to memory
     bool located;      // its `.base` is read, so another array may be moved onto it
 
     int address;                     // from `address(k)`, which makes it volatile; or UNSET
@@ -223,6 +224,7 @@ typedef enum StmtKind {
     STMT_RESET,      // channel, an iterator: evaluates its walk and rewinds it
     STMT_BIND,       // put: binds a stream to a u64
     STMT_REBASE,     // assign: the place, a whole array, moves to the address in the xp value
+    STMT_PROBE,      // probe: a recording reads a variable here
 } StmtKind;
 
 struct Stmt {
@@ -262,6 +264,10 @@ struct Stmt {
             const Expr *value; // its bits go as they are; 16 of them fill a wavelet's low half
             bool control;      // a control wavelet, from a wv
         } put;
+        struct {
+            const Expr *value; // a load of the whole variable, of any type
+            const char *name;  // for its DebugVariable
+        } probe;
     };
 };
 
@@ -305,6 +311,9 @@ typedef struct Program {
     const Function *const *functions; // a function comes after those that it calls
     const Channel *const *channels;
     const Parameter *const *parameters;
+
+    int probe_count;
+    const Stmt *const *probes; // also those that can never run
 
     const struct Node *syntax; // of the kernel that it was made from
     bool bases_stay_in_memory; // it is known that `.base` only ever puts one array on another

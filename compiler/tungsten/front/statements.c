@@ -5,17 +5,19 @@ void check_statements(Checker *checker, Node *list) {
     EACH_NODE (node, list) check_statement(checker, node);
 }
 
-static const Stmt *check_list(Checker *checker, Node *list) {
+// `braces` may be NULL.
+static const Stmt *check_list(Checker *checker, Node *list, const Node *braces) {
     const Stmt *statements = NULL;
     Context outer = begin_list(checker, &statements);
+    if (braces) emit_probes(checker, braces);
     check_statements(checker, list);
     checker->context = outer;
     return statements;
 }
 
 const Stmt *check_body(Checker *checker, Node *node) {
-    return check_list(checker,
-                      node && node->kind == NODE_BLOCK && !node->name ? node->items : node);
+    bool is_braces = node && node->kind == NODE_BLOCK && !node->name;
+    return check_list(checker, is_braces ? node->items : node, is_braces ? node : NULL);
 }
 
 static const Stmt *check_body_unless(Checker *checker, Node *node, bool ruled_out) {
@@ -29,7 +31,7 @@ static const Stmt *check_body_unless(Checker *checker, Node *node, bool ruled_ou
 static void check_block(Checker *checker, Node *node) {
     Stmt *block = emit(checker, STMT_BLOCK, node->span);
     block->block.label = node->name ? node->name->text : NULL;
-    block->block.body = check_list(checker, node->items);
+    block->block.body = check_list(checker, node->items, NULL);
 }
 
 static void check_branch(Checker *checker, Node *node) {
@@ -248,6 +250,8 @@ static void check_evaluation(Checker *checker, Node *node) {
 
 void check_statement(Checker *checker, Node *node) {
     if (!enter(checker, node)) return;
+    if (node->kind != NODE_FUNCTION) emit_probes(checker, node);
+    const struct Scope *scope = checker->context.scope;
     switch (node->kind) {
     case NODE_IMPORT: check_statements(checker, node->items); break;
     case NODE_FUNCTION: check_function(checker, node); break;
@@ -268,5 +272,7 @@ void check_statement(Checker *checker, Node *node) {
     case NODE_ATTRIBUTED: check_attributed(checker, node); break;
     default: g_assert_not_reached();
     }
+    if (node->kind != NODE_DECLARATION && node->kind != NODE_ATTRIBUTED)
+        checker->context.scope = scope;
     leave(checker);
 }

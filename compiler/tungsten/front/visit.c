@@ -61,6 +61,7 @@ void visit_parts(const Visitor *visitor, const Stmt *stmt) {
     case STMT_BACKGROUND: visit_statements(visitor, stmt->block.body); break;
     case STMT_PUT:
     case STMT_BIND: visit_expr(visitor, stmt->put.value); break;
+    case STMT_PROBE: visit_expr(visitor, stmt->probe.value); break;
     case STMT_DECLARE:
     case STMT_FLIP:
     case STMT_RESET: break;

@@ -39,6 +39,9 @@ void ir_visit_storages(const Value *value, StorageVisitor *visit, void *context)
     case IR_LOAD:
     case IR_BIND:
     case IR_REWIND: visit(value->memory.storage, false, context); break;
+    case IR_PROBE:
+        if (value->memory.storage) visit(value->memory.storage, false, context);
+        break;
     case IR_STORE:
     case IR_DESCRIBE: visit(value->memory.storage, true, context); break;
     case IR_VECTOR:

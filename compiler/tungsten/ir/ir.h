@@ -30,6 +30,7 @@ typedef struct Site {
     const char *remark;        // what became of a loop or call, for the listing
     struct Site *statement;    // where its statement starts
     struct Local *locals;      // the variables in scope, latest first; only for the debugger
+    const Stmt *probe;         // that the code is for, or NULL
     Dependences dependences;   // of a loop, as the checked program has it
     bool is_rewritten;         // it stands for a nest that the loop-nest optimiser has rewritten
     bool is_vector;            // the loop has become vector instructions

@@ -38,6 +38,7 @@ typedef enum Trait {
     X(TRAP, "trap", ACTS)                     /* message (two 32-bit values, predicate) */         \
     X(CHECK, "check", ACTS)                   /* message, check, words (value); takes no time */   \
     X(WATCH, "watch", ACTS)   /* event, cursor, memory (b, c), as lib/watch.h has them */          \
+    X(PROBE, "probe", ACTS)   /* (value), or memory (index): its site says which it is */          \
     X(JUMP, "jump", ENDS)     /* to successor 0 */                                                 \
     X(BRANCH, "branch", ENDS) /* (predicate): to successor 0 if it holds */                        \
     X(RETURN, "return", ENDS)

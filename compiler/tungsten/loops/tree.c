@@ -275,6 +275,7 @@ void find_parts(const Stmt *stmt, Parts *parts) {
     case STMT_BACKGROUND: parts->lists[0] = stmt->block.body; break;
     case STMT_PUT:
     case STMT_BIND: parts->values[0] = stmt->put.value; break;
+    case STMT_PROBE: parts->values[0] = stmt->probe.value; break;
     case STMT_DECLARE:
     case STMT_FLIP:
     case STMT_RESET: break;

@@ -192,6 +192,20 @@ static void lower_rebase(Lowering *lowering, const Stmt *stmt) {
     store_whole(lowering, lowering->states[array->id].base, base);
 }
 
+// A scalar may stay in its register. Anything else is read where it lies.
+static void lower_probe(Lowering *lowering, const Stmt *stmt) {
+    Builder *builder = &lowering->builder;
+    const Place *place = stmt->probe.value->place;
+    builder->site->probe = stmt;
+    Address address = lower_place(lowering, place);
+    if (is_plain_scalar(place->variable) && place->type->words <= WIDTH_32) {
+        Value *value = ir_load(builder, (Width)place->type->words, address.memory, address.index);
+        ir_emit(builder, IR_PROBE, WIDTH_NONE, value, NULL, NULL);
+    } else {
+        ir_emit(builder, IR_PROBE, WIDTH_NONE, address.index, NULL, NULL)->memory = address.memory;
+    }
+}
+
 static void lower_block(Lowering *lowering, const Stmt *stmt) {
     Site *outer = lowering->outer;
     if (stmt->block.rewrites) {
@@ -224,6 +238,7 @@ static void lower_statement(Lowering *lowering, const Stmt *stmt) {
     case STMT_PARALLEL: lower_parallel(lowering, stmt); break;
     case STMT_BACKGROUND: lower_background(lowering, stmt->block.body); break;
     case STMT_RETURN: lower_return(lowering, stmt); break;
+    case STMT_PROBE: lower_probe(lowering, stmt); break;
     case STMT_REBASE: lower_rebase(lowering, stmt); break;
     default: lower_channel_statement(lowering, stmt);
     }

@@ -205,7 +205,7 @@ static void add_deeds(Rivalry *rivalry, Strand *strand, Routine *routine) {
         EACH_VALUE (value, block) {
             if (value->op == IR_CALL)
                 add_deeds(rivalry, strand, value->routine);
-            else if (!ir_is_inert(value))
+            else if (!ir_is_inert(value) && !value->site->probe)
                 add_deed(rivalry, strand, routine, value);
         }
     }

@@ -66,6 +66,7 @@ static const char *effect_obstacle(const Value *value) {
     case IR_CALL: return "it calls a subroutine";
     case IR_SPAWN:
     case IR_JOIN: return "it starts threads";
+    case IR_PROBE: return "it is being recorded";
     case IR_YIELD: return "it may be polling";
     default: return ir_is_inert(value) ? NULL : "it does more than compute";
     }

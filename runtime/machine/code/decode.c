@@ -58,7 +58,7 @@ void decode(Program *program) {
     g_autoptr(GArray) drafts = g_array_sized_new(false, false, sizeof(Draft), object->code_count);
     g_autofree uint32_t *firsts = g_new(uint32_t, object->code_count + 1);
     program->code = ARENA_NEW(program->arena, Decoded, object->code_count);
-    for (uint32_t i = 0, clock = 0, label = 0, joined = 0; i < object->code_count; i++) {
+    for (uint32_t i = 0, clock = 0, label = 0, joined = 0, tap = 0; i < object->code_count; i++) {
         // Paths join at a label, so no stall is carried across one.
         while (label < object->label_count && object->labels[label].instruction <= i)
             joined = object->labels[label++].instruction;
@@ -69,6 +69,13 @@ void decode(Program *program) {
         program->code[i].starts = clock;
         program->code[i].acts = clock + stall_cycles(instruction, issue);
         program->code[i].ends = clock += issue;
+        for (; tap < program->taps->len &&
+               g_array_index(program->taps, Tap, tap).site->instruction == i;
+             tap++) {
+            Uop probe = {
+                .immediate = tap, .number = UOP_PROBE, .instruction = i, .kind = UOP_PROBE};
+            g_array_append_val(drafts, ((Draft){.uop = probe}));
+        }
         expand_instruction(program, i, drafts);
         program->code[i].phases = drafts->len - firsts[i];
         program->longest_run = MAX(program->longest_run, clock);

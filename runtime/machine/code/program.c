@@ -142,6 +142,25 @@ static void survey_code(Program *program) {
     program->ordered |= program->configures || object->tasks[TEARDOWN_TASK].name;
 }
 
+static int compare_taps(const void *first, const void *second) {
+    return (int)((const Tap *)first)->site->instruction -
+           (int)((const Tap *)second)->site->instruction;
+}
+
+static void find_taps(Program *program, const GPtrArray *probes) {
+    program->taps = arena_array(program->arena, sizeof(Tap));
+    program->samplers = arena_array(program->arena, sizeof(Tap));
+    for (guint i = 0; probes && i < probes->len; i++) {
+        const Probe *probe = probes->pdata[i];
+        for (guint k = 0; k < probe->sites->len; k++) {
+            Tap tap = {probe, &g_array_index(probe->sites, ProbeSite, k)};
+            if (tap.site->kernel == program->kernel)
+                g_array_append_val(probe->period ? program->samplers : program->taps, tap);
+        }
+    }
+    g_array_sort(program->taps, compare_taps);
+}
+
 static const Kernels *row_kernels(G_GNUC_UNUSED Simd simd) {
 #ifdef __x86_64__
     if (simd != SIMD_NONE) return kernels_avx2;
@@ -164,6 +183,7 @@ Program *program_new(const Image *image, int kernel, Simd simd, const MachineOpt
     survey_data(program);
     choose_skew(program);
     survey_code(program);
+    find_taps(program, options->probes);
     decode(program);
     measure_lookahead(program);
     program->heeded = program->observed ? program->object->code_count : 0;

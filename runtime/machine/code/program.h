@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/machine/code/core.h"
-#include "runtime/machine/machine.h"
+#include "runtime/machine/probes.h"
 
 enum { NO_PLACE = -1, MOST_WAITS = 32 };
 #define UNREACHABLE UINT32_MAX
@@ -18,6 +18,11 @@ typedef struct Decoded {
     const Uop *fast, *stepped;
     Instruction vector; // a vector instruction, with hidden registers for its addressed operands
 } Decoded;
+
+typedef struct Tap {
+    const Probe *probe;
+    const ProbeSite *site;
+} Tap;
 
 struct Program {
     Arena *arena;
@@ -43,7 +48,8 @@ struct Program {
     uint32_t heeded;     // how many instructions the observer heeds
     uint32_t flip_colors;
     uint32_t control_colors;
-    int watched_threads; // see state/races.h
+    int watched_threads;     // see state/races.h
+    GArray *taps, *samplers; // of Tap: those at an instruction, in order; and those with a period
 
     // Threads have slots: the microthreads, then the tasks.
     int slot_count, first_task;

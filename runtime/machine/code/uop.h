@@ -64,6 +64,7 @@ typedef enum UopKind {
     UOP_RELOAD,     // all of it, from a declared descriptor
     UOP_DESCRIPTOR, // any other instruction that loads, changes or stores a descriptor
     UOP_CHECK,      // a trap or a watch, of b and c
+    UOP_PROBE,      // before its instruction: the program's tap number `immediate`
     UOP_TRANSFER,   // with its plan; without one, a vector instruction that may be a transfer
     UOP_JOIN,       // of the slots in `immediate`
     UOP_CONTROL,    // any other

@@ -35,6 +35,7 @@ typedef struct Run {
     bool ordered;
     bool observed;  // the observer has seen the instruction at which it starts
     int64_t latest; // that lane's time as the plane has it
+    int64_t due;    // before that lane's time reaches this, no lane is due for a sample
     uint32_t busy;  // cycles that have yet to be tallied
     Pass pass;
 } Run;

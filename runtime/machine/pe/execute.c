@@ -2,6 +2,7 @@
 // memory, and hands a lone PE to its translated code wherever there is some.
 #include "runtime/machine/pe/journaling.h"
 #include "runtime/machine/pe/perform.h"
+#include "runtime/machine/pe/probing.h"
 
 static inline int64_t base_time(const Run *run) { return run->core.threshold - run->core.slack; }
 
@@ -13,6 +14,7 @@ void run_begin(Run *run) {
     run->latest = greatest(latest);
     run->core.threshold = run->latest - run->uop->acts;
     run->core.slack = 0;
+    run->due = run->gang->sample_dues ? 0 : INT64_MAX;
     run->busy = 0;
     pass_over(&run->pass, run->lanes);
 }
@@ -38,6 +40,30 @@ static inline bool follows_sweep(const Uop *uop) {
     return false;
 }
 
+static void sample_lanes(Run *run) {
+    if (follows_sweep(run->uop)) return;
+    Gang *gang = run->gang;
+    const WordPair *clocks = gang_clocks(gang, run->slot);
+    int32_t offset = run_offset(run);
+    Vector nearest = splat(-NEVER);
+    FOR_EACH_VECTOR(at, bits, run->lanes) {
+        Vector now = load(clocks + at) + splat(offset);
+        FOR_EACH_BIT (lane, bits & ~less(now, load(gang->sample_dues + at)))
+            take_samples((Seat){gang, (int)(at + lane)}, clocks[at + lane] + offset);
+        nearest = choose(bits, greater_of(nearest, now - load(gang->sample_dues + at)), nearest);
+    }
+    run->due = run->latest + offset - greatest(nearest);
+}
+
+INLINE void sample_if_due(Run *run) {
+    if (G_UNLIKELY(base_time(run) + run->uop->acts >= run->due)) sample_lanes(run);
+}
+
+// Translated code takes no samples, so it is not run this near to one.
+static inline int64_t near_sample(const Run *run) {
+    return run->due - run->gang->program->longest_run;
+}
+
 // Renews the slack, and chooses between the fast code and the stepped. False if it has to stop.
 static inline bool look_at_clock(Run *run, Stop *stop) {
     const Program *program = run->gang->program;
@@ -48,6 +74,10 @@ static inline bool look_at_clock(Run *run, Stop *stop) {
     *stop = base >= near_limit && !run->ordered ? STOP_NEAR_CAP : STOP_PAUSED;
     if (*stop == STOP_NEAR_CAP || (base + uop->acts >= pause && !uop->phase)) return false;
     bool stepped = base >= near_limit || program->tallied || (program->observed && is_heeded(run));
+    if (VECTOR_LANES == 1) {
+        sample_if_due(run);
+        pause = MIN(pause, near_sample(run));
+    }
     run->core.threshold = MAX(base + 1, base >= near_limit ? pause : MIN(pause, near_limit));
     run->core.slack = run->core.threshold - base;
     if (G_UNLIKELY(stepped != uop->stepped))
@@ -169,6 +199,7 @@ static bool access_apart(Run *run, WordPair *file, int words, bool stores) {
 
 INLINE bool access_memory(Run *run, WordPair *file, int words, bool stores) {
     const Gang *gang = run->gang;
+    if (stores) sample_if_due(run);
     uint32_t address = sum_of(run, file, first_lane(run->lanes));
     if (address % words || sums_alike(run, file) != run->lanes)
         return access_apart(run, file, words, stores);
@@ -302,7 +333,11 @@ static inline const Uop *run_translated(Run *run, WordPair *file) {
     run->core.memory = gang->memory;
     run->core.last_addresses[0] = (int32_t)gang->memory_words - 1;
     run->core.last_addresses[1] = (int32_t)gang->memory_words - 2;
-    return gang->program->enter(&run->core, run->uop);
+    int64_t limit = run->core.limit;
+    run->core.limit = MIN(limit, run->due);
+    const Uop *next = gang->program->enter(&run->core, run->uop);
+    run->core.limit = limit;
+    return next;
 }
 
 Stop run_execute(Run *run) {
@@ -310,7 +345,8 @@ Stop run_execute(Run *run) {
     WordPair *file = gang_file(gang, run->slot);
     for (Stop stop = STOP_UOP;;) {
         if (G_UNLIKELY(run->core.slack <= 0) && !look_at_clock(run, &stop)) return stop;
-        if (VECTOR_LANES == 1 && run->uop->entry && gang->width == 1 && run->core.slack > 0) {
+        if (VECTOR_LANES == 1 && run->uop->entry && gang->width == 1 && run->core.slack > 0 &&
+            base_time(run) < near_sample(run)) {
             run->uop = run_translated(run, file);
             if (run->core.slack <= 0) continue;
         }
@@ -334,8 +370,17 @@ Stop run_execute(Run *run) {
             case UOP_REBASE:
             case UOP_RESIZE: change_descriptor(run, file); break;
             case UOP_RELOAD: reload_descriptor(run); break;
-            case UOP_MOVING_SWEEP: done = run_moving_sweep(run, file); break;
+            case UOP_PROBE:
+                // A task that runs ahead in order may yet be put off, so its time is not known.
+                if (run->ordered) return STOP_UOP;
+                probe_lanes(gang, run->lanes, run->slot, uop, run_offset(run));
+                break;
+            case UOP_MOVING_SWEEP:
+                sample_if_due(run);
+                done = run_moving_sweep(run, file);
+                break;
             case UOP_SWEEP:
+                sample_if_due(run);
                 sweep(gang, run->lanes, file, uop->sweep);
                 tally(run, uop->sweep->cycles);
                 run->core.slack -= uop->sweep->cycles;

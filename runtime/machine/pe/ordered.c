@@ -4,6 +4,7 @@
 #include "runtime/machine/pe/engine.h"
 #include "runtime/machine/pe/flow.h"
 #include "runtime/machine/pe/perform.h"
+#include "runtime/machine/pe/probing.h"
 
 // After a FIFO has been used, this many acts pass before flow is tried again.
 enum { LINGER_FOR_FIFO = 16, FLOW_MARGIN = 8192 };
@@ -308,6 +309,17 @@ static bool tally_element(Pe *pe, int slot, Time now) {
     return plan->input == NO_QUEUE || waits.cycles[SPENT_SENDING];
 }
 
+static void amend_for_element(Pe *pe, const Thread *thread, Time now) {
+    const Plan *plan = thread->plan;
+    if (plan->walks->kind == WALK_MEMORY)
+        amend_samples(seat_of(pe), now, walk_stretch(plan->walks, thread->done).address,
+                      plan->walks->words);
+    if (!is_fifo(plan->output)) return;
+    const Fifo *fifo = fifo_of(pe, plan->output);
+    uint32_t last = (fifo_tail(pe, plan->output) ?: fifo->length) - 1;
+    amend_samples(seat_of(pe), now, fifo->base + last * fifo->words, fifo->words);
+}
+
 INLINE void move_element(Pe *pe, int slot, Time now) {
     const Program *program = pe->gang->program;
     Thread *thread = &pe->threads[slot];
@@ -318,6 +330,7 @@ INLINE void move_element(Pe *pe, int slot, Time now) {
              period = plan_period(plan);
     if (!thread->done)
         thread->slept = is_fabric_queue(plan->input) && input_ready(pe, plan) > *clock;
+    if (G_UNLIKELY(pe->gang->sample_dues)) take_samples(seat_of(pe), now);
     if (G_LIKELY(plan->plain)) {
         wavelet = run_plain_element(pe, thread, wavelet);
     } else if (!element_run(&(Act){seat_of(pe), slot, thread->instruction, now}, plan, thread->done,
@@ -330,6 +343,7 @@ INLINE void move_element(Pe *pe, int slot, Time now) {
     if (plan->input != NO_QUEUE) take(pe, plan->input, now);
     if (plan->output != NO_QUEUE)
         put(pe, plan->output, wavelet, (Time)plan->kind << KIND_SHIFT, now);
+    if (G_UNLIKELY(pe->gang->sample_dues)) amend_for_element(pe, thread, now);
     *clock = now + period;
     if (!opcode_moves(plan->opcode)) {
         pe->datapath_free = now + period;
@@ -542,9 +556,16 @@ uint64_t delays_to_come(const Pe *pe) {
     return cycles;
 }
 
-// The holder runs ahead only through instructions that no delay can put off until the cap.
+// The holder runs ahead only through instructions that no delay can put off until the cap, or
+// past a sample.
 static inline Time task_limit(const Pe *pe, Time now) {
-    return MAX((int64_t)(pe->gang->shard->cap - delays_to_come(pe)), now + 1);
+    uint64_t delays = delays_to_come(pe);
+    Time limit = pe->gang->shard->cap;
+    if (delays && pe->gang->sample_dues) {
+        take_samples(seat_of(pe), now);
+        limit = MIN(limit, pe->gang->sample_dues[pe->lane]);
+    }
+    return MAX((int64_t)(limit - delays), now + 1);
 }
 
 // Runs the holder on to the next micro-operation that has to be made in order.

@@ -2,6 +2,7 @@
 
 #include "runtime/machine/fabric/wiring.h"
 #include "runtime/machine/pe/engine.h"
+#include "runtime/machine/pe/probing.h"
 
 static uint32_t act_register(const Act *act, int offset, int words) {
     return lane_register(act->seat.gang, act->seat.lane, act->slot, offset, words);
@@ -214,7 +215,10 @@ const Uop *perform(Seat seat, int slot, const Uop *uop) {
     uint16_t sum = act_register(&act, uop->a, 1) + uop->immediate;
     bool done;
     round_as(seat.gang, seat.lane);
+    if (seat.gang->sample_dues) take_samples(seat, act.now);
     switch (uop->kind) {
+    case UOP_PROBE:
+        return probe_lanes(seat.gang, lane_bit(seat.lane), slot, uop, 0), go_on(&act, uop, 0);
     case UOP_JUMP_TO: return jump_to(&act, uop, sum);
     case UOP_MOVING_SWEEP:
     case UOP_TRANSFER: return perform_vector(&act, uop);

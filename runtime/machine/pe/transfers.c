@@ -4,6 +4,7 @@
 #include "runtime/machine/pe/calendar.h"
 #include "runtime/machine/pe/flow.h"
 #include "runtime/machine/pe/journaling.h"
+#include "runtime/machine/pe/probing.h"
 
 // Ring.count, as a plane holds it.
 enum { COUNT_SHIFT = 8 * offsetof(Ring, count) };
@@ -244,7 +245,6 @@ INLINE void finish_batch(const Course *course, const Batch *batch, Lanes togethe
     WordPair *arrivals = course->gang->shard->scratch[OPERAND_COUNT + 2];
     bool crosses = course->receives && course->inlet->presumed & batch->lanes;
     if (crosses) plane_copy(arrivals, input_end(course, batch).slot, batch->lanes, 0);
-    move_data(course, batch);
     if ((together &= batch->lanes)) {
         if (course->receives) write_stamps(course, input_end(course, batch), together, 0);
         if (course->sends)
@@ -252,6 +252,14 @@ INLINE void finish_batch(const Course *course, const Batch *batch, Lanes togethe
     }
     if (G_UNLIKELY(together != batch->lanes))
         FOR_EACH_VECTOR(at, bits, batch->lanes & ~together) time_singly(course, batch, at, bits);
+    bool sampled = course->receives && G_UNLIKELY(course->gang->sample_dues);
+    if (sampled)
+        sample_around_batch(course->gang, course->cohort, batch->lanes, batch->in, course->count,
+                            false);
+    move_data(course, batch);
+    if (sampled)
+        sample_around_batch(course->gang, course->cohort, batch->lanes, batch->in, course->count,
+                            true);
     if (crosses) check_crossings(course->inlet, batch, course->count, arrivals);
     settle(course, batch);
 }
@@ -408,6 +416,9 @@ INLINE uint32_t move_lanes(Gang *gang, const TransferCohort *cohort, const Outlo
         if (receives) count = MIN(count, batch->in.count);
         if (sends) count = MIN(count, (uint32_t)batch->out.capacity - batch->out.count);
     }
+    if (G_UNLIKELY(gang->sample_dues) &&
+        !(count = batch_for_samples(gang, cohort, outlook->able, count)))
+        return 0;
     if (receives && sends)
         moved = move_as(true, true, gang, cohort, outlook, count, books);
     else if (count == 1)

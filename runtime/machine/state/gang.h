@@ -89,7 +89,9 @@ struct Gang {
     WordPair *memory;
     uint32_t memory_words; // the rest read as zero, and are made when first written
     WordPair *tallies;     // a plane for each kind of Spent; NULL unless tallying
-    Extras *extras;        // for each lane; made on first use
+    WordPair
+        *sample_dues; // when each lane's next sample is; NULL unless sampling: see pe/probing.h
+    Extras *extras;   // for each lane; made on first use
 
     TaskCohort *tasks;
     TransferCohort *transfers; // the oldest first

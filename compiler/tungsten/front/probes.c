@@ -1,0 +1,136 @@
+// Puts in the probes that recordings ask for: see lib/probe.h.
+#include "compiler/tungsten/front/checker.h"
+
+struct Scope {
+    const Variable *variable;
+    const struct Scope *earlier;
+};
+
+typedef struct Wish {
+    const char *name;     // as it was asked for
+    const char *variable; // that, without any region
+    SourceLine where;     // its file is NULL if it only asks for a symbol
+    const Node *seen;     // the first statement on that line
+    const Node *chosen;   // the first there that has the variable in scope
+} Wish;
+
+static bool is_in_file(const Wish *wish, Span span) {
+    return wish->where.file && names_source(wish->where.file, span.source->path);
+}
+
+static bool wants_array_parameter(const Wish *wish, Node *items) {
+    EACH_NODE (node, items) {
+        if (node->kind == NODE_IMPORT && wants_array_parameter(wish, node->items)) return true;
+        if (node->kind != NODE_FUNCTION) continue;
+        for (const Node *formal = node->formals; formal; formal = formal->next)
+            if (formal->declarators->dimensions && is_named(formal->declarators, wish->variable) &&
+                is_in_file(wish, node->span))
+                return true;
+    }
+    return false;
+}
+
+void read_wishes(Checker *checker, const Node *kernel, const Node *overlay) {
+    const CompileOptions *options = checker->options;
+    checker->wishes = arena_list(checker->arena);
+    checker->probes = arena_list(checker->arena);
+    for (int i = 0; i < options->probe_count; i++) {
+        const char *text = options->probes[i], *at = strstr(text, PROBE_SUFFIX);
+        Wish *wish = ARENA_NEW(checker->arena, Wish, 1);
+        wish->name = at ? arena_strndup(checker->arena, text, at - text) : text;
+        wish->variable = strrchr(wish->name, '.') ? strrchr(wish->name, '.') + 1 : wish->name;
+        if (at && !source_line_parse(checker->arena, at + 1, &wish->where))
+            diag_error(checker->diagnostics, NO_SPAN, PROBE_WORD "%s: expected NAME@FILE:LINE",
+                       text);
+        checker->probes_array_parameter |= wants_array_parameter(wish, kernel->items) ||
+                                           (overlay && wants_array_parameter(wish, overlay->items));
+        g_ptr_array_add(checker->wishes, wish);
+    }
+}
+
+void note_in_scope(Checker *checker, const Variable *variable) {
+    if (!checker->wishes->len) return;
+    struct Scope scope = {variable, checker->context.scope};
+    checker->context.scope = arena_copy(checker->arena, &scope, sizeof scope);
+}
+
+static Variable *find_at_file_level(const Checker *checker, const char *name) {
+    Variable *found = NULL;
+    EACH (Variable, variable, checker->variables)
+        if (variable->file_level && !variable->is_constant && g_str_equal(variable->name, name) &&
+            (!found || found->span.source->is_standard))
+            found = variable;
+    return found;
+}
+
+// With its region, it is the map's name for a symbol, which no local variable hides.
+static const Variable *find_variable(const Checker *checker, const Wish *wish) {
+    const Variable *global = find_at_file_level(checker, wish->variable);
+    if (global && global->exported && wish->variable != wish->name) return global;
+    for (const struct Scope *at = checker->context.scope; at; at = at->earlier)
+        if (g_str_equal(at->variable->name, wish->variable))
+            return at->variable->is_constant ? NULL : at->variable;
+    return global;
+}
+
+// A file can be named in several ways.
+static bool repeats_another(const Checker *checker, const Wish *wish) {
+    EACH (Wish, other, checker->wishes) {
+        if (other == wish) break;
+        if (other->chosen == wish->chosen && g_str_equal(other->name, wish->name)) return true;
+    }
+    return false;
+}
+
+void emit_probes(Checker *checker, const Node *node) {
+    EACH (Wish, wish, checker->wishes) {
+        if (wish->chosen
+                ? wish->chosen != node
+                : span_line(node->span) != wish->where.line || !is_in_file(wish, node->span))
+            continue;
+        wish->seen = wish->seen ?: node;
+        const Variable *variable = find_variable(checker, wish);
+        if (!variable) continue;
+        wish->chosen = node;
+        if (repeats_another(checker, wish)) continue;
+        Stmt *stmt = emit(checker, STMT_PROBE, node->span);
+        Expr *value = expr_new(checker, EXPR_LOAD,
+                               type_innermost(variable->type)->kind == TYPE_SCALAR
+                                   ? type_innermost(variable->type)->scalar
+                                   : SCALAR_U16,
+                               node->span);
+        value->place = place_whole(checker, variable);
+        stmt->probe.value = value;
+        stmt->probe.name = arena_printf(checker->arena, "%s" PROBE_SUFFIX, wish->name);
+        g_ptr_array_add(checker->probes, stmt);
+    }
+}
+
+// A module may well be imported by other kernels, which have the variable.
+static void refuse_if_unknown(Checker *checker, const Wish *wish, const Source *kernel) {
+    if (wish->chosen || !wish->seen || wish->seen->span.source != kernel) return;
+    diag_error(checker->diagnostics, wish->seen->span,
+               "cannot record '%s': no variable of that name is in scope before this",
+               wish->variable);
+    Suggestion suggestion = {.wanted = wish->variable};
+    EACH (Variable, variable, checker->variables) {
+        if (variable->is_constant || variable->span.source != kernel) continue;
+        if (g_str_equal(variable->name, wish->variable)) {
+            diag_note(checker->diagnostics, variable->span, "it is declared here");
+            return;
+        }
+        if (!strchr(variable->name, '.')) suggestion_offer(&suggestion, variable->name);
+    }
+    diag_suggest(checker->diagnostics, &suggestion);
+}
+
+void finish_probes(Checker *checker, const Source *kernel) {
+    EACH (Wish, wish, checker->wishes) {
+        if (!checker->diagnostics->errors) refuse_if_unknown(checker, wish, kernel);
+        Variable *variable = wish->where.file ? NULL : find_at_file_level(checker, wish->variable);
+        if (variable && !variable->exported && variable->type->kind == TYPE_SCALAR)
+            variable->exported = variable->addressed = variable->is_sampled = true;
+    }
+    checker->program->probes = (const Stmt *const *)checker->probes->pdata;
+    checker->program->probe_count = (int)checker->probes->len;
+}
