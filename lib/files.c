@@ -114,6 +114,8 @@ bool file_write(const char *path, const void *data, size_t size, Diagnostics *di
     return output_commit(&output, diagnostics);
 }
 
+char *canonical_path(const char *path) { return g_canonicalize_filename(path, NULL); }
+
 bool has_extension(const char *path, const char *extension) {
     return g_ascii_strcasecmp(strrchr(path, '.') ?: "", extension) == 0;
 }
@@ -144,9 +146,7 @@ static bool is_written_directly(const char *path) {
 }
 
 // The file need not exist.
-static char *resolved(const char *path) {
-    return realpath(path, NULL) ?: g_canonicalize_filename(path, NULL);
-}
+static char *resolved(const char *path) { return realpath(path, NULL) ?: canonical_path(path); }
 
 bool outputs_collide(const char *first, const char *second) {
     g_autofree char *a = resolved(first), *b = resolved(second);
@@ -179,5 +179,5 @@ char *data_path(const char *relative) {
     g_autofree char *beside = g_build_filename(folder, "..", "share", "scheelite", NULL);
     const char *up = in_library && !g_file_test(beside, G_FILE_TEST_IS_DIR) ? "../.." : "..";
     g_autofree char *path = g_build_filename(folder, up, "share", "scheelite", relative, NULL);
-    return g_canonicalize_filename(path, NULL);
+    return canonical_path(path);
 }

@@ -25,6 +25,9 @@ void output_abandon(Output *output);
 // Tells whether all was written, but replaces nothing yet: for files that belong together.
 bool output_close(Output *output, Diagnostics *diagnostics);
 
+// Absolute, with no `.` or `..`. Links are not followed, and the file need not exist.
+char *canonical_path(const char *path);
+
 // In either case, as in ".csv".
 bool has_extension(const char *path, const char *extension);
 

@@ -43,7 +43,7 @@ Source *source_from_text(const char *path, const char *text, size_t size,
 }
 
 bool is_standard_path(const char *path) {
-    g_autofree char *modules = data_path("modules"), *whole = g_canonicalize_filename(path, NULL);
+    g_autofree char *modules = data_path("modules"), *whole = canonical_path(path);
     g_autofree char *folder = g_path_get_dirname(whole);
     return g_str_equal(folder, modules);
 }
@@ -73,7 +73,7 @@ Source *source_load(const char *path, Span wanted_at, Diagnostics *diagnostics) 
 
 Source *source_open(const char *path, GHashTable *unsaved, Span wanted_at,
                     Diagnostics *diagnostics) {
-    g_autofree char *whole = unsaved ? g_canonicalize_filename(path, NULL) : NULL;
+    g_autofree char *whole = unsaved ? canonical_path(path) : NULL;
     const Source *edited = unsaved ? g_hash_table_lookup(unsaved, whole) : NULL;
     if (!edited) return source_load(path, wanted_at, diagnostics);
     Source *source = normalise(path, edited->text, edited->size);

@@ -284,7 +284,8 @@ static bool evaluate(Evaluator *evaluator, const Node *node, Value *value) {
     value->span = node->span;
     value->key = node->kind == NODE_PAIR ? node->text : NULL;
     const Observer *observer = evaluator->painting->options->observer;
-    if (done && observer) observer->evaluated(observer->context, node, value);
+    if (done && observer && observer->evaluated)
+        observer->evaluated(observer->context, node, value);
     return done;
 }
 

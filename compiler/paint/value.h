@@ -47,7 +47,7 @@ const char *value_kind_name(ValueKind kind);
 // whose value is unknown or nothing gives no root, and that is not an error.
 typedef struct Observer {
     bool (*is_open_setting)(void *context, const char *name); // asked of each undefined name
-    void (*evaluated)(void *context, const struct Node *node, const Value *value);
+    void (*evaluated)(void *context, const struct Node *node, const Value *value); // or NULL
     void *context;
 } Observer;
 

@@ -4,4 +4,5 @@
 int tungsten_run(int argc, char **argv);
 int tungsten_debug(int argc, char **argv);
 int tungsten_isa(int argc, char **argv);
+int tungsten_lsp(int argc, char **argv);
 int tungsten_env(int argc, char **argv);

@@ -12,6 +12,7 @@ static const Subcommand subcommands[] = {
     {"run", "build a program, run it and give its results", tungsten_run},
     {"debug", "stop a program or open a core, and look inside", tungsten_debug},
     {"isa", "look up instructions", tungsten_isa},
+    {"lsp", "serve an editor: errors, definitions, completion and remarks", tungsten_lsp},
     {"env", "print the shell's settings for the make flow and Python", tungsten_env},
     {0},
 };

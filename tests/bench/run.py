@@ -7,7 +7,7 @@ import tempfile
 
 from harness import BENCHMARKS
 
-for module in ("one_pe", "meshes", "gallery", "commands"):
+for module in ("one_pe", "meshes", "gallery", "commands", "editing"):
     importlib.import_module(module)
 
 for function in BENCHMARKS:

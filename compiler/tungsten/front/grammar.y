@@ -52,6 +52,13 @@ static Node *named(const Token *word, Node *node) {
     return node;
 }
 
+// Stands for values that an error has cost.
+static Node *zero(Parser *parser, Span span) {
+    Node *number = with_op(UNSET, NODE0(NUMBER, span));
+    number->name = intern(parser->kernel, "0");
+    return number;
+}
+
 static NodeList append(NodeList list, Node *node) {
     if (!node) return list;
     if (list.last) list.last->next = node;
@@ -211,7 +218,7 @@ initialiser:
     expression
   | '{' fields '}'     { $$ = NODE1(LIST, @$, $2.first); }
   | '{' fields ',' '}' { $$ = NODE1(LIST, @$, $2.first); }
-  | '{' error '}'      { $$ = NODE0(LIST, @$); }
+  | '{' error '}'      { $$ = NODE1(LIST, @$, NODE1(FIELD, @$, zero(parser, @$))); }
   ;
 
 fields: field { $$ = list_of($1); } | fields ',' field { $$ = append($1, $3); };

@@ -48,6 +48,7 @@ static const Type *define_record(Checker *checker, Node *node) {
     bool valid = true;
     EACH_NODE (group, node->items) {
         const Type *base = check_type(checker, group->type);
+        valid = valid && group->declarators; // a syntax error leaves a group with none
         EACH_NODE (each, group->declarators) {
             Member member = {.name = each->name->text,
                              .type = check_dimensions(checker, base, each->dimensions, false)};
