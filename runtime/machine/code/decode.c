@@ -13,10 +13,12 @@ typedef struct Decoder {
     uint32_t *firsts; // each instruction's first draft
 } Decoder;
 
-static void locate_operands(Uop *uop) {
+static void locate_operands(const Program *program, Uop *uop) {
     uop->halves = (uop->d >> 1 & 1) | (uop->a & 2) | (uop->b & 2) << 1 | (uop->c & 2) << 2;
+    uop->simple = (uop->kind == UOP_LOAD32 || uop->kind == UOP_STORE32) && uop->a == FILE_ZERO &&
+                  uop->immediate % 2 == 0 && uop->immediate + 2ULL <= program->memory_words;
     if (uop->kind != UOP_KINDS) return;
-    uop->divides = opcode_info[uop_opcode(uop)].divides;
+    uop->simple = !opcode_info[uop_opcode(uop)].divides;
     if (uop->number != UOP_COMPUTE(uop_opcode(uop), FORM_IMMEDIATE)) return;
     uop->splats = OPERAND_COUNT - 1;
     while (!opcode_info[uop_opcode(uop)].classes[uop->splats]) uop->splats--;
@@ -39,7 +41,7 @@ static Uop *lay_out(const Decoder *decoder, bool stepped) {
         for (uint32_t k = decoder->firsts[i]; k < decoder->firsts[i + 1]; k++, uop++) {
             const Draft *draft = &decoder->drafts[k];
             *uop = draft->uop;
-            locate_operands(uop);
+            locate_operands(program, uop);
             uop->phase = k - decoder->firsts[i];
             uop->stepped = stepped;
             uop->acts = (int32_t)decoded[draft->trails].acts;
@@ -51,6 +53,29 @@ static Uop *lay_out(const Decoder *decoder, bool stepped) {
         }
     }
     return uops;
+}
+
+static bool suits_exchange(const Plan *plan) {
+    return plan->copies && plan->count <= MOST_EXCHANGED && plan_period(plan) == 1 &&
+           (plan->count == 1 || plan->input == NO_QUEUE || plan->walks[0].strides[0]) &&
+           plan->walks[0].kind != plan->walks[1].kind && plan->walks[1].kind != WALK_REGISTER;
+}
+
+// Each transfer has a microthread and a queue to itself, and the join awaits just those threads.
+static void find_exchange(const Program *program, Uop *first) {
+    uint32_t slots = 0, queues = 0;
+    const Uop *uop = first;
+    for (; uop->forks; uop++) {
+        const Plan *plan = uop->plan;
+        uint32_t queue =
+            plan->input == NO_QUEUE ? 1U << FABRIC_QUEUES << plan->output : 1U << plan->input;
+        if (!suits_exchange(plan) || slots >> plan->slot & 1 || queues & queue ||
+            plan->end > program->memory_words)
+            return;
+        slots |= 1U << plan->slot;
+        queues |= queue;
+    }
+    if (uop->kind == UOP_JOIN && uop->immediate == slots) first->exchanges = uop - first;
 }
 
 void decode(Program *program) {
@@ -87,4 +112,5 @@ void decode(Program *program) {
     lay_out(&decoder, true);
     program->fast = lay_out(&decoder, false);
     program->fast_count = decoder.count;
+    for (uint32_t i = 0; i < decoder.count; i++) find_exchange(program, &program->fast[i]);
 }

@@ -145,7 +145,8 @@ static void expand_one_element(Expansion *expansion, const Plan *plan) {
 
 static void emit_transfer(Expansion *expansion, const Plan *plan) {
     emit(expansion, UOP_TRANSFER,
-         (Uop){.plan = arena_copy(expansion->program->arena, plan, sizeof *plan)});
+         (Uop){.plan = arena_copy(expansion->program->arena, plan, sizeof *plan),
+               .forks = plan->slot != NO_SLOT && plan_flows(plan)});
 }
 
 static bool may_transfer(const Program *program, const Instruction *instruction) {

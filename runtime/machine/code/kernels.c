@@ -63,7 +63,7 @@ static inline bool reduces_row(const Shape *shape, const char *d, const char *b,
 #define REDUCE_ROW(id, D, B)                                                                       \
     {                                                                                              \
         Bits##D last = ELEMENT(D, d);                                                              \
-        EACH_LANE (count) last = apply_##id(last, LANE(B, b, lane), 0);                            \
+        EACH_LANE(count) last = apply_##id(last, LANE(B, b, lane), 0);                             \
         ELEMENT(D, d) = last;                                                                      \
         return true;                                                                               \
     }
@@ -120,11 +120,11 @@ static inline void narrow_halves(char *at, const void *values, int count) {
 #define LOAD_LANES(Class, values, position, at)                                                    \
     Value##Class values[LANES];                                                                    \
     if (!USED(Class) || scalar == (position))                                                      \
-        EACH_LANE (LANES) values[lane] = UNPACK_##Class(held);                                     \
+        EACH_LANE(LANES) values[lane] = UNPACK_##Class(held);                                      \
     else if (CLASS_##Class == CLASS_F16)                                                           \
         widen_halves(values, at, LANES);                                                           \
     else                                                                                           \
-        EACH_LANE (LANES) values[lane] = UNPACK_##Class(LANE(Class, at, lane))
+        EACH_LANE(LANES) values[lane] = UNPACK_##Class(LANE(Class, at, lane))
 
 #define LOAD_ONE(Class, position, row, element)                                                    \
     (scalar == (position) ? held : SOURCE(Class, AT(Class, row, element)))
@@ -137,18 +137,18 @@ static inline void narrow_halves(char *at, const void *values, int count) {
                            int scalar, uint32_t held) {                                            \
         enum { LANES = LANES_OF(D, A, B) };                                                        \
         if (!HAS_HALVES(D, A)) {                                                                   \
-            INDEPENDENT EACH_LANE (LANES) ONE_ELEMENT(id, D, A, B, C, at + lane);                  \
+            INDEPENDENT EACH_LANE(LANES) ONE_ELEMENT(id, D, A, B, C, at + lane);                   \
             return;                                                                                \
         }                                                                                          \
         LOAD_LANES(A, first, 1, AT(A, a, at));                                                     \
         LOAD_LANES(B, second, 2, AT(B, b, at));                                                    \
         LOAD_LANES(C, third, 3, AT(C, c, at));                                                     \
         Value##D results[LANES];                                                                   \
-        EACH_LANE (LANES) results[lane] = behave_##id(first[lane], second[lane], third[lane]);     \
+        EACH_LANE(LANES) results[lane] = behave_##id(first[lane], second[lane], third[lane]);      \
         if (CLASS_##D == CLASS_F16)                                                                \
             narrow_halves(AT(D, d, at), results, LANES);                                           \
         else                                                                                       \
-            EACH_LANE (LANES) LANE(D, d, at + lane) = PACK_##D(results[lane]);                     \
+            EACH_LANE(LANES) LANE(D, d, at + lane) = PACK_##D(results[lane]);                      \
     }
 
 #define WIDE_FORM(id, D, A, B, C, position, Held, held_at)                                         \

@@ -170,17 +170,10 @@ void plan_complete(Plan *plan) {
         if (to->kind == WALK_REGISTER && walk->kind == WALK_REGISTER && walk->scalar)
             plan->plain &= !words_overlap(to->base / 2, to->words, walk->base / 2, walk->words);
     }
+    plan->ramps = is_fabric_queue(plan->input) << RAMP_DOWN | is_fabric_queue(plan->output)
+                                                                  << RAMP_UP;
+    plan->copies = opcode_moves(plan->opcode) && to[0].rank <= 1 && to[1].rank <= 1;
     Access accesses[OPERAND_COUNT];
     plan_accesses(plan, accesses);
     plan->rate = plan_rate(plan, accesses, sources_clash(accesses));
-}
-
-const Plan *plan_retain(const Plan *plan, bool copy) {
-    Plan *held = copy ? g_memdup2(plan, sizeof *plan) : (Plan *)plan;
-    if (copy || held->holders) held->holders = copy ? 1 : held->holders + 1;
-    return held;
-}
-
-void plan_let_go(const Plan *plan) {
-    if (plan->holders && !--((Plan *)plan)->holders) g_free((Plan *)plan);
 }

@@ -89,12 +89,16 @@ enum { NO_QUEUE = -1, NO_SLOT = -1 };
 
 typedef enum WaveletKind { WAVELET_DATA, WAVELET_FLIP, WAVELET_CONTROL } WaveletKind;
 
+enum { RAMP_DOWN, RAMP_UP, RAMPS };
+
 typedef struct Plan {
     uint64_t count;
     uint8_t opcode;
     int8_t input, output; // queue numbers, or NO_QUEUE
     int8_t slot;          // the microthread's, or NO_SLOT
     uint8_t kind;         // of the wavelets that it sends
+    uint8_t ramps;        // a set of those that it uses
+    bool copies;          // it only moves: between queues, scalars and one row of memory
     bool plain;      // it cannot fault, keeps within memory, and its registers are alike or apart
     bool flat;       // as declared, each operand is a single loop, and none waves
     uint8_t counter; // the operand position whose length gave the count
@@ -107,8 +111,15 @@ typedef struct Plan {
 
 // A plan that lasts until it is let go. It is a copy, unless `plan` is such a one or a program's
 // own.
-const Plan *plan_retain(const Plan *plan, bool copy);
-void plan_let_go(const Plan *plan);
+static inline const Plan *plan_retain(const Plan *plan, bool copy) {
+    Plan *held = copy ? g_memdup2(plan, sizeof *plan) : (Plan *)plan;
+    if (copy || held->holders) held->holders = copy ? 1 : held->holders + 1;
+    return held;
+}
+
+static inline void plan_let_go(const Plan *plan) {
+    if (plan->holders && !--((Plan *)plan)->holders) g_free((Plan *)plan);
+}
 
 static inline bool plan_equal(const Plan *a, const Plan *b) {
     return a == b || (a->holders && b->holders && memcmp(a, b, offsetof(Plan, holders)) == 0);
@@ -123,6 +134,17 @@ static inline bool plan_is_aligned(const Plan *plan) {
 }
 
 static inline bool is_fabric_queue(int queue) { return (unsigned)queue < FABRIC_QUEUES; }
+
+static inline bool plan_suits_lanes(const Plan *plan) {
+    return plan->plain && plan->input < FABRIC_QUEUES && plan->output < FABRIC_QUEUES &&
+           plan_is_aligned(plan);
+}
+
+// Whether a transfer's times are sure to follow from its channels and older transfers alone.
+static inline bool plan_flows(const Plan *plan) {
+    return plan_suits_lanes(plan) &&
+           (plan->slot == NO_SLOT || (opcode_moves(plan->opcode) && plan->count != ENDLESS_COUNT));
+}
 
 // The cycles for each element of a transfer.
 static inline uint32_t plan_period(const Plan *plan) {

@@ -76,6 +76,8 @@ typedef enum Form { FORM_REGISTER, FORM_IMMEDIATE, FORMS } Form;
 // Micro-operations are numbered: the kinds above, then each opcode in each form.
 #define UOP_COMPUTE(opcode, form) (UOP_KINDS + (opcode)*FORMS + (form))
 
+enum { MOST_EXCHANGED = 16, LONGEST_EXCHANGE = 256 }; // elements in a transfer; cycles of sending
+
 typedef struct Uop {
     union {
         const struct Uop *target;
@@ -94,14 +96,16 @@ typedef struct Uop {
     uint16_t instruction;
     uint8_t phase; // which of its instruction's micro-operations it is, STEP aside
     bool stepped;
-    uint8_t kind;   // a UopKind; UOP_KINDS when it computes
-    uint8_t splats; // which operand position is the immediate; or 0
-    bool divides;
-    uint8_t halves; // the operand positions whose registers are the high halves of their planes
+    uint8_t kind;      // a UopKind; UOP_KINDS when it computes
+    uint8_t splats;    // which operand position is the immediate; or 0
+    bool simple : 1;   // it cannot fault: it computes, or moves a pair to or from a fixed address
+    bool forks : 1;    // it gives a microthread a plan that flows
+    uint8_t exchanges; // how many of those, if it begins an exchange: see pe/exchanges.c
+    uint8_t halves;    // the operand positions whose registers are the high halves of their planes
 } Uop;
 
 static inline bool uop_jumps(const Uop *uop) {
     return uop->kind >= UOP_JUMP && uop->kind <= UOP_JUMP_UNLESS;
 }
 
-static inline Opcode uop_opcode(const Uop *uop) { return (uop->number - UOP_KINDS) / FORMS; }
+static inline Opcode uop_opcode(const Uop *uop) { return (uop->number - 0U - UOP_KINDS) / FORMS; }

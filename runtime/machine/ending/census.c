@@ -20,12 +20,7 @@ void visit_live_pes(Shard *shard, void (*visit)(const Pe *pe, void *context), vo
 
 Outlet queue_outlet(Seat seat, int queue) {
     int color = queue_color(seat, true, queue);
-    Channel *channel = color < COLOR_COUNT ? seat.gang->outlets[color] : NULL;
-    for (; channel; channel = channel->next_out) {
-        int nth = seat.lane - channel->writer_lane;
-        if (nth >= 0 && channel->lanes >> nth & 1) return (Outlet){channel, nth};
-    }
-    return (Outlet){0};
+    return color < COLOR_COUNT ? find_outlet(seat.gang, seat.lane, color) : (Outlet){0};
 }
 
 static Ring queue_ring(const Pe *pe, int queue) {
@@ -127,7 +122,7 @@ static Time latest_clock(const Gang *gang) {
 static Time channel_clock(const Machine *machine, const Channel *channel, int nth, GArray *held) {
     Slots slots = channel_slots(channel, nth);
     Ring ring = *slots.ring;
-    Time latest = ring_is_full(ring) ? 0 : *slot_stamp(slots, ring_index(ring, ring.capacity - 1));
+    Time latest = ring_is_full(ring) ? 0 : slots_last_taken(slots);
     if (ring.count && !channel_feed(channel)) {
         g_array_set_size(held, 0);
         channel_unfold(machine, channel, nth, NEVER, held);

@@ -47,6 +47,7 @@ static int64_t entry_time(Slots slots, int nth, const Stage *stage) {
 
 void channel_unfold(const Machine *machine, const Channel *channel, int nth, Time now,
                     GArray *held) {
+    if (channel->inlet) inlet_deepen(channel->inlet, MOST_CAPACITY);
     Slots slots = channel_slots(channel, nth);
     Stages stages;
     list_stages(machine, channel_path(channel, nth).first, &stages);

@@ -222,19 +222,51 @@ Circuit *router_circuit(Shard *shard, Router *router, int color) {
     return make_circuit(shard, router, color);
 }
 
-// Gives a lane of the inlet its slots, which may move those of the others.
-static Slots open_lane(Inlet *inlet, int lane, const Path *path) {
-    if (path->capacity > inlet->capacity) {
-        size_t bytes = 2 * sizeof(WordPair) * inlet->capacity * inlet->gang->width;
-        inlet->slots =
-            memcpy(gang_planes(inlet->gang, 2 * (size_t)path->capacity), inlet->slots, bytes);
-        inlet->capacity = path->capacity;
-        for (Channel *channel = inlet->channels; channel; channel = channel->next_in)
-            channel->slots = inlet_slots(inlet, channel->reader_lane);
+// Lanes that have taken as many wavelets get the same head, so that they can move as one batch. The
+// free places that a ring had forgotten are the oldest, and their stamps stay 0.
+static void copy_ring(Slots to, Slots from, uint8_t capacity, uint8_t usual_taken) {
+    Ring before = *from.ring;
+    uint32_t taken = usual_taken + (int8_t)(before.taken - usual_taken) + 256 * capacity;
+    *to.ring = (Ring){taken % capacity, before.count, capacity, before.taken};
+    for (uint32_t nth = 0; nth < before.capacity; nth++) {
+        uint32_t place = nth < before.count ? nth : nth + capacity - before.capacity;
+        uint32_t index = ring_index(*to.ring, place);
+        *slot_stamp(to, index) = *slot_stamp(from, ring_index(before, nth));
+        *slot_data(to, index) = *slot_data(from, ring_index(before, nth));
     }
-    inlet->rings[lane].capacity = path->capacity;
-    if (path->crossing) inlet->presumed |= lane_bit(lane);
-    return inlet_slots(inlet, lane);
+}
+
+// Gives each lane that has a channel as many slots as it may have, in new planes.
+static void lay_out_inlet(Inlet *inlet) {
+    Inlet before = *inlet;
+    for (const Channel *channel = inlet->channels; channel; channel = channel->next_in)
+        inlet->capacity = MAX(inlet->capacity, MIN(inlet->depth, channel->path.capacity));
+    inlet->slots = gang_planes(inlet->gang, 2 * (size_t)inlet->capacity);
+    uint8_t usual_taken = inlet->rings[inlet->channels->reader_lane].taken;
+    for (Channel *channel = inlet->channels; channel; channel = channel->next_in) {
+        FOR_EACH_BIT (lane, channel->lanes << channel->reader_lane)
+            copy_ring(inlet_slots(inlet, lane), inlet_slots(&before, lane),
+                      MIN(inlet->depth, channel->path.capacity), usual_taken);
+        channel->slots = inlet_slots(inlet, channel->reader_lane);
+    }
+}
+
+// A ring that is not much shallower than most paths saves little.
+void inlet_deepen(Inlet *inlet, uint32_t depth) {
+    enum { DEEPEST_SHALLOW = 11 };
+    if (depth <= inlet->depth || inlet->depth == MOST_CAPACITY) return;
+    inlet->depth = depth > DEEPEST_SHALLOW ? MOST_CAPACITY : depth;
+    if (inlet->channels) lay_out_inlet(inlet);
+}
+
+// For a lane that has been added to one of the inlet's channels.
+static void open_lane(Channel *channel, int lane) {
+    Inlet *inlet = channel->inlet;
+    uint8_t capacity = MIN(inlet->depth, channel->path.capacity);
+    if (capacity > inlet->capacity) lay_out_inlet(inlet);
+    inlet->rings[lane] = (Ring){.capacity = capacity};
+    channel->slots = inlet_slots(inlet, channel->reader_lane);
+    if (channel->path.crossing) inlet->presumed |= lane_bit(lane);
 }
 
 static Bell router_bell(const Router *router, int color) {
@@ -248,7 +280,8 @@ static Channel *written_by(Channel *channel, Router *router, int color) {
     return channel;
 }
 
-static Channel *channel_new(Shard *shard, const Path *path, Actor *writer, int writer_lane) {
+static Channel *channel_new(Shard *shard, const Path *path, Actor *writer, int writer_lane,
+                            uint32_t depth) {
     ChannelKey key = path->last;
     bool local = shard_owns(shard, key.y), queued = local && key.end == END_QUEUE;
     size_t storage = queued ? 0 : sizeof(Ring) + 2 * sizeof(WordPair) * path->capacity;
@@ -259,10 +292,11 @@ static Channel *channel_new(Shard *shard, const Path *path, Actor *writer, int w
     if (queued) {
         Seat seat = seat_at(shard, key.x, key.y);
         Inlet *inlet = channel->inlet = seat.gang->inlets[key.number];
+        inlet_deepen(inlet, depth);
         channel->reader_lane = seat.lane;
-        channel->slots = open_lane(inlet, seat.lane, path);
         channel->next_in = inlet->channels;
-        return inlet->channels = channel;
+        open_lane(inlet->channels = channel, seat.lane);
+        return channel;
     }
     channel->slots = (Slots){(Ring *)channel->storage, channel->storage + 1, 1};
     channel->slots.ring->capacity = path->capacity;
@@ -279,7 +313,7 @@ static Channel *channel_new(Shard *shard, const Path *path, Actor *writer, int w
 }
 
 Channel *wire_reader(Shard *shard, const Path *path, Actor *writer) {
-    return channel_new(shard, path, writer, 0);
+    return channel_new(shard, path, writer, 0, MOST_CAPACITY);
 }
 
 // Adds the lane to one of the gang's channels that leads alike, if there is one.
@@ -293,29 +327,36 @@ static bool join_channel(Gang *gang, int lane, Channel *channel, const Path *pat
         if (channel->inlet != inlet || seat.lane - channel->reader_lane != nth ||
             channel->path.latency != path->latency || channel->path.crossing != path->crossing)
             continue;
-        open_lane(inlet, seat.lane, path);
         channel->lanes |= lane_bit(nth);
+        open_lane(channel, seat.lane);
         return true;
     }
     return false;
 }
 
-void wire_gang(Gang *gang, int color) {
+void wire_gang(Gang *gang, int color, uint32_t depth) {
     FOR_EACH_BIT (lane, gang->all) {
         ChannelKey first = {lane_x(gang, lane), lane_y(gang, lane), PORT_C, color};
         Path path = path_from(gang->shard->machine, first);
         if (join_channel(gang, lane, gang->outlets[color], &path)) continue;
-        Channel *channel = channel_new(gang->shard, &path, &gang->actor, lane);
+        Channel *channel = channel_new(gang->shard, &path, &gang->actor, lane, depth);
         channel->next_out = gang->outlets[color];
         gang->outlets[color] = channel;
     }
 }
 
-Outlet wire_outlet(Gang *gang, int lane, int color) {
-    if (!gang->outlets[color]) wire_gang(gang, color);
+Outlet find_outlet(const Gang *gang, int lane, int color) {
     Channel *channel = gang->outlets[color];
-    while (!(channel->lanes << channel->writer_lane >> lane & 1)) channel = channel->next_out;
-    return (Outlet){channel, lane - channel->writer_lane};
+    while (channel && !(channel->lanes << channel->writer_lane >> lane & 1))
+        channel = channel->next_out;
+    return (Outlet){channel, channel ? lane - channel->writer_lane : 0};
+}
+
+Outlet wire_outlet(Gang *gang, int lane, int color) {
+    if (!gang->outlets[color]) wire_gang(gang, color, 1);
+    Outlet outlet = find_outlet(gang, lane, color);
+    if (outlet.channel->inlet) inlet_deepen(outlet.channel->inlet, MOST_CAPACITY);
+    return outlet;
 }
 
 Channel *inlet_channel(const Inlet *inlet, int lane) {

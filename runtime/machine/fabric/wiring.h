@@ -56,9 +56,14 @@ Router *shard_router(Shard *shard, uint32_t x, uint32_t y);
 Circuit *router_circuit(Shard *shard, Router *router, int color);
 void pair_circuits(Shard *shard, Router *router, int color);
 
-// Makes gang->outlets[color].
-void wire_gang(Gang *gang, int color);
-// The channel that takes what a PE sends on a color.
+// Lets the inlet's rings have at least so many slots. That may move them.
+void inlet_deepen(Inlet *inlet, uint32_t depth);
+
+// Makes gang->outlets[color], whose rings may be as shallow as `depth`.
+void wire_gang(Gang *gang, int color, uint32_t depth);
+// The channel that takes what a PE sends on a color. The first makes none, and the second leaves
+// none shallow.
+Outlet find_outlet(const Gang *gang, int lane, int color);
 Outlet wire_outlet(Gang *gang, int lane, int color);
 // From a router, by a port that does not face outwards. NULL if nothing can go that way now.
 Channel *wire_circuit(Shard *shard, Router *router, int color, Port port);

@@ -1,66 +1,66 @@
-// The calendars of a gang's ramps, a vector of lanes at a time.
+// The calendars of a gang's ramps.
 #pragma once
 
 #include "runtime/machine/pe/flow.h"
 #include "runtime/machine/pe/lanes.h"
 
-// The bookings that some lanes have to go round, and the ramps that they book themselves.
-typedef struct Diary {
-    const struct Booking *bookings[RAMPS * MOST_BOOKINGS];
-    int count;
-    unsigned books;
-} Diary;
+#define FOR_EACH_RAMP(ramp, ramps)                                                                 \
+    _Pragma("GCC unroll 2") for (int ramp = 0; ramp < RAMPS; ramp++) if ((ramps) >> ramp & 1)
 
-// False if a calendar that is to be booked has no room for a batch.
-INLINE bool diary_open(Diary *diary, Gang *gang, Lanes lanes, unsigned ramps, unsigned books) {
-    diary->count = 0;
-    diary->books = books;
-    for (int ramp = 0; ramp < RAMPS; ramp++) {
-        Calendar *calendar = gang->calendars[ramp];
-        if (G_UNLIKELY(books >> ramp & 1 && !calendar))
-            calendar = gang->calendars[ramp] = POOL_NEW(&gang->shard->pool, Calendar);
-        if (!(ramps >> ramp & 1) || !calendar) continue;
-        if (G_UNLIKELY(books >> ramp & 1 && calendar->count + LARGEST_BATCH > MOST_BOOKINGS) &&
-            !calendar_weed(gang, calendar))
-            return false;
-        for (int i = 0; i < calendar->count; i++) {
-            diary->bookings[diary->count] = &calendar->bookings[i];
-            diary->count += (calendar->bookings[i].lanes & lanes) != 0;
-        }
-    }
-    return true;
-}
-
-// Puts `cycle` off past the booking, if it lies inside. Returns where the booking starts.
-INLINE Vector go_round(const Gang *gang, const struct Booking *booking, size_t at, Vector *cycle) {
-    Vector from =
-        choose(booking->lanes >> at & EVERY_BIT, load(booking->planes + at), splat(NEVER));
-    Vector until = load(booking->planes + gang->width + at);
-    *cycle = choose(less(*cycle, from), *cycle, greater_of(*cycle, until));
-    return from;
-}
-
-// The first cycle from `cycle` on that is not booked. `barrier` becomes the next that is.
-INLINE Vector first_free(const Gang *gang, const Diary *diary, size_t at, Bits bits, Vector cycle,
-                         Vector *barrier) {
-    // A booking that has been passed over may then be in the way.
-    for (Bits again = 1; again; again = bits & ~less(cycle, *barrier)) {
+// The first cycle from `cycle` on that is in no booking. `barrier` becomes the next that is.
+INLINE Plane go_round(const Calendar *calendars, unsigned ramps, Lanes lanes, Plane cycle,
+                      Plane *barrier) {
+    size_t at = origin_of(lanes);
+    int bookings = 0;
+    FOR_EACH_RAMP (ramp, ramps) bookings += calendars[ramp].count;
+    // A booking that has been passed over may be in the way once a later one has been gone round.
+    do {
         *barrier = splat(NEVER);
-        for (int i = 0; i < diary->count; i++) {
-            Vector from = go_round(gang, diary->bookings[i], at, &cycle);
-            *barrier = choose(less(cycle, from), lesser_of(*barrier, from), *barrier);
+        FOR_EACH_RAMP (ramp, ramps) {
+            const Calendar *calendar = &calendars[ramp];
+            for (int i = 0; i < calendar->count; i++) {
+                const Booking *booking = &calendar->bookings[i];
+                Plane from = load(booking->from + at);
+                if (G_UNLIKELY(lanes & ~booking->lanes))
+                    from = choose(mask_of(booking->lanes & lanes), from, splat(NEVER));
+                Mask ahead = less(cycle, from);
+                cycle = choose(ahead, cycle, greater_of(cycle, load(booking->until + at)));
+                *barrier = choose(both(ahead, less(from, *barrier)), from, *barrier);
+            }
         }
-    }
+    } while (bookings > 1 && any(but_not(mask_of(lanes), less(cycle, *barrier))));
     return cycle;
 }
 
-// A booking on the ramp for these lanes, whose planes the caller fills.
-INLINE struct Booking *book(Gang *gang, int ramp, Lanes lanes) {
-    Calendar *calendar = gang->calendars[ramp];
-    struct Booking *booking = calendar->bookings;
-    while (booking->lanes & lanes) booking++;
-    if (G_UNLIKELY(!booking->planes)) booking->planes = gang_planes(gang, 2);
-    calendar->count = MAX(calendar->count, booking - calendar->bookings + 1);
-    booking->lanes |= lanes;
-    return booking;
+INLINE Plane first_free(const Gang *gang, unsigned ramps, Lanes lanes, Plane cycle,
+                        Plane *barrier) {
+    FOR_EACH_RAMP (ramp, ramps)
+        cycle = greater_of(cycle, load(gang->calendars[ramp].floor + origin_of(lanes)));
+    return go_round(gang->calendars, ramps, lanes, cycle, barrier);
+}
+
+// Takes the ramps for a stretch. No younger transfer has a use for the cycles before `past`.
+INLINE void book(Gang *gang, unsigned ramps, Lanes lanes, Plane past, Plane from, Plane until) {
+    size_t at = origin_of(lanes);
+    Mask mask = mask_of(lanes);
+    FOR_EACH_RAMP (ramp, ramps) {
+        Calendar *calendar = &gang->calendars[ramp];
+        if (!any(both(mask, less(greater_of(load(calendar->floor + at), past), from)))) {
+            store(calendar->floor + at, mask, until);
+            continue;
+        }
+        Booking *booking = calendar->bookings;
+        while (booking->lanes & lanes) booking++;
+        calendar->count = MAX(calendar->count, booking + 1 - calendar->bookings);
+        booking->lanes |= lanes;
+        store(booking->from + at, mask, from);
+        store(booking->until + at, mask, until);
+    }
+}
+
+// Before each booking, so that it need not stop to make room.
+INLINE void calendars_prepare(Gang *gang, unsigned ramps) {
+    FOR_EACH_RAMP (ramp, ramps)
+        if (G_UNLIKELY(gang->calendars[ramp].count == gang->calendars[ramp].made))
+            add_booking(gang, &gang->calendars[ramp]);
 }

@@ -16,6 +16,9 @@ typedef struct Pass {
 typedef void LaneKernel(const Pass *pass, WordPair *d, const WordPair *a, const WordPair *b,
                         const WordPair *c, unsigned halves);
 
+// Carries out a micro-operation that computes, in a gang of this width.
+typedef void LaneOperation(const Pass *pass, const Uop *uop, WordPair *file, size_t width);
+
 typedef enum Stop {
     STOP_UOP,      // at one that is the caller's to carry out
     STOP_MET,      // at or past `meet`
@@ -55,6 +58,19 @@ typedef struct Elements {
     uint32_t taken, put; // the first slots of those
 } Elements;
 
+// An attempt to move the next `count` elements of a cohort's transfer.
+typedef struct Course {
+    Gang *gang;
+    TransferCohort cohort;
+    unsigned books; // these ramps, for the sake of younger transfers
+    uint32_t count;
+
+    // What kept some lanes from it
+    uint32_t fewer;     // is lowered to what those could have moved
+    Inlet *too_shallow; // or NULL
+    Lanes refused;      // could reach the cap, or overflow a calendar
+} Course;
+
 struct Engine {
     // Reads the clocks. The caller has set the gang, lanes, slot, uop, meet, limit and flags.
     void (*begin)(Run *run);
@@ -63,7 +79,8 @@ struct Engine {
     // Writes the clocks.
     void (*flush)(Run *run);
 
-    void (*elements)(Gang *gang, Lanes lanes, const Elements *elements);
+    // Returns those of the lanes that it moves. None of their inputs is empty.
+    Lanes (*move)(Course *course, Lanes lanes);
 
     // Runs all that a gang's lanes in flow can.
     void (*visit)(Gang *gang);

@@ -7,11 +7,8 @@
 static inline int64_t base_time(const Run *run) { return run->core.threshold - run->core.slack; }
 
 void run_begin(Run *run) {
-    const WordPair *clocks = gang_clocks(run->gang, run->slot);
-    Vector latest = splat(0);
-    FOR_EACH_VECTOR(at, bits, run->lanes)
-    latest = choose(bits, greater_of(latest, load(clocks + at)), latest);
-    run->latest = greatest(latest);
+    const WordPair *clocks = gang_clocks(run->gang, run->slot) + origin_of(run->lanes);
+    run->latest = greatest(mask_of(run->lanes), load(clocks));
     run->core.threshold = run->latest - run->uop->acts;
     run->core.slack = 0;
     run->due = run->gang->sample_dues ? 0 : INT64_MAX;
@@ -45,14 +42,12 @@ static void sample_lanes(Run *run) {
     Gang *gang = run->gang;
     const WordPair *clocks = gang_clocks(gang, run->slot);
     int32_t offset = run_offset(run);
-    Vector nearest = splat(-NEVER);
-    FOR_EACH_VECTOR(at, bits, run->lanes) {
-        Vector now = load(clocks + at) + splat(offset);
-        FOR_EACH_BIT (lane, bits & ~less(now, load(gang->sample_dues + at)))
-            take_samples((Seat){gang, (int)(at + lane)}, clocks[at + lane] + offset);
-        nearest = choose(bits, greater_of(nearest, now - load(gang->sample_dues + at)), nearest);
-    }
-    run->due = run->latest + offset - greatest(nearest);
+    size_t at = origin_of(run->lanes);
+    Plane now = plus(load(clocks + at), offset);
+    FOR_EACH_BIT (lane, run->lanes & ~lanes_in(less(now, load(gang->sample_dues + at)), run->lanes))
+        take_samples((Seat){gang, (int)lane}, clocks[lane] + offset);
+    Plane past = plus(difference(now, load(gang->sample_dues + at)), NEVER);
+    run->due = run->latest + offset - (greatest(mask_of(run->lanes), past) - NEVER);
 }
 
 INLINE void sample_if_due(Run *run) {
@@ -153,20 +148,29 @@ static bool divides_by_zero(Run *run, WordPair *file) {
     return zero;
 }
 
+// A pair of words at a fixed place in the kernel's data.
+INLINE void copy_pair(const Run *run, const Uop *uop, WordPair *file, size_t width) {
+    bool stores = uop->kind == UOP_STORE32;
+    WordPair *memory = run->gang->memory + uop->immediate / 2 * width;
+    WordPair *held = file + (stores ? uop->b : uop->d) / 4 * width;
+    plane_copy(stores ? memory : held, stores ? held : memory, run->lanes, 0);
+}
+
+// Goes on for as long as micro-operations are simple. False if the first divides by zero.
 INLINE bool compute(Run *run, WordPair *file) {
-    const Uop *uop = run->uop;
-    const Gang *gang = run->gang;
-    Opcode opcode = uop_opcode(uop);
-    const WordPair *a = plane_of(gang, file, uop->a / 2), *b = plane_of(gang, file, uop->b / 2),
-                   *c = plane_of(gang, file, uop->c / 2);
-    if (uop->splats) {
-        const WordPair *constant = constant_plane(gang->shard, &run->pass, 0, uop->immediate);
-        a = uop->splats == 1 ? constant : a;
-        b = uop->splats == 2 ? constant : b;
-        c = constant;
-    }
-    if (G_UNLIKELY(uop->divides) && divides_by_zero(run, file)) return false;
-    lane_kernels[opcode](&run->pass, plane_of(gang, file, uop->d / 2), a, b, c, uop->halves);
+    if (G_UNLIKELY(!run->uop->simple) && divides_by_zero(run, file)) return false;
+    const Uop *uop = run->uop, *meet = run->meet;
+    const size_t width = run->gang->width;
+    do {
+        if (uop->kind == UOP_KINDS) {
+            lane_operations[uop_opcode(uop)](&run->pass, uop, file, width);
+        } else {
+            run->uop = uop;
+            if (uop->kind == UOP_STORE32) sample_if_due(run);
+            copy_pair(run, uop, file, width);
+        }
+    } while (++uop < meet && VECTOR_LANES > 1 && uop->simple);
+    run->uop = uop;
     return true;
 }
 
@@ -214,7 +218,7 @@ INLINE bool access_memory(Run *run, WordPair *file, int words, bool stores) {
     WordPair *held = plane_of(gang, file, word), *to = stores ? memory : held;
     const WordPair *from = stores ? held : memory;
     if (words == 2)
-        lane_kernels[OP_IMOV32](&run->pass, to, from, from, from, 0);
+        plane_copy(to, from, run->lanes, 0);
     else
         lane_kernels[OP_IMOV16](&run->pass, to, from, from, from,
                                 address % 2 << !stores | word % 2 << stores);
@@ -246,15 +250,14 @@ static void change_descriptor(Run *run, WordPair *file) {
     const WordPair *constant = constant_plane(gang->shard, &run->pass, 0, uop->immediate);
     lane_kernels[OP_ADD16](&run->pass, plane_of(gang, dsr, word), plane_of(gang, file, uop->a / 2),
                            constant, constant, word % 2 | (uop->a & 2));
-    if (rebases)
-        plane_fill(plane_of(gang, dsr, offsetof(Dsr, position) / 2), run->lanes, UINT32_MAX, 0);
+    if (rebases) plane_fill(plane_of(gang, dsr, offsetof(Dsr, position) / 2), run->lanes, 0);
 }
 
 static void reload_descriptor(Run *run) {
     const Gang *gang = run->gang;
     for (size_t i = 0; i < DSR_PLANES; i++)
         plane_fill(gang->dsrs + (run->uop->d * DSR_PLANES + i) * gang->width, run->lanes,
-                   UINT32_MAX, ((const WordPair *)run->uop->dsr)[i]);
+                   ((const WordPair *)run->uop->dsr)[i]);
 }
 
 static inline void sweep(Gang *gang, Lanes lanes, WordPair *file, const Sweep *sweep) {
@@ -352,9 +355,8 @@ Stop run_execute(Run *run) {
         }
         const Uop *uop = run->uop;
         bool done = true;
-        if (G_LIKELY(uop->kind == UOP_KINDS)) {
+        if (G_LIKELY(uop->simple || uop->kind == UOP_KINDS)) {
             done = compute(run, file);
-            run->uop += done;
         } else if (uop_jumps(uop)) {
             Lanes zero = uop->kind == UOP_JUMP ? 0 : lanes_with_zero(run, file, uop->c, 1);
             jump(run, uop->kind == UOP_JUMP_UNLESS ? zero : run->lanes & ~zero);

@@ -32,26 +32,21 @@ static void perform_apart(Run *run, Lanes lanes) {
     }
 }
 
-// Whether the transfer's times are sure to follow from its channels and the calendars alone.
-static inline bool suits_flow(const Gang *gang, const Plan *plan, Lanes lanes) {
-    if (!plan_suits_lanes(plan) ||
-        (plan->input != NO_QUEUE && gang->inlets[plan->input]->dormant & lanes))
-        return false;
-    if (plan->slot != NO_SLOT) return opcode_moves(plan->opcode) && plan->count != ENDLESS_COUNT;
-    return true;
+static inline bool is_dormant(const Gang *gang, const Plan *plan, Lanes lanes) {
+    return plan->input != NO_QUEUE && gang->inlets[plan->input]->dormant & lanes;
 }
 
 // Starts a microthread's clock, and latches its scalars. False if it is busy in any lane.
-static inline bool start_microthread(Run *run, const Plan *plan, Lanes lanes, int32_t offset) {
+INLINE bool start_microthread(Run *run, const Plan *plan, Lanes lanes, int32_t offset) {
     Gang *gang = run->gang;
     Strand *strand = &gang->strands[plan->slot];
-    const WordPair *issuer = gang_clocks(gang, run->slot);
-    WordPair *clocks = gang_clocks(gang, plan->slot);
-    Bits busy = 0;
-    FOR_EACH_VECTOR(at, bits, lanes)
-    busy |= bits & less(load(issuer + at) + splat(offset), load(clocks + at));
-    if (busy || strand->transferring & lanes) return false;
-    plane_copy(clocks, issuer, lanes, offset);
+    size_t at = origin_of(lanes);
+    WordPair *clocks = gang_clocks(gang, plan->slot) + at;
+    Mask mask = mask_of(lanes);
+    Plane now = plus(load(gang_clocks(gang, run->slot) + at), offset);
+    if (strand->transferring & lanes || any(both(mask, less(now, load(clocks))))) return false;
+    store(clocks, mask, now);
+    gang->unjoined |= 1U << plan->slot;
     strand->endless = (strand->endless & ~lanes) | (gang->strands[run->slot].endless & lanes);
     const Walk *source = &plan->walks[1];
     if (source->kind != WALK_REGISTER) return true;
@@ -61,18 +56,19 @@ static inline bool start_microthread(Run *run, const Plan *plan, Lanes lanes, in
     return true;
 }
 
-static inline void start_transfer(Run *run, const Plan *plan, Lanes lanes) {
+// Returns the lanes in which it is over already.
+INLINE Lanes start_transfer(Run *run, const Plan *plan, Lanes lanes) {
     Gang *gang = run->gang;
     int slot = plan->slot == NO_SLOT ? run->slot : plan->slot;
     if (G_UNLIKELY(plan->end > gang->memory_words)) gang_grow(gang);
-    gang->strands[slot].transferring |= lanes;
-    add_transfers(gang, (TransferCohort){lanes, plan, 0, run->uop->instruction, slot});
     // A task's own transfer is tallied from the cycle of its issue.
-    if (G_LIKELY(!gang->tallies) || slot != run->slot) return;
-    tally_lanes(gang, run->uop->instruction, lanes, SPENT_COMPUTING, -1);
-    Entry issue = {lanes, .instruction = run->uop->instruction, .doing = DOING_ISSUE};
-    const WordPair *clocks = gang_clocks(gang, slot);
-    if (gang->shard->journal) journal_planes(gang, slot, issue, clocks, 0, clocks, 1);
+    if (G_UNLIKELY(gang->tallies) && slot == run->slot) {
+        tally_lanes(gang, run->uop->instruction, lanes, SPENT_COMPUTING, -1);
+        Entry issue = {lanes, .instruction = run->uop->instruction, .doing = DOING_ISSUE};
+        const WordPair *clocks = gang_clocks(gang, slot);
+        if (gang->shard->journal) journal_planes(gang, slot, issue, clocks, 0, clocks, 1);
+    }
+    return start_transfers(gang, plan, lanes, run->uop->instruction, slot);
 }
 
 // Issues the flushed run's instruction for lanes that plan it alike. Returns those that go on.
@@ -92,7 +88,7 @@ static Lanes issue_alike(Run *run, Lanes lanes) {
             return 0;
         }
     }
-    if (!suits_flow(gang, plan, lanes)) {
+    if (!plan_flows(plan) || is_dormant(gang, plan, lanes)) {
         leave_flow(run, lanes);
         return 0;
     }
@@ -101,8 +97,16 @@ static Lanes issue_alike(Run *run, Lanes lanes) {
         return 0;
     }
     if (!planned && plan->saving) advance_lanes(&planning, gang, lanes);
-    start_transfer(run, plan_retain(plan, !planned), lanes);
-    if (plan->slot != NO_SLOT) return lanes;
+    bool own = plan->slot == NO_SLOT;
+    Lanes over = start_transfer(run, plan = plan_retain(plan, !planned), lanes);
+    plan_let_go(plan);
+    if (!own) return lanes;
+    // Only a whole gang has no company to wait for.
+    if (over == gang->all) {
+        plane_add(gang_clocks(gang, run->slot), over, run->uop->acts - run->uop[1].acts);
+        engine_of(run)->begin(run);
+        return over;
+    }
     leave(run, lanes, TASK_TRANSFERRING, 1U << run->slot);
     return 0;
 }
@@ -112,10 +116,19 @@ static Lanes issue_alike(Run *run, Lanes lanes) {
 static inline bool issue(Run *run, const Engine *engine) {
     Gang *gang = run->gang;
     const Plan *plan = run->uop->plan;
-    if (plan && plan->slot != NO_SLOT && suits_flow(gang, plan, run->lanes) &&
-        start_microthread(run, plan, run->lanes, run_offset(run))) {
+    if (run->uop->exchanges && run->lanes == gang->all && !gang->unjoined &&
+        !gang->transfer_count &&
+        run->core.threshold - run->core.slack + run->uop->acts + LONGEST_EXCHANGE <
+            gang->shard->cap) {
+        engine->flush(run);
+        exchange_begin(gang, run->slot, run->uop);
+        return false;
+    }
+    while (run->uop->forks && !is_dormant(gang, plan, run->lanes) &&
+           start_microthread(run, plan, run->lanes, run_offset(run))) {
         start_transfer(run, plan, run->lanes);
-        return true;
+        if (!run->uop[1].forks) return true;
+        plan = (++run->uop)->plan;
     }
     engine->flush(run);
     Lanes going = 0;
@@ -215,26 +228,26 @@ static inline void clear_calendars(Gang *gang, Lanes lanes, uint32_t awaited) {
     if (!gang->booked || gang->booked & ~awaited) return;
     for (int i = 0; i < gang->transfer_count; i++) lanes &= ~gang->transfers[i].lanes;
     for (int ramp = 0; ramp < RAMPS; ramp++) {
-        Calendar *calendar = gang->calendars[ramp];
-        for (int i = calendar ? calendar->count : 0; i--;)
+        Calendar *calendar = &gang->calendars[ramp];
+        for (int i = calendar->count; i--;)
             if (!(calendar->bookings[i].lanes &= ~lanes) && i + 1 == calendar->count)
                 calendar->count--;
     }
 }
 
 static inline void end_wait(Gang *gang, TaskCohort cohort) {
-    WordPair *clocks = gang_clocks(gang, cohort.slot);
     const Uop *next = cohort.uop + (cohort.state != TASK_RETRYING);
-    if (G_UNLIKELY(gang->shard->journal) && cohort.state != TASK_TRANSFERRING)
-        journal_join(gang, &cohort);
-    FOR_EACH_VECTOR(at, bits, cohort.lanes) {
-        if (cohort.state == TASK_TRANSFERRING) break;
-        Vector clock = load(clocks + at);
+    if (cohort.state != TASK_TRANSFERRING) {
+        if (G_UNLIKELY(gang->shard->journal)) journal_join(gang, &cohort);
+        size_t at = origin_of(cohort.lanes);
+        WordPair *clocks = gang_clocks(gang, cohort.slot) + at;
+        Plane clock = load(clocks);
         FOR_EACH_BIT (slot, cohort.awaits)
             clock = greater_of(clock, load(gang_clocks(gang, slot) + at));
-        store(clocks + at, bits, clock + splat(next->acts - cohort.uop->acts));
+        store(clocks, mask_of(cohort.lanes), plus(clock, next->acts - cohort.uop->acts));
     }
     clear_calendars(gang, cohort.lanes, cohort.awaits);
+    if (cohort.lanes == gang->all) gang->unjoined &= ~cohort.awaits;
     gang->indulged &= ~cohort.lanes;
     add_tasks(gang, (TaskCohort){cohort.lanes, next, .slot = cohort.slot});
 }
@@ -273,16 +286,18 @@ static void visit(Gang *gang) {
     for (bool again = true; again;) {
         if (G_UNLIKELY(gang->roused)) hand_over(gang, gang->roused);
         gang->roused = 0;
-        run_tasks(gang, &paused);
+        do run_tasks(gang, &paused);
+        while (gang->exchange && exchange_end(gang));
         *called &= ~self;
-        bool moved = gang->transfer_count && move_transfers(gang);
+        if (gang->exchange) break;
+        bool moved = move_transfers(gang);
         if (moved) gang->progressed = gang->shard->moved = true;
         again = release_tasks(gang) || (moved && gang->indulged) || *called & self;
     }
     gang->indulged = 0;
 }
 
-const Engine ENGINE_NAME(engine) = {run_begin,        run_execute, run_flush, elements_run, visit,
+const Engine ENGINE_NAME(engine) = {run_begin,        run_execute, run_flush, move_course, visit,
 #if VECTOR_LANES == 1
                                     lane_applications
 #else

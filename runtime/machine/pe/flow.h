@@ -5,15 +5,6 @@
 
 #include "runtime/machine/state/pe.h"
 
-static inline unsigned plan_ramps(const Plan *plan) {
-    return is_fabric_queue(plan->input) << RAMP_DOWN | is_fabric_queue(plan->output) << RAMP_UP;
-}
-
-static inline bool plan_suits_lanes(const Plan *plan) {
-    return plan->plain && plan->input < FABRIC_QUEUES && plan->output < FABRIC_QUEUES &&
-           plan_is_aligned(plan);
-}
-
 // `held` has the lanes in which each ramp is an older transfer's.
 static inline Lanes lanes_behind(const Lanes held[RAMPS], unsigned ramps) {
     return (ramps & 1 << RAMP_DOWN ? held[RAMP_DOWN] : 0) |
@@ -35,7 +26,7 @@ static inline bool flow_pauses(Gang *gang, Time time) {
 }
 
 // The most elements that are booked at once, and so the most bookings that they may need.
-enum { LARGEST_BATCH = 32 };
+enum { LARGEST_BATCH = 32, MOST_BOOKINGS = 128 };
 
 // Drops the bookings that no transfer can still meet. False if there is still no room for a batch.
 bool calendar_weed(Gang *gang, Calendar *calendar);

@@ -8,10 +8,9 @@
 // which that is no time are left out.
 static inline void journal_planes(Gang *gang, int slot, Entry entry, const WordPair *from,
                                   int32_t lead, const WordPair *until, int32_t lag) {
-    Lanes lanes = 0;
-    FOR_EACH_VECTOR(at, bits, entry.lanes)
-    lanes |= (Lanes)less(load(from + at) + splat(lead), load(until + at) + splat(lag)) << at;
-    if (!(entry.lanes &= lanes)) return;
+    size_t at = origin_of(entry.lanes);
+    Plane ends[] = {plus(load(from + at), lead), plus(load(until + at), lag)};
+    if (!(entry.lanes = lanes_in(less(ends[0], ends[1]), entry.lanes))) return;
     int first = first_lane(entry.lanes);
     entry.from = from[first] + lead;
     if (VECTOR_LANES == 1 || entry.lanes == lane_bit(first)) {
@@ -19,13 +18,9 @@ static inline void journal_planes(Gang *gang, int slot, Entry entry, const WordP
         return;
     }
     WordPair *skew = gang->shard->journal->skew;
-    for (int plane = 0; plane < 2; plane++) {
-        Vector base = splat(entry.from - (plane ? lag : lead));
-        for (uint32_t at = 0; at < gang->width; at += VECTOR_LANES)
-            store(skew + plane * gang->width + at, EVERY_BIT,
-                  choose(entry.lanes >> at & EVERY_BIT, load((plane ? until : from) + at) - base,
-                         splat(0)));
-    }
+    for (size_t plane = 0; plane < 2; plane++)
+        store(skew + plane * gang->width, mask_of(~(Lanes)0),
+              choose(mask_of(entry.lanes), plus(ends[plane], -entry.from), splat(0)));
     journal_add_lanes(gang, slot, entry);
 }
 
@@ -52,13 +47,10 @@ static inline void journal_elements(Gang *gang, const TransferCohort *cohort, La
             journal_planes(gang, cohort->slot, wait, whens[first][when - 1], 0, whens[first][when],
                            0);
         }
-        Bits waited = 0;
-        for (end = first + 1; end < count; end++) {
-            FOR_EACH_VECTOR(at, bits, lanes)
-            waited |=
-                bits & less(load(whens[end][WHEN_FREE] + at), load(whens[end][WHEN_MOVED] + at));
-            if (waited) break;
-        }
+        size_t at = origin_of(lanes);
+        for (end = first + 1; end < count; end++)
+            if (lanes_in(less(load(whens[end][WHEN_FREE] + at), load(whens[end][WHEN_MOVED] + at)), lanes))
+                break;
         journal_planes(gang, cohort->slot, entry, whens[first][WHEN_MOVED], 0,
                        whens[end - 1][WHEN_MOVED], (int32_t)entry.detail);
     }
@@ -68,21 +60,16 @@ static inline void journal_elements(Gang *gang, const TransferCohort *cohort, La
 static inline void journal_join(Gang *gang, const TaskCohort *cohort) {
     WordPair *ends = gang->shard->journal->whens[0][0];
     const WordPair *clocks = gang_clocks(gang, cohort->slot);
-    Lanes left = 0;
-    FOR_EACH_VECTOR(at, bits, cohort->lanes) {
-        Vector end = load(clocks + at);
-        FOR_EACH_BIT (slot, cohort->awaits)
-            end = greater_of(end, load(gang_clocks(gang, slot) + at));
-        store(ends + at, EVERY_BIT, end);
-        left |= (Lanes)(bits & less(load(clocks + at), end)) << at;
-    }
+    size_t at = origin_of(cohort->lanes);
+    Plane end = load(clocks + at);
+    FOR_EACH_BIT (slot, cohort->awaits) end = greater_of(end, load(gang_clocks(gang, slot) + at));
+    store(ends + at, mask_of(cohort->lanes), end);
+    Lanes left = lanes_in(less(load(clocks + at), end), cohort->lanes);
     FOR_EACH_BIT (slot, cohort->awaits) {
         if (!left) return;
         Entry entry = {
             .detail = slot, .instruction = cohort->uop->instruction, .doing = DOING_JOINING};
-        FOR_EACH_VECTOR(at, bits, left)
-        entry.lanes |= (Lanes)(bits & equal(load(ends + at), load(gang_clocks(gang, slot) + at)))
-                       << at;
+        entry.lanes = lanes_in(equal(end, load(gang_clocks(gang, slot) + at)), left);
         if (entry.lanes) journal_planes(gang, cohort->slot, entry, clocks, 0, ends, 0);
         left &= ~entry.lanes;
     }

@@ -7,23 +7,21 @@
 #define IS_PAIR(Class) (sizeof(Bits##Class) == sizeof(WordPair))
 #define SHIFT(Class, position) (IS_PAIR(Class) ? 0 : 16 * (halves >> (position)&1))
 #define SOURCE(Class, plane, position)                                                             \
-    (Bits##Class)(USED(Class) ? (plane)[lane] >> SHIFT(Class, position) : 0)
+    (Bits##Class)(USED(Class) ? (plane)[i] >> SHIFT(Class, position) : 0)
 
 #ifdef __clang__
 #define INDEPENDENT
 #else
 #define INDEPENDENT _Pragma("GCC ivdep")
 #endif
-#define EACH_LANE(from)                                                                            \
-    INDEPENDENT _Pragma("GCC unroll 1") for (size_t i = 0, lane = (from); i < VECTOR_LANES;        \
-                                             i++, lane++)
+#define EACH_LANE INDEPENDENT _Pragma("GCC unroll 1") for (size_t i = 0; i < VECTOR_LANES; i++)
 
-// Changes only the operand's half, and only in the pass's lanes.
+// Changes only the operand's half, and only in the mask's lanes.
 #define RESULT(Class, value)                                                                       \
     {                                                                                              \
         uint32_t field = IS_PAIR(Class) ? UINT32_MAX : 0xffffU << SHIFT(Class, 0);                 \
-        if (VECTOR_LANES > 1) field &= pass->mask[lane];                                           \
-        d[lane] = (d[lane] & ~field) | ((uint32_t)(value) << SHIFT(Class, 0) & field);             \
+        if (VECTOR_LANES > 1) field &= mask[i];                                                    \
+        d[i] = (d[i] & ~field) | ((uint32_t)(value) << SHIFT(Class, 0) & field);                   \
     }
 
 // The compiler does not vectorise conversions of halves by itself.
@@ -32,7 +30,7 @@
 typedef uint16_t Halves __attribute__((vector_size(2 * VECTOR_LANES)));
 
 INLINE void widen(void *values, const WordPair *plane, int shift) {
-    Halves halves = __builtin_convertvector(load(plane) >> shift, Halves);
+    Halves halves = __builtin_convertvector(*(const LooseVector *)plane >> shift, Halves);
 #if VECTOR_LANES == 16
     _mm512_storeu_ps(values, _mm512_cvtph_ps((__m256i)halves));
 #else
@@ -53,9 +51,9 @@ INLINE void narrow(uint32_t *bits, const void *values) {
 #define VALUES(Class, values, plane, position)                                                     \
     Value##Class values[VECTOR_LANES];                                                             \
     if (CLASS_##Class == CLASS_F16)                                                                \
-        widen(values, (plane) + at, SHIFT(Class, position));                                       \
+        widen(values, plane, SHIFT(Class, position));                                              \
     else                                                                                           \
-        EACH_LANE (at) values[i] = UNPACK_##Class(SOURCE(Class, plane, position))
+        EACH_LANE values[i] = UNPACK_##Class(SOURCE(Class, plane, position))
 
 #define THROUGH_FLOATS(id, D, A, B, C)                                                             \
     VALUES(A, first, a, 1);                                                                        \
@@ -63,35 +61,57 @@ INLINE void narrow(uint32_t *bits, const void *values) {
     VALUES(C, third, c, 3);                                                                        \
     Value##D results[VECTOR_LANES];                                                                \
     uint32_t bits[VECTOR_LANES];                                                                   \
-    EACH_LANE (at) results[i] = behave_##id(first[i], second[i], third[i]);                        \
+    EACH_LANE results[i] = behave_##id(first[i], second[i], third[i]);                             \
     if (CLASS_##D == CLASS_F16) narrow(bits, results);                                             \
-    EACH_LANE (at) RESULT(D, CLASS_##D == CLASS_F16 ? bits[i] : PACK_##D(results[i]))
+    EACH_LANE RESULT(D, CLASS_##D == CLASS_F16 ? bits[i] : PACK_##D(results[i]))
 #else
 #define HAS_HALVES(D, A) false
 #define THROUGH_FLOATS(id, D, A, B, C)
 #endif
 
-// A lane outside the pass may have a divisor of zero.
+// Each instruction gives a function for one host vector; a kernel, for rows of planes; and an
+// operation, for a task's registers. A lane outside the pass may have a divisor of zero.
 #define KERNEL(id, D, A, B, C, divides)                                                            \
+    INLINE void part_##id(const uint32_t *mask, WordPair *d, const WordPair *a, const WordPair *b, \
+                          const WordPair *c, unsigned halves) {                                    \
+        if (HAS_HALVES(D, A)) {                                                                    \
+            THROUGH_FLOATS(id, D, A, B, C)                                                         \
+        } else                                                                                     \
+            EACH_LANE RESULT(D, apply_##id(SOURCE(A, a, 1),                                        \
+                                           SOURCE(B, b, 2) | ((divides) && !SOURCE(B, b, 2)),      \
+                                           SOURCE(C, c, 3)))                                       \
+    }                                                                                              \
     static void lanes_##id(const Pass *pass, WordPair *d, const WordPair *a, const WordPair *b,    \
                            const WordPair *c, unsigned halves) {                                   \
         const size_t from = pass->first, end = VECTOR_LANES == 1 ? from + 1 : pass->end;           \
-        for (uint32_t left = pass->count;;) {                                                      \
+        const ptrdiff_t steps[] = {pass->steps[0], pass->steps[1], pass->steps[2],                 \
+                                   pass->steps[3]};                                                \
+        for (uint32_t left = pass->count; left--;) {                                               \
             size_t at = from;                                                                      \
-            do {                                                                                   \
-                if (HAS_HALVES(D, A)) {                                                            \
-                    THROUGH_FLOATS(id, D, A, B, C)                                                 \
-                } else                                                                             \
-                    EACH_LANE (at)                                                                 \
-                        RESULT(D, apply_##id(SOURCE(A, a, 1),                                      \
-                                             SOURCE(B, b, 2) | ((divides) && !SOURCE(B, b, 2)),    \
-                                             SOURCE(C, c, 3)))                                     \
-            } while ((at += VECTOR_LANES) < end);                                                  \
-            if (!--left) return;                                                                   \
-            d += pass->steps[0], a += pass->steps[1];                                              \
-            if (USED(B)) b += pass->steps[2];                                                      \
-            if (USED(C)) c += pass->steps[3];                                                      \
+            if (PARTS == 4 && end - from == MOST_LANES) {                                          \
+                EACH_PART part_##id(pass->mask + part * VECTOR_LANES, d + part * VECTOR_LANES,     \
+                                    a + part * VECTOR_LANES, b + part * VECTOR_LANES,              \
+                                    c + part * VECTOR_LANES, halves);                              \
+            } else                                                                                 \
+                do part_##id(pass->mask + at, d + at, a + at, b + at, c + at, halves);             \
+                while ((at += VECTOR_LANES) < end);                                                \
+            d += steps[0], a += steps[1], b += steps[2], c += steps[3];                            \
         }                                                                                          \
+    }                                                                                              \
+    static void operate_##id(const Pass *pass, const Uop *uop, WordPair *file, size_t width) {     \
+        const size_t from = VECTOR_LANES == 1 ? pass->first : 0;                                   \
+        const unsigned halves = uop->halves;                                                       \
+        WordPair *d = file + uop->d / 4 * width + from;                                            \
+        const WordPair *sources[] = {file + uop->a / 4 * width + from,                             \
+                                     file + uop->b / 4 * width + from,                             \
+                                     file + uop->c / 4 * width + from};                            \
+        Plane immediate;                                                                           \
+        if (uop->splats)                                                                           \
+            immediate = splat(uop->immediate),                                                     \
+            sources[USED(B) + USED(C)] = (WordPair *)&immediate;                                   \
+        EACH_PART part_##id(pass->mask + part * VECTOR_LANES, d + part * VECTOR_LANES,             \
+                            sources[0] + part * VECTOR_LANES, sources[1] + part * VECTOR_LANES,    \
+                            sources[2] + part * VECTOR_LANES, halves);                             \
     }
 
 #define COMPUTE(id, number, mnemonic, D, A, B, C, ...) KERNEL(id, D, A, B, C, false)
@@ -100,6 +120,11 @@ INLINE void narrow(uint32_t *bits, const void *values) {
 
 LaneKernel *const lane_kernels[OPCODE_COUNT] = {
 #define COMPUTE(id, ...) [OP_##id] = lanes_##id,
+#include "lib/isa.def"
+};
+
+LaneOperation *const lane_operations[OPCODE_COUNT] = {
+#define COMPUTE(id, ...) [OP_##id] = operate_##id,
 #include "lib/isa.def"
 };
 

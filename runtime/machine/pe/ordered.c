@@ -59,12 +59,11 @@ static Time first_free(const Pe *pe, unsigned ramps, Time cycle) {
     for (Time before = NEVER; before != cycle;) {
         before = cycle;
         FOR_EACH_BIT (ramp, ramps) {
-            const Calendar *calendar = pe->gang->calendars[ramp];
-            for (int i = 0; calendar && i < calendar->count; i++) {
-                const WordPair *from = calendar->bookings[i].planes + pe->lane;
-                if (calendar->bookings[i].lanes >> pe->lane & 1 && *from <= cycle)
-                    cycle = MAX(cycle, from[pe->gang->width]);
-            }
+            const Calendar *calendar = &pe->gang->calendars[ramp];
+            for (const Booking *booking = calendar->bookings;
+                 booking != calendar->bookings + calendar->count; booking++)
+                if (booking->lanes >> pe->lane & 1 && booking->from[pe->lane] <= cycle)
+                    cycle = MAX(cycle, booking->until[pe->lane]);
         }
     }
     return cycle;
@@ -95,7 +94,7 @@ static inline bool overtakes(const Pe *pe, int slot, int other) {
 
 static inline void note_unknown(Outlook *outlook, const Plan *plan, Time from) {
     if (!only_relays(plan)) outlook->unknown = MIN(outlook->unknown, from);
-    FOR_EACH_BIT (ramp, plan_ramps(plan))
+    FOR_EACH_BIT (ramp, plan->ramps)
         outlook->unknown_on[ramp] = MIN(outlook->unknown_on[ramp], from);
 }
 
@@ -115,7 +114,7 @@ INLINE Time element_cycle(const Pe *pe, int slot, Time ready) {
     if (is_fabric_queue(plan->input)) cycle = MAX(cycle, pe->ramp_free[RAMP_DOWN]);
     if (is_fabric_queue(plan->output)) cycle = MAX(cycle, pe->ramp_free[RAMP_UP]);
     if (!opcode_moves(plan->opcode)) cycle = MAX(cycle, pe->datapath_free);
-    return G_UNLIKELY(cycle < pe->booked_until) ? first_free(pe, plan_ramps(plan), cycle) : cycle;
+    return G_UNLIKELY(cycle < pe->booked_until) ? first_free(pe, plan->ramps, cycle) : cycle;
 }
 
 INLINE void look_at_transfers(Pe *pe, Outlook *outlook) {
@@ -365,7 +364,7 @@ INLINE void move_elements(Pe *pe, const Outlook *outlook, Time end) {
     for (int i = 0; i < pe->transfer_count && end > outlook->first + 1; i++) {
         if (pe->order[i] == slot)
             younger = plan->count != ENDLESS_COUNT && plan_period(plan) == 1;
-        else if (younger && plan_ramps(pe->threads[pe->order[i]].plan) & plan_ramps(plan))
+        else if (younger && pe->threads[pe->order[i]].plan->ramps & plan->ramps)
             shuts_out = true;
         else
             end = MIN(end, outlook->soonest[i]);
@@ -655,8 +654,7 @@ static void presume_dormant(Pe *pe) {
             continue;
         Inlet *inlet = pe->gang->inlets[plan->input];
         Ring ring = inlet->rings[pe->lane];
-        if (ring.count || ring.head ||
-            (ring.capacity && *slot_stamp(inlet_slots(inlet, pe->lane), 0)))
+        if (ring.count || (ring.capacity && slots_last_taken(inlet_slots(inlet, pe->lane))))
             continue;
         inlet->dormant |= lane_bit(pe->lane);
         pe->dormant |= 1U << slot;
@@ -688,7 +686,7 @@ void pe_run(Pe *pe) {
             return;
         }
         // The task goes first, so that a transfer which it issues can move in the same cycle.
-        FOR_EACH_BIT (ramp, turn > next ? plan_ramps(pe->threads[outlook.slot].plan) : 0)
+        FOR_EACH_BIT (ramp, turn > next ? pe->threads[outlook.slot].plan->ramps : 0)
             unknown = MIN(unknown, outlook.unknown_on[ramp]);
         Time end = in_step ? shard->safe + 1 : shard->horizon;
         if (next >= MIN(end, shard->horizon) || (next > shard->safe && next >= unknown) ||

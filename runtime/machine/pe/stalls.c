@@ -31,14 +31,14 @@ bool calendar_weed(Gang *gang, Calendar *calendar) {
         Time present = lane_present(gang, lane);
         int kept = 0;
         for (int i = 0; i < calendar->count; i++) {
-            struct Booking *booking = &calendar->bookings[i];
+            Booking *booking = &calendar->bookings[i];
             if (!(booking->lanes >> lane & 1)) continue;
             booking->lanes &= ~lane_bit(lane);
-            if (booking->planes[gang->width + lane] <= present) continue;
-            struct Booking *to = &calendar->bookings[kept++];
+            if (booking->until[lane] <= present) continue;
+            Booking *to = &calendar->bookings[kept++];
             to->lanes |= lane_bit(lane);
-            to->planes[lane] = booking->planes[lane];
-            to->planes[gang->width + lane] = booking->planes[gang->width + lane];
+            to->from[lane] = booking->from[lane];
+            to->until[lane] = booking->until[lane];
         }
         count = MAX(count, kept);
     }
@@ -53,8 +53,11 @@ static Time element_ready(Gang *gang, const TransferCohort *cohort, int lane) {
     if (plan->input != NO_QUEUE)
         cycle = MAX(cycle, slots_front(inlet_slots(gang->inlets[plan->input], lane)));
     if (plan->output == NO_QUEUE || cycle == NEVER) return cycle;
-    Outlet outlet = wire_outlet(gang, lane, gang->program->object->outputs[plan->output].color);
-    return MAX(cycle, channel_room(outlet.channel, channel_slots(outlet.channel, outlet.nth)));
+    Outlet outlet = find_outlet(gang, lane, gang->program->object->outputs[plan->output].color);
+    if (!outlet.channel) return cycle;
+    Slots slots = channel_slots(outlet.channel, outlet.nth);
+    if (ring_is_shallow(outlet.channel, *slots.ring)) return cycle;
+    return MAX(cycle, channel_room(outlet.channel, slots));
 }
 
 static Lanes not_starved(const Gang *gang, const TransferCohort *cohort) {
@@ -74,6 +77,7 @@ static Time task_due(const Gang *gang, const TaskCohort *cohort) {
 }
 
 Time flow_due(Gang *gang) {
+    gang_unfuse(gang);
     Time due = NEVER;
     for (int i = 0; i < gang->task_count; i++) due = MIN(due, task_due(gang, &gang->tasks[i]));
     for (int i = 0; i < gang->transfer_count && due > gang->shard->safe; i++) {
@@ -105,7 +109,7 @@ void hand_over_juniors(Gang *gang) {
     Lanes held[RAMPS] = {0}, due = 0;
     for (int i = 0; i < gang->transfer_count; i++) {
         const TransferCohort *cohort = &gang->transfers[i];
-        unsigned ramps = plan_ramps(cohort->plan);
+        unsigned ramps = cohort->plan->ramps;
         FOR_EACH_BIT (lane, not_starved(gang, cohort) & lanes_behind(held, ramps))
             if (element_ready(gang, cohort, lane) <= limit) due |= lane_bit(lane);
         hold_ramps(held, ramps, cohort->lanes);

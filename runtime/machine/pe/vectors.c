@@ -100,9 +100,10 @@ static inline bool copies_planes(const Plan *plan) {
 
 INLINE void copy_row(Lanes lanes, WordPair *to, ptrdiff_t to_step, const WordPair *from,
                      ptrdiff_t from_step, uint32_t count) {
-    FOR_EACH_VECTOR(at, bits, lanes)
+    size_t at = origin_of(lanes);
+    Mask mask = mask_of(lanes);
     for (ptrdiff_t i = 0; i < count; i++)
-        store(to + i * to_step + at, bits, load(from + i * from_step + at));
+        store_some(to + i * to_step + at, mask, load(from + i * from_step + at));
 }
 
 // A row of a transfer, whose results go through a plane of their own if they are sent.

@@ -13,8 +13,13 @@ enum { KIND_SHIFT = 30, MOST_CAPACITY = 128 };
 
 // Which slots of one channel are full. It is as large as an element of a plane.
 typedef struct __attribute__((may_alias)) Ring {
-    uint8_t head, count, capacity, unused;
+    uint8_t head, count, capacity;
+    uint8_t taken; // ever, modulo 256
 } Ring;
+
+// A unit of those fields, as a plane holds them.
+enum { RING_COUNT = 1 << 8 * offsetof(Ring, count), RING_TAKEN = 1 << 8 * offsetof(Ring, taken) };
+enum { RING_COUNTS = UINT8_MAX * RING_COUNT };
 
 // The slots of one channel, which may lie among those of its gang: a plane of stamps, a plane of
 // wavelets, and so on.
@@ -65,12 +70,15 @@ typedef struct Path {
     uint8_t crossing; // 0; or 1 + port * COLOR_COUNT + color, if its last link is presumed free
 } Path;
 
-// One input queue of every PE of a gang.
+// One input queue of every PE of a gang. While only gangs in flow write to it, its rings may be
+// shallow: they have fewer slots than their paths have places, which saves memory and cache. Such a
+// ring is deepened before it would be full, or forget a stamp that could hold a wavelet back.
 typedef struct Inlet {
     Gang *gang;
     Ring *rings;
     WordPair *slots;
-    uint32_t capacity; // the greatest of its lanes'
+    uint8_t depth;     // the most slots that a lane may have
+    uint8_t capacity;  // the most that any has
     Lanes awaited;     // that have been found empty, and still are
     Lanes dormant;     // that are presumed to stay empty
     Lanes presumed;    // that have a crossing
@@ -153,6 +161,15 @@ static inline WordPair *slot_data(Slots slots, uint32_t index) {
 
 static inline bool ring_is_full(Ring ring) { return ring.count == ring.capacity; }
 
+static inline bool ring_is_shallow(const Channel *channel, Ring ring) {
+    return ring.capacity != channel->path.capacity;
+}
+
+// When its last wavelet was taken, unless it is full; 0 if none has been.
+static inline Time slots_last_taken(Slots slots) {
+    return *slot_stamp(slots, ring_index(*slots.ring, slots.ring->capacity - 1));
+}
+
 // With its kind; NEVER if there is none.
 static inline Time slots_front(Slots slots) {
     return either(slots.ring->count, *slot_stamp(slots, slots.ring->head), NEVER);
@@ -179,5 +196,6 @@ static inline bool slots_take(Slots slots, Time now) {
     Ring *ring = slots.ring;
     *slot_stamp(slots, ring->head) = now;
     ring->head = ring_index(*ring, 1);
+    ring->taken++;
     return ring->count-- == ring->capacity;
 }

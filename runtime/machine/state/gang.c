@@ -2,10 +2,11 @@
 #include "runtime/machine/state/pe.h"
 
 enum {
-    BAND_ROWS = 16,    // a gang is whole columns of a band, so that a column is one host vector
-    WIDTH_STEP = 16,   // the lanes of the widest host vector
-    LEAST_LANES = 4,   // fewer are better off alone
-    LONG_SWEEP = 1024, // with vectors this long, so are more: a gang's would not stay in cache
+    BAND_ROWS = 16,     // a gang is whole columns of a band, so that a column is one host vector
+    WIDTH_STEP = 16,    // the lanes of the widest host vector
+    LEAST_LANES = 4,    // fewer are better off alone
+    LONG_SWEEP = 1024,  // with vectors this long, so are more: a gang's would not stay in cache
+    SMALL_MEMORY = 256, // words, of which empty lanes may waste as many
     TASK_STACK_WORDS = 256,
 
     // A large mesh runs as a skewed wave from left to right, which a long gang would hold back.
@@ -91,6 +92,21 @@ static void reset_registers(Gang *gang) {
     }
 }
 
+// A row's PEs are dealt out as the rows of the gangs beside it are, so that those reach it in one
+// channel each.
+static void seat_lanes(Gang *gang, const uint32_t *places, uint32_t size) {
+    enum { COLUMNS = MOST_LANES / BAND_ROWS };
+    bool dealt = size >= WIDTH_STEP && places[size - 1] - places[0] == size - 1 &&
+                 gang->program->memory_words < SMALL_MEMORY;
+    gang->width = size == 1 ? 1 : dealt ? MOST_LANES : (size + WIDTH_STEP - 1) & -WIDTH_STEP;
+    gang->places = gang_planes(gang, 1);
+    for (uint32_t i = 0; i < size; i++) {
+        int lane = dealt ? i % COLUMNS * BAND_ROWS + i / COLUMNS : i;
+        gang->places[lane] = places[i];
+        gang->all |= lane_bit(lane);
+    }
+}
+
 static void add_gang(Shard *shard, const Program *program, const uint32_t *places, uint32_t size) {
     Gang *gang =
         pool_alloc(&shard->pool, sizeof(Gang) + program->slot_count * sizeof(Strand), CACHE_LINE);
@@ -98,17 +114,15 @@ static void add_gang(Shard *shard, const Program *program, const uint32_t *place
     gang->shard = shard;
     gang->program = program;
     gang->engine = size == 1 ? shard->machine->single : shard->machine->wide;
-    gang->width = size == 1 ? 1 : (size + WIDTH_STEP - 1) & -WIDTH_STEP;
-    gang->all = (Lanes)-1 >> (MOST_LANES - size);
     g_ptr_array_add(shard->gangs, gang);
-
-    gang->places = memcpy(gang_planes(gang, 1), places, size * sizeof *places);
+    seat_lanes(gang, places, size);
     for (int queue = 0; queue < FABRIC_QUEUES; queue++) {
         if (!program->object->inputs[queue].name) continue;
         gang->inlets[queue] = pool_alloc(&shard->pool, sizeof(Inlet), CACHE_LINE);
         *gang->inlets[queue] = (Inlet){gang, (Ring *)gang_planes(gang, 1), .slots = gang->places};
     }
     gang->clocks = gang_planes(gang, program->slot_count);
+    for (int ramp = 0; ramp < RAMPS; ramp++) gang->calendars[ramp].floor = gang_planes(gang, 1);
     gang->laps = gang_planes(gang, MIN(program->wait_count, MOST_WAITS));
     gang->files = gang_planes(gang, task_count(program) * FILE_PLANES);
     gang->dsrs = gang_planes(gang, (size_t)program->dsr_count * DSR_PLANES);
@@ -213,6 +227,12 @@ static void *enlarge(Gang *gang, void *cohorts, int *room, size_t size) {
     *room = MAX(2 * count, gang->program->slot_count);
     void *larger = pool_alloc(&gang->shard->pool, *room * size, sizeof(Lanes));
     return count ? memcpy(larger, cohorts, count * size) : larger;
+}
+
+void add_booking(Gang *gang, Calendar *calendar) {
+    if (calendar->made == calendar->room)
+        calendar->bookings = enlarge(gang, calendar->bookings, &calendar->room, sizeof(Booking));
+    calendar->bookings[calendar->made++] = (Booking){0, gang_planes(gang, 1), gang_planes(gang, 1)};
 }
 
 void add_tasks(Gang *gang, TaskCohort cohort) {

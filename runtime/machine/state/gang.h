@@ -8,8 +8,6 @@
 #include "runtime/machine/state/channel.h"
 #include "runtime/machine/state/races.h"
 
-enum { RAMP_DOWN, RAMP_UP, RAMPS };
-
 typedef enum TaskState {
     TASK_RUNNABLE,
     TASK_TRANSFERRING, // it runs a transfer itself
@@ -34,15 +32,17 @@ typedef struct TransferCohort {
     uint8_t slot;
 } TransferCohort;
 
-// Stretches of time for which older transfers have taken a ramp: from the first plane of each
-// booking until its second.
-enum { MOST_BOOKINGS = 128 };
+// A stretch of time for which an older transfer has taken a ramp.
+typedef struct Booking {
+    Lanes lanes;
+    WordPair *from, *until;
+} Booking;
+
+// Each cycle before the floor is booked too, or is before any transfer that is left was issued.
 typedef struct Calendar {
-    int count;
-    struct Booking {
-        Lanes lanes;
-        WordPair *planes;
-    } bookings[MOST_BOOKINGS];
+    WordPair *floor;
+    Booking *bookings;
+    int count, made, room;
 } Calendar;
 
 // What lanes in flow keep for each slot.
@@ -96,8 +96,11 @@ struct Gang {
     TaskCohort *tasks;
     TransferCohort *transfers; // the oldest first
     int task_count, task_room, transfer_count, transfer_room;
-    Calendar *calendars[RAMPS]; // made on first use
-    uint32_t booked;            // the slots that have made bookings
+    Calendar calendars[RAMPS];
+    Lanes queued[RAMPS]; // have every lane with a transfer there
+    uint32_t unjoined;   // the slots that may be busy later than a task's clock
+    const Uop *exchange; // whose receives all lanes wait for, in no cohorts; or NULL
+    uint32_t booked;     // the slots that have made bookings
 
     Inlet *inlets[FABRIC_QUEUES];  // of the declared queues
     Channel *outlets[COLOR_COUNT]; // made on first use
@@ -117,6 +120,11 @@ static inline WordPair *gang_clocks(const Gang *gang, int slot) {
 
 static inline WordPair *gang_file(const Gang *gang, int slot) {
     return gang->files + (size_t)(slot - gang->program->first_task) * FILE_PLANES * gang->width;
+}
+
+// Where a thread's transfer finds its scalars.
+static inline WordPair *gang_scalars(const Gang *gang, int slot) {
+    return slot < gang->program->first_task ? gang->strands[slot].latches : gang_file(gang, slot);
 }
 
 static inline WordPair *gang_laps(const Gang *gang, const Uop *uop) {
@@ -196,3 +204,6 @@ void add_transfers(Gang *gang, TransferCohort cohort);
 
 // Makes room for a transfer cohort at `index`, and returns it.
 TransferCohort *insert_transfers(Gang *gang, int index);
+
+// Makes one more that is ready for use.
+void add_booking(Gang *gang, Calendar *calendar);

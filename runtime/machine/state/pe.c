@@ -94,7 +94,31 @@ static void take_threads(Pe *pe) {
                       (uint32_t)(gang->strands[slot].endless >> pe->lane & 1) << slot;
 }
 
+void exchange_dissolve(Gang *gang, const Uop *next, Lanes unsent) {
+    const Uop *uop = g_steal_pointer(&gang->exchange), *join = gang->tasks->uop;
+    const WordPair *joined = gang_clocks(gang, gang->tasks->slot);
+    for (int32_t sent = INT32_MIN; uop != join; uop++) {
+        const Plan *plan = uop->plan;
+        bool sends = plan->output != NO_QUEUE;
+        Lanes left = !sends || uop > next ? gang->all : uop == next ? unsent : 0;
+        int32_t issued = uop->acts - join->acts;
+        if (sends) sent = MAX(sent, issued) + (int32_t)plan->count;
+        WordPair *clocks = gang_clocks(gang, plan->slot);
+        FOR_EACH_BIT (lane, left) clocks[lane] = joined[lane] + issued;
+        FOR_EACH_BIT (lane, gang->all & ~left)
+            clocks[lane] = gang->calendars[RAMP_UP].floor[lane] = joined[lane] + sent;
+        Strand *strand = &gang->strands[plan->slot];
+        strand->transferring = left;
+        strand->endless = gang->strands[gang->tasks->slot].endless;
+        gang->unjoined |= 1U << plan->slot;
+        gang->queued[sends ? RAMP_UP : RAMP_DOWN] |= left;
+        if (left)
+            add_transfers(gang, (TransferCohort){left, plan, 0, uop->instruction, plan->slot});
+    }
+}
+
 const Pe *pe_view(Gang *gang, int lane, PeRoom *room) {
+    gang_unfuse(gang);
     const Pe *kept = gang->extras ? gang->extras[lane].pe : NULL;
     if (gang->ordered >> lane & 1) return kept;
     if (kept)
@@ -123,19 +147,20 @@ static void leave_cohorts(Gang *gang, Lanes self) {
     gang->returned &= ~self;
 }
 
-static Time end_of_bookings(const Gang *gang, int lane) {
-    Time end = 0;
+static void take_calendars(Pe *pe) {
     for (int ramp = 0; ramp < RAMPS; ramp++) {
-        const Calendar *calendar = gang->calendars[ramp];
-        for (int i = 0; calendar && i < calendar->count; i++)
-            if (calendar->bookings[i].lanes >> lane & 1)
-                end = MAX(end, calendar->bookings[i].planes[gang->width + lane]);
+        const Calendar *calendar = &pe->gang->calendars[ramp];
+        pe->ramp_free[ramp] = MAX(pe->ramp_free[ramp], calendar->floor[pe->lane]);
+        for (int i = 0; i < calendar->count; i++)
+            if (calendar->bookings[i].lanes >> pe->lane & 1)
+                pe->booked_until = MAX(pe->booked_until, calendar->bookings[i].until[pe->lane]);
     }
-    return end;
 }
 
 Pe *pe_order(Gang *gang, int lane) {
     Extras *extras = lane_extras(gang, lane);
+    gang_unfuse(gang);
+    gang->unjoined = (1U << gang->program->first_task) - 1;
     if (!extras->pe) {
         extras->pe = pool_alloc(&gang->shard->pool, pe_bytes(gang->program), CACHE_LINE);
         pe_init(extras->pe, gang, lane);
@@ -146,7 +171,7 @@ Pe *pe_order(Gang *gang, int lane) {
     if (!(gang->ordered >> lane & 1)) {
         take_threads(pe);
         leave_cohorts(gang, lane_bit(lane));
-        pe->booked_until = end_of_bookings(gang, lane);
+        take_calendars(pe);
         FOR_EACH_BIT (slot, pe->joining) pe_release(pe, slot);
         gang->ordered |= lane_bit(lane);
     }
@@ -166,6 +191,7 @@ void pe_flow(Pe *pe) {
                   (TaskCohort){self, program_usual(gang->program, thread->uop), .slot = slot});
     } else {
         strand->transferring |= self;
+        FOR_EACH_BIT (ramp, thread->plan->ramps) gang->queued[ramp] |= self;
         strand->slept = thread->slept ? strand->slept | self : strand->slept & ~self;
         add_transfers(
             gang, (TransferCohort){self, thread->plan, thread->done, thread->instruction, slot});
@@ -255,11 +281,11 @@ static inline void wake_ordered(Gang *gang, Lanes lanes, Time time) {
     }
 }
 
-void inlet_filled(Inlet *inlet, Lanes lanes, Time time) {
+void inlet_wake(Inlet *inlet, Lanes lanes, Time time) {
     Gang *gang = inlet->gang;
     Lanes awaited = inlet->awaited & lanes;
     inlet->awaited &= ~lanes;
-    wake_ordered(gang, awaited, time);
+    if (awaited & gang->ordered) wake_ordered(gang, awaited, time);
     if (!(lanes &= ~gang->ordered)) return;
     gang->roused |= lanes & inlet->dormant;
     if ((awaited & lanes && (!(inlet->awaited & ~gang->ordered) || gang->task_count > 1)) ||

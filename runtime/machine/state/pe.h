@@ -78,6 +78,14 @@ Pe *pe_order(Gang *gang, int lane);
 // Puts it back. Its one waking thread is the holder, or a microthread with no scalars.
 void pe_flow(Pe *pe);
 
+// Leaves the rest of the gang's exchange to cohorts. `unsent` have yet to make the send at `next`,
+// and all lanes those after it.
+void exchange_dissolve(Gang *gang, const Uop *next, Lanes unsent);
+
+static inline void gang_unfuse(Gang *gang) {
+    if (gang->exchange) exchange_dissolve(gang, gang->tasks->uop, 0);
+}
+
 // Starts the tasks that are active at reset.
 void gang_start(Gang *gang);
 
@@ -120,6 +128,14 @@ void scalars_latch(const Gang *gang, int lane, int slot, const Plan *plan,
                    uint32_t scalars[OPERAND_COUNT]);
 
 // These wake whatever waits for the first wavelet in some lanes, or the first free place.
-void inlet_filled(Inlet *inlet, Lanes lanes, Time time);
+void inlet_wake(Inlet *inlet, Lanes lanes, Time time);
 void inlet_drained(Inlet *inlet, Lanes lanes, Time time);
 void writers_wake(Shard *shard, const Channel *channel, Lanes nths, Time time);
+
+// Lanes that do not wait for the wavelets may still be due at another time for them.
+static inline void inlet_filled(Inlet *inlet, Lanes lanes, Time time) {
+    if ((inlet->awaited | inlet->dormant) & lanes)
+        inlet_wake(inlet, lanes, time);
+    else if (inlet->gang->transfer_count)
+        actor_list(&inlet->gang->shard->touched, &inlet->gang->actor);
+}

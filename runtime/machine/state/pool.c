@@ -1,4 +1,4 @@
-#include "runtime/machine/state/pool.h"
+#include "runtime/machine/state/state.h"
 
 #include <stdbool.h>
 #include <sys/mman.h>
@@ -7,8 +7,8 @@
 
 enum { FIRST_CHUNK = 256 << 10, HUGE_PAGE = 2 << 20, LARGEST_CHUNK = 64 << 20 };
 
-// A host vector may reach this far past either end of a plane.
-enum { MARGIN = CACHE_LINE };
+// A whole gang's lanes may be reached from either end of a plane.
+enum { MARGIN = MOST_LANES * sizeof(uint32_t) };
 
 typedef struct Chunk {
     void *start;

@@ -46,8 +46,8 @@ typedef struct Crossing {
     uint32_t color;
 } Crossing;
 
-// One for each operand position, then those that time a transfer.
-enum { SCRATCH_PLANES = OPERAND_COUNT + 3 };
+// One for each operand position, and one for a batch's arrivals.
+enum { SCRATCH_PLANES = OPERAND_COUNT + 1 };
 
 // A band of rows, run by one host thread.
 typedef struct Shard {

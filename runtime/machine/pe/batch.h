@@ -1,0 +1,183 @@
+// What is done to the channels of a transfer in flow.
+#pragma once
+
+#include "runtime/machine/fabric/router.h"
+#include "runtime/machine/pe/lanes.h"
+#include "runtime/machine/pe/probing.h"
+
+enum { DOWN = 1 << RAMP_DOWN, UP = 1 << RAMP_UP };
+
+// Lanes of a course whose channels are all in one state.
+typedef struct Batch {
+    Lanes lanes;
+    Ring in, out;
+    const Channel *channel; // that it sends to
+} Batch;
+
+// One end of a batch, with its planes placed as if they were the gang's own.
+typedef struct End {
+    WordPair *slot, *first, *last;
+    size_t width;
+} End;
+
+INLINE End end_at(WordPair *first, size_t width, Ring ring, uint32_t nth) {
+    return (End){first + 2 * width * ring_index(ring, nth), first,
+                 first + 2 * width * (ring.capacity - 1), width};
+}
+
+INLINE Inlet *inlet_of(const Course *course) {
+    return course->gang->inlets[course->cohort.plan->input];
+}
+
+INLINE End input_end(const Course *course, Batch batch) {
+    return end_at(inlet_of(course)->slots + origin_of(batch.lanes), course->gang->width, batch.in,
+                  0);
+}
+
+INLINE End output_end(Batch batch) {
+    const Channel *channel = batch.channel;
+    return end_at(channel->slots.first - channel->writer_lane + origin_of(batch.lanes),
+                  channel->slots.width, batch.out, batch.out.count);
+}
+
+// Returns the slot that it leaves.
+INLINE WordPair *end_step(End *end) {
+    WordPair *slot = end->slot;
+    end->slot = slot == end->last ? end->first : slot + 2 * end->width;
+    return slot;
+}
+
+// From a free slot's stamp to when it may be filled. A shallow ring has places to spare.
+INLINE uint32_t room_delay(Batch batch) {
+    return batch.channel->path.credit - (batch.channel->path.capacity - batch.out.capacity);
+}
+
+// From a send to its stamp.
+INLINE uint32_t send_delay(const Course *course, Batch batch) {
+    return batch.channel->path.latency + ((Time)course->cohort.plan->kind << KIND_SHIFT);
+}
+
+// Whether some slot, from the `nth` on, would hold up elements that follow each other from `start`.
+INLINE bool holds_up(End end, Mask mask, Plane start, uint32_t nth, uint32_t count,
+                     uint32_t period) {
+    if (nth >= count) return false;
+    if (nth) end_step(&end);
+    Plane need = plus(load(end_step(&end)), -nth * period);
+    for (uint32_t i = nth + 1; i < count; i++)
+        need = greater_of(need, plus(load(end_step(&end)), -i * period));
+    return any(both(mask, less(start, need)));
+}
+
+// Whether the output takes elements that follow each other from `start`, and holds up none.
+INLINE bool has_room(Batch batch, Plane start, uint32_t count, uint32_t period) {
+    return batch.out.count + count + ring_is_shallow(batch.channel, batch.out) <=
+               batch.out.capacity &&
+           !holds_up(output_end(batch), mask_of(batch.lanes), plus(start, -room_delay(batch)), 0,
+                     count, period);
+}
+
+// The words that a plan which copies takes from the PE, or gives to it.
+typedef struct Row {
+    WordPair *planes;
+    int32_t word, stride;
+    bool narrow;
+} Row;
+
+INLINE Row row_of(unsigned ramps, const Course *course, Lanes lanes) {
+    const Gang *gang = course->gang;
+    const Plan *plan = course->cohort.plan;
+    const Walk *walk = &plan->walks[ramps == UP];
+    Row row = {gang->memory, walk->base, walk->strides[0], walk->words == 1};
+    if (G_LIKELY(walk->kind == WALK_MEMORY)) {
+        row.word += (int32_t)course->cohort.done * row.stride;
+    } else if (walk->kind == WALK_CONSTANT) {
+        plane_fill(row.planes = gang->shard->scratch[0], lanes, row.word);
+        row.word = row.stride = 0;
+    } else if (walk->kind == WALK_REGISTER) {
+        row.planes = gang_scalars(gang, course->cohort.slot);
+        row.word = plan->slot == NO_SLOT ? row.word / 2 : 2 + row.word / 2 % 2;
+        row.stride = 0;
+    }
+    row.planes += origin_of(lanes);
+    return row;
+}
+
+INLINE void copy_elements(unsigned ramps, const Course *course, Batch batch, uint32_t count) {
+    End in = ramps & DOWN ? input_end(course, batch) : (End){0};
+    End out = ramps & UP ? output_end(batch) : (End){0};
+    Row row = row_of(ramps, course, batch.lanes);
+    const size_t width = course->gang->width;
+    Mask mask = mask_of(batch.lanes);
+    for (uint32_t i = 0; i < count; i++, row.word += row.stride) {
+        WordPair *word = row.planes + (uint32_t)row.word / 2 * width;
+        Plane data = load(ramps & DOWN ? end_step(&in) + width : word);
+        if (G_UNLIKELY(row.narrow)) {
+            int shift = row.word % 2 * 16;
+            data = only(ramps == UP ? shifted_down(data, shift) : data, 0xffff);
+            if (ramps == DOWN)
+                data = sum(shifted_up(data, shift), only(load(word), 0xffff0000 >> shift));
+        }
+        if (ramps & UP)
+            store_some(end_step(&out) + out.width, mask, data);
+        else
+            store(word, mask, data);
+    }
+}
+
+// For a receive whose stamps have been written: before its data are, and after.
+INLINE void sample_around(const Course *course, Batch batch, uint32_t count, bool written) {
+    if (G_LIKELY(!course->gang->sample_dues)) return;
+    TransferCohort cohort = course->cohort;
+    sample_around_batch(course->gang, &cohort, batch.lanes, batch.in, count, written);
+}
+
+INLINE void write_stamps(End end, Mask mask, Plane stamp, uint32_t count, uint32_t period) {
+    for (uint32_t i = 0; i < count; i++, stamp = plus(stamp, period))
+        store_some(end_step(&end), mask, stamp);
+}
+
+// Those of the lanes whose inputs are as the first one's, which is `ring`, for the next `count`
+// wavelets: at the same slot, and not full unless it is.
+INLINE Lanes take_input(const Inlet *inlet, Lanes lanes, uint32_t count, Ring *ring) {
+    const WordPair *rings = (WordPair *)inlet->rings;
+    *ring = inlet->rings[first_lane(lanes)];
+    Lanes alike = lanes_alike(rings, lanes, RING_TAKEN - 1);
+    if (G_LIKELY(alike == lanes) || ring->count < count || ring_is_full(*ring)) return alike;
+    Plane counts = only(load(rings + origin_of(lanes)), RING_COUNTS);
+    Mask enough = but_not(less(counts, splat(ring->capacity * RING_COUNT)),
+                          less(counts, splat(count * RING_COUNT)));
+    return lanes_in(enough, lanes_alike(rings, lanes, RING_TAKEN - 1 - RING_COUNTS));
+}
+
+INLINE WordPair *output_rings(const Channel *channel) {
+    return (WordPair *)channel->slots.ring - channel->writer_lane;
+}
+
+// Runs the following statement with `batch` as each set of those lanes whose outputs are alike.
+#define FOR_EACH_OUTPUT(batch, course, among)                                                      \
+    for (batch.channel = (course)->gang->outlets[output_color(course)]; batch.channel;             \
+         batch.channel = batch.channel->next_out)                                                  \
+        for (Lanes rest = (among)&batch.channel->lanes << batch.channel->writer_lane;              \
+             rest &&                                                                               \
+             (batch.out = *(Ring *)&output_rings(batch.channel)[first_lane(rest)],                 \
+             batch.lanes = lanes_alike(output_rings(batch.channel), rest, RING_TAKEN - 1), true);  \
+             rest &= ~batch.lanes)
+
+// These move the batch's rings on, and wake their other ends.
+INLINE void settle_input(Inlet *inlet, Batch batch, uint32_t count) {
+    plane_add((WordPair *)inlet->rings, batch.lanes,
+              ring_index(batch.in, count) - batch.in.head + count * (RING_TAKEN - RING_COUNT));
+    if (ring_is_full(batch.in)) inlet_drained(inlet, batch.lanes, inlet->gang->shard->safe + 1);
+}
+
+INLINE void settle_output(Shard *shard, Batch batch, uint32_t count) {
+    const Channel *channel = batch.channel;
+    WordPair *rings = output_rings(channel) + origin_of(batch.lanes);
+    store_some(rings, mask_of(batch.lanes), plus(load(rings), count * RING_COUNT));
+    if (batch.out.count) return;
+    if (channel->inlet)
+        inlet_filled(channel->inlet, batch.lanes >> channel->writer_lane << channel->reader_lane,
+                     shard->safe + 1);
+    else
+        channel_wake_reader(shard, channel, 0, slots_front(channel->slots) & ~STAMP_KIND);
+}
