@@ -1,4 +1,5 @@
 #include "lib/files.h"
+#include "lib/object_file.h"
 #include "tests/unit/yeti_support.h"
 
 #define SAMPLES SOURCE_ROOT "/tests/fuzz/samples/"
@@ -66,10 +67,10 @@ START_TEST(random_forms_of_every_instruction_survive_a_round_trip) {
     assert_round_trip(object);
 }
 
-START_TEST(the_first_version_of_the_format_still_loads) {
+START_TEST(each_version_of_the_format_still_loads) {
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
-    g_autoptr(GBytes) elf =
-        file_read(SAMPLES "object/everything-1.o", MAX_OBJECT_BYTES, NO_SPAN, diagnostics);
+    g_autofree char *path = g_strdup_printf(SAMPLES "object/everything-%d.o", _i);
+    g_autoptr(GBytes) elf = file_read(path, MAX_OBJECT_BYTES, NO_SPAN, diagnostics);
     g_autoptr(Object) stored = loaded(elf), fresh = sample_object();
     g_autoptr(GString) was = disassembled(stored), is = disassembled(fresh);
     g_string_replace(was, "everything.yeti", "k.yeti", 0);
@@ -153,7 +154,7 @@ START_TEST(memory_at_reset_follows_the_symbols) {
 void add_tests(TCase *tests) {
     tcase_add_test(tests, every_declaration_survives_a_round_trip);
     tcase_add_test(tests, random_forms_of_every_instruction_survive_a_round_trip);
-    tcase_add_test(tests, the_first_version_of_the_format_still_loads);
+    tcase_add_loop_test(tests, each_version_of_the_format_still_loads, 1, OBJECT_VERSION + 1);
     tcase_add_test(tests, the_timers_task_and_eight_filters_of_the_first_release_still_load);
     tcase_add_test(tests, any_damaged_byte_or_lost_end_is_refused);
     tcase_add_loop_test(tests, an_object_that_is_unsafe_to_run_is_refused, 0, 15);
