@@ -57,9 +57,22 @@ static bool overwrites_source(const AsmInstruction *writer, const AsmInstruction
     return position_reading(reader, result->number) != UNSET;
 }
 
+// To the user, all that a call of a standard function does is on the line of that call.
+static const Site *own_site(const AsmInstruction *instruction) {
+    const Site *site = instruction->site;
+    while (site->span.source->is_standard && site->caller) site = site->caller;
+    return site;
+}
+
+static bool on_same_line(const AsmInstruction *first, const AsmInstruction *second) {
+    bool is_inside = first->site->span.source->is_standard;
+    return is_inside == second->site->span.source->is_standard &&
+           ir_same_line(own_site(first), own_site(second));
+}
+
 // What may wait or fault must keep its line, for the report that names it.
 static bool may_share_line(const AsmInstruction *first, const AsmInstruction *second) {
-    return ir_same_line(first->site, second->site) ||
+    return on_same_line(first, second) ||
            (only_computes(first) && first->operands[1].kind != OPERAND_INDEXED);
 }
 
@@ -119,8 +132,7 @@ static bool fold_destination(const AsmInstruction *maker, AsmInstruction *move) 
         sends &= maker->operands[i].kind != OPERAND_VECTOR ||
                  maker->operands[i].number != move->operands[0].number;
     if (!stores && !sends) return false;
-    if (!ir_same_line(maker->site, move->site) && move->operands[0].kind != OPERAND_MEMORY)
-        return false;
+    if (!on_same_line(maker, move) && move->operands[0].kind != OPERAND_MEMORY) return false;
     move->site = maker->site;
     move->opcode = maker->opcode;
     for (int i = 1; i < OPERAND_COUNT; i++) move->operands[i] = maker->operands[i];

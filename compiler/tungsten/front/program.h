@@ -231,6 +231,7 @@ struct Stmt {
     StmtKind kind;
     Span span; // of a compound statement, only its head
     const Stmt *next;
+    bool stays_scalar; // of a loop, if the loop-nest optimiser has found that it is no vector
     union {
         const Variable *variable;
         const Expr *value;
@@ -291,6 +292,14 @@ struct Function {
     const Variable *const *parameters;
     const Stmt *body;
 };
+
+// Whether it is a standard function's shortcut, to a result that the code after it would give too.
+// A vector cannot branch, and so goes without.
+static inline bool is_shortcut(const Stmt *stmt) {
+    if (stmt->kind != STMT_IF || stmt->branch.condition->kind != EXPR_LOAD) return false;
+    const Variable *flag = stmt->branch.condition->place->variable;
+    return stmt->span.source->is_standard && g_str_equal(flag->name, "math_may_branch");
+}
 
 // The value that a `param` was given.
 typedef struct Parameter {

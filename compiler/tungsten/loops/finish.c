@@ -63,6 +63,18 @@ static const Stmt *note_dependences(Tuner *tuner, const Scope *scope, const Stmt
     return noted;
 }
 
+static bool is_formula(const Expr *expr, void *tuner) { return calls_formula(tuner, expr); }
+
+// Only the standard functions care.
+static const Stmt *mark_scalar_loops(Tuner *tuner, const Scope *scope, const Stmt *loop) {
+    if (!any_expr(loop, is_formula, tuner) || is_vector_nest(tuner, scope, loop)) return loop;
+    Stmt *marked = add(tuner, &(List){0}, loop);
+    marked->stays_scalar = true;
+    marked->loop.body = sweep_list(&(Sweep){tuner, mark_scalar_loops, false},
+                                   scope_in_loop(tuner, scope, loop), loop->loop.body);
+    return marked;
+}
+
 static void sweep(Tuner *tuner, const Scope *scope, Plan *plan, Rewrite *rewrite, unsigned change) {
     Sweep sweep = {tuner, rewrite, false};
     plan->code = sweep_list(&sweep, scope, plan->code);
@@ -73,5 +85,6 @@ Plan finish_nest(Tuner *tuner, const Scope *scope, Plan plan) {
     sweep(tuner, scope, &plan, hoist_from_vectors, 1U << CHANGE_HOISTED);
     if (tuner->spells_out) sweep(tuner, scope, &plan, spell_out_vectors, 1U << CHANGE_SPELLED_OUT);
     sweep(tuner, scope, &plan, note_dependences, 0);
+    sweep(tuner, scope, &plan, mark_scalar_loops, 0);
     return plan;
 }

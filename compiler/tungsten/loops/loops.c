@@ -58,6 +58,10 @@ static bool is_changed_by_preparing(const Stmt *stmt, G_GNUC_UNUSED void *contex
     return stmt->kind == STMT_WHILE || any_own_expr(stmt, has_call, NULL);
 }
 
+static bool is_vector(const Scope *scope, const Stmt *stmt, void *tuner) {
+    return stmt->kind == STMT_LOOP && is_vector_nest(tuner, scope, stmt);
+}
+
 // One nest, at the stages of its tuning.
 typedef struct Nest {
     const Values *values; // before it
@@ -151,6 +155,7 @@ typedef struct Tuned {
     bool is_new;
     const Stmt *code;
     const char *rewrites; // NULL if it is only marked for the vectoriser
+    bool stays_scalar;    // if it is not new
 } Tuned;
 
 static Tuned tune_nest(Tuner *tuner, const Values *values, const Stmt *stmt, int depth) {
@@ -158,7 +163,7 @@ static Tuned tune_nest(Tuner *tuner, const Values *values, const Stmt *stmt, int
     const Stmt *prepared = prepare_nest(tuner, stmt, depth);
     Contents contents = {.tuner = tuner};
     EACH_STATEMENT(part, prepared) any_expr(part, note_contents, &contents);
-    if (!contents.elements) return (Tuned){0}; // it may be meant as a delay
+    if (!contents.elements) return (Tuned){.stays_scalar = true}; // it may be meant as a delay
     Nest nest = {values, stmt, prepared, contents.registers};
     const Expr *test = contents.floating ? test_of_overlap(tuner, prepared) : NULL;
     bool may_overlap = contents.floating && !(test && is_constant(test));
@@ -169,12 +174,20 @@ static Tuned tune_nest(Tuner *tuner, const Values *values, const Stmt *stmt, int
         g_ascii_formatd(figure, sizeof figure, "%.3g",
                         plan.cycles / count_elements(tuner, NULL, prepared));
         return (Tuned){true, plan.code,
-                       arena_printf(tuner->arena, "%s; about %s cycles an element in all",
-                                    describe(tuner, plan.changes), figure)};
+                       .rewrites =
+                           arena_printf(tuner->arena, "%s; about %s cycles an element in all",
+                                        describe(tuner, plan.changes), figure)};
     }
-    if (contents.registers || any_statement(stmt, is_changed_by_preparing, NULL)) return (Tuned){0};
+    if (contents.registers) return (Tuned){0};
+    if (any_statement(stmt, is_changed_by_preparing, NULL)) {
+        Tuned tuned = {.stays_scalar = true};
+        EACH_STATEMENT(part, prepared)
+        tuned.stays_scalar &= !any_in_scope(tuner, NULL, part, is_vector, tuner);
+        return tuned;
+    }
     plan = finish_nest(tuner, NULL, (Plan){.code = prepared});
-    return (Tuned){true, plan.code, plan.changes ? describe(tuner, plan.changes) : NULL};
+    return (Tuned){true, plan.code,
+                   .rewrites = plan.changes ? describe(tuner, plan.changes) : NULL};
 }
 
 static const Stmt *tune_list(Tuner *tuner, const Stmt *list, int depth, bool forks);
@@ -191,7 +204,11 @@ static void tune_statement(Tuner *tuner, const Values *values, Stmt *stmt, int d
                            .block = {.body = tuned.code, .rewrites = tuned.rewrites}};
             return;
         }
+        stmt->stays_scalar = tuned.stays_scalar;
+    } else if (stmt->kind == STMT_WHILE) {
+        stmt->stays_scalar = !is_counted_while(tuner, stmt);
     }
+    if (stmt->kind == STMT_LOOP) stmt->stays_scalar |= holds_loop(stmt->loop.body);
     switch (stmt->kind) {
     case STMT_LOOP: stmt->loop.body = tune_list(tuner, stmt->loop.body, depth + 1, false); break;
     case STMT_IF:

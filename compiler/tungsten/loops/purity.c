@@ -81,6 +81,7 @@ static bool examine_operand(const Expr *expr, void *purity) {
 
 static void examine_statement(Purity *purity, const Stmt *stmt) {
     if (--purity->nodes < 0 && !purity->function) return;
+    if (is_shortcut(stmt)) return;
     Parts parts;
     find_parts(stmt, &parts);
     if (stmt->kind == STMT_EVALUATE && stmt->value->kind == EXPR_CALL) {

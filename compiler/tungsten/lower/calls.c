@@ -128,6 +128,7 @@ static void lower_subroutine(Lowering *lowering, Subroutine *subroutine) {
     lowering->outer = NULL;
     lowering->locals = NULL;
     lowering->endless_loops = 0;
+    lowering->may_be_vector = false;
     Site *site = open_statement(lowering, function->span);
     site->statement = NULL;
     Routine *routine = ir_routine_new(module, ROUTINE_SUBROUTINE, function->name, site);
@@ -145,6 +146,7 @@ static void lower_subroutine(Lowering *lowering, Subroutine *subroutine) {
     lowering->outer = outside.outer;
     lowering->locals = outside.locals;
     lowering->endless_loops = outside.endless_loops;
+    lowering->may_be_vector = outside.may_be_vector;
 }
 
 static Subroutine *find_subroutine(Lowering *lowering, const Function *function,

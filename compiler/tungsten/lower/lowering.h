@@ -71,9 +71,10 @@ typedef struct Lowering {
     GPtrArray *scratch;        // the storages that the loop optimiser's arrays take turns in
     uint32_t clock;            // counts what has been lowered
     int depth;
-    int parallels;     // around the statement
-    int loops;         // around the statement; the teardown block counts as one
-    int endless_loops; // around the statement, within its subroutine
+    int parallels;      // around the statement
+    int loops;          // around the statement; the teardown block counts as one
+    int endless_loops;  // around the statement, within its subroutine
+    bool may_be_vector; // the innermost of those loops
     bool failed;
 } Lowering;
 

@@ -25,6 +25,10 @@ static void lower_assign(Lowering *lowering, const Stmt *stmt) {
 }
 
 static void lower_if(Lowering *lowering, const Stmt *stmt) {
+    if (is_shortcut(stmt)) {
+        if (!lowering->may_be_vector) lower_statements(lowering, stmt->branch.body, NULL);
+        return;
+    }
     Block *yes = new_block(lowering), *join = new_block(lowering);
     Block *no = stmt->branch.otherwise ? new_block(lowering) : join;
     lower_condition(lowering, stmt->branch.condition, yes, no);
@@ -38,12 +42,15 @@ static void lower_if(Lowering *lowering, const Stmt *stmt) {
 }
 
 // Lowers a loop's body, and goes back to its site for the bookkeeping.
-static void lower_body(Lowering *lowering, Site *loop, const Stmt *body) {
+static void lower_body(Lowering *lowering, Site *loop, const Stmt *body, bool may_be_vector) {
     Site *outer = lowering->outer;
+    bool outer_may_be_vector = lowering->may_be_vector;
+    lowering->may_be_vector = may_be_vector && options_optimise(lowering->module->options);
     lowering->outer = loop;
     lowering->loops++;
     lower_statements(lowering, body, NULL);
     lowering->loops--;
+    lowering->may_be_vector = outer_may_be_vector;
     open_statement(lowering, loop->span);
     lowering->outer = outer;
 }
@@ -54,7 +61,7 @@ static void lower_while(Lowering *lowering, const Stmt *stmt) {
     lower_condition(lowering, stmt->branch.condition, entry, exit);
     lowering->builder.block = entry;
     continue_at(lowering, header);
-    lower_body(lowering, site, stmt->branch.body);
+    lower_body(lowering, site, stmt->branch.body, !stmt->stays_scalar);
     ir_emit_bare(&lowering->builder, IR_YIELD);
     lower_condition(lowering, stmt->branch.condition, header, exit);
     lowering->builder.block = exit;
@@ -119,7 +126,7 @@ static void lower_loop(Lowering *lowering, const Stmt *stmt) {
     VariableState *state = &lowering->states[index->id];
     state->written = NULL;
     Range range = begin_range(lowering, state->binding.home.storage, lower, upper);
-    lower_body(lowering, site, stmt->loop.body);
+    lower_body(lowering, site, stmt->loop.body, !stmt->stays_scalar);
     end_range(lowering, range);
     lowering->locals = locals;
 }
@@ -127,7 +134,7 @@ static void lower_loop(Lowering *lowering, const Stmt *stmt) {
 static void lower_forever(Lowering *lowering, const Stmt *stmt) {
     Site *site = lowering->builder.site;
     Range range = begin_range(lowering, NULL, NULL, NULL);
-    lower_body(lowering, site, stmt->block.body);
+    lower_body(lowering, site, stmt->block.body, false);
     end_range(lowering, range);
 }
 
