@@ -5,7 +5,6 @@
 #include "tests/machine/kernels.h"
 
 #include <fenv.h>
-#include <pthread.h>
 
 static Image *build(const char *layout, const char *kernel) {
     put_kernel(kernel, "");
@@ -139,6 +138,14 @@ START_TEST(an_interrupted_run_stops_where_the_reference_is) {
     }
 }
 
+static bool threads_are_refused;
+
+// Takes the place of GLib's.
+GThread *g_thread_try_new(const char *name, GThreadFunc func, void *data,
+                          G_GNUC_UNUSED GError **error) {
+    return threads_are_refused ? NULL : g_thread_new(name, func, data);
+}
+
 START_TEST(a_run_goes_on_alone_when_it_is_refused_a_thread) {
     g_autoptr(Image) image = build_column(false);
     g_auto(Twins) twins =
@@ -146,13 +153,9 @@ START_TEST(a_run_goes_on_alone_when_it_is_refused_a_thread) {
     if (_i) ck_assert_int_eq(run(&twins, ELEMENTS / 2).threads, 2);
     feed(&twins, (EdgePort){0, 0, PORT_D, 1}, 1);
 
-    pthread_attr_t usual, greedy;
-    pthread_getattr_default_np(&usual);
-    pthread_attr_init(&greedy);
-    pthread_attr_setstacksize(&greedy, SIZE_MAX / 4);
-    ck_assert_int_eq(pthread_setattr_default_np(&greedy), 0);
+    threads_are_refused = true;
     Outcome outcome = machine_run(twins.machine, NO_CYCLE_CAP);
-    pthread_setattr_default_np(&usual);
+    threads_are_refused = false;
     ck_assert_int_eq(check_outcome(&twins, outcome).threads, 1);
 }
 
