@@ -10,7 +10,8 @@ ifneq ($(CONDA),)
 export PATH := $(CONDA)/bin:$(PATH)
 SYSTEM := $(shell uname -m)-conda-linux-gnu
 CONDA_FLAGS = --build=$(SYSTEM) --host=$(SYSTEM) CC=$(SYSTEM)-gcc PYTHON=$(CONDA)/bin/python3 \
-	PKG_CONFIG=$(CONDA)/bin/pkg-config PKG_CONFIG_PATH= LDFLAGS=-Wl,-rpath,$(CONDA)/lib
+	PKG_CONFIG=$(CONDA)/bin/pkg-config PKG_CONFIG_PATH= PKG_CONFIG_LIBDIR=$(CONDA)/lib/pkgconfig \
+	LDFLAGS=-Wl,-rpath,$(CONDA)/lib
 endif
 
 .PHONY: $(GOALS) forward

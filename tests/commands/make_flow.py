@@ -45,6 +45,12 @@ class MakeFlow(CommandTest):
                        ".elf-core", "-sim.log", "-sim-err.log", "-sim.core", "_artefacts"):
             self.assertTrue(Path("test-small/bench" + suffix).exists(), suffix)
 
+    def test_tungsten_env_gives_a_command_the_settings(self):
+        bare = {name: value for name, value in self.env.items() if name not in ("FLUTEMK", "TESTMK")}
+        self.command("tungsten", "env", "make", "--silent", "TEST=small", env=bare, says=" PASS 1 ")
+        self.command("tungsten", "env", "sh", "-c", "exit 7", status=7)
+        self.command("tungsten", "env", "absent", status=1, says="cannot run absent")
+
     def test_rows_by_number_shared_label_and_wildcard(self):
         both = [("PASS", "1"), ("PASS", "2")]
         self.assertEqual(self.results("TEST=2"), both[1:])
