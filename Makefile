@@ -9,9 +9,9 @@ CONDA := $(realpath .conda)
 ifneq ($(CONDA),)
 export PATH := $(CONDA)/bin:$(PATH)
 SYSTEM := $(shell uname -m)-conda-linux-gnu
-CONDA_FLAGS = --build=$(SYSTEM) --host=$(SYSTEM) CC=$(SYSTEM)-gcc PYTHON=$(CONDA)/bin/python3 \
+CONDA_FLAGS = --build=$(SYSTEM) --host=$(SYSTEM) CC=$(SYSTEM)-gcc STRIP=$(SYSTEM)-strip \
 	PKG_CONFIG=$(CONDA)/bin/pkg-config PKG_CONFIG_PATH= PKG_CONFIG_LIBDIR=$(CONDA)/lib/pkgconfig \
-	LDFLAGS=-Wl,-rpath,$(CONDA)/lib
+	LDFLAGS=-Wl,-rpath,$(CONDA)/lib PYTHON=$(CONDA)/bin/python3
 endif
 
 .PHONY: $(GOALS) forward

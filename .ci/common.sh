@@ -1,6 +1,7 @@
 # shellcheck shell=bash
-# What each trial starts with: it stops at the first failure, and has a folder that is removed after it.
+# What each trial starts with. It stops at the first failure, and its folder is removed after it.
 set -euo pipefail
+./bootstrap tools
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 

@@ -33,6 +33,7 @@ Description-Content-Type: text/markdown
 
 {(SOURCE / "README.md").read_text("utf-8")}""".encode()
 
+NOT_SOURCES = re.compile(r"\.git|autom4te\.cache|build.*|configure|output")
 GLIBC = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|pthread|resolv|util))\.so\.\d+")
 OLDEST_GLIBC = 17
 
@@ -46,27 +47,26 @@ class Tree:
 
     def __init__(self, folder: Path) -> None:
         def built(where: str, names: list[str]) -> list[str]:
-            return [name for name in names if name == ".git" or Path(where) == SOURCE and
-                    (name.startswith("build") or name in ("configure", "autom4te.cache"))]
+            return [name for name in names if Path(where) == SOURCE and
+                    (NOT_SOURCES.fullmatch(name) or Path(where, name, "pyvenv.cfg").exists())]
 
         self.folder = shutil.copytree(SOURCE, folder, symlinks=True, ignore=built)
-        if not (self.has("make") and self.has("patchelf") and self.can_make("build-tools")):
+        self.path = f"{folder}/.conda/bin:{os.environ['PATH']}"
+        if not (shutil.which("make", path=self.path) and shutil.which("patchelf", path=self.path) and
+                self.succeeds("make", "build-tools")):
             print("Making a wheel takes patchelf, and the tools that docs/building.md lists.", flush=True)
-            subprocess.check_call(["sh", "bootstrap", "conda"], cwd=folder)
+            # pip's PYTHONPATH would hide conda's own modules from it.
+            self.run("env", "--unset=PYTHONPATH", "sh", "bootstrap", "conda")
 
-    def has(self, tool: str) -> str | None:
-        return shutil.which(tool, path=self.folder / ".conda/bin") or shutil.which(tool)
+    def succeeds(self, *words: str) -> bool:
+        return subprocess.call(words, cwd=self.folder, env=dict(os.environ, PATH=self.path)) == 0
 
-    def tool(self, name: str) -> str:
-        return self.has(name) or name
+    def run(self, *words: str) -> None:
+        if not self.succeeds(*words):
+            raise SystemExit(f"error: '{' '.join(words)}' failed")
 
-    def can_make(self, *words: str) -> bool:
-        command = [self.tool("make"), "-j" + output_of("nproc"), *words]
-        return subprocess.call(command, cwd=self.folder) == 0
-
-    def make(self, *words: str) -> None:
-        if not self.can_make(*words):
-            raise SystemExit(f"make {words[0]} failed")
+    def patchelf(self, *words: str | Path) -> str:
+        return output_of("env", f"PATH={self.path}", "patchelf", *words)
 
 
 @contextmanager
@@ -81,7 +81,7 @@ def loaded_by(program: Path) -> dict[str, Path]:
     return {name: Path(path) for name, path in found if not GLIBC.fullmatch(Path(name).name)}
 
 
-def carry_libraries(prefix: Path, patchelf: str) -> list[Path]:
+def carry_libraries(prefix: Path, tree: Tree) -> list[Path]:
     """Copies them to lib/scheelite, and returns all the ELF files.
 
     Each gets a name of its own, as a Python process may load another GLib or GMP beside ours. MPI
@@ -100,14 +100,14 @@ def carry_libraries(prefix: Path, patchelf: str) -> list[Path]:
     for file in programs + copies:
         folders = ["$ORIGIN/" + os.path.relpath(home, file.parent)]
         if file == mpi:
-            folders += output_of(patchelf, "--print-rpath", file).split()
-        # One change at a time: patchelf before 0.18 may damage a file otherwise.
+            folders += tree.patchelf("--print-rpath", file).split()
+        # One change at a time: some versions of patchelf damage a file otherwise.
         changes = [["--replace-needed", name, renamed[name]]
-                   for name in output_of(patchelf, "--print-needed", file).split() if name in renamed]
+                   for name in tree.patchelf("--print-needed", file).split() if name in renamed]
         if file in copies:
             changes.append(["--set-soname", file.name])
         for change in [*changes, ["--set-rpath", ":".join(folders)]]:
-            output_of(patchelf, *change, file)
+            tree.patchelf(*change, file)
 
     # A wheel holds no links, but the linker reads this as one.
     library.with_suffix("").unlink()
@@ -157,8 +157,8 @@ def build_wheel(wheel_directory: str, config_settings: object = None,
                 metadata_directory: object = None) -> str:
     with scratch_tree() as tree:
         prefix = tree.folder.with_name("installed")
-        tree.make("install-strip", f"prefix={prefix}", "DESTDIR=")
-        tag = "py3-none-" + platform_tag(carry_libraries(prefix, tree.tool("patchelf")))
+        tree.run("make", "-j" + output_of("nproc"), "install-strip", f"prefix={prefix}", "DESTDIR=")
+        tag = "py3-none-" + platform_tag(carry_libraries(prefix, tree))
         name = f"{STEM}-{tag}.whl"
         pack(Path(wheel_directory, name), prefix, tag)
     return name
@@ -167,7 +167,7 @@ def build_wheel(wheel_directory: str, config_settings: object = None,
 def build_sdist(sdist_directory: str, config_settings: object = None) -> str:
     name = f"{STEM}.tar.gz"
     with scratch_tree() as tree:
-        tree.make("distdir")
+        tree.run("make", "distdir")
         folder = tree.folder / "build" / STEM
         (folder / "PKG-INFO").write_bytes(METADATA)
         with tarfile.open(Path(sdist_directory, name), "w:gz") as archive:
