@@ -197,7 +197,8 @@ GString *npy_header(NumberFormat format, const Shape *shape, size_t least) {
     size_t unpadded = MAX(before + strlen(dictionary) + 1, least);
     int length = (int)(unpadded + -unpadded % HEADER_ALIGNMENT - before);
     GString *header = g_string_new(MAGIC);
-    g_string_append_len(header, (char[]){1, 0, (char)length, (char)(length >> 8)}, 4);
+    const char version_and_length[] = {1, 0, (char)length, (char)(length >> 8)};
+    g_string_append_len(header, version_and_length, sizeof version_and_length);
     g_string_append_printf(header, "%-*s\n", length - 1, dictionary);
     return header;
 }
