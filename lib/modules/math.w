@@ -37,8 +37,8 @@ inline function tanh(sp x) -> sp {
     near = math_step(-0.053937111, z, near);
     near = math_step(0.133330643, z, near);
     near = math_step(-0.333333254, z, near);
-    near = size + size * z * near;
-    return math_flip(math_choose(math_is_below(size, 0.875), near, far), bitcast(u32, x));
+    near = size * z * near;
+    return math_flip(math_choose(math_is_below(size, 0.875), size + near, far), bitcast(u32, x));
 }
 
 // 1 / (1 + e) or e / (1 + e), for e = exp(-|x|). One step corrects both a rough quotient and the
@@ -52,7 +52,8 @@ inline function sigmoid(sp x) -> sp {
     inverse = inverse * math_step(2.0, -inverse, 1.0 + e);
     sp top = math_choose(math_is_negative(x), e, 1.0);
     sp quotient = top * inverse;
-    return quotient + math_step(top - quotient, -quotient, e) * inverse;
+    sp correction = math_step(top - quotient, -quotient, e) * inverse;
+    return quotient + correction;
 }
 
 // From 1 up, a polynomial gives the logarithm of 1 - erf.

@@ -108,12 +108,25 @@ inline function sinpi(sp x) -> sp {
 
 inline function cospi(sp x) -> sp { return math_sine_of_half_turns(abs(x), 1); }
 
+// least / most, without `/`, whose last bits differ between compilers. Both are scaled to bring `most`
+// near 1, where negating its bits gives a rough reciprocal. An infinite `most` is scaled by 0.
+inline function math_ratio(sp least, sp most) -> sp {
+    sp scale = math_from_high_word(0x7f80 - max(math_high_word(most) & 0x7f80, 0x80));
+    least = least * scale;
+    most = max(min(most, MATH_LARGEST) * scale, 1.0e-7);
+    sp inverse = math_from_high_word(0x7ef3 - math_high_word(most));
+    inverse = inverse * math_step(2.0, -inverse, most);
+    inverse = inverse * math_step(2.0, -inverse, most);
+    sp ratio = least * inverse;
+    return math_step(ratio, math_step(least, -ratio, most), inverse);
+}
+
 // Finds the angle within the first octant, and then reflects it.
 inline function atan2(sp y, sp x) -> sp {
     sp const INFINITY = bitcast(sp, MATH_INFINITY);
     sp least = min(abs(x), abs(y)), most = max(abs(x), abs(y));
     // Two zeros give 0, and two infinities give 1.
-    sp q = math_choose(math_is_below(MATH_LARGEST, least), 1.0, least / max(most, 1.0e-45));
+    sp q = math_choose(math_is_below(MATH_LARGEST, least), 1.0, math_ratio(least, most));
     sp z = q * q;
     sp p = math_step(0.010899693, z, -0.001790404);
     p = math_step(-0.031148935, z, p);

@@ -21,8 +21,9 @@ inline function sqrt(sp x) -> sp {
     sp y = math_rsqrt_estimate(finite);
     sp root = finite * y;
     root <+- math_step(finite, -root, root) * (0.5 * y);
+    root = root * math_power_of_two(-shift);
     // The last term is +0, unless x is infinite.
-    return math_nan_if_negative(x, root * math_power_of_two(-shift) - (finite - scaled));
+    return math_nan_if_negative(x, root - (finite - scaled));
 }
 
 inline function rsqrt(sp x) -> sp {
@@ -47,7 +48,8 @@ inline function math_exp_rest(sp x, sp tail) -> sp {
     p = math_step(0.041668262, r, p);
     p = math_step(0.16666521, r, p);
     p = math_step(0.49999994, r, p);
-    return r + r * r * p;
+    p = r * r * p;
+    return r + p;
 }
 
 // x * 2^k, in two halves, as 2^k itself may be out of range.
@@ -106,18 +108,21 @@ inline function log(sp x) -> sp {
 inline function math_positive_power(sp x, sp y) -> sp {
     sp k = math_exponent(x), f = math_fraction(x);
     sp divisor = 2.0 + f;
-    sp inverse = 1.0 / divisor;
+    sp inverse = math_step(0.12813348, f, -0.05713511);
+    inverse = math_step(0.49995695, f, math_step(-0.25038621, f, inverse));
+    inverse <+- inverse * math_step(1.0, -inverse, divisor);
     sp s = f * inverse;
-    sp s_low = (math_step(f, -s, divisor) - s * (f - (divisor - 2.0))) * inverse;
+    sp s_low = math_step(math_step(f, -s, divisor), s, (divisor - 2.0) - f) * inverse;
     sp square = s * s;
     sp cube = square * s;
-    sp cube_low = math_step(-cube, square, s) + math_step(-square, s, s) * s;
+    sp cube_low = math_step(math_step(-cube, square, s), math_step(-square, s, s), s);
     sp third = cube * 0.6666667;
     sp p = math_step(0.28547093, square, 0.23419517);
     p = math_step(0.40000153, square, p);
-    sp low = math_step(-third, cube, 0.6666667) + cube * math_step(-1.9868216e-8, square, p);
+    sp low = math_step(-third, cube, 0.6666667);
+    low <+- cube * math_step(-1.9868216e-8, square, p);
     low <+- cube_low * 0.6666667;
-    low = low + s_low * math_step(2.0, square, 2.0);
+    low <+- s_low * math_step(2.0, square, 2.0);
 
     sp series = (s + s) + third;
     low = low + (third - (series - (s + s)));
@@ -129,7 +134,8 @@ inline function math_positive_power(sp x, sp y) -> sp {
 
     y = math_clamp(y, -1.0e11, 1.0e11);
     sp product = y * high;
-    return math_exp(product, math_clamp(math_step(-product, y, high) + y * low, -0.001, 0.001));
+    sp tail = math_step(math_step(-product, y, high), y, low);
+    return math_exp(product, math_clamp(tail, -0.001, 0.001));
 }
 
 inline function math_has_fraction(sp size) -> u32 {
