@@ -14,16 +14,39 @@ static const Term terms[] = {
     {"arch", "NAME", .help = "the machine, which can only be sdr"},
     {"opt", "0|1", .help = "0 leaves out the vectoriser and the optimiser"},
     {"nests", "0|1", .help = "0 leaves loop nests in the order in which they were written"},
-    {"emit", "yeti|tungsten", .help = "tungsten writes the kernel with its nests rewritten"},
+    {"emit", "yeti|tungsten|c", .help = "tungsten writes it with its nests rewritten; c, as C11"},
+    {"prefix", "NAME", .help = "what the names in the C start with; by default, the source's name"},
     {"dump", "PASS", .help = "write the program as it is after this pass"},
     {"check", .help = "fault on bad subscripts, unwritten scalars and races"},
     {"check-nan", .help = "fault at the first operation whose result is NaN"},
+    {"portable", .help = "warn of what the vendor's compiler may refuse, or compute differently"},
     {"debug", .help = "keep every variable where the debugger can read it"},
     {"remarks", .help = "say in the listing what became of each loop, call and thread"},
     {"interleave", .help = "show each source line above its instructions"},
     {"verify", .help = "check the compiler's own work after each pass"},
     {0},
 };
+
+static void read_language(const Arguments *arguments, CompileOptions *options,
+                          Diagnostics *diagnostics) {
+    const char *emit = argument(arguments, "emit") ?: "yeti";
+    const char *prefix = options->c_prefix = argument(arguments, "prefix");
+    if (g_str_equal(emit, "tungsten"))
+        options->emits = EMIT_TUNGSTEN;
+    else if (g_str_equal(emit, "c"))
+        options->emits = EMIT_C;
+    else if (!g_str_equal(emit, "yeti"))
+        command_line_error(diagnostics, "emit=%s: the choices are yeti, tungsten and c", emit);
+    if (prefix && options->emits != EMIT_C)
+        command_line_error(diagnostics, "prefix=%s: that is only for emit=c", prefix);
+    else if (prefix && !g_regex_match_simple("^[A-Za-z][A-Za-z0-9_]*\\z", prefix, 0, 0))
+        command_line_error(diagnostics,
+                           "prefix=%s: expected a letter, and then letters, digits or '_'", prefix);
+    if (options->emits == EMIT_C && (options->check || options->check_nan))
+        command_line_error(
+            diagnostics,
+            "emit=c has no checks of its own: build the C with -fsanitize=address,undefined");
+}
 
 static bool read_options(const Arguments *arguments, CompileOptions *options,
                          Diagnostics *diagnostics) {
@@ -36,10 +59,7 @@ static bool read_options(const Arguments *arguments, CompileOptions *options,
     uint64_t nests = 1;
     argument_number(arguments, "nests", 0, 1, &nests, diagnostics);
     options->keeps_nests = nests == 0;
-    const char *emit = argument(arguments, "emit");
-    options->emits_source = g_strcmp0(emit, "tungsten") == 0;
-    if (emit && !options->emits_source && strcmp(emit, "yeti") != 0)
-        command_line_error(diagnostics, "emit=%s: the choices are yeti and tungsten", emit);
+    read_language(arguments, options, diagnostics);
     options->dump = argument(arguments, "dump");
     options->library_paths = argument_list(arguments, "libpath");
     const char *arch = argument(arguments, "arch");

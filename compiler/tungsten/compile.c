@@ -2,11 +2,13 @@
 #include "compiler/tungsten/compile.h"
 
 #include "compiler/tungsten/back/back.h"
+#include "compiler/tungsten/c/write_c.h"
 #include "compiler/tungsten/front/front.h"
 #include "compiler/tungsten/ir/print.h"
 #include "compiler/tungsten/loops/loops.h"
 #include "compiler/tungsten/lower/lower.h"
 #include "compiler/tungsten/opt/passes.h"
+#include "compiler/tungsten/portable/portable.h"
 #include "compiler/tungsten/threads/threads.h"
 #include "compiler/tungsten/vector/vectorise.h"
 #include "lib/source.h"
@@ -111,6 +113,7 @@ static Outcome run_back_end(Module *module, GString *out) {
         lay_out_code(assembly);
         if (assign_addresses(assembly)) {
             if (module->options->remarks) remark_on_speeds(assembly);
+            if (module->options->portable) warn_of_narrow_fit(assembly);
             emit_listing(out, assembly);
             return OUTCOME_DONE;
         }
@@ -142,6 +145,19 @@ static bool rewrites_nests(const CompileOptions *options) {
            !options->check_nan;
 }
 
+// The C follows the program as it was written, and takes only addresses from the compiled one.
+static bool translate_to_c(GString *out, const Program *program, const Module *module) {
+    int *addresses = ARENA_NEW(module->arena, int, program->variable_count);
+    for (int id = 0; id < program->variable_count; id++) addresses[id] = UNSET;
+    EACH (Storage, storage, module->storages) {
+        int id = storage->variable ? storage->variable->id : program->variable_count;
+        if (id < program->variable_count && addresses[id] == UNSET)
+            addresses[id] = storage->address;
+    }
+    return write_c(out, program, &(Compiled){module->source, addresses, module->rounding_unknown},
+                   module->options->c_prefix, module->diagnostics);
+}
+
 // What does not fit is compiled again with less: first with its nests as they were written, and
 // then frugally throughout. NULL after errors.
 static GString *compile_program(const Source *source, const Program *program,
@@ -158,6 +174,9 @@ static GString *compile_program(const Source *source, const Program *program,
             ir_module_new(source, attempt == LAVISH ? tuned : program, options, diagnostics);
         module->frugal = attempt == FRUGAL;
         outcome = generate(module, out);
+        if (outcome == OUTCOME_DONE && options->emits == EMIT_C && !options->dump &&
+            !translate_to_c(g_string_truncate(out, 0), program, module))
+            outcome = OUTCOME_FAILED;
     }
     return outcome == OUTCOME_DONE ? g_steal_pointer(&out) : NULL;
 }
@@ -201,8 +220,8 @@ static GString *print_tuned(const Source *source, const Program *program, Compil
 
 static GString *compile_or_print(const Source *source, const Program *program,
                                  const CompileOptions *options, Diagnostics *diagnostics) {
-    return options->emits_source ? print_tuned(source, program, *options, diagnostics)
-                                 : compile_program(source, program, options, diagnostics);
+    return options->emits == EMIT_TUNGSTEN ? print_tuned(source, program, *options, diagnostics)
+                                           : compile_program(source, program, options, diagnostics);
 }
 
 // The optimiser can take more memory or descriptors than a PE has, where plain code does not.
@@ -222,6 +241,7 @@ static GString *compile_source(const Source *source, const CompileOptions *optio
                                Diagnostics *diagnostics) {
     g_autoptr(Program) program = program_from_source(source, options, diagnostics);
     if (!program) return NULL;
+    if (options->portable) warn_of_porting(program, diagnostics);
     g_autoptr(Diagnostics) held = diagnostics_new();
     GString *out = compile_or_print(source, program, options, held);
     GString *plain = !out && options_optimise(options)
@@ -287,6 +307,7 @@ bool compile_option_parse(CompileOptions *options, const char *word) {
         {"check", &options->check, true},         {"debug", &options->debug, true},
         {"remarks", &options->remarks, true},     {"interleave", &options->interleave, true},
         {"verify", &options->verify, true},       {"check-nan", &options->check_nan, true},
+        {"portable", &options->portable, true},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
         if (strcmp(word, words[i].word) != 0) continue;

@@ -16,21 +16,29 @@ typedef enum Omission {
     OMIT_BOTH = OMIT_OPEN_EXTENTS | OMIT_RACES,
 } Omission;
 
+typedef enum Emission {
+    EMIT_YETI,
+    EMIT_TUNGSTEN, // with the nests rewritten
+    EMIT_C,
+} Emission;
+
 typedef struct CompileOptions {
     const Setting *settings;
     int setting_count;
     const char *const *library_paths; // NULL-terminated; the standard modules come after them
     const char *dump;                 // stop after this pass, and give the program as it is then
+    Emission emits;
+    const char *c_prefix; // starts the C's public names; by default, the source's name does
+    bool portable;        // warn of what the vendor's compiler may refuse, or compute differently
     bool unoptimised;
-    bool keeps_nests;  // leave out the loop-nest optimiser alone
-    bool emits_source; // give Tungsten, with the nests rewritten, instead of Yeti
-    bool check;        // compile in the run-time checks
-    unsigned omitted;  // those of them that do not fit, as a set of Omission
-    bool check_nan;    // fault at the first operation whose result is NaN
-    bool debug;        // keep variables readable
-    bool remarks;      // say in the listing what became of each loop and call
-    bool interleave;   // show each source line above its instructions
-    bool verify;       // check the IR after each pass
+    bool keeps_nests; // leave out the loop-nest optimiser alone
+    bool check;       // compile in the run-time checks
+    unsigned omitted; // those of them that do not fit, as a set of Omission
+    bool check_nan;   // fault at the first operation whose result is NaN
+    bool debug;       // keep variables readable
+    bool remarks;     // say in the listing what became of each loop and call
+    bool interleave;  // show each source line above its instructions
+    bool verify;      // check the IR after each pass
 
     const char *probes[MAX_PROBES]; // what follows each PROBE_WORD
     int probe_count;

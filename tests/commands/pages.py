@@ -50,6 +50,9 @@ class Pages(CommandTest):
     def test_standard_modules(self):
         self.check_page("modules.md")
 
+    def test_taking_a_kernel_elsewhere(self):
+        self.check_page("porting.md")
+
     def test_seeing_inside_a_run(self):
         self.check_page("insight.md")
 

@@ -73,7 +73,7 @@ static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
         !argument_number(arguments, "count", 1, INT32_MAX, &count, diagnostics) ||
         !argument_number(arguments, "failures", 1, INT32_MAX, &failures, diagnostics))
         return EXIT_BAD_COMMAND_LINE;
-    g_autoptr(Worker) worker = worker_new();
+    g_autoptr(Worker) worker = worker_new(argument(arguments, "cc"));
     Campaign campaign = {.arguments = arguments,
                          .diagnostics = diagnostics,
                          .worker = worker,
@@ -105,6 +105,7 @@ int main(int argc, char **argv) {
         {.name = "reduce", .help = "shrink and print each kernel that fails"},
         {.name = "undefined", .help = "also say why a kernel has no defined result"},
         {.name = "nests", .help = "make only kernels for the loop-nest optimiser"},
+        {.name = "cc", .value = "COMMAND", .help = "run kernels only as C, built by this"},
         {.name = "show", .help = "print the kernels, and try none"},
         {.name = "source", .value = "FILE.w", .help = "try this kernel instead"},
         {0}};

@@ -4,11 +4,11 @@
 
 #include <unistd.h>
 
-static const char *const files[] = {"k.paint", "k.w", "overlay.w"};
+static const char *const files[] = {"k.paint", "k.w", "overlay.w", "k.c", "k.so"};
 
 void write_bench(const Bench *bench, const char *folder) {
     const char *texts[] = {bench->layout, bench->kernel, bench->overlay};
-    for (size_t i = 0; i < G_N_ELEMENTS(files) && texts[i]; i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(texts) && texts[i]; i++) {
         g_autofree char *path = g_build_filename(folder, files[i], NULL);
         if (!g_file_set_contents_full(path, texts[i], -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL))
             g_error("cannot write %s", path);

@@ -4,12 +4,13 @@
 #include "compiler/tungsten/front/front.h"
 #include "lib/source.h"
 #include "tests/oracle/evaluate.h"
+#include "tests/oracle/native.h"
 #include "tests/oracle/toolchain.h"
 
 enum { MOST_CYCLES = 100000000, SPIN_CYCLES_PER_STEP = 200 };
 
 // What a kernel goes through besides `opt=0` and the optimiser.
-typedef enum Extra { EXTRA_CHECK, EXTRA_DEBUG, EXTRA_TUNED_SOURCE } Extra;
+typedef enum Extra { EXTRA_CHECK, EXTRA_DEBUG, EXTRA_TUNED_SOURCE, EXTRA_C } Extra;
 
 typedef struct Trial {
     const Bench *bench;
@@ -88,6 +89,12 @@ static bool holdings_match(const Trial *trial, Machine *machine, const Image *im
     return true;
 }
 
+static void report_ending(const Trial *trial, Ending ending, const GString *account) {
+    g_string_append_printf(trial->report, "it %s, where the evaluator %s\n%s", endings[ending].name,
+                           endings[evaluation_prediction(trial->evaluation)->ending].name,
+                           account->str);
+}
+
 // Values are promised only by a run that finishes.
 static Verdict judge_run(const Trial *trial, Machine *machine, const Image *image) {
     const Prediction *prediction = evaluation_prediction(trial->evaluation);
@@ -98,9 +105,7 @@ static Verdict judge_run(const Trial *trial, Machine *machine, const Image *imag
     g_autoptr(GString) account = g_string_new(NULL);
     machine_explain(machine, account);
     if (ending != prediction->ending) {
-        g_string_append_printf(trial->report, "it %s, where the evaluator %s\n%s",
-                               endings[ending].name, endings[prediction->ending].name,
-                               account->str);
+        report_ending(trial, ending, account);
         return VERDICT_WRONG_ENDING;
     }
     if (prediction->lines->len && !names_a_line(trial, account->str, prediction->lines))
@@ -131,8 +136,8 @@ static Verdict try_one_way(const Trial *trial, const char *word) {
 }
 
 static Extra extra_for(const Bench *bench, guint32 variant) {
-    static const Extra extras[] = {EXTRA_CHECK, EXTRA_DEBUG, EXTRA_TUNED_SOURCE, EXTRA_CHECK,
-                                   EXTRA_TUNED_SOURCE};
+    static const Extra extras[] = {EXTRA_CHECK, EXTRA_DEBUG,        EXTRA_TUNED_SOURCE,
+                                   EXTRA_CHECK, EXTRA_TUNED_SOURCE, EXTRA_C};
     if (bench->is_for_nests) return EXTRA_TUNED_SOURCE;
     Extra extra = extras[variant % G_N_ELEMENTS(extras)];
     // `debug` and rewritten loops may take more memory than `opt=0`; only one kernel is printed.
@@ -156,7 +161,7 @@ static Verdict try_tuned_source(const Trial *trial, const Source *source, Compil
                                 char *way_name) {
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
     options.check = false;
-    options.emits_source = true;
+    options.emits = EMIT_TUNGSTEN;
     g_strlcpy(way_name, "emit=tungsten: ", WAY_NAME_SIZE);
     g_autoptr(GString) text = compile_tungsten(source, &options, diagnostics);
     if (!text) return VERDICT_NOT_BUILT;
@@ -168,12 +173,52 @@ static Verdict try_tuned_source(const Trial *trial, const Source *source, Compil
     return try_one_way(trial, "nests=0");
 }
 
+// A wait for a socket is the host's to judge, so only a fault names a line. A thread that polls for
+// ever is stuck like any other.
+static Verdict judge_native_run(const Trial *trial) {
+    const Prediction *prediction = evaluation_prediction(trial->evaluation);
+    g_autoptr(GString) account = g_string_new(NULL);
+    NativeRun run =
+        run_native(trial->program, trial->bench, trial->evaluation, trial->folder, account);
+    Ending expected =
+        prediction->ending == ENDING_OUT_OF_CYCLES ? ENDING_DEADLOCK : prediction->ending;
+    if (!run.crashed && run.ending != expected) {
+        report_ending(trial, run.ending, account);
+        return VERDICT_WRONG_ENDING;
+    }
+    if (run.ending == ENDING_FAULT && !names_a_line(trial, account->str, prediction->lines))
+        return VERDICT_WRONG_ENDING;
+    if (!run.crashed && (run.matches || run.ending != ENDING_FINISHED))
+        return endings[prediction->ending].verdict;
+    g_string_append(trial->report, account->str);
+    return run.crashed ? VERDICT_CRASHES : VERDICT_WRONG_VALUE;
+}
+
+static Verdict try_c(const Trial *trial, const Source *source, CompileOptions options,
+                     const char *compiler, char *way_name) {
+    g_autoptr(Diagnostics) diagnostics = diagnostics_new();
+    options.check = false;
+    options.emits = EMIT_C;
+    g_strlcpy(way_name, "emit=c: ", WAY_NAME_SIZE);
+    g_autoptr(GString) text = compile_tungsten(source, &options, diagnostics);
+    if (!text) g_string_append(trial->report, first_error(diagnostics));
+    return text && build_native(text, compiler, trial->folder, trial->report)
+               ? judge_native_run(trial)
+               : VERDICT_NOT_BUILT;
+}
+
+// `make check` passes on how the project itself is built, with any sanitizers.
+static const char *usual_compiler(guint32 variant) {
+#define STRICTLY "${CC:-cc} $CFLAGS -std=c11 -pedantic -Wall -Wextra -Werror "
+    return variant / 8 % 2 ? STRICTLY "-O2" : STRICTLY "-O0";
+}
+
 static Source *source_of(const char *path, const char *text, Diagnostics *diagnostics) {
     return text ? source_from_text(path, text, strlen(text), diagnostics) : NULL;
 }
 
-Verdict judge_kernel(const char *text, guint32 variant, const char *folder, char *way_name,
-                     GString *report) {
+Verdict judge_kernel(const char *text, guint32 variant, const char *c_compiler, const char *folder,
+                     char *way_name, GString *report) {
     g_autoptr(Bench) bench = bench_new(text);
     Extra extra = extra_for(bench, variant);
     write_bench(bench, folder);
@@ -206,7 +251,10 @@ Verdict judge_kernel(const char *text, guint32 variant, const char *folder, char
         return VERDICT_UNDEFINED;
     }
     Trial trial = {bench, folder, program, evaluation, report};
+    if (c_compiler) return try_c(&trial, source, options, c_compiler, way_name);
     Verdict verdict = try_each_way(&trial, extra, way_name);
+    if (verdict_agrees(verdict) && extra == EXTRA_C)
+        return try_c(&trial, source, options, usual_compiler(variant), way_name);
     if (verdict != VERDICT_FINISHES || extra != EXTRA_TUNED_SOURCE) return verdict;
     return try_tuned_source(&trial, source, options, way_name);
 }

@@ -32,6 +32,7 @@ enum { WAY_NAME_SIZE = 32 };
 
 // Compiles with `opt=0` and with the optimiser, and then in one more way that `variant` picks,
 // through files in `folder`. `way_name` always says which is under way. Appends the reason to
-// `report`, unless the verdict agrees.
-Verdict judge_kernel(const char *text, guint32 variant, const char *folder, char *way_name,
-                     GString *report);
+// `report`, unless the verdict agrees. With a `c_compiler`, a kernel that is to run does so only as
+// C.
+Verdict judge_kernel(const char *text, guint32 variant, const char *c_compiler, const char *folder,
+                     char *way_name, GString *report);

@@ -19,14 +19,16 @@ typedef struct Dossier {
 } Dossier;
 
 struct Worker {
+    const char *c_compiler;
     char *folder;
     Dossier *dossier;
     pid_t child; // or 0
     int socket;
 };
 
-Worker *worker_new(void) {
+Worker *worker_new(const char *c_compiler) {
     Worker *worker = g_new0(Worker, 1);
+    worker->c_compiler = c_compiler;
     worker->folder = g_dir_make_tmp("differential-XXXXXX", NULL);
     worker->dossier =
         mmap(NULL, sizeof(Dossier), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -43,8 +45,8 @@ static void serve(const Worker *worker) {
     while (take_over(worker->socket)) {
         g_autoptr(GString) reason = g_string_new(NULL);
         alarm(MOST_SECONDS);
-        dossier->verdict = judge_kernel(dossier->text, dossier->variant, worker->folder,
-                                        dossier->way_name, reason);
+        dossier->verdict = judge_kernel(dossier->text, dossier->variant, worker->c_compiler,
+                                        worker->folder, dossier->way_name, reason);
         alarm(0);
         g_strlcpy(dossier->reason, reason->str, sizeof dossier->reason);
         hand_over(worker->socket);

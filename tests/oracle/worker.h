@@ -5,7 +5,7 @@
 
 typedef struct Worker Worker;
 
-Worker *worker_new(void);
+Worker *worker_new(const char *c_compiler); // as for judge_kernel
 void worker_free(Worker *worker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Worker, worker_free)
 

@@ -168,7 +168,10 @@ void check_filter(Checker *checker, Node *declarator) {
         !check_integer(checker, fields[LIMIT], "a filter's limit", 0, UINT16_MAX, &limit) ||
         !check_integer(checker, fields[MAX_PASS], "a filter's maxpass", 0, UINT16_MAX, &max_pass))
         return;
-    SocketFilter filter = {.name = declarator->name->text, .limit = limit, .max_pass = max_pass};
+    SocketFilter filter = {.name = declarator->name->text,
+                           .span = declarator->span,
+                           .limit = limit,
+                           .max_pass = max_pass};
     if (!declared_as(fields[SOCKET], DECLARED_SOCKET)) {
         report_misuse(checker, fields[SOCKET], "a socket");
     } else if (check_filter_start(checker, fields[STATE], &filter) &&

@@ -17,6 +17,7 @@ Program *program_from_source(const Source *source, const CompileOptions *options
     Program *program = check_program(arena, kernel, overlay, options, diagnostics);
     if (diagnostics->errors > errors) return NULL;
     program->syntax = kernel;
+    program->overlay_syntax = overlay;
     program->arena = g_steal_pointer(&arena);
     return program;
 }

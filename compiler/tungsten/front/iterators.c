@@ -159,14 +159,6 @@ static bool follow_subscripts(const Binders *loops, Walk *walk, const Place *ele
     return true;
 }
 
-static bool is_fixed(const Walk *walk) {
-    bool fixed = !walk->first->subscript_count && !walk->first->variable->rebased;
-    for (int level = 0; level < walk->rank; level++)
-        fixed = fixed && walk->strides[level]->kind == EXPR_CONSTANT &&
-                (level == 0 || walk->extents[level]->kind == EXPR_CONSTANT);
-    return fixed;
-}
-
 static bool check_walk(Checker *checker, Node *node, Walk *walk) {
     Binders loops = {.checker = checker, .span = node->body->span};
     EACH_NODE (binder, node->head)
@@ -189,6 +181,7 @@ void check_iterator(Checker *checker, Node *node) {
     iterator->typed = true;
     iterator->type = computing_type(walk.first->type->scalar);
     iterator->walk = walk;
-    iterator->walk.preset = checker->context.at_file_level && is_fixed(&walk);
+    iterator->walk.preset =
+        checker->context.at_file_level && walk_is_constant(&walk) && !walk.first->variable->rebased;
     if (!iterator->walk.preset) emit(checker, STMT_RESET, node->span)->channel = iterator;
 }

@@ -98,6 +98,7 @@ typedef enum ChannelKind {
 // Passes a wavelet while a count, which runs from 0 to `limit`, is at most `max_pass`.
 typedef struct SocketFilter {
     const char *name; // NULL when there is none
+    Span span;
     uint16_t limit, max_pass, start;
 } SocketFilter;
 
@@ -194,6 +195,14 @@ struct Expr {
         } sequence;
     };
 };
+
+static inline bool walk_is_constant(const Walk *walk) {
+    bool is_constant = !walk->first->subscript_count;
+    for (int level = 0; level < walk->rank; level++)
+        is_constant &= walk->strides[level]->kind == EXPR_CONSTANT &&
+                       (level == 0 || walk->extents[level]->kind == EXPR_CONSTANT);
+    return is_constant;
+}
 
 // Statements. They form lists through `next`; an empty list is NULL.
 
@@ -301,6 +310,11 @@ static inline bool is_shortcut(const Stmt *stmt) {
     return stmt->span.source->is_standard && g_str_equal(flag->name, "math_may_branch");
 }
 
+// The standard `assert`, whose body only stands in for a fault.
+static inline bool is_assertion(const Function *function) {
+    return function->span.source->is_standard && g_str_equal(function->name, "assert");
+}
+
 // The value that a `param` was given.
 typedef struct Parameter {
     const char *name;
@@ -324,6 +338,7 @@ typedef struct Program {
     int probe_count;
     const Stmt *const *probes; // also those that can never run
 
-    const struct Node *syntax; // of the kernel that it was made from
+    const struct Node *syntax;         // of the kernel that it was made from
+    const struct Node *overlay_syntax; // or NULL
     bool bases_stay_in_memory; // it is known that `.base` only ever puts one array on another
 } Program;

@@ -52,7 +52,8 @@ void allot_queues(Checker *checker) {
     int fifos = 0;
     EACH (CheckedChannel, checked, checker->channels) {
         Channel *channel = &checked->channel;
-        if (checked->setting || checked->used[DIRECTION_IN] || checked->used[DIRECTION_OUT])
+        bool is_used = checked->used[DIRECTION_IN] || checked->used[DIRECTION_OUT];
+        if (checked->setting || (is_used && checker->options->emits != EMIT_C))
             bind_color(checker, checked);
         if (channel->kind != CHANNEL_FIFO || !is_reached(channel->owner)) continue;
         if (channel->fifo.store->rebased)

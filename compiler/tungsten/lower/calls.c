@@ -193,11 +193,6 @@ static const char *decision(const Function *function, const FunctionFacts *facts
                                       : "is inlined: its copies take little room";
 }
 
-// The standard `assert`, whose body only stands in for a fault.
-static bool is_assertion(const Function *function) {
-    return function->span.source->is_standard && g_str_equal(function->name, "assert");
-}
-
 Storage *lower_call(Lowering *lowering, const Expr *call) {
     const Function *function = call->call.function;
     const FunctionFacts *facts = &lowering->functions[function->id];

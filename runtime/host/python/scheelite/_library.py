@@ -74,6 +74,12 @@ def _locate() -> Path:
     raise ImportError(f"{name} is not installed with {Path(__file__).parent}")
 
 
+def command(name: str) -> Path:
+    """One of the commands that were installed with the module."""
+    prefix = next(folder for folder in _locate().parents if (folder / "share/scheelite").is_dir())
+    return prefix / "bin" / name
+
+
 def _load() -> CDLL:
     loaded = CDLL(str(_locate()))
     for name, (result, *parameters) in _SIGNATURES.items():

@@ -56,8 +56,12 @@ def _packed(array: NDArray[Any]) -> tuple[bytes, NDArray[Any]]:
     return form.encode(), np.ascontiguousarray(array, form)
 
 
-def _setting(name: str, value: Any) -> str:
+def setting(name: str, value: Any) -> str:
     return f"{name}={int(value) if isinstance(value, (bool, np.bool_)) else value}"
+
+
+def folders(lib: Path | Iterable[Path]) -> Iterable[Path]:
+    return [lib] if isinstance(lib, (str, os.PathLike)) else lib
 
 
 def _squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
@@ -78,10 +82,9 @@ class Session:
             raise Error(f"error: timing={timing!r}: expected 'fast' or 'exact'")
         for name in more.keys() & (params or {}):
             raise Error(f"error: {name} is given both in the mapping and as a keyword")
-        settings = itertools.starmap(_setting, {**(params or {}), **more}.items())
-        folders = [lib] if isinstance(lib, (str, os.PathLike)) else lib
+        settings = itertools.starmap(setting, {**(params or {}), **more}.items())
         checks = ["check", "check-nan"] if check == "nan" else ["check"] if check else []
-        options = c.Options(c.string_list(settings), c.string_list(folders),
+        options = c.Options(c.string_list(settings), c.string_list(folders(lib)),
                             c.string_list(checks), c.whole(threads, "threads"))
         self._handle = Handle()
         messages = self._handle.call(library.scheelite_load, c.string(path), options)

@@ -6,14 +6,15 @@ import itertools
 import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any, Callable, Iterable, Iterator, Mapping
 
 import numpy as np
 
 from ._library import Error
-from ._session import Path, Session
+from ._reference import Comparison, Reference
+from ._session import Path, Session, folders
 
 Hook = Callable[[Session, "dict[str, Any]"], Any]
 
@@ -31,13 +32,13 @@ class Variant:
         return self.error is None
 
 
-def _try(session: Session, params: dict[str, Any], prepare: Hook | None, check: Hook | None,
-         cycles: int | None) -> Variant:
-    if prepare:
-        prepare(session, params)
+def _try(session: Session, params: dict[str, Any], check: Hook | None,
+         comparison: Comparison | None, cycles: int | None) -> Variant:
     outcome = session.run(cycles)
     if not outcome.finished:
         return Variant(params, error=outcome.messages or "the run did not finish")
+    if comparison and (difference := comparison.difference()):
+        return Variant(params, outcome.cycles, difference)
     try:
         verdict = check(session, params) if check else None
     except AssertionError as error:
@@ -47,13 +48,14 @@ def _try(session: Session, params: dict[str, Any], prepare: Hook | None, check: 
 
 
 def sweep(path: Path, grid: Mapping[str, Iterable[Any]], /, *, prepare: Hook | None = None,
-          check: Hook | None = None, cycles: int | None = None, jobs: int | None = None,
-          **fixed: Any) -> list[Variant]:
+          check: Hook | None = None, reference: Path | None = None, cycles: int | None = None,
+          jobs: int | None = None, **fixed: Any) -> list[Variant]:
     """Builds, runs and checks every combination of the grid's values, `jobs` at a time.
 
     `prepare(session, params)` loads the inputs. `check(session, params)` fails a variant by
-    returning false or by a failed assertion. Further keywords go to each Session. Returns the right
-    variants, fastest first, then the others.
+    returning false or by a failed assertion. `reference` is a kernel that is run as C on the same
+    inputs; a variant fails unless the arrays that both have end with the same bits. Further keywords
+    go to each Session. Returns the right variants, fastest first, then the others.
     """
     for name, values in grid.items():
         if name in fixed:
@@ -64,6 +66,9 @@ def sweep(path: Path, grid: Mapping[str, Iterable[Any]], /, *, prepare: Hook | N
     abandoned = False
     options: dict[str, Any] = {"threads": 1, **fixed}
     lock = threading.Lock()
+    native = Reference(reference, folders(fixed.get("lib", ()))) if reference else None
+    shared = {name: value for name, value in fixed.items()
+              if name not in ("timing", "threads", "lib")}
 
     @contextmanager
     def watched(session: Session) -> Iterator[Session]:
@@ -82,11 +87,15 @@ def sweep(path: Path, grid: Mapping[str, Iterable[Any]], /, *, prepare: Hook | N
         params = dict(zip(grid, values))
         try:
             with watched(Session(path, params, **options)) as session:
-                return _try(session, params, prepare, check, cycles)
+                if prepare:
+                    prepare(session, params)
+                comparison = native.begin({**shared, **params}, session) if native else None
+                return _try(session, params, check, comparison, cycles)
         except Error as error:
             return Variant(params, error=str(error))
 
-    with ThreadPoolExecutor(jobs or len(os.sched_getaffinity(0))) as pool:
+    with closing(native) if native else nullcontext(), \
+            ThreadPoolExecutor(jobs or len(os.sched_getaffinity(0))) as pool:
         try:
             variants = list(pool.map(attempt, itertools.product(*grid.values())))
         finally:
