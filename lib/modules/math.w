@@ -20,16 +20,17 @@ inline function ceil(sp x) -> sp { return -floor(-x); }
 inline function round(sp x) -> sp { return math_flip(floor(abs(x) + 0.49999997), bitcast(u32, x)); }
 
 // Away from zero, tanh is 1 - 2q / (1 + q) for a small q = exp(-2x), and a polynomial divides.
-inline function tanh(sp x) -> sp {
-    sp size = min(abs(x), 10.0);
+inline function math_far_tanh(sp size) -> sp {
     sp q = math_moderate_exp(-(size + size));
     sp far = math_step(-1.822068, q, 1.1409925);
     far = math_step(1.9807755, q, far);
     far = math_step(-1.9989264, q, far);
     far = math_step(1.9999722, q, far);
     far = math_step(-1.9999998, q, far);
-    far = math_step(1.0, q, far);
+    return math_step(1.0, q, far);
+}
 
+inline function math_near_tanh(sp size) -> sp {
     sp z = size * size;
     sp near = math_step(0.00265065581, z, -0.000482287956);
     near = math_step(-0.00833155867, z, near);
@@ -38,7 +39,19 @@ inline function tanh(sp x) -> sp {
     near = math_step(0.133330643, z, near);
     near = math_step(-0.333333254, z, near);
     near = size * z * near;
-    return math_flip(math_choose(math_is_below(size, 0.875), size + near, far), bitcast(u32, x));
+    return size + near;
+}
+
+inline function tanh(sp x) -> sp {
+    sp const FAR = 0.875;
+    sp size = min(abs(x), 10.0);
+    u32 sign = bitcast(u32, x);
+    if (math_may_branch) {
+        if (size < FAR) return math_flip(math_near_tanh(size), sign);
+        return math_flip(math_far_tanh(size), sign);
+    }
+    sp far = math_far_tanh(size);
+    return math_flip(math_choose(math_is_below(size, FAR), math_near_tanh(size), far), sign);
 }
 
 // 1 / (1 + e) or e / (1 + e), for e = exp(-|x|). One step corrects both a rough quotient and the

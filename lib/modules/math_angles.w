@@ -2,10 +2,54 @@
 
 import math_bits;
 
-// For a finite x of 2^15 or more: gives k, modulo 4, and leaves in r the two parts of a small
-// remainder, where x = k * π/2 + r[0] + r[1]. It multiplies x by 2/π exactly, in 16-bit digits,
-// skipping those of 2/π that can only add whole turns.
-function math_reduce_large(sp x, sp r[]) -> xp {
+// sin(r + tail) and cos(r + tail), for an r within π/4 of zero and a tail below its last place.
+inline function math_near_sine(sp r, sp tail) -> sp {
+    sp z = r * r;
+    sp p = math_step(0.0083320979, z, -0.000195060231);
+    p = math_step(-0.166666538, z, p);
+    return r + math_step(tail, r * z, p);
+}
+
+inline function math_near_cosine(sp r, sp tail) -> sp {
+    sp z = r * r;
+    sp p = math_step(-0.00138871302, z, 2.44120802e-5);
+    p = math_step(0.0416666418, z, p);
+    p = math_step(-0.5, z, p);
+    return 1.0 - math_step(r * tail, -z, p);
+}
+
+// The sine of an angle plus quarters * π/2, from the angle's own sine and cosine.
+inline function math_turn(sp sine, sp cosine, xp quarters) -> sp {
+    sp chosen = math_choose(math_is_negative(math_from_high_word(quarters << 15)), cosine, sine);
+    return math_flip(chosen, bitcast(u32, math_from_high_word(quarters << 14)));
+}
+
+// sin(r + tail + quarters * π/2), for those same r and tail.
+inline function math_sine_of_parts(sp r, sp tail, xp quarters) -> sp {
+    if (math_may_branch) {
+        sp size = quarters & 1 ? math_near_cosine(r, tail) : math_near_sine(r, tail);
+        return quarters & 2 ? -size : size;
+    }
+    return math_turn(math_near_sine(r, tail), math_near_cosine(r, tail), quarters);
+}
+
+// Each of the next two gives sin(x + quarters * π/2), for an x on its side of this and not negative.
+sp const MATH_LARGE_ANGLE = 32768.0;
+
+// π/2 is taken off in three parts, and what each rounding loses goes into the tail.
+inline function math_moderate_sine(sp x, xp quarters) -> sp {
+    sp rounded = math_step(MATH_ROUNDER, x, 0.636619747);
+    sp k = rounded - MATH_ROUNDER;
+    x <+- k * -1.57079637;
+    sp middle = k * 4.37113883e-8;
+    sp r = x + middle;
+    sp tail = ((x - r) + middle) - math_step(middle, -k, 4.37113883e-8);
+    return math_sine_of_parts(r, math_step(tail, k, 1.71512451e-15), quarters + (xp)bitcast(u32, rounded));
+}
+
+// This multiplies x by 2/π exactly, in 16-bit digits, and skips those of 2/π that only add whole turns.
+function math_large_sine(sp x, xp quarters) -> sp {
+    if (x > MATH_LARGEST) return bitcast(sp, MATH_NAN);
     u16 two_over_pi[15] = {0, 0, 0xa2f9, 0x836e, 0x4e44, 0x1529, 0xfc27, 0x57d1,
                            0xf534, 0xddc0, 0xdb62, 0x9599, 0x3c43, 0x9041, 0xfe51};
     u32 bits = bitcast(u32, x);
@@ -39,48 +83,25 @@ function math_reduce_large(sp x, sp r[]) -> xp {
         low <+- term - (sum - high);
         high = sum;
     }
-    r[0] = high * 1.57079637;
-    r[1] = math_step(-r[0], high, 1.57079637) + math_step(low * 1.57079637, high, -4.37113883e-8);
-    return (xp)(product[0] + past_half);
+    sp r = high * 1.57079637;
+    sp tail = math_step(-r, high, 1.57079637) + math_step(low * 1.57079637, high, -4.37113883e-8);
+    return math_sine_of_parts(r, tail, quarters + (xp)(product[0] + past_half));
 }
 
-// sin(x + quarters * π/2), for an x that is not negative.
-function math_sine(sp x, xp quarters) -> sp {
-    sp r, tail;
-    if (x < 32768.0) {
-        sp rounded = math_step(MATH_ROUNDER, x, 0.636619747);
-        sp k = rounded - MATH_ROUNDER;
-        quarters <+- (xp)bitcast(u32, rounded);
-        x <+- k * -1.57079637;
-        // π/2 is taken off in three parts, and what each rounding loses goes into the tail.
-        sp middle = k * 4.37113883e-8;
-        r = x + middle;
-        tail = ((x - r) + middle) + math_step(-middle, k, 4.37113883e-8);
-        tail <+- k * 1.71512451e-15;
-    } else {
-        if (!(x <= MATH_LARGEST)) return bitcast(sp, MATH_NAN);
-        sp parts[2];
-        quarters <+- math_reduce_large(x, parts);
-        r = parts[0];
-        tail = parts[1];
-    }
-    sp z = r * r;
-    sp p;
-    if (quarters & 1) {
-        p = math_step(-0.00138871302, z, 2.44120802e-5);
-        p = math_step(0.0416666418, z, p);
-        p = math_step(-0.5, z, p);
-        p = 1.0 + math_step(-r * tail, z, p);
-    } else {
-        p = math_step(0.0083320979, z, -0.000195060231);
-        p = math_step(-0.166666538, z, p);
-        p = r + math_step(tail, r * z, p);
-    }
-    return quarters & 2 ? -p : p;
+// Over an array, vectors take every angle to be moderate, and a scalar loop then puts right the rest.
+function sin(sp x) -> sp {
+    sp size = abs(x);
+    sp sine = math_moderate_sine(size, 0);
+    if (size >= MATH_LARGE_ANGLE) sine = math_large_sine(size, 0);
+    return math_flip(sine, bitcast(u32, x));
 }
 
-function sin(sp x) -> sp { return math_flip(math_sine(abs(x), 0), bitcast(u32, x)); }
-function cos(sp x) -> sp { return math_sine(abs(x), 1); }
+function cos(sp x) -> sp {
+    sp size = abs(x);
+    sp cosine = math_moderate_sine(size, 1);
+    if (size >= MATH_LARGE_ANGLE) cosine = math_large_sine(size, 1);
+    return cosine;
+}
 
 // sin(π * size + quarters * π/2). Whole turns come off exactly, so no size needs a case of its own.
 inline function math_sine_of_half_turns(sp size, xp quarters) -> sp {
@@ -96,10 +117,8 @@ inline function math_sine_of_half_turns(sp size, xp quarters) -> sp {
     p = math_step(-1.3347362, z, 0.22875473);
     p = math_step(4.0586963, z, p);
     p = math_step(-4.934802, z, p);
-    sp chosen = math_choose(math_is_negative(math_from_high_word(quarters << 15)),
-                            math_step(1.0, z, p), sine);
     // The last term makes a zero positive, and gives NaN for an infinite size.
-    return math_flip(chosen, bitcast(u32, math_from_high_word(quarters << 14))) + (size - size);
+    return math_turn(sine, math_step(1.0, z, p), quarters) + (size - size);
 }
 
 inline function sinpi(sp x) -> sp {

@@ -8,6 +8,10 @@ sp const MATH_WHOLE = 8388608.0; // 2^23: from here up, every sp is a whole numb
 // Adding this to a small value rounds it to a whole number, which is then the sum's low word.
 sp const MATH_ROUNDER = 12582912.0;
 
+// Scalar code can branch round the cases that it does not need. What this guards is such a shortcut,
+// and gives the same bits as the code after it. The compiler leaves it out of a loop that is a vector.
+u1 math_may_branch = 1;
+
 // a + b * c, rounded once: a step of a polynomial.
 inline function math_step(sp a, sp b, sp c) -> sp {
     a <+- b * c;

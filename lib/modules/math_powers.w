@@ -14,23 +14,40 @@ inline function math_rsqrt_estimate(sp x) -> sp {
     return y * math_step(1.5, x * y, -0.5 * y);
 }
 
+// Whether x is finite, and so far above zero that it needs no such shift.
+inline function math_is_ordinary(sp x) -> u1 { return (u16)(math_high_word(x) - 0x2000) < 0x5f80; }
+
+inline function math_ordinary_sqrt(sp x) -> sp {
+    sp y = math_rsqrt_estimate(x);
+    sp root = x * y;
+    return math_step(root, math_step(x, -root, root), 0.5 * y);
+}
+
 inline function sqrt(sp x) -> sp {
+    if (math_may_branch) {
+        u1 is_ordinary = math_is_ordinary(x);
+        if (is_ordinary) return math_ordinary_sqrt(x);
+    }
     xp shift = math_root_shift(x);
     sp scaled = x * math_power_of_two(shift + shift);
     sp finite = min(scaled, MATH_LARGEST);
-    sp y = math_rsqrt_estimate(finite);
-    sp root = finite * y;
-    root <+- math_step(finite, -root, root) * (0.5 * y);
-    root = root * math_power_of_two(-shift);
+    sp root = math_ordinary_sqrt(finite) * math_power_of_two(-shift);
     // The last term is +0, unless x is infinite.
     return math_nan_if_negative(x, root - (finite - scaled));
 }
 
+inline function math_ordinary_rsqrt(sp x) -> sp {
+    sp y = math_rsqrt_estimate(x);
+    return math_step(y, math_step(1.0, -(x * y), y), 0.5 * y);
+}
+
 inline function rsqrt(sp x) -> sp {
+    if (math_may_branch) {
+        u1 is_ordinary = math_is_ordinary(x);
+        if (is_ordinary) return math_ordinary_rsqrt(x);
+    }
     xp shift = math_root_shift(x);
-    sp scaled = x * math_power_of_two(shift + shift);
-    sp y = math_rsqrt_estimate(scaled);
-    y <+- math_step(1.0, -(scaled * y), y) * (0.5 * y);
+    sp y = math_ordinary_rsqrt(x * math_power_of_two(shift + shift));
     // Zero and infinity are each other's answer.
     sp edge = bitcast(sp, bitcast(u32, x) ^ MATH_INFINITY);
     u32 is_edge = math_is_zero(min(abs(x), abs(edge)));
@@ -70,25 +87,24 @@ inline function math_moderate_exp(sp x) -> sp {
     return (1.0 + math_exp_rest(x, 0.0)) * math_power_of_two((xp)bitcast(u32, math_doublings(x)));
 }
 
-// A positive x is 2^k * (1 + f), where 1 + f is between √½ and √2. These three find k and f.
+// A positive x is 2^k * (1 + f), where 1 + f is between √½ and √2. These three find k and f, given
+// the `shift` that x needs.
 u32 const MATH_ROOT_HALF = 0x3f3504f3;
 
-inline function math_above_root_half(sp x) -> u32 {
-    xp shift = math_root_shift(x);
+inline function math_above_root_half(sp x, xp shift) -> u32 {
     return bitcast(u32, x * math_power_of_two(shift + shift)) - MATH_ROOT_HALF;
 }
 
-inline function math_exponent(sp x) -> sp {
-    xp shift = math_root_shift(x);
-    return (sp)(((xp)(math_above_root_half(x) >> 16) x>> 7) - shift - shift);
+inline function math_exponent(sp x, xp shift) -> sp {
+    return (sp)(((xp)(math_above_root_half(x, shift) >> 16) x>> 7) - shift - shift);
 }
 
-inline function math_fraction(sp x) -> sp {
-    return bitcast(sp, (math_above_root_half(x) & 0x007fffff) + MATH_ROOT_HALF) - 1.0;
+inline function math_fraction(sp x, xp shift) -> sp {
+    return bitcast(sp, (math_above_root_half(x, shift) & 0x007fffff) + MATH_ROOT_HALF) - 1.0;
 }
 
-inline function log(sp x) -> sp {
-    sp k = math_exponent(x), f = math_fraction(x);
+inline function math_positive_log(sp x, xp shift) -> sp {
+    sp k = math_exponent(x, shift), f = math_fraction(x, shift);
     sp p = math_step(0.12764892, f, -0.0763854906);
     p = math_step(-0.131601483, f, p);
     p = math_step(0.142012626, f, p);
@@ -98,15 +114,24 @@ inline function log(sp x) -> sp {
     p = math_step(0.333333313, f, p);
     p = math_step(-0.5, f, p);
     p = f + math_step(k * -1.90465421e-9, f * f, p);
+    return math_step(p, k, 0.693147182);
+}
+
+inline function log(sp x) -> sp {
+    if (math_may_branch) {
+        u1 is_ordinary = math_is_ordinary(x);
+        if (is_ordinary) return math_positive_log(x, 0);
+    }
     // This is +0, unless x is zero or infinite.
     sp edge = bitcast(sp, math_is_zero(abs(x)) & MATH_INFINITY) + (min(x, MATH_LARGEST) - x);
-    return math_nan_if_negative(x, math_step(p, k, 0.693147182) - edge);
+    return math_nan_if_negative(x, math_positive_log(x, math_root_shift(x)) - edge);
 }
 
 // exp(y * log(x)), for a finite x above zero. The logarithm needs 32 bits, so each large term has
 // a `_low` part that holds what its rounding lost. log(1 + f) is 2s + 2s³/3 + ..., for s = f / (2 + f).
 inline function math_positive_power(sp x, sp y) -> sp {
-    sp k = math_exponent(x), f = math_fraction(x);
+    xp shift = math_root_shift(x);
+    sp k = math_exponent(x, shift), f = math_fraction(x, shift);
     sp divisor = 2.0 + f;
     sp inverse = math_step(0.12813348, f, -0.05713511);
     inverse = math_step(0.49995695, f, math_step(-0.25038621, f, inverse));

@@ -163,24 +163,43 @@ static void write_batch(Machine *machine, const Symbol *array, const float *valu
     machine_write(machine, 0, 0, array->address, 2 * BATCH, memcpy(words, values, sizeof words));
 }
 
-START_TEST(math_is_within_two_ulp) {
+// The function in a loop that becomes vectors, or in one that is not counted.
+static Image *build_loop(int function, bool is_scalar) {
+    const char *head =
+        is_scalar ? "xp i = 0; while (i != %d) { %s i = i + 1; }" : "i in [0, %d) %s";
+    g_autofree char *call = g_strdup_printf("x[i] <- %s(x[i]%s);", functions[function].name,
+                                            functions[function].binary ? ", y[i]" : "");
+    g_autofree char *loop = g_strdup_printf(head, BATCH, call);
     g_autofree char *kernel =
-        g_strdup_printf("import math; sp x[%d], y[%d]; i in [0, %d) x[i] <- %s(x[i]%s);", BATCH,
-                        BATCH, BATCH, functions[_i].name, functions[_i].binary ? ", y[i]" : "");
-    g_autoptr(Image) image = build(kernel, "code(tile() 'k)");
+        g_strdup_printf("import math; sp x[%d], y[%d]; %s", BATCH, BATCH, loop);
+    return build(kernel, "code(tile() 'k)");
+}
+
+static void run_batch(const Image *image, const float *x, const float *y, float *results) {
+    g_autoptr(Machine) machine = start(image);
+    write_batch(machine, symbol(image, "x"), x);
+    write_batch(machine, symbol(image, "y"), y);
+    finish(machine);
+    read_symbol(machine, 0, 0, symbol(image, "x"), results);
+}
+
+START_TEST(math_is_within_two_ulp_and_the_same_in_scalar_code) {
+    g_autoptr(Image) image = build_loop(_i, false);
+    g_autoptr(Image) scalar_image = build_loop(_i, true);
     g_autoptr(GRand) random = g_rand_new_with_seed(_i);
     const char *wanted = g_getenv("MATH_BATCHES");
     gint64 batches = wanted ? g_ascii_strtoll(wanted, NULL, 10) : DEFAULT_BATCHES;
     double worst = 0;
     for (gint64 batch = 0; batch < batches; batch++) {
-        float x[BATCH], y[BATCH], results[BATCH];
+        float x[BATCH], y[BATCH], results[BATCH], scalar_results[BATCH];
         draw_arguments(random, _i, batch == 0, x, y);
-        g_autoptr(Machine) machine = start(image);
-        write_batch(machine, symbol(image, "x"), x);
-        write_batch(machine, symbol(image, "y"), y);
-        finish(machine);
-        read_symbol(machine, 0, 0, symbol(image, "x"), results);
+        run_batch(image, x, y, results);
+        run_batch(scalar_image, x, y, scalar_results);
         for (int i = 0; i < BATCH; i++) {
+            if (float_bits(results[i]) != float_bits(scalar_results[i]) &&
+                !(isnan(results[i]) && isnan(scalar_results[i])))
+                ck_abort_msg("%s of %a is %a, but %a in scalar code", functions[_i].name, x[i],
+                             results[i], scalar_results[i]);
             double error = error_in_ulp(_i, x[i], y[i], results[i]);
             if (error > functions[_i].ulp)
                 ck_abort_msg("%s of %a and %a is %a: %g ulp out", functions[_i].name, x[i], y[i],
@@ -210,6 +229,7 @@ START_TEST(timer_counts_past_sixteen_bits) {
 }
 
 void add_tests(TCase *tests) {
-    tcase_add_loop_test(tests, math_is_within_two_ulp, 0, G_N_ELEMENTS(functions));
+    tcase_add_loop_test(tests, math_is_within_two_ulp_and_the_same_in_scalar_code, 0,
+                        G_N_ELEMENTS(functions));
     tcase_add_test(tests, timer_counts_past_sixteen_bits);
 }
