@@ -22,20 +22,6 @@ function broadcast(xp count, sp values[]) { mesh_broadcast_from_corner(count, va
 // Replaces each of the first `count` values with its sum over all PEs. Each row adds from east to
 // west, and then the first column from south to north, so every PE and every run gets the same bits.
 function all_reduce(xp count, sp values[]) {
-    xp x = mesh_x(), y = mesh_y();
-    let i in [0, count);
-    if (x > 0) {
-        if (x == MESH_WIDTH - 1) ∀i mesh_west[] <- values[i];
-        else ∀i mesh_west[] <- mesh_west[] + values[i];
-    } else {
-        if (MESH_WIDTH > 1) ∀i values[i] <- mesh_west[] + values[i];
-        if (y == 0) {
-            if (MESH_HEIGHT > 1) ∀i values[i] <- mesh_north[] + values[i];
-        } else if (y == MESH_HEIGHT - 1) {
-            ∀i mesh_north[] <- values[i];
-        } else {
-            ∀i mesh_north[] <- mesh_north[] + values[i];
-        }
-    }
+    mesh_chain(MESH_SUM, mesh_x(), mesh_y(), 0, 0, count, values);
     broadcast(count, values);
 }

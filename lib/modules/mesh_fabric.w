@@ -13,8 +13,10 @@ inline function mesh_forwards(xp axis) -> xp { return axis == MESH_ROW ? MESH_EA
 inline function mesh_backwards(xp axis) -> xp { return mesh_opposite(mesh_forwards(axis)); }
 
 // Fixed routes. Each of the first four is a lane, which carries values one PE in its direction.
-// The last leads from the PE at (0, 0) to all the others.
-socket mesh_east, mesh_west, mesh_south, mesh_north, mesh_all;
+// The others lead to every PE, from the one at (0, 0) and from the one in the middle.
+socket mesh_east, mesh_west, mesh_south, mesh_north, mesh_all, mesh_middle;
+
+inline function mesh_middle_of(xp axis) -> xp { return mesh_length(axis) / 2; }
 
 // The bus is one color, which is routed anew for each use, as a circuit. Its switch positions are:
 //
@@ -32,9 +34,10 @@ inline function mesh_rule(xp input, xp outputs) -> u16 { return (u16)(input << 5
 inline function mesh_open(u16 first, u16 second) {
     u16 const NO_THIRD = 0xa000;
     u16 queue[1] address(0x7bc0 + 2 * 7), switches[24][4] address(0x7c80);
+    u32 pairs[24][2] address(0x7c80);
     u16 color = queue[0] & 31;
-    switches[color][0] = first;
-    if (second) switches[color][1] = second | NO_THIRD;
+    if (second) pairs[color][0] = (u32)(second | NO_THIRD) << 16 | (u32)first;
+    else switches[color][0] = first;
     mesh_bus.flip;
 }
 
@@ -56,8 +59,8 @@ inline function mesh_open_to_carry(xp input, xp outputs) {
 // The last sender closes the circuit, and any other gives way to those behind it.
 inline function mesh_stop_sending(u1 is_last) {
     wv const RESET = {0x9249, 0x0980};
-    if (!is_last) mesh_bus.flip;
-    else mesh_bus[] <- control(RESET);
+    if (is_last) mesh_bus[] <- control(RESET);
+    else mesh_bus.flip;
     mesh_send_token();
 }
 
@@ -134,7 +137,24 @@ inline function mesh_root_group_size(xp pes, xp count) -> xp {
     return star || many ? size : pes - mesh_few_groups(pes, count) * size;
 }
 
-// An all-reduce of a short vector meets in the middle, which halves the distance.
+// All-reduces and periodic halos keep to fixed routes, unless the mesh is so large that passing through
+// each PE would take much longer than the bus.
+inline function mesh_wants_chains() -> u1 { return max(MESH_WIDTH, MESH_HEIGHT) <= 48; }
+
+// Chains to the middle are half as long as those to the corner, but there they meet in pairs.
+inline function mesh_wants_middle(xp count) -> u1 {
+    s32 const AXES = (MESH_WIDTH > 2) + (MESH_HEIGHT > 2);
+    return AXES > 0 && 2 * AXES * (s32)count < 11 * (MESH_WIDTH + MESH_HEIGHT - 2) - 20 * AXES;
+}
+
+// The root's column takes each value twice, from its row and from its column. For a vector that is
+// long enough, one chain that winds through every PE is quicker.
+inline function mesh_wants_one_chain(xp count) -> u1 {
+    s32 const DETOUR = 9 * (MESH_WIDTH - 1) * (MESH_HEIGHT - 1);
+    return DETOUR > 0 && (s32)count > DETOUR;
+}
+
+// On the bus, an all-reduce of a short vector meets in the middle, which halves the distance.
 inline function mesh_meeting_point(xp axis, xp count) -> xp {
     xp pes = mesh_length(axis);
     return pes >= 64 && count <= pes / 8 ? pes / 2 : 0;

@@ -9,12 +9,12 @@ xp const MESH_ROW = 1, MESH_COLUMN = 2, MESH_ALL = 3;
 // This PE's column and row, counted from the rectangle's corner.
 function mesh_x() -> xp {
     xp column[1] address(0x7c46);
-    return column[0] - MESH_LEFT;
+    return MESH_WIDTH == 1 ? 0 : column[0] - MESH_LEFT;
 }
 
 function mesh_y() -> xp {
     xp row[1] address(0x7c45);
-    return row[0] - MESH_TOP;
+    return MESH_HEIGHT == 1 ? 0 : row[0] - MESH_TOP;
 }
 
 inline function mesh_length(xp axis) -> xp { return axis == MESH_ROW ? MESH_WIDTH : MESH_HEIGHT; }

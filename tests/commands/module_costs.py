@@ -1,5 +1,6 @@
 """The cycles in docs/modules.md are true, and meet their goals. `refresh` rewrites them there."""
 
+import functools
 import re
 import sys
 import unittest
@@ -13,7 +14,7 @@ PAGE = SOURCE_ROOT / "docs/modules.md"
 HOP, RAMPS = 2, 7
 VECTORS, BLOCKS = (1, 16, 256, 4096), (1, 16, 64)
 ELEMENTS = 1000
-MATH_GOALS = {"exp": 20, "sqrt": 25, "tanh": 35}
+MATH_GOALS = {"exp": 20, "sqrt": 25, "tanh": 35, "sin": 45, "cos": 45}
 
 
 def far_ends(width, height):
@@ -22,6 +23,16 @@ def far_ends(width, height):
 
 def one_vector(width, height, count):
     return far_ends(width, height) + count
+
+
+def by_one_tree(width, height, count):
+    """No tree is quicker, if each PE takes its children's vectors in turn, and passes the last one on."""
+    relay = HOP + RAMPS
+    gathered = [1] * relay  # the most PEs whose sum can start to leave one of them, by each cycle
+    while gathered[-1] < width * height:
+        now = len(gathered)
+        gathered.append(gathered[now - relay] + gathered[max(now - count, 0)])
+    return max(len(gathered) - 1 + count, one_vector(width, height, count))
 
 
 def through_one_ramp(width, height, count):
@@ -47,6 +58,7 @@ TABLES = {VECTORS: (
     ("broadcast", "mesh_broadcast(MESH_ALL, 0, N, a)", one_vector, EVERY_SHAPE),
     ("broadcast, from the last PE", "mesh_broadcast(MESH_ALL, PES - 1, N, a)", one_vector, ((64, 1), (32, 32))),
     ("reduce", "mesh_reduce(MESH_ALL, MESH_SUM, 0, N, a)", one_vector, EVERY_SHAPE),
+    ("reduce, against the best tree", "mesh_reduce(MESH_ALL, MESH_SUM, 0, N, a)", by_one_tree, EVERY_SHAPE),
     ("all-reduce", "mesh_all_reduce(MESH_ALL, MESH_SUM, N, a)", one_vector, ((64, 1), (8, 8), (32, 32))),
     ("`all_reduce`", "all_reduce(N, a)", one_vector, ((32, 32),)),
     ("scan", "mesh_scan(MESH_ALL, MESH_SUM, N, a)", one_vector, SMALL),
@@ -76,6 +88,7 @@ class Costs(CommandTest):
             session.run()
             return int(session["took"].max())
 
+    @functools.cache
     def collective(self, call, width, height, count):
         pes, side = width * height, round(count**0.5)
         shapes = {"a": f"[{count * (pes if 'all_to_all' in call else 1)}]", "b": f"[{count * pes}]",

@@ -60,7 +60,7 @@ class Costs(CommandTest):
         self.assertFalse(built(IMPORT_ALL)[2])
 
     def test_each_placement_takes_only_its_own_colors(self):
-        for call, spare in (("mesh_code", 14), ("message_code", 19), ("library_code", 9)):
+        for call, spare in (("mesh_code", 13), ("message_code", 19), ("library_code", 8)):
             for extra, status in ((spare, 0), (spare + 1, 1)):
                 self.write({"k.w": "", "bench.paint": layout(call).replace(
                     "union(tile()", "union(" + "paint(tile() color() [C>C]) " * extra)})
@@ -77,6 +77,13 @@ class Costs(CommandTest):
             self.assertNotIn("not a vector", self.command("carbide", "source=k.w", "remarks").stdout)
             run = ("tungsten", "run", "k.w", "--print", "v", "--in", "v=" + ",".join(map(str, np.linspace(-3, 3, 300))))
             self.assertEqual(self.command(*run).stdout, self.command(*run, "--toolflag", "opt=0").stdout)
+
+    def test_the_commonest_collectives_do_not_so_much_as_name_a_switch(self):
+        self.write({"bench.paint": layout("mesh_code", size="5 4"), "k.w": """import mesh; sp u[8][8], v[300];
+            mesh_halo(MESH_ALL, 2, 4, 4, u); mesh_barrier(MESH_ALL); mesh_broadcast(MESH_ALL, 0, 9, v);
+            mesh_all_reduce(MESH_ALL, MESH_MAX, 50, v); mesh_reduce(MESH_ALL, MESH_SUM, 0, 300, v);"""})
+        with scheelite.Session("bench.paint") as session:
+            self.assertNotRegex(session.listing, "routing|flip|0x7c80")
 
     def test_collectives_with_constant_arguments_need_no_task_and_no_scalar_loop(self):
         for call in ("halo_exchange(6, 6, u)", "mesh_halo(MESH_ALL, 2, 4, 4, u)", "mesh_scan(MESH_ALL, MESH_SUM, 30, v)",

@@ -26,7 +26,7 @@ class Portable(CommandTest):
                 source += f"{name}({', '.join(each.replace('_0', '_0[0]') for each in arrays)});\n"
             settings = ["MESH_WIDTH=4", "MESH_HEIGHT=4"] * module.stem.startswith(("mesh", "message", "library"))
             if module.stem.startswith(("mesh", "library")) and module.stem != "mesh_place":
-                settings += [f"mesh_{lane}={color}" for color, lane in enumerate("east west south north all bus".split())]
+                settings += [f"mesh_{lane}={color}" for color, lane in enumerate("east west south north all middle bus".split())]
             if module.stem in ("message", "library_keys"):
                 settings.append("message_port=7")
             with self.subTest(module.stem):

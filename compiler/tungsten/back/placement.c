@@ -49,6 +49,13 @@ static void mark_operands(const Assembly *assembly, bool *needed) {
     }
 }
 
+// It takes no room and sets nothing. Yet a kernel that names a router's registers is simulated as
+// one that rewrites its routes, which is many times slower.
+static bool is_bare_view(const Storage *storage) {
+    return storage->kind == STORAGE_REGISTERS && !storage->initial_words && storage->variable &&
+           storage->variable->span.source->is_standard;
+}
+
 void find_placed(const Assembly *assembly) {
     const Module *module = assembly->module;
     g_autofree bool *needed = g_new0(bool, module->storages->len);
@@ -60,7 +67,7 @@ void find_placed(const Assembly *assembly) {
     EACH (Storage, storage, module->storages) {
         if (storage == module->indirect || storage == module->anywhere) continue;
         if (needed[storage->id] || storage->exported || storage->watched ||
-            storage->kind != STORAGE_PLAIN)
+            (storage->kind != STORAGE_PLAIN && !is_bare_view(storage)))
             g_ptr_array_add(assembly->placed, storage);
     }
 }
