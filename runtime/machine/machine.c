@@ -139,7 +139,7 @@ static bool decode_kernel(void *context, size_t kernel, Diagnostics *diagnostics
     Program *program = machine->programs[kernel] = program_new(
         machine->image, (int)kernel, MAX(machine->options.simd, host_simd()), &machine->options);
     program->watched_threads = races_thread_count(program->object);
-    if (!program->tallied) translate(program);
+    translate(program);
     return true;
 }
 

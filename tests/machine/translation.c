@@ -5,16 +5,34 @@
 #include "tests/machine/random_yeti.h"
 #include "tests/machine/seeds.h"
 
-static GBytes *run(const Image *image, Simd simd, int cycles, int stretches, int seed) {
+// Returns the core; and with `tallies`, each instruction's after it.
+static GBytes *run_as(const Image *image, MachineOptions options, int cycles, int stretches,
+                      int seed) {
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
-    g_autoptr(Machine) machine = machine_new(image, &(MachineOptions){.simd = simd}, diagnostics);
+    g_autoptr(Machine) machine = machine_new(image, &options, diagnostics);
     bool translated = machine->programs[0]->enter != NULL;
-    ck_assert_msg(translated == (simd != SIMD_NONE), "the kernel was %s",
+    ck_assert_msg(translated == (options.simd != SIMD_NONE), "the kernel was %s",
                   translated ? "translated" : "not translated");
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     uint16_t data[DATA_WORDS];
     for (int i = 0; i < DATA_WORDS; i++) data[i] = g_rand_int(random);
-    return run_on_data(machine, cycles, stretches, data);
+    GByteArray *left = g_bytes_unref_to_array(run_on_data(machine, cycles, stretches, data));
+    if (options.tallies)
+        g_byte_array_append(left, (const guint8 *)machine_tallies(machine, 0),
+                            image_kernel(image, 0)->object->code_count * sizeof(Tally));
+    return g_byte_array_free_to_bytes(left);
+}
+
+static GBytes *run(const Image *image, Simd simd, int cycles, int stretches, int seed) {
+    return run_as(image, (MachineOptions){.simd = simd}, cycles, stretches, seed);
+}
+
+static void check_tallies(const Image *image, int cycles, int seed) {
+    MachineOptions options = {.tallies = true, .journal = seed % 2};
+    g_autoptr(GBytes) translated = run_as(image, options, cycles, 1, seed);
+    options.simd = SIMD_NONE;
+    g_autoptr(GBytes) interpreted = run_as(image, options, cycles, 1, seed);
+    ck_assert(g_bytes_equal(translated, interpreted));
 }
 
 START_TEST(a_random_program_gives_one_answer) {
@@ -25,6 +43,7 @@ START_TEST(a_random_program_gives_one_answer) {
     g_autoptr(GBytes) stopped_often = run(image, _i % 2 ? SIMD_AVX2 : SIMD_AVX512, CYCLES, 6, _i);
     ck_assert(g_bytes_equal(translated, interpreted));
     ck_assert(g_bytes_equal(stopped_often, interpreted));
+    check_tallies(image, CYCLES, _i);
 }
 
 static void check_translation(const char *settings, int seed) {
@@ -34,6 +53,7 @@ static void check_translation(const char *settings, int seed) {
         g_autoptr(GBytes) translated = run(image, SIMD_AVX512, cycles, 1, seed + cycles);
         ck_assert(g_bytes_equal(translated, interpreted));
     }
+    check_tallies(image, 20000000, seed);
 }
 
 START_TEST(moving_rows_are_checked_to_the_word) {

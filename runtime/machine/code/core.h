@@ -3,12 +3,20 @@
 
 #include "runtime/machine/code/plan.h"
 
+// What a tallied kernel's translation counts at one micro-operation of its fast code. How often
+// each was run follows from these.
+typedef struct Counter {
+    int64_t events;   // how often a jump was taken; or the cycles of a moving sweep
+    int64_t arrivals; // how often the code was entered here, less how often it was left
+} Counter;
+
 typedef struct Core {
     // The task's base time is `threshold - slack`. When the slack runs out, it must look at the
     // clock.
     int64_t slack, threshold;
     int64_t limit; // no instruction acts from then on
     void *file, *dsrs, *memory;
+    Counter *counters;
     int32_t last_addresses[2]; // in that memory, of a word and of a pair
 } Core;
 

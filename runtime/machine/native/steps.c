@@ -70,7 +70,9 @@ static uint32_t loop_length(const Program *program, const Step *step, const Uop 
                             const Uop *end) {
     if (uop->number != UOP_SWEEP && uop->number != UOP_MOVING_SWEEP) return 0;
     int most = 1;
-    while (most < MIN(end - uop, MOST_OPERATIONS) && !step[most].entry) most++;
+    // The cycles of moving sweeps are counted for a whole loop.
+    int room = program->tallied && uop->number == UOP_MOVING_SWEEP ? 1 : MOST_OPERATIONS;
+    while (most < MIN(end - uop, room) && !step[most].entry) most++;
     Loop loop;
     return loop_find(&loop, program, uop, most);
 }

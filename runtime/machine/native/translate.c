@@ -21,6 +21,8 @@ static void put_frame(Translation *translation) {
     x86_move(code, in_register(HOST_SLACK), IN_CORE(slack), 8);
     x86_move(code, in_register(HOST_MEMORY), IN_CORE(memory), 8);
     x86_move(code, in_memory(RSP, FRAME_LAST_ADDRESSES), IN_CORE(last_addresses), 8);
+    if (translation->program->tallied)
+        x86_move(code, in_memory(RSP, FRAME_TALLIES), IN_CORE(counters), 8);
     x86_jump_through(code, in_memory(RSI, offsetof(Uop, entry)));
 
     x86_place(code, translation->leave);
@@ -45,20 +47,29 @@ static Cells stale_shadows(const Step *from, const Step *to) {
     return stale;
 }
 
+// Its address is held in RAX.
+static Spot events_of(Translation *translation, const Uop *uop) {
+    x86_move(&translation->code, in_register(RAX), in_memory(RSP, FRAME_TALLIES), 8);
+    return in_memory(
+        RAX, (int32_t)((uop - translation->uops) * sizeof(Counter) + offsetof(Counter, events)));
+}
+
 static void translate_jump(Translation *translation, const Step *step, const Uop *uop) {
     HostCode *code = &translation->code;
     const Step *target = step + (uop->target - uop);
     Cells stale = stale_shadows(step, target);
     Mark warm = landing(translation, target, LANDING_WARM), not_taken = x86_marks(code, 1);
+    bool counted = translation->program->tallied;
     if (uop->kind != UOP_JUMP) {
         Condition taken = uop->kind == UOP_JUMP_IF ? IF_NOT_ZERO : IF_ZERO;
         x86_test(code, source_spot(translation, step, step->sources[0]), 2);
-        if (!stale && !uop->cycles) {
+        if (!stale && !uop->cycles && !counted) {
             x86_jump(code, taken, warm);
             return;
         }
         x86_jump(code, taken ^ 1, not_taken);
     }
+    if (counted) x86_add(code, events_of(translation, uop), 1);
     load_shadows(code, target->region, stale);
     if (uop->cycles) x86_add(code, in_register(HOST_SLACK), -uop->cycles);
     x86_jump(code, uop->cycles > 0 ? IF_GREATER : ALWAYS, warm);
@@ -75,10 +86,19 @@ static void translate_sweeps(Translation *translation, const Step *step, const U
         translation->longest_loop = MAX(translation->longest_loop, cycles);
         cycles += uops[i].sweep->cycles;
     }
+    bool counted = loop.moves && translation->program->tallied;
+    if (counted) x86_move(code, in_memory(RSP, FRAME_SLACK), in_register(HOST_SLACK), 8);
     if (loop.moves)
         admit_moving_loop(code, &loop, translation->program,
                           landing(translation, step, LANDING_EXIT));
     translate_loop(code, &loop, translation->program);
+    if (counted) {
+        Spot events = events_of(translation, uops);
+        x86_move(code, in_register(RDX), in_memory(RSP, FRAME_SLACK), 8);
+        x86_subtract(code, RDX, HOST_SLACK);
+        x86_add_spot(code, RDX, events);
+        x86_move(code, events, in_register(RDX), 8);
+    }
     x86_add(code, in_register(HOST_SLACK), -(int32_t)cycles);
     x86_jump(code, IF_NOT_GREATER, landing(translation, step + step->length, LANDING_EXIT));
 }

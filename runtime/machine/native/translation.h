@@ -16,7 +16,9 @@ enum {
     FRAME_DSRS = 8,
     FRAME_LAST_ADDRESSES = 16,
     FRAME_COUNTERS = 24, // of a loop's outer levels
-    FRAME_BYTES = 40
+    FRAME_TALLIES = 40,  // the Core's counters
+    FRAME_SLACK = 48,    // before a loop whose cycles are counted
+    FRAME_BYTES = 56
 };
 
 // Each step has these marks.

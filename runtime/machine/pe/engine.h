@@ -36,10 +36,13 @@ typedef struct Run {
     const Uop *uop;
     const Uop *meet; // where other lanes of the task wait to be run with these
     bool ordered;
-    bool observed;  // the observer has seen the instruction at which it starts
-    int64_t latest; // that lane's time as the plane has it
-    int64_t due;    // before that lane's time reaches this, no lane is due for a sample
-    uint32_t busy;  // cycles that have yet to be tallied
+    bool observed;    // the observer has seen the instruction at which it starts
+    int64_t latest;   // that lane's time as the plane has it
+    int64_t due;      // before that lane's time reaches this, no lane is due for a sample
+    uint32_t busy;    // cycles that have yet to be tallied
+    uint32_t settled; // what that was when translated code's counts were last added
+    bool may_count;   // it is tallied, and needs the stepped code for nothing else
+    bool counted;     // translated code has run, and its counts have yet to be added
     Pass pass;
 } Run;
 

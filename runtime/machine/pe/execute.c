@@ -1,5 +1,6 @@
 // The interpreter. It does for many lanes at once all that keeps within a PE's registers and
 // memory, and hands a lone PE to its translated code wherever there is some.
+#include "runtime/machine/pe/counters.h"
 #include "runtime/machine/pe/journaling.h"
 #include "runtime/machine/pe/perform.h"
 #include "runtime/machine/pe/probing.h"
@@ -12,7 +13,8 @@ void run_begin(Run *run) {
     run->core.threshold = run->latest - run->uop->acts;
     run->core.slack = 0;
     run->due = run->gang->sample_dues ? 0 : INT64_MAX;
-    run->busy = 0;
+    run->busy = run->settled = 0;
+    run->may_count = run->counted = false;
     pass_over(&run->pass, run->lanes);
 }
 
@@ -21,9 +23,10 @@ void run_flush(Run *run) {
     int32_t offset = run_offset(run);
     plane_add(gang_clocks(gang, run->slot), run->lanes, offset);
     run->latest += offset;
+    if (VECTOR_LANES == 1 && G_UNLIKELY(run->counted)) settle_counters(run);
     if (run->busy) plane_add(gang->tallies + SPENT_COMPUTING * gang->width, run->lanes, run->busy);
     if (run->busy && gang->shard->journal) journal_run(run, run->lanes, run->busy, 0);
-    run->busy = 0;
+    run->busy = run->settled = 0;
 }
 
 static inline bool is_heeded(const Run *run) {
@@ -68,7 +71,9 @@ static inline bool look_at_clock(Run *run, Stop *stop) {
     int64_t near_limit = run->core.limit - program->longest_run;
     *stop = base >= near_limit && !run->ordered ? STOP_NEAR_CAP : STOP_PAUSED;
     if (*stop == STOP_NEAR_CAP || (base + uop->acts >= pause && !uop->phase)) return false;
-    bool stepped = base >= near_limit || program->tallied || (program->observed && is_heeded(run));
+    bool careful = base >= near_limit || (program->observed && is_heeded(run));
+    bool stepped = careful || program->tallied;
+    run->may_count = !careful;
     if (VECTOR_LANES == 1) {
         sample_if_due(run);
         pause = MIN(pause, near_sample(run));
@@ -338,7 +343,8 @@ static inline const Uop *run_translated(Run *run, WordPair *file) {
     run->core.last_addresses[1] = (int32_t)gang->memory_words - 2;
     int64_t limit = run->core.limit;
     run->core.limit = MIN(limit, run->due);
-    const Uop *next = gang->program->enter(&run->core, run->uop);
+    const Uop *next =
+        run->uop->stepped ? run_counted(run) : gang->program->enter(&run->core, run->uop);
     run->core.limit = limit;
     return next;
 }
@@ -348,8 +354,8 @@ Stop run_execute(Run *run) {
     WordPair *file = gang_file(gang, run->slot);
     for (Stop stop = STOP_UOP;;) {
         if (G_UNLIKELY(run->core.slack <= 0) && !look_at_clock(run, &stop)) return stop;
-        if (VECTOR_LANES == 1 && run->uop->entry && gang->width == 1 && run->core.slack > 0 &&
-            base_time(run) < near_sample(run)) {
+        if (VECTOR_LANES == 1 && (run->uop->entry || is_worth_counting(run)) && gang->width == 1 &&
+            run->core.slack > 0 && base_time(run) < near_sample(run)) {
             run->uop = run_translated(run, file);
             if (run->core.slack <= 0) continue;
         }

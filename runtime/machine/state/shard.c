@@ -15,6 +15,13 @@ static Tally **tallies_new(Shard *shard) {
     return tallies;
 }
 
+static Counter *counters_new(Shard *shard) {
+    uint32_t most = 0;
+    for (guint kernel = 0; kernel < shard->machine->image->kernels->len; kernel++)
+        most = MAX(most, shard->machine->programs[kernel]->fast_count);
+    return pool_alloc(&shard->pool, most * sizeof(Counter), CACHE_LINE);
+}
+
 void shard_init(Shard *shard, Machine *machine, int index, uint32_t top, uint32_t bottom) {
     *shard = (Shard){
         .machine = machine,
@@ -45,7 +52,10 @@ void shard_init(Shard *shard, Machine *machine, int index, uint32_t top, uint32_
     agenda_init(&shard->ordered, tiles);
     shard->kept_plans = g_new0(KeptPlan, KEPT_PLANS);
     shard->scratch = pool_alloc(pool, SCRATCH_PLANES * sizeof *shard->scratch, CACHE_LINE);
-    if (machine->options.tallies) shard->tallies = tallies_new(shard);
+    if (machine->options.tallies) {
+        shard->tallies = tallies_new(shard);
+        shard->counters = counters_new(shard);
+    }
     form_gangs(shard);
     if (machine->slices) shard->journal = journal_new(shard);
     shard->ready_gangs = pool_alloc(pool, (shard->gangs->len / 64 + 1) * 8, CACHE_LINE);

@@ -90,6 +90,7 @@ typedef struct Shard {
     KeptPlan *kept_plans;
     WordPair (*scratch)[MOST_LANES]; // SCRATCH_PLANES
     Tally **tallies;                 // by kernel and instruction; NULL unless tallying
+    Counter *counters;               // likewise; enough for any kernel, and zero between runs
     struct Journal *journal;         // NULL unless one is kept
 } __attribute__((aligned(CACHE_LINE))) Shard;
 
