@@ -143,6 +143,7 @@ ExitStatus launch_start(Launch *launch, const Arguments *arguments, const Observ
     list_files(run);
     if (!run_files_are_distinct(&run->files, diagnostics)) return EXIT_BAD_INPUT;
     warn_of_copies(arguments, diagnostics);
+    run->insight.settings = argument_list(arguments, "set");
     if (debugger) insight_add_debugger(&run->insight, debugger, &run->options);
 
     launch->session = build(run, diagnostics);

@@ -5,7 +5,7 @@
 #include "runtime/machine/observe.h"
 
 // What slices count: each kind of Spent, and then, for each of a router's links, the cycles that
-// wavelets waited for it.
+// wavelets waited for it: behind another color, as machine_link_waits counts, or another input.
 enum { SLICED_LINKS = SPENT_KINDS, SLICED_KINDS = SLICED_LINKS + PORT_C };
 
 // Cycles by time and place. A cell is a square of PEs, and one PE unless the mesh is large. Slices

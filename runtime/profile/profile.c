@@ -59,6 +59,8 @@ void profile_free(Profile *profile) {
     g_free(profile);
 }
 
+uint64_t profile_began(const Profile *profile) { return profile->began; }
+
 const Tally *profile_of_kernel(const Profile *profile, int kernel) {
     return profile->kernels->pdata[kernel];
 }

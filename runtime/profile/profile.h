@@ -18,6 +18,10 @@ static inline uint64_t tally_total(const Tally *tally) {
     return tally_working(tally) + tally_waiting(tally);
 }
 
+static inline void tally_add(Tally *sum, const Tally *more) {
+    for (Spent kind = 0; kind < SPENT_KINDS; kind++) sum->cycles[kind] += more->cycles[kind];
+}
+
 typedef struct Profile Profile;
 
 // Of a machine that has kept tallies from cycle `began`, and has stopped. It must stay as it is
@@ -25,6 +29,8 @@ typedef struct Profile Profile;
 Profile *profile_new(const Image *image, Machine *machine, uint64_t began);
 void profile_free(Profile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
+
+uint64_t profile_began(const Profile *profile);
 
 // One for each instruction of the kernel, summed over the PEs that run it.
 const Tally *profile_of_kernel(const Profile *profile, int kernel);

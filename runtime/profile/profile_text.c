@@ -39,10 +39,6 @@ static void line_free(void *line) {
     g_free(line);
 }
 
-static void tally_add(Tally *sum, const Tally *more) {
-    for (Spent kind = 0; kind < SPENT_KINDS; kind++) sum->cycles[kind] += more->cycles[kind];
-}
-
 static void charge(GHashTable *lines, const Location *location, const Tally *tally) {
     g_autofree char *name = g_strdup_printf("%s:%u", location->file, location->line);
     Line *line = g_hash_table_lookup(lines, name);

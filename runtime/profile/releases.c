@@ -29,11 +29,14 @@ typedef struct Lead {
 
 static bool moves(const Episode *episode) { return episode->doing <= SPENT_COPYING; }
 
-// The thread's last element on a conduit, by the place's cycle.
-static bool find_element(Detective *detective, ThreadPlace *place, bool took, int conduit) {
+// The thread's last element on a conduit by the place's cycle, unless that is `reach` or more
+// before.
+static bool find_element(Detective *detective, ThreadPlace *place, uint64_t reach, bool took,
+                         int conduit) {
     uint64_t bound = place->cycle++;
     Episode episode;
-    for (int i = 0; i < MOST_EPISODES && history_episode(detective->history, place, &episode);
+    for (int i = 0; i < MOST_EPISODES && bound + 1 - place->cycle < reach &&
+                    history_episode(detective->history, place, &episode);
          i++) {
         detective->effort++;
         place->cycle = episode.from;
@@ -52,19 +55,29 @@ static bool was_starved(const Detective *detective, const ThreadPlace *place) {
            before.until == place->cycle;
 }
 
-static void question_pe(Search *search, Lead lead, bool took) {
+// Finds the PE's best element among those with less than `most` slack.
+static void question_threads(Search *search, Lead lead, bool took, uint64_t most) {
     Detective *detective = search->detective;
     int kernel = layout_at(detective->layout, lead.place.x, lead.place.y)->kernel;
-    for (int thread = 0; kernel != NO_KERNEL && lead.cycle >= 0 && thread < THREAD_COUNT;
-         thread++) {
+    for (int thread = 0; kernel != NO_KERNEL && thread < THREAD_COUNT; thread++) {
+        most = MIN(most, search->slack);
+        if (lead.slack >= most) return;
         ThreadPlace place = {lead.place.x, lead.place.y, kernel, thread, .cycle = lead.cycle};
-        if (!search->slack || !find_element(detective, &place, took, lead.color)) continue;
+        if (!find_element(detective, &place, most - lead.slack, took, lead.color)) continue;
         uint64_t slack = lead.slack + lead.cycle - place.cycle;
-        if (slack >= search->slack) continue;
-        if (took && (slack >= search->waited || was_starved(detective, &place))) continue;
+        if (slack >= most || (took && was_starved(detective, &place))) continue;
         search->best = (Release){place, took, lead.color};
         search->slack = slack;
     }
+}
+
+// An exact fit is usual, and much quicker to find. A place that was freed before the wait began
+// cannot have ended it.
+static void question_pe(Search *search, Lead lead, bool took) {
+    if (lead.cycle < 0) return;
+    uint64_t most = took ? search->waited : UINT64_MAX;
+    question_threads(search, lead, took, MIN(most, lead.slack + 1));
+    question_threads(search, lead, took, most);
 }
 
 // How the router last sent `color` by one of `outputs`, from one of `inputs`.

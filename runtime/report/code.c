@@ -1,48 +1,61 @@
-// What the page shows of each kernel: its memory, its instructions with their cycles, and the
-// source files that they came from.
+// What the page shows of each kernel: its memory, and its instructions with their cycles. Those
+// are also summed over all kernels, by their places in the source.
 #include "assembler/assembler.h"
-#include "lib/source.h"
-#include "runtime/profile/sources.h"
 #include "runtime/report/parts.h"
 
 #include <stdlib.h>
 
 // These keep the page small. The busiest kernels are served first.
-enum { MOST_INSTRUCTIONS = 60000, MOST_SOURCE_BYTES = 2 << 20, MOST_SYMBOLS = 6 };
+enum { MOST_INSTRUCTIONS = 60000, MOST_SYMBOLS = 6 };
 
 typedef struct Listings {
-    Catalog texts, places, files;
-    size_t instructions_left, source_bytes_left;
-    const Image *image;
+    Report *report;
+    Catalog texts;
+    size_t instructions_left;
+    GArray *costs; // of PlaceCost, by place
 } Listings;
 
-// An image can name any file, so only kernels' sources are copied into a page that may be shared.
-static json_t *file_text(Listings *listings, const char *path) {
-    if (!g_str_has_suffix(path, ".w") && !g_str_has_suffix(path, ".yeti")) return json_null();
-    g_autoptr(Source) source = source_as_painted(listings->image, path);
-    if (!source || source->size > listings->source_bytes_left) return json_null();
-    listings->source_bytes_left -= source->size;
-    return report_text(source->text);
+typedef struct PlaceCost {
+    Tally tally;
+    uint64_t critical; // cycles of the critical path
+    uint64_t most;     // that one instruction there took
+    int kernel;        // which that is in
+} PlaceCost;
+
+static json_t *describe_cycles(const Tally *tally) {
+    json_t *cycles = json_array();
+    for (Spent kind = 0; kind < SPENT_KINDS; kind++)
+        json_array_append_new(cycles, json_integer((json_int_t)tally->cycles[kind]));
+    return cycles;
 }
 
-static json_int_t file_index(Listings *listings, const char *path) {
-    json_int_t index = catalog_find(&listings->files, path);
-    if (index >= 0) return index;
-    return catalog_add(
-        &listings->files, path,
-        json_pack("{s:o, s:o}", "path", report_text(path), "text", file_text(listings, path)));
+static void add_costs(Listings *listings, int kernel) {
+    Report *report = listings->report;
+    const Object *object = image_kernel(report->subject->image, kernel)->object;
+    const Tally *profile = profile_of_kernel(report->subject->profile, kernel);
+    const Tally *critical = report->path ? report->path->kernels->pdata[kernel] : NULL;
+    for (uint32_t i = 0; i < object->code_count; i++) {
+        uint64_t total = tally_total(&profile[i]);
+        json_int_t place = total ? report_place(report, object->locations[i]) : -1;
+        if (place < 0) continue;
+        if (place >= listings->costs->len) g_array_set_size(listings->costs, place + 1);
+        PlaceCost *cost = &g_array_index(listings->costs, PlaceCost, place);
+        tally_add(&cost->tally, &profile[i]);
+        if (critical) cost->critical += tally_total(&critical[i]);
+        if (total > cost->most) cost->most = total, cost->kernel = kernel;
+    }
 }
 
-static json_int_t place_index(Listings *listings, const Location *location) {
-    if (!location) return -1;
-    g_autoptr(GString) key = g_string_new(NULL);
-    location_append(key, location);
-    json_int_t index = catalog_find(&listings->places, key->str);
-    if (index >= 0) return index;
-    json_int_t caller = place_index(listings, location->caller);
-    return catalog_add(&listings->places, key->str,
-                       json_pack("[III]", file_index(listings, location->file),
-                                 (json_int_t)location->line, caller));
+static json_t *describe_costs(const GArray *costs) {
+    json_t *rows = json_array();
+    for (guint place = 0; place < costs->len; place++) {
+        const PlaceCost *cost = &g_array_index(costs, PlaceCost, place);
+        if (cost->most)
+            json_array_append_new(rows,
+                                  json_pack("[ioIi]", (int)place, describe_cycles(&cost->tally),
+                                            (json_int_t)cost->critical, cost->kernel));
+    }
+    return rows;
 }
 
 static json_t *describe_instructions(Listings *listings, const Object *object,
@@ -55,12 +68,9 @@ static json_t *describe_instructions(Listings *listings, const Object *object,
         instruction_append(g_string_truncate(text, 0), object, i);
         json_int_t index = catalog_find(&listings->texts, text->str);
         if (index < 0) index = catalog_add(&listings->texts, text->str, report_text(text->str));
-        const uint64_t *cycles = profile[i].cycles;
         json_t *row =
-            json_pack("[III[IIIII]]", index, place_index(listings, object->locations[i]),
-                      (json_int_t)profile[i].runs, (json_int_t)cycles[SPENT_COMPUTING],
-                      (json_int_t)cycles[SPENT_COPYING], (json_int_t)cycles[SPENT_SENDING],
-                      (json_int_t)cycles[SPENT_RECEIVING], (json_int_t)cycles[SPENT_CONTENDED]);
+            json_pack("[IIIo]", index, report_place(listings->report, object->locations[i]),
+                      (json_int_t)profile[i].runs, describe_cycles(&profile[i]));
         const Label *label = object_label_before(object, i);
         if (label && label->instruction == i) json_array_append_new(row, report_text(label->name));
         json_array_append_new(rows, row);
@@ -125,6 +135,7 @@ static GArray *rank_kernels(const ReportSubject *subject) {
 static json_t *describe_kernel(Listings *listings, const ReportSubject *subject, int index) {
     const ImageKernel *kernel = image_kernel(subject->image, index);
     const Object *object = kernel->object;
+    add_costs(listings, index);
     return json_pack(
         "{s:o, s:i, s:i, s:i, s:o, s:o, s:o}", "name", report_text(kernel->name), "origin",
         object->origin, "codeWords", (int)object_code_words(object), "freeWords",
@@ -133,9 +144,10 @@ static json_t *describe_kernel(Listings *listings, const ReportSubject *subject,
         describe_instructions(listings, object, profile_of_kernel(subject->profile, index)));
 }
 
-json_t *report_code(const ReportSubject *subject) {
-    Listings listings = {catalog_new(),     catalog_new(),     catalog_new(),
-                         MOST_INSTRUCTIONS, MOST_SOURCE_BYTES, subject->image};
+json_t *report_code(Report *report) {
+    const ReportSubject *subject = report->subject;
+    g_autoptr(GArray) costs = g_array_new(false, true, sizeof(PlaceCost));
+    Listings listings = {report, catalog_new(), MOST_INSTRUCTIONS, costs};
     g_autoptr(GArray) ranking = rank_kernels(subject);
     json_t *kernels = json_array();
     for (guint i = 0; i < ranking->len; i++) json_array_append_new(kernels, json_null());
@@ -143,8 +155,7 @@ json_t *report_code(const ReportSubject *subject) {
         int kernel = g_array_index(ranking, Ranked, i).kernel;
         json_array_set_new(kernels, kernel, describe_kernel(&listings, subject, kernel));
     }
-    return json_pack("{s:i, s:i, s:o, s:o, s:o, s:o}", "memoryWords", MEMORY_WORDS,
-                     "instructionWords", INSTRUCTION_WORDS, "kernels", kernels, "texts",
-                     catalog_finish(&listings.texts), "places", catalog_finish(&listings.places),
-                     "files", catalog_finish(&listings.files));
+    return json_pack("{s:i, s:i, s:o, s:o, s:o}", "memoryWords", MEMORY_WORDS, "instructionWords",
+                     INSTRUCTION_WORDS, "kernels", kernels, "texts",
+                     catalog_finish(&listings.texts), "costs", describe_costs(costs));
 }

@@ -1,23 +1,41 @@
-// Fills in lib/report/page.html. There `{{data}}` stands for the run, and `{{FILE}}` for a file
+// Fills in page/page.html. There `{{data}}` stands for the run, and `{{FILE}}` for a file
 // beside it. All of the user's text is in the data, which scripts show only as text.
 #include "lib/files.h"
 #include "lib/source.h"
 #include "runtime/report/parts.h"
 
-static json_t *describe_run(const ReportSubject *subject) {
-    static const char *const endings[] = {
-        [ENDING_FINISHED] = "finished",           [ENDING_DEADLOCK] = "deadlock",
-        [ENDING_OUT_OF_CYCLES] = "out of cycles", [ENDING_FAULT] = "fault",
-        [ENDING_INTERRUPTED] = "interrupted",
-    };
-    g_autoptr(GString) explanation = g_string_new(NULL);
-    machine_explain(subject->machine, explanation);
-    g_autofree char *title = g_path_get_basename(subject->image->path ?: "run");
-    return json_pack("{s:o, s:s, s:I, s:o, s:o, s:o}", "title", report_text(title), "ending",
-                     endings[subject->outcome->ending], "cycles",
-                     (json_int_t)subject->outcome->cycles, "explanation",
-                     report_text(explanation->str), "mesh", report_mesh(subject), "code",
-                     report_code(subject));
+enum { MOST_SOURCE_BYTES = 2 << 20 };
+
+// What tells this run from others.
+static json_t *describe_title(const ReportSubject *subject) {
+    g_autofree char *name = g_path_get_basename(subject->image->path ?: "run");
+    g_autofree char *here = g_get_current_dir(), *folder = g_path_get_basename(here);
+    json_t *settings = json_array();
+    for (const char *const *setting = subject->settings; setting && *setting; setting++)
+        json_array_append_new(settings, report_text(*setting));
+    return json_pack("{s:o, s:o, s:o, s:I}", "name", report_text(name), "settings", settings,
+                     "folder", report_text(folder), "written",
+                     (json_int_t)(g_get_real_time() / G_TIME_SPAN_MILLISECOND));
+}
+
+// NULL if a recording cannot be read.
+static json_t *describe_run(const ReportSubject *subject, Diagnostics *diagnostics) {
+    json_t *fields = report_fields(subject, diagnostics);
+    if (!fields) return NULL;
+    uint64_t began = profile_began(subject->profile);
+    g_autoptr(CriticalPath) path = critical_path_new(subject->image, subject->machine, began);
+    g_autoptr(GHashTable) located = g_hash_table_new(NULL, NULL);
+    Report report = {subject, path, catalog_new(), catalog_new(), located, MOST_SOURCE_BYTES};
+    json_t *run = json_pack("{s:o, s:I, s:I, s:o, s:o, s:o}", "title", describe_title(subject),
+                            "began", (json_int_t)began, "cycles",
+                            (json_int_t)subject->outcome->cycles, "fields", fields, "mesh",
+                            report_mesh(subject), "timeline", report_timeline(subject->machine));
+    json_object_set_new(run, "code", report_code(&report));
+    json_object_set_new(run, "ending", report_ending(&report));
+    json_object_set_new(run, "path", report_path(&report));
+    json_object_set_new(run, "places", catalog_finish(&report.places));
+    json_object_set_new(run, "files", catalog_finish(&report.files));
+    return run;
 }
 
 // With no '<' in it, the data can neither end its script element nor open a comment.
@@ -53,8 +71,8 @@ static bool append_file(GString *page, const char *name, const json_t *data,
 
 bool report_write(const ReportSubject *subject, const char *path, Diagnostics *diagnostics) {
     g_autoptr(GString) page = g_string_new(NULL);
-    json_t *data = describe_run(subject);
-    bool filled = append_file(page, "page.html", data, diagnostics);
+    json_t *data = describe_run(subject, diagnostics);
+    bool filled = data && append_file(page, "page.html", data, diagnostics);
     json_decref(data);
     return filled && file_write(path, page->str, page->len, diagnostics);
 }

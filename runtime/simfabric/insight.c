@@ -43,6 +43,7 @@ static bool choose_window(TraceWindow *window, const Arguments *arguments,
 void insight_init(Insight *insight, const InsightRequest *request, MachineOptions *options) {
     *insight = (Insight){*request, .observer = {insight, on_instruction, NULL, false}};
     options->tallies = wants_profile(request);
+    options->journal = request->report_path ? REPORT_JOURNAL_BYTES : 0;
     options->observer = request->trace_path ? &insight->observer : NULL;
     if (request->trace_path) insight->observer.transfer = on_transfer;
 }
@@ -124,7 +125,9 @@ bool insight_finish(Insight *insight, const Image *image, Machine *machine, cons
     if (wants_profile(&insight->request)) {
         g_autoptr(Profile) profile = profile_new(image, machine, insight->began);
         written = give_profile(&insight->request,
-                               &(ReportSubject){image, machine, outcome, profile}, diagnostics);
+                               &(ReportSubject){image, machine, outcome, profile, insight->settings,
+                                                insight->recordings},
+                               diagnostics);
     }
     if (!insight->trace) return written;
     timeline_close(insight->timeline, outcome->cycles);

@@ -23,6 +23,7 @@ typedef struct InsightRequest {
 typedef struct Insight {
     InsightRequest request;
     const GPtrArray *recordings; // for the report; may be NULL
+    const char *const *settings; // likewise
     Observer observer;
     const Observer *debugger; // asked first, whether to stop; or NULL
     Timeline *timeline;

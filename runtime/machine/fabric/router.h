@@ -38,7 +38,7 @@ void check_crossings_under_way(Shard *shard);
 // A wavelet has to wait for one of these links. Returns when it may try again.
 static inline Time wait_for_link(Shard *shard, Router *router, unsigned links, Time now) {
     router->lost++;
-    if (G_UNLIKELY(shard->journal)) journal_link_wait(shard->journal, router, links, now);
+    if (G_UNLIKELY(shard->journal)) journal_link_wait(shard->journal, router, links, now, now + 1);
     return now + 1;
 }
 

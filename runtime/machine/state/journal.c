@@ -1,19 +1,25 @@
 #include "runtime/machine/state/journal.h"
 
+#include "lib/block.h"
 #include "runtime/machine/state/router.h"
 
-enum { LEAST_RING = 4 << 20, SITES_A_GANG = 512, MOST_SITES = 1 << 16 };
+enum { LEAST_RING = 4 << 20, SHARES = 1 << 14, REPEATS_A_GANG = 64, MOST_REPEATS = 1 << 16 };
 
-// What was last noted for some lanes at one instruction. While entries of one Skew fall within one
-// slice, they are only counted here.
-typedef struct Site {
-    Gang *gang;
-    Lanes lanes;
-    Position skew, costs;
+// A Skew or some Costs in the ring's present sector, which are known by their hash.
+typedef struct Share {
+    uint64_t hash;
+    Position position;
+} Share;
+
+// Entries of one gang with one Skew, which all fall within one slice, and have yet to be added to
+// it.
+typedef struct Repeat {
+    Position skew;
+    uint32_t gang;
     Time time; // in that slice
-    uint32_t pending;
+    uint32_t count;
     uint8_t doing;
-} Site;
+} Repeat;
 
 Journal *journal_new(Shard *shard) {
     const Machine *machine = shard->machine;
@@ -34,8 +40,9 @@ Journal *journal_new(Shard *shard) {
             pool_alloc(pool, 2 * sizeof(Position) * gang->program->slot_count, sizeof(Position));
     }
     journal->router_lists = g_new0(Position *, tile_index(shard, 0, shard->bottom));
-    journal->site_count = MIN(SITES_A_GANG << g_bit_storage(shard->gangs->len), MOST_SITES);
-    journal->sites = g_new0(Site, journal->site_count);
+    journal->shares = g_new0(Share, SHARES);
+    journal->repeat_count = MIN(REPEATS_A_GANG << g_bit_storage(shard->gangs->len), MOST_REPEATS);
+    journal->repeats = g_new0(Repeat, journal->repeat_count);
     journal->slices = slices_new(machine->layout, machine->slices->origin);
     journal->cost_places = pool_alloc(pool, instructions * sizeof(uint16_t), CACHE_LINE);
     journal->costs = pool_alloc(pool, sizeof(Costs) + instructions * sizeof(Cost), CACHE_LINE);
@@ -48,30 +55,36 @@ void journal_free(Journal *journal) {
     if (!journal) return;
     slices_free(journal->slices);
     g_free(journal->router_lists);
-    g_free(journal->sites);
+    g_free(journal->shares);
+    g_free(journal->repeats);
 }
 
 static bool is_sliced(int doing) { return doing != DOING_JOINING && doing != DOING_QUEUING; }
 static int sliced_kind(int doing) { return doing < SPENT_KINDS ? doing : SPENT_COMPUTING; }
 static int sliced_weight(int doing) { return doing == DOING_ISSUE ? -1 : 1; }
 
-static void count_pending(Journal *journal, Site *site) {
-    if (!site->pending) return;
-    const Gang *gang = site->gang;
-    const WordPair *from = ((const Skew *)journal_bytes(journal, site->skew))->planes;
+static void count_repeat(Journal *journal, Repeat *repeat) {
+    if (!repeat->count) return;
+    const Gang *gang = journal->shard->gangs->pdata[repeat->gang];
+    const WordPair *from = ((const Skew *)journal_bytes(journal, repeat->skew))->planes;
     Slices *slices = journal->slices;
-    uint64_t cycle = cycle_of(journal->shard->machine, site->time);
-    uint64_t *counts = slices_open(slices, sliced_kind(site->doing), cycle, cycle + 1);
+    uint64_t cycle = cycle_of(journal->shard->machine, repeat->time);
+    uint64_t *counts = slices_open(slices, sliced_kind(repeat->doing), cycle, cycle + 1);
     counts += slice_of(slices, cycle) * slices->columns * slices->rows;
-    int64_t weight = (int64_t)site->pending * sliced_weight(site->doing);
-    FOR_EACH_BIT (lane, site->lanes)
+    int64_t weight = (int64_t)repeat->count * sliced_weight(repeat->doing);
+    FOR_EACH_BIT (lane, gang->all)
         counts[slices_cell(slices, lane_x(gang, lane), lane_y(gang, lane))] +=
             (from[gang->width + lane] - from[lane]) * weight;
-    site->pending = 0;
+    repeat->count = 0;
+}
+
+static void count_repeats(Journal *journal) {
+    for (uint32_t i = 0; i < journal->repeat_count; i++)
+        count_repeat(journal, &journal->repeats[i]);
 }
 
 void journal_gather(Journal *journal) {
-    for (uint32_t i = 0; i < journal->site_count; i++) count_pending(journal, &journal->sites[i]);
+    count_repeats(journal);
     const Shard *shard = journal->shard;
     slices_move(shard->machine->slices, journal->slices, shard->top, shard->bottom);
 }
@@ -84,10 +97,8 @@ static inline void reserve(Journal *journal, size_t size) {
     uint64_t sector = sector_size(journal);
     if (G_LIKELY((journal->next & (sector - 1)) + size < sector)) return;
     journal->next = (journal->next | (sector - 1)) + 1;
-    for (uint32_t i = 0; i < journal->site_count; i++) {
-        count_pending(journal, &journal->sites[i]);
-        journal->sites[i] = (Site){0};
-    }
+    count_repeats(journal);
+    memset(journal->shares, 0, SHARES * sizeof(Share));
 }
 
 static inline void *append(Journal *journal, size_t size) {
@@ -102,92 +113,86 @@ static inline void enlist(Journal *journal, Position *list, Entry entry) {
     *(Entry *)append(journal, sizeof entry) = entry;
 }
 
-static inline Site *find_site(const Journal *journal, const Gang *gang, const Entry *entry) {
-    uint32_t key = (gang->index * 0x9e3779b1U >> 16) + entry->instruction * 7U + entry->doing +
-                   (uint32_t)(entry->lanes * 0x9e3779b97f4a7c15 >> 48);
-    return &journal->sites[key & (journal->site_count - 1)];
+// Where a record is whose last `size` bytes are these. If there is none, this appends one, and sets
+// `*fresh` for the caller to fill in its first `header` bytes.
+static inline Position share(Journal *journal, size_t header, const void *bytes, size_t size,
+                             bool *fresh) {
+    uint64_t hash = digest_add_bytes(header, bytes, size);
+    Share *known = &journal->shares[hash % SHARES];
+    *fresh = known->hash != hash || !known->position;
+    if (!*fresh) return known->position;
+    *known = (Share){hash, journal->next};
+    memcpy((char *)append(journal, header + size) + header, bytes, size);
+    return known->position;
 }
 
 static size_t costs_size(const Costs *costs) { return sizeof *costs + costs->count * sizeof(Cost); }
 
-// Ends the burst under way. Returns where its costs are; 0 if it has only one.
-static Position end_burst(Journal *journal, Site *site) {
+// Makes room for the entry and for all that it may refer to. If it ends a burst of several
+// instructions, returns where their costs are; else 0.
+static inline Position prepare(Journal *journal, Entry *entry) {
     Costs *costs = journal->costs;
-    const Costs *known = journal_bytes(journal, site->costs);
-    size_t size = costs_size(costs);
-    bool several = costs->count > 1;
-    if (several && (!site->costs || known->count != costs->count || memcmp(known, costs, size))) {
-        site->costs = journal->next;
-        memcpy(append(journal, size), costs, size);
-    }
+    reserve(journal, sizeof *entry + sizeof(Skew) + sizeof journal->skew + costs_size(costs));
+    if (entry->doing != DOING_BURST) return 0;
+    entry->instruction = costs->costs[0].instruction;
+    Position position =
+        costs->count > 1 ? share(journal, 0, costs, costs_size(costs), &(bool){0}) : 0;
     while (costs->count) journal->cost_places[costs->costs[--costs->count].instruction] = 0;
-    return several ? site->costs : 0;
+    return position;
 }
 
-static void store_skew(Journal *journal, Site *site, Gang *gang, const Entry *entry, size_t size) {
-    count_pending(journal, site);
-    *site = (Site){gang, entry->lanes, journal->next, site->costs, .doing = entry->doing};
-    Skew *skew = append(journal, sizeof *skew + size);
-    memcpy(skew->planes, journal->skew, size);
+static Position share_skew(Journal *journal, uint32_t width) {
+    bool fresh;
+    Position position =
+        share(journal, sizeof(Skew), journal->skew, 2 * sizeof(WordPair) * width, &fresh);
+    if (!fresh) return position;
     // The zeros of other lanes do no harm, since the first lane starts at zero.
     int32_t earliest = 0, latest = 0;
-    for (uint32_t lane = 0; lane < gang->width; lane++) {
+    for (uint32_t lane = 0; lane < width; lane++) {
         earliest = MIN(earliest, (int32_t)journal->skew[lane]);
-        latest = MAX(latest, (int32_t)journal->skew[gang->width + lane]);
+        latest = MAX(latest, (int32_t)journal->skew[width + lane]);
     }
-    skew->earliest = earliest, skew->latest = latest;
+    *(Skew *)journal_bytes(journal, position) = (Skew){earliest, latest};
+    return position;
 }
 
-static void count_lanes(Journal *journal, Site *site, Time first) {
+static void count_lanes(Journal *journal, const Gang *gang, const Entry *entry, Position position) {
     const Machine *machine = journal->shard->machine;
-    const Gang *gang = site->gang;
-    const Skew *skew = journal_bytes(journal, site->skew);
+    const Skew *skew = journal_bytes(journal, position);
     Slices *slices = journal->slices;
-    uint64_t from = cycle_of(machine, first + skew->earliest),
-             until = cycle_of(machine, first + skew->latest), slice = slice_of(slices, from);
+    uint64_t from = cycle_of(machine, entry->from + skew->earliest),
+             until = cycle_of(machine, entry->from + skew->latest), slice = slice_of(slices, from);
     if (from >= slices->origin && slice == slice_of(slices, until - 1)) {
-        if (slice != slice_of(slices, cycle_of(machine, site->time))) count_pending(journal, site);
-        site->time = first;
-        site->pending++;
+        uint32_t key = gang->index * REPEATS_A_GANG +
+                       ((position + entry->doing) * 0x9e3779b97f4a7c15 >> 32) % REPEATS_A_GANG;
+        Repeat *repeat = &journal->repeats[key & (journal->repeat_count - 1)];
+        if (repeat->skew != position || repeat->gang != gang->index ||
+            repeat->doing != entry->doing ||
+            slice != slice_of(slices, cycle_of(machine, repeat->time)))
+            count_repeat(journal, repeat);
+        *repeat = (Repeat){position, gang->index, entry->from, repeat->count + 1, entry->doing};
         return;
     }
     if (until <= slices->origin) return;
     uint64_t *counts =
-        slices_open(slices, sliced_kind(site->doing), MAX(from, slices->origin), until);
+        slices_open(slices, sliced_kind(entry->doing), MAX(from, slices->origin), until);
     Slices fixed = *slices; // which no count can alias
-    int64_t base = (int64_t)cycle_of(machine, first), weight = sliced_weight(site->doing);
-    FOR_EACH_BIT (lane, site->lanes)
+    int64_t base = (int64_t)cycle_of(machine, entry->from), weight = sliced_weight(entry->doing);
+    FOR_EACH_BIT (lane, entry->lanes)
         slices_spread(&fixed, counts, slices_cell(&fixed, lane_x(gang, lane), lane_y(gang, lane)),
                       MAX(base + (int32_t)skew->planes[lane], (int64_t)fixed.origin),
                       base + (int32_t)skew->planes[gang->width + lane], weight);
 }
 
-// Makes room for the entry and for all that it may refer to. Returns its site.
-static inline Site *prepare(Journal *journal, const Gang *gang, Entry *entry) {
-    reserve(journal,
-            sizeof *entry + sizeof(Skew) + sizeof journal->skew + costs_size(journal->costs));
-    if (entry->doing == DOING_BURST) entry->instruction = journal->costs->costs[0].instruction;
-    return find_site(journal, gang, entry);
-}
-
 void journal_add_lanes(Gang *gang, int slot, Entry entry) {
     Journal *journal = gang->shard->journal;
-    Site *site = prepare(journal, gang, &entry);
-    bool is_burst = entry.doing == DOING_BURST;
-    Position costs = is_burst ? end_burst(journal, site) : 0;
-    size_t size = 2 * sizeof(WordPair) * gang->width;
-    const Skew *skew = journal_bytes(journal, site->skew);
-    if (site->gang != gang || site->lanes != entry.lanes || site->doing != entry.doing ||
-        memcmp(skew->planes, journal->skew, size)) {
-        store_skew(journal, site, gang, &entry, size);
-        skew = journal_bytes(journal, site->skew);
-    }
-    if (is_sliced(entry.doing)) count_lanes(journal, site, entry.from);
+    Position costs = prepare(journal, &entry), skew = share_skew(journal, gang->width);
+    if (is_sliced(entry.doing)) count_lanes(journal, gang, &entry, skew);
     if (entry.doing == DOING_ISSUE) return;
-    entry.from += skew->earliest;
-    entry.span = journal->next - site->skew;
+    entry.from += ((const Skew *)journal_bytes(journal, skew))->earliest;
+    entry.span = journal->next - skew;
     if (costs) entry.detail = journal->next - costs;
-    enlist(journal, journal_list(journal, gang, slot, is_burst), entry);
+    enlist(journal, journal_list(journal, gang, slot, entry.doing == DOING_BURST), entry);
 }
 
 // Whether the entry only carries the last of its list on.
@@ -213,11 +218,9 @@ void journal_add_lane(Gang *gang, int slot, Entry entry, Time from, Time until) 
                      sliced_weight(entry.doing));
     entry.from = from;
     entry.span = until - from;
-    bool is_burst = entry.doing == DOING_BURST;
-    Position *list = journal_list(journal, gang, slot, is_burst);
+    Position *list = journal_list(journal, gang, slot, entry.doing == DOING_BURST);
     if (entry.doing == DOING_ISSUE || lengthens(journal, *list, &entry)) return;
-    Site *site = prepare(journal, gang, &entry);
-    Position costs = is_burst ? end_burst(journal, site) : 0;
+    Position costs = prepare(journal, &entry);
     if (costs) entry.detail = journal->next - costs;
     enlist(journal, list, entry);
 }
@@ -250,19 +253,32 @@ void journal_wait(Seat seat, int slot, uint32_t instruction, int doing, int awai
     journal_add_lane(seat.gang, slot, entry, from, until);
 }
 
+// The links among `outputs` that the color used for another input, in the cycle before `now`.
+static unsigned links_just_used(const Journal *journal, Position last, Port input, unsigned outputs,
+                                Time now) {
+    for (const Entry *hop; last && (hop = journal_entry(journal, last)) && hop->from + 1 >= now;
+         last = hop->previous ? last - hop->previous : 0)
+        if (hop->input != input && hop->output & outputs) return hop->output & outputs & LINKS;
+    return 0;
+}
+
 void journal_hop(Journal *journal, const Router *router, int color, Port input, bool swapped,
                  unsigned outputs, Time arrival, Time now) {
     Position **lists = &journal->router_lists[router->tile];
     if (!*lists)
         *lists = pool_alloc(&journal->shard->pool, COLOR_COUNT * sizeof(Position), CACHE_LINE);
+    unsigned shared =
+        arrival < now ? links_just_used(journal, (*lists)[color], input, outputs, now) : 0;
+    if (shared) journal_link_wait(journal, router, shared, arrival, now);
     reserve(journal, sizeof(Entry));
     enlist(journal, &(*lists)[color],
            (Entry){1, now, now - MIN(now, arrival), .detail = swapped, .doing = DOING_HOP,
                    .input = input, .output = outputs});
 }
 
-void journal_link_wait(Journal *journal, const Router *router, unsigned links, Time now) {
-    uint64_t cycle = cycle_of(journal->shard->machine, now);
-    slices_count(journal->slices, SLICED_LINKS + __builtin_ctz(links), router->x, router->y, cycle,
-                 cycle + 1, 1);
+void journal_link_wait(Journal *journal, const Router *router, unsigned links, Time from,
+                       Time until) {
+    const Machine *machine = journal->shard->machine;
+    slices_count(journal->slices, SLICED_LINKS + __builtin_ctz(links), router->x, router->y,
+                 cycle_of(machine, from), cycle_of(machine, until), 1);
 }

@@ -2,8 +2,8 @@
 // newest overwrite the oldest. Each entry leads back to the one before it in its list: a gang has
 // two lists for each slot, of episodes and of bursts, and a router one for each color.
 //
-// An entry stands for many lanes. How their times differ is its Skew, which is nearly always what
-// it was on the last pass through that instruction, and is then shared. So are a burst's Costs.
+// An entry stands for many lanes. How their times differ is its Skew. That is nearly always one
+// that has been seen before, and is then shared. So are a burst's Costs.
 #pragma once
 
 #include "runtime/machine/state/gang.h"
@@ -52,8 +52,9 @@ typedef struct Journal {
     Position next;
     Position **gang_lists;   // by gang, then slot: its episodes, and its bursts
     Position **router_lists; // by tile, then color; made on first use
-    struct Site *sites;
-    uint32_t site_count;
+    struct Share *shares;
+    struct Repeat *repeats;
+    uint32_t repeat_count;
     Slices *slices; // of this leg
 
     // The burst under way
@@ -112,4 +113,5 @@ void journal_wait(Seat seat, int slot, uint32_t instruction, int doing, int awai
 // A wavelet that arrived at `arrival` leaves as `color`; or has to wait for one of `links`.
 void journal_hop(Journal *journal, const Router *router, int color, Port input, bool swapped,
                  unsigned outputs, Time arrival, Time now);
-void journal_link_wait(Journal *journal, const Router *router, unsigned links, Time now);
+void journal_link_wait(Journal *journal, const Router *router, unsigned links, Time from,
+                       Time until);

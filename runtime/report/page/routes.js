@@ -13,6 +13,36 @@ function routeText({ rules, start, pop, ring }) {
     return `[${[...positions, options].filter(Boolean).join("; ")}]`;
 }
 
+const MOST_ROUTERS_FOLLOWED = 20000;
+
+// Where a route leads to, or comes from, in any position of the switches. Each end has its `pe` and
+// `color`, and `edge` if the route crosses the fabric's edge there.
+function routeEnds(run, pe, route, downstream) {
+    const ends = [], seen = new Set(), leads = [];
+    const leave = (at, color, [inputs, outputs, swap]) => {
+        for (const port of portsOf(downstream ? outputs : inputs)) leads.push([at, downstream ? color : color ^ swap, port]);
+    };
+    for (const rule of route.rules) leave(pe, route.color, rule);
+    for (const [at, color, port] of leads) {
+        const key = (at * 32 + color) * 5 + port;
+        if (seen.has(key)) continue;
+        if (seen.add(key).size > MOST_ROUTERS_FOLLOWED) return { ends, cut: true };
+        const next = port === CORE ? undefined : run.peAt(run.x(at) + PORT_STEPS[port][0], run.y(at) + PORT_STEPS[port][1]);
+        if (next === undefined) {
+            ends.push({ pe: at, color, edge: port !== CORE });
+            continue;
+        }
+        for (const other of run.typeAt(next).routes) {
+            for (const rule of other.rules) {
+                const [inputs, outputs, swap] = rule;
+                const carries = downstream ? (other.color ^ swap) === color : other.color === color;
+                if (carries && (downstream ? inputs : outputs) >> (port ^ 1) & 1) leave(next, other.color, rule);
+            }
+        }
+    }
+    return { ends, cut: false };
+}
+
 class RouteArtist {
     constructor(run) {
         const onAxis = [new Set(), new Set()];
