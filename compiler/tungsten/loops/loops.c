@@ -79,11 +79,17 @@ static Plan search(Tuner *tuner, const Nest *nest, const Stmt **simple) {
     return plan;
 }
 
-// An estimate can be out, so a nest is rewritten only for a clear gain; and for more, if
-// it rests on a guess.
+// An estimate can be out, so a nest is rewritten only for a clear gain: for more if it rests on a
+// guess, and for less if vectors take over part of a long scalar loop, which leaves the rest alike.
 static bool gains(unsigned changes, Cost after, Cost before) {
-    enum { LEAST_CYCLES = 8, GUESSES = 1U << CHANGE_TESTED_OVERLAP | 1U << CHANGE_TESTED_RANGES };
-    return after.cycles < (changes & GUESSES ? 0.65 : 0.8) * before.cycles - LEAST_CYCLES;
+    enum {
+        LEAST_CYCLES = 8,
+        MANY_CYCLES = 1000,
+        GUESSES = 1U << CHANGE_TESTED_OVERLAP | 1U << CHANGE_TESTED_RANGES
+    };
+    bool relieves = before.ideal == 0 && after.ideal > 0 && before.cycles >= MANY_CYCLES;
+    double share = changes & GUESSES ? 0.65 : relieves ? 0.9 : 0.8;
+    return after.cycles < share * before.cycles - LEAST_CYCLES;
 }
 
 static bool take_memory(Tuner *tuner, Cost after, Cost before) {
