@@ -47,6 +47,10 @@ class EmitC(CommandTest):
                 self.assertEqual(said, "0x1p-11 0x1.0008p-11")
         self.command(*CC, "-ffast-math", "-c", "k.c", status=1, says="would not give the simulator's bits")
 
+    def test_zero_less_a_converted_zero_has_no_sign(self):
+        kernel = "xp n[1]; sp a[2];\na[0] = 0.0 - (sp)n[0]; a[1] = -(sp)n[0] + 0.0;\n"
+        self.assertEqual(self.output(kernel, 'k_run(); printf("%g %g", (double)k_a[0], (double)k_a[1]);', "-O2"), "0 0")
+
     def test_names_that_c_has(self):
         kernel = """struct int { xp char, EOF, sp; } double;
             xp run[1], main[1], printf[1], ρ[1], q′[1], NULL[1];

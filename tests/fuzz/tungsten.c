@@ -1,4 +1,5 @@
-// Any text is refused with an error, or compiles to Yeti that the assembler takes.
+// Any text is refused with an error, or compiles to Yeti that the assembler takes; and to C, or an
+// error that says why not.
 #include "assembler/assembler.h"
 #include "compiler/tungsten/compile.h"
 #include "lib/source.h"
@@ -13,12 +14,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                                   strstr(source->text, "socket") ? G_N_ELEMENTS(settings) : 0,
                               .unoptimised = size % 4 == 1,
                               .check = size % 4 == 2,
-                              .remarks = size % 4 == 3};
+                              .remarks = size % 4 == 3,
+                              .portable = size % 3 == 0};
     g_autoptr(GString) yeti = compile_tungsten(source, &options, diagnostics);
     g_assert(!yeti == !!diagnostics->errors);
     if (!yeti) return 0;
     g_autoptr(Source) listing = source_from_text("k.yeti", yeti->str, yeti->len, diagnostics);
     g_autoptr(Object) object = listing ? assemble(listing, NULL, diagnostics) : NULL;
     if (!object) g_error("%s%s", yeti->str, diagnostics->text->str);
+    options.emits = EMIT_C;
+    options.check = false;
+    g_autoptr(GString) c = compile_tungsten(source, &options, diagnostics);
+    g_assert(!c == !!diagnostics->errors);
     return 0;
 }

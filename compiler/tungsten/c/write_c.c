@@ -15,7 +15,8 @@ static const char HEAD[] =
     "#error \"with these options, floats would not give the simulator's bits\"\n"
     "#endif\n"
     "#if defined __GNUC__ && !defined __clang__\n"
-    "#pragma GCC optimize(\"fp-contract=off\")\n"
+    "// Without the second, GCC 12 takes 0 - (sp)n for -(sp)n.\n"
+    "#pragma GCC optimize(\"fp-contract=off\", \"rounding-math\")\n"
     "#else\n"
     "#pragma STDC FP_CONTRACT OFF\n"
     "#endif\n"
@@ -35,6 +36,13 @@ static const char HEAD[] =
     "    u32 halves[2];\n"
     "} u64;\n"
     "\n";
+
+static const char ABOUT_RUN[] =
+    "// Gives 0 when every thread has ended, and the next call then starts again.\n"
+    "// Gives 1 when a thread with work left waits for a socket, and 2 when all that\n"
+    "// wait are in endless loops. The next call then goes on from there.\n";
+static const char ABOUT_RESTART[] =
+    "// Makes the next call start again in any case. Arrays keep what they hold.\n";
 
 // What a correct kernel may do, and a C programmer would not.
 static const char *const TOLERATED[] = {"pragmas",
@@ -87,47 +95,51 @@ static void append_interface(GString *out, Writer *writer) {
         g_string_append_printf(out, "bool %s_send_wavelet(int socket, uint32_t bits);\n", k);
     if (writer->receives)
         g_string_append_printf(out, "bool %s_receive_wavelet(int socket, uint32_t *bits);\n", k);
-    g_string_append_printf(
-        out,
-        "%s// Gives 0 when every thread has ended, and the next call then starts again. Gives 1 "
-        "when one\n"
-        "// has work left but waits for a socket, and 2 when all that wait are in endless loops. "
-        "The next\n"
-        "// call then goes on from there.\n"
-        "int %s_run(void);\n"
-        "// Makes the next call start again in any case. Arrays keep what they hold.\n"
-        "void %s_restart(void);\n\n",
-        writer->sends || writer->receives ? "\n" : "", k, k);
+    if (writer->sends || writer->receives) g_string_append_c(out, '\n');
+    g_string_append_printf(out, "%sint %s_run(void);\n%svoid %s_restart(void);\n\n", ABOUT_RUN, k,
+                           ABOUT_RESTART, k);
 }
 
-static void append_entries(GString *out, Writer *writer, const char *main) {
-    const char *k = writer->prefix;
+// The functions that the prelude leaves to each kernel, and one that sets the kernel going.
+static void append_setup(GString *out, Writer *writer, const char *main) {
+    GString *preparation = writer->preparation;
     if (is_needed(writer, "rounding"))
         g_string_append_printf(out, "static int rounding(void) { return %s; }\n\n",
                                writer->rounding_register ? TEXT("%s & 3", writer->rounding_register)
                                                          : "NEAREST");
     if (is_needed(writer, "locate")) {
         append_locator(out, writer);
-        g_string_append(writer->preparation, "    memset(unclaimed, 0, sizeof unclaimed);\n");
+        g_string_append(preparation, "    memset(unclaimed, 0, sizeof unclaimed);\n");
     }
-    if (is_needed(writer, "rounded")) g_string_append(writer->preparation, "    obscure();\n");
+    if (is_needed(writer, "rounded")) g_string_append(preparation, "    obscure();\n");
     if (writer->is_scheduled)
-        g_string_append_printf(writer->preparation, "    threads[0] = (Thread){.function = %s};\n",
-                               main);
-    g_string_append_printf(
-        out,
-        "static %s %s(void);\n\n"
-        "static void prepare(void) {\n%s}\n\n"
-        "int %s_run(void) {\n"
-        "    %sprepare();\n%s    %s\n%s    return %s;\n}\n\n"
-        "void %s_restart(void) {%s}\n",
-        writer->is_scheduled ? "bool" : "void", main, writer->preparation->str, k,
-        writer->is_scheduled ? "if (ended(0, THREADS - 1)) " : "", writer->copying_in->str,
-        writer->is_scheduled ? "int status = schedule();" : TEXT("%s();", main),
-        writer->copying_out->str, writer->is_scheduled ? "status" : "0", k,
-        writer->is_scheduled ? "\n    memset(threads, 0, sizeof threads);\n"
-                               "    memset(resumptions, 0, sizeof resumptions);\n"
-                             : "");
+        g_string_append_printf(preparation, "    threads[0] = (Thread){.function = %s};\n", main);
+    g_string_append_printf(out, "static %s %s(void);\n\n", writer->is_scheduled ? "bool" : "void",
+                           main);
+    g_string_append_printf(out, "static void prepare(void) {\n%s}\n\n", preparation->str);
+}
+
+static void append_entries(GString *out, const Writer *writer, const char *main) {
+    static const char PLAIN[] = "int %1$s_run(void) {\n"
+                                "    prepare();\n"
+                                "%2$s    %4$s();\n"
+                                "%3$s    return 0;\n"
+                                "}\n\n"
+                                "void %1$s_restart(void) {}\n";
+    static const char SCHEDULED[] = "int %1$s_run(void) {\n"
+                                    "    if (ended(0, THREADS - 1)) prepare();\n"
+                                    "%2$s    int status = schedule();\n"
+                                    "%3$s    return status;\n"
+                                    "}\n\n"
+                                    "void %1$s_restart(void) {\n"
+                                    "    memset(threads, 0, sizeof threads);\n"
+                                    "    memset(resumptions, 0, sizeof resumptions);\n"
+                                    "}\n";
+    const char *in = writer->copying_in->str, *back = writer->copying_out->str;
+    if (writer->is_scheduled)
+        g_string_append_printf(out, SCHEDULED, writer->prefix, in, back);
+    else
+        g_string_append_printf(out, PLAIN, writer->prefix, in, back, main);
 }
 
 static void append_file(GString *out, Writer *writer, const char *main) {
@@ -144,6 +156,7 @@ static void append_file(GString *out, Writer *writer, const char *main) {
     }
     append_prelude(out, writer);
     if (writer->statics->len) g_string_append_printf(out, "%s\n", writer->statics->str);
+    append_setup(out, writer, main);
     append_entries(out, writer, main);
     g_string_append_printf(out, "%s\n#ifdef __GNUC__\n#pragma GCC diagnostic pop\n#endif\n",
                            writer->routines->str);
