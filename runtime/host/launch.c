@@ -57,6 +57,7 @@ static Session *build(const Run *run, Diagnostics *diagnostics) {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     for (const char *const *flag = argument_list(arguments, "toolflag"); *flag; flag++)
         g_strv_builder_add(builder, *flag);
+    if (argument(arguments, "portable")) g_strv_builder_add(builder, "portable");
     bool nans = argument(arguments, "check-nan");
     if (nans || argument(arguments, "check")) g_strv_builder_add(builder, "check");
     if (nans) g_strv_builder_add(builder, "check-nan");

@@ -15,6 +15,7 @@
     {"toolflag", "WORD", "pass a word, such as opt=0, to the compiler", .repeats = true},          \
     {.name = "check", .help = "catch bad subscripts, unset scalars and races"},                    \
     {.name = "check-nan", .help = "the same, and stop at the first NaN"},                          \
+    {.name = "portable", .help = "warn of what the vendor's compiler may do otherwise"},           \
     {.name = "remarks", .help = "say what became of each loop, and how fast it is"},               \
     RUN_TERMS
 // clang-format on

@@ -148,6 +148,17 @@ class EmitC(CommandTest):
         self.assertEqual({name: error for name, error in errors.items() if "emit=c cannot translate" not in error}, {})
         self.assertGreater(len(programs) - len(errors), 50)
 
+    def test_standard_functions(self):
+        calls = [f"{name}(x[i])" for name in "floor round sqrt rsqrt exp log tanh sigmoid erf sin cos sinpi".split()]
+        calls += ["pow(x[i], x[63 - i])", "atan2(x[i], x[63 - i])", "(sp)exp_hp((hp)x[i])", "random_normal(1, (u32)i)"]
+        self.write({"k.w": f"import random; sp x[64], y[{len(calls)}][64];\n"
+                           + "".join(f"i in [0, 64) y[{row}][i] <- {call};\n" for row, call in enumerate(calls))})
+
+        def prepare(session, _):
+            session["x"] = np.random.default_rng(1).normal(size=64) * np.logspace(-3, 6, 64)
+
+        self.assertIsNone(scheelite.sweep("k.w", {}, prepare=prepare, reference="k.w")[0].error)
+
     def test_sweep_against_a_reference(self):
         self.write({"plain.w": "xp param N; sp x[N], sum[1];\ni in [0, N) sum[0] <+- x[i];\n",
                     "k.w": """xp param N, BACKWARDS; sp x[N], sum[1], own[2];

@@ -49,7 +49,7 @@ class Portable(CommandTest):
     def test_run_and_paint(self):
         self.write({"k.w": "xp a[1];\na[0] -= 1;\n", "more.w": "xp b[1]; sp c[1];\nc[0] = (sp)b[0] * c[0];\nb[0] = ~b[0];\n",
                     "bench.paint": "codeunion(code(tile() 'k) 'more)\n"})
-        self.command("tungsten", "run", "k.w", "--toolflag=portable", says="k.w:2:1: warning: not portable")
+        self.command("tungsten", "run", "k.w", "--portable", says="k.w:2:1: warning: not portable")
         self.assertNotIn("warning", self.command("tungsten", "run", "k.w").stderr)
         said = self.command("paint", "source=bench.paint", "image=image", "toolflag", "w", "portable").stderr
         self.assertEqual(re.findall(r"(\w+\.w:\d+):\d+: warning", said), ["k.w:2", "more.w:3"])
