@@ -52,6 +52,11 @@ class TunedSource(CommandTest):
                   "i in [0, 20) { s <+- a[0] * 1.5; out[i] <- s; }\n")
         self.command("tungsten", "run", "tuned.w", "--print", "out", says="out = 3 6 9 12 15 18 21")
 
+    def test_a_local_scalar_reaches_the_calls_that_take_it(self):
+        self.tune("import math; sp t = 9.0, a[40] = {3, 12}, out[40];\n"
+                  "i in [0, 40) { sp t = a[i] * 3.0; out[i] <- sqrt(t) + abs(t - 40.0) * t; }\n")
+        self.command("tungsten", "run", "tuned.w", "--print", "out", says="out = 282 150 0")
+
     def test_what_is_printed_fits_in_a_pe_and_says_what_that_cost(self):
         self.write({"k.w": Path(__file__).with_name("crowded.w").read_text("utf-8")})
         self.command("carbide", "source=k.w", "emit=tungsten", "out=tuned.w",

@@ -94,6 +94,13 @@ static const Expr *put_operands(Tuner *tuner, const Expr *expr, void *context) {
     return map_operands(tuner, expr, put_operands, context);
 }
 
+static const Expr *spell_expr(Spelling *spelling, const Expr *expr, const Expr *destination,
+                              bool is_free);
+
+static const Expr *spell_argument(G_GNUC_UNUSED Tuner *tuner, const Expr *expr, void *spelling) {
+    return spell_expr(spelling, expr, NULL, false);
+}
+
 // Gives the value as an operand. Its last operation writes `destination`, if there is one; and if
 // that `is_free` until then, so do those that lead to its first operand.
 static const Expr *spell_expr(Spelling *spelling, const Expr *expr, const Expr *destination,
@@ -101,6 +108,7 @@ static const Expr *spell_expr(Spelling *spelling, const Expr *expr, const Expr *
     Tuner *tuner = spelling->tuner;
     EACH_BUFFER(buffer, spelling)
     if (buffer->holds && same_expr(buffer->holds, expr)) return buffer->element;
+    if (expr->kind == EXPR_CALL) return map_operands(tuner, expr, spell_argument, spelling);
     if (expr->kind != EXPR_OPERATION) return expr;
     if (!changes(tuner, spelling->band->loops[0], expr))
         return add_scalar(tuner, &spelling->before, "factor", expr);
