@@ -14,7 +14,7 @@ build:
     - ./configure --quiet --prefix="$PREFIX" ${{ "--without-mpi" if mpi == "none" else "--with-mpi" }}
         CFLAGS="$CFLAGS ${{ optimise }}"
     - make -j"$CPU_COUNT" install-strip
-    - mv "$PREFIX/share/scheelite/python/scheelite" "$SP_DIR"
+    - mv "$PREFIX"/share/scheelite/python/* "$SP_DIR"
     - rmdir "$PREFIX/share/scheelite/python"
     # Activating the environment then sets up the make flow.
     - install -D -m 644 packaging/conda/activate.sh "$PREFIX/etc/conda/activate.d/scheelite.sh"
