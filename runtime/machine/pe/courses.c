@@ -46,7 +46,8 @@ INLINE void end_course(unsigned ramps, const Course *course, Lanes lanes, Plane 
     store(gang_clocks(gang, cohort->slot) + origin_of(lanes), mask_of(lanes), clock);
 }
 
-static void tally_waits(const Course *course, Lanes lanes, uint32_t element, const Plane whens[WHENS]) {
+static void tally_waits(const Course *course, Lanes lanes, uint32_t element,
+                        const Plane whens[WHENS]) {
     Gang *gang = course->gang;
     Mask mask = mask_of(lanes);
     for (int when = 0; gang->shard->journal && when < WHENS; when++)
@@ -123,7 +124,7 @@ INLINE bool time_singly_as(unsigned ramps, Course *course, Batch batch) {
     return true;
 }
 
-G_NO_INLINE static bool time_singly(Course *course, Batch batch) {
+G_GNUC_NO_INLINE static bool time_singly(Course *course, Batch batch) {
     switch (course->cohort.plan->ramps) {
     case DOWN: return time_singly_as(DOWN, course, batch);
     case UP: return time_singly_as(UP, course, batch);
@@ -244,7 +245,7 @@ INLINE Lanes move_as(unsigned ramps, Course *course, Lanes lanes, uint32_t count
 }
 
 #define COURSE(name, ramps, count)                                                                 \
-    G_NO_INLINE static Lanes name(Course *course, Lanes lanes) {                                   \
+    G_GNUC_NO_INLINE static Lanes name(Course *course, Lanes lanes) {                              \
         return move_as(ramps, course, lanes, count);                                               \
     }
 COURSE(receive_one, DOWN, 1)
