@@ -1,8 +1,42 @@
 // The journal's entries for lanes in flow.
 #pragma once
 
+#include "lib/block.h"
 #include "runtime/machine/pe/lanes.h"
 #include "runtime/machine/pe/perform.h"
+
+INLINE uint64_t hash_skew(const Plane skews[2], uint32_t width) {
+    Vector folded = {0};
+    EACH_PART for (int plane = 0; plane < 2; plane++) {
+        folded = (folded ^ skews[plane].parts[part]) * (int32_t)0x9e3779b1;
+        folded ^= folded >> 15 & 0x1ffff;
+    }
+    return digest_add_bytes(width, &folded, sizeof folded);
+}
+
+// Lanes whose times are spread over many slices are quicker to count one by one.
+INLINE void count_planes(Gang *gang, const Entry *entry, const Skew *skew, Plane from,
+                         Plane until) {
+    Journal *journal = gang->shard->journal;
+    const Machine *machine = gang->shard->machine;
+    Time time = entry->from + skew->earliest, end = entry->from + skew->latest;
+    if ((uint64_t)(end - time) >> journal->slices->shift >= TRAYS - 2 ||
+        cycle_of(machine, time) < journal->slices->origin)
+        return journal_count_lanes(gang, entry, skew);
+    int kind = sliced_kind(entry->doing);
+    for (Tray *tray; time < end; time = tray->until) {
+        tray = &journal->trays[gang->index][kind]
+                              [slice_of(journal->slices, cycle_of(machine, time)) % TRAYS];
+        if ((int32_t)time < tray->from || (int32_t)time >= tray->until)
+            journal_renew_tray(gang, kind, tray, time);
+        Plane first = greater_of(from, splat(time)), last = splat(tray->until);
+        last = choose(less(until, last), until, last);
+        Plane cycles =
+            sliced_weight(entry->doing) < 0 ? difference(first, last) : difference(last, first);
+        store(tray->counts, both(mask_of(entry->lanes), less(first, last)),
+              sum(load(tray->counts), cycles));
+    }
+}
 
 // Each of the entry's lanes starts at `from` plus `lead`, and ends at `until` plus `lag`. Those for
 // which that is no time are left out.
@@ -17,11 +51,14 @@ static inline void journal_planes(Gang *gang, int slot, Entry entry, const WordP
         journal_add_lane(gang, slot, entry, entry.from, until[first] + lag);
         return;
     }
-    WordPair *skew = gang->shard->journal->skew;
-    for (size_t plane = 0; plane < 2; plane++)
-        store(skew + plane * gang->width, mask_of(~(Lanes)0),
-              choose(mask_of(entry.lanes), plus(ends[plane], -entry.from), splat(0)));
-    journal_add_lanes(gang, slot, entry);
+    Mask mask = mask_of(entry.lanes);
+    Plane skews[2];
+    for (size_t plane = 0; plane < 2; plane++) {
+        skews[plane] = choose(mask, plus(ends[plane], -entry.from), splat(0));
+        store(gang->shard->journal->skew + plane * gang->width, mask_of(~(Lanes)0), skews[plane]);
+    }
+    const Skew *skew = journal_add_lanes(gang, slot, entry, hash_skew(skews, gang->width));
+    if (is_sliced(entry.doing)) count_planes(gang, &entry, skew, ends[0], ends[1]);
 }
 
 // Ends the burst under way: `cycles` of a flushed run, which reach `beyond` its instruction's own.
@@ -49,7 +86,8 @@ static inline void journal_elements(Gang *gang, const TransferCohort *cohort, La
         }
         size_t at = origin_of(lanes);
         for (end = first + 1; end < count; end++)
-            if (lanes_in(less(load(whens[end][WHEN_FREE] + at), load(whens[end][WHEN_MOVED] + at)), lanes))
+            if (lanes_in(less(load(whens[end][WHEN_FREE] + at), load(whens[end][WHEN_MOVED] + at)),
+                         lanes))
                 break;
         journal_planes(gang, cohort->slot, entry, whens[first][WHEN_MOVED], 0,
                        whens[end - 1][WHEN_MOVED], (int32_t)entry.detail);

@@ -3,23 +3,13 @@
 #include "lib/block.h"
 #include "runtime/machine/state/router.h"
 
-enum { LEAST_RING = 4 << 20, SHARES = 1 << 14, REPEATS_A_GANG = 64, MOST_REPEATS = 1 << 16 };
+enum { LEAST_RING = 4 << 20, SHARES = 1 << 14, LONGEST_TRAY_SHIFT = 24 };
 
 // A Skew or some Costs in the ring's present sector, which are known by their hash.
 typedef struct Share {
     uint64_t hash;
     Position position;
 } Share;
-
-// Entries of one gang with one Skew, which all fall within one slice, and have yet to be added to
-// it.
-typedef struct Repeat {
-    Position skew;
-    uint32_t gang;
-    Time time; // in that slice
-    uint32_t count;
-    uint8_t doing;
-} Repeat;
 
 Journal *journal_new(Shard *shard) {
     const Machine *machine = shard->machine;
@@ -41,8 +31,7 @@ Journal *journal_new(Shard *shard) {
     }
     journal->router_lists = g_new0(Position *, tile_index(shard, 0, shard->bottom));
     journal->shares = g_new0(Share, SHARES);
-    journal->repeat_count = MIN(REPEATS_A_GANG << g_bit_storage(shard->gangs->len), MOST_REPEATS);
-    journal->repeats = g_new0(Repeat, journal->repeat_count);
+    journal->trays = pool_alloc(pool, shard->gangs->len * sizeof *journal->trays, CACHE_LINE);
     journal->slices = slices_new(machine->layout, machine->slices->origin);
     journal->cost_places = pool_alloc(pool, instructions * sizeof(uint16_t), CACHE_LINE);
     journal->costs = pool_alloc(pool, sizeof(Costs) + instructions * sizeof(Cost), CACHE_LINE);
@@ -56,35 +45,41 @@ void journal_free(Journal *journal) {
     slices_free(journal->slices);
     g_free(journal->router_lists);
     g_free(journal->shares);
-    g_free(journal->repeats);
 }
 
-static bool is_sliced(int doing) { return doing != DOING_JOINING && doing != DOING_QUEUING; }
-static int sliced_kind(int doing) { return doing < SPENT_KINDS ? doing : SPENT_COMPUTING; }
-static int sliced_weight(int doing) { return doing == DOING_ISSUE ? -1 : 1; }
-
-static void count_repeat(Journal *journal, Repeat *repeat) {
-    if (!repeat->count) return;
-    const Gang *gang = journal->shard->gangs->pdata[repeat->gang];
-    const WordPair *from = ((const Skew *)journal_bytes(journal, repeat->skew))->planes;
+static void empty_tray(Journal *journal, const Gang *gang, int kind, Tray *tray) {
+    if (tray->from == tray->until) return;
     Slices *slices = journal->slices;
-    uint64_t cycle = cycle_of(journal->shard->machine, repeat->time);
-    uint64_t *counts = slices_open(slices, sliced_kind(repeat->doing), cycle, cycle + 1);
+    uint64_t cycle = journal->shard->machine->epoch + tray->from;
+    uint64_t *counts = slices_open(slices, kind, cycle, cycle + 1);
     counts += slice_of(slices, cycle) * slices->columns * slices->rows;
-    int64_t weight = (int64_t)repeat->count * sliced_weight(repeat->doing);
+    const Slices fixed = *slices; // which no count can alias
     FOR_EACH_BIT (lane, gang->all)
-        counts[slices_cell(slices, lane_x(gang, lane), lane_y(gang, lane))] +=
-            (from[gang->width + lane] - from[lane]) * weight;
-    repeat->count = 0;
+        counts[slices_cell(&fixed, lane_x(gang, lane), lane_y(gang, lane))] +=
+            (int32_t)tray->counts[lane];
+    memset(tray->counts, 0, sizeof(WordPair[MOST_LANES]));
+    tray->from = tray->until;
 }
 
-static void count_repeats(Journal *journal) {
-    for (uint32_t i = 0; i < journal->repeat_count; i++)
-        count_repeat(journal, &journal->repeats[i]);
+void journal_renew_tray(Gang *gang, int kind, Tray *tray, Time time) {
+    Journal *journal = gang->shard->journal;
+    empty_tray(journal, gang, kind, tray);
+    if (!tray->counts)
+        tray->counts = pool_alloc(&gang->shard->pool, sizeof(WordPair[MOST_LANES]), CACHE_LINE);
+    uint64_t cycle = cycle_of(gang->shard->machine, time);
+    slices_open(journal->slices, kind, cycle, cycle + 1);
+    int32_t length = 1 << MIN(journal->slices->shift, LONGEST_TRAY_SHIFT);
+    tray->from = (int32_t)(time - ((cycle - journal->slices->origin) & (length - 1)));
+    tray->until = tray->from + length;
 }
 
 void journal_gather(Journal *journal) {
-    count_repeats(journal);
+    for (guint i = 0; i < journal->shard->gangs->len; i++) {
+        const Gang *gang = journal->shard->gangs->pdata[i];
+        for (int tray = 0; tray < SPENT_KINDS * TRAYS; tray++)
+            empty_tray(journal, gang, tray / TRAYS,
+                       &journal->trays[gang->index][tray / TRAYS][tray % TRAYS]);
+    }
     const Shard *shard = journal->shard;
     slices_move(shard->machine->slices, journal->slices, shard->top, shard->bottom);
 }
@@ -97,7 +92,6 @@ static inline void reserve(Journal *journal, size_t size) {
     uint64_t sector = sector_size(journal);
     if (G_LIKELY((journal->next & (sector - 1)) + size < sector)) return;
     journal->next = (journal->next | (sector - 1)) + 1;
-    count_repeats(journal);
     memset(journal->shares, 0, SHARES * sizeof(Share));
 }
 
@@ -113,11 +107,10 @@ static inline void enlist(Journal *journal, Position *list, Entry entry) {
     *(Entry *)append(journal, sizeof entry) = entry;
 }
 
-// Where a record is whose last `size` bytes are these. If there is none, this appends one, and sets
-// `*fresh` for the caller to fill in its first `header` bytes.
-static inline Position share(Journal *journal, size_t header, const void *bytes, size_t size,
-                             bool *fresh) {
-    uint64_t hash = digest_add_bytes(header, bytes, size);
+// Where a record is whose last `size` bytes are these, and have this hash. If there is none, this
+// appends one, and sets `*fresh` for the caller to fill in its first `header` bytes.
+static inline Position share(Journal *journal, uint64_t hash, size_t header, const void *bytes,
+                             size_t size, bool *fresh) {
     Share *known = &journal->shares[hash % SHARES];
     *fresh = known->hash != hash || !known->position;
     if (!*fresh) return known->position;
@@ -135,16 +128,18 @@ static inline Position prepare(Journal *journal, Entry *entry) {
     reserve(journal, sizeof *entry + sizeof(Skew) + sizeof journal->skew + costs_size(costs));
     if (entry->doing != DOING_BURST) return 0;
     entry->instruction = costs->costs[0].instruction;
-    Position position =
-        costs->count > 1 ? share(journal, 0, costs, costs_size(costs), &(bool){0}) : 0;
+    size_t size = costs_size(costs);
+    Position position = costs->count > 1 ? share(journal, digest_add_bytes(0, costs, size), 0,
+                                                 costs, size, &(bool){0})
+                                         : 0;
     while (costs->count) journal->cost_places[costs->costs[--costs->count].instruction] = 0;
     return position;
 }
 
-static Position share_skew(Journal *journal, uint32_t width) {
+static Position share_skew(Journal *journal, uint32_t width, uint64_t hash) {
     bool fresh;
     Position position =
-        share(journal, sizeof(Skew), journal->skew, 2 * sizeof(WordPair) * width, &fresh);
+        share(journal, hash, sizeof(Skew), journal->skew, 2 * sizeof(WordPair) * width, &fresh);
     if (!fresh) return position;
     // The zeros of other lanes do no harm, since the first lane starts at zero.
     int32_t earliest = 0, latest = 0;
@@ -156,23 +151,11 @@ static Position share_skew(Journal *journal, uint32_t width) {
     return position;
 }
 
-static void count_lanes(Journal *journal, const Gang *gang, const Entry *entry, Position position) {
-    const Machine *machine = journal->shard->machine;
-    const Skew *skew = journal_bytes(journal, position);
-    Slices *slices = journal->slices;
+void journal_count_lanes(const Gang *gang, const Entry *entry, const Skew *skew) {
+    const Machine *machine = gang->shard->machine;
+    Slices *slices = gang->shard->journal->slices;
     uint64_t from = cycle_of(machine, entry->from + skew->earliest),
-             until = cycle_of(machine, entry->from + skew->latest), slice = slice_of(slices, from);
-    if (from >= slices->origin && slice == slice_of(slices, until - 1)) {
-        uint32_t key = gang->index * REPEATS_A_GANG +
-                       ((position + entry->doing) * 0x9e3779b97f4a7c15 >> 32) % REPEATS_A_GANG;
-        Repeat *repeat = &journal->repeats[key & (journal->repeat_count - 1)];
-        if (repeat->skew != position || repeat->gang != gang->index ||
-            repeat->doing != entry->doing ||
-            slice != slice_of(slices, cycle_of(machine, repeat->time)))
-            count_repeat(journal, repeat);
-        *repeat = (Repeat){position, gang->index, entry->from, repeat->count + 1, entry->doing};
-        return;
-    }
+             until = cycle_of(machine, entry->from + skew->latest);
     if (until <= slices->origin) return;
     uint64_t *counts =
         slices_open(slices, sliced_kind(entry->doing), MAX(from, slices->origin), until);
@@ -184,15 +167,16 @@ static void count_lanes(Journal *journal, const Gang *gang, const Entry *entry, 
                       base + (int32_t)skew->planes[gang->width + lane], weight);
 }
 
-void journal_add_lanes(Gang *gang, int slot, Entry entry) {
+const Skew *journal_add_lanes(Gang *gang, int slot, Entry entry, uint64_t hash) {
     Journal *journal = gang->shard->journal;
-    Position costs = prepare(journal, &entry), skew = share_skew(journal, gang->width);
-    if (is_sliced(entry.doing)) count_lanes(journal, gang, &entry, skew);
-    if (entry.doing == DOING_ISSUE) return;
-    entry.from += ((const Skew *)journal_bytes(journal, skew))->earliest;
-    entry.span = journal->next - skew;
+    Position costs = prepare(journal, &entry), position = share_skew(journal, gang->width, hash);
+    const Skew *skew = journal_bytes(journal, position);
+    if (entry.doing == DOING_ISSUE) return skew;
+    entry.from += skew->earliest;
+    entry.span = journal->next - position;
     if (costs) entry.detail = journal->next - costs;
     enlist(journal, journal_list(journal, gang, slot, entry.doing == DOING_BURST), entry);
+    return skew;
 }
 
 // Whether the entry only carries the last of its list on.

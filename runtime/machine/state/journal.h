@@ -16,6 +16,10 @@ enum {
     DOING_HOP,
 };
 
+static inline bool is_sliced(int doing) { return doing != DOING_JOINING && doing != DOING_QUEUING; }
+static inline int sliced_kind(int doing) { return doing < SPENT_KINDS ? doing : SPENT_COMPUTING; }
+static inline int sliced_weight(int doing) { return doing == DOING_ISSUE ? -1 : 1; }
+
 // Of all the bytes ever written to the ring, counted from 1. 0 is nowhere.
 typedef uint64_t Position;
 
@@ -41,6 +45,14 @@ typedef struct Costs {
     Cost costs[];
 } Costs;
 
+// A gang's counts of one kind for some cycles of one slice, which have yet to be added to it.
+// Adding to a tray takes a plane at a time, and adding to the slices a lane.
+typedef struct Tray {
+    int32_t from, until; // Times; equal if it is empty
+    WordPair *counts;
+} Tray;
+enum { TRAYS = 8 };
+
 // When an element's thread was free, its wavelet there, its output open, and when it moved.
 enum { WHEN_FREE, WHEN_ARRIVED, WHEN_READY, WHEN_MOVED, WHENS };
 
@@ -53,9 +65,8 @@ typedef struct Journal {
     Position **gang_lists;   // by gang, then slot: its episodes, and its bursts
     Position **router_lists; // by tile, then color; made on first use
     struct Share *shares;
-    struct Repeat *repeats;
-    uint32_t repeat_count;
-    Slices *slices; // of this leg
+    Tray (*trays)[SPENT_KINDS][TRAYS]; // by gang
+    Slices *slices;                    // of this leg
 
     // The burst under way
     uint16_t *cost_places; // by instruction: 1 + its place among the costs, or 0
@@ -100,9 +111,14 @@ static inline void journal_spend(Journal *journal, uint32_t instruction, uint32_
 }
 
 // These take an entry with its lanes, instruction, doing and details. For several lanes, `from` is
-// the first one's time, and `journal->skew` has the planes of their Skew.
-void journal_add_lanes(Gang *gang, int slot, Entry entry);
+// the first one's time, and `journal->skew` has the planes of their Skew. Their cycles are then the
+// caller's to count: in trays, or with the third.
 void journal_add_lane(Gang *gang, int slot, Entry entry, Time from, Time until);
+const Skew *journal_add_lanes(Gang *gang, int slot, Entry entry, uint64_t hash);
+void journal_count_lanes(const Gang *gang, const Entry *entry, const Skew *skew);
+
+// Empties the tray, and gives it the cycles around `time`.
+void journal_renew_tray(Gang *gang, int kind, Tray *tray, Time time);
 
 // For a PE that is ordered. The last two do nothing without a journal.
 void journal_element(Seat seat, int slot, Entry entry, const Time whens[WHENS]);
