@@ -65,7 +65,7 @@ static json_t *describe_visit(Report *report, const Visit *visit) {
 
 json_t *report_path(Report *report) {
     const CriticalPath *path = report->path;
-    if (!path || path->from == path->until) return json_null();
+    if (!path || !path->visit_count) return json_null();
     const Layout *layout = &report->subject->image->layout;
     json_t *visits = json_array();
     for (guint i = 0; i < path->visits->len; i++)

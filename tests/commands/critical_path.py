@@ -128,6 +128,19 @@ if (column[0] < 11) tx[] <- v[0];
 colorpair(paint(paint(code(rect(0 0 12 9) 'k [rx:c tx:c]) link [CXR|R]) c [L|LXC]) c link)"""})
         self.assertEqual([visit[0] for visit in self.report()["path"]["visits"]], [5 * 12 + x for x in range(12)])
 
+    def test_a_run_that_outgrows_the_journal(self):
+        rally = "a in [0, 1000) b in [0, 1000) { %s }"
+        run = self.run_row([
+            (kernel(rally % "tx[] <- v[0]; v[0] <- other[];"), 0, {0: "[C>R]", 4: "[R>C]"}),
+            (kernel(rally % "v[0] <- rx[]; work(N); other[] <- v[0];"), 9, {0: "[L>C]", 4: "[C>L]"})])
+        path = run["path"]
+        self.assertFalse(path["whole"])
+        self.assertLess(0, path["from"])
+        self.assertEqual(sum(cost[2] for cost in run["code"]["costs"]) + path["inFabric"],
+                         run["cycles"] - path["from"])
+        self.assertAlmostEqual(path["visitCount"], 2e6 * (1 - path["from"] / run["cycles"]), delta=1000)
+        self.assertEqual([visit[0] for visit in path["visits"]], [1, 0] * 2500)
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -289,7 +289,7 @@ class Report(CommandTest):
         self.assertEqual(self.text("#title"), f"{name}.paint")
         self.assertIn(f"{name}, in {MARKUP}", self.text("#inspector"))
         self.browser.click("#layers button", "Critical path")
-        for part in ("#source", "#fields", ".visit"):
+        for part in ("#source", "#fields option", ".visit"):
             self.assertIn(MARKUP, self.text(part))
         self.assertFalse(self.browser.evaluate("window.hacked || document.images.length"))
 

@@ -134,13 +134,18 @@ class Run {
         summary.places.forEach(([, , caller], index) => this.places[index].caller = this.places[caller]);
         for (const thread of [...this.ending.situations.flat(), ...this.ending.culprits])
             thread.place = this.places[thread.place];
-        if (this.path)
-            this.path.visits = this.path.visits.map(([pe, from, until, lines, handover, color]) => ({
-                pe, from, until, handover, color,
-                lines: lines.map(([place, instruction, cycles]) => ({ place: this.places[place], instruction, cycles })),
-            }));
+        if (this.path) this.unpackPath();
         this.groupKernels();
         this.costLines();
+    }
+
+    unpackPath() {
+        const { path } = this;
+        path.length = path.until - path.from;
+        path.visits = path.visits.map(([pe, from, until, lines, handover, color]) => ({
+            pe, from, until, handover, color,
+            lines: lines.map(([place, instruction, cycles]) => ({ place: this.places[place], instruction, cycles })),
+        }));
     }
 
     // The specialisations of one source are a family.

@@ -27,7 +27,7 @@ const linkFacts = (run, pe) => run.links[pe] && section("links", "Cycles in the 
 function valueFacts({ field, frame, pe }) {
     const values = field.samplesOn(pe).map((sample) => field.value(frame, sample));
     const texts = values.slice(0, MOST_VALUES_LISTED).map((value) => field.text(value));
-    return values.length && section("values", "Values", element("p", field.name),
+    return values.length && section("values", "Values", element("p", field.name, field.across.step * field.down.step > 1 && ", as far as the page holds it"),
         values.length > 2 && chart("canvas.chart.tall", "In order of their indices", (canvas) => drawCurve(canvas, values)),
         element("p.note", texts.join(", "), values.length > texts.length && `, and ${wholeNumber(values.length - texts.length)} more`));
 }
@@ -48,10 +48,10 @@ function socketsOn(run, pe, color, receiving) {
 function routeSide(run, page, pe, route, downstream) {
     const { ends, cut } = routeEnds(run, pe, route, downstream);
     const name = (end) => {
-        const sockets = end.edge ? "" : socketsOn(run, end.pe, end.color, downstream).join(", ") || "no socket";
-        if (end.pe === pe && !end.edge) return `this PE's ${sockets}`;
+        const sockets = socketsOn(run, end.pe, end.color, downstream).join(", "), where = run.coordinates(end.pe);
+        if (end.pe === pe && !end.edge) return sockets ? `this PE's ${sockets}` : "this PE (no socket)";
         return button("button.end", () => page.choose(end.pe),
-                      end.edge ? `the edge at ${run.coordinates(end.pe)}` : `${run.coordinates(end.pe)} ${sockets}`);
+                      end.edge ? `the edge at ${where}` : `${where} ${sockets || "(no socket)"}`);
     };
     const rest = ends.length - MOST_ENDS_NAMED;
     return element("p.detail", downstream ? "to " : "from ",

@@ -115,7 +115,7 @@ function visitsIn(run, slice) {
 
 function pathLayer(run, { slice }) {
     const { path } = run, visits = visitsIn(run, slice), tints = ramp(IDLE, inkChannels("critical"));
-    const layer = heatLayer(run.whole, "of the critical path", (pe) => path.cycles[pe] / (path.until - path.from), tints);
+    const layer = heatLayer(run.whole, "of the critical path", (pe) => path.cycles[pe] / (path.length || 1), tints);
     const pairs = new Map(visits.slice(1).map(({ pe }, index) => [`${visits[index].pe} ${pe}`, [visits[index].pe, pe]]));
     const present = new Set(visits.map(({ pe }) => pe));
     return {

@@ -116,7 +116,7 @@ class Listing {
         const lines = file?.text ? highlight(file.text.trimEnd()) : [];
         this.source.fill(lines.map((contents, index) => {
             const cost = file.costs.get(index + 1)?.all;
-            const share = cost?.critical ? cost.critical / (path.until - path.from) : 0;
+            const share = cost?.critical ? cost.critical / path.length : 0;
             const lead = path && element("span.on-path", share && (share < 0.001 ? "<0.1%" : percent(share, 2)));
             return { gutter: `${index + 1}`, spent: cost?.spent, contents, lead };
         }), file ? "This file could not be included." : "");

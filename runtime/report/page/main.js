@@ -99,6 +99,7 @@ class Page {
         if (field !== state.field || "slice" in changes) this.timeline.pause();
         const misses = field?.size && !field.samplesOn(state.pe).length;
         this.change({ ...changes, ...misses && { pe: field.peOf(Math.max(0, field.depths.findIndex(Boolean))) } });
+        if (changes.layer === PATH_LAYER && this.mesh.fitted) this.mesh.approach(this.run.path.visits.map(({ pe }) => pe));
     }
 
     // `at` has a `place` in the source, or an `instruction`, to show.

@@ -117,7 +117,7 @@ function visitEntry(run, page, visit, next) {
 }
 
 function pathPanel(run, page, slice) {
-    const { path } = run, length = path.until - path.from, visits = visitsIn(run, slice), first = path.visits.indexOf(visits[0]);
+    const { path } = run, { length } = path, visits = visitsIn(run, slice), first = path.visits.indexOf(visits[0]);
     const onPath = (line) => {
         const isThere = ({ lines }) => lines.some(({ place }) => place?.file === line.file && place.line === line.line);
         page.choose(path.visits.find(isThere)?.pe ?? line.kernel.busiest, { place: line });
