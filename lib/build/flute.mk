@@ -18,8 +18,10 @@ SIMFLAGS ?= $(SIMOPTS)
 
 # A project may make these by patterns of its own, and a precious file would outlive a step that
 # failed halfway. Being named is enough to keep make from removing them as intermediate.
+# It also keeps make 4.4 from taking a record for changed, when a second output of its step is wanted.
 flute_stems := $(basename $(notdir $(wildcard *.paint $(VPATH:%=%/*.paint))))
-.flute-kept: $(foreach suffix,.img .elf -sim.core,$(addsuffix $(suffix),$(flute_stems)))
+.flute-kept: $(foreach suffix,.img .elf -sim.core .paint-inputs .sim-inputs, \
+	$(addsuffix $(suffix),$(flute_stems)))
 
 # To make, a .w file is CWEB.
 %.c: %.w

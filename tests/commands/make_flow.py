@@ -144,8 +144,8 @@ class MakeFlow(CommandTest):
 
     def test_an_earlier_pass_does_not_count_when_no_row_is_run(self):
         self.results("TEST=small")
-        self.write({"Makefile": f"export PATH := {self.env['PATH']}\n" + MAKEFILE})
-        self.command(shutil.which("make"), "TEST=small", "SHELL=/bin/sh", status=2,
+        self.write({"Makefile": f"{MAKEFILE}check: export PATH := {self.env['PATH']}\n"})
+        self.command(shutil.which("make"), "check", "TEST=small", "SHELL=/bin/sh", status=2,
                      says="no row was run", env=dict(self.env, PATH="/nowhere"))
 
     def test_a_row_takes_nothing_that_was_built_outside_it(self):
