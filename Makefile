@@ -11,7 +11,7 @@ export PATH := $(CONDA)/bin:$(PATH)
 SYSTEM := $(shell uname -m)-conda-linux-gnu
 CONDA_FLAGS = --build=$(SYSTEM) --host=$(SYSTEM) CC=$(SYSTEM)-gcc STRIP=$(SYSTEM)-strip \
 	PKG_CONFIG=$(CONDA)/bin/pkg-config PKG_CONFIG_PATH= PKG_CONFIG_LIBDIR=$(CONDA)/lib/pkgconfig \
-	LDFLAGS=-Wl,-rpath,$(CONDA)/lib PYTHON=$(CONDA)/bin/python3
+	LDFLAGS=-Wl,-rpath,$(CONDA)/lib,-rpath-link,$(CONDA)/lib PYTHON=$(CONDA)/bin/python3
 endif
 
 .PHONY: $(GOALS) forward

@@ -13,7 +13,8 @@ static bool has_joined_the_others(const Arguments *arguments, Diagnostics *diagn
                "this is one of several copies (%s=%s), but MPI cannot reach the others, so each "
                "would simulate the whole mesh",
                variable, g_getenv(variable));
-    diag_hint(diagnostics, "start them with MPICH's mpirun or `srun --mpi=pmi2`; or give 'alone', "
+    diag_hint(diagnostics, "start them with the launcher of the MPI that this was built with, or "
+                           "with srun's --mpi; or give 'alone', "
                            "if each has a run of its own");
     return false;
 }

@@ -1,16 +1,15 @@
 """What batch systems and parallel launchers do to a run. All MPI traffic stays on this machine."""
 
 import os
-import shutil
 import signal
 import subprocess
 import time
 import unittest
 from pathlib import Path
 
-from support import BIN, LONG, RELAY, RELAY_LAYOUT, CommandTest
+from launching import HAS_MPI, LaunchTest
+from support import LONG, RELAY, RELAY_LAYOUT, CommandTest
 
-MPIRUN = shutil.which("mpirun.mpich") or shutil.which("mpirun")
 SIMULATE = ("simfabric", "elf=image", "core=core")
 
 
@@ -52,9 +51,7 @@ class Signals(CommandTest):
         self.assertTrue(int(ignored, 16) >> (signal.SIGHUP - 1) & 1)
 
 
-class Launchers(CommandTest):
-    env = dict(CommandTest.env, UCX_TLS="self,sm", ASAN_OPTIONS="detect_leaks=0")
-
+class Launchers(LaunchTest):
     def test_copies_that_cannot_join_say_so(self):
         self.paint_mesh()
         for variables in ({"OMPI_COMM_WORLD_SIZE": "2", "OMPI_COMM_WORLD_RANK": "0"},
@@ -73,21 +70,20 @@ class Launchers(CommandTest):
         self.command(*SIMULATE, env=dict(self.env, SLURM_NTASKS="4", SLURM_PROCID="0"))
         self.command(*SIMULATE, env=dict(self.env, SLURM_STEP_NUM_TASKS="4", PMI_SIZE="1"))
 
-    @unittest.skipUnless(MPIRUN and (BIN / "simfabric-mpi").exists(), "no MPI")
+    @unittest.skipUnless(HAS_MPI, "no MPI")
     def test_ranks_must_have_been_given_the_same(self):
         self.paint({"relay.w": RELAY + "xp v[n=1];\n", "bench.paint": RELAY_LAYOUT, "0.txt": "0",
                     "1.txt": "1", "0.bin": bytes(4), "1.bin": b"\1\0\0\0"})
         for rank in (0, 1):
             self.command("miset", "image=image", f"out={rank}", "map=map", "symbol=v",
                          f"data={rank}.txt")
-        for term, status, cause in (("elf=$PMI_RANK", 1, "different images"),
-                                    ("cycles=1$PMI_RANK", 1, "different terms"),
-                                    ("collect=0,0,R,$PMI_RANK:out", 1, "different terms"),
-                                    ("feed=0,0,L,0:$PMI_RANK.bin", 1, "different wavelets"),
-                                    ("cycles=$((1 - PMI_RANK))", 2, "cycles=0")):
-            self.command(MPIRUN, "-hosts", "127.0.0.1", "-iface", "lo", "-n", "2", "sh", "-c",
-                         f"exec {' '.join(SIMULATE)} {term}", status=status, says=cause,
-                         timeout=300)
+        for term, status, cause in (("elf=$rank", 1, "different images"),
+                                    ("cycles=1$rank", 1, "different terms"),
+                                    ("collect=0,0,R,$rank:out", 1, "different terms"),
+                                    ("feed=0,0,L,0:$rank.bin", 1, "different wavelets"),
+                                    ("cycles=$((1 - rank))", 2, "cycles=0")):
+            self.command(*self.on_two_ranks(f"exec {' '.join(SIMULATE)} {term}"), status=status,
+                         says=cause, timeout=300)
             self.assertFalse(Path("core").exists())
 
 

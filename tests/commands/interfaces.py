@@ -171,9 +171,9 @@ class Examples(CommandTest):
         self.command(sys.executable, EXAMPLES / "sweep.py", says="fastest")
 
     def run_squares(self, *more):
-        self.command(*shlex.split(f"{os.environ['CC']} {os.environ['CFLAGS']}"), "-std=c99", *more,
+        self.command(*shlex.split("{CC} {CFLAGS} {LDFLAGS}".format(**os.environ)), "-std=c99", *more,
                      EXAMPLES / "squares.c", "-I", SOURCE_ROOT / "runtime/host", LIBRARY,
-                     f"-Wl,-rpath,{LIBRARY.parent}", "-o", "squares")
+                     f"-Wl,-rpath,{LIBRARY.parent}", "-ldl", "-pthread", "-o", "squares")
         self.command("./squares", EXAMPLES / "squares.w", says="1 4 9 16")
 
     def test_c(self):

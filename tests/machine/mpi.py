@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import signal
 import subprocess
 import sys
@@ -12,22 +11,10 @@ from pathlib import Path
 import numpy as np
 
 sys.path.insert(0, os.path.join(os.environ["SOURCE_ROOT"], "tests", "commands"))
-from support import BIN, LONG, CommandTest  # noqa: E402
+from launching import HAS_MPI, LaunchTest  # noqa: E402
+from support import BIN, LONG  # noqa: E402
 
 SKIPPED = 77
-
-# The launcher that belongs to the compiler: mpicc.mpich goes with mpirun.mpich.
-MPICC = Path(shutil.which(os.environ.get("MPICC") or "mpicc") or "mpicc")
-MPIRUN = shutil.which(MPICC.with_name("mpirun" + MPICC.suffix))
-
-# Each MPI ignores the other's.
-ON_THIS_MACHINE = {
-    "HYDRA_LAUNCHER": "fork", "HYDRA_IFACE": "lo", "UCX_TLS": "self,sm",
-    "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "^tcp,openib,uct,ofi", "OMPI_MCA_oob_tcp_if_include": "lo",
-    "PRTE_MCA_prte_if_include": "lo",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1", "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-    "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-}
 
 # Each PE adds its own number to a stream that runs down its column.
 ADDER = """xp param N;
@@ -61,12 +48,7 @@ took[0] <- clock[0];
 POST = "let post = bank(0)\nname(mp(code(rect(0 0 3 9) 'letters [mail:color(post)]) post) 'pe)"
 
 
-class Ranks(CommandTest):
-    env = dict(CommandTest.env, **ON_THIS_MACHINE, ASAN_OPTIONS="detect_leaks=0")
-
-    def launcher(self, ranks):
-        return [MPIRUN, "-host", f"127.0.0.1:{ranks}", "-n", str(ranks)] if ranks > 1 else []
-
+class Ranks(LaunchTest):
     def simulate(self, ranks, *terms, status=0, image="image"):
         done = self.command(*self.launcher(ranks), "simfabric", f"elf={image}", "core=core",
                             "collect=1,8,U,1:out.bin", *terms, status=status)
@@ -117,10 +99,10 @@ class Ranks(CommandTest):
         # Rank 1 reads the image from a pipe, which shows when it has joined the others.
         os.link("image", "image.0")
         os.mkfifo("image.1")
-        script = "rank=${PMI_RANK:-$PMIX_RANK}; echo $$ > pid.$rank; exec simfabric elf=image.$rank core=core"
-        with subprocess.Popen([*self.launcher(2), "sh", "-c", script], env=self.env, text=True,
+        script = "echo $$ > pid.$rank; exec simfabric elf=image.$rank core=core"
+        with subprocess.Popen(self.on_two_ranks(script), env=self.env, text=True,
                               stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as job:
-            self.command("cp", "image", "image.1")
+            self.command("cp", "image", "image.1", timeout=300)
             os.kill(int(Path("pid.1").read_text()), signal.SIGKILL)
             self.assertRegex(job.communicate()[0], "BAD TERMINATION|exited on\\s+signal 9")
         self.assertNotEqual(job.returncode, 0)
@@ -128,6 +110,6 @@ class Ranks(CommandTest):
 
 
 if __name__ == "__main__":
-    if not (MPIRUN and (BIN / "simfabric-mpi").exists()):
+    if not HAS_MPI:
         sys.exit(SKIPPED)
     unittest.main()
