@@ -65,11 +65,11 @@ AC_SUBST([TESTS_LACK], [""])
 OPTIONAL([Check], [$PKG_CONFIG --modversion check], [PKG_CHECK_MODULES([CHECK], [check])],
   [TESTS_LACK="the Check library"])
 
-AC_ARG_VAR([PYTHON], [Python 3.9 or later with NumPy, for the tests])
+AC_ARG_VAR([PYTHON], [Python 3.9 or later with NumPy 1.21 or later, for the tests])
 # The system's Python comes first: a distribution's NumPy is seen by no other.
-suits="-c 'import numpy, sys; assert sys.version_info >= (3, 9); print(sys.executable)'"
+suits="-c 'import sys; from numpy.typing import NDArray; assert sys.version_info >= (3, 9); print(sys.executable)'"
 OPTIONAL([a Python with NumPy], [${PYTHON:-/usr/bin/python3 $suits || python3} $suits],
-  [PYTHON=$found], [TESTS_LACK="${TESTS_LACK:+$TESTS_LACK and }Python 3.9 or later with NumPy"])
+  [PYTHON=$found], [TESTS_LACK="${TESTS_LACK:+$TESTS_LACK and }Python 3.9 with NumPy 1.21, or later"])
 
 # help2man runs the commands.
 AS_IF([test "$cross_compiling" = no],

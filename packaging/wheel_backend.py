@@ -28,7 +28,7 @@ Name: scheelite
 Version: {VERSION}
 Summary: An open toolchain for Tungsten, the kernel language of the Cerebras wafer-scale engine
 Requires-Python: >=3.9
-Requires-Dist: numpy
+Requires-Dist: numpy>=1.21
 Description-Content-Type: text/markdown
 
 {(SOURCE / "README.md").read_text("utf-8")}""".encode()

@@ -46,7 +46,7 @@ requirements:
       then: ${{ mpi }}
   run:
     - make
-    - numpy
+    - numpy >=1.21
     - python >=3.9
 
 tests:
