@@ -297,6 +297,17 @@ GStrv listing_remarks(const char *listing) {
     return g_strv_builder_end(remarks);
 }
 
+void listing_drop_remarks(char *listing) {
+    char *kept = listing;
+    for (const char *line = listing, *end; *line; line = end) {
+        end = strchrnul(line, '\n');
+        end += *end != '\0';
+        if (strncmp(line, REMARK_MARK, strlen(REMARK_MARK)) == 0) continue;
+        kept = (char *)memmove(kept, line, end - line) + (end - line);
+    }
+    *kept = '\0';
+}
+
 bool compile_option_parse(CompileOptions *options, const char *word) {
     const struct {
         const char *word;

@@ -15,3 +15,4 @@ GString *compile_tungsten(const Source *source, const CompileOptions *options,
 
 // The remarks of a listing, each as `FILE:LINE: TEXT`.
 GStrv listing_remarks(const char *listing);
+void listing_drop_remarks(char *listing);

@@ -85,13 +85,13 @@ static Selection *select_named(const Launch *launch, const char *pair, Diagnosti
 }
 
 static bool load_inputs(const Launch *launch, Diagnostics *diagnostics) {
+    Fields fields = argument(launch->run->arguments, "field") ? FIELDS_FIRST : FIELDS_SECOND;
     bool loaded = true;
     for (const char *const *pair = argument_list(launch->run->arguments, "in"); *pair; pair++) {
         g_autoptr(Selection) selection = select_named(launch, *pair, diagnostics);
         const char *data = value_part(*pair);
         loaded &= selection && (is_number_list(data) ? symbol_write_list : symbol_load)(
-                                   &launch->session->store, selection, data,
-                                   argument(launch->run->arguments, "field"), diagnostics);
+                                   &launch->session->store, selection, data, fields, diagnostics);
         host_note_input(launch->session->host);
     }
     return loaded;

@@ -1,22 +1,8 @@
-#include "runtime/host/scheelite.h"
-
+// The session, and the program in it.
 #include "assembler/assembler.h"
-#include "runtime/host/session.h"
-#include "runtime/host/thread_state.h"
-#include "runtime/simfabric/log.h"
-#include "runtime/simfabric/streams.h"
-
-struct Scheelite {
-    Session *loaded; // or NULL
-    Diagnostics *diagnostics;
-    volatile sig_atomic_t interrupted;
-
-    GHashTable *lines; // each symbol's name, to an array of its MapEntry
-
-    // What the caller has been lent.
-    GString *listing;
-    GPtrArray *names;
-};
+#include "compiler/tungsten/compile.h"
+#include "lib/source.h"
+#include "runtime/host/library.h"
 
 const char *scheelite_version(void) { return PACKAGE_VERSION; }
 
@@ -25,7 +11,7 @@ static void forget_messages(Scheelite *session) {
     session->diagnostics = diagnostics_new();
 }
 
-static bool begin(Scheelite *session) {
+bool library_begin(Scheelite *session) {
     forget_messages(session);
     return session->loaded || diag_error(session->diagnostics, NO_SPAN, "no program is loaded");
 }
@@ -40,13 +26,30 @@ Scheelite *scheelite_new(void) {
     return session;
 }
 
+static void forget_program(Scheelite *session) {
+    g_hash_table_remove_all(session->lines);
+    g_ptr_array_set_size(session->names, 0);
+    g_clear_pointer(&session->loaded, session_free);
+}
+
+static void unload(Scheelite *session) {
+    forget_program(session);
+    g_clear_pointer(&session->recorder, recorder_free);
+    g_clear_pointer(&session->deeds, deeds_free);
+    g_clear_pointer(&session->remarks, g_strfreev);
+    g_clear_pointer(&session->arena, arena_free);
+    forget_profile(session);
+}
+
 void scheelite_free(Scheelite *session) {
     if (!session) return;
-    session_free(session->loaded);
+    unload(session);
     diagnostics_free(session->diagnostics);
     g_string_free(session->listing, true);
     g_hash_table_unref(session->lines);
     g_ptr_array_unref(session->names);
+    g_clear_pointer(&session->layouts, arena_free);
+    free(session->shown);
     g_free(session);
 }
 
@@ -66,21 +69,110 @@ static void index_symbols(Scheelite *session, const Map *map) {
     }
 }
 
+static GPtrArray *copy_list(Arena *arena, const char *const *items) {
+    GPtrArray *list = arena_list(arena);
+    for (; items && *items; items++) g_ptr_array_add(list, arena_strdup(arena, *items));
+    return list;
+}
+
+// The caller may have changed its folder since the first build.
+static const char *as_loaded(const Recipe *recipe, const char *path, Arena *arena) {
+    g_autofree char *folder = g_get_current_dir();
+    if (g_str_equal(folder, recipe->folder)) return path;
+    return arena_own(arena, g_canonicalize_filename(path, recipe->folder), g_free);
+}
+
+Session *library_build(Scheelite *session) {
+    const Recipe *recipe = &session->recipe;
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (guint i = 0; i < recipe->words->len; i++)
+        g_strv_builder_add(builder, recipe->words->pdata[i]);
+    if (is_source_path(recipe->path)) g_strv_builder_add(builder, "remarks");
+    recorder_add_words(session->recorder, builder);
+    g_auto(GStrv) words = g_strv_builder_end(builder);
+    GPtrArray *folders = arena_list(arena);
+    for (guint i = 0; i < recipe->library_paths->len; i++)
+        g_ptr_array_add(folders, (char *)as_loaded(recipe, recipe->library_paths->pdata[i], arena));
+    PaintOptions paint = {.settings = list_strings(recipe->settings),
+                          .library_paths = list_strings(folders),
+                          .compiler_words = (const char *const *)words,
+                          .threads = session->plain.threads};
+    return session_open(as_loaded(recipe, recipe->path, arena), &paint, &session->plain,
+                        session->diagnostics);
+}
+
+void library_adopt(Scheelite *session, Session *built) {
+    recorder_detach(session->recorder);
+    forget_program(session);
+    session->loaded = built;
+    session->is_watched = false;
+    index_symbols(session, &built->image->map);
+    if (!session->remarks) session->remarks = session_remarks(built);
+    if (g_strv_contains(list_strings(session->recipe.words), "remarks")) return;
+    for (guint i = 0; i < built->listings->len; i++)
+        listing_drop_remarks(built->listings->pdata[i]);
+}
+
+static void note_progress(void *context, uint64_t cycles) {
+    __atomic_store_n(&((Scheelite *)context)->progress, cycles, __ATOMIC_RELAXED);
+}
+
+uint64_t scheelite_progress(const Scheelite *session) {
+    return __atomic_load_n(&session->progress, __ATOMIC_RELAXED);
+}
+
 bool scheelite_load(Scheelite *session, const char *path, const ScheeliteOptions *options) {
     WITH_DEFAULT_THREAD_STATE;
     forget_messages(session);
-    g_hash_table_remove_all(session->lines);
-    g_ptr_array_set_size(session->names, 0);
-    g_clear_pointer(&session->loaded, session_free);
+    unload(session);
     ScheeliteOptions given = options ? *options : (ScheeliteOptions){0};
-    PaintOptions paint = {.settings = given.settings,
-                          .library_paths = given.library_paths,
-                          .compiler_words = given.compiler_words,
-                          .threads = MAX(given.threads, 0)};
-    MachineOptions machine = {.threads = paint.threads, .interrupted = &session->interrupted};
-    session->loaded = session_open(path, &paint, &machine, session->diagnostics);
-    if (session->loaded) index_symbols(session, &session->loaded->image->map);
-    return session->loaded;
+    Arena *arena = session->arena = arena_new();
+    session->recipe =
+        (Recipe){arena_strdup(arena, path), arena_own(arena, g_get_current_dir(), g_free),
+                 copy_list(arena, given.settings), copy_list(arena, given.library_paths),
+                 copy_list(arena, given.compiler_words)};
+    session->plain = (MachineOptions){.threads = MAX(given.threads, 0),
+                                      .interrupted = &session->interrupted,
+                                      .progress = note_progress,
+                                      .progress_context = session};
+    session->listened = arena_array(arena, sizeof(EdgePort));
+    session->numbered = arena_list(arena);
+    session->showing = arena_list(arena);
+    session->recorder = recorder_new();
+    session->deeds = is_source_path(path) ? deeds_new() : NULL;
+    Session *built = library_build(session);
+    if (built) library_adopt(session, built);
+    return built;
+}
+
+bool library_connect(Scheelite *session) {
+    bool connected = true;
+    for (guint i = 0; i < session->listened->len; i++)
+        connected &=
+            host_listen(session->loaded->host, g_array_index(session->listened, EdgePort, i), NULL,
+                        session->diagnostics);
+    return attach_recordings(session) && connected;
+}
+
+bool scheelite_reset(Scheelite *session) {
+    WITH_DEFAULT_THREAD_STATE;
+    if (!library_begin(session)) return false;
+    recorder_detach(session->recorder);
+    forget_profile(session);
+    session->is_watched = false;
+    note_progress(session, 0);
+    g_clear_pointer(&session->deeds, deeds_free);
+    if (is_source_path(session->recipe.path)) session->deeds = deeds_new();
+    if (session_restart(session->loaded, &session->plain, session->diagnostics))
+        return library_connect(session);
+    unload(session);
+    return false;
+}
+
+const char *const *scheelite_remarks(const Scheelite *session) {
+    static const char *const none[] = {NULL};
+    return session->remarks ? (const char *const *)session->remarks : none;
 }
 
 void scheelite_grid(const Scheelite *session, uint32_t *width, uint32_t *height) {
@@ -101,7 +193,7 @@ int scheelite_kernel_at(const Scheelite *session, uint32_t x, uint32_t y) {
 
 bool scheelite_kernel(Scheelite *session, int index, ScheeliteKernel *kernel) {
     WITH_DEFAULT_THREAD_STATE;
-    if (!begin(session)) return false;
+    if (!library_begin(session)) return false;
     if (index < 0 || index >= scheelite_kernel_count(session))
         return diag_error(session->diagnostics, NO_SPAN, "there is no kernel %d", index);
     const ImageKernel *found = image_kernel(session->loaded->image, index);
@@ -114,150 +206,5 @@ bool scheelite_kernel(Scheelite *session, int index, ScheeliteKernel *kernel) {
     }
     const char *listing = listings->len ? listings->pdata[index] : session->listing->str;
     *kernel = (ScheeliteKernel){found->name, listing, object_free_words(found->object)};
-    return true;
-}
-
-const char *const *scheelite_symbol_names(Scheelite *session) {
-    return list_strings(session->names);
-}
-
-static Selection *begin_with_symbol(Scheelite *session, const char *name) {
-    if (!begin(session)) return NULL;
-    const GArray *lines = g_hash_table_lookup(session->lines, name);
-    Map map = lines ? (Map){lines->len, (MapEntry *)lines->data} : session->loaded->image->map;
-    return selection_new(&map, name, NULL, session->diagnostics);
-}
-
-bool scheelite_symbol(Scheelite *session, const char *name, ScheeliteSymbol *symbol) {
-    WITH_DEFAULT_THREAD_STATE;
-    g_autoptr(Selection) selection = begin_with_symbol(session, name);
-    if (!selection) return false;
-    Shape shape = selection_shape(selection);
-    *symbol = (ScheeliteSymbol){
-        .type = scalar_info[selection->type].name,
-        .count = selection_values(selection),
-        .rank = shape.rank,
-    };
-    NumberFormat format = format_of(selection->type);
-    g_snprintf(symbol->format, sizeof symbol->format, "%c%d", format.kind, format.bytes);
-    G_STATIC_ASSERT(sizeof symbol->shape == sizeof shape.extents);
-    memcpy(symbol->shape, shape.extents, sizeof symbol->shape);
-    return true;
-}
-
-static bool is_whole(const Selection *selection, NumberFormat format, size_t size,
-                     Diagnostics *diagnostics) {
-    size_t count = selection_values(selection);
-    return size == count * format.bytes ||
-           diag_error(diagnostics, NO_SPAN, "the %zu values of %s take %zu bytes, not %zu", count,
-                      selection->name, count * format.bytes, size);
-}
-
-bool scheelite_read(Scheelite *session, const char *name, void *values, size_t size) {
-    WITH_DEFAULT_THREAD_STATE;
-    g_autoptr(Selection) selection = begin_with_symbol(session, name);
-    return selection && selection_has_values(selection, "reading", session->diagnostics) &&
-           is_whole(selection, format_of(selection->type), size, session->diagnostics) &&
-           symbol_read(&session->loaded->store, selection, values, session->diagnostics);
-}
-
-static bool parse_format(const char *text, NumberFormat *format, Diagnostics *diagnostics) {
-    *format = strlen(text) == 2 ? (NumberFormat){text[0], text[1] - '0'} : (NumberFormat){0};
-    return format_exists(*format) ||
-           diag_error(diagnostics, NO_SPAN, "there are no numbers of format '%s'", text);
-}
-
-bool scheelite_write(Scheelite *session, const char *name, const char *format, const void *numbers,
-                     size_t size) {
-    WITH_DEFAULT_THREAD_STATE;
-    g_autoptr(Selection) selection = begin_with_symbol(session, name);
-    NumberFormat given;
-    if (!selection || !selection_has_values(selection, "writing", session->diagnostics) ||
-        !parse_format(format, &given, session->diagnostics) ||
-        !is_whole(selection, given, size, session->diagnostics) ||
-        !symbol_write_numbers(&session->loaded->store, selection, NULL, given, numbers,
-                              session->diagnostics))
-        return false;
-    host_note_input(session->loaded->host);
-    return true;
-}
-
-bool scheelite_run(Scheelite *session, uint64_t cycles, ScheeliteOutcome *outcome) {
-    WITH_DEFAULT_THREAD_STATE;
-    static const ScheeliteEnding endings[] = {
-        [ENDING_FINISHED] = SCHEELITE_FINISHED,           [ENDING_DEADLOCK] = SCHEELITE_DEADLOCK,
-        [ENDING_OUT_OF_CYCLES] = SCHEELITE_OUT_OF_CYCLES, [ENDING_FAULT] = SCHEELITE_FAULT,
-        [ENDING_INTERRUPTED] = SCHEELITE_INTERRUPTED,
-    };
-    if (!begin(session)) return false;
-    Outcome ended = host_run(session->loaded->host, cycles);
-    session->interrupted = false;
-    host_explain(session->loaded->host, session->diagnostics->text);
-    *outcome = (ScheeliteOutcome){endings[ended.ending], reported_cycles(&ended)};
-    return host_inputs_were_used(session->loaded->host, session->diagnostics);
-}
-
-void scheelite_interrupt(Scheelite *session) { session->interrupted = true; }
-
-bool scheelite_save(Scheelite *session, const char *path) {
-    WITH_DEFAULT_THREAD_STATE;
-    return begin(session) && host_save(session->loaded->host, path, session->diagnostics);
-}
-
-static bool begin_with_port(Scheelite *session, ScheelitePort given, EdgePort *port) {
-    return begin(session) &&
-           (edge_port(given.x, given.y, given.side, given.color, port) ||
-            diag_error(session->diagnostics, NO_SPAN,
-                       "a port's side is L, R, U or D, and its color is below %d", COLOR_COUNT));
-}
-
-bool scheelite_feed(Scheelite *session, ScheelitePort port, const uint32_t *wavelets,
-                    size_t count) {
-    WITH_DEFAULT_THREAD_STATE;
-    EdgePort edge;
-    return begin_with_port(session, port, &edge) &&
-           host_feed(session->loaded->host, edge, NULL, wavelets, count, session->diagnostics);
-}
-
-bool scheelite_feed_numbers(Scheelite *session, ScheelitePort port, const char *type,
-                            const char *format, const void *numbers, size_t count) {
-    WITH_DEFAULT_THREAD_STATE;
-    EdgePort edge;
-    NumberFormat given;
-    ScalarType scalar;
-    if (!begin_with_port(session, port, &edge) ||
-        !parse_format(format, &given, session->diagnostics))
-        return false;
-    if (!scalar_from_name(type, &scalar) || scalar_info[scalar].words > 2)
-        return diag_error(session->diagnostics, NO_SPAN, "a wavelet cannot carry a '%s'", type);
-    g_autofree uint32_t *wavelets = g_new0(uint32_t, count);
-    for (size_t i = 0; i < count; i++) {
-        const char *number = (const char *)numbers + i * given.bytes;
-        if (format_is_exactly(given, scalar))
-            memcpy(&wavelets[i], number, given.bytes);
-        else if (!values_convert(given, number, 1, scalar, (uint16_t *)&wavelets[i]))
-            return diag_error(session->diagnostics, NO_SPAN, "%.15g does not fit a stream of %s",
-                              number_load(given, number), type);
-    }
-    return host_feed(session->loaded->host, edge, NULL, wavelets, count, session->diagnostics);
-}
-
-bool scheelite_listen(Scheelite *session, ScheelitePort port) {
-    WITH_DEFAULT_THREAD_STATE;
-    EdgePort edge;
-    return begin_with_port(session, port, &edge) &&
-           host_listen(session->loaded->host, edge, NULL, session->diagnostics);
-}
-
-bool scheelite_collect(Scheelite *session, ScheelitePort port, const uint32_t **wavelets,
-                       size_t *count) {
-    WITH_DEFAULT_THREAD_STATE;
-    EdgePort edge;
-    if (!begin_with_port(session, port, &edge) ||
-        !host_listen(session->loaded->host, edge, NULL, session->diagnostics))
-        return false;
-    const GArray *collected = host_collect(session->loaded->host, edge);
-    *wavelets = (const uint32_t *)collected->data;
-    *count = collected->len;
     return true;
 }

@@ -20,6 +20,16 @@ static Image *open_built(const char *path, const PaintOptions *paint, Diagnostic
     return NULL;
 }
 
+bool session_restart(Session *session, const MachineOptions *options, Diagnostics *diagnostics) {
+    g_clear_pointer(&session->host, host_free);
+    g_clear_pointer(&session->machine, machine_free);
+    session->machine = machine_new(session->image, options, diagnostics);
+    session->store = machine_store(session->image, session->machine);
+    if (session->machine)
+        session->host = host_new(session->image, session->machine, NULL, diagnostics);
+    return session->host;
+}
+
 Session *session_open(const char *path, const PaintOptions *paint, const MachineOptions *options,
                       Diagnostics *diagnostics) {
     g_autoptr(Session) session = g_new0(Session, 1);
@@ -27,11 +37,9 @@ Session *session_open(const char *path, const PaintOptions *paint, const Machine
     listing.listings = session->listings = g_ptr_array_new_with_free_func(g_free);
     session->image = is_source_path(path) ? paint_image(path, &listing, diagnostics)
                                           : open_built(path, paint, diagnostics);
-    if (session->image) session->machine = machine_new(session->image, options, diagnostics);
-    session->store = machine_store(session->image, session->machine);
-    if (session->machine)
-        session->host = host_new(session->image, session->machine, NULL, diagnostics);
-    return session->host ? g_steal_pointer(&session) : NULL;
+    return session->image && session_restart(session, options, diagnostics)
+               ? g_steal_pointer(&session)
+               : NULL;
 }
 
 void session_free(Session *session) {

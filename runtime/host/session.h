@@ -20,6 +20,9 @@ Session *session_open(const char *path, const PaintOptions *paint, const Machine
 void session_free(Session *session);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Session, session_free)
 
+// Replaces the machine with a new one from the image.
+bool session_restart(Session *session, const MachineOptions *options, Diagnostics *diagnostics);
+
 // A symbol, in the map's order.
 Selection *session_select(const Session *session, const char *name, Diagnostics *diagnostics);
 

@@ -39,7 +39,7 @@ static Shape field_as_table(const Tiling *field) {
 // NULL if the symbol makes none.
 static Tiling *field_if_any(const Image *image, const Selection *selection) {
     g_autoptr(Diagnostics) ignored = diagnostics_new();
-    return selection->reordered ? NULL : field_of_symbol(image, selection, ignored);
+    return field_of_symbol(image, selection, ignored);
 }
 
 Tiling *field_for_text(const Image *image, const Selection *selection) {
@@ -58,25 +58,42 @@ static bool are_alike(Shape a, Shape b) {
 typedef struct Intake {
     const Store *store;
     const Selection *selection;
-    const char *from;   // for messages
-    bool prefers_field; // where its shape is both the field's and the symbol's own
-    Tiling *field;      // if it is one
+    const char *from; // for messages
+    Fields fields;
+    Tiling *field; // if it is one
 } Intake;
 
 static void intake_clear(Intake *intake) { tiling_free(intake->field); }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Intake, intake_clear)
+
+static bool fits_field(const Tiling *field, Shape given, bool is_table) {
+    return field && are_alike(given, is_table ? field_as_table(field) : field->shape);
+}
+
+// Data that would suit the symbol's own shape is still a field if it was written as one: by us, to
+// text; or with exactly the field's axes. Returns that field, or NULL.
+static Tiling *likelier_field(const Intake *intake, Shape given, bool is_table) {
+    const Image *image = intake->store->image;
+    Shape own = selection_shape(intake->selection);
+    if (!is_table && (given.rank < 2 || shapes_equal(&given, &own))) return NULL;
+    g_autoptr(Tiling) field = (is_table ? field_for_text : field_if_any)(image, intake->selection);
+    bool fits =
+        fits_field(field, given, is_table) && (is_table || shapes_equal(&given, &field->shape));
+    return fits ? g_steal_pointer(&field) : NULL;
+}
 
 static bool take_shape(Intake *intake, Shape given, bool is_table, Diagnostics *diagnostics) {
     const Selection *selection = intake->selection;
     if (!selection_has_values(selection, intake->from, diagnostics)) return false;
     Shape table = shape_as_table(selection), own = selection_shape(selection);
     bool is_own = shape_suits(&given, selection) || (is_table && shapes_equal(&given, &table));
-    if (is_own && !is_table && !intake->prefers_field) return true;
-    const Image *image = intake->store->image;
+    if (is_own && intake->fields == FIELDS_SECOND) {
+        intake->field = likelier_field(intake, given, is_table);
+        return true;
+    }
     g_autoptr(Tiling) field =
-        (is_own && !intake->prefers_field ? field_for_text : field_if_any)(image, selection);
-    if (field && are_alike(given, is_table ? field_as_table(field) : field->shape))
-        intake->field = g_steal_pointer(&field);
+        intake->fields == FIELDS_NEVER ? NULL : field_if_any(intake->store->image, selection);
+    if (fits_field(field, given, is_table)) intake->field = g_steal_pointer(&field);
     if (is_own || intake->field) return true;
     g_autofree char *got = shape_text(&given), *wanted = shape_text(&own);
     g_autofree char *whole =
@@ -116,8 +133,8 @@ bool symbol_write_numbers(const Store *store, const Selection *selection, const 
 }
 
 bool symbol_write_list(const Store *store, const Selection *selection, const char *text,
-                       bool prefers_field, Diagnostics *diagnostics) {
-    g_auto(Intake) intake = {store, selection, "the list", prefers_field, NULL};
+                       Fields fields, Diagnostics *diagnostics) {
+    g_auto(Intake) intake = {store, selection, "the list", fields, NULL};
     Shape shape;
     g_autoptr(GPtrArray) numbers = list_parse(text, &shape, diagnostics);
     if (!numbers || !selection_has_values(selection, "a list", diagnostics)) return false;
@@ -153,16 +170,17 @@ static bool load_array(Intake *intake, NumberFormat format, Shape shape, GBytes 
     return false;
 }
 
-bool symbol_load(const Store *store, const Selection *selection, const char *path,
-                 bool prefers_field, Diagnostics *diagnostics) {
-    g_auto(Intake) intake = {store, selection, path, prefers_field, NULL};
+bool symbol_load(const Store *store, const Selection *selection, const char *path, Fields fields,
+                 Diagnostics *diagnostics) {
+    g_auto(Intake) intake = {store, selection, path, fields, NULL};
     if (is_table_path(path)) return load_table(&intake, diagnostics);
     NumberFormat format;
     Shape shape;
     g_autoptr(GBytes) file = array_read(path, &format, &shape, diagnostics);
     if (!file) return false;
     if (shape.rank != RAW_RANK) return load_array(&intake, format, shape, file, diagnostics);
-    if (prefers_field && !(intake.field = field_of_symbol(store->image, selection, diagnostics)))
+    if (fields == FIELDS_FIRST &&
+        !(intake.field = field_of_symbol(store->image, selection, diagnostics)))
         return false;
     size_t size = g_bytes_get_size(file), wanted = selection->words * sizeof(uint16_t);
     if (size == wanted) return take_words(&intake, g_bytes_get_data(file, NULL), diagnostics);

@@ -14,13 +14,15 @@ bool symbol_write_numbers(const Store *store, const Selection *selection, const 
 bool symbol_read_field(const Store *store, const Selection *selection, const Tiling *field,
                        uint16_t *words, Diagnostics *diagnostics);
 
-// These take a whole field too, which they know by its shape. `prefers_field` decides where that
-// cannot.
+// Whether an input may be a whole field; and if so, which it is taken for where its shape cannot
+// tell.
+typedef enum Fields { FIELDS_NEVER, FIELDS_SECOND, FIELDS_FIRST } Fields;
+
 bool symbol_write_list(const Store *store, const Selection *selection, const char *text,
-                       bool prefers_field, Diagnostics *diagnostics);
+                       Fields fields, Diagnostics *diagnostics);
 // The file is a .npy array, a table of text or raw words, as its name says.
-bool symbol_load(const Store *store, const Selection *selection, const char *path,
-                 bool prefers_field, Diagnostics *diagnostics);
+bool symbol_load(const Store *store, const Selection *selection, const char *path, Fields fields,
+                 Diagnostics *diagnostics);
 
 // Text has two axes, so tiles that have two are best written as their field. NULL for any others.
 Tiling *field_for_text(const Image *image, const Selection *selection);

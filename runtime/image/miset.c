@@ -6,7 +6,7 @@
 static bool store_data(const Store *store, const Arguments *arguments, Diagnostics *diagnostics) {
     g_autoptr(Selection) selection = select_symbol(store->image, arguments, diagnostics);
     return selection &&
-           symbol_load(store, selection, argument(arguments, "data"), false, diagnostics);
+           symbol_load(store, selection, argument(arguments, "data"), FIELDS_NEVER, diagnostics);
 }
 
 static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {

@@ -14,6 +14,15 @@ void tiling_free(Tiling *tiling) {
     if (tiling) arena_free(tiling->arena);
 }
 
+Shape shape_of_type(const DataType *type) {
+    Shape shape = {MIN(type->rank, MAX_NPY_RANK - 1), {0}};
+    for (int i = 0; i < shape.rank; i++) shape.extents[i] = type->dimensions[i].extent;
+    for (int i = shape.rank; i < type->rank; i++)
+        shape.extents[shape.rank - 1] *= type->dimensions[i].extent;
+    if (type->record) shape.extents[shape.rank++] = type->record->words;
+    return shape;
+}
+
 static const Record *line_record(const Image *image, const MapEntry *entry) {
     int kernel = layout_at(&image->layout, entry->x, entry->y)->kernel;
     const Object *object = kernel == NO_KERNEL ? NULL : image_kernel(image, kernel)->object;

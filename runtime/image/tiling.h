@@ -68,3 +68,6 @@ void field_scatter(const Tiling *field, const uint16_t *whole, uint16_t *in_orde
 
 // The struct that a symbol's elements are, or NULL.
 const Record *symbol_record(const Image *image, const Selection *selection);
+
+// As a Tile has it.
+Shape shape_of_type(const DataType *type);

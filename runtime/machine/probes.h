@@ -13,19 +13,36 @@ typedef struct ProbeSite {
     uint32_t words;
 } ProbeSite;
 
+// Of some PEs at once, each a lane. It lasts only for the call that gives it.
 typedef struct Reading {
-    uint32_t x, y;
-    int worker; // the host thread, below MOST_HOST_THREADS
-    uint64_t cycle;
     const ProbeSite *site;
-    uint32_t first, count; // of the site's words
+    uint32_t first, count;  // of the site's words
+    int worker;             // the host thread, below MOST_HOST_THREADS
+    uint64_t lanes;         // a set
+    const uint32_t *places; // for each lane: x in the low half, and y in the high
+    const uint32_t *times;  // for each lane, after `cycle`; NULL if all are at that
+    uint64_t cycle;
 
-    const struct Gang *gang; // for reading_copy
-    int lane, slot;
+    // For reading_copy
+    const uint16_t *plane; // if the site has at most two words: lane 0's, with each next two later
+    const struct Gang *gang;
+    int slot;
 } Reading;
 
-// Copies `count` of the site's words, from `first`. Only for the time of the call that gave it.
-void reading_copy(const Reading *reading, uint32_t first, uint32_t count, uint16_t *words);
+static inline uint64_t reading_cycle(const Reading *reading, int lane) {
+    return reading->cycle + (reading->times ? reading->times[lane] : 0);
+}
+
+void reading_gather(const Reading *reading, int lane, uint32_t first, uint32_t count,
+                    uint16_t *words);
+
+// Copies `count` of a lane's words, from `first` of the site's.
+static inline void reading_copy(const Reading *reading, int lane, uint32_t first, uint32_t count,
+                                uint16_t *words) {
+    if (!reading->plane) return reading_gather(reading, lane, first, count, words);
+    words[0] = reading->plane[2 * lane + first];
+    words[count - 1] = reading->plane[2 * lane + first + count - 1];
+}
 
 typedef struct Probe {
     // With a period, memory is read as it is when each multiple of that begins, up to the end of

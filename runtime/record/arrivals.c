@@ -42,20 +42,15 @@ static void print_line(FILE *stream, const Line *line, GString *text) {
             request->at ? ", " : "", request->at ?: "", request->name, text->str);
 }
 
-void arrivals_print(FILE *stream, Recording *const *recordings, size_t count, bool only_new) {
+void arrivals_print(FILE *stream, Recording *const *recordings, size_t count) {
     g_autoptr(GArray) lines = g_array_new(false, false, sizeof(Line));
     for (size_t i = 0; i < count; i++) {
         Recording *recording = recordings[i];
         for (size_t index = 0; index < tile_count(recording); index++) {
             const Tile *tile = tiling_tile(recording->subject.tiling, index);
-            Line line = {0,
-                         only_new ? recording->passed[index] : 0,
-                         tile->y << 16 | tile->x,
-                         i,
-                         recording,
-                         index};
+            Line line = {0, recording->passed[index], tile->y << 16 | tile->x, i, recording, index};
             if (find_line(&line)) g_array_append_val(lines, line);
-            if (only_new) recording->passed[index] = recording_frames_of(recording, index);
+            recording->passed[index] = recording_frames_of(recording, index);
         }
     }
     g_autoptr(GTree) waiting = g_tree_new(compare_lines);

@@ -38,10 +38,12 @@ bool frames_open(Recording *recording, bool leads, Diagnostics *diagnostics) {
          !open_output(recording, request->path, diagnostics)))
         return false;
     g_autofree char *name = g_strconcat("the frames of ", request->name, NULL);
-    recording->values = spool_new(recording->output.temporary,
-                                  recording->is_direct ? request->path : name, diagnostics);
+    recording->values =
+        spool_new(recording->output.temporary, recording->is_direct ? request->path : name,
+                  frame_bytes(recording), diagnostics);
     if (!recording->values || !request->timed || !request->at) return recording->values;
-    return (recording->stamps = spool_new(NULL, name, diagnostics));
+    return (recording->stamps =
+                spool_new(NULL, name, tile_count(recording) * sizeof(Stamp), diagnostics));
 }
 
 void frames_close(Recording *recording) {
@@ -78,18 +80,62 @@ static uint32_t tile_words(const Recording *recording, size_t tile) {
     return tiling_tile(recording->subject.tiling, tile)->words;
 }
 
-static Stamp *stamp_room(Recording *recording, int worker, uint64_t frame, size_t tile) {
+static inline Stamp *stamp_room(Recording *recording, int worker, uint64_t frame, size_t tile) {
     if (!recording->stamps) return NULL;
     return spool_room(recording->stamps, worker,
                       (frame * tile_count(recording) + tile) * sizeof(Stamp), sizeof(Stamp));
 }
 
-void frames_take(Recording *recording, uint64_t frame, size_t tile, const Reading *reading) {
-    EACH_PIECE(piece, recording, reading->worker, frame, tile, reading->first,
-               reading->first + reading->count)
-    reading_copy(reading, piece.first, piece.count, piece.words);
-    Stamp *stamp = stamp_room(recording, reading->worker, frame, tile);
-    if (stamp) *stamp = (reading->cycle + 1) << STAMP_SHIFT | reading->site->instruction;
+// The part of the file that the last lane wrote to, which the next is likely to want as well.
+typedef struct Reach {
+    uint64_t offset, size;
+    char *start;
+} Reach;
+
+static inline void take_words(Recording *recording, Reach *reach, uint64_t frame, size_t index,
+                              const Reading *reading, int lane) {
+    const Tiling *tiling = recording->subject.tiling;
+    const Tile *tile = tiling_tile(tiling, index);
+    uint32_t first = reading->first, end = first + reading->count;
+    if (end > tile->row_words) {
+        *reach = (Reach){0};
+        EACH_PIECE(piece, recording, reading->worker, frame, index, first, end)
+        reading_copy(reading, lane, piece.first, piece.count, piece.words);
+        return;
+    }
+    uint64_t offset =
+        recording->header + (frame * tiling->words + tile->first + first) * sizeof(uint16_t);
+    size_t size = reading->count * sizeof(uint16_t);
+    if (offset < reach->offset || offset + size > reach->offset + reach->size) {
+        *reach = (Reach){offset, 0, spool_room(recording->values, reading->worker, offset, size)};
+        if (!reach->start) return;
+        reach->size = spool_reach(recording->values, reading->worker, offset);
+    }
+    reading_copy(reading, lane, first, reading->count,
+                 (uint16_t *)(reach->start + (offset - reach->offset)));
+}
+
+void frames_take(void *context, const Reading *reading) {
+    Recording *recording = context;
+    uint64_t period = recording->probe.period, stride = recording->request.stride;
+    uint64_t frame = period ? reading->cycle / period : 0;
+    size_t width = recording->layout->width;
+    Reach reach = {0};
+    for (uint64_t lanes = reading->lanes; lanes; lanes &= lanes - 1) {
+        int lane = __builtin_ctzll(lanes);
+        size_t tile =
+            recording
+                ->tile_at[(reading->places[lane] >> 16) * width + (uint16_t)reading->places[lane]];
+        if (!tile--) continue;
+        if (!period) frame = recording->arrivals[tile]++;
+        if (!period && stride > 1 && frame % stride) continue;
+        if (!period && stride > 1) frame /= stride;
+        if (frame < recording->first_frame) continue;
+        take_words(recording, &reach, frame - recording->first_frame, tile, reading, lane);
+        Stamp *stamp = stamp_room(recording, reading->worker, frame - recording->first_frame, tile);
+        if (stamp)
+            *stamp = (reading_cycle(reading, lane) + 1) << STAMP_SHIFT | reading->site->instruction;
+    }
 }
 
 void frames_put(Recording *recording, uint64_t frame, size_t tile, const uint16_t *words,
@@ -149,6 +195,11 @@ static void fill_gaps(Recording *recording) {
         }
     }
     recording->padded = recording->frames;
+}
+
+int recording_file(const Recording *recording, uint64_t *offset) {
+    *offset = recording->header;
+    return spool_descriptor(recording->values);
 }
 
 bool recording_read(const Recording *recording, uint64_t first, uint64_t count, uint16_t *words,

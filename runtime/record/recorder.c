@@ -45,6 +45,11 @@ char *request_compiler_word(const RecordRequest *request) {
                        NULL);
 }
 
+bool request_suits(const RecordRequest *request, const Image *image, Diagnostics *diagnostics) {
+    g_auto(Subject) subject = {0};
+    return subject_find(&subject, image, request, diagnostics);
+}
+
 Recording *recorder_add(Recorder *recorder, const RecordRequest *request) {
     Recording *recording = recording_new(request);
     g_ptr_array_add(recorder->recordings, recording);
@@ -70,6 +75,7 @@ bool recorder_attach(Recorder *recorder, const Image *image, Machine *machine, H
                      MachineOptions *options, Diagnostics *diagnostics) {
     const Cluster *cluster = recorder->cluster = options->cluster;
     GBytes *recorded = host_recorded(host);
+    bool attached = true;
     for (guint i = 0; i < recorder->recordings->len; i++) {
         Recording *recording = recorder->recordings->pdata[i];
         if (recording->machine) continue;
@@ -77,12 +83,13 @@ bool recorder_attach(Recorder *recorder, const Image *image, Machine *machine, H
             (recorded &&
              !progress_resume(recording, recorded, cluster_leads(cluster), diagnostics))) {
             recording_detach(recording);
-            return false;
+            attached = false;
+        } else {
+            g_ptr_array_add(recorder->probes, &recording->probe);
         }
-        g_ptr_array_add(recorder->probes, &recording->probe);
     }
     options->probes = recorder->probes->len ? recorder->probes : NULL;
-    return true;
+    return attached;
 }
 
 void recorder_detach(Recorder *recorder) {

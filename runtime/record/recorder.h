@@ -15,6 +15,9 @@ const char *request_flaw(const RecordRequest *request);
 // What the compiler has to be told, for a program that is built from source. The caller frees it.
 char *request_compiler_word(const RecordRequest *request);
 
+// Whether the image has what a well formed request names.
+bool request_suits(const RecordRequest *request, const Image *image, Diagnostics *diagnostics);
+
 // Copies a well formed request. The recording is empty until it is attached.
 Recording *recorder_add(Recorder *recorder, const RecordRequest *request);
 void recorder_remove(Recorder *recorder, Recording *recording);
@@ -39,6 +42,6 @@ void recorder_note_progress(const Recorder *recorder, HostState *host);
 // Tells of PEs that reached a line less often than others, or of a line that none did.
 void recorder_warn_of_gaps(const Recorder *recorder, Diagnostics *diagnostics);
 
-// arrivals.c: prints a line for each frame of each PE, in order of time, and with `only_new` none
-// twice. The recordings must be timed, and their machine stopped.
-void arrivals_print(FILE *stream, Recording *const *recordings, size_t count, bool only_new);
+// arrivals.c: prints a line for each frame of each PE that has had none yet, in order of time. The
+// recordings must be timed, and their machine stopped.
+void arrivals_print(FILE *stream, Recording *const *recordings, size_t count);

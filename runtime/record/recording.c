@@ -31,17 +31,6 @@ void recording_free(Recording *recording) {
     arena_free(recording->arena);
 }
 
-static void take(void *context, const Reading *reading) {
-    Recording *recording = context;
-    size_t tile = recording->tile_at[(size_t)reading->y * recording->layout->width + reading->x];
-    if (!tile--) return;
-    uint64_t step = recording->probe.period ?: recording->request.stride;
-    uint64_t count = recording->probe.period ? reading->cycle : recording->arrivals[tile]++;
-    uint64_t frame = step == 1 ? count : count / step;
-    if (frame * step == count && frame >= recording->first_frame)
-        frames_take(recording, frame - recording->first_frame, tile, reading);
-}
-
 // Frames that were wrongly taken are written over, or are past a tile's last.
 static void begin_leg(void *context, bool again) {
     Recording *recording = context;
@@ -76,7 +65,7 @@ bool recording_attach(Recording *recording, const Image *image, Machine *machine
     recording->leg_start = g_new0(uint64_t, tile_count(recording));
     recording->passed = g_new0(uint64_t, tile_count(recording));
     uint64_t period = request->at ? 0 : request->every * request->stride;
-    recording->probe = (Probe){period, recording->subject.sites, recording, take, begin_leg};
+    recording->probe = (Probe){period, recording->subject.sites, recording, frames_take, begin_leg};
     if (period) recording->first_frame = (machine_clock(machine) + period - 1) / period;
     return frames_open(recording, cluster_leads(cluster), diagnostics);
 }

@@ -34,6 +34,10 @@ uint64_t recording_frames_of(const Recording *recording, size_t tile);
 #define NO_CYCLE UINT64_MAX
 uint64_t recording_cycle(Recording *recording, uint64_t frame, size_t tile);
 
+// The descriptor of the file that holds the frames, and where in it they start.
+int recording_file(const Recording *recording, uint64_t *offset);
+Shape frames_shape(const Recording *recording, uint64_t frames);
+
 // Copies out frames [first, first + count), each of the tiling's `words`.
 bool recording_read(const Recording *recording, uint64_t first, uint64_t count, uint16_t *words,
                     Diagnostics *diagnostics);

@@ -92,7 +92,7 @@ static bool find_stopped(Recording *recording, GBytes *recorded, Stopped *found,
 static uint64_t restore_arrivals(Recording *recording, Cursor arrivals) {
     uint64_t least = UINT64_MAX, stride = recording->request.stride;
     for (size_t pe = 0; pe < counted_pes(recording); pe++) {
-        uint64_t count = MIN(cursor_leb128(&arrivals), INT64_MAX);
+        uint64_t count = cursor_leb128(&arrivals) & INT64_MAX;
         size_t tile = recording->tile_at[pe];
         if (!tile--) continue;
         recording->arrivals[tile] = count;

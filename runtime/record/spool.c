@@ -8,20 +8,24 @@
 #include <unistd.h>
 
 // A window reaches into the next, so that a piece never has to be split.
-enum { WINDOW = 1 << 19, OVERLAP = 1 << 16, WINDOW_BITS = 6, LARGEST_GROWTH = 16 << 20 };
+enum { WINDOW = 1 << 19, OVERLAP = 1 << 16, LARGEST_GROWTH = 16 << 20 };
 G_STATIC_ASSERT(MEMORY_WORDS * sizeof(uint16_t) <= OVERLAP);
+
+// PEs run in a skewed wave, which is about this many frames deep.
+enum { OPEN_FRAMES = 64, LEAST_WINDOW_BITS = 5, MOST_WINDOW_BITS = 9 };
 
 typedef struct Windows {
     uint64_t allotted; // of the file, as far as this worker knows
     struct Window {
         uint64_t number;
         char *start; // or NULL
-    } windows[1 << WINDOW_BITS];
+    } windows[1 << MOST_WINDOW_BITS];
 } Windows;
 
 struct Spool {
     char *name;
     int descriptor;
+    int window_bits; // a worker has at most 2 to this power
     Windows *workers[MOST_HOST_THREADS];
 
     GMutex growing;
@@ -29,7 +33,8 @@ struct Spool {
     int error;         // an errno; atomic
 };
 
-Spool *spool_new(const char *path, const char *name, Diagnostics *diagnostics) {
+Spool *spool_new(const char *path, const char *name, uint64_t frame_bytes,
+                 Diagnostics *diagnostics) {
     g_autofree char *temporary = g_build_filename(g_get_tmp_dir(), "scheelite-XXXXXX", NULL);
     int descriptor =
         path ? open(path, O_RDWR | O_CLOEXEC) : g_mkstemp_full(temporary, O_RDWR | O_CLOEXEC, 0600);
@@ -37,6 +42,8 @@ Spool *spool_new(const char *path, const char *name, Diagnostics *diagnostics) {
     Spool *spool = g_new0(Spool, 1);
     spool->name = path ? g_strdup(name) : g_strdup_printf("%s in %s", name, g_get_tmp_dir());
     spool->descriptor = descriptor;
+    int bits = (int)g_bit_storage(OPEN_FRAMES * frame_bytes / WINDOW);
+    spool->window_bits = CLAMP(bits, LEAST_WINDOW_BITS, MOST_WINDOW_BITS);
     g_mutex_init(&spool->growing);
     if (descriptor >= 0 && !path) unlink(temporary);
     if (descriptor >= 0) return spool;
@@ -65,6 +72,8 @@ void spool_free(Spool *spool) {
     g_free(spool->name);
     g_free(spool);
 }
+
+int spool_descriptor(const Spool *spool) { return spool->descriptor; }
 
 static int allot(Spool *spool, uint64_t size) {
     int error;
@@ -105,10 +114,14 @@ void *spool_room(Spool *spool, int worker, uint64_t offset, size_t size) {
         return NULL;
     // Fibonacci hashing, as the frames that are open at once lie a fixed distance apart.
     uint64_t number = offset / WINDOW;
-    struct Window *window = &own->windows[number * 0x9e3779b97f4a7c15 >> (64 - WINDOW_BITS)];
+    struct Window *window = &own->windows[number * 0x9e3779b97f4a7c15 >> (64 - spool->window_bits)];
     if ((!window->start || window->number != number) && !move_window(spool, window, number))
         return NULL;
     return window->start + offset % WINDOW;
+}
+
+uint64_t spool_reach(const Spool *spool, int worker, uint64_t offset) {
+    return MIN(WINDOW + OVERLAP - offset % WINDOW, spool->workers[worker]->allotted - offset);
 }
 
 bool spool_settle(Spool *spool, uint64_t size, Diagnostics *diagnostics) {

@@ -56,10 +56,10 @@ bool recording_reads_tile(const Recording *recording, size_t index);
 // Counts the frames that the runs so far have given.
 void recording_count(Recording *recording);
 
-// frames.c. A frame's number here counts the kept ones. Only the first is for a running machine.
+// frames.c. A frame's number here counts the kept ones. Only frames_take is for a running machine.
 bool frames_open(Recording *recording, bool leads, Diagnostics *diagnostics);
 void frames_close(Recording *recording);
-void frames_take(Recording *recording, uint64_t frame, size_t tile, const Reading *reading);
+void frames_take(void *context, const Reading *reading); // as a Probe's
 void frames_put(Recording *recording, uint64_t frame, size_t tile, const uint16_t *words,
                 Stamp stamp);
 // False if the frames are lost.
@@ -69,7 +69,6 @@ void frames_pad(Recording *recording, size_t tile, uint64_t first, uint64_t end)
 void frames_append(Recording *recording, uint64_t offset, const void *bytes, size_t size);
 // Fills the gaps, and makes the file whole.
 bool frames_settle(Recording *recording, Diagnostics *diagnostics);
-Shape frames_shape(const Recording *recording, uint64_t frames);
 
 // gather.c
 // On a rank but the first: keeps only the tiles of its own rows, close together.

@@ -45,18 +45,9 @@ static bool is_the_line(const Search *search, const Location *location) {
     return location->line == search->line.line && names_source(search->line.file, location->file);
 }
 
-static Shape shape_of(const DataType *type) {
-    Shape shape = {MIN(type->rank, MAX_NPY_RANK - 1), {0}};
-    for (int i = 0; i < shape.rank; i++) shape.extents[i] = type->dimensions[i].extent;
-    for (int i = shape.rank; i < type->rank; i++)
-        shape.extents[shape.rank - 1] *= type->dimensions[i].extent;
-    if (type->record) shape.extents[shape.rank++] = type->record->words;
-    return shape;
-}
-
 static bool hold(Search *search, int kernel, DataType type) {
     Holding *holding = &search->holdings[kernel];
-    Shape shape = shape_of(&type);
+    Shape shape = shape_of_type(&type);
     if (type.record) type.scalar = SCALAR_U16;
     if (!holding->has)
         *holding = (Holding){true,  false,

@@ -138,6 +138,6 @@ void recordings_spare_files(const Recordings *recordings, RunFiles *files) {
 }
 
 void recordings_show(const Recordings *recordings) {
-    arrivals_print(stdout, (Recording **)recordings->shown->pdata, recordings->shown->len, true);
+    arrivals_print(stdout, (Recording **)recordings->shown->pdata, recordings->shown->len);
     fflush(stdout);
 }

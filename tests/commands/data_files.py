@@ -28,6 +28,31 @@ class DataFiles(CommandTest):
                 got = np.loadtxt("out" + suffix, array.dtype, delimiter=delimiter, ndmin=array.ndim)
                 np.testing.assert_array_equal(got, array, strict=True)
 
+    def test_lists_as_they_are_typed(self):
+        for text in ("[1, 2, 3, 4, 5, 6]", "[[1, 2, 3], [4, 5, 6]]", "[[1. 2. 3.]\n [4. 5. 6.]]", "(1,2,3,4,5,6,)", "1  2 3 4 5 6"):
+            self.command(*RUN, "--in", f"f={text}", "--print", "f", says="f = 1 2 3 4 5 6\n")
+        for text, cause in (("[[1, 2], [3, 4], [5, 6]]", "shape (3, 2)"), ("[1, 2, 3, 4, 5, 6", "do not match"),
+                            ("[[1, 2, 3, 4], [5, 6]]", "differ in shape"), ("[1, , 3]", "missing"), ("[]", "no numbers"),
+                            ("[1 000, 2, 3, 4, 5, 6]", "'1 000'"), ("[" * 99, "too deeply")):
+            self.command(*RUN, "--in", f"f={text}", status=1, says=cause)
+
+    def test_whole_fields(self):
+        self.write({"m.paint": "name(code(rect(0 0 3 2) 'k) 'pe)"})
+        run = ("tungsten", "run", "m.paint", "--out", "pe.f=out.npy", "--out", "pe.f=out.csv")
+        field = np.arange(36, dtype="f4").reshape(4, 9)
+        np.save("in.npy", field)
+        np.savetxt("in.csv", field, delimiter=",")
+        for data in ("in.npy", "in.csv", str(field.tolist())):
+            self.command(*run, "--in", f"pe.f={data}")
+            np.testing.assert_array_equal(np.load("out.npy"), field.reshape(2, 2, 3, 3).swapaxes(1, 2))
+            np.testing.assert_array_equal(np.loadtxt("out.csv", delimiter=","), field)
+        field.tofile("in.bin")
+        self.command(*run, "--in", "pe.f=in.bin", "--field", "--out", "pe.cube=cube.npy")
+        np.testing.assert_array_equal(np.load("out.npy"), field)
+        self.assertEqual(np.load("cube.npy").shape, (4, 9, 2))
+        np.save("in.npy", field.T)
+        self.command(*run, "--in", "pe.f=in.npy", status=1, says="or as one field (4, 9)")
+
     def test_text_as_people_save_it(self):
         for text in ("\ufeff1,2,3\r\n4,5,6", "1;2;3;\n;;;\n4;5;6;\n",
                      '"1", "2", "3"\n\n4,\t5,\t6 # end',

@@ -53,6 +53,9 @@ class Pages(CommandTest):
     def test_taking_a_kernel_elsewhere(self):
         self.check_page("porting.md")
 
+    def test_recording(self):
+        self.check_page("recording.md")
+
     def test_seeing_inside_a_run(self):
         self.check_page("insight.md")
 

@@ -82,6 +82,22 @@ class Ranks(LaunchTest):
         second = self.simulate(2, image="half")
         self.assertEqual(second[1:], whole[1:])
 
+    def test_recordings_are_gathered_also_when_a_run_is_stopped_and_run_on(self):
+        self.columns(100, 100)
+        self.command("paint", "source=bench.paint", "set=N=100", "image=image", "toolflag", "w", "record=pe.sum@adder.w:5 record=i@adder.w:5")
+        terms = (*FEEDS, "record=i=i.npy", "show=pe.sum", "at=adder.w:5", "record=pe.sum=sums.npy", "every=30")
+
+        def results(*run, **how):
+            lines = [line for line in self.simulate(*run, **how)[0].splitlines() if line.startswith("cycle ")]
+            return lines, Path("i.npy").read_bytes(), Path("sums.npy").read_bytes()
+
+        alone = results(1, *terms)
+        self.assertEqual((len(alone[0]), np.load("i.npy")[:, 8, 2].tolist()), (27, list(range(100))))
+        self.assertEqual(results(3, *terms), alone)
+        self.simulate(2, "cycles=200", *terms, status=4)
+        os.rename("core", "half")
+        self.assertEqual(results(3, *terms, image="half")[1:], alone[1:])
+
     def test_a_deadlock_is_told_once_and_folded_across_ranks(self):
         self.columns(100, 60)
         log = self.simulate(4, *FEEDS, status=3)[0]

@@ -58,8 +58,13 @@ void asm_compact(AsmBlock *block) {
     g_ptr_array_set_size(block->code, count);
 }
 
+bool uses_annex(const Assembly *assembly) {
+    const Module *module = assembly->module;
+    return module->options->check || (module->frugal && module->program->probe_count);
+}
+
 bool has_room_for_code(const Assembly *assembly) {
-    uint32_t origin = assembly->module->options->check ? ANNEX_FIRST : 0;
+    uint32_t origin = uses_annex(assembly) ? ANNEX_FIRST : 0;
     return origin + assembly->code_count * INSTRUCTION_WORDS <= code_limit(origin);
 }
 

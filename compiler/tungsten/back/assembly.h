@@ -92,7 +92,8 @@ bool asm_is_copy(const AsmInstruction *instruction); // from one general registe
 // Enough of it for the timing model, which only compares operands.
 Instruction asm_sketch(const AsmInstruction *instruction);
 
-// Checked code lies in the annex, and any other in memory.
+// Checked code lies in the annex, as does code whose probes leave it no room in memory.
+bool uses_annex(const Assembly *assembly);
 bool has_room_for_code(const Assembly *assembly);
 
 AsmInstruction *asm_new(Assembly *assembly, Opcode opcode, const Site *site);

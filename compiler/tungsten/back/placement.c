@@ -125,11 +125,11 @@ static Plot best_plot(const Placer *placer, Storage *storage) {
     return best;
 }
 
-// It takes the descriptors that have no register, and then the code, unless that is checked.
+// It takes the descriptors that have no register, and then the code, unless that is in the annex.
 static Plot code_plot(const Placer *placer) {
     const Assembly *assembly = placer->assembly;
     int words = descriptor_words(assembly);
-    if (!assembly->module->options->check) words += INSTRUCTION_WORDS * (int)assembly->code_count;
+    if (!uses_annex(assembly)) words += INSTRUCTION_WORDS * (int)assembly->code_count;
     return first_fit(placer, (Plot){0, words, 0, UINT32_MAX}, INSTRUCTION_WORDS);
 }
 
@@ -139,7 +139,7 @@ static void place_code(Assembly *assembly, int address) {
         descriptor->address = address;
         address += scalar_info[SCALAR_U64].words;
     }
-    assembly->origin = assembly->module->options->check ? ANNEX_FIRST : address;
+    assembly->origin = uses_annex(assembly) ? ANNEX_FIRST : address;
 }
 
 // What lives for ever goes first; then the largest, which are the hardest to fit.

@@ -12,6 +12,8 @@ typedef struct Wish {
     SourceLine where;     // its file is NULL if it only asks for a symbol
     const Node *seen;     // the first statement on that line
     const Node *chosen;   // the first there that has the variable in scope
+    bool is_array;        // the kernel exports one of that name, perhaps further down...
+    GPtrArray *early;     // ...than these probes
 } Wish;
 
 static bool is_in_file(const Wish *wish, Span span) {
@@ -30,6 +32,15 @@ static bool wants_array_parameter(const Wish *wish, Node *items) {
     return false;
 }
 
+static bool declares_array(const Wish *wish, Node *items) {
+    EACH_NODE (node, items) {
+        if (node->kind != NODE_DECLARATION || node->declares != DECLARED_VARIABLE) continue;
+        EACH_NODE (declarator, node->declarators)
+            if (declarator->dimensions && is_named(declarator, wish->variable)) return true;
+    }
+    return false;
+}
+
 void read_wishes(Checker *checker, const Node *kernel, const Node *overlay) {
     const CompileOptions *options = checker->options;
     checker->wishes = arena_list(checker->arena);
@@ -44,6 +55,8 @@ void read_wishes(Checker *checker, const Node *kernel, const Node *overlay) {
                        text);
         checker->probes_array_parameter |= wants_array_parameter(wish, kernel->items) ||
                                            (overlay && wants_array_parameter(wish, overlay->items));
+        wish->is_array = declares_array(wish, kernel->items);
+        wish->early = arena_list(checker->arena);
         g_ptr_array_add(checker->wishes, wish);
     }
 }
@@ -66,7 +79,7 @@ static Variable *find_at_file_level(const Checker *checker, const char *name) {
 // With its region, it is the map's name for a symbol, which no local variable hides.
 static const Variable *find_variable(const Checker *checker, const Wish *wish) {
     const Variable *global = find_at_file_level(checker, wish->variable);
-    if (global && global->exported && wish->variable != wish->name) return global;
+    if (wish->variable != wish->name && (global ? global->exported : wish->is_array)) return global;
     for (const struct Scope *at = checker->context.scope; at; at = at->earlier)
         if (g_str_equal(at->variable->name, wish->variable))
             return at->variable->is_constant ? NULL : at->variable;
@@ -82,6 +95,16 @@ static bool repeats_another(const Checker *checker, const Wish *wish) {
     return false;
 }
 
+static void aim_probe(Checker *checker, Stmt *probe, const Variable *variable) {
+    const Type *element = type_innermost(variable->type);
+    Expr *value =
+        expr_new(checker, EXPR_LOAD, element->kind == TYPE_SCALAR ? element->scalar : SCALAR_U16,
+                 probe->span);
+    value->place = place_whole(checker, variable);
+    probe->probe.value = value;
+    g_ptr_array_add(checker->probes, probe);
+}
+
 void emit_probes(Checker *checker, const Node *node) {
     EACH (Wish, wish, checker->wishes) {
         if (wish->chosen
@@ -90,19 +113,15 @@ void emit_probes(Checker *checker, const Node *node) {
             continue;
         wish->seen = wish->seen ?: node;
         const Variable *variable = find_variable(checker, wish);
-        if (!variable) continue;
+        if (!variable && !wish->is_array) continue;
         wish->chosen = node;
         if (repeats_another(checker, wish)) continue;
-        Stmt *stmt = emit(checker, STMT_PROBE, node->span);
-        Expr *value = expr_new(checker, EXPR_LOAD,
-                               type_innermost(variable->type)->kind == TYPE_SCALAR
-                                   ? type_innermost(variable->type)->scalar
-                                   : SCALAR_U16,
-                               node->span);
-        value->place = place_whole(checker, variable);
-        stmt->probe.value = value;
-        stmt->probe.name = arena_printf(checker->arena, "%s" PROBE_SUFFIX, wish->name);
-        g_ptr_array_add(checker->probes, stmt);
+        Stmt *probe = emit(checker, STMT_PROBE, node->span);
+        probe->probe.name = arena_printf(checker->arena, "%s" PROBE_SUFFIX, wish->name);
+        if (variable)
+            aim_probe(checker, probe, variable);
+        else
+            g_ptr_array_add(wish->early, probe);
     }
 }
 
@@ -127,8 +146,10 @@ static void refuse_if_unknown(Checker *checker, const Wish *wish, const Source *
 void finish_probes(Checker *checker, const Source *kernel) {
     EACH (Wish, wish, checker->wishes) {
         if (!checker->diagnostics->errors) refuse_if_unknown(checker, wish, kernel);
-        Variable *variable = wish->where.file ? NULL : find_at_file_level(checker, wish->variable);
-        if (variable && !variable->exported && variable->type->kind == TYPE_SCALAR)
+        Variable *variable = find_at_file_level(checker, wish->variable);
+        if (!variable) continue;
+        EACH (Stmt, probe, wish->early) aim_probe(checker, probe, variable);
+        if (!wish->where.file && !variable->exported && variable->type->kind == TYPE_SCALAR)
             variable->exported = variable->addressed = variable->is_sampled = true;
     }
     checker->program->probes = (const Stmt *const *)checker->probes->pdata;

@@ -34,6 +34,16 @@ static void check_block(Checker *checker, Node *node) {
     block->block.body = check_list(checker, node->items, NULL);
 }
 
+// Its line is reached again after each trip.
+static const Stmt *with_closing_probes(Checker *checker, const Node *loop, const Stmt *body) {
+    const Stmt **end = &body;
+    while (*end) end = &((Stmt *)*end)->next;
+    Context outer = begin_list(checker, end);
+    emit_probes(checker, loop);
+    checker->context = outer;
+    return body;
+}
+
 static void check_branch(Checker *checker, Node *node) {
     const Expr *condition =
         value_as(checker, check_value(checker, node->condition, NO_HINT), SCALAR_U1);
@@ -49,7 +59,8 @@ static void check_branch(Checker *checker, Node *node) {
     }
     Stmt *branch = emit(checker, node->kind == NODE_IF ? STMT_IF : STMT_WHILE, node->span);
     branch->branch.condition = condition;
-    branch->branch.body = body;
+    branch->branch.body =
+        node->kind == NODE_WHILE ? with_closing_probes(checker, node, body) : body;
     branch->branch.otherwise = otherwise;
 }
 

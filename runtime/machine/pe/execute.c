@@ -47,8 +47,9 @@ static void sample_lanes(Run *run) {
     int32_t offset = run_offset(run);
     size_t at = origin_of(run->lanes);
     Plane now = plus(load(clocks + at), offset);
-    FOR_EACH_BIT (lane, run->lanes & ~lanes_in(less(now, load(gang->sample_dues + at)), run->lanes))
-        take_samples((Seat){gang, (int)lane}, clocks[lane] + offset);
+    take_samples_of(gang,
+                    run->lanes & ~lanes_in(less(now, load(gang->sample_dues + at)), run->lanes),
+                    clocks, offset);
     Plane past = plus(difference(now, load(gang->sample_dues + at)), NEVER);
     run->due = run->latest + offset - (greatest(mask_of(run->lanes), past) - NEVER);
 }

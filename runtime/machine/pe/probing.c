@@ -4,54 +4,56 @@
 
 bool machine_has_row(const Machine *machine, uint32_t y) { return shard_of_row(machine, y); }
 
-static uint32_t register_of(const Reading *reading, int offset, int words) {
-    return lane_register(reading->gang, reading->lane, reading->slot, offset, words);
-}
-
-void reading_copy(const Reading *reading, uint32_t first, uint32_t count, uint16_t *words) {
+void reading_gather(const Reading *reading, int lane, uint32_t first, uint32_t count,
+                    uint16_t *words) {
+    Gang *gang = (Gang *)reading->gang;
     Operand place = reading->site->place;
     uint32_t value = place.value;
-    if (!operand_is_addressed(place)) {
-        if (place.kind != OPERAND_IMMEDIATE)
-            value = register_of(reading, file_offset(place), (int)reading->site->words);
+    if (place.kind == OPERAND_IMMEDIATE) {
         memcpy(words, (uint16_t *)&value + first, count * sizeof *words);
         return;
     }
     if (place.kind != OPERAND_MEMORY)
-        value += register_of(
-            reading, place.kind == OPERAND_STACK ? FILE_SP : FILE_GENERAL + 2 * place.number, 1);
+        value += lane_register(
+            gang, lane, reading->slot,
+            place.kind == OPERAND_STACK ? FILE_SP : FILE_GENERAL + 2 * place.number, 1);
     uint16_t address = value + first;
-    Gang *gang = (Gang *)reading->gang;
     if (words_exist(address, (int)count))
-        memory_read((Seat){gang, reading->lane}, address, count, words,
-                    reading->cycle - gang->shard->machine->epoch);
+        memory_read((Seat){gang, lane}, address, count, words,
+                    reading_cycle(reading, lane) - gang->shard->machine->epoch);
     else
         memset(words, 0, count * sizeof *words);
 }
 
-static Reading reading_of(const Gang *gang, const Tap *tap) {
-    const Shard *shard = gang->shard;
-    return (Reading){.worker = (int)(shard - shard->machine->shards),
-                     .site = tap->site,
-                     .count = tap->site->words,
-                     .gang = gang};
+static const uint16_t *plane_with(const Gang *gang, int slot, const ProbeSite *site) {
+    Operand place = site->place;
+    if (file_offset(place) >= 0)
+        return lane_word(gang, gang_file(gang, slot), 0, file_offset(place) / 2);
+    bool in_one = place.kind == OPERAND_MEMORY && place.value % 2 + site->words <= 2 &&
+                  place.value + site->words <= gang->memory_words;
+    return in_one ? lane_word(gang, gang->memory, 0, place.value) : NULL;
 }
 
-static void deliver(const Tap *tap, Reading *reading, int lane, uint64_t cycle) {
-    reading->x = lane_x(reading->gang, lane);
-    reading->y = lane_y(reading->gang, lane);
-    reading->lane = lane;
-    reading->cycle = cycle;
-    tap->probe->take(tap->probe->context, reading);
+static Reading reading_of(const Gang *gang, Lanes lanes, int slot, const Tap *tap, uint64_t cycle) {
+    const Shard *shard = gang->shard;
+    return (Reading){tap->site,
+                     0,
+                     tap->site->words,
+                     (int)(shard - shard->machine->shards),
+                     lanes,
+                     (const uint32_t *)gang->places,
+                     NULL,
+                     cycle,
+                     plane_with(gang, slot, tap->site),
+                     gang,
+                     slot};
 }
 
 void probe_lanes(Gang *gang, Lanes lanes, int slot, const Uop *uop, int32_t offset) {
     const Tap *tap = &g_array_index(gang->program->taps, Tap, uop->immediate);
-    const WordPair *clocks = gang_clocks(gang, slot);
-    Reading reading = reading_of(gang, tap);
-    reading.slot = slot;
-    FOR_EACH_BIT (lane, lanes)
-        deliver(tap, &reading, (int)lane, cycle_of(gang->shard->machine, clocks[lane] + offset));
+    Reading reading = reading_of(gang, lanes, slot, tap, gang->shard->machine->epoch + offset);
+    reading.times = (const uint32_t *)gang_clocks(gang, slot);
+    tap->probe->take(tap->probe->context, &reading);
 }
 
 #define EACH_SAMPLER(tap, program)                                                                 \
@@ -71,23 +73,39 @@ static Time time_of(const Machine *machine, uint64_t cycle) {
 // The second plane: when each lane's latest sample was, or 0.
 static WordPair *latest_samples(const Gang *gang) { return gang->sample_dues + gang->width; }
 
-void take_samples(Seat seat, Time time) {
-    Gang *gang = seat.gang;
+// Returns when the next is.
+static Time take_one_sample(Gang *gang, Lanes lanes, Time due) {
     const Machine *machine = gang->shard->machine;
-    WordPair *due = &gang->sample_dues[seat.lane], *latest = &latest_samples(gang)[seat.lane];
-    if (time < *due) return;
-    uint64_t until = cycle_of(machine, MIN(time, MAX(gang->shard->cap, machine->now)));
-    uint64_t next = UINT64_MAX;
+    uint64_t cycle = cycle_of(machine, due), next = UINT64_MAX;
     EACH_SAMPLER(tap, gang->program) {
-        Reading reading = reading_of(gang, tap);
-        uint64_t cycle = first_sample(tap, cycle_of(machine, *due));
-        for (; cycle <= until; cycle += tap->probe->period) {
-            deliver(tap, &reading, seat.lane, cycle);
-            *latest = MAX(*latest, time_of(machine, cycle));
-        }
-        next = MIN(next, cycle);
+        uint64_t own = first_sample(tap, cycle);
+        next = MIN(next, own == cycle ? own + tap->probe->period : own);
+        if (own != cycle) continue;
+        Reading reading = reading_of(gang, lanes, 0, tap, cycle);
+        tap->probe->take(tap->probe->context, &reading);
     }
-    *due = time_of(machine, next);
+    return time_of(machine, next);
+}
+
+// Lanes that are due for the same sample give it together.
+void take_samples_of(Gang *gang, Lanes lanes, const WordPair *times, int32_t offset) {
+    WordPair *dues = gang->sample_dues;
+    Time last = MAX(gang->shard->cap, gang->shard->machine->now);
+    while (lanes) {
+        Time due = dues[first_lane(lanes)];
+        Lanes together = 0;
+        FOR_EACH_BIT (lane, lanes) {
+            if (dues[lane] > last || dues[lane] > (times ? times[lane] : 0) + offset)
+                lanes &= ~lane_bit(lane);
+            else if (dues[lane] == due)
+                together |= lane_bit(lane);
+        }
+        Time next = together ? take_one_sample(gang, together, due) : 0;
+        FOR_EACH_BIT (lane, together) {
+            latest_samples(gang)[lane] = due;
+            dues[lane] = next;
+        }
+    }
 }
 
 void amend_samples(Seat seat, Time time, int64_t address, uint32_t words) {
@@ -98,12 +116,12 @@ void amend_samples(Seat seat, Time time, int64_t address, uint32_t words) {
         int64_t first = address - tap->site->place.value;
         int64_t end = MIN(first + words, (int64_t)tap->site->words);
         if (end <= MAX(first, 0)) continue;
-        Reading reading = reading_of(seat.gang, tap);
+        Reading reading = reading_of(seat.gang, lane_bit(seat.lane), 0, tap,
+                                     first_sample(tap, cycle_of(machine, time + 1)));
         reading.first = MAX(first, 0);
         reading.count = end - reading.first;
-        for (uint64_t cycle = first_sample(tap, cycle_of(machine, time + 1));
-             cycle <= cycle_of(machine, latest); cycle += tap->probe->period)
-            deliver(tap, &reading, seat.lane, cycle);
+        for (; reading.cycle <= cycle_of(machine, latest); reading.cycle += tap->probe->period)
+            tap->probe->take(tap->probe->context, &reading);
     }
 }
 
@@ -138,10 +156,10 @@ void sample_around_batch(Gang *gang, const TransferCohort *cohort, Lanes lanes, 
     if (!is_sampled(gang->program, to, address, count)) return;
     Slots slots = inlet_slots(gang->inlets[cohort->plan->input], 0);
     const WordPair *times = slot_stamp(slots, ring_index(ring, written ? 0 : count - 1));
+    if (!written) return take_samples_of(gang, lanes, times, 0);
     FOR_EACH_BIT (lane, lanes) {
         Seat seat = {gang, (int)lane};
-        if (!written && times[lane] >= gang->sample_dues[lane]) take_samples(seat, times[lane]);
-        if (!written || times[lane] >= latest_samples(gang)[lane]) continue;
+        if (times[lane] >= latest_samples(gang)[lane]) continue;
         for (uint32_t i = 0; i < count; i++)
             amend_samples(seat, slot_stamp(slots, ring_index(ring, i))[lane],
                           address + (int64_t)i * to->strides[0], to->words);
@@ -163,7 +181,7 @@ static void start_sampling(Gang *gang) {
 }
 
 static void finish_sampling(Gang *gang) {
-    FOR_EACH_BIT (lane, gang->all) take_samples((Seat){gang, (int)lane}, gang->shard->machine->now);
+    take_samples_of(gang, gang->all, NULL, (int32_t)gang->shard->machine->now);
 }
 
 static void visit_sampled_gangs(Machine *machine, void (*visit)(Gang *gang)) {

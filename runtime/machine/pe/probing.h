@@ -11,9 +11,14 @@
 // At a UOP_PROBE. A lane's time is its task's clock plus `offset`.
 void probe_lanes(Gang *gang, Lanes lanes, int slot, const Uop *uop, int32_t offset);
 
-// Before a write at `time`: takes the lane's samples up to then. Only if the gang has
-// `sample_dues`.
-void take_samples(Seat seat, Time time);
+// Before a write: takes each lane's samples up to its time, which is `offset` more than `times`
+// has, if there are any. Only if the gang has `sample_dues`.
+void take_samples_of(Gang *gang, Lanes lanes, const WordPair *times, int32_t offset);
+static inline void take_samples(Seat seat, Time time) {
+    if (time >= seat.gang->sample_dues[seat.lane])
+        take_samples_of(seat.gang, lane_bit(seat.lane), NULL, (int32_t)time);
+}
+
 // After a transfer's write at `time`.
 void amend_samples(Seat seat, Time time, int64_t address, uint32_t words);
 

@@ -5,9 +5,13 @@
         print(session.run().cycles, session["y"])
 """
 
+from ._arrays import Symbol
 from ._library import Error, library
-from ._session import Outcome, Session, Stream, Symbol
+from ._outcome import Outcome, Profile, ProfileLine
+from ._recording import Recording
+from ._session import Session, Stream
 from ._sweep import Variant, sweep
 
-__all__ = ["Error", "Outcome", "Session", "Stream", "Symbol", "Variant", "sweep"]
+__all__ = ["Error", "Outcome", "Profile", "ProfileLine", "Recording", "Session", "Stream", "Symbol",
+           "Variant", "sweep"]
 __version__: str = library.scheelite_version().decode()

@@ -5,9 +5,11 @@ from __future__ import annotations
 import threading
 import weakref
 from contextlib import contextmanager
+from ctypes import c_uint32
 from typing import Any, Callable, Iterator, TypeVar
 
-from ._library import Error, library
+from ._display import Meter
+from ._library import Error, library, text
 
 T = TypeVar("T")
 
@@ -42,10 +44,24 @@ class Handle:
         """Calls a function that may fail, and returns its messages."""
         with self.held() as address:
             succeeded = function(address, *arguments)
-            messages = str(library.scheelite_messages(address).decode(errors="replace").rstrip())
+            messages = text(library.scheelite_messages(address)).rstrip()
         if not succeeded:
             raise Error(messages)
         return messages
+
+    def grid(self) -> tuple[int, int]:
+        width, height = c_uint32(), c_uint32()
+        with self.held() as address:
+            library.scheelite_grid(address, width, height)
+        return width.value, height.value
+
+    def progress(self) -> int:
+        """It does not wait for a run to end."""
+        return sum(library.scheelite_progress(pointer.address) for pointer in self._open[:])
+
+    @property
+    def closed(self) -> bool:
+        return not self._open
 
     def interrupt(self) -> None:
         for pointer in self._open[:]:
@@ -55,9 +71,9 @@ class Handle:
         self.interrupt()
         self._open.clear()
 
-    def interruptibly(self, work: Callable[[], T]) -> T:
+    def interruptibly(self, work: Callable[[], T], meter: Meter) -> T:
         """Python sees Ctrl-C only in its main thread, and not while that is inside the library."""
-        if threading.current_thread() is not threading.main_thread():
+        if threading.current_thread() is not threading.main_thread() and not meter.interval:
             return work()
         results: list[T] = []
         errors: list[BaseException] = []
@@ -77,7 +93,8 @@ class Handle:
                 threading.Thread(target=attempt, daemon=True).start()
             except RuntimeError:  # the system has no thread to spare
                 attempt()
-            done.wait()
+            while not done.wait(meter.interval):
+                meter.show(self.progress())
         except BaseException:
             # Work that has not begun never will.
             if not begun.acquire(blocking=False) and not done.is_set():

@@ -78,6 +78,8 @@ class Comparison:
         results = io.BytesIO(_run(self.program, self.flags, given=given))
         for name in self.inputs:
             got = self.session[name]
+            if got.dtype.names:
+                got = got[..., None].view(np.uint16)
             wanted = np.frombuffer(results.read(got.nbytes), got.dtype).reshape(got.shape)
             if difference := _difference(name, got, wanted):
                 return difference

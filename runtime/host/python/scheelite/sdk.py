@@ -18,7 +18,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._library import Error
-from ._session import Outcome, Path, Session, Stream
+from ._outcome import Outcome
+from ._session import Path, Session, Stream
 
 __all__ = ["SdkCompileArtifacts", "SdkExecutionPlatform", "SdkRuntime", "SdkTarget", "SimfabConfig",
            "Task", "get_platform"]
@@ -281,7 +282,7 @@ class SdkRuntime:
 
     def _run(self, cycles: int) -> tuple[Outcome, bool]:
         """Also says whether the machine stood still."""
-        outcome = self._loaded().run(cycles, allow_deadlock=True)
+        outcome = self._loaded().run(cycles, allow_deadlock=True, progress=False)
         before, self._cycles = self._cycles, outcome.cycles
         for link in self._links.values():
             link.deliver()

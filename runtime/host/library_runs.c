@@ -1,0 +1,129 @@
+// Running, and what watches a run.
+#include "runtime/host/library.h"
+#include "runtime/profile/profile.h"
+#include "runtime/profile/sources.h"
+#include "runtime/simfabric/log.h"
+
+bool refit_machine(Scheelite *session, const InsightRequest *request) {
+    const Session *loaded = session->loaded;
+    MachineOptions options = session->plain;
+    bool attached = recorder_attach(session->recorder, loaded->image, loaded->machine, loaded->host,
+                                    &options, session->diagnostics);
+    if (request) insight_init(&session->insight, request, &options);
+    session->is_watched = request;
+    machine_refit(loaded->machine, &options);
+    return attached;
+}
+
+void forget_profile(Scheelite *session) {
+    g_clear_pointer(&session->profiled, arena_free);
+    session->profile = NULL;
+}
+
+static void keep_profile(Scheelite *session) {
+    const Image *image = session->loaded->image;
+    g_autoptr(Profile) profile =
+        profile_new(image, session->loaded->machine, session->insight.began);
+    g_autoptr(GArray) found = profile_lines(image, profile);
+    g_autoptr(Sources) sources = sources_new(image);
+    Arena *arena = session->profiled = arena_new();
+    ScheeliteProfileLine *lines = ARENA_NEW(arena, ScheeliteProfileLine, found->len);
+    for (guint i = 0; i < found->len; i++) {
+        const Location *at = g_array_index(found, ProfileLine, i).location;
+        const uint64_t *cycles = g_array_index(found, ProfileLine, i).tally.cycles;
+        lines[i] = (ScheeliteProfileLine){
+            arena_strdup(arena, at->file),
+            at->line,
+            at->function ? arena_strdup(arena, at->function) : NULL,
+            arena_own(arena, sources_line(sources, at->file, at->line), g_free),
+            cycles[SPENT_COMPUTING],
+            cycles[SPENT_COPYING],
+            cycles[SPENT_RECEIVING],
+            cycles[SPENT_SENDING],
+            cycles[SPENT_CONTENDED]};
+    }
+    g_autoptr(GString) text = g_string_new(NULL);
+    profile_append(text, image, profile, false);
+    session->profile =
+        arena_copy(arena, &(ScheeliteProfile){found->len, lines, arena_strdup(arena, text->str)},
+                   sizeof(ScheeliteProfile));
+}
+
+const ScheeliteProfile *scheelite_profile(const Scheelite *session) { return session->profile; }
+
+bool outputs_are_sound(Scheelite *session, const InsightRequest *request) {
+    RunFiles files = run_files_new();
+    run_files_read(&files, session->recipe.path, FILE_PROGRAM);
+    run_files_write(&files, request->report_path, FILE_ACCOUNT);
+    run_files_write(&files, request->trace_path, FILE_ACCOUNT);
+    bool sound = run_files_are_writable(&files, session->diagnostics);
+    const GPtrArray *recordings = recorder_recordings(session->recorder);
+    for (guint i = 0; i < recordings->len; i++)
+        run_files_write(&files, recording_request(recordings->pdata[i])->path, FILE_FRAMES);
+    sound = sound && run_files_are_distinct(&files, session->diagnostics);
+    run_files_clear(&files);
+    return sound;
+}
+
+static bool start_watching(Scheelite *session, const ScheeliteWatch *watch) {
+    if (!watch || !(watch->profile || watch->report || watch->trace))
+        return !session->is_watched || refit_machine(session, NULL);
+    const uint32_t *area = watch->trace_area;
+    InsightRequest request = {.profile = watch->profile,
+                              .report_path = watch->report,
+                              .trace_path = watch->trace,
+                              .window = {area[0], area[1], area[2], area[3], watch->trace_cycles[0],
+                                         watch->trace_cycles[1] ?: UINT64_MAX}};
+    if (!area[2] != !area[3] || request.window.from >= request.window.until)
+        return diag_error(session->diagnostics, NO_SPAN,
+                          "the trace would have no PEs, or no cycles");
+    if (!outputs_are_sound(session, &request) || !refit_machine(session, &request)) return false;
+    session->insight.settings = list_strings(session->recipe.settings);
+    session->insight.recordings = recorder_recordings(session->recorder);
+    return insight_attach(&session->insight, session->loaded->image, session->loaded->machine,
+                          session->diagnostics);
+}
+
+static bool finish_watching(Scheelite *session, const Outcome *outcome) {
+    Insight *insight = &session->insight;
+    if (insight->request.profile || insight->request.report_path) keep_profile(session);
+    bool written = insight_finish(insight, session->loaded->image, session->loaded->machine,
+                                  outcome, session->diagnostics);
+    insight_clear(insight);
+    return written;
+}
+
+bool scheelite_run_watched(Scheelite *session, uint64_t cycles, const ScheeliteWatch *watch,
+                           ScheeliteOutcome *outcome) {
+    WITH_DEFAULT_THREAD_STATE;
+    static const ScheeliteEnding endings[] = {
+        [ENDING_FINISHED] = SCHEELITE_FINISHED,           [ENDING_DEADLOCK] = SCHEELITE_DEADLOCK,
+        [ENDING_OUT_OF_CYCLES] = SCHEELITE_OUT_OF_CYCLES, [ENDING_FAULT] = SCHEELITE_FAULT,
+        [ENDING_INTERRUPTED] = SCHEELITE_INTERRUPTED,
+    };
+    forget_profile(session);
+    if (!library_begin(session) || !start_watching(session, watch)) return false;
+    HostState *host = session->loaded->host;
+    Outcome ended = host_run(host, cycles);
+    session->interrupted = false;
+    session->plain.progress(session, ended.cycles);
+    keep_deed(session, &(Deed){DEED_RUN, .until = ended.idle ? NO_CYCLE_CAP : ended.cycles});
+    host_explain(host, session->diagnostics->text);
+    *outcome = (ScheeliteOutcome){endings[ended.ending], reported_cycles(&ended)};
+    bool done = host_inputs_were_used(host, session->diagnostics);
+    done &= recorder_settle(session->recorder, session->diagnostics);
+    return (!session->is_watched || finish_watching(session, &ended)) && done;
+}
+
+bool scheelite_run(Scheelite *session, uint64_t cycles, ScheeliteOutcome *outcome) {
+    return scheelite_run_watched(session, cycles, NULL, outcome);
+}
+
+void scheelite_interrupt(Scheelite *session) { session->interrupted = true; }
+
+bool scheelite_save(Scheelite *session, const char *path) {
+    WITH_DEFAULT_THREAD_STATE;
+    if (!library_begin(session)) return false;
+    recorder_note_progress(session->recorder, session->loaded->host);
+    return host_save(session->loaded->host, path, session->diagnostics);
+}
