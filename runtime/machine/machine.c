@@ -77,6 +77,7 @@ static bool make_shard(void *context, size_t local, Diagnostics *diagnostics) {
     Shard *shard = &machine->shards[local];
     int index = machine->options.cluster ? machine->options.cluster->rank : (int)local;
     shard_init(shard, machine, index, first_row(machine, index), first_row(machine, index + 1));
+    for (guint i = 0; i < shard->gangs->len; i++) mark_stepped_inlets(shard->gangs->pdata[i]);
     while (first_row(machine, shard->first_neighbour + 1) + LONGEST_CHANNEL < shard->top)
         shard->first_neighbour++;
     for (shard->neighbours_end = index;
@@ -93,17 +94,23 @@ static void release_shards(Machine *machine) {
     g_free(machine->shard_of_row);
 }
 
-// That links are free, that threads are dormant, or that no teardown is on its way.
-static bool could_presume(Machine *machine) {
-    bool could = find_behaviours(machine);
-    for (guint i = 0; i < machine->image->kernels->len; i++)
-        could |= machine->programs[i]->lives_on ||
-                 machine->programs[i]->slot_of[TEARDOWN_TASK] != NO_SLOT;
-    return could;
+// Decides what the presumptions allow, and keeps those of them that are of use.
+static void settle_presumptions(Machine *machine) {
+    unsigned useful = 0;
+    for (guint i = 0; i < machine->image->kernels->len; i++) {
+        Program *program = machine->programs[i];
+        bool tears_down = program->slot_of[TEARDOWN_TASK] != NO_SLOT;
+        program->ordered = tears_down || program->reroutes ||
+                           (program->configures && !(machine->presuming & PRESUME_FIXED_ROUTES));
+        if (program->lives_on) useful |= PRESUME_DORMANCY;
+        if (tears_down) useful |= PRESUME_NO_TEARDOWN;
+        if (program->configures && !program->ordered) useful |= PRESUME_FIXED_ROUTES;
+    }
+    machine->presuming &= useful | (find_behaviours(machine) ? PRESUME_FREE_LINKS : 0);
 }
 
 static bool fill_shards(Machine *machine, const Image *image, Diagnostics *diagnostics) {
-    machine->presuming &= could_presume(machine);
+    settle_presumptions(machine);
     run_jobs(machine->local_count, machine->local_count, make_shard, machine, diagnostics);
     return restore_rows(machine, image, diagnostics);
 }
@@ -150,7 +157,7 @@ static void equip(Machine *machine) {
     machine->totals = machine->options.tallies ? totals_new(machine->image) : NULL;
     machine->slices =
         machine->options.journal ? slices_new(machine->layout, machine_clock(machine)) : NULL;
-    machine->presuming &= !machine->options.observer;
+    if (machine->options.observer) machine->presuming = 0;
 }
 
 static void unequip(Machine *machine) {
@@ -187,7 +194,7 @@ Machine *machine_new(const Image *image, const MachineOptions *options, Diagnost
                          .programs = g_new0(Program *, image->kernels->len),
                          .wide = engine_for(simd, true),
                          .single = engine_for(simd, false),
-                         .presuming = true,
+                         .presuming = image->run_state ? PRESUME_ON_ANY_CORE : PRESUME_ALL,
                          .checkpoint = checkpoint_new(),
                          .fed = channel_table_new(NULL),
                          .jammed = channel_table_new(NULL)};
@@ -289,7 +296,7 @@ static void run_leg(Machine *machine, uint64_t end) {
             checkpoint_renew(machine);
             machine->options.threads = 1;
         } else if (machine->shards->mistaken) {
-            machine->presuming = false;
+            machine->presuming &= ~machine->shards->mistaken;
         } else if (machine->scouting && machine->shards->stopped) {
             end = cycle_of(machine, machine->shards->safe);
         } else {
@@ -328,7 +335,8 @@ static void run_debugged(Machine *machine, uint64_t end) {
         length = machine->scouting ? 1 : MIN(2 * length, LEG_END);
         if (scouts == machine->scouting) continue;
         checkpoint_take(machine);
-        machine->presuming = machine->scouting = scouts;
+        machine->scouting = scouts;
+        machine->presuming = scouts ? PRESUME_ON_ANY_CORE : 0;
         rebuild(machine);
     }
 }

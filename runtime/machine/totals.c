@@ -1,7 +1,7 @@
 #include "runtime/machine/totals.h"
 
 #include "runtime/machine/ending/census.h"
-#include "runtime/machine/pe/ordered.h"
+#include "runtime/machine/pe/elements.h"
 #include "runtime/machine/state/journal.h"
 #include "runtime/machine/state/router.h"
 

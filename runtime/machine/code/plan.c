@@ -135,6 +135,8 @@ static void complete_memory(Plan *plan, int position) {
     if (rank) walk->base = clamp_address(first), walk->start = 0, walk->rank = rank;
     Range range = walk_range(walk, plan->count);
     plan->plain &= range.low >= 0 && range.high <= MEMORY_WORDS;
+    plan->routes |= range.low < 0 || range.high > UINT16_MAX ||
+                    touches_routing((int)range.low, (int)(range.high - range.low));
     plan->end = CLAMP(range.high, plan->end, MEMORY_WORDS);
 }
 
@@ -162,6 +164,7 @@ void plan_rates(const Plan *plan, uint16_t rates[2]) {
 
 void plan_complete(Plan *plan) {
     const Walk *to = plan->walks;
+    plan->routes = false;
     plan->plain = !opcode_info[plan->opcode].divides;
     for (int position = 0; position < OPERAND_COUNT; position++) {
         const Walk *walk = &plan->walks[position];

@@ -100,6 +100,7 @@ typedef struct Plan {
     uint8_t ramps;        // a set of those that it uses
     bool copies;          // it only moves: between queues, scalars and one row of memory
     bool plain;      // it cannot fault, keeps within memory, and its registers are alike or apart
+    bool routes;     // it may reach a routing register
     bool flat;       // as declared, each operand is a single loop, and none waves
     uint8_t counter; // the operand position whose length gave the count
     uint8_t saving;  // the operand positions whose descriptors keep their place, each register once
@@ -149,6 +150,13 @@ static inline bool plan_flows(const Plan *plan) {
 // The cycles for each element of a transfer.
 static inline uint32_t plan_period(const Plan *plan) {
     return (plan->rate + RATE_UNIT - 1) / RATE_UNIT;
+}
+
+// Whether it could be a sink: see state/strip.h.
+enum { LONG_RECEIVE = 24 };
+static inline bool plan_may_sink(const Plan *plan) {
+    return plan->plain && plan->output == NO_QUEUE && is_fabric_queue(plan->input) &&
+           plan_period(plan) == 1;
 }
 
 static inline bool plan_transfers(const Plan *plan) {

@@ -76,6 +76,9 @@ static void survey_data(Program *program) {
         const Symbol *symbol = &object->symbols[i];
         mapped |= symbol->address >= MAPPED_FIRST;
         program->configures |= touches_routing(symbol->address, (int)symbol->words);
+        program->reroutes |=
+            words_overlap(symbol->address, (int)symbol->words, MAPPED_ROUTES, COLOR_COUNT) ||
+            words_overlap(symbol->address, (int)symbol->words, MAPPED_OUTPUT_QUEUES, FABRIC_QUEUES);
         if (symbol->address < MEMORY_WORDS)
             program->memory_words = MAX(program->memory_words, symbol->address + symbol->words);
     }
@@ -128,7 +131,7 @@ static void survey_code(Program *program) {
     for (const Instruction *at = object->code; at < object->code + object->code_count; at++) {
         program->configures |= at->routing;
         program->lives_on |= at->opcode == OP_ENDLESS && program->slot_count > 1;
-        program->ordered |= reads_routes(program, at);
+        program->reroutes |= reads_routes(program, at);
         if (at->opcode == OP_FLIP)
             program->flip_colors |= pair_of(object->outputs[at->operands[1].value].color);
     }
@@ -139,7 +142,6 @@ static void survey_code(Program *program) {
             program->control_colors |= pair_of(object->outputs[send->queue].color);
     }
     if (program->configures && program->control_colors) program->control_colors = UINT32_MAX;
-    program->ordered |= program->configures || object->tasks[TEARDOWN_TASK].name;
 }
 
 static int compare_taps(const void *first, const void *second) {

@@ -39,6 +39,7 @@ struct Program {
     uint32_t longest_sweep; // in elements, of those planned in advance
 
     bool configures; // it may use the routing registers
+    bool reroutes;   // and is likely to reach routes, or its output queues' colors
     bool has_fifos;
     bool lives_on; // it has several threads, and some may wait for ever
     bool ordered;  // its router or its teardown task may act on it in any cycle

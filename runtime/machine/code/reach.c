@@ -29,7 +29,7 @@ static int successors(const Program *program, uint32_t index, uint32_t next[MOST
     return count;
 }
 
-// Other actors notice only transfers: a kernel that may write to its router is always ordered.
+// Other actors notice only transfers, and writes to the router.
 static bool is_noticed(const Decoded *decoded) {
     for (uint32_t phase = 0; phase < decoded->phases; phase++)
         if (decoded->fast[phase].kind == UOP_TRANSFER) return true;
@@ -52,7 +52,7 @@ void measure_lookahead(Program *program) {
     const Object *object = program->object;
     Decoded *code = program->code;
     for (uint32_t i = 0; i < object->code_count; i++)
-        code[i].lookahead = is_noticed(&code[i]) ? 0 : UNREACHABLE;
+        code[i].lookahead = is_noticed(&code[i]) || object->code[i].routing ? 0 : UNREACHABLE;
     bool only_returns = jumps_only_return(object);
     uint32_t hub = UNREACHABLE;
     // Backward sweeps settle in as many passes as loops and calls are nested.

@@ -213,12 +213,12 @@ static Cause follow(const Tracker *tracker, Trail trail) {
 Cause find_cause(const Pe *pe, const ThreadView *view, GHashTable *signposts) {
     const Machine *machine = pe->gang->shard->machine;
     bool sending = view->activity == ACTIVITY_SENDING;
-    int color = queue_color(pe_seat(pe), sending, view->queue);
+    int color = queue_color(seat_of(pe), sending, view->queue);
     Trail trail = {{(int)view->place.x, (int)view->place.y}, color, PORT_C, sending, 0};
     if (color >= COLOR_COUNT) return cause_at(CAUSE_NO_COLOR, trail);
     for (int queue = 0; !sending && queue < view->queue; queue++)
         if (pe->gang->program->object->inputs[queue].name &&
-            queue_color(pe_seat(pe), false, queue) == color)
+            queue_color(seat_of(pe), false, queue) == color)
             return cause_at(CAUSE_SHADOWED, trail);
     if (layout_at(machine->layout, view->place.x, view->place.y)->message_colors >> color & 1)
         return cause_at(CAUSE_MESSAGE, trail);

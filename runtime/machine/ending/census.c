@@ -36,7 +36,7 @@ static uint32_t queue_count(const Pe *pe, int queue) {
 gpointer full_queue(const Pe *pe, bool output, int queue) {
     const Gang *gang = pe->gang;
     if (output && is_fabric_queue(queue)) {
-        Outlet outlet = queue_outlet(pe_seat(pe), queue);
+        Outlet outlet = queue_outlet(seat_of(pe), queue);
         if (!outlet.channel || !ring_is_full(*channel_slots(outlet.channel, outlet.nth).ring))
             return NULL;
         return channel_key_bits(channel_path(outlet.channel, outlet.nth).last);
@@ -78,7 +78,7 @@ static void view_transfer(const Pe *pe, const Thread *thread, ThreadView *view) 
     bool rotates = plan->output == plan->input && !is_fabric_queue(plan->output);
     if (plan->output == NO_QUEUE || rotates) return;
     bool colorless = is_fabric_queue(plan->output) &&
-                     queue_color(pe_seat(pe), true, plan->output) >= COLOR_COUNT;
+                     queue_color(seat_of(pe), true, plan->output) >= COLOR_COUNT;
     if (colorless || full_queue(pe, true, plan->output)) {
         view->activity = ACTIVITY_SENDING;
         view->queue = plan->output;
@@ -150,7 +150,6 @@ static void count_router(const Router *router, Census *census) {
     for (int color = 0; color < COLOR_COUNT; color++) {
         const Circuit *circuit = router->circuits[color];
         if (!circuit) continue;
-        census->last_wavelet = MAX(census->last_wavelet, circuit->clock);
         census->strays += circuit->strays;
     }
 }
@@ -162,6 +161,7 @@ void census_take(Shard *shard, Census *census) {
     }
     visit_live_pes(shard, count_threads, census);
     count_channels(shard, census);
+    census->last_wavelet = MAX(census->last_wavelet, shard->last_routed);
     for (size_t tile = 0, end = tile_index(shard, 0, shard->bottom); tile < end; tile++)
         if (shard->routers[tile]) count_router(shard->routers[tile], census);
 }

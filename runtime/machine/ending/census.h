@@ -17,8 +17,6 @@ void census_add(Census *total, const Census *part);
 // Shows each PE that has a live thread. A gang that has finished costs nothing.
 void visit_live_pes(Shard *shard, void (*visit)(const Pe *pe, void *context), void *context);
 
-static inline Seat pe_seat(const Pe *pe) { return (Seat){pe->gang, pe->lane}; }
-
 ThreadView thread_view(const Pe *pe, int slot);
 
 // The channel that has taken what the PE has sent on a fabric queue's present color, if any has.

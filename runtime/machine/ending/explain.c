@@ -51,7 +51,7 @@ static void append_thread(GString *out, const Pe *pe, int slot) {
     if (is_blocked(&view)) {
         bool sending = view.activity == ACTIVITY_SENDING;
         g_string_append(out, sending ? ": waits to send on " : ": waits to receive on ");
-        append_queue(out, pe_seat(pe), sending, view.queue);
+        append_queue(out, seat_of(pe), sending, view.queue);
     } else if (needed != NO_SLOT) {
         g_string_append_printf(out, ": waits for microthread %d, which is busy with ",
                                pe->gang->program->thread_of[needed]);
@@ -88,7 +88,7 @@ static void survey_stuck(Survey *survey, const Pe *pe, int slot, const ThreadVie
     append_thread(survey->text, pe, slot);
     if (waits_on_fabric(view)) {
         cause = find_cause(pe, view, survey->signposts);
-        if (cause.kind == CAUSE_PEER && !survey->first_link.gang) survey->first_link = pe_seat(pe);
+        if (cause.kind == CAUSE_PEER && !survey->first_link.gang) survey->first_link = seat_of(pe);
     }
     if (waits_on_fabric(view) || cause.kind != CAUSE_PEER) cause_append(survey->detail, &cause);
     if (cause.kind < survey->root) {

@@ -1,12 +1,12 @@
 // Wavelets that enter and leave at the fabric's edge.
 #include "runtime/machine/fabric/router.h"
 
-void edge_receive(Shard *shard, Router *router, Port port, int color, uint32_t data, Time kind) {
+void edge_receive(Shard *shard, Router *router, Port port, int color, uint32_t data, bool control) {
     ChannelKey key = {router->x, router->y, port, color};
     GArray *heard = g_hash_table_lookup(shard->listeners, channel_key_bits(key));
     if (!heard)
-        router->circuits[color]->strays++;
-    else if (!kind)
+        router_circuit(shard, router, color)->strays++;
+    else if (!control)
         g_array_append_val(heard, data);
 }
 

@@ -116,7 +116,6 @@ Outlet wire_writer(Shard *shard, ChannelKey first) {
     Channel *channel = first.end > PORT_C
                            ? wire_ramp(shard, router, first.end, first.number)
                            : wire_circuit(shard, router, first.number, opposite_port(first.end));
-    router_circuit(shard, router, channel->writer_lane);
     return (Outlet){channel, 0};
 }
 

@@ -2,20 +2,24 @@
 #pragma once
 
 #include "runtime/machine/fabric/wiring.h"
-#include "runtime/machine/state/journal.h"
 
-// Gives the colors that are due their chance in the safe cycle.
-void router_step(Shard *shard, Router *router, uint32_t colors);
+// Moves all that it can, up to the horizon.
+void fork_run(Shard *shard, Fork *fork);
+// Lists those that the horizon has passed since they paused.
+void forks_resume(Shard *shard);
 
-// Moves all that the other colors can, up to the horizon.
-void router_run_ahead(Shard *shard, Router *router);
+// Whether a wavelet that the color's rule sends to the core is hidden from it, or filtered out.
+bool keeps_out(const Router *router, int color, uint32_t data, bool control);
+// Counts it for the filter, and obeys its command. Returns its data as it goes on.
+uint32_t pass_through(Shard *shard, Router *router, int color, uint32_t data, bool control,
+                      Time now);
+void flip_switch(Shard *shard, Router *router, int color, Time now);
 
-// After anything that may change where the color's wavelets, or its partner's, come from or go.
-void router_forget(Router *router, int color);
-
-// One chance of a color that carries messages. `links` are those used in this cycle. Returns when
-// it may next act; NEVER if a channel will wake it.
-Time route_messages(Shard *shard, Router *router, int color, Time now, unsigned *links);
+// The color's rule or queue has changed, as it will find from that cycle on.
+void circuit_changed(Shard *shard, const Router *router, int color, Time from);
+// A channel that was empty has a wavelet for a crossbar; or one that was full has room.
+void crossbar_fed(Shard *shard, Channel *channel);
+void crossbar_drained(Shard *shard, const Channel *channel);
 
 // The registers of queues, routes and switches. A write at `now` holds from the next cycle.
 uint16_t queue_word_at_reset(const Program *program, bool output, int word);
@@ -23,7 +27,7 @@ uint16_t routing_read(Seat seat, uint16_t address);
 void routing_write(Seat seat, uint16_t address, uint16_t value, Time now);
 
 // A wavelet has left the fabric.
-void edge_receive(Shard *shard, Router *router, Port port, int color, uint32_t data, Time kind);
+void edge_receive(Shard *shard, Router *router, Port port, int color, uint32_t data, bool control);
 
 // Adds to the stream at an edge port of the shard, to arrive at `arrival`.
 void feed_add(Shard *shard, ChannelKey key, const uint32_t *wavelets, size_t count, Time arrival);
@@ -35,34 +39,22 @@ void check_crossing(Shard *shard, ChannelKey last, int crossing, Time arrival, T
 // The same for every wavelet that is still on its way.
 void check_crossings_under_way(Shard *shard);
 
-// A wavelet has to wait for one of these links. Returns when it may try again.
-static inline Time wait_for_link(Shard *shard, Router *router, unsigned links, Time now) {
-    router->lost++;
-    if (G_UNLIKELY(shard->journal)) journal_link_wait(shard->journal, router, links, now, now + 1);
-    return now + 1;
-}
-
 // A channel that was empty will have a wavelet at `time`.
-INLINE void channel_wake_reader(Shard *shard, const Channel *channel, int nth, Time time) {
-    Bell bell = channel->reader_bell;
-    if (bell.rings) {
-        agenda_book(&shard->ordered, bell.tile, 1U << bell.color, time);
-    } else if (channel->reader) {
-        Circuit *circuit = channel->reader->circuits[channel->reader_lane];
-        if (circuit->source != channel) circuit->source = NULL;
-        router_wake(shard, channel->reader, channel->reader_lane, time);
-    } else if (channel->inlet) {
+INLINE void channel_wake_reader(Shard *shard, Channel *channel, int nth, Time time) {
+    if (channel->inlet)
         inlet_filled(channel->inlet, lane_bit(channel->reader_lane + nth), time);
-    }
+    else if (channel->reader)
+        actor_list(&shard->ready, &channel->reader->actor);
+    else if (channel->reader_bell.rings)
+        crossbar_fed(shard, channel);
 }
 
-// A wavelet has been taken at `now` from a channel that was full.
-INLINE void channel_wake_writer(Shard *shard, const Channel *channel, int nth, Time now) {
-    Bell bell = channel->writer_bell;
-    if (bell.rings)
-        agenda_book(&shard->ordered, bell.tile, 1U << bell.color, now + channel->path.credit);
+// Some lanes of a channel that were full will have room at `time`.
+INLINE void channel_wake_writers(Shard *shard, const Channel *channel, Lanes nths, Time time) {
+    if (channel->writer_bell.rings)
+        crossbar_drained(shard, channel);
     else
-        writers_wake(shard, channel, lane_bit(nth), now + channel->path.credit);
+        writers_wake(shard, channel, nths, time);
 }
 
 // Sends at `now`, into a channel that has room.
@@ -78,5 +70,6 @@ INLINE void channel_pop(Shard *shard, Channel *channel, Time now) {
     if (G_UNLIKELY(channel->path.crossing))
         check_crossing(shard, channel->path.last, channel->path.crossing,
                        slots_front(channel->slots) & ~STAMP_KIND, now);
-    if (slots_take(channel->slots, now)) channel_wake_writer(shard, channel, 0, now);
+    if (slots_take(channel->slots, now))
+        channel_wake_writers(shard, channel, 1, now + channel->path.credit);
 }

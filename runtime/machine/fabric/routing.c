@@ -89,8 +89,9 @@ static void write_switch(Circuit *circuit, int word, uint16_t value) {
 }
 
 static void color_changed(Shard *shard, Router *router, int color, Time now) {
-    router_forget(router, color);
-    router_wake(shard, router, color, now + 1);
+    if (!(router->stepped >> color & 1))
+        shard->mistaken |= shard->machine->presuming & PRESUME_FIXED_ROUTES;
+    circuit_changed(shard, router, color, now + 1);
 }
 
 static void write_input_queue(Shard *shard, Router *router, int word, uint16_t value, Time now) {
@@ -107,6 +108,9 @@ static void write_input_queue(Shard *shard, Router *router, int word, uint16_t v
 // Wavelets that have been sent keep the color that they were sent with.
 static void write_output_queue(Router *router, int queue, uint16_t value, Time now) {
     router->output_words[queue] = value;
+    if (!router->seat.gang->program->ordered)
+        router->seat.gang->shard->mistaken |=
+            router->seat.gang->shard->machine->presuming & PRESUME_FIXED_ROUTES;
     Pe *pe = pe_order(router->seat.gang, router->seat.lane);
     pe->outlets[queue].channel = NULL;
     pe->ramp_free[RAMP_UP] = MAX(pe->ramp_free[RAMP_UP], now);
@@ -127,7 +131,8 @@ void routing_write(Seat seat, uint16_t address, uint16_t value, Time now) {
         circuit->route.rules[0].swap = value & ROUTE_SWAP;
         circuit->route.positions = MAX(circuit->route.positions, 1);
         circuit->suspended = value & ROUTE_SUSPENDED;
-        if (value & ROUTE_SWAP) pair_circuits(shard, router, color);
+        if (value & ROUTE_SWAP && !(router->stepped >> (color ^ 1) & 1))
+            color_changed(shard, router, color ^ 1, now);
         color_changed(shard, router, color, now);
     } else {
         int color = (address - MAPPED_SWITCHES) / SWITCH_WORDS;

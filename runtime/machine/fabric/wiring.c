@@ -1,108 +1,5 @@
 #include "runtime/machine/fabric/router.h"
 
-// The color whose fixed route alone takes what comes in there and sends it one way, or -1.
-static int sole_taker(const TileType *type, int color, Port port) {
-    int taker = -1;
-    for (int swap = 0; swap < 2; swap++) {
-        const Route *route = &type->routes[color ^ swap];
-        Rule rule = route->rules[0];
-        if (route->positions > 1 || type->message_colors >> (color ^ swap) & 1) return -1;
-        if (rule.swap != swap || !(rule.inputs >> port & 1)) continue;
-        if (taker >= 0 || rule.inputs != 1 << port || __builtin_popcount(rule.outputs) != 1)
-            return -1;
-        taker = color ^ swap;
-    }
-    return taker;
-}
-
-// Of the queues on a color as the kernel declares them, the lowest gets the wavelets. Or NO_QUEUE.
-static int declared_queue(const Program *program, int color) {
-    for (int queue = 0; program && queue < FABRIC_QUEUES; queue++)
-        if (program->object->inputs[queue].name && program->object->inputs[queue].color == color)
-            return queue;
-    return NO_QUEUE;
-}
-
-static struct Fold find_fold(const Machine *machine, const TileType *type,
-                             const Behaviour *behaviour, int color, Port port) {
-    const Program *program = type_program(machine, type);
-    int taker = sole_taker(type, color, port);
-    uint32_t commanded = machine->control_colors | (program ? program->flip_colors : 0);
-    if (taker < 0 || !(behaviour->eager >> taker & 1) || commanded >> taker & 1)
-        return (struct Fold){0};
-    Port out = __builtin_ctz(type->routes[taker].rules[0].outputs);
-    if (out != PORT_C) return (struct Fold){true, taker, out};
-    int queue = declared_queue(program, taker);
-    return (struct Fold){queue != NO_QUEUE && !program->object->inputs[queue].filter.name, queue,
-                         END_QUEUE};
-}
-
-// What all the positions of a route have between them.
-static Rule route_span(const Route *route) {
-    Rule span = {0};
-    for (const Rule *rule = route->rules; rule < route->rules + route->positions; rule++)
-        span = (Rule){span.inputs | rule->inputs, span.outputs | rule->outputs,
-                      span.swap || rule->swap};
-    return span;
-}
-
-// Whether the time of a wavelet may depend on another that has yet to arrive.
-static bool is_contested(const TileType *type, const Program *program, int color, uint8_t links) {
-    const Route *route = &type->routes[color];
-    Rule span = route_span(route);
-    bool pairs = span.swap || route_span(&type->routes[color ^ 1]).swap, merges = false;
-    for (const Rule *rule = route->rules; rule < route->rules + route->positions; rule++)
-        merges |= rule->inputs & (rule->inputs - 1);
-    bool flips = program && program->flip_colors >> color & 1;
-    return merges || span.outputs & links || type->message_colors >> color & 1 ||
-           (pairs && (flips || route->positions > 1));
-}
-
-static void find_behaviour(const Machine *machine, const TileType *type, Behaviour *behaviour) {
-    const Program *program = type_program(machine, type);
-    *behaviour = (Behaviour){.shared = LINKS};
-    if (program && program->ordered) return;
-    if (!type->message_colors) {
-        uint8_t used = behaviour->shared = 0;
-        for (const Route *route = type->routes; route < type->routes + COLOR_COUNT; route++) {
-            behaviour->shared |= used & route_span(route).outputs & LINKS;
-            used |= route_span(route).outputs;
-        }
-        if (machine->presuming) behaviour->presumed = behaviour->shared;
-    }
-    uint8_t links = behaviour->shared & ~behaviour->presumed;
-    for (int color = 0; color < COLOR_COUNT; color++) {
-        bool pairs =
-            route_span(&type->routes[color]).swap || route_span(&type->routes[color ^ 1]).swap;
-        if (is_contested(type, program, color, links) ||
-            (pairs && is_contested(type, program, color ^ 1, links)))
-            continue;
-        bool flips = program && program->flip_colors >> color & 1;
-        if (flips && route_span(&type->routes[color]).inputs & LINKS)
-            behaviour->brisk |= 1U << color;
-        else
-            behaviour->eager |= 1U << color;
-    }
-    for (int color = 0; color < COLOR_COUNT; color++)
-        for (Port port = 0; port < PORT_COUNT; port++)
-            behaviour->folds[color][port] = find_fold(machine, type, behaviour, color, port);
-}
-
-bool find_behaviours(Machine *machine) {
-    const Layout *layout = machine->layout;
-    bool presumes = false;
-    machine->behaviours = g_renew(Behaviour, machine->behaviours, layout->type_count);
-    for (uint32_t i = 0; i < layout->type_count; i++) {
-        find_behaviour(machine, &layout->types[i], &machine->behaviours[i]);
-        presumes |= machine->behaviours[i].presumed;
-    }
-    return presumes;
-}
-
-static const Behaviour *behaviour_at(const Machine *machine, uint32_t x, uint32_t y) {
-    return &machine->behaviours[layout_at(machine->layout, x, y) - machine->layout->types];
-}
-
 static void add_buffer(Path *path, ChannelKey key) {
     bool ramp = key.end > PORT_C;
     path->last = key;
@@ -119,8 +16,29 @@ static ChannelKey key_beyond(uint32_t x, uint32_t y, Port port, int color) {
 }
 
 static uint8_t crossing_into(const Behaviour *upstream, ChannelKey key) {
-    return upstream->presumed >> opposite_port(key.end) & 1 ? 1 + key.end * COLOR_COUNT + key.number
-                                                            : 0;
+    if (!(upstream->presumed >> opposite_port(key.end) & 1)) return 0;
+    return crossing_of(key.end, upstream->stepped >> key.number & 1 ? STEPPED_COLORS : key.number);
+}
+
+static unsigned edges_of(const Layout *layout, uint32_t x, uint32_t y) {
+    unsigned edges = 0;
+    for (Port port = 0; port < PORT_C; port++)
+        edges |= faces_outwards(layout, (int)x, (int)y, port) << port;
+    return edges;
+}
+
+uint32_t stepped_at(const Machine *machine, uint32_t x, uint32_t y) {
+    const Behaviour *behaviour = behaviour_at(machine, x, y);
+    return behaviour->stepped |
+           colors_sharing(layout_at(machine->layout, x, y),
+                          edges_of(machine->layout, x, y) & behaviour->presumed);
+}
+
+uint32_t inner_colors(const Shard *shard, uint32_t x, uint32_t y, Port port) {
+    const Machine *machine = shard->machine;
+    Place next = place_beyond((Place){(int)x, (int)y}, port);
+    if (!layout_holds(machine->layout, next) || !shard_owns(shard, next.y)) return 0;
+    return behaviour_at(machine, x, y)->stepped & behaviour_at(machine, next.x, next.y)->stepped;
 }
 
 Path path_start(const Machine *machine, ChannelKey first) {
@@ -173,22 +91,15 @@ Router *shard_router(Shard *shard, uint32_t x, uint32_t y) {
     Router **held = &shard->routers[tile_index(shard, x, y)];
     if (*held) return *held;
     const Machine *machine = shard->machine;
-    const Behaviour *behaviour = behaviour_at(machine, x, y);
     Router *router = pool_alloc(&shard->pool, sizeof(Router), CACHE_LINE);
     *router = (Router){.actor = {.due = NEVER, .kind = ACTOR_ROUTER},
                        .tile = tile_index(shard, x, y),
-                       .eager = behaviour->eager,
-                       .brisk = behaviour->brisk,
+                       .stepped = stepped_at(machine, x, y),
+                       .edges = edges_of(machine->layout, x, y),
                        .x = x,
                        .y = y,
                        .type = layout_at(machine->layout, x, y),
                        .seat = seat_at(shard, x, y)};
-    for (Port port = 0; port < PORT_C; port++)
-        router->edges |= faces_outwards(machine->layout, (int)x, (int)y, port) << port;
-    // Nothing lies beyond the edge to check a presumption.
-    for (int color = 0; color < COLOR_COUNT; color++)
-        if (route_span(&router->type->routes[color]).outputs & router->edges & behaviour->shared)
-            router->eager &= ~(3U << (color & ~1)), router->brisk &= ~(1U << color);
     for (int queue = 0; router->seat.gang && queue < FABRIC_QUEUES; queue++) {
         const Object *object = router->seat.gang->program->object;
         router->input_words[2 * queue] =
@@ -199,27 +110,13 @@ Router *shard_router(Shard *shard, uint32_t x, uint32_t y) {
     return *held = router;
 }
 
-static Circuit *make_circuit(Shard *shard, Router *router, int color) {
+Circuit *router_circuit(Shard *shard, Router *router, int color) {
     Circuit **circuit = &router->circuits[color];
     if (*circuit) return *circuit;
     const Route *route = &router->type->routes[color];
-    *circuit = pool_alloc(&shard->pool, sizeof(Circuit), CACHE_LINE);
+    *circuit = POOL_NEW(&shard->pool, Circuit);
     **circuit = (Circuit){.route = *route, .position = route->start, .filtered = NO_FILTER};
     return *circuit;
-}
-
-void pair_circuits(Shard *shard, Router *router, int color) {
-    make_circuit(shard, router, color);
-    make_circuit(shard, router, color ^ 1);
-    router->paired |= 3U << (color & ~1);
-}
-
-Circuit *router_circuit(Shard *shard, Router *router, int color) {
-    const Route *routes = router->type->routes;
-    if (!router->circuits[color] &&
-        (route_span(&routes[color]).swap || route_span(&routes[color ^ 1]).swap))
-        pair_circuits(shard, router, color);
-    return make_circuit(shard, router, color);
 }
 
 // Lanes that have taken as many wavelets get the same head, so that they can move as one batch. The
@@ -270,12 +167,11 @@ static void open_lane(Channel *channel, int lane) {
 }
 
 static Bell router_bell(const Router *router, int color) {
-    return (Bell){!(router->eager >> color & 1), color, router->tile};
+    return (Bell){router->stepped >> color & 1, color, router->tile};
 }
 
 static Channel *written_by(Channel *channel, Router *router, int color) {
     channel->writer = &router->actor;
-    channel->writer_lane = color;
     channel->writer_bell = router_bell(router, color);
     return channel;
 }
@@ -306,9 +202,15 @@ static Channel *channel_new(Shard *shard, const Path *path, Actor *writer, int w
     }
     Router *router = shard_router(shard, key.x, key.y);
     router_circuit(shard, router, key.number)->buffers[key.end] = channel;
-    if (key.end != END_UNBOUND) channel->reader = router;
-    if (key.end < PORT_C) channel->reader_bell = router_bell(router, key.number);
-    channel->reader_lane = key.number;
+    if (key.end == END_UNBOUND) return channel;
+    channel->reader_bell = router_bell(router, key.number);
+    if (!channel->reader_bell.rings && takers(router->type, key.number, key.end)) {
+        channel->reader = pool_alloc(&shard->pool, sizeof(Fork), CACHE_LINE);
+        *channel->reader =
+            (Fork){{.kind = ACTOR_FORK}, .source = channel, .clock = shard->machine->now};
+    } else if (key.end < PORT_C && inner_colors(shard, key.x, key.y, key.end) >> key.number & 1) {
+        g_ptr_array_add(shard->inner_links, channel);
+    }
     return channel;
 }
 
@@ -359,6 +261,17 @@ Outlet wire_outlet(Gang *gang, int lane, int color) {
     return outlet;
 }
 
+void mark_stepped_inlets(Gang *gang) {
+    FOR_EACH_BIT (lane, gang->all) {
+        uint32_t stepped =
+            behaviour_at(gang->shard->machine, lane_x(gang, lane), lane_y(gang, lane))->stepped;
+        for (int queue = 0; stepped && queue < FABRIC_QUEUES; queue++)
+            if (gang->inlets[queue])
+                gang->inlets[queue]->stepped |=
+                    (Lanes)(stepped >> gang->program->object->inputs[queue].color & 1) << lane;
+    }
+}
+
 Channel *inlet_channel(const Inlet *inlet, int lane) {
     Channel *channel = inlet->channels;
     while (channel && !(channel->lanes << channel->reader_lane >> lane & 1))
@@ -373,6 +286,7 @@ Channel *wire_ramp(Shard *shard, Router *router, int end, int number) {
     if (channel) return channel;
     Path path = path_start(shard->machine, (ChannelKey){router->x, router->y, end, number});
     int color = end == END_QUEUE ? queue_color(router->seat, false, number) : number;
+    router_circuit(shard, router, color % COLOR_COUNT);
     return written_by(wire_reader(shard, &path, NULL), router, color % COLOR_COUNT);
 }
 
@@ -415,10 +329,11 @@ Slots slots_at(const Shard *shard, ChannelKey key) {
 void check_crossing(Shard *shard, ChannelKey last, int crossing, Time arrival, Time taken) {
     if (!shard->crossings)
         shard->crossings = g_new0(Crossing, PORT_C * tile_index(shard, 0, shard->bottom));
-    uint32_t port = (crossing - 1) / COLOR_COUNT, color = (crossing - 1) % COLOR_COUNT;
+    uint32_t port = (crossing - 1) / CROSSERS, color = (crossing - 1) % CROSSERS;
     Crossing *link = &shard->crossings[PORT_C * tile_index(shard, last.x, last.y) + port];
     Time beyond = last.end == END_QUEUE ? RAMP_DOWN_CYCLES : 0;
-    shard->mistaken |= link->color != color && arrival - beyond <= link->latest;
+    if (link->color != color && arrival - beyond <= link->latest)
+        shard->mistaken |= PRESUME_FREE_LINKS;
     *link = (Crossing){MAX(link->latest, taken - beyond), color};
 }
 

@@ -3,8 +3,8 @@
 // Such folding changes no time, because every buffer holds more than its wavelets' round trip.
 #pragma once
 
+#include "runtime/machine/fabric/behaviour.h"
 #include "runtime/machine/state/pe.h"
-#include "runtime/machine/state/router.h"
 
 typedef struct Place {
     int x, y;
@@ -29,19 +29,16 @@ static inline bool faces_outwards(const Layout *layout, int x, int y, Port port)
 // No channel's ends are further apart than this.
 enum { LONGEST_CHANNEL = MOST_CAPACITY / HOP_CAPACITY + 1 };
 
-// What can be known in advance about the routers of one tile type.
-typedef struct Behaviour {
-    uint32_t eager;   // the colors whose acts depend on no order
-    uint32_t brisk;   // and those whose acts depend only on when their PE flips
-    uint8_t shared;   // the links that several colors may want
-    uint8_t presumed; // those of them on which it is presumed that no two do at once
-    struct Fold {
-        uint8_t folds, color, port;
-    } folds[COLOR_COUNT][PORT_COUNT]; // what becomes of all that arrives in each buffer
-} Behaviour;
+// Names a link by the port at its end, and who crosses it. Stepped colors count as one.
+enum { STEPPED_COLORS = COLOR_COUNT, CROSSERS = 32 };
+static inline uint8_t crossing_of(Port port, int color) { return 1 + port * CROSSERS + color; }
 
-// Sets machine->behaviours. Returns whether they presume anything.
-bool find_behaviours(Machine *machine);
+// The colors that the tile steps. Nothing lies beyond the edge to check a presumption, so those
+// that share a link out of the fabric are among them.
+uint32_t stepped_at(const Machine *machine, uint32_t x, uint32_t y);
+
+// Those that the types of both of a link's routers step, if both are in the shard.
+uint32_t inner_colors(const Shard *shard, uint32_t x, uint32_t y, Port port);
 
 // The path that is the one buffer; and the same, carried through the router where it now ends.
 // False, with no change, if a channel ends there.
@@ -54,7 +51,6 @@ Path channel_path(const Channel *channel, int nth);
 // These find or make. The tile is in the shard.
 Router *shard_router(Shard *shard, uint32_t x, uint32_t y);
 Circuit *router_circuit(Shard *shard, Router *router, int color);
-void pair_circuits(Shard *shard, Router *router, int color);
 
 // Lets the inlet's rings have at least so many slots. That may move them.
 void inlet_deepen(Inlet *inlet, uint32_t depth);
@@ -71,6 +67,8 @@ Channel *wire_circuit(Shard *shard, Router *router, int color, Port port);
 Channel *wire_ramp(Shard *shard, Router *router, int end, int number);
 // The reader's end of a channel that is written by the host, or in another shard.
 Channel *wire_reader(Shard *shard, const Path *path, Actor *writer);
+
+void mark_stepped_inlets(Gang *gang);
 
 // NULL if none has been made.
 Channel *inlet_channel(const Inlet *inlet, int lane);

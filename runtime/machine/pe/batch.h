@@ -11,7 +11,7 @@ enum { DOWN = 1 << RAMP_DOWN, UP = 1 << RAMP_UP };
 typedef struct Batch {
     Lanes lanes;
     Ring in, out;
-    const Channel *channel; // that it sends to
+    Channel *channel; // that it sends to
 } Batch;
 
 // One end of a batch, with its planes placed as if they were the gang's own.
@@ -167,11 +167,16 @@ INLINE WordPair *output_rings(const Channel *channel) {
 INLINE void settle_input(Inlet *inlet, Batch batch, uint32_t count) {
     plane_add((WordPair *)inlet->rings, batch.lanes,
               ring_index(batch.in, count) - batch.in.head + count * (RING_TAKEN - RING_COUNT));
-    if (ring_is_full(batch.in)) inlet_drained(inlet, batch.lanes, inlet->gang->shard->safe + 1);
+    Shard *shard = inlet->gang->shard;
+    for (const Channel *channel = ring_is_full(batch.in) ? inlet->channels : NULL; channel;
+         channel = channel->next_in) {
+        Lanes nths = batch.lanes >> channel->reader_lane & channel->lanes;
+        if (nths) channel_wake_writers(shard, channel, nths, shard->safe + 1);
+    }
 }
 
 INLINE void settle_output(Shard *shard, Batch batch, uint32_t count) {
-    const Channel *channel = batch.channel;
+    Channel *channel = batch.channel;
     WordPair *rings = output_rings(channel) + origin_of(batch.lanes);
     store_some(rings, mask_of(batch.lanes), plus(load(rings), count * RING_COUNT));
     if (batch.out.count) return;

@@ -2,6 +2,7 @@
 // instruction sets, and for a vector of one lane. Each such build is an engine, named ENGINE.
 #pragma once
 
+#include "runtime/machine/fabric/stepping.h"
 #include "runtime/machine/pe/memory.h"
 #include "runtime/machine/state/pe.h"
 
@@ -88,10 +89,9 @@ struct Engine {
     // Runs all that a gang's lanes in flow can.
     void (*visit)(Gang *gang);
 
-    uint32_t (*const *apply)(uint32_t a, uint32_t b, uint32_t c); // for each opcode
+    uint32_t (*const *apply)(uint32_t a, uint32_t b, uint32_t c); // for each opcode; if single
+    StripStep *step_strip;                                        // if wide
 };
 
 Simd host_simd(void);
 const Engine *engine_for(Simd simd, bool wide);
-
-#define ENGINE_NAME(name) G_PASTE(name##_, ENGINE)

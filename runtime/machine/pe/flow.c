@@ -26,14 +26,23 @@ static void leave_flow(Run *run, Lanes lanes) {
 static void perform_apart(Run *run, Lanes lanes) {
     Gang *gang = run->gang;
     FOR_EACH_BIT (lane, lanes) {
+        if (may_reach_router((Seat){gang, (int)lane}, run->slot, run->uop)) {
+            leave_flow(run, lane_bit(lane));
+            continue;
+        }
         const Uop *next = perform((Seat){gang, (int)lane}, run->slot, run->uop);
         add_tasks(gang, (TaskCohort){lane_bit(lane), next ? next : run->uop, .slot = run->slot});
         if (!next) pe_order(gang, lane)->faulted |= 1U << run->slot;
     }
 }
 
-static inline bool is_dormant(const Gang *gang, const Plan *plan, Lanes lanes) {
-    return plan->input != NO_QUEUE && gang->inlets[plan->input]->dormant & lanes;
+// A dormant thread's queue is left to it; and a long receive from a stepped router, to a sink.
+static inline bool needs_order(const Gang *gang, const Plan *plan, Lanes lanes) {
+    if (plan->input == NO_QUEUE) return false;
+    const Inlet *inlet = gang->inlets[plan->input];
+    return (inlet->dormant |
+            (plan->count >= LONG_RECEIVE && plan_may_sink(plan) ? inlet->stepped : 0)) &
+           lanes;
 }
 
 // Starts a microthread's clock, and latches its scalars. False if it is busy in any lane.
@@ -88,7 +97,7 @@ static Lanes issue_alike(Run *run, Lanes lanes) {
             return 0;
         }
     }
-    if (!plan_flows(plan) || is_dormant(gang, plan, lanes)) {
+    if (!plan_flows(plan) || needs_order(gang, plan, lanes)) {
         leave_flow(run, lanes);
         return 0;
     }
@@ -124,7 +133,7 @@ static inline bool issue(Run *run, const Engine *engine) {
         exchange_begin(gang, run->slot, run->uop);
         return false;
     }
-    while (run->uop->forks && !is_dormant(gang, plan, run->lanes) &&
+    while (run->uop->forks && !needs_order(gang, plan, run->lanes) &&
            start_microthread(run, plan, run->lanes, run_offset(run))) {
         start_transfer(run, plan, run->lanes);
         if (!run->uop[1].forks) return true;
@@ -297,10 +306,16 @@ static void visit(Gang *gang) {
     gang->indulged = 0;
 }
 
-const Engine ENGINE_NAME(engine) = {run_begin,        run_execute, run_flush, move_course, visit,
+StripStep ENGINE_NAME(step_strip);
+
+const Engine ENGINE_NAME(engine) = {run_begin,
+                                    run_execute,
+                                    run_flush,
+                                    move_course,
+                                    visit,
 #if VECTOR_LANES == 1
-                                    lane_applications
+                                    .apply = lane_applications
 #else
-                                    NULL
+                                    .step_strip = ENGINE_NAME(step_strip)
 #endif
 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/machine/pe/engine.h"
-#include "runtime/machine/pe/planes.h"
+#include "runtime/machine/state/planes.h"
 
 // The bits of a plane that hold a word.
 static inline uint32_t word_field(uint32_t word) { return word % 2 ? 0xffff0000 : 0xffff; }

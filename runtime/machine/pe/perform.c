@@ -210,6 +210,18 @@ static bool check(const Act *act, const Uop *uop) {
     return !race || act_fault(act, "%s", race);
 }
 
+bool may_reach_router(Seat seat, int slot, const Uop *uop) {
+    const Program *program = seat.gang->program;
+    if (!program->configures && !program->reroutes) return false;
+    if (program->object->code[uop->instruction].routing || uop->kind == UOP_PROBE) return true;
+    if (uop->kind == UOP_MOVING_SWEEP || uop->kind == UOP_TRANSFER) {
+        Planning planning;
+        return plan_for(&planning, seat, slot, uop) || planning.kept->plan.routes;
+    }
+    uint16_t address = lane_register(seat.gang, seat.lane, slot, uop->a, 1) + uop->immediate;
+    return touches_routes(address, address + 4); // a descriptor is the longest
+}
+
 const Uop *perform(Seat seat, int slot, const Uop *uop) {
     Act act = act_of(seat, slot, uop);
     uint16_t sum = act_register(&act, uop->a, 1) + uop->immediate;

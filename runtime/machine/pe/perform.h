@@ -25,6 +25,9 @@ const Uop *leave_loop(Planning *planning, Seat seat, int slot, const Uop *uop);
 bool element_run(const Act *act, const Plan *plan, uint64_t element,
                  uint32_t scalars[OPERAND_COUNT], uint32_t *wavelet);
 
+// Whether what a micro-operation does may depend on when it is done, relative to the router.
+bool may_reach_router(Seat seat, int slot, const Uop *uop);
+
 // Carries out a micro-operation that the interpreter has left, and that concerns no other thread.
 // Returns the next, for which it has set the task's clock; NULL after a fault.
 const Uop *perform(Seat seat, int slot, const Uop *uop);

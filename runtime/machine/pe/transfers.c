@@ -61,7 +61,8 @@ Lanes start_transfers(Gang *gang, const Plan *plan, Lanes lanes, uint32_t instru
                      .books = plan->slot == NO_SLOT ? 0 : plan->ramps};
     Lanes over = 0;
     bool sampled = gang->sample_dues && plan->slot != NO_SLOT; // while its task goes on
-    if (plan->count <= LARGEST_BATCH && !sampled && !(lanes_behind(gang->queued, plan->ramps) & lanes) &&
+    if (plan->count <= LARGEST_BATCH && !sampled &&
+        !(lanes_behind(gang->queued, plan->ramps) & lanes) &&
         lanes_fed(gang, plan, lanes) == lanes) {
         Lanes moved = run_course(&course, lanes);
         if (G_LIKELY(moved == lanes && course.count == plan->count)) return lanes;

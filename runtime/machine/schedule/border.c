@@ -97,7 +97,7 @@ static const uint32_t *deliver_takings(Shard *shard, Letter letter, const uint32
     border->known -= letter.count;
     for (; letter.count--; words++)
         if (slots_take(channel->slots, *words))
-            writers_wake(shard, channel, 1, *words + channel->path.credit);
+            channel_wake_writers(shard, channel, 1, *words + channel->path.credit);
     return words;
 }
 

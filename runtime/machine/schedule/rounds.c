@@ -1,9 +1,10 @@
 #include "runtime/machine/schedule/rounds.h"
 
-#include "runtime/machine/fabric/router.h"
+#include "runtime/machine/fabric/crossbars.h"
 #include "runtime/machine/pe/engine.h"
 #include "runtime/machine/pe/flow.h"
 #include "runtime/machine/pe/ordered.h"
+#include "runtime/machine/pe/turns.h"
 #include "runtime/machine/schedule/border.h"
 #include "runtime/machine/schedule/steps.h"
 #include "runtime/machine/schedule/team.h"
@@ -88,6 +89,7 @@ static void move_horizon(Shard *shard) {
     adapt_window(shard);
     shard->horizon = MIN(shard->cap, from + shard->window);
     shard->paused = NEVER;
+    forks_resume(shard);
     for (guint i = 0; i < shard->stalled->len; i++) {
         Gang *gang = shard->stalled->pdata[i];
         if (gang->paused) gang_call(gang);
@@ -139,6 +141,11 @@ typedef struct Report {
     uint32_t quiet, unmoved, unpaused, uninterrupted, unstopped, sound;
 } Report;
 
+// The least of these names one presumption that some shard has found false.
+static uint32_t soundness(const Shard *shard) {
+    return shard->mistaken ? shard->mistaken & -shard->mistaken : UINT8_MAX + 1;
+}
+
 static bool is_interrupted(const Shard *shard) {
     const volatile sig_atomic_t *flag = shard->machine->options.interrupted;
     return flag && *flag;
@@ -174,7 +181,7 @@ static Report report(Shard *shard, bool in_order, bool blocked) {
                       shard->paused == NEVER && (booked < shard->horizon || booked >= shard->cap),
                   .uninterrupted = !is_interrupted(shard),
                   .unstopped = !shard->stopped,
-                  .sound = !shard->mistaken};
+                  .sound = soundness(shard)};
     if (own.quiet || in_order) {
         renew_dues(shard);
         if (!in_order || own.ordered == NEVER || shard->first_due <= shard->safe)
@@ -189,7 +196,8 @@ static Report report(Shard *shard, bool in_order, bool blocked) {
 static Time furthest_time(const Shard *shard) {
     Time furthest = shard->safe;
     for (guint i = 0; i < shard->gangs->len; i++) {
-        const Gang *gang = shard->gangs->pdata[i];
+        Gang *gang = shard->gangs->pdata[i];
+        gang_unfuse(gang);
         for (size_t k = 0; k < (size_t)gang->program->slot_count * gang->width; k++)
             furthest = MAX(furthest, gang->clocks[k]);
         FOR_EACH_BIT (lane, gang->ordered) {
@@ -199,10 +207,10 @@ static Time furthest_time(const Shard *shard) {
                 furthest = MAX(furthest, MIN(*pe_clock(pe, pe->holder) + delays, shard->cap));
         }
     }
-    for (size_t i = 0; i < tile_index(shard, 0, shard->bottom); i++)
-        for (int color = 0; shard->routers[i] && color < COLOR_COUNT; color++)
-            if (shard->routers[i]->circuits[color])
-                furthest = MAX(furthest, shard->routers[i]->circuits[color]->clock);
+    for (guint i = 0; i < shard->channels->len; i++) {
+        const Fork *fork = ((const Channel *)shard->channels->pdata[i])->reader;
+        if (fork) furthest = MAX(furthest, fork->clock);
+    }
     return furthest + 1;
 }
 
@@ -226,9 +234,10 @@ static bool has_work_left(Shard *shard) {
     g_autoptr(GArray) appointments = agenda_clear(&shard->ordered);
     for (guint i = 0; i < appointments->len; i++) {
         Appointment at = g_array_index(appointments, Appointment, i);
-        if (at.duties & ~DUTY_PE)
-            agenda_book(&shard->ordered, at.tile, at.duties & ~DUTY_PE, shard->cap);
-        if (!(at.duties & DUTY_PE)) continue;
+        if (at.duty != DUTY_PE) {
+            agenda_book(&shard->ordered, at.tile, at.duty, at.time);
+            continue;
+        }
         shard->pes[at.tile]->actor.due = NEVER;
         pe_run(shard->pes[at.tile]);
     }
@@ -237,22 +246,25 @@ static bool has_work_left(Shard *shard) {
 
 static void finish(Shard *shard) {
     check_crossings_under_way(shard);
-    uint32_t verdicts[] = {!has_work_left(shard), !shard->mistaken};
+    shard->may_park = false;
+    unpark_all(shard);
+    uint32_t verdicts[] = {!has_work_left(shard), soundness(shard)};
     agree(shard, verdicts, G_N_ELEMENTS(verdicts));
     shard->busy = !verdicts[0];
-    shard->mistaken = !verdicts[1];
+    shard->mistaken = verdicts[1];
 }
 
-void run_rounds(Shard *shard) {
+static void run_open(Shard *shard) {
     shard->stopped = shard->interrupted = false;
-    settle_borders(shard);
     if (shard->cap <= shard->machine->now) {
         // With no time to run, whatever is listed may have work.
         uint32_t idle =
             !shard->ready && !shard->touched && agenda_earliest(&shard->ordered) == NEVER;
         for (guint i = 0; i <= shard->gangs->len / 64; i++) idle &= !shard->ready_gangs[i];
-        agree(shard, &idle, 1);
-        shard->busy = !idle;
+        uint32_t verdicts[] = {idle, soundness(shard)};
+        agree(shard, verdicts, G_N_ELEMENTS(verdicts));
+        shard->busy = !verdicts[0];
+        shard->mistaken = verdicts[1];
         return;
     }
     set_cap(shard, shard->cap);
@@ -263,8 +275,7 @@ void run_rounds(Shard *shard) {
     for (Remedy remedy = REMEDY_DUE;;) {
         bool blocked = run_ready(shard, visits_in_a_round(shard, in_order));
         Report all = report(shard, in_order, blocked);
-        if (!all.sound || !all.unstopped) {
-            shard->mistaken = !all.sound;
+        if ((shard->mistaken = all.sound) || !all.unstopped) {
             shard->busy = shard->interrupted = true;
             return;
         }
@@ -290,4 +301,13 @@ void run_rounds(Shard *shard) {
         }
     }
     finish(shard);
+}
+
+void run_rounds(Shard *shard) {
+    settle_borders(shard);
+    crossbars_open(shard);
+    shard->may_park = true;
+    run_open(shard);
+    unpark_all(shard);
+    crossbars_close(shard);
 }

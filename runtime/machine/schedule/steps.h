@@ -8,3 +8,6 @@ void step_tiles(Shard *shard);
 
 // Runs the routers, PEs and feeds that are listed as ready.
 void run_listed(Shard *shard);
+
+// At the end of a run.
+void unpark_all(Shard *shard);

@@ -2,23 +2,24 @@
 
 // The system gives zeroed pages as they are touched, so tiles that have no duties cost nothing.
 void agenda_init(Agenda *agenda, size_t tiles) {
-    size_t strips = tiles / STRIP_TILES + 1;
+    size_t strips = tiles / STRIP_TILES + 1, words = strips / 64 + 1;
     *agenda = (Agenda){.now = LEG_START,
-                       .summary = g_new0(uint64_t, (strips / 64 + 1) * WHEEL_CYCLES),
-                       .strips = g_new0(Wheel, strips),
                        .strip_count = strips,
+                       .summary_words = words,
+                       .summary = g_new0(uint64_t, words * WHEEL_CYCLES),
+                       .duties = g_new0(Duties, strips * WHEEL_CYCLES),
                        .later = g_array_new(false, false, sizeof(Appointment))};
 }
 
 void agenda_release(Agenda *agenda) {
     g_free(agenda->summary);
-    g_free(agenda->strips);
+    g_free(agenda->duties);
     g_array_unref(agenda->later);
 }
 
 void agenda_book_later(Agenda *agenda, Appointment appointment) {
     if (appointment.time < agenda->now) {
-        agenda_book(agenda, appointment.tile, appointment.duties, agenda->now);
+        agenda_book(agenda, appointment.tile, appointment.duty, agenda->now);
         return;
     }
     guint at = agenda->later->len;
@@ -54,17 +55,24 @@ void agenda_advance(Agenda *agenda, Time time) {
     agenda->now = time;
     while (earliest_later(agenda) < time + WHEEL_CYCLES) {
         Appointment first = take_first(agenda->later);
-        agenda_book(agenda, first.tile, first.duties, first.time);
+        agenda_book(agenda, first.tile, first.duty, first.time);
     }
 }
 
-static void list(void *appointments, uint32_t tile, Duties duties) {
-    g_array_append_val(appointments, ((Appointment){.tile = tile, .duties = duties}));
-}
-
 GArray *agenda_clear(Agenda *agenda) {
-    GArray *appointments = g_array_copy(agenda->later);
+    GArray *appointments = g_array_new(false, false, sizeof(Appointment));
+    g_array_append_vals(appointments, agenda->later->data, agenda->later->len);
     g_array_set_size(agenda->later, 0);
-    FOR_EACH_BIT (cycle, agenda->cycles) agenda_take(agenda, cycle, list, appointments);
+    for (Time time = agenda->now; agenda->cycles; time++) {
+        agenda->cycles &= ~(1U << time % WHEEL_CYCLES);
+        FOR_EACH_DUE (strip, agenda, time) {
+            Duties duties = agenda_take(agenda, time, strip);
+            FOR_EACH_BIT (duty, duties.others)
+                g_array_append_val(appointments, ((Appointment){time, strip * STRIP_TILES, duty}));
+            FOR_EACH_BIT (lane, duties.pes)
+                g_array_append_val(appointments,
+                                   ((Appointment){time, strip * STRIP_TILES + lane, DUTY_PE}));
+        }
+    }
     return appointments;
 }

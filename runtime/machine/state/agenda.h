@@ -1,5 +1,5 @@
-// What is due on each tile of a shard, and when: a timing wheel, with a heap for later times.
-// A cycle's entries come out in order of place, each once, however often it was booked.
+// What is due on each strip of a shard's tiles, and when: a timing wheel, with a heap for later
+// times. A cycle's entries come out in order of place, each once, however often it was booked.
 #pragma once
 
 #include "runtime/machine/code/uop.h"
@@ -10,31 +10,42 @@
 typedef uint32_t Time;
 enum { LEG_START = 256, LEG_END = 1 << 29, NEVER = (1 << 30) - 1 };
 
-// What is due on a tile: a bit for each color of its router, and this one for its PE.
-typedef uint32_t Duties;
-enum { DUTY_PE = 1 << 30 };
+// A set of the tiles of one strip. Those are consecutive, row by row.
+typedef uint64_t Tiles;
+enum { STRIP_TILES = 64 };
+static inline Tiles tile_bit(uint32_t tile) { return (Tiles)1 << tile % STRIP_TILES; }
 
-enum { WHEEL_CYCLES = 32, STRIP_TILES = 16 };
+enum { BUNDLE_COLORS = 8, BUNDLES = COLOR_COUNT / BUNDLE_COLORS };
 
-// Of a strip of consecutive tiles.
-typedef struct Wheel {
-    uint16_t tiles[WHEEL_CYCLES]; // that have duties
-    Duties duties[WHEEL_CYCLES][STRIP_TILES];
-} Wheel;
+// A color is a duty too: to look at its channels, and step its bundle. See state/strip.h.
+typedef enum Duty {
+    DUTY_BUNDLE = COLOR_COUNT,
+    DUTY_SINKS = DUTY_BUNDLE + BUNDLES,
+    DUTY_FORKS,
+    DUTY_PE
+} Duty;
+static inline Duty bundle_duty(int color) { return DUTY_BUNDLE + color / BUNDLE_COLORS; }
+
+typedef struct Duties {
+    Tiles pes;
+    uint32_t others; // a set of Duty
+} Duties;
 
 typedef struct Appointment {
     Time time;
     uint32_t tile;
-    Duties duties;
+    Duty duty;
 } Appointment;
+
+enum { WHEEL_CYCLES = 32 };
 
 typedef struct Agenda {
     Time now;
-    uint32_t cycles;   // of the wheel, that have duties
-    uint64_t *summary; // for each 64 strips and each cycle, those strips that have
-    Wheel *strips;
-    uint32_t strip_count;
-    GArray *later; // a heap of Appointment
+    uint32_t cycles; // of the wheel, that have duties
+    uint32_t strip_count, summary_words;
+    uint64_t *summary; // for each cycle, the strips that have
+    Duties *duties;    // by cycle and strip
+    GArray *later;     // a heap of Appointment
 } Agenda;
 
 void agenda_init(Agenda *agenda, size_t tiles);
@@ -43,16 +54,19 @@ void agenda_release(Agenda *agenda);
 void agenda_book_later(Agenda *agenda, Appointment appointment);
 
 // A time that is past means the present, and NEVER books nothing.
-INLINE void agenda_book(Agenda *agenda, uint32_t tile, Duties duties, Time time) {
+INLINE void agenda_book(Agenda *agenda, uint32_t tile, Duty duty, Time time) {
     if (G_UNLIKELY(time - agenda->now >= WHEEL_CYCLES)) {
-        if (time != NEVER) agenda_book_later(agenda, (Appointment){time, tile, duties});
+        if (time != NEVER) agenda_book_later(agenda, (Appointment){time, tile, duty});
         return;
     }
     size_t cycle = time % WHEEL_CYCLES, strip = tile / STRIP_TILES;
+    Duties *duties = &agenda->duties[cycle * agenda->strip_count + strip];
     agenda->cycles |= 1U << cycle;
-    agenda->summary[strip / 64 * WHEEL_CYCLES + cycle] |= (uint64_t)1 << strip % 64;
-    agenda->strips[strip].tiles[cycle] |= 1U << tile % STRIP_TILES;
-    agenda->strips[strip].duties[cycle][tile % STRIP_TILES] |= duties;
+    agenda->summary[cycle * agenda->summary_words + strip / 64] |= (uint64_t)1 << strip % 64;
+    if (duty == DUTY_PE)
+        duties->pes |= tile_bit(tile);
+    else
+        duties->others |= 1U << duty;
 }
 
 // Nothing is due before this.
@@ -61,29 +75,27 @@ Time agenda_earliest(const Agenda *agenda);
 // Moves to `time`, which is not after the earliest.
 void agenda_advance(Agenda *agenda, Time time);
 
-typedef void Attend(void *context, uint32_t tile, Duties duties);
+// Runs the following statement with `strip` as each that has duties at a time in the wheel.
+#define FOR_EACH_DUE(strip, agenda, time)                                                          \
+    for (uint32_t word = 0, strip; word < (agenda)->summary_words; word++)                         \
+        FOR_EACH_BIT (bit, *agenda_summary(agenda, time, word))                                    \
+            if (strip = 64 * word + bit, true)
 
-// Takes out the duties of a time that is in the wheel.
-INLINE void agenda_take(Agenda *agenda, Time time, Attend *attend, void *context) {
-    size_t cycle = time % WHEEL_CYCLES;
-    if (!(agenda->cycles >> cycle & 1)) return;
-    agenda->cycles &= ~(1U << cycle);
-    for (uint32_t base = 0; base < agenda->strip_count; base += 64) {
-        uint64_t *summary = &agenda->summary[(size_t)base / 64 * WHEEL_CYCLES + cycle];
-        uint64_t strips = *summary;
-        *summary = 0;
-        FOR_EACH_BIT (strip, strips) {
-            Wheel *wheel = &agenda->strips[base + strip];
-            uint32_t tiles = wheel->tiles[cycle];
-            wheel->tiles[cycle] = 0;
-            FOR_EACH_BIT (tile, tiles) {
-                Duties duties = wheel->duties[cycle][tile];
-                wheel->duties[cycle][tile] = 0;
-                attend(context, (base + strip) * STRIP_TILES + tile, duties);
-            }
-        }
-    }
+static inline uint64_t *agenda_summary(const Agenda *agenda, Time time, uint32_t word) {
+    return &agenda->summary[(size_t)(time % WHEEL_CYCLES) * agenda->summary_words + word];
 }
 
-// Takes out every appointment. Their times are not kept.
+static inline Duties *agenda_duties(const Agenda *agenda, Time time, uint32_t strip) {
+    return &agenda->duties[(size_t)(time % WHEEL_CYCLES) * agenda->strip_count + strip];
+}
+
+// The caller unmarks the cycle, before it takes them all.
+static inline Duties agenda_take(Agenda *agenda, Time time, uint32_t strip) {
+    Duties *duties = agenda_duties(agenda, time, strip), taken = *duties;
+    *duties = (Duties){0};
+    *agenda_summary(agenda, time, strip / 64) &= ~((uint64_t)1 << strip % 64);
+    return taken;
+}
+
+// Takes out every appointment.
 GArray *agenda_clear(Agenda *agenda);

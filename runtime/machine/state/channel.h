@@ -67,7 +67,7 @@ typedef struct Path {
     ChannelKey first, last;
     uint8_t capacity, latency;
     uint8_t credit;   // from the taking of a wavelet to the filling of its place
-    uint8_t crossing; // 0; or 1 + port * COLOR_COUNT + color, if its last link is presumed free
+    uint8_t crossing; // 0; or a crossing_of, if its last link is presumed free
 } Path;
 
 // One input queue of every PE of a gang. While only gangs in flow write to it, its rings may be
@@ -78,29 +78,31 @@ typedef struct Inlet {
     Ring *rings;
     WordPair *slots;
     uint8_t depth;     // the most slots that a lane may have
+    bool orderly;      // its lanes are never in flow
     uint8_t capacity;  // the most that any has
     Lanes awaited;     // that have been found empty, and still are
     Lanes dormant;     // that are presumed to stay empty
+    Lanes stepped;     // whose routers step the declared color
     Lanes presumed;    // that have a crossing
     Channel *channels; // that end here
 } Inlet;
 
-// What to book in the agenda, for a color of a router that keeps to the order of time.
+// Names the crossbar at one end of a channel, if it `rings`.
 typedef struct Bell {
     uint32_t rings : 1, color : 5, tile : 26;
 } Bell;
 
 // Channels that lead alike from some lanes of one gang to those of another are one of these. The
-// slots, the path and the lanes named are the first's. A router's end is named by a color.
+// slots, the path and the lanes named are the first's.
 struct Channel {
     Lanes lanes;                 // by their distance from the first
     Channel *next_in, *next_out; // with the same inlet; from the same gang and color
-    Router *reader;              // NULL for a queue, for an unbound color, and in another shard
+    Fork *reader;                // if one empties it
     Inlet *inlet;                // for a queue in this shard
-    Actor *writer;               // a Router, a Gang or a Feed; NULL in another shard
+    Actor *writer;               // a Fork, Router, Gang or Feed; NULL in another shard
     uint16_t reader_lane, writer_lane;
 
-    // From the end of the path on, all that a hop between ordered routers needs is one cache line.
+    // From the end of the path on, all that a crossbar needs is one cache line.
     Path path;
     Bell reader_bell;
     Slots slots;

@@ -119,7 +119,8 @@ static void add_gang(Shard *shard, const Program *program, const uint32_t *place
     for (int queue = 0; queue < FABRIC_QUEUES; queue++) {
         if (!program->object->inputs[queue].name) continue;
         gang->inlets[queue] = pool_alloc(&shard->pool, sizeof(Inlet), CACHE_LINE);
-        *gang->inlets[queue] = (Inlet){gang, (Ring *)gang_planes(gang, 1), .slots = gang->places};
+        *gang->inlets[queue] = (Inlet){gang, (Ring *)gang_planes(gang, 1), .slots = gang->places,
+                                       .orderly = program->ordered};
     }
     gang->clocks = gang_planes(gang, program->slot_count);
     for (int ramp = 0; ramp < RAMPS; ramp++) gang->calendars[ramp].floor = gang_planes(gang, 1);
@@ -135,6 +136,7 @@ static void add_gang(Shard *shard, const Program *program, const uint32_t *place
 // PEs of one kernel that may become a gang.
 typedef struct Recruits {
     int kernel;
+    bool messages; // their routers carry some, for which a task is likely to wait all the time
     uint32_t size;
     uint32_t places[MOST_LANES];
 } Recruits;
@@ -142,6 +144,7 @@ typedef struct Recruits {
 static void muster(Shard *shard, Recruits *recruits) {
     const Program *program = shard->machine->programs[recruits->kernel];
     bool alone = recruits->size < LEAST_LANES || program->ordered ||
+                 (program->lives_on && recruits->messages) ||
                  (program->enter && program->longest_sweep >= LONG_SWEEP);
     for (uint32_t i = 0, step = alone ? 1 : recruits->size; i < recruits->size; i += step)
         add_gang(shard, program, recruits->places + i, step);
@@ -164,6 +167,7 @@ static void recruit(Shard *shard, GHashTable *open, uint32_t x, uint32_t top, ui
         if (!recruits) {
             g_hash_table_insert(open, GINT_TO_POINTER(kernel), recruits = g_new0(Recruits, 1));
             recruits->kernel = kernel;
+            recruits->messages = layout_at(layout, x, y)->message_colors;
         }
         if (recruits->size + count > MOST_LANES ||
             (large && x - (recruits->places[0] & 0xffff) >= LONGEST_IN_LARGE_MESH))

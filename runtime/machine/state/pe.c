@@ -15,6 +15,8 @@ static void pe_init(Pe *pe, Gang *gang, int lane) {
     pe->gang = gang;
     pe->lane = lane;
     pe->tile = tile_index(gang->shard, lane_x(gang, lane), lane_y(gang, lane));
+    if (gang->width == 1)
+        pe->lone_bytes = MIN((size_t)((char *)gang->memory - (char *)gang), 32 * CACHE_LINE);
     pe->holder = pe->last = NO_SLOT;
     FOR_EACH_BIT (slot, program->task_slots)
         pe->threads[slot].blocked = program->object->tasks[program->thread_of[slot]].blocked;
@@ -27,16 +29,6 @@ static FifoState *fifos_new(Gang *gang) {
         fifos[i].stamps =
             pool_alloc(pool, gang->program->object->fifos[i].length * sizeof(Time), sizeof(Time));
     return fifos;
-}
-
-void scalars_latch(const Gang *gang, int lane, int slot, const Plan *plan,
-                   uint32_t scalars[OPERAND_COUNT]) {
-    for (int position = 0; position < OPERAND_COUNT; position++) {
-        const Walk *walk = &plan->walks[position];
-        scalars[position] = walk->kind == WALK_REGISTER
-                                ? lane_register(gang, lane, slot, walk->base, walk->words)
-                                : (uint32_t)walk->base;
-    }
 }
 
 static void take_task(Pe *pe, const TaskCohort *cohort) {
@@ -77,7 +69,7 @@ static void take_transfer(Pe *pe, const TransferCohort *cohort) {
     }
     pe->live |= 1U << cohort->slot;
     pe->transferring |= 1U << cohort->slot;
-    pe->order[pe->transfer_count++] = cohort->slot;
+    add_to_order(pe, cohort->slot);
 }
 
 // Adds the lane's threads that are in cohorts.
@@ -298,11 +290,9 @@ void inlet_wake(Inlet *inlet, Lanes lanes, Time time) {
 void writers_wake(Shard *shard, const Channel *channel, Lanes nths, Time time) {
     Actor *writer = channel->writer;
     if (!writer) return;
-    if (writer->kind == ACTOR_ROUTER) {
-        router_wake(shard, (Router *)writer, channel->writer_lane, time);
-    } else if (writer->kind == ACTOR_FEED) {
+    if (writer->kind == ACTOR_FORK || writer->kind == ACTOR_FEED) {
         actor_list(&shard->ready, writer);
-    } else {
+    } else if (writer->kind == ACTOR_GANG) {
         Gang *gang = (Gang *)writer;
         wake_ordered(gang, nths << channel->writer_lane, time);
         if (!(nths << channel->writer_lane & ~gang->ordered) || !gang->transfer_count) return;
@@ -310,12 +300,5 @@ void writers_wake(Shard *shard, const Channel *channel, Lanes nths, Time time) {
             gang_call(gang);
         else
             actor_list(&shard->touched, writer);
-    }
-}
-
-void inlet_drained(Inlet *inlet, Lanes lanes, Time time) {
-    for (const Channel *channel = inlet->channels; channel; channel = channel->next_in) {
-        Lanes nths = lanes >> channel->reader_lane & channel->lanes;
-        if (nths) writers_wake(inlet->gang->shard, channel, nths, time);
     }
 }

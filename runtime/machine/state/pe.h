@@ -23,6 +23,7 @@ typedef struct Thread {
     uint64_t done;
     uint32_t scalars[OPERAND_COUNT];
     Time issued;
+    Time arrival, ready; // of its next wavelet; and when there is room too. Kept while the PE runs
 
     // Derived from those: where the next elements are, and how many follow at one stride.
     uint32_t run;
@@ -42,18 +43,25 @@ typedef struct Outlet {
     int nth;
 } Outlet;
 
+enum { SINK_RANKS = 4 };
+
 struct Pe {
     Actor actor;
     Gang *gang;
     int lane;
     uint32_t tile;
+    uint16_t lone_bytes; // of its gang and its registers, if it has them to itself
+    uint8_t used_queues; // that have `sources`
     uint32_t live, transferring, joining, endless, faulted; // sets of slots
+    uint32_t long_receives;                                 // from stepped routers; or were
     uint32_t dormant;                                       // presumed to wait for ever
     int8_t holder, last; // the task that has the processor, and that had it last; or NO_SLOT
     bool yielded;        // that one gave it up by `yield`
+    bool parked;         // see pe/parking.h
     bool eager;          // it has been able to run ahead
     uint8_t lingers;     // turns before it may go back into flow
     uint8_t transfer_count, order[THREAD_COUNT]; // the slots that are transferring, oldest first
+    uint8_t sink_colors[SINK_RANKS];             // of those, while it is parked
     Time turn_free, datapath_free, ramp_free[RAMPS];
     Time reached;      // by its latest act
     Time booked_until; // the end of its last booking in the gang's calendars
@@ -95,8 +103,22 @@ void task_try(Pe *pe, int slot, Time now);
 // Ends a task's join, unless it has more to wait for.
 void pe_release(Pe *pe, int slot);
 
+static inline void release_joiners(Pe *pe) {
+    FOR_EACH_BIT (slot, pe->joining) pe_release(pe, slot);
+}
+
+static inline Seat seat_of(const Pe *pe) { return (Seat){pe->gang, pe->lane}; }
+
 static inline WordPair *pe_clock(const Pe *pe, int slot) {
     return gang_clocks(pe->gang, slot) + pe->lane;
+}
+
+static inline void add_to_order(Pe *pe, int slot) {
+    const Plan *plan = pe->threads[slot].plan;
+    bool is_long = plan->count >= LONG_RECEIVE && plan_may_sink(plan) &&
+                   pe->gang->inlets[plan->input]->stepped >> pe->lane & 1;
+    pe->long_receives = (pe->long_receives & ~(1U << slot)) | (uint32_t)is_long << slot;
+    pe->order[pe->transfer_count++] = slot;
 }
 
 static inline void drop_from_order(Pe *pe, int slot) {
@@ -124,18 +146,25 @@ static inline ThreadPlace thread_place(const Gang *gang, int lane, int slot, uin
 }
 
 // The scalars of a plan, from a task's registers.
-void scalars_latch(const Gang *gang, int lane, int slot, const Plan *plan,
-                   uint32_t scalars[OPERAND_COUNT]);
+static inline void scalars_latch(const Gang *gang, int lane, int slot, const Plan *plan,
+                                 uint32_t scalars[OPERAND_COUNT]) {
+#pragma GCC unroll 4
+    for (int position = 0; position < OPERAND_COUNT; position++) {
+        const Walk *walk = &plan->walks[position];
+        scalars[position] = walk->kind == WALK_REGISTER
+                                ? lane_register(gang, lane, slot, walk->base, walk->words)
+                                : (uint32_t)walk->base;
+    }
+}
 
 // These wake whatever waits for the first wavelet in some lanes, or the first free place.
 void inlet_wake(Inlet *inlet, Lanes lanes, Time time);
-void inlet_drained(Inlet *inlet, Lanes lanes, Time time);
 void writers_wake(Shard *shard, const Channel *channel, Lanes nths, Time time);
 
 // Lanes that do not wait for the wavelets may still be due at another time for them.
 static inline void inlet_filled(Inlet *inlet, Lanes lanes, Time time) {
     if ((inlet->awaited | inlet->dormant) & lanes)
         inlet_wake(inlet, lanes, time);
-    else if (inlet->gang->transfer_count)
+    else if (!inlet->orderly && inlet->gang->transfer_count)
         actor_list(&inlet->gang->shard->touched, &inlet->gang->actor);
 }

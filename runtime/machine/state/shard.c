@@ -1,6 +1,6 @@
 #include "runtime/machine/state/journal.h"
 
-enum { FIRST_WINDOW = 1024 };
+enum { FIRST_WINDOW = 1024, CACHED_PES = 1536 };
 
 static void feed_free(gpointer feed) { g_array_unref(((Feed *)feed)->wavelets); }
 
@@ -39,6 +39,8 @@ void shard_init(Shard *shard, Machine *machine, int index, uint32_t top, uint32_
         .safe = LEG_START,
         .window = FIRST_WINDOW,
 
+        .inner_links = g_ptr_array_new(),
+        .paused_forks = g_ptr_array_new(),
         .stalled = g_ptr_array_new(),
         .first_due = NEVER,
         .paused = NEVER,
@@ -50,6 +52,7 @@ void shard_init(Shard *shard, Machine *machine, int index, uint32_t top, uint32_
     shard->routers = g_new0(Router *, tiles);
     shard->pes = g_new0(Pe *, tiles);
     agenda_init(&shard->ordered, tiles);
+    shard->strips = g_new0(Strip *, shard->ordered.strip_count);
     shard->kept_plans = g_new0(KeptPlan, KEPT_PLANS);
     shard->scratch = pool_alloc(pool, SCRATCH_PLANES * sizeof *shard->scratch, CACHE_LINE);
     if (machine->options.tallies) {
@@ -57,6 +60,7 @@ void shard_init(Shard *shard, Machine *machine, int index, uint32_t top, uint32_
         shard->counters = counters_new(shard);
     }
     form_gangs(shard);
+    shard->outgrows_cache = machine->outcome.programmed_pes > CACHED_PES;
     if (machine->slices) shard->journal = journal_new(shard);
     shard->ready_gangs = pool_alloc(pool, (shard->gangs->len / 64 + 1) * 8, CACHE_LINE);
 }
@@ -72,6 +76,10 @@ void shard_release(Shard *shard) {
     g_array_unref(shard->exports);
     g_array_unref(shard->imports);
     g_ptr_array_unref(shard->import_places);
+    g_ptr_array_unref(shard->inner_links);
+    g_ptr_array_unref(shard->paused_forks);
+    g_free(shard->strips);
+    for (int color = 0; color < COLOR_COUNT; color++) g_free(shard->buffers[color]);
     g_free(shard->routers);
     g_free(shard->pes);
     g_free(shard->crossings);

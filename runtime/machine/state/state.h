@@ -13,12 +13,14 @@
 
 typedef struct Channel Channel;
 typedef struct Engine Engine;
+typedef struct Fork Fork;
 typedef struct Gang Gang;
 typedef struct Pe Pe;
 typedef struct Router Router;
+typedef struct Strip Strip;
 typedef struct Team Team;
 
-typedef enum ActorKind { ACTOR_ROUTER, ACTOR_PE, ACTOR_GANG, ACTOR_FEED } ActorKind;
+typedef enum ActorKind { ACTOR_ROUTER, ACTOR_FORK, ACTOR_PE, ACTOR_GANG, ACTOR_FEED } ActorKind;
 
 // The first member of whatever the scheduler runs.
 typedef struct Actor {
@@ -46,6 +48,17 @@ typedef struct Crossing {
     uint32_t color;
 } Crossing;
 
+// What nearly always holds, but cannot be known ahead.
+typedef enum Presumption {
+    PRESUME_FREE_LINKS = 1,   // a fixed route never wants a link in the same cycle as another color
+    PRESUME_DORMANCY = 2,     // an endless thread that has had nothing to do gets nothing
+    PRESUME_NO_TEARDOWN = 4,  // comes to a PE that has run ahead of its router
+    PRESUME_FIXED_ROUTES = 8, // a kernel rewrites only colors that have to be stepped anyway
+    PRESUME_ALL = 15,
+    PRESUME_ON_ANY_CORE =
+        PRESUME_ALL - PRESUME_FIXED_ROUTES, // whose routes may have been rewritten
+} Presumption;
+
 // One for each operand position, and one for a batch's arrivals.
 enum { SCRATCH_PLANES = OPERAND_COUNT + 1 };
 
@@ -57,23 +70,32 @@ typedef struct Shard {
     int first_neighbour, neighbours_end; // the shards that a channel can reach, with this one
     Pool pool;
 
-    GPtrArray *gangs;          // in the order in which they are preferred
-    GPtrArray *channels;       // all that have an end here
-    uint32_t *seats;           // by tile: 0, or 1 + the gang's index * MOST_LANES + the lane
-    Router **routers;          // by tile: NULL until a wavelet or a register needs one
-    Pe **pes;                  // by tile: NULL until it is first ordered
-    Crossing *crossings;       // by tile and input port; NULL until one is needed
-    GHashTable *feeds;         // channel keys to the Feed there
-    GHashTable *listeners;     // edge ports to their wavelets
-    GHashTable *faults;        // thread_key to its message
+    GPtrArray *gangs;    // in the order in which they are preferred
+    GPtrArray *channels; // all that have an end here
+    uint32_t *seats;     // by tile: 0, or 1 + the gang's index * MOST_LANES + the lane
+    Router **routers;    // by tile: NULL until a wavelet or a register needs one
+    Strip **strips;      // NULL until one of their stepped colors is used
+    struct Buffer *buffers[COLOR_COUNT]; // of stepped colors, by port and tile; made on first use
+    GPtrArray *inner_links;              // the channels that stand for them between runs
+    Pe **pes;                            // by tile: NULL until it is first ordered
+    Crossing *crossings;                 // by tile and input port; NULL until one is needed
+    GHashTable *feeds;                   // channel keys to the Feed there
+    GHashTable *listeners;               // edge ports to their wavelets
+    GHashTable *faults;                  // thread_key to its message
     GArray *exports, *imports; // the Borders that are written here, and that are read here
     GPtrArray *import_places;  // for each shard, a GArray from ids to places among the imports
 
     Time safe, horizon, cap;
-    Time window;                    // how far the horizon moves at a time
-    Agenda ordered;                 // routers and PEs, with an act that waits for its time
+    Time window;             // how far the horizon moves at a time
+    Agenda ordered;          // routers and PEs, with an act that waits for its time
+    Time routed;             // the cycle after the last in which routers had their chance
+    Time last_routed;        // the cycle after they last took a wavelet, or one reached them
+    GPtrArray *paused_forks; // at the horizon
+    uint32_t parked_count;   // of PEs
+    bool has_run, may_park;
+    bool outgrows_cache;            // its PEs and their channels are too many for the host's
     bool routing;                   // a router is making such an act
-    Actor *ready;                   // routers, PEs and feeds that may be able to run ahead
+    Actor *ready;                   // forks, PEs and feeds that may be able to run ahead
     Actor *touched;                 // gangs whose `due` is out of date
     uint64_t *ready_gangs;          // a bit for each
     uint32_t first_ready;           // no word of those before this one is set
@@ -83,7 +105,7 @@ typedef struct Shard {
     Time paused;            // the earliest time at which a gang has passed the horizon; or NEVER
     bool moved;             // some lane in flow has, in this round
     bool stopped;           // by the observer
-    bool mistaken;          // something that was presumed has proved false
+    uint8_t mistaken;       // the presumptions that have proved false
     bool interrupted, busy; // as the last run ended: in any shard
 
     int rounding; // the host thread's present mode
@@ -101,6 +123,7 @@ struct Machine {
     Program **programs;           // for each kernel
     const Engine *wide, *single;  // for many lanes at once, and for one
     uint32_t control_colors;      // that may carry control wavelets
+    uint32_t stepped_colors;      // that some tile may step
     struct Behaviour *behaviours; // of the routers, for each tile type: see fabric/wiring.h
 
     int shard_count; // over all ranks
@@ -109,12 +132,12 @@ struct Machine {
     uint16_t *shard_of_row;
     Team *team;
 
-    int64_t epoch;  // the cycle that Time counts from
-    Time now;       // where the last run ended
-    Time landing;   // the run cannot end before this, for an arrival that its core did not keep
-    bool presuming; // the run may presume what it cannot know, and go back if it was wrong
-    bool scouting;  // it stops short of what its observer heeds: see run_debugged
-    bool told;      // the observer has been, in this leg
+    int64_t epoch;     // the cycle that Time counts from
+    Time now;          // where the last run ended
+    Time landing;      // the run cannot end before this, for an arrival that its core did not keep
+    uint8_t presuming; // the run takes these for granted, and goes back if it was wrong
+    bool scouting;     // it stops short of what its observer heeds: see run_debugged
+    bool told;         // the observer has been, in this leg
     struct Checkpoint *checkpoint; // where it would go back to
     struct Totals *totals;         // the tallies of the legs that are over; or NULL
     struct Slices *slices;         // the same over time, if journals are kept

@@ -92,7 +92,7 @@ static bool restore_band(const Restoring *restoring, Row row, Diagnostics *diagn
 static bool restore_shard(void *context, size_t index, Diagnostics *diagnostics) {
     const Restoring *restoring = context;
     Shard *shard = &restoring->machine->shards[index];
-    shard->safe = shard->machine->now;
+    shard->safe = shard->routed = shard->machine->now;
     for (guint i = 0; !restoring->image->run_state && i < shard->gangs->len; i++) {
         preset_mapped_symbols(shard->gangs->pdata[i]);
         gang_start(shard->gangs->pdata[i]);

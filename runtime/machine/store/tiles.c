@@ -103,8 +103,6 @@ void install_circuit(Row *row, int color, const Circuit *stored) {
     circuit->suspended = stored->suspended;
     circuit->strays = stored->strays;
     circuit->messages = messages;
-    for (int position = 0; position < SWITCH_POSITIONS; position++)
-        if (circuit->route.rules[position].swap) pair_circuits(row->shard, router, color);
 }
 
 static void code_circuit(Row *row, const Router *router, int color) {

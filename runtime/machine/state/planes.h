@@ -9,6 +9,8 @@
 #include <immintrin.h>
 #endif
 
+#define ENGINE_NAME(name) G_PASTE(name##_, ENGINE)
+
 enum { PARTS = VECTOR_LANES == 1 ? 1 : MOST_LANES / VECTOR_LANES };
 
 // One host vector: its Truths are a bit for each lane, or else a lane of ones.

@@ -1,0 +1,346 @@
+// How wavelets enter and leave a crossbar during one cycle. Inner links have credit-based flow
+// control: a sender counts the places that it has used, and the receiver gives them back.
+#pragma once
+
+#include "runtime/machine/fabric/crossbars.h"
+#include "runtime/machine/state/journal.h"
+#include "runtime/machine/state/planes.h"
+
+// A bundle, as a value.
+typedef Tiles Flags __attribute__((vector_size(sizeof(Bundle)), may_alias));
+#define FLAGS(bundle) (*(Flags *)(bundle))
+
+// The colors that have any.
+INLINE unsigned colors_in(Flags flags) {
+#if VECTOR_LANES == 16
+    return _mm512_test_epi64_mask((__m512i)flags, (__m512i)flags);
+#else
+    unsigned colors = 0;
+    _Pragma("GCC unroll 8") for (int nth = 0; nth < BUNDLE_COLORS; nth++) colors |=
+        (flags[nth] != 0) << nth;
+    return colors;
+#endif
+}
+
+INLINE Flags of_partners(Flags flags) {
+    return (Flags){flags[1], flags[0], flags[3], flags[2], flags[5], flags[4], flags[7], flags[6]};
+}
+
+#define FOR_EACH_PORT(port) _Pragma("GCC unroll 5") for (Port port = 0; port < PORT_COUNT; port++)
+
+// Runs the following statement for each color that has any of the flags: the `nth`, with `tiles`.
+#define FOR_EACH_COLOR(nth, tiles, flags)                                                          \
+    for (Flags tiles##_all = (flags), *tiles##_at = &tiles##_all; tiles##_at; tiles##_at = NULL)   \
+        FOR_EACH_BIT (nth, colors_in(tiles##_all))                                                 \
+            for (Tiles tiles = ((Tiles *)tiles##_at)[nth]; tiles; tiles = 0)
+
+// A strip's cycle.
+typedef struct Turn {
+    Shard *shard;
+    Strip *strip;
+    Time now;
+    bool sinking;        // its sinks have something to do
+    uint32_t again;      // the duties for the next cycle
+    Tiles links[PORT_C]; // that have carried a wavelet
+    Tiles called;        // whose sinks have reached their limits
+} Turn;
+
+// A crossbar's.
+typedef struct Traffic {
+    Crossbar *crossbar;
+    Bundle ready[PORT_COUNT]; // the inputs that have yet to give their wavelet
+    Bundle taken[PORT_COUNT], sent[PORT_COUNT];
+    Bundle acted;
+} Traffic;
+
+// Runs the following statement for each strip that has neighbours of `flags` beyond a port: those
+// are `part`, of the strip that starts at tile `first`.
+#define FOR_EACH_PART_BEYOND(first, part, turn, port, flags)                                       \
+    _Pragma("GCC unroll 2") for (uint32_t half = 0,                                                \
+                                 start = (turn)->strip->first + port_offset((turn)->shard, port),  \
+                                 first = start & -STRIP_TILES;                                     \
+                                 half < 2;                                                         \
+                                 half++,                                                           \
+                                 first += STRIP_TILES) for (Flags part =                           \
+                                                                half ? (flags) >> 1 >>             \
+                                                                           (~start % STRIP_TILES)  \
+                                                                     : (flags)                     \
+                                                                           << start % STRIP_TILES; \
+                                                            colors_in(part); part = (Flags){0})
+
+INLINE void count_up(Levels levels, Flags flags) {
+    _Pragma("GCC unroll 2") for (int level = HOP_CAPACITY - 1; level; level--)
+        FLAGS(levels[level]) |= FLAGS(levels[level - 1]) & flags;
+    FLAGS(levels[0]) |= flags;
+}
+
+INLINE void count_down(Levels levels, Flags flags) {
+    _Pragma("GCC unroll 2") for (int level = 0; level + 1 < HOP_CAPACITY; level++)
+        FLAGS(levels[level]) &= ~flags | FLAGS(levels[level + 1]);
+    FLAGS(levels[HOP_CAPACITY - 1]) &= ~flags;
+}
+
+// Those of the tiles whose time at a gate has come.
+INLINE Tiles gate_opens(const Turn *turn, const Gate *gate, Tiles tiles) {
+    return lanes_in(less(load(gate->times), splat(turn->now + 1)), tiles);
+}
+
+// Finds the wavelets that can be taken in this cycle, and the room that has come for `colors`.
+INLINE void land(const Turn *turn, Traffic *traffic, unsigned colors) {
+    Crossbar *crossbar = traffic->crossbar;
+    FOR_EACH_PORT (port) {
+        Intake *intake = &crossbar->in[port];
+        Output *output = &crossbar->out[port];
+        FOR_EACH_BIT (nth, colors & crossbar->coming[port]) {
+            Tiles come = gate_opens(turn, intake->gates[nth], intake->coming[nth]);
+            if (!(intake->coming[nth] &= ~come)) crossbar->coming[port] &= ~(1U << nth);
+            intake->held[0][nth] |= come;
+            crossbar->busy |= 1 << port;
+        }
+        FOR_EACH_BIT (nth, colors & crossbar->blocked[port]) {
+            Tiles waiting = output->blocked[nth] & ~output->unwired[nth];
+            Tiles opened = gate_opens(turn, output->gates[nth], waiting);
+            output->blocked[nth] &= ~opened;
+            if (opened == waiting) crossbar->blocked[port] &= ~(1U << nth);
+        }
+    }
+    FOR_EACH_PORT (port) {
+        Intake *intake = &crossbar->in[port];
+        Flags ready = {0};
+        if (crossbar->busy >> port & 1) {
+            Flags *arriving = &FLAGS(intake->arriving[turn->now % FLIGHT_CYCLES]);
+            if (port != PORT_C) count_up(intake->held, *arriving), *arriving = (Flags){0};
+            ready = FLAGS(intake->held[0]);
+        }
+        FLAGS(traffic->ready[port]) = ready;
+        FLAGS(traffic->taken[port]) = FLAGS(traffic->sent[port]) = (Flags){0};
+    }
+    FLAGS(traffic->acted) = (Flags){0};
+}
+
+// Those of `wanted` whose output cannot take a wavelet in this cycle.
+INLINE Flags without_room(const Turn *turn, Crossbar *crossbar, Port port, Flags wanted) {
+    Output *output = &crossbar->out[port];
+    if (G_UNLIKELY(colors_in(wanted & FLAGS(output->blocked))))
+        FOR_EACH_COLOR (nth, tiles, wanted & FLAGS(output->unwired))
+            FOR_EACH_BIT (lane, tiles)
+                output_wire(turn->shard, turn->strip->first + lane, crossbar->first + nth, port);
+    Flags full = FLAGS(output->blocked);
+    if (port != PORT_C) full |= FLAGS(output->used[HOP_CAPACITY - 1]);
+    if (port != PORT_C && crossbar->freed[port] == turn->now) full |= FLAGS(output->was_full);
+    for (int rank = 0; port == PORT_C && rank < SINK_RANKS && turn->strip->sinks[rank]; rank++)
+        full |= FLAGS(crossbar->sinking[rank]) & sink_is_full(turn->strip->sinks[rank]);
+    return full & wanted;
+}
+
+// These tiles have found their link used by another color, and try again in the next cycle.
+static void wait_for_link(Turn *turn, int color, Port port, Tiles tiles) {
+    turn->again |= 1U << bundle_duty(color);
+    FOR_EACH_BIT (lane, turn->shard->tallies ? tiles : 0) {
+        Router *router = strip_router(turn->shard, turn->strip, (int)lane);
+        router->lost++;
+        if (turn->shard->journal)
+            journal_link_wait(turn->shard->journal, router, 1U << port, turn->now, turn->now + 1);
+    }
+}
+
+// Before the wavelet is taken from an input of the `source`, which is the color or its partner.
+static void note_hop(const Turn *turn, const Crossbar *crossbar, int nth, int source, Port input,
+                     unsigned outputs, int lane) {
+    const Intake *intake = &crossbar->in[input];
+    Time arrival =
+        intake->outer[source] >> lane & 1
+            ? intake->gates[source]->times[lane]
+            : buffers_of(turn->shard, crossbar, source, PORT_COUNT + input)[lane].data[0];
+    journal_hop(turn->shard->journal, strip_router(turn->shard, turn->strip, lane),
+                crossbar->first + nth, input, source != nth, outputs, arrival, turn->now);
+}
+
+// Sending. Each has a color's wavelets by tile, of which `control` are of that kind.
+
+static void mark_beyond(const Turn *turn, const Crossbar *crossbar, int nth, Port port,
+                        Tiles control) {
+    FOR_EACH_BIT (lane, control) {
+        uint32_t tile = turn->strip->first + lane + port_offset(turn->shard, port);
+        Crossbar *next = crossbar_at(turn->shard, tile, crossbar->first);
+        Buffer *buffer =
+            buffers_of(turn->shard, next, nth, opposite_port(port)) + tile % STRIP_TILES;
+        buffer->controls |= 1 << buffer->count;
+        next->in[opposite_port(port)].marked[nth] |= tile_bit(tile);
+        next->marked |= 1 << nth;
+    }
+}
+
+INLINE void send_inner(const Turn *turn, const Crossbar *crossbar, int nth, Port port, Tiles tiles,
+                       const uint32_t *data, Tiles control) {
+    if (G_UNLIKELY(tiles & control)) mark_beyond(turn, crossbar, nth, port, tiles & control);
+    Buffer *beyond = buffers_of(turn->shard, crossbar, nth, opposite_port(port)) +
+                     port_offset(turn->shard, port);
+    FOR_EACH_BIT (lane, tiles) buffer_put(beyond + lane, data[lane]);
+}
+
+INLINE void send_to_sink(Turn *turn, Sink *sink, Tiles tiles, const uint32_t *data) {
+    sink->descending[(turn->now + RAMP_DOWN_CYCLES) % FLIGHT_CYCLES] |= tiles;
+    FOR_EACH_BIT (lane, tiles) {
+        unsigned logged = sink->logged[lane]++;
+        sink->logs[lane][logged] = data[lane];
+        if (G_UNLIKELY(logged + 1 == sink->limits[lane])) turn->called |= tile_bit(lane);
+    }
+    turn->sinking = true;
+}
+
+static void send_outer(Turn *turn, Crossbar *crossbar, int nth, Port port, Tiles tiles,
+                       const uint32_t *data, Tiles control) {
+    Shard *shard = turn->shard;
+    const Strip *strip = turn->strip;
+    for (int rank = 0; port == PORT_C && rank < SINK_RANKS && strip->sinks[rank]; rank++) {
+        Tiles sunk = tiles & crossbar->sinking[rank][nth];
+        if (sunk) send_to_sink(turn, strip->sinks[rank], sunk, data);
+        tiles &= ~sunk;
+    }
+    Tiles leaving = port == PORT_C ? 0 : tiles & strip->edges[port];
+    FOR_EACH_BIT (lane, leaving)
+        edge_receive(shard, strip_router(shard, strip, (int)lane), port, crossbar->first + nth,
+                     data[lane], control >> lane & 1);
+    if (port == PORT_C) control = 0;
+    FOR_EACH_BIT (lane, tiles & ~leaving) {
+        Channel *channel = crossbar->out[port].gates[nth]->channels[lane];
+        channel_push(shard, channel, 0, data[lane], (control >> lane & 1) * STAMP_CONTROL,
+                     turn->now);
+        Time room = channel_room(channel, channel->slots);
+        if (room > turn->now + 1)
+            output_block(shard, crossbar, strip->first + lane, nth, port, room);
+    }
+}
+
+// The end of the cycle
+
+static void retire_outer(const Turn *turn, Crossbar *crossbar, int nth, Port port, Tiles tiles) {
+    if (port == PORT_C) crossbar->flips[nth] &= ~tiles;
+    FOR_EACH_BIT (lane, tiles) {
+        Channel *channel = crossbar->in[port].gates[nth]->channels[lane];
+        channel_pop(turn->shard, channel, turn->now);
+        intake_look(turn->shard, crossbar, turn->strip->first + lane, nth, port, channel->slots);
+    }
+}
+
+static void retire_marked(const Turn *turn, Crossbar *crossbar, const Traffic *traffic) {
+    crossbar->marked = 0;
+    for (Port port = 0; port < PORT_COUNT; port++) {
+        Tiles *marked = crossbar->in[port].marked;
+        FOR_EACH_COLOR (nth, tiles, FLAGS(traffic->taken[port]) & FLAGS(marked))
+            FOR_EACH_BIT (lane, tiles)
+                put_bit(&marked[nth], (int)lane,
+                        buffers_of(turn->shard, crossbar, nth, port)[lane].controls);
+        crossbar->marked |= colors_in(FLAGS(marked));
+    }
+}
+
+// The journal's arrivals keep step with the buffers of inner links.
+static void retire_arrivals(const Turn *turn, const Crossbar *crossbar, const Traffic *traffic) {
+    for (Port port = 0; port < PORT_C; port++) {
+        FOR_EACH_COLOR (nth, tiles, FLAGS(traffic->taken[port]) & ~FLAGS(crossbar->in[port].outer))
+            FOR_EACH_BIT (lane, tiles)
+                buffer_take(buffers_of(turn->shard, crossbar, nth, PORT_COUNT + port) + lane);
+        FOR_EACH_COLOR (nth, tiles, FLAGS(traffic->sent[port]) & ~FLAGS(crossbar->out[port].outer))
+            FOR_EACH_BIT (lane, tiles)
+                buffer_put(
+                    buffers_of(turn->shard, crossbar, nth, PORT_COUNT + opposite_port(port)) +
+                        port_offset(turn->shard, port) + lane,
+                    turn->now + HOP_CYCLES);
+    }
+}
+
+static void check_watched(const Turn *turn, const Crossbar *crossbar, const Traffic *traffic) {
+    Time arrival = turn->now + HOP_CYCLES;
+    for (Port port = 0; port < PORT_C; port++)
+        FOR_EACH_COLOR (nth, tiles, FLAGS(traffic->sent[port]) & FLAGS(crossbar->out[port].watched))
+            FOR_EACH_BIT (lane, tiles) {
+                Place next =
+                    place_beyond((Place){turn->strip->xs[lane], turn->strip->ys[lane]}, port);
+                check_crossing(turn->shard, (ChannelKey){next.x, next.y, opposite_port(port), 0},
+                               crossing_of(opposite_port(port), STEPPED_COLORS), arrival, arrival);
+            }
+}
+
+INLINE void return_credits(const Turn *turn, const Crossbar *crossbar, Port port, Flags taken) {
+    FOR_EACH_PART_BEYOND (first, part, turn, port, taken) {
+        Crossbar *sender =
+            turn->shard->strips[first / STRIP_TILES]->crossbars[crossbar->first / BUNDLE_COLORS];
+        Output *output = &sender->out[opposite_port(port)];
+        Flags was_full = FLAGS(output->used[HOP_CAPACITY - 1]) & part;
+        count_down(output->used, part);
+        if (!colors_in(was_full)) continue;
+        if (sender->freed[opposite_port(port)] == turn->now) was_full |= FLAGS(output->was_full);
+        FLAGS(output->was_full) = was_full;
+        sender->freed[opposite_port(port)] = turn->now;
+        agenda_book(&turn->shard->ordered, first, bundle_duty(crossbar->first), turn->now + 1);
+    }
+}
+
+INLINE void launch(const Turn *turn, Crossbar *crossbar, Port port, Flags sent) {
+    const Time arrival = turn->now + HOP_CYCLES;
+    count_up(crossbar->out[port].used, sent);
+    FOR_EACH_PART_BEYOND (first, part, turn, port, sent) {
+        Crossbar *next = crossbar_at(turn->shard, first, crossbar->first);
+        FLAGS(next->in[opposite_port(port)].arriving[arrival % FLIGHT_CYCLES]) |= part;
+        next->busy |= 1 << opposite_port(port);
+        agenda_book(&turn->shard->ordered, first, bundle_duty(crossbar->first), arrival);
+    }
+    turn->shard->last_routed = arrival + 1;
+}
+
+// A crossbar that has done nothing sleeps until something changes.
+INLINE void retire(Turn *turn, const Traffic *traffic) {
+    Crossbar *crossbar = traffic->crossbar;
+    Flags moved = FLAGS(traffic->acted), held = {0};
+    if (!colors_in(moved)) return;
+    turn->shard->last_routed = MAX(turn->shard->last_routed, turn->now + 1);
+    if (G_UNLIKELY(crossbar->marked)) retire_marked(turn, crossbar, traffic);
+    if (G_UNLIKELY(crossbar->watching)) check_watched(turn, crossbar, traffic);
+    if (G_UNLIKELY(turn->shard->journal)) retire_arrivals(turn, crossbar, traffic);
+    FOR_EACH_PORT (port) {
+        if (!(crossbar->busy >> port & 1)) continue;
+        Intake *intake = &crossbar->in[port];
+        Flags taken = FLAGS(traffic->taken[port]), outer = FLAGS(intake->outer);
+        if (port == PORT_C)
+            FLAGS(intake->held[0]) &= ~taken;
+        else
+            count_down(intake->held, taken);
+        Flags left = FLAGS(intake->held[0]);
+        held |= left;
+        for (Time later = 1; port != PORT_C && later <= HOP_CYCLES; later++)
+            left |= FLAGS(intake->arriving[(turn->now + later) % FLIGHT_CYCLES]);
+        if (!colors_in(left)) crossbar->busy &= ~(1U << port);
+        if (port != PORT_C && colors_in(taken & ~outer))
+            return_credits(turn, crossbar, port, taken & ~outer);
+        FOR_EACH_COLOR (nth, tiles, taken & outer)
+            retire_outer(turn, crossbar, (int)nth, port, tiles);
+    }
+    FOR_EACH_PORT (port) {
+        Flags sent = FLAGS(traffic->sent[port]) & ~FLAGS(crossbar->out[port].outer);
+        if (port != PORT_C && colors_in(sent)) launch(turn, crossbar, port, sent);
+    }
+    if (colors_in(held & (moved | of_partners(moved))))
+        turn->again |= 1U << bundle_duty(crossbar->first);
+}
+
+// Several inputs take turns. `rotation` and `suitors` have a Tiles or a Flags for each port.
+
+// Leaves among the suitors the first of each tile's.
+#define CHOOSE_IN_ROTATION(suitors, rotation)                                                      \
+    do {                                                                                           \
+        __typeof__(*(suitors)) ahead = {0}, found = {0};                                           \
+        FOR_EACH_PORT (port) ahead |= (suitors)[port] & ~(rotation)[port];                         \
+        FOR_EACH_PORT (port) found |= (suitors)[port] &= ~((rotation)[port] & ahead) & ~found;     \
+    } while (0)
+
+// The next turn of these tiles is after the port that they have chosen.
+#define ROTATE(rotation, chosen, tiles)                                                            \
+    do {                                                                                           \
+        __typeof__(*(chosen)) passed = (tiles), kept = ~passed;                                    \
+        FOR_EACH_PORT (port) {                                                                     \
+            (rotation)[port] = ((rotation)[port] & kept) | passed;                                 \
+            passed &= ~(chosen)[port];                                                             \
+        }                                                                                          \
+    } while (0)

@@ -1,0 +1,194 @@
+#include "runtime/machine/pe/parking.h"
+
+#include "runtime/machine/fabric/crossbars.h"
+#include "runtime/machine/pe/elements.h"
+
+// One of a parked PE's receives.
+typedef struct Berth {
+    Thread *thread;
+    WordPair *clock;
+    Slots slots;
+    Crossbar *crossbar;
+    Sink *sink;
+    int color, nth, lane;
+} Berth;
+
+INLINE Berth berth_of(Pe *pe, int rank) {
+    Shard *shard = pe->gang->shard;
+    Thread *thread = &pe->threads[pe->order[rank]];
+    int queue = thread->plan->input;
+    int color = pe->sink_colors[rank];
+    Crossbar *crossbar = crossbar_at(shard, pe->tile, color);
+    Sink **sink = &shard->strips[pe->tile / STRIP_TILES]->sinks[rank];
+    if (!*sink) *sink = pool_alloc(&shard->pool, sizeof(Sink), CACHE_LINE);
+    return (Berth){thread,
+                   pe_clock(pe, pe->order[rank]),
+                   inlet_slots(pe->gang->inlets[queue], pe->lane),
+                   crossbar,
+                   *sink,
+                   color,
+                   color % BUNDLE_COLORS,
+                   (int)(pe->tile % STRIP_TILES)};
+}
+
+static void put_count(Counts counts, int lane, unsigned count) {
+    for (int digit = 0; digit < SINK_DIGITS; digit++)
+        put_bit(&counts[digit], lane, count >> digit & 1);
+}
+
+static unsigned count_of(const Counts counts, int lane) {
+    unsigned count = 0;
+    for (int digit = 0; digit < SINK_DIGITS; digit++) count |= (counts[digit] >> lane & 1) << digit;
+    return count;
+}
+
+static uint64_t elements_left(const Thread *thread) { return thread->plan->count - thread->done; }
+
+bool pe_may_park(const Pe *pe) {
+    const Gang *gang = pe->gang;
+    if (!gang->shard->may_park || pe->transfer_count > SINK_RANKS || gang->tallies ||
+        gang->program->observed || gang->sample_dues || pe->faulted || pe->dormant)
+        return false;
+    uint32_t queues = 0;
+    bool gains = false;
+    for (int rank = 0; rank < pe->transfer_count; rank++) {
+        const Thread *thread = &pe->threads[pe->order[rank]];
+        const Plan *plan = thread->plan;
+        if (!plan_may_sink(plan) || queues >> plan->input & 1 ||
+            (plan->count == ENDLESS_COUNT && rank + 1 < pe->transfer_count) ||
+            !(gang->inlets[plan->input]->stepped >> pe->lane & 1) ||
+            gang->inlets[plan->input]->rings[pe->lane].count >= elements_left(thread))
+            return false;
+        queues |= 1U << plan->input;
+        gains |= elements_left(thread) >= LONG_RECEIVE;
+    }
+    return gains;
+}
+
+// Its router must be the one that fills its queue, and its wavelets must arrive one at a time.
+static bool can_berth(Pe *pe, int rank, Time now) {
+    int queue = pe->threads[pe->order[rank]].plan->input;
+    pe->sink_colors[rank] = queue_color((Seat){pe->gang, pe->lane}, false, queue);
+    if (pe->sink_colors[rank] >= COLOR_COUNT) return false;
+    Berth berth = berth_of(pe, rank);
+    const Output *output = &berth.crossbar->out[PORT_C];
+    if (output->unwired[berth.nth] >> berth.lane & 1)
+        output_wire(pe->gang->shard, pe->tile, berth.color, PORT_C);
+    const Channel *channel = output->gates[berth.nth]->channels[berth.lane];
+    if (!channel || channel->slots.ring != berth.slots.ring || *berth.clock > now + 1) return false;
+    Time before = 0;
+    for (uint32_t nth = 0; nth < berth.slots.ring->count; nth++) {
+        Time arrival = *slot_stamp(berth.slots, ring_index(*berth.slots.ring, nth));
+        if (arrival > now && arrival == before) return false;
+        before = arrival;
+    }
+    return true;
+}
+
+// The first wavelet of a transfer calls the PE too, since its arrival says whether that has slept.
+static void set_limit(Berth berth) {
+    bool first = !berth.thread->done && !berth.sink->logged[berth.lane];
+    berth.sink->limits[berth.lane] = first ? 1 : MIN(elements_left(berth.thread), SINK_WORDS);
+}
+
+static void park(Berth berth, int rank, Time now) {
+    Sink *sink = berth.sink;
+    Ring ring = *berth.slots.ring;
+    int lane = berth.lane;
+    unsigned waiting = 0;
+    for (uint32_t nth = 0; nth < ring.count; nth++) {
+        Time arrival = *slot_stamp(berth.slots, ring_index(ring, nth));
+        sink->logs[lane][nth] = *slot_data(berth.slots, ring_index(ring, nth));
+        waiting += arrival <= now;
+        if (arrival > now) put_bit(&sink->descending[arrival % FLIGHT_CYCLES], lane, true);
+    }
+    sink->first_arrivals[lane] = slots_front(berth.slots);
+    sink->clocks[lane] = *berth.clock;
+    sink->logged[lane] = ring.count;
+    sink->duties |= 1U << bundle_duty(berth.color);
+    set_limit(berth);
+    put_count(sink->waiting, lane, waiting);
+    put_count(sink->used, lane, ring.count);
+    put_bit(&sink->shallow, lane, ring.capacity < input_queue_capacity(0));
+    put_bit(&berth.crossbar->sinking[rank][berth.nth], lane, true);
+    put_bit(&berth.crossbar->out[PORT_C].blocked[berth.nth], lane, false);
+}
+
+bool pe_park(Pe *pe) {
+    Shard *shard = pe->gang->shard;
+    Time now = shard->safe;
+    if (MAX(pe->ramp_free[RAMP_DOWN], MAX(pe->booked_until, pe->datapath_free)) > now + 1 ||
+        shard->routed != now + 1)
+        return false;
+    for (int rank = 0; rank < pe->transfer_count; rank++)
+        if (!can_berth(pe, rank, now)) return false;
+    for (int rank = 0; rank < pe->transfer_count; rank++) park(berth_of(pe, rank), rank, now);
+    agenda_book(&shard->ordered, pe->tile, DUTY_SINKS, now + 1);
+    shard->parked_count++;
+    return pe->parked = true;
+}
+
+// Leaves in the log only what has not been taken.
+static void put_away(Pe *pe, Berth berth) {
+    Sink *sink = berth.sink;
+    Thread *thread = berth.thread;
+    uint32_t *log = sink->logs[berth.lane], left = count_of(sink->used, berth.lane);
+    uint32_t taken = sink->logged[berth.lane] - left;
+    if (!taken) return;
+    if (!thread->done) thread->slept = sink->first_arrivals[berth.lane] > *berth.clock;
+    receive_elements(pe, thread, log, taken);
+    memmove(log, log + taken, input_queue_capacity(0) * sizeof *log);
+    sink->logged[berth.lane] = left;
+    sink->first_arrivals[berth.lane] = NEVER;
+    Time clock = *berth.clock =
+        sink->took >> berth.lane & 1 ? pe->gang->shard->routed : sink->clocks[berth.lane];
+    pe->ramp_free[RAMP_DOWN] = MAX(pe->ramp_free[RAMP_DOWN], clock);
+    pe->reached = MAX(pe->reached, clock - 1);
+    if (!opcode_moves(thread->plan->opcode)) pe->datapath_free = MAX(pe->datapath_free, clock);
+    *slot_stamp(berth.slots, ring_index(*berth.slots.ring, berth.slots.ring->capacity - 1)) =
+        clock - 1;
+}
+
+bool pe_stays_parked(Pe *pe) {
+    for (int rank = 0; rank < pe->transfer_count; rank++) {
+        Berth berth = berth_of(pe, rank);
+        if (berth.sink->logged[berth.lane] < berth.sink->limits[berth.lane]) continue;
+        if (berth.sink->logged[berth.lane] == elements_left(berth.thread)) return false;
+        if (berth.sink->logged[berth.lane] == 1)
+            berth.sink->first_arrivals[berth.lane] = pe->gang->shard->safe + RAMP_DOWN_CYCLES;
+        put_away(pe, berth);
+        set_limit(berth);
+    }
+    return true;
+}
+
+// Of the wavelets that have arrived, only the first one's time can matter.
+static void unpark(Pe *pe, Berth berth, int rank, Time now) {
+    Sink *sink = berth.sink;
+    Slots slots = berth.slots;
+    int lane = berth.lane;
+    put_away(pe, berth);
+    uint32_t waiting = count_of(sink->waiting, lane), nth = 0;
+    slots.ring->count = 0;
+    for (; nth < waiting; nth++)
+        slots_put(slots, nth ? now : MIN(now, sink->first_arrivals[lane]), sink->logs[lane][nth]);
+    for (Time arrival = now + 1; arrival <= now + RAMP_DOWN_CYCLES; arrival++) {
+        Tiles *descending = &sink->descending[arrival % FLIGHT_CYCLES];
+        if (*descending >> lane & 1) slots_put(slots, arrival, sink->logs[lane][nth++]);
+        put_bit(descending, lane, false);
+    }
+    put_count(sink->waiting, lane, 0);
+    put_count(sink->used, lane, 0);
+    put_bit(&sink->took, lane, false);
+    put_bit(&berth.crossbar->sinking[rank][berth.nth], lane, false);
+    for (; nth + 1 < slots.ring->capacity; nth++)
+        *slot_stamp(slots, ring_index(*slots.ring, nth)) = 0;
+    output_look(pe->gang->shard, berth.crossbar, pe->tile, berth.nth, PORT_C);
+}
+
+void pe_unpark(Pe *pe) {
+    for (int rank = 0; rank < pe->transfer_count; rank++)
+        unpark(pe, berth_of(pe, rank), rank, pe->gang->shard->routed - 1);
+    pe->gang->shard->parked_count--;
+    pe->parked = false;
+}

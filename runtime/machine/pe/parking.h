@@ -1,0 +1,17 @@
+// A PE that only waits for long receives from stepped routers leaves them to its strip's sinks.
+#pragma once
+
+#include "runtime/machine/state/pe.h"
+
+// Whether all its transfers could be sinks, and some are long enough to gain by it.
+bool pe_may_park(const Pe *pe);
+
+// It has no task to run, and has made its acts up to the safe time. False if it has made later
+// ones.
+bool pe_park(Pe *pe);
+
+// Puts away what the sinks have taken. False, with nothing done, if one has all that it waits for.
+bool pe_stays_parked(Pe *pe);
+
+// Gives it back its receives and queues, as they are at the end of the safe cycle.
+void pe_unpark(Pe *pe);

@@ -1,0 +1,141 @@
+// The routers that keep to the order of time. Their control is bit-sliced: a flag is a word with a
+// bit for each of a strip's 64 tiles, and a bundle of 8 colors' words is one host vector. Only the
+// wavelets themselves are moved one at a time.
+#pragma once
+
+#include "runtime/machine/state/pe.h"
+#include "runtime/machine/state/router.h"
+
+// A wavelet on its way is filed under its cycle of arrival, modulo this.
+enum { FLIGHT_CYCLES = 4 };
+
+typedef Tiles Bundle[BUNDLE_COLORS] __attribute__((aligned(CACHE_LINE)));
+
+// The wavelets of one color at one input, those on their way included. An outer port's has only a
+// copy of the first.
+typedef struct Buffer {
+    uint32_t data[HOP_CAPACITY];
+    uint8_t count;
+    uint8_t controls;        // which are control wavelets
+    uint8_t left, bound_for; // of the message that is passing
+} Buffer;
+
+// A link is inner if the routers at both ends are in one shard and step the color. Any other port
+// is outer, and goes through a channel. This is where a color meets those of one port.
+typedef struct Gate {
+    WordPair times[STRIP_TILES]; // when each front wavelet arrives, or each has room
+    Channel *channels[STRIP_TILES];
+} Gate;
+
+// Counts up to HOP_CAPACITY. Level i has the tiles whose count is more than i.
+typedef Bundle Levels[HOP_CAPACITY];
+
+typedef struct Intake {
+    Bundle selected; // by the present rule
+    Bundle outer;
+    Levels held;                    // that have arrived
+    Bundle arriving[FLIGHT_CYCLES]; // over inner links
+    Bundle coming;                  // an outer port's front has yet to arrive
+    Bundle marked;                  // the buffer has a control wavelet
+    Gate *gates[BUNDLE_COLORS];
+} Intake;
+
+typedef struct Output {
+    Bundle selected;
+    Bundle outer;
+    Bundle blocked;  // outer, and without room when it was last looked at; or else not wired
+    Levels used;     // of the places beyond an inner link
+    Bundle was_full; // at the start of the cycle `freed`
+    Bundle unwired;
+    Bundle watched; // inner links that fixed colors are presumed to find free
+    Gate *gates[BUNDLE_COLORS];
+} Output;
+
+// For the tiles on which a color carries messages.
+typedef struct Sorting {
+    Tiles within[PORT_COUNT];            // each input's message has some of its payload left
+    Tiles bound[PORT_COUNT][PORT_COUNT]; // by input and output, from when its header has been read
+    Tiles read[PORT_COUNT];
+    Tiles rotations[PORT_COUNT][PORT_COUNT]; // for each output; see Crossbar.rotation
+} Sorting;
+
+enum { SINK_WORDS = 64, SINK_DIGITS = 4 };
+
+// A bundle of colors in a strip's routers.
+typedef struct Crossbar {
+    uint8_t first; // color
+    uint8_t busy;  // the inputs that have any wavelet
+    // Sets of its colors that have some of these, so that the rest need not be looked at
+    uint8_t swapping, merging, sorted, marked, filtering, watching;
+    uint8_t coming[PORT_COUNT], blocked[PORT_COUNT];
+    Time freed[PORT_C];
+    Buffer *buffers[BUNDLE_COLORS]; // for the strip's first tile, and port 0: see buffers_of
+    Sorting *sortings[BUNDLE_COLORS];
+
+    Bundle ruled; // not suspended, and not for messages
+    Bundle flips; // are at the front of the PE's own buffer
+    Bundle swaps, merges, messages, filtered;
+    Bundle rotation[PORT_COUNT]; // for each port, the tiles whose next turn is after it
+    Bundle sinking[SINK_RANKS];  // whose queues are the strip's sinks
+    Intake in[PORT_COUNT];
+    Output out[PORT_COUNT];
+} Crossbar;
+
+// A set of binary counts, the lowest digit first.
+typedef Tiles Counts[SINK_DIGITS];
+
+// A PE that only waits for long receives is parked, and those become sinks, ranked by age. They are
+// timed here, with the routers. Their wavelets are logged, for the PE to put away in bulk.
+typedef struct Sink {
+    Tiles descending[FLIGHT_CYCLES];
+    Counts waiting,
+        used;        // that have arrived and not been taken; and those with the ones on the way
+    Tiles shallow;   // whose queues have 4 places, not 8
+    Tiles took;      // in the last cycle
+    uint32_t duties; // of the crossbars that may feed it
+    uint8_t logged[STRIP_TILES],
+        limits[STRIP_TILES];              // the PE is called when the first reaches the second
+    WordPair clocks[STRIP_TILES];         // of those that did not take
+    WordPair first_arrivals[STRIP_TILES]; // of the logs, as they were parked
+    uint32_t logs[STRIP_TILES][SINK_WORDS + 2]; // each starts in another set of the host's cache
+} Sink;
+
+struct Strip {
+    uint32_t first;               // tile
+    Crossbar *crossbars[BUNDLES]; // made on first use
+    Sink *sinks[SINK_RANKS];      // likewise, and in order
+    Tiles edges[PORT_C];
+    uint16_t xs[STRIP_TILES], ys[STRIP_TILES];
+};
+
+static inline Tiles sink_is_full(const Sink *sink) {
+    return sink->used[3] | (sink->used[2] & sink->shallow);
+}
+
+static inline void put_bit(Tiles *set, int lane, bool member) {
+    *set = (*set & ~((Tiles)1 << lane)) | (Tiles)member << lane;
+}
+
+// From a tile to its neighbour.
+static inline int port_offset(const Shard *shard, Port port) {
+    int step = port < PORT_U ? 1 : (int)shard->machine->layout->width;
+    return port == PORT_R || port == PORT_U ? step : -step;
+}
+
+// Those of a strip's first tile, and the rest of the shard's around it. With a journal, the ports
+// from PORT_COUNT on have the wavelets' arrivals in place of their data.
+static inline Buffer *buffers_of(const Shard *shard, const Crossbar *crossbar, int nth, int port) {
+    return crossbar->buffers[nth] + (size_t)port * shard->ordered.strip_count * STRIP_TILES;
+}
+
+static inline void buffer_put(Buffer *buffer, uint32_t data) {
+    buffer->data[buffer->count++] = data;
+}
+
+static inline uint32_t buffer_take(Buffer *buffer) {
+    uint32_t data = buffer->data[0];
+    memmove(buffer->data, buffer->data + 1, (HOP_CAPACITY - 1) * sizeof data);
+    buffer->count--;
+    buffer->controls >>= 1;
+    return data;
+}
