@@ -175,6 +175,9 @@ void plan_complete(Plan *plan) {
     }
     plan->ramps = is_fabric_queue(plan->input) << RAMP_DOWN | is_fabric_queue(plan->output)
                                                                   << RAMP_UP;
+    plan->scalar = opcode_moves(plan->opcode) && plan->input < FABRIC_QUEUES &&
+                   plan->output < FABRIC_QUEUES && to[0].kind != WALK_MEMORY &&
+                   to[1].kind != WALK_MEMORY;
     plan->copies = opcode_moves(plan->opcode) && to[0].rank <= 1 && to[1].rank <= 1;
     Access accesses[OPERAND_COUNT];
     plan_accesses(plan, accesses);

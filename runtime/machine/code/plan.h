@@ -100,6 +100,7 @@ typedef struct Plan {
     uint8_t ramps;        // a set of those that it uses
     bool copies;          // it only moves: between queues, scalars and one row of memory
     bool plain;      // it cannot fault, keeps within memory, and its registers are alike or apart
+    bool scalar;     // it only moves, between the fabric and a register or constant
     bool routes;     // it may reach a routing register
     bool flat;       // as declared, each operand is a single loop, and none waves
     uint8_t counter; // the operand position whose length gave the count

@@ -38,6 +38,7 @@ static void load_rule(Shard *shard, const Strip *strip, Crossbar *crossbar, int 
     put_bit(&crossbar->ruled[nth], lane, !sorts && !(circuit && circuit->suspended));
     for (int position = 0; position < SWITCH_POSITIONS; position++)
         crossbar->swapping |= (circuit ? &circuit->route : painted)->rules[position].swap << nth;
+    crossbar->routing |= (rule.inputs != 0) << nth;
     crossbar->merging |= merges << nth;
     crossbar->sorted |= sorts << nth;
     if (sorts && !crossbar->sortings[nth])

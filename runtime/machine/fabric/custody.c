@@ -32,7 +32,7 @@ static void take_turns(Spot at) {
         for (Port other = 0; other < PORT_COUNT; other++) {
             put_bit(&sorting->bound[port][other], at.lane,
                     within && messages->bound_for[port] == other);
-            put_bit(&sorting->rotations[port][other], at.lane, other < messages->next_input[port]);
+            put_bit(&sorting->rotation[other][port], at.lane, other < messages->next_input[port]);
         }
     }
 }
@@ -45,7 +45,7 @@ static void give_turns(Spot at) {
         next_input += has(at, at.crossbar->rotation[port]);
         if (!sorting) continue;
         for (Port other = 0; other < PORT_COUNT; other++)
-            messages.next_input[port] += sorting->rotations[port][other] >> at.lane & 1;
+            messages.next_input[port] += sorting->rotation[other][port] >> at.lane & 1;
         messages.next_input[port] %= PORT_COUNT;
         if (!(sorting->within[port] >> at.lane & 1)) continue;
         messages.left[port] = buffer_at(at, port)->left;

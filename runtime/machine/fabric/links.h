@@ -118,19 +118,37 @@ INLINE void land(const Turn *turn, Traffic *traffic, unsigned colors) {
     FLAGS(traffic->acted) = (Flags){0};
 }
 
-// Those of `wanted` whose output cannot take a wavelet in this cycle.
-INLINE Flags without_room(const Turn *turn, Crossbar *crossbar, Port port, Flags wanted) {
+static void wire_outputs(const Turn *turn, const Crossbar *crossbar, int nth, Port port,
+                         Tiles tiles) {
+    FOR_EACH_BIT (lane, tiles)
+        output_wire(turn->shard, turn->strip->first + lane, crossbar->first + nth, port);
+}
+
+// The outputs that cannot take a wavelet in this cycle.
+INLINE Flags full_outputs(const Turn *turn, Crossbar *crossbar, Port port) {
     Output *output = &crossbar->out[port];
-    if (G_UNLIKELY(colors_in(wanted & FLAGS(output->blocked))))
-        FOR_EACH_COLOR (nth, tiles, wanted & FLAGS(output->unwired))
-            FOR_EACH_BIT (lane, tiles)
-                output_wire(turn->shard, turn->strip->first + lane, crossbar->first + nth, port);
     Flags full = FLAGS(output->blocked);
     if (port != PORT_C) full |= FLAGS(output->used[HOP_CAPACITY - 1]);
     if (port != PORT_C && crossbar->freed[port] == turn->now) full |= FLAGS(output->was_full);
     for (int rank = 0; port == PORT_C && rank < SINK_RANKS && turn->strip->sinks[rank]; rank++)
         full |= FLAGS(crossbar->sinking[rank]) & sink_is_full(turn->strip->sinks[rank]);
-    return full & wanted;
+    return full;
+}
+
+// Those of them that are wanted, which are wired if they have not been.
+INLINE Flags without_room(const Turn *turn, Crossbar *crossbar, Port port, Flags wanted) {
+    Output *output = &crossbar->out[port];
+    if (G_UNLIKELY(colors_in(wanted & FLAGS(output->blocked))))
+        FOR_EACH_COLOR (nth, tiles, wanted & FLAGS(output->unwired))
+            wire_outputs(turn, crossbar, (int)nth, port, tiles);
+    return full_outputs(turn, crossbar, port) & wanted;
+}
+
+INLINE Tiles color_without_room(const Turn *turn, Crossbar *crossbar, int nth, Port port,
+                                Tiles wanted) {
+    Tiles unwired = wanted & crossbar->out[port].unwired[nth];
+    if (G_UNLIKELY(unwired)) wire_outputs(turn, crossbar, nth, port, unwired);
+    return full_outputs(turn, crossbar, port)[nth] & wanted;
 }
 
 // These tiles have found their link used by another color, and try again in the next cycle.
@@ -325,22 +343,18 @@ INLINE void retire(Turn *turn, const Traffic *traffic) {
         turn->again |= 1U << bundle_duty(crossbar->first);
 }
 
-// Several inputs take turns. `rotation` and `suitors` have a Tiles or a Flags for each port.
-
-// Leaves among the suitors the first of each tile's.
-#define CHOOSE_IN_ROTATION(suitors, rotation)                                                      \
-    do {                                                                                           \
-        __typeof__(*(suitors)) ahead = {0}, found = {0};                                           \
-        FOR_EACH_PORT (port) ahead |= (suitors)[port] & ~(rotation)[port];                         \
-        FOR_EACH_PORT (port) found |= (suitors)[port] &= ~((rotation)[port] & ahead) & ~found;     \
-    } while (0)
+// Where several inputs take turns, this leaves among the suitors the first of each tile's.
+INLINE void choose_in_rotation(Flags suitors[PORT_COUNT], Bundle rotation[PORT_COUNT]) {
+    Flags ahead = {0}, found = {0};
+    FOR_EACH_PORT (port) ahead |= suitors[port] & ~FLAGS(rotation[port]);
+    FOR_EACH_PORT (port) found |= suitors[port] &= ~(FLAGS(rotation[port]) & ahead) & ~found;
+}
 
 // The next turn of these tiles is after the port that they have chosen.
-#define ROTATE(rotation, chosen, tiles)                                                            \
-    do {                                                                                           \
-        __typeof__(*(chosen)) passed = (tiles), kept = ~passed;                                    \
-        FOR_EACH_PORT (port) {                                                                     \
-            (rotation)[port] = ((rotation)[port] & kept) | passed;                                 \
-            passed &= ~(chosen)[port];                                                             \
-        }                                                                                          \
-    } while (0)
+INLINE void rotate(Bundle rotation[PORT_COUNT], const Flags chosen[PORT_COUNT], Flags tiles) {
+    Flags passed = tiles;
+    FOR_EACH_PORT (port) {
+        FLAGS(rotation[port]) = (FLAGS(rotation[port]) & ~tiles) | passed;
+        passed &= ~chosen[port];
+    }
+}

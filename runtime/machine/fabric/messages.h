@@ -35,37 +35,50 @@ INLINE void pass_on(Sorting *sorting, Port port, Buffer *buffers, Tiles tiles,
     }
     sorting->within[port] = (sorting->within[port] | tiles) & ~ended;
     sorting->read[port] &= ~ended;
-    FOR_EACH_PORT (to) sorting->bound[port][to] &= ~ended;
+    FLAGS(sorting->bound[port]) &= ~ended;
+}
+
+INLINE Tiles in_any(Flags flags) {
+#if VECTOR_LANES == 16
+    return _mm512_reduce_or_epi64((__m512i)flags);
+#else
+    Tiles tiles = 0;
+    FOR_EACH_PORT (port) tiles |= flags[port];
+    return tiles;
+#endif
+}
+
+// Those of the tiles that can send by the output in this cycle.
+INLINE Tiles claim_output(Turn *turn, Crossbar *crossbar, int nth, Port to, Tiles tiles) {
+    tiles &= ~color_without_room(turn, crossbar, nth, to, tiles);
+    if (to == PORT_C) return tiles;
+    if (tiles & turn->links[to])
+        wait_for_link(turn, crossbar->first + nth, to, tiles & turn->links[to]);
+    tiles &= ~turn->links[to];
+    turn->links[to] |= tiles;
+    return tiles;
 }
 
 static void route_messages(Turn *turn, Traffic *traffic, int nth) {
     Crossbar *crossbar = traffic->crossbar;
     Sorting *sorting = crossbar->sortings[nth];
-    Tiles offered[PORT_COUNT], passed[PORT_COUNT] = {0}, sent[PORT_COUNT] = {0};
+    Tiles offered[PORT_COUNT], passed[PORT_COUNT], sent[PORT_COUNT];
     FOR_EACH_PORT (port) {
         offered[port] = traffic->ready[port][nth] & crossbar->messages[nth];
         read_headers(turn->strip, sorting, port, buffers_of(turn->shard, crossbar, nth, port),
                      offered[port] & ~sorting->read[port]);
     }
+    Flags suitors[PORT_COUNT], owned = {0}, wanted = {0};
+    FOR_EACH_PORT (port) owned |= FLAGS(sorting->bound[port]) & sorting->within[port];
+    FOR_EACH_PORT (port)
+        wanted |= suitors[port] =
+            FLAGS(sorting->bound[port]) & offered[port] & (sorting->within[port] | ~owned);
+    FOR_EACH_PORT (to) sent[to] = claim_output(turn, crossbar, nth, to, wanted[to]);
+    const Flags going = {sent[0], sent[1], sent[2], sent[3], sent[4]};
     const Flags own = (Flags){0, 1, 2, 3, 4, 5, 6, 7} == (Tiles)nth;
-    FOR_EACH_PORT (to) {
-        Tiles suitors[PORT_COUNT], owned = 0, going = 0;
-        FOR_EACH_PORT (port) owned |= sorting->bound[port][to] & sorting->within[port];
-        FOR_EACH_PORT (port)
-            going |= suitors[port] =
-                offered[port] & sorting->bound[port][to] & (sorting->within[port] | ~owned);
-        if (!going) continue;
-        going &= ~without_room(turn, crossbar, to, own & going)[nth];
-        if (to != PORT_C) {
-            if (going & turn->links[to])
-                wait_for_link(turn, crossbar->first + nth, to, going & turn->links[to]);
-            turn->links[to] |= going &= ~turn->links[to];
-        }
-        CHOOSE_IN_ROTATION(suitors, sorting->rotations[to]);
-        ROTATE(sorting->rotations[to], suitors, going & ~owned);
-        FOR_EACH_PORT (port) passed[port] |= suitors[port] & going;
-        sent[to] = going;
-    }
+    choose_in_rotation(suitors, sorting->rotation);
+    rotate(sorting->rotation, suitors, going & ~owned);
+    FOR_EACH_PORT (port) passed[port] = in_any(suitors[port] & going);
 
     uint32_t data[PORT_COUNT][STRIP_TILES];
     Tiles acted = 0;

@@ -63,6 +63,7 @@ INLINE unsigned intend(Turn *turn, Traffic *traffic, Flags among, Intent *intent
                             (idle | (FLAGS(crossbar->messages) & among)))
             take_flips(turn, traffic, (int)nth, tiles);
     idle &= ~FLAGS(traffic->acted);
+    if (!crossbar->routing) return 0;
     const bool swapping = crossbar->swapping;
     const Flags swaps = swapping ? FLAGS(crossbar->swaps) : (Flags){0};
     Flags from[PORT_COUNT], going = {0}, shared = {0};
@@ -72,7 +73,7 @@ INLINE unsigned intend(Turn *turn, Traffic *traffic, Flags among, Intent *intent
         going |= from[port] = FLAGS(crossbar->in[port].selected) & offered & idle;
     }
     if (!colors_in(going)) return 0;
-    if (G_UNLIKELY(crossbar->merging)) CHOOSE_IN_ROTATION(from, (Flags *)crossbar->rotation);
+    if (G_UNLIKELY(crossbar->merging)) choose_in_rotation(from, crossbar->rotation);
     FOR_EACH_PORT (port) {
         FLAGS(intent->from[port]) = from[port];
         if (swapping) shared |= from[port] & of_partners(FLAGS(crossbar->in[port].selected));
@@ -158,7 +159,7 @@ INLINE void forward(Turn *turn, Traffic *traffic, const Intent *intent) {
     const Flags swaps = crossbar->swapping ? FLAGS(crossbar->swaps) : (Flags){0};
     if (G_UNLIKELY(turn->shard->journal)) note_hops(turn, crossbar, intent, senders);
     if (G_UNLIKELY(crossbar->merging))
-        ROTATE((Flags *)crossbar->rotation, (Flags *)intent->from, going & FLAGS(crossbar->merges));
+        rotate(crossbar->rotation, (const Flags *)intent->from, going & FLAGS(crossbar->merges));
     FLAGS(traffic->acted) |= senders;
 
     if (turn->shard->outgrows_cache) prefetch_moves(turn, crossbar, intent, senders);

@@ -218,39 +218,39 @@ Channel *wire_reader(Shard *shard, const Path *path, Actor *writer) {
     return channel_new(shard, path, writer, 0, MOST_CAPACITY);
 }
 
-// Adds the lane to one of the gang's channels that leads alike, if there is one.
-static bool join_channel(Gang *gang, int lane, Channel *channel, const Path *path) {
+// Adds the lane to a channel from its gang that leads alike, and returns that; or NULL.
+static Channel *join_channel(Gang *gang, int lane, int color, const Path *path) {
     ChannelKey key = path->last;
-    if (key.end != END_QUEUE || !shard_owns(gang->shard, key.y)) return false;
+    if (key.end != END_QUEUE || !shard_owns(gang->shard, key.y)) return NULL;
     Seat seat = seat_at(gang->shard, key.x, key.y);
-    Inlet *inlet = seat.gang->inlets[key.number];
-    for (; channel; channel = channel->next_out) {
+    for (Channel *channel = seat.gang->inlets[key.number]->channels; channel;
+         channel = channel->next_in) {
         int nth = lane - channel->writer_lane;
-        if (channel->inlet != inlet || seat.lane - channel->reader_lane != nth ||
-            channel->path.latency != path->latency || channel->path.crossing != path->crossing)
+        if (channel->writer != &gang->actor || channel->path.first.number != color ||
+            seat.lane - channel->reader_lane != nth || channel->path.latency != path->latency ||
+            channel->path.crossing != path->crossing)
             continue;
         channel->lanes |= lane_bit(nth);
         open_lane(channel, seat.lane);
-        return true;
+        return channel;
     }
-    return false;
+    return NULL;
 }
 
 void wire_gang(Gang *gang, int color, uint32_t depth) {
+    Channel **outlets =
+        pool_alloc(&gang->shard->pool, gang->width * sizeof(Channel *), sizeof(Channel *));
     FOR_EACH_BIT (lane, gang->all) {
         ChannelKey first = {lane_x(gang, lane), lane_y(gang, lane), PORT_C, color};
         Path path = path_from(gang->shard->machine, first);
-        if (join_channel(gang, lane, gang->outlets[color], &path)) continue;
-        Channel *channel = channel_new(gang->shard, &path, &gang->actor, lane, depth);
-        channel->next_out = gang->outlets[color];
-        gang->outlets[color] = channel;
+        outlets[lane] = join_channel(gang, lane, color, &path)
+                            ?: channel_new(gang->shard, &path, &gang->actor, lane, depth);
     }
+    gang->outlets[color] = outlets;
 }
 
 Outlet find_outlet(const Gang *gang, int lane, int color) {
-    Channel *channel = gang->outlets[color];
-    while (channel && !(channel->lanes << channel->writer_lane >> lane & 1))
-        channel = channel->next_out;
+    Channel *channel = gang->outlets[color] ? gang->outlets[color][lane] : NULL;
     return (Outlet){channel, channel ? lane - channel->writer_lane : 0};
 }
 

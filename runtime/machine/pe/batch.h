@@ -153,15 +153,21 @@ INLINE WordPair *output_rings(const Channel *channel) {
     return (WordPair *)channel->slots.ring - channel->writer_lane;
 }
 
+// Makes the batch those of the lanes whose outputs are as the first one's.
+INLINE bool take_output(Batch *batch, Channel *const *outlets, Lanes lanes) {
+    Channel *channel = batch->channel = outlets[first_lane(lanes)];
+    batch->out = *(Ring *)&output_rings(channel)[first_lane(lanes)];
+    lanes &= channel->lanes << channel->writer_lane;
+    batch->lanes = lanes_alike(output_rings(channel), lanes, RING_TAKEN - 1);
+    return true;
+}
+
 // Runs the following statement with `batch` as each set of those lanes whose outputs are alike.
 #define FOR_EACH_OUTPUT(batch, course, among)                                                      \
-    for (batch.channel = (course)->gang->outlets[output_color(course)]; batch.channel;             \
-         batch.channel = batch.channel->next_out)                                                  \
-        for (Lanes rest = (among)&batch.channel->lanes << batch.channel->writer_lane;              \
-             rest &&                                                                               \
-             (batch.out = *(Ring *)&output_rings(batch.channel)[first_lane(rest)],                 \
-             batch.lanes = lanes_alike(output_rings(batch.channel), rest, RING_TAKEN - 1), true);  \
-             rest &= ~batch.lanes)
+    for (Channel **outlets = (course)->gang->outlets[output_color(course)]; outlets;               \
+         outlets = NULL)                                                                           \
+        for (Lanes rest = (among); rest && take_output(&(batch), outlets, rest);                   \
+             rest &= ~(batch).lanes)
 
 // These move the batch's rings on, and wake their other ends.
 INLINE void settle_input(Inlet *inlet, Batch batch, uint32_t count) {

@@ -32,11 +32,11 @@ static void tell_observer(const Pe *pe, int slot, Time end, bool sending) {
                            thread->plan->count * plan_period(thread->plan), sending);
 }
 
-static inline void finish_transfer(Pe *pe, int slot) {
+INLINE void finish_transfer(Pe *pe, int slot) {
     Gang *gang = pe->gang;
     Thread *thread = &pe->threads[slot];
     const Walk *to = thread->plan->walks;
-    if (slot_is_task(gang->program, slot)) {
+    if (pe->tasks >> slot & 1) {
         if (to->kind == WALK_REGISTER)
             lane_set(gang, gang_file(gang, slot), pe->lane, to->base / 2, to->words,
                      thread->scalars[0]);
@@ -55,6 +55,12 @@ static inline void finish_transfer(Pe *pe, int slot) {
 INLINE uint32_t run_plain_element(Pe *pe, Thread *thread, uint32_t wavelet) {
     Gang *gang = pe->gang;
     const Plan *plan = thread->plan;
+    if (plan->scalar) {
+        uint32_t value = plan->input == NO_QUEUE ? thread->scalars[plan->walks[1].scalar] : wavelet;
+        value = plan->walks->words == 2 ? value : (uint16_t)value;
+        if (plan->output == NO_QUEUE) thread->scalars[0] = value;
+        return value;
+    }
     if (!thread->run--) {
         thread->run = UINT32_MAX;
         if (plan->end > gang->memory_words) gang_grow(gang);
@@ -149,49 +155,64 @@ static void amend_for_element(Pe *pe, const Thread *thread, Time now) {
     amend_samples(seat_of(pe), now, fifo->base + last * fifo->words, fifo->words);
 }
 
-INLINE void move_element(Pe *pe, int slot, Time now) {
-    const Program *program = pe->gang->program;
+// `usual` is a constant: the plan is plain and has no FIFO, and nothing watches the PE. False after
+// a fault.
+INLINE bool move_element(bool usual, Pe *pe, int slot, Time now) {
     Thread *thread = &pe->threads[slot];
     const Plan *plan = thread->plan;
-    WordPair *clock = pe_clock(pe, slot);
-    bool sending = G_UNLIKELY(program->tallied | program->observed) && tally_element(pe, slot, now);
-    uint32_t wavelet = plan->input == NO_QUEUE ? 0 : peek(pe, plan->input),
-             period = plan_period(plan);
-    if (!thread->done) thread->slept = plan->ramps >> RAMP_DOWN & 1 && thread->arrival > *clock;
-    if (G_UNLIKELY(pe->gang->sample_dues)) take_samples(seat_of(pe), now);
-    if (G_LIKELY(plan->plain)) {
+    const bool watched = !usual && pe->watched, sampled = watched && pe->gang->sample_dues;
+    if (watched) thread->sending = tally_element(pe, slot, now);
+    if (sampled) take_samples(seat_of(pe), now);
+    const bool receives = usual ? plan->ramps >> RAMP_DOWN & 1 : plan->input != NO_QUEUE;
+    if (usual && (plan->input >= FABRIC_QUEUES || plan->output >= FABRIC_QUEUES))
+        __builtin_unreachable();
+    uint32_t wavelet = receives ? peek(pe, plan->input) : 0;
+    if (usual || plan->plain)
         wavelet = run_plain_element(pe, thread, wavelet);
-    } else if (!element_run(&(Act){seat_of(pe), slot, thread->instruction, now}, plan, thread->done,
-                            thread->scalars, &wavelet)) {
-        *clock = now;
-        pe->faulted |= 1U << slot;
-        drop_from_order(pe, slot);
-        return;
-    }
-    if (plan->input != NO_QUEUE) take(pe, plan->input, now);
+    else if (!element_run(&(Act){seat_of(pe), slot, thread->instruction, now}, plan, thread->done,
+                          thread->scalars, &wavelet))
+        return false;
+    if (receives) take(pe, plan->input, now);
     if (plan->output != NO_QUEUE)
         put(pe, plan->output, wavelet, (Time)plan->kind << KIND_SHIFT, now);
-    if (G_UNLIKELY(pe->gang->sample_dues)) amend_for_element(pe, thread, now);
-    *clock = now + period;
-    if (!opcode_moves(plan->opcode)) {
-        pe->datapath_free = now + period;
-        if (pe->holder != NO_SLOT) *pe_clock(pe, pe->holder) += period;
-    }
-    if (++thread->done < plan->count) return;
-    if (thread->slept) *clock += COMPLETION_CYCLES;
-    if (G_UNLIKELY(program->observed)) tell_observer(pe, slot, *clock, sending);
-    finish_transfer(pe, slot);
+    if (sampled) amend_for_element(pe, thread, now);
+    return true;
 }
 
-void move_elements(Pe *pe, int slot, Time now, Time end, bool unbroken) {
+INLINE void move_elements_as(bool usual, Pe *pe, int slot, Time now, Time end, bool unbroken) {
     Thread *thread = &pe->threads[slot];
+    const Plan *plan = thread->plan;
+    const uint32_t period = plan_period(plan);
+    WordPair *clock = pe_clock(pe, slot);
+    if (!thread->done) thread->slept = plan->ramps >> RAMP_DOWN & 1 && thread->arrival > *clock;
     for (;;) {
-        move_element(pe, slot, pe->reached = now);
-        if (!(pe->transferring & ~pe->faulted & 1U << slot)) return;
+        pe->reached = MAX(pe->reached, now);
+        if (!move_element(usual, pe, slot, now)) {
+            *clock = now;
+            pe->faulted |= 1U << slot;
+            drop_from_order(pe, slot);
+            return;
+        }
+        *clock = now + period;
+        if (!opcode_moves(plan->opcode)) {
+            pe->datapath_free = now + period;
+            if (pe->holder != NO_SLOT) *pe_clock(pe, pe->holder) += period;
+        }
+        if (++thread->done == plan->count) break;
         look_at_queues(pe, thread);
-        if (now + 1 >= end) return;
         Time next = element_cycle(pe, slot);
         if (next >= end || (unbroken && next > now + 1)) return;
         now = next;
     }
+    if (thread->slept) *clock += COMPLETION_CYCLES;
+    if (!usual && pe->gang->program->observed) tell_observer(pe, slot, *clock, thread->sending);
+    finish_transfer(pe, slot);
+}
+
+void move_elements(Pe *pe, int slot, Time now, Time end, bool unbroken) {
+    const Plan *plan = pe->threads[slot].plan;
+    if (plan->plain && !is_fifo(plan->input) && !is_fifo(plan->output) && !pe->watched)
+        move_elements_as(true, pe, slot, now, end, unbroken);
+    else
+        move_elements_as(false, pe, slot, now, end, unbroken);
 }

@@ -28,10 +28,16 @@ static inline bool overtakes(const Pe *pe, int slot, int other) {
     return own != others ? own < others : slot < other;
 }
 
-static inline void note_unknown(Outlook *outlook, const Plan *plan, Time from) {
-    if (!only_relays(plan)) outlook->unknown = MIN(outlook->unknown, from);
-    FOR_EACH_BIT (ramp, plan->ramps)
-        outlook->unknown_on[ramp] = MIN(outlook->unknown_on[ramp], from);
+// A scalar transfer matters, off its ramps, only by finishing.
+INLINE void note_unknown(Outlook *outlook, const Thread *thread, Time from, uint32_t sleep) {
+    const Plan *plan = thread->plan;
+    Time matters = from;
+    if (plan->scalar) matters += MIN(plan->count - thread->done, LEG_END) + sleep;
+    if (!only_relays(plan)) outlook->unknown = MIN(outlook->unknown, matters);
+    if (plan->ramps >> RAMP_DOWN & 1)
+        outlook->unknown_on[RAMP_DOWN] = MIN(outlook->unknown_on[RAMP_DOWN], from);
+    if (plan->ramps >> RAMP_UP & 1)
+        outlook->unknown_on[RAMP_UP] = MIN(outlook->unknown_on[RAMP_UP], from);
 }
 
 // A dormant thread has been sent a wavelet. All is well if the PE has done nothing since then.
@@ -42,6 +48,12 @@ static void rouse(Pe *pe, int slot, Time arrival) {
             gang->shard->mistaken |= PRESUME_DORMANCY;
     gang->inlets[pe->threads[slot].plan->input]->dormant &= ~lane_bit(pe->lane);
     pe->dormant &= ~(1U << slot);
+}
+
+// From the safe time to the soonest arrival at an empty queue. Routers have acted in that cycle.
+INLINE uint32_t least_delay(const Pe *pe, int queue) {
+    const Channel *source = pe->sources[queue].channel;
+    return source ? source->path.latency + source->writer_bell.rings : RAMP_DOWN_CYCLES;
 }
 
 INLINE void look_at_transfers(Pe *pe, Outlook *outlook) {
@@ -70,12 +82,15 @@ INLINE void look_at_transfers(Pe *pe, Outlook *outlook) {
             behind_fifos |= 1U << slot;
         } else {
             awaits_fabric = true;
-            Time unblocked = safe + (starved ? RAMP_DOWN_CYCLES : 1);
-            note_unknown(outlook, plan, outlook->soonest[i] = MAX(*pe_clock(pe, slot), unblocked));
+            Time unblocked = safe + (starved ? least_delay(pe, plan->input) : 1),
+                 clock = *pe_clock(pe, slot);
+            bool sleeps = starved && !thread->done && clock < unblocked;
+            note_unknown(outlook, thread, outlook->soonest[i] = MAX(clock, unblocked),
+                         sleeps ? COMPLETION_CYCLES : 0);
         }
     }
     FOR_EACH_BIT (slot, awaits_fabric ? behind_fifos : 0)
-        note_unknown(outlook, pe->threads[slot].plan, safe + 1);
+        note_unknown(outlook, &pe->threads[slot], safe + 1, 0);
 }
 
 // Moves the first transfer's element, and then more before `end` while nothing can come between.
@@ -99,7 +114,8 @@ INLINE void move_first(Pe *pe, const Outlook *outlook, Time end) {
     // Others may use the same queues.
     for (int i = 0; i < pe->transfer_count; i++) {
         Thread *other = &pe->threads[pe->order[i]];
-        if (pe->order[i] != slot && (uses_fifo || anywhere || other->plan->ramps & ramps))
+        if (pe->order[i] != slot &&
+            (uses_fifo || anywhere || (other->plan->ramps & ramps && other->arrival != NEVER)))
             look_at_queues(pe, other);
     }
 }
@@ -136,50 +152,80 @@ static void presume_dormant(Pe *pe) {
     }
 }
 
-void pe_run(Pe *pe) {
-    Gang *gang = pe->gang;
-    Shard *shard = gang->shard;
+// The cycle before which it may act. It may be presumed that no teardown will come before the acts
+// that are made ahead of the safe time.
+static inline Time reach_of(const Pe *pe) {
+    const Gang *gang = pe->gang;
+    const Shard *shard = gang->shard;
     const Program *program = gang->program;
-    if (!(gang->ordered >> pe->lane & 1)) return;
-    if (pe->parked) pe_unpark(pe);
-    // It may be presumed that no teardown will come before the acts that are made ahead.
     bool in_step = (program->slot_of[TEARDOWN_TASK] != NO_SLOT &&
                     !(shard->machine->presuming & PRESUME_NO_TEARDOWN)) ||
                    (program->observed && shard->machine->options.observer->in_time_order &&
                     (program->heeded || gang->heeded >> pe->lane & 1));
+    return in_step ? MIN(shard->safe + 1, shard->horizon) : shard->horizon;
+}
+
+// Whether the first transfer can move with no fear of what is unknown.
+INLINE bool is_certain(const Pe *pe, const Outlook *outlook) {
+    const Plan *plan = pe->threads[outlook->slot].plan;
+    return !plan->routes && outlook->first < outlook->unknown &&
+           !(plan->ramps >> RAMP_DOWN & 1 && outlook->first >= outlook->unknown_on[RAMP_DOWN]) &&
+           !(plan->ramps >> RAMP_UP & 1 && outlook->first >= outlook->unknown_on[RAMP_UP]);
+}
+
+// Whether its one transfer up the ramp only sends, and is far from its end.
+static inline bool streams(const Pe *pe) {
+    int senders = 0;
+    bool long_send = false;
+    for (int i = 0; i < pe->transfer_count; i++) {
+        const Thread *thread = &pe->threads[pe->order[i]];
+        if (!(thread->plan->ramps >> RAMP_UP & 1)) continue;
+        senders++;
+        long_send = thread->plan->input == NO_QUEUE && opcode_moves(thread->plan->opcode) &&
+                    thread->plan->plain && thread->plan->count - thread->done > RAMP_UP_CAPACITY;
+    }
+    return senders == 1 && long_send && !pe->watched && pe->booked_until <= pe->gang->shard->safe;
+}
+
+void pe_run(Pe *pe) {
+    Gang *gang = pe->gang;
+    Shard *shard = gang->shard;
+    if (!(gang->ordered >> pe->lane & 1)) return;
+    if (pe->parked) pe_unpark(pe);
+    pe->streams = false;
     round_as(gang, pe->lane);
     for (int i = 0; i < pe->transfer_count; i++) look_at_queues(pe, &pe->threads[pe->order[i]]);
+    const Time safe = shard->safe, reach = reach_of(pe);
     for (;;) {
         Outlook outlook;
         look_at_transfers(pe, &outlook);
-        Time turn = look_at_tasks(pe), next = MIN(turn, outlook.first), unknown = outlook.unknown;
+        const Time turn = look_at_tasks(pe), next = MIN(turn, outlook.first);
         // One that is to park must not get ahead of the safe time.
-        bool parks = turn == NEVER && pe->long_receives & pe->transferring && next > shard->safe &&
-                     pe_may_park(pe);
-        if (parks && pe_park(pe)) return;
-        if (next == NEVER) {
-            pe->eager = pe->eager && !in_step;
-            if (shard->machine->presuming & PRESUME_DORMANCY && !in_step && !program->ordered)
+        Time end = reach;
+        if (G_UNLIKELY(pe->long_receives & pe->transferring) && turn == NEVER && pe_may_park(pe)) {
+            if (next > safe && pe_park(pe)) return;
+            end = MIN(end, safe + 1);
+        }
+        // The task goes first, so that a transfer which it issues can move in the same cycle.
+        if (next >= end ||
+            (next > safe && (turn == next ? turn >= outlook.unknown : !is_certain(pe, &outlook)))) {
+            pe->streams = pe->material & pe->transferring && reach > safe + 1 && streams(pe);
+            pe->eager = end == shard->horizon && (next == NEVER ? pe->eager : next >= end);
+            if (next != NEVER)
+                wait_until(pe, next);
+            else if (shard->machine->presuming & PRESUME_DORMANCY && reach > safe + 1 &&
+                     !gang->program->ordered)
                 presume_dormant(pe);
             return;
         }
-        // The task goes first, so that a transfer which it issues can move in the same cycle.
-        FOR_EACH_BIT (ramp, turn > next ? pe->threads[outlook.slot].plan->ramps : 0)
-            unknown = MIN(unknown, outlook.unknown_on[ramp]);
-        Time end = in_step || parks ? shard->safe + 1 : shard->horizon;
-        if (next >= MIN(end, shard->horizon) || (next > shard->safe && next >= unknown) ||
-            (turn > next && pe->threads[outlook.slot].plan->routes && next > shard->safe)) {
-            pe->eager = next >= shard->horizon && !in_step && !parks;
-            wait_until(pe, next);
-            return;
-        }
-        pe->eager |= next > shard->safe || pe->transfer_count == 1;
+        pe->eager |= next > safe || pe->transfer_count == 1;
         if (turn > next) {
-            if (pe->long_receives & pe->transferring && next <= shard->safe) end = shard->safe + 1;
             move_first(pe, &outlook, MIN(end, turn));
             if (turn == NEVER && relays_alone(pe, outlook.slot, pe->reached)) return pe_flow(pe);
-        } else if (!act_as_task(pe, pe->reached = next,
-                                MIN(MIN(end - 1, outlook.first), MAX(shard->safe, unknown - 1)))) {
+            continue;
+        }
+        pe->reached = MAX(pe->reached, next);
+        if (!act_as_task(pe, next, MIN(outlook.first, MAX(safe, outlook.unknown - 1)), end)) {
             if (shard->stopped) actor_list(&shard->ready, &pe->actor);
             return;
         }

@@ -5,6 +5,15 @@
 #include "runtime/machine/pe/perform.h"
 #include "runtime/machine/pe/probing.h"
 
+static void tally_switch(Pe *pe, Time now, uint32_t cycles) {
+    const Thread *task = &pe->threads[pe->holder];
+    tally_lane(seat_of(pe), task->uop->instruction, SPENT_COMPUTING, cycles);
+    if (!task->started || *pe_clock(pe, pe->holder) < pe->turn_free)
+        journal_wait(seat_of(pe), pe->holder, task->uop->instruction, DOING_QUEUING, pe->last,
+                     MIN(*pe_clock(pe, pe->holder), pe->turn_free - 1), pe->turn_free);
+    journal_burst(seat_of(pe), pe->holder, task->uop->instruction, now, cycles);
+}
+
 static inline void give_turn(Pe *pe, Time now) {
     int64_t least = NEVER;
     FOR_EACH_BIT (slot, able_tasks(pe)) {
@@ -15,12 +24,7 @@ static inline void give_turn(Pe *pe, Time now) {
     }
     Thread *task = &pe->threads[pe->holder];
     uint32_t cycles = pe->last != NO_SLOT && pe->last != pe->holder ? TASK_SWITCH_CYCLES : 0;
-    tally_lane(seat_of(pe), task->uop->instruction, SPENT_COMPUTING, cycles);
-    if (G_UNLIKELY(pe->gang->shard->journal) && cycles &&
-        (!task->started || *pe_clock(pe, pe->holder) < pe->turn_free))
-        journal_wait(seat_of(pe), pe->holder, task->uop->instruction, DOING_QUEUING, pe->last,
-                     MIN(*pe_clock(pe, pe->holder), pe->turn_free - 1), pe->turn_free);
-    journal_burst(seat_of(pe), pe->holder, task->uop->instruction, now, cycles);
+    if (G_UNLIKELY(pe->watched) && cycles) tally_switch(pe, now, cycles);
     *pe_clock(pe, pe->holder) = now + cycles;
     pe->last = pe->holder;
     task->started = true;
@@ -54,7 +58,7 @@ static inline void go_to(Pe *pe, int slot, const Uop *next) {
         pe->faulted |= 1U << slot;
 }
 
-static inline void start_transfer(Pe *pe, int issuer, const Plan *plan, Time now) {
+INLINE void start_transfer(Pe *pe, int issuer, const Plan *plan, Time now) {
     int slot = plan->slot == NO_SLOT ? issuer : plan->slot;
     Thread *thread = &pe->threads[slot];
     thread->plan = plan;
@@ -71,10 +75,11 @@ static inline void start_transfer(Pe *pe, int issuer, const Plan *plan, Time now
         step_on(pe, issuer);
         return;
     }
-    gang_laps(pe->gang, thread->uop)[pe->lane]++;
+    end_turn(pe, now, false);
+    if (pe->width > 1) gang_laps(pe->gang, thread->uop)[pe->lane]++;
+    if (G_LIKELY(!pe->watched)) return;
     tally_lane(seat_of(pe), thread->instruction, SPENT_COMPUTING, -1);
     journal_wait(seat_of(pe), slot, thread->instruction, DOING_ISSUE, slot, now, now + 1);
-    end_turn(pe, now, false);
 }
 
 // These return false if it has to wait for its router to get there.
@@ -86,22 +91,34 @@ static inline bool perform_in_order(Pe *pe, int slot, Time now) {
     return true;
 }
 
-static inline bool issue(Pe *pe, int slot, Time now) {
+// False if the microthread is busy, and the task now waits for it.
+INLINE bool has_thread(Pe *pe, int slot, const Plan *plan, Time now) {
+    if (plan->slot == NO_SLOT || !(pe->live >> plan->slot & 1 || *pe_clock(pe, plan->slot) > now))
+        return true;
+    await(pe, slot, 1U << plan->slot, true, now);
+    return false;
+}
+
+G_NO_INLINE static bool plan_and_issue(Pe *pe, int slot, Time now) {
     const Uop *uop = pe->threads[slot].uop;
-    const Plan *plan = uop->plan;
     Planning planning;
-    if (!plan && (plan_for(&planning, seat_of(pe), slot, uop) ||
-                  !plan_transfers(plan = &planning.kept->plan))) {
+    if (plan_for(&planning, seat_of(pe), slot, uop) || !plan_transfers(&planning.kept->plan))
         return perform_in_order(pe, slot, now);
-    }
-    if (plan->slot != NO_SLOT && (pe->live >> plan->slot & 1 || *pe_clock(pe, plan->slot) > now)) {
-        await(pe, slot, 1U << plan->slot, true, now);
-    } else if (plan->saving && exhausted_descriptor(planning.kept, planning.dsrs)) {
+    const Plan *plan = &planning.kept->plan;
+    if (!has_thread(pe, slot, plan, now)) return true;
+    if (plan->saving && exhausted_descriptor(planning.kept, planning.dsrs)) {
         go_to(pe, slot, leave_loop(&planning, seat_of(pe), slot, uop));
     } else {
         if (plan->saving) advance_lanes(&planning, pe->gang, lane_bit(pe->lane));
-        start_transfer(pe, slot, plan_retain(plan, !uop->plan), now);
+        start_transfer(pe, slot, plan_retain(plan, true), now);
     }
+    return true;
+}
+
+INLINE bool issue(Pe *pe, int slot, Time now) {
+    const Plan *plan = pe->threads[slot].uop->plan;
+    if (!plan) return plan_and_issue(pe, slot, now);
+    if (has_thread(pe, slot, plan, now)) start_transfer(pe, slot, plan, now);
     return true;
 }
 
@@ -165,7 +182,7 @@ uint64_t delays_to_come(const Pe *pe) {
 // The holder runs ahead only through instructions that no delay can put off until the cap, or
 // past a sample.
 static inline Time task_limit(const Pe *pe, Time now) {
-    uint64_t delays = delays_to_come(pe);
+    uint64_t delays = pe->material & pe->transferring ? delays_to_come(pe) : 0;
     Time limit = pe->gang->shard->cap;
     if (delays && pe->gang->sample_dues) {
         take_samples(seat_of(pe), now);
@@ -179,8 +196,7 @@ static inline void run_ahead(Pe *pe, int slot, Time now) {
     const Engine *engine = pe->gang->shard->machine->single;
     Thread *task = &pe->threads[slot];
     // There is nothing to run before a transfer, unless the stepped code must see it.
-    if (task->uop->kind == UOP_TRANSFER && !pe->gang->program->observed && !pe->gang->sample_dues &&
-        !pe->gang->tallies) {
+    if (task->uop->kind == UOP_TRANSFER && !pe->watched) {
         task->poised = true;
         return;
     }
@@ -210,7 +226,14 @@ static inline bool can_flow(const Pe *pe, Time now) {
            now + program->longest_run + FLOW_MARGIN < gang->shard->cap;
 }
 
-bool act_as_task(Pe *pe, Time now, Time last) {
+// Scalar transfers neither hold up the task that has the processor, nor share memory with it. So it
+// can start one of its own before it is known what they do meanwhile.
+static inline bool commutes(const Pe *pe, const Uop *uop) {
+    return uop->kind == UOP_TRANSFER && uop->plan && uop->plan->slot == NO_SLOT &&
+           !(pe->material & pe->transferring) && !pe->watched;
+}
+
+bool act_as_task(Pe *pe, Time now, Time last, Time end) {
     if (pe->holder == NO_SLOT) {
         give_turn(pe, now);
         // Its first instruction is not to be seen, or to pass the cap, before its time.
@@ -226,8 +249,9 @@ bool act_as_task(Pe *pe, Time now, Time last) {
             !task->observed && !observe(pe, now))
             return false;
         run_ahead(pe, slot, now);
-        if (!task->poised || *pe_clock(pe, slot) > last) return true;
-        pe->reached = now = MAX(now, *pe_clock(pe, slot));
+        now = MAX(now, *pe_clock(pe, slot));
+        if (!task->poised || now >= end || (now > last && !commutes(pe, task->uop))) return true;
+        pe->reached = MAX(pe->reached, now);
     }
     bool done = true;
     switch (task->uop->kind) {

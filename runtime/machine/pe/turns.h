@@ -7,8 +7,7 @@
 enum { FLOW_MARGIN = 8192 };
 
 static inline uint32_t able_tasks(const Pe *pe) {
-    return pe->live & pe->gang->program->task_slots &
-           ~(pe->transferring | pe->joining | pe->faulted);
+    return pe->live & pe->tasks & ~(pe->transferring | pe->joining | pe->faulted);
 }
 
 // When the holder next acts, or when a task can have the processor.
@@ -25,9 +24,10 @@ static inline void wait_until(Pe *pe, Time time) {
     pe->actor.due = time;
 }
 
-// Makes the tasks' act at `now`, and perhaps the holder's next, if that is no later than `last`.
+// Makes the tasks' act at `now`, and perhaps the holder's next, if that is before `end`, and
+// no later than `last` unless transfers cannot matter to it.
 // False if the PE has to wait or has gone into flow, or the observer has stopped the run.
-bool act_as_task(Pe *pe, Time now, Time last);
+bool act_as_task(Pe *pe, Time now, Time last, Time end);
 
 // How far the elements that have yet to be computed may put the holder's instructions off.
 uint64_t delays_to_come(const Pe *pe);

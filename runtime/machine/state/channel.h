@@ -95,11 +95,11 @@ typedef struct Bell {
 // Channels that lead alike from some lanes of one gang to those of another are one of these. The
 // slots, the path and the lanes named are the first's.
 struct Channel {
-    Lanes lanes;                 // by their distance from the first
-    Channel *next_in, *next_out; // with the same inlet; from the same gang and color
-    Fork *reader;                // if one empties it
-    Inlet *inlet;                // for a queue in this shard
-    Actor *writer;               // a Fork, Router, Gang or Feed; NULL in another shard
+    Lanes lanes;      // by their distance from the first
+    Channel *next_in; // with the same inlet
+    Fork *reader;     // if one empties it
+    Inlet *inlet;     // for a queue in this shard
+    Actor *writer;    // a Fork, Router, Gang or Feed; NULL in another shard
     uint16_t reader_lane, writer_lane;
 
     // From the end of the path on, all that a crossbar needs is one cache line.

@@ -102,8 +102,8 @@ struct Gang {
     const Uop *exchange; // whose receives all lanes wait for, in no cohorts; or NULL
     uint32_t booked;     // the slots that have made bookings
 
-    Inlet *inlets[FABRIC_QUEUES];  // of the declared queues
-    Channel *outlets[COLOR_COUNT]; // made on first use
+    Inlet *inlets[FABRIC_QUEUES];   // of the declared queues
+    Channel **outlets[COLOR_COUNT]; // for each lane; made on first use
     Strand strands[];
 };
 

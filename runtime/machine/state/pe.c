@@ -14,6 +14,10 @@ static void pe_init(Pe *pe, Gang *gang, int lane) {
     pe->actor = (Actor){.due = NEVER, .kind = ACTOR_PE};
     pe->gang = gang;
     pe->lane = lane;
+    pe->clocks = gang->clocks + lane;
+    pe->width = gang->width;
+    pe->tasks = program->task_slots;
+    pe->watched = program->tallied || program->observed || program->samplers->len;
     pe->tile = tile_index(gang->shard, lane_x(gang, lane), lane_y(gang, lane));
     if (gang->width == 1)
         pe->lone_bytes = MIN((size_t)((char *)gang->memory - (char *)gang), 32 * CACHE_LINE);
@@ -294,7 +298,11 @@ void writers_wake(Shard *shard, const Channel *channel, Lanes nths, Time time) {
         actor_list(&shard->ready, writer);
     } else if (writer->kind == ACTOR_GANG) {
         Gang *gang = (Gang *)writer;
-        wake_ordered(gang, nths << channel->writer_lane, time);
+        Lanes ordered = nths << channel->writer_lane & gang->ordered;
+        // A ramp that has been full keeps its router busy for so long.
+        if (ordered && channel->reader_bell.rings && gang->extras[first_lane(ordered)].pe->streams)
+            time += RAMP_UP_CYCLES - CREDIT_CYCLES;
+        wake_ordered(gang, ordered, time);
         if (!(nths << channel->writer_lane & ~gang->ordered) || !gang->transfer_count) return;
         if (gang->short_of_room)
             gang_call(gang);

@@ -17,7 +17,8 @@ typedef struct Thread {
     int64_t fault_lead; // its fault was this much before its clock, which cannot go back so far
 
     // A transfer
-    bool slept; // its first wavelet had not arrived when it was issued
+    bool sending; // for an observer: its last element waited for room, if for anything
+    bool slept;   // its first wavelet had not arrived when it was issued
     uint32_t instruction;
     const Plan *plan; // retained
     uint64_t done;
@@ -48,15 +49,21 @@ enum { SINK_RANKS = 4 };
 struct Pe {
     Actor actor;
     Gang *gang;
+    WordPair *clocks; // its own of the first slot
+    uint32_t width;   // of its gang
     int lane;
     uint32_t tile;
     uint16_t lone_bytes; // of its gang and its registers, if it has them to itself
     uint8_t used_queues; // that have `sources`
     uint32_t live, transferring, joining, endless, faulted; // sets of slots
     uint32_t long_receives;                                 // from stepped routers; or were
-    uint32_t dormant;                                       // presumed to wait for ever
+    uint32_t material; // whose transfers are not, or were not, scalar
+    uint32_t tasks;
+    uint32_t dormant;    // presumed to wait for ever
     int8_t holder, last; // the task that has the processor, and that had it last; or NO_SLOT
     bool yielded;        // that one gave it up by `yield`
+    bool watched;        // by tallies, samples or an observer
+    bool streams;        // it waits to send, and nobody could tell if it did so a few cycles late
     bool parked;         // see pe/parking.h
     bool eager;          // it has been able to run ahead
     uint8_t lingers;     // turns before it may go back into flow
@@ -110,7 +117,7 @@ static inline void release_joiners(Pe *pe) {
 static inline Seat seat_of(const Pe *pe) { return (Seat){pe->gang, pe->lane}; }
 
 static inline WordPair *pe_clock(const Pe *pe, int slot) {
-    return gang_clocks(pe->gang, slot) + pe->lane;
+    return pe->clocks + (uint32_t)slot * pe->width;
 }
 
 static inline void add_to_order(Pe *pe, int slot) {
@@ -118,6 +125,7 @@ static inline void add_to_order(Pe *pe, int slot) {
     bool is_long = plan->count >= LONG_RECEIVE && plan_may_sink(plan) &&
                    pe->gang->inlets[plan->input]->stepped >> pe->lane & 1;
     pe->long_receives = (pe->long_receives & ~(1U << slot)) | (uint32_t)is_long << slot;
+    pe->material = (pe->material & ~(1U << slot)) | (uint32_t)!plan->scalar << slot;
     pe->order[pe->transfer_count++] = slot;
 }
 

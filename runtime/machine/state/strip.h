@@ -51,12 +51,13 @@ typedef struct Output {
     Gate *gates[BUNDLE_COLORS];
 } Output;
 
-// For the tiles on which a color carries messages.
+// For the tiles on which a color carries messages. Each array is by input, and each bundle here is
+// by output.
 typedef struct Sorting {
-    Tiles within[PORT_COUNT];            // each input's message has some of its payload left
-    Tiles bound[PORT_COUNT][PORT_COUNT]; // by input and output, from when its header has been read
-    Tiles read[PORT_COUNT];
-    Tiles rotations[PORT_COUNT][PORT_COUNT]; // for each output; see Crossbar.rotation
+    Bundle bound[PORT_COUNT];    // from when a message's header has been read
+    Bundle rotation[PORT_COUNT]; // as a crossbar's
+    Tiles read[PORT_COUNT];      // the header
+    Tiles within[PORT_COUNT];    // it has passed, and some of the payload has not
 } Sorting;
 
 enum { SINK_WORDS = 64, SINK_DIGITS = 4 };
@@ -66,7 +67,7 @@ typedef struct Crossbar {
     uint8_t first; // color
     uint8_t busy;  // the inputs that have any wavelet
     // Sets of its colors that have some of these, so that the rest need not be looked at
-    uint8_t swapping, merging, sorted, marked, filtering, watching;
+    uint8_t routing, swapping, merging, sorted, marked, filtering, watching;
     uint8_t coming[PORT_COUNT], blocked[PORT_COUNT];
     Time freed[PORT_C];
     Buffer *buffers[BUNDLE_COLORS]; // for the strip's first tile, and port 0: see buffers_of

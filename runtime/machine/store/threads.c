@@ -220,9 +220,6 @@ bool pe_record_install(const PeRecord *record, Seat seat) {
     pe->datapath_free = record->datapath_free;
     // What has held its threads back until now is not stored.
     pe->turn_free = pe->ramp_free[RAMP_DOWN] = pe->ramp_free[RAMP_UP] = now;
-    for (int i = 0; i < __builtin_popcount(record->transferring); i++)
-        if (!(pe->faulted >> record->order[i] & 1))
-            pe->order[pe->transfer_count++] = record->order[i];
     for (int slot = 0; slot < record->program->slot_count; slot++) {
         const ThreadRecord *thread = &record->threads[slot];
         bool runs = slot == pe->holder && !(pe->faulted >> slot & 1);
@@ -233,6 +230,8 @@ bool pe_record_install(const PeRecord *record, Seat seat) {
         if (slot_is_task(record->program, slot)) install_task(thread, pe, slot);
         if (pe->transferring >> slot & 1) install_transfer(&thread->transfer, pe, slot);
     }
+    for (int i = 0; i < __builtin_popcount(record->transferring); i++)
+        if (!(pe->faulted >> record->order[i] & 1)) add_to_order(pe, record->order[i]);
     for (int fifo = 0; pe->fifos && fifo < FIFO_COUNT; fifo++) {
         pe->fifos[fifo].head = record->fifos[fifo].head;
         pe->fifos[fifo].count = record->fifos[fifo].count;
