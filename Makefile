@@ -5,7 +5,7 @@ GOALS := $(or $(MAKECMDGOALS),all)
 
 # `./bootstrap conda` makes this link. The compiler has a long name there, so that the system's
 # mpicc still finds the system's gcc.
-CONDA := $(realpath .conda)
+CONDA := $(realpath .tools)
 ifneq ($(CONDA),)
 export PATH := $(CONDA)/bin:$(PATH)
 SYSTEM := $(shell uname -m)-conda-linux-gnu

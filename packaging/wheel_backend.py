@@ -51,7 +51,7 @@ class Tree:
                     (NOT_SOURCES.fullmatch(name) or Path(where, name, "pyvenv.cfg").exists())]
 
         self.folder = shutil.copytree(SOURCE, folder, symlinks=True, ignore=built)
-        self.path = f"{folder}/.conda/bin:{os.environ['PATH']}"
+        self.path = f"{folder}/.tools/bin:{os.environ['PATH']}"
         if not (shutil.which("make", path=self.path) and shutil.which("patchelf", path=self.path) and
                 self.succeeds("make", "build-tools")):
             print("Making a wheel takes patchelf, and the tools that docs/building.md lists.", flush=True)

@@ -2,7 +2,6 @@
 # MPI is left out: it must be the one that the cluster's launcher belongs to.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - gcc_linux-64=14.4
   - sysroot_linux-64=2.17 # so that what is built runs wherever glibc is 2.17 or later

@@ -68,7 +68,7 @@ class Bootstrap(BuildTest):
         self.stand_in("dpkg-query", "exit 1")
         self.stand_in("apt-get", 'echo "apt-get $*" >>log')
         self.stand_in("sudo", '[ "$1" = -n ] && exit 1; echo "sudo $*" >>log')
-        self.stand_in("make", 'echo "make $*" >>log; test -L .conda')
+        self.stand_in("make", 'echo "make $*" >>log; test -L .tools')
         for name in "sh cat cksum cut dirname find grep ln mkdir mv nproc readlink rm sed uname".split():
             (self.tools / name).symlink_to(shutil.which(name))
         self.env = {"PATH": str(self.tools), "HOME": os.getcwd()}
@@ -80,7 +80,7 @@ class Bootstrap(BuildTest):
             for _ in range(2):
                 self.command("sh", "bootstrap", "check")
             self.assertRegex(Path("log").read_text(), rf"^make test-tools\n{conda}\n(make -j\d+ check\n){{2}}$")
-            os.remove(".conda")
+            os.remove(".tools")
             shutil.rmtree(".local")
 
     def test_a_fetch_that_failed_is_not_taken_for_done(self):
