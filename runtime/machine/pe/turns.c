@@ -99,7 +99,7 @@ INLINE bool has_thread(Pe *pe, int slot, const Plan *plan, Time now) {
     return false;
 }
 
-G_NO_INLINE static bool plan_and_issue(Pe *pe, int slot, Time now) {
+G_GNUC_NO_INLINE static bool plan_and_issue(Pe *pe, int slot, Time now) {
     const Uop *uop = pe->threads[slot].uop;
     Planning planning;
     if (plan_for(&planning, seat_of(pe), slot, uop) || !plan_transfers(&planning.kept->plan))
