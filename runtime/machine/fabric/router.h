@@ -47,6 +47,8 @@ INLINE void channel_wake_reader(Shard *shard, Channel *channel, int nth, Time ti
         actor_list(&shard->ready, &channel->reader->actor);
     else if (channel->reader_bell.rings)
         crossbar_fed(shard, channel);
+    else
+        shard->has_mail |= !shard_owns(shard, channel->path.last.y);
 }
 
 // Some lanes of a channel that were full will have room at `time`.

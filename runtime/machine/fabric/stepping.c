@@ -162,7 +162,7 @@ INLINE void forward(Turn *turn, Traffic *traffic, const Intent *intent) {
         rotate(crossbar->rotation, (const Flags *)intent->from, going & FLAGS(crossbar->merges));
     FLAGS(traffic->acted) |= senders;
 
-    if (turn->shard->outgrows_cache) prefetch_moves(turn, crossbar, intent, senders);
+    if (turn->shard->pes_outgrow_cache) prefetch_moves(turn, crossbar, intent, senders);
     uint32_t data[BUNDLE_COLORS][STRIP_TILES];
     FOR_EACH_PORT (port) {
         Flags chosen = FLAGS(intent->from[port]) & going,

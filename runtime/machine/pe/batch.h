@@ -141,12 +141,14 @@ INLINE void write_stamps(End end, Mask mask, Plane stamp, uint32_t count, uint32
 INLINE Lanes take_input(const Inlet *inlet, Lanes lanes, uint32_t count, Ring *ring) {
     const WordPair *rings = (WordPair *)inlet->rings;
     *ring = inlet->rings[first_lane(lanes)];
-    Lanes alike = lanes_alike(rings, lanes, RING_TAKEN - 1);
-    if (G_LIKELY(alike == lanes) || ring->count < count || ring_is_full(*ring)) return alike;
-    Plane counts = only(load(rings + origin_of(lanes)), RING_COUNTS);
-    Mask enough = but_not(less(counts, splat(ring->capacity * RING_COUNT)),
-                          less(counts, splat(count * RING_COUNT)));
-    return lanes_in(enough, lanes_alike(rings, lanes, RING_TAKEN - 1 - RING_COUNTS));
+    if (VECTOR_LANES == 1 || ring->count < count || ring_is_full(*ring))
+        return lanes_alike(rings, lanes, RING_TAKEN - 1);
+    Plane fields = load(rings), counts = only(fields, RING_COUNTS);
+    Mask same = equal(only(fields, RING_TAKEN - 1 - RING_COUNTS),
+                      splat(*(const WordPair *)ring & (RING_TAKEN - 1 - RING_COUNTS)));
+    return lanes_in(but_not(both(same, less(counts, splat(ring->capacity * RING_COUNT))),
+                            less(counts, splat(count * RING_COUNT))),
+                    lanes);
 }
 
 INLINE WordPair *output_rings(const Channel *channel) {

@@ -6,11 +6,18 @@
 #include "runtime/machine/pe/memory.h"
 #include "runtime/machine/state/pe.h"
 
-// A kernel's work: `count` elements of the lanes in `mask`, which lie in [first, end).
+// Rows of `count` elements. Steps are in lanes: to an operand's next element, and then from past
+// the end of one row to the start of the next.
+typedef struct Strides {
+    uint32_t count, rows;
+    int32_t steps[OPERAND_COUNT], row_steps[OPERAND_COUNT];
+} Strides;
+
+// A kernel's work: those elements of the lanes in `mask`, which lie in [first, end).
 typedef struct Pass {
     _Alignas(CACHE_LINE) uint32_t mask[MOST_LANES];
-    uint32_t first, end, count;
-    int32_t steps[OPERAND_COUNT]; // from one element's plane to the next's, in lanes
+    uint32_t first, end;
+    Strides strides;
 } Pass;
 
 // Bit i of `halves` says that operand i is the high half of its plane.

@@ -289,19 +289,17 @@ static inline bool release_tasks(Gang *gang) {
 
 static void visit(Gang *gang) {
     Lanes paused = 0;
-    uint64_t *called = &gang->shard->ready_gangs[gang->index / 64],
-             self = lane_bit(gang->index % 64);
     gang->paused = false;
     for (bool again = true; again;) {
         if (G_UNLIKELY(gang->roused)) hand_over(gang, gang->roused);
         gang->roused = 0;
         do run_tasks(gang, &paused);
         while (gang->exchange && exchange_end(gang));
-        *called &= ~self;
+        gang->wanted = false;
         if (gang->exchange) break;
         bool moved = move_transfers(gang);
         if (moved) gang->progressed = gang->shard->moved = true;
-        again = release_tasks(gang) || (moved && gang->indulged) || *called & self;
+        again = release_tasks(gang) || (moved && gang->indulged) || gang->wanted;
     }
     gang->indulged = 0;
 }

@@ -69,10 +69,18 @@ INLINE void narrow(uint32_t *bits, const void *values) {
 #define THROUGH_FLOATS(id, D, A, B, C)
 #endif
 
+#define STEP(steps) (d += (steps)[0], a += (steps)[1], b += (steps)[2], c += (steps)[3])
+
+// The compiler would use the known value for a part's first lane, and then not vectorise the part.
+INLINE const WordPair *in_memory(const Plane *plane) {
+    __asm__("" : "+r"(plane) : "m"(*plane));
+    return (const WordPair *)plane;
+}
+
 // Each instruction gives a function for one host vector; a kernel, for rows of planes; and an
 // operation, for a task's registers. A lane outside the pass may have a divisor of zero.
 #define KERNEL(id, D, A, B, C, divides)                                                            \
-    INLINE void part_##id(const uint32_t *mask, WordPair *d, const WordPair *a, const WordPair *b, \
+    INLINE void part_##id(const WordPair *mask, WordPair *d, const WordPair *a, const WordPair *b, \
                           const WordPair *c, unsigned halves) {                                    \
         if (HAS_HALVES(D, A)) {                                                                    \
             THROUGH_FLOATS(id, D, A, B, C)                                                         \
@@ -84,19 +92,18 @@ INLINE void narrow(uint32_t *bits, const void *values) {
     static void lanes_##id(const Pass *pass, WordPair *d, const WordPair *a, const WordPair *b,    \
                            const WordPair *c, unsigned halves) {                                   \
         const size_t from = pass->first, end = VECTOR_LANES == 1 ? from + 1 : pass->end;           \
-        const ptrdiff_t steps[] = {pass->steps[0], pass->steps[1], pass->steps[2],                 \
-                                   pass->steps[3]};                                                \
-        for (uint32_t left = pass->count; left--;) {                                               \
-            size_t at = from;                                                                      \
-            if (PARTS == 4 && end - from == MOST_LANES) {                                          \
-                EACH_PART part_##id(pass->mask + part * VECTOR_LANES, d + part * VECTOR_LANES,     \
-                                    a + part * VECTOR_LANES, b + part * VECTOR_LANES,              \
-                                    c + part * VECTOR_LANES, halves);                              \
-            } else                                                                                 \
-                do part_##id(pass->mask + at, d + at, a + at, b + at, c + at, halves);             \
-                while ((at += VECTOR_LANES) < end);                                                \
-            d += steps[0], a += steps[1], b += steps[2], c += steps[3];                            \
-        }                                                                                          \
+        const Strides own = pass->strides;                                                         \
+        const Plane mask = PARTS == 4 ? load(pass->mask) : splat(0);                               \
+        for (uint32_t rows = own.rows; rows--; STEP(own.row_steps))                                \
+            if (PARTS == 4 && end - from == MOST_LANES)                                            \
+                for (uint32_t left = own.count; left--; STEP(own.steps))                           \
+                    EACH_PART part_##id((const WordPair *)&mask.parts[part],                       \
+                                        d + part * VECTOR_LANES, a + part * VECTOR_LANES,          \
+                                        b + part * VECTOR_LANES, c + part * VECTOR_LANES, halves); \
+            else                                                                                   \
+                for (uint32_t left = own.count; left--; STEP(own.steps))                           \
+                    for (size_t at = from; at < end; at += VECTOR_LANES)                           \
+                        part_##id(pass->mask + at, d + at, a + at, b + at, c + at, halves);        \
     }                                                                                              \
     static void operate_##id(const Pass *pass, const Uop *uop, WordPair *file, size_t width) {     \
         const size_t from = VECTOR_LANES == 1 ? pass->first : 0;                                   \
@@ -107,8 +114,7 @@ INLINE void narrow(uint32_t *bits, const void *values) {
                                      file + uop->c / 4 * width + from};                            \
         Plane immediate;                                                                           \
         if (uop->splats)                                                                           \
-            immediate = splat(uop->immediate),                                                     \
-            sources[USED(B) + USED(C)] = (WordPair *)&immediate;                                   \
+            immediate = splat(uop->immediate), sources[USED(B) + USED(C)] = in_memory(&immediate); \
         EACH_PART part_##id(pass->mask + part * VECTOR_LANES, d + part * VECTOR_LANES,             \
                             sources[0] + part * VECTOR_LANES, sources[1] + part * VECTOR_LANES,    \
                             sources[2] + part * VECTOR_LANES, halves);                             \

@@ -8,7 +8,7 @@
 static inline uint32_t word_field(uint32_t word) { return word % 2 ? 0xffff0000 : 0xffff; }
 
 INLINE void pass_over(Pass *pass, Lanes lanes) {
-    pass->count = 1;
+    pass->strides.count = pass->strides.rows = 1;
     pass->first = first_lane(lanes) & -VECTOR_LANES;
     if (VECTOR_LANES == 1) return;
     pass->end = MOST_LANES - (__builtin_clzll(lanes) & -VECTOR_LANES);

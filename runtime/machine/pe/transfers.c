@@ -91,6 +91,16 @@ static inline unsigned ramps_to_book(const Gang *gang, const TransferCohort *coh
     return ramps & wanted;
 }
 
+// Whether some lanes wait for others that are held at the same transfer, as in a pipeline. To be
+// patient is then of no use.
+static bool feeds_itself(Gang *gang, const TransferCohort *cohort, Lanes starved) {
+    Inlet *inlet = gang->inlets[cohort->plan->input];
+    const Channel *inner = inlet->inner;
+    return inlet->chained =
+               inner &&
+               (starved >> inner->reader_lane & inner->lanes) << inner->writer_lane & cohort->lanes;
+}
+
 // Moves what one cohort can; `juniors` have to wait for older transfers. Lanes that are left behind
 // become the next cohort. Returns whether any moved.
 INLINE bool move_cohort(Gang *gang, int index, Lanes juniors, Lanes *refused) {
@@ -99,6 +109,10 @@ INLINE bool move_cohort(Gang *gang, int index, Lanes juniors, Lanes *refused) {
         Lanes lanes = cohort->lanes & ~juniors;
         if (lanes != cohort->lanes && !(lanes & gang->indulged)) return moved;
         lanes = lanes_fed(gang, cohort->plan, lanes);
+        if (VECTOR_LANES > 1 && lanes != cohort->lanes && cohort->plan->slot == NO_SLOT &&
+            cohort->plan->input != NO_QUEUE && feeds_itself(gang, cohort, cohort->lanes & ~lanes) &&
+            lanes)
+            gang->indulged |= cohort->lanes;
         if (lanes != cohort->lanes) lanes &= gang->indulged;
         if (!lanes ||
             G_UNLIKELY(flow_pauses(gang, gang_clocks(gang, cohort->slot)[first_lane(lanes)])))

@@ -27,13 +27,14 @@ typedef struct Reach {
     int32_t word;
 } Reach;
 
-// Does `count` elements, which are so many words apart.
-INLINE void run_row(const Gang *gang, Pass *pass, Opcode opcode, const Reach *from,
-                    const int32_t *steps, uint32_t count) {
+// Does `count` elements, which are so many words apart; in each of the pass's rows.
+INLINE void run_rows(const Gang *gang, Pass *pass, Opcode opcode, const Reach *from,
+                     const int32_t *steps, uint32_t count) {
     bool whole_planes = !((steps[0] | steps[1] | steps[2] | steps[3]) & 1);
-    pass->count = whole_planes ? count : 1;
-    for (int i = 0; i < OPERAND_COUNT; i++) pass->steps[i] = steps[i] / 2 * (int32_t)gang->width;
-    for (uint32_t done = 0; done < count; done += pass->count) {
+    pass->strides.count = whole_planes ? count : 1;
+    for (int i = 0; i < OPERAND_COUNT; i++)
+        pass->strides.steps[i] = steps[i] / 2 * (int32_t)gang->width;
+    for (uint32_t done = 0; done < count; done += pass->strides.count) {
         WordPair *planes[OPERAND_COUNT];
         unsigned halves = 0;
 #pragma GCC unroll 4
@@ -44,6 +45,20 @@ INLINE void run_row(const Gang *gang, Pass *pass, Opcode opcode, const Reach *fr
         }
         lane_kernels[opcode](pass, planes[0], planes[1], planes[2], planes[3], halves);
     }
+}
+
+// Leaves the sweep's second loop to the kernel, if it can. Returns how many loops that has.
+INLINE int give_rows(const Gang *gang, Pass *pass, const Shape *shape) {
+    int32_t all_steps = 0;
+    for (int i = 0; shape->rank > 1 && i < OPERAND_COUNT; i++) {
+        all_steps |= shape->steps[0][i] | shape->steps[1][i];
+        pass->strides.row_steps[i] =
+            (shape->steps[1][i] - (int32_t)shape->counts[0] * shape->steps[0][i]) /
+            (int32_t)sizeof(WordPair) * (int32_t)gang->width;
+    }
+    if (shape->rank == 1 || all_steps % sizeof(WordPair)) return 1;
+    pass->strides.rows = shape->counts[1];
+    return 2;
 }
 
 void sweep_lanes(Gang *gang, Lanes lanes, WordPair *file, const Sweep *sweep) {
@@ -63,9 +78,9 @@ void sweep_lanes(Gang *gang, Lanes lanes, WordPair *file, const Sweep *sweep) {
                 0};
     }
     uint32_t trips[MAX_RANK] = {0};
-    for (int loop = 0; loop < shape->rank;) {
-        run_row(gang, &pass, sweep->opcode, from, steps, shape->counts[0]);
-        for (loop = 1; loop < shape->rank; loop++) {
+    for (int loop = 0, inner = give_rows(gang, &pass, shape); loop < shape->rank;) {
+        run_rows(gang, &pass, sweep->opcode, from, steps, shape->counts[0]);
+        for (loop = inner; loop < shape->rank; loop++) {
             bool ends = ++trips[loop] == shape->counts[loop];
             int32_t moved = ends ? 1 - (int32_t)trips[loop] : 1;
             for (int i = 0; i < OPERAND_COUNT; i++)
@@ -118,10 +133,10 @@ INLINE void transfer_row(Gang *gang, Lanes lanes, Pass *pass, const Elements *el
                  plane_of(gang, from[1].planes, from[1].word),
                  steps[1] / 2 * (ptrdiff_t)gang->width, count);
     } else if (!sent) {
-        run_row(gang, pass, plan->opcode, from, steps, count);
+        run_rows(gang, pass, plan->opcode, from, steps, count);
     } else {
         for (; count--; sent += 2 * (size_t)out.width) {
-            run_row(gang, pass, plan->opcode, from, steps, 1);
+            run_rows(gang, pass, plan->opcode, from, steps, 1);
             plane_copy(sent, from[0].planes, lanes, 0);
             for (int i = 1; i < OPERAND_COUNT; i++) from[i].word += steps[i];
         }

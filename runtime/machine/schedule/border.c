@@ -49,15 +49,21 @@ static Time post_takings(Border *border, GByteArray **boxes) {
     return words[0] + border->channel->path.credit;
 }
 
-Time borders_post(Shard *shard, GByteArray **boxes) {
+static Time sooner(Time a, Time b) { return MIN(a, b); }
+
+Time borders_post(Shard *shard, GByteArray **boxes, bool thrifty) {
     Time earliest = NEVER;
-    for (guint i = 0; i < shard->exports->len + shard->imports->len; i++) {
-        bool exports = i < shard->exports->len;
-        Border *border = exports ? &g_array_index(shard->exports, Border, i)
-                                 : &g_array_index(shard->imports, Border, i - shard->exports->len);
-        if (G_LIKELY(border->channel->slots.ring->count == border->known)) continue;
-        Time time = exports ? post_wavelets(shard, border, i, boxes) : post_takings(border, boxes);
-        earliest = MIN(earliest, time);
+    for (guint i = 0; i < shard->exports->len; i++) {
+        Border *border = &g_array_index(shard->exports, Border, i);
+        if (border->channel->slots.ring->count != border->known)
+            earliest = sooner(earliest, post_wavelets(shard, border, i, boxes));
+    }
+    thrifty &= earliest != NEVER;
+    for (guint i = 0; i < shard->imports->len; i++) {
+        Border *border = &g_array_index(shard->imports, Border, i);
+        if (border->known > (thrifty ? border->capacity / 2 : 0) &&
+            border->channel->slots.ring->count != border->known)
+            earliest = sooner(earliest, post_takings(border, boxes));
     }
     return earliest;
 }
@@ -75,7 +81,8 @@ static const uint32_t *deliver_path(Shard *shard, int from, Letter letter, const
     Path path;
     memcpy(&path, words, sizeof path);
     *import_place(shard, from, letter.id) = shard->imports->len;
-    Border border = {wire_reader(shard, &path, NULL), letter.id, .writer = from};
+    Border border = {wire_reader(shard, &path, NULL), letter.id, .writer = from,
+                     .capacity = path.capacity};
     g_array_append_val(shard->imports, border);
     return words + PATH_ROOM / sizeof *words;
 }

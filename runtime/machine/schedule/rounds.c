@@ -15,35 +15,56 @@ enum { VISITS_EACH = 32, LEAST_VISITS = 4096, LEAST_WINDOW = 64, LARGEST_WINDOW 
 // An act in order that is further off than this is no reason to hurry a gang.
 enum { SOON = 64 };
 
+// In visits. Looking at a teammate's progress costs a cache miss, so it is done only now and then.
+enum { LONGEST_ROUND = 256, OFFER_PERIOD = 4, MAIL_PERIOD = 32 };
+
 static inline void visit(Shard *shard, Gang *gang) {
     gang->engine->visit(gang);
     actor_list(&shard->touched, &gang->actor);
     shard->visits++;
 }
 
-// Routers and ordered PEs go first, since they make cohorts whole. Then always the first gang with
-// work: what it frees behind it is done while still in cache, so the mesh advances in a skewed
-// wave. Returns whether that was all done within so many visits.
-static bool run_ready(Shard *shard, uint64_t visits) {
-    for (uint32_t words = shard->gangs->len / 64 + 1; !shard->stopped && !shard->mistaken;) {
-        if (shard->ready) {
-            run_listed(shard);
-            continue;
-        }
-        while (shard->first_ready < words && !shard->ready_gangs[shard->first_ready])
-            shard->first_ready++;
-        if (shard->first_ready >= words) break;
-        if (!visits--) return false;
-        visit(shard, shard->gangs->pdata[64 * shard->first_ready +
-                                         first_lane(shard->ready_gangs[shard->first_ready])]);
-    }
+// Calls the next block of fresh gangs. False if there are none.
+static bool call_fresh(Shard *shard) {
+    uint32_t words = shard->gangs->len / 64 + 1;
+    while (shard->first_fresh < words && !shard->fresh_gangs[shard->first_fresh])
+        shard->first_fresh++;
+    if (shard->first_fresh >= words) return false;
+    FOR_EACH_BIT (nth, shard->fresh_gangs[shard->first_fresh])
+        gang_call(shard->gangs->pdata[64 * (size_t)shard->first_fresh + nth]);
+    shard->fresh_gangs[shard->first_fresh] = 0;
     return true;
 }
 
+static bool mail_is_awaited(const Shard *shard) { return shard->has_mail && team_awaits(shard); }
+
 // Shards that ran until they were blocked would come to take turns, each waiting for the other's
 // mail.
-static uint64_t visits_in_a_round(const Shard *shard, bool in_order) {
-    return in_order || shard->machine->shard_count == 1 ? UINT64_MAX : shard->gangs->len * 3 / 2;
+static bool round_is_over(Shard *shard, uint64_t visits) {
+    if (shard->machine->shard_count == 1 || visits % OFFER_PERIOD) return false;
+    if (visits >= MIN(shard->gangs->len * 3 / 2, LONGEST_ROUND) && team_offer(shard)) return true;
+    return visits % MAIL_PERIOD == 0 && mail_is_awaited(shard);
+}
+
+// Forks and ordered PEs go first, since they make cohorts whole. Then gangs go in the order in
+// which they are called, a block at a time. All that a block frees behind it is done while it is in
+// cache, so the mesh advances in tiles that are skewed in time. Returns whether all is blocked.
+static bool run_ready(Shard *shard, bool in_order) {
+    for (uint64_t visits = 0; !shard->stopped && !shard->mistaken;) {
+        if (shard->ready) {
+            if (!run_listed(shard, LONGEST_ROUND) && !in_order && mail_is_awaited(shard))
+                return false;
+            continue;
+        }
+        if (!shard->called && !call_fresh(shard)) break;
+        if (!in_order && round_is_over(shard, ++visits)) return false;
+        Gang *gang = shard->called;
+        if (!(shard->called = gang->next_called)) shard->last_called = &shard->called;
+        gang->called = false;
+        if (shard->called) prefetch(shard->called, sizeof(Gang));
+        if (gang->wanted) visit(shard, gang);
+    }
+    return true;
 }
 
 static void renew_dues(Shard *shard) {
@@ -92,7 +113,7 @@ static void move_horizon(Shard *shard) {
     forks_resume(shard);
     for (guint i = 0; i < shard->stalled->len; i++) {
         Gang *gang = shard->stalled->pdata[i];
-        if (gang->paused) gang_call(gang);
+        if (gang->paused) gang_refresh(gang);
     }
     const Machine *machine = shard->machine;
     if (machine->options.progress && !shard->index)
@@ -158,13 +179,15 @@ static void trade(Shard *shard, uint32_t *values, int count) {
         if (from != shard->index) borders_deliver(shard, from, team_inbox(shard, from));
 }
 
-static Time post(Shard *shard) {
-    return shard->machine->shard_count == 1 ? NEVER : borders_post(shard, team_outboxes(shard));
+static Time post(Shard *shard, bool thrifty) {
+    shard->has_mail = false;
+    return shard->machine->shard_count == 1 ? NEVER
+                                            : borders_post(shard, team_outboxes(shard), thrifty);
 }
 
 // Each value becomes the least of all shards'. Mail goes with them, as it does with every trade.
 static void agree(Shard *shard, uint32_t *values, int count) {
-    post(shard);
+    post(shard, false);
     trade(shard, values, count);
 }
 
@@ -172,7 +195,7 @@ void settle_borders(Shard *shard) { agree(shard, &(uint32_t){0}, 1); }
 
 // Dues are not worth finding while there is mail to act on, unless some actor waits for them.
 static Report report(Shard *shard, bool in_order, bool blocked) {
-    Time mailed = post(shard), booked = agenda_earliest(&shard->ordered);
+    Time mailed = post(shard, !in_order), booked = agenda_earliest(&shard->ordered);
     Report own = {.next = shard->safe,
                   .ordered = booked < shard->horizon ? booked : NEVER,
                   .quiet = blocked && mailed == NEVER,
@@ -219,7 +242,7 @@ static void set_cap(Shard *shard, Time cap) {
     shard->cap = cap;
     shard->horizon = MIN(shard->horizon, cap);
     renew_dues(shard);
-    for (guint i = 0; i < shard->stalled->len; i++) gang_call(shard->stalled->pdata[i]);
+    for (guint i = 0; i < shard->stalled->len; i++) gang_refresh(shard->stalled->pdata[i]);
 }
 
 static void wind_down(Shard *shard) {
@@ -258,9 +281,9 @@ static void run_open(Shard *shard) {
     shard->stopped = shard->interrupted = false;
     if (shard->cap <= shard->machine->now) {
         // With no time to run, whatever is listed may have work.
-        uint32_t idle =
-            !shard->ready && !shard->touched && agenda_earliest(&shard->ordered) == NEVER;
-        for (guint i = 0; i <= shard->gangs->len / 64; i++) idle &= !shard->ready_gangs[i];
+        uint32_t idle = !shard->ready && !shard->called && !shard->touched &&
+                        agenda_earliest(&shard->ordered) == NEVER;
+        for (guint i = 0; i <= shard->gangs->len / 64; i++) idle &= !shard->fresh_gangs[i];
         uint32_t verdicts[] = {idle, soundness(shard)};
         agree(shard, verdicts, G_N_ELEMENTS(verdicts));
         shard->busy = !verdicts[0];
@@ -273,7 +296,7 @@ static void run_open(Shard *shard) {
     make_safe(shard, shard->safe);
     bool in_order = false;
     for (Remedy remedy = REMEDY_DUE;;) {
-        bool blocked = run_ready(shard, visits_in_a_round(shard, in_order));
+        bool blocked = run_ready(shard, in_order);
         Report all = report(shard, in_order, blocked);
         if ((shard->mistaken = all.sound) || !all.unstopped) {
             shard->busy = shard->interrupted = true;

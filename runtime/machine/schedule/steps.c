@@ -26,7 +26,7 @@ static void prefetch_pes(Pe *const *pes, Tiles tiles) {
 
 static void step_pes(Shard *shard, uint32_t index, Tiles tiles) {
     Pe *const *pes = shard->pes + (size_t)index * STRIP_TILES;
-    if (shard->outgrows_cache) prefetch_pes(pes, tiles);
+    if (shard->pes_outgrow_cache) prefetch_pes(pes, tiles);
     FOR_EACH_BIT (lane, tiles) {
         pes[lane]->actor.due = NEVER;
         if (shard->stopped)
@@ -59,8 +59,9 @@ void step_tiles(Shard *shard) {
     }
 }
 
-void run_listed(Shard *shard) {
+bool run_listed(Shard *shard, int most) {
     for (; shard->ready && !shard->stopped && !shard->mistaken; shard->scalar_visits++) {
+        if (!most--) return false;
         Actor *actor = actor_unlist(&shard->ready);
         if (actor->kind == ACTOR_FORK)
             fork_run(shard, (Fork *)actor);
@@ -69,6 +70,7 @@ void run_listed(Shard *shard) {
         else
             feed_run(shard, (Feed *)actor);
     }
+    return true;
 }
 
 void unpark_all(Shard *shard) {

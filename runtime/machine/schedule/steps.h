@@ -7,7 +7,8 @@
 void step_tiles(Shard *shard);
 
 // Runs the routers, PEs and feeds that are listed as ready.
-void run_listed(Shard *shard);
+// False if it has stopped at `most`.
+bool run_listed(Shard *shard, int most);
 
 // At the end of a run.
 void unpark_all(Shard *shard);

@@ -13,7 +13,9 @@ typedef struct Teammate {
     _Alignas(CACHE_LINE) struct Posting {
         _Alignas(CACHE_LINE) atomic_uint trade;
         uint32_t values[MOST_TRADED_VALUES];
+        GByteArray boxes[MOST_HOST_THREADS]; // copies of their headers, which spare a miss
     } postings[2];
+    _Alignas(CACHE_LINE) atomic_uint offers; // the trades that it has been willing to make
     _Alignas(CACHE_LINE) unsigned trades;
     GByteArray **boxes[2];
 } Teammate;
@@ -28,17 +30,13 @@ Team *team_new(int shards, const Cluster *cluster) {
     Team *team = g_new(Team, 1);
     *team = (Team){shards, cluster ? 1 : shards, cluster, NULL};
     team->member = cache_lines_new(team->members * sizeof(Teammate));
-    for (int i = 0; i < 2 * team->members; i++) {
-        GByteArray **boxes = team->member[i / 2].boxes[i % 2] = g_new(GByteArray *, shards);
-        for (int to = 0; to < shards; to++) boxes[to] = g_byte_array_new();
-    }
     return team;
 }
 
 void team_free(Team *team) {
     for (int i = 0; i < 2 * team->members; i++) {
         GByteArray **boxes = team->member[i / 2].boxes[i % 2];
-        for (int to = 0; to < team->shards; to++) g_byte_array_unref(boxes[to]);
+        for (int to = 0; boxes && to < team->shards; to++) g_byte_array_unref(boxes[to]);
         g_free(boxes);
     }
     free(team->member);
@@ -97,12 +95,18 @@ static Teammate *member_of(const Shard *shard) {
     return &team->member[team->cluster ? 0 : shard->index];
 }
 
+// Each thread makes its own, so that they share no cache line.
+static GByteArray **boxes_of(const Team *team, Teammate *self, unsigned set) {
+    if (G_LIKELY(self->boxes[set])) return self->boxes[set];
+    self->boxes[set] = g_new(GByteArray *, team->shards);
+    for (int to = 0; to < team->shards; to++) self->boxes[set][to] = g_byte_array_new();
+    return self->boxes[set];
+}
+
 GByteArray **team_outboxes(Shard *shard) {
     Teammate *self = member_of(shard);
-    GByteArray **boxes = self->boxes[self->trades % 2];
-    // A box that is not written stays in its reader's cache.
-    for (int to = shard->first_neighbour; to < shard->neighbours_end; to++)
-        if (boxes[to]->len) boxes[to]->len = 0;
+    GByteArray **boxes = boxes_of(shard->machine->team, self, self->trades % 2);
+    for (int to = shard->first_neighbour; to < shard->neighbours_end; to++) boxes[to]->len = 0;
     return boxes;
 }
 
@@ -111,30 +115,61 @@ void team_trade(Shard *shard, uint32_t *values, int count) {
     Teammate *self = member_of(shard);
     if (team->cluster) {
         team->cluster->exchange(shard->first_neighbour, shard->neighbours_end, self->boxes[0],
-                                self->boxes[1]);
+                                boxes_of(team, self, 1));
         team->cluster->least(values, count);
         return;
     }
     unsigned set = self->trades++ % 2, before = self->postings[set].trade;
+    atomic_store_explicit(&self->offers, self->trades, memory_order_relaxed);
     memcpy(self->postings[set].values, values, count * sizeof *values);
+    for (int to = shard->first_neighbour; to < shard->neighbours_end; to++)
+        self->postings[set].boxes[to] = *self->boxes[set][to];
     atomic_store_explicit(&self->postings[set].trade, before + 1, memory_order_release);
     for (const Teammate *other = team->member; other < team->member + team->members; other++) {
         wait_for(&other->postings[set].trade, before);
         for (int i = 0; i < count; i++) values[i] = MIN(values[i], other->postings[set].values[i]);
     }
+    // Moving a line from another core can take as long as a small round. So this fetches all the
+    // mail at once, and takes back the boxes of the next trade, which have now been read.
+    for (int to = shard->first_neighbour; to < shard->neighbours_end; to++) {
+        const GByteArray *inbox = team_inbox(shard, to), *next = boxes_of(team, self, !set)[to];
+        prefetch(inbox->data, inbox->len);
+        for (guint at = 0; at < next->len; at += CACHE_LINE) next->data[at] = 0;
+    }
+}
+
+bool team_awaits(const Shard *shard) {
+    const Team *team = shard->machine->team;
+    if (team->cluster) return false;
+    const Teammate *self = member_of(shard);
+    unsigned set = self->trades % 2;
+    for (int other = shard->first_neighbour; other < shard->neighbours_end; other++)
+        if (team->member[other].postings[set].trade != self->postings[set].trade) return true;
+    return false;
+}
+
+bool team_offer(Shard *shard) {
+    const Team *team = shard->machine->team;
+    Teammate *self = member_of(shard);
+    if (self->offers == self->trades)
+        atomic_store_explicit(&self->offers, self->trades + 1, memory_order_relaxed);
+    for (const Teammate *other = team->member; other < team->member + team->members; other++)
+        if (other->offers == self->trades) return false;
+    return true;
 }
 
 const GByteArray *team_inbox(const Shard *shard, int from) {
     const Team *team = shard->machine->team;
     if (team->cluster) return team->member->boxes[1][from];
-    return team->member[from].boxes[(member_of(shard)->trades - 1) % 2][shard->index];
+    return &team->member[from].postings[(member_of(shard)->trades - 1) % 2].boxes[shard->index];
 }
 
 static void collect(Machine *machine, GArray *array, int receivers) {
     const Team *team = machine->team;
     if (!team->cluster) return;
     guint size = g_array_get_element_size(array);
-    GByteArray **sent = team->member->boxes[0], **received = team->member->boxes[1];
+    GByteArray **sent = boxes_of(team, team->member, 0),
+               **received = boxes_of(team, team->member, 1);
     for (int to = 0; to < team->shards; to++) {
         g_byte_array_set_size(sent[to], 0);
         if (to < receivers) g_byte_array_append(sent[to], (guint8 *)array->data, array->len * size);

@@ -23,3 +23,9 @@ const GByteArray *team_inbox(const Shard *shard, int from);
 void ranks_pool(Machine *machine, GArray *array);
 // The same, but only rank 0 gets them.
 void ranks_gather(Machine *machine, GArray *array);
+
+// Whether a neighbouring thread is already waiting at the next trade.
+bool team_awaits(const Shard *shard);
+
+// Says that the shard would trade now, though it has other work. Returns whether all threads would.
+bool team_offer(Shard *shard);

@@ -78,6 +78,8 @@ typedef struct Inlet {
     Ring *rings;
     WordPair *slots;
     uint8_t depth;     // the most slots that a lane may have
+    bool chained;      // some lanes wait for it that feed others
+    bool starves;      // its gang's exchange
     bool orderly;      // its lanes are never in flow
     uint8_t capacity;  // the most that any has
     Lanes awaited;     // that have been found empty, and still are
@@ -85,6 +87,7 @@ typedef struct Inlet {
     Lanes stepped;     // whose routers step the declared color
     Lanes presumed;    // that have a crossing
     Channel *channels; // that end here
+    Channel *inner;    // the first of them that comes from the same gang; or NULL
 } Inlet;
 
 // Names the crossbar at one end of a channel, if it `rings`.
@@ -116,6 +119,7 @@ typedef struct Border {
     uint32_t id;     // its place among the writer's exports
     uint16_t writer; // that shard
     uint8_t known;   // the count that the other copy will have once it has read its mail
+    uint8_t capacity;
     bool introduced; // the reader knows its path
 } Border;
 

@@ -185,14 +185,13 @@ static uint32_t first_band_end(const Shard *shard) {
     return shard->top + (y - shard->top + BAND_ROWS - 1) % BAND_ROWS + 1;
 }
 
-// Z-order, so that gangs which are visited in turn are neighbours at every size of cache.
+// By strips of columns, so that each 64 in a row make a block that fits the host's cache, and
+// shards reach each part of their border together.
 static int compare_gangs(gconstpointer left, gconstpointer right) {
+    enum { STRIP_COLUMNS = 32 };
     const Gang *a = *(Gang *const *)left, *b = *(Gang *const *)right;
-    int across = (int)lane_x(a, 0) - (int)lane_x(b, 0),
-        down = (int)lane_y(a, 0) - (int)lane_y(b, 0);
-    guint columns = (lane_x(a, 0) ^ lane_x(b, 0)) / (MOST_LANES / BAND_ROWS);
-    guint rows = (lane_y(a, 0) ^ lane_y(b, 0)) / BAND_ROWS;
-    return !across || (columns < rows && columns < (columns ^ rows)) ? down : across;
+    int strips = (int)(lane_x(a, 0) / STRIP_COLUMNS) - (int)(lane_x(b, 0) / STRIP_COLUMNS);
+    return strips ?: (a->places[0] > b->places[0]) - (a->places[0] < b->places[0]);
 }
 
 void form_gangs(Shard *shard) {

@@ -73,12 +73,15 @@ struct Gang {
     const Engine *engine;
     uint32_t index, width;
     Lanes all, ordered;
-    Lanes indulged;    // may go on without the rest of their cohorts
-    Lanes returned;    // back in flow, where they wait for those that are still ordered
-    Lanes roused;      // in flow, but a dormant thread has been sent a wavelet
-    Lanes heeded;      // the observer is told of all their instructions
-    Lanes rounding[2]; // the bits of the mode
-    bool stalled;      // it is in the shard's list
+    Lanes indulged;      // may go on without the rest of their cohorts
+    Lanes returned;      // back in flow, where they wait for those that are still ordered
+    Lanes roused;        // in flow, but a dormant thread has been sent a wavelet
+    Lanes heeded;        // the observer is told of all their instructions
+    Lanes rounding[2];   // the bits of the mode
+    bool stalled;        // it is in the shard's list
+    bool called, wanted; // it is in the queue; and has not been visited since
+    uint8_t starved;     // the inlets that its exchange waits for
+    Gang *next_called;
     bool paused, progressed, short_of_room;
 
     WordPair *places; // x in the low half, and y in the high
@@ -187,11 +190,21 @@ void gang_release(Gang *gang);
 // About what a PE with this kernel needs.
 size_t lane_bytes(const Program *program);
 
-// Has it visited as soon as its turn comes.
+// Has it visited after those that have been called before.
 static inline void gang_call(Gang *gang) {
+    gang->wanted = true;
+    if (gang->called) return;
+    gang->called = true;
+    gang->next_called = NULL;
+    *gang->shard->last_called = gang;
+    gang->shard->last_called = &gang->next_called;
+}
+
+// Has it called, with its block of the mesh, when there is nothing else to do.
+static inline void gang_refresh(Gang *gang) {
     Shard *shard = gang->shard;
-    shard->ready_gangs[gang->index / 64] |= (uint64_t)1 << gang->index % 64;
-    shard->first_ready = MIN(shard->first_ready, gang->index / 64);
+    shard->fresh_gangs[gang->index / 64] |= (uint64_t)1 << gang->index % 64;
+    shard->first_fresh = MIN(shard->first_fresh, gang->index / 64);
 }
 
 static inline gpointer thread_key(const Gang *gang, int lane, int slot) {

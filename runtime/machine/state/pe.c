@@ -100,9 +100,12 @@ void exchange_dissolve(Gang *gang, const Uop *next, Lanes unsent) {
         int32_t issued = uop->acts - join->acts;
         if (sends) sent = MAX(sent, issued) + (int32_t)plan->count;
         WordPair *clocks = gang_clocks(gang, plan->slot);
-        FOR_EACH_BIT (lane, left) clocks[lane] = joined[lane] + issued;
-        FOR_EACH_BIT (lane, gang->all & ~left)
-            clocks[lane] = gang->calendars[RAMP_UP].floor[lane] = joined[lane] + sent;
+        for (uint32_t lane = 0, width = gang->width; lane < width; lane++)
+            clocks[lane] = joined[lane] + (left == gang->all ? issued : sent);
+        FOR_EACH_BIT (lane, left == gang->all ? 0 : left) clocks[lane] = joined[lane] + issued;
+        WordPair *floor = gang->calendars[RAMP_UP].floor;
+        if (!left) memcpy(floor, clocks, gang->width * sizeof *floor);
+        FOR_EACH_BIT (lane, left ? gang->all & ~left : 0) floor[lane] = clocks[lane];
         Strand *strand = &gang->strands[plan->slot];
         strand->transferring = left;
         strand->endless = gang->strands[gang->tasks->slot].endless;
@@ -262,7 +265,7 @@ void gang_start(Gang *gang) {
     FOR_EACH_BIT (lane, gang->all)
         gang_clocks(gang, first)[lane] = LEG_START + uop->acts - program->code[task->entry].starts;
     add_tasks(gang, (TaskCohort){gang->all, uop, .slot = first});
-    gang_call(gang);
+    gang_refresh(gang);
 }
 
 // What a router sends in order comes a wavelet at a time, and is best left to gather.
@@ -283,8 +286,14 @@ void inlet_wake(Inlet *inlet, Lanes lanes, Time time) {
     inlet->awaited &= ~lanes;
     if (awaited & gang->ordered) wake_ordered(gang, awaited, time);
     if (!(lanes &= ~gang->ordered)) return;
+    if (gang->exchange && !inlet->dormant) {
+        if (awaited && inlet->starves && !inlet->awaited) inlet->starves = false, gang->starved--;
+        if (!gang->starved) gang_call(gang);
+        return;
+    }
     gang->roused |= lanes & inlet->dormant;
-    if ((awaited & lanes && (!(inlet->awaited & ~gang->ordered) || gang->task_count > 1)) ||
+    if ((awaited & lanes &&
+         (!(inlet->awaited & ~gang->ordered) || gang->task_count > 1 || inlet->chained)) ||
         gang->roused)
         gang_call(gang);
     else if (gang->transfer_count)

@@ -1,6 +1,6 @@
 #include "runtime/machine/state/journal.h"
 
-enum { FIRST_WINDOW = 1024, CACHED_PES = 1536 };
+enum { FIRST_WINDOW = 1024, CACHED_PES = 1536, CACHED_LANES = 24576 };
 
 static void feed_free(gpointer feed) { g_array_unref(((Feed *)feed)->wavelets); }
 
@@ -60,9 +60,11 @@ void shard_init(Shard *shard, Machine *machine, int index, uint32_t top, uint32_
         shard->counters = counters_new(shard);
     }
     form_gangs(shard);
-    shard->outgrows_cache = machine->outcome.programmed_pes > CACHED_PES;
+    shard->gangs_outgrow_cache = machine->outcome.programmed_pes > CACHED_LANES;
+    shard->pes_outgrow_cache = machine->outcome.programmed_pes > CACHED_PES;
     if (machine->slices) shard->journal = journal_new(shard);
-    shard->ready_gangs = pool_alloc(pool, (shard->gangs->len / 64 + 1) * 8, CACHE_LINE);
+    shard->last_called = &shard->called;
+    shard->fresh_gangs = pool_alloc(pool, (shard->gangs->len / 64 + 1) * 8, CACHE_LINE);
 }
 
 void shard_release(Shard *shard) {

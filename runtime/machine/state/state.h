@@ -93,12 +93,14 @@ typedef struct Shard {
     GPtrArray *paused_forks; // at the horizon
     uint32_t parked_count;   // of PEs
     bool has_run, may_park;
-    bool outgrows_cache;            // its PEs and their channels are too many for the host's
-    bool routing;                   // a router is making such an act
+    bool pes_outgrow_cache, gangs_outgrow_cache; // the host's, so that it pays to prefetch them
+    bool routing;                                // a router is making such an act
     Actor *ready;                   // forks, PEs and feeds that may be able to run ahead
     Actor *touched;                 // gangs whose `due` is out of date
-    uint64_t *ready_gangs;          // a bit for each
-    uint32_t first_ready;           // no word of those before this one is set
+    Gang *called, **last_called;    // a queue of those that another has given work
+    uint64_t *fresh_gangs;          // a bit for each that has work from the start, or the horizon
+    uint32_t first_fresh;           // no word of those before this one is set
+    bool has_mail;                  // a channel to another shard has been given its first wavelet
     GPtrArray *stalled;             // has every gang that is paused, or is due at some time
     Time first_due;                 // of those; none is due sooner
     uint64_t visits, scalar_visits; // to gangs and to other actors, since the horizon moved
