@@ -54,7 +54,7 @@ void crossbar_load(Shard *shard, const Strip *strip, Crossbar *crossbar) {
 }
 
 static void find_links(const Shard *shard, const Strip *strip, Crossbar *crossbar, Port port) {
-    Output *output = &crossbar->out[port];
+    OutputPort *output = &crossbar->out[port];
     memset(output->outer, 0xff, sizeof(Bundle));
     FOR_EACH_BIT (lane, port == PORT_C ? 0 : strip_tiles(shard, strip)) {
         uint32_t x = strip->xs[lane], y = strip->ys[lane];
@@ -98,7 +98,7 @@ void output_wire(Shard *shard, uint32_t tile, int color, Port port) {
     int nth = color % BUNDLE_COLORS, lane = tile % STRIP_TILES;
     Router *router = strip_router(shard, shard->strips[tile / STRIP_TILES], lane);
     Crossbar *crossbar = crossbar_at(shard, tile, color);
-    Output *output = &crossbar->out[port];
+    OutputPort *output = &crossbar->out[port];
     Gate *gate = gate_of(shard, &output->gates[nth]);
     gate->channels[lane] = wire_circuit(shard, router, color, port);
     put_bit(&output->unwired[nth], lane, false);
@@ -127,7 +127,7 @@ void crossbar_drained(Shard *shard, const Channel *channel) {
     Crossbar *crossbar = crossbar_at(shard, bell.tile, bell.color);
     Port port = channel->path.first.end < PORT_C ? opposite_port(channel->path.first.end) : PORT_C;
     int nth = bell.color % BUNDLE_COLORS;
-    const Output *output = &crossbar->out[port];
+    const OutputPort *output = &crossbar->out[port];
     if (output->blocked[nth] & ~output->unwired[nth] & tile_bit(bell.tile))
         output_look(shard, crossbar, bell.tile, nth, port);
 }

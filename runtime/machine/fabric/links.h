@@ -90,7 +90,7 @@ INLINE void land(const Turn *turn, Traffic *traffic, unsigned colors) {
     Crossbar *crossbar = traffic->crossbar;
     FOR_EACH_PORT (port) {
         Intake *intake = &crossbar->in[port];
-        Output *output = &crossbar->out[port];
+        OutputPort *output = &crossbar->out[port];
         FOR_EACH_BIT (nth, colors & crossbar->coming[port]) {
             Tiles come = gate_opens(turn, intake->gates[nth], intake->coming[nth]);
             if (!(intake->coming[nth] &= ~come)) crossbar->coming[port] &= ~(1U << nth);
@@ -126,7 +126,7 @@ static void wire_outputs(const Turn *turn, const Crossbar *crossbar, int nth, Po
 
 // The outputs that cannot take a wavelet in this cycle.
 INLINE Flags full_outputs(const Turn *turn, Crossbar *crossbar, Port port) {
-    Output *output = &crossbar->out[port];
+    OutputPort *output = &crossbar->out[port];
     Flags full = FLAGS(output->blocked);
     if (port != PORT_C) full |= FLAGS(output->used[HOP_CAPACITY - 1]);
     if (port != PORT_C && crossbar->freed[port] == turn->now) full |= FLAGS(output->was_full);
@@ -137,7 +137,7 @@ INLINE Flags full_outputs(const Turn *turn, Crossbar *crossbar, Port port) {
 
 // Those of them that are wanted, which are wired if they have not been.
 INLINE Flags without_room(const Turn *turn, Crossbar *crossbar, Port port, Flags wanted) {
-    Output *output = &crossbar->out[port];
+    OutputPort *output = &crossbar->out[port];
     if (G_UNLIKELY(colors_in(wanted & FLAGS(output->blocked))))
         FOR_EACH_COLOR (nth, tiles, wanted & FLAGS(output->unwired))
             wire_outputs(turn, crossbar, (int)nth, port, tiles);
@@ -285,7 +285,7 @@ INLINE void return_credits(const Turn *turn, const Crossbar *crossbar, Port port
     FOR_EACH_PART_BEYOND (first, part, turn, port, taken) {
         Crossbar *sender =
             turn->shard->strips[first / STRIP_TILES]->crossbars[crossbar->first / BUNDLE_COLORS];
-        Output *output = &sender->out[opposite_port(port)];
+        OutputPort *output = &sender->out[opposite_port(port)];
         Flags was_full = FLAGS(output->used[HOP_CAPACITY - 1]) & part;
         count_down(output->used, part);
         if (!colors_in(was_full)) continue;

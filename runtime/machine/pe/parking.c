@@ -71,7 +71,7 @@ static bool can_berth(Pe *pe, int rank, Time now) {
     pe->sink_colors[rank] = queue_color((Seat){pe->gang, pe->lane}, false, queue);
     if (pe->sink_colors[rank] >= COLOR_COUNT) return false;
     Berth berth = berth_of(pe, rank);
-    const Output *output = &berth.crossbar->out[PORT_C];
+    const OutputPort *output = &berth.crossbar->out[PORT_C];
     if (output->unwired[berth.nth] >> berth.lane & 1)
         output_wire(pe->gang->shard, pe->tile, berth.color, PORT_C);
     const Channel *channel = output->gates[berth.nth]->channels[berth.lane];

@@ -40,7 +40,7 @@ typedef struct Intake {
     Gate *gates[BUNDLE_COLORS];
 } Intake;
 
-typedef struct Output {
+typedef struct OutputPort {
     Bundle selected;
     Bundle outer;
     Bundle blocked;  // outer, and without room when it was last looked at; or else not wired
@@ -49,7 +49,7 @@ typedef struct Output {
     Bundle unwired;
     Bundle watched; // inner links that fixed colors are presumed to find free
     Gate *gates[BUNDLE_COLORS];
-} Output;
+} OutputPort;
 
 // For the tiles on which a color carries messages. Each array is by input, and each bundle here is
 // by output.
@@ -79,7 +79,7 @@ typedef struct Crossbar {
     Bundle rotation[PORT_COUNT]; // for each port, the tiles whose next turn is after it
     Bundle sinking[SINK_RANKS];  // whose queues are the strip's sinks
     Intake in[PORT_COUNT];
-    Output out[PORT_COUNT];
+    OutputPort out[PORT_COUNT];
 } Crossbar;
 
 // A set of binary counts, the lowest digit first.
