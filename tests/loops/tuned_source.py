@@ -57,6 +57,10 @@ class TunedSource(CommandTest):
                   "i in [0, 40) { sp t = a[i] * 3.0; out[i] <- sqrt(t) + abs(t - 40.0) * t; }\n")
         self.command("tungsten", "run", "tuned.w", "--print", "out", says="out = 282 150 0")
 
+    def test_both_halves_of_a_mask_come_from_its_array(self):
+        self.assertIn("masks", self.tune(Path(__file__).with_name("copied_mask.w").read_text("utf-8")))
+        self.command("carbide", "source=tuned.w", "out=k.yeti")
+
     def test_what_is_printed_fits_in_a_pe_and_says_what_that_cost(self):
         self.write({"k.w": Path(__file__).with_name("crowded.w").read_text("utf-8")})
         self.command("carbide", "source=k.w", "emit=tungsten", "out=tuned.w",

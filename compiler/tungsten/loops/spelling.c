@@ -91,6 +91,9 @@ static const Expr *put_operands(Tuner *tuner, const Expr *expr, void *context) {
     const Operands *operands = context;
     for (int i = 0; i < 3; i++)
         if (expr == operands->old[i]) return operands->new[i];
+    // The two halves of a mask are one operand, though they need not be one node.
+    if (operands->old[0] == operands->old[1] && same_expr(expr, operands->old[0]))
+        return operands->new[0];
     return map_operands(tuner, expr, put_operands, context);
 }
 
