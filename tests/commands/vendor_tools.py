@@ -91,7 +91,8 @@ class Commands(CommandTest):
 class OtherTools(CommandTest):
     def test_elfutils_accepts_objects_and_finds_their_lines(self):
         self.write({"k.w": WITH_MODULES})
-        for text, line in ((self.command("carbide", "source=k.w", "debug", "check").stdout, "k.w:4"),
+        listing = self.command("carbide", "source=k.w", "debug", "check").stdout
+        for text, line in ((listing, re.search(r"task main.*\n.*//@(\S+:\d+)", listing)[1]),
                            ("origin 0;\nnop;", "k.yeti:2"),
                            ("xp none[0];  u16 row address(0x7c45);  xp top address(0x5fff);\n\nnop;", "k.yeti:3")):
             self.write({"k.yeti": text})

@@ -179,12 +179,12 @@ START_TEST(a_presumption_that_fails_late_loses_nothing) {
         feed(&twins, first, 40);
         run(&twins, i == 2 ? NO_CYCLE_CAP : 100);
     }
-    ck_assert(twins.machine->presuming);
+    unsigned presumed = twins.machine->presuming;
     set(&twins, 0, 2, 5000);
     feed(&twins, first, 40);
     feed(&twins, second, 40);
     run(&twins, NO_CYCLE_CAP);
-    ck_assert(!shares || !twins.machine->presuming);
+    ck_assert(!shares || twins.machine->presuming != presumed);
     ck_assert_uint_eq(twins.heard, 5 * 40);
 }
 

@@ -24,6 +24,18 @@ typedef struct Pass {
 typedef void LaneKernel(const Pass *pass, WordPair *d, const WordPair *a, const WordPair *b,
                         const WordPair *c, unsigned halves);
 
+// A source of 16-bit elements that are taken two at a time: the first of each pair is shifted down
+// from one plane, and the second up from another.
+typedef struct PairSource {
+    const WordPair *first, *second;
+    ptrdiff_t step;
+    int down, up;
+} PairSource;
+
+// For an instruction whose operands are all 16 bits wide. It fills `count` planes, from `d` on.
+typedef void PairKernel(const Pass *pass, WordPair *d, size_t width, const PairSource *sources,
+                        uint32_t count);
+
 // Carries out a micro-operation that computes, in a gang of this width.
 typedef void LaneOperation(const Pass *pass, const Uop *uop, WordPair *file, size_t width);
 

@@ -27,10 +27,9 @@
 // The compiler does not vectorise conversions of halves by itself.
 #if VECTOR_LANES >= 8
 #define HAS_HALVES(D, A) (CLASS_##D == CLASS_F16 || CLASS_##A == CLASS_F16)
-typedef uint16_t Halves __attribute__((vector_size(2 * VECTOR_LANES)));
+typedef uint16_t Halves __attribute__((vector_size(2 * VECTOR_LANES), aligned(2), may_alias));
 
-INLINE void widen(void *values, const WordPair *plane, int shift) {
-    Halves halves = __builtin_convertvector(*(const LooseVector *)plane >> shift, Halves);
+INLINE void widen(void *values, Halves halves) {
 #if VECTOR_LANES == 16
     _mm512_storeu_ps(values, _mm512_cvtph_ps((__m256i)halves));
 #else
@@ -38,20 +37,28 @@ INLINE void widen(void *values, const WordPair *plane, int shift) {
 #endif
 }
 
-INLINE void narrow(uint32_t *bits, const void *values) {
+INLINE Halves narrow(const void *values) {
 #if VECTOR_LANES == 16
-    _mm512_storeu_si512(bits, _mm512_cvtepu16_epi32(_mm512_cvtps_ph(_mm512_loadu_ps(values),
-                                                                    _MM_FROUND_CUR_DIRECTION)));
+    return (Halves)_mm512_cvtps_ph(_mm512_loadu_ps(values), _MM_FROUND_CUR_DIRECTION);
 #else
-    _mm256_storeu_si256((void *)bits, _mm256_cvtepu16_epi32(_mm256_cvtps_ph(
-                                          _mm256_loadu_ps(values), _MM_FROUND_CUR_DIRECTION)));
+    return (Halves)_mm256_cvtps_ph(_mm256_loadu_ps(values), _MM_FROUND_CUR_DIRECTION);
+#endif
+}
+
+// Through memory, this would stall: a load cannot be forwarded from two stores.
+INLINE Vector joined(Halves low, Halves high) {
+#if VECTOR_LANES == 16
+    return (Vector)_mm512_inserti64x4(_mm512_castsi256_si512((__m256i)low), (__m256i)high, 1);
+#else
+    return (Vector)_mm256_set_m128i((__m128i)high, (__m128i)low);
 #endif
 }
 
 #define VALUES(Class, values, plane, position)                                                     \
     Value##Class values[VECTOR_LANES];                                                             \
     if (CLASS_##Class == CLASS_F16)                                                                \
-        widen(values, plane, SHIFT(Class, position));                                              \
+        widen(values, __builtin_convertvector(                                                     \
+                          *(const LooseVector *)(plane) >> SHIFT(Class, position), Halves));       \
     else                                                                                           \
         EACH_LANE values[i] = UNPACK_##Class(SOURCE(Class, plane, position))
 
@@ -60,12 +67,25 @@ INLINE void narrow(uint32_t *bits, const void *values) {
     VALUES(B, second, b, 2);                                                                       \
     VALUES(C, third, c, 3);                                                                        \
     Value##D results[VECTOR_LANES];                                                                \
-    uint32_t bits[VECTOR_LANES];                                                                   \
+    Vector bits = {0};                                                                             \
     EACH_LANE results[i] = behave_##id(first[i], second[i], third[i]);                             \
-    if (CLASS_##D == CLASS_F16) narrow(bits, results);                                             \
-    EACH_LANE RESULT(D, CLASS_##D == CLASS_F16 ? bits[i] : PACK_##D(results[i]))
+    if (CLASS_##D == CLASS_F16) bits = __builtin_convertvector(narrow(results), Vector);           \
+    EACH_LANE RESULT(D,                                                                            \
+                     CLASS_##D == CLASS_F16 ? ((const WordPair *)&bits)[i] : PACK_##D(results[i]))
+
+#define PAIRS_THROUGH_FLOATS(id)                                                                   \
+    Halves results[2];                                                                             \
+    _Pragma("GCC unroll 2") for (size_t half = 0; half < 2; half++) {                              \
+        float values[OPERAND_COUNT][VECTOR_LANES];                                                 \
+        _Pragma("GCC unroll 3") for (size_t nth = 1; nth < OPERAND_COUNT; nth++)                   \
+            widen(values[nth], ((const Halves *)&words[nth])[half]);                               \
+        EACH_LANE values[0][i] = behave_##id(values[1][i], values[2][i], values[3][i]);            \
+        results[half] = narrow(values[0]);                                                         \
+    }                                                                                              \
+    words->pairs = (Pairs)joined(results[0], results[1]);
 #else
 #define HAS_HALVES(D, A) false
+#define PAIRS_THROUGH_FLOATS(id)
 #define THROUGH_FLOATS(id, D, A, B, C)
 #endif
 
@@ -134,7 +154,56 @@ LaneOperation *const lane_operations[OPCODE_COUNT] = {
 #include "lib/isa.def"
 };
 
-#if VECTOR_LANES == 1
+#if VECTOR_LANES > 1
+#define IS_WORD(Class) (CLASS_##Class != CLASS_PRED && !(USED(Class) && IS_PAIR(Class)))
+#define HAS_PAIRS(D, A, B, C)                                                                      \
+    (IS_WORD(D) && IS_WORD(A) && IS_WORD(B) && IS_WORD(C) &&                                       \
+     (CLASS_##D == CLASS_F16) == (CLASS_##A == CLASS_F16))
+
+typedef uint32_t Pairs __attribute__((vector_size(sizeof(Vector)), aligned(2), may_alias));
+typedef union Words {
+    Pairs pairs;
+    uint16_t each[2 * VECTOR_LANES];
+} Words;
+
+INLINE Words pairs_at(PairSource source, ptrdiff_t nth, size_t lane) {
+    ptrdiff_t at = nth * source.step + (ptrdiff_t)lane;
+    return (Words){(*(const Pairs *)(source.first + at) >> source.down & 0xffff) |
+                   (*(const Pairs *)(source.second + at) << source.up & 0xffff0000)};
+}
+
+#define COMPUTE(id, number, mnemonic, D, A, B, C, ...)                                             \
+    static void pairs_##id(const Pass *pass, WordPair *d, size_t width, const PairSource *sources, \
+                           uint32_t count) {                                                       \
+        const PairSource a = sources[1], b = sources[2], c = sources[3];                           \
+        const size_t from = pass->first, end = pass->end;                                          \
+        for (ptrdiff_t pair = 0; HAS_PAIRS(D, A, B, C) && pair < count; pair++, d += width)        \
+            for (size_t at = from; at < end; at += VECTOR_LANES) {                                 \
+                Words words[OPERAND_COUNT] = {                                                     \
+                    [1] = pairs_at(a, pair, at), pairs_at(b, pair, at), pairs_at(c, pair, at)};    \
+                if (HAS_HALVES(D, A)) {                                                            \
+                    PAIRS_THROUGH_FLOATS(id)                                                       \
+                } else                                                                             \
+                    _Pragma("GCC unroll 1") for (size_t i = 0; i < G_N_ELEMENTS(words->each); i++) \
+                        words[0]                                                                   \
+                            .each[i] =                                                             \
+                        apply_##id(words[1].each[i], words[2].each[i], words[3].each[i]);          \
+                Pairs mask = *(const Pairs *)(pass->mask + at), *to = (Pairs *)(d + at);           \
+                *to = (*to & ~mask) | (words->pairs & mask);                                       \
+            }                                                                                      \
+    }
+#define DIVIDE(...)
+#include "lib/isa.def"
+
+PairKernel *const pair_kernels[OPCODE_COUNT] = {
+#define COMPUTE(id, number, mnemonic, D, A, B, C, ...)                                             \
+    [OP_##id] = HAS_PAIRS(D, A, B, C) ? pairs_##id : NULL,
+#define DIVIDE(...)
+#include "lib/isa.def"
+};
+#else
+PairKernel *const pair_kernels[OPCODE_COUNT];
+
 #define COMPUTE(id, ...)                                                                           \
     static uint32_t once_##id(uint32_t a, uint32_t b, uint32_t c) { return apply_##id(a, b, c); }
 #include "lib/isa.def"

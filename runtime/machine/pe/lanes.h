@@ -44,6 +44,7 @@ static inline void tally_lanes(Gang *gang, uint32_t instruction, Lanes lanes, Sp
 }
 
 #define lane_kernels ENGINE_NAME(lane_kernels)
+#define pair_kernels ENGINE_NAME(pair_kernels)
 #define lane_operations ENGINE_NAME(lane_operations)
 #define lane_applications ENGINE_NAME(lane_applications)
 #define elements_run ENGINE_NAME(elements_run)
@@ -60,6 +61,7 @@ static inline void tally_lanes(Gang *gang, uint32_t instruction, Lanes lanes, Sp
 
 // lane_kernels.c
 extern LaneKernel *const lane_kernels[OPCODE_COUNT];
+extern PairKernel *const pair_kernels[OPCODE_COUNT]; // NULL where there is none
 extern LaneOperation *const lane_operations[OPCODE_COUNT];
 extern uint32_t (*const lane_applications[OPCODE_COUNT])(uint32_t a, uint32_t b, uint32_t c);
 

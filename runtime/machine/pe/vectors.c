@@ -27,14 +27,47 @@ typedef struct Reach {
     int32_t word;
 } Reach;
 
+// Whether no element of a dense row of words reads what the one before it writes.
+static bool neighbours_are_independent(const Reach *from, const int32_t *steps, uint32_t count) {
+    for (int i = 1; i < OPERAND_COUNT; i++) {
+        int32_t first = from[i].word - from[0].word, last = first + steps[i] * (int32_t)(count - 1);
+        if (from[i].planes != from[0].planes) continue;
+        if (steps[i] == 1 ? first == -1
+                          : MAX(first, last) >= 0 && MIN(first, last) < (int32_t)count)
+            return false;
+    }
+    return true;
+}
+
+// From element `done` on, whose result starts a plane. Returns how many elements that was.
+static uint32_t run_pairs(const Gang *gang, const Pass *pass, Opcode opcode, const Reach *from,
+                          const int32_t *steps, uint32_t done, uint32_t count) {
+    PairSource sources[OPERAND_COUNT];
+    for (int i = 1; i < OPERAND_COUNT; i++) {
+        uint32_t first = from[i].word + done * steps[i], second = first + steps[i];
+        sources[i] = (PairSource){
+            plane_of(gang, from[i].planes, first), plane_of(gang, from[i].planes, second),
+            steps[i] * (ptrdiff_t)gang->width, first % 2 ? 16 : 0, second % 2 ? 0 : 16};
+    }
+    uint32_t pairs = (count - done) / 2;
+    pair_kernels[opcode](pass, plane_of(gang, from[0].planes, from[0].word + done), gang->width,
+                         sources, pairs);
+    return 2 * pairs;
+}
+
 // Does `count` elements, which are so many words apart; in each of the pass's rows.
 INLINE void run_rows(const Gang *gang, Pass *pass, Opcode opcode, const Reach *from,
                      const int32_t *steps, uint32_t count) {
     bool whole_planes = !((steps[0] | steps[1] | steps[2] | steps[3]) & 1);
+    bool in_pairs = steps[0] == 1 && count > 2 && pair_kernels[opcode] &&
+                    neighbours_are_independent(from, steps, count);
     pass->strides.count = whole_planes ? count : 1;
     for (int i = 0; i < OPERAND_COUNT; i++)
         pass->strides.steps[i] = steps[i] / 2 * (int32_t)gang->width;
     for (uint32_t done = 0; done < count; done += pass->strides.count) {
+        if (in_pairs && done == (uint32_t)from[0].word % 2 &&
+            (done += run_pairs(gang, pass, opcode, from, steps, done, count)) == count)
+            return;
         WordPair *planes[OPERAND_COUNT];
         unsigned halves = 0;
 #pragma GCC unroll 4
