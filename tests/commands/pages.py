@@ -47,6 +47,9 @@ class Pages(CommandTest):
     def test_yeti_by_hand(self):
         self.check_page("yeti-tutorial.md")
 
+    def test_paint(self):
+        self.check_page("paint.md")
+
     def test_standard_modules(self):
         self.check_page("modules.md")
 
