@@ -56,6 +56,9 @@ class Pages(CommandTest):
     def test_taking_a_kernel_elsewhere(self):
         self.check_page("porting.md")
 
+    def test_commands(self):
+        self.check_page("commands.md")
+
     def test_recording(self):
         self.check_page("recording.md")
 
