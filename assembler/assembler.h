@@ -1,7 +1,7 @@
 // Yeti text to objects and back.
 #pragma once
 
-#include "lib/object.h"
+#include "lib/formats/object.h"
 
 // `settings` is a NULL-terminated list of "NAME=VALUE" for the source's `param`s, as Paint gives
 // them: a number, or `{.color=N,.bus=0}`. Returns NULL after errors.

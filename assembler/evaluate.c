@@ -1,6 +1,6 @@
 // Constant expressions, with C's operators. Integers are exact, and reals are doubles.
 #include "assembler/assembly.h"
-#include "lib/values.h"
+#include "lib/machine/values.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "assembler/assembler.h"
-#include "lib/arguments.h"
-#include "lib/files.h"
-#include "lib/source.h"
+#include "lib/base/arguments.h"
+#include "lib/base/files.h"
+#include "lib/base/source.h"
 
 static GBytes *assemble_file(const char *path, const char *const *settings,
                              Diagnostics *diagnostics) {

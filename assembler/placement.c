@@ -3,7 +3,7 @@
 // their addresses.
 #include "assembler/assembly.h"
 
-#include "lib/packing.h"
+#include "lib/machine/packing.h"
 
 #include <string.h>
 

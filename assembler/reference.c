@@ -52,7 +52,8 @@ void isa_reference_append(GString *out) {
     g_string_append(
         out,
         "# Instructions\n\n"
-        "This page is made from `lib/isa.def` by `yetias reference out=docs/instructions.md`.\n"
+        "This page is made from `lib/machine/isa.def` by `yetias reference "
+        "out=docs/instructions.md`.\n"
         "`tungsten isa WORD` searches the same table, and [Yeti](yeti.md) explains the "
         "operands.\n\n"
         "In a meaning, the sources are a, b and c. *Cycles* is the cost with scalar operands,\n"

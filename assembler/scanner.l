@@ -3,7 +3,7 @@
 
 %{
 #include "assembler/grammar.tab.h"
-#include "lib/source.h"
+#include "lib/base/source.h"
 
 #define YYSTYPE YETI_STYPE
 #define YYLTYPE YETI_LTYPE

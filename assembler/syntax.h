@@ -1,7 +1,7 @@
 // Yeti as it is parsed: a flat list of statements, whose parts are trees of nodes.
 #pragma once
 
-#include "lib/object.h"
+#include "lib/formats/object.h"
 
 typedef __int128 Integer; // room for any value of 64 bits, signed or not
 

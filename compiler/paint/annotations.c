@@ -1,6 +1,6 @@
 // Each unit's Yeti, as a file.
 #include "compiler/paint/side_files.h"
-#include "lib/files.h"
+#include "lib/base/files.h"
 
 #include <errno.h>
 

@@ -1,6 +1,6 @@
 // The `paint` command.
 #pragma once
 
-#include "lib/arguments.h"
+#include "lib/base/arguments.h"
 
 extern const Command paint_command;

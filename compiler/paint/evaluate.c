@@ -1,7 +1,7 @@
 // Runs a layout's statements. The first error ends the run.
 #include "compiler/paint/builtins.h"
 #include "compiler/paint/settings.h"
-#include "lib/source.h"
+#include "lib/base/source.h"
 
 #include <stdlib.h>
 

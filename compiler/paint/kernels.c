@@ -2,8 +2,8 @@
 // neither the messages nor the image depend on the threads.
 #include "assembler/assembler.h"
 #include "compiler/paint/painting.h"
-#include "lib/source.h"
-#include "lib/workers.h"
+#include "lib/base/source.h"
+#include "lib/base/workers.h"
 
 #include <stdatomic.h>
 

@@ -10,7 +10,7 @@
 }
 
 %{
-#include "lib/source.h"
+#include "lib/base/source.h"
 
 #include <errno.h>
 #include <math.h>

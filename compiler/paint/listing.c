@@ -1,7 +1,7 @@
 // The listing: every source line with the address of its code, as JSON. It is streamed, because it
 // grows with the fabric and because the vendor's form repeats a key.
 #include "compiler/paint/side_files.h"
-#include "lib/source.h"
+#include "lib/base/source.h"
 
 #include <jansson.h>
 

@@ -1,7 +1,7 @@
 // Numbers the distinct arrays of integers that it is shown, from 0 in order of first sight.
 #pragma once
 
-#include "lib/arena.h"
+#include "lib/base/arena.h"
 
 #include <stdint.h>
 

@@ -1,8 +1,8 @@
 #include "compiler/paint/outputs.h"
 
 #include "compiler/paint/side_files.h"
-#include "lib/files.h"
-#include "lib/source.h"
+#include "lib/base/files.h"
+#include "lib/base/source.h"
 
 static bool write_image(FILE *out, Painting *painting) {
     image_write(painting->image, out, NULL, NULL);

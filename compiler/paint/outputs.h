@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/paint/painting.h"
-#include "lib/arguments.h"
+#include "lib/base/arguments.h"
 
 // Refuses two outputs with one name, and any that is named like a source: after an error in the
 // layout, there is no knowing which sources it would have read.

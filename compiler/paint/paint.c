@@ -1,5 +1,5 @@
 #include "compiler/paint/settings.h"
-#include "lib/source.h"
+#include "lib/base/source.h"
 
 // These tune or trace passes that only the vendor's compiler has.
 static bool is_vendor_word(const char *word) {

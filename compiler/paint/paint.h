@@ -1,7 +1,7 @@
 // A layout, or one kernel on one PE, to a machine image.
 #pragma once
 
-#include "lib/image.h"
+#include "lib/formats/image.h"
 
 typedef struct PaintOptions {
     // NULL-terminated lists; each may be NULL.

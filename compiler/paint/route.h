@@ -1,7 +1,7 @@
 // A route as it is written, before the edges of its region are known.
 #pragma once
 
-#include "lib/layout.h"
+#include "lib/formats/layout.h"
 
 #include <glib.h>
 

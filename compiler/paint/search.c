@@ -1,6 +1,6 @@
 // Where kernels and included files are looked for.
 #include "compiler/paint/painting.h"
-#include "lib/files.h"
+#include "lib/base/files.h"
 
 static void add_folder(GPtrArray *folders, char *folder) {
     if (g_ptr_array_find_with_equal_func(folders, folder, g_str_equal, NULL))

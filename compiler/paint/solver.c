@@ -5,7 +5,7 @@
 // and 1.
 #include "compiler/paint/solver.h"
 
-#include "lib/hardware.h"
+#include "lib/machine/hardware.h"
 
 enum { ALL_COLORS = (1 << COLOR_COUNT) - 1, UNNUMBERED = -1 };
 enum { FIRST_PATIENCE = 32, SPARE_WORK = 20000000 };

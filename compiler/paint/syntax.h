@@ -2,8 +2,8 @@
 #pragma once
 
 #include "compiler/paint/route.h"
-#include "lib/arena.h"
-#include "lib/diagnostics.h"
+#include "lib/base/arena.h"
+#include "lib/base/diagnostics.h"
 
 typedef enum NodeKind {
     NODE_INTEGER,

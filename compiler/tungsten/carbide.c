@@ -1,8 +1,8 @@
 #include "compiler/tungsten/compile.h"
-#include "lib/arena.h"
-#include "lib/arguments.h"
-#include "lib/files.h"
-#include "lib/source.h"
+#include "lib/base/arena.h"
+#include "lib/base/arguments.h"
+#include "lib/base/files.h"
+#include "lib/base/source.h"
 
 #include <string.h>
 

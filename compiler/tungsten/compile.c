@@ -11,7 +11,7 @@
 #include "compiler/tungsten/portable/portable.h"
 #include "compiler/tungsten/threads/threads.h"
 #include "compiler/tungsten/vector/vectorise.h"
-#include "lib/source.h"
+#include "lib/base/source.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 // What a compilation is asked to do.
 #pragma once
 
-#include "lib/diagnostics.h"
-#include "lib/probe.h"
+#include "lib/base/diagnostics.h"
+#include "lib/formats/probe.h"
 
 // One value for a `param` or a socket: a number, or `{.color=N,.bus=0}`.
 typedef struct Setting {

@@ -1,5 +1,5 @@
 // Reading values and writing them out.
-#include "lib/values.h"
+#include "lib/machine/values.h"
 #include "runtime/debugger/state.h"
 
 enum { MOST_SHOWN = 1000, DEEPEST_SHOWN = 100 };

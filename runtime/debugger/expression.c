@@ -3,7 +3,7 @@
 // product   = term { '*' term },  where a term is a literal or a scalar datum
 // test      = number [comparison number]
 // condition = test { '&&' test } { '||' test { '&&' test } }
-#include "lib/values.h"
+#include "lib/machine/values.h"
 #include "runtime/debugger/state.h"
 
 #include <math.h>

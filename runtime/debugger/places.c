@@ -1,5 +1,5 @@
 // Where a breakpoint goes: FILE:LINE, LINE, a function, a label, or *ADDRESS.
-#include "lib/probe.h"
+#include "lib/formats/probe.h"
 #include "runtime/debugger/state.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
-#include "lib/arguments.h"
-#include "lib/files.h"
+#include "lib/base/arguments.h"
+#include "lib/base/files.h"
 #include "runtime/host/commands.h"
 
 #include <errno.h>

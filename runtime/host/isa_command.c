@@ -1,5 +1,5 @@
 #include "assembler/assembler.h"
-#include "lib/arguments.h"
+#include "lib/base/arguments.h"
 #include "runtime/host/commands.h"
 
 #include <stdio.h>

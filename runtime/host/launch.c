@@ -1,8 +1,8 @@
 #include "runtime/host/launch.h"
 
-#include "lib/list.h"
-#include "lib/source.h"
-#include "lib/table.h"
+#include "lib/base/source.h"
+#include "lib/formats/list.h"
+#include "lib/formats/table.h"
 #include "runtime/simfabric/ranks.h"
 
 #include <stdio.h>

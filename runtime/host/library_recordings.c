@@ -1,5 +1,5 @@
-#include "lib/probe.h"
-#include "lib/source.h"
+#include "lib/base/source.h"
+#include "lib/formats/probe.h"
 #include "runtime/host/library.h"
 #include "runtime/machine/observe.h"
 

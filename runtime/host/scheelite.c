@@ -1,7 +1,7 @@
 // The session, and the program in it.
 #include "assembler/assembler.h"
 #include "compiler/tungsten/compile.h"
-#include "lib/source.h"
+#include "lib/base/source.h"
 #include "runtime/host/library.h"
 
 const char *scheelite_version(void) { return PACKAGE_VERSION; }

@@ -1,7 +1,7 @@
 #include "runtime/host/session.h"
 
 #include "compiler/tungsten/compile.h"
-#include "lib/source.h"
+#include "lib/base/source.h"
 
 // The first setting or compiler's word that was given, or NULL. A debugger can do without its own.
 static const char *first_build_option(const PaintOptions *paint) {

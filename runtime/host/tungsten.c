@@ -1,4 +1,4 @@
-#include "lib/arguments.h"
+#include "lib/base/arguments.h"
 #include "runtime/host/commands.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "runtime/image/data.h"
 
-#include "lib/list.h"
-#include "lib/table.h"
+#include "lib/formats/list.h"
+#include "lib/formats/table.h"
 
 #include <string.h>
 

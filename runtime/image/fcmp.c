@@ -1,7 +1,7 @@
 // The error is the largest difference over the largest magnitude in `b`. Element by element, a
 // right answer could be far off wherever terms cancel. Integers must be equal.
-#include "lib/arguments.h"
-#include "lib/table.h"
+#include "lib/base/arguments.h"
+#include "lib/formats/table.h"
 
 #include <math.h>
 #include <stdio.h>

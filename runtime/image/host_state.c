@@ -1,8 +1,8 @@
 #include "runtime/image/host_state.h"
 
-#include "lib/bytes.h"
-#include "lib/cursor.h"
-#include "lib/files.h"
+#include "lib/base/bytes.h"
+#include "lib/base/cursor.h"
+#include "lib/base/files.h"
 #include "runtime/machine/observe.h"
 
 #include <sys/stat.h>

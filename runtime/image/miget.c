@@ -1,5 +1,5 @@
-#include "lib/files.h"
-#include "lib/table.h"
+#include "lib/base/files.h"
+#include "lib/formats/table.h"
 #include "runtime/image/data.h"
 #include "runtime/image/tools.h"
 #include "runtime/machine/machine.h"

@@ -1,4 +1,4 @@
-#include "lib/files.h"
+#include "lib/base/files.h"
 #include "runtime/image/data.h"
 #include "runtime/image/host_state.h"
 #include "runtime/image/tools.h"

@@ -1,9 +1,9 @@
 // A symbol of the map, and where each of its words lies in the host's flat array of them.
 #pragma once
 
-#include "lib/arena.h"
-#include "lib/map.h"
-#include "lib/npy.h"
+#include "lib/base/arena.h"
+#include "lib/formats/map.h"
+#include "lib/formats/npy.h"
 
 // One line of the map. Lines that share a name follow one another in the array.
 typedef struct SelectedLine {

@@ -1,7 +1,7 @@
 // The memories of a mesh, a row at a time: in an image, or in a live machine.
 #pragma once
 
-#include "lib/image.h"
+#include "lib/formats/image.h"
 
 typedef struct Machine Machine;
 

@@ -1,7 +1,7 @@
 // Where each PE's part of a symbol, its tile, lies in one array of the host's.
 #pragma once
 
-#include "lib/image.h"
+#include "lib/formats/image.h"
 #include "runtime/image/selection.h"
 
 typedef struct Area {

@@ -1,7 +1,7 @@
 #include "runtime/image/tools.h"
 
-#include "lib/files.h"
-#include "lib/source.h"
+#include "lib/base/files.h"
+#include "lib/base/source.h"
 #include "runtime/machine/machine.h"
 
 static bool check_map(const Image *image, const char *path, Diagnostics *diagnostics) {

@@ -1,7 +1,7 @@
 // What the commands that work on image files share.
 #pragma once
 
-#include "lib/arguments.h"
+#include "lib/base/arguments.h"
 #include "runtime/image/selection.h"
 #include "runtime/image/store.h"
 

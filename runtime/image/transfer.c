@@ -3,7 +3,7 @@
 // for each PE is a few additions and a copy.
 #include "runtime/image/transfer.h"
 
-#include "lib/workers.h"
+#include "lib/base/workers.h"
 
 #include <string.h>
 #include <sys/mman.h>

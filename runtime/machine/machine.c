@@ -1,7 +1,7 @@
 // Making a machine, and running it in legs.
 #include "runtime/machine/machine.h"
 
-#include "lib/workers.h"
+#include "lib/base/workers.h"
 #include "runtime/machine/checkpoint.h"
 #include "runtime/machine/ending/census.h"
 #include "runtime/machine/fabric/wiring.h"

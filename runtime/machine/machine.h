@@ -1,8 +1,8 @@
 // The simulator: a mesh of PEs, loaded from an image and run.
 #pragma once
 
-#include "lib/arguments.h"
-#include "lib/image.h"
+#include "lib/base/arguments.h"
+#include "lib/formats/image.h"
 
 #include <signal.h>
 

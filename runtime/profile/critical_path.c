@@ -1,6 +1,6 @@
 #include "runtime/profile/critical_path.h"
 
-#include "lib/timing.h"
+#include "lib/machine/timing.h"
 #include "runtime/profile/releases.h"
 
 // The path is given up after looking at this many routers and episodes for what ended its waits.

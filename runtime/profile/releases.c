@@ -4,7 +4,7 @@
 // counts.
 #include "runtime/profile/releases.h"
 
-#include "lib/timing.h"
+#include "lib/machine/timing.h"
 #include "runtime/machine/fabric/wiring.h"
 
 enum { ALL_PORTS = (1 << PORT_COUNT) - 1 };

@@ -1,6 +1,6 @@
 #include "runtime/profile/sources.h"
 
-#include "lib/source.h"
+#include "lib/base/source.h"
 
 #include <string.h>
 

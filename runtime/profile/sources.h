@@ -1,7 +1,7 @@
 // The text of the source lines that objects name, if their files are still as they were painted.
 #pragma once
 
-#include "lib/image.h"
+#include "lib/formats/image.h"
 
 typedef struct Sources Sources;
 

@@ -1,6 +1,6 @@
 #include "runtime/profile/timeline.h"
 
-#include "lib/timing.h"
+#include "lib/machine/timing.h"
 
 struct Timeline {
     const Image *image;

@@ -2,7 +2,7 @@
 // time on one source line, computing or waiting.
 #include "runtime/profile/trace.h"
 
-#include "lib/files.h"
+#include "lib/base/files.h"
 
 #include <inttypes.h>
 #include <jansson.h>

@@ -1,5 +1,5 @@
 // The files in which a recording keeps its frames.
-#include "lib/table.h"
+#include "lib/formats/table.h"
 #include "runtime/record/state.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "lib/probe.h"
+#include "lib/formats/probe.h"
 #include "runtime/record/state.h"
 
 #include <inttypes.h>

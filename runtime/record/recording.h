@@ -2,7 +2,7 @@
 // is bounded only by the disk.
 #pragma once
 
-#include "lib/object.h"
+#include "lib/formats/object.h"
 #include "runtime/image/tiling.h"
 
 typedef struct RecordRequest {

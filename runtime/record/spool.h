@@ -2,7 +2,7 @@
 // memory that it takes does not grow with the number of frames.
 #pragma once
 
-#include "lib/diagnostics.h"
+#include "lib/base/diagnostics.h"
 
 typedef struct Spool Spool;
 

@@ -1,7 +1,7 @@
 // What the files of the recorder share.
 #pragma once
 
-#include "lib/files.h"
+#include "lib/base/files.h"
 #include "runtime/record/recorder.h"
 #include "runtime/record/spool.h"
 #include "runtime/record/subject.h"

@@ -1,9 +1,9 @@
 #include "runtime/record/subject.h"
 
 #include "assembler/assembler.h"
-#include "lib/files.h"
-#include "lib/probe.h"
-#include "lib/source.h"
+#include "lib/base/files.h"
+#include "lib/base/source.h"
+#include "lib/formats/probe.h"
 
 #include <inttypes.h>
 #include <string.h>

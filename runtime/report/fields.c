@@ -1,7 +1,7 @@
 // Symbols and recordings as pictures. A PE's values make a tile, whose last axis runs across and
 // whose others run down, and the tiles lie as the PEs do. A picture that is too large for the page
 // keeps every nth row and column, and a recording every nth frame.
-#include "lib/values.h"
+#include "lib/machine/values.h"
 #include "runtime/record/recording.h"
 #include "runtime/report/parts.h"
 

@@ -1,6 +1,6 @@
 #include "runtime/report/parts.h"
 
-#include "lib/source.h"
+#include "lib/base/source.h"
 #include "runtime/profile/sources.h"
 
 #include <zlib.h>

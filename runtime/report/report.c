@@ -1,7 +1,7 @@
 // Fills in page/page.html. There `{{data}}` stands for the run, and `{{FILE}}` for a file
 // beside it. All of the user's text is in the data, which scripts show only as text.
-#include "lib/files.h"
-#include "lib/source.h"
+#include "lib/base/files.h"
+#include "lib/base/source.h"
 #include "runtime/report/parts.h"
 
 enum { MOST_SOURCE_BYTES = 2 << 20 };

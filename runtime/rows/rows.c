@@ -1,6 +1,6 @@
 #include "runtime/rows/rows.h"
 
-#include "lib/source.h"
+#include "lib/base/source.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 // test.rc: one test a line, written `label... KEY=VALUE...`.
 #pragma once
 
-#include "lib/arena.h"
-#include "lib/diagnostics.h"
+#include "lib/base/arena.h"
+#include "lib/base/diagnostics.h"
 
 typedef struct Row {
     int number, line; // from 1

@@ -1,6 +1,6 @@
 #include "runtime/rows/runner.h"
 
-#include "lib/files.h"
+#include "lib/base/files.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 // The steps of test.mk. make runs the rows as its own jobs, so each step is a call of its own.
-#include "lib/arguments.h"
-#include "lib/source.h"
+#include "lib/base/arguments.h"
+#include "lib/base/source.h"
 #include "runtime/rows/runner.h"
 
 #include <stdio.h>

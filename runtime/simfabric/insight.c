@@ -1,6 +1,6 @@
 #include "runtime/simfabric/insight.h"
 
-#include "lib/files.h"
+#include "lib/base/files.h"
 #include "runtime/report/report.h"
 #include "runtime/simfabric/recordings.h"
 

@@ -1,6 +1,6 @@
 #include "runtime/simfabric/log.h"
 
-#include "lib/files.h"
+#include "lib/base/files.h"
 
 #include <inttypes.h>
 #include <jansson.h>

@@ -1,4 +1,4 @@
-#include "lib/files.h"
+#include "lib/base/files.h"
 #include "runtime/simfabric/ranks.h"
 #include "runtime/simfabric/simfabric.h"
 

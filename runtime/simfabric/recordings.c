@@ -1,6 +1,6 @@
 #include "runtime/simfabric/recordings.h"
 
-#include "lib/probe.h"
+#include "lib/formats/probe.h"
 
 #include <string.h>
 

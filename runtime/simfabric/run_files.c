@@ -1,7 +1,7 @@
 #include "runtime/simfabric/run_files.h"
 
-#include "lib/files.h"
-#include "lib/source.h"
+#include "lib/base/files.h"
+#include "lib/base/source.h"
 
 typedef struct RunFile {
     const char *path;

@@ -1,7 +1,7 @@
 // The files that one run reads and writes, checked together before anything is done to them.
 #pragma once
 
-#include "lib/diagnostics.h"
+#include "lib/base/diagnostics.h"
 
 // An output may replace an input of its own kind: a core its image, or a result its data.
 typedef enum FileKind { FILE_PROGRAM, FILE_DATA, FILE_FRAMES, FILE_ACCOUNT } FileKind;

@@ -1,7 +1,7 @@
 #include "runtime/simfabric/streams.h"
 
-#include "lib/npy.h"
-#include "lib/table.h"
+#include "lib/formats/npy.h"
+#include "lib/formats/table.h"
 
 #include <string.h>
 

@@ -8,7 +8,7 @@ import os
 import re
 from pathlib import Path
 
-FOLDER = Path(os.environ["SOURCE_ROOT"]) / "lib/syntaxes"
+FOLDER = Path(os.environ["SOURCE_ROOT"]) / "lib/share/syntaxes"
 
 SAMPLES = [
     ("tungsten",

@@ -241,7 +241,7 @@ class HalfTyped(EditorTest):
 
     def test_the_examples_and_modules_are_clean(self):
         editor = self.start()
-        paths = [path for pattern in ("docs/examples/*/*", "lib/modules/*.paint")
+        paths = [path for pattern in ("docs/examples/*/*", "lib/share/modules/*.paint")
                  for path in SOURCE_ROOT.glob(pattern) if path.suffix in (".w", ".paint")]
         self.assertGreater(len(paths), 30)
         for path in paths:

@@ -1,7 +1,7 @@
 // A checksum would stop every mutation at the door, so the input is also tried as what the blocks
 // unpack to: a length, that many bytes of a row's runs, and then the program.
-#include "lib/cursor.h"
-#include "lib/image_program.h"
+#include "lib/base/cursor.h"
+#include "lib/formats/image_program.h"
 #include "runtime/image/transfer.h"
 
 enum { MOST_WORDS_MOVED = 1 << 16, MOST_SYMBOLS_MOVED = 16 };

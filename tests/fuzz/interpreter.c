@@ -1,7 +1,7 @@
 // Any code, on any routes, runs safely, and the same under an observer. Unless it has a race, it
 // also runs the same in several stretches. Its core, with some bytes changed, is refused or runs
 // safely.
-#include "lib/files.h"
+#include "lib/base/files.h"
 #include "runtime/machine/observe.h"
 
 #include <unistd.h>

@@ -1,5 +1,5 @@
-#include "lib/map.h"
-#include "lib/source.h"
+#include "lib/formats/map.h"
+#include "lib/base/source.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     MapDimension dimensions[] = {

@@ -1,4 +1,4 @@
-#include "lib/npy.h"
+#include "lib/formats/npy.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();

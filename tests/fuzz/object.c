@@ -1,7 +1,7 @@
 // Any file is refused, or gives an object that can be used. The checksum is mended first, so that
 // mutations reach the checks behind it.
 #include "assembler/assembler.h"
-#include "lib/object_file.h"
+#include "lib/formats/object_file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     uint8_t *bytes = g_memdup2(data, size);

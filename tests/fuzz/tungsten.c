@@ -2,7 +2,7 @@
 // error that says why not.
 #include "assembler/assembler.h"
 #include "compiler/tungsten/compile.h"
-#include "lib/source.h"
+#include "lib/base/source.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const Setting settings[] = {{.name = "rx", .value = "1"}, {.name = "tx", .value = "2"}};

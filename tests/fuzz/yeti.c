@@ -1,6 +1,6 @@
 // Any text is refused, or gives an object that loads and whose disassembly gives the same bytes.
 #include "assembler/assembler.h"
-#include "lib/source.h"
+#include "lib/base/source.h"
 
 static GBytes *assemble_text(const char *text, size_t size, Diagnostics *diagnostics) {
     g_autoptr(Source) source = source_from_text("k.yeti", text, size, diagnostics);

@@ -1,6 +1,6 @@
 // However a random mesh is run, it gives what the reference does: every word of memory, every
 // stream and the final cycle. MESH_SEEDS chooses the meshes.
-#include "lib/timing.h"
+#include "lib/machine/timing.h"
 #include "runtime/machine/observe.h"
 #include "tests/machine/differences.h"
 #include "tests/machine/histories.h"

@@ -1,6 +1,6 @@
 // Every host loop and stencil gives what the instruction table says, in each rounding mode.
 #include "compiler/paint/paint.h"
-#include "lib/numbers.h"
+#include "lib/machine/numbers.h"
 #include "runtime/machine/code/kernels.h"
 #include "runtime/machine/pe/engine.h"
 #include "tests/unit/scratch.h"

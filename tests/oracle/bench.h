@@ -16,7 +16,7 @@
 #pragma once
 
 #include "compiler/tungsten/options.h"
-#include "lib/arena.h"
+#include "lib/base/arena.h"
 
 // A kernel may declare these sockets. `s0` and up lead back to the PE that sends. `east` and
 // `south` reach the next PE that way. `west` goes from the last PE of a row to all the others.

@@ -1,9 +1,9 @@
 // What the files of the kernel generator share. Text is built in an arena, from the inside out.
 #pragma once
 
-#include "lib/arena.h"
-#include "lib/hardware.h"
-#include "lib/scalar.h"
+#include "lib/base/arena.h"
+#include "lib/machine/hardware.h"
+#include "lib/machine/scalar.h"
 #include "tests/oracle/bench.h"
 #include "tests/oracle/generate.h"
 

@@ -1,7 +1,7 @@
 // Holds the compiler and the simulator to the evaluator, on random kernels.
-#include "lib/arguments.h"
+#include "lib/base/arguments.h"
 
-#include "lib/source.h"
+#include "lib/base/source.h"
 #include "tests/oracle/generate.h"
 #include "tests/oracle/reduce.h"
 #include "tests/oracle/worker.h"

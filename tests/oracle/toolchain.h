@@ -1,7 +1,7 @@
 // A bench taken through Paint and the compiler.
 #pragma once
 
-#include "lib/image.h"
+#include "lib/formats/image.h"
 #include "tests/oracle/bench.h"
 
 // Paint reads files, so the bench is written to a folder first.

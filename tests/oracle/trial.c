@@ -2,7 +2,7 @@
 
 #include "compiler/tungsten/compile.h"
 #include "compiler/tungsten/front/front.h"
-#include "lib/source.h"
+#include "lib/base/source.h"
 #include "tests/oracle/evaluate.h"
 #include "tests/oracle/native.h"
 #include "tests/oracle/toolchain.h"

@@ -1,6 +1,6 @@
 #include "tests/oracle/worker.h"
 
-#include "lib/source.h"
+#include "lib/base/source.h"
 #include "tests/oracle/toolchain.h"
 
 #include <sys/mman.h>

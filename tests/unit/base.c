@@ -1,9 +1,9 @@
-#include "lib/diagnostics.h"
-#include "lib/isa.h"
-#include "lib/numbers.h"
-#include "lib/source.h"
-#include "lib/values.h"
-#include "lib/workers.h"
+#include "lib/base/diagnostics.h"
+#include "lib/base/source.h"
+#include "lib/base/workers.h"
+#include "lib/machine/isa.h"
+#include "lib/machine/numbers.h"
+#include "lib/machine/values.h"
 #include "tests/unit/scratch.h"
 
 START_TEST(a_message_marks_its_span_in_display_columns) {

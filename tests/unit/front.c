@@ -1,6 +1,6 @@
 // The front end alone: settings, queues and messages. Whole programs test the rest.
 #include "compiler/tungsten/front/front.h"
-#include "lib/source.h"
+#include "lib/base/source.h"
 #include "tests/unit/unit.h"
 
 // The dump of `text`, or else its messages.

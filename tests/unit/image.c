@@ -1,4 +1,4 @@
-#include "lib/files.h"
+#include "lib/base/files.h"
 #include "tests/unit/image_support.h"
 
 #include <unistd.h>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "assembler/assembler.h"
-#include "lib/image.h"
-#include "lib/source.h"
+#include "lib/base/source.h"
+#include "lib/formats/image.h"
 #include "tests/unit/unit.h"
 
 enum { MESH_WIDTH = 5, MESH_HEIGHT = 4, PRESET_WORD = 7 };

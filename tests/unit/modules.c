@@ -1,6 +1,6 @@
 // The modules math and timer, on the simulator. MATH_BATCHES in the environment widens the sweeps.
 #include "compiler/paint/paint.h"
-#include "lib/numbers.h"
+#include "lib/machine/numbers.h"
 #include "runtime/machine/machine.h"
 #include "tests/unit/unit.h"
 
@@ -17,8 +17,9 @@ static Image *build(const char *kernel, const char *layout) {
     ck_assert(g_file_set_contents(kernel_path, kernel, -1, NULL));
     ck_assert(g_file_set_contents(layout_path, layout, -1, NULL));
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
-    PaintOptions options = {
-        .library_paths = (const char *[]){folder, SOURCE_ROOT "/lib/modules", NULL}, .threads = 1};
+    PaintOptions options = {.library_paths =
+                                (const char *[]){folder, SOURCE_ROOT "/lib/share/modules", NULL},
+                            .threads = 1};
     Image *image = paint_image(layout_path, &options, diagnostics);
     g_remove(kernel_path);
     g_remove(layout_path);

@@ -1,5 +1,5 @@
-#include "lib/files.h"
-#include "lib/object_file.h"
+#include "lib/base/files.h"
+#include "lib/formats/object_file.h"
 #include "tests/unit/yeti_support.h"
 
 #define SAMPLES SOURCE_ROOT "/tests/fuzz/samples/"

@@ -1,7 +1,7 @@
 // A test can run in an empty folder of its own, with the kernel k.w in it.
 #pragma once
 
-#include "lib/files.h"
+#include "lib/base/files.h"
 #include "tests/unit/unit.h"
 
 #include <ftw.h>

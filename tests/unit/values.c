@@ -1,5 +1,5 @@
-#include "lib/values.h"
-#include "lib/numbers.h"
+#include "lib/machine/values.h"
+#include "lib/machine/numbers.h"
 #include "tests/unit/unit.h"
 
 static const char *reprinted(const char *text, ScalarType type) {

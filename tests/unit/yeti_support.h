@@ -2,7 +2,7 @@
 #pragma once
 
 #include "assembler/assembler.h"
-#include "lib/source.h"
+#include "lib/base/source.h"
 #include "tests/unit/unit.h"
 
 static inline Object *try_to_assemble(const char *text, const char *const *settings,

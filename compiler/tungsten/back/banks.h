@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/tungsten/ir/ir.h"
-#include "lib/timing.h"
+#include "lib/machine/timing.h"
 
 // By storage id: the vector instructions that read it beside something else in memory, or NULL.
 GPtrArray **find_bank_users(Module *module);

@@ -1,7 +1,7 @@
 // Ends each block with the jumps that its place in the listing calls for.
 #include "compiler/tungsten/back/assembly.h"
 #include "compiler/tungsten/ir/cfg.h"
-#include "lib/timing.h"
+#include "lib/machine/timing.h"
 
 static AsmBlock *successor(const AsmBlock *block, int index) {
     return block->routine->blocks->pdata[block->source->successors[index]->id];

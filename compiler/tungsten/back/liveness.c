@@ -1,7 +1,7 @@
 #include "compiler/tungsten/back/liveness.h"
 
 #include "compiler/tungsten/ir/cfg.h"
-#include "lib/timing.h"
+#include "lib/machine/timing.h"
 
 // Only the registers that some block reads before writing take part in the data flow.
 typedef struct Flow {

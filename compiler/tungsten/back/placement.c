@@ -9,7 +9,7 @@
 #include "compiler/tungsten/back/placement.h"
 
 #include "compiler/tungsten/back/banks.h"
-#include "lib/packing.h"
+#include "lib/machine/packing.h"
 
 typedef struct Plot {
     int64_t first, end;

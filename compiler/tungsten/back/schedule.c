@@ -3,7 +3,7 @@
 #include "compiler/tungsten/back/assembly.h"
 #include "compiler/tungsten/ir/effects.h"
 #include "compiler/tungsten/ir/loops.h"
-#include "lib/timing.h"
+#include "lib/machine/timing.h"
 
 enum {
     WINDOW = 12,                // how far ahead it looks

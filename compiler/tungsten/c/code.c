@@ -1,8 +1,8 @@
 // Builds C expressions out of others.
 #include "compiler/tungsten/c/writer.h"
 
-#include "lib/numbers.h"
-#include "lib/values.h"
+#include "lib/machine/numbers.h"
+#include "lib/machine/values.h"
 
 Bounds type_bounds(ScalarType type) {
     if (type == SCALAR_U1) return (Bounds){0, 1};

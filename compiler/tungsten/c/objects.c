@@ -1,7 +1,7 @@
 // C's types for Tungsten's, and declarations with their initial values.
 #include "compiler/tungsten/c/writer.h"
 
-#include "lib/numbers.h"
+#include "lib/machine/numbers.h"
 
 typedef struct Record {
     const char *type; // NULL if C cannot lay it out

@@ -1,6 +1,6 @@
 #include "compiler/tungsten/front/constant.h"
 
-#include "lib/numbers.h"
+#include "lib/machine/numbers.h"
 
 #include <stdio.h>
 

@@ -9,7 +9,7 @@
 %{
 #include "compiler/tungsten/front/foreign.h"
 #include "compiler/tungsten/front/grammar.tab.h"
-#include "lib/source.h"
+#include "lib/base/source.h"
 
 #define YY_USER_ACTION                                                                             \
     if (yyextra->abandoned || yyextra->kernel->diagnostics->errors > MAX_MESSAGES) yyterminate();  \

@@ -2,8 +2,8 @@
 #include "compiler/tungsten/front/parser.h"
 
 #include "compiler/tungsten/front/grammar.tab.h"
-#include "lib/files.h"
-#include "lib/source.h"
+#include "lib/base/files.h"
+#include "lib/base/source.h"
 
 enum { LONGEST_ATTRIBUTE = 200 };
 

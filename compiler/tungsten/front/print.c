@@ -1,7 +1,7 @@
 // The checked program as text, with every conversion and address spelled out.
 #include "compiler/tungsten/front/front.h"
 
-#include "lib/numbers.h"
+#include "lib/machine/numbers.h"
 
 typedef struct Printer {
     GString *out;

@@ -1,4 +1,4 @@
-// Puts in the probes that recordings ask for: see lib/probe.h.
+// Puts in the probes that recordings ask for: see lib/formats/probe.h.
 #include "compiler/tungsten/front/checker.h"
 
 struct Scope {

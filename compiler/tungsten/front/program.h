@@ -12,7 +12,7 @@
 
 #include "compiler/tungsten/front/operators.h"
 #include "compiler/tungsten/front/types.h"
-#include "lib/hardware.h"
+#include "lib/machine/hardware.h"
 
 typedef struct Expr Expr;
 typedef struct Stmt Stmt;

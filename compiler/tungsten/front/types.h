@@ -2,9 +2,9 @@
 // alignment.
 #pragma once
 
-#include "lib/arena.h"
-#include "lib/diagnostics.h"
-#include "lib/scalar.h"
+#include "lib/base/arena.h"
+#include "lib/base/diagnostics.h"
+#include "lib/machine/scalar.h"
 
 typedef struct Type Type;
 

@@ -1,6 +1,6 @@
 #include "compiler/tungsten/ir/ir.h"
 
-#include "lib/source.h"
+#include "lib/base/source.h"
 static guint hash_constant(gconstpointer key) {
     const Value *value = key;
     return (value->bits + value->memory.offset) * 31 + value->width +

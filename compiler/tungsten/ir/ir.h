@@ -1,7 +1,7 @@
 // The intermediate representation: routines of basic blocks in SSA form.
 //
 // - An instruction is the value that it computes. Its operator is a computing Opcode of
-//   lib/isa.def, with the sources in `args`, or an IrOpcode.
+//   lib/machine/isa.def, with the sources in `args`, or an IrOpcode.
 // - Constants and addresses are interned and belong to no block, so any operand may be one.
 // - There are no lists of uses. ir_replace leaves a forwarding pointer, which ir_arg follows.
 // - A predicate is made by a comparison (or is a constant), and is never a phi or stored. The back

@@ -1,7 +1,7 @@
 // The instructions that the IR has beside the machine's computing ones.
 #pragma once
 
-#include "lib/isa.h"
+#include "lib/machine/isa.h"
 
 // What an instruction may do, apart from computing on its arguments.
 typedef enum Trait {
@@ -37,7 +37,7 @@ typedef enum Trait {
     X(ENDLESS, "endless", ACTS | STALLS)      /* bits: whether the thread may now wait for ever */ \
     X(TRAP, "trap", ACTS)                     /* message (two 32-bit values, predicate) */         \
     X(CHECK, "check", ACTS)                   /* message, check, words (value); takes no time */   \
-    X(WATCH, "watch", ACTS)   /* event, cursor, memory (b, c), as lib/watch.h has them */          \
+    X(WATCH, "watch", ACTS)   /* event, cursor, memory (b, c), as lib/machine/watch.h has them */  \
     X(PROBE, "probe", ACTS)   /* (value), or memory (index): its site says which it is */          \
     X(JUMP, "jump", ENDS)     /* to successor 0 */                                                 \
     X(BRANCH, "branch", ENDS) /* (predicate): to successor 0 if it holds */                        \

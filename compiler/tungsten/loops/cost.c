@@ -6,8 +6,8 @@
 #include "compiler/tungsten/lower/lower.h"
 #include "compiler/tungsten/opt/unroll.h"
 #include "compiler/tungsten/vector/vectorise.h"
-#include "lib/numbers.h"
-#include "lib/timing.h"
+#include "lib/machine/numbers.h"
+#include "lib/machine/timing.h"
 
 enum {
     DIVISION_BY_CONSTANT = 6, // the cycles of a multiplication and its shifts

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/tungsten/loops/linear.h"
-#include "lib/isa.h"
+#include "lib/machine/isa.h"
 
 typedef struct Cost {
     double cycles;

@@ -2,7 +2,7 @@
 // which knows the rounding mode.
 #include "compiler/tungsten/loops/rewrites.h"
 #include "compiler/tungsten/lower/lower.h"
-#include "lib/numbers.h"
+#include "lib/machine/numbers.h"
 
 enum { MOST_QUOTIENTS = 4 }; // that are tried for a division
 

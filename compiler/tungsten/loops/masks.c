@@ -1,7 +1,7 @@
 // No vector instruction compares or chooses. But a comparison can be had as the sign of a word, and
 // a choice as arithmetic on bits, with both arms computed for every element.
 #include "compiler/tungsten/loops/rewrites.h"
-#include "lib/numbers.h"
+#include "lib/machine/numbers.h"
 
 typedef struct Masking {
     Tuner *tuner;

@@ -1,8 +1,8 @@
 #include "compiler/tungsten/loops/print.h"
 
 #include "compiler/tungsten/loops/tree.h"
-#include "lib/numbers.h"
-#include "lib/values.h"
+#include "lib/machine/numbers.h"
+#include "lib/machine/values.h"
 
 typedef struct Name {
     const Variable *variable; // NULL for a name that is only taken

@@ -3,7 +3,7 @@
 #include "compiler/tungsten/loops/dependence.h"
 #include "compiler/tungsten/opt/unroll.h"
 #include "compiler/tungsten/vector/vectorise.h"
-#include "lib/timing.h"
+#include "lib/machine/timing.h"
 
 enum { USUAL_STRIDE = 4 /* of a walk whose stride is known only at run time */ };
 

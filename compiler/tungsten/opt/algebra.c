@@ -1,7 +1,7 @@
 #include "compiler/tungsten/opt/algebra.h"
 
 #include "compiler/tungsten/ir/fold.h"
-#include "lib/numbers.h"
+#include "lib/machine/numbers.h"
 
 // Whether `value` is `opcode` of a constant; sets `*bits` to that.
 static bool has_constant(const Value *value, int opcode, uint32_t *bits) {

@@ -2,7 +2,7 @@
 // last, since folding would undo it.
 #include "compiler/tungsten/ir/loops.h"
 #include "compiler/tungsten/opt/passes.h"
-#include "lib/timing.h"
+#include "lib/machine/timing.h"
 
 enum { MOST_CONSTANTS = REGISTER_COUNT / 2 };
 

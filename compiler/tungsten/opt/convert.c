@@ -7,7 +7,7 @@
 #include "compiler/tungsten/ir/fold.h"
 #include "compiler/tungsten/opt/bounds.h"
 #include "compiler/tungsten/opt/passes.h"
-#include "lib/timing.h"
+#include "lib/machine/timing.h"
 
 enum { LONGEST_ARM = 16, TOO_DEAR = 1000 };
 

@@ -4,7 +4,7 @@
 #include "compiler/tungsten/ir/cfg.h"
 #include "compiler/tungsten/opt/bounds.h"
 #include "compiler/tungsten/opt/passes.h"
-#include "lib/watch.h"
+#include "lib/machine/watch.h"
 
 enum { FURTHEST_MOVE = 256 };
 

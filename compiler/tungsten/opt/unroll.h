@@ -2,7 +2,7 @@
 // stands for a number that is known only at run time.
 #pragma once
 
-#include "lib/timing.h"
+#include "lib/machine/timing.h"
 
 #include <glib.h>
 

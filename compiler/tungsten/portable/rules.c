@@ -4,7 +4,7 @@
 
 #include "compiler/tungsten/front/checker.h"
 #include "compiler/tungsten/front/visit.h"
-#include "lib/numbers.h"
+#include "lib/machine/numbers.h"
 
 typedef struct Rules {
     Review *review;

@@ -1,12 +1,13 @@
 // Has the code tell the simulator of each access that may race, and of all that could put such
-// accesses in order: see lib/watch.h. A kernel in which nothing may race gains no instruction.
+// accesses in order: see lib/machine/watch.h. A kernel in which nothing may race gains no
+// instruction.
 #include "compiler/tungsten/ir/build.h"
 #include "compiler/tungsten/ir/cfg.h"
 #include "compiler/tungsten/ir/effects.h"
 #include "compiler/tungsten/threads/rivals.h"
 #include "compiler/tungsten/threads/summary.h"
 #include "compiler/tungsten/threads/threads.h"
-#include "lib/watch.h"
+#include "lib/machine/watch.h"
 
 // How a FIFO orders the threads that use it. Each use may make it one of the later kinds.
 typedef enum FifoOrder {

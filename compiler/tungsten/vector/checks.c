@@ -2,7 +2,7 @@
 // the first round; here it is widened to cover the rest.
 #include "compiler/tungsten/vector/nest.h"
 
-#include "lib/watch.h"
+#include "lib/machine/watch.h"
 
 static bool watches_access(const Value *watch) {
     WatchKind kind = watch_kind(watch->event);

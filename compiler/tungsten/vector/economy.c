@@ -3,7 +3,7 @@
 #include "compiler/tungsten/vector/nest.h"
 
 #include "compiler/tungsten/opt/unroll.h"
-#include "lib/timing.h"
+#include "lib/machine/timing.h"
 
 enum {
     BUFFER_ELEMENTS = 256,

@@ -1,7 +1,7 @@
 #include "runtime/host/lsp/analysis.h"
 
-#include "lib/files.h"
-#include "lib/source.h"
+#include "lib/base/files.h"
+#include "lib/base/source.h"
 
 enum { LONGEST_EXCERPT = 200 };
 

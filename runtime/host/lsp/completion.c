@@ -1,6 +1,6 @@
 // What may be written at the cursor. The statement there is unfinished, and so is in no tree: what
 // kind of name is wanted is read from the text before it.
-#include "lib/files.h"
+#include "lib/base/files.h"
 #include "runtime/host/lsp/answers.h"
 #include "runtime/host/lsp/positions.h"
 

@@ -1,7 +1,7 @@
 // JSON-RPC messages on standard input and output, each after a Content-Length header.
 #pragma once
 
-#include "lib/diagnostics.h"
+#include "lib/base/diagnostics.h"
 
 #include <jansson.h>
 

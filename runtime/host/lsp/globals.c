@@ -2,8 +2,8 @@
 
 #include "assembler/assembly.h"
 #include "compiler/paint/paint.h"
-#include "lib/files.h"
-#include "lib/source.h"
+#include "lib/base/files.h"
+#include "lib/base/source.h"
 #include "runtime/host/lsp/makefile.h"
 #include "runtime/host/lsp/positions.h"
 #include "runtime/rows/rows.h"

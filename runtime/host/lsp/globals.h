@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/tungsten/options.h"
-#include "lib/arena.h"
+#include "lib/base/arena.h"
 
 typedef struct Globals {
     GArray *settings; // of Setting; the value is NULL where only make could work it out

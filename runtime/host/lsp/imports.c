@@ -1,7 +1,7 @@
 #include "runtime/host/lsp/imports.h"
 
 #include "compiler/tungsten/front/parse.h"
-#include "lib/source.h"
+#include "lib/base/source.h"
 
 CompileOptions import_options(const Project *project) {
     const Globals *globals = project->globals;

@@ -2,8 +2,8 @@
 // in an editor must be safe.
 #pragma once
 
-#include "lib/arena.h"
-#include "lib/diagnostics.h"
+#include "lib/base/arena.h"
+#include "lib/base/diagnostics.h"
 
 typedef struct MakeVariable {
     const char *value; // not yet expanded; NULL if it depends on a conditional or a function

@@ -1,7 +1,7 @@
 // Places as the protocol writes them: lines from 0, and columns in UTF-16 code units.
 #pragma once
 
-#include "lib/diagnostics.h"
+#include "lib/base/diagnostics.h"
 
 #include <jansson.h>
 

@@ -1,8 +1,8 @@
 #include "runtime/host/lsp/project.h"
 
 #include "compiler/paint/value.h"
-#include "lib/files.h"
-#include "lib/source.h"
+#include "lib/base/files.h"
+#include "lib/base/source.h"
 #include "runtime/host/lsp/imports.h"
 
 #include <sys/stat.h>

@@ -1,5 +1,5 @@
 // The language server: one thread, which analyses a document when it has no message left to read.
-#include "lib/arguments.h"
+#include "lib/base/arguments.h"
 #include "runtime/host/commands.h"
 #include "runtime/host/lsp/answers.h"
 #include "runtime/host/lsp/connection.h"

@@ -2,7 +2,7 @@
 
 #include "compiler/tungsten/front/checker.h"
 #include "compiler/tungsten/front/parse.h"
-#include "lib/values.h"
+#include "lib/machine/values.h"
 
 // Where the node that is being indexed stands.
 typedef struct Surroundings {

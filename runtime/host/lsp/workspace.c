@@ -1,7 +1,7 @@
 #include "runtime/host/lsp/workspace.h"
 
-#include "lib/files.h"
-#include "lib/source.h"
+#include "lib/base/files.h"
+#include "lib/base/source.h"
 #include "runtime/host/lsp/positions.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"

@@ -2,7 +2,7 @@
 // each instruction for an observer, a tally or a cycle cap.
 #include "runtime/machine/code/decode.h"
 
-#include "lib/timing.h"
+#include "lib/machine/timing.h"
 #include "runtime/machine/code/expand.h"
 
 typedef struct Decoder {

@@ -1,7 +1,7 @@
 // Expands each instruction's behaviour into its two loops. The fixed-length loops over lanes are
 // written for the C compiler to turn into single SIMD instructions.
 #include "runtime/machine/code/kernels.h"
-#include "lib/behaviours.h"
+#include "lib/machine/behaviours.h"
 #include "runtime/machine/code/uop.h"
 
 #include <glib.h>
@@ -198,11 +198,11 @@ static inline void narrow_halves(char *at, const void *values, int count) {
 #define COMPUTE(id, number, mnemonic, D, A, B, C, ...)                                             \
     IN_ORDER(id, D, A, B, C, false) WIDE(id, D, A, B, C)
 #define DIVIDE(id, number, mnemonic, D, A, B, C, ...) IN_ORDER(id, D, A, B, C, true)
-#include "lib/isa.def"
+#include "lib/machine/isa.def"
 
 const Kernels G_PASTE(kernels_, HOST)[OPCODE_COUNT] = {
 #define COMPUTE(id, number, mnemonic, D, A, B, C, ...)                                             \
     [OP_##id] = {in_order_##id, WIDE_KERNELS(id, D, B, C)},
 #define DIVIDE(id, ...) [OP_##id] = {in_order_##id, {NULL}},
-#include "lib/isa.def"
+#include "lib/machine/isa.def"
 };

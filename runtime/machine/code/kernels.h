@@ -1,7 +1,7 @@
 // The host loops behind a lone PE's vector instructions.
 #pragma once
 
-#include "lib/isa.h"
+#include "lib/machine/isa.h"
 
 #include <stddef.h>
 

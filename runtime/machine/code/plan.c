@@ -1,6 +1,6 @@
 #include "runtime/machine/code/plan.h"
 
-#include "lib/numbers.h"
+#include "lib/machine/numbers.h"
 #include "runtime/machine/code/program.h"
 
 Dsr dsr_from(const Object *object, uint32_t index) {

@@ -2,8 +2,8 @@
 // Most are made once for each kernel; the rest, each time that the instruction issues.
 #pragma once
 
-#include "lib/object.h"
-#include "lib/timing.h"
+#include "lib/formats/object.h"
+#include "lib/machine/timing.h"
 #include "runtime/machine/code/shape.h"
 #include "runtime/machine/code/uop.h"
 

@@ -1,6 +1,6 @@
 #include "runtime/machine/code/sweep.h"
 
-#include "lib/behaviours.h"
+#include "lib/machine/behaviours.h"
 #include "runtime/machine/code/program.h"
 
 // How far a walk's loops have been shared out among the nest's.

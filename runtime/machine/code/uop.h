@@ -2,7 +2,7 @@
 // become loads and stores through hidden registers.
 #pragma once
 
-#include "lib/isa.h"
+#include "lib/machine/isa.h"
 
 enum { CACHE_LINE = 64 }; // the host's, in bytes
 

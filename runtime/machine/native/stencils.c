@@ -1,5 +1,5 @@
 // Expands each instruction's behaviour into its stencils. See stencils.h.
-#include "lib/behaviours.h"
+#include "lib/machine/behaviours.h"
 
 // clang-format off
 typedef BitsNONE PassedNONE; typedef BitsPRED PassedPRED; typedef BitsU16 PassedU16;
@@ -73,4 +73,4 @@ typedef uint32_t Block64 __attribute__((vector_size(64)));
 #define COMPUTE(id, number, mnemonic, D, A, B, C, ...)                                             \
     SCALAR(id, D, A, B, C) WIDE(32, id, D, A, B, C) WIDE(64, id, D, A, B, C)
 #define DIVIDE(id, number, mnemonic, D, A, B, C, ...) SCALAR(id, D, A, B, C)
-#include "lib/isa.def"
+#include "lib/machine/isa.def"

@@ -3,7 +3,7 @@
 // as floats and the rest as bits, and leaves R8 to R15 and XMM6 to XMM15 alone.
 #pragma once
 
-#include "lib/isa.h"
+#include "lib/machine/isa.h"
 
 typedef struct Stencil {
     void (*function)(void);

@@ -1,6 +1,6 @@
 #include "runtime/machine/pe/counters.h"
 
-#include "lib/timing.h"
+#include "lib/machine/timing.h"
 #include "runtime/machine/state/journal.h"
 
 const Uop *run_counted(Run *run) {

@@ -1,7 +1,7 @@
 // The journal's entries for lanes in flow.
 #pragma once
 
-#include "lib/block.h"
+#include "lib/formats/block.h"
 #include "runtime/machine/pe/lanes.h"
 #include "runtime/machine/pe/perform.h"
 

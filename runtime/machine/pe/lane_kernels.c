@@ -1,6 +1,6 @@
 // Expands each instruction's behaviour over lanes. The loops of fixed length are written for the C
 // compiler to turn into single SIMD instructions.
-#include "lib/behaviours.h"
+#include "lib/machine/behaviours.h"
 #include "runtime/machine/pe/lanes.h"
 
 #define USED(Class) (CLASS_##Class != CLASS_NONE)
@@ -142,16 +142,16 @@ INLINE const WordPair *in_memory(const Plane *plane) {
 
 #define COMPUTE(id, number, mnemonic, D, A, B, C, ...) KERNEL(id, D, A, B, C, false)
 #define DIVIDE(id, number, mnemonic, D, A, B, C, ...) KERNEL(id, D, A, B, C, true)
-#include "lib/isa.def"
+#include "lib/machine/isa.def"
 
 LaneKernel *const lane_kernels[OPCODE_COUNT] = {
 #define COMPUTE(id, ...) [OP_##id] = lanes_##id,
-#include "lib/isa.def"
+#include "lib/machine/isa.def"
 };
 
 LaneOperation *const lane_operations[OPCODE_COUNT] = {
 #define COMPUTE(id, ...) [OP_##id] = operate_##id,
-#include "lib/isa.def"
+#include "lib/machine/isa.def"
 };
 
 #if VECTOR_LANES > 1
@@ -193,23 +193,23 @@ INLINE Words pairs_at(PairSource source, ptrdiff_t nth, size_t lane) {
             }                                                                                      \
     }
 #define DIVIDE(...)
-#include "lib/isa.def"
+#include "lib/machine/isa.def"
 
 PairKernel *const pair_kernels[OPCODE_COUNT] = {
 #define COMPUTE(id, number, mnemonic, D, A, B, C, ...)                                             \
     [OP_##id] = HAS_PAIRS(D, A, B, C) ? pairs_##id : NULL,
 #define DIVIDE(...)
-#include "lib/isa.def"
+#include "lib/machine/isa.def"
 };
 #else
 PairKernel *const pair_kernels[OPCODE_COUNT];
 
 #define COMPUTE(id, ...)                                                                           \
     static uint32_t once_##id(uint32_t a, uint32_t b, uint32_t c) { return apply_##id(a, b, c); }
-#include "lib/isa.def"
+#include "lib/machine/isa.def"
 
 uint32_t (*const lane_applications[OPCODE_COUNT])(uint32_t a, uint32_t b, uint32_t c) = {
 #define COMPUTE(id, ...) [OP_##id] = once_##id,
-#include "lib/isa.def"
+#include "lib/machine/isa.def"
 };
 #endif

@@ -1,6 +1,6 @@
 #include "runtime/machine/state/journal.h"
 
-#include "lib/block.h"
+#include "lib/formats/block.h"
 #include "runtime/machine/state/router.h"
 
 enum { LEAST_RING = 4 << 20, SHARES = 1 << 14, LONGEST_TRAY_SHIFT = 24 };

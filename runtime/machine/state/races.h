@@ -1,9 +1,9 @@
-// Finds the races among one PE's threads, from the events of lib/watch.h. It knows nothing of how
-// threads are run, and needs only that an event which causes another is told first.
+// Finds the races among one PE's threads, from the events of lib/machine/watch.h. It knows nothing
+// of how threads are run, and needs only that an event which causes another is told first.
 #pragma once
 
-#include "lib/object.h"
-#include "lib/watch.h"
+#include "lib/formats/object.h"
+#include "lib/machine/watch.h"
 
 typedef struct Races Races;
 

@@ -2,8 +2,8 @@
 // function that both writes and reads it, and that checks on reading all that the simulator trusts.
 #pragma once
 
-#include "lib/bytes.h"
-#include "lib/cursor.h"
+#include "lib/base/bytes.h"
+#include "lib/base/cursor.h"
 #include "runtime/machine/state/state.h"
 
 // How far back from `now` a loaded machine can tell times apart, and how far on.

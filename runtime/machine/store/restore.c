@@ -1,6 +1,6 @@
 // A machine from an image or a core. Each shard loads its own rows, a band at a time. Then each
 // makes the channels that it writes to, from the wavelets that all have read.
-#include "lib/workers.h"
+#include "lib/base/workers.h"
 #include "runtime/machine/pe/memory.h"
 #include "runtime/machine/store/first_format.h"
 #include "runtime/machine/store/store.h"

@@ -1,5 +1,5 @@
 // A machine as a core. Rows are packed a few bands at a time, so saving needs little memory.
-#include "lib/workers.h"
+#include "lib/base/workers.h"
 #include "runtime/machine/pe/memory.h"
 #include "runtime/machine/schedule/team.h"
 #include "runtime/machine/store/store.h"

@@ -2,7 +2,7 @@
 // every cycle, and shares nothing with runtime/machine, which the tests hold equal to it.
 #pragma once
 
-#include "lib/image.h"
+#include "lib/formats/image.h"
 
 typedef struct Reference Reference;
 

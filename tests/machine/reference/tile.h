@@ -1,7 +1,7 @@
 // The state of one tile: a router and, where there is a kernel, a PE.
 #pragma once
 
-#include "lib/timing.h"
+#include "lib/machine/timing.h"
 #include "tests/machine/reference/reference.h"
 
 typedef int64_t Cycle;
