@@ -47,6 +47,9 @@ class Pages(CommandTest):
     def test_yeti_by_hand(self):
         self.check_page("yeti-tutorial.md")
 
+    def test_tungsten(self):
+        self.check_page("language.md")
+
     def test_paint(self):
         self.check_page("paint.md")
 
