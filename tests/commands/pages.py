@@ -44,6 +44,18 @@ class Pages(CommandTest):
                 commands += 1
         self.assertGreater(commands, 0)
 
+    def test_yeti(self):
+        self.check_page("yeti.md")
+
+    def test_the_simulator(self):
+        self.check_page("simulator.md")
+
+    def test_timing(self):
+        self.check_page("timing.md")
+
+    def test_the_compiler(self):
+        self.check_page("compiler.md")
+
     def test_yeti_by_hand(self):
         self.check_page("yeti-tutorial.md")
 
