@@ -2,11 +2,12 @@
 #include "runtime/machine/state/pe.h"
 
 enum {
-    BAND_ROWS = 16,     // a gang is whole columns of a band, so that a column is one host vector
-    WIDTH_STEP = 16,    // the lanes of the widest host vector
-    LEAST_LANES = 4,    // fewer are better off alone
-    LONG_SWEEP = 1024,  // with vectors this long, so are more: a gang's would not stay in cache
-    SMALL_MEMORY = 256, // words, of which empty lanes may waste as many
+    BAND_ROWS = 16,    // a gang is whole columns of a band, so that a column is one host vector
+    WIDTH_STEP = 16,   // the lanes of the widest host vector
+    LEAST_LANES = 4,   // fewer are better off alone
+    LONG_SWEEP = 1024, // with vectors this long, so are more: a gang's would not stay in cache
+    LONG_SWEEP_BETWEEN_TRANSFERS = 2560, // since a lone PE pays for each of those by itself
+    SMALL_MEMORY = 256,                  // words, of which empty lanes may waste as many
     TASK_STACK_WORDS = 256,
 
     // A large mesh runs as a skewed wave from left to right, which a long gang would hold back.
@@ -141,11 +142,18 @@ typedef struct Recruits {
     uint32_t places[MOST_LANES];
 } Recruits;
 
+static bool sweeps_at_length(const Program *program) {
+    bool receives = false;
+    for (int queue = 0; queue < FABRIC_QUEUES; queue++)
+        receives |= program->object->inputs[queue].name != NULL;
+    return program->longest_sweep >= (receives ? LONG_SWEEP_BETWEEN_TRANSFERS : LONG_SWEEP);
+}
+
 static void muster(Shard *shard, Recruits *recruits) {
     const Program *program = shard->machine->programs[recruits->kernel];
     bool alone = recruits->size < LEAST_LANES || program->ordered ||
                  (program->lives_on && recruits->messages) ||
-                 (program->enter && program->longest_sweep >= LONG_SWEEP);
+                 (program->enter && sweeps_at_length(program));
     for (uint32_t i = 0, step = alone ? 1 : recruits->size; i < recruits->size; i += step)
         add_gang(shard, program, recruits->places + i, step);
     recruits->size = 0;
