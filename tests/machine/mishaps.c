@@ -188,6 +188,29 @@ START_TEST(a_presumption_that_fails_late_loses_nothing) {
     ck_assert_uint_eq(twins.heard, 5 * 40);
 }
 
+// The last PE is slow at first, so the FIFOs fill and then drain.
+START_TEST(a_chain_of_buffers_is_right_wherever_it_is_stopped) {
+    put_file("buffer.w", "xp param DEPTH;\nu32 socket rx, tx;\nu32 store[n=DEPTH];\n"
+                         "u32 fifo held = {.mem=store};\n"
+                         "i in [0, ∞) held[] <- rx[];\ni in [0, ∞) tx[] <- held[];\n");
+    put_file("slow.w", "u32 socket rx, tx;\ni in [0, 200) tx[] <- rx[] / 3;\n"
+                       "i in [0, ∞) tx[] <- rx[];\n");
+    g_autofree char *layout =
+        g_strdup_printf("let in = color(0)  let out = color(1)\n"
+                        "let pes = union(code(rect(0 0 1 4) 'buffer [DEPTH:%d rx:in tx:out])\n"
+                        "                code(tile(0 4) 'slow [rx:in tx:out]))\n"
+                        "colorpair(paint(paint(pes out [C>U]) in [DXC]) in out)",
+                        1 + _i * _i);
+    g_autoptr(Image) image = paint_layout(layout);
+    MachineOptions options = {.threads = 1 + _i % 3, .all_threads = true};
+    g_auto(Twins) twins = twins_new(image, options, (EdgePort){0, 4, PORT_U, 1});
+    for (int i = 1; i <= 6; i++) {
+        feed(&twins, (EdgePort){0, 0, PORT_D, 1}, 100);
+        run(&twins, i % 3 ? 37U * i + _i : NO_CYCLE_CAP);
+    }
+    ck_assert_uint_eq(twins.heard, 600);
+}
+
 // Its PEs run in gangs and alone.
 START_TEST(the_callers_float_state_changes_nothing_and_is_kept) {
     g_autoptr(Image) image = build("code(rect(0 0 5 2) 'pe)", "float_exceptions");
@@ -216,6 +239,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, an_interrupted_run_stops_where_the_reference_is);
     tcase_add_loop_test(tests, a_run_goes_on_alone_when_it_is_refused_a_thread, 0, 2);
     tcase_add_loop_test(tests, a_presumption_that_fails_late_loses_nothing, 0, 4);
+    tcase_add_loop_test(tests, a_chain_of_buffers_is_right_wherever_it_is_stopped, 0, 9);
     tcase_add_loop_test(tests, the_callers_float_state_changes_nothing_and_is_kept, 0,
                         2 * (SIMD_NONE + 1));
 }

@@ -93,6 +93,20 @@ INLINE void look_at_transfers(Pe *pe, Outlook *outlook) {
         note_unknown(outlook, &pe->threads[slot], safe + 1, 0);
 }
 
+// Whether all that is left of the PE is a buffer: one relay into a FIFO, and one out of it. Stamps
+// then order the two, and each can move as many elements as it has.
+static bool only_buffers(const Pe *pe, Time now) {
+    if (pe->transfer_count != 2 || pe->live != pe->transferring || pe->watched ||
+        now < pe->booked_until)
+        return false;
+    const Plan *first = pe->threads[pe->order[0]].plan, *second = pe->threads[pe->order[1]].plan;
+    const Plan *filler = is_fifo(first->output) ? first : second,
+               *drainer = filler == first ? second : first;
+    return only_relays(filler) && only_relays(drainer) && filler->plain && drainer->plain &&
+           !is_fifo(filler->input) && is_fifo(filler->output) && filler->output == drainer->input &&
+           !is_fifo(drainer->output) && plan_period(filler) == 1 && plan_period(drainer) == 1;
+}
+
 // Moves the first transfer's element, and then more before `end` while nothing can come between.
 // A younger transfer cannot, for as long as this one takes their ramp in every cycle.
 INLINE void move_first(Pe *pe, const Outlook *outlook, Time end) {
@@ -101,6 +115,10 @@ INLINE void move_first(Pe *pe, const Outlook *outlook, Time end) {
     const unsigned ramps = plan->ramps;
     const bool uses_fifo = is_fifo(plan->input) || is_fifo(plan->output), anywhere = !plan->plain;
     bool younger = false, shuts_out = false;
+    if (uses_fifo && only_buffers(pe, outlook->first)) {
+        relay_elements(pe, slot, outlook->first, end);
+        return look_at_queues(pe, &pe->threads[pe->order[pe->order[0] == slot]]);
+    }
     if (uses_fifo || plan->routes) end = 0;
     for (int i = 0; i < pe->transfer_count && end > outlook->first + 1; i++) {
         if (pe->order[i] == slot)
