@@ -89,7 +89,13 @@ INLINE Vector joined(Halves low, Halves high) {
 #define THROUGH_FLOATS(id, D, A, B, C)
 #endif
 
-#define STEP(steps) (d += (steps)[0], a += (steps)[1], b += (steps)[2], c += (steps)[3])
+// For one lane, the compiler would vectorise across planes, which costs more than it saves.
+INLINE WordPair *opaque(WordPair *plane) {
+    if (VECTOR_LANES == 1) __asm__("" : "+r"(plane));
+    return plane;
+}
+
+#define STEP(steps) (d = opaque(d + (steps)[0]), a += (steps)[1], b += (steps)[2], c += (steps)[3])
 
 // The compiler would use the known value for a part's first lane, and then not vectorise the part.
 INLINE const WordPair *in_memory(const Plane *plane) {

@@ -154,7 +154,23 @@ INLINE void copy_row(Lanes lanes, WordPair *to, ptrdiff_t to_step, const WordPai
         store_some(to + i * to_step + at, mask, load(from + i * from_step + at));
 }
 
-// A row of a transfer, whose results go through a plane of their own if they are sent.
+// Computes 32-bit results straight into a channel's slots, from sources that step by whole planes.
+INLINE void send_row(const Gang *gang, Pass *pass, Opcode opcode, WordPair *sent, uint32_t width,
+                     const Reach *from, const int32_t *steps, uint32_t count) {
+    const WordPair *sources[OPERAND_COUNT];
+    unsigned halves = 0;
+    pass->strides.count = count;
+    pass->strides.steps[0] = 2 * (int32_t)width;
+#pragma GCC unroll 3
+    for (int i = 1; i < OPERAND_COUNT; i++) {
+        pass->strides.steps[i] = steps[i] / 2 * (int32_t)gang->width;
+        sources[i] = plane_of(gang, from[i].planes, from[i].word);
+        halves |= (uint32_t)from[i].word % 2 << i;
+    }
+    lane_kernels[opcode](pass, sent, sources[1], sources[2], sources[3], halves);
+}
+
+// A row of a transfer. A 16-bit result that is sent goes through a plane whose high halves are 0.
 INLINE void transfer_row(Gang *gang, Lanes lanes, Pass *pass, const Elements *elements, Reach *from,
                          const int32_t *steps, uint32_t count) {
     const Plan *plan = elements->plan;
@@ -167,6 +183,8 @@ INLINE void transfer_row(Gang *gang, Lanes lanes, Pass *pass, const Elements *el
                  steps[1] / 2 * (ptrdiff_t)gang->width, count);
     } else if (!sent) {
         run_rows(gang, pass, plan->opcode, from, steps, count);
+    } else if (plan->walks[0].words == 2 && !((steps[1] | steps[2] | steps[3]) & 1)) {
+        send_row(gang, pass, plan->opcode, sent, out.width, from, steps, count);
     } else {
         for (; count--; sent += 2 * (size_t)out.width) {
             run_rows(gang, pass, plan->opcode, from, steps, 1);
