@@ -1,6 +1,7 @@
 """`carbide emit=c`, as a user builds and calls its file. tests/oracle tries random kernels."""
 
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -174,7 +175,8 @@ class EmitC(CommandTest):
 
         right, wrong = errors("plain.w")
         self.assertIsNone(right)
-        self.assertRegex(wrong, r"^sum\[0\] is 16777218.0, but 16777216.0 in the reference; 1 of 1")
+        shown = re.match(r"sum\[0\] is (\S+), but (\S+) in the reference; 1 of 1", wrong)
+        self.assertEqual([float(value) for value in shown.groups()], [2**24 + 2, 2**24])
         self.assertEqual(errors("k.w"), [None, None])
         for reference, part in (("other.w", "no array of the same name"), ("longer.w", "has 12 bytes"),
                                 ("faulty.w", "faulty.w:2: fault"), ("missing.w", "missing.w")):
