@@ -314,7 +314,8 @@ bool host_inputs_were_used(const HostState *host, Diagnostics *diagnostics) {
     diag_error(diagnostics, NO_SPAN,
                "the program had finished before its new inputs were written, so its results are "
                "those of the old ones");
-    diag_hint(diagnostics, "to run it from the start, reset it, or load its source or its image again");
+    diag_hint(diagnostics,
+              "to run it from the start, reset it, or load its source or its image again");
     return false;
 }
 
