@@ -267,14 +267,18 @@ static bool has_work_left(Shard *shard) {
     return agenda_earliest(&shard->ordered) != NEVER;
 }
 
+static void agree_on_ending(Shard *shard, bool idle) {
+    uint32_t verdicts[] = {idle, soundness(shard)};
+    agree(shard, verdicts, G_N_ELEMENTS(verdicts));
+    shard->busy = !verdicts[0];
+    shard->mistaken = verdicts[1];
+}
+
 static void finish(Shard *shard) {
     check_crossings_under_way(shard);
     shard->may_park = false;
     unpark_all(shard);
-    uint32_t verdicts[] = {!has_work_left(shard), soundness(shard)};
-    agree(shard, verdicts, G_N_ELEMENTS(verdicts));
-    shard->busy = !verdicts[0];
-    shard->mistaken = verdicts[1];
+    agree_on_ending(shard, !has_work_left(shard));
 }
 
 static void run_open(Shard *shard) {
@@ -284,10 +288,7 @@ static void run_open(Shard *shard) {
         uint32_t idle = !shard->ready && !shard->called && !shard->touched &&
                         agenda_earliest(&shard->ordered) == NEVER;
         for (guint i = 0; i <= shard->gangs->len / 64; i++) idle &= !shard->fresh_gangs[i];
-        uint32_t verdicts[] = {idle, soundness(shard)};
-        agree(shard, verdicts, G_N_ELEMENTS(verdicts));
-        shard->busy = !verdicts[0];
-        shard->mistaken = verdicts[1];
+        agree_on_ending(shard, idle);
         return;
     }
     set_cap(shard, shard->cap);
