@@ -5,7 +5,7 @@ static void run_steps(Assembly *assembly, const char *const *settings) {
     if (!parse_yeti(assembly->source, assembly->scratch, &assembly->program, assembly->diagnostics))
         return;
     declare_names(assembly, settings);
-    if (!order_code(assembly)) return;
+    if (!order_instructions(assembly)) return;
     shape_data(assembly);
     declare_descriptors(assembly);
     if (!place_in_memory(assembly)) return;
@@ -25,13 +25,13 @@ Assembly *assembly_run(Arena *scratch, const Source *source, const char *const *
                            .object = object_new(),
                            .names = arena_table(scratch, g_str_hash, g_str_equal),
                            .settings = arena_table(scratch, g_str_hash, g_str_equal),
-                           .places = arena_table(scratch, location_hash, locations_equal),
+                           .locations = arena_table(scratch, location_hash, locations_equal),
                            .instructions = arena_list(scratch)};
     int errors = diagnostics->errors;
     run_steps(assembly, settings);
     if (diagnostics->errors > errors) return assembly;
     convert_stores_to_bases(assembly->object);
-    object_find_landmarks(assembly->object);
+    object_index_names(assembly->object);
     report_unused_settings(assembly);
     return assembly;
 }

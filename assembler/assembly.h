@@ -8,13 +8,13 @@ typedef struct Assembly {
     const Source *source;
     Diagnostics *diagnostics;
     Arena *scratch; // holds the program; what the object keeps is copied out
-    Program program;
+    YetiProgram program;
     Object *object;
 
-    GHashTable *names;    // to their Statements
-    GHashTable *settings; // names to GivenValues
-    GHashTable *places;   // the set of Locations, each once
-    uint32_t last_line;   // the last that a location was wanted for, and the answer
+    GHashTable *names;     // to their Statements
+    GHashTable *settings;  // names to YetiSettings
+    GHashTable *locations; // the set of Locations, each once
+    uint32_t last_line;    // the last that a location was wanted for, and the answer
     const Location *last_location;
     GPtrArray *instructions;               // the Statements, in the order of the code
     const Statement *preloaded[DSR_COUNT]; // the descriptor that each register holds at reset
@@ -23,25 +23,25 @@ typedef struct Assembly {
     enum { THREAD_AS_ADDRESS, THREAD_AS_NUMBER, THREAD_AS_BIT } thread_names;
 } Assembly;
 
-typedef struct GivenValue {
-    Value value;
+typedef struct YetiSetting {
+    YetiValue value;
     bool is_color, used;
-} GivenValue;
+} YetiSetting;
 
 #define FOR_DECLARATIONS(statement, assembly, first_kind, last_kind)                               \
     for (Statement *statement = (assembly)->program.declarations; statement;                       \
          (statement) = (statement)->next_declaration)                                              \
         if ((int)(statement)->kind >= (first_kind) && (statement)->kind <= (last_kind))
 
-#define FOR_NODES(node, list) for (const Node *node = list; node; (node) = (node)->next)
+#define FOR_NODES(node, list) for (const YetiNode *node = list; node; (node) = (node)->next)
 
-static inline const char *keep(Assembly *assembly, const char *text) {
+static inline const char *keep_string(Assembly *assembly, const char *text) {
     return text ? arena_strdup(assembly->object->arena, text) : NULL;
 }
 
-static inline void define(Statement *statement, Value meaning) {
-    statement->meaning = meaning;
-    statement->state = MEANING_KNOWN;
+static inline void define(Statement *statement, YetiValue resolved) {
+    statement->resolved = resolved;
+    statement->state = EVALUATED;
 }
 
 // Runs all the steps, and leaves what they found even after errors. The caller frees the object.
@@ -50,7 +50,7 @@ Assembly *assembly_run(Arena *scratch, const Source *source, const char *const *
 
 // The steps
 void declare_names(Assembly *assembly, const char *const *settings);
-bool order_code(Assembly *assembly);
+bool order_instructions(Assembly *assembly);
 void shape_data(Assembly *assembly);
 void declare_descriptors(Assembly *assembly);
 bool place_in_memory(Assembly *assembly);
@@ -62,48 +62,51 @@ void build_variables(Assembly *assembly);
 void report_unused_settings(Assembly *assembly);
 
 // names.c
-Statement *declaration_of(const Assembly *assembly, const Node *node); // NULL unless it is a name
-Value name_value(Assembly *assembly, const Node *name);
-GivenValue *take_setting(Assembly *assembly, const char *name);
+Statement *declaration_of(const Assembly *assembly,
+                          const YetiNode *node); // NULL unless it is a name
+YetiValue name_value(Assembly *assembly, const YetiNode *name);
+YetiSetting *take_setting(Assembly *assembly, const char *name);
 // Gives each statement of these kinds its index, and returns their count.
 uint32_t number_statements(Assembly *assembly, StatementKind first, StatementKind last);
 
 // evaluate.c
-Value evaluate(Assembly *assembly, const Node *node);
+YetiValue evaluate(Assembly *assembly, const YetiNode *node);
 // `least`, after an error.
-int64_t evaluate_between(Assembly *assembly, const Node *node, int64_t least, int64_t most);
-int64_t value_between(Assembly *assembly, Value value, Span span, int64_t least, int64_t most);
+int64_t evaluate_between(Assembly *assembly, const YetiNode *node, int64_t least, int64_t most);
+int64_t value_between(Assembly *assembly, YetiValue value, Span span, int64_t least, int64_t most);
 // The value as a scalar of this type holds it.
-uint64_t value_bits(Assembly *assembly, Value value, Span span, ScalarType type);
+uint64_t value_bits(Assembly *assembly, YetiValue value, Span span, ScalarType type);
 
-// items.c: attributes and fields. `known` and `neutral` are lists of words, with spaces between.
+// items.c: attributes and fields. `known` and `must_be_zero` are lists of words, with spaces
+// between.
 void check_attributes(Assembly *assembly, const Statement *statement, const char *known);
-const Node *checked_fields(Assembly *assembly, const Statement *statement, const char *known,
-                           const char *neutral);
-const Node *item(const Node *items, const char *name); // its first value, or NULL
-const Node *required_item(Assembly *assembly, const Statement *statement, const Node *items,
-                          const char *name, const char *example);
-int64_t item_between(Assembly *assembly, const Node *items, const char *name, int64_t least,
+const YetiNode *checked_fields(Assembly *assembly, const Statement *statement, const char *known,
+                               const char *must_be_zero);
+const YetiNode *item_value(const YetiNode *items, const char *name); // its first value, or NULL
+const YetiNode *required_item(Assembly *assembly, const Statement *statement, const YetiNode *items,
+                              const char *name, const char *example);
+int64_t item_between(Assembly *assembly, const YetiNode *items, const char *name, int64_t least,
                      int64_t most, int64_t absent);
-bool is_word(const Node *node, const char *word);
-int yeti_node_count(const Node *list);
+bool is_word(const YetiNode *node, const char *word);
+int list_length(const YetiNode *list);
 
 // data.c. A missing outermost extent is left as 0.
 void evaluate_shape(Assembly *assembly, const Statement *statement, DataType *type);
 
 // queues.c: a declared queue or FIFO, by its name, register or number.
-int evaluate_queue(Assembly *assembly, const Node *node, bool input);
+int evaluate_queue(Assembly *assembly, const YetiNode *node, bool input);
 
-// operands.c
-ScalarType constant_type(Opcode opcode, int position);
-Operand evaluate_operand(Assembly *assembly, const Node *node, ScalarType type);
+// code.c
+ScalarType immediate_type(Opcode opcode, int position);
+Operand evaluate_operand(Assembly *assembly, const YetiNode *node, ScalarType type);
 
 // vendor.c
 bool is_empty_blocked_task(const Statement *statement);
 bool drop_idle_data_task(Assembly *assembly, Statement *task); // false if it is no data task
-void refuse_short_float(Assembly *assembly, const Node *node);
-// Whether a queue that is named after its register, and so cannot be bound, has this color.
-bool is_written_in_color(const Object *object, Integer color);
+void refuse_short_float(Assembly *assembly, const YetiNode *node);
+// Whether a queue has this color that is named only after its register, so that Paint cannot bind
+// it.
+bool is_color_of_unnamed_queue(const Object *object, Integer color);
 void convert_stores_to_bases(Object *object);
 
 // locations.c: what the annotation on the statement's last line says, or else that line.

@@ -6,7 +6,7 @@
 static Statement *implied_statement(Assembly *assembly, StatementKind kind, Span span,
                                     const char *name, int code) {
     Statement *statement = ARENA_NEW(assembly->scratch, Statement, 1);
-    Node word = {NODE_NAME, code, span, .name = name};
+    YetiNode word = {NODE_NAME, code, span, .name = name};
     *statement =
         (Statement){kind, .span = span, .word = arena_copy(assembly->scratch, &word, sizeof word)};
     return statement;
@@ -16,7 +16,7 @@ static void add_label(Assembly *assembly, Statement *statement) {
     Object *object = assembly->object;
     statement->index = assembly->instructions->len;
     object->labels[object->label_count++] =
-        (Label){keep(assembly, statement->word->name), statement->index,
+        (Label){keep_string(assembly, statement->word->name), statement->index,
                 statement->kind != STATEMENT_LABEL};
 }
 
@@ -66,12 +66,12 @@ static void add_implied_task(Assembly *assembly, bool has_blocks) {
     const char *name = "main";
     while (g_hash_table_contains(assembly->names, name))
         name = arena_printf(assembly->scratch, "_%s", name);
-    object->labels[0] = (Label){keep(assembly, name), 0, true};
+    object->labels[0] = (Label){keep_string(assembly, name), 0, true};
     object->tasks[MAIN_TASK] = (Task){object->labels[0].name, .active = true};
     end_block(assembly, last ? last->span : (Span){assembly->source, 0, 0});
 }
 
-static void set_status(Assembly *assembly, const Node *words, Task *task) {
+static void set_status(Assembly *assembly, const YetiNode *words, Task *task) {
     FOR_NODES (word, words) {
         task->active |= is_word(word, "active");
         task->blocked |= is_word(word, "block");
@@ -88,14 +88,14 @@ static void add_task(Assembly *assembly, const Statement *statement, int number)
         if (!g_hash_table_contains(assembly->names, task->name))
             diag_hint(assembly->diagnostics, "instructions outside any block form that task");
     }
-    const Node *status = item(statement->attributes, "status");
-    *task = (Task){keep(assembly, statement->word->name), statement->index,
+    const YetiNode *status = item_value(statement->attributes, "status");
+    *task = (Task){keep_string(assembly, statement->word->name), statement->index,
                    .active = !status && number == MAIN_TASK};
     set_status(assembly, status, task);
 }
 
-static void add_numbered_task(Assembly *assembly, const Statement *statement, const Node *id) {
-    Value value = evaluate(assembly, id);
+static void add_numbered_task(Assembly *assembly, const Statement *statement, const YetiNode *id) {
+    YetiValue value = evaluate(assembly, id);
     int errors = assembly->diagnostics->errors;
     if (value.kind == VALUE_INTEGER && value.integer >= 0 && value.integer < MAIN_TASK) {
         diag_error(assembly->diagnostics, id->span, "data tasks (0 to 7) are not supported");
@@ -118,13 +118,13 @@ static void add_tasks(Assembly *assembly) {
     const Task *tasks = assembly->object->tasks;
     FOR_DECLARATIONS (statement, assembly, STATEMENT_TASK, STATEMENT_HANDLER) {
         check_attributes(assembly, statement, statement->kind == STATEMENT_TASK ? "id status" : "");
-        const Node *id = item(statement->attributes, "id");
+        const YetiNode *id = item_value(statement->attributes, "id");
         if (id) add_numbered_task(assembly, statement, id);
         if (!id && statement->kind == STATEMENT_TASK && is_word(statement->word, "main"))
             add_task(assembly, statement, MAIN_TASK);
     }
     FOR_DECLARATIONS (statement, assembly, STATEMENT_TASK, STATEMENT_TASK) {
-        if (item(statement->attributes, "id") || is_word(statement->word, "main")) continue;
+        if (item_value(statement->attributes, "id") || is_word(statement->word, "main")) continue;
         int number = MAIN_TASK;
         while (number < TEARDOWN_TASK - 1 && tasks[number].name) number++;
         add_task(assembly, statement, number);
@@ -141,7 +141,7 @@ static void promote_handler(Assembly *assembly) {
     if (chosen && !assembly->object->tasks[MAIN_TASK].name) add_task(assembly, chosen, MAIN_TASK);
 }
 
-bool order_code(Assembly *assembly) {
+bool order_instructions(Assembly *assembly) {
     Object *object = assembly->object;
     bool has_blocks = number_statements(assembly, STATEMENT_TASK, STATEMENT_HANDLER);
     uint32_t labels = number_statements(assembly, STATEMENT_TASK, STATEMENT_LABEL);

@@ -17,7 +17,7 @@ static uint32_t elements(const DataType *type, int subscripts) {
     return data_type_words(type, subscripts) / scalar_info[type->scalar].words;
 }
 
-static bool put(Filler *filler, Value value, Span span, uint32_t count) {
+static bool put(Filler *filler, YetiValue value, Span span, uint32_t count) {
     if (count > filler->room - filler->at)
         return filler->words &&
                diag_error(filler->assembly->diagnostics, span, "there is no room for this value");
@@ -31,15 +31,15 @@ static bool put(Filler *filler, Value value, Span span, uint32_t count) {
     return true;
 }
 
-static bool put_expression(Filler *filler, const Node *node, uint32_t count) {
-    Value value = filler->words ? evaluate(filler->assembly, node) : (Value){0};
+static bool put_expression(Filler *filler, const YetiNode *node, uint32_t count) {
+    YetiValue value = filler->words ? evaluate(filler->assembly, node) : (YetiValue){0};
     return put(filler, value, node->span, count);
 }
 
-static bool fill(Filler *filler, const Node *node, int level);
+static bool fill(Filler *filler, const YetiNode *node, int level);
 
 // As in C, inner braces hold one row, and what they leave out is zero.
-static bool fill_list(Filler *filler, const Node *list, int level) {
+static bool fill_list(Filler *filler, const YetiNode *list, int level) {
     uint32_t room = filler->room;
     if (level) {
         uint32_t row = level < filler->type.rank ? elements(&filler->type, level) : 0;
@@ -55,10 +55,10 @@ static bool fill_list(Filler *filler, const Node *list, int level) {
     return true;
 }
 
-static bool fill(Filler *filler, const Node *node, int level) {
+static bool fill(Filler *filler, const YetiNode *node, int level) {
     if (node->kind == NODE_LIST) return fill_list(filler, node, level);
     if (node->kind == NODE_CALL && strcmp(node->name, "fill") == 0) {
-        if (yeti_node_count(node->children) != 2)
+        if (list_length(node->children) != 2)
             return filler->words && diag_error(filler->assembly->diagnostics, node->span,
                                                "fill takes a count and a value");
         return put_expression(filler, node->children->next,
@@ -72,7 +72,7 @@ static bool fill(Filler *filler, const Node *node, int level) {
 
 void evaluate_shape(Assembly *assembly, const Statement *statement, DataType *type) {
     Dimension *dimensions =
-        ARENA_NEW(assembly->object->arena, Dimension, yeti_node_count(statement->dimensions));
+        ARENA_NEW(assembly->object->arena, Dimension, list_length(statement->dimensions));
     type->dimensions = dimensions;
     FOR_NODES (node, statement->dimensions) {
         if (type->rank == MAX_DIMENSIONS) {
@@ -84,7 +84,7 @@ void evaluate_shape(Assembly *assembly, const Statement *statement, DataType *ty
             diag_error(assembly->diagnostics, node->span,
                        "only the first extent of initialised data may be left out");
         dimensions[type->rank++] = (Dimension){
-            keep(assembly, node->name),
+            keep_string(assembly, node->name),
             node->children ? evaluate_between(assembly, node->children, 0, UINT16_MAX) : 0};
     }
 }
@@ -99,7 +99,7 @@ static void shape_symbol(Assembly *assembly, const Statement *statement, Symbol 
         fill(&counter, statement->initialiser, 0);
         ((Dimension *)type.dimensions)->extent = (counter.at + row - 1) / row;
     }
-    *symbol = (Symbol){.name = keep(assembly, statement->word->name),
+    *symbol = (Symbol){.name = keep_string(assembly, statement->word->name),
                        .type = type.scalar,
                        .words = data_type_words(&type, 0),
                        .local = statement->marks & MARK_LOCAL,

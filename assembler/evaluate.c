@@ -5,26 +5,26 @@
 #include <inttypes.h>
 #include <string.h>
 
-static Value refuse(Assembly *assembly, Span span, const char *message) {
+static YetiValue refuse(Assembly *assembly, Span span, const char *message) {
     diag_error(assembly->diagnostics, span, "%s", message);
-    return (Value){0};
+    return (YetiValue){0};
 }
 
-static bool is_number(Value value) {
+static bool is_number(YetiValue value) {
     return value.kind == VALUE_INTEGER || value.kind == VALUE_REAL;
 }
 
-static double real_of(Value value) {
+static double real_of(YetiValue value) {
     return value.kind == VALUE_REAL ? value.real : (double)value.integer;
 }
 
-static Value real_value(double real) { return (Value){.real = real, .kind = VALUE_REAL}; }
+static YetiValue real_value(double real) { return (YetiValue){.real = real, .kind = VALUE_REAL}; }
 
-static Value bits_value(Integer integer, bool bits) {
-    return (Value){integer, .kind = VALUE_INTEGER, .bits = bits};
+static YetiValue bits_value(Integer integer, bool bits) {
+    return (YetiValue){integer, .kind = VALUE_INTEGER, .bits = bits};
 }
 
-int64_t value_between(Assembly *assembly, Value value, Span span, int64_t least, int64_t most) {
+int64_t value_between(Assembly *assembly, YetiValue value, Span span, int64_t least, int64_t most) {
     if (value.kind == VALUE_INTEGER && value.integer >= least && value.integer <= most)
         return (int64_t)value.integer;
     if (value.kind == VALUE_INVALID) return least;
@@ -34,7 +34,7 @@ int64_t value_between(Assembly *assembly, Value value, Span span, int64_t least,
     return least;
 }
 
-int64_t evaluate_between(Assembly *assembly, const Node *node, int64_t least, int64_t most) {
+int64_t evaluate_between(Assembly *assembly, const YetiNode *node, int64_t least, int64_t most) {
     return value_between(assembly, evaluate(assembly, node), node->span, least, most);
 }
 
@@ -46,7 +46,7 @@ static uint32_t float_type_bits(Assembly *assembly, double real, Span span, Scal
     return words[0] | (uint32_t)words[1] << 16;
 }
 
-uint64_t value_bits(Assembly *assembly, Value value, Span span, ScalarType type) {
+uint64_t value_bits(Assembly *assembly, YetiValue value, Span span, ScalarType type) {
     if (scalar_info[type].is_float && is_number(value) && !value.bits)
         return float_type_bits(assembly, real_of(value), span, type);
     if (value.kind == VALUE_REAL) {
@@ -70,14 +70,14 @@ uint64_t value_bits(Assembly *assembly, Value value, Span span, ScalarType type)
     case '/': return make((a) / (b));                                                              \
     case '<': return integer_value((a) < (b));                                                     \
     case '>': return integer_value((a) > (b));                                                     \
-    case AT_MOST: return integer_value((a) <= (b));                                                \
-    case AT_LEAST: return integer_value((a) >= (b));                                               \
+    case LESS_EQUAL: return integer_value((a) <= (b));                                             \
+    case GREATER_EQUAL: return integer_value((a) >= (b));                                          \
     case EQUAL: return integer_value((a) == (b));                                                  \
-    case UNEQUAL: return integer_value((a) != (b));                                                \
-    case BOTH: return integer_value((a) && (b));                                                   \
-    case EITHER: return integer_value((a) || (b))
+    case NOT_EQUAL: return integer_value((a) != (b));                                              \
+    case LOGICAL_AND: return integer_value((a) && (b));                                            \
+    case LOGICAL_OR: return integer_value((a) || (b))
 
-static Value apply_to_reals(Assembly *assembly, const Node *node, double a, double b) {
+static YetiValue apply_to_reals(Assembly *assembly, const YetiNode *node, double a, double b) {
     switch (node->code) {
         ARITHMETIC_CASES(real_value, a, b);
     case '*': return real_value(a * b);
@@ -90,7 +90,8 @@ static Integer saturating_product(Integer a, Integer b) {
     return __builtin_mul_overflow(a, b, &product) ? (Integer)UINT64_MAX + 1 : product;
 }
 
-static Value apply_to_integers(Assembly *assembly, const Node *node, Value left, Value right) {
+static YetiValue apply_to_integers(Assembly *assembly, const YetiNode *node, YetiValue left,
+                                   YetiValue right) {
     Integer a = left.integer, b = right.integer;
     bool bits = left.bits || right.bits;
     if ((node->code == '/' || node->code == '%') && b == 0)
@@ -109,7 +110,8 @@ static Value apply_to_integers(Assembly *assembly, const Node *node, Value left,
     }
 }
 
-static Value apply_binary(Assembly *assembly, const Node *node, Value left, Value right) {
+static YetiValue apply_binary(Assembly *assembly, const YetiNode *node, YetiValue left,
+                              YetiValue right) {
     if (node->code == '+' && right.kind == VALUE_REGISTER && left.kind == VALUE_INTEGER)
         return apply_binary(assembly, node, right, left);
     if ((node->code == '+' || node->code == '-') && left.kind == VALUE_REGISTER &&
@@ -124,7 +126,7 @@ static Value apply_binary(Assembly *assembly, const Node *node, Value left, Valu
     return apply_to_integers(assembly, node, left, right);
 }
 
-static Value apply_unary(Assembly *assembly, const Node *node, Value value) {
+static YetiValue apply_unary(Assembly *assembly, const YetiNode *node, YetiValue value) {
     if (node->code == '-' && value.kind == VALUE_REAL) return real_value(-value.real);
     if (value.kind != VALUE_INTEGER)
         return refuse(assembly, node->span, "this operator takes a whole number");
@@ -135,27 +137,27 @@ static Value apply_unary(Assembly *assembly, const Node *node, Value value) {
     return integer_value(node->code == '-' ? -value.integer : !value.integer);
 }
 
-static Value evaluate_operation(Assembly *assembly, const Node *node) {
-    const Node *second = node->children->next;
-    Value left = evaluate(assembly, node->children);
+static YetiValue evaluate_operation(Assembly *assembly, const YetiNode *node) {
+    const YetiNode *second = node->children->next;
+    YetiValue left = evaluate(assembly, node->children);
     if (!second) return left.kind ? apply_unary(assembly, node, left) : left;
     if (node->code == '?') {
         if (!left.kind) return left;
         bool first = value_between(assembly, left, node->children->span, INT64_MIN, INT64_MAX);
         return evaluate(assembly, first ? second : second->next);
     }
-    if (left.kind == VALUE_INTEGER && node->code == (left.integer ? EITHER : BOTH))
+    if (left.kind == VALUE_INTEGER && node->code == (left.integer ? LOGICAL_OR : LOGICAL_AND))
         return integer_value(left.integer != 0);
-    Value right = evaluate(assembly, second);
-    return left.kind && right.kind ? apply_binary(assembly, node, left, right) : (Value){0};
+    YetiValue right = evaluate(assembly, second);
+    return left.kind && right.kind ? apply_binary(assembly, node, left, right) : (YetiValue){0};
 }
 
-static Value within_64_bits(Assembly *assembly, const Node *node, Value value) {
+static YetiValue within_64_bits(Assembly *assembly, const YetiNode *node, YetiValue value) {
     if (value.integer <= UINT64_MAX && value.integer >= INT64_MIN) return value;
     return refuse(assembly, node->span, "the value needs more than 64 bits");
 }
 
-static Value evaluate_words(Assembly *assembly, const Node *name) {
+static YetiValue evaluate_words(Assembly *assembly, const YetiNode *name) {
     const Statement *data = declaration_of(assembly, name);
     const Symbol *symbols = assembly->object->symbols;
     if (data && data->kind == STATEMENT_DATA && symbols && symbols[data->index].name)
@@ -164,8 +166,8 @@ static Value evaluate_words(Assembly *assembly, const Node *name) {
                   "words() takes the name of data whose size is known by now");
 }
 
-static Value evaluate_call(Assembly *assembly, const Node *call) {
-    const Node *argument = call->children;
+static YetiValue evaluate_call(Assembly *assembly, const YetiNode *call) {
+    const YetiNode *argument = call->children;
     ScalarType type = SCALAR_XP;
     bool converts = scalar_from_name(call->name, &type) && scalar_info[type].is_float;
     if (argument->next || (!converts && strcmp(call->name, "words") != 0))
@@ -176,7 +178,7 @@ static Value evaluate_call(Assembly *assembly, const Node *call) {
                       true);
 }
 
-static Value evaluate_node(Assembly *assembly, const Node *node) {
+static YetiValue evaluate_node(Assembly *assembly, const YetiNode *node) {
     switch (node->kind) {
     case NODE_LITERAL: return node->literal;
     case NODE_NAME: return name_value(assembly, node);
@@ -186,8 +188,8 @@ static Value evaluate_node(Assembly *assembly, const Node *node) {
     }
 }
 
-Value evaluate(Assembly *assembly, const Node *node) {
-    Value value = {0};
+YetiValue evaluate(Assembly *assembly, const YetiNode *node) {
+    YetiValue value = {0};
     if (++assembly->depth <= MAX_NESTING)
         value = evaluate_node(assembly, node);
     else

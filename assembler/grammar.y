@@ -8,7 +8,7 @@
 %define parse.lac full
 %locations
 %param {void *scanner}
-%parse-param {Parser *parser}
+%parse-param {YetiParser *parser}
 
 %code requires {
 #include "assembler/parser.h"
@@ -28,7 +28,7 @@ int yeti_lex(YETI_STYPE *value, Span *span, void *scanner);
 #define OPERATE(code, left, right)                                                                 \
     new_operation(parser, code, span_join((left)->span, (right)->span), left, right)
 
-static int next_token(YETI_STYPE *value, Span *span, void *scanner, Parser *parser) {
+static int next_token(YETI_STYPE *value, Span *span, void *scanner, YetiParser *parser) {
     if (parser->diagnostics->errors > MAX_MESSAGES) return TOKEN_YYEOF;
     parser->previous = parser->current;
     int token = yeti_lex(value, span, scanner);
@@ -40,15 +40,15 @@ static int next_token(YETI_STYPE *value, Span *span, void *scanner, Parser *pars
 #define yylex(value, span, scanner) next_token(value, span, scanner, parser)
 
 // Called only when the stack is full.
-static void yyerror(const Span *span, G_GNUC_UNUSED void *scanner, Parser *parser,
+static void yyerror(const Span *span, G_GNUC_UNUSED void *scanner, YetiParser *parser,
                     G_GNUC_UNUSED const char *message) {
     diag_error(parser->diagnostics, *span, "this is nested more than %d deep", MAX_NESTING);
 }
 }
 
 %union {
-    Node *node;
-    Nodes nodes;
+    YetiNode *node;
+    YetiNodeList nodes;
     Statement *statement;
 }
 
@@ -57,13 +57,13 @@ static void yyerror(const Span *span, G_GNUC_UNUSED void *scanner, Parser *parse
 %token <node> LOCAL ORIGIN INDEPENDENT RECORD VARIABLE
 
 %right '?' ':'
-%left EITHER
-%left BOTH
+%left LOGICAL_OR
+%left LOGICAL_AND
 %left '|'
 %left '^'
 %left '&'
-%left EQUAL UNEQUAL
-%left '<' '>' AT_MOST AT_LEAST
+%left EQUAL NOT_EQUAL
+%left '<' '>' LESS_EQUAL GREATER_EQUAL
 %left SHIFT_LEFT SHIFT_RIGHT
 %left '+' '-'
 %left '*' '/' '%'
@@ -129,7 +129,7 @@ type
     ;
 
 dimensions
-    : %empty                                    { $$ = (Nodes){0}; }
+    : %empty                                    { $$ = (YetiNodeList){0}; }
     | dimensions dimension                      { $$ = nodes_append($1, $2); }
     ;
 
@@ -140,7 +140,7 @@ dimension
     ;
 
 attributes
-    : %empty                                    { $$ = (Nodes){0}; }
+    : %empty                                    { $$ = (YetiNodeList){0}; }
     | attributes call                           { $$ = nodes_append($1, $2); }
     ;
 
@@ -158,7 +158,7 @@ item
     ;
 
 items
-    : item                                      { $$ = (Nodes){$1, $1}; }
+    : item                                      { $$ = (YetiNodeList){$1, $1}; }
     | items ',' item                            { $$ = nodes_append($1, $3); }
     ;
 
@@ -177,7 +177,7 @@ operation
     ;
 
 operands
-    : operand                                   { $$ = (Nodes){$1, $1}; }
+    : operand                                   { $$ = (YetiNodeList){$1, $1}; }
     | operands ',' operand                      { $$ = nodes_append($1, $3); }
     ;
 
@@ -210,15 +210,15 @@ expression
     | expression SHIFT_RIGHT expression         { $$ = OPERATE(SHIFT_RIGHT, $1, $3); }
     | expression '<' expression                 { $$ = OPERATE('<', $1, $3); }
     | expression '>' expression                 { $$ = OPERATE('>', $1, $3); }
-    | expression AT_MOST expression             { $$ = OPERATE(AT_MOST, $1, $3); }
-    | expression AT_LEAST expression            { $$ = OPERATE(AT_LEAST, $1, $3); }
+    | expression LESS_EQUAL expression             { $$ = OPERATE(LESS_EQUAL, $1, $3); }
+    | expression GREATER_EQUAL expression            { $$ = OPERATE(GREATER_EQUAL, $1, $3); }
     | expression EQUAL expression               { $$ = OPERATE(EQUAL, $1, $3); }
-    | expression UNEQUAL expression             { $$ = OPERATE(UNEQUAL, $1, $3); }
+    | expression NOT_EQUAL expression             { $$ = OPERATE(NOT_EQUAL, $1, $3); }
     | expression '&' expression                 { $$ = OPERATE('&', $1, $3); }
     | expression '^' expression                 { $$ = OPERATE('^', $1, $3); }
     | expression '|' expression                 { $$ = OPERATE('|', $1, $3); }
-    | expression BOTH expression                { $$ = OPERATE(BOTH, $1, $3); }
-    | expression EITHER expression              { $$ = OPERATE(EITHER, $1, $3); }
+    | expression LOGICAL_AND expression                { $$ = OPERATE(LOGICAL_AND, $1, $3); }
+    | expression LOGICAL_OR expression              { $$ = OPERATE(LOGICAL_OR, $1, $3); }
     | expression '?' expression ':' expression  { $$ = new_operation(parser, '?', @$, $1, $3); $3->next = $5; }
     ;
 
@@ -236,7 +236,7 @@ name
 %%
 
 static int yyreport_syntax_error(const yypcontext_t *context, G_GNUC_UNUSED void *scanner,
-                                 Parser *parser) {
+                                 YetiParser *parser) {
     yysymbol_kind_t tokens[YYNTOKENS];
     const char *names[YYNTOKENS + 1] = {0};
     int count = yypcontext_expected_tokens(context, tokens, YYNTOKENS);

@@ -3,34 +3,34 @@
 
 #include <string.h>
 
-bool is_word(const Node *node, const char *word) {
+bool is_word(const YetiNode *node, const char *word) {
     return node && node->kind == NODE_NAME && strcmp(node->name, word) == 0;
 }
 
-int yeti_node_count(const Node *list) {
+int list_length(const YetiNode *list) {
     int count = 0;
     FOR_NODES (node, list) count++;
     return count;
 }
 
-const Node *item(const Node *items, const char *name) {
+const YetiNode *item_value(const YetiNode *items, const char *name) {
     FOR_NODES (node, items)
         if (g_strcmp0(node->name, name) == 0) return node->children;
     return NULL;
 }
 
-const Node *required_item(Assembly *assembly, const Statement *statement, const Node *items,
-                          const char *name, const char *example) {
-    const Node *value = item(items, name);
+const YetiNode *required_item(Assembly *assembly, const Statement *statement, const YetiNode *items,
+                              const char *name, const char *example) {
+    const YetiNode *value = item_value(items, name);
     if (!value)
         diag_error(assembly->diagnostics, statement->span, "this %s needs its %s, as in '%s'",
                    statement_keyword(statement->kind), name, example);
     return value;
 }
 
-int64_t item_between(Assembly *assembly, const Node *items, const char *name, int64_t least,
+int64_t item_between(Assembly *assembly, const YetiNode *items, const char *name, int64_t least,
                      int64_t most, int64_t absent) {
-    const Node *value = item(items, name);
+    const YetiNode *value = item_value(items, name);
     return value ? evaluate_between(assembly, value, least, most) : absent;
 }
 
@@ -42,7 +42,7 @@ static bool is_listed(const char *list, const char *word) {
     return false;
 }
 
-static void report_unknown(Assembly *assembly, const Statement *statement, const Node *node,
+static void report_unknown(Assembly *assembly, const Statement *statement, const YetiNode *node,
                            const char *known) {
     if (is_unsupported_vendor_word(node->name))
         return report_vendor_word(assembly->diagnostics, node->span, node->name);
@@ -58,13 +58,13 @@ static void report_unknown(Assembly *assembly, const Statement *statement, const
 }
 
 // False after an error. Stopping there keeps a long list from taking quadratic time.
-static bool check_item(Assembly *assembly, const Statement *statement, const Node *items,
-                       const Node *node, const char *known) {
+static bool check_item(Assembly *assembly, const Statement *statement, const YetiNode *items,
+                       const YetiNode *node, const char *known) {
     if (!is_listed(known, node->name)) {
         report_unknown(assembly, statement, node, known);
         return false;
     }
-    return item(items, node->name) == node->children ||
+    return item_value(items, node->name) == node->children ||
            diag_error(assembly->diagnostics, node->span, "'%s' is given twice", node->name);
 }
 
@@ -72,26 +72,26 @@ void check_attributes(Assembly *assembly, const Statement *statement, const char
     FOR_NODES (node, statement->attributes) {
         if (!check_item(assembly, statement, statement->attributes, node, known)) return;
         int wanted = strcmp(node->name, "scope") == 0 ? 2 : 1;
-        if (yeti_node_count(node->children) != wanted && strcmp(node->name, "status") != 0)
+        if (list_length(node->children) != wanted && strcmp(node->name, "status") != 0)
             diag_error(assembly->diagnostics, node->span, "'%s' takes %s", node->name,
                        wanted == 1 ? "one value" : "two values");
     }
 }
 
-static void check_neutral(Assembly *assembly, const Node *field) {
+static void check_is_zero(Assembly *assembly, const YetiNode *field) {
     if (is_word(field->children, "NONE")) return;
     if (field->children->kind != NODE_NAME || declaration_of(assembly, field->children) ||
         is_word(field->children, "false")) {
-        Value value = evaluate(assembly, field->children);
+        YetiValue value = evaluate(assembly, field->children);
         if (!value.kind || (value.kind == VALUE_INTEGER && !value.integer)) return;
     }
     diag_error(assembly->diagnostics, field->span, "the field '%s' is not supported", field->name);
     diag_hint(assembly->diagnostics, "leave it out, or give it 0 or NONE");
 }
 
-const Node *checked_fields(Assembly *assembly, const Statement *statement, const char *known,
-                           const char *neutral) {
-    const Node *list = statement->initialiser;
+const YetiNode *checked_fields(Assembly *assembly, const Statement *statement, const char *known,
+                               const char *must_be_zero) {
+    const YetiNode *list = statement->initialiser;
     if (!list) return NULL;
     if (list->kind != NODE_LIST) {
         diag_error(assembly->diagnostics, list->span, "expected fields, as in '{.name=value}'");
@@ -100,8 +100,8 @@ const Node *checked_fields(Assembly *assembly, const Statement *statement, const
     FOR_NODES (node, list->children) {
         if (node->kind != NODE_FIELD)
             diag_error(assembly->diagnostics, node->span, "expected a field, as in '.name=value'");
-        else if (is_listed(neutral, node->name))
-            check_neutral(assembly, node);
+        else if (is_listed(must_be_zero, node->name))
+            check_is_zero(assembly, node);
         else if (!check_item(assembly, statement, list->children, node, known))
             break;
     }

@@ -5,7 +5,7 @@
 #include <mpfr.h>
 #include <string.h>
 
-static bool parse_real(const char *text, Value *value) {
+static bool parse_real(const char *text, YetiValue *value) {
     MPFR_DECL_INIT(real, DBL_MANT_DIG);
     char *end = NULL;
     bool inexact = mpfr_strtofr(real, text, &end, 0, MPFR_RNDZ) != 0;
@@ -15,11 +15,11 @@ static bool parse_real(const char *text, Value *value) {
     } odd = {mpfr_get_d(real, MPFR_RNDZ)};
     mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE);
     odd.bits |= inexact;
-    *value = (Value){.real = odd.real, .kind = VALUE_REAL};
+    *value = (YetiValue){.real = odd.real, .kind = VALUE_REAL};
     return end != text && !*end;
 }
 
-bool parse_number(const char *text, Value *value) {
+bool parse_number(const char *text, YetiValue *value) {
     const char *digits = text + (*text == '-' || *text == '+');
     int letter = *digits == '0' ? g_ascii_tolower(digits[1]) : 0;
     int base = letter == 'x' ? 16 : letter == 'b' ? 2 : 10;
@@ -33,18 +33,18 @@ bool parse_number(const char *text, Value *value) {
     return true;
 }
 
-static bool register_value(OperandKind kind, int number, Value *value) {
-    *value = (Value){.operand = {kind, number, 0}, .kind = VALUE_REGISTER};
+static bool register_value(OperandKind kind, int number, YetiValue *value) {
+    *value = (YetiValue){.operand = {kind, number, 0}, .kind = VALUE_REGISTER};
     return true;
 }
 
-static bool queue_value(ValueKind kind, int number, Value *value) {
-    *value = (Value){number, .kind = kind};
+static bool queue_value(YetiValueKind kind, int number, YetiValue *value) {
+    *value = (YetiValue){number, .kind = kind};
     return number >= 0 && number < FABRIC_QUEUES;
 }
 
 // Numbers that no register has (D1, P7) are taken too, to be refused with a better message.
-bool parse_register(const char *text, Value *value) {
+bool parse_register(const char *text, YetiValue *value) {
     if (!g_ascii_isupper(text[0]) || !text[1]) return false;
     if (strcmp(text, "SP") == 0) return register_value(OPERAND_SP, 0, value);
     if (strcmp(text, "IP") == 0) return register_value(OPERAND_IP, 0, value);
@@ -65,18 +65,18 @@ bool parse_register(const char *text, Value *value) {
            register_value(OPERAND_DSR, digit * 16 + last, value);
 }
 
-int scan_error(Parser *parser, const char *message) {
+int scan_error(YetiParser *parser, const char *message) {
     diag_error(parser->diagnostics, parser->current, "%s", message);
     return TOKEN_YETI_error;
 }
 
-int scan_number(Parser *parser, const char *text, Node **node) {
+int scan_number(YetiParser *parser, const char *text, YetiNode **node) {
     *node = new_node(parser, NODE_LITERAL, parser->current, NULL, NULL);
     if (parse_number(text, &(*node)->literal)) return TOKEN_LITERAL;
     return scan_error(parser, "this is not a number of at most 64 bits");
 }
 
-int scan_stack_operand(Parser *parser, OperandKind kind, Node **node) {
+int scan_stack_operand(YetiParser *parser, OperandKind kind, YetiNode **node) {
     *node = new_node(parser, NODE_LITERAL, parser->current, NULL, NULL);
     register_value(kind, 0, &(*node)->literal);
     return TOKEN_STACK_OPERAND;
@@ -93,7 +93,7 @@ static int unescape(const char **at) {
     return g_ascii_xdigit_value(text[1]) << 4 | g_ascii_xdigit_value(text[2]);
 }
 
-int scan_quoted(Parser *parser, const char *text, Node **node) {
+int scan_quoted(YetiParser *parser, const char *text, YetiNode **node) {
     char *contents = arena_alloc(parser->arena, strlen(text)), *end = contents;
     for (const char *at = text + 1; at[1]; at++)
         if (!(*end++ = (char)(*at == '\\' ? unescape(&at) : *at)))
@@ -106,7 +106,7 @@ int scan_quoted(Parser *parser, const char *text, Node **node) {
     }
     if (*text == '\'' && g_utf8_strlen(contents, -1) != 1)
         return scan_error(parser, "single quotes hold one character");
-    (*node)->literal = *text == '"' ? (Value){.text = contents, .kind = VALUE_TEXT}
+    (*node)->literal = *text == '"' ? (YetiValue){.text = contents, .kind = VALUE_TEXT}
                                     : integer_value(g_utf8_get_char(contents));
     return TOKEN_LITERAL;
 }

@@ -18,12 +18,12 @@ gboolean locations_equal(const void *first, const void *second) {
 }
 
 static const Location *keep_location(Assembly *assembly, Location location) {
-    Location *kept = g_hash_table_lookup(assembly->places, &location);
+    Location *kept = g_hash_table_lookup(assembly->locations, &location);
     if (kept) return kept;
-    location.file = keep(assembly, location.file);
-    location.function = keep(assembly, location.function);
+    location.file = keep_string(assembly, location.file);
+    location.function = keep_string(assembly, location.function);
     kept = arena_copy(assembly->object->arena, &location, sizeof location);
-    g_hash_table_add(assembly->places, kept);
+    g_hash_table_add(assembly->locations, kept);
     return kept;
 }
 

@@ -36,7 +36,7 @@ static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
     if (!out && !reference && !argument(arguments, "disassemble"))
         return command_line_error(diagnostics, "'out' not specified");
     const char *const *sources = argument_list(arguments, "source");
-    if (!output_spares(out, sources, diagnostics)) return EXIT_BAD_INPUT;
+    if (!check_not_a_source(out, sources, diagnostics)) return EXIT_BAD_INPUT;
     g_autoptr(GBytes) bytes = make_output(arguments, diagnostics);
     if (!bytes) {
         remove_stale_output(out, sources);

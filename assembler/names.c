@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static bool parse_setting(const char *text, GivenValue *given) {
+static bool parse_setting(const char *text, YetiSetting *given) {
     char color[8];
     given->is_color = sscanf(text, " { .color = %7[0-9]", color) == 1;
     return parse_number(given->is_color ? color : text, &given->value);
@@ -13,7 +13,7 @@ static bool parse_setting(const char *text, GivenValue *given) {
 
 static void add_setting(Assembly *assembly, const char *setting) {
     const char *equals = strchrnul(setting, '=');
-    GivenValue *given = ARENA_NEW(assembly->scratch, GivenValue, 1);
+    YetiSetting *given = ARENA_NEW(assembly->scratch, YetiSetting, 1);
     if (!*equals || !parse_setting(equals + 1, given)) {
         diag_error(assembly->diagnostics, NO_SPAN,
                    "the setting '%s' for %s is not NAME=NUMBER or NAME={.color=N,.bus=0}", setting,
@@ -24,14 +24,14 @@ static void add_setting(Assembly *assembly, const char *setting) {
                         arena_strndup(assembly->scratch, setting, equals - setting), given);
 }
 
-GivenValue *take_setting(Assembly *assembly, const char *name) {
-    GivenValue *given = g_hash_table_lookup(assembly->settings, name);
+YetiSetting *take_setting(Assembly *assembly, const char *name) {
+    YetiSetting *given = g_hash_table_lookup(assembly->settings, name);
     if (given) given->used = true;
     return given;
 }
 
 static void declare(Assembly *assembly, Statement *statement) {
-    const Node *name = statement->word;
+    const YetiNode *name = statement->word;
     const Statement *earlier = declaration_of(assembly, name);
     if (earlier) {
         diag_error(assembly->diagnostics, name->span, "'%s' is declared twice", name->name);
@@ -48,7 +48,7 @@ void declare_names(Assembly *assembly, const char *const *settings) {
         if (!is_empty_blocked_task(statement)) declare(assembly, statement);
         if (statement->kind > STATEMENT_MESSAGE) continue;
         check_attributes(assembly, statement, "");
-        const GivenValue *given = take_setting(assembly, statement->word->name);
+        const YetiSetting *given = take_setting(assembly, statement->word->name);
         if (given) define(statement, given->value);
     }
     // A task's number may be a param, so these come last.
@@ -68,24 +68,24 @@ uint32_t number_statements(Assembly *assembly, StatementKind first, StatementKin
     return count;
 }
 
-Statement *declaration_of(const Assembly *assembly, const Node *node) {
+Statement *declaration_of(const Assembly *assembly, const YetiNode *node) {
     return node->kind == NODE_NAME ? g_hash_table_lookup(assembly->names, node->name) : NULL;
 }
 
-static Value param_value(Assembly *assembly, const Statement *param) {
-    const Node *value = param->initialiser;
+static YetiValue param_value(Assembly *assembly, const Statement *param) {
+    const YetiNode *value = param->initialiser;
     if (!value) {
         diag_error(assembly->diagnostics, param->span, "'%s' has no value", param->word->name);
         diag_hint(assembly->diagnostics, "write '= VALUE', or set it from Paint");
-        return (Value){0};
+        return (YetiValue){0};
     }
-    if (value->kind == NODE_LIST && item(value->children, "color"))
-        value = item(value->children, "color");
+    if (value->kind == NODE_LIST && item_value(value->children, "color"))
+        value = item_value(value->children, "color");
     __auto_type outer = assembly->thread_names;
     assembly->thread_names = THREAD_AS_ADDRESS;
-    Value meaning = evaluate(assembly, value);
+    YetiValue resolved = evaluate(assembly, value);
     assembly->thread_names = outer;
-    return meaning;
+    return resolved;
 }
 
 // The thread that a task is, or that a descriptor starts; else NO_MICROTHREAD.
@@ -97,25 +97,25 @@ static int thread_of(const Assembly *assembly, const Statement *statement) {
     return NO_MICROTHREAD;
 }
 
-static Value declared_value(Assembly *assembly, Statement *statement, const Node *name) {
+static YetiValue declared_value(Assembly *assembly, Statement *statement, const YetiNode *name) {
     int thread = assembly->thread_names ? thread_of(assembly, statement) : NO_MICROTHREAD;
     if (thread != NO_MICROTHREAD)
         return integer_value(assembly->thread_names == THREAD_AS_BIT ? 1U << thread
                                                                      : (uint32_t)thread);
-    if (statement->state == MEANING_KNOWN) return statement->meaning;
-    if (statement->state == MEANING_SOUGHT) {
+    if (statement->state == EVALUATED) return statement->resolved;
+    if (statement->state == BEING_EVALUATED) {
         diag_error(assembly->diagnostics, name->span, "'%s' is defined by itself", name->name);
     } else if (statement->kind > STATEMENT_MESSAGE) {
         diag_error(assembly->diagnostics, name->span, "'%s' has not been placed yet", name->name);
         diag_hint(assembly->diagnostics, "sizes and places cannot depend on what is placed later");
     } else {
-        statement->state = MEANING_SOUGHT;
+        statement->state = BEING_EVALUATED;
         define(statement, param_value(assembly, statement));
     }
-    return statement->meaning;
+    return statement->resolved;
 }
 
-static void report_undeclared(Assembly *assembly, const Node *name) {
+static void report_undeclared(Assembly *assembly, const YetiNode *name) {
     Diagnostics *diagnostics = assembly->diagnostics;
     if (diagnostics->errors > MAX_MESSAGES ||
         g_hash_table_contains(assembly->program.skipped_words, name->name))
@@ -132,18 +132,18 @@ static void report_undeclared(Assembly *assembly, const Node *name) {
     diag_suggest(diagnostics, &suggestion);
 }
 
-Value name_value(Assembly *assembly, const Node *name) {
+YetiValue name_value(Assembly *assembly, const YetiNode *name) {
     Statement *statement = declaration_of(assembly, name);
     if (statement) return declared_value(assembly, statement, name);
-    const GivenValue *given = take_setting(assembly, name->name);
+    const YetiSetting *given = take_setting(assembly, name->name);
     if (given) return given->value;
     if (is_word(name, "ENDLESS")) return integer_value(ENDLESS_LENGTH);
     if (is_word(name, "true") || is_word(name, "false"))
         return integer_value(is_word(name, "true"));
     if (is_word(name, "inf") || is_word(name, "nan"))
-        return (Value){.real = is_word(name, "inf") ? INFINITY : NAN, .kind = VALUE_REAL};
+        return (YetiValue){.real = is_word(name, "inf") ? INFINITY : NAN, .kind = VALUE_REAL};
     report_undeclared(assembly, name);
-    return (Value){0};
+    return (YetiValue){0};
 }
 
 void report_unused_settings(Assembly *assembly) {
@@ -151,9 +151,9 @@ void report_unused_settings(Assembly *assembly) {
         g_list_sort(g_hash_table_get_keys(assembly->settings), (GCompareFunc)strcmp);
     for (const GList *name = names; name && assembly->diagnostics->warnings <= MAX_MESSAGES;
          name = name->next) {
-        const GivenValue *given = g_hash_table_lookup(assembly->settings, name->data);
+        const YetiSetting *given = g_hash_table_lookup(assembly->settings, name->data);
         if (given->used || strcmp(name->data, "_") == 0) continue;
-        if (given->is_color && is_written_in_color(assembly->object, given->value.integer))
+        if (given->is_color && is_color_of_unnamed_queue(assembly->object, given->value.integer))
             continue;
         diag_warning(assembly->diagnostics, NO_SPAN, "%s has no use for the setting '%s'",
                      assembly->source->path, (const char *)name->data);

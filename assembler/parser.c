@@ -3,7 +3,7 @@
 
 #define YYSTYPE YETI_STYPE
 #define YYLTYPE YETI_LTYPE
-#include "assembler/scanner.lex.h"
+#include "assembler/lexer.lex.h"
 
 static const struct Keyword {
     const char *text;
@@ -51,7 +51,7 @@ static GHashTable *new_word_table(void) {
     return words;
 }
 
-int scan_word(Parser *parser, const char *text, Node **node) {
+int scan_word(YetiParser *parser, const char *text, YetiNode **node) {
     *node = new_node(parser, NODE_LITERAL, parser->current, NULL, NULL);
     if (parse_register(text, &(*node)->literal)) return TOKEN_REGISTER;
     (*node)->kind = NODE_NAME;
@@ -73,31 +73,33 @@ uint32_t line_near(const Source *source, uint32_t offset, uint32_t earlier) {
     return span_line((Span){source, offset, offset});
 }
 
-void scan_annotation(Parser *parser) {
+void scan_annotation(YetiParser *parser) {
     uint32_t start = parser->current.start;
     parser->annotated_line = line_near(parser->source, start, parser->annotated_line);
     parser->program->annotations[parser->annotated_line] = start + strlen("//@");
 }
 
-Node *new_node(Parser *parser, NodeKind kind, Span span, const Node *name, Node *children) {
-    Node *node = ARENA_NEW(parser->arena, Node, 1);
-    *node = (Node){kind, .span = span, .name = name ? name->name : NULL, .children = children};
+YetiNode *new_node(YetiParser *parser, YetiNodeKind kind, Span span, const YetiNode *name,
+                   YetiNode *children) {
+    YetiNode *node = ARENA_NEW(parser->arena, YetiNode, 1);
+    *node = (YetiNode){kind, .span = span, .name = name ? name->name : NULL, .children = children};
     return node;
 }
 
-Node *new_operation(Parser *parser, int code, Span span, Node *first, Node *second) {
-    Node *node = new_node(parser, NODE_OPERATION, span, NULL, first);
+YetiNode *new_operation(YetiParser *parser, int code, Span span, YetiNode *first,
+                        YetiNode *second) {
+    YetiNode *node = new_node(parser, NODE_OPERATION, span, NULL, first);
     node->code = code;
     first->next = second;
     return node;
 }
 
-Nodes nodes_append(Nodes nodes, Node *node) {
+YetiNodeList nodes_append(YetiNodeList nodes, YetiNode *node) {
     if (nodes.last) nodes.last->next = node;
-    return (Nodes){nodes.first ? nodes.first : node, node};
+    return (YetiNodeList){nodes.first ? nodes.first : node, node};
 }
 
-Statement *add_statement(Parser *parser, Statement statement) {
+Statement *add_statement(YetiParser *parser, Statement statement) {
     Statement *added = arena_copy(parser->arena, &statement, sizeof statement);
     *parser->tail = added;
     parser->tail = &added->next;
@@ -108,7 +110,7 @@ Statement *add_statement(Parser *parser, Statement statement) {
     return added;
 }
 
-void skip_statement(Parser *parser, Span span) {
+void skip_statement(YetiParser *parser, Span span) {
     char *text =
         arena_strndup(parser->arena, span.source->text + span.start, span.end - span.start);
     parser->lost_a_brace |= strpbrk(text, "{}") != NULL;
@@ -123,13 +125,28 @@ static char *span_text(Span span) {
     return g_utf8_make_valid(span.source->text + span.start, MIN(span.end - span.start, LONGEST));
 }
 
-Node *register_as_name(Parser *parser, const Node *node) {
+YetiNode *register_as_name(YetiParser *parser, const YetiNode *node) {
     g_autofree char *text = span_text(node->span);
     return new_node(parser, NODE_NAME, node->span,
-                    &(Node){.name = arena_strdup(parser->arena, text)}, NULL);
+                    &(YetiNode){.name = arena_strdup(parser->arena, text)}, NULL);
 }
 
-static bool reports_vendor_word(Parser *parser, Span span) {
+// Instructions that are known by name alone, from traces, or from the earlier compiler's listings.
+bool is_unsupported_vendor_word(const char *word) {
+    return g_regex_match_simple(
+        "^(compact|tensor|xr|DPR\\d|lda|ld(d|s0|s1)ds|(addc|subc)(16|32)|"
+        "(dep|extr|(add|sub)s[su])16|imul11|movri|addsp|ld64|fs?sqr[hse]|(fdp|fstdpa)[he]|"
+        "fscaleh|(fnorm|fun)[hs]|(fmac|fms)[he]s|faddhs|sts[01]wds|ldxds|ldsr|jmpt|[io]qflush|"
+        "q(empty|full|depth|avail))$",
+        word, 0, 0);
+}
+
+void report_vendor_word(Diagnostics *diagnostics, Span span, const char *word) {
+    diag_error(diagnostics, span, "the vendor's '%s' is not supported", word);
+    diag_note(diagnostics, NO_SPAN, "what it does is not public, so it could not be run rightly");
+}
+
+static bool reports_vendor_word(YetiParser *parser, Span span) {
     g_autofree char *word = span.source ? span_text(span) : NULL;
     if (!word || !is_unsupported_vendor_word(word)) return false;
     report_vendor_word(parser->diagnostics, span, word);
@@ -137,7 +154,7 @@ static bool reports_vendor_word(Parser *parser, Span span) {
 }
 
 // The grammar takes an unknown word at the start of a statement for a label.
-static void report_unknown_word(Parser *parser) {
+static void report_unknown_word(YetiParser *parser) {
     g_autofree char *word = span_text(parser->previous);
     diag_error(parser->diagnostics, parser->previous, "'%s' is not an instruction or a declaration",
                word);
@@ -168,7 +185,7 @@ static char *describe(const char *const *expected) {
     return g_string_free(text, false);
 }
 
-void yeti_syntax_error(Parser *parser, const char *const *expected) {
+void yeti_syntax_error(YetiParser *parser, const char *const *expected) {
     Span found = parser->current, previous = parser->previous;
     if (reports_vendor_word(parser, previous) || reports_vendor_word(parser, found)) return;
     if (g_strcmp0(expected[0], "':'") == 0 && !expected[1]) {
@@ -184,17 +201,19 @@ void yeti_syntax_error(Parser *parser, const char *const *expected) {
         diag_error(parser->diagnostics, previous, "expected %s, but the file ends here", wanted);
     else
         diag_error(parser->diagnostics, found, "expected %s, not '%s'", wanted, text);
-    if (strcmp(wanted, "a name") == 0 && parse_register(text, &(Value){0}))
+    if (strcmp(wanted, "a name") == 0 && parse_register(text, &(YetiValue){0}))
         diag_hint(parser->diagnostics, "'%s' is a register; as a name, write it `%s`", text, text);
 }
 
-bool parse_yeti(const Source *source, Arena *arena, Program *program, Diagnostics *diagnostics) {
+bool parse_yeti(const Source *source, Arena *arena, YetiProgram *program,
+                Diagnostics *diagnostics) {
     g_autoptr(GHashTable) words = new_word_table();
-    Parser parser = {
+    YetiParser parser = {
         source,        arena, diagnostics, program, &program->statements, &program->declarations,
         .words = words};
-    *program = (Program){.annotations = ARENA_NEW(arena, uint32_t, source->line_starts->len + 1),
-                         .skipped_words = arena_table(arena, g_str_hash, g_str_equal)};
+    *program =
+        (YetiProgram){.annotations = ARENA_NEW(arena, uint32_t, source->line_starts->len + 1),
+                      .skipped_words = arena_table(arena, g_str_hash, g_str_equal)};
     yyscan_t scanner = NULL;
     yeti_lex_init_extra(&parser, &scanner);
     yeti__scan_bytes(source->text, (int)source->size, scanner); // flex writes in its buffer

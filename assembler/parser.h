@@ -3,31 +3,32 @@
 
 #include "assembler/syntax.h"
 
-typedef struct Parser {
+typedef struct YetiParser {
     const Source *source;
     Arena *arena;
     Diagnostics *diagnostics;
-    Program *program;
+    YetiProgram *program;
     Statement **tail, **declarations_tail;
     GHashTable *words; // Yeti's own, to their tokens and codes
     uint32_t offset, annotated_line;
     Span previous, current; // the last two tokens
     bool lost_a_brace;      // to a syntax error
-} Parser;
+} YetiParser;
 
 // For the scanner. What these return is a token.
-int scan_word(Parser *parser, const char *text, Node **node);
-int scan_number(Parser *parser, const char *text, Node **node);
-int scan_quoted(Parser *parser, const char *text, Node **node);
-int scan_stack_operand(Parser *parser, OperandKind kind, Node **node);
-int scan_error(Parser *parser, const char *message);
-void scan_annotation(Parser *parser);
+int scan_word(YetiParser *parser, const char *text, YetiNode **node);
+int scan_number(YetiParser *parser, const char *text, YetiNode **node);
+int scan_quoted(YetiParser *parser, const char *text, YetiNode **node);
+int scan_stack_operand(YetiParser *parser, OperandKind kind, YetiNode **node);
+int scan_error(YetiParser *parser, const char *message);
+void scan_annotation(YetiParser *parser);
 
 // For the grammar.
-Node *new_node(Parser *parser, NodeKind kind, Span span, const Node *name, Node *children);
-Node *new_operation(Parser *parser, int code, Span span, Node *first, Node *second);
-Node *register_as_name(Parser *parser, const Node *node);
-Nodes nodes_append(Nodes nodes, Node *node);
-Statement *add_statement(Parser *parser, Statement statement);
-void skip_statement(Parser *parser, Span span);
-void yeti_syntax_error(Parser *parser, const char *const *expected); // NULL-terminated
+YetiNode *new_node(YetiParser *parser, YetiNodeKind kind, Span span, const YetiNode *name,
+                   YetiNode *children);
+YetiNode *new_operation(YetiParser *parser, int code, Span span, YetiNode *first, YetiNode *second);
+YetiNode *register_as_name(YetiParser *parser, const YetiNode *node);
+YetiNodeList nodes_append(YetiNodeList nodes, YetiNode *node);
+Statement *add_statement(YetiParser *parser, Statement statement);
+void skip_statement(YetiParser *parser, Span span);
+void yeti_syntax_error(YetiParser *parser, const char *const *expected); // NULL-terminated

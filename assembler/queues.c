@@ -4,12 +4,12 @@
 #include <string.h>
 
 // The number in `register(IQn)`, or -1.
-static int queue_register(Assembly *assembly, const Statement *statement, ValueKind kind,
+static int queue_register(Assembly *assembly, const Statement *statement, YetiValueKind kind,
                           const char *example) {
     check_attributes(assembly, statement, "register");
-    const Node *node =
+    const YetiNode *node =
         required_item(assembly, statement, statement->attributes, "register", example);
-    Value value = node ? evaluate(assembly, node) : (Value){0};
+    YetiValue value = node ? evaluate(assembly, node) : (YetiValue){0};
     if (value.kind == kind) return (int)value.integer;
     if (value.kind)
         diag_error(assembly->diagnostics, node->span, "expected a queue as in '%s'", example);
@@ -18,13 +18,14 @@ static int queue_register(Assembly *assembly, const Statement *statement, ValueK
 
 static bool name_queue(Assembly *assembly, const Statement *statement, const char **name) {
     if (*name)
-        return diag_error(assembly->diagnostics, item(statement->attributes, "register")->span,
+        return diag_error(assembly->diagnostics,
+                          item_value(statement->attributes, "register")->span,
                           "this register already belongs to '%s'", *name);
-    *name = keep(assembly, statement->word->name);
+    *name = keep_string(assembly, statement->word->name);
     return true;
 }
 
-static Filter build_filter(Assembly *assembly, const Node *name) {
+static Filter build_filter(Assembly *assembly, const YetiNode *name) {
     const Statement *found = NULL;
     FOR_DECLARATIONS (statement, assembly, STATEMENT_FILTER, STATEMENT_FILTER) {
         if (!is_word(name, statement->word->name)) continue;
@@ -40,16 +41,16 @@ static Filter build_filter(Assembly *assembly, const Node *name) {
         return (Filter){0};
     }
     check_attributes(assembly, found, "");
-    const Node *fields = checked_fields(assembly, found, "limit maxpass start", "");
-    return (Filter){keep(assembly, name->name),
+    const YetiNode *fields = checked_fields(assembly, found, "limit maxpass start", "");
+    return (Filter){keep_string(assembly, name->name),
                     item_between(assembly, fields, "limit", 0, UINT16_MAX, 0),
                     item_between(assembly, fields, "maxpass", 0, UINT16_MAX, 0),
                     item_between(assembly, fields, "start", 0, UINT16_MAX, 0)};
 }
 
 // A color that Paint binds to the queue's name wins, so a listing can stand in for its source.
-static uint8_t queue_color(Assembly *assembly, const Statement *statement, const Node *fields) {
-    const GivenValue *given = g_hash_table_lookup(assembly->settings, statement->word->name);
+static uint8_t queue_color(Assembly *assembly, const Statement *statement, const YetiNode *fields) {
+    const YetiSetting *given = g_hash_table_lookup(assembly->settings, statement->word->name);
     if (given && given->is_color)
         return value_between(assembly, take_setting(assembly, statement->word->name)->value,
                              statement->span, 0, COLOR_COUNT - 1);
@@ -68,15 +69,15 @@ static void build_fabric_queue(Assembly *assembly, const Statement *statement) {
     bool input = statement->kind == STATEMENT_IQUEUE;
     int number = input ? queue_register(assembly, statement, VALUE_INPUT_QUEUE, "register(IQ0)")
                        : queue_register(assembly, statement, VALUE_OUTPUT_QUEUE, "register(OQ0)");
-    const Node *fields = input ? checked_fields(assembly, statement, "color filter", "doubling")
-                               : checked_fields(assembly, statement, "color", "");
+    const YetiNode *fields = input ? checked_fields(assembly, statement, "color filter", "doubling")
+                                   : checked_fields(assembly, statement, "color", "");
     if (number < 0) return;
     Queue *queue = &(input ? assembly->object->inputs : assembly->object->outputs)[number];
     if (!name_queue(assembly, statement, &queue->name)) return;
-    if (input && item(fields, "filter"))
-        queue->filter = build_filter(assembly, item(fields, "filter"));
+    if (input && item_value(fields, "filter"))
+        queue->filter = build_filter(assembly, item_value(fields, "filter"));
     if (queue->filter.name && filtered_queues(assembly->object) > FILTER_COUNT)
-        diag_error(assembly->diagnostics, item(fields, "filter")->span,
+        diag_error(assembly->diagnostics, item_value(fields, "filter")->span,
                    "too many queues have a filter: a PE has %d filters", FILTER_COUNT);
     queue->color = queue_color(assembly, statement, fields);
 }
@@ -93,7 +94,7 @@ static bool is_storage(const Object *object, int first, int count) {
 
 static void build_fifo(Assembly *assembly, const Statement *statement) {
     int number = queue_register(assembly, statement, VALUE_FIFO, "register(FQ0)");
-    const Node *fields = checked_fields(assembly, statement, "base length words", "");
+    const YetiNode *fields = checked_fields(assembly, statement, "base length words", "");
     if (number < 0) return;
     Fifo *fifo = &assembly->object->fifos[number];
     if (!name_queue(assembly, statement, &fifo->name) ||
@@ -116,13 +117,13 @@ void build_queues(Assembly *assembly) {
         build_fifo(assembly, statement);
 }
 
-int evaluate_queue(Assembly *assembly, const Node *node, bool input) {
+int evaluate_queue(Assembly *assembly, const YetiNode *node, bool input) {
     const Object *object = assembly->object;
     for (int queue = 0; queue < QUEUE_COUNT; queue++) {
         const char *name = object_queue_name(object, queue, input);
         if (name && is_word(node, name)) return queue;
     }
-    Value value = evaluate(assembly, node);
+    YetiValue value = evaluate(assembly, node);
     if (value.kind == (input ? VALUE_OUTPUT_QUEUE : VALUE_INPUT_QUEUE)) {
         diag_error(assembly->diagnostics, node->span, "an %s queue is needed here",
                    input ? "input" : "output");

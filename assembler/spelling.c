@@ -19,7 +19,7 @@ static void append_quoted(GString *out, const char *text, char quote) {
 void yeti_string_append(GString *out, const char *text) { append_quoted(out, text, '"'); }
 
 bool yeti_register(const char *name, Operand *operand) {
-    Value value = {0};
+    YetiValue value = {0};
     bool found = parse_register(name, &value) && value.kind == VALUE_REGISTER;
     *operand = value.operand;
     return found;
@@ -27,21 +27,21 @@ bool yeti_register(const char *name, Operand *operand) {
 
 void yeti_name_append(GString *out, const char *name) {
     bool plain = !name[strspn(name, NAME_CHARACTERS)];
-    if (plain && !g_ascii_isdigit(*name) && !parse_register(name, &(Value){0}))
+    if (plain && !g_ascii_isdigit(*name) && !parse_register(name, &(YetiValue){0}))
         g_string_append(out, name);
     else
         append_quoted(out, name, '`');
 }
 
 void address_append(GString *out, const Object *object, uint32_t address) {
-    const Landmark *landmark = object_landmark_at(object, address);
-    if (!landmark) {
+    const NamedRange *range = object_named_range_at(object, address);
+    if (!range) {
         g_string_append_printf(out, "0x%x", address);
-    } else if (address == landmark->address) {
-        yeti_name_append(out, landmark->name);
+    } else if (address == range->address) {
+        yeti_name_append(out, range->name);
     } else {
-        yeti_name_append(g_string_append_c(out, '('), landmark->name);
-        g_string_append_printf(out, "+0x%x)", address - landmark->address);
+        yeti_name_append(g_string_append_c(out, '('), range->name);
+        g_string_append_printf(out, "+0x%x)", address - range->address);
     }
 }
 
@@ -71,7 +71,7 @@ void operand_append(GString *out, const Object *object, Operand operand) {
 
 const char *yeti_hex_prefix(Opcode opcode, int position, uint32_t bits) {
     bool is_short =
-        bits && bits <= UINT8_MAX && scalar_info[constant_type(opcode, position)].is_float;
+        bits && bits <= UINT8_MAX && scalar_info[immediate_type(opcode, position)].is_float;
     return is_short ? "0x00" : "0x";
 }
 

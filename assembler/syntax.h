@@ -5,7 +5,7 @@
 
 typedef __int128 Integer; // room for any value of 64 bits, signed or not
 
-typedef enum ValueKind {
+typedef enum YetiValueKind {
     VALUE_INVALID, // its error has been reported
     VALUE_INTEGER,
     VALUE_REAL,
@@ -14,24 +14,24 @@ typedef enum ValueKind {
     VALUE_INPUT_QUEUE,
     VALUE_OUTPUT_QUEUE,
     VALUE_FIFO,
-} ValueKind;
+} YetiValueKind;
 
-typedef struct Value {
+typedef struct YetiValue {
     Integer integer;
     union {
         double real; // rounded to odd, so that rounding it again to any of our types is right
         const char *text;
         Operand operand;
     };
-    ValueKind kind;
+    YetiValueKind kind;
     bool bits; // written in hex or binary, so where a float is wanted it gives the bits
-} Value;
+} YetiValue;
 
-static inline Value integer_value(Integer integer) {
-    return (Value){integer, .kind = VALUE_INTEGER};
+static inline YetiValue integer_value(Integer integer) {
+    return (YetiValue){integer, .kind = VALUE_INTEGER};
 }
 
-typedef enum NodeKind {
+typedef enum YetiNodeKind {
     NODE_LITERAL,
     NODE_NAME,
     NODE_OPERATION, // of one, two or three children
@@ -40,23 +40,32 @@ typedef enum NodeKind {
     NODE_DIMENSION, // [name=child]; either may be missing
     NODE_LIST,      // {children}
     NODE_MEMORY,    // [child]
-} NodeKind;
+} YetiNodeKind;
 
 // An operator of one character is that character.
-enum Operator { SHIFT_LEFT = 256, SHIFT_RIGHT, AT_MOST, AT_LEAST, EQUAL, UNEQUAL, BOTH, EITHER };
+enum YetiOperator {
+    SHIFT_LEFT = 256,
+    SHIFT_RIGHT,
+    LESS_EQUAL,
+    GREATER_EQUAL,
+    EQUAL,
+    NOT_EQUAL,
+    LOGICAL_AND,
+    LOGICAL_OR
+};
 
-typedef struct Node {
-    NodeKind kind;
+typedef struct YetiNode {
+    YetiNodeKind kind;
     int code; // an operator; or for a word of Yeti's its Opcode, ScalarType or StatementKind
     Span span;
     const char *name;
-    struct Node *children, *next;
-    Value literal;
-} Node;
+    struct YetiNode *children, *next;
+    YetiValue literal;
+} YetiNode;
 
-typedef struct Nodes {
-    Node *first, *last;
-} Nodes;
+typedef struct YetiNodeList {
+    YetiNode *first, *last;
+} YetiNodeList;
 
 typedef enum StatementKind {
     // These share one set of names.
@@ -91,41 +100,41 @@ typedef struct Statement {
     int marks;
     Span span;
     struct Statement *next, *next_declaration; // the second passes over instructions
-    Node *word;                                // its name, or an instruction's mnemonic
+    YetiNode *word;                            // its name, or an instruction's mnemonic
     union {
         struct {
-            Node *type; // a name; its `code` is a ScalarType, or RECORD_TYPE
-            Node *dimensions, *attributes, *initialiser;
+            YetiNode *type; // a name; its `code` is a ScalarType, or RECORD_TYPE
+            YetiNode *dimensions, *attributes, *initialiser;
         };
         struct {
-            Node *guard, *destination, *sources;
+            YetiNode *guard, *destination, *sources;
         };
     };
 
     // Filled in by the assembler.
-    enum { MEANING_UNKNOWN, MEANING_SOUGHT, MEANING_KNOWN } state;
+    enum { UNEVALUATED, BEING_EVALUATED, EVALUATED } state;
     uint32_t index; // in the object's table for its kind
-    Value meaning;
+    YetiValue resolved;
 } Statement;
 
 enum { RECORD_TYPE = -1, MAX_NESTING = 1000, MAX_TOKEN_BYTES = 1 << 17 };
 
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
 
-typedef struct Program {
+typedef struct YetiProgram {
     Statement *statements, *declarations;
     uint32_t *annotations;     // for each line, the offset of the text after its `//@`; or 0
     GHashTable *skipped_words; // of the statements that syntax errors cost
-} Program;
+} YetiProgram;
 
 // False when errors left too little of the program to check the rest.
-bool parse_yeti(const Source *source, Arena *arena, Program *program, Diagnostics *diagnostics);
+bool parse_yeti(const Source *source, Arena *arena, YetiProgram *program, Diagnostics *diagnostics);
 
 // A whole or real number, with an optional sign. False if `text` is not one.
-bool parse_number(const char *text, Value *value);
+bool parse_number(const char *text, YetiValue *value);
 
 // False if `text` does not name a register or a queue.
-bool parse_register(const char *text, Value *value);
+bool parse_register(const char *text, YetiValue *value);
 
 // The line at `offset`, found quickly if it follows the line `earlier`.
 uint32_t line_near(const Source *source, uint32_t offset, uint32_t earlier);

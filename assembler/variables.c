@@ -16,7 +16,7 @@ static void build_record(Assembly *assembly, const Statement *statement, GHashTa
     Record *record = &assembly->object->records[statement->index];
     check_attributes(assembly, statement, "size");
     required_item(assembly, statement, statement->attributes, "size", "size(4)");
-    record->name = keep(assembly, statement->word->name);
+    record->name = keep_string(assembly, statement->word->name);
     record->words = item_between(assembly, statement->attributes, "size", 0, UINT16_MAX, 0);
     for (const Statement *at = statement->next; at && at->kind == STATEMENT_MEMBER; at = at->next)
         record->member_count++;
@@ -25,7 +25,7 @@ static void build_record(Assembly *assembly, const Statement *statement, GHashTa
     for (uint32_t i = 0; i < record->member_count; i++, member = member->next) {
         check_attributes(assembly, member, "offset");
         record->members[i] = (RecordMember){
-            keep(assembly, member->word->name), build_type(assembly, member, records),
+            keep_string(assembly, member->word->name), build_type(assembly, member, records),
             item_between(assembly, member->attributes, "offset", 0, record->words, 0)};
         if (record->members[i].offset + data_type_words(&record->members[i].type, 0) >
             record->words)
@@ -36,7 +36,7 @@ static void build_record(Assembly *assembly, const Statement *statement, GHashTa
 }
 
 // The index of the instruction at an address, which may also be the end of the code.
-static uint32_t scope_edge(Assembly *assembly, const Node *node, uint32_t least) {
+static uint32_t scope_edge(Assembly *assembly, const YetiNode *node, uint32_t least) {
     const Object *object = assembly->object;
     uint32_t address = evaluate_between(assembly, node, object_address(object, least),
                                         object_address(object, object->code_count));
@@ -44,10 +44,11 @@ static uint32_t scope_edge(Assembly *assembly, const Node *node, uint32_t least)
 }
 
 static void build_place(Assembly *assembly, const Statement *statement, DebugVariable *variable) {
-    const Node *at = item(statement->attributes, "at"), *via = item(statement->attributes, "via");
+    const YetiNode *at = item_value(statement->attributes, "at"),
+                   *via = item_value(statement->attributes, "via");
     if (!at && !via) return;
     if (at && via) diag_error(assembly->diagnostics, via->span, "give at() or via(), not both");
-    const Node *place = via ? via : at;
+    const YetiNode *place = via ? via : at;
     variable->indirect = via != NULL;
     variable->place = evaluate_operand(assembly, place, via ? SCALAR_U16 : variable->type.scalar);
     const char *flaw = variable_flaw(variable);
@@ -58,9 +59,9 @@ static void build_variable(Assembly *assembly, const Statement *statement, GHash
     DebugVariable *variable = &assembly->object->variables[statement->index];
     check_attributes(assembly, statement, "at via scope");
     *variable = (DebugVariable){
-        keep(assembly, statement->word->name), build_type(assembly, statement, records),
+        keep_string(assembly, statement->word->name), build_type(assembly, statement, records),
         statement_location(assembly, statement), .end = assembly->object->code_count};
-    const Node *scope = item(statement->attributes, "scope");
+    const YetiNode *scope = item_value(statement->attributes, "scope");
     if (scope && scope->next) {
         variable->first = scope_edge(assembly, scope, 0);
         variable->end = scope_edge(assembly, scope->next, variable->first);

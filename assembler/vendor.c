@@ -3,32 +3,17 @@
 
 #include <string.h>
 
-// Instructions that are known by name alone, from traces, or from the earlier compiler's listings.
-bool is_unsupported_vendor_word(const char *word) {
-    return g_regex_match_simple(
-        "^(compact|tensor|xr|DPR\\d|lda|ld(d|s0|s1)ds|(addc|subc)(16|32)|"
-        "(dep|extr|(add|sub)s[su])16|imul11|movri|addsp|ld64|fs?sqr[hse]|(fdp|fstdpa)[he]|"
-        "fscaleh|(fnorm|fun)[hs]|(fmac|fms)[he]s|faddhs|sts[01]wds|ldxds|ldsr|jmpt|[io]qflush|"
-        "q(empty|full|depth|avail))$",
-        word, 0, 0);
-}
-
-void report_vendor_word(Diagnostics *diagnostics, Span span, const char *word) {
-    diag_error(diagnostics, span, "the vendor's '%s' is not supported", word);
-    diag_note(diagnostics, NO_SPAN, "what it does is not public, so it could not be run rightly");
-}
-
 bool is_empty_blocked_task(const Statement *statement) {
     if (statement->kind != STATEMENT_TASK || !statement->next ||
         statement->next->kind != STATEMENT_BLOCK_END)
         return false;
-    const Node *status = item(statement->attributes, "status");
-    return is_word(status, "block") && !status->next && item(statement->attributes, "id");
+    const YetiNode *status = item_value(statement->attributes, "status");
+    return is_word(status, "block") && !status->next && item_value(statement->attributes, "id");
 }
 
 // Carbide declares one for each input queue, so that a wavelet's arrival starts nothing.
 bool drop_idle_data_task(Assembly *assembly, Statement *task) {
-    Value id = evaluate(assembly, item(task->attributes, "id"));
+    YetiValue id = evaluate(assembly, item_value(task->attributes, "id"));
     if (id.kind && (id.kind != VALUE_INTEGER || id.integer < 0 || id.integer >= MAIN_TASK))
         return false;
     check_attributes(assembly, task, "id status");
@@ -36,7 +21,7 @@ bool drop_idle_data_task(Assembly *assembly, Statement *task) {
     return true;
 }
 
-void refuse_short_float(Assembly *assembly, const Node *node) {
+void refuse_short_float(Assembly *assembly, const YetiNode *node) {
     if (node->kind != NODE_LITERAL || !node->literal.bits || !node->literal.integer ||
         node->span.end - node->span.start > strlen("0xff") ||
         g_ascii_tolower(node->span.source->text[node->span.start + 1]) != 'x')
@@ -50,14 +35,14 @@ void refuse_short_float(Assembly *assembly, const Node *node) {
               "write its value, as in 0.0; or 0x%04x for the tiny float with these bits", bits);
 }
 
-static bool has_color_written_in(const Queue *queue, Integer color) {
-    return queue->name && parse_register(queue->name, &(Value){0}) && queue->color == color;
+static bool is_unnamed_with_color(const Queue *queue, Integer color) {
+    return queue->name && parse_register(queue->name, &(YetiValue){0}) && queue->color == color;
 }
 
-bool is_written_in_color(const Object *object, Integer color) {
+bool is_color_of_unnamed_queue(const Object *object, Integer color) {
     for (int i = 0; i < FABRIC_QUEUES; i++)
-        if (has_color_written_in(&object->inputs[i], color) ||
-            has_color_written_in(&object->outputs[i], color))
+        if (is_unnamed_with_color(&object->inputs[i], color) ||
+            is_unnamed_with_color(&object->outputs[i], color))
             return true;
     return false;
 }

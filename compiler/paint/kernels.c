@@ -8,18 +8,20 @@
 #include <stdatomic.h>
 
 // What the units have come to so far.
-typedef struct Tally {
+typedef struct UnitTotals {
     atomic_size_t failures, bytes;
-} Tally;
+} UnitTotals;
 
-typedef struct Batch {
+typedef struct CompileJobs {
     const Painting *painting;
-    Tally tally;
-} Batch;
+    UnitTotals totals;
+} CompileJobs;
 
-static bool is_yeti(const Program *program) { return g_str_has_suffix(program->path, ".yeti"); }
+static bool is_yeti(const KernelInstance *instance) {
+    return g_str_has_suffix(instance->path, ".yeti");
+}
 
-static bool add_setting(Painting *painting, Unit *unit, const Argument *argument) {
+static bool add_setting(Painting *painting, Unit *unit, const KernelArgument *argument) {
     const char *value = argument->text
                             ?: arena_printf(painting->arena, "{.color=%d,.bus=0}",
                                             color_number(painting, argument->color));
@@ -37,7 +39,7 @@ static bool add_setting(Painting *painting, Unit *unit, const Argument *argument
 }
 
 static bool find_settings(Painting *painting, Unit *unit) {
-    const Program *code = unit->code, *overlay = unit->overlay;
+    const KernelInstance *code = unit->code, *overlay = unit->overlay;
     if (overlay && (is_yeti(code) || is_yeti(overlay)))
         return diag_error(painting->diagnostics, overlay->span,
                           "codeunion joins Tungsten kernels, but %s is Yeti",
@@ -59,8 +61,8 @@ char **unit_setting_words(const Unit *unit) {
     return words;
 }
 
-// Programs that differ only in colors that got the same numbers are one unit.
-static int find_unit(Painting *painting, const Tile *tile, GHashTable *by_text) {
+// Instances that differ only in colors that got the same numbers are one unit.
+static int find_unit(Painting *painting, const TileClass *tile, GHashTable *by_text) {
     Unit unit = {.code = tile->code, .overlay = tile->overlay};
     if (!find_settings(painting, &unit)) return NO_KERNEL;
     // A standard kernel under a codeunion only passes keys on, so the unit goes by the other's
@@ -82,15 +84,15 @@ static int find_unit(Painting *painting, const Tile *tile, GHashTable *by_text) 
 
 static bool find_units(Painting *painting) {
     GHashTable *by_text = arena_table(painting->arena, g_str_hash, g_str_equal);
-    GHashTable *by_programs = arena_table(painting->arena, NULL, NULL); // the first tile with them
+    GHashTable *by_instance = arena_table(painting->arena, NULL, NULL); // the first tile with them
     for (guint i = 0; i < painting->tiles->len; i++) {
-        Tile *tile = &g_array_index(painting->tiles, Tile, i);
+        TileClass *tile = &g_array_index(painting->tiles, TileClass, i);
         if (!tile->code) continue;
-        const Tile *twin = g_hash_table_lookup(by_programs, tile->code);
+        const TileClass *twin = g_hash_table_lookup(by_instance, tile->code);
         bool known = twin && twin->overlay == tile->overlay;
         tile->kernel = known ? twin->kernel : find_unit(painting, tile, by_text);
         if (tile->kernel == NO_KERNEL) return false;
-        g_hash_table_insert(by_programs, (Program *)tile->code, tile);
+        g_hash_table_insert(by_instance, (KernelInstance *)tile->code, tile);
     }
     return true;
 }
@@ -126,16 +128,16 @@ Object *unit_assemble(const Unit *unit, const GString *yeti, Diagnostics *diagno
 }
 
 // False when there is no use in going on to later units.
-static bool count_unit(Tally *tally, const Unit *unit) {
-    if (!unit->elf) return atomic_fetch_add(&tally->failures, 1) + 1 < MAX_MESSAGES;
+static bool count_unit(UnitTotals *totals, const Unit *unit) {
+    if (!unit->elf) return atomic_fetch_add(&totals->failures, 1) + 1 < MAX_MESSAGES;
     size_t size = g_bytes_get_size(unit->elf);
-    return atomic_fetch_add(&tally->bytes, size) + size <= MAX_KERNEL_BYTES;
+    return atomic_fetch_add(&totals->bytes, size) + size <= MAX_KERNEL_BYTES;
 }
 
 static bool compile_unit(void *context, size_t index, Diagnostics *unused) {
     (void)unused; // a unit keeps its own, for the warnings
-    Batch *batch = context;
-    const Painting *painting = batch->painting;
+    CompileJobs *jobs = context;
+    const Painting *painting = jobs->painting;
     Unit *unit = &g_array_index(painting->units, Unit, index);
     unit->diagnostics = diagnostics_new();
     unit->imports = g_ptr_array_new_with_free_func(g_free);
@@ -143,7 +145,7 @@ static bool compile_unit(void *context, size_t index, Diagnostics *unused) {
     g_autoptr(Object) object =
         unit->yeti ? unit_assemble(unit, unit->yeti, unit->diagnostics) : NULL;
     unit->elf = object ? object_to_elf(object) : NULL;
-    return count_unit(&batch->tally, unit);
+    return count_unit(&jobs->totals, unit);
 }
 
 static void unit_clear(void *element) {
@@ -162,11 +164,11 @@ static void note_placement(Painting *painting, const Unit *unit) {
               *settings ? ", with " : "", settings);
 }
 
-static bool collect_unit(Painting *painting, const Unit *unit, GHashTable *told) {
+static bool collect_unit(Painting *painting, const Unit *unit, GHashTable *seen) {
     for (guint i = 0; i < unit->imports->len; i++)
         painting_add_input(painting, unit->imports->pdata[i]);
     int errors = painting->diagnostics->errors;
-    diagnostics_merge(painting->diagnostics, unit->diagnostics, told);
+    diagnostics_merge(painting->diagnostics, unit->diagnostics, seen);
     if (painting->diagnostics->errors > errors) note_placement(painting, unit);
     return unit->elf && image_add_kernel(painting->image, unit->code->name, unit->elf,
                                          painting->diagnostics) != NO_KERNEL;
@@ -174,13 +176,13 @@ static bool collect_unit(Painting *painting, const Unit *unit, GHashTable *told)
 
 // Jobs start in order, so counting again in order stops at or before the first that did not start.
 static bool collect_units(Painting *painting) {
-    GHashTable *told = arena_table(painting->arena, g_str_hash, g_str_equal);
-    Tally tally = {0};
+    GHashTable *seen = arena_table(painting->arena, g_str_hash, g_str_equal);
+    UnitTotals totals = {0};
     bool compiled = true;
     for (guint i = 0; i < painting->units->len; i++) {
         const Unit *unit = &g_array_index(painting->units, Unit, i);
-        compiled &= collect_unit(painting, unit, told);
-        if (count_unit(&tally, unit)) continue;
+        compiled &= collect_unit(painting, unit, seen);
+        if (count_unit(&totals, unit)) continue;
         if (unit->elf)
             diag_error(painting->diagnostics, unit->code->span,
                        "the layout's kernels are past the limit of %d bytes in all",
@@ -195,6 +197,6 @@ bool compile_kernels(Painting *painting) {
     g_array_set_clear_func(painting->units, unit_clear);
     if (!find_units(painting)) return false;
     run_jobs(painting->units->len, painting->options->threads, compile_unit,
-             &(Batch){painting, {0}}, painting->diagnostics);
+             &(CompileJobs){painting, {0}}, painting->diagnostics);
     return collect_units(painting);
 }

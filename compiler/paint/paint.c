@@ -1,4 +1,4 @@
-#include "compiler/paint/settings.h"
+#include "compiler/paint/language/settings.h"
 #include "lib/base/source.h"
 
 // These tune or trace passes that only the vendor's compiler has.
@@ -24,25 +24,25 @@ static bool take_compiler_words(Painting *painting) {
 
 // The layout for a kernel alone. The last setting of a name counts.
 static bool place_on_one_pe(Painting *painting, const char *path) {
-    GArray *arguments = arena_array(painting->arena, sizeof(Argument));
+    GArray *arguments = arena_array(painting->arena, sizeof(KernelArgument));
     for (const char *const *setting = painting->options->settings; setting && *setting; setting++) {
-        Argument argument;
+        KernelArgument argument;
         if (!setting_split(painting, *setting, &argument)) return false;
         for (guint i = arguments->len; i--;)
-            if (g_str_equal(g_array_index(arguments, Argument, i).key, argument.key))
+            if (g_str_equal(g_array_index(arguments, KernelArgument, i).key, argument.key))
                 g_array_remove_index(arguments, i);
         g_array_append_val(arguments, argument);
     }
     char *name = arena_own(painting->arena, g_filename_display_basename(path), g_free);
     *strrchr(name, '.') = '\0';
-    Code code = {name, path, .argument_count = arguments->len,
-                 .arguments = (Argument *)arguments->data};
+    AttachedCode code = {name, path, .argument_count = arguments->len,
+                         .arguments = (KernelArgument *)arguments->data};
     const Region *tile = region_new(painting->arena, (Region){.kind = REGION_TILE}, NULL, 0);
     painting->root = region_new(painting->arena, (Region){REGION_CODE, .attached = code}, &tile, 1);
     return true;
 }
 
-static void stamp_sources(Painting *painting) {
+static void hash_sources(Painting *painting) {
     g_autoptr(Diagnostics) ignored = diagnostics_new();
     g_autoptr(GList) paths =
         g_list_sort(g_hash_table_get_keys(painting->inputs), (GCompareFunc)strcmp);
@@ -50,7 +50,7 @@ static void stamp_sources(Painting *painting) {
         if (!is_kernel_path(path->data) || !g_file_test(path->data, G_FILE_TEST_IS_REGULAR))
             continue;
         g_autoptr(Source) source = source_load(path->data, NO_SPAN, ignored);
-        if (source) image_stamp_source(painting->image, source);
+        if (source) image_add_source_hash(painting->image, source);
     }
 }
 
@@ -64,7 +64,7 @@ bool painting_run(Painting *painting, const char *path) {
         !compile_kernels(painting))
         return false;
     finish_layout(painting);
-    stamp_sources(painting);
+    hash_sources(painting);
     painting->image->path = arena_strdup(painting->image->arena, path);
     return build_map(painting);
 }

@@ -18,7 +18,7 @@ typedef struct PaintOptions {
 
     // For an editor; each may be NULL.
     GHashTable *unsaved; // for source_open
-    const struct Observer *observer;
+    const struct EvaluationObserver *observer;
 } PaintOptions;
 
 // `path` is a .paint file, or a .w or .yeti kernel. A kernel goes on PE (0, 0) with its symbols

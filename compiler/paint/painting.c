@@ -72,12 +72,12 @@ uint64_t variables_bound_by(const Painting *painting, const Replication *replica
     return bound;
 }
 
-bool setting_split(Painting *painting, const char *setting, Argument *argument) {
+bool setting_split(Painting *painting, const char *setting, KernelArgument *argument) {
     const char *equals = strchr(setting, '=');
     if (!equals || equals == setting)
         return diag_error(painting->diagnostics, NO_SPAN, "the setting '%s' is not NAME=VALUE",
                           setting);
-    *argument = (Argument){.key = arena_strndup(painting->arena, setting, equals - setting),
-                           .text = equals + 1};
+    *argument = (KernelArgument){.key = arena_strndup(painting->arena, setting, equals - setting),
+                                 .text = equals + 1};
     return true;
 }

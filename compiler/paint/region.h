@@ -32,20 +32,20 @@ typedef struct Color {
     const char *name; // the first variable that held it, or NULL
     Span span;
 
-    // Colors that must have one number share a channel, and its partner is `channel ^ 1`. Channels
-    // below COLOR_COUNT are those numbers themselves.
-    uint32_t channel;
+    // Colors that must have one number share this, as values share a virtual register. Its partner
+    // is `virtual_color ^ 1`. Those below COLOR_COUNT are the hardware's numbers themselves.
+    uint32_t virtual_color;
     bool paired;
 } Color;
 
 // A value for a kernel's parameter or socket. One of `text`, `color` and `geo` is set.
-typedef struct Argument {
+typedef struct KernelArgument {
     const char *key;
     Span span;
     const char *text;
     const Color *color;
     const char *geo;
-} Argument;
+} KernelArgument;
 
 typedef struct Replication {
     const char *dimension; // NULL for the name of its direction
@@ -55,18 +55,18 @@ typedef struct Replication {
 
     // From arrayplace: [variable_count][count]. Without them, `@dimension` is the copy's index.
     uint32_t variable_count;
-    const Argument *const *variables;
+    const KernelArgument *const *variables;
     uint64_t binds; // those of its geo-variables that some code had used by the time it was made
 } Replication;
 
-typedef struct Code {
+typedef struct AttachedCode {
     const char *kernel;
     const char *path; // when the kernel is not to be searched for
     bool overlay;
     uint32_t argument_count;
-    const Argument *arguments;
+    const KernelArgument *arguments;
     uint64_t geo_variables; // among the arguments, as a set of bits
-} Code;
+} AttachedCode;
 
 typedef enum RegionKind {
     REGION_TILE, // at the origin
@@ -94,10 +94,10 @@ typedef struct Region {
     union {
         Transform move;
         Replication replication;
-        Code attached;
+        AttachedCode attached;
         struct {
             const Color *color;
-            const Pattern *pattern;
+            const RoutePattern *pattern;
         } paint;
         struct {
             const char *name;

@@ -20,7 +20,7 @@ static void mirror_rule(Rule *rule, bool in_x, bool in_y) {
     rule->outputs = ports_mirrored(rule->outputs, in_x, in_y);
 }
 
-Pattern pattern_mirrored(Pattern pattern, bool in_x, bool in_y) {
+RoutePattern pattern_mirrored(RoutePattern pattern, bool in_x, bool in_y) {
     for (int i = 0; i < pattern.route.positions; i++) {
         mirror_rule(&pattern.route.rules[i], in_x, in_y);
         mirror_rule(&pattern.dropped[i], in_x, in_y);

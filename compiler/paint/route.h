@@ -5,10 +5,10 @@
 
 #include <glib.h>
 
-typedef struct Pattern {
+typedef struct RoutePattern {
     Route route;
     Rule dropped[SWITCH_POSITIONS]; // the ports beside a `|`
-} Pattern;
+} RoutePattern;
 
 // Of the four ports that lead to a neighbour.
 static inline Port port_opposite(Port port) { return port ^ 1; }
@@ -17,7 +17,7 @@ static inline int port_dy(Port port) { return (port == PORT_U) - (port == PORT_D
 
 bool route_swaps(const Route *route); // in any position
 
-Pattern pattern_mirrored(Pattern pattern, bool in_x, bool in_y);
+RoutePattern pattern_mirrored(RoutePattern pattern, bool in_x, bool in_y);
 
 // Adds `other` to `route`, unless that would make a connection that neither asks for.
 bool route_merge(Route *route, const Route *other);

@@ -2,25 +2,25 @@
 
 enum { WORK_FOR_A_BINDING = 100 };
 
-typedef struct Frame {
-    Visit visit;
-    View inner; // its children's view
+typedef struct WalkFrame {
+    RegionVisit visit;
+    Surroundings inner; // its children's view
     uint32_t next, count;
-} Frame;
+} WalkFrame;
 
-typedef struct Walk {
+typedef struct RegionWalk {
     Painting *painting;
-    const Visitor *visitor;
+    const RegionVisitor *visitor;
     GArray *frames;
     uint32_t next_site, nodes;
-} Walk;
+} RegionWalk;
 
 static uint64_t geo_variables_of(Attachment attachment) {
     return attachment.region ? attachment.region->attached.geo_variables : 0;
 }
 
 // Whether code inside or around the replication takes a value from it, and not from one within.
-static bool copies_differ(const Painting *painting, const Visit *visit) {
+static bool copies_differ(const Painting *painting, const RegionVisit *visit) {
     const Region *copy = visit->region->children[0];
     uint64_t around = geo_variables_of(visit->view.code) | geo_variables_of(visit->view.overlay);
     uint64_t wanted = copy->free_variables | (around & ~copy->bound_variables);
@@ -28,14 +28,15 @@ static bool copies_differ(const Painting *painting, const Visit *visit) {
     return wanted && replication->count && wanted & variables_bound_by(painting, replication);
 }
 
-static void add_single(Arena *arena, View *view, const Replication *replication) {
-    Single single = {view->singles, view->singles ? view->singles->count + 1 : 1,
-                     view->repeats ? view->repeats->depth : 0, replication_dimension(replication)};
-    if (single.count <= MAX_REPLICATION_DEPTH)
-        view->singles = arena_copy(arena, &single, sizeof single);
+static void add_singleton(Arena *arena, Surroundings *view, const Replication *replication) {
+    Singleton singleton = {view->singletons, view->singletons ? view->singletons->count + 1 : 1,
+                           view->repeats ? view->repeats->depth : 0,
+                           replication_dimension(replication)};
+    if (singleton.count <= MAX_REPLICATION_DEPTH)
+        view->singletons = arena_copy(arena, &singleton, sizeof singleton);
 }
 
-static bool enter_replication(Painting *painting, Frame *frame) {
+static bool enter_replication(Painting *painting, WalkFrame *frame) {
     const Region *region = frame->visit.region;
     const Replication *replication = &region->replication;
     bool unrolled = replication->rows || (replication->dx && replication->dy) ||
@@ -44,7 +45,7 @@ static bool enter_replication(Painting *painting, Frame *frame) {
     frame->count = unrolled ? replication->count : MIN(replication->count, 1);
     int64_t bindings = (int64_t)replication->variable_count * MAX(frame->count, 1);
     if (!painting_spend(painting, bindings * WORK_FOR_A_BINDING)) return false;
-    if (replication->count == 1) add_single(painting->arena, &frame->inner, replication);
+    if (replication->count == 1) add_singleton(painting->arena, &frame->inner, replication);
     if (replication->count < 2) return true;
 
     const Repeat *outer = frame->inner.repeats;
@@ -64,9 +65,9 @@ static bool enter_replication(Painting *painting, Frame *frame) {
     return true;
 }
 
-static bool find_inner_view(Painting *painting, Frame *frame) {
+static bool find_inner_view(Painting *painting, WalkFrame *frame) {
     const Region *region = frame->visit.region;
-    View *view = &frame->inner;
+    Surroundings *view = &frame->inner;
     switch (region->kind) {
     case REGION_REPLICATE: return enter_replication(painting, frame);
     case REGION_MOVE: view->transform = transform_compose(view->transform, region->move); break;
@@ -86,12 +87,12 @@ static bool find_inner_view(Painting *painting, Frame *frame) {
     return true;
 }
 
-static bool enter(Walk *walk, const Region *region, View view) {
+static bool enter(RegionWalk *walk, const Region *region, Surroundings view) {
     if (++walk->nodes > MAX_REGION_NODES)
         return diag_error(walk->painting->diagnostics, walk->painting->root->span,
                           "written out, this layout is past the limit of %d regions",
                           MAX_REGION_NODES);
-    Frame frame = {{region, view, .site = walk->next_site}, view, .count = region->child_count};
+    WalkFrame frame = {{region, view, .site = walk->next_site}, view, .count = region->child_count};
     walk->next_site += region->kind == REGION_TILE;
     if (!find_inner_view(walk->painting, &frame) ||
         !walk->visitor->enter(walk->visitor->context, &frame.visit))
@@ -100,12 +101,12 @@ static bool enter(Walk *walk, const Region *region, View view) {
     return true;
 }
 
-static void bind_variable(Arena *arena, View *view, const Argument *value) {
-    view->bindings = arena_copy(arena, &(Binding){view->bindings, value}, sizeof(Binding));
+static void bind_variable(Arena *arena, Surroundings *view, const KernelArgument *value) {
+    view->bindings = arena_copy(arena, &(GeoBinding){view->bindings, value}, sizeof(GeoBinding));
 }
 
-static View view_of_copy(Painting *painting, const Replication *replication, View view,
-                         uint32_t copy) {
+static Surroundings view_of_copy(Painting *painting, const Replication *replication,
+                                 Surroundings view, uint32_t copy) {
     Transform step = {.dx = copy * replication->dx,
                       .dy = replication->rows ? replication->rows[copy] : copy * replication->dy};
     view.transform = transform_compose(view.transform, step);
@@ -113,15 +114,15 @@ static View view_of_copy(Painting *painting, const Replication *replication, Vie
         if (geo_variable_bit(painting, replication->variables[i]->key))
             bind_variable(painting->arena, &view, &replication->variables[i][copy]);
     if (!replication->variables) {
-        Argument index = {.key = replication_dimension(replication),
-                          .text = arena_printf(painting->arena, "%u", copy)};
+        KernelArgument index = {.key = replication_dimension(replication),
+                                .text = arena_printf(painting->arena, "%u", copy)};
         bind_variable(painting->arena, &view, arena_copy(painting->arena, &index, sizeof index));
     }
     return view;
 }
 
-static bool step(Walk *walk) {
-    Frame *frame = &g_array_index(walk->frames, Frame, walk->frames->len - 1);
+static bool step(RegionWalk *walk) {
+    WalkFrame *frame = &g_array_index(walk->frames, WalkFrame, walk->frames->len - 1);
     const Region *region = frame->visit.region;
     if (frame->next == frame->count) {
         bool left = walk->visitor->leave(walk->visitor->context, &frame->visit);
@@ -135,10 +136,10 @@ static bool step(Walk *walk) {
                  view_of_copy(walk->painting, &region->replication, frame->inner, index));
 }
 
-bool region_walk(Painting *painting, const Visitor *visitor) {
-    g_autoptr(GArray) frames = g_array_new(false, false, sizeof(Frame));
-    Walk walk = {painting, visitor, .frames = frames};
-    bool going = enter(&walk, painting->root, (View){.prefix = ""});
+bool region_walk(Painting *painting, const RegionVisitor *visitor) {
+    g_autoptr(GArray) frames = g_array_new(false, false, sizeof(WalkFrame));
+    RegionWalk walk = {painting, visitor, .frames = frames};
+    bool going = enter(&walk, painting->root, (Surroundings){.prefix = ""});
     while (going && frames->len) going = step(&walk);
     return going;
 }

@@ -3,10 +3,10 @@
 
 #include "compiler/paint/painting.h"
 
-typedef struct Binding {
-    const struct Binding *outer;
-    const Argument *value; // its key is the geo-variable's name
-} Binding;
+typedef struct GeoBinding {
+    const struct GeoBinding *outer;
+    const KernelArgument *value; // its key is the geo-variable's name
+} GeoBinding;
 
 typedef struct Attachment {
     const Region *region; // NULL when there is none
@@ -14,28 +14,28 @@ typedef struct Attachment {
 } Attachment;
 
 // What the regions around a region make of it.
-typedef struct View {
+typedef struct Surroundings {
     Transform transform;
     const Repeat *repeats;
-    const Single *singles;
-    const Binding *bindings;
+    const Singleton *singletons;
+    const GeoBinding *bindings;
     const char *prefix;
     Attachment code, overlay;
-} View;
+} Surroundings;
 
-typedef struct Visit {
+typedef struct RegionVisit {
     const Region *region;
-    View view;
-    uint32_t site; // tiles are numbered in order, alike in each copy that is unrolled
-    bool unrolled; // of a replication: its child is visited for each copy, not once for all
-    uint32_t note; // the visitor's own, kept from `enter` to `leave`
-} Visit;
+    Surroundings view;
+    uint32_t site;  // tiles are numbered in order, alike in each copy that is unrolled
+    bool unrolled;  // of a replication: its child is visited for each copy, not once for all
+    uint32_t saved; // the visitor's own, kept from `enter` to `leave`
+} RegionVisit;
 
 // Each returns false to end the walk.
-typedef struct Visitor {
-    bool (*enter)(void *context, Visit *visit);
-    bool (*leave)(void *context, Visit *visit);
+typedef struct RegionVisitor {
+    bool (*enter)(void *context, RegionVisit *visit);
+    bool (*leave)(void *context, RegionVisit *visit);
     void *context;
-} Visitor;
+} RegionVisitor;
 
-bool region_walk(Painting *painting, const Visitor *visitor);
+bool region_walk(Painting *painting, const RegionVisitor *visitor);

@@ -102,7 +102,7 @@ static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
     g_ptr_array_add(inputs, g_strdup(path));
     const char *const *sources = list_strings(inputs);
     if (!text) remove_stale_output(out, sources);
-    if (!text || !output_spares(out, sources, diagnostics)) return EXIT_BAD_INPUT;
+    if (!text || !check_not_a_source(out, sources, diagnostics)) return EXIT_BAD_INPUT;
     bool written = out ? file_write(out, text->str, text->len, diagnostics)
                        : fwrite(text->str, 1, text->len, stdout) == text->len;
     return written ? EXIT_DONE : EXIT_BAD_INPUT;

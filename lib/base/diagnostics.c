@@ -19,10 +19,10 @@ typedef struct Message {
     size_t start;
     guint first_part;
     bool is_error;
-    char *gist; // its place and its wording, without the values
+    char *key; // its place and its format string, by which a repeat is known
 } Message;
 
-static void message_clear(void *message) { g_free(((Message *)message)->gist); }
+static void message_clear(void *message) { g_free(((Message *)message)->key); }
 
 static void part_clear(void *part) {
     g_free(((MessagePart *)part)->path);
@@ -140,30 +140,30 @@ static void start_message(Diagnostics *diagnostics, bool is_error, Span span, co
     if (diagnostics->muted) return;
     Message message = {diagnostics->text->len, diagnostics->parts->len, is_error, NULL};
     if (span.source)
-        message.gist = g_strdup_printf("%s:%u:%s", span.source->path, span.start, format);
+        message.key = g_strdup_printf("%s:%u:%s", span.source->path, span.start, format);
     g_array_append_val(diagnostics->messages, message);
 }
 
-void diagnostics_merge(Diagnostics *into, const Diagnostics *from, GHashTable *told) {
+void diagnostics_merge(Diagnostics *into, const Diagnostics *from, GHashTable *seen) {
     const Message *messages = (const Message *)from->messages->data;
     for (guint i = 0; i < from->messages->len; i++) {
         const Message *message = &messages[i];
-        if (message->gist && g_hash_table_contains(told, message->gist)) continue;
+        if (seen && message->key && g_hash_table_contains(seen, message->key)) continue;
         Message end = i + 1 < from->messages->len
                           ? message[1]
                           : (Message){from->text->len, .first_part = from->parts->len};
         count_message(into, message->is_error);
         if (into->muted) continue;
         Message copy = {into->text->len, into->parts->len, message->is_error,
-                        g_strdup(message->gist)};
+                        g_strdup(message->key)};
         g_array_append_val(into->messages, copy);
         g_string_append_len(into->text, from->text->str + message->start,
                             (gssize)(end.start - message->start));
         for (guint part = message->first_part; part < end.first_part; part++)
             add_part(into, g_array_index(from->parts, MessagePart, part));
     }
-    for (guint i = 0; i < from->messages->len; i++)
-        if (messages[i].gist) g_hash_table_add(told, messages[i].gist);
+    for (guint i = 0; seen && i < from->messages->len; i++)
+        if (messages[i].key) g_hash_table_add(seen, messages[i].key);
 }
 
 bool diag_error(Diagnostics *diagnostics, Span span, const char *format, ...) {

@@ -60,9 +60,9 @@ void diag_warning(Diagnostics *diagnostics, Span span, const char *format, ...) 
 void diag_note(Diagnostics *diagnostics, Span span, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void diag_hint(Diagnostics *diagnostics, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-// Appends the messages of `from`, which was never flushed, less those whose like is in `told`: the
-// same complaint about the same place. `told` is a set of strings, which it borrows from `from`.
-void diagnostics_merge(Diagnostics *into, const Diagnostics *from, GHashTable *told);
+// Appends the messages of `from`, which was never flushed. With `seen`, it leaves out those that an
+// earlier merge made about the same place. That is a set of strings, which it borrows from `from`.
+void diagnostics_merge(Diagnostics *into, const Diagnostics *from, GHashTable *seen);
 
 // Finds the name that a misspelling meant: start with `{.wanted = name}` and offer each candidate.
 typedef struct Suggestion {

@@ -136,7 +136,7 @@ static bool is_among(const char *path, const char *const *others) {
     return *others != NULL;
 }
 
-bool output_spares(const char *path, const char *const *sources, Diagnostics *diagnostics) {
+bool check_not_a_source(const char *path, const char *const *sources, Diagnostics *diagnostics) {
     return !is_replaceable(path) || !is_among(path, sources) ||
            diag_error(diagnostics, NO_SPAN, "%s is a source, so it cannot be an output", path);
 }
@@ -153,7 +153,7 @@ bool outputs_collide(const char *first, const char *second) {
     return !is_written_directly(first) && g_str_equal(a, b);
 }
 
-bool output_is_possible(const char *path, Diagnostics *diagnostics) {
+bool check_output_writable(const char *path, Diagnostics *diagnostics) {
     g_autofree char *target = resolved(path), *folder = g_path_get_dirname(target);
     bool is_folder = g_file_test(target, G_FILE_TEST_IS_DIR);
     if (!is_folder && !is_protected(path) &&

@@ -35,13 +35,13 @@ bool has_extension(const char *path, const char *extension);
 bool same_file(const char *first, const char *second);
 
 // Refuses an output that would replace one of the NULL-terminated `sources`. `path` may be NULL.
-bool output_spares(const char *path, const char *const *sources, Diagnostics *diagnostics);
+bool check_not_a_source(const char *path, const char *const *sources, Diagnostics *diagnostics);
 
 // Whether two outputs would be one file, so that the later would replace the earlier.
 bool outputs_collide(const char *first, const char *second);
 
 // Finds out, before long work and without opening it, whether an output can be made there.
-bool output_is_possible(const char *path, Diagnostics *diagnostics);
+bool check_output_writable(const char *path, Diagnostics *diagnostics);
 
 bool file_write(const char *path, const void *data, size_t size, Diagnostics *diagnostics);
 

@@ -6,16 +6,16 @@
 #include <stdatomic.h>
 #include <string.h>
 
-typedef struct Batch {
+typedef struct JobQueue {
     Job *job;
     void *context;
     size_t count;
     atomic_size_t next;
     locale_t locale; // the caller's, which a new thread does not inherit
-} Batch;
+} JobQueue;
 
 typedef struct Worker {
-    Batch *batch;
+    JobQueue *queue;
     pthread_t thread;
     Diagnostics *diagnostics;
     size_t failed; // the index of its job that failed, or the batch's count
@@ -78,14 +78,15 @@ int usable_cores(void) {
 
 static void *work(void *argument) {
     Worker *worker = argument;
-    Batch *batch = worker->batch;
-    uselocale(batch->locale);
-    for (size_t index; (index = batch->next++) < batch->count;) {
-        if (batch->job(batch->context, index, worker->diagnostics)) {
-            g_string_truncate(worker->diagnostics->text, 0);
-        } else {
+    JobQueue *queue = worker->queue;
+    uselocale(queue->locale);
+    for (size_t index; (index = queue->next++) < queue->count;) {
+        if (!queue->job(queue->context, index, worker->diagnostics)) {
             worker->failed = index;
-            batch->next = batch->count;
+            queue->next = queue->count;
+        } else if (worker->diagnostics->text->len) {
+            diagnostics_free(worker->diagnostics);
+            worker->diagnostics = diagnostics_new();
         }
     }
     return NULL;
@@ -94,10 +95,10 @@ static void *work(void *argument) {
 bool run_jobs(size_t count, int threads, Job *job, void *context, Diagnostics *diagnostics) {
     if (count == 0) return true;
     size_t wanted = MIN(count, (size_t)(threads > 0 ? threads : usable_cores()));
-    Batch batch = {job, context, count, 0, uselocale(NULL)};
+    JobQueue queue = {job, context, count, 0, uselocale(NULL)};
     g_autofree Worker *workers = g_new(Worker, wanted);
     for (size_t i = 0; i < wanted; i++)
-        workers[i] = (Worker){.batch = &batch, .diagnostics = diagnostics_new(), .failed = count};
+        workers[i] = (Worker){.queue = &queue, .diagnostics = diagnostics_new(), .failed = count};
 
     size_t started = 1;
     while (started < wanted &&
@@ -110,11 +111,8 @@ bool run_jobs(size_t count, int threads, Job *job, void *context, Diagnostics *d
         if (workers[i].failed < first->failed) first = &workers[i];
     }
 
-    if (first->failed < count) {
-        g_string_append(diagnostics->text, first->diagnostics->text->str);
-        diagnostics->errors += first->diagnostics->errors;
-    }
     bool succeeded = first->failed == count;
+    if (!succeeded) diagnostics_merge(diagnostics, first->diagnostics, NULL);
     for (size_t i = 0; i < wanted; i++) diagnostics_free(workers[i].diagnostics);
     return succeeded;
 }

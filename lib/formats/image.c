@@ -3,7 +3,7 @@
 // spoiling a block, so every byte is checked.
 #include "lib/formats/image.h"
 
-#include "lib/base/cursor.h"
+#include "lib/base/bytes.h"
 #include "lib/base/files.h"
 #include "lib/formats/image_program.h"
 
@@ -20,9 +20,9 @@ Image *image_new(void) {
     Image *image = g_new0(Image, 1);
     image->arena = arena_new();
     image->path = "the image";
-    image->format = PRESENT_FORMAT;
+    image->format = IMAGE_VERSION;
     image->kernels = g_array_new(false, false, sizeof(ImageKernel));
-    image->stamps = arena_array(image->arena, sizeof(SourceStamp));
+    image->source_hashes = arena_array(image->arena, sizeof(SourceHash));
     g_array_set_clear_func(image->kernels, clear_kernel);
     return image;
 }
@@ -51,24 +51,24 @@ int image_add_kernel(Image *image, const char *name, GBytes *elf, Diagnostics *d
 }
 
 // Neither the folder nor the spacing within lines counts.
-static SourceStamp stamp_of(const Source *source) {
+static SourceHash hash_of(const Source *source) {
     g_autofree char *name = g_path_get_basename(source->path), *text = g_strdup(source->text);
     size_t size = 0;
     for (const char *at = g_strchomp(text); *at; at++)
         if (*at != ' ' && *at != '\t') text[size++] = *at;
-    return (SourceStamp){digest_add_bytes(0, name, strlen(name)), digest_add_bytes(0, text, size)};
+    return (SourceHash){digest_add_bytes(0, name, strlen(name)), digest_add_bytes(0, text, size)};
 }
 
-void image_stamp_source(Image *image, const Source *source) {
-    SourceStamp stamp = stamp_of(source);
-    g_array_append_val(image->stamps, stamp);
+void image_add_source_hash(Image *image, const Source *source) {
+    SourceHash hash = hash_of(source);
+    g_array_append_val(image->source_hashes, hash);
 }
 
 bool image_matches_source(const Image *image, const Source *source) {
-    SourceStamp now = stamp_of(source);
+    SourceHash now = hash_of(source);
     bool named = false;
-    for (guint i = 0; i < image->stamps->len; i++) {
-        SourceStamp then = g_array_index(image->stamps, SourceStamp, i);
+    for (guint i = 0; i < image->source_hashes->len; i++) {
+        SourceHash then = g_array_index(image->source_hashes, SourceHash, i);
         if (then.name == now.name && then.text == now.text) return true;
         named |= then.name == now.name;
     }
@@ -106,11 +106,11 @@ static bool read_header(Image *image, Cursor *cursor, Diagnostics *diagnostics) 
         return false;
     }
     image->format = cursor_u32(cursor);
-    if ((image->format >= FIRST_FORMAT && image->format <= PRESENT_FORMAT) || cursor->overran)
+    if ((image->format >= FIRST_IMAGE_VERSION && image->format <= IMAGE_VERSION) || cursor->overran)
         return true;
     return diag_error(diagnostics, NO_SPAN,
                       "%s is in format %u, and this release reads formats %d to %d", image->path,
-                      image->format, FIRST_FORMAT, PRESENT_FORMAT);
+                      image->format, FIRST_IMAGE_VERSION, IMAGE_VERSION);
 }
 
 static GBytes *read_block(GBytes *file, Cursor *cursor) {
@@ -131,7 +131,7 @@ static bool read_blocks(Image *image, GBytes *file, Cursor *cursor, Diagnostics 
     if (packed_state) image->run_state = block_unpack(packed_state, MAX_BLOCK_BYTES);
     if (!program || (packed_state && !image->run_state))
         return refuse(image, "a checksum is wrong", diagnostics);
-    const char *flaw = program_decode(image, program);
+    const char *flaw = image_program_decode(image, program);
     if (flaw) return refuse(image, arena_printf(image->arena, "%s is invalid", flaw), diagnostics);
 
     image_start_rows(image);
@@ -177,7 +177,7 @@ Image *image_load(const char *path, Diagnostics *diagnostics) {
     return load(file_load(path, diagnostics), path, diagnostics);
 }
 
-Image *image_map(const char *path, Diagnostics *diagnostics) {
+Image *image_load_mapped(const char *path, Diagnostics *diagnostics) {
     return load(file_map(path, diagnostics), path, diagnostics);
 }
 
@@ -231,7 +231,7 @@ static GBytes *pack(GBytes *bytes) {
 
 static GBytes *packed_program(const Image *image) {
     if (image->packed_program) return g_bytes_ref(image->packed_program);
-    g_autoptr(GBytes) program = program_encode(image);
+    g_autoptr(GBytes) program = image_program_encode(image);
     return pack(program);
 }
 

@@ -28,20 +28,20 @@ typedef struct MemoryRun {
     uint16_t x, address, count;
 } MemoryRun;
 
-static inline const uint16_t *run_words(const MemoryRun *run) {
+static inline const uint16_t *memory_run_words(const MemoryRun *run) {
     return (const uint16_t *)(run + 1);
 }
-static inline const MemoryRun *run_after(const MemoryRun *run) {
-    return (const MemoryRun *)(run_words(run) + run->count);
+static inline const MemoryRun *memory_run_next(const MemoryRun *run) {
+    return (const MemoryRun *)(memory_run_words(run) + run->count);
 }
 
-// Hashes of a kernel's source as it was painted, by which its text can be trusted later.
-typedef struct SourceStamp {
+// Hashes of a kernel's source as it was painted, which tell later whether the file has changed.
+typedef struct SourceHash {
     uint32_t name, text;
-} SourceStamp;
+} SourceHash;
 
 // The formats differ only in the state of a run. Release 0.1 wrote the first.
-enum { FIRST_FORMAT = 1, PRESENT_FORMAT = 2 };
+enum { FIRST_IMAGE_VERSION = 1, IMAGE_VERSION = 2 };
 
 typedef struct Image {
     Arena *arena; // owns the layout, the map and the names
@@ -50,7 +50,7 @@ typedef struct Image {
     Layout layout;
     Map map;
     GArray *kernels;            // of ImageKernel
-    GArray *stamps;             // of SourceStamp
+    GArray *source_hashes;      // of SourceHash
     GBytes *packed_program;     // those four as they were loaded, so saving need not pack them
     GBytes *run_state;          // a core's machine-wide state, the simulator's business; or NULL
     GBytes *(*rows)[ROW_PARTS]; // [layout.height] packed blocks; NULL where a block is empty
@@ -66,7 +66,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_free)
 // Returns the kernel's index, or NO_KERNEL if the object is refused.
 int image_add_kernel(Image *image, const char *name, GBytes *elf, Diagnostics *diagnostics);
 
-void image_stamp_source(Image *image, const Source *source);
+void image_add_source_hash(Image *image, const Source *source);
 // False if the image was painted from another text of that name.
 bool image_matches_source(const Image *image, const Source *source);
 
@@ -77,7 +77,7 @@ static inline const ImageKernel *image_kernel(const Image *image, int index) {
 // Reads the file and checks all but the rows' blocks, which are checked as they are unpacked.
 Image *image_load(const char *path, Diagnostics *diagnostics);
 // The same for an MPI rank, which needs few of the rows: they stay in the file until unpacked.
-Image *image_map(const char *path, Diagnostics *diagnostics);
+Image *image_load_mapped(const char *path, Diagnostics *diagnostics);
 
 // Tells loaded images apart, without reading their rows.
 uint64_t image_digest(const Image *image);

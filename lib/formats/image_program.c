@@ -1,6 +1,6 @@
 #include "lib/formats/image_program.h"
 
-#include "lib/base/cursor.h"
+#include "lib/base/bytes.h"
 
 // Everything is made of 32-bit numbers and counted byte strings; docs/formats.md gives the order.
 enum { BLOB_ALIGNMENT = 8, NUMBER_BYTES = sizeof(uint32_t) };
@@ -38,9 +38,9 @@ static void put_layout(GByteArray *out, const Layout *layout) {
 
 static void put_entry(GByteArray *out, const MapEntry *entry) {
     put_name(out, entry->name);
-    PUT(out, entry->type, entry->address, entry->x, entry->y, entry->single_count + entry->rank);
-    for (int i = 0; i < entry->single_count; i++) {
-        put_name(out, entry->singles[i]);
+    PUT(out, entry->type, entry->address, entry->x, entry->y, entry->singleton_count + entry->rank);
+    for (int i = 0; i < entry->singleton_count; i++) {
+        put_name(out, entry->singletons[i]);
         PUT(out, 1, 0, 0, 0);
     }
     for (int i = 0; i < entry->rank; i++) {
@@ -59,55 +59,57 @@ static void put_kernel(GByteArray *out, const ImageKernel *kernel) {
     g_byte_array_append(out, elf, size);
 }
 
-GBytes *program_encode(const Image *image) {
+GBytes *image_program_encode(const Image *image) {
     GByteArray *out = g_byte_array_new();
     PUT(out, image->kernels->len);
     for (guint i = 0; i < image->kernels->len; i++) put_kernel(out, image_kernel(image, (int)i));
     put_layout(out, &image->layout);
     PUT(out, image->map.count);
     for (uint32_t i = 0; i < image->map.count; i++) put_entry(out, &image->map.entries[i]);
-    if (image->stamps->len) PUT(out, image->stamps->len);
-    put_all(out, (const uint32_t *)image->stamps->data, (size_t)2 * image->stamps->len);
+    if (image->source_hashes->len) PUT(out, image->source_hashes->len);
+    put_all(out, (const uint32_t *)image->source_hashes->data,
+            (size_t)2 * image->source_hashes->len);
     return g_byte_array_free_to_bytes(out);
 }
 
-typedef struct Reader {
+typedef struct ProgramReader {
     Cursor cursor;
     Arena *arena;
     const char *flaw; // the first
-} Reader;
+} ProgramReader;
 
-static bool require(Reader *reader, bool sound, const char *what) {
+static bool require(ProgramReader *reader, bool sound, const char *what) {
     if (!reader->flaw && !sound) reader->flaw = what;
     return sound;
 }
 
 // A number below `bound`; after a flaw, 0.
-static uint32_t get_below(Reader *reader, uint64_t bound, const char *what) {
+static uint32_t get_below(ProgramReader *reader, uint64_t bound, const char *what) {
     uint32_t number = cursor_u32(&reader->cursor);
     return require(reader, number < bound, what) ? number : 0;
 }
 
 // A count of things that take at least `numbers` each, which bounds what is allocated for them.
-static uint32_t get_count(Reader *reader, size_t numbers) {
+static uint32_t get_count(ProgramReader *reader, size_t numbers) {
     return get_below(reader, reader->cursor.left / (numbers * NUMBER_BYTES) + 1, "a count");
 }
 
-static uint32_t *get_indices(Reader *reader, size_t count, uint32_t bound, const char *what) {
+static uint32_t *get_indices(ProgramReader *reader, size_t count, uint32_t bound,
+                             const char *what) {
     if (!require(reader, count <= reader->cursor.left / NUMBER_BYTES, "a count")) return NULL;
     uint32_t *indices = ARENA_NEW(reader->arena, uint32_t, count);
     for (size_t i = 0; i < count; i++) indices[i] = get_below(reader, bound, what);
     return indices;
 }
 
-static const char *get_name(Reader *reader) {
+static const char *get_name(ProgramReader *reader) {
     uint32_t length = cursor_u32(&reader->cursor);
     const char *name = cursor_take(&reader->cursor, length);
     if (!require(reader, name && g_utf8_validate_len(name, length, NULL), "a name")) return "";
     return arena_strndup(reader->arena, name, length);
 }
 
-static void get_kernel(Reader *reader, GBytes *bytes, GArray *kernels) {
+static void get_kernel(ProgramReader *reader, GBytes *bytes, GArray *kernels) {
     ImageKernel kernel = {.name = get_name(reader)};
     uint32_t size = cursor_u32(&reader->cursor);
     size_t offset = g_bytes_get_size(bytes) - reader->cursor.left;
@@ -117,7 +119,7 @@ static void get_kernel(Reader *reader, GBytes *bytes, GArray *kernels) {
     g_array_append_val(kernels, kernel);
 }
 
-static void get_route(Reader *reader, Route *route) {
+static void get_route(ProgramReader *reader, Route *route) {
     route->positions = get_below(reader, SWITCH_POSITIONS + 1, "a route");
     if (!route->positions) return;
     route->start = get_below(reader, route->positions, "a route");
@@ -144,7 +146,7 @@ static bool has_outlying_kernel(const Layout *layout) {
     return false;
 }
 
-static void get_layout(Reader *reader, Layout *layout, uint32_t kernel_count) {
+static void get_layout(ProgramReader *reader, Layout *layout, uint32_t kernel_count) {
     const char *size = "the mesh's size";
     layout->left = cursor_u32(&reader->cursor);
     layout->top = cursor_u32(&reader->cursor);
@@ -168,16 +170,16 @@ static void get_layout(Reader *reader, Layout *layout, uint32_t kernel_count) {
 }
 
 // The replications of one copy are stored as leading dimensions that go nowhere.
-static void split_singles(MapEntry *entry, Arena *arena) {
+static void split_singletons(MapEntry *entry, Arena *arena) {
     for (; entry->rank; entry->rank--, entry->dimensions++) {
         const MapDimension *first = entry->dimensions;
         if (first->extent != 1 || first->address_step || first->x_step || first->y_step) return;
-        if (!entry->singles) entry->singles = ARENA_NEW(arena, const char *, entry->rank);
-        entry->singles[entry->single_count++] = first->name;
+        if (!entry->singletons) entry->singletons = ARENA_NEW(arena, const char *, entry->rank);
+        entry->singletons[entry->singleton_count++] = first->name;
     }
 }
 
-static void get_entry(Reader *reader, MapEntry *entry, const Layout *layout) {
+static void get_entry(ProgramReader *reader, MapEntry *entry, const Layout *layout) {
     Cursor *cursor = &reader->cursor;
     entry->name = get_name(reader);
     entry->type = get_below(reader, SCALAR_TYPE_COUNT, "a symbol's type");
@@ -194,12 +196,12 @@ static void get_entry(Reader *reader, MapEntry *entry, const Layout *layout) {
         dimension->x_step = (int32_t)cursor_u32(cursor);
         dimension->y_step = (int32_t)cursor_u32(cursor);
     }
-    split_singles(entry, reader->arena);
-    require(reader, entry_fits(entry, layout->width, layout->height), "a symbol's place");
+    split_singletons(entry, reader->arena);
+    require(reader, map_entry_fits(entry, layout->width, layout->height), "a symbol's place");
 }
 
-const char *program_decode(Image *image, GBytes *bytes) {
-    Reader reader = {.cursor = cursor_on(bytes), .arena = image->arena};
+const char *image_program_decode(Image *image, GBytes *bytes) {
+    ProgramReader reader = {.cursor = cursor_on(bytes), .arena = image->arena};
     for (uint32_t count = get_count(&reader, 2); count && !reader.flaw; count--)
         get_kernel(&reader, bytes, image->kernels);
     get_layout(&reader, &image->layout, image->kernels->len);
@@ -208,9 +210,10 @@ const char *program_decode(Image *image, GBytes *bytes) {
     map->entries = ARENA_NEW(image->arena, MapEntry, map->count);
     for (uint32_t i = 0; i < map->count && !reader.flaw; i++)
         get_entry(&reader, &map->entries[i], &image->layout);
-    uint32_t stamps = reader.cursor.left ? get_count(&reader, 2) : 0;
-    g_array_append_vals(image->stamps, cursor_take(&reader.cursor, stamps * sizeof(SourceStamp)),
-                        stamps);
+    uint32_t source_hashes = reader.cursor.left ? get_count(&reader, 2) : 0;
+    g_array_append_vals(image->source_hashes,
+                        cursor_take(&reader.cursor, source_hashes * sizeof(SourceHash)),
+                        source_hashes);
     require(&reader, cursor_at_end(&reader.cursor), "the program's size");
     return reader.flaw;
 }

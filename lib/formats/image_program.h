@@ -3,7 +3,7 @@
 
 #include "lib/formats/image.h"
 
-GBytes *program_encode(const Image *image);
+GBytes *image_program_encode(const Image *image);
 
 // Fills in the layout, the map and the kernels' files. Returns what is wrong with them, or NULL.
-const char *program_decode(Image *image, GBytes *bytes);
+const char *image_program_decode(Image *image, GBytes *bytes);

@@ -7,25 +7,25 @@
 enum { MAX_RUNS = MAX_MESH_SIDE * MAX_MESH_SIDE };
 enum { WIDEST_COLUMN = 128 }; // so that one huge name does not swell every line
 
-typedef enum Axis { AXIS_ADDRESS, AXIS_X, AXIS_Y, AXIS_COUNT } Axis;
+typedef enum MapAxis { AXIS_ADDRESS, AXIS_X, AXIS_Y, AXIS_COUNT } MapAxis;
 
-static int64_t origin_on(const MapEntry *entry, Axis axis) {
+static int64_t origin_on(const MapEntry *entry, MapAxis axis) {
     return axis == AXIS_ADDRESS ? entry->address : axis == AXIS_X ? entry->x : entry->y;
 }
 
-static int64_t step_on(const MapDimension *dimension, Axis axis) {
+static int64_t step_on(const MapDimension *dimension, MapAxis axis) {
     if (axis == AXIS_ADDRESS) return dimension->address_step;
     return axis == AXIS_X ? dimension->x_step : dimension->y_step;
 }
 
-uint64_t entry_words(const MapEntry *entry) {
-    uint64_t words = !entry_is_region(entry);
+uint64_t map_entry_words(const MapEntry *entry) {
+    uint64_t words = !map_entry_is_region(entry);
     for (int i = 0; i < entry->rank; i++)
         if (!g_uint64_checked_mul(&words, words, entry->dimensions[i].extent)) words = UINT64_MAX;
     return words;
 }
 
-int entry_outer_rank(const MapEntry *entry) {
+int map_entry_outer_rank(const MapEntry *entry) {
     int rank = entry->rank;
     for (uint32_t words = 1; rank > 0; words *= entry->dimensions[--rank].extent) {
         const MapDimension *next = &entry->dimensions[rank - 1];
@@ -36,17 +36,17 @@ int entry_outer_rank(const MapEntry *entry) {
     return rank;
 }
 
-typedef struct Reach {
+typedef struct AxisRange {
     int64_t least, most;
-} Reach;
+} AxisRange;
 
-static Reach reach_on(const MapEntry *entry, Axis axis) {
-    Reach reach = {origin_on(entry, axis), origin_on(entry, axis)};
+static AxisRange range_on(const MapEntry *entry, MapAxis axis) {
+    AxisRange range = {origin_on(entry, axis), origin_on(entry, axis)};
     for (int i = 0; i < entry->rank; i++) {
         int64_t span = step_on(&entry->dimensions[i], axis) * (entry->dimensions[i].extent - 1);
-        *(span < 0 ? &reach.least : &reach.most) += CLAMP(span, -INT32_MAX, INT32_MAX);
+        *(span < 0 ? &range.least : &range.most) += CLAMP(span, -INT32_MAX, INT32_MAX);
     }
-    return reach;
+    return range;
 }
 
 // Strides are worked out even for a line with no words, so its other extents are bounded too.
@@ -56,14 +56,14 @@ static bool has_sound_extents(const MapEntry *entry) {
     return room > 0;
 }
 
-bool entry_fits(const MapEntry *entry, uint32_t width, uint32_t height) {
-    uint64_t words = entry_words(entry);
+bool map_entry_fits(const MapEntry *entry, uint32_t width, uint32_t height) {
+    uint64_t words = map_entry_words(entry);
     if (words == 0) return has_sound_extents(entry);
     MapEntry runs = *entry;
-    runs.rank = entry_outer_rank(entry);
-    Reach address = reach_on(entry, AXIS_ADDRESS);
-    Reach x = reach_on(entry, AXIS_X), y = reach_on(entry, AXIS_Y);
-    return entry_words(&runs) <= MAX_RUNS && words % scalar_info[entry->type].words == 0 &&
+    runs.rank = map_entry_outer_rank(entry);
+    AxisRange address = range_on(entry, AXIS_ADDRESS);
+    AxisRange x = range_on(entry, AXIS_X), y = range_on(entry, AXIS_Y);
+    return map_entry_words(&runs) <= MAX_RUNS && words % scalar_info[entry->type].words == 0 &&
            words_exist(address.least, address.most - address.least + 1) && x.least >= 0 &&
            x.most < width && y.least >= 0 && y.most < height;
 }
@@ -90,7 +90,7 @@ static void append_dimensions(GString *out, const MapEntry *entry) {
     }
 }
 
-static void append_expression(GString *out, const MapEntry *entry, Axis axis) {
+static void append_expression(GString *out, const MapEntry *entry, MapAxis axis) {
     if (axis == AXIS_ADDRESS) g_string_append(out, "0x");
     append_number(out, origin_on(entry, axis), axis == AXIS_ADDRESS ? 16 : 10);
     for (int i = 0; i < entry->rank; i++) {

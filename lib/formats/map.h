@@ -20,9 +20,9 @@ typedef struct MapEntry {
     int rank;
     MapDimension *dimensions; // outermost first; `_word` is last where an element has several
 
-    // The names of the replications of one copy around it. The text leaves them out.
-    int single_count;
-    const char **singles;
+    // The names of the dimensions of extent 1 that replication put around it. The text omits them.
+    int singleton_count;
+    const char **singletons;
 } MapEntry;
 
 typedef struct Map {
@@ -30,18 +30,18 @@ typedef struct Map {
     MapEntry *entries;
 } Map;
 
-static inline bool entry_is_region(const MapEntry *entry) {
+static inline bool map_entry_is_region(const MapEntry *entry) {
     return g_str_has_suffix(entry->name, ".");
 }
 
 // The product of its extents, or UINT64_MAX if that is too large to count. 0 for a region.
-uint64_t entry_words(const MapEntry *entry);
+uint64_t map_entry_words(const MapEntry *entry);
 
 // The innermost dimensions make one unbroken run of words on a PE. Returns how many lie outside it.
-int entry_outer_rank(const MapEntry *entry);
+int map_entry_outer_rank(const MapEntry *entry);
 
 // Whether every word exists, on a PE of a mesh of this size.
-bool entry_fits(const MapEntry *entry, uint32_t width, uint32_t height);
+bool map_entry_fits(const MapEntry *entry, uint32_t width, uint32_t height);
 
 // The text of a map file.
 GString *map_format(const Map *map);

@@ -61,37 +61,40 @@ bool object_is_labelled(const Object *object, uint32_t index) {
 }
 
 static int by_address(const void *first, const void *second) {
-    return (int)((const Landmark *)first)->address - (int)((const Landmark *)second)->address;
+    return (int)((const NamedRange *)first)->address - (int)((const NamedRange *)second)->address;
 }
 
-static void add_landmark(GArray *landmarks, const char *name, uint32_t address, uint32_t words) {
-    if (words) g_array_append_vals(landmarks, &(Landmark){name, address, address + words, NULL}, 1);
+static void add_named_range(GArray *named_ranges, const char *name, uint32_t address,
+                            uint32_t words) {
+    if (words)
+        g_array_append_vals(named_ranges, &(NamedRange){name, address, address + words, NULL}, 1);
 }
 
-void object_find_landmarks(Object *object) {
-    GArray *found = arena_array(object->arena, sizeof(Landmark));
+void object_index_names(Object *object) {
+    GArray *found = arena_array(object->arena, sizeof(NamedRange));
     // Backwards, and the sort is stable, so that a search ends at the first that was declared.
     for (uint32_t i = object->symbol_count; i--;) {
         const Symbol *symbol = &object->symbols[i];
-        add_landmark(found, symbol->name, symbol->address, symbol->words);
+        add_named_range(found, symbol->name, symbol->address, symbol->words);
     }
     for (uint32_t i = 0; i < object->descriptor_count; i++) {
         const Descriptor *descriptor = &object->descriptors[i];
-        add_landmark(found, descriptor->name, descriptor->address,
-                     descriptor->preloaded == NO_REGISTER);
+        add_named_range(found, descriptor->name, descriptor->address,
+                        descriptor->preloaded == NO_REGISTER);
     }
     g_array_sort(found, by_address);
-    Landmark *landmarks = object->landmarks = (Landmark *)found->data;
-    object->landmark_count = found->len;
+    NamedRange *named_ranges = object->named_ranges = (NamedRange *)found->data;
+    object->named_range_count = found->len;
     for (guint i = 0; i < found->len; i++) {
-        const Landmark *before = i ? landmarks[i - 1].furthest : NULL;
-        landmarks[i].furthest = before && before->end > landmarks[i].end ? before : &landmarks[i];
+        const NamedRange *before = i ? named_ranges[i - 1].furthest : NULL;
+        named_ranges[i].furthest =
+            before && before->end > named_ranges[i].end ? before : &named_ranges[i];
     }
 }
 
-const Landmark *object_landmark_at(const Object *object, uint32_t address) {
-    const Landmark *nearest =
-        LAST_AT_MOST(object->landmarks, object->landmark_count, address, address);
+const NamedRange *object_named_range_at(const Object *object, uint32_t address) {
+    const NamedRange *nearest =
+        LAST_AT_MOST(object->named_ranges, object->named_range_count, address, address);
     if (!nearest || address < nearest->end) return nearest;
     return address < nearest->furthest->end ? nearest->furthest : NULL;
 }

@@ -126,12 +126,12 @@ typedef struct DebugVariable {
     bool indirect; // `place` holds the variable's address
 } DebugVariable;
 
-// A symbol, or the first word of a descriptor in memory.
-typedef struct Landmark {
+// Words that have a name: a symbol, or the first word of a descriptor in memory.
+typedef struct NamedRange {
     const char *name;
     uint32_t address, end;
-    const struct Landmark *furthest; // of this one and those before it, the one that ends last
-} Landmark;
+    const struct NamedRange *furthest; // of this one and those before it, the one that ends last
+} NamedRange;
 
 enum {
     MAX_DECLARATIONS = 1 << 17, // of each kind
@@ -155,8 +155,8 @@ typedef struct Object {
     Label *labels;         // in the order of the code
     const char **messages; // of `trap`
 
-    uint32_t landmark_count;
-    Landmark *landmarks; // by address; not stored, but found from the above
+    uint32_t named_range_count;
+    NamedRange *named_ranges; // by address; not stored, but made by object_index_names
 
     uint32_t record_count, variable_count;
     Record *records;
@@ -194,8 +194,9 @@ bool instruction_falls_through(const Instruction *instruction);
 // Whether this instruction enters a subroutine, which returns to the next one.
 bool object_calls(const Object *object, uint32_t index);
 
-// What these words are, if a program may not use them so; see unmodelled_register.
-static inline const char *object_forbids(const Object *object, int first, int count, bool writes) {
+// As unmodelled_register, but an object of the first format may use any register.
+static inline const char *object_unmodelled_register(const Object *object, int first, int count,
+                                                     bool writes) {
     return object->first_format ? NULL : unmodelled_register(first, count, writes);
 }
 
@@ -204,7 +205,7 @@ static inline uint32_t object_address(const Object *object, uint32_t index) {
 }
 // The words of memory that the code takes.
 static inline uint32_t object_code_words(const Object *object) {
-    return object->origin == ANNEX_FIRST ? 0 : object->code_count * INSTRUCTION_WORDS;
+    return object->origin == CHECKED_CODE_FIRST ? 0 : object->code_count * INSTRUCTION_WORDS;
 }
 // False if no instruction starts at `address`.
 static inline bool object_index(const Object *object, uint32_t address, uint32_t *index) {
@@ -220,9 +221,9 @@ const char *object_queue_name(const Object *object, int queue, bool input);
 const Label *object_label_before(const Object *object, uint32_t index);
 bool object_is_labelled(const Object *object, uint32_t index);
 
-void object_find_landmarks(Object *object);
+void object_index_names(Object *object);
 // The one that holds `address`, or NULL. Where data overlaps, the nearest is preferred.
-const Landmark *object_landmark_at(const Object *object, uint32_t address);
+const NamedRange *object_named_range_at(const Object *object, uint32_t address);
 
 // Words of the part of a value that is left after `subscripts` subscripts. Past the address space
 // the count stops growing.

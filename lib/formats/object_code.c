@@ -132,7 +132,7 @@ static bool decode(uint32_t word, Cursor rows, Instruction *instruction) {
 
 bool code_decode(Object *object, Cursor text, Cursor operands) {
     size_t count = text.left / INSTRUCTION_BYTES;
-    if (text.left % INSTRUCTION_BYTES || !count || count > ANNEX_END / INSTRUCTION_WORDS)
+    if (text.left % INSTRUCTION_BYTES || !count || count > CHECKED_CODE_END / INSTRUCTION_WORDS)
         return false;
     object->code_count = count;
     object->code = ARENA_NEW(object->arena, Instruction, count);

@@ -24,7 +24,7 @@ static uint32_t open_length(GByteArray *out) {
 }
 
 static void close_length(GByteArray *out, uint32_t start) {
-    uint32_t length = GUINT32_TO_LE(out->len - start);
+    uint32_t length = out->len - start;
     memcpy(out->data + start - LENGTH_BYTES, &length, LENGTH_BYTES);
 }
 

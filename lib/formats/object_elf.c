@@ -41,21 +41,48 @@ static const struct {
 // .format holds our mark and the format's version. Release 0.1 put them in the header's flags.
 enum { FORMAT_MARK = 0x59450000, VERSION_MASK = 0xffff, WORD_BYTES = 2, SEGMENTS = 2 };
 
-typedef struct Writer {
+static StringTable strings_new(void) {
+    StringTable strings = {g_byte_array_new(), g_hash_table_new(g_str_hash, g_str_equal)};
+    bytes_put_string(strings.bytes, "");
+    return strings;
+}
+
+static void strings_clear(StringTable *strings) {
+    g_byte_array_unref(strings->bytes);
+    g_hash_table_unref(strings->offsets);
+}
+
+uint32_t strings_add(StringTable *strings, const char *text) {
+    if (!text) return 0;
+    uint32_t offset = GPOINTER_TO_UINT(g_hash_table_lookup(strings->offsets, text));
+    if (offset) return offset;
+    offset = strings->bytes->len;
+    bytes_put_string(strings->bytes, text);
+    g_hash_table_insert(strings->offsets, (char *)text, GUINT_TO_POINTER(offset));
+    return offset;
+}
+
+void object_digest(const void *data, size_t size, uint8_t digest[OBJECT_DIGEST_BYTES]) {
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_MD5);
+    g_checksum_update(checksum, data, (gssize)size);
+    g_checksum_get_digest(checksum, digest, &(gsize){OBJECT_DIGEST_BYTES});
+}
+
+typedef struct ElfWriter {
     const Object *object;
     GByteArray *contents[SECTION_END];
-    Strings strings;
+    StringTable strings;
     uint32_t first_global, data_words;
-} Writer;
+} ElfWriter;
 
-static void add_symbol(Writer *writer, const char *name, uint32_t address, uint32_t words,
+static void add_symbol(ElfWriter *writer, const char *name, uint32_t address, uint32_t words,
                        uint8_t info, Elf32_Section section) {
     Elf32_Sym symbol = {strings_add(&writer->strings, name), address, words, info, 0, section};
     g_byte_array_append(writer->contents[SYMBOLS], (const uint8_t *)&symbol, sizeof symbol);
     if (section == MEMORY) writer->data_words = MAX(writer->data_words, address + words);
 }
 
-static void add_symbols(Writer *writer, bool local) {
+static void add_symbols(ElfWriter *writer, bool local) {
     const Object *object = writer->object;
     int binding = local ? STB_LOCAL : STB_GLOBAL;
     for (uint32_t i = 0; i < object->symbol_count; i++) {
@@ -73,7 +100,7 @@ static void add_symbols(Writer *writer, bool local) {
     }
 }
 
-static void fill_sections(Writer *writer) {
+static void fill_sections(ElfWriter *writer) {
     GByteArray **contents = writer->contents;
     for (int i = TEXT; i < SECTION_END; i++) {
         contents[i] = i == STRINGS ? g_byte_array_ref(writer->strings.bytes) : g_byte_array_new();
@@ -96,7 +123,7 @@ static void align(GByteArray *file, uint32_t alignment) {
     while (file->len % alignment) bytes_put(file, 0, 1);
 }
 
-static Elf32_Shdr append_section(Writer *writer, GByteArray *file, enum Section index) {
+static Elf32_Shdr append_section(ElfWriter *writer, GByteArray *file, enum Section index) {
     const GByteArray *contents = writer->contents[index];
     Elf32_Shdr header = {.sh_name = strings_add(&writer->strings, section_forms[index].name),
                          .sh_type = section_forms[index].type,
@@ -148,7 +175,7 @@ static Elf32_Phdr segment_of(const Elf32_Shdr *section) {
 }
 
 // Not through libelf, which writes only to a file, and so could fail for want of space.
-static GBytes *write_elf(Writer *writer) {
+static GBytes *write_elf(ElfWriter *writer) {
     typedef struct Head {
         Elf32_Ehdr header;
         Elf32_Phdr segments[SEGMENTS];
@@ -166,7 +193,7 @@ static GBytes *write_elf(Writer *writer) {
 }
 
 GBytes *object_to_elf(const Object *object) {
-    Writer writer = {object, .strings = strings_new()};
+    ElfWriter writer = {object, .strings = strings_new()};
     fill_sections(&writer);
     GBytes *bytes = write_elf(&writer);
     for (int i = TEXT; i < SECTION_END; i++) g_byte_array_unref(writer.contents[i]);
@@ -201,7 +228,7 @@ static const char *read_elf(Elf *elf, const uint8_t *file, size_t size, Object *
         return "its code is malformed";
     if (!tables_read(object, section_bytes(elf, TABLES), section_bytes(elf, STRINGS)))
         return "its tables are malformed";
-    object_find_landmarks(object);
+    object_index_names(object);
     return object_flaw(object);
 }
 

@@ -2,26 +2,23 @@
 #pragma once
 
 #include "lib/base/bytes.h"
-#include "lib/base/cursor.h"
 #include "lib/formats/object.h"
 
 enum { FIRST_OBJECT_VERSION = 1, OBJECT_VERSION = 2, OBJECT_DIGEST_BYTES = 16 };
 
 // An ELF string table that holds each string once. Offset 0 stands for NULL.
-typedef struct Strings {
+typedef struct StringTable {
     GByteArray *bytes;
     GHashTable *offsets; // the keys are borrowed
-} Strings;
-Strings strings_new(void);
-void strings_clear(Strings *strings);
-uint32_t strings_add(Strings *strings, const char *text);
+} StringTable;
+uint32_t strings_add(StringTable *strings, const char *text);
 
 // .text and .operands. Decoding checks the form alone; see object_flaw for the meaning.
 void code_encode(const Object *object, GByteArray *text, GByteArray *operands);
 bool code_decode(Object *object, Cursor text, Cursor operands);
 
 // .tables: all else that an Object holds. It is read after the code.
-void tables_write(const Object *object, GByteArray *out, Strings *strings);
+void tables_write(const Object *object, GByteArray *out, StringTable *strings);
 bool tables_read(Object *object, Cursor in, Cursor strings);
 
 // Source lines for other people's tools.

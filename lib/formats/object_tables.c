@@ -2,20 +2,20 @@
 // part, so the two cannot disagree. Reading checks each number against its range.
 #include "lib/formats/object_file.h"
 
-typedef struct Codec {
+typedef struct TableCodec {
     Object *object; // never changed while writing
 
     GByteArray *out; // NULL while reading
-    Strings *strings;
+    StringTable *strings;
     GHashTable *location_numbers;
 
     Cursor in, text;
     GPtrArray *locations;
     bool failed;
-} Codec;
+} TableCodec;
 
 // A number out of range reads as `least`, so that reading can go on safely to the end.
-static uint32_t read_number(Codec *codec, int64_t least, int64_t most) {
+static uint32_t read_number(TableCodec *codec, int64_t least, int64_t most) {
     uint64_t above = cursor_leb128(&codec->in);
     if (least <= most && above <= (uint64_t)(most - least)) return least + (int64_t)above;
     codec->failed = true;
@@ -34,7 +34,7 @@ static uint32_t read_number(Codec *codec, int64_t least, int64_t most) {
     (NUMBER(count, MIN((int64_t)(most), (int64_t)codec->in.left)),                                 \
      codec->out ? NULL : ((items) = arena_alloc(codec->object->arena, sizeof *(items) * (count))))
 
-static void optional_string(Codec *codec, const char **text) {
+static void optional_string(TableCodec *codec, const char **text) {
     uint32_t offset = codec->out ? strings_add(codec->strings, *text) : 0;
     NUMBER(offset, codec->text.left - 1);
     if (codec->out || !offset) return;
@@ -42,7 +42,7 @@ static void optional_string(Codec *codec, const char **text) {
     codec->failed |= (**text & 0xc0) == 0x80; // the middle of a character
 }
 
-static void string(Codec *codec, const char **text) {
+static void string(TableCodec *codec, const char **text) {
     optional_string(codec, text);
     codec->failed |= !*text;
 }
@@ -55,7 +55,7 @@ static int location_depth(const Location *location) {
 
 // Locations are numbered as they first appear: 0 is none, 1 is a new one, and 2 on are earlier
 // ones.
-static void location(Codec *codec, const Location **place, int depth) {
+static void location(TableCodec *codec, const Location **place, int depth) {
     enum { NONE, NEW, EARLIER };
     uint32_t number = NONE;
     if (codec->out && *place)
@@ -79,7 +79,7 @@ static void location(Codec *codec, const Location **place, int depth) {
     g_ptr_array_add(codec->locations, fresh);
 }
 
-static void shape(Codec *codec, int *rank, const Dimension **dimensions) {
+static void shape(TableCodec *codec, int *rank, const Dimension **dimensions) {
     ARRAY(*dimensions, *rank, MAX_DIMENSIONS);
     for (int i = 0; i < *rank; i++) {
         Dimension *dimension = (Dimension *)&(*dimensions)[i];
@@ -88,7 +88,7 @@ static void shape(Codec *codec, int *rank, const Dimension **dimensions) {
     }
 }
 
-static void symbol(Codec *codec, Symbol *symbol) {
+static void symbol(TableCodec *codec, Symbol *symbol) {
     string(codec, &symbol->name);
     NUMBER(symbol->type, SCALAR_TYPE_COUNT - 1);
     NUMBER(symbol->address, UINT16_MAX);
@@ -100,7 +100,7 @@ static void symbol(Codec *codec, Symbol *symbol) {
     for (uint32_t i = 0; i < symbol->initial_words; i++) NUMBER(initial[i], UINT16_MAX);
 }
 
-static void vector(Codec *codec, Descriptor *vector) {
+static void vector(TableCodec *codec, Descriptor *vector) {
     NUMBER(vector->base, UINT16_MAX);
     RANGE(vector->rank, 1, MAX_RANK);
     for (int i = 0; i < vector->rank; i++) {
@@ -113,7 +113,7 @@ static void vector(Codec *codec, Descriptor *vector) {
     FLAG(vector->exits_loop);
 }
 
-static void descriptor(Codec *codec, Descriptor *descriptor) {
+static void descriptor(TableCodec *codec, Descriptor *descriptor) {
     string(codec, &descriptor->name);
     NUMBER(descriptor->kind, DESCRIPTOR_SEND);
     RANGE(descriptor->preloaded, NO_REGISTER, DSR_COUNT - 1);
@@ -130,7 +130,7 @@ static void descriptor(Codec *codec, Descriptor *descriptor) {
     }
 }
 
-static void queue(Codec *codec, Queue *queue, bool is_input) {
+static void queue(TableCodec *codec, Queue *queue, bool is_input) {
     optional_string(codec, &queue->name);
     if (!queue->name) return;
     NUMBER(queue->color, COLOR_COUNT - 1);
@@ -141,7 +141,7 @@ static void queue(Codec *codec, Queue *queue, bool is_input) {
     NUMBER(queue->filter.start, UINT16_MAX);
 }
 
-static void fifo(Codec *codec, Fifo *fifo) {
+static void fifo(TableCodec *codec, Fifo *fifo) {
     optional_string(codec, &fifo->name);
     if (!fifo->name) return;
     NUMBER(fifo->base, UINT16_MAX);
@@ -149,7 +149,7 @@ static void fifo(Codec *codec, Fifo *fifo) {
     RANGE(fifo->words, 1, 2);
 }
 
-static void task(Codec *codec, Task *task) {
+static void task(TableCodec *codec, Task *task) {
     optional_string(codec, &task->name);
     if (!task->name) return;
     NUMBER(task->entry, codec->object->code_count - 1);
@@ -157,14 +157,14 @@ static void task(Codec *codec, Task *task) {
     FLAG(task->blocked);
 }
 
-static void label(Codec *codec, Label *label) {
+static void label(TableCodec *codec, Label *label) {
     string(codec, &label->name);
     NUMBER(label->instruction, codec->object->code_count - 1);
     FLAG(label->opens_block);
 }
 
 // It may refer to the first `records` records.
-static void data_type(Codec *codec, DataType *type, uint32_t records) {
+static void data_type(TableCodec *codec, DataType *type, uint32_t records) {
     uint32_t record = type->record ? type->record - codec->object->records + 1 : 0;
     NUMBER(record, records);
     if (record && !codec->out) type->record = &codec->object->records[record - 1];
@@ -172,7 +172,7 @@ static void data_type(Codec *codec, DataType *type, uint32_t records) {
     shape(codec, &type->rank, &type->dimensions);
 }
 
-static void record(Codec *codec, Record *record) {
+static void record(TableCodec *codec, Record *record) {
     string(codec, &record->name);
     NUMBER(record->words, UINT16_MAX);
     ARRAY(record->members, record->member_count, MAX_DECLARATIONS);
@@ -185,7 +185,7 @@ static void record(Codec *codec, Record *record) {
     }
 }
 
-static void variable(Codec *codec, DebugVariable *variable) {
+static void variable(TableCodec *codec, DebugVariable *variable) {
     string(codec, &variable->name);
     data_type(codec, &variable->type, codec->object->record_count);
     location(codec, &variable->declared, 0);
@@ -201,7 +201,7 @@ static void variable(Codec *codec, DebugVariable *variable) {
     ARRAY(items, count, MAX_DECLARATIONS);                                                         \
     for (uint32_t i = 0; i < (count); i++) part(codec, &(items)[i])
 
-static void tables(Codec *codec) {
+static void tables(TableCodec *codec) {
     Object *object = codec->object;
     NUMBER(object->origin, MEMORY_WORDS);
     FLAG(object->independent);
@@ -221,10 +221,10 @@ static void tables(Codec *codec) {
     TABLE(object->variables, object->variable_count, variable);
 }
 
-void tables_write(const Object *object, GByteArray *out, Strings *strings) {
+void tables_write(const Object *object, GByteArray *out, StringTable *strings) {
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) locations = g_ptr_array_new();
-    tables(&(Codec){(Object *)object, out, strings, numbers, .locations = locations});
+    tables(&(TableCodec){(Object *)object, out, strings, numbers, .locations = locations});
 }
 
 static bool is_string_table(Cursor strings) {
@@ -241,7 +241,7 @@ bool tables_read(Object *object, Cursor in, Cursor strings) {
     object->locations = ARENA_NEW(object->arena, const Location *, object->code_count);
     object->statements = ARENA_NEW(object->arena, bool, object->code_count);
     g_autoptr(GPtrArray) locations = g_ptr_array_new();
-    Codec codec = {object, .in = in, .text = strings, .locations = locations};
+    TableCodec codec = {object, .in = in, .text = strings, .locations = locations};
     tables(&codec);
     return !codec.failed && cursor_at_end(&codec.in);
 }

@@ -14,7 +14,7 @@ bool source_line_parse(Arena *arena, const char *text, SourceLine *parsed) {
     return true;
 }
 
-bool names_source(const char *name, const char *path) {
+bool source_has_name(const char *name, const char *path) {
     size_t before = strlen(path) - strlen(name);
     return (g_str_has_suffix(path, name) && (!before || path[before - 1] == '/')) ||
            same_file(path, name);

@@ -24,4 +24,4 @@ typedef struct SourceLine {
 bool source_line_parse(Arena *arena, const char *text, SourceLine *parsed);
 
 // Whether the user's `name` means the source at `path`: by its last parts, or by being that file.
-bool names_source(const char *name, const char *path);
+bool source_has_name(const char *name, const char *path);

@@ -20,12 +20,13 @@ enum {
     SWITCHING_COLORS = 0x3333ff, // as a set of bits
 };
 
-// Checked code lies past memory, where only jumps reach it, so that checks take no room from data.
-enum { ANNEX_FIRST = MEMORY_WORDS, ANNEX_END = 0x10000 - INSTRUCTION_WORDS };
+// Code that is compiled with `check` lies past the end of memory, where only jumps reach it, so
+// that the checks take no room from data.
+enum { CHECKED_CODE_FIRST = MEMORY_WORDS, CHECKED_CODE_END = 0x10000 - INSTRUCTION_WORDS };
 
 // The address that code which starts at `origin` must end by.
 static inline unsigned code_limit(unsigned origin) {
-    return origin == ANNEX_FIRST ? ANNEX_END : MEMORY_WORDS;
+    return origin == CHECKED_CODE_FIRST ? CHECKED_CODE_END : MEMORY_WORDS;
 }
 
 // Queues are numbered in each direction: the fabric's first, then the FIFOs in memory.
@@ -59,17 +60,18 @@ enum MappedRegister {
     MAPPED_END = 0x8000,
 };
 
-static inline int words_overlap(int first, int count, int other_first, int other_count) {
+static inline bool words_overlap(int first, int count, int other_first, int other_count) {
     return first < other_first + other_count && other_first < first + count;
 }
 
 // Whether these words are all in memory, or all among the mapped registers.
-static inline int words_exist(long long first, long long count) {
+static inline bool words_exist(long long first, long long count) {
     return first >= MAPPED_FIRST ? first + count <= MAPPED_END
                                  : first >= 0 && first + count <= MEMORY_WORDS;
 }
 
-// What these words are, if using them so has an effect on the machine that we do not simulate.
+// Names the register among these words, if this use of it has an effect that we do not simulate.
+// Otherwise NULL.
 static inline const char *unmodelled_register(int first, int count, bool writes) {
     if (words_overlap(first, count, MAPPED_FILTERS, 8 * FILTER_COUNT)) return "a filter's register";
     if (words_overlap(first, count, MAPPED_PRIORITIES, 2)) return "the tasks' priority register";
@@ -78,7 +80,7 @@ static inline const char *unmodelled_register(int first, int count, bool writes)
 }
 
 // Whether these words hold a queue's color, a route or a switch.
-static inline int touches_routing(int first, int count) {
+static inline bool touches_routing(int first, int count) {
     return words_overlap(first, count, MAPPED_OUTPUT_QUEUES, FABRIC_QUEUES) ||
            words_overlap(first, count, MAPPED_INPUT_QUEUES, 2 * FABRIC_QUEUES) ||
            words_overlap(first, count, MAPPED_ROUTES, COLOR_COUNT) ||

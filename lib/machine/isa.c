@@ -49,18 +49,18 @@ static uint32_t words_outside(uint32_t low, uint32_t high) {
     return 0x10000 - (low <= high ? high - low + 1 : 0);
 }
 
-Passing isa_passing(Opcode opcode, uint32_t c) {
+AllowedRange isa_allowed_range(Opcode opcode, uint32_t c) {
     c = bits_of(opcode, 3, c);
-    Passing passing = {0};
+    AllowedRange allowed = {0};
 #define CHECK(id, number, mnemonic, D, A, B, C, cycles, first, count, meaning)                     \
-    if (opcode == OP_##id) passing = (Passing){bits_of(opcode, 2, first), count};
+    if (opcode == OP_##id) allowed = (AllowedRange){bits_of(opcode, 2, first), count};
 #include "lib/machine/isa.def"
-    return passing;
+    return allowed;
 }
 
-bool isa_trap_fires(Opcode opcode, uint32_t b, uint32_t c) {
-    Passing passing = isa_passing(opcode, c);
-    return bits_of(opcode, 2, b - passing.first) >= passing.count;
+bool isa_check_fails(Opcode opcode, uint32_t b, uint32_t c) {
+    AllowedRange allowed = isa_allowed_range(opcode, c);
+    return bits_of(opcode, 2, b - allowed.first) >= allowed.count;
 }
 
 static bool number_exists(Operand operand) {

@@ -16,7 +16,7 @@ typedef enum Opcode {
 #include "lib/machine/isa.def"
 } Opcode;
 
-// What an instruction does. A switch that carries effects out has no `default`, so that one which
+// What an instruction does. A `switch` that carries effects out has no `default`, so that one which
 // it has forgotten fails the build.
 #pragma GCC diagnostic error "-Wswitch"
 
@@ -166,7 +166,7 @@ const char *instruction_flaw(const Instruction *instruction, int *position);
 bool isa_evaluate(Opcode opcode, const uint32_t sources[3], uint32_t *result);
 
 // It takes a message, and may end the run with it: `trap`, or one of the checks.
-static inline bool opcode_traps(Opcode opcode) {
+static inline bool opcode_is_check(Opcode opcode) {
     return opcode_info[opcode].effect == EFFECT_CHECK;
 }
 
@@ -176,14 +176,14 @@ static inline int64_t operand_number(OperandClass class, uint32_t bits) {
     return class == CLASS_U16 ? (uint16_t)bits : class == CLASS_S32 ? (int64_t)(int32_t)bits : bits;
 }
 
-// The bits of b that a check lets pass, given those of c: `count` values, which wrap at b's width.
-typedef struct Passing {
+// The values of b that pass a check, given c: `count` of them from `first`, wrapping at b's width.
+typedef struct AllowedRange {
     uint32_t first, count;
-} Passing;
-Passing isa_passing(Opcode opcode, uint32_t c);
+} AllowedRange;
+AllowedRange isa_allowed_range(Opcode opcode, uint32_t c);
 
-// Whether a check does end the run, given the bits of its last two sources.
-bool isa_trap_fires(Opcode opcode, uint32_t b, uint32_t c);
+// Whether a check ends the run, given the bits of its last two sources.
+bool isa_check_fails(Opcode opcode, uint32_t b, uint32_t c);
 
 // For expanding behaviours: each class's stored bits, the C type that a behaviour sees, and the
 // conversions between them. They need lib/machine/numbers.h.

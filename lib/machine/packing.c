@@ -11,12 +11,12 @@ typedef struct Gap {
     bool has_even, has_odd_size; // among its pieces
 } Gap;
 
-typedef struct Search {
+typedef struct PackingSearch {
     GArray *gaps;
     GPtrArray *order; // the pieces. Until they are laid out, an `address` is a gap's number
     GHashTable *failed;
     int64_t steps;
-} Search;
+} PackingSearch;
 
 static uint32_t size_of(const Piece *piece) {
     return piece->words + (piece->even && piece->words % 2);
@@ -37,7 +37,7 @@ static uint64_t scramble(uint64_t bits) {
     return bits ^ bits >> 32;
 }
 
-static bool search_from(Search *search, guint next, uint32_t words_left) {
+static bool search_from(PackingSearch *search, guint next, uint32_t words_left) {
     Gap *gaps = (Gap *)search->gaps->data;
     guint count = search->gaps->len;
     uint32_t smallest = size_of(search->order->pdata[search->order->len - 1]), usable = 0;
@@ -68,7 +68,7 @@ static bool search_from(Search *search, guint next, uint32_t words_left) {
 }
 
 // Within a gap: a piece that makes its start even, then those that need that, then the rest.
-static void lay_out(const Search *search) {
+static void lay_out(const PackingSearch *search) {
     enum { OPENER, EVEN, REST };
     g_autofree bool *laid = g_new0(bool, search->order->len);
     for (int turn = OPENER; turn <= REST; turn++) {
@@ -102,7 +102,7 @@ bool pack_pieces(Piece *pieces, uint32_t count, const bool taken[MEMORY_WORDS]) 
     if (!total || total > MEMORY_WORDS) return !total;
     g_ptr_array_sort(order, larger_first);
     g_autoptr(GHashTable) failed = g_hash_table_new(NULL, NULL);
-    Search search = {gaps, order, failed, 0};
+    PackingSearch search = {gaps, order, failed, 0};
     if (!search_from(&search, 0, total)) return false;
     lay_out(&search);
     return true;

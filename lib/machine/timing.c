@@ -82,7 +82,7 @@ static int memory_rate(Access access, int words) {
     }
 }
 
-int vector_rate_given(Opcode opcode, const Access operands[OPERAND_COUNT], bool clash) {
+int vector_rate_with_clash(Opcode opcode, const Access operands[OPERAND_COUNT], bool clash) {
     const OpcodeInfo *info = &opcode_info[opcode];
     int rate = info->lanes ? RATE_UNIT / info->lanes : RATE_UNIT * (info->cycles + 1);
     int reading = 0, vectors = 0;

@@ -80,10 +80,10 @@ static inline bool sources_clash(const Access operands[OPERAND_COUNT]) {
 }
 
 // Eighths of a cycle for each element. A scalar destination is a reduction.
-int vector_rate_given(Opcode opcode, const Access operands[OPERAND_COUNT], bool clash);
+int vector_rate_with_clash(Opcode opcode, const Access operands[OPERAND_COUNT], bool clash);
 
 static inline int vector_rate(Opcode opcode, const Access operands[OPERAND_COUNT]) {
-    return vector_rate_given(opcode, operands, sources_clash(operands));
+    return vector_rate_with_clash(opcode, operands, sources_clash(operands));
 }
 
 // The cycles that `count` elements add to the instruction's issue.

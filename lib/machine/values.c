@@ -8,20 +8,20 @@
 
 enum { SHORT_PRECISION = 11 }; // significant bits of an hp or an ep
 
-bool format_exists(NumberFormat format) {
+bool number_format_exists(NumberFormat format) {
     if (format.bytes == 1) return format.kind == 'i' || format.kind == 'u';
     return (format.bytes == 2 || format.bytes == 4 || format.bytes == 8) && format.kind &&
            strchr("iuf", format.kind);
 }
 
-NumberFormat format_of(ScalarType type) {
+NumberFormat number_format_of(ScalarType type) {
     const ScalarInfo *info = &scalar_info[type];
     return (NumberFormat){info->is_float ? 'f' : info->is_signed ? 'i' : 'u', 2 * info->words};
 }
 
 // An ep and a u1 have fewer values than the format that holds them.
-bool format_is_exactly(NumberFormat format, ScalarType type) {
-    NumberFormat own = format_of(type);
+bool number_format_is_exactly(NumberFormat format, ScalarType type) {
+    NumberFormat own = number_format_of(type);
     return format.kind == own.kind && format.bytes == own.bytes && type != SCALAR_EP &&
            type != SCALAR_U1;
 }
@@ -153,7 +153,7 @@ static bool reads_back(double candidate, int digits, ScalarType type, double wan
     char format[] = {'%', '.', (char)('0' + digits), 'g', 0};
     g_ascii_formatd(text, G_ASCII_DTOSTR_BUF_SIZE, format, candidate);
     uint16_t words[sizeof(uint64_t) / sizeof(uint16_t)];
-    return value_parse(text, type, words) && load(format_of(type), words) == wanted;
+    return value_parse(text, type, words) && load(number_format_of(type), words) == wanted;
 }
 
 static void append_float(GString *out, ScalarType type, double value) {
@@ -174,7 +174,8 @@ static void append_float(GString *out, ScalarType type, double value) {
 
 void value_append(GString *out, ScalarType type, const uint16_t *words) {
     const void *number = words;
-    double value = type == SCALAR_EP ? ep_to_float(LOAD(uint32_t)) : load(format_of(type), words);
+    double value =
+        type == SCALAR_EP ? ep_to_float(LOAD(uint32_t)) : load(number_format_of(type), words);
     char text[24];
     if (isnan(value)) {
         g_string_append(out, "nan");

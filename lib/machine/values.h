@@ -12,10 +12,10 @@ typedef struct NumberFormat {
     int bytes;
 } NumberFormat;
 
-bool format_exists(NumberFormat format);
-NumberFormat format_of(ScalarType type);
+bool number_format_exists(NumberFormat format);
+NumberFormat number_format_of(ScalarType type);
 // Whether numbers in that format need no converting.
-bool format_is_exactly(NumberFormat format, ScalarType type);
+bool number_format_is_exactly(NumberFormat format, ScalarType type);
 
 // The number may be unaligned.
 double number_load(NumberFormat format, const void *number);

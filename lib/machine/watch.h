@@ -1,9 +1,9 @@
 // The events by which checked code tells the simulator what its threads do, so that it can find
 // races. They are the first operand of `watch` and `watchd`, and objects store their numbers.
 //
-// These threads are the source's, whatever runs them; 0 is the main one. An event comes before what
-// it tells of, so that a microthread needs none after it. A wait is over by the thread's next
-// event.
+// Threads are numbered as in the source, whichever task or microthread runs them; 0 is the main
+// one. An event comes before the access that it reports, so that a microthread needs none
+// afterwards. A thread that waited has finished waiting by its next event.
 #pragma once
 
 #include "lib/machine/hardware.h"
@@ -39,14 +39,19 @@ enum {
     RESOURCE_COUNT = RESOURCE_CURSORS + DSR_COUNT,
 };
 
-// An event is `thread << 8 | kind`, and may have WATCH_AMID: it belongs to the same vector
-// instruction as the acquire before it, so that wait is not over yet.
-enum { WATCH_AMID = 0x80, WATCH_THREAD_SHIFT = 8, MAX_WATCHED_THREADS = 2048, MAX_WATCH_LOOPS = 8 };
+// An event is `thread << 8 | kind`, and may have WATCH_SAME_INSTRUCTION: it belongs to the same
+// vector instruction as the acquire before it, so that wait is not over yet.
+enum {
+    WATCH_SAME_INSTRUCTION = 0x80,
+    WATCH_THREAD_SHIFT = 8,
+    MAX_WATCHED_THREADS = 2048,
+    MAX_WATCH_LOOPS = 8
+};
 
 static inline uint32_t watch_event(WatchKind kind, int thread) {
     return (uint32_t)thread << WATCH_THREAD_SHIFT | kind;
 }
-static inline WatchKind watch_kind(uint32_t event) { return event % WATCH_AMID; }
+static inline WatchKind watch_kind(uint32_t event) { return event % WATCH_SAME_INSTRUCTION; }
 static inline uint32_t watch_thread(uint32_t event) { return event >> WATCH_THREAD_SHIFT; }
 static inline bool watch_event_exists(uint32_t event) {
     return watch_kind(event) < WATCH_KINDS && watch_thread(event) < MAX_WATCHED_THREADS;

@@ -122,7 +122,7 @@ static bool scalar_of(Reader *reader, const Datum *datum, double *number) {
     if (!words) return COMPLAIN(reader->debugger, "0x%x is not in memory", datum->place.value);
     ScalarType type = datum->type.scalar;
     if (scalar_info[type].is_float && reader->type != SCALAR_SP) reader->type = type;
-    *number = number_load(format_of(type), words);
+    *number = number_load(number_format_of(type), words);
     return true;
 }
 
@@ -171,7 +171,7 @@ static bool make_constant(double number, ScalarType type, Datum *datum) {
 static double rounded(double number, ScalarType type) {
     Datum datum;
     if (!scalar_info[type].is_float || !make_constant(number, type, &datum)) return number;
-    return number_load(format_of(type), &datum.place.value);
+    return number_load(number_format_of(type), &datum.place.value);
 }
 
 bool evaluate_datum(Debugger *debugger, const Focus *focus, const char *text, Datum *datum) {

@@ -14,7 +14,7 @@ typedef struct Search {
 typedef bool Marker(const Search *search, const Object *object, bool *marks);
 
 static bool is_line(const Search *search, const Location *location) {
-    return location->line == search->number && names_source(search->name, location->file);
+    return location->line == search->number && source_has_name(search->name, location->file);
 }
 
 // Of statements that follow one another on the line, only the first; but a loop there stops on
@@ -102,7 +102,7 @@ static uint32_t line_with_code(const Search *search) {
         for (uint32_t i = 0; i < object->code_count; i++)
             for (const Location *at = object->locations[i]; at; at = at->caller)
                 if (at->line >= search->number && (!best || at->line < best) &&
-                    starts_statement(object, i) && names_source(search->name, at->file))
+                    starts_statement(object, i) && source_has_name(search->name, at->file))
                     best = at->line;
     }
     return best;

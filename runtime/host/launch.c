@@ -1,8 +1,8 @@
 #include "runtime/host/launch.h"
 
 #include "lib/base/source.h"
-#include "lib/formats/list.h"
-#include "lib/formats/table.h"
+#include "lib/formats/number_list.h"
+#include "lib/formats/number_table.h"
 #include "runtime/simfabric/ranks.h"
 
 #include <stdio.h>

@@ -26,12 +26,12 @@ bool attach_recordings(Scheelite *session) {
 // The names in the stamps change with the caller's folder.
 static bool has_same_sources(const Image *before, const Image *after) {
     g_autoptr(GHashTable) texts = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < before->stamps->len; i++)
-        g_hash_table_add(texts,
-                         GUINT_TO_POINTER(g_array_index(before->stamps, SourceStamp, i).text));
-    for (guint i = 0; i < after->stamps->len; i++)
+    for (guint i = 0; i < before->source_hashes->len; i++)
+        g_hash_table_add(
+            texts, GUINT_TO_POINTER(g_array_index(before->source_hashes, SourceHash, i).text));
+    for (guint i = 0; i < after->source_hashes->len; i++)
         if (!g_hash_table_contains(
-                texts, GUINT_TO_POINTER(g_array_index(after->stamps, SourceStamp, i).text)))
+                texts, GUINT_TO_POINTER(g_array_index(after->source_hashes, SourceHash, i).text)))
             return false;
     return true;
 }
@@ -64,7 +64,7 @@ static bool start(Scheelite *session, Recording *recording) {
     bool builds = is_source_path(session->recipe.path) &&
                   !request_suits(request, session->loaded->image, ignored);
     bool sound = outputs_are_sound(session, &(InsightRequest){0}) &&
-                 (!request->path || output_is_possible(request->path, session->diagnostics));
+                 (!request->path || check_output_writable(request->path, session->diagnostics));
     Session *built = sound && builds ? build_for(session, request) : NULL;
     if (!sound || (builds && !built)) {
         drop(session, recording);

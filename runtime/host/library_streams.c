@@ -43,7 +43,7 @@ bool scheelite_feed_numbers(Scheelite *session, ScheelitePort port, const char *
     g_autofree uint32_t *wavelets = g_new0(uint32_t, count);
     for (size_t i = 0; i < count; i++) {
         const char *number = (const char *)numbers + i * given.bytes;
-        if (format_is_exactly(given, scalar))
+        if (number_format_is_exactly(given, scalar))
             memcpy(&wavelets[i], number, given.bytes);
         else if (!values_convert(given, number, 1, scalar, (uint16_t *)&wavelets[i]))
             return diag_error(session->diagnostics, NO_SPAN, "%.15g does not fit a stream of %s",

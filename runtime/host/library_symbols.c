@@ -28,7 +28,7 @@ static bool find_view(Scheelite *session, const char *name, bool as_field, View 
 
 ScheeliteSymbol describe_values(ScalarType type, const Shape *shape) {
     ScheeliteSymbol symbol = {.type = scalar_info[type].name, .count = 1, .rank = shape->rank};
-    NumberFormat format = format_of(type);
+    NumberFormat format = number_format_of(type);
     g_snprintf(symbol.format, sizeof symbol.format, "%c%d", format.kind, format.bytes);
     G_STATIC_ASSERT(sizeof symbol.shape == sizeof shape->extents);
     for (int axis = 0; axis < shape->rank; axis++)
@@ -99,7 +99,8 @@ static bool read_symbol(Scheelite *session, const char *name, bool as_field, voi
     g_auto(View) view = {0};
     return library_begin(session) && find_view(session, name, as_field, &view) &&
            selection_has_values(view.selection, "reading", session->diagnostics) &&
-           is_whole(view.selection, format_of(view.selection->type), size, session->diagnostics) &&
+           is_whole(view.selection, number_format_of(view.selection->type), size,
+                    session->diagnostics) &&
            symbol_read_field(&session->loaded->store, view.selection, view.field, values,
                              session->diagnostics);
 }
@@ -114,7 +115,7 @@ bool scheelite_read_field(Scheelite *session, const char *name, void *values, si
 
 bool parse_format(const char *text, NumberFormat *format, Diagnostics *diagnostics) {
     *format = strlen(text) == 2 ? (NumberFormat){text[0], text[1] - '0'} : (NumberFormat){0};
-    return format_exists(*format) ||
+    return number_format_exists(*format) ||
            diag_error(diagnostics, NO_SPAN, "there are no numbers of format '%s'", text);
 }
 

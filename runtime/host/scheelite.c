@@ -58,7 +58,7 @@ const char *scheelite_messages(const Scheelite *session) { return session->diagn
 // A caller may ask about every symbol, and a search of the map for each would be quadratic.
 static void index_symbols(Scheelite *session, const Map *map) {
     for (const MapEntry *entry = map->entries; entry < map->entries + map->count; entry++) {
-        if (entry_is_region(entry)) continue;
+        if (map_entry_is_region(entry)) continue;
         GArray *lines = g_hash_table_lookup(session->lines, entry->name);
         if (!lines) {
             lines = g_array_new(false, false, sizeof(MapEntry));

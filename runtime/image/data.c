@@ -1,7 +1,8 @@
 #include "runtime/image/data.h"
 
-#include "lib/formats/list.h"
-#include "lib/formats/table.h"
+#include "lib/formats/data_file.h"
+#include "lib/formats/number_list.h"
+#include "lib/formats/number_table.h"
 
 #include <string.h>
 
@@ -113,7 +114,8 @@ static bool take_words(const Intake *intake, const uint16_t *words, Diagnostics 
 static bool take_numbers(const Intake *intake, NumberFormat format, const void *numbers,
                          Diagnostics *diagnostics) {
     const Selection *selection = intake->selection;
-    if (format_is_exactly(format, selection->type) && (uintptr_t)numbers % sizeof(uint16_t) == 0)
+    if (number_format_is_exactly(format, selection->type) &&
+        (uintptr_t)numbers % sizeof(uint16_t) == 0)
         return take_words(intake, numbers, diagnostics);
     g_autofree uint16_t *words = symbol_buffer(selection, diagnostics);
     if (!words) return false;
@@ -136,7 +138,7 @@ bool symbol_write_list(const Store *store, const Selection *selection, const cha
                        Fields fields, Diagnostics *diagnostics) {
     g_auto(Intake) intake = {store, selection, "the list", fields, NULL};
     Shape shape;
-    g_autoptr(GPtrArray) numbers = list_parse(text, &shape, diagnostics);
+    g_autoptr(GPtrArray) numbers = number_list_parse(text, &shape, diagnostics);
     if (!numbers || !selection_has_values(selection, "a list", diagnostics)) return false;
     if (numbers->len != selection_values(selection)) {
         diag_error(diagnostics, NO_SPAN, "%s takes %zu values, but the list has %u",
@@ -155,7 +157,7 @@ bool symbol_write_list(const Store *store, const Selection *selection, const cha
 }
 
 static bool load_table(Intake *intake, Diagnostics *diagnostics) {
-    g_autoptr(Table) table = table_read(intake->from, diagnostics);
+    g_autoptr(NumberTable) table = table_read(intake->from, diagnostics);
     if (!table || !take_shape(intake, table_shape(table), true, diagnostics)) return false;
     g_autofree uint16_t *words = symbol_buffer(intake->selection, diagnostics);
     return words && table_values(table, intake->selection->type, words, diagnostics) &&
@@ -191,7 +193,7 @@ bool symbol_load(const Store *store, const Selection *selection, const char *pat
 }
 
 bool symbol_can_be_saved(const Selection *selection, const char *path, Diagnostics *diagnostics) {
-    if (!is_npy_path(path) && !is_table_path(path)) return is_data_path(path, diagnostics);
+    if (!is_npy_path(path) && !is_table_path(path)) return check_data_extension(path, diagnostics);
     return selection_has_values(selection, path, diagnostics);
 }
 
@@ -205,7 +207,7 @@ bool symbol_save(const Selection *selection, const Tiling *field, const uint16_t
     if (!is_npy_path(path))
         return file_write(path, words, selection->words * sizeof *words, diagnostics);
     Shape shape = field ? field->shape : selection_shape(selection);
-    return array_write(path, format_of(selection->type), &shape, words, diagnostics);
+    return array_write(path, number_format_of(selection->type), &shape, words, diagnostics);
 }
 
 bool symbol_read_field(const Store *store, const Selection *selection, const Tiling *field,

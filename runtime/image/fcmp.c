@@ -1,7 +1,8 @@
 // The error is the largest difference over the largest magnitude in `b`. Element by element, a
 // right answer could be far off wherever terms cancel. Integers must be equal.
 #include "lib/base/arguments.h"
-#include "lib/formats/table.h"
+#include "lib/formats/data_file.h"
+#include "lib/formats/number_table.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -35,7 +36,7 @@ static bool choose_format(const Arguments *arguments, const char *term, Numbers 
                            name);
         return false;
     }
-    numbers->format = is_double ? DOUBLE_FORMAT : format_of(numbers->type);
+    numbers->format = is_double ? DOUBLE_FORMAT : number_format_of(numbers->type);
     return true;
 }
 
@@ -48,7 +49,7 @@ static bool choose_limit(const Arguments *arguments, double *limit, Diagnostics 
     return false;
 }
 
-static bool parse_integers(const Table *table, size_t count, char kind, void *values) {
+static bool parse_integers(const NumberTable *table, size_t count, char kind, void *values) {
     for (size_t i = 0; i < count; i++) {
         const char *cell = table_cell(table, i);
         if (!(kind == 'u'
@@ -62,7 +63,7 @@ static bool parse_integers(const Table *table, size_t count, char kind, void *va
 
 // Text of no stated type holds integers if it looks so, and otherwise doubles.
 static GBytes *load_table(Numbers *numbers, Diagnostics *diagnostics) {
-    g_autoptr(Table) table = table_read(numbers->path, diagnostics);
+    g_autoptr(NumberTable) table = table_read(numbers->path, diagnostics);
     if (!table) return NULL;
     Shape shape = numbers->shape = table_shape(table);
     size_t count = shape.extents[0] * shape.extents[1];
@@ -190,7 +191,7 @@ static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
     g_autoptr(GBytes) a_file = load(&a, diagnostics), b_file = load(&b, diagnostics);
     if (!a_file || !b_file) return EXIT_BAD_INPUT;
     if (are_misread_integers(&a) && are_misread_integers(&b))
-        a.format = b.format = format_of(SCALAR_S32);
+        a.format = b.format = number_format_of(SCALAR_S32);
     if (!argument(arguments, "limit") && holds_integers(&a, &b)) limit = 0;
     return judge(&a, &b, limit, report, diagnostics) ? EXIT_DONE : EXIT_BAD_INPUT;
 }

@@ -1,7 +1,6 @@
 #include "runtime/image/host_state.h"
 
 #include "lib/base/bytes.h"
-#include "lib/base/cursor.h"
 #include "lib/base/files.h"
 #include "runtime/machine/observe.h"
 

@@ -30,7 +30,7 @@ static void *open_row(const Store *store, uint32_t y, Diagnostics *diagnostics) 
     const void *end = (const char *)run + g_bytes_get_size(stored);
     for (uint32_t x = 0; x <= width; x++) {
         row->first[x] = run;
-        while (run != end && run->x == x) run = run_after(run);
+        while (run != end && run->x == x) run = memory_run_next(run);
     }
     return row;
 }
@@ -55,13 +55,13 @@ static const uint16_t *initial_words(OpenRow *row, MemoryRun wanted) {
 static void read_words(void *opened, MemoryRun wanted, uint16_t *words) {
     OpenRow *row = opened;
     const MemoryRun *run = row->first[wanted.x], *end = row->first[wanted.x + 1];
-    while (run < end && run->address + run->count <= wanted.address) run = run_after(run);
+    while (run < end && run->address + run->count <= wanted.address) run = memory_run_next(run);
     if (run == end || !covers(run, wanted))
         memcpy(words, initial_words(row, wanted), wanted.count * sizeof *words);
-    for (; run < end && run->address < wanted.address + wanted.count; run = run_after(run)) {
+    for (; run < end && run->address < wanted.address + wanted.count; run = memory_run_next(run)) {
         int from = MAX(run->address, wanted.address);
         int to = MIN(run->address + run->count, wanted.address + wanted.count);
-        memcpy(words + (from - wanted.address), run_words(run) + (from - run->address),
+        memcpy(words + (from - wanted.address), memory_run_words(run) + (from - run->address),
                (to - from) * sizeof *words);
     }
 }
@@ -96,7 +96,7 @@ static void sort_layers(Layer *layers, size_t count, GCompareFunc compare) {
 
 static size_t count_runs(const MemoryRun *run, const void *end) {
     size_t count = 0;
-    for (; run != end; run = run_after(run)) count++;
+    for (; run != end; run = memory_run_next(run)) count++;
     return count;
 }
 
@@ -107,7 +107,7 @@ static Layer *gather_layers(const OpenRow *row, size_t *count) {
     size_t old = count_runs(stored, stored_end);
     *count = old + count_runs(written, row->written->data + row->written->len);
     Layer *layers = g_new(Layer, *count);
-    for (size_t i = old; i < *count; i++, written = run_after(written))
+    for (size_t i = old; i < *count; i++, written = memory_run_next(written))
         layers[i] = (Layer){written, i};
     sort_layers(layers + old, *count - old, compare_places);
 
@@ -116,7 +116,7 @@ static Layer *gather_layers(const OpenRow *row, size_t *count) {
         if (from < *count && compare_places(&layers[from], &layer) < 0)
             layer = layers[from++];
         else
-            stored = run_after(stored);
+            stored = memory_run_next(stored);
         layers[to] = layer;
     }
     return layers;
@@ -136,8 +136,8 @@ static size_t flatten(Layer *layers, size_t count, MemoryRun *out) {
     }
     if (overlap) sort_layers(layers, taken, compare_ages);
     for (const Layer *layer = layers; layer < layers + taken; layer++)
-        memcpy((uint16_t *)(out + 1) + (layer->run->address - out->address), run_words(layer->run),
-               layer->run->count * sizeof(uint16_t));
+        memcpy((uint16_t *)(out + 1) + (layer->run->address - out->address),
+               memory_run_words(layer->run), layer->run->count * sizeof(uint16_t));
     return taken;
 }
 
@@ -146,7 +146,7 @@ static GBytes *merge(const OpenRow *row) {
     g_autofree Layer *layers = gather_layers(row, &count);
     g_autofree char *merged = g_malloc(g_bytes_get_size(row->stored) + row->written->len);
     MemoryRun *out = (MemoryRun *)merged;
-    for (size_t done = 0; done < count; out = (MemoryRun *)run_after(out))
+    for (size_t done = 0; done < count; out = (MemoryRun *)memory_run_next(out))
         done += flatten(layers + done, count - done, out);
     return block_pack(merged, (char *)out - merged);
 }

@@ -1,5 +1,6 @@
 #include "lib/base/files.h"
-#include "lib/formats/table.h"
+#include "lib/formats/data_file.h"
+#include "lib/formats/number_table.h"
 #include "runtime/image/data.h"
 #include "runtime/image/tools.h"
 #include "runtime/machine/machine.h"
@@ -70,7 +71,7 @@ static bool can_give(const Selection *selection, Style style, const char *path,
     if (path && is_npy_path(path))
         return diag_error(diagnostics, NO_SPAN, "%s is named as an array, but a style gives text",
                           path);
-    return (!path || is_data_path(path, diagnostics)) &&
+    return (!path || check_data_extension(path, diagnostics)) &&
            (style != STYLE_VALUES || selection_has_values(selection, "'values'", diagnostics));
 }
 
@@ -89,7 +90,7 @@ static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
         return command_line_error(diagnostics, "give only one of 'text', 'decimal' and 'values'");
     const char *path = argument(arguments, "image"), *map = argument(arguments, "map");
     const char *data = argument(arguments, "data"), *inputs[] = {path, map, NULL};
-    if (!output_spares(data, inputs, diagnostics)) return EXIT_BAD_INPUT;
+    if (!check_not_a_source(data, inputs, diagnostics)) return EXIT_BAD_INPUT;
     g_autoptr(Image) image = open_image(path, map, diagnostics);
     g_autoptr(Selection) selection = image ? select_symbol(image, arguments, diagnostics) : NULL;
     bool possible = selection && can_give(selection, style, data, diagnostics);

@@ -12,7 +12,8 @@ static bool store_data(const Store *store, const Arguments *arguments, Diagnosti
 static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
     const char *path = argument(arguments, "image"), *map = argument(arguments, "map");
     const char *out = argument(arguments, "out"), *data = argument(arguments, "data");
-    if (!output_spares(out, (const char *[]){map, data, NULL}, diagnostics)) return EXIT_BAD_INPUT;
+    if (!check_not_a_source(out, (const char *[]){map, data, NULL}, diagnostics))
+        return EXIT_BAD_INPUT;
     g_autoptr(Image) image = open_image(path, map, diagnostics);
     // A core must record that it has new inputs: its run may be over.
     bool is_core = image && image->run_state;

@@ -17,7 +17,7 @@ const char *without_regions(const char *name) {
 static const char *find_relative(const Map *map, const char *name) {
     g_autofree char *region = g_strconcat(name, g_str_has_suffix(name, ".") ? "" : ".", NULL);
     for (const MapEntry *entry = map->entries; entry < map->entries + map->count; entry++)
-        if (!entry_is_region(entry) &&
+        if (!map_entry_is_region(entry) &&
             (g_str_equal(without_regions(entry->name), without_regions(name)) ||
              g_str_has_prefix(entry->name, region)))
             return entry->name;
@@ -28,14 +28,14 @@ static void refuse_name(const Map *map, const char *name, Diagnostics *diagnosti
     diag_error(diagnostics, NO_SPAN, "no symbol '%s' in the map", name);
     Suggestion suggestion = {.wanted = name};
     for (const MapEntry *entry = map->entries; entry < map->entries + map->count; entry++)
-        if (!entry_is_region(entry)) suggestion_offer(&suggestion, entry->name);
+        if (!map_entry_is_region(entry)) suggestion_offer(&suggestion, entry->name);
     if (!suggestion.best) suggestion.best = find_relative(map, name);
     diag_suggest(diagnostics, &suggestion);
     if (!suggestion.best) diag_hint(diagnostics, "a kernel exports its top-level arrays");
 }
 
 static bool is_line_of(const MapEntry *entry, const char *name) {
-    return g_str_equal(entry->name, name) && !entry_is_region(entry);
+    return g_str_equal(entry->name, name) && !map_entry_is_region(entry);
 }
 
 static bool types_agree(ScalarType a, ScalarType b) {
@@ -56,7 +56,7 @@ static void find_lines(Selection *selection, const Map *map) {
         selection->lines[selection->line_count++] = (SelectedLine){
             entry, selection->words, ARENA_NEW(selection->arena, size_t, entry->rank),
             ARENA_NEW(selection->arena, int, entry->rank), 0};
-        selection->words += entry_words(entry);
+        selection->words += map_entry_words(entry);
     }
 }
 
@@ -125,8 +125,8 @@ static bool place_dimension(SelectedLine *line, const char *name, size_t *stride
 // Whether a larger mesh would have a dimension of that name: a replication of one copy, or a side
 // of a symbol that lies in one row or column.
 static bool is_unlisted(const MapEntry *entry, const char *name) {
-    for (int i = 0; i < entry->single_count; i++)
-        if (g_str_equal(entry->singles[i], name)) return true;
+    for (int i = 0; i < entry->singleton_count; i++)
+        if (g_str_equal(entry->singletons[i], name)) return true;
     bool is_x = g_str_equal(name, "x");
     for (const MapDimension *d = entry->dimensions; d < entry->dimensions + entry->rank; d++)
         if (g_str_equal(d->name, name) || (is_x ? d->x_step : d->y_step)) return false;

@@ -51,7 +51,8 @@ static bool fits_fabric(const Image *image, uint64_t width, uint64_t height,
 
 ExitStatus pass_along(const char *from, const char *to, const char *map_path, uint64_t width,
                       uint64_t height, Diagnostics *diagnostics) {
-    if (!output_spares(to, (const char *[]){map_path, NULL}, diagnostics)) return EXIT_BAD_INPUT;
+    if (!check_not_a_source(to, (const char *[]){map_path, NULL}, diagnostics))
+        return EXIT_BAD_INPUT;
     g_autoptr(GBytes) file = file_map(from, diagnostics);
     g_autoptr(Image) image = open_file(file, from, map_path, diagnostics);
     if (!image || !fits_fabric(image, width, height, diagnostics)) {

@@ -18,7 +18,7 @@ typedef struct Place {
 typedef struct Plan {
     GArray *columns; // of Place: each run of a row, from the row's first
     GArray *pieces;  // of Place: each stretch of a run that is unbroken in the host's array too
-    uint32_t run_words, piece_words;
+    uint32_t memory_run_words, piece_words;
 } Plan;
 
 typedef struct Strip {
@@ -58,12 +58,12 @@ static void plan_line(const SelectedLine *line, Arena *arena, GArray *strips) {
     *plan = (Plan){places_new(arena, (Place){0}), places_new(arena, (Place){0}), 1, 1};
     GArray *rows = places_new(arena, (Place){entry->address, entry->x, entry->y, line->first});
     int i = entry->rank - 1;
-    for (int outer = entry_outer_rank(entry); i >= outer; i--) {
+    for (int outer = map_entry_outer_rank(entry); i >= outer; i--) {
         if (plan->pieces->len == 1 && line->strides[i] == plan->piece_words)
             plan->piece_words *= entry->dimensions[i].extent;
         else
             repeat(plan->pieces, line, i);
-        plan->run_words *= entry->dimensions[i].extent;
+        plan->memory_run_words *= entry->dimensions[i].extent;
     }
     for (; i >= 0; i--) repeat(entry->dimensions[i].y_step ? rows : plan->columns, line, i);
     for (guint row = 0; row < rows->len; row++)
@@ -89,7 +89,7 @@ static void shuffle(const Plan *plan, uint16_t *host, uint16_t *run, bool to_run
 
 static void move_run(const Transfer *transfer, void *row, const Plan *plan, Place place) {
     const Store *store = transfer->store;
-    MemoryRun run = {place.x, place.address, plan->run_words};
+    MemoryRun run = {place.x, place.address, plan->memory_run_words};
     bool shuffled = plan->pieces->len > 1;
     uint16_t scratch[MEMORY_WORDS], *host = transfer->words + place.word;
     uint16_t *words = shuffled ? scratch : host;
@@ -132,12 +132,12 @@ static bool prepare_kernels(const Transfer *transfer, const Strip *strip, const 
             return diag_error(diagnostics, NO_SPAN,
                               "cannot write %s on PE (%d, %d), which has no kernel", name, place.x,
                               place.y);
-        int words = (int)strip->plan->run_words;
+        int words = (int)strip->plan->memory_run_words;
         bool suspect = unmodelled_register(place.address, words, transfer->writing);
         if (kernel == NO_KERNEL || (transfer->writing && !suspect)) continue;
         if (!image_read_kernel(image, kernel, diagnostics)) return false;
-        const char *what = object_forbids(image_kernel(image, kernel)->object, place.address, words,
-                                          transfer->writing);
+        const char *what = object_unmodelled_register(image_kernel(image, kernel)->object,
+                                                      place.address, words, transfer->writing);
         if (what)
             return diag_error(diagnostics, NO_SPAN,
                               "cannot %s %s, which covers %s: that is not simulated",
@@ -155,7 +155,8 @@ static bool move(Transfer transfer, const Selection *selection, Diagnostics *dia
     GArray *strips = transfer.strips = arena_array(arena, sizeof(Strip));
     GArray *row_starts = transfer.row_starts = arena_array(arena, sizeof(guint));
     for (size_t i = 0; i < selection->line_count; i++)
-        if (entry_words(selection->lines[i].entry)) plan_line(&selection->lines[i], arena, strips);
+        if (map_entry_words(selection->lines[i].entry))
+            plan_line(&selection->lines[i], arena, strips);
     g_array_sort(strips, compare_rows); // stable, so that of two writes to a word the later wins
 
     for (guint i = 0; i < strips->len; i++) {

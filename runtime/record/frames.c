@@ -1,5 +1,6 @@
 // The files in which a recording keeps its frames.
-#include "lib/formats/table.h"
+#include "lib/formats/data_file.h"
+#include "lib/formats/number_table.h"
 #include "runtime/record/state.h"
 
 #include <string.h>
@@ -15,7 +16,7 @@ Shape frames_shape(const Recording *recording, uint64_t frames) {
 
 static GString *header_for(const Recording *recording, uint64_t frames, size_t least) {
     Shape shape = frames_shape(recording, frames);
-    return npy_header(format_of(recording->subject.tiling->type), &shape, least);
+    return npy_header(number_format_of(recording->subject.tiling->type), &shape, least);
 }
 
 // Text, a pipe or a device can only be written in order, and so from a copy.
@@ -34,7 +35,7 @@ static bool open_output(Recording *recording, const char *path, Diagnostics *dia
 bool frames_open(Recording *recording, bool leads, Diagnostics *diagnostics) {
     const RecordRequest *request = &recording->request;
     if (leads && request->path &&
-        (!is_data_path(request->path, diagnostics) ||
+        (!check_data_extension(request->path, diagnostics) ||
          !open_output(recording, request->path, diagnostics)))
         return false;
     g_autofree char *name = g_strconcat("the frames of ", request->name, NULL);

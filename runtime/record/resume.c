@@ -1,7 +1,6 @@
 // A core keeps how far each recording had got, so that a run which is stopped and run on with the
 // same terms gives the frames of an unbroken one.
 #include "lib/base/bytes.h"
-#include "lib/base/cursor.h"
 #include "runtime/record/state.h"
 
 #include <errno.h>

@@ -42,7 +42,8 @@ static Holding *holding_at(const Search *search, uint32_t x, uint32_t y) {
 }
 
 static bool is_the_line(const Search *search, const Location *location) {
-    return location->line == search->line.line && names_source(search->line.file, location->file);
+    return location->line == search->line.line &&
+           source_has_name(search->line.file, location->file);
 }
 
 static bool hold(Search *search, int kernel, DataType type) {
@@ -119,7 +120,7 @@ static bool refuse_line(const Search *search) {
         for (uint32_t i = 0; i < object->code_count; i++)
             for (const Location *at = object->locations[i]; at; at = at->caller) {
                 if (!g_hash_table_add(seen, (char *)at->file)) continue;
-                has_file |= names_source(search->line.file, at->file);
+                has_file |= source_has_name(search->line.file, at->file);
                 suggestion_offer(&suggestion, at->file);
             }
     }
@@ -221,7 +222,7 @@ static bool is_the_symbol(const Search *search, const Tiling *tiling) {
         const Holding *holding = holding_at(search, tile->x, tile->y);
         if (!holding) continue;
         if (!shapes_equal(&holding->shape, tile->shape) ||
-            !format_is_exactly(format_of(holding->type.scalar), tiling->type))
+            !number_format_is_exactly(number_format_of(holding->type.scalar), tiling->type))
             return false;
         any = true;
     }

@@ -110,7 +110,7 @@ static bool is_wide(ScalarType type) {
 
 static void add_sample(Picture *picture, const uint16_t *words) {
     ScalarType type = picture->tiling->type;
-    double value = words ? number_load(format_of(type), words) : 0;
+    double value = words ? number_load(number_format_of(type), words) : 0;
     uint64_t bits = 0;
     if (is_wide(type))
         memcpy(&bits, &value, sizeof value);
@@ -173,7 +173,7 @@ static size_t add_symbols(json_t *fields, const ReportSubject *subject) {
     g_autoptr(GPtrArray) selections =
         g_ptr_array_new_with_free_func((GDestroyNotify)selection_free);
     for (const MapEntry *entry = map->entries; entry != map->entries + map->count; entry++) {
-        if (!entry_words(entry) || !g_hash_table_add(names, (gpointer)entry->name) ||
+        if (!map_entry_words(entry) || !g_hash_table_add(names, (gpointer)entry->name) ||
             selections->len == MOST_SYMBOLS)
             continue;
         Selection *selection = selection_new(map, entry->name, NULL, ignored);

@@ -55,7 +55,7 @@ static json_t *describe_regions(const Map *map) {
     json_t *regions = json_array();
     for (uint32_t i = 0; i < map->count; i++) {
         const MapEntry *entry = &map->entries[i];
-        if (!entry_is_region(entry) || entry->rank != 2) continue;
+        if (!map_entry_is_region(entry) || entry->rank != 2) continue;
         const MapDimension *rows = &entry->dimensions[0], *columns = &entry->dimensions[1];
         json_array_append_new(regions,
                               json_pack("[o[iii][iii]]", report_text(entry->name), (int)entry->x,

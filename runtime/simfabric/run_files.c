@@ -39,7 +39,7 @@ static bool is_distinct(const RunFiles *files, guint index, Diagnostics *diagnos
     for (guint i = 0; i < files->inputs->len; i++) {
         const RunFile *input = file_at(files->inputs, i);
         if (input->kind != output->kind &&
-            !output_spares(output->path, (const char *[]){input->path, NULL}, diagnostics))
+            !check_not_a_source(output->path, (const char *[]){input->path, NULL}, diagnostics))
             return false;
     }
     for (guint i = 0; i < index; i++)
@@ -57,7 +57,7 @@ bool run_files_are_distinct(const RunFiles *files, Diagnostics *diagnostics) {
 bool run_files_are_writable(const RunFiles *files, Diagnostics *diagnostics) {
     bool writable = true;
     for (guint i = 0; i < files->outputs->len; i++)
-        writable &= output_is_possible(file_at(files->outputs, i)->path, diagnostics);
+        writable &= check_output_writable(file_at(files->outputs, i)->path, diagnostics);
     return writable;
 }
 

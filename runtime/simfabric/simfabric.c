@@ -36,7 +36,7 @@ static ExitStatus simulate(const Arguments *arguments, Diagnostics *diagnostics)
         return EXIT_BAD_INPUT;
     if (cluster_leads(cluster)) log_remove_files((const char *[]){path, NULL});
 
-    g_autoptr(Image) image = (cluster ? image_map : image_load)(path, diagnostics);
+    g_autoptr(Image) image = (cluster ? image_load_mapped : image_load)(path, diagnostics);
     if (!cluster_agrees(cluster, image, diagnostics) ||
         !ranks_match(cluster, image_digest(image), "images", diagnostics) ||
         !ranks_match(cluster, run_digest(run), "terms", diagnostics))

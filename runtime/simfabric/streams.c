@@ -1,7 +1,7 @@
 #include "runtime/simfabric/streams.h"
 
-#include "lib/formats/npy.h"
-#include "lib/formats/table.h"
+#include "lib/formats/data_file.h"
+#include "lib/formats/number_table.h"
 
 #include <string.h>
 
@@ -24,7 +24,7 @@ bool stream_parse(const char *text, HostStream *stream) {
 }
 
 static bool can_hold_wavelets(const char *path, Diagnostics *diagnostics) {
-    if (!is_table_path(path)) return is_data_path(path, diagnostics);
+    if (!is_table_path(path)) return check_data_extension(path, diagnostics);
     diag_error(diagnostics, NO_SPAN, "%s is named as text, but a wavelet is 32 bits of no type",
                path);
     diag_hint(diagnostics, "a host stream is a .npy file, or raw binary");

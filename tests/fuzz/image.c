@@ -1,6 +1,6 @@
 // A checksum would stop every mutation at the door, so the input is also tried as what the blocks
 // unpack to: a length, that many bytes of a row's runs, and then the program.
-#include "lib/base/cursor.h"
+#include "lib/base/bytes.h"
 #include "lib/formats/image_program.h"
 #include "runtime/image/transfer.h"
 
@@ -22,7 +22,7 @@ static void try_unpacked(GBytes *input, Diagnostics *diagnostics) {
     const void *runs = cursor_take(&cursor, length);
     g_autoptr(GBytes) program = g_bytes_new(cursor.at, cursor.left);
     g_autoptr(Image) image = image_new();
-    if (program_decode(image, program)) return;
+    if (image_program_decode(image, program)) return;
 
     image_start_rows(image);
     image->rows[image->layout.top][ROW_MEMORY] = block_pack(runs, length);

@@ -1,5 +1,5 @@
 // Any layout is refused with an error, or gives an image that loads and side files.
-#include "compiler/paint/side_files.h"
+#include "compiler/paint/outputs/outputs.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -16,12 +16,12 @@ static void remove_folder(void) {
     rmdir(folder);
 }
 
-static void write_outputs(Painting *painting) {
+static void try_writers(Painting *painting) {
     Diagnostics *diagnostics = painting->diagnostics;
     g_assert(image_save(painting->image, "t.img", NULL, NULL, diagnostics));
     g_autoptr(Image) loaded = image_load("t.img", diagnostics);
     if (!loaded) g_error("%s", diagnostics->text->str);
-    SideFileWriter *writers[] = {write_note, write_entry_map, write_region_dump, write_drawing};
+    OutputWriter *writers[] = {write_note, write_entry_map, write_region_dump, write_drawing};
     FILE *nowhere = fopen("/dev/null", "w");
     for (size_t i = 0; i < G_N_ELEMENTS(writers); i++) g_assert(writers[i](nowhere, painting));
     fclose(nowhere);
@@ -41,7 +41,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     g_autoptr(Painting) painting = painting_new(&options, diagnostics);
     bool painted = painting_run(painting, "t.paint");
     g_assert(painted == !diagnostics->errors);
-    if (painted) write_outputs(painting);
+    if (painted) try_writers(painting);
     remove_folder();
     g_assert(chdir(home) == 0);
     return 0;

@@ -10,9 +10,9 @@ static void compare_words(const Object *object, Reference *reference, Machine *m
     reference_read(reference, x, y, first, end - first, wanted);
     machine_read(machine, x, y, first, end - first, got);
     if (memcmp(wanted, got, (end - first) * sizeof *got) == 0) return;
-    const Landmark *reported = NULL;
+    const NamedRange *reported = NULL;
     for (uint32_t i = 0; i < end - first && out->len < MOST_BYTES; i++) {
-        const Landmark *landmark = object_landmark_at(object, first + i);
+        const NamedRange *landmark = object_named_range_at(object, first + i);
         if (wanted[i] == got[i] || (landmark && landmark == reported)) continue;
         reported = landmark;
         g_string_append_printf(out, "PE (%u, %u), 0x%04x", x, y, first + i);

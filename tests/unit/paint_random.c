@@ -1,6 +1,6 @@
 // Random layouts against a plain painter, which keeps a list of what is on every PE; and random
 // color problems against trying every numbering.
-#include "compiler/paint/solver.h"
+#include "compiler/paint/color_solver.h"
 #include "tests/unit/paint_support.h"
 
 enum {
@@ -295,8 +295,8 @@ END_TEST
 enum { PAIRS = 5, CHANNELS = COLOR_COUNT + 2 * PAIRS, FIRST_FREE = 18 };
 
 static bool satisfies(const ColorProblem *problem, const int8_t *numbers) {
-    for (uint32_t i = 0; i < numbering_count(problem->cliques); i++) {
-        const Key *clique = numbering_key(problem->cliques, i);
+    for (uint32_t i = 0; i < interner_count(problem->cliques); i++) {
+        const InternedArray *clique = interned_at(problem->cliques, i);
         uint32_t taken = 0;
         for (uint32_t k = 0; k < clique->count; k++) {
             uint32_t channel = clique->words[k], bit = 1U << numbers[channel];
@@ -326,13 +326,13 @@ static bool check_problem(uint32_t seed) {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     Dice dice = {random, .arena = arena};
-    Numbering cliques = numbering_new(arena);
+    Interner cliques = interner_new(arena);
     for (int i = 2 + roll(&dice, 6); i--;) {
         uint32_t members[CHANNELS], count = 0;
         for (uint32_t channel = 0; channel < CHANNELS; channel++)
             if (channel < FIRST_FREE || !roll(&dice, channel < COLOR_COUNT ? 8 : 3))
                 members[count++] = channel;
-        numbering_add(&cliques, members, count);
+        interner_add(&cliques, members, count);
     }
     bool switches[CHANNELS] = {0};
     for (int i = COLOR_COUNT; i < CHANNELS; i += 2) switches[i] = switches[i + 1] = !roll(&dice, 5);

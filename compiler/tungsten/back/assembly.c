@@ -64,7 +64,7 @@ bool uses_annex(const Assembly *assembly) {
 }
 
 bool has_room_for_code(const Assembly *assembly) {
-    uint32_t origin = uses_annex(assembly) ? ANNEX_FIRST : 0;
+    uint32_t origin = uses_annex(assembly) ? CHECKED_CODE_FIRST : 0;
     return origin + assembly->code_count * INSTRUCTION_WORDS <= code_limit(origin);
 }
 

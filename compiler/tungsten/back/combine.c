@@ -197,7 +197,7 @@ static void check_before_loading(Combiner *combiner) {
     AsmInstruction **code = combiner->code;
     for (int i = 1; i < combiner->length; i++) {
         AsmInstruction *load = code[i - 1], *check = code[i];
-        if (!opcode_traps(check->opcode) || check->guard || !asm_is_move(load) ||
+        if (!opcode_is_check(check->opcode) || check->guard || !asm_is_move(load) ||
             !only_computes(load) || load->guard || !asm_addresses_memory(load) ||
             position_reading(check, load->operands[0].number) != 2)
             continue;

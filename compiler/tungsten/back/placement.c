@@ -139,7 +139,7 @@ static void place_code(Assembly *assembly, int address) {
         descriptor->address = address;
         address += scalar_info[SCALAR_U64].words;
     }
-    assembly->origin = uses_annex(assembly) ? ANNEX_FIRST : address;
+    assembly->origin = uses_annex(assembly) ? CHECKED_CODE_FIRST : address;
 }
 
 // What lives for ever goes first; then the largest, which are the hardest to fit.
@@ -199,7 +199,8 @@ static void sort_contents(const Assembly *assembly, Contents *contents) {
                     g_ptr_array_add(contents->moves, instruction);
     EACH (Storage, storage, assembly->placed) {
         if (storage->kind != STORAGE_PLAIN) continue;
-        bool is_located = storage->exported || (storage->variable && storage->variable->located);
+        bool is_located =
+            storage->exported || (storage->variable && storage->variable->base_is_read);
         g_ptr_array_add(contents->moves->len && !is_located ? contents->hidden : contents->open,
                         storage);
     }

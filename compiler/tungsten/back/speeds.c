@@ -70,8 +70,9 @@ static void add_vector(const Module *module, const Value *value, Speed *speed) {
                       (limit == LIMIT_SOURCES && i == 3 && accesses[1].kind && accesses[2].kind)))
                 access->kind = ACCESS_SCALAR;
         }
-        int mended =
-            limit == LIMIT_ARITHMETIC ? 0 : MIN(rate, vector_rate_given(opcode, accesses, false));
+        int mended = limit == LIMIT_ARITHMETIC
+                         ? 0
+                         : MIN(rate, vector_rate_with_clash(opcode, accesses, false));
         speed->cycles[limit] += (double)(rate - mended) / RATE_UNIT;
         rate = mended;
     }

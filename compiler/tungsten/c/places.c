@@ -208,7 +208,7 @@ Location locate_place(Writer *writer, const Place *place, bool settles) {
 
 Location locate_argument(Writer *writer, const Place *place, const Variable *parameter,
                          bool settles) {
-    if (parameter->located) return locate_address(writer, place, settles);
+    if (parameter->base_is_read) return locate_address(writer, place, settles);
     if (!element_type(writer, parameter->type)) return locate_words(writer, place, settles);
     Location location = locate(writer, place, settles, true);
     if (location.access != ACCESS_OBJECT) return location;

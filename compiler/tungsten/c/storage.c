@@ -25,7 +25,7 @@ static void join_region(Writer *writer, Region *region, const Variable *variable
     region->is_exported |= variable->exported;
     bool is_pinned = variable->address != UNSET;
     region->is_global |= is_pinned || variable->initial_words || variable->file_level;
-    region->is_addressed |= variable->located || variable->rebased ||
+    region->is_addressed |= variable->base_is_read || variable->rebased ||
                             (writer->has_rebase && (variable->exported || is_pinned));
 }
 
@@ -326,7 +326,7 @@ static void declare_local(Writer *writer, const Region *region, const Variable *
     bool is_typed = append_object(text, writer, region_type(writer, region, owner), name, NULL);
     if (is_outside)
         g_string_append_printf(writer->statics, "static %s;\n", text->str);
-    else if (writer->body.persists || root->addressed || region->words > MOST_AUTOMATIC_WORDS)
+    else if (writer->body.persists || root->address_taken || region->words > MOST_AUTOMATIC_WORDS)
         say(writer, "static %s;", text->str);
     else
         say(writer, "%s = {0};", text->str);

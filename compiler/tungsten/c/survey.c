@@ -115,8 +115,8 @@ typedef struct Tally {
 } Tally;
 
 static bool reaches_outside(const Variable *variable) {
-    return variable->file_level || is_floating(variable) || variable->overlays ||
-           variable->addressed || variable->address != UNSET;
+    return variable->file_level || has_runtime_address(variable) || variable->overlays ||
+           variable->address_taken || variable->address != UNSET;
 }
 
 static Effects sum_of(const Variable *variable) {

@@ -47,9 +47,9 @@ static void inherit_facts(Checker *checker, const Instance *callee, Node *nodes,
     EACH_NODE (node, nodes) {
         const Variable *parameter = callee->function.parameters[i];
         const Place *place = arguments[i++].place;
-        if (place && parameter->addressed)
-            variable_facts(checker, place->variable)->addressed = true;
-        if (place && parameter->located) mark_located(checker, place->variable);
+        if (place && parameter->address_taken)
+            variable_facts(checker, place->variable)->address_taken = true;
+        if (place && parameter->base_is_read) mark_base_read(checker, place->variable);
         if (place && parameter->written && require_writable(checker, node))
             mark_written(checker, place->variable);
     }

@@ -116,7 +116,7 @@ void check_fifo(Checker *checker, Node *declarator, Node *type_node) {
         return;
     }
     Variable *store = variable_facts(checker, place->variable);
-    store->written = store->addressed = true;
+    store->written = store->address_taken = true;
     Channel *fifo = &add_channel(checker, CHANNEL_FIFO, declarator)->channel;
     fifo->typed = true;
     fifo->type = type;

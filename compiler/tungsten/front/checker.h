@@ -286,7 +286,7 @@ const Place *select_member(Checker *checker, const Place *record, Node *node);
 // Reports, and returns false, if the place may not be written.
 bool require_writable(Checker *checker, const Node *place);
 void mark_written(Checker *checker, const Variable *variable);
-void mark_located(Checker *checker, const Variable *variable);
+void mark_base_read(Checker *checker, const Variable *variable);
 // The same place, with each subscript computed now, by a statement.
 const Place *settle_place(Checker *checker, const Place *place);
 

@@ -22,7 +22,7 @@ typedef struct Format {
     int precision, least_exponent, most_exponent;
 } Format;
 
-static Format format_of(ScalarType type) {
+static Format number_format_of(ScalarType type) {
     switch (type) {
     case SCALAR_HP: return (Format){11, -13, 16};
     case SCALAR_EP: return (Format){11, -125, 128};
@@ -78,7 +78,7 @@ static void set_rounded(mpfr_t result, const Constant *constant, ScalarType type
         mpfr_set(result, constant->real, MPFR_RNDN);
     else
         make_sticky(result, mpfr_set_z(result, constant->whole, MPFR_RNDZ));
-    round_to_format(result, format_of(type));
+    round_to_format(result, number_format_of(type));
 }
 
 static const Constant *parse_whole(Arena *arena, const char *digits, int base, bool negative) {
@@ -246,7 +246,7 @@ const Constant *constant_binary(Arena *arena, Operator op, const Constant *left,
     if (left->is_float) {
         Constant *result = new_float(arena);
         on_floats(result->real, left->real, right->real, MPFR_RNDN);
-        round_to_format(result->real, format_of(type));
+        round_to_format(result->real, number_format_of(type));
         return result;
     }
     *trouble = why_undefined(op, right);

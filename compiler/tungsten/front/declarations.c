@@ -39,7 +39,7 @@ static void check_overlay(Checker *checker, Variable *variable, Node *name) {
     }
     Variable *root = variable_facts(checker, variable_root(under));
     if (root->address != UNSET) check_position(checker, variable, root->address, name->span);
-    root->addressed = variable->addressed = true;
+    root->address_taken = variable->address_taken = true;
     variable->overlays = root;
 }
 
@@ -94,7 +94,7 @@ static Variable *shared_with_overlay(Checker *checker, const Node *declarator, c
     // Each kernel has record types of its own, so this one is a view of the other's words.
     Variable *view = variable_new(checker, first->name, declarator->span, type);
     Variable *root = variable_facts(checker, variable_root(first));
-    view->file_level = view->addressed = root->addressed = true;
+    view->file_level = view->address_taken = root->address_taken = true;
     view->overlays = root;
     return view;
 }

@@ -68,7 +68,7 @@ static Value check_member(Checker *checker, Node *node) {
     const Place *whole = check_place(checker, node->operand);
     if (!is_base_of(whole, node))
         return load_value(checker, select_member(checker, whole, node), node);
-    mark_located(checker, whole->variable);
+    mark_base_read(checker, whole->variable);
     Expr *address = expr_new(checker, EXPR_ADDRESS, SCALAR_XP, node->span);
     address->place = whole;
     address->has_effects = place_has_effects(whole);

@@ -169,7 +169,7 @@ static bool check_walk(Checker *checker, Node *node, Walk *walk) {
         element->variable->type->kind == TYPE_SCALAR)
         return diag_error(checker->diagnostics, node->body->span,
                           "an iterator walks the single 16-bit or 32-bit elements of an array");
-    variable_facts(checker, element->variable)->addressed = true;
+    variable_facts(checker, element->variable)->address_taken = true;
     return follow_subscripts(&loops, walk, element);
 }
 

@@ -92,9 +92,9 @@ void mark_written(Checker *checker, const Variable *variable) {
         checker->context.instance->has_side_effects = true;
 }
 
-void mark_located(Checker *checker, const Variable *variable) {
-    variable_facts(checker, variable)->addressed = true;
-    variable_facts(checker, variable_root(variable))->located = true;
+void mark_base_read(Checker *checker, const Variable *variable) {
+    variable_facts(checker, variable)->address_taken = true;
+    variable_facts(checker, variable_root(variable))->base_is_read = true;
 }
 
 bool require_writable(Checker *checker, const Node *place) {

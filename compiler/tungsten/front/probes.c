@@ -17,7 +17,7 @@ typedef struct Wish {
 } Wish;
 
 static bool is_in_file(const Wish *wish, Span span) {
-    return wish->where.file && names_source(wish->where.file, span.source->path);
+    return wish->where.file && source_has_name(wish->where.file, span.source->path);
 }
 
 static bool wants_array_parameter(const Wish *wish, Node *items) {
@@ -150,7 +150,7 @@ void finish_probes(Checker *checker, const Source *kernel) {
         if (!variable) continue;
         EACH (Stmt, probe, wish->early) aim_probe(checker, probe, variable);
         if (!wish->where.file && !variable->exported && variable->type->kind == TYPE_SCALAR)
-            variable->exported = variable->addressed = variable->is_sampled = true;
+            variable->exported = variable->address_taken = variable->is_recorded = true;
     }
     checker->program->probes = (const Stmt *const *)checker->probes->pdata;
     checker->program->probe_count = (int)checker->probes->len;

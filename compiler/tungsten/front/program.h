@@ -31,19 +31,19 @@ typedef struct Variable {
     int id;                // its index in the program's `variables`
     const Function *owner; // NULL outside functions
 
-    bool
-        is_constant; // a `param` or `const`, for the debugger alone: it has no storage, only `bits`
+    // A `param` or `const`, for the debugger alone: it has no storage, only `bits`.
+    bool is_constant;
     uint32_t bits;
 
     bool file_level;
-    bool exported;     // a file-level array, record or pinned scalar: the host can reach it
-    bool by_reference; // an array or record parameter: it stands for the caller's place
-    bool written;      // named as a destination, or passed to a parameter that is written
-    bool rebased;      // some statement assigns its `.base`: volatile, and may alias anything
-    bool addressed;    // its `.base` is read or it is overlaid, so even a scalar lives in memory
-    bool is_scratch;   // an array of the loop optimiser's, which holds nothing between nests
-    bool is_sampled;   // a scalar that is exported to be recorded: each value goes to memory
-    bool located;      // its `.base` is read, so another array may be moved onto it
+    bool exported;      // a file-level array, record or pinned scalar: the host can reach it
+    bool by_reference;  // an array or record parameter: it stands for the caller's place
+    bool written;       // named as a destination, or passed to a parameter that is written
+    bool rebased;       // some statement assigns its `.base`: volatile, and may alias anything
+    bool address_taken; // its `.base` is read or it is overlaid, so even a scalar lives in memory
+    bool is_scratch;    // an array of the loop optimiser's, which holds nothing between nests
+    bool is_recorded;   // a scalar that is exported to be recorded: each value goes to memory
+    bool base_is_read;  // so another array may be moved onto it
 
     int address;                     // from `address(k)`, which makes it volatile; or UNSET
     const struct Variable *overlays; // from `address(&v)`: the root, which overlays nothing
@@ -59,14 +59,13 @@ static inline const Variable *variable_root(const Variable *variable) {
     return variable->overlays ? variable->overlays : variable;
 }
 
-// Its address is known only at run time.
-static inline bool is_floating(const Variable *variable) {
+static inline bool has_runtime_address(const Variable *variable) {
     return variable->rebased || variable->by_reference;
 }
 
 // Whether it is a scalar that only its own name can reach.
 static inline bool is_plain_scalar(const Variable *variable) {
-    return variable->type->kind == TYPE_SCALAR && !variable->addressed &&
+    return variable->type->kind == TYPE_SCALAR && !variable->address_taken &&
            variable->address == UNSET;
 }
 
@@ -207,7 +206,8 @@ static inline bool walk_is_constant(const Walk *walk) {
 // Statements. They form lists through `next`; an empty list is NULL.
 
 // What passes through memory from one round of a nest to another, if it is known. Such a nest
-// reaches no mapped register, and no floating array in it overlaps another if either is written.
+// reaches no mapped register, and no array with a run-time address in it overlaps another if either
+// is written.
 typedef enum Dependences {
     DEPENDENCES_UNKNOWN,
     DEPENDENCES_FORWARD, // only from an access to one that comes later in the text
@@ -304,7 +304,7 @@ struct Function {
 
 // Whether it is a standard function's shortcut, to a result that the code after it would give too.
 // A vector cannot branch, and so goes without.
-static inline bool is_shortcut(const Stmt *stmt) {
+static inline bool is_math_shortcut(const Stmt *stmt) {
     if (stmt->kind != STMT_IF || stmt->branch.condition->kind != EXPR_LOAD) return false;
     const Variable *flag = stmt->branch.condition->place->variable;
     return stmt->span.source->is_standard && g_str_equal(flag->name, "math_may_branch");

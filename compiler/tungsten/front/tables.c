@@ -51,7 +51,7 @@ static void emit_zeros(Checker *checker, const Table *table, uint32_t from) {
 static void finish_table(Checker *checker, const Table *table) {
     Variable *variable = table->variable;
     uint32_t count = table->count, words = variable->type->words;
-    if (!variable->written && !variable->addressed && variable->address == UNSET) {
+    if (!variable->written && !variable->address_taken && variable->address == UNSET) {
         variable->initial = table->words;
         variable->initial_words = count;
         return;

@@ -167,7 +167,7 @@ static bool starts_in_memory(const Value *index, int depth) {
             starts_in_memory(ir_arg(index, 1), depth - 1));
 }
 
-static bool may_be_register(Footprint footprint, int (*wanted)(int first, int count)) {
+static bool may_be_register(Footprint footprint, bool (*wanted)(int first, int count)) {
     const Storage *storage = footprint.memory.storage;
     if (!storage_is_volatile(storage)) return false;
     if (footprint.words && ir_is_constant(footprint.index))
@@ -178,7 +178,7 @@ static bool may_be_register(Footprint footprint, int (*wanted)(int first, int co
     return !starts_in_memory(footprint.index, MAX_RANK);
 }
 
-bool ir_may_write_register(const Value *value, int (*wanted)(int first, int count)) {
+bool ir_may_write_register(const Value *value, bool (*wanted)(int first, int count)) {
     if (value->op == IR_STORE || value->op == IR_DESCRIBE)
         return may_be_register(ir_footprint(value), wanted);
     if (value->op == IR_PUT) return walks_volatile(value->channel);

@@ -60,4 +60,4 @@ typedef void StorageVisitor(Storage *storage, bool writes, void *context);
 void ir_visit_storages(const Value *value, StorageVisitor *visit, void *context);
 
 // Whether the instruction may write a mapped register for which `wanted(address, words)` holds.
-bool ir_may_write_register(const Value *value, int (*wanted)(int first, int count));
+bool ir_may_write_register(const Value *value, bool (*wanted)(int first, int count));

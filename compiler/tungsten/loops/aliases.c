@@ -9,7 +9,7 @@ static bool is_pinned(const Variable *variable) {
 bool known_distance(const Variable *first, const Variable *second, int *words) {
     *words = 0;
     if (first == second) return true;
-    if (is_floating(first) || is_floating(second)) return false;
+    if (has_runtime_address(first) || has_runtime_address(second)) return false;
     if (!is_pinned(first) || !is_pinned(second))
         return variable_root(first) == variable_root(second);
     *words = variable_root(second)->address - variable_root(first)->address;
@@ -40,7 +40,7 @@ static bool in_some_call(Tuner *tuner, const Variable *parameter, const Variable
 }
 
 static bool may_be_moved_onto(const Tuner *tuner, const Variable *variable) {
-    return variable->addressed || variable->rebased ||
+    return variable->address_taken || variable->rebased ||
            (!tuner->bases_stay_in_memory && !is_plain_scalar(variable));
 }
 
@@ -65,7 +65,7 @@ bool may_alias(Tuner *tuner, const Variable *first, const Variable *second) {
     if (first == second) return true;
     if (is_plain_scalar(first) || is_plain_scalar(second)) return false;
     if (MAX(first->id, second->id) >= tuner->program->variable_count) return false;
-    if (is_floating(first) || is_floating(second))
+    if (has_runtime_address(first) || has_runtime_address(second))
         return !tuner->apart && may_meet(tuner, first, second);
     return known_distance(first, second, &(int){0});
 }

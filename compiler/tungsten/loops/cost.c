@@ -89,7 +89,7 @@ static bool add_work(const Expr *expr, void *context);
 // A small local array mostly ends up in registers, once the loops over it are unrolled.
 static bool is_in_memory(const Expr *load) {
     const Variable *variable = load->place->variable;
-    return is_element(load) && (variable->file_level || is_floating(variable) ||
+    return is_element(load) && (variable->file_level || has_runtime_address(variable) ||
                                 variable->is_scratch || variable->type->words > MAX_PROMOTED_WORDS);
 }
 

@@ -166,7 +166,7 @@ const Expr *choice_as_extreme(Tuner *tuner, const Expr *condition, const Expr *y
 static const Expr *fold_load(Tuner *tuner, const Expr *load) {
     const Variable *table = load->place->variable;
     Linear address = address_of(load->place);
-    if (!table->initial_words || table->exported || table->written || table->addressed ||
+    if (!table->initial_words || table->exported || table->written || table->address_taken ||
         !linear_is_constant(&address) || scalar_info[load->type].words != 1 ||
         !interval_fits((Interval){address.constant, address.constant},
                        (Interval){0, table->initial_words - 1}))

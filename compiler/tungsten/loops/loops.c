@@ -45,8 +45,9 @@ static bool note_contents(const Expr *expr, void *context) {
     if (!is_element(expr)) return false;
     const Variable *variable = expr->place->variable;
     contents->elements = true;
-    contents->floating |= is_floating(variable);
-    contents->registers |= is_floating(variable) && may_be_register(contents->tuner, variable);
+    contents->floating |= has_runtime_address(variable);
+    contents->registers |=
+        has_runtime_address(variable) && may_be_register(contents->tuner, variable);
     return false;
 }
 

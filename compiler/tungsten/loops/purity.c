@@ -18,7 +18,7 @@ typedef struct Purity {
 static void examine_list(Purity *purity, const Stmt *list);
 
 static bool is_foreign(const Purity *purity, const Variable *variable) {
-    return variable->owner != purity->function || is_floating(variable) ||
+    return variable->owner != purity->function || has_runtime_address(variable) ||
            variable_root(variable)->owner != purity->function ||
            variable_root(variable)->address != UNSET;
 }
@@ -46,7 +46,7 @@ static void examine_call(Purity *purity, const Expr *call, bool is_statement) {
     if (callee->inlinable) purity->nodes -= callee->nodes;
     for (int i = 0; i < function->parameter_count; i++) {
         const Place *place = call->call.arguments[i].place;
-        purity->acts |= place && !is_floating(place->variable) &&
+        purity->acts |= place && !has_runtime_address(place->variable) &&
                         may_be_register(purity->tuner, place->variable);
     }
 }
@@ -71,7 +71,7 @@ static bool examine_expr(const Expr *expr, void *context) {
     purity->reaches_out |= is_foreign(purity, variable) || expr->kind == EXPR_ADDRESS;
     purity->too_rich |= expr->kind == EXPR_ADDRESS;
     purity->acts |= variable->accumulator != UNSET ||
-                    (!is_floating(variable) && may_be_register(purity->tuner, variable));
+                    (!has_runtime_address(variable) && may_be_register(purity->tuner, variable));
     return false;
 }
 
@@ -81,7 +81,7 @@ static bool examine_operand(const Expr *expr, void *purity) {
 
 static void examine_statement(Purity *purity, const Stmt *stmt) {
     if (--purity->nodes < 0 && !purity->function) return;
-    if (is_shortcut(stmt)) return;
+    if (is_math_shortcut(stmt)) return;
     Parts parts;
     find_parts(stmt, &parts);
     if (stmt->kind == STMT_EVALUATE && stmt->value->kind == EXPR_CALL) {
@@ -97,7 +97,7 @@ static void examine_statement(Purity *purity, const Stmt *stmt) {
     case STMT_BLOCK:
     case STMT_IF: break;
     case STMT_DECLARE:
-        purity->too_rich |= stmt->variable->addressed || stmt->variable->rebased ||
+        purity->too_rich |= stmt->variable->address_taken || stmt->variable->rebased ||
                             stmt->variable->address != UNSET || stmt->variable->initial_words;
         break;
     case STMT_LOOP:
@@ -136,7 +136,7 @@ void classify_function(Tuner *tuner, const Function *function) {
     for (int i = 0; i < function->parameter_count; i++) {
         const Variable *parameter = function->parameters[i];
         purity.reaches_out |= parameter->by_reference;
-        purity.too_rich |= parameter->addressed && !parameter->by_reference;
+        purity.too_rich |= parameter->address_taken && !parameter->by_reference;
     }
     FunctionUsage *usage = &tuner->functions[function->id];
     usage->closed = !purity.acts && !purity.reaches_out;

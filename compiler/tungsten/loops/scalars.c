@@ -238,9 +238,9 @@ const Stmt *keep_last_store(Tuner *tuner, const Scope *scope, const Stmt *loop) 
 static const Use *find_hoistable(const Uses *uses, bool *is_total) {
     EACH_USE(use, uses) {
         const Variable *array = use->place->variable;
-        bool is_plain_to_see = !use->place->subscript_count && !is_floating(array) &&
+        bool is_plain_to_see = !use->place->subscript_count && !has_runtime_address(array) &&
                                (use->writes || !writes_to(uses->tuner, uses->loop, array));
-        EACH_USE(other, uses) is_plain_to_see &= !is_floating(other->place->variable);
+        EACH_USE(other, uses) is_plain_to_see &= !has_runtime_address(other->place->variable);
         if (!is_plain_scalar(array) && !is_plain_to_see && stands_alone(uses, use->place, is_total))
             return use;
     }

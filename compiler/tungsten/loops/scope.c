@@ -128,7 +128,7 @@ static bool may_stray(const Expr *expr, void *context) {
     const Variable *variable = expr->place->variable;
     Linear address = address_of(expr->place);
     int64_t last = (int64_t)variable->type->words - expr->place->type->words;
-    return is_floating(variable) || !proves(where->tuner, where->scope, 1, &address, 0) ||
+    return has_runtime_address(variable) || !proves(where->tuner, where->scope, 1, &address, 0) ||
            !proves(where->tuner, where->scope, -1, &address, -last);
 }
 

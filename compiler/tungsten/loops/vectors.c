@@ -91,7 +91,7 @@ static void add_step(Pricing *pricing, Opcode opcode, const Stream streams[OPERA
     }
     bool is_dot = opcode == OP_FMACS && accesses[0].kind == ACCESS_SCALAR &&
                   accesses[2].kind != ACCESS_SCALAR && accesses[3].kind != ACCESS_SCALAR;
-    pricing->rate += vector_rate_given(is_dot ? OP_FDPS : opcode, accesses, clash);
+    pricing->rate += vector_rate_with_clash(is_dot ? OP_FDPS : opcode, accesses, clash);
     int lanes = opcode_info[opcode].lanes, sources = 0;
     for (int i = 1; i < OPERAND_COUNT; i++)
         if (accesses[i].kind == ACCESS_MEMORY)

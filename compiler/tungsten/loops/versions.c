@@ -168,7 +168,7 @@ static Stretch stretch_of(const Tour *tour, const Place *place) {
     const Variable *variable = place->variable;
     Stretch stretch = {variable, address_of(place), .end = address_of(place)};
     bool keeps_within =
-        !is_floating(variable) || (variable->rebased && tour->tuner->bases_stay_in_memory);
+        !has_runtime_address(variable) || (variable->rebased && tour->tuner->bases_stay_in_memory);
     if (keeps_within) return (Stretch){variable, .end = {.constant = variable->type->words}};
     Interval range = sum_range(tour->tuner, tour->scope, &stretch.first);
     bool is_narrow = interval_fits(range, (Interval){-MEMORY_WORDS, MEMORY_WORDS});
@@ -236,7 +236,7 @@ const Expr *test_of_overlap(Tuner *tuner, const Stmt *list) {
     const Expr *test = NULL;
     const Stretch *stretches = (Stretch *)found->data;
     for (const Stretch *a = stretches; a < stretches + found->len; a++) {
-        if (is_floating(a->variable) && may_be_register(tuner, a->variable)) {
+        if (has_runtime_address(a->variable) && may_be_register(tuner, a->variable)) {
             if (!is_testable(a)) return NULL;
             const Expr *last = minus(tuner, make_number(tuner, MEMORY_WORDS), length_of(tuner, a));
             test = make_both(tuner, test,
@@ -244,7 +244,7 @@ const Expr *test_of_overlap(Tuner *tuner, const Stmt *list) {
         }
         for (const Stretch *b = stretches; b < a; b++) {
             if ((!a->is_written && !b->is_written) ||
-                (!is_floating(a->variable) && !is_floating(b->variable)) ||
+                (!has_runtime_address(a->variable) && !has_runtime_address(b->variable)) ||
                 !may_alias(tuner, a->variable, b->variable))
                 continue;
             if (!is_testable(a) || !is_testable(b)) return NULL;

@@ -32,7 +32,7 @@ static void bind_value(Lowering *lowering, const Variable *parameter, Value *val
             arena_copy(lowering->module->arena, lowering->frame.caller, sizeof(Site));
     ir_store(&lowering->builder, state->binding.home, NULL, value);
     lowering->builder.site = head;
-    if (ir_is_constant(value) && !parameter->addressed && !lowering->module->options->debug &&
+    if (ir_is_constant(value) && !parameter->address_taken && !lowering->module->options->debug &&
         !lowering->variables[parameter->id].assignments)
         state->constant = value;
 }

@@ -25,7 +25,7 @@ static void lower_assign(Lowering *lowering, const Stmt *stmt) {
 }
 
 static void lower_if(Lowering *lowering, const Stmt *stmt) {
-    if (is_shortcut(stmt)) {
+    if (is_math_shortcut(stmt)) {
         if (!lowering->may_be_vector) lower_statements(lowering, stmt->branch.body, NULL);
         return;
     }

@@ -32,7 +32,7 @@ static Storage *storage_for(Lowering *lowering, const Variable *variable, Routin
     storage->initial = variable->initial;
     storage->initial_words = variable->initial_words;
     storage->exported = variable->exported;
-    storage->shared = variable->is_sampled;
+    storage->shared = variable->is_recorded;
     return storage;
 }
 

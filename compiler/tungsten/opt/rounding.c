@@ -2,7 +2,7 @@
 #include "compiler/tungsten/ir/effects.h"
 #include "compiler/tungsten/opt/passes.h"
 
-static int holds_float_control(int first, int count) {
+static bool holds_float_control(int first, int count) {
     return words_overlap(first, count, MAPPED_FLOAT_CONTROL, 1);
 }
 

@@ -47,8 +47,8 @@ static void intersect(const Flow *flow, Set set, const uint64_t *other) {
 }
 
 static bool is_tracked(const Variable *variable) {
-    return (!variable->exported || variable->is_sampled) && !variable->addressed &&
-           variable->address == UNSET && !is_floating(variable) && !variable->initial;
+    return (!variable->exported || variable->is_recorded) && !variable->address_taken &&
+           variable->address == UNSET && !has_runtime_address(variable) && !variable->initial;
 }
 
 static void note_read(Flow *flow, const Variable *variable, const Expr *read) {

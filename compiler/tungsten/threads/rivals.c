@@ -122,7 +122,8 @@ static void note_polled(Storage *storage, bool writes, void *rivalry) {
 // So it stands for what the source can aim it at.
 static bool is_polled(const Rivalry *rivalry, const Storage *storage) {
     bool is_target = storage == rivalry->module->anywhere || storage == rivalry->module->indirect ||
-                     storage_is_fixed(storage) || (storage->variable && storage->variable->located);
+                     storage_is_fixed(storage) ||
+                     (storage->variable && storage->variable->base_is_read);
     return (rivalry->polls_moved && is_target) || census_overlaps(rivalry->polled, storage);
 }
 

@@ -78,8 +78,8 @@ static void widen_watch(Builder *builder, Value *watch, Value *const *strides,
         Value *stride = watch->cursor ? ir_word(builder, 0) : strides[level];
         if (!stride) continue;
         Value *loop = ir_emit(builder, IR_WATCH, WIDTH_NONE, extents[level], stride, NULL);
-        loop->event =
-            watch_event(WATCH_LOOP, (int)watch_thread(watch->event)) | (watch->event & WATCH_AMID);
+        loop->event = watch_event(WATCH_LOOP, (int)watch_thread(watch->event)) |
+                      (watch->event & WATCH_SAME_INSTRUCTION);
     }
     ir_move(watch, builder->block, builder->before);
 }
@@ -106,7 +106,7 @@ static void order_watches(GPtrArray *checks) {
     EACH (Value, check, checks) {
         WatchKind kind = check->op == IR_WATCH ? watch_kind(check->event) : WATCH_KINDS;
         if (check->op == IR_WATCH) check->event |= amid;
-        if (kind == WATCH_ACQUIRE) amid = WATCH_AMID;
+        if (kind == WATCH_ACQUIRE) amid = WATCH_SAME_INSTRUCTION;
         if (kind == WATCH_RELEASE)
             g_ptr_array_add(releases, check);
         else if (kind <= WATCH_WRITE && !(check->cursor && channel_may_wait(check->cursor)))

@@ -114,7 +114,8 @@ static bool are_known_apart(const Nest *nest, const Reach *a, const Reach *b) {
         (a->access->op != IR_STORE && b->access->op != IR_STORE))
         return false;
     const Variable *first = a->access->array, *second = b->access->array;
-    if (first && second && first != second && (is_floating(first) || is_floating(second)))
+    if (first && second && first != second &&
+        (has_runtime_address(first) || has_runtime_address(second)))
         return true;
     // Where no two rounds meet, it is enough that they miss each other within one.
     Distance distance;

@@ -68,9 +68,9 @@ static const char *shell_arithmetic(Arena *arena, const char *value) {
     const Assembly *assembly = assembly_run(arena, source, NULL, diagnostics);
     object_free(assembly->object);
     const Statement *result = assembly->program.statements;
-    return diagnostics->errors || result->meaning.kind != VALUE_INTEGER
+    return diagnostics->errors || result->resolved.kind != VALUE_INTEGER
                ? NULL
-               : arena_printf(arena, "%" PRId64, (int64_t)result->meaning.integer);
+               : arena_printf(arena, "%" PRId64, (int64_t)result->resolved.integer);
 }
 
 static void add_setting(Reader *reader, const char *name, const char *value, Span span) {

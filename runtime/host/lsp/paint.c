@@ -1,6 +1,6 @@
 // Evaluates a layout, for its errors and its values, and finds what each name in it means.
-#include "compiler/paint/builtins.h"
-#include "compiler/paint/syntax.h"
+#include "compiler/paint/language/builtins.h"
+#include "compiler/paint/language/syntax.h"
 #include "runtime/host/lsp/analysis.h"
 
 #include <inttypes.h>
@@ -11,7 +11,7 @@ typedef struct Indexer {
     Analysis *analysis;
     Arena *arena;
     PaintOptions options;
-    Observer observer;
+    EvaluationObserver observer;
     GHashTable *values; // in words, by the address of a name's text: the first that it had there
     GHashTable *lets;   // the set of those that have been evaluated
 
@@ -32,7 +32,7 @@ typedef struct Body {
 
 // Values
 
-static void append_value(GString *out, const Value *value, bool is_inner) {
+static void append_value(GString *out, const PaintValue *value, bool is_inner) {
     switch (value->kind) {
     case VALUE_INTEGER: g_string_append_printf(out, "%" PRId64, value->integer); break;
     case VALUE_REAL: g_string_append_printf(out, "%g", value->real); break;
@@ -58,7 +58,7 @@ static void append_value(GString *out, const Value *value, bool is_inner) {
     case VALUE_DICTIONARY: {
         uint32_t shown = is_inner ? 0 : MIN(value->count, MOST_ITEMS_SHOWN);
         g_string_append_c(out, '[');
-        for (const Value *item = value->items; item < value->items + shown; item++) {
+        for (const PaintValue *item = value->items; item < value->items + shown; item++) {
             if (item > value->items) g_string_append_c(out, ' ');
             if (item->key) g_string_append_printf(out, "%s:", item->key);
             append_value(out, item, true);
@@ -70,7 +70,7 @@ static void append_value(GString *out, const Value *value, bool is_inner) {
     }
 }
 
-static const char *describe_value(Arena *arena, const Value *value) {
+static const char *describe_value(Arena *arena, const PaintValue *value) {
     if (value->kind == VALUE_UNKNOWN)
         return "Its value depends on a setting that is not known here";
     g_autoptr(GString) out = g_string_new(value_kind_name(value->kind));
@@ -79,32 +79,32 @@ static const char *describe_value(Arena *arena, const Value *value) {
     return arena_strdup(arena, out->str);
 }
 
-static char *place_of(Indexer *indexer, const Node *name) {
+static char *place_of(Indexer *indexer, const PaintNode *name) {
     Span span = analysis_span(indexer->analysis, name->span);
     return span.source ? span.source->text + span.start : NULL;
 }
 
-static void note_value(void *context, const Node *node, const Value *value) {
+static void note_value(void *context, const PaintNode *node, const PaintValue *value) {
     Indexer *indexer = context;
-    bool binds = node->kind == NODE_LET && g_hash_table_add(indexer->lets, (Node *)node);
+    bool binds = node->kind == NODE_LET && g_hash_table_add(indexer->lets, (PaintNode *)node);
     if (node->kind == NODE_NAME && !g_hash_table_contains(indexer->values, place_of(indexer, node)))
         g_hash_table_insert(indexer->values, place_of(indexer, node),
                             (char *)describe_value(indexer->arena, value));
-    for (const Node *name = binds ? node->items.first : NULL; name; name = name->next)
+    for (const PaintNode *name = binds ? node->items.first : NULL; name; name = name->next)
         g_hash_table_insert(indexer->values, place_of(indexer, name),
                             (char *)describe_value(indexer->arena, value));
 }
 
-static const char *value_at(Indexer *indexer, const Node *name) {
+static const char *value_at(Indexer *indexer, const PaintNode *name) {
     return g_hash_table_lookup(indexer->values, place_of(indexer, name));
 }
 
 // Uses
 
-static void index_statements(Indexer *indexer, const Node *statement, const Body *body);
+static void index_statements(Indexer *indexer, const PaintNode *statement, const Body *body);
 
 // Returns whether the name is defined.
-static bool index_use(Indexer *indexer, const Node *node, const Body *body) {
+static bool index_use(Indexer *indexer, const PaintNode *node, const Body *body) {
     bool calls = node->kind == NODE_CALL;
     const Definition *local = body && !calls ? g_hash_table_lookup(body->locals, node->text) : NULL;
     const Definition *found =
@@ -119,7 +119,7 @@ static bool index_use(Indexer *indexer, const Node *node, const Body *body) {
     return found;
 }
 
-static const Definition *kernel_named(Indexer *indexer, const Node *name) {
+static const Definition *kernel_named(Indexer *indexer, const PaintNode *name) {
     void *kernel = NULL;
     if (g_hash_table_lookup_extended(indexer->kernels, name->text, NULL, &kernel)) return kernel;
     g_autofree char *path = find_kernel(indexer->finder, name->text, name->span);
@@ -129,15 +129,16 @@ static const Definition *kernel_named(Indexer *indexer, const Node *name) {
 }
 
 // As in code(), so in any function that wraps it: a kernel's name comes just before its keys.
-static void index_kernels(Indexer *indexer, const Node *call) {
+static void index_kernels(Indexer *indexer, const PaintNode *call) {
     bool attaches = g_str_equal(call->text, "code") || g_str_equal(call->text, "codeunion");
-    for (const Node *name = call->items.first; name; name = name->next) {
-        const Node *keys = name->next && name->next->kind == NODE_DICTIONARY ? name->next : NULL;
+    for (const PaintNode *name = call->items.first; name; name = name->next) {
+        const PaintNode *keys =
+            name->next && name->next->kind == NODE_DICTIONARY ? name->next : NULL;
         if ((name->kind != NODE_SYMBOL && name->kind != NODE_STRING) || !(attaches || keys))
             continue;
         const Definition *kernel = kernel_named(indexer, name);
         analysis_refer(indexer->analysis, name->span, kernel, NULL);
-        for (const Node *pair = kernel && keys ? keys->items.first : NULL; pair;
+        for (const PaintNode *pair = kernel && keys ? keys->items.first : NULL; pair;
              pair = pair->next) {
             Definition key = {DEFINES_KEY, pair->text, pair->text, .file = kernel->file};
             analysis_refer(indexer->analysis, span_of_name(pair->span, pair->text),
@@ -147,22 +148,23 @@ static void index_kernels(Indexer *indexer, const Node *call) {
 }
 
 // Without recursion: a chain of operators may be very deep.
-static void index_expression(Indexer *indexer, const Node *expression, const Body *body) {
+static void index_expression(Indexer *indexer, const PaintNode *expression, const Body *body) {
     g_autoptr(GPtrArray) nodes = g_ptr_array_new();
-    g_ptr_array_add(nodes, (Node *)expression);
-    EACH (Node, node, nodes) {
+    g_ptr_array_add(nodes, (PaintNode *)expression);
+    EACH (PaintNode, node, nodes) {
         if ((node->kind == NODE_NAME || node->kind == NODE_CALL) && !index_use(indexer, node, body))
             g_ptr_array_add(indexer->late_uses, node);
         if (node->kind == NODE_CALL) index_kernels(indexer, node);
         if (node->kind == NODE_PAIR) g_ptr_array_add(nodes, node->body);
-        for (Node *item = node->items.first; item; item = item->next) g_ptr_array_add(nodes, item);
+        for (PaintNode *item = node->items.first; item; item = item->next)
+            g_ptr_array_add(nodes, item);
     }
 }
 
 // Definitions
 
-static void define_variable(Indexer *indexer, const Node *name, const char *signature, Span extent,
-                            const Body *body) {
+static void define_variable(Indexer *indexer, const PaintNode *name, const char *signature,
+                            Span extent, const Body *body) {
     const Source *source = name->span.source;
     Definition variable = {
         DEFINES_VARIABLE,
@@ -179,18 +181,18 @@ static void define_variable(Indexer *indexer, const Node *name, const char *sign
 }
 
 // `r : f(a)` changes r, and is only a use of it.
-static void index_let(Indexer *indexer, const Node *node, const Body *body) {
+static void index_let(Indexer *indexer, const PaintNode *node, const Body *body) {
     index_expression(indexer, node->body, body);
     if (node->items.first && node->items.first->span.start == node->span.start) return;
     const char *signature = span_excerpt(indexer->arena, node->span);
-    for (const Node *name = node->items.first; name; name = name->next)
+    for (const PaintNode *name = node->items.first; name; name = name->next)
         define_variable(indexer, name, signature, node->span, body);
 }
 
-static void index_define(Indexer *indexer, const Node *node, const Body *outer) {
+static void index_define(Indexer *indexer, const PaintNode *node, const Body *outer) {
     g_autoptr(GString) signature = g_string_new(NULL);
     g_string_printf(signature, "define %s(", node->text);
-    for (const Node *name = node->items.first; name; name = name->next)
+    for (const PaintNode *name = node->items.first; name; name = name->next)
         g_string_append_printf(signature, "%s%s", name->text, name->next ? " " : "");
     const Source *source = node->span.source;
     Definition model = {DEFINES_FUNCTION,
@@ -204,7 +206,7 @@ static void index_define(Indexer *indexer, const Node *node, const Body *outer) 
     g_autoptr(GHashTable) locals = g_hash_table_new(g_str_hash, g_str_equal);
     Body body = {locals, analysis_define(indexer->analysis, model), node->end};
     g_hash_table_insert(indexer->functions, (char *)node->text, (Definition *)body.function);
-    for (const Node *name = node->items.first; name; name = name->next)
+    for (const PaintNode *name = node->items.first; name; name = name->next)
         define_variable(indexer, name, name->text, NO_SPAN, &body);
     index_statements(indexer, node->body, &body);
 }
@@ -214,11 +216,11 @@ static void index_file(Indexer *indexer, const Source *source) {
         !g_hash_table_add(indexer->visited, (Source *)source))
         return;
     indexer->includes++;
-    index_statements(indexer, paint_salvage(source, indexer->arena), NULL);
+    index_statements(indexer, paint_parse_recovering(source, indexer->arena), NULL);
     indexer->includes--;
 }
 
-static void index_include(Indexer *indexer, const Node *node) {
+static void index_include(Indexer *indexer, const PaintNode *node) {
     g_autofree char *path = find_include(indexer->finder, node->text, node->span);
     if (!path) return;
     analysis_refer(indexer->analysis, node->span,
@@ -226,7 +228,7 @@ static void index_include(Indexer *indexer, const Node *node) {
     index_file(indexer, analysis_source(indexer->analysis, path));
 }
 
-static void index_statements(Indexer *indexer, const Node *statement, const Body *body) {
+static void index_statements(Indexer *indexer, const PaintNode *statement, const Body *body) {
     for (; statement; statement = statement->next) {
         switch (statement->kind) {
         case NODE_LET: index_let(indexer, statement, body); break;
@@ -269,7 +271,7 @@ static void index_layout(Indexer *indexer) {
         add_setting(indexer, g_array_index(globals->settings, Setting, i));
     index_file(indexer, analysis_source(analysis, analysis->project->root));
     index_file(indexer, analysis->source);
-    EACH (Node, node, indexer->late_uses) {
+    EACH (PaintNode, node, indexer->late_uses) {
         if (node->kind == NODE_NAME && !g_hash_table_contains(indexer->globals, node->text) &&
             !g_strv_contains(keywords, node->text) && globals_leave_open(globals, node->text))
             add_setting(indexer, (Setting){.name = node->text});

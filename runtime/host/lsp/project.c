@@ -1,6 +1,6 @@
 #include "runtime/host/lsp/project.h"
 
-#include "compiler/paint/value.h"
+#include "compiler/paint/language/value.h"
 #include "lib/base/files.h"
 #include "lib/base/source.h"
 #include "runtime/host/lsp/imports.h"
@@ -69,7 +69,7 @@ static bool is_same_path(const char *path, const char *canonical) {
 // Evaluates a layout, as far as it goes. The arena owns the result.
 static Painting *try_layout(Project *project, Arena *arena, const char *path,
                             const Globals *globals) {
-    Observer observer = {is_open_setting, .context = (void *)globals};
+    EvaluationObserver observer = {is_open_setting, .context = (void *)globals};
     PaintOptions options = *globals->options;
     options.observer = arena_copy(arena, &observer, sizeof observer);
     Diagnostics *unreported = arena_own(arena, diagnostics_new(), (GDestroyNotify)diagnostics_free);
@@ -113,24 +113,24 @@ static void find_includer(Project *project) {
 // Kernels
 
 static bool holds_code(const Mark *mark) {
-    return (mark->kind == MARK_CODE || mark->kind == MARK_OVERLAY) && mark->program;
+    return (mark->kind == MARK_CODE || mark->kind == MARK_OVERLAY) && mark->instance;
 }
 
-static const Mark *find_placement(const Plan *plan, const char *path) {
+static const Mark *find_placement(const FlatLayout *flat, const char *path) {
     const char *refused = NULL; // marks share their paths
-    for (guint i = 0; i < plan->marks->len; i++) {
-        const Mark *mark = plan_mark(plan, i);
-        if (!holds_code(mark) || mark->program->path == refused) continue;
-        if (is_same_path(mark->program->path, path)) return mark;
-        refused = mark->program->path;
+    for (guint i = 0; i < flat->marks->len; i++) {
+        const Mark *mark = flat_mark(flat, i);
+        if (!holds_code(mark) || mark->instance->path == refused) continue;
+        if (is_same_path(mark->instance->path, path)) return mark;
+        refused = mark->instance->path;
     }
     return NULL;
 }
 
 // Colors are numbered only late in painting, and no analysis depends on their numbers.
-static void take_arguments(Project *project, Painting *painting, const Program *program) {
-    for (uint32_t i = 0; i < argument_count(program); i++) {
-        const Argument *argument = &program->arguments[i];
+static void take_arguments(Project *project, Painting *painting, const KernelInstance *instance) {
+    for (uint32_t i = 0; i < argument_count(instance); i++) {
+        const KernelArgument *argument = &instance->arguments[i];
         const Color *color = argument->color;
         Setting setting = {argument->key, argument->text, argument->span};
         if (color) {
@@ -144,13 +144,13 @@ static void take_arguments(Project *project, Painting *painting, const Program *
 }
 
 static void take_placement(Project *project, Painting *painting, const Mark *mark) {
-    const Program *code = NULL, *overlay = NULL;
+    const KernelInstance *code = NULL, *overlay = NULL;
     bool has_overlays = false;
-    for (guint i = 0; i < painting->plan.marks->len; i++) {
-        const Mark *other = plan_mark(&painting->plan, i);
+    for (guint i = 0; i < painting->flat.marks->len; i++) {
+        const Mark *other = flat_mark(&painting->flat, i);
         has_overlays |= other->kind == MARK_OVERLAY;
         if (holds_code(other) && other->first == mark->first)
-            *(other->kind == MARK_CODE ? &code : &overlay) = other->program;
+            *(other->kind == MARK_CODE ? &code : &overlay) = other->instance;
     }
     take_arguments(project, painting, code);
     take_arguments(project, painting, overlay);
@@ -183,7 +183,7 @@ static bool try_placing(Project *project, const char *layout, int row, const GPt
     if (!painting->root) return false;
     flatten_regions(painting); // what it has placed before an error is still of use
     for (guint i = 0; i < kernels->len; i++) {
-        const Mark *mark = find_placement(&painting->plan, kernels->pdata[i]);
+        const Mark *mark = find_placement(&painting->flat, kernels->pdata[i]);
         if (!mark) continue;
         take_placement(project, painting, mark);
         project->layout = layout;

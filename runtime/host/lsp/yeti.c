@@ -27,16 +27,16 @@ static void add_setting(Arena *arena, GPtrArray *settings, const char *name, con
 }
 
 static bool lacks_color(const Statement *statement) {
-    const Node *fields = statement->initialiser;
+    const YetiNode *fields = statement->initialiser;
     return (statement->kind == STATEMENT_IQUEUE || statement->kind == STATEMENT_OQUEUE) &&
-           !(fields && item(fields->children, "color"));
+           !(fields && item_value(fields->children, "color"));
 }
 
 // For a kernel that no layout places: a queue gets any color. Returns the params that stay open.
 static GPtrArray *choose_settings(Analysis *analysis, GPtrArray *settings) {
     Arena *arena = analysis->arena;
     GPtrArray *open_params = arena_list(arena);
-    Program program;
+    YetiProgram program;
     parse_yeti(analysis->source, arena, &program, analysis_diagnostics(analysis));
     for (const Statement *statement = program.declarations; statement;
          statement = statement->next_declaration) {
@@ -78,7 +78,7 @@ static const char *describe_data(Indexer *indexer, const Statement *statement) {
 }
 
 static const char *describe_param(Indexer *indexer, const Statement *statement) {
-    Value value = statement->meaning;
+    YetiValue value = statement->resolved;
     if (value.kind == VALUE_INTEGER)
         return arena_printf(indexer->arena, "Its value is %" PRId64, (int64_t)value.integer);
     return value.kind == VALUE_REAL ? arena_printf(indexer->arena, "Its value is %g", value.real)
@@ -90,15 +90,16 @@ static const char *describe(Indexer *indexer, const Statement *statement) {
     if (statement->kind == STATEMENT_PARAM) return describe_param(indexer, statement);
     if (indexer->assembly->diagnostics->errors) return NULL;
     if (statement->kind == STATEMENT_DATA) return describe_data(indexer, statement);
-    if (statement->kind == STATEMENT_MESSAGE || statement->meaning.kind != VALUE_INTEGER)
+    if (statement->kind == STATEMENT_MESSAGE || statement->resolved.kind != VALUE_INTEGER)
         return NULL;
-    return arena_printf(indexer->arena, "At 0x%04x", (unsigned)statement->meaning.integer);
+    return arena_printf(indexer->arena, "At 0x%04x", (unsigned)statement->resolved.integer);
 }
 
 // From its name to the end of its last part.
 static Span extent_of(const Statement *statement) {
     Span span = statement->word->span;
-    const Node *parts[] = {statement->dimensions, statement->attributes, statement->initialiser};
+    const YetiNode *parts[] = {statement->dimensions, statement->attributes,
+                               statement->initialiser};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         FOR_NODES (node, parts[i]) span.end = MAX(span.end, node->span.end);
     return span;
@@ -164,15 +165,15 @@ static void define_statements(Indexer *indexer) {
     }
 }
 
-static void refer(Indexer *indexer, const Node *name, GHashTable *table) {
+static void refer(Indexer *indexer, const YetiNode *name, GHashTable *table) {
     analysis_refer(indexer->analysis, name->span, g_hash_table_lookup(table, name->name), NULL);
 }
 
 // Without recursion: a chain of operators may be very deep.
 static void index_lists(Indexer *indexer, GPtrArray *lists) {
-    EACH (Node, list, lists) {
+    EACH (YetiNode, list, lists) {
         FOR_NODES (node, list) {
-            const Node *value = node->children;
+            const YetiNode *value = node->children;
             if (node->kind == NODE_NAME) refer(indexer, node, indexer->names);
             bool names_queue =
                 node->kind == NODE_FIELD &&
@@ -181,7 +182,7 @@ static void index_lists(Indexer *indexer, GPtrArray *lists) {
             if (names_queue)
                 refer(indexer, value, indexer->queues);
             else if (value)
-                g_ptr_array_add(lists, (Node *)value);
+                g_ptr_array_add(lists, (YetiNode *)value);
         }
     }
 }

@@ -267,16 +267,16 @@ static void expand_check(Expansion *expansion) {
     if (instruction->operands[2].kind != OPERAND_DSR) check.b = fetch(expansion, 2, hidden(2));
     check.c = fetch(expansion, 3, hidden(3));
     Operand c = instruction->operands[3];
-    Passing passing = isa_passing(instruction->opcode, c.value);
-    if (passing.count && (c.kind == OPERAND_NONE || c.kind == OPERAND_IMMEDIATE)) {
+    AllowedRange allowed = isa_allowed_range(instruction->opcode, c.value);
+    if (allowed.count && (c.kind == OPERAND_NONE || c.kind == OPERAND_IMMEDIATE)) {
         bool wide = operand_words(expansion, 2) == 2;
-        if (passing.first)
+        if (allowed.first)
             emit(expansion, UOP_COMPUTE(wide ? OP_SUB32 : OP_SUB16, FORM_IMMEDIATE),
-                 (Uop){.d = hidden(1), .a = check.b, .immediate = passing.first});
+                 (Uop){.d = hidden(1), .a = check.b, .immediate = allowed.first});
         emit(expansion, UOP_COMPUTE(wide ? OP_LTEU32 : OP_LTEU16, FORM_IMMEDIATE),
              (Uop){.d = hidden(0),
-                   .a = passing.first ? hidden(1) : check.b,
-                   .immediate = passing.count - 1});
+                   .a = allowed.first ? hidden(1) : check.b,
+                   .immediate = allowed.count - 1});
         emit(expansion, UOP_JUMP_IF, (Uop){.c = hidden(0)})->target = expansion->index + 1;
     }
     emit(expansion, UOP_CHECK, check);

@@ -153,7 +153,7 @@ void plan_accesses(const Plan *plan, Access accesses[OPERAND_COUNT]) {
 
 static int plan_rate(const Plan *plan, const Access accesses[OPERAND_COUNT], bool clash) {
     return plan->count == 1 ? RATE_UNIT * opcode_info[plan->opcode].cycles
-                            : vector_rate_given(plan->opcode, accesses, clash);
+                            : vector_rate_with_clash(plan->opcode, accesses, clash);
 }
 
 void plan_rates(const Plan *plan, uint16_t rates[2]) {

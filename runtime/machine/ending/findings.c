@@ -1,6 +1,6 @@
 #include "runtime/machine/ending/findings.h"
 
-#include "lib/base/cursor.h"
+#include "lib/base/bytes.h"
 #include "runtime/machine/schedule/team.h"
 
 #include <inttypes.h>

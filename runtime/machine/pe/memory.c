@@ -149,9 +149,10 @@ bool act_fault(const Act *act, const char *format, ...) {
 
 static bool is_usable(const Act *act, uint16_t address, int words, bool writes) {
     const char *verb = writes ? "write to" : "read of";
-    const char *what = address < MAPPED_FIRST ? NULL
-                                              : object_forbids(act->seat.gang->program->object,
-                                                               address, words, writes);
+    const char *what =
+        address < MAPPED_FIRST
+            ? NULL
+            : object_unmodelled_register(act->seat.gang->program->object, address, words, writes);
     if (what)
         return act_fault(act, "%s 0x%04x, which is %s: that is not simulated", verb, address, what);
     return words_exist(address, words) ||

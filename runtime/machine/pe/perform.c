@@ -177,7 +177,7 @@ static bool trap(const Act *act, const Uop *uop, const Instruction *instruction)
     const OperandClass *classes = opcode_info[instruction->opcode].classes + 2;
     const uint32_t bits[] = {act_register(act, uop->b, MAX(class_words(classes[0]), 1)),
                              act_register(act, uop->c, MAX(class_words(classes[1]), 1))};
-    if (!isa_trap_fires(instruction->opcode, bits[0], bits[1])) return true;
+    if (!isa_check_fails(instruction->opcode, bits[0], bits[1])) return true;
     g_autoptr(GString) text =
         g_string_new(act->seat.gang->program->object->messages[instruction->operands[1].value]);
     for (int i = 0; i < 2; i++) {
@@ -201,7 +201,7 @@ static char *watch_cursor(const Act *act, Races *races, int number, uint16_t wor
 
 static bool check(const Act *act, const Uop *uop) {
     const Instruction *instruction = &act->seat.gang->program->object->code[act->instruction];
-    if (opcode_traps(instruction->opcode)) return trap(act, uop, instruction);
+    if (opcode_is_check(instruction->opcode)) return trap(act, uop, instruction);
     Races *races = lane_races(act->seat.gang, act->seat.lane);
     uint16_t b = act_register(act, uop->b, 1), c = act_register(act, uop->c, 1);
     g_autofree char *race = instruction->opcode == OP_WATCH

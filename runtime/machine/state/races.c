@@ -262,7 +262,7 @@ static void begin_sweep(Races *races, uint32_t event, uint32_t instruction, Swee
     sweep.time = clock_of(races, sweep.thread)[sweep.thread];
     sweep.writes = !sweep.words || watch_kind(event) == WATCH_WRITE;
     GArray *deferred = races->threads[sweep.thread].deferred;
-    if (event & WATCH_AMID && deferred->len < MOST_DEFERRED)
+    if (event & WATCH_SAME_INSTRUCTION && deferred->len < MOST_DEFERRED)
         g_array_append_val(deferred, sweep);
     else
         run_sweep(races, &sweep);
@@ -331,7 +331,7 @@ static void end_wait(Races *races, int number) {
 
 static uint32_t begin_event(Races *races, uint32_t instruction) {
     uint32_t event = races->object->code[instruction].operands[1].value;
-    if (!(event & WATCH_AMID)) end_wait(races, (int)watch_thread(event));
+    if (!(event & WATCH_SAME_INSTRUCTION)) end_wait(races, (int)watch_thread(event));
     return event;
 }
 

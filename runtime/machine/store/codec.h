@@ -3,7 +3,6 @@
 #pragma once
 
 #include "lib/base/bytes.h"
-#include "lib/base/cursor.h"
 #include "runtime/machine/state/state.h"
 
 // How far back from `now` a loaded machine can tell times apart, and how far on.

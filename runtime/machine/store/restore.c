@@ -48,7 +48,7 @@ static bool write_runs(Shard *shard, uint32_t top, const GPtrArray *blocks, bool
                 cursor_take(&cursors[i], sizeof *run + run->count * sizeof(Word));
                 if ((run->address >= MAPPED_FIRST) == mapped)
                     memory_write(seat_at(shard, run->x, top + i), run->address, run->count,
-                                 run_words(run), shard->machine->now);
+                                 memory_run_words(run), shard->machine->now);
                 else
                     others = true;
             }
@@ -127,8 +127,9 @@ static bool on_all_shards(Restoring *restoring, Job *job, Diagnostics *diagnosti
 
 bool restore_rows(Machine *machine, const Image *image, Diagnostics *diagnostics) {
     g_autoptr(Sorter) sorter = sorter_new(machine);
-    g_autoptr(Converter) converter =
-        image->run_state && image->format == FIRST_FORMAT ? converter_new(machine, image) : NULL;
+    g_autoptr(Converter) converter = image->run_state && image->format == FIRST_IMAGE_VERSION
+                                         ? converter_new(machine, image)
+                                         : NULL;
     Restoring restoring = {machine, image, sorter, converter};
     if (!on_all_shards(&restoring, restore_shard, diagnostics)) return false;
     if (!image->run_state) return true;

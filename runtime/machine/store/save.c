@@ -145,7 +145,7 @@ static GBytes *run_state_of(const Machine *machine, const GArray *landings) {
                       .landing = landing - machine->now,
                       .host_record = machine->host_record};
     Codec codec = {machine, .out = g_byte_array_new()};
-    code_run_state(&codec, &state, PRESENT_FORMAT);
+    code_run_state(&codec, &state, IMAGE_VERSION);
     return g_byte_array_free_to_bytes(codec.out);
 }
 
@@ -159,7 +159,7 @@ static Saving saving_start(Machine *machine) {
     run_on_all_threads(&saving, machine->local_count, unfold_channels);
     sorter_deliver(saving.sorter);
     ranks_pool(machine, landings);
-    saving.core.format = PRESENT_FORMAT;
+    saving.core.format = IMAGE_VERSION;
     saving.core.run_state = run_state_of(machine, landings);
     saving.core.rows = g_malloc0_n(machine->layout->height, sizeof *saving.core.rows);
     return saving;

@@ -16,11 +16,11 @@ enum {
 };
 
 void code_run_state(Codec *codec, RunState *state, uint32_t format) {
-    if (format == FIRST_FORMAT) codec_number(codec, 0, 1); // its timing
+    if (format == FIRST_IMAGE_VERSION) codec_number(codec, 0, 1); // its timing
     CODE(codec, state->cycles, INT64_MAX / 2);
     CODE(codec, state->last_instruction, state->cycles);
     CODE(codec, state->last_wavelet, state->cycles);
-    if (format != FIRST_FORMAT) CODE(codec, state->landing, RAMP_UP_CYCLES);
+    if (format != FIRST_IMAGE_VERSION) CODE(codec, state->landing, RAMP_UP_CYCLES);
     // The rest is the host's.
     size_t size = codec->in.left;
     if (size) state->host_record = g_bytes_new(cursor_take(&codec->in, size), size);

@@ -99,7 +99,8 @@ static uint16_t load_word(Tile *tile, uint16_t address) {
 }
 
 bool ref_load(Tile *tile, uint16_t address, int words, uint32_t *value) {
-    if (!words_exist(address, words) || object_forbids(tile->object, address, words, false))
+    if (!words_exist(address, words) ||
+        object_unmodelled_register(tile->object, address, words, false))
         return false;
     *value = 0;
     for (int i = 0; i < words; i++) *value |= (uint32_t)load_word(tile, address + i) << 16 * i;
@@ -107,7 +108,8 @@ bool ref_load(Tile *tile, uint16_t address, int words, uint32_t *value) {
 }
 
 bool ref_store(Tile *tile, const Instruction *by, uint16_t address, int words, uint32_t value) {
-    if (!words_exist(address, words) || object_forbids(tile->object, address, words, true) ||
+    if (!words_exist(address, words) ||
+        object_unmodelled_register(tile->object, address, words, true) ||
         (touches_routing(address, words) && !by->routing))
         return false;
     for (int i = 0; i < words; i++) poke(tile, address + i, value >> 16 * i);

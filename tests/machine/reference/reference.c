@@ -114,8 +114,9 @@ Reference *reference_new(const Image *image, Diagnostics *diagnostics) {
         size_t size;
         const MemoryRun *first = g_bytes_get_data(row, &size);
         for (const MemoryRun *run = first; (size_t)((const char *)run - (const char *)first) < size;
-             run = run_after(run))
-            ref_preset(tile_at(machine, run->x, y), run->address, run->count, run_words(run));
+             run = memory_run_next(run))
+            ref_preset(tile_at(machine, run->x, y), run->address, run->count,
+                       memory_run_words(run));
     }
     return g_steal_pointer(&machine);
 }

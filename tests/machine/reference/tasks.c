@@ -139,7 +139,7 @@ static bool execute_scalar(Tile *tile, Thread *task, const Instruction *instruct
         break;
     case EFFECT_SET_EXIT: done = ref_write_scalar(tile, task, instruction, source); break;
     case EFFECT_CHECK:
-        done = !isa_trap_fires(instruction->opcode, task->sources[2], task->sources[3]);
+        done = !isa_check_fails(instruction->opcode, task->sources[2], task->sources[3]);
         break;
     case EFFECT_DESCRIPTOR: done = ref_change_descriptor(tile, task, instruction); break;
     case EFFECT_WATCH: g_error("the reference does not search for races");

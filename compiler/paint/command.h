@@ -1,6 +1,0 @@
-// The `paint` command.
-#pragma once
-
-#include "lib/base/arguments.h"
-
-extern const Command paint_command;
