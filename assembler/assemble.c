@@ -1,7 +1,7 @@
 #include "assembler/assembler.h"
 #include "assembler/assembly.h"
 
-static void run_steps(Assembly *assembly, const char *const *settings) {
+static void run_steps(YetiAssembly *assembly, const char *const *settings) {
     if (!parse_yeti(assembly->source, assembly->scratch, &assembly->program, assembly->diagnostics))
         return;
     declare_names(assembly, settings);
@@ -16,17 +16,17 @@ static void run_steps(Assembly *assembly, const char *const *settings) {
     build_variables(assembly);
 }
 
-Assembly *assembly_run(Arena *scratch, const Source *source, const char *const *settings,
-                       Diagnostics *diagnostics) {
-    Assembly *assembly = ARENA_NEW(scratch, Assembly, 1);
-    *assembly = (Assembly){.source = source,
-                           .diagnostics = diagnostics,
-                           .scratch = scratch,
-                           .object = object_new(),
-                           .names = arena_table(scratch, g_str_hash, g_str_equal),
-                           .settings = arena_table(scratch, g_str_hash, g_str_equal),
-                           .locations = arena_table(scratch, location_hash, locations_equal),
-                           .instructions = arena_list(scratch)};
+YetiAssembly *assembly_run(Arena *scratch, const Source *source, const char *const *settings,
+                           Diagnostics *diagnostics) {
+    YetiAssembly *assembly = ARENA_NEW(scratch, YetiAssembly, 1);
+    *assembly = (YetiAssembly){.source = source,
+                               .diagnostics = diagnostics,
+                               .scratch = scratch,
+                               .object = object_new(),
+                               .names = arena_table(scratch, g_str_hash, g_str_equal),
+                               .settings = arena_table(scratch, g_str_hash, g_str_equal),
+                               .locations = arena_table(scratch, location_hash, locations_equal),
+                               .instructions = arena_list(scratch)};
     int errors = diagnostics->errors;
     run_steps(assembly, settings);
     if (diagnostics->errors > errors) return assembly;

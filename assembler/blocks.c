@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-static Statement *implied_statement(Assembly *assembly, StatementKind kind, Span span,
+static Statement *implied_statement(YetiAssembly *assembly, StatementKind kind, Span span,
                                     const char *name, int code) {
     Statement *statement = ARENA_NEW(assembly->scratch, Statement, 1);
     YetiNode word = {NODE_NAME, code, span, .name = name};
@@ -12,7 +12,7 @@ static Statement *implied_statement(Assembly *assembly, StatementKind kind, Span
     return statement;
 }
 
-static void add_label(Assembly *assembly, Statement *statement) {
+static void add_label(YetiAssembly *assembly, Statement *statement) {
     Object *object = assembly->object;
     statement->index = assembly->instructions->len;
     object->labels[object->label_count++] =
@@ -21,7 +21,7 @@ static void add_label(Assembly *assembly, Statement *statement) {
 }
 
 // A block whose end can be reached gets a `term` there.
-static void end_block(Assembly *assembly, Span span) {
+static void end_block(YetiAssembly *assembly, Span span) {
     GPtrArray *code = assembly->instructions;
     const Object *object = assembly->object;
     if (object->labels[object->label_count - 1].instruction < code->len) {
@@ -35,7 +35,7 @@ static void end_block(Assembly *assembly, Span span) {
 
 // Adds the labels and instructions that are outside all blocks, or else those that are inside.
 // Returns the last of them.
-static const Statement *add_code(Assembly *assembly, bool outside) {
+static const Statement *add_code(YetiAssembly *assembly, bool outside) {
     const Statement *last = NULL;
     bool in_block = false;
     for (Statement *statement = assembly->program.statements; statement;
@@ -55,7 +55,7 @@ static const Statement *add_code(Assembly *assembly, bool outside) {
 }
 
 // Code outside any block is the main task. So is nothing, in a kernel that has only data.
-static void add_implied_task(Assembly *assembly, bool has_blocks) {
+static void add_implied_task(YetiAssembly *assembly, bool has_blocks) {
     Object *object = assembly->object;
     object->label_count = 1;
     const Statement *last = add_code(assembly, true);
@@ -71,7 +71,7 @@ static void add_implied_task(Assembly *assembly, bool has_blocks) {
     end_block(assembly, last ? last->span : (Span){assembly->source, 0, 0});
 }
 
-static void set_status(Assembly *assembly, const YetiNode *words, Task *task) {
+static void set_status(YetiAssembly *assembly, const YetiNode *words, Task *task) {
     FOR_NODES (word, words) {
         task->active |= is_word(word, "active");
         task->blocked |= is_word(word, "block");
@@ -80,7 +80,7 @@ static void set_status(Assembly *assembly, const YetiNode *words, Task *task) {
     }
 }
 
-static void add_task(Assembly *assembly, const Statement *statement, int number) {
+static void add_task(YetiAssembly *assembly, const Statement *statement, int number) {
     Task *task = &assembly->object->tasks[number];
     if (task->name) {
         diag_error(assembly->diagnostics, statement->span, "task %d is already '%s'", number,
@@ -94,7 +94,8 @@ static void add_task(Assembly *assembly, const Statement *statement, int number)
     set_status(assembly, status, task);
 }
 
-static void add_numbered_task(Assembly *assembly, const Statement *statement, const YetiNode *id) {
+static void add_numbered_task(YetiAssembly *assembly, const Statement *statement,
+                              const YetiNode *id) {
     YetiValue value = evaluate(assembly, id);
     int errors = assembly->diagnostics->errors;
     if (value.kind == VALUE_INTEGER && value.integer >= 0 && value.integer < MAIN_TASK) {
@@ -114,7 +115,7 @@ static void add_numbered_task(Assembly *assembly, const Statement *statement, co
 }
 
 // A task with no `id` takes the lowest that is free; `main` has the first choice.
-static void add_tasks(Assembly *assembly) {
+static void add_tasks(YetiAssembly *assembly) {
     const Task *tasks = assembly->object->tasks;
     FOR_DECLARATIONS (statement, assembly, STATEMENT_TASK, STATEMENT_HANDLER) {
         check_attributes(assembly, statement, statement->kind == STATEMENT_TASK ? "id status" : "");
@@ -132,7 +133,7 @@ static void add_tasks(Assembly *assembly) {
 }
 
 // With no task at all, the handler `main`, or else the first, becomes the main task.
-static void promote_handler(Assembly *assembly) {
+static void promote_handler(YetiAssembly *assembly) {
     Statement *chosen = NULL;
     FOR_DECLARATIONS (statement, assembly, STATEMENT_TASK, STATEMENT_HANDLER) {
         if (statement->kind == STATEMENT_TASK) return;
@@ -141,7 +142,7 @@ static void promote_handler(Assembly *assembly) {
     if (chosen && !assembly->object->tasks[MAIN_TASK].name) add_task(assembly, chosen, MAIN_TASK);
 }
 
-bool order_instructions(Assembly *assembly) {
+bool order_instructions(YetiAssembly *assembly) {
     Object *object = assembly->object;
     bool has_blocks = number_statements(assembly, STATEMENT_TASK, STATEMENT_HANDLER);
     uint32_t labels = number_statements(assembly, STATEMENT_TASK, STATEMENT_LABEL);

@@ -3,7 +3,7 @@
 #include "assembler/assembly.h"
 
 typedef struct CodeBuilder {
-    Assembly *assembly;
+    YetiAssembly *assembly;
     GPtrArray *messages; // each text once, in the order of first use
     GHashTable *message_numbers;
 } CodeBuilder;
@@ -23,7 +23,7 @@ ScalarType immediate_type(Opcode opcode, int position) {
     }
 }
 
-static Operand memory_operand(Assembly *assembly, const YetiNode *node) {
+static Operand memory_operand(YetiAssembly *assembly, const YetiNode *node) {
     YetiValue value = evaluate(assembly, node->children);
     if (value.kind != VALUE_REGISTER)
         return (Operand){OPERAND_MEMORY, 0,
@@ -39,7 +39,7 @@ static Operand memory_operand(Assembly *assembly, const YetiNode *node) {
     return (Operand){0};
 }
 
-Operand evaluate_operand(Assembly *assembly, const YetiNode *node, ScalarType type) {
+Operand evaluate_operand(YetiAssembly *assembly, const YetiNode *node, ScalarType type) {
     if (node->kind == NODE_MEMORY) return memory_operand(assembly, node);
     YetiValue value = evaluate(assembly, node);
     if (value.kind == VALUE_INVALID) return (Operand){0};
@@ -66,7 +66,7 @@ static Operand message_operand(CodeBuilder *builder, const YetiNode *node) {
     return (Operand){OPERAND_IMMEDIATE, 0, number - 1};
 }
 
-static void warn_of_unloaded_descriptor(Assembly *assembly, const YetiNode *node) {
+static void warn_of_unloaded_descriptor(YetiAssembly *assembly, const YetiNode *node) {
     const Statement *named =
         node->kind == NODE_MEMORY ? declaration_of(assembly, node->children) : NULL;
     if (!named || named->kind < STATEMENT_VECTOR || named->kind > STATEMENT_SEND ||
@@ -79,7 +79,7 @@ static void warn_of_unloaded_descriptor(Assembly *assembly, const YetiNode *node
 
 static Operand build_operand(CodeBuilder *builder, Opcode opcode, int position,
                              const YetiNode *node) {
-    Assembly *assembly = builder->assembly;
+    YetiAssembly *assembly = builder->assembly;
     OperandClass class = opcode_info[opcode].classes[position];
     if (class == CLASS_MESSAGE) return message_operand(builder, node);
     if (class == CLASS_QUEUE)
@@ -94,14 +94,15 @@ static Operand build_operand(CodeBuilder *builder, Opcode opcode, int position,
     return operand;
 }
 
-static void hint_form(Assembly *assembly, Opcode opcode) {
+static void hint_form(YetiAssembly *assembly, Opcode opcode) {
     g_autoptr(GString) form = g_string_new(NULL);
     instruction_form_append(form, opcode);
     diag_hint(assembly->diagnostics, "the form is '%s'", form->str);
 }
 
 // Finds the node for each position. The values that a trap shows may be left out.
-static bool match_operands(Assembly *assembly, const Statement *statement, const YetiNode **nodes) {
+static bool match_operands(YetiAssembly *assembly, const Statement *statement,
+                           const YetiNode **nodes) {
     Opcode opcode = statement->word->code;
     const OperandClass *classes = opcode_info[opcode].classes;
     const YetiNode *source = statement->sources;
@@ -119,7 +120,7 @@ static bool match_operands(Assembly *assembly, const Statement *statement, const
     return false;
 }
 
-static uint8_t build_guard(Assembly *assembly, const YetiNode *node) {
+static uint8_t build_guard(YetiAssembly *assembly, const YetiNode *node) {
     if (!node) return 0;
     Operand operand = node->literal.operand;
     if (operand.kind != OPERAND_PREDICATE || operand.number >= PREDICATE_COUNT)
@@ -128,7 +129,7 @@ static uint8_t build_guard(Assembly *assembly, const YetiNode *node) {
 }
 
 // Whether the destination is plainly aimed at the routing registers.
-static bool aims_at_routing(const Assembly *assembly, const Instruction *instruction) {
+static bool aims_at_routing(const YetiAssembly *assembly, const Instruction *instruction) {
     Operand target = instruction->operands[0];
     int words = class_words(opcode_info[instruction->opcode].classes[0]);
     if (target.kind == OPERAND_MEMORY || target.kind == OPERAND_INDEXED)
@@ -138,7 +139,8 @@ static bool aims_at_routing(const Assembly *assembly, const Instruction *instruc
     return vector && touches_routing(assembly->object->descriptors[vector->index].base, words);
 }
 
-static void check_instruction(Assembly *assembly, uint32_t index, const YetiNode *const *nodes) {
+static void check_instruction(YetiAssembly *assembly, uint32_t index,
+                              const YetiNode *const *nodes) {
     const Instruction *instruction = &assembly->object->code[index];
     int position = 0;
     const char *flaw = object_instruction_flaw(assembly->object, index, &position);
@@ -148,7 +150,7 @@ static void check_instruction(Assembly *assembly, uint32_t index, const YetiNode
 }
 
 static void build_instruction(CodeBuilder *builder, uint32_t index) {
-    Assembly *assembly = builder->assembly;
+    YetiAssembly *assembly = builder->assembly;
     const Statement *statement = assembly->instructions->pdata[index];
     Object *object = assembly->object;
     object->locations[index] = statement_location(assembly, statement);
@@ -170,7 +172,7 @@ static void build_instruction(CodeBuilder *builder, uint32_t index) {
     if (assembly->diagnostics->errors == errors) check_instruction(assembly, index, nodes);
 }
 
-void build_code(Assembly *assembly) {
+void build_code(YetiAssembly *assembly) {
     Object *object = assembly->object;
     object->code = ARENA_NEW(object->arena, Instruction, object->code_count);
     object->locations = ARENA_NEW(object->arena, const Location *, object->code_count);

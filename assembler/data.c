@@ -7,7 +7,7 @@ enum { MAX_INITIAL_WORDS = 1 << 20 }; // over all symbols, which may overlap
 
 // Walks an initialiser. With no `words` it only counts.
 typedef struct Filler {
-    Assembly *assembly;
+    YetiAssembly *assembly;
     DataType type;
     uint16_t *words;
     uint32_t at, room; // in elements
@@ -70,7 +70,7 @@ static bool fill(Filler *filler, const YetiNode *node, int level) {
     return true;
 }
 
-void evaluate_shape(Assembly *assembly, const Statement *statement, DataType *type) {
+void evaluate_shape(YetiAssembly *assembly, const Statement *statement, DataType *type) {
     Dimension *dimensions =
         ARENA_NEW(assembly->object->arena, Dimension, list_length(statement->dimensions));
     type->dimensions = dimensions;
@@ -89,7 +89,7 @@ void evaluate_shape(Assembly *assembly, const Statement *statement, DataType *ty
     }
 }
 
-static void shape_symbol(Assembly *assembly, const Statement *statement, Symbol *symbol) {
+static void shape_symbol(YetiAssembly *assembly, const Statement *statement, Symbol *symbol) {
     check_attributes(assembly, statement, "address align bank");
     DataType type = {.scalar = statement->type->code};
     evaluate_shape(assembly, statement, &type);
@@ -107,7 +107,7 @@ static void shape_symbol(Assembly *assembly, const Statement *statement, Symbol 
                        .dimensions = type.dimensions};
 }
 
-void shape_data(Assembly *assembly) {
+void shape_data(YetiAssembly *assembly) {
     Object *object = assembly->object;
     object->symbol_count = number_statements(assembly, STATEMENT_DATA, STATEMENT_DATA);
     object->symbols = ARENA_NEW(object->arena, Symbol, object->symbol_count);
@@ -116,7 +116,8 @@ void shape_data(Assembly *assembly) {
 }
 
 // `setters` has, for each address, the data that first gave it a value.
-static void claim_words(Assembly *assembly, const Statement *statement, const Statement **setters) {
+static void claim_words(YetiAssembly *assembly, const Statement *statement,
+                        const Statement **setters) {
     const Symbol *symbols = assembly->object->symbols, *symbol = &symbols[statement->index];
     for (uint32_t i = 0; i < symbol->words && symbol->address + i < MAPPED_END; i++) {
         uint32_t address = symbol->address + i;
@@ -131,7 +132,7 @@ static void claim_words(Assembly *assembly, const Statement *statement, const St
     }
 }
 
-void fill_data(Assembly *assembly) {
+void fill_data(YetiAssembly *assembly) {
     g_autofree const Statement **setters = g_new0(const Statement *, MAPPED_END);
     uint32_t total = 0;
     FOR_DECLARATIONS (statement, assembly, STATEMENT_DATA, STATEMENT_DATA) {

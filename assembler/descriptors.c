@@ -1,7 +1,7 @@
 // `vector`, `recv` and `send`: where each is kept, which placement needs, and later its fields.
 #include "assembler/assembly.h"
 
-static void preload(Assembly *assembly, Statement *statement, const YetiNode *node) {
+static void preload(YetiAssembly *assembly, Statement *statement, const YetiNode *node) {
     const Statement **holders = assembly->preloaded;
     YetiValue value = evaluate(assembly, node);
     if (value.kind != VALUE_REGISTER || value.operand.kind != OPERAND_DSR || value.integer) {
@@ -21,7 +21,7 @@ static void preload(Assembly *assembly, Statement *statement, const YetiNode *no
     define(statement, value);
 }
 
-void declare_descriptors(Assembly *assembly) {
+void declare_descriptors(YetiAssembly *assembly) {
     Object *object = assembly->object;
     object->descriptor_count = number_statements(assembly, STATEMENT_VECTOR, STATEMENT_SEND);
     object->descriptors = ARENA_NEW(object->arena, Descriptor, object->descriptor_count);
@@ -39,7 +39,7 @@ void declare_descriptors(Assembly *assembly) {
 
 // One number, or a list of them with the outermost first. Stores the innermost first, and returns
 // how many there are.
-static int evaluate_loops(Assembly *assembly, const YetiNode *node, int least, int most,
+static int evaluate_loops(YetiAssembly *assembly, const YetiNode *node, int least, int most,
                           int *numbers) {
     if (!node) return 0;
     const YetiNode *list = node->kind == NODE_LIST ? node->children : node;
@@ -52,7 +52,7 @@ static int evaluate_loops(Assembly *assembly, const YetiNode *node, int least, i
 }
 
 // Returns the product of the extents, which is 0 when there are none.
-static uint64_t build_loops(Assembly *assembly, const YetiNode *fields, Descriptor *vector) {
+static uint64_t build_loops(YetiAssembly *assembly, const YetiNode *fields, Descriptor *vector) {
     int extents[MAX_RANK] = {0}, strides[MAX_RANK] = {0};
     int rank = evaluate_loops(assembly, item_value(fields, "extent"), 0, UINT16_MAX, extents);
     int given =
@@ -70,7 +70,7 @@ static uint64_t build_loops(Assembly *assembly, const YetiNode *fields, Descript
     return product;
 }
 
-static void build_vector(Assembly *assembly, const Statement *statement, Descriptor *vector) {
+static void build_vector(YetiAssembly *assembly, const Statement *statement, Descriptor *vector) {
     const YetiNode *fields = checked_fields(
         assembly, statement, "base length stride extent save step wave rchoasjt", "vp ua");
     vector->base = item_between(assembly, fields, "base", INT16_MIN, UINT16_MAX, 0);
@@ -87,13 +87,14 @@ static void build_vector(Assembly *assembly, const Statement *statement, Descrip
     vector->exits_loop = item_between(assembly, fields, "rchoasjt", 0, 1, 0);
 }
 
-static bool is_asynchronous(Assembly *assembly, const YetiNode *priority) {
+static bool is_asynchronous(YetiAssembly *assembly, const YetiNode *priority) {
     if (!priority || is_word(priority, "NONE")) return false;
     return is_word(priority, "LOW") || is_word(priority, "MEDIUM") || is_word(priority, "HIGH") ||
            diag_error(assembly->diagnostics, priority->span, "expected NONE, LOW, MEDIUM or HIGH");
 }
 
-static void build_transfer(Assembly *assembly, const Statement *statement, Descriptor *transfer) {
+static void build_transfer(YetiAssembly *assembly, const Statement *statement,
+                           Descriptor *transfer) {
     bool input = statement->kind == STATEMENT_RECV;
     const YetiNode *fields =
         input ? checked_fields(assembly, statement, "length qid utid upr lp",
@@ -112,7 +113,7 @@ static void build_transfer(Assembly *assembly, const Statement *statement, Descr
     if (is_asynchronous(assembly, item_value(fields, "upr"))) transfer->microthread = microthread;
 }
 
-void build_descriptors(Assembly *assembly) {
+void build_descriptors(YetiAssembly *assembly) {
     FOR_DECLARATIONS (statement, assembly, STATEMENT_VECTOR, STATEMENT_SEND) {
         Descriptor *descriptor = &assembly->object->descriptors[statement->index];
         if (statement->kind == STATEMENT_VECTOR)

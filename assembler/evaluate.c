@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-static YetiValue refuse(Assembly *assembly, Span span, const char *message) {
+static YetiValue refuse(YetiAssembly *assembly, Span span, const char *message) {
     diag_error(assembly->diagnostics, span, "%s", message);
     return (YetiValue){0};
 }
@@ -24,7 +24,8 @@ static YetiValue bits_value(Integer integer, bool bits) {
     return (YetiValue){integer, .kind = VALUE_INTEGER, .bits = bits};
 }
 
-int64_t value_between(Assembly *assembly, YetiValue value, Span span, int64_t least, int64_t most) {
+int64_t value_between(YetiAssembly *assembly, YetiValue value, Span span, int64_t least,
+                      int64_t most) {
     if (value.kind == VALUE_INTEGER && value.integer >= least && value.integer <= most)
         return (int64_t)value.integer;
     if (value.kind == VALUE_INVALID) return least;
@@ -34,11 +35,12 @@ int64_t value_between(Assembly *assembly, YetiValue value, Span span, int64_t le
     return least;
 }
 
-int64_t evaluate_between(Assembly *assembly, const YetiNode *node, int64_t least, int64_t most) {
+int64_t evaluate_between(YetiAssembly *assembly, const YetiNode *node, int64_t least,
+                         int64_t most) {
     return value_between(assembly, evaluate(assembly, node), node->span, least, most);
 }
 
-static uint32_t float_type_bits(Assembly *assembly, double real, Span span, ScalarType type) {
+static uint32_t float_type_bits(YetiAssembly *assembly, double real, Span span, ScalarType type) {
     uint16_t words[2] = {0};
     if (!values_convert((NumberFormat){'f', sizeof real}, &real, 1, type, words))
         diag_error(assembly->diagnostics, span, "%g is too large for an %s", real,
@@ -46,7 +48,7 @@ static uint32_t float_type_bits(Assembly *assembly, double real, Span span, Scal
     return words[0] | (uint32_t)words[1] << 16;
 }
 
-uint64_t value_bits(Assembly *assembly, YetiValue value, Span span, ScalarType type) {
+uint64_t value_bits(YetiAssembly *assembly, YetiValue value, Span span, ScalarType type) {
     if (scalar_info[type].is_float && is_number(value) && !value.bits)
         return float_type_bits(assembly, real_of(value), span, type);
     if (value.kind == VALUE_REAL) {
@@ -77,7 +79,7 @@ uint64_t value_bits(Assembly *assembly, YetiValue value, Span span, ScalarType t
     case LOGICAL_AND: return integer_value((a) && (b));                                            \
     case LOGICAL_OR: return integer_value((a) || (b))
 
-static YetiValue apply_to_reals(Assembly *assembly, const YetiNode *node, double a, double b) {
+static YetiValue apply_to_reals(YetiAssembly *assembly, const YetiNode *node, double a, double b) {
     switch (node->code) {
         ARITHMETIC_CASES(real_value, a, b);
     case '*': return real_value(a * b);
@@ -90,7 +92,7 @@ static Integer saturating_product(Integer a, Integer b) {
     return __builtin_mul_overflow(a, b, &product) ? (Integer)UINT64_MAX + 1 : product;
 }
 
-static YetiValue apply_to_integers(Assembly *assembly, const YetiNode *node, YetiValue left,
+static YetiValue apply_to_integers(YetiAssembly *assembly, const YetiNode *node, YetiValue left,
                                    YetiValue right) {
     Integer a = left.integer, b = right.integer;
     bool bits = left.bits || right.bits;
@@ -110,7 +112,7 @@ static YetiValue apply_to_integers(Assembly *assembly, const YetiNode *node, Yet
     }
 }
 
-static YetiValue apply_binary(Assembly *assembly, const YetiNode *node, YetiValue left,
+static YetiValue apply_binary(YetiAssembly *assembly, const YetiNode *node, YetiValue left,
                               YetiValue right) {
     if (node->code == '+' && right.kind == VALUE_REGISTER && left.kind == VALUE_INTEGER)
         return apply_binary(assembly, node, right, left);
@@ -126,7 +128,7 @@ static YetiValue apply_binary(Assembly *assembly, const YetiNode *node, YetiValu
     return apply_to_integers(assembly, node, left, right);
 }
 
-static YetiValue apply_unary(Assembly *assembly, const YetiNode *node, YetiValue value) {
+static YetiValue apply_unary(YetiAssembly *assembly, const YetiNode *node, YetiValue value) {
     if (node->code == '-' && value.kind == VALUE_REAL) return real_value(-value.real);
     if (value.kind != VALUE_INTEGER)
         return refuse(assembly, node->span, "this operator takes a whole number");
@@ -137,7 +139,7 @@ static YetiValue apply_unary(Assembly *assembly, const YetiNode *node, YetiValue
     return integer_value(node->code == '-' ? -value.integer : !value.integer);
 }
 
-static YetiValue evaluate_operation(Assembly *assembly, const YetiNode *node) {
+static YetiValue evaluate_operation(YetiAssembly *assembly, const YetiNode *node) {
     const YetiNode *second = node->children->next;
     YetiValue left = evaluate(assembly, node->children);
     if (!second) return left.kind ? apply_unary(assembly, node, left) : left;
@@ -152,12 +154,12 @@ static YetiValue evaluate_operation(Assembly *assembly, const YetiNode *node) {
     return left.kind && right.kind ? apply_binary(assembly, node, left, right) : (YetiValue){0};
 }
 
-static YetiValue within_64_bits(Assembly *assembly, const YetiNode *node, YetiValue value) {
+static YetiValue within_64_bits(YetiAssembly *assembly, const YetiNode *node, YetiValue value) {
     if (value.integer <= UINT64_MAX && value.integer >= INT64_MIN) return value;
     return refuse(assembly, node->span, "the value needs more than 64 bits");
 }
 
-static YetiValue evaluate_words(Assembly *assembly, const YetiNode *name) {
+static YetiValue evaluate_words(YetiAssembly *assembly, const YetiNode *name) {
     const Statement *data = declaration_of(assembly, name);
     const Symbol *symbols = assembly->object->symbols;
     if (data && data->kind == STATEMENT_DATA && symbols && symbols[data->index].name)
@@ -166,7 +168,7 @@ static YetiValue evaluate_words(Assembly *assembly, const YetiNode *name) {
                   "words() takes the name of data whose size is known by now");
 }
 
-static YetiValue evaluate_call(Assembly *assembly, const YetiNode *call) {
+static YetiValue evaluate_call(YetiAssembly *assembly, const YetiNode *call) {
     const YetiNode *argument = call->children;
     ScalarType type = SCALAR_XP;
     bool converts = scalar_from_name(call->name, &type) && scalar_info[type].is_float;
@@ -178,7 +180,7 @@ static YetiValue evaluate_call(Assembly *assembly, const YetiNode *call) {
                       true);
 }
 
-static YetiValue evaluate_node(Assembly *assembly, const YetiNode *node) {
+static YetiValue evaluate_node(YetiAssembly *assembly, const YetiNode *node) {
     switch (node->kind) {
     case NODE_LITERAL: return node->literal;
     case NODE_NAME: return name_value(assembly, node);
@@ -188,13 +190,13 @@ static YetiValue evaluate_node(Assembly *assembly, const YetiNode *node) {
     }
 }
 
-YetiValue evaluate(Assembly *assembly, const YetiNode *node) {
+YetiValue evaluate(YetiAssembly *assembly, const YetiNode *node) {
     YetiValue value = {0};
-    if (++assembly->depth <= MAX_NESTING)
+    if (++assembly->depth <= MAX_YETI_NESTING)
         value = evaluate_node(assembly, node);
     else
         diag_error(assembly->diagnostics, node->span, "this is nested more than %d deep",
-                   MAX_NESTING);
+                   MAX_YETI_NESTING);
     assembly->depth--;
     return value;
 }

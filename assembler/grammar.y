@@ -21,7 +21,7 @@ int yeti_lex(YETI_STYPE *value, Span *span, void *scanner);
 %code {
 #define YYLLOC_DEFAULT(span, parts, count)                                                         \
     ((span) = (count) ? span_join(YYRHSLOC(parts, 1), YYRHSLOC(parts, count)) : YYRHSLOC(parts, 0))
-#define YYMAXDEPTH (4 * MAX_NESTING)
+#define YYMAXDEPTH (4 * MAX_YETI_NESTING)
 
 #define ADD(kind_, span_, ...)                                                                     \
     add_statement(parser, (Statement){.kind = (kind_), .span = (span_), __VA_ARGS__})
@@ -42,7 +42,7 @@ static int next_token(YETI_STYPE *value, Span *span, void *scanner, YetiParser *
 // Called only when the stack is full.
 static void yyerror(const Span *span, G_GNUC_UNUSED void *scanner, YetiParser *parser,
                     G_GNUC_UNUSED const char *message) {
-    diag_error(parser->diagnostics, *span, "this is nested more than %d deep", MAX_NESTING);
+    diag_error(parser->diagnostics, *span, "this is nested more than %d deep", MAX_YETI_NESTING);
 }
 }
 

@@ -19,8 +19,8 @@ const YetiNode *item_value(const YetiNode *items, const char *name) {
     return NULL;
 }
 
-const YetiNode *required_item(Assembly *assembly, const Statement *statement, const YetiNode *items,
-                              const char *name, const char *example) {
+const YetiNode *required_item(YetiAssembly *assembly, const Statement *statement,
+                              const YetiNode *items, const char *name, const char *example) {
     const YetiNode *value = item_value(items, name);
     if (!value)
         diag_error(assembly->diagnostics, statement->span, "this %s needs its %s, as in '%s'",
@@ -28,7 +28,7 @@ const YetiNode *required_item(Assembly *assembly, const Statement *statement, co
     return value;
 }
 
-int64_t item_between(Assembly *assembly, const YetiNode *items, const char *name, int64_t least,
+int64_t item_between(YetiAssembly *assembly, const YetiNode *items, const char *name, int64_t least,
                      int64_t most, int64_t absent) {
     const YetiNode *value = item_value(items, name);
     return value ? evaluate_between(assembly, value, least, most) : absent;
@@ -42,7 +42,7 @@ static bool is_listed(const char *list, const char *word) {
     return false;
 }
 
-static void report_unknown(Assembly *assembly, const Statement *statement, const YetiNode *node,
+static void report_unknown(YetiAssembly *assembly, const Statement *statement, const YetiNode *node,
                            const char *known) {
     if (is_unsupported_vendor_word(node->name))
         return report_vendor_word(assembly->diagnostics, node->span, node->name);
@@ -58,7 +58,7 @@ static void report_unknown(Assembly *assembly, const Statement *statement, const
 }
 
 // False after an error. Stopping there keeps a long list from taking quadratic time.
-static bool check_item(Assembly *assembly, const Statement *statement, const YetiNode *items,
+static bool check_item(YetiAssembly *assembly, const Statement *statement, const YetiNode *items,
                        const YetiNode *node, const char *known) {
     if (!is_listed(known, node->name)) {
         report_unknown(assembly, statement, node, known);
@@ -68,7 +68,7 @@ static bool check_item(Assembly *assembly, const Statement *statement, const Yet
            diag_error(assembly->diagnostics, node->span, "'%s' is given twice", node->name);
 }
 
-void check_attributes(Assembly *assembly, const Statement *statement, const char *known) {
+void check_attributes(YetiAssembly *assembly, const Statement *statement, const char *known) {
     FOR_NODES (node, statement->attributes) {
         if (!check_item(assembly, statement, statement->attributes, node, known)) return;
         int wanted = strcmp(node->name, "scope") == 0 ? 2 : 1;
@@ -78,7 +78,7 @@ void check_attributes(Assembly *assembly, const Statement *statement, const char
     }
 }
 
-static void check_is_zero(Assembly *assembly, const YetiNode *field) {
+static void check_is_zero(YetiAssembly *assembly, const YetiNode *field) {
     if (is_word(field->children, "NONE")) return;
     if (field->children->kind != NODE_NAME || declaration_of(assembly, field->children) ||
         is_word(field->children, "false")) {
@@ -89,8 +89,8 @@ static void check_is_zero(Assembly *assembly, const YetiNode *field) {
     diag_hint(assembly->diagnostics, "leave it out, or give it 0 or NONE");
 }
 
-const YetiNode *checked_fields(Assembly *assembly, const Statement *statement, const char *known,
-                               const char *must_be_zero) {
+const YetiNode *checked_fields(YetiAssembly *assembly, const Statement *statement,
+                               const char *known, const char *must_be_zero) {
     const YetiNode *list = statement->initialiser;
     if (!list) return NULL;
     if (list->kind != NODE_LIST) {

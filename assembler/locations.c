@@ -17,7 +17,7 @@ gboolean locations_equal(const void *first, const void *second) {
            g_strcmp0(a->function, b->function) == 0;
 }
 
-static const Location *keep_location(Assembly *assembly, Location location) {
+static const Location *keep_location(YetiAssembly *assembly, Location location) {
     Location *kept = g_hash_table_lookup(assembly->locations, &location);
     if (kept) return kept;
     location.file = keep_string(assembly, location.file);
@@ -45,7 +45,7 @@ static bool parse_place(char *text, Location *location) {
 }
 
 // Cuts up `text`. NULL if it is not an annotation.
-static const Location *parse_chain(Assembly *assembly, char *text, int depth) {
+static const Location *parse_chain(YetiAssembly *assembly, char *text, int depth) {
     char *mark = strstr(text, CALLER_MARK);
     if (mark) *mark = '\0';
     Location location;
@@ -55,7 +55,7 @@ static const Location *parse_chain(Assembly *assembly, char *text, int depth) {
     return keep_location(assembly, location);
 }
 
-static const Location *annotated_location(Assembly *assembly, uint32_t start) {
+static const Location *annotated_location(YetiAssembly *assembly, uint32_t start) {
     const char *text = assembly->source->text + start;
     size_t length = strcspn(text, "\n");
     g_autofree char *copy = g_strchomp(g_strndup(text, length));
@@ -68,14 +68,14 @@ static const Location *annotated_location(Assembly *assembly, uint32_t start) {
 }
 
 // The source's own line, under a name that an annotation could hold.
-static const Location *own_location(Assembly *assembly, uint32_t line) {
+static const Location *own_location(YetiAssembly *assembly, uint32_t line) {
     g_autofree char *path = g_utf8_make_valid(assembly->source->path, -1);
     g_strdelimit(path, "\n\r", '?');
     for (char *mark = path; (mark = strstr(mark, CALLER_MARK));) *mark = '?';
     return keep_location(assembly, (Location){*path ? path : "?", .line = line});
 }
 
-const Location *statement_location(Assembly *assembly, const Statement *statement) {
+const Location *statement_location(YetiAssembly *assembly, const Statement *statement) {
     uint32_t line = line_near(assembly->source, statement->span.end, assembly->last_line);
     if (line != assembly->last_line) {
         uint32_t start = assembly->program.annotations[line];

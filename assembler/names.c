@@ -11,7 +11,7 @@ static bool parse_setting(const char *text, YetiSetting *given) {
     return parse_number(given->is_color ? color : text, &given->value);
 }
 
-static void add_setting(Assembly *assembly, const char *setting) {
+static void add_setting(YetiAssembly *assembly, const char *setting) {
     const char *equals = strchrnul(setting, '=');
     YetiSetting *given = ARENA_NEW(assembly->scratch, YetiSetting, 1);
     if (!*equals || !parse_setting(equals + 1, given)) {
@@ -24,13 +24,13 @@ static void add_setting(Assembly *assembly, const char *setting) {
                         arena_strndup(assembly->scratch, setting, equals - setting), given);
 }
 
-YetiSetting *take_setting(Assembly *assembly, const char *name) {
+YetiSetting *take_setting(YetiAssembly *assembly, const char *name) {
     YetiSetting *given = g_hash_table_lookup(assembly->settings, name);
     if (given) given->used = true;
     return given;
 }
 
-static void declare(Assembly *assembly, Statement *statement) {
+static void declare(YetiAssembly *assembly, Statement *statement) {
     const YetiNode *name = statement->word;
     const Statement *earlier = declaration_of(assembly, name);
     if (earlier) {
@@ -42,7 +42,7 @@ static void declare(Assembly *assembly, Statement *statement) {
     }
 }
 
-void declare_names(Assembly *assembly, const char *const *settings) {
+void declare_names(YetiAssembly *assembly, const char *const *settings) {
     while (settings && *settings) add_setting(assembly, *settings++);
     FOR_DECLARATIONS (statement, assembly, STATEMENT_PARAM, STATEMENT_LABEL) {
         if (!is_empty_blocked_task(statement)) declare(assembly, statement);
@@ -57,7 +57,7 @@ void declare_names(Assembly *assembly, const char *const *settings) {
             declare(assembly, task);
 }
 
-uint32_t number_statements(Assembly *assembly, StatementKind first, StatementKind last) {
+uint32_t number_statements(YetiAssembly *assembly, StatementKind first, StatementKind last) {
     uint32_t count = 0;
     FOR_DECLARATIONS (statement, assembly, (int)first, last) {
         if (count == MAX_DECLARATIONS)
@@ -68,11 +68,11 @@ uint32_t number_statements(Assembly *assembly, StatementKind first, StatementKin
     return count;
 }
 
-Statement *declaration_of(const Assembly *assembly, const YetiNode *node) {
+Statement *declaration_of(const YetiAssembly *assembly, const YetiNode *node) {
     return node->kind == NODE_NAME ? g_hash_table_lookup(assembly->names, node->name) : NULL;
 }
 
-static YetiValue param_value(Assembly *assembly, const Statement *param) {
+static YetiValue param_value(YetiAssembly *assembly, const Statement *param) {
     const YetiNode *value = param->initialiser;
     if (!value) {
         diag_error(assembly->diagnostics, param->span, "'%s' has no value", param->word->name);
@@ -89,7 +89,7 @@ static YetiValue param_value(Assembly *assembly, const Statement *param) {
 }
 
 // The thread that a task is, or that a descriptor starts; else NO_MICROTHREAD.
-static int thread_of(const Assembly *assembly, const Statement *statement) {
+static int thread_of(const YetiAssembly *assembly, const Statement *statement) {
     if (statement->kind == STATEMENT_RECV || statement->kind == STATEMENT_SEND)
         return assembly->object->descriptors[statement->index].microthread;
     for (int task = MAIN_TASK; task < THREAD_COUNT; task++)
@@ -97,7 +97,8 @@ static int thread_of(const Assembly *assembly, const Statement *statement) {
     return NO_MICROTHREAD;
 }
 
-static YetiValue declared_value(Assembly *assembly, Statement *statement, const YetiNode *name) {
+static YetiValue declared_value(YetiAssembly *assembly, Statement *statement,
+                                const YetiNode *name) {
     int thread = assembly->thread_names ? thread_of(assembly, statement) : NO_MICROTHREAD;
     if (thread != NO_MICROTHREAD)
         return integer_value(assembly->thread_names == THREAD_AS_BIT ? 1U << thread
@@ -115,7 +116,7 @@ static YetiValue declared_value(Assembly *assembly, Statement *statement, const 
     return statement->resolved;
 }
 
-static void report_undeclared(Assembly *assembly, const YetiNode *name) {
+static void report_undeclared(YetiAssembly *assembly, const YetiNode *name) {
     Diagnostics *diagnostics = assembly->diagnostics;
     if (diagnostics->errors > MAX_MESSAGES ||
         g_hash_table_contains(assembly->program.skipped_words, name->name))
@@ -132,7 +133,7 @@ static void report_undeclared(Assembly *assembly, const YetiNode *name) {
     diag_suggest(diagnostics, &suggestion);
 }
 
-YetiValue name_value(Assembly *assembly, const YetiNode *name) {
+YetiValue name_value(YetiAssembly *assembly, const YetiNode *name) {
     Statement *statement = declaration_of(assembly, name);
     if (statement) return declared_value(assembly, statement, name);
     const YetiSetting *given = take_setting(assembly, name->name);
@@ -146,7 +147,7 @@ YetiValue name_value(Assembly *assembly, const YetiNode *name) {
     return (YetiValue){0};
 }
 
-void report_unused_settings(Assembly *assembly) {
+void report_unused_settings(YetiAssembly *assembly) {
     g_autoptr(GList) names =
         g_list_sort(g_hash_table_get_keys(assembly->settings), (GCompareFunc)strcmp);
     for (const GList *name = names; name && assembly->diagnostics->warnings <= MAX_MESSAGES;

@@ -10,7 +10,7 @@
 enum { FREE, HOLDS_DATA, HOLDS_DESCRIPTOR, HOLDS_CODE };
 
 typedef struct Placer {
-    Assembly *assembly;
+    YetiAssembly *assembly;
     uint8_t uses[MEMORY_WORDS];
     uint32_t cursor; // packing goes on from here
     bool full;
@@ -56,7 +56,7 @@ typedef struct Alignment {
     uint32_t step, offset;
 } Alignment;
 
-static Alignment alignment_of(Assembly *assembly, const MemoryBlock *block) {
+static Alignment alignment_of(YetiAssembly *assembly, const MemoryBlock *block) {
     const YetiNode *attributes = block->use == HOLDS_CODE ? NULL : block->statement->attributes;
     uint32_t step = item_between(assembly, attributes, "align", 1, MEMORY_WORDS, 1);
     if (step % block->least_alignment) step *= block->least_alignment;
@@ -117,10 +117,10 @@ static uint16_t place(Placer *placer, MemoryBlock block) {
     return start;
 }
 
-static bool mentions_data(const Assembly *assembly, const YetiNode *node, int depth) {
+static bool mentions_data(const YetiAssembly *assembly, const YetiNode *node, int depth) {
     const Statement *declaration = declaration_of(assembly, node);
     if (declaration) return declaration->kind == STATEMENT_DATA;
-    if (node->kind != NODE_OPERATION || depth > MAX_NESTING) return false;
+    if (node->kind != NODE_OPERATION || depth > MAX_YETI_NESTING) return false;
     FOR_NODES (child, node->children)
         if (mentions_data(assembly, child, depth + 1)) return true;
     return false;
@@ -129,13 +129,13 @@ static bool mentions_data(const Assembly *assembly, const YetiNode *node, int de
 // An address that is given relative to data has to wait for that data's.
 typedef enum PlacementStage { STAGE_PINNED, STAGE_PACKED, STAGE_RELATIVE } PlacementStage;
 
-static PlacementStage stage_of(const Assembly *assembly, const YetiNode *address) {
+static PlacementStage stage_of(const YetiAssembly *assembly, const YetiNode *address) {
     return !address                              ? STAGE_PACKED
            : mentions_data(assembly, address, 0) ? STAGE_RELATIVE
                                                  : STAGE_PINNED;
 }
 
-static MemoryBlock block_of(const Assembly *assembly, Statement *statement) {
+static MemoryBlock block_of(const YetiAssembly *assembly, Statement *statement) {
     const YetiNode *address = item_value(statement->attributes, "address");
     if (statement->kind != STATEMENT_DATA)
         return (MemoryBlock){statement, address, DESCRIPTOR_WORDS, 2, HOLDS_DESCRIPTOR};
@@ -144,18 +144,18 @@ static MemoryBlock block_of(const Assembly *assembly, Statement *statement) {
                          HOLDS_DATA};
 }
 
-static MemoryBlock code_block(const Assembly *assembly, const YetiNode *origin) {
+static MemoryBlock code_block(const YetiAssembly *assembly, const YetiNode *origin) {
     return (MemoryBlock){assembly->instructions->pdata[0], origin,
                          assembly->object->code_count * INSTRUCTION_WORDS, INSTRUCTION_WORDS,
                          HOLDS_CODE};
 }
 
-static bool takes_memory(const Assembly *assembly, const Statement *descriptor) {
+static bool takes_memory(const YetiAssembly *assembly, const Statement *descriptor) {
     return assembly->object->descriptors[descriptor->index].preloaded == NO_REGISTER;
 }
 
 static void place_data(Placer *placer, PlacementStage stage) {
-    Assembly *assembly = placer->assembly;
+    YetiAssembly *assembly = placer->assembly;
     FOR_DECLARATIONS (statement, assembly, STATEMENT_DATA, STATEMENT_DATA) {
         MemoryBlock block = block_of(assembly, statement);
         if (stage_of(assembly, block.address) == stage)
@@ -164,7 +164,7 @@ static void place_data(Placer *placer, PlacementStage stage) {
 }
 
 static void place_descriptors(Placer *placer, PlacementStage stage) {
-    Assembly *assembly = placer->assembly;
+    YetiAssembly *assembly = placer->assembly;
     FOR_DECLARATIONS (statement, assembly, STATEMENT_VECTOR, STATEMENT_SEND) {
         MemoryBlock block = block_of(assembly, statement);
         if (takes_memory(assembly, statement) && stage_of(assembly, block.address) == stage)
@@ -179,7 +179,7 @@ typedef struct TrialBlock {
     int32_t start;
 } TrialBlock;
 
-static void add_unpinned(Assembly *assembly, GArray *all, MemoryBlock block) {
+static void add_unpinned(YetiAssembly *assembly, GArray *all, MemoryBlock block) {
     if (block.address) return;
     TrialBlock unpinned = {block, alignment_of(assembly, &block), 0};
     g_array_append_val(all, unpinned);
@@ -223,7 +223,7 @@ static void plan_another_order(Placer *placer, GArray *all) {
 
 // Returns false after an error in some block's attributes.
 static bool plan_packing(Placer *placer, const YetiNode *origin) {
-    Assembly *assembly = placer->assembly;
+    YetiAssembly *assembly = placer->assembly;
     int errors = assembly->diagnostics->errors;
     g_autoptr(GArray) all = g_array_new(false, false, sizeof(TrialBlock));
     FOR_DECLARATIONS (statement, assembly, STATEMENT_DATA, STATEMENT_DATA)
@@ -236,7 +236,7 @@ static bool plan_packing(Placer *placer, const YetiNode *origin) {
     return assembly->diagnostics->errors == errors;
 }
 
-static const YetiNode *find_origin(Assembly *assembly) {
+static const YetiNode *find_origin(YetiAssembly *assembly) {
     const YetiNode *origin = NULL;
     FOR_DECLARATIONS (statement, assembly, STATEMENT_ORIGIN, STATEMENT_ORIGIN) {
         if (origin) diag_error(assembly->diagnostics, statement->span, "'origin' is given twice");
@@ -246,7 +246,7 @@ static const YetiNode *find_origin(Assembly *assembly) {
 }
 
 static void place_code(Placer *placer, const YetiNode *origin, PlacementStage stage) {
-    Assembly *assembly = placer->assembly;
+    YetiAssembly *assembly = placer->assembly;
     Object *object = assembly->object;
     if (stage_of(assembly, origin) != stage) return;
     object->origin = place(placer, code_block(assembly, origin));
@@ -254,7 +254,7 @@ static void place_code(Placer *placer, const YetiNode *origin, PlacementStage st
         define(label, integer_value(object_address(object, label->index)));
 }
 
-bool place_in_memory(Assembly *assembly) {
+bool place_in_memory(YetiAssembly *assembly) {
     Placer placer = {.assembly = assembly, .planned = arena_table(assembly->scratch, NULL, NULL)};
     const YetiNode *origin = find_origin(assembly);
     place_data(&placer, STAGE_PINNED);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 // The number in `register(IQn)`, or -1.
-static int queue_register(Assembly *assembly, const Statement *statement, YetiValueKind kind,
+static int queue_register(YetiAssembly *assembly, const Statement *statement, YetiValueKind kind,
                           const char *example) {
     check_attributes(assembly, statement, "register");
     const YetiNode *node =
@@ -16,7 +16,7 @@ static int queue_register(Assembly *assembly, const Statement *statement, YetiVa
     return -1;
 }
 
-static bool name_queue(Assembly *assembly, const Statement *statement, const char **name) {
+static bool name_queue(YetiAssembly *assembly, const Statement *statement, const char **name) {
     if (*name)
         return diag_error(assembly->diagnostics,
                           item_value(statement->attributes, "register")->span,
@@ -25,7 +25,7 @@ static bool name_queue(Assembly *assembly, const Statement *statement, const cha
     return true;
 }
 
-static Filter build_filter(Assembly *assembly, const YetiNode *name) {
+static Filter build_filter(YetiAssembly *assembly, const YetiNode *name) {
     const Statement *found = NULL;
     FOR_DECLARATIONS (statement, assembly, STATEMENT_FILTER, STATEMENT_FILTER) {
         if (!is_word(name, statement->word->name)) continue;
@@ -49,7 +49,8 @@ static Filter build_filter(Assembly *assembly, const YetiNode *name) {
 }
 
 // A color that Paint binds to the queue's name wins, so a listing can stand in for its source.
-static uint8_t queue_color(Assembly *assembly, const Statement *statement, const YetiNode *fields) {
+static uint8_t queue_color(YetiAssembly *assembly, const Statement *statement,
+                           const YetiNode *fields) {
     const YetiSetting *given = g_hash_table_lookup(assembly->settings, statement->word->name);
     if (given && given->is_color)
         return value_between(assembly, take_setting(assembly, statement->word->name)->value,
@@ -65,7 +66,7 @@ static int filtered_queues(const Object *object) {
     return count;
 }
 
-static void build_fabric_queue(Assembly *assembly, const Statement *statement) {
+static void build_fabric_queue(YetiAssembly *assembly, const Statement *statement) {
     bool input = statement->kind == STATEMENT_IQUEUE;
     int number = input ? queue_register(assembly, statement, VALUE_INPUT_QUEUE, "register(IQ0)")
                        : queue_register(assembly, statement, VALUE_OUTPUT_QUEUE, "register(OQ0)");
@@ -92,7 +93,7 @@ static bool is_storage(const Object *object, int first, int count) {
                           (int)object->code_count * INSTRUCTION_WORDS);
 }
 
-static void build_fifo(Assembly *assembly, const Statement *statement) {
+static void build_fifo(YetiAssembly *assembly, const Statement *statement) {
     int number = queue_register(assembly, statement, VALUE_FIFO, "register(FQ0)");
     const YetiNode *fields = checked_fields(assembly, statement, "base length words", "");
     if (number < 0) return;
@@ -110,14 +111,14 @@ static void build_fifo(Assembly *assembly, const Statement *statement) {
                    fifo->length * fifo->words, fifo->base);
 }
 
-void build_queues(Assembly *assembly) {
+void build_queues(YetiAssembly *assembly) {
     FOR_DECLARATIONS (statement, assembly, STATEMENT_IQUEUE, STATEMENT_OQUEUE)
         build_fabric_queue(assembly, statement);
     FOR_DECLARATIONS (statement, assembly, STATEMENT_FIFO, STATEMENT_FIFO)
         build_fifo(assembly, statement);
 }
 
-int evaluate_queue(Assembly *assembly, const YetiNode *node, bool input) {
+int evaluate_queue(YetiAssembly *assembly, const YetiNode *node, bool input) {
     const Object *object = assembly->object;
     for (int queue = 0; queue < QUEUE_COUNT; queue++) {
         const char *name = object_queue_name(object, queue, input);

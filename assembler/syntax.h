@@ -117,7 +117,7 @@ typedef struct Statement {
     YetiValue resolved;
 } Statement;
 
-enum { RECORD_TYPE = -1, MAX_NESTING = 1000, MAX_TOKEN_BYTES = 1 << 17 };
+enum { RECORD_TYPE = -1, MAX_YETI_NESTING = 1000, MAX_TOKEN_BYTES = 1 << 17 };
 
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
 

@@ -2,7 +2,8 @@
 #include "assembler/assembly.h"
 
 // `records` maps the names of those declared so far.
-static DataType build_type(Assembly *assembly, const Statement *statement, GHashTable *records) {
+static DataType build_type(YetiAssembly *assembly, const Statement *statement,
+                           GHashTable *records) {
     DataType type = {0};
     if (statement->type->code != RECORD_TYPE)
         type.scalar = statement->type->code;
@@ -12,7 +13,7 @@ static DataType build_type(Assembly *assembly, const Statement *statement, GHash
     return type;
 }
 
-static void build_record(Assembly *assembly, const Statement *statement, GHashTable *records) {
+static void build_record(YetiAssembly *assembly, const Statement *statement, GHashTable *records) {
     Record *record = &assembly->object->records[statement->index];
     check_attributes(assembly, statement, "size");
     required_item(assembly, statement, statement->attributes, "size", "size(4)");
@@ -36,14 +37,15 @@ static void build_record(Assembly *assembly, const Statement *statement, GHashTa
 }
 
 // The index of the instruction at an address, which may also be the end of the code.
-static uint32_t scope_edge(Assembly *assembly, const YetiNode *node, uint32_t least) {
+static uint32_t scope_edge(YetiAssembly *assembly, const YetiNode *node, uint32_t least) {
     const Object *object = assembly->object;
     uint32_t address = evaluate_between(assembly, node, object_address(object, least),
                                         object_address(object, object->code_count));
     return (address - object->origin) / INSTRUCTION_WORDS;
 }
 
-static void build_place(Assembly *assembly, const Statement *statement, DebugVariable *variable) {
+static void build_place(YetiAssembly *assembly, const Statement *statement,
+                        DebugVariable *variable) {
     const YetiNode *at = item_value(statement->attributes, "at"),
                    *via = item_value(statement->attributes, "via");
     if (!at && !via) return;
@@ -55,7 +57,8 @@ static void build_place(Assembly *assembly, const Statement *statement, DebugVar
     if (flaw) diag_error(assembly->diagnostics, place->span, "%s", flaw);
 }
 
-static void build_variable(Assembly *assembly, const Statement *statement, GHashTable *records) {
+static void build_variable(YetiAssembly *assembly, const Statement *statement,
+                           GHashTable *records) {
     DebugVariable *variable = &assembly->object->variables[statement->index];
     check_attributes(assembly, statement, "at via scope");
     *variable = (DebugVariable){
@@ -69,7 +72,7 @@ static void build_variable(Assembly *assembly, const Statement *statement, GHash
     build_place(assembly, statement, variable);
 }
 
-void build_variables(Assembly *assembly) {
+void build_variables(YetiAssembly *assembly) {
     Object *object = assembly->object;
     g_autoptr(GHashTable) records = g_hash_table_new(g_str_hash, g_str_equal);
     number_statements(assembly, STATEMENT_MEMBER, STATEMENT_MEMBER);

@@ -12,7 +12,7 @@ bool is_empty_blocked_task(const Statement *statement) {
 }
 
 // Carbide declares one for each input queue, so that a wavelet's arrival starts nothing.
-bool drop_idle_data_task(Assembly *assembly, Statement *task) {
+bool drop_idle_data_task(YetiAssembly *assembly, Statement *task) {
     YetiValue id = evaluate(assembly, item_value(task->attributes, "id"));
     if (id.kind && (id.kind != VALUE_INTEGER || id.integer < 0 || id.integer >= MAIN_TASK))
         return false;
@@ -21,7 +21,7 @@ bool drop_idle_data_task(Assembly *assembly, Statement *task) {
     return true;
 }
 
-void refuse_short_float(Assembly *assembly, const YetiNode *node) {
+void refuse_short_float(YetiAssembly *assembly, const YetiNode *node) {
     if (node->kind != NODE_LITERAL || !node->literal.bits || !node->literal.integer ||
         node->span.end - node->span.start > strlen("0xff") ||
         g_ascii_tolower(node->span.source->text[node->span.start + 1]) != 'x')

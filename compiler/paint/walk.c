@@ -76,10 +76,10 @@ static bool find_inner_view(Painting *painting, WalkFrame *frame) {
             (Attachment){region, view->prefix};
         break;
     case REGION_NAME:
-        if (strlen(view->prefix) + strlen(region->label.name) > MAX_NAME_BYTES)
+        if (strlen(view->prefix) + strlen(region->label.name) > MAX_PAINT_NAME_BYTES)
             return diag_error(painting->diagnostics, region->span,
                               "this name, with those around it, is past the limit of %d bytes",
-                              MAX_NAME_BYTES);
+                              MAX_PAINT_NAME_BYTES);
         view->prefix = painting_join(painting, view->prefix, region->label.name, ".");
         return view->prefix != NULL;
     default: break;

@@ -1,144 +1,16 @@
-// The compiler's pipeline.
+// Drives a compilation. A kernel that does not fit in a PE is compiled again, asking for less each
+// time.
 #include "compiler/tungsten/compile.h"
 
 #include "compiler/tungsten/back/back.h"
 #include "compiler/tungsten/c/write_c.h"
 #include "compiler/tungsten/front/front.h"
-#include "compiler/tungsten/ir/print.h"
 #include "compiler/tungsten/loops/loops.h"
-#include "compiler/tungsten/lower/lower.h"
-#include "compiler/tungsten/opt/passes.h"
+#include "compiler/tungsten/pipeline.h"
 #include "compiler/tungsten/portable/portable.h"
-#include "compiler/tungsten/threads/threads.h"
-#include "compiler/tungsten/vector/vectorise.h"
 #include "lib/base/source.h"
 
 #include <string.h>
-
-// Leaves in SSA form all that can be, and folds what that brings to light.
-static void promote(Module *module) {
-    promote_storage(module);
-    EACH (Routine, routine, module->routines) simplify_routine(module, routine);
-    ir_drop_unused_routines(module);
-}
-
-static void repromote(Module *module) {
-    module->vectorised = true;
-    promote(module);
-}
-
-static void convert_and_number(Module *module, Routine *routine) {
-    convert_branches(module, routine);
-    number_values(module, routine);
-}
-
-static void number_and_hoist(Module *module, Routine *routine) {
-    number_values(module, routine);
-    hoist_invariants(module, routine);
-}
-
-// A pass has one of these three functions.
-typedef struct Pass {
-    const char *name;
-    void (*whole)(Module *module);
-    bool (*fallible)(Module *module);
-    void (*each)(Module *module, Routine *routine);
-    bool optimises; // left out under `opt=0` and `debug`
-    bool sizes_up;  // after it, the length of the code is roughly known
-} Pass;
-
-static const Pass passes[] = {
-    // In the order in which they run
-    {"lower", .fallible = lower_program},
-    {"promote", .whole = promote, .sizes_up = true},
-    {"rounding", .whole = find_rounding},
-    {"sharing", .whole = find_sharing},
-    {"simplify", .each = simplify_routine},
-    {"propagate", .each = propagate_constants, .optimises = true},
-    {"number", .each = number_values, .optimises = true},
-    {"shortcut", .each = thread_branches, .optimises = true},
-    {"count", .each = count_loops, .optimises = true},
-    {"races", .fallible = check_races},
-    {"subscripts", .each = tidy_subscript_checks},
-    {"select", .each = convert_and_number, .optimises = true},
-    {"divide", .each = expand_divisions, .optimises = true},
-    {"vectorise", .whole = vectorise_loops, .optimises = true},
-    {"threads", .fallible = allot_threads},
-    {"repromote", .whole = repromote},
-    {"hoist", .each = number_and_hoist, .optimises = true},
-    {"totals", .whole = keep_totals, .optimises = true},
-    {"predicate", .each = convert_and_number, .optimises = true},
-    {"advance", .whole = advance_vectors, .optimises = true},
-    {"unroll", .whole = unroll_loops, .optimises = true},
-    {"redivide", .each = expand_divisions, .optimises = true},
-    {"offsets", .each = gather_offsets, .optimises = true},
-    {"rehoist", .each = number_and_hoist, .optimises = true},
-    {"stores", .whole = remove_dead_stores, .optimises = true},
-    {"induction", .each = reduce_inductions, .optimises = true},
-    {"carry", .each = carry_values, .optimises = true},
-    {"repeat", .whole = unroll_uncounted_loops, .optimises = true},
-    {"renumber", .each = number_values, .optimises = true},
-    {"sink", .each = sink_values, .optimises = true},
-    {"constants", .each = hoist_constants, .optimises = true},
-};
-
-static bool run_pass(Module *module, const Pass *pass) {
-    const CompileOptions *options = module->options;
-    if (pass->optimises && !options_optimise(options)) return true;
-    if (pass->fallible && !pass->fallible(module)) return false;
-    if (pass->whole) pass->whole(module);
-    if (pass->each)
-        EACH (Routine, routine, module->routines) pass->each(module, routine);
-    if (options->verify) ir_verify(module, pass->name);
-    return true;
-}
-
-// Code this long can fit, if at all, only without any copy that is made for speed.
-static bool calls_for_thrift(const Module *module) {
-    enum { MOST_VALUES = 4 * MEMORY_WORDS / INSTRUCTION_WORDS };
-    uint64_t values = 0;
-    EACH (Routine, routine, module->routines) values += routine->value_count;
-    return !module->frugal && values > MOST_VALUES;
-}
-
-typedef enum Outcome { OUTCOME_DONE, OUTCOME_FAILED, OUTCOME_TOO_LARGE } Outcome;
-
-static Outcome run_back_end(Module *module, GString *out) {
-    Assembly *assembly = select_instructions(module);
-    if (!assembly) return OUTCOME_FAILED;
-    if (!module->options->debug) combine_instructions(assembly);
-    if (code_may_fit(assembly)) {
-        if (options_optimise(module->options)) schedule_instructions(assembly);
-        allocate_registers(assembly);
-        lay_out_code(assembly);
-        if (assign_addresses(assembly)) {
-            if (module->options->remarks) remark_on_speeds(assembly);
-            if (module->options->portable) warn_of_narrow_fit(assembly);
-            emit_listing(out, assembly);
-            return OUTCOME_DONE;
-        }
-    }
-    if (module->frugal) report_memory(assembly);
-    return OUTCOME_TOO_LARGE;
-}
-
-static Outcome generate(Module *module, GString *out) {
-    for (size_t i = 0; i < G_N_ELEMENTS(passes); i++) {
-        if (!run_pass(module, &passes[i])) return OUTCOME_FAILED;
-        if (passes[i].sizes_up && calls_for_thrift(module)) return OUTCOME_TOO_LARGE;
-        if (g_strcmp0(module->options->dump, passes[i].name) != 0) continue;
-        ir_print(out, module);
-        return OUTCOME_DONE;
-    }
-    return run_back_end(module, out);
-}
-
-GStrv compile_pass_names(void) {
-    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    for (const char *const *name = front_passes; *name; name++) g_strv_builder_add(names, *name);
-    for (size_t i = 0; i < G_N_ELEMENTS(passes); i++) g_strv_builder_add(names, passes[i].name);
-    return g_strv_builder_end(names);
-}
 
 static bool rewrites_nests(const CompileOptions *options) {
     return options_optimise(options) && !options->keeps_nests && !options->check &&
@@ -159,26 +31,26 @@ static bool translate_to_c(GString *out, const Program *program, const Module *m
 }
 
 // What does not fit is compiled again with less: first with its nests as they were written, and
-// then frugally throughout. NULL after errors.
+// then for size throughout. NULL after errors.
 static GString *compile_program(const Source *source, const Program *program,
                                 const CompileOptions *options, Diagnostics *diagnostics) {
-    enum { LAVISH, AS_WRITTEN, FRUGAL };
+    enum { TUNED, AS_WRITTEN, FOR_SIZE };
     g_autoptr(GString) out = g_string_new(NULL);
     g_autoptr(Arena) arena = arena_new();
     const Program *tuned =
         rewrites_nests(options) ? rewrite_loops(program, arena, (Tuning){.thrift = 1}) : program;
-    Outcome outcome = OUTCOME_TOO_LARGE;
-    for (int attempt = tuned == program ? AS_WRITTEN : LAVISH;
-         attempt <= FRUGAL && outcome == OUTCOME_TOO_LARGE; attempt++) {
+    PipelineResult result = PIPELINE_TOO_LARGE;
+    for (int attempt = tuned == program ? AS_WRITTEN : TUNED;
+         attempt <= FOR_SIZE && result == PIPELINE_TOO_LARGE; attempt++) {
         g_autoptr(Module) module =
-            ir_module_new(source, attempt == LAVISH ? tuned : program, options, diagnostics);
-        module->frugal = attempt == FRUGAL;
-        outcome = generate(module, out);
-        if (outcome == OUTCOME_DONE && options->emits == EMIT_C && !options->dump &&
+            ir_module_new(source, attempt == TUNED ? tuned : program, options, diagnostics);
+        module->optimises_size = attempt == FOR_SIZE;
+        result = run_pipeline(module, out);
+        if (result == PIPELINE_DONE && options->emits == EMIT_C && !options->dump &&
             !translate_to_c(g_string_truncate(out, 0), program, module))
-            outcome = OUTCOME_FAILED;
+            result = PIPELINE_FAILED;
     }
-    return outcome == OUTCOME_DONE ? g_steal_pointer(&out) : NULL;
+    return result == PIPELINE_DONE ? g_steal_pointer(&out) : NULL;
 }
 
 // Printed source can take a few words more than the program that it was printed from.
@@ -248,14 +120,13 @@ static GString *compile_source(const Source *source, const CompileOptions *optio
                          ? compile_plainly(source, program, *options, diagnostics)
                          : NULL;
     if (plain) return plain;
-    g_autoptr(GHashTable) told = g_hash_table_new(g_str_hash, g_str_equal);
-    diagnostics_merge(diagnostics, held, told);
+    diagnostics_merge(diagnostics, held, NULL);
     return out;
 }
 
 // The build without checks decides whether a kernel is accepted, and what is said of it. Checks
-// can still need more than there is: room in the annex, a task for a transfer that goes element by
-// element, or a function's arrays and iterators again for each length of an argument.
+// can still need more than there is: room for their code, a task for a transfer that goes element
+// by element, or a function's arrays and iterators again for each length of an argument.
 static GString *compile_checked(const Source *source, CompileOptions options,
                                 Diagnostics *diagnostics) {
     static const char *const omitted[] = {

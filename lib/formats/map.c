@@ -1,5 +1,6 @@
 #include "lib/formats/map.h"
 
+#include "lib/base/digits.h"
 #include "lib/formats/layout.h"
 
 #include <string.h>
@@ -76,30 +77,24 @@ enum {
     FIELD_COUNT = FIELD_FIRST_AXIS + AXIS_COUNT
 };
 
-// A map can have a million numbers in it, and printf would be most of the cost of each command.
-static void append_number(GString *out, uint64_t number, unsigned base) {
-    if (number >= base) append_number(out, number / base, base);
-    g_string_append_c(out, "0123456789abcdef"[number % base]);
-}
-
 static void append_dimensions(GString *out, const MapEntry *entry) {
     for (int i = 0; i < entry->rank; i++) {
         if (i) g_string_append_c(out, ' ');
         g_string_append_c(g_string_append(out, entry->dimensions[i].name), '<');
-        append_number(out, entry->dimensions[i].extent, 10);
+        append_digits(out, entry->dimensions[i].extent, 10);
     }
 }
 
 static void append_expression(GString *out, const MapEntry *entry, MapAxis axis) {
     if (axis == AXIS_ADDRESS) g_string_append(out, "0x");
-    append_number(out, origin_on(entry, axis), axis == AXIS_ADDRESS ? 16 : 10);
+    append_digits(out, origin_on(entry, axis), axis == AXIS_ADDRESS ? 16 : 10);
     for (int i = 0; i < entry->rank; i++) {
         const MapDimension *dimension = &entry->dimensions[i];
         int64_t step = step_on(dimension, axis);
         if (step == 0 || dimension->extent == 1) continue;
         g_string_append_c(out, step < 0 ? '-' : '+');
         if (ABS(step) != 1) {
-            append_number(out, ABS(step), 10);
+            append_digits(out, ABS(step), 10);
             g_string_append_c(out, '*');
         }
         g_string_append(out, dimension->name);

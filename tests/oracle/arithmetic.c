@@ -7,7 +7,7 @@ typedef struct Format {
     int padding; // unused bits below the fraction
 } Format;
 
-static Format number_format_of(ScalarType type) {
+static Format format_of(ScalarType type) {
     return type == SCALAR_HP   ? (Format){5, 10, 0}
            : type == SCALAR_EP ? (Format){8, 10, 13}
                                : (Format){8, 23, 0};
@@ -20,7 +20,7 @@ static int width_of(ScalarType type) {
 }
 
 bool is_nan(ScalarType type, uint64_t bits) {
-    Format format = number_format_of(type);
+    Format format = format_of(type);
     uint64_t infinity = ones(format.exponent_bits) << (format.fraction_bits + format.padding);
     return (bits & ones(width_of(type) - 1)) > infinity;
 }
@@ -91,7 +91,7 @@ static void decode(mpfr_t value, ScalarType type, uint64_t bits) {
         mpfr_set_si(value, integer_of(type, bits), MPFR_RNDN);
         return;
     }
-    Format format = number_format_of(type);
+    Format format = format_of(type);
     bits >>= format.padding;
     long exponent = (long)(bits >> format.fraction_bits & ones(format.exponent_bits));
     long fraction = (long)(bits & ones(format.fraction_bits));
@@ -175,7 +175,7 @@ static Datum float_operator(const Expr *expr, const Datum operands[3], int round
                        CERTAINTY_EXACT};
     if (!scalar_info[expr->type].is_float)
         return (Datum){saturated(a, expr->type, modes[rounding]), CERTAINTY_EXACT};
-    Format format = number_format_of(expr->type);
+    Format format = format_of(expr->type);
     mpfr_t result;
     mp_limb_t limb = 0;
     (mpfr_custom_init_set)(result, MPFR_ZERO_KIND, 0, format.fraction_bits + 1, &limb);

@@ -74,9 +74,9 @@ static const char *inner_text(PaintParser *parser, Span span, int before, int af
 }
 
 static bool is_short(PaintParser *parser, Span span, const char *what) {
-    return span.end - span.start <= MAX_NAME_BYTES ||
+    return span.end - span.start <= MAX_PAINT_NAME_BYTES ||
            diag_error(parser->diagnostics, span, "this %s is past the limit of %d bytes", what,
-                      MAX_NAME_BYTES);
+                      MAX_PAINT_NAME_BYTES);
 }
 
 // A name may hold any character past ASCII, except those that pass for ASCII.

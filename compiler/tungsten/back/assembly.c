@@ -23,17 +23,17 @@ bool asm_is_copy(const AsmInstruction *instruction) {
            asm_is_register(&instruction->operands[0]) && asm_is_register(&instruction->operands[1]);
 }
 
-Instruction asm_sketch(const AsmInstruction *instruction) {
-    Instruction sketch = {.opcode = instruction->opcode, .guard = instruction->guard};
+Instruction asm_for_timing(const AsmInstruction *instruction) {
+    Instruction timed = {.opcode = instruction->opcode, .guard = instruction->guard};
     for (int i = 0; i < OPERAND_COUNT; i++) {
         const AsmOperand *operand = &instruction->operands[i];
         bool is_descriptor = operand->kind == OPERAND_DSR || operand->kind == OPERAND_VECTOR;
-        sketch.operands[i] =
+        timed.operands[i] =
             is_descriptor ? (Operand){operand->kind, operand->number, 0}
                           : (Operand){operand->kind, operand->symbol ? operand->symbol->id : 0,
                                       (uint32_t)operand->number << 16 ^ operand->value};
     }
-    return sketch;
+    return timed;
 }
 
 AsmInstruction *asm_new(Assembly *assembly, Opcode opcode, const Site *site) {
@@ -58,13 +58,13 @@ void asm_compact(AsmBlock *block) {
     g_ptr_array_set_size(block->code, count);
 }
 
-bool uses_annex(const Assembly *assembly) {
+bool code_is_past_memory(const Assembly *assembly) {
     const Module *module = assembly->module;
-    return module->options->check || (module->frugal && module->program->probe_count);
+    return module->options->check || (module->optimises_size && module->program->probe_count);
 }
 
 bool has_room_for_code(const Assembly *assembly) {
-    uint32_t origin = uses_annex(assembly) ? CHECKED_CODE_FIRST : 0;
+    uint32_t origin = code_is_past_memory(assembly) ? CHECKED_CODE_FIRST : 0;
     return origin + assembly->code_count * INSTRUCTION_WORDS <= code_limit(origin);
 }
 

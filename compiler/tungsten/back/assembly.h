@@ -89,12 +89,14 @@ bool asm_is_vector(const AsmInstruction *instruction);
 bool asm_is_ordinary(const AsmInstruction *instruction);
 bool asm_is_copy(const AsmInstruction *instruction); // from one general register to another
 
-// Enough of it for the timing model, which only compares operands.
-Instruction asm_sketch(const AsmInstruction *instruction);
+// Only as much as the timing model needs, which just compares operands.
+Instruction asm_for_timing(const AsmInstruction *instruction);
 
-// Checked code lies in the annex, as does code whose probes leave it no room in memory.
-bool uses_annex(const Assembly *assembly);
+// Checked code lies at CHECKED_CODE_FIRST, as does code whose probes leave it no room in memory.
+bool code_is_past_memory(const Assembly *assembly);
 bool has_room_for_code(const Assembly *assembly);
+// The memory that the descriptors with no register take.
+int descriptor_words(const Assembly *assembly);
 
 AsmInstruction *asm_new(Assembly *assembly, Opcode opcode, const Site *site);
 // It is written as a load or a store if an operand ends up in memory.

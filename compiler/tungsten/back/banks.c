@@ -8,17 +8,17 @@ enum {
 };
 
 // Where an operand starts, less its index; or no storage.
-static Memory start_of(const Module *module, const Lane *lane) {
-    if (lane->kind == LANE_MEMORY) return lane->memory;
-    bool walks = lane->kind == LANE_CHANNEL && lane->channel->kind == CHANNEL_ITERATOR;
-    return walks ? module->channels[lane->channel->id] : (Memory){0};
+static Memory start_of(const Module *module, const VectorOperand *operand) {
+    if (operand->kind == VECTOR_MEMORY) return operand->memory;
+    bool walks = operand->kind == VECTOR_CHANNEL && operand->channel->kind == CHANNEL_ITERATOR;
+    return walks ? module->channels[operand->channel->id] : (Memory){0};
 }
 
 static void note_user(Module *module, GPtrArray **users, Value *value) {
     Storage *sources[OPERAND_COUNT];
     int count = 0;
     for (int i = 1; i < OPERAND_COUNT; i++) {
-        sources[count] = start_of(module, &value->vector->lanes[i]).storage;
+        sources[count] = start_of(module, &value->vector->operands[i]).storage;
         count += sources[count] != NULL;
     }
     for (int i = 0; count > 1 && i < count; i++) {
@@ -32,10 +32,6 @@ static void note_user(Module *module, GPtrArray **users, Value *value) {
 static bool may_be_pointed_at(const Storage *storage) {
     return storage->escapes && storage->kind == STORAGE_PLAIN &&
            storage->words > MAX_PROMOTED_WORDS;
-}
-
-static bool is_pointer(const Storage *storage) {
-    return storage && (storage->kind == STORAGE_INDIRECT || storage->kind == STORAGE_ANYWHERE);
 }
 
 GPtrArray **find_bank_users(Module *module) {
@@ -56,16 +52,18 @@ GPtrArray **find_bank_users(Module *module) {
 bool vector_accesses(const Module *module, const Value *value, Access accesses[OPERAND_COUNT]) {
     const Vector *vector = value->vector;
     for (int i = 0; i < OPERAND_COUNT; i++) {
-        const Lane *lane = &vector->lanes[i];
-        Memory start = start_of(module, lane);
-        accesses[i] = (Access){.kind = lane->kind == LANE_CHANNEL ? ACCESS_QUEUE : ACCESS_SCALAR};
+        const VectorOperand *operand = &vector->operands[i];
+        Memory start = start_of(module, operand);
+        accesses[i] =
+            (Access){.kind = operand->kind == VECTOR_CHANNEL ? ACCESS_QUEUE : ACCESS_SCALAR};
         if (!start.storage) continue;
         if (i && start.storage->address == UNSET) return false;
-        const Value *stride = ir_arg(value, VECTOR_STRIDES + i * MAX_RANK);
+        const Value *stride = ir_arg(value, ARG_STRIDES + i * MAX_RANK);
         int elements =
-            lane->kind == LANE_MEMORY && ir_is_constant(stride) ? (int16_t)stride->bits : 1;
+            operand->kind == VECTOR_MEMORY && ir_is_constant(stride) ? (int16_t)stride->bits : 1;
         // Nothing is known of a pointer's bank, so it is taken not to clash.
-        int address = is_pointer(start.storage) ? 2 * i + 1 : start.storage->address + start.offset;
+        int address =
+            storage_is_pointee(start.storage) ? 2 * i + 1 : start.storage->address + start.offset;
         accesses[i] = (Access){ACCESS_MEMORY, address,
                                elements * class_words(opcode_info[vector->opcode].classes[i])};
     }
@@ -85,8 +83,8 @@ static double odds_of_clash(int first, int second) {
 }
 
 static bool moves(const Value *value, int position) {
-    return value->vector->lanes[position].channel ||
-           !ir_is_constant(ir_arg(value, VECTOR_LANES + position));
+    return value->vector->operands[position].channel ||
+           !ir_is_constant(ir_arg(value, ARG_OPERANDS + position));
 }
 
 static double cycles_of(const Module *module, const Value *value) {
@@ -97,7 +95,7 @@ static double cycles_of(const Module *module, const Value *value) {
         if (accesses[i].kind == ACCESS_MEMORY && accesses[i - 1].kind == ACCESS_MEMORY &&
             (moves(value, i) || moves(value, i - 1)))
             rate += odds_of_clash(accesses[i].address, accesses[i - 1].address);
-    const Value *count = ir_arg(value, VECTOR_COUNT);
+    const Value *count = ir_arg(value, ARG_ELEMENTS);
     return cfg_frequency(value->block) * (ir_is_constant(count) ? count->bits : USUAL_COUNT) * rate;
 }
 

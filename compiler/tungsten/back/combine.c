@@ -120,22 +120,22 @@ static bool fold_source(const AsmInstruction *move, AsmInstruction *reader) {
 }
 
 // `move` is a store or a send, which takes over the operation that makes its value.
-static bool fold_destination(const AsmInstruction *maker, AsmInstruction *move) {
+static bool fold_destination(const AsmInstruction *producer, AsmInstruction *move) {
     const AsmOperand *data = &move->operands[1];
-    if (!is_plain_move(move) || !opcode_info[maker->opcode].computes || maker->repeats ||
-        maker->is_volatile || asm_addresses_memory(maker) || !asm_is_register(data) ||
-        data->number != maker->operands[0].number || (move->guard && !only_computes(maker)))
+    if (!is_plain_move(move) || !opcode_info[producer->opcode].computes || producer->repeats ||
+        producer->is_volatile || asm_addresses_memory(producer) || !asm_is_register(data) ||
+        data->number != producer->operands[0].number || (move->guard && !only_computes(producer)))
         return false;
-    bool stores = asm_addresses_memory(move) && !asm_is_vector(maker);
-    bool sends = asm_is_vector(move) && maker->operands[3].kind != OPERAND_PREDICATE;
+    bool stores = asm_addresses_memory(move) && !asm_is_vector(producer);
+    bool sends = asm_is_vector(move) && producer->operands[3].kind != OPERAND_PREDICATE;
     for (int i = 1; i < OPERAND_COUNT; i++) // one iterator cannot step twice in an instruction
-        sends &= maker->operands[i].kind != OPERAND_VECTOR ||
-                 maker->operands[i].number != move->operands[0].number;
+        sends &= producer->operands[i].kind != OPERAND_VECTOR ||
+                 producer->operands[i].number != move->operands[0].number;
     if (!stores && !sends) return false;
-    if (!on_same_line(maker, move) && move->operands[0].kind != OPERAND_MEMORY) return false;
-    move->site = maker->site;
-    move->opcode = maker->opcode;
-    for (int i = 1; i < OPERAND_COUNT; i++) move->operands[i] = maker->operands[i];
+    if (!on_same_line(producer, move) && move->operands[0].kind != OPERAND_MEMORY) return false;
+    move->site = producer->site;
+    move->opcode = producer->opcode;
+    for (int i = 1; i < OPERAND_COUNT; i++) move->operands[i] = producer->operands[i];
     return true;
 }
 
@@ -149,28 +149,29 @@ static bool has_own_sources(const Combiner *combiner, const AsmInstruction *inst
 }
 
 // `select d = op(y, ...), y` becomes a copy of y, which is often free, and the operation under the
-// predicate. The copy takes the place of `maker`.
-static bool fold_choice(const Combiner *combiner, AsmInstruction *maker, AsmInstruction *select) {
-    if ((select->opcode != OP_SELECT16 && select->opcode != OP_SELECT32) || !only_computes(maker) ||
-        select->guard || !asm_is_register(&select->operands[0]))
+// predicate. The copy takes the place of `producer`.
+static bool fold_choice(const Combiner *combiner, AsmInstruction *producer,
+                        AsmInstruction *select) {
+    if ((select->opcode != OP_SELECT16 && select->opcode != OP_SELECT32) ||
+        !only_computes(producer) || select->guard || !asm_is_register(&select->operands[0]))
         return false;
-    int position = position_reading(select, maker->operands[0].number);
+    int position = position_reading(select, producer->operands[0].number);
     AsmOperand result = select->operands[0], other = select->operands[3 - position];
     if (!asm_is_register(&select->operands[position]) || !asm_is_register(&other) ||
-        maker->operands[3].kind == OPERAND_PREDICATE)
+        producer->operands[3].kind == OPERAND_PREDICATE)
         return false;
     bool is_last_use =
-        combiner->counts[other.number].reads == 1 && has_own_sources(combiner, maker);
-    if (!is_last_use && position_reading(maker, other.number) == UNSET) return false;
-    AsmInstruction guarded = *maker;
+        combiner->counts[other.number].reads == 1 && has_own_sources(combiner, producer);
+    if (!is_last_use && position_reading(producer, other.number) == UNSET) return false;
+    AsmInstruction guarded = *producer;
     guarded.guard = 1 + select->operands[3].number;
     guarded.negated = position == 2;
     guarded.operands[0] = result;
     for (int i = 1; i < OPERAND_COUNT; i++)
         if (asm_names_register(&guarded.operands[i]) && guarded.operands[i].number == other.number)
             guarded.operands[i].number = result.number;
-    *maker = (AsmInstruction){ir_move_opcode(asm_register_width(&result)),
-                              .operands = {result, other}, .site = select->site};
+    *producer = (AsmInstruction){ir_move_opcode(asm_register_width(&result)),
+                                 .operands = {result, other}, .site = select->site};
     *select = guarded;
     return true;
 }
@@ -237,18 +238,18 @@ static bool opens_choice(const Combiner *combiner, int index) {
 static void fold_results(Combiner *combiner) {
     AsmInstruction **code = combiner->code;
     for (int i = combiner->length - 1; i >= 0; i--) {
-        AsmInstruction *maker = code[i];
+        AsmInstruction *producer = code[i];
         int reader = find_reader(combiner, i);
         if (reader == UNSET) continue;
-        if (fold_destination(maker, code[reader])) {
+        if (fold_destination(producer, code[reader])) {
             code[i] = NULL;
-        } else if (fold_choice(combiner, maker, code[reader])) {
-            combiner->counts[maker->operands[0].number].writes++;
+        } else if (fold_choice(combiner, producer, code[reader])) {
+            combiner->counts[producer->operands[0].number].writes++;
             // The copy goes below the comparison, which may read what it copies.
             memmove(&code[i], &code[i + 1], (reader - i - 1) * sizeof *code);
-            code[reader - 1] = maker;
-        } else if (only_computes(maker) && opens_choice(combiner, reader)) {
-            maker->operands[0] = code[reader]->operands[0];
+            code[reader - 1] = producer;
+        } else if (only_computes(producer) && opens_choice(combiner, reader)) {
+            producer->operands[0] = code[reader]->operands[0];
             code[reader] = g_steal_pointer(&code[i]);
         }
     }

@@ -4,17 +4,17 @@
 #include "assembler/assembler.h"
 #include "compiler/tungsten/back/listing.h"
 
-typedef struct Scope {
+typedef struct VariableScope {
     const Local *local;
     uint32_t first, end; // instructions, counted from the start of the routine
-} Scope;
+} VariableScope;
 
-typedef struct Writer {
+typedef struct DebugWriter {
     Listing *listing;
     GHashTable *records; // their names, by type
-} Writer;
+} DebugWriter;
 
-static void write_typed(Writer *writer, const Type *type, const char *name) {
+static void write_typed(DebugWriter *writer, const Type *type, const char *name) {
     GString *out = writer->listing->out;
     const Type *element = type_innermost(type);
     if (element->kind == TYPE_RECORD)
@@ -26,7 +26,7 @@ static void write_typed(Writer *writer, const Type *type, const char *name) {
     write_dimensions(out, type);
 }
 
-static void write_record(Writer *writer, const Type *type) {
+static void write_record(DebugWriter *writer, const Type *type) {
     type = type_innermost(type);
     if (type->kind != TYPE_RECORD || g_hash_table_contains(writer->records, type)) return;
     for (int i = 0; i < type->record.member_count; i++)
@@ -46,7 +46,7 @@ static void write_record(Writer *writer, const Type *type) {
     g_string_append(out, " }\n");
 }
 
-static void write_whereabouts(Listing *listing, const Local *local) {
+static void write_location(Listing *listing, const Local *local) {
     if (local->variable->is_constant) {
         g_string_append_printf(listing->out, " at(0x%x)", local->variable->bits);
         return;
@@ -58,13 +58,13 @@ static void write_whereabouts(Listing *listing, const Local *local) {
     g_string_append(listing->out, "])");
 }
 
-static void write_head(Writer *writer, const Type *type, const char *name) {
+static void write_head(DebugWriter *writer, const Type *type, const char *name) {
     write_record(writer, type);
     g_string_append(writer->listing->out, "variable ");
     write_typed(writer, type, name);
 }
 
-static void write_scope(GString *out, Scope scope, const char *routine) {
+static void write_scope(GString *out, VariableScope scope, const char *routine) {
     yeti_name_append(g_string_append(out, " scope("), routine);
     g_string_append_printf(out, "+%u, ", INSTRUCTION_WORDS * scope.first);
     yeti_name_append(out, routine);
@@ -72,11 +72,11 @@ static void write_scope(GString *out, Scope scope, const char *routine) {
 }
 
 // `routine` is NULL for a variable that is visible everywhere.
-static void write_local(Writer *writer, Scope scope, const char *routine) {
+static void write_local(DebugWriter *writer, VariableScope scope, const char *routine) {
     GString *out = writer->listing->out;
     const Variable *variable = scope.local->variable;
     write_head(writer, variable->type, variable->name);
-    write_whereabouts(writer->listing, scope.local);
+    write_location(writer->listing, scope.local);
     if (routine) write_scope(out, scope, routine);
     g_string_append(out, "; ");
     Site declared = *scope.local->declared;
@@ -87,7 +87,7 @@ static void write_local(Writer *writer, Scope scope, const char *routine) {
 
 // A list of locals shares its tail with earlier lists, so each walk stops at the first that it
 // knows.
-static void write_scopes(Writer *writer, const AsmRoutine *routine) {
+static void write_scopes(DebugWriter *writer, const AsmRoutine *routine) {
     g_autoptr(GPtrArray) lists = g_ptr_array_new(); // by instruction
     EACH (AsmBlock, block, routine->blocks)
         EACH (AsmInstruction, instruction, block->code)
@@ -102,12 +102,12 @@ static void write_scopes(Writer *writer, const AsmRoutine *routine) {
     for (guint first = 0; first < lists->len; first++)
         for (Local *local = lists->pdata[first];
              g_hash_table_steal_extended(ends, local, NULL, &end); local = local->earlier)
-            write_local(writer, (Scope){local, first, GPOINTER_TO_UINT(end)}, entry->name);
+            write_local(writer, (VariableScope){local, first, GPOINTER_TO_UINT(end)}, entry->name);
 }
 
 // With no `place`, it only gives the type.
-static void write_probe(Writer *writer, const Site *site, const AsmOperand *place, uint32_t index,
-                        const AsmRoutine *routine) {
+static void write_probe(DebugWriter *writer, const Site *site, const AsmOperand *place,
+                        uint32_t index, const AsmRoutine *routine) {
     GString *out = writer->listing->out;
     write_head(writer, site->probe->probe.value->place->type, site->probe->probe.name);
     if (place) {
@@ -115,12 +115,12 @@ static void write_probe(Writer *writer, const Site *site, const AsmOperand *plac
         write_operand(writer->listing, place, "0x");
         g_string_append_c(out, ')');
     }
-    write_scope(out, (Scope){NULL, index, index + !!place},
+    write_scope(out, (VariableScope){NULL, index, index + !!place},
                 ((AsmBlock *)routine->blocks->pdata[0])->name);
     write_site(g_string_append(out, "; "), site);
 }
 
-static void write_probes(Writer *writer) {
+static void write_probes(DebugWriter *writer) {
     const Assembly *assembly = writer->listing->assembly;
     const Program *program = assembly->module->program;
     for (int i = 0; i < program->probe_count; i++) {
@@ -140,26 +140,26 @@ static void write_probes(Writer *writer) {
     }
 }
 
-static void write_exported_structs(Writer *writer) {
+static void write_exported_structs(DebugWriter *writer) {
     const Module *module = writer->listing->assembly->module;
     for (int i = 0; i < module->program->variable_count; i++) {
         const Variable *variable = module->program->variables[i];
         if (!variable->exported || type_innermost(variable->type)->kind != TYPE_RECORD) continue;
         Local local = {
             variable, {.home = module->statics[variable->id].home}, .declared = &(Site){.line = 0}};
-        write_local(writer, (Scope){.local = &local}, NULL);
+        write_local(writer, (VariableScope){.local = &local}, NULL);
     }
 }
 
 void write_variables(Listing *listing) {
     const Module *module = listing->assembly->module;
     g_autoptr(GHashTable) records = g_hash_table_new(NULL, NULL);
-    Writer writer = {listing, records};
+    DebugWriter writer = {listing, records};
     size_t start = listing->out->len;
     write_probes(&writer);
     if (module->options->debug) {
         for (const Local *local = module->globals; local; local = local->earlier)
-            write_local(&writer, (Scope){.local = local}, NULL);
+            write_local(&writer, (VariableScope){.local = local}, NULL);
         EACH (AsmRoutine, routine, listing->assembly->routines) write_scopes(&writer, routine);
     } else {
         write_exported_structs(&writer);

@@ -157,7 +157,7 @@ static int declared(const Value *field, int otherwise) {
     return field && ir_is_constant(field) ? (int)field->bits : otherwise;
 }
 
-static void write_walk(Listing *listing, const Shape *shape) {
+static void write_walk(Listing *listing, const DescriptorShape *shape) {
     GString *out = listing->out;
     const Value *index = shape->fields[FIELD_BASE];
     Memory start = {shape->storage, shape->offset + declared(index, 0)};
@@ -182,7 +182,7 @@ static void write_walk(Listing *listing, const Shape *shape) {
     if (shape->channel) g_string_append(out, ", .save=1");
 }
 
-static void write_queue_end(GString *out, const Shape *shape) {
+static void write_queue_end(GString *out, const DescriptorShape *shape) {
     const Channel *channel = shape->channel;
     if (channel->kind == CHANNEL_FIFO)
         g_string_append_printf(out, ", .qid=FQ%d", channel->fifo.number);
@@ -197,7 +197,7 @@ static void write_queue_end(GString *out, const Shape *shape) {
 
 static void write_descriptor(Listing *listing, AsmDescriptor *descriptor) {
     GString *out = listing->out;
-    const Shape *shape = &descriptor->shape;
+    const DescriptorShape *shape = &descriptor->shape;
     const Channel *channel = shape->channel;
     if (channel && channel->kind == CHANNEL_STREAM) {
         g_string_append_printf(out, "// T%02x is the stream %s\n", descriptor->number,

@@ -7,26 +7,26 @@
 
 #include "compiler/tungsten/ir/ir.h"
 
-typedef enum Field {
+typedef enum DescriptorField {
     FIELD_BASE, // an index from `start`
     FIELD_LENGTH,
     FIELD_EXTENTS, // + level
     FIELD_STRIDES = FIELD_EXTENTS + MAX_RANK,
     FIELD_COUNT = FIELD_STRIDES + MAX_RANK,
-} Field;
+} DescriptorField;
 
 // It has no padding, and is compared as bytes.
-typedef struct Shape {
+typedef struct DescriptorShape {
     const Channel *channel; // NULL for a walk over memory
     Storage *storage;
     Value *fields[FIELD_COUNT]; // NULL where a field does not apply
     int offset, rank;
     int microthread;
     int16_t sends, control;
-} Shape;
+} DescriptorShape;
 
 typedef struct AsmDescriptor {
-    Shape shape;
+    DescriptorShape shape;
     double weight;
     const Site *site; // of its first use
     const Block *block;
@@ -55,7 +55,7 @@ bool plan_descriptors(Descriptors *descriptors, Module *module);
 AsmDescriptor *descriptor_of(Descriptors *descriptors, const Value *value, int position);
 
 // The cursor whose length must be set for this vector instruction alone, or NULL.
-AsmDescriptor *borrowed_length(Descriptors *descriptors, const Value *value);
+AsmDescriptor *cursor_needing_length(Descriptors *descriptors, const Value *value);
 
 // Whether a field is set where its value is made, and not before each use.
-bool field_is_set_early(const AsmDescriptor *descriptor, Field field);
+bool field_is_set_early(const AsmDescriptor *descriptor, DescriptorField field);

@@ -8,23 +8,23 @@ static AsmBlock *successor(const AsmBlock *block, int index) {
 }
 
 // Whether control can be sent past it. An empty endless loop has to stay.
-static bool is_passage(const AsmBlock *block) {
+static bool is_forwarder(const AsmBlock *block) {
     const Block *source = block->source;
     return source->id && !block->code->len && source->last->op == IR_JUMP && !block->labelled;
 }
 
 static AsmBlock *target(const AsmBlock *block, int index) {
     AsmBlock *next = successor(block, index);
-    while (is_passage(next)) next = successor(next, 0);
+    while (is_forwarder(next)) next = successor(next, 0);
     return next;
 }
 
-// A circle of passages holds an edge back to a header.
-static void keep_empty_circles(AsmRoutine *routine) {
+// A cycle of forwarders holds an edge back to a header.
+static void keep_empty_loops(AsmRoutine *routine) {
     EACH (AsmBlock, block, routine->blocks) {
-        if (!is_passage(block) || successor(block, 0)->source->id > block->source->id) continue;
+        if (!is_forwarder(block) || successor(block, 0)->source->id > block->source->id) continue;
         AsmBlock *header = successor(block, 0);
-        if (is_passage(header)) header->labelled = true;
+        if (is_forwarder(header)) header->labelled = true;
     }
 }
 
@@ -46,7 +46,7 @@ typedef struct Exit {
 // to branch out, once, and jump back.
 static bool is_better_jumped_to(const Assembly *assembly, const AsmBlock *from,
                                 const AsmBlock *to) {
-    return opcode_info[OP_JMP].cycles < TAKEN_BRANCH_CYCLES && !assembly->module->frugal &&
+    return opcode_info[OP_JMP].cycles < TAKEN_BRANCH_CYCLES && !assembly->module->optimises_size &&
            options_optimise(assembly->module->options) && to->source->id <= from->source->id;
 }
 
@@ -108,12 +108,12 @@ static void lift_moves(AsmBlock *block) {
 static void lay_out_routine(Assembly *assembly, AsmRoutine *routine) {
     EACH (AsmBlock, block, routine->blocks)
         if (block->exit.guard) lift_moves(block);
-    keep_empty_circles(routine);
+    keep_empty_loops(routine);
     g_autofree Exit *exits = g_new(Exit, routine->blocks->len);
     int count = 0;
     EACH (AsmBlock, block, routine->blocks) {
         int ways = ir_successor_count(block->source);
-        if (!is_passage(block))
+        if (!is_forwarder(block))
             exits[count++] =
                 (Exit){block, ways ? target(block, 0) : NULL, ways > 1 ? target(block, 1) : NULL};
     }

@@ -2,21 +2,14 @@
 #include "compiler/tungsten/back/listing.h"
 
 #include "assembler/assembler.h"
+#include "lib/base/digits.h"
 
 #include <string.h>
 
 enum { SITE_COLUMN = 44, LONGEST_SHOWN = 400 /* bytes of a source line */ };
 
-// Most of a listing is short numbers, which printf is slow at.
-static void write_number(GString *out, uint32_t number, uint32_t base) {
-    char digits[sizeof "4294967295"], *first = digits + sizeof digits;
-    do *--first = "0123456789abcdef"[number % base];
-    while (number /= base);
-    g_string_append_len(out, first, digits + sizeof digits - first);
-}
-
 static void write_hex(GString *out, const char *prefix, uint32_t number) {
-    write_number(g_string_append(out, prefix), number, 16);
+    append_digits(g_string_append(out, prefix), number, 16);
 }
 
 const char *unique_name(Listing *listing, const char *wanted) {
@@ -46,7 +39,7 @@ void write_address(Listing *listing, const Storage *storage, uint32_t offset) {
 
 static void write_place(GString *out, const Site *site) {
     ir_append_path(out, site->span.source);
-    write_number(g_string_append_c(out, ':'), site->line, 10);
+    append_digits(g_string_append_c(out, ':'), site->line, 10);
 }
 
 void write_site(GString *out, const Site *site) {
@@ -162,7 +155,7 @@ static void name_blocks(Listing *listing, const AsmRoutine *routine) {
         if (!block->source->id) {
             block->name = name;
         } else if (block->labelled) {
-            write_number(g_string_truncate(label, stem), ++count, 10);
+            append_digits(g_string_truncate(label, stem), ++count, 10);
             block->name = unique_name(listing, label->str);
         }
     }

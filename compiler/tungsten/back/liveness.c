@@ -4,22 +4,22 @@
 #include "lib/machine/timing.h"
 
 // Only the registers that some block reads before writing take part in the data flow.
-typedef struct Flow {
+typedef struct Dataflow {
     const AsmRoutine *routine;
     int *bit_of;     // by register: its place in a set, plus one
     GArray *members; // the registers, by place
     int words;       // of a set
     uint64_t *live_in, *written;
-} Flow;
+} Dataflow;
 
 static void add_member(uint64_t *set, int bit) { set[bit / 64] |= UINT64_C(1) << bit % 64; }
 
-static uint64_t *set_of(const Flow *flow, uint64_t *sets, const Block *block) {
+static uint64_t *set_of(const Dataflow *flow, uint64_t *sets, const Block *block) {
     return sets + (size_t)block->id * flow->words;
 }
 
 // Once to number the members, and again to fill in the sets.
-static void scan_blocks(Flow *flow) {
+static void scan_blocks(Dataflow *flow) {
     g_autofree const AsmBlock **writer = g_new0(const AsmBlock *, flow->routine->register_count);
     EACH (AsmBlock, block, flow->routine->blocks) {
         EACH (AsmInstruction, instruction, block->code) {
@@ -41,14 +41,14 @@ static void scan_blocks(Flow *flow) {
     }
 }
 
-static uint64_t live_out(const Flow *flow, const Block *block, int word) {
+static uint64_t live_out(const Dataflow *flow, const Block *block, int word) {
     uint64_t live = 0;
     for (int i = 0; i < 2 && block->successors[i]; i++)
         live |= set_of(flow, flow->live_in, block->successors[i])[word];
     return live;
 }
 
-static void solve(Flow *flow) {
+static void solve(Dataflow *flow) {
     const GPtrArray *blocks = flow->routine->source->blocks;
     for (uint64_t grown = 1; grown;) {
         grown = 0;
@@ -65,14 +65,14 @@ static void solve(Flow *flow) {
     }
 }
 
-// Time is walked backwards, so a new stretch comes before all the others.
-static void add_stretch(Arena *arena, Life *life, int from, int to) {
-    Stretch *first = life->stretches;
+// Time is walked backwards, so a new segment comes before all the others.
+static void add_segment(Arena *arena, LiveRange *range, int from, int to) {
+    LiveSegment *first = range->segments;
     if (first && first->from <= to) {
         first->from = MIN(first->from, from);
         return;
     }
-    life->stretches = arena_copy(arena, &(Stretch){from, to, first}, sizeof(Stretch));
+    range->segments = arena_copy(arena, &(LiveSegment){from, to, first}, sizeof(LiveSegment));
 }
 
 // The cycles that an operand would add if it were in memory. An instruction can address it once for
@@ -93,28 +93,28 @@ static double block_weight(const Block *block) {
     return cfg_frequency(block) * (latch && !cfg_dominates(block, latch) ? 0.4 : 1);
 }
 
-static void walk_instruction(Arena *arena, Life *lives, const AsmInstruction *instruction,
+static void walk_instruction(Arena *arena, LiveRange *ranges, const AsmInstruction *instruction,
                              int start, int time, double weight) {
     for (int i = 0; i < OPERAND_COUNT; i++) {
         const AsmOperand *operand = &instruction->operands[i];
         if (!asm_names_register(operand)) continue;
-        Life *life = &lives[operand->number];
-        life->width = asm_register_width(operand);
-        life->weight += weight * spill_cycles(instruction, i);
+        LiveRange *range = &ranges[operand->number];
+        range->width = asm_register_width(operand);
+        range->weight += weight * spill_cycles(instruction, i);
         if (i == 0 && asm_is_register(operand)) {
-            add_stretch(arena, life, time + 1, time + 2);
-            life->stretches->from = time + 1;
+            add_segment(arena, range, time + 1, time + 2);
+            range->segments->from = time + 1;
         }
         // Sharing the destination's register would make a reduction of a vector instruction.
         if (asm_reads_register(instruction, i))
-            add_stretch(arena, life, start, time + 1 + instruction->repeats);
+            add_segment(arena, range, start, time + 1 + instruction->repeats);
     }
 }
 
-Life *find_lives(Arena *arena, const AsmRoutine *routine, int *end) {
+LiveRange *find_live_ranges(Arena *arena, const AsmRoutine *routine, int *end) {
     g_autofree int *bit_of = g_new0(int, routine->register_count);
     g_autoptr(GArray) members = g_array_new(false, false, sizeof(int));
-    Flow flow = {routine, bit_of, .members = members};
+    Dataflow flow = {routine, bit_of, .members = members};
     scan_blocks(&flow);
     flow.words = (int)members->len / 64 + 1;
     size_t size = (size_t)routine->blocks->len * flow.words;
@@ -127,24 +127,24 @@ Life *find_lives(Arena *arena, const AsmRoutine *routine, int *end) {
     int time = 0;
     EACH (AsmBlock, block, routine->blocks) time += 2 * (int)block->code->len;
     *end = time;
-    Life *lives = ARENA_NEW(arena, Life, routine->register_count);
+    LiveRange *ranges = ARENA_NEW(arena, LiveRange, routine->register_count);
     for (int b = (int)routine->blocks->len - 1; b >= 0; b--) {
         const AsmBlock *block = routine->blocks->pdata[b];
         int start = time - 2 * (int)block->code->len;
         for (int word = 0; word < flow.words && start < time; word++)
             for (uint64_t live = live_out(&flow, block->source, word); live; live &= live - 1)
-                add_stretch(arena,
-                            &lives[g_array_index(members, int, 64 * word + __builtin_ctzll(live))],
+                add_segment(arena,
+                            &ranges[g_array_index(members, int, 64 * word + __builtin_ctzll(live))],
                             start, time);
         for (int i = (int)block->code->len - 1; i >= 0; i--)
-            walk_instruction(arena, lives, block->code->pdata[i], start, time -= 2,
+            walk_instruction(arena, ranges, block->code->pdata[i], start, time -= 2,
                              block_weight(block->source));
     }
-    return lives;
+    return ranges;
 }
 
-bool lives_overlap(const Life *first, const Life *second) {
-    for (const Stretch *a = first->stretches, *b = second->stretches; a && b;) {
+bool ranges_overlap(const LiveRange *first, const LiveRange *second) {
+    for (const LiveSegment *a = first->segments, *b = second->segments; a && b;) {
         if (a->to <= b->from)
             a = a->next;
         else if (b->to <= a->from)
@@ -155,10 +155,10 @@ bool lives_overlap(const Life *first, const Life *second) {
     return false;
 }
 
-void life_absorb(Life *life, Life *other) {
-    Stretch *a = life->stretches, *b = other->stretches, head = {.to = UNSET}, *last = &head;
+void range_absorb(LiveRange *range, LiveRange *other) {
+    LiveSegment *a = range->segments, *b = other->segments, head = {.to = UNSET}, *last = &head;
     while (a && b) {
-        Stretch **earlier = a->from < b->from ? &a : &b, *next = *earlier;
+        LiveSegment **earlier = a->from < b->from ? &a : &b, *next = *earlier;
         *earlier = next->next;
         if (last->to == next->from)
             last->to = next->to;
@@ -166,7 +166,7 @@ void life_absorb(Life *life, Life *other) {
             last = last->next = next;
     }
     last->next = a ? a : b;
-    life->stretches = head.next;
-    life->weight += other->weight;
-    *other = (Life){0};
+    range->segments = head.next;
+    range->weight += other->weight;
+    *other = (LiveRange){0};
 }

@@ -4,19 +4,19 @@
 #include "compiler/tungsten/back/assembly.h"
 
 // The routine's instruction number i reads at time 2i, and writes at 2i + 1.
-typedef struct Stretch {
+typedef struct LiveSegment {
     int from, to; // `to` is not part of it
-    struct Stretch *next;
-} Stretch;
+    struct LiveSegment *next;
+} LiveSegment;
 
-typedef struct Life {
-    Stretch *stretches; // in order; NULL for a register that no instruction names
+typedef struct LiveRange {
+    LiveSegment *segments; // in order; NULL for a register that no instruction names
     Width width;
     double weight; // what it would cost to keep it in memory
-} Life;
+} LiveRange;
 
 // By register. `*end` is the first time after the routine.
-Life *find_lives(Arena *arena, const AsmRoutine *routine, int *end);
+LiveRange *find_live_ranges(Arena *arena, const AsmRoutine *routine, int *end);
 
-bool lives_overlap(const Life *first, const Life *second);
-void life_absorb(Life *life, Life *other); // which must not overlap it
+bool ranges_overlap(const LiveRange *first, const LiveRange *second);
+void range_absorb(LiveRange *range, LiveRange *other); // which must not overlap it

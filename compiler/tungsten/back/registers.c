@@ -1,10 +1,10 @@
-// Register allocation. Copies are coalesced, busiest first. Then the lives that are used most
-// densely choose first among the registers that are free throughout, and a life that is left over
+// Register allocation. Copies are coalesced, busiest first. Then the live ranges that are used most
+// densely choose first among the registers that are free throughout, and a range that is left over
 // turns out those that are cheaper to spill. The rest live in memory, which costs little, as an
 // instruction can address it once.
 //
 // Subroutines are done before their callers, so a call spoils only the registers that it uses.
-#include "compiler/tungsten/back/homes.h"
+#include "compiler/tungsten/back/rematerialise.h"
 #include "compiler/tungsten/ir/cfg.h"
 
 #include <math.h>
@@ -13,12 +13,13 @@ typedef struct Allocator {
     Assembly *assembly;
     AsmRoutine *routine;
     Arena *arena;
-    Life *lives;
-    int end;        // of time
-    int first_kept; // registers from here on only carry spilled values, and cannot be spilled
-    int *chosen;    // by virtual register
-    uint64_t *busy; // for each real register, a set of times
-    Homes *homes;   // once some life has found no register
+    LiveRange *ranges;
+    int end;               // of time
+    int first_unspillable; // registers from here on only carry spilled values, and cannot be
+                           // spilled
+    int *chosen;           // by virtual register
+    uint64_t *busy;        // for each real register, a set of times
+    Rematerialiser *remat; // once some range has found no register
     Storage *slots;
 } Allocator;
 
@@ -50,7 +51,7 @@ static void rename_registers(AsmRoutine *routine, const int *names) {
 
 static void coalesce(Allocator *allocator) {
     AsmRoutine *routine = allocator->routine;
-    Life *lives = find_lives(allocator->arena, routine, &allocator->end);
+    LiveRange *ranges = find_live_ranges(allocator->arena, routine, &allocator->end);
     g_autofree int *parents = g_new(int, routine->register_count);
     for (int i = 0; i < routine->register_count; i++) parents[i] = i;
     g_autoptr(GPtrArray) blocks = g_ptr_array_copy(routine->blocks, NULL, NULL);
@@ -60,8 +61,8 @@ static void coalesce(Allocator *allocator) {
             if (!asm_is_copy(instruction)) continue;
             int to = find_root(parents, instruction->operands[0].number);
             int from = find_root(parents, instruction->operands[1].number);
-            if (to == from || lives_overlap(&lives[to], &lives[from])) continue;
-            life_absorb(&lives[from], &lives[to]);
+            if (to == from || ranges_overlap(&ranges[to], &ranges[from])) continue;
+            range_absorb(&ranges[from], &ranges[to]);
             parents[to] = from;
         }
     }
@@ -69,7 +70,7 @@ static void coalesce(Allocator *allocator) {
     g_autofree int *names = g_new(int, routine->register_count);
     int count = 0;
     for (int i = 0; i < routine->register_count; i++)
-        if (lives[i].stretches) names[i] = count++;
+        if (ranges[i].segments) names[i] = count++;
     for (int i = 0; i < routine->register_count; i++)
         if (parents[i] != i) names[i] = names[find_root(parents, i)];
     rename_registers(routine, names);
@@ -82,36 +83,36 @@ static uint64_t *times_of(const Allocator *allocator, int real) {
     return allocator->busy + (size_t)real * (allocator->end / 64 + 1);
 }
 
-// The times of a stretch that fall in one word of a set.
-static uint64_t times_within(const Stretch *stretch, int word) {
-    int from = MAX(stretch->from - 64 * word, 0), to = MIN(stretch->to - 64 * word, 64);
+// The times of a segment that fall in one word of a set.
+static uint64_t times_within(const LiveSegment *segment, int word) {
+    int from = MAX(segment->from - 64 * word, 0), to = MIN(segment->to - 64 * word, 64);
     return ~UINT64_C(0) >> (64 - (to - from)) << from;
 }
 
-static bool is_free(const uint64_t *busy, const Stretch *stretch) {
-    for (; stretch; stretch = stretch->next)
-        for (int word = stretch->from / 64; 64 * word < stretch->to; word++)
-            if (busy[word] & times_within(stretch, word)) return false;
+static bool is_free(const uint64_t *busy, const LiveSegment *segment) {
+    for (; segment; segment = segment->next)
+        for (int word = segment->from / 64; 64 * word < segment->to; word++)
+            if (busy[word] & times_within(segment, word)) return false;
     return true;
 }
 
 // Takes the times if they are free, and frees them if they are taken.
-static void toggle(uint64_t *busy, const Stretch *stretch) {
-    for (; stretch; stretch = stretch->next)
-        for (int word = stretch->from / 64; 64 * word < stretch->to; word++)
-            busy[word] ^= times_within(stretch, word);
+static void toggle(uint64_t *busy, const LiveSegment *segment) {
+    for (; segment; segment = segment->next)
+        for (int word = segment->from / 64; 64 * word < segment->to; word++)
+            busy[word] ^= times_within(segment, word);
 }
 
 // Single registers are taken from the bottom and pairs from the top, so that pairs stay whole.
-static int choose_register(const Allocator *allocator, const Life *life) {
-    for (int i = 0; i < REGISTER_COUNT; i += (int)life->width) {
-        int first = life->width == WIDTH_16 ? i : REGISTER_COUNT - 2 - i;
-        int last = first + (int)life->width - 1;
-        if (!is_free(times_of(allocator, first), life->stretches) ||
-            (last != first && !is_free(times_of(allocator, last), life->stretches)))
+static int choose_register(const Allocator *allocator, const LiveRange *range) {
+    for (int i = 0; i < REGISTER_COUNT; i += (int)range->width) {
+        int first = range->width == WIDTH_16 ? i : REGISTER_COUNT - 2 - i;
+        int last = first + (int)range->width - 1;
+        if (!is_free(times_of(allocator, first), range->segments) ||
+            (last != first && !is_free(times_of(allocator, last), range->segments)))
             continue;
         for (int real = first; real <= last; real++) {
-            toggle(times_of(allocator, real), life->stretches);
+            toggle(times_of(allocator, real), range->segments);
             allocator->routine->clobbers |= 1U << real;
         }
         return first;
@@ -132,108 +133,111 @@ static void reserve_for_calls(Allocator *allocator) {
             allocator->routine->clobbers |= callee->clobbers;
             for (int real = 0; real < REGISTER_COUNT; real++)
                 if (callee->clobbers >> real & 1)
-                    toggle(times_of(allocator, real), &(Stretch){time - 1, time, NULL});
+                    toggle(times_of(allocator, real), &(LiveSegment){time - 1, time, NULL});
         }
     }
 }
 
-typedef struct Claim {
-    double strength;
+typedef struct Priority {
+    double weight;
     int number;
-} Claim;
+} Priority;
 
-static int compare_claims(gconstpointer first, gconstpointer second) {
-    const Claim *a = first, *b = second;
-    return (a->strength < b->strength) - (a->strength > b->strength);
+static int highest_first(gconstpointer first, gconstpointer second) {
+    const Priority *a = first, *b = second;
+    return (a->weight < b->weight) - (a->weight > b->weight);
 }
 
-// A life with a home saves its load, and is never stored.
+// A range that can be rematerialised saves its load, and is never stored.
 static double spill_cost(Allocator *allocator, int number) {
-    if (number >= allocator->first_kept) return INFINITY;
-    return allocator->lives[number].weight / (home_move(allocator->homes, number) ? 2 : 1);
+    if (number >= allocator->first_unspillable) return INFINITY;
+    return allocator->ranges[number].weight /
+           (rematerialising_move(allocator->remat, number) ? 2 : 1);
 }
 
-static void toggle_life(Allocator *allocator, int number) {
-    const Life *life = &allocator->lives[number];
-    for (int i = 0; i < (int)life->width; i++)
-        toggle(times_of(allocator, allocator->chosen[number] + i), life->stretches);
+static void toggle_range(Allocator *allocator, int number) {
+    const LiveRange *range = &allocator->ranges[number];
+    for (int i = 0; i < (int)range->width; i++)
+        toggle(times_of(allocator, allocator->chosen[number] + i), range->segments);
 }
 
 static bool shares_register(const Allocator *allocator, int other, int first, Width width) {
-    return words_overlap(allocator->chosen[other], allocator->lives[other].width, first, width);
+    return words_overlap(allocator->chosen[other], allocator->ranges[other].width, first, width);
 }
 
-// Takes the register whose holders are cheapest to spill, if they cost less than this life would.
+// Takes the register whose holders are cheapest to spill, if they cost less than this range would.
 static void evict_for(Allocator *allocator, int number) {
-    const Life *life = &allocator->lives[number];
-    g_autoptr(GArray) rivals = g_array_new(false, false, sizeof(int));
+    const LiveRange *range = &allocator->ranges[number];
+    g_autoptr(GArray) conflicts = g_array_new(false, false, sizeof(int));
     for (int i = 0; i < allocator->routine->register_count; i++)
-        if (allocator->lives[i].stretches && allocator->chosen[i] != UNSET &&
-            lives_overlap(life, &allocator->lives[i]))
-            g_array_append_val(rivals, i);
-    int *first = (int *)rivals->data, *end = first + rivals->len, best = UNSET;
+        if (allocator->ranges[i].segments && allocator->chosen[i] != UNSET &&
+            ranges_overlap(range, &allocator->ranges[i]))
+            g_array_append_val(conflicts, i);
+    int *first = (int *)conflicts->data, *end = first + conflicts->len, best = UNSET;
     double least = spill_cost(allocator, number);
-    for (int real = 0; real < REGISTER_COUNT; real += (int)life->width) {
+    for (int real = 0; real < REGISTER_COUNT; real += (int)range->width) {
         double cost = 0;
-        for (const int *rival = first; rival < end && cost < least; rival++)
-            if (shares_register(allocator, *rival, real, life->width))
-                cost += spill_cost(allocator, *rival);
+        for (const int *conflict = first; conflict < end && cost < least; conflict++)
+            if (shares_register(allocator, *conflict, real, range->width))
+                cost += spill_cost(allocator, *conflict);
         if (cost >= least) continue;
         least = cost;
         best = real;
     }
     if (best == UNSET) return;
     int *evicted = first;
-    for (const int *rival = first; rival < end; rival++)
-        if (shares_register(allocator, *rival, best, life->width)) *evicted++ = *rival;
-    for (const int *rival = first; rival < evicted; rival++) toggle_life(allocator, *rival);
-    allocator->chosen[number] = choose_register(allocator, life); // a call may yet stand in its way
-    for (const int *rival = first; rival < evicted; rival++)
-        allocator->chosen[*rival] = choose_register(allocator, &allocator->lives[*rival]);
+    for (const int *conflict = first; conflict < end; conflict++)
+        if (shares_register(allocator, *conflict, best, range->width)) *evicted++ = *conflict;
+    for (const int *conflict = first; conflict < evicted; conflict++)
+        toggle_range(allocator, *conflict);
+    allocator->chosen[number] =
+        choose_register(allocator, range); // a call may yet stand in its way
+    for (const int *conflict = first; conflict < evicted; conflict++)
+        allocator->chosen[*conflict] = choose_register(allocator, &allocator->ranges[*conflict]);
 }
 
-// Density keeps most lives in registers, but may leave a loop's counter out for a value that is
+// Density keeps most ranges in registers, but may leave a loop's counter out for a value that is
 // hardly used.
-static void evict_cheaper_lives(Allocator *allocator) {
+static void evict_cheaper_ranges(Allocator *allocator) {
     enum { MOST_EVICTIONS = 32 };
-    allocator->homes = find_homes(allocator->arena, allocator->routine, allocator->lives);
-    g_autoptr(GArray) claims = g_array_new(false, false, sizeof(Claim));
-    for (int i = 0; i < allocator->first_kept; i++)
+    allocator->remat = rematerialiser_new(allocator->arena, allocator->routine, allocator->ranges);
+    g_autoptr(GArray) priorities = g_array_new(false, false, sizeof(Priority));
+    for (int i = 0; i < allocator->first_unspillable; i++)
         if (allocator->chosen[i] == UNSET)
-            g_array_append_val(claims, ((Claim){spill_cost(allocator, i), i}));
-    g_array_sort(claims, compare_claims);
-    for (guint i = 0; i < MIN(claims->len, MOST_EVICTIONS); i++)
-        evict_for(allocator, g_array_index(claims, Claim, i).number);
+            g_array_append_val(priorities, ((Priority){spill_cost(allocator, i), i}));
+    g_array_sort(priorities, highest_first);
+    for (guint i = 0; i < MIN(priorities->len, MOST_EVICTIONS); i++)
+        evict_for(allocator, g_array_index(priorities, Priority, i).number);
 }
 
-// Returns whether every life got a register.
+// Returns whether every range got a register.
 static bool choose_registers(Allocator *allocator) {
     AsmRoutine *routine = allocator->routine;
-    allocator->lives = find_lives(allocator->arena, routine, &allocator->end);
+    allocator->ranges = find_live_ranges(allocator->arena, routine, &allocator->end);
     allocator->busy =
         ARENA_NEW(allocator->arena, uint64_t, REGISTER_COUNT * (allocator->end / 64 + 1));
     allocator->chosen = ARENA_NEW(allocator->arena, int, routine->register_count);
     routine->clobbers = 0;
     reserve_for_calls(allocator);
-    g_autoptr(GArray) claims = g_array_new(false, false, sizeof(Claim));
+    g_autoptr(GArray) priorities = g_array_new(false, false, sizeof(Priority));
     for (int i = 0; i < routine->register_count; i++) {
         int length = 0;
-        for (const Stretch *part = allocator->lives[i].stretches; part; part = part->next)
+        for (const LiveSegment *part = allocator->ranges[i].segments; part; part = part->next)
             length += part->to - part->from;
         if (!length) continue;
-        Claim claim = {i >= allocator->first_kept ? INFINITY : allocator->lives[i].weight / length,
-                       i};
-        g_array_append_val(claims, claim);
+        Priority priority = {
+            i >= allocator->first_unspillable ? INFINITY : allocator->ranges[i].weight / length, i};
+        g_array_append_val(priorities, priority);
     }
-    g_array_sort(claims, compare_claims);
+    g_array_sort(priorities, highest_first);
     bool all = true;
-    for (guint i = 0; i < claims->len; i++) {
-        int number = g_array_index(claims, Claim, i).number;
-        allocator->chosen[number] = choose_register(allocator, &allocator->lives[number]);
+    for (guint i = 0; i < priorities->len; i++) {
+        int number = g_array_index(priorities, Priority, i).number;
+        allocator->chosen[number] = choose_register(allocator, &allocator->ranges[number]);
         all &= allocator->chosen[number] != UNSET;
     }
     if (all) return true;
-    evict_cheaper_lives(allocator);
+    evict_cheaper_ranges(allocator);
     for (int i = 0; i < routine->register_count; i++)
         if (allocator->chosen[i] == UNSET) return false;
     return true;
@@ -274,7 +278,7 @@ static AsmInstruction *spill_operand(Allocator *allocator, AsmInstruction *instr
         if (!updates) return NULL;
         read = false; // only the result needs carrying
     }
-    Width width = allocator->lives[number].width;
+    Width width = allocator->ranges[number].width;
     AsmOperand carrier = asm_register(width, allocator->routine->register_count++);
     for (int i = 0; i < OPERAND_COUNT; i++)
         if (asm_names_register(&instruction->operands[i]) &&
@@ -293,8 +297,8 @@ static void spill(Allocator *allocator) {
     g_autoptr(GHashTable) needless = g_hash_table_new(NULL, NULL);
     for (int i = 0; i < count; i++) {
         if (allocator->chosen[i] != UNSET) continue;
-        const AsmInstruction *move = home_move(allocator->homes, i);
-        slots[i] = move ? move->operands[1] : new_slot(allocator, allocator->lives[i].width);
+        const AsmInstruction *move = rematerialising_move(allocator->remat, i);
+        slots[i] = move ? move->operands[1] : new_slot(allocator, allocator->ranges[i].width);
         g_hash_table_add(needless, (void *)move);
     }
     EACH (AsmBlock, block, routine->blocks) {
@@ -324,7 +328,7 @@ static void allocate_routine(Assembly *assembly, AsmRoutine *routine) {
     g_autoptr(Arena) arena = arena_new();
     Allocator allocator = {assembly, routine, .arena = arena};
     coalesce(&allocator);
-    allocator.first_kept = routine->register_count;
+    allocator.first_unspillable = routine->register_count;
     while (!choose_registers(&allocator)) spill(&allocator);
     rename_registers(routine, allocator.chosen);
 }

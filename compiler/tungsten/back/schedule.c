@@ -15,8 +15,8 @@ enum {
 static bool stalls(AsmInstruction *const *code, int index, const AsmInstruction *candidate) {
     Instruction run[HISTORY + 1];
     int count = MIN(index, HISTORY);
-    for (int i = 0; i < count; i++) run[i] = asm_sketch(code[index - count + i]);
-    run[count] = asm_sketch(candidate);
+    for (int i = 0; i < count; i++) run[i] = asm_for_timing(code[index - count + i]);
+    run[count] = asm_for_timing(candidate);
     return issue_cycles(run, count) > issue_cycles(run + count, 0);
 }
 
@@ -33,8 +33,8 @@ static bool may_be_same(const AsmOperand *a, const AsmOperand *b) {
            ABS((int16_t)(a->value - b->value)) < WIDTH_32;
 }
 
-static bool touches_result(const AsmInstruction *user, const AsmInstruction *maker) {
-    const AsmOperand *result = &maker->operands[0];
+static bool touches_result(const AsmInstruction *user, const AsmInstruction *producer) {
+    const AsmOperand *result = &producer->operands[0];
     if (result->kind == OPERAND_PREDICATE && user->guard == 1 + result->number) return true;
     for (int i = 0; i < OPERAND_COUNT; i++)
         if (may_be_same(result, &user->operands[i])) return true;

@@ -1,7 +1,7 @@
 #include "compiler/tungsten/front/front.h"
 
-#include "compiler/tungsten/front/check.h"
-#include "compiler/tungsten/front/parse.h"
+#include "compiler/tungsten/front/check/check.h"
+#include "compiler/tungsten/front/parse/parse.h"
 #include "compiler/tungsten/front/resolve.h"
 
 Program *program_from_source(const Source *source, const CompileOptions *options,

@@ -3,24 +3,24 @@
 
 #include "lib/machine/numbers.h"
 
-typedef struct Printer {
+typedef struct ProgramPrinter {
     GString *out;
     Arena *arena;
     int indent;
-} Printer;
+} ProgramPrinter;
 
 #define PRINT(...) g_string_append_printf(printer->out, __VA_ARGS__)
 
-static void print_expr(Printer *printer, const Expr *expr);
-static void print_block(Printer *printer, const Stmt *list);
+static void print_expr(ProgramPrinter *printer, const Expr *expr);
+static void print_block(ProgramPrinter *printer, const Stmt *list);
 
 // Names need not be unique, so a local one carries its number.
-static void print_variable(Printer *printer, const Variable *variable) {
+static void print_variable(ProgramPrinter *printer, const Variable *variable) {
     PRINT("%s", variable->name);
     if (!variable->file_level) PRINT("#%d", variable->id);
 }
 
-static void print_place(Printer *printer, const Place *place) {
+static void print_place(ProgramPrinter *printer, const Place *place) {
     print_variable(printer, place->variable);
     if (place->type == place->variable->type) return;
     PRINT("[%u", place->offset);
@@ -31,7 +31,7 @@ static void print_place(Printer *printer, const Place *place) {
     PRINT("]:%s", type_name(printer->arena, place->type));
 }
 
-static void print_bits(Printer *printer, ScalarType type, uint32_t bits) {
+static void print_bits(ProgramPrinter *printer, ScalarType type, uint32_t bits) {
     char text[G_ASCII_DTOSTR_BUF_SIZE];
     if (scalar_info[type].is_float)
         PRINT("%s", g_ascii_formatd(text, sizeof text, "%.9g",
@@ -45,7 +45,7 @@ static void print_bits(Printer *printer, ScalarType type, uint32_t bits) {
     if (type != SCALAR_XP) PRINT(":%s", scalar_info[type].name);
 }
 
-static void print_operation(Printer *printer, const Expr *expr) {
+static void print_operation(ProgramPrinter *printer, const Expr *expr) {
     Operator op = expr->operation.op;
     const char *spelling = operator_spelling(op);
     bool infix = operator_arity(op) == 2 && !operator_has(op, TRAIT_BUILTIN);
@@ -63,7 +63,7 @@ static void print_operation(Printer *printer, const Expr *expr) {
     PRINT(")");
 }
 
-static void print_call(Printer *printer, const Expr *call) {
+static void print_call(ProgramPrinter *printer, const Expr *call) {
     PRINT("%s#%d(", call->call.function->name, call->call.function->id);
     for (int i = 0; i < call->call.function->parameter_count; i++) {
         const Argument *argument = &call->call.arguments[i];
@@ -76,7 +76,7 @@ static void print_call(Printer *printer, const Expr *call) {
     PRINT(")");
 }
 
-static void print_expr(Printer *printer, const Expr *expr) {
+static void print_expr(ProgramPrinter *printer, const Expr *expr) {
     switch (expr->kind) {
     case EXPR_CONSTANT: print_bits(printer, expr->type, expr->bits); break;
     case EXPR_LOAD: print_place(printer, expr->place); break;
@@ -96,7 +96,7 @@ static void print_expr(Printer *printer, const Expr *expr) {
     }
 }
 
-static void print_declaration(Printer *printer, const Variable *variable) {
+static void print_declaration(ProgramPrinter *printer, const Variable *variable) {
     PRINT("%s ", type_name(printer->arena, variable->type));
     print_variable(printer, variable);
     if (variable->address != UNSET) PRINT(" address(0x%x)", variable->address);
@@ -107,7 +107,7 @@ static void print_declaration(Printer *printer, const Variable *variable) {
         PRINT("%s%04x", i ? " " : " = words ", variable->initial[i]);
 }
 
-static void print_control(Printer *printer, const char *word, const Stmt *statement) {
+static void print_control(ProgramPrinter *printer, const char *word, const Stmt *statement) {
     PRINT("%s ", word);
     print_expr(printer, statement->branch.condition);
     PRINT(" ");
@@ -117,7 +117,7 @@ static void print_control(Printer *printer, const char *word, const Stmt *statem
     print_block(printer, statement->branch.otherwise);
 }
 
-static void print_loop(Printer *printer, const Stmt *loop) {
+static void print_loop(ProgramPrinter *printer, const Stmt *loop) {
     print_variable(printer, loop->loop.index);
     PRINT(" in [");
     print_expr(printer, loop->loop.lower);
@@ -127,7 +127,7 @@ static void print_loop(Printer *printer, const Stmt *loop) {
     print_block(printer, loop->loop.body);
 }
 
-static void print_statement(Printer *printer, const Stmt *statement) {
+static void print_statement(ProgramPrinter *printer, const Stmt *statement) {
     static const char *const words[] = {
         [STMT_FOREVER] = "forever", [STMT_PARALLEL] = "parallel", [STMT_BACKGROUND] = "background"};
     StmtKind kind = statement->kind;
@@ -172,7 +172,7 @@ static void print_statement(Printer *printer, const Stmt *statement) {
     }
 }
 
-static void print_list(Printer *printer, const Stmt *list) {
+static void print_list(ProgramPrinter *printer, const Stmt *list) {
     for (const Stmt *statement = list; statement; statement = statement->next) {
         PRINT("%*s", 4 * printer->indent, "");
         print_statement(printer, statement);
@@ -180,14 +180,14 @@ static void print_list(Printer *printer, const Stmt *list) {
     }
 }
 
-static void print_block(Printer *printer, const Stmt *list) {
+static void print_block(ProgramPrinter *printer, const Stmt *list) {
     PRINT("{\n");
     printer->indent++;
     print_list(printer, list);
     PRINT("%*s}", 4 * --printer->indent, "");
 }
 
-static void print_socket(Printer *printer, const Channel *socket) {
+static void print_socket(ProgramPrinter *printer, const Channel *socket) {
     const SocketFilter *filter = &socket->socket.filter;
     PRINT(" color %d", socket->socket.color);
     if (socket->socket.input_queue != UNSET) PRINT(" input %d", socket->socket.input_queue);
@@ -197,7 +197,7 @@ static void print_socket(Printer *printer, const Channel *socket) {
               filter->start);
 }
 
-static void print_walk(Printer *printer, const Walk *walk) {
+static void print_walk(ProgramPrinter *printer, const Walk *walk) {
     PRINT(" from ");
     print_place(printer, walk->first);
     for (int level = 0; level < walk->rank; level++) {
@@ -208,7 +208,7 @@ static void print_walk(Printer *printer, const Walk *walk) {
     }
 }
 
-static void print_channel(Printer *printer, const Channel *channel) {
+static void print_channel(ProgramPrinter *printer, const Channel *channel) {
     static const char *const kinds[] = {"socket", "fifo", "iterator", "stream"};
     if (channel->typed) PRINT("%s ", scalar_info[channel->type].name);
     PRINT("%s %s", kinds[channel->kind], channel->name);
@@ -219,7 +219,7 @@ static void print_channel(Printer *printer, const Channel *channel) {
     PRINT("\n");
 }
 
-static void print_function(Printer *printer, const Function *function) {
+static void print_function(ProgramPrinter *printer, const Function *function) {
     PRINT("%sfunction %s#%d(", function->is_inline ? "inline " : "", function->name, function->id);
     for (int i = 0; i < function->parameter_count; i++) {
         if (i) PRINT(", ");
@@ -233,7 +233,7 @@ static void print_function(Printer *printer, const Function *function) {
 
 void program_print(GString *out, const Program *program) {
     g_autoptr(Arena) arena = arena_new();
-    Printer *printer = &(Printer){.out = out, .arena = arena};
+    ProgramPrinter *printer = &(ProgramPrinter){.out = out, .arena = arena};
     for (int i = 0; i < program->parameter_count; i++) {
         PRINT("param %s = ", program->parameters[i]->name);
         print_bits(printer, program->parameters[i]->type, program->parameters[i]->bits);

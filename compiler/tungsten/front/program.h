@@ -122,7 +122,7 @@ typedef struct Channel {
     union {
         struct {
             int color;
-            int input_queue, output_queue; // allotted; UNSET for a direction that it lacks
+            int input_queue, output_queue; // allocated; UNSET for a direction that it lacks
             SocketFilter filter;
         } socket;
         struct {

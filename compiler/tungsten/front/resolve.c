@@ -1,6 +1,6 @@
 #include "compiler/tungsten/front/resolve.h"
 
-#include "compiler/tungsten/front/foreign.h"
+#include "compiler/tungsten/front/advice.h"
 
 typedef struct Resolver {
     Arena *arena;

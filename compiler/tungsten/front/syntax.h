@@ -142,7 +142,7 @@ struct Declaration {
 
     // What the checker made of it; NULL after an error. Each instance of a function sets it anew.
     union {
-        const struct Value *constant;
+        const struct RValue *constant;
         Variable *variable;
         const Type *type;
         struct CheckedChannel *channel;

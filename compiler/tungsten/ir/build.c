@@ -38,7 +38,7 @@ Value *ir_vector(Builder *builder, Opcode opcode) {
     Value *value = ir_value_new(module, builder->routine, IR_VECTOR, WIDTH_NONE, VECTOR_ARGUMENTS);
     Value *zero = ir_word(builder, 0);
     for (int i = 0; i < VECTOR_ARGUMENTS; i++) value->args[i] = zero;
-    value->args[VECTOR_COUNT] = value->args[VECTOR_EXTENTS] = ir_word(builder, 1);
+    value->args[ARG_ELEMENTS] = value->args[ARG_EXTENTS] = ir_word(builder, 1);
     value->vector = ARENA_NEW(module->arena, Vector, 1);
     *value->vector = (Vector){opcode, .rank = 1, .microthread = UNSET};
     value->site = builder->site;

@@ -46,7 +46,7 @@ static inline Value *ir_word(Builder *builder, int word) {
 // The index may be NULL.
 Value *ir_load(Builder *builder, Width width, Memory memory, Value *index);
 Value *ir_store(Builder *builder, Memory memory, Value *index, Value *value);
-// A vector instruction of one element, with its lanes to fill in.
+// A vector instruction of one element, with its operands to fill in.
 Value *ir_vector(Builder *builder, Opcode opcode);
 // A phi that opens the block, with its arguments to fill in.
 Value *ir_phi(Builder *builder, Block *block, Width width);

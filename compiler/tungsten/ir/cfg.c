@@ -49,13 +49,13 @@ void cfg_unlink(Block *from, Block *to) {
     }
 }
 
-static void hand_over_successors(Block *from, Block *heir) {
+static void hand_over_successors(Block *from, Block *to_block) {
     Block *successors[] = {from->successors[0], from->successors[1]};
     for (int i = 0; i < 2; i++) {
         Block *to = successors[i];
-        if (to) to->predecessors[cfg_predecessor_index(to, from)] = heir;
+        if (to) to->predecessors[cfg_predecessor_index(to, from)] = to_block;
         from->successors[i] = NULL;
-        heir->successors[i] = to;
+        to_block->successors[i] = to;
     }
 }
 

@@ -19,7 +19,7 @@ struct Loop {
 void cfg_analyse(Module *module, Routine *routine);
 
 static inline bool cfg_dominates(const Block *above, const Block *below) {
-    return above->entered <= below->entered && below->left <= above->left;
+    return above->tree_first <= below->tree_first && below->tree_end <= above->tree_end;
 }
 static inline int cfg_depth(const Block *block) { return block->loop ? block->loop->depth : 0; }
 static inline bool cfg_is_innermost(const Loop *loop) { return !loop->height; }

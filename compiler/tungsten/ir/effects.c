@@ -16,7 +16,7 @@ bool ir_is_pure(const Module *module, const Value *value) {
 bool ir_has_effects(const Value *value) {
     if (ir_computes(value)) return ir_may_fault(value);
     if (value->op == IR_LOAD) return storage_is_volatile(value->memory.storage);
-    return ir_has(value, TRAIT_ACTS | TRAIT_ENDS);
+    return ir_has(value, TRAIT_SIDE_EFFECT | TRAIT_TERMINATOR);
 }
 
 typedef bool ChannelTest(const Channel *channel);
@@ -24,8 +24,8 @@ typedef bool ChannelTest(const Channel *channel);
 static bool uses_channel(const Value *value, ChannelTest *test) {
     if (value->op == IR_TAKE || value->op == IR_PUT) return test(value->channel);
     for (int i = 0; value->op == IR_VECTOR && i < OPERAND_COUNT; i++) {
-        const Lane *lane = &value->vector->lanes[i];
-        if (lane->kind == LANE_CHANNEL && test(lane->channel)) return true;
+        const VectorOperand *operand = &value->vector->operands[i];
+        if (operand->kind == VECTOR_CHANNEL && test(operand->channel)) return true;
     }
     return false;
 }
@@ -46,8 +46,8 @@ void ir_visit_storages(const Value *value, StorageVisitor *visit, void *context)
     case IR_DESCRIBE: visit(value->memory.storage, true, context); break;
     case IR_VECTOR:
         for (int i = 0; i < OPERAND_COUNT; i++) {
-            const Lane *lane = &value->vector->lanes[i];
-            if (lane->kind == LANE_MEMORY) visit(lane->memory.storage, i == 0, context);
+            const VectorOperand *operand = &value->vector->operands[i];
+            if (operand->kind == VECTOR_MEMORY) visit(operand->memory.storage, i == 0, context);
         }
         break;
     default: break;
@@ -77,7 +77,7 @@ static bool walks_volatile(const Channel *channel) {
 
 bool ir_is_barrier(const Value *value) {
     if (ir_is_inert(value)) return false;
-    if (ir_has(value, TRAIT_HANDS_OVER)) return true;
+    if (ir_has(value, TRAIT_RUNS_OTHER_CODE)) return true;
     if (value->op == IR_VECTOR && value->vector->microthread != UNSET) return true;
     bool found = uses_channel(value, walks_volatile);
     ir_visit_storages(value, note_volatile, &found);
@@ -96,16 +96,16 @@ Footprint ir_footprint(const Value *access) {
     return (Footprint){access->memory, ir_arg(access, 0), words};
 }
 
-static bool stands_for(const Storage *stand_in, const Storage *other) {
-    if (stand_in->kind == STORAGE_INDIRECT) return other->escapes || other->kind != STORAGE_PLAIN;
+static bool may_point_at(const Storage *pointee, const Storage *other) {
+    if (pointee->kind == STORAGE_INDIRECT) return other->escapes || other->kind != STORAGE_PLAIN;
     // No program can know the address of the compiler's own words, or of a plain scalar.
     bool is_array = other->variable && other->variable->type->kind != TYPE_SCALAR;
-    return stand_in->kind == STORAGE_ANYWHERE &&
+    return pointee->kind == STORAGE_ANYWHERE &&
            (is_array || other->escapes || other->kind != STORAGE_PLAIN);
 }
 
 bool storages_may_overlap(const Storage *first, const Storage *second) {
-    if (first == second || stands_for(first, second) || stands_for(second, first)) return true;
+    if (first == second || may_point_at(first, second) || may_point_at(second, first)) return true;
     return storage_is_fixed(first) && storage_is_fixed(second) &&
            words_overlap(first->address, (int)first->words, second->address, (int)second->words);
 }
@@ -123,13 +123,13 @@ bool footprints_may_overlap(Footprint first, Footprint second) {
     return words_overlap(0, first.words, (int16_t)distance, second.words);
 }
 
-typedef struct Query {
+typedef struct OverlapQuery {
     const Storage *storage;
     bool writes, found;
-} Query;
+} OverlapQuery;
 
 static void note_overlap(Storage *storage, bool writes, void *context) {
-    Query *query = context;
+    OverlapQuery *query = context;
     query->found |= writes == query->writes && (both_pinned(storage, query->storage) ||
                                                 storages_may_overlap(storage, query->storage));
 }
@@ -146,7 +146,7 @@ static bool may_touch(const Value *value, Footprint footprint, bool writes) {
     // What an iterator or a FIFO lies in has escaped.
     if (uses_channel(value, reaches_memory) && (storage->escapes || storage->kind != STORAGE_PLAIN))
         return true;
-    Query query = {storage, writes, false};
+    OverlapQuery query = {storage, writes, false};
     ir_visit_storages(value, note_overlap, &query);
     return query.found;
 }
@@ -183,8 +183,8 @@ bool ir_may_write_register(const Value *value, bool (*wanted)(int first, int cou
         return may_be_register(ir_footprint(value), wanted);
     if (value->op == IR_PUT) return walks_volatile(value->channel);
     if (value->op != IR_VECTOR) return false;
-    const Lane *lane = &value->vector->lanes[0];
-    if (lane->kind == LANE_CHANNEL) return walks_volatile(lane->channel);
-    return lane->kind == LANE_MEMORY &&
-           may_be_register((Footprint){lane->memory, ir_arg(value, VECTOR_LANES), 0}, wanted);
+    const VectorOperand *operand = &value->vector->operands[0];
+    if (operand->kind == VECTOR_CHANNEL) return walks_volatile(operand->channel);
+    return operand->kind == VECTOR_MEMORY &&
+           may_be_register((Footprint){operand->memory, ir_arg(value, ARG_OPERANDS), 0}, wanted);
 }

@@ -29,7 +29,7 @@ static inline bool storage_is_fixed(const Storage *storage) {
 // Neither the host, nor the debugger, nor a pointer can reach it.
 static inline bool storage_is_private(const Storage *storage) {
     return storage->kind == STORAGE_PLAIN && !storage->exported && !storage->escapes &&
-           !storage->watched;
+           !storage->debugged;
 }
 
 // `words` words from `memory + index`. With no index, any part of the storage.

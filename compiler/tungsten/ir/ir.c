@@ -18,7 +18,7 @@ void ir_append_path(GString *out, const Source *source) {
     g_string_append(out, g_strdelimit(path, "\r\n", '?'));
 }
 
-static Storage *stand_in(Module *module, StorageKind kind, const char *name) {
+static Storage *new_pointee(Module *module, StorageKind kind, const char *name) {
     Storage *storage = ir_storage_new(module, name, 0, NULL);
     storage->kind = kind;
     storage->address = 0;
@@ -33,8 +33,8 @@ Module *ir_module_new(const Source *source, const Program *program, const Compil
     module->routines = arena_list(module->arena);
     module->storages = arena_list(module->arena);
     module->remarked = arena_list(module->arena);
-    module->indirect = stand_in(module, STORAGE_INDIRECT, "indirect");
-    module->anywhere = stand_in(module, STORAGE_ANYWHERE, "anywhere");
+    module->indirect = new_pointee(module, STORAGE_INDIRECT, "indirect");
+    module->anywhere = new_pointee(module, STORAGE_ANYWHERE, "anywhere");
     module->statics = ARENA_NEW(arena, Binding, program->variable_count);
     module->channels = ARENA_NEW(arena, Memory, program->channel_count);
     module->constants = arena_table(arena, hash_constant, same_constant);
@@ -53,7 +53,7 @@ Storage *ir_storage_new(Module *module, const char *name, uint32_t words, Routin
                          .alignment = words > 1 ? 2 : 1,
                          .address = UNSET,
                          .owner = owner,
-                         .dies = UINT32_MAX};
+                         .live_until = UINT32_MAX};
     g_ptr_array_add(module->storages, storage);
     return storage;
 }

@@ -7,6 +7,8 @@
 // - A predicate is made by a comparison (or is a constant), and is never a phi or stored. The back
 //   end repeats the comparison wherever that is needed, so it may be used anywhere below.
 // - Routines take no arguments and return nothing: such values pass through storage.
+// - A *round* of a loop is one iteration. A *cursor* is an iterator or a stream: a descriptor that
+//   keeps its position between uses.
 // - Everything lives in the module's arena.
 #pragma once
 
@@ -65,18 +67,23 @@ typedef struct Storage {
     uint32_t words, alignment;
     uint32_t initial_words; // the rest start as zero
     const uint16_t *initial;
-    int address;         // UNSET until it is placed
-    Routine *owner;      // NULL if it keeps its contents between runs of the routines that use it
-    uint32_t born, dies; // storages whose spans of time are apart may share space
-    bool exported;       // the host reads and writes it
-    bool watched;        // the debugger reads it
-    bool escapes;        // its address is taken
-    bool shared;         // a thread may write it while another reads it
+    int address;    // UNSET until it is placed
+    Routine *owner; // NULL if it keeps its contents between runs of the routines that use it
+    uint32_t live_from, live_until; // storages whose lives are apart may share space
+    bool exported;                  // the host reads and writes it
+    bool debugged;                  // the debugger reads it
+    bool escapes;                   // its address is taken
+    bool shared;                    // a thread may write it while another reads it
 } Storage;
 
 // Orders for g_ptr_array_sort.
 int lower_storage_first(gconstpointer first, gconstpointer second);
 int larger_storage_first(gconstpointer first, gconstpointer second);
+
+// Whether it stands for whatever a pointer may reach. It has no words of its own.
+static inline bool storage_is_pointee(const Storage *storage) {
+    return storage->kind == STORAGE_INDIRECT || storage->kind == STORAGE_ANYWHERE;
+}
 
 // The address `storage + offset + index`, in words, where the index is an argument.
 typedef struct Memory {
@@ -101,21 +108,21 @@ typedef struct Local {
 
 typedef enum Width { WIDTH_NONE, WIDTH_16, WIDTH_32, WIDTH_PREDICATE } Width; // the first: words
 
-typedef enum LaneKind {
-    LANE_NONE,
-    LANE_SCALAR, // the argument; as the destination, the instruction's own value
-    LANE_RESULT, // a source that is the scalar destination, which starts as the argument
-    LANE_MEMORY, // a walk that starts at `memory`, with the argument as its index
-    LANE_CHANNEL,
-} LaneKind;
+typedef enum VectorOperandKind {
+    VECTOR_NONE,
+    VECTOR_SCALAR, // the argument; as the destination, the instruction's own value
+    VECTOR_RESULT, // a source that is the scalar destination, which starts as the argument
+    VECTOR_MEMORY, // a walk that starts at `memory`, with the argument as its index
+    VECTOR_CHANNEL,
+} VectorOperandKind;
 
 // One operand of a vector instruction.
-typedef struct Lane {
-    LaneKind kind;
+typedef struct VectorOperand {
+    VectorOperandKind kind;
     bool control; // sends control wavelets
     Memory memory;
-    const Channel *channel; // for LANE_MEMORY: NULL, or a cursor with no id that is the walk
-} Lane;
+    const Channel *channel; // for VECTOR_MEMORY: NULL, or a cursor with no id that is the walk
+} VectorOperand;
 
 // A nest of `rank` loops around one operation, which runs element by element in order.
 typedef struct Vector {
@@ -124,17 +131,17 @@ typedef struct Vector {
     int microthread; // or UNSET. It then runs until the next IR_JOIN that names it
     Site *nest;      // the loop that it came from, or NULL; and which of its instructions it is
     int step;
-    Lane lanes[OPERAND_COUNT];
+    VectorOperand operands[OPERAND_COUNT];
 } Vector;
 
 // The arguments of IR_VECTOR, all of 16 bits but scalars; those that are not needed are zero.
 // Levels count from the innermost loop. The count, of all elements, is from 1 to ENDLESS_LENGTH.
 typedef enum VectorArgument {
-    VECTOR_LANES,                                // + position
-    VECTOR_COUNT = VECTOR_LANES + OPERAND_COUNT, //
-    VECTOR_EXTENTS,                              // + level
-    VECTOR_STRIDES = VECTOR_EXTENTS + MAX_RANK,  // + position * MAX_RANK + level; in elements
-    VECTOR_ARGUMENTS = VECTOR_STRIDES + OPERAND_COUNT * MAX_RANK,
+    ARG_OPERANDS,                                // + position
+    ARG_ELEMENTS = ARG_OPERANDS + OPERAND_COUNT, //
+    ARG_EXTENTS,                                 // + level
+    ARG_STRIDES = ARG_EXTENTS + MAX_RANK,        // + position * MAX_RANK + level; in elements
+    VECTOR_ARGUMENTS = ARG_STRIDES + OPERAND_COUNT * MAX_RANK,
 } VectorArgument;
 
 struct Value {
@@ -186,10 +193,10 @@ struct Block {
     int predecessor_count, predecessor_room;
 
     // Found by cfg_analyse
-    Block *dominator;                    // the immediate one; NULL for the entry
-    Block *first_dominated, *next_equal; // the dominator tree: first child, next sibling
-    int entered, left;                   // when a walk of that tree reaches and leaves it
-    Loop *loop;                          // the innermost that holds it, or NULL
+    Block *dominator;                  // the immediate one; NULL for the entry
+    Block *first_child, *next_sibling; // the dominator tree: first child, next sibling
+    int tree_first, tree_end;          // the numbers of its subtree, in preorder
+    Loop *loop;                        // the innermost that holds it, or NULL
 };
 
 typedef enum RoutineKind {
@@ -205,7 +212,7 @@ struct Routine {
     const char *name;
     int id; // its index in the module's `routines`; UNSET once it is dropped
     Site *site;
-    int task;          // the task that runs it, once threads are allotted; UNSET for a subroutine
+    int task;          // the task that runs it, once threads are allocated; UNSET for a subroutine
     GPtrArray *blocks; // the entry, which has no predecessor, is first
     GPtrArray *loops;  // found by cfg_analyse; a loop comes before those around it
     uint32_t value_count;
@@ -227,7 +234,7 @@ typedef struct Module {
     Local *globals;   // the file-level variables; only for the debugger
     GHashTable *constants;
 
-    bool frugal;           // a first attempt did not fit in memory: do not trade space for time
+    bool optimises_size;   // as a first attempt did not fit in memory
     bool vectorised;       // loops need no longer keep their shape, and stores may be guarded
     bool rounding_unknown; // floats may not round to nearest
     bool rounding_changes; // the kernel may change that while it runs
@@ -244,6 +251,11 @@ Routine *ir_routine_new(Module *module, RoutineKind kind, const char *name, Site
 Block *ir_block_new(Module *module, Routine *routine);
 // Forgets the routines that nothing calls or spawns.
 void ir_drop_unused_routines(Module *module);
+
+void ir_print(GString *out, const Module *module);
+
+// Aborts, naming the pass, if the IR is malformed: that is a fault of ours and not the user's.
+void ir_verify(Module *module, const char *pass);
 
 // Says what became of the loop or call at `site`, if remarks were asked for.
 void ir_remark(Module *module, Site *site, const char *format, ...) G_GNUC_PRINTF(3, 4);
@@ -286,7 +298,7 @@ static inline bool ir_has(const Value *value, unsigned traits) {
 }
 // It neither reads nor changes memory, a channel or a thread.
 static inline bool ir_is_inert(const Value *value) {
-    return !ir_has(value, TRAIT_READS | TRAIT_ACTS);
+    return !ir_has(value, TRAIT_READS_MEMORY | TRAIT_SIDE_EFFECT);
 }
 static inline bool ir_is_constant(const Value *value) { return value->op == IR_CONSTANT; }
 static inline bool ir_equals(const Value *value, uint32_t bits) {

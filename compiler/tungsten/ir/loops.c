@@ -15,7 +15,7 @@ Site *loop_site(const Loop *loop) {
     return is_own ? outer : test;
 }
 
-int stepping_counter(const Value *branch, Counter *counter) {
+int stepping_counter(const Value *branch, LoopCounter *counter) {
     if (branch->op != IR_BRANCH || !branch->counted || branch->negated) return 0;
     const Value *test = ir_arg(branch, 0);
     if (test->op != OP_LT16) return 0;
@@ -25,12 +25,12 @@ int stepping_counter(const Value *branch, Counter *counter) {
     const Block *header = branch->block->successors[0];
     if (index->op != IR_PHI || index->block != header || index->count != 2) return 0;
     int back = cfg_predecessor_index(header, branch->block);
-    *counter = (Counter){index, ir_arg(index, !back), ir_arg(test, 1)};
+    *counter = (LoopCounter){index, ir_arg(index, !back), ir_arg(test, 1)};
     return ir_arg(index, back) == next ? (int)ir_arg(next, 1)->bits : 0;
 }
 
 // To walk each loop of a nest takes its size times its depth, so only the inner ones are looked at.
-static bool is_too_tall(const Loop *loop) { return loop->height >= MOST_OPTIMISED_LEVELS; }
+static bool is_too_deep(const Loop *loop) { return loop->height >= MOST_OPTIMISED_LEVELS; }
 
 Block *loop_preheader(const Loop *loop) {
     Block *found = NULL;
@@ -44,7 +44,7 @@ Block *loop_preheader(const Loop *loop) {
 }
 
 bool loop_is_simple(const Routine *routine, const Loop *loop) {
-    if (is_too_tall(loop) || !loop->latch || !loop_preheader(loop)) return false;
+    if (is_too_deep(loop) || !loop->latch || !loop_preheader(loop)) return false;
     EACH_LOOP_BLOCK (block, routine, loop)
         for (int i = 0; block != loop->latch && i < ir_successor_count(block); i++)
             if (!cfg_in_loop(loop, block->successors[i])) return false;
@@ -68,7 +68,7 @@ Builder before_loop(Module *module, Routine *routine, const Loop *loop) {
 }
 
 bool loop_may_hold(const Routine *routine, const Loop *loop, bool (*test)(const Value *value)) {
-    if (is_too_tall(loop)) return true;
+    if (is_too_deep(loop)) return true;
     EACH_LOOP_BLOCK (block, routine, loop)
         EACH_VALUE (value, block)
             if (test(value)) return true;

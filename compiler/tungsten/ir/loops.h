@@ -23,13 +23,13 @@ static inline bool is_invariant(const Loop *loop, const Value *value) {
 Site *loop_site(const Loop *loop);
 
 // The parts of a loop `index in [lower, upper)`.
-typedef struct Counter {
+typedef struct LoopCounter {
     Value *index, *lower, *upper;
-} Counter;
+} LoopCounter;
 // The step of a `counted` branch; 0 for any other instruction.
-int stepping_counter(const Value *branch, Counter *counter);
+int stepping_counter(const Value *branch, LoopCounter *counter);
 // The same, if the step is 1.
-static inline bool unit_counter(const Value *branch, Counter *counter) {
+static inline bool unit_counter(const Value *branch, LoopCounter *counter) {
     return stepping_counter(branch, counter) == 1;
 }
 

@@ -1,24 +1,26 @@
 #include "compiler/tungsten/ir/opcodes.h"
 
-// Short names for the table.
+// Short names for opcodes.def.
 enum {
-    READS = TRAIT_READS,
-    ACTS = TRAIT_ACTS,
-    DESCRIBED = TRAIT_DESCRIBED,
-    HANDS_OVER = TRAIT_HANDS_OVER,
-    STALLS = TRAIT_STALLS,
-    ENDS = TRAIT_ENDS,
-    SETS_CURSOR = ACTS | DESCRIBED | TRAIT_STEERS,
-    GIVES_WAY = ACTS | HANDS_OVER | STALLS,
+    READS = TRAIT_READS_MEMORY,
+    EFFECT = TRAIT_SIDE_EFFECT,
+    DESCRIPTOR = TRAIT_USES_DESCRIPTOR,
+    RUNS_OTHERS = TRAIT_RUNS_OTHER_CODE,
+    STALLS = TRAIT_MAY_STALL,
+    TERMINATOR = TRAIT_TERMINATOR,
+    SETS_CURSOR = EFFECT | DESCRIPTOR | TRAIT_SETS_CURSOR,
+    YIELDS = EFFECT | RUNS_OTHERS | STALLS,
 };
 
-#define X(opcode, name, traits) [IR_##opcode] = (traits),
-const uint8_t ir_traits[IR_OPCODE_COUNT] = {IR_OPCODES(X)};
-#undef X
+const uint8_t ir_traits[IR_OPCODE_COUNT] = {
+#define IR_OPCODE(id, name, traits) [IR_##id] = (traits),
+#include "compiler/tungsten/ir/opcodes.def"
+};
 
 const char *ir_opcode_name(int op) {
-#define X(opcode, name, traits) name,
-    static const char *const names[] = {IR_OPCODES(X)};
-#undef X
+    static const char *const names[] = {
+#define IR_OPCODE(id, name, traits) name,
+#include "compiler/tungsten/ir/opcodes.def"
+    };
     return op < OPCODE_COUNT ? opcode_info[op].mnemonic : names[op - OPCODE_COUNT];
 }

@@ -1,4 +1,5 @@
-#include "compiler/tungsten/ir/print.h"
+// The IR as text.
+#include "compiler/tungsten/ir/ir.h"
 
 static void print_memory(GString *out, Memory memory) {
     g_string_append(out, memory.storage->name);
@@ -30,29 +31,30 @@ static void print_arguments(GString *out, const Value *value, int first, int cou
 static void print_vector(GString *out, const Value *value) {
     const Vector *vector = value->vector;
     g_string_append_printf(out, " %s, count", ir_opcode_name(vector->opcode));
-    print_arguments(out, value, VECTOR_COUNT, 1);
+    print_arguments(out, value, ARG_ELEMENTS, 1);
     g_string_append(out, ", extents");
-    print_arguments(out, value, VECTOR_EXTENTS, vector->rank);
+    print_arguments(out, value, ARG_EXTENTS, vector->rank);
     if (vector->microthread != UNSET)
         g_string_append_printf(out, ", microthread %d", vector->microthread);
-    for (int i = 0; i < OPERAND_COUNT && vector->lanes[i].kind; i++) {
-        const Lane *lane = &vector->lanes[i];
+    for (int i = 0; i < OPERAND_COUNT && vector->operands[i].kind; i++) {
+        const VectorOperand *operand = &vector->operands[i];
         g_string_append(out, i ? ";" : ":");
-        if (lane->kind == LANE_CHANNEL) {
-            g_string_append_printf(out, " %s[]", lane->channel->name);
+        if (operand->kind == VECTOR_CHANNEL) {
+            g_string_append_printf(out, " %s[]", operand->channel->name);
             continue;
         }
-        if (lane->kind == LANE_RESULT) g_string_append(out, " result from");
-        if (lane->kind == LANE_MEMORY) print_memory(g_string_append_c(out, ' '), lane->memory);
-        print_arguments(out, value, VECTOR_LANES + i, 1);
-        if (lane->kind != LANE_MEMORY) continue;
+        if (operand->kind == VECTOR_RESULT) g_string_append(out, " result from");
+        if (operand->kind == VECTOR_MEMORY)
+            print_memory(g_string_append_c(out, ' '), operand->memory);
+        print_arguments(out, value, ARG_OPERANDS + i, 1);
+        if (operand->kind != VECTOR_MEMORY) continue;
         g_string_append(out, " by");
-        print_arguments(out, value, VECTOR_STRIDES + i * MAX_RANK, vector->rank);
+        print_arguments(out, value, ARG_STRIDES + i * MAX_RANK, vector->rank);
     }
 }
 
 static void print_details(GString *out, const Value *value) {
-    if (ir_has(value, TRAIT_DESCRIBED) || value->op == IR_FLIP)
+    if (ir_has(value, TRAIT_USES_DESCRIPTOR) || value->op == IR_FLIP)
         g_string_append_printf(out, " %s[]", value->channel->name);
     if (value->op == IR_CALL || value->op == IR_SPAWN)
         g_string_append_printf(out, " %s", value->routine->name);

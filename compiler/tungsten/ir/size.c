@@ -17,7 +17,7 @@ static void note_storage(Storage *storage, bool writes, void *used) {
 }
 
 int words_to_spend(const Module *module) {
-    if (module->frugal) return 0;
+    if (module->optimises_size) return 0;
     g_autofree bool *used = g_new0(bool, module->storages->len);
     int64_t words = MEMORY_WORDS, most = MEMORY_WORDS;
     EACH (Routine, routine, module->routines) {

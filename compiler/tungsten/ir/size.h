@@ -7,5 +7,5 @@
 int block_size(const Block *block);
 
 // What one such pass may spend: half of what seems free, as selection and spilling will add to the
-// code. Nothing in a frugal compilation.
+// code. Nothing in a compilation for size.
 int words_to_spend(const Module *module);

@@ -1,5 +1,5 @@
+// Checks the IR's rules.
 #include "compiler/tungsten/ir/cfg.h"
-#include "compiler/tungsten/ir/print.h"
 
 static const char *argument_flaw(const Value *value, int index) {
     if (!value->args[index]) return "lacks an argument";
@@ -19,7 +19,7 @@ static const char *argument_flaw(const Value *value, int index) {
 static const char *shape_flaw(const Value *value) {
     const Block *block = value->block;
     if (!value->site) return "has no site";
-    if (ir_has(value, TRAIT_ENDS) != (value == block->last))
+    if (ir_has(value, TRAIT_TERMINATOR) != (value == block->last))
         return "does not end its block rightly";
     if (value == block->last) {
         int wanted = value->op == IR_BRANCH ? 2 : value->op == IR_JUMP;

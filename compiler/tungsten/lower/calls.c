@@ -4,10 +4,10 @@
 #include "compiler/tungsten/lower/lowering.h"
 
 // One argument: a value or a place.
-typedef struct Actual {
+typedef struct ArgumentValue {
     Value *value;
     Address address;
-} Actual;
+} ArgumentValue;
 
 typedef struct Subroutine {
     const Function *function;
@@ -16,9 +16,9 @@ typedef struct Subroutine {
     Storage *result;
 } Subroutine;
 
-static Actual evaluate_argument(Lowering *lowering, Argument argument) {
-    if (argument.place) return (Actual){.address = lower_place(lowering, argument.place)};
-    return (Actual){.value = lower_expr(lowering, argument.value)};
+static ArgumentValue evaluate_argument(Lowering *lowering, Argument argument) {
+    if (argument.place) return (ArgumentValue){.address = lower_place(lowering, argument.place)};
+    return (ArgumentValue){.value = lower_expr(lowering, argument.value)};
 }
 
 static void bind_value(Lowering *lowering, const Variable *parameter, Value *value) {
@@ -46,9 +46,9 @@ static void bind_place(Lowering *lowering, const Variable *parameter, Address ad
     bind_variable(lowering, parameter, binding);
 }
 
-static void expand(Lowering *lowering, Frame frame, const Actual *actuals) {
+static void expand(Lowering *lowering, CallFrame frame, const ArgumentValue *actuals) {
     const Function *function = frame.function;
-    Frame outside = lowering->frame;
+    CallFrame outside = lowering->frame;
     Local *locals = lowering->locals;
     frame.exit = new_block(lowering);
     lowering->frame = frame;
@@ -89,7 +89,7 @@ static Memory formal_home(const Lowering *lowering, const Variable *parameter, A
 
 // Calls with equal signatures can share a subroutine.
 static char *signature_of(const Lowering *lowering, const Function *function,
-                          const Actual *actuals) {
+                          const ArgumentValue *actuals) {
     GString *signature = g_string_new(NULL);
     g_string_printf(signature, "%d", function->id);
     for (int i = 0; i < function->parameter_count; i++) {
@@ -103,7 +103,7 @@ static char *signature_of(const Lowering *lowering, const Function *function,
     return g_string_free(signature, false);
 }
 
-static Binding new_formal(Lowering *lowering, const Variable *parameter, Actual actual) {
+static Binding new_formal(Lowering *lowering, const Variable *parameter, ArgumentValue actual) {
     Module *module = lowering->module;
     if (!parameter->by_reference)
         return (Binding){
@@ -113,10 +113,10 @@ static Binding new_formal(Lowering *lowering, const Variable *parameter, Actual 
                      by_address ? ir_storage_new(module, parameter->name, 1, NULL) : NULL};
 }
 
-static Actual receive(Lowering *lowering, const Variable *parameter, Binding formal) {
+static ArgumentValue receive(Lowering *lowering, const Variable *parameter, Binding formal) {
     if (!parameter->by_reference)
-        return (Actual){.value = load_whole(lowering, formal.home.storage)};
-    return (Actual){.address = bound_address(lowering, formal)};
+        return (ArgumentValue){.value = load_whole(lowering, formal.home.storage)};
+    return (ArgumentValue){.address = bound_address(lowering, formal)};
 }
 
 static void lower_subroutine(Lowering *lowering, Subroutine *subroutine) {
@@ -124,7 +124,7 @@ static void lower_subroutine(Lowering *lowering, Subroutine *subroutine) {
     const Function *function = subroutine->function;
     Lowering outside = *lowering;
     guint first_storage = module->storages->len;
-    lowering->frame = (Frame){function, .result = subroutine->result};
+    lowering->frame = (CallFrame){function, .result = subroutine->result};
     lowering->outer = NULL;
     lowering->locals = NULL;
     lowering->endless_loops = 0;
@@ -133,14 +133,14 @@ static void lower_subroutine(Lowering *lowering, Subroutine *subroutine) {
     site->statement = NULL;
     Routine *routine = ir_routine_new(module, ROUTINE_SUBROUTINE, function->name, site);
     lowering->builder = (Builder){module, routine, ir_entry(routine), NULL, site};
-    g_autofree Actual *actuals = g_new(Actual, function->parameter_count);
+    g_autofree ArgumentValue *actuals = g_new(ArgumentValue, function->parameter_count);
     for (int i = 0; i < function->parameter_count; i++)
         actuals[i] = receive(lowering, function->parameters[i], subroutine->formals[i]);
     expand(lowering, lowering->frame, actuals);
     ir_emit_bare(&lowering->builder, IR_RETURN);
 
     subroutine->routine = routine;
-    keep_for_ever(lowering, first_storage); // later calls run it again
+    keep_allocated(lowering, first_storage); // later calls run it again
     lowering->builder = outside.builder;
     lowering->frame = outside.frame;
     lowering->outer = outside.outer;
@@ -150,7 +150,7 @@ static void lower_subroutine(Lowering *lowering, Subroutine *subroutine) {
 }
 
 static Subroutine *find_subroutine(Lowering *lowering, const Function *function,
-                                   const Actual *actuals) {
+                                   const ArgumentValue *actuals) {
     g_autofree char *signature = signature_of(lowering, function, actuals);
     Subroutine *subroutine = g_hash_table_lookup(lowering->thread->subroutines, signature);
     if (subroutine) return subroutine;
@@ -166,7 +166,7 @@ static Subroutine *find_subroutine(Lowering *lowering, const Function *function,
 }
 
 static Storage *call_subroutine(Lowering *lowering, const Function *function,
-                                const Actual *actuals) {
+                                const ArgumentValue *actuals) {
     Builder *builder = &lowering->builder;
     const Subroutine *subroutine = find_subroutine(lowering, function, actuals);
     for (int i = 0; i < function->parameter_count; i++) {
@@ -185,7 +185,7 @@ static Storage *call_subroutine(Lowering *lowering, const Function *function,
     return subroutine->result;
 }
 
-static const char *decision(const Function *function, const FunctionFacts *facts) {
+static const char *inlining_remark(const Function *function, const FunctionFacts *facts) {
     if (!facts->inlined) return "is a subroutine: it is too large to copy to each of its calls";
     return function->is_inline        ? "is inlined, as it asks"
            : facts->starts_background ? "is inlined: each call starts a thread of its own"
@@ -198,12 +198,12 @@ Storage *lower_call(Lowering *lowering, const Expr *call) {
     const FunctionFacts *facts = &lowering->functions[function->id];
     if (facts->depth > MAX_CALL_DEPTH)
         past_limit(lowering, call->span, "calls nest too deeply", MAX_CALL_DEPTH);
-    g_autofree Actual *actuals = g_new(Actual, function->parameter_count);
+    g_autofree ArgumentValue *actuals = g_new(ArgumentValue, function->parameter_count);
     for (int i = 0; i < function->parameter_count; i++)
         actuals[i] = evaluate_argument(lowering, call->call.arguments[i]);
-    move_to(lowering, call->span);
+    set_position(lowering, call->span);
     if (is_assertion(function)) {
-        guard_assertion(lowering, actuals[0].value, call->span);
+        emit_assertion(lowering, actuals[0].value, call->span);
         return NULL;
     }
     Site *before = lowering->builder.site, *outer = lowering->outer;
@@ -212,12 +212,13 @@ Storage *lower_call(Lowering *lowering, const Expr *call) {
     site->span = call->span;
     site->remark = NULL;
     if (!call->span.source->is_standard)
-        ir_remark(lowering->module, site, "%s %s", function->name, decision(function, facts));
+        ir_remark(lowering->module, site, "%s %s", function->name,
+                  inlining_remark(function, facts));
     Storage *result;
     if (facts->inlined) {
         result = result_storage(lowering, function, lowering->builder.routine);
         lowering->outer = site;
-        expand(lowering, (Frame){function, site, .result = result}, actuals);
+        expand(lowering, (CallFrame){function, site, .result = result}, actuals);
         lowering->outer = outer;
     } else {
         result = call_subroutine(lowering, function, actuals);

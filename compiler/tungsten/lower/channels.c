@@ -53,7 +53,8 @@ static void set_shape(Lowering *lowering, int op, const Channel *channel, int le
         emit_on(lowering, op, channel, lower_expr(lowering, expr))->level = level;
 }
 
-static void lower_reset(Lowering *lowering, const Channel *channel) {
+void lower_reset(Lowering *lowering, const Stmt *stmt) {
+    const Channel *channel = stmt->channel;
     const Walk *walk = &channel->walk;
     for (int i = 0; i < walk->rank; i++) {
         if (i) set_shape(lowering, IR_EXTENT, channel, walk->rank - 1 - i, walk->extents[i]);
@@ -63,18 +64,18 @@ static void lower_reset(Lowering *lowering, const Channel *channel) {
     emit_on(lowering, IR_REWIND, channel, start.index)->memory = start.memory;
 }
 
-void lower_channel_statement(Lowering *lowering, const Stmt *stmt) {
+void lower_flip(Lowering *lowering, const Stmt *stmt) {
+    emit_on(lowering, IR_FLIP, stmt->channel, NULL);
+}
+
+void lower_bind(Lowering *lowering, const Stmt *stmt) {
+    Address descriptor = lower_descriptor(lowering, stmt->put.value);
+    emit_on(lowering, IR_BIND, stmt->put.channel, descriptor.index)->memory = descriptor.memory;
+}
+
+void lower_put(Lowering *lowering, const Stmt *stmt) {
     Site *site = lowering->builder.site;
-    if (stmt->kind == STMT_FLIP) {
-        emit_on(lowering, IR_FLIP, stmt->channel, NULL);
-    } else if (stmt->kind == STMT_RESET) {
-        lower_reset(lowering, stmt->channel);
-    } else if (stmt->kind == STMT_BIND) {
-        Address descriptor = lower_descriptor(lowering, stmt->put.value);
-        emit_on(lowering, IR_BIND, stmt->put.channel, descriptor.index)->memory = descriptor.memory;
-    } else {
-        Value *value = lower_expr(lowering, stmt->put.value);
-        lowering->builder.site = site;
-        emit_on(lowering, IR_PUT, stmt->put.channel, value)->control = stmt->put.control;
-    }
+    Value *value = lower_expr(lowering, stmt->put.value);
+    lowering->builder.site = site;
+    emit_on(lowering, IR_PUT, stmt->put.channel, value)->control = stmt->put.control;
 }

@@ -2,7 +2,7 @@
 // NaN. Assertions are here too, though every build has them.
 #include "compiler/tungsten/lower/lowering.h"
 
-void guard_subscript(Lowering *lowering, const Place *place, int position, Value *index) {
+void emit_subscript_check(Lowering *lowering, const Place *place, int position, Value *index) {
     uint32_t extent = place->subscripts[position].extent;
     if (!lowering->module->options->check || !extent) return;
     const char *message = arena_printf(lowering->module->arena,
@@ -26,25 +26,25 @@ void track_write(Lowering *lowering, const Variable *variable) {
     if (flag) store_whole(lowering, flag, ir_word(&lowering->builder, 1));
 }
 
-static void trap_if(Lowering *lowering, Condition condition, const char *message) {
+void emit_trap(Lowering *lowering, Condition condition, const char *message) {
     Value *zero = ir_constant(lowering->module, WIDTH_32, 0);
     Value *trap = ir_emit(&lowering->builder, IR_TRAP, WIDTH_NONE, zero, zero, condition.predicate);
     trap->negated = condition.negated;
     trap->message = message;
 }
 
-void guard_read(Lowering *lowering, const Variable *variable) {
+void emit_unwritten_check(Lowering *lowering, const Variable *variable) {
     Storage *flag = lowering->states[variable->id].written;
     if (!flag) return;
     Builder *builder = &lowering->builder;
     Value *unwritten = ir_binary(builder, OP_EQ16, load_whole(lowering, flag), ir_word(builder, 0));
-    trap_if(
+    emit_trap(
         lowering, (Condition){unwritten, false},
         arena_printf(lowering->module->arena, "%s is read before it is written", variable->name));
 }
 
 // A standard module's assertion is about its arguments, so the fault is at the kernel's own call.
-void guard_assertion(Lowering *lowering, Value *holds, Span span) {
+void emit_assertion(Lowering *lowering, Value *holds, Span span) {
     Builder *builder = &lowering->builder;
     Arena *arena = lowering->module->arena;
     Site *inside = builder->site;
@@ -55,19 +55,19 @@ void guard_assertion(Lowering *lowering, Value *holds, Span span) {
                                (int)(span.end - span.start), span.source->text + span.start);
         builder->site = arena_copy(arena, site->caller, sizeof *site);
     }
-    trap_if(lowering, (Condition){ir_binary(builder, OP_EQ16, holds, ir_word(builder, 0)), false},
-            message);
+    emit_trap(lowering, (Condition){ir_binary(builder, OP_EQ16, holds, ir_word(builder, 0)), false},
+              message);
     builder->site = inside;
 }
 
 // The standard functions compute cases that they then discard, so only their results count.
-Value *guard_number(Lowering *lowering, const Expr *expr, Value *value) {
+Value *emit_nan_check(Lowering *lowering, const Expr *expr, Value *value) {
     if (!lowering->module->options->check_nan || !scalar_info[expr->type].is_float ||
         expr->span.source->is_standard)
         return value;
-    move_to(lowering, expr->span);
-    trap_if(lowering,
-            lower_comparison(&lowering->builder, OPERATOR_NOT_EQUAL, expr->type, value, value),
-            "the result is NaN");
+    set_position(lowering, expr->span);
+    emit_trap(lowering,
+              lower_comparison(&lowering->builder, OPERATOR_NOT_EQUAL, expr->type, value, value),
+              "the result is NaN");
     return value;
 }

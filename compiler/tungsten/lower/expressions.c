@@ -12,8 +12,8 @@ static bool is_volatile(const Lowering *lowering, const Variable *variable) {
     return state->base || (storage && (storage_is_volatile(storage) || storage_is_fixed(storage)));
 }
 
-// Whether it cannot be told if the expression ran, and it takes at most `*budget` steps.
-// Without `indexed`, it must also be safe to run where the source does not.
+// Whether evaluating the expression has no effect that can be seen, and takes at most `*budget`
+// steps. Without `indexed`, it must also be safe to run where the source does not.
 static bool is_harmless(const Lowering *lowering, const Expr *expr, bool indexed, int *budget) {
     if (expr->kind == EXPR_CONSTANT) return true;
     if (expr->has_effects || --*budget < 0) return false;
@@ -40,7 +40,7 @@ static bool may_skip(const Lowering *lowering, const Expr *expr) {
     return is_harmless(lowering, expr, true, &(int){64});
 }
 
-static bool may_run_unasked(const Lowering *lowering, const Expr *expr) {
+static bool may_speculate(const Lowering *lowering, const Expr *expr) {
     return !lowering->module->options->check_nan && is_harmless(lowering, expr, false, &(int){2});
 }
 
@@ -51,7 +51,7 @@ static Condition lower_test(Lowering *lowering, const Expr *expr) {
                                 ir_word(builder, 0));
     const Expr *const *operands = expr->operation.operands;
     Value *a = lower_expr(lowering, operands[0]), *b = lower_expr(lowering, operands[1]);
-    move_to(lowering, expr->span);
+    set_position(lowering, expr->span);
     return lower_comparison(builder, expr->operation.op, operands[0]->type, a, b);
 }
 
@@ -97,7 +97,7 @@ static bool skips_for_checks(const Lowering *lowering, const Expr *expr) {
 static Value *lower_select(Lowering *lowering, const Expr *expr) {
     const Expr *const *operands = expr->operation.operands;
     Builder *builder = &lowering->builder;
-    if (may_run_unasked(lowering, operands[1]) && may_run_unasked(lowering, operands[2])) {
+    if (may_speculate(lowering, operands[1]) && may_speculate(lowering, operands[2])) {
         Condition test = lower_test(lowering, operands[0]);
         Value *yes = lower_expr(lowering, operands[1]);
         return ir_choose(builder, test, yes, lower_expr(lowering, operands[2]));
@@ -133,18 +133,18 @@ static Value *lower_operation(Lowering *lowering, const Expr *expr) {
     Value *operands[3] = {NULL};
     for (int i = 0; i < operator_arity(op); i++)
         operands[i] = lower_expr(lowering, expr->operation.operands[i]);
-    move_to(lowering, expr->span);
+    set_position(lowering, expr->span);
     if (expr->operation.must_fit) check_fit(lowering, expr, operands[0]);
     Value *result = lower_arithmetic(builder, expr, operands);
-    return op == OPERATOR_BITCAST ? result : guard_number(lowering, expr, result);
+    return op == OPERATOR_BITCAST ? result : emit_nan_check(lowering, expr, result);
 }
 
 static Value *lower_load(Lowering *lowering, const Expr *expr) {
     const Variable *variable = expr->place->variable;
     if (lowering->states[variable->id].constant) return lowering->states[variable->id].constant;
     Address address = lower_place(lowering, expr->place);
-    move_to(lowering, expr->span);
-    guard_read(lowering, variable);
+    set_position(lowering, expr->span);
+    emit_unwritten_check(lowering, variable);
     Value *load = ir_load(&lowering->builder, width_of(expr->type), address.memory, address.index);
     load->array = variable;
     return load;
@@ -162,22 +162,24 @@ static Value *lower_kind(Lowering *lowering, const Expr *expr) {
     case EXPR_LOAD: return lower_load(lowering, expr);
     case EXPR_OPERATION: return lower_operation(lowering, expr);
     case EXPR_CALL:
-        return guard_number(lowering, expr, load_whole(lowering, lower_call(lowering, expr)));
+        return emit_nan_check(lowering, expr, load_whole(lowering, lower_call(lowering, expr)));
     case EXPR_ADDRESS: return address_value(lowering, lower_place(lowering, expr->place));
     case EXPR_SEQUENCE: return lower_sequence(lowering, expr);
     case EXPR_TAKE: {
-        move_to(lowering, expr->span);
+        set_position(lowering, expr->span);
         Value *take = ir_emit(&lowering->builder, IR_TAKE, width_of(expr->type), NULL, NULL, NULL);
         take->channel = channel_here(lowering, expr->channel);
         take->endless = is_in_endless_loop(lowering);
         return take;
     }
-    default: return ir_constant(lowering->module, width_of(expr->type), expr->bits);
+    case EXPR_CONSTANT: return ir_constant(lowering->module, width_of(expr->type), expr->bits);
+    case EXPR_DESCRIPTOR: break; // a u64 is no value: see lower_into
     }
+    g_assert_not_reached();
 }
 
 Value *lower_expr(Lowering *lowering, const Expr *expr) {
-    if (!descend(lowering, expr->span))
+    if (!enter_node(lowering, expr->span))
         return ir_constant(lowering->module, width_of(expr->type), 0);
     Value *value = lower_kind(lowering, expr);
     lowering->depth--;

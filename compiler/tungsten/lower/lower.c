@@ -24,7 +24,7 @@ static bool is_on_line(Span span, uint32_t line) {
            (line == starts->len || span.start < g_array_index(starts, uint32_t, line));
 }
 
-void move_to(Lowering *lowering, Span span) {
+void set_position(Lowering *lowering, Span span) {
     const Site *site = lowering->builder.site;
     // What a `let` or a `const` brings from elsewhere belongs to the statement that uses it.
     if (span.source != site->span.source || !site->statement ||
@@ -46,7 +46,7 @@ bool past_limit(Lowering *lowering, Span span, const char *what, int limit) {
     return false;
 }
 
-bool descend(Lowering *lowering, Span span) {
+bool enter_node(Lowering *lowering, Span span) {
     if (lowering->failed) return false;
     if (++lowering->clock > MAX_EXPANSION)
         return past_limit(
@@ -71,7 +71,7 @@ void continue_at(Lowering *lowering, Block *block) {
 }
 
 Routine *lower_thread(Lowering *lowering, RoutineKind kind, const Stmt *first, const Stmt *end,
-                      Thread *thread) {
+                      ThreadState *thread) {
     static const char *const names[] = {[ROUTINE_MAIN] = "main",
                                         [ROUTINE_BRANCH] = "branch",
                                         [ROUTINE_BACKGROUND] = "background",
@@ -79,7 +79,7 @@ Routine *lower_thread(Lowering *lowering, RoutineKind kind, const Stmt *first, c
     Module *module = lowering->module;
     Builder outside = lowering->builder;
     g_autoptr(GHashTable) subroutines = g_hash_table_new(g_str_hash, g_str_equal);
-    Thread *parent = lowering->thread;
+    ThreadState *parent = lowering->thread;
     thread->subroutines = subroutines;
     Site *site = open_statement(lowering, first ? first->span : (Span){module->source, 0, 0});
     guint first_storage = module->storages->len;
@@ -98,7 +98,7 @@ Routine *lower_thread(Lowering *lowering, RoutineKind kind, const Stmt *first, c
     lower_statements(lowering, first, end);
     ir_emit_bare(&lowering->builder, IR_RETURN);
     if (kind == ROUTINE_BACKGROUND || kind == ROUTINE_TEARDOWN)
-        keep_for_ever(lowering, first_storage);
+        keep_allocated(lowering, first_storage);
     lowering->outer = outer;
     thread->subroutines = NULL;
     lowering->thread = parent;
@@ -116,9 +116,9 @@ bool lower_program(Module *module) {
         .living = arena_list(module->arena),
         .scratch = arena_list(module->arena),
     };
-    survey_program(&lowering);
-    Thread first = {.cursors = cursors_new(&lowering)},
-           teardown = {.cursors = cursors_new(&lowering)};
+    decide_inlining(&lowering);
+    ThreadState first = {.cursors = cursors_new(&lowering)},
+                teardown = {.cursors = cursors_new(&lowering)};
     lower_thread(&lowering, ROUTINE_MAIN, program->body, NULL, &first);
     lowering.loops++;
     if (program->teardown)

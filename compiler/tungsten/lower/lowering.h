@@ -12,16 +12,16 @@ typedef struct Cursors {
     GPtrArray *branches; // of Cursors
 } Cursors;
 
-// Found before lowering, by survey.c
+// Found before lowering, by inlining.c
 typedef struct FunctionFacts {
     uint64_t size;  // roughly in instructions, with what is always inlined into it
     uint64_t calls; // places that call it, counting each inlined copy of a caller
     int depth;      // of calls within calls, with its own
     uint32_t fifos; // as a set: those that it declares, in arrays of its own
     bool inlined;
-    bool starts_background; // itself, or through its calls
-    bool serves;            // some call of it is within an endless loop
-    Cursors *cursors;       // of the thread that made the call which is being expanded
+    bool starts_background;   // itself, or through its calls
+    bool is_called_endlessly; // some call of it is within an endless loop
+    Cursors *cursors;         // of the thread that made the call which is being expanded
 } FunctionFacts;
 
 typedef struct VariableFacts {
@@ -40,21 +40,21 @@ typedef struct VariableState {
 } VariableState;
 
 // The call that is being expanded.
-typedef struct Frame {
+typedef struct CallFrame {
     const Function *function; // NULL at top level
     const Site *caller;
     Storage *result;
     Block *exit;
     int returns; // that have been lowered
-} Frame;
+} CallFrame;
 
 // What each thread has its own copy of.
-typedef struct Thread {
+typedef struct ThreadState {
     Storage *accumulators[ACCUMULATOR_COUNT];
     GHashTable *subroutines; // by signature
     Cursors *cursors;
     uint32_t fifos; // as a set: those that are local to the functions which it or its branches call
-} Thread;
+} ThreadState;
 
 typedef struct Lowering {
     Module *module;
@@ -62,11 +62,11 @@ typedef struct Lowering {
     FunctionFacts *functions;
     VariableFacts *variables;
     VariableState *states;
-    Frame frame;
-    Thread *thread;
+    CallFrame frame;
+    ThreadState *thread;
     Site *outer;
     Local *locals;
-    uint32_t background_fifos; // as in Thread, of all background threads so far
+    uint32_t background_fifos; // as in ThreadState, of all background threads so far
     GPtrArray *living;         // the local arrays in scope
     GPtrArray *scratch;        // the storages that the loop optimiser's arrays take turns in
     uint32_t clock;            // counts what has been lowered
@@ -88,35 +88,37 @@ static inline Width width_of(ScalarType type) { return (Width)scalar_info[type].
 // Whether the run may finish while the statement waits.
 static inline bool is_in_endless_loop(const Lowering *lowering) {
     const Function *function = lowering->frame.function;
-    return lowering->endless_loops || (function && lowering->functions[function->id].serves);
+    return lowering->endless_loops ||
+           (function && lowering->functions[function->id].is_called_endlessly);
 }
 
-// survey.c
-void survey_program(Lowering *lowering);
+// inlining.c
+void decide_inlining(Lowering *lowering);
 
 // lower.c
-void move_to(Lowering *lowering, Span span);
+void set_position(Lowering *lowering, Span span);
 Site *open_statement(Lowering *lowering, Span span);
 bool past_limit(Lowering *lowering, Span span, const char *what, int limit); // returns false
-bool descend(Lowering *lowering, Span span); // false past a limit; else the caller lowers `depth`
+bool enter_node(Lowering *lowering,
+                Span span); // false past a limit; else the caller lowers `depth`
 Block *new_block(Lowering *lowering);
 void continue_at(Lowering *lowering, Block *block); // jumps there
 // `thread` brings its cursors, and the rest of it is filled in.
 Routine *lower_thread(Lowering *lowering, RoutineKind kind, const Stmt *first, const Stmt *end,
-                      Thread *thread);
+                      ThreadState *thread);
 
 // variables.c
 void declare_statics(Lowering *lowering);
 void declare(Lowering *lowering, const Variable *variable);
-// Makes a variable exist once and for ever, as what a descriptor in the image refers to must.
+// Gives a variable one storage for the whole run. A descriptor in the image can refer to no other.
 Memory permanent_home(Lowering *lowering, const Variable *variable);
-// Keeps the storages from number `first` on from sharing space.
-void keep_for_ever(Lowering *lowering, guint first);
+// The storages from number `first` on never share their space.
+void keep_allocated(Lowering *lowering, guint first);
 void bind_variable(Lowering *lowering, const Variable *variable, Binding binding);
 Storage *temporary(Lowering *lowering, const char *name, uint32_t words);
 Value *load_whole(Lowering *lowering, Storage *storage);
 void store_whole(Lowering *lowering, Storage *storage, Value *value);
-Storage *accumulator_storage(Lowering *lowering, Thread *thread, int id);
+Storage *accumulator_storage(Lowering *lowering, ThreadState *thread, int id);
 Address bound_address(Lowering *lowering, Binding binding);
 Address lower_place(Lowering *lowering, const Place *place);
 Value *address_value(Lowering *lowering, Address address);
@@ -139,7 +141,7 @@ void lower_copy(Lowering *lowering, Address to, Address from, const Type *type);
 // threads.c
 void lower_parallel(Lowering *lowering, const Stmt *stmt);
 void lower_background(Lowering *lowering, const Stmt *loop);
-// Two threads that run at once would mix their values in one that both have.
+// Refuses a FIFO that is in both sets: two threads that run at once would mix their values in it.
 void keep_fifos_apart(Lowering *lowering, uint32_t first, uint32_t second);
 
 // channels.c
@@ -147,15 +149,20 @@ void declare_channels(Lowering *lowering);
 Cursors *cursors_new(Lowering *lowering);
 // The channel itself, or the copy of it that is meant here.
 const Channel *channel_here(Lowering *lowering, const Channel *channel);
-void lower_channel_statement(Lowering *lowering, const Stmt *stmt);
+void lower_put(Lowering *lowering, const Stmt *stmt);
+void lower_flip(Lowering *lowering, const Stmt *stmt);
+void lower_reset(Lowering *lowering, const Stmt *stmt);
+void lower_bind(Lowering *lowering, const Stmt *stmt);
 
-// calls.c: gives the storage that holds the result, or NULL
+// calls.c
+// Gives the storage that holds the result, or NULL.
 Storage *lower_call(Lowering *lowering, const Expr *call);
 
 // checks.c
-void guard_subscript(Lowering *lowering, const Place *place, int position, Value *index);
+void emit_trap(Lowering *lowering, Condition condition, const char *message); // if it holds
+void emit_subscript_check(Lowering *lowering, const Place *place, int position, Value *index);
 void track_declaration(Lowering *lowering, const Variable *variable, bool written);
 void track_write(Lowering *lowering, const Variable *variable);
-void guard_assertion(Lowering *lowering, Value *holds, Span span);
-Value *guard_number(Lowering *lowering, const Expr *expr, Value *value); // gives `value` back
-void guard_read(Lowering *lowering, const Variable *variable);
+void emit_assertion(Lowering *lowering, Value *holds, Span span);
+Value *emit_nan_check(Lowering *lowering, const Expr *expr, Value *value); // gives `value` back
+void emit_unwritten_check(Lowering *lowering, const Variable *variable);

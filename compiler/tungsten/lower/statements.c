@@ -2,7 +2,7 @@
 #include "compiler/tungsten/lower/lowering.h"
 
 // Code after a return or an endless loop goes to a block that nothing reaches.
-static void leave_for(Lowering *lowering, Block *target) {
+static void jump_away(Lowering *lowering, Block *target) {
     ir_jump(&lowering->builder, target);
     lowering->builder.block = new_block(lowering);
 }
@@ -68,50 +68,50 @@ static void lower_while(Lowering *lowering, const Stmt *stmt) {
 }
 
 // A loop that is being built. Without an upper bound it is endless.
-typedef struct Range {
+typedef struct OpenLoop {
     Storage *index;
     Value *upper;
     Block *header, *exit;
     Value *mark; // that the thread is endless from here on
     int returns; // that the frame had before
-} Range;
+} OpenLoop;
 
-static Range begin_range(Lowering *lowering, Storage *index, Value *lower, Value *upper) {
+static OpenLoop begin_loop(Lowering *lowering, Storage *index, Value *lower, Value *upper) {
     Builder *builder = &lowering->builder;
-    Range range = {index, upper, new_block(lowering), new_block(lowering),
-                   .returns = lowering->frame.returns};
+    OpenLoop open = {index, upper, new_block(lowering), new_block(lowering),
+                     .returns = lowering->frame.returns};
     if (upper) {
         Block *entry = new_block(lowering);
-        ir_branch(builder, ir_binary(builder, OP_LT16, lower, upper), false, entry, range.exit);
+        ir_branch(builder, ir_binary(builder, OP_LT16, lower, upper), false, entry, open.exit);
         builder->block = entry;
     } else {
-        range.mark = ir_emit_bare(builder, IR_ENDLESS);
-        range.mark->bits = true;
+        open.mark = ir_emit_bare(builder, IR_ENDLESS);
+        open.mark->bits = true;
         lowering->endless_loops++;
     }
     if (index) store_whole(lowering, index, lower);
-    continue_at(lowering, range.header);
-    return range;
+    continue_at(lowering, open.header);
+    return open;
 }
 
-static void end_range(Lowering *lowering, Range range) {
+static void end_loop(Lowering *lowering, OpenLoop open) {
     Builder *builder = &lowering->builder;
     Value *next = NULL;
-    if (range.index) {
-        next = ir_binary(builder, OP_ADD16, load_whole(lowering, range.index), ir_word(builder, 1));
-        store_whole(lowering, range.index, next);
+    if (open.index) {
+        next = ir_binary(builder, OP_ADD16, load_whole(lowering, open.index), ir_word(builder, 1));
+        store_whole(lowering, open.index, next);
     }
-    if (range.upper) {
-        Value *again = ir_binary(builder, OP_LT16, next, range.upper);
-        ir_branch(builder, again, false, range.header, range.exit)->counted = true;
+    if (open.upper) {
+        Value *again = ir_binary(builder, OP_LT16, next, open.upper);
+        ir_branch(builder, again, false, open.header, open.exit)->counted = true;
     } else {
         ir_emit_bare(&lowering->builder, IR_YIELD);
-        ir_jump(builder, range.header);
+        ir_jump(builder, open.header);
         lowering->endless_loops--;
         // A loop that a `return` can leave has work after it, so a wait in it is no way to finish.
-        if (lowering->frame.returns > range.returns) ir_remove(range.mark);
+        if (lowering->frame.returns > open.returns) ir_remove(open.mark);
     }
-    builder->block = range.exit;
+    builder->block = open.exit;
 }
 
 static void lower_loop(Lowering *lowering, const Stmt *stmt) {
@@ -125,17 +125,17 @@ static void lower_loop(Lowering *lowering, const Stmt *stmt) {
     declare(lowering, index);
     VariableState *state = &lowering->states[index->id];
     state->written = NULL;
-    Range range = begin_range(lowering, state->binding.home.storage, lower, upper);
+    OpenLoop open = begin_loop(lowering, state->binding.home.storage, lower, upper);
     lower_body(lowering, site, stmt->loop.body, !stmt->stays_scalar);
-    end_range(lowering, range);
+    end_loop(lowering, open);
     lowering->locals = locals;
 }
 
 static void lower_forever(Lowering *lowering, const Stmt *stmt) {
     Site *site = lowering->builder.site;
-    Range range = begin_range(lowering, NULL, NULL, NULL);
+    OpenLoop open = begin_loop(lowering, NULL, NULL, NULL);
     lower_body(lowering, site, stmt->block.body, false);
-    end_range(lowering, range);
+    end_loop(lowering, open);
 }
 
 static void copy_unit(Builder *builder, Address to, Address from, Width width, Value *offset) {
@@ -155,21 +155,21 @@ void lower_copy(Lowering *lowering, Address to, Address from, const Type *type) 
         return;
     }
     Storage *index = temporary(lowering, "index", 1);
-    Range range = begin_range(lowering, index, ir_word(builder, 0), ir_word(builder, count));
+    OpenLoop open = begin_loop(lowering, index, ir_word(builder, 0), ir_word(builder, count));
     copy_unit(builder, to, from, width,
               ir_binary(builder, OP_IMUL16, load_whole(lowering, index), ir_word(builder, width)));
-    end_range(lowering, range);
+    end_loop(lowering, open);
 }
 
 // An edge is found by a search among its target's, so many returns leave through a chain of blocks.
-static Block *way_out(Lowering *lowering) {
+static Block *return_target(Lowering *lowering) {
     enum { MOST_EDGES = 64 };
-    Frame *frame = &lowering->frame;
+    CallFrame *frame = &lowering->frame;
     if (frame->exit->predecessor_count < MOST_EDGES) return frame->exit;
-    Builder passage = lowering->builder;
-    passage.block = new_block(lowering);
-    ir_jump(&passage, frame->exit);
-    return frame->exit = passage.block;
+    Builder forwarder = lowering->builder;
+    forwarder.block = new_block(lowering);
+    ir_jump(&forwarder, frame->exit);
+    return frame->exit = forwarder.block;
 }
 
 static void lower_return(Lowering *lowering, const Stmt *stmt) {
@@ -177,7 +177,7 @@ static void lower_return(Lowering *lowering, const Stmt *stmt) {
         lower_into(lowering, (Address){{lowering->frame.result, 0}, ir_word(&lowering->builder, 0)},
                    stmt->value);
     lowering->frame.returns++;
-    leave_for(lowering, way_out(lowering));
+    jump_away(lowering, return_target(lowering));
 }
 
 static void lower_evaluate(Lowering *lowering, const Expr *expr) {
@@ -247,7 +247,10 @@ static void lower_statement(Lowering *lowering, const Stmt *stmt) {
     case STMT_RETURN: lower_return(lowering, stmt); break;
     case STMT_PROBE: lower_probe(lowering, stmt); break;
     case STMT_REBASE: lower_rebase(lowering, stmt); break;
-    default: lower_channel_statement(lowering, stmt);
+    case STMT_PUT: lower_put(lowering, stmt); break;
+    case STMT_FLIP: lower_flip(lowering, stmt); break;
+    case STMT_RESET: lower_reset(lowering, stmt); break;
+    case STMT_BIND: lower_bind(lowering, stmt); break;
     }
 }
 
@@ -255,7 +258,7 @@ void lower_statements(Lowering *lowering, const Stmt *first, const Stmt *end) {
     GPtrArray *living = lowering->living;
     guint older = living->len;
     Local *locals = lowering->locals;
-    for (const Stmt *stmt = first; stmt != end && descend(lowering, stmt->span);
+    for (const Stmt *stmt = first; stmt != end && enter_node(lowering, stmt->span);
          stmt = stmt->next) {
         open_statement(lowering, stmt->span);
         lower_statement(lowering, stmt);
@@ -264,6 +267,6 @@ void lower_statements(Lowering *lowering, const Stmt *first, const Stmt *end) {
     lowering->locals = locals;
     while (living->len > older) {
         Storage *storage = g_ptr_array_steal_index_fast(living, living->len - 1);
-        if (storage->owner) storage->dies = lowering->clock;
+        if (storage->owner) storage->live_until = lowering->clock;
     }
 }

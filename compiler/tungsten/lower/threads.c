@@ -17,7 +17,7 @@ void keep_fifos_apart(Lowering *lowering, uint32_t first, uint32_t second) {
     }
 }
 
-static Value *spawn(Lowering *lowering, RoutineKind kind, const Stmt *stmt, Thread *thread) {
+static Value *spawn(Lowering *lowering, RoutineKind kind, const Stmt *stmt, ThreadState *thread) {
     Routine *routine = lower_thread(lowering, kind, stmt, stmt->next, thread);
     Value *start = ir_emit_bare(&lowering->builder, IR_SPAWN);
     start->routine = routine;
@@ -25,7 +25,7 @@ static Value *spawn(Lowering *lowering, RoutineKind kind, const Stmt *stmt, Thre
 }
 
 // Copies the accumulators that `child` uses, into it before `start`; or with no `start`, out of it.
-static void carry_accumulators(Lowering *lowering, const Thread *child, Value *start) {
+static void copy_accumulators(Lowering *lowering, const ThreadState *child, Value *start) {
     lowering->builder.before = start;
     for (int id = 0; id < ACCUMULATOR_COUNT; id++) {
         Storage *inner = child->accumulators[id];
@@ -41,7 +41,7 @@ void lower_parallel(Lowering *lowering, const Stmt *stmt) {
     guint first = lowering->module->storages->len;
     uint32_t start = lowering->clock, fifos = 0;
     GPtrArray *cursors = lowering->thread->cursors->branches;
-    g_autoptr(GArray) threads = g_array_new(false, false, sizeof(Thread));
+    g_autoptr(GArray) threads = g_array_new(false, false, sizeof(ThreadState));
     Value *first_start = NULL;
     if (++lowering->parallels > MAX_PARALLEL_DEPTH)
         past_limit(lowering, stmt->span, "'parallel' nests too deeply", MAX_PARALLEL_DEPTH);
@@ -50,10 +50,10 @@ void lower_parallel(Lowering *lowering, const Stmt *stmt) {
             past_limit(lowering, stmt->span, "this has too many branches", MAX_BRANCHES);
         if (lowering->failed) return;
         if (cursors->len == threads->len) g_ptr_array_add(cursors, cursors_new(lowering));
-        Thread thread = {.cursors = cursors->pdata[threads->len]};
+        ThreadState thread = {.cursors = cursors->pdata[threads->len]};
         Value *started = spawn(lowering, ROUTINE_BRANCH, branch, &thread);
         first_start = first_start ?: started;
-        carry_accumulators(lowering, &thread, first_start);
+        copy_accumulators(lowering, &thread, first_start);
         keep_fifos_apart(lowering, fifos, thread.fifos);
         fifos |= thread.fifos;
         g_array_append_val(threads, thread);
@@ -62,13 +62,13 @@ void lower_parallel(Lowering *lowering, const Stmt *stmt) {
     lowering->thread->fifos |= fifos;
     ir_emit_bare(&lowering->builder, IR_JOIN);
     for (guint i = 0; i < threads->len; i++)
-        carry_accumulators(lowering, &g_array_index(threads, Thread, i), NULL);
+        copy_accumulators(lowering, &g_array_index(threads, ThreadState, i), NULL);
 
     // The branches' arrays all live at once.
     for (guint i = first; i < lowering->module->storages->len; i++) {
         Storage *storage = lowering->module->storages->pdata[i];
-        storage->born = MIN(storage->born, start);
-        storage->dies = MAX(storage->dies, lowering->clock);
+        storage->live_from = MIN(storage->live_from, start);
+        storage->live_until = MAX(storage->live_until, lowering->clock);
     }
 }
 
@@ -124,8 +124,8 @@ static Storage **fixed_value(const Lowering *lowering, const Variable *variable)
 static void keep_alive(Lowering *lowering, Storage *storage) {
     if (!g_ptr_array_find(lowering->living, storage, NULL)) return;
     storage->owner = NULL; // so no later call of its function takes it over
-    storage->born = 0;
-    storage->dies = UINT32_MAX;
+    storage->live_from = 0;
+    storage->live_until = UINT32_MAX;
 }
 
 // One that is running already does the work of a second, unless they would differ.
@@ -135,12 +135,9 @@ static Block *start_only_once(Lowering *lowering, bool differs) {
     Value *is_first =
         ir_binary(builder, OP_EQ16, load_whole(lowering, started), ir_word(builder, 0));
     Block *first = new_block(lowering), *after = new_block(lowering);
-    if (differs) {
-        Value *zero = ir_constant(lowering->module, WIDTH_32, 0);
-        Value *trap = ir_emit(builder, IR_TRAP, WIDTH_NONE, zero, zero, is_first);
-        trap->negated = true;
-        trap->message = "this background loop is started again, with other values, while it runs";
-    }
+    if (differs)
+        emit_trap(lowering, (Condition){is_first, true},
+                  "this background loop is started again, with other values, while it runs");
     ir_branch(builder, is_first, false, first, after);
     builder->block = first;
     store_whole(lowering, started, ir_word(builder, 1));
@@ -167,8 +164,8 @@ void lower_background(Lowering *lowering, const Stmt *loop) {
         *fixed = ir_storage_new(lowering->module, variable->name, (*fixed)->words, NULL);
         store_whole(lowering, *fixed, value);
     }
-    Thread thread = {.cursors = cursors_new(lowering)};
-    carry_accumulators(lowering, &thread, spawn(lowering, ROUTINE_BACKGROUND, loop, &thread));
+    ThreadState thread = {.cursors = cursors_new(lowering)};
+    copy_accumulators(lowering, &thread, spawn(lowering, ROUTINE_BACKGROUND, loop, &thread));
     keep_fifos_apart(lowering, lowering->background_fifos, thread.fifos);
     lowering->background_fifos |= thread.fifos;
     for (guint i = 0; i < around->len; i++)

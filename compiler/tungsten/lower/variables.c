@@ -64,13 +64,13 @@ static void list_local(Lowering *lowering, const Variable *variable, Binding bin
 }
 
 // The debugger wants a variable at a fixed address, or its whole address at one.
-static void watch(Lowering *lowering, const Variable *variable, Binding binding) {
+static void keep_for_debugger(Lowering *lowering, const Variable *variable, Binding binding) {
     if (binding.pointer && !variable->rebased) {
         Value *address = address_value(lowering, bound_address(lowering, binding));
         binding.pointer = temporary(lowering, variable->name, 1);
         store_whole(lowering, binding.pointer, address);
     }
-    (binding.pointer ? binding.pointer : binding.home.storage)->watched = true;
+    (binding.pointer ? binding.pointer : binding.home.storage)->debugged = true;
     list_local(lowering, variable, binding);
 }
 
@@ -89,7 +89,8 @@ void bind_variable(Lowering *lowering, const Variable *variable, Binding binding
                     address_value(lowering, bound_address(lowering, binding)));
         binding = moved_binding(module, state->base);
     }
-    if (module->options->debug && !strchr(variable->name, '.')) watch(lowering, variable, binding);
+    if (module->options->debug && !strchr(variable->name, '.'))
+        keep_for_debugger(lowering, variable, binding);
 }
 
 // One storage serves all the expansions of its function, if the image gives it its place or value.
@@ -112,11 +113,11 @@ Memory permanent_home(Lowering *lowering, const Variable *variable) {
     return home;
 }
 
-void keep_for_ever(Lowering *lowering, guint first) {
+void keep_allocated(Lowering *lowering, guint first) {
     for (guint i = first; i < lowering->module->storages->len; i++) {
         Storage *storage = lowering->module->storages->pdata[i];
-        storage->born = 0;
-        storage->dies = UINT32_MAX;
+        storage->live_from = 0;
+        storage->live_until = UINT32_MAX;
     }
 }
 
@@ -129,7 +130,7 @@ static Storage *scratch_storage(Lowering *lowering, const Variable *array) {
             chosen = storage;
     if (!chosen) {
         chosen = temporary(lowering, "__scratch", WIDTH_32);
-        chosen->born = lowering->clock;
+        chosen->live_from = lowering->clock;
         g_ptr_array_add(lowering->scratch, chosen);
     }
     chosen->words = MAX(chosen->words, array->type->words);
@@ -146,7 +147,7 @@ static Storage *local_storage(Lowering *lowering, const Variable *variable) {
         storage = scratch_storage(lowering, variable);
     } else if (!storage || storage->owner != routine) {
         storage = storage_for(lowering, variable, routine);
-        storage->born = lowering->clock;
+        storage->live_from = lowering->clock;
     }
     g_ptr_array_add(lowering->living, storage);
     return storage;
@@ -174,7 +175,7 @@ void declare_statics(Lowering *lowering) {
     }
 }
 
-Storage *accumulator_storage(Lowering *lowering, Thread *thread, int id) {
+Storage *accumulator_storage(Lowering *lowering, ThreadState *thread, int id) {
     Storage **sum = &thread->accumulators[id];
     if (!*sum) *sum = ir_storage_new(lowering->module, "sum", WIDTH_32, NULL);
     return *sum;
@@ -197,7 +198,7 @@ Address lower_place(Lowering *lowering, const Place *place) {
     address.memory.offset += (int)place->offset;
     for (int i = 0; i < place->subscript_count; i++) {
         Value *index = lower_expr(lowering, place->subscripts[i].index);
-        guard_subscript(lowering, place, i, index);
+        emit_subscript_check(lowering, place, i, index);
         int constant = 0, stride = (int16_t)place->subscripts[i].stride;
         index = ir_strip_offset(index, &constant);
         address.memory.offset = (int16_t)(address.memory.offset + constant * stride);

@@ -5,10 +5,10 @@
 
 enum { MOST_ACCESSES = 12 };
 
-typedef struct Accesses {
+typedef struct RecentAccesses {
     int count;
     Value *items[MOST_ACCESSES]; // oldest first
-} Accesses;
+} RecentAccesses;
 
 // What a load gives, or a store writes.
 static inline Value *accessed_value(Value *access) {
@@ -16,10 +16,10 @@ static inline Value *accessed_value(Value *access) {
 }
 
 // The oldest makes room, if need be.
-void accesses_add(Accesses *accesses, Value *access);
+void accesses_add(RecentAccesses *accesses, Value *access);
 // One of exactly these words, or NULL.
-Value *accesses_find(const Accesses *accesses, Footprint footprint);
+Value *accesses_find(const RecentAccesses *accesses, Footprint footprint);
 // Drops those whose words `value` touches, as ir_may_read or ir_may_write tells.
-void accesses_forget(Accesses *accesses, const Value *value,
+void accesses_forget(RecentAccesses *accesses, const Value *value,
                      bool (*touches)(const Value *value, Footprint footprint));
-void accesses_intersect(Accesses *accesses, const Accesses *others);
+void accesses_intersect(RecentAccesses *accesses, const RecentAccesses *others);

@@ -240,13 +240,13 @@ static Value *simplify_binary(Builder *builder, const Value *value, Value *a, Va
     }
 }
 
-Value *simplify_algebra(Builder *builder, const Value *value, const Premises *premises) {
+Value *simplify_algebra(Builder *builder, const Value *value, const Conditions *conditions) {
     Value *a = ir_arg(value, 0), *b = value->count > 1 ? ir_arg(value, 1) : NULL;
     Value *c = value->count > 2 ? ir_arg(value, 2) : NULL;
     Value *folded = ir_fold(builder, value->op, a, b, c);
     if (folded) return folded;
     if (value->width == WIDTH_PREDICATE) {
-        int result = decide_comparison(value->op, a, b, premises);
+        int result = decide_comparison(value->op, a, b, conditions);
         return result == UNSET ? NULL : ir_like(builder, value, result);
     }
     switch (value->op) {

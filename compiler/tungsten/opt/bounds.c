@@ -4,25 +4,25 @@
 
 enum { MOST_DEPTH = 5, MOST_DOMINATORS = 12, MOST_PHI_ARGUMENTS = 3 };
 
-static void gather_premises(Premises *premises, const Block *block) {
+static void gather_conditions(Conditions *conditions, const Block *block) {
     for (int i = 0; i < MOST_DOMINATORS && block->dominator; i++, block = block->dominator)
         if (block->predecessor_count == 1 && block->dominator->last->op == IR_BRANCH &&
-            premises->count < MOST_PREMISES)
-            premises->conditions[premises->count++] = edge_condition(block->dominator, block);
+            conditions->count < MOST_CONDITIONS)
+            conditions->items[conditions->count++] = edge_condition(block->dominator, block);
 }
 
-Premises premises_at(const Block *block) {
-    Premises premises = {0};
-    gather_premises(&premises, block);
-    return premises;
+Conditions conditions_at(const Block *block) {
+    Conditions conditions = {0};
+    gather_conditions(&conditions, block);
+    return conditions;
 }
 
-Premises premises_on_edge(const Block *from, const Block *to) {
-    Premises premises = {0};
+Conditions conditions_on_edge(const Block *from, const Block *to) {
+    Conditions conditions = {0};
     if (from->last->op == IR_BRANCH)
-        premises.conditions[premises.count++] = edge_condition(from, to);
-    gather_premises(&premises, from);
-    return premises;
+        conditions.items[conditions.count++] = edge_condition(from, to);
+    gather_conditions(&conditions, from);
+    return conditions;
 }
 
 // Bounds from definitions
@@ -102,7 +102,7 @@ static Bounds defined_bounds(const Value *value, int depth);
 static Bounds phi_bounds(const Value *phi, int depth) {
     if (!phi->count || phi->count > MOST_PHI_ARGUMENTS) return any(phi->width);
     for (int i = 0; i < phi->count; i++) {
-        Counter counter;
+        LoopCounter counter;
         int step = stepping_counter(phi->block->predecessors[i]->last, &counter);
         if (!step || counter.index != phi) continue;
         int64_t least = defined_bounds(counter.lower, depth).least;
@@ -178,11 +178,11 @@ static Bounds narrowed(Bounds bounds, Relation relation, Bounds other) {
     return bounds;
 }
 
-Bounds bounds_of(const Value *value, const Premises *premises) {
+Bounds bounds_of(const Value *value, const Conditions *conditions) {
     Bounds bounds = defined_bounds(value, MOST_DEPTH);
-    for (int i = 0; premises && i < premises->count && bounds.least < bounds.most; i++) {
+    for (int i = 0; conditions && i < conditions->count && bounds.least < bounds.most; i++) {
         const Value *other = NULL;
-        Relation relation = stated_relation(premises->conditions[i], value, &other);
+        Relation relation = stated_relation(conditions->items[i], value, &other);
         if (relation.orders) bounds = narrowed(bounds, relation, defined_bounds(other, MOST_DEPTH));
     }
     return bounds;
@@ -200,32 +200,32 @@ Value *bounded_by(Condition condition, Bounds *bounds) {
 }
 
 static int possible_orders(const Value *a, const Value *b, Relation asked,
-                           const Premises *premises) {
+                           const Conditions *conditions) {
     if (a == b) return EQUAL;
-    Bounds x = bounds_of(a, premises), y = bounds_of(b, premises);
+    Bounds x = bounds_of(a, conditions), y = bounds_of(b, conditions);
     if (asked.is_unsigned) {
         x = as_unsigned(x, a->width);
         y = as_unsigned(y, a->width);
     }
     int orders = (x.least < y.most ? LESS : 0) | (x.most > y.least ? GREATER : 0) |
                  (x.least <= y.most && y.least <= x.most ? EQUAL : 0);
-    for (int i = 0; i < premises->count; i++) {
+    for (int i = 0; i < conditions->count; i++) {
         const Value *other = NULL;
-        Relation known = stated_relation(premises->conditions[i], a, &other);
+        Relation known = stated_relation(conditions->items[i], a, &other);
         if (other == b && known.is_unsigned == asked.is_unsigned) orders &= known.orders;
     }
     return orders;
 }
 
-int decide_comparison(Opcode opcode, const Value *a, const Value *b, const Premises *premises) {
-    for (int i = 0; i < premises->count; i++) {
-        const Value *known = premises->conditions[i].predicate;
+int decide_comparison(Opcode opcode, const Value *a, const Value *b, const Conditions *conditions) {
+    for (int i = 0; i < conditions->count; i++) {
+        const Value *known = conditions->items[i].predicate;
         if (known->op == opcode && ir_arg(known, 0) == a && ir_arg(known, 1) == b)
-            return !premises->conditions[i].negated;
+            return !conditions->items[i].negated;
     }
     Relation asked = relation_of(opcode);
     if (!asked.orders) return UNSET;
-    int orders = possible_orders(a, b, asked, premises);
+    int orders = possible_orders(a, b, asked, conditions);
     return !(orders & asked.orders) ? false : orders & ~asked.orders ? UNSET : true;
 }
 

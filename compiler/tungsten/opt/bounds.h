@@ -9,30 +9,30 @@ typedef struct Bounds {
     int64_t least, most;
 } Bounds;
 
-enum { MOST_PREMISES = 8 };
+enum { MOST_CONDITIONS = 8 };
 
 // The nearest conditions that hold at some place, because of the branches that lead there.
-typedef struct Premises {
+typedef struct Conditions {
     int count;
-    Condition conditions[MOST_PREMISES];
-} Premises;
+    Condition items[MOST_CONDITIONS];
+} Conditions;
 
-Premises premises_at(const Block *block);
-Premises premises_on_edge(const Block *from, const Block *to);
+Conditions conditions_at(const Block *block);
+Conditions conditions_on_edge(const Block *from, const Block *to);
 
-// Without premises, they hold wherever the value is defined.
-Bounds bounds_of(const Value *value, const Premises *premises);
+// Without conditions, they hold wherever the value is defined.
+Bounds bounds_of(const Value *value, const Conditions *conditions);
 
 static inline bool is_within(const Value *value, int64_t least, int64_t most) {
     Bounds bounds = bounds_of(value, NULL);
     return least <= bounds.least && bounds.most <= most;
 }
 
-// The integer that the condition says no more of than that it is within `*bounds`; or NULL.
+// If the condition only says that some integer is within `*bounds`, gives that integer; else NULL.
 Value *bounded_by(Condition condition, Bounds *bounds);
 
 // The result of a comparison, or UNSET if it is not certain.
-int decide_comparison(Opcode opcode, const Value *a, const Value *b, const Premises *premises);
+int decide_comparison(Opcode opcode, const Value *a, const Value *b, const Conditions *conditions);
 
 // Whether an IR_CHECK can never fault.
 bool is_sure_to_pass(const Value *check);

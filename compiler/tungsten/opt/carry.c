@@ -1,5 +1,5 @@
-// Hands values from one round of a loop to the next in registers. Needs `shared` to be known; adds
-// phis.
+// Predictive commoning: hands values from one round of a loop to the next in registers. Needs
+// `shared` to be known; adds phis.
 #include "compiler/tungsten/ir/fold.h"
 #include "compiler/tungsten/ir/loops.h"
 #include "compiler/tungsten/opt/accesses.h"
@@ -12,8 +12,8 @@ enum {
 
 // Recurrences, as in `a[i] = a[i - 1] + b[i]`: a load of what the round before had in hand.
 
-static Accesses known_at_end(const Block *block) {
-    Accesses known = {0};
+static RecentAccesses known_at_end(const Block *block) {
+    RecentAccesses known = {0};
     EACH_VALUE (value, block) {
         accesses_forget(&known, value, ir_may_write);
         if (ir_is_access(value) && !ir_is_guarded(value)) accesses_add(&known, value);
@@ -28,7 +28,8 @@ static bool is_first_touch(const Value *load) {
     return !value;
 }
 
-static bool carry_load(Builder *builder, const Loop *loop, const Accesses *known, Value *load) {
+static bool carry_load(Builder *builder, const Loop *loop, const RecentAccesses *known,
+                       Value *load) {
     Footprint next = ir_footprint(load);
     const Value *index = next.index;
     if (index->op != IR_PHI || index->block != loop->header) return false;
@@ -82,7 +83,7 @@ void carry_values(Module *module, Routine *routine) {
         if (!loop->latch || !loop_preheader(loop) || loop_may_hold(routine, loop, ir_may_stop))
             continue;
         Builder builder = before_loop(module, routine, loop);
-        Accesses known = known_at_end(loop->latch);
+        RecentAccesses known = known_at_end(loop->latch);
         int spare = spare_registers(routine, loop);
         EACH_VALUE (value, loop->header) {
             if (value->width > spare) continue;

@@ -29,7 +29,7 @@ static void hold_arguments(Builder *builder, Constants *held, Value *value) {
 
 void hoist_constants(Module *module, Routine *routine) {
     EACH (Loop, loop, routine->loops) {
-        if (module->frugal || !cfg_is_innermost(loop) || !loop_allows_motion(routine, loop))
+        if (module->optimises_size || !cfg_is_innermost(loop) || !loop_allows_motion(routine, loop))
             continue;
         Builder builder = before_loop(module, routine, loop);
         Constants held = {.room = (spare_registers(routine, loop) - 1) / WIDTH_32};

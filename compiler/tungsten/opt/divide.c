@@ -1,5 +1,5 @@
 // Division and remainder by constants, as multiplications (after Granlund and Montgomery). Needs
-// nothing; adds instructions, so a frugal compilation does without.
+// nothing; adds instructions, so a compilation for size does without.
 #include "compiler/tungsten/ir/build.h"
 #include "compiler/tungsten/opt/bounds.h"
 #include "compiler/tungsten/opt/passes.h"
@@ -83,8 +83,8 @@ static Value *expand_division(Builder *builder, const Value *value) {
     bool remainder = opcode == ir_sized(value, OP_IMOD16, OP_IMOD32) ||
                      opcode == ir_sized(value, OP_UMOD16, OP_UMOD32);
     Value *x = ir_arg(value, 0), *divisor = ir_arg(value, 1);
-    Premises premises = premises_at(value->block);
-    Bounds bounds = bounds_of(x, &premises);
+    Conditions conditions = conditions_at(value->block);
+    Bounds bounds = bounds_of(x, &conditions);
     uint64_t most = bounds.least < 0 ? (UINT64_C(1) << 16 * x->width) - 1 : (uint64_t)bounds.most;
     Value *quotient = is_signed
                           ? signed_quotient(builder, x, bounds, bounds_of(divisor, NULL).least)
@@ -93,7 +93,7 @@ static Value *expand_division(Builder *builder, const Value *value) {
 }
 
 void expand_divisions(Module *module, Routine *routine) {
-    if (module->frugal) return;
+    if (module->optimises_size) return;
     EACH_BLOCK (block, routine) {
         // Until the vectoriser has run, a remainder says more about its bounds than what it
         // becomes.

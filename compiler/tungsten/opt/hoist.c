@@ -78,7 +78,7 @@ void hoist_invariants(Module *module, Routine *routine) {
         g_autoptr(GPtrArray) writers = g_ptr_array_new();
         EACH_LOOP_BLOCK (block, routine, loop)
             EACH_VALUE (value, block)
-                if (ir_has(value, TRAIT_ACTS)) g_ptr_array_add(writers, value);
+                if (ir_has(value, TRAIT_SIDE_EFFECT)) g_ptr_array_add(writers, value);
         Hoisting hoisting = {module, loop, writers, spare_registers(routine, loop), true, true};
         bool moved = false;
         EACH_LOOP_BLOCK (block, routine, loop)

@@ -1,5 +1,5 @@
-// Induction variables. Needs invariants to be hoisted; adds phis, and may end a loop's being
-// counted.
+// Strength reduction of induction variables. Needs invariants to be hoisted; adds phis, and may end
+// a loop's being counted.
 //
 // What is linear in a loop's index, as most addresses are, can be stepped by one addition instead.
 // Every operation takes a cycle, so that pays only if it replaces several, or if the index itself
@@ -11,23 +11,23 @@
 enum { LONGEST_STRIDE = 0x4000 };
 
 // A value that is linear in the index.
-typedef struct Linear {
+typedef struct LinearValue {
     Value *value;
     Value *first, *end, *slope; // with the index at each bound; and the change from round to round
     int64_t other_uses;
     bool is_address; // of an access that is made in every round
-} Linear;
+} LinearValue;
 
 typedef struct Induction {
     Builder builder; // before the loop
     const Loop *loop;
-    Counter counter;
+    LoopCounter counter;
     int step;
     GPtrArray *linears; // in order, the index first
     GHashTable *by_value;
 } Induction;
 
-static Linear *linear_of(const Induction *induction, const Value *value) {
+static LinearValue *linear_of(const Induction *induction, const Value *value) {
     return g_hash_table_lookup(induction->by_value, value);
 }
 
@@ -48,15 +48,15 @@ static bool is_linear(const Induction *induction, const Value *value) {
 }
 
 static void add_linear(Induction *induction, Value *value, const uint32_t *uses) {
-    Linear *linear = g_new(Linear, 1);
-    *linear = (Linear){value, .other_uses = uses[value->id]};
+    LinearValue *linear = g_new(LinearValue, 1);
+    *linear = (LinearValue){value, .other_uses = uses[value->id]};
     g_ptr_array_add(induction->linears, linear);
     g_hash_table_insert(induction->by_value, value, linear);
 }
 
 static void discount_arguments(const Induction *induction, const Value *value) {
     for (int i = 0; i < value->count; i++) {
-        Linear *arg = linear_of(induction, ir_arg(value, i));
+        LinearValue *arg = linear_of(induction, ir_arg(value, i));
         if (arg) arg->other_uses--;
     }
 }
@@ -67,7 +67,8 @@ static void find_linears(Induction *induction, const uint32_t *uses) {
     EACH_LOOP_BLOCK (block, induction->builder.routine, loop) {
         if (block->loop != loop) continue;
         EACH_VALUE (value, block) {
-            Linear *address = ir_is_access(value) ? linear_of(induction, ir_arg(value, 0)) : NULL;
+            LinearValue *address =
+                ir_is_access(value) ? linear_of(induction, ir_arg(value, 0)) : NULL;
             if (address && !ir_is_guarded(value) && cfg_dominates(block, loop->latch))
                 address->is_address = true;
             if (!is_linear(induction, value)) continue;
@@ -81,20 +82,20 @@ static void find_linears(Induction *induction, const uint32_t *uses) {
 }
 
 // Whether it is to have a variable of its own. Adding a constant costs as much as stepping it.
-static bool is_stepped(const Linear *linear) {
+static bool is_stepped(const LinearValue *linear) {
     return linear->other_uses && linear->value->op != IR_PHI && !ir_adds_constant(linear->value);
 }
 
 static void pass_uses_through_constants(const Induction *induction) {
     for (int i = (int)induction->linears->len - 1; i > 0; i--) {
-        const Linear *linear = induction->linears->pdata[i];
+        const LinearValue *linear = induction->linears->pdata[i];
         if (linear->other_uses && ir_adds_constant(linear->value))
             linear_of(induction, ir_arg(linear->value, 0))->other_uses++;
     }
 }
 
 // Whatever of this goes unused is dropped again.
-static void evaluate_before_loop(Induction *induction, Linear *linear) {
+static void evaluate_before_loop(Induction *induction, LinearValue *linear) {
     Builder *builder = &induction->builder;
     const Value *value = linear->value;
     if (value->op == IR_PHI) {
@@ -104,12 +105,12 @@ static void evaluate_before_loop(Induction *induction, Linear *linear) {
         return;
     }
     bool adds = value->op == OP_ADD16 || value->op == OP_SUB16;
-    Linear args[2];
+    LinearValue args[2];
     for (int i = 0; i < 2; i++) {
         Value *arg = ir_arg(value, i);
-        const Linear *known = linear_of(induction, arg);
-        args[i] =
-            known ? *known : (Linear){arg, arg, arg, .slope = adds ? ir_word(builder, 0) : arg};
+        const LinearValue *known = linear_of(induction, arg);
+        args[i] = known ? *known
+                        : (LinearValue){arg, arg, arg, .slope = adds ? ir_word(builder, 0) : arg};
     }
     linear->first = ir_binary(builder, value->op, args[0].first, args[1].first);
     linear->end = ir_binary(builder, value->op, args[0].end, args[1].end);
@@ -117,7 +118,7 @@ static void evaluate_before_loop(Induction *induction, Linear *linear) {
 }
 
 // It must not reach its last value early by wrapping round. An address would fault first.
-static bool can_end_loop(const Induction *induction, const Linear *linear) {
+static bool can_end_loop(const Induction *induction, const LinearValue *linear) {
     if (!is_stepped(linear) || !ir_is_constant(linear->slope)) return false;
     int64_t stride = ABS((int16_t)linear->slope->bits);
     int64_t span = bounds_of(induction->counter.upper, NULL).most -
@@ -126,7 +127,7 @@ static bool can_end_loop(const Induction *induction, const Linear *linear) {
                       (linear->is_address && stride <= LONGEST_STRIDE));
 }
 
-static void step_by_addition(Induction *induction, Linear *linear, bool ends_loop) {
+static void step_by_addition(Induction *induction, LinearValue *linear, bool ends_loop) {
     const Loop *loop = induction->loop;
     Value *branch = loop->latch->last;
     Builder builder = ir_before(induction->builder.module, induction->builder.routine, branch);
@@ -141,23 +142,25 @@ static void step_by_addition(Induction *induction, Linear *linear, bool ends_loo
 }
 
 static void reduce(Induction *induction) {
-    const Linear *index = induction->linears->pdata[0], *ender = NULL;
+    const LinearValue *index = induction->linears->pdata[0], *exit_variable = NULL;
     int operations = 0, variables = 0;
-    EACH (Linear, linear, induction->linears) {
+    EACH (LinearValue, linear, induction->linears) {
         evaluate_before_loop(induction, linear);
         operations += linear != index && !ir_adds_constant(linear->value);
         variables += is_stepped(linear);
-        if (!ender && !index->other_uses && can_end_loop(induction, linear)) ender = linear;
+        if (!exit_variable && !index->other_uses && can_end_loop(induction, linear))
+            exit_variable = linear;
     }
-    int added = variables - (ender != NULL);
+    int added = variables - (exit_variable != NULL);
     if (added >= operations ||
         (added > 0 && added > spare_registers(induction->builder.routine, induction->loop)))
         return;
     remark_on_loop(induction->builder.module, induction->loop, "addresses are stepped");
     g_autoptr(GPtrArray) stepped = g_ptr_array_new();
-    EACH (Linear, linear, induction->linears)
+    EACH (LinearValue, linear, induction->linears)
         if (is_stepped(linear)) g_ptr_array_add(stepped, linear);
-    EACH (Linear, linear, stepped) step_by_addition(induction, linear, linear == ender);
+    EACH (LinearValue, linear, stepped)
+        step_by_addition(induction, linear, linear == exit_variable);
 }
 
 // Outer loops come first, so that the uses counted at the start hold for each loop's own values.

@@ -12,24 +12,24 @@ void promote_storage(Module *module);
 void simplify_routine(Module *module, Routine *routine);
 
 // The same after edges have changed: it does not need cfg_analyse to hold.
-void tidy_routine(Module *module, Routine *routine);
+void analyse_and_simplify(Module *module, Routine *routine);
 
 // Finds the module's `rounding_unknown` and `rounding_changes`.
 void find_rounding(Module *module);
 
 // Each of the rest is described at the head of its file. These may run before the vectoriser:
 void propagate_constants(Module *module, Routine *routine);   // propagate.c
-void number_values(Module *module, Routine *routine);         // number.c
-void thread_branches(Module *module, Routine *routine);       // shortcut.c
-void count_loops(Module *module, Routine *routine);           // count.c
+void number_values(Module *module, Routine *routine);         // value_numbering.c
+void thread_jumps(Module *module, Routine *routine);          // jump_threading.c
+void count_loops(Module *module, Routine *routine);           // counted_loops.c
 void tidy_subscript_checks(Module *module, Routine *routine); // subscripts.c
-void convert_branches(Module *module, Routine *routine);      // convert.c
+void convert_ifs(Module *module, Routine *routine);           // if_conversion.c
 void expand_divisions(Module *module, Routine *routine);      // divide.c
 
-// These only once threads are allotted:
-void remove_dead_stores(Module *module);                  // stores.c
+// These only once threads are allocated:
+void remove_dead_stores(Module *module);                  // dead_stores.c
 void hoist_invariants(Module *module, Routine *routine);  // hoist.c
-void keep_totals(Module *module);                         // totals.c
+void keep_totals_in_registers(Module *module);            // totals.c
 void unroll_loops(Module *module);                        // unroll.c
 void gather_offsets(Module *module, Routine *routine);    // offsets.c
 void reduce_inductions(Module *module, Routine *routine); // induction.c

@@ -10,12 +10,12 @@
 enum { SPARE_PHI_ARGUMENTS = 1 << 16 };
 
 // How a storage is used.
-typedef struct Usage {
+typedef struct StorageUse {
     Routine *user;
     bool read, stays; // in memory
     uint8_t pairs;    // the even offsets that have 32-bit accesses, as a set
     int first_slot;   // one for each word
-} Usage;
+} StorageUse;
 
 typedef struct Slot {
     Width width;
@@ -35,14 +35,14 @@ typedef struct Undo {
 typedef struct Promotion {
     Module *module;
     Routine *routine;
-    Usage *usages; // by storage id
+    StorageUse *usages; // by storage id
     GArray *slots;
     GArray *undo;
 } Promotion;
 
 static void note_use(Storage *storage, bool writes, void *context) {
     Promotion *promotion = context;
-    Usage *usage = &promotion->usages[storage->id];
+    StorageUse *usage = &promotion->usages[storage->id];
     usage->read |= !writes;
     usage->stays |= usage->user && usage->user != promotion->routine;
     usage->user = promotion->routine;
@@ -73,7 +73,7 @@ static void survey_routine(Promotion *promotion) {
     }
 }
 
-static bool is_promotable(const Storage *storage, const Usage *usage) {
+static bool is_promotable(const Storage *storage, const StorageUse *usage) {
     if (!usage->user || usage->stays || !storage_is_private(storage)) return false;
     return usage->user->kind == ROUTINE_MAIN || usage->user == storage->owner;
 }
@@ -82,7 +82,7 @@ static bool is_promotable(const Storage *storage, const Usage *usage) {
 static Slot *slot_of(Promotion *promotion, const Value *value) {
     if (!ir_is_access(value)) return NULL;
     Storage *storage = value->memory.storage;
-    Usage *usage = &promotion->usages[storage->id];
+    StorageUse *usage = &promotion->usages[storage->id];
     if (!is_promotable(storage, usage)) return NULL;
     if (!usage->first_slot) {
         usage->first_slot = (int)promotion->slots->len;
@@ -173,7 +173,7 @@ static void place_phis(Promotion *promotion) {
 }
 
 static void define(Promotion *promotion, Slot *slot, Value *value, const Block *block) {
-    Undo undo = {slot, slot->current, block->left};
+    Undo undo = {slot, slot->current, block->tree_end};
     g_array_append_val(promotion->undo, undo);
     slot->current = value;
 }
@@ -215,7 +215,7 @@ static void rename_routine(Promotion *promotion) {
     Routine *routine = promotion->routine;
     GArray *undo = promotion->undo;
     g_autofree Block **preorder = g_new(Block *, routine->blocks->len);
-    EACH_BLOCK (block, routine) preorder[block->entered] = block;
+    EACH_BLOCK (block, routine) preorder[block->tree_first] = block;
     for (int time = 0; time < (int)routine->blocks->len; time++) {
         for (; undo->len; g_array_set_size(undo, undo->len - 1)) {
             const Undo *last = &g_array_index(undo, Undo, undo->len - 1);
@@ -241,7 +241,7 @@ static void drop_unread_stores(Promotion *promotion) {
 }
 
 void promote_storage(Module *module) {
-    g_autofree Usage *usages = g_new0(Usage, module->storages->len);
+    g_autofree StorageUse *usages = g_new0(StorageUse, module->storages->len);
     g_autoptr(GArray) slots = g_array_new(false, true, sizeof(Slot));
     g_autoptr(GArray) undo = g_array_new(false, false, sizeof(Undo));
     Promotion promotion = {module, NULL, usages, slots, undo};

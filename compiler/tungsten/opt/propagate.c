@@ -81,7 +81,7 @@ static void leave(Propagation *propagation, const Value *exit) {
 static void visit(Propagation *propagation, Value *value) {
     Value **known = &propagation->known[value->id];
     if (!propagation->reached[value->block->id] || *known == value) return;
-    if (ir_has(value, TRAIT_ENDS)) {
+    if (ir_has(value, TRAIT_TERMINATOR)) {
         leave(propagation, value);
         return;
     }

@@ -43,7 +43,7 @@ static Value *tested_predicate(Value *test) {
 }
 
 static bool closes_single_trip(Value *branch) {
-    Counter counter;
+    LoopCounter counter;
     return unit_counter(branch, &counter) && ir_is_constant(counter.lower) &&
            ir_equals(counter.upper, (uint16_t)(counter.lower->bits + 1));
 }
@@ -70,9 +70,10 @@ static void fold_indices(Module *module, Value *value) {
     if (value->memory.storage)
         value->args[0] = ir_fold_index(module, &value->memory, value->args[0]);
     for (int i = 0; value->op == IR_VECTOR && i < OPERAND_COUNT; i++) {
-        Lane *lane = &value->vector->lanes[i];
-        Value **index = &value->args[VECTOR_LANES + i];
-        if (lane->kind == LANE_MEMORY) *index = ir_fold_index(module, &lane->memory, *index);
+        VectorOperand *operand = &value->vector->operands[i];
+        Value **index = &value->args[ARG_OPERANDS + i];
+        if (operand->kind == VECTOR_MEMORY)
+            *index = ir_fold_index(module, &operand->memory, *index);
     }
 }
 
@@ -128,7 +129,7 @@ static Block *destination(Block *block) {
     return passes ? block->successors[0] : block;
 }
 
-static bool drop_idle_branch(Block *block) {
+static bool drop_pointless_branch(Block *block) {
     if (block->last->op != IR_BRANCH) return false;
     Block *join = destination(block->successors[0]);
     if (join != destination(block->successors[1]) || join->first->op == IR_PHI) return false;
@@ -146,7 +147,7 @@ static bool join_blocks(Routine *routine) {
         }
     }
     EACH_BLOCK (block, routine)
-        if (block->last) changed |= drop_idle_branch(block);
+        if (block->last) changed |= drop_pointless_branch(block);
     return changed;
 }
 
@@ -163,7 +164,7 @@ void simplify_routine(Module *module, Routine *routine) {
     }
 }
 
-void tidy_routine(Module *module, Routine *routine) {
+void analyse_and_simplify(Module *module, Routine *routine) {
     routine->numbered = false;
     cfg_analyse(module, routine);
     simplify_routine(module, routine);

@@ -9,19 +9,19 @@
 enum { FURTHEST_MOVE = 256 };
 
 // `latest` has the last check of each value, by id.
-static bool is_settled(const Value *check, Value *const *latest) {
+static bool is_proved(const Value *check, Value *const *latest) {
     const Value *subscript = ir_arg(check, 0), *earlier = latest[subscript->id];
     if (subscript->id && earlier && earlier->words <= check->words &&
         cfg_dominates(earlier->block, check->block))
         return true;
-    Premises premises = premises_at(check->block);
-    Bounds bounds = bounds_of(subscript, &premises);
+    Conditions conditions = conditions_at(check->block);
+    Bounds bounds = bounds_of(subscript, &conditions);
     return bounds.least >= 0 && bounds.most < check->words;
 }
 
 // A read that is made before its check is put in a loop of one round, or of none if the check
 // would fail. Otherwise it could seem to race with whatever lies beside its array.
-static void excuse_stray_reads(Module *module, Routine *routine, Value *check, const Value *wait) {
+static void guard_early_reads(Module *module, Routine *routine, Value *check, const Value *wait) {
     for (Value *watch = check->next; watch != wait; watch = watch->next) {
         if (watch->op != IR_WATCH || watch_kind(watch->event) != WATCH_READ || watch->cursor)
             continue;
@@ -37,7 +37,7 @@ static void excuse_stray_reads(Module *module, Routine *routine, Value *check, c
 
 // The run may finish while an endless thread waits to receive. Its subscripts for that round are
 // then not used, so they are checked after the wait, though before anything is stored or sent.
-static void put_off(Module *module, Routine *routine, Value *check) {
+static void defer_check(Module *module, Routine *routine, Value *check) {
     Value *wait = NULL, *value = check->next;
     for (int i = 0; i < FURTHEST_MOVE; i++, value = value->next) {
         if (value->op == IR_TAKE && value->endless) wait = value;
@@ -46,7 +46,7 @@ static void put_off(Module *module, Routine *routine, Value *check) {
             break;
     }
     if (!wait) return;
-    excuse_stray_reads(module, routine, check, wait);
+    guard_early_reads(module, routine, check, wait);
     ir_move(check, check->block, wait->next);
 }
 
@@ -57,13 +57,13 @@ void tidy_subscript_checks(Module *module, Routine *routine) {
     EACH_BLOCK (block, routine) {
         EACH_VALUE (value, block) {
             if (!ir_checks_subscript(value)) continue;
-            if (is_settled(value, latest))
+            if (is_proved(value, latest))
                 ir_remove(value);
             else
                 g_ptr_array_add(kept, latest[ir_arg(value, 0)->id] = value);
         }
     }
     // From the end, to keep their order.
-    for (guint i = kept->len; i--;) put_off(module, routine, kept->pdata[i]);
+    for (guint i = kept->len; i--;) defer_check(module, routine, kept->pdata[i]);
     cfg_analyse(module, routine);
 }

@@ -1,5 +1,6 @@
-// Keeps a total, as in `sum[k] += x[i]`, in a register: it is loaded before the loop and stored
-// after it. Needs `shared` to be known, and invariant addresses to be hoisted; may split edges.
+// Scalar replacement: keeps a total, as in `sum[k] += x[i]`, in a register: it is loaded before the
+// loop and stored after it. Needs `shared` to be known, and invariant addresses to be hoisted; may
+// split edges.
 #include "compiler/tungsten/ir/loops.h"
 #include "compiler/tungsten/opt/accesses.h"
 #include "compiler/tungsten/opt/bounds.h"
@@ -19,8 +20,8 @@ static bool has_no_alias(const Routine *routine, const Loop *loop, Footprint foo
     return true;
 }
 
-static Accesses find_totals(const Routine *routine, const Loop *loop) {
-    Accesses totals = {0};
+static RecentAccesses find_totals(const Routine *routine, const Loop *loop) {
+    RecentAccesses totals = {0};
     EACH_LOOP_BLOCK (block, routine, loop)
         EACH_VALUE (value, block)
             if (value->op == IR_STORE && is_invariant(loop, ir_arg(value, 0)) &&
@@ -60,7 +61,7 @@ static bool keep_totals_of(Module *module, Routine *routine) {
     for (int i = (int)routine->loops->len - 1; i >= 0; i--) {
         const Loop *loop = routine->loops->pdata[i];
         if (!may_keep_totals(routine, loop)) continue;
-        Accesses totals = find_totals(routine, loop);
+        RecentAccesses totals = find_totals(routine, loop);
         int spare = totals.count ? spare_registers(routine, loop) : 0;
         for (int k = 0; k < totals.count; k++) {
             const Value *store = totals.items[k];
@@ -90,7 +91,7 @@ static void give_loops_exits(Module *module, Routine *routine) {
     cfg_analyse(module, routine);
 }
 
-void keep_totals(Module *module) {
+void keep_totals_in_registers(Module *module) {
     bool changed = false;
     EACH (Routine, routine, module->routines) {
         if (!routine->loops->len) continue;

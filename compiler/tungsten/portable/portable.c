@@ -1,6 +1,6 @@
 #include "compiler/tungsten/portable/portable.h"
 
-#include "compiler/tungsten/back/placement.h"
+#include "compiler/tungsten/back/assembly.h"
 #include "compiler/tungsten/portable/review.h"
 
 typedef struct Finding {

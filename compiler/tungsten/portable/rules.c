@@ -2,7 +2,7 @@
 // can run is looked at.
 #include "compiler/tungsten/portable/review.h"
 
-#include "compiler/tungsten/front/checker.h"
+#include "compiler/tungsten/front/check/checker.h"
 #include "compiler/tungsten/front/visit.h"
 #include "lib/machine/numbers.h"
 

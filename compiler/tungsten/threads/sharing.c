@@ -1,4 +1,4 @@
-// Walks the tree of threads, with the summaries of the rivals: those that may run meanwhile.
+// Walks the tree of threads. At each, it has the summaries of those that may run at the same time.
 #include "compiler/tungsten/ir/effects.h"
 #include "compiler/tungsten/ir/loops.h"
 #include "compiler/tungsten/threads/summary.h"
@@ -6,50 +6,53 @@
 
 typedef struct Sharing {
     Module *module;
-    Summary *summaries;
-    Crowd rivals;
-    bool *seen, *listens; // by routine id: whether it reads what a rival writes
-    bool heard;           // the same of the instruction at hand
+    RoutineSummary *summaries;
+    ThreadSet concurrent;
+    bool *seen,
+        *routine_reads_shared; // by routine id: whether it reads what a concurrent thread writes
+    bool reads_shared;         // the same of the instruction at hand
 } Sharing;
 
-static void compare_with_rivals(Storage *storage, bool writes, void *context) {
+static void compare_with_concurrent(Storage *storage, bool writes, void *context) {
     Sharing *sharing = context;
-    bool rewritten = census_overlaps(sharing->rivals.writes, storage);
-    sharing->heard |= rewritten && !writes;
-    storage->shared |= rewritten || (writes && census_overlaps(sharing->rivals.reads, storage));
+    bool rewritten = storage_set_overlaps(sharing->concurrent.writes, storage);
+    sharing->reads_shared |= rewritten && !writes;
+    storage->shared |=
+        rewritten || (writes && storage_set_overlaps(sharing->concurrent.reads, storage));
 }
 
 static bool walk_routine(Sharing *sharing, Routine *routine);
 
-static void count_rival(Sharing *sharing, const Routine *routine, int change) {
-    crowd_count(&sharing->rivals, &sharing->summaries[routine->id], change);
+static void count_concurrent(Sharing *sharing, const Routine *routine, int change) {
+    thread_set_count(&sharing->concurrent, &sharing->summaries[routine->id], change);
 }
 
-// Walks each of the routines with all the others as further rivals.
+// Walks each of the routines with all the others as concurrent threads.
 static void walk_together(Sharing *sharing, const GPtrArray *routines) {
-    EACH (Routine, routine, routines) count_rival(sharing, routine, +1);
+    EACH (Routine, routine, routines) count_concurrent(sharing, routine, +1);
     EACH (Routine, routine, routines) {
-        count_rival(sharing, routine, -1);
+        count_concurrent(sharing, routine, -1);
         walk_routine(sharing, routine);
-        count_rival(sharing, routine, +1);
+        count_concurrent(sharing, routine, +1);
     }
-    EACH (Routine, routine, routines) count_rival(sharing, routine, -1);
+    EACH (Routine, routine, routines) count_concurrent(sharing, routine, -1);
 }
 
-static bool hears_rival(Sharing *sharing, Value *value) {
+static bool reads_concurrent_writes(Sharing *sharing, Value *value) {
     if (value->op == IR_CALL) return walk_routine(sharing, value->routine);
     if (value->op == IR_TAKE || value->op == IR_PUT)
-        value->contested = crowd_users(&sharing->rivals, value->channel) > 0;
+        value->contested = thread_set_users(&sharing->concurrent, value->channel) > 0;
     if (value->op != IR_JOIN) {
-        sharing->heard = false;
-        visit_reached(sharing->module, value, compare_with_rivals, sharing);
-        return sharing->heard;
+        sharing->reads_shared = false;
+        visit_reached(sharing->module, value, compare_with_concurrent, sharing);
+        return sharing->reads_shared;
     }
     g_autoptr(GPtrArray) branches = branches_of(value);
     walk_together(sharing, branches);
-    // What they hear from one another does not count out here.
+    // What they read from one another does not count out here.
     EACH (Routine, branch, branches)
-        if (census_overlaps_set(sharing->rivals.writes, sharing->summaries[branch->id].reads))
+        if (storage_set_overlaps_any(sharing->concurrent.writes,
+                                     sharing->summaries[branch->id].reads))
             return true;
     return false;
 }
@@ -77,21 +80,21 @@ static void drop_yields(Routine *routine, const bool *polls) {
 }
 
 static bool walk_routine(Sharing *sharing, Routine *routine) {
-    if (sharing->seen[routine->id]) return sharing->listens[routine->id];
+    if (sharing->seen[routine->id]) return sharing->routine_reads_shared[routine->id];
     sharing->seen[routine->id] = true;
     g_autofree bool *polls = g_new0(bool, routine->blocks->len); // by a loop's first block
     EACH_BLOCK (block, routine) {
         EACH_VALUE (value, block) {
-            if (ir_is_inert(value) || !hears_rival(sharing, value)) continue;
-            sharing->listens[routine->id] = true;
+            if (ir_is_inert(value) || !reads_concurrent_writes(sharing, value)) continue;
+            sharing->routine_reads_shared[routine->id] = true;
             for (const Loop *loop = block->loop; loop && !polls[loop->first]; loop = loop->parent)
                 polls[loop->first] = true;
         }
     }
     EACH (Loop, loop, routine->loops)
-        polls[loop->first] |= sharing->rivals.size && spins(sharing, routine, loop);
+        polls[loop->first] |= sharing->concurrent.size && spins(sharing, routine, loop);
     drop_yields(routine, polls);
-    return sharing->listens[routine->id];
+    return sharing->routine_reads_shared[routine->id];
 }
 
 void find_sharing(Module *module) {
@@ -100,8 +103,9 @@ void find_sharing(Module *module) {
         return;
     }
     g_autofree bool *seen = g_new0(bool, module->routines->len);
-    g_autofree bool *listens = g_new0(bool, module->routines->len);
-    Sharing sharing = {module, summarise_routines(module), crowd_new(module), seen, listens, false};
+    g_autofree bool *routine_reads_shared = g_new0(bool, module->routines->len);
+    Sharing sharing = {module, summarise_routines(module), thread_set_new(module),
+                       seen,   routine_reads_shared,       false};
     g_autoptr(GPtrArray) roots = g_ptr_array_new();
     EACH (Routine, routine, module->routines)
         if (is_root(routine)) g_ptr_array_add(roots, routine);

@@ -1,10 +1,10 @@
 // What a routine may do, with all that it calls and the branches that it starts.
 #pragma once
 
-#include "compiler/tungsten/threads/census.h"
+#include "compiler/tungsten/threads/storage_set.h"
 
 // A subroutine's three sets leave out what it calls, or each caller would hold a copy.
-typedef struct Summary {
+typedef struct RoutineSummary {
     GHashTable *reads, *writes; // sets of storages
     GHashTable *cursors;        // the iterators and streams that it uses
     GPtrArray *callees;
@@ -12,16 +12,16 @@ typedef struct Summary {
     bool waits;          // for a queue or another thread, or for ever
     bool polls;
     bool starts_background;
-} Summary;
+} RoutineSummary;
 
 bool has_threads(const Module *module); // beside the main one
 
 // By routine id; freed with the module. That of main tells only what it may do once a
 // background thread or the teardown block can be running.
-Summary *summarise_routines(Module *module);
+RoutineSummary *summarise_routines(Module *module);
 
 // The summaries of the routines and of all that they call, once each. The caller frees the list.
-GPtrArray *gather_summaries(const Summary *summaries, const GPtrArray *routines);
+GPtrArray *gather_summaries(const RoutineSummary *summaries, const GPtrArray *routines);
 
 // Calls `visit` for each storage that an instruction reaches, also through a channel.
 typedef void ReachVisitor(Storage *storage, bool writes, void *context);
@@ -33,18 +33,18 @@ enum { QUEUE_ENDS = 2 * QUEUE_COUNT };
 uint32_t channel_ends(const Channel *channel, bool writes);
 
 // The sum of some summaries, as of all the threads that may run beside one.
-typedef struct Crowd {
-    Census *reads, *writes;
+typedef struct ThreadSet {
+    StorageSet *reads, *writes;
     GHashTable *cursors; // how many of the threads use each
     int queue_ends[QUEUE_ENDS];
     int size;
-} Crowd;
+} ThreadSet;
 
-Crowd crowd_new(Module *module); // empty; freed with the module
-void crowd_count(Crowd *crowd, const Summary *summary, int change);
-int crowd_users(const Crowd *crowd, const Channel *cursor);
-// Whether the outcome may depend on which goes first: the routine, or one of the crowd.
-bool crowd_conflicts(const Crowd *crowd, const Summary *summary);
+ThreadSet thread_set_new(Module *module); // empty; freed with the module
+void thread_set_count(ThreadSet *concurrent, const RoutineSummary *summary, int change);
+int thread_set_users(const ThreadSet *concurrent, const Channel *cursor);
+// Whether the outcome may depend on which goes first: the routine, or one of the set.
+bool thread_set_conflicts(const ThreadSet *concurrent, const RoutineSummary *summary);
 
 // The spawn of the first branch that an IR_JOIN waits for. The others lie between the two.
 Value *first_branch(Value *join);

@@ -13,4 +13,4 @@ bool check_races(Module *module);
 
 // Makes each spawned routine a microthread, a task, or part of its parent; fills in the joins; and
 // finds whether the module is `independent`. No pass may copy an IR_SPAWN before this.
-bool allot_threads(Module *module);
+bool allocate_threads(Module *module);

@@ -57,43 +57,43 @@ static const Expr *number(Arena *arena, uint32_t bits) {
 static const Channel *new_cursor(Arena *arena, const Value *value, int position, int elements) {
     const Vector *vector = value->vector;
     Channel *cursor = ARENA_NEW(arena, Channel, 1);
-    *cursor = (Channel){CHANNEL_ITERATOR, vector->lanes[position].memory.storage->name,
+    *cursor = (Channel){CHANNEL_ITERATOR, vector->operands[position].memory.storage->name,
                         value->site->span, .id = UNSET};
     Walk *walk = &cursor->walk;
     walk->rank = vector->rank + 1;
     walk->strides[0] = number(arena, elements);
     for (int level = 0; level < vector->rank; level++) {
-        const Value *stride = ir_arg(value, VECTOR_STRIDES + position * MAX_RANK + level);
+        const Value *stride = ir_arg(value, ARG_STRIDES + position * MAX_RANK + level);
         walk->strides[vector->rank - level] = number(arena, stride->bits);
         walk->extents[vector->rank - level] =
-            number(arena, ir_arg(value, VECTOR_EXTENTS + level)->bits);
+            number(arena, ir_arg(value, ARG_EXTENTS + level)->bits);
     }
     return cursor;
 }
 
-static void advance_lane(Advancing *advancing, Value *value, int position) {
+static void advance_operand(Advancing *advancing, Value *value, int position) {
     Module *module = advancing->builder.module;
-    Lane *lane = &value->vector->lanes[position];
-    Value *index = ir_arg(value, VECTOR_LANES + position);
+    VectorOperand *operand = &value->vector->operands[position];
+    Value *index = ir_arg(value, ARG_OPERANDS + position);
     int slope, width = class_words(opcode_info[value->vector->opcode].classes[position]);
-    if (lane->kind != LANE_MEMORY || storage_is_volatile(lane->memory.storage) ||
+    if (operand->kind != VECTOR_MEMORY || storage_is_volatile(operand->memory.storage) ||
         !find_slope(advancing->loop, index, DEEPEST_ADDRESS, &slope) || !slope || slope % width ||
         advancing->spare_cursors <= 0)
         return;
     advancing->spare_cursors--;
-    lane->channel = new_cursor(module->arena, value, position, slope / width);
+    operand->channel = new_cursor(module->arena, value, position, slope / width);
     Value *start = in_first_round(advancing, index);
     Value *rewind = ir_emit(&advancing->builder, IR_REWIND, WIDTH_NONE, start, NULL, NULL);
-    rewind->channel = lane->channel;
-    rewind->memory = lane->memory;
-    value->args[VECTOR_LANES + position] = ir_word(&advancing->builder, 0);
+    rewind->channel = operand->channel;
+    rewind->memory = operand->memory;
+    value->args[ARG_OPERANDS + position] = ir_word(&advancing->builder, 0);
 }
 
 static bool has_fixed_shape(const Value *value) {
     if (value->op != IR_VECTOR || value->vector->rank == MAX_RANK ||
         value->vector->microthread != UNSET)
         return false;
-    for (int i = VECTOR_COUNT; i < value->count; i++)
+    for (int i = ARG_ELEMENTS; i < value->count; i++)
         if (!ir_is_constant(ir_arg(value, i))) return false;
     return true;
 }
@@ -103,7 +103,8 @@ static int spare_cursors(const Module *module) {
     EACH (Routine, routine, module->routines)
         EACH_BLOCK (block, routine)
             EACH_VALUE (value, block)
-                if (ir_has(value, TRAIT_STEERS)) g_hash_table_add(cursors, (void *)value->channel);
+                if (ir_has(value, TRAIT_SETS_CURSOR))
+                    g_hash_table_add(cursors, (void *)value->channel);
     return MOST_CURSORS - module->program->channel_count - (int)g_hash_table_size(cursors);
 }
 
@@ -126,7 +127,7 @@ void advance_vectors(Module *module) {
                 if (block->loop != loop || !cfg_dominates(block, loop->latch)) continue;
                 EACH_VALUE (value, block)
                     for (int i = 0; i < OPERAND_COUNT && has_fixed_shape(value); i++)
-                        advance_lane(&advancing, value, i);
+                        advance_operand(&advancing, value, i);
             }
             spare = advancing.spare_cursors;
         }

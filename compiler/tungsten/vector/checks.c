@@ -11,25 +11,25 @@ static bool watches_access(const Value *watch) {
 
 // A watch that follows a receive is judged when the instruction is over. One that is endless never
 // is, so it may only hand on what it had at the start.
-static bool admit_watch(Nest *nest, const Value *watch) {
+static bool can_widen_watch(VectorNest *nest, const Value *watch) {
     WatchKind kind = watch_kind(watch->event);
     bool signals = kind == WATCH_ACQUIRE || kind == WATCH_RELEASE;
     if (watch->stepwise && (nest->waits || !watches_access(watch)))
-        return obstruct(nest, "each round must be checked for races");
+        return reject(nest, "each round must be checked for races");
     if (!signals && is_endless(nest))
-        return obstruct(nest, "it is endless, and must be checked for races");
+        return reject(nest, "it is endless, and must be checked for races");
     return true;
 }
 
-bool admit_check(Nest *nest, const Value *check) {
-    Facts *facts = &nest->facts[check->id];
-    if (check->op == IR_WATCH && !admit_watch(nest, check)) return false;
+bool can_widen_check(VectorNest *nest, const Value *check) {
+    ValueFacts *facts = &nest->facts[check->id];
+    if (check->op == IR_WATCH && !can_widen_watch(nest, check)) return false;
     if (ir_checks_subscript(check) && (nest->may_end_midway || is_endless(nest)))
-        return obstruct(nest, "the run may finish before it comes to a bad subscript");
+        return reject(nest, "the run may finish before it comes to a bad subscript");
     if (facts->variation == INVARIANT) return true;
     if (facts->variation == INDEXED && (check->op == IR_WATCH || ir_checks_subscript(check)))
-        facts->reach = find_progression(nest, ir_arg(check, 0));
-    return facts->reach || obstruct(nest, "it checks another value in each round");
+        facts->pattern = find_progression(nest, ir_arg(check, 0));
+    return facts->pattern || reject(nest, "it checks another value in each round");
 }
 
 // Subscripts
@@ -102,11 +102,11 @@ static bool is_covered_by_write(const Value *watch) {
 static void order_watches(GPtrArray *checks) {
     g_autoptr(GPtrArray) accesses = g_ptr_array_new();
     g_autoptr(GPtrArray) releases = g_ptr_array_new();
-    uint32_t amid = 0, kept = 0;
+    uint32_t same_instruction = 0, kept = 0;
     EACH (Value, check, checks) {
         WatchKind kind = check->op == IR_WATCH ? watch_kind(check->event) : WATCH_KINDS;
-        if (check->op == IR_WATCH) check->event |= amid;
-        if (kind == WATCH_ACQUIRE) amid = WATCH_SAME_INSTRUCTION;
+        if (check->op == IR_WATCH) check->event |= same_instruction;
+        if (kind == WATCH_ACQUIRE) same_instruction = WATCH_SAME_INSTRUCTION;
         if (kind == WATCH_RELEASE)
             g_ptr_array_add(releases, check);
         else if (kind <= WATCH_WRITE && !(check->cursor && channel_may_wait(check->cursor)))
@@ -116,16 +116,16 @@ static void order_watches(GPtrArray *checks) {
     }
     g_ptr_array_set_size(checks, (int)kept);
     g_ptr_array_extend(accesses, releases, NULL, NULL);
-    EACH (Value, watch, accesses) watch->event |= amid;
+    EACH (Value, watch, accesses) watch->event |= same_instruction;
     g_ptr_array_extend(checks, accesses, NULL, NULL);
 }
 
-static void widen_check(Nest *nest, Builder *builder, Value *check, Value *const *extents) {
-    const Reach *reach = nest->facts[check->id].reach;
+static void widen_check(VectorNest *nest, Builder *builder, Value *check, Value *const *extents) {
+    const AccessPattern *pattern = nest->facts[check->id].pattern;
     Value *strides[MAX_LEVELS] = {NULL}; // NULL where it stands still
     builder->site = check->site;
-    for (int level = 0; reach && level < nest->depth; level++) {
-        Value *stride = reach_stride(nest, builder, reach, level);
+    for (int level = 0; pattern && level < nest->depth; level++) {
+        Value *stride = pattern_stride(nest, builder, pattern, level);
         strides[level] = ir_equals(stride, 0) ? NULL : stride;
     }
     if (check->op != IR_WATCH)
@@ -134,7 +134,7 @@ static void widen_check(Nest *nest, Builder *builder, Value *check, Value *const
         widen_watch(builder, check, strides, extents, watches_access(check) ? nest->depth : 0);
 }
 
-void widen_checks(Nest *nest, Value *rounds) {
+void widen_checks(VectorNest *nest, Value *rounds) {
     EACH_LOOP_BLOCK (block, nest->routine, outermost(nest)) {
         g_autoptr(GPtrArray) checks = g_ptr_array_new();
         EACH_VALUE (value, block) {

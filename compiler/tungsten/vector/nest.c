@@ -13,7 +13,7 @@ static bool find_endless_counter(Level *level) {
     EACH_PHI (phi, loop->header) {
         const Value *next = next_value(loop, phi);
         if (next->op == OP_ADD16 && ir_arg(next, 0) == phi && ir_equals(ir_arg(next, 1), 1))
-            level->counter = (Counter){phi, first_value(loop, phi), NULL};
+            level->counter = (LoopCounter){phi, first_value(loop, phi), NULL};
     }
     return true;
 }
@@ -21,7 +21,7 @@ static bool find_endless_counter(Level *level) {
 static bool find_level(Level *level, Loop *loop) {
     *level = (Level){loop, .extent = UNKNOWN_EXTENT, .most = UNKNOWN_EXTENT};
     if (!loop->latch || loop->header->predecessor_count != 2) return false;
-    Counter *counter = &level->counter;
+    LoopCounter *counter = &level->counter;
     if (!unit_counter(loop->latch->last, counter)) return find_endless_counter(level);
     int64_t most = bounds_of(counter->upper, NULL).most - bounds_of(counter->lower, NULL).least;
     level->most = (int)MAX(most, 1);
@@ -30,18 +30,18 @@ static bool find_level(Level *level, Loop *loop) {
     return true;
 }
 
-static bool find_levels(Nest *nest, Loop *loop) {
+static bool find_levels(VectorNest *nest, Loop *loop) {
     Level levels[MAX_LEVELS];
     for (int depth = 0; loop; depth++) {
-        if (depth == MAX_LEVELS) return obstruct(nest, "it nests too deeply");
+        if (depth == MAX_LEVELS) return reject(nest, "it nests too deeply");
         if (!find_level(&levels[depth], loop) || (depth && !levels[depth].counter.upper))
-            return obstruct(nest,
-                            depth ? "it holds a loop that is not counted" : "it is not counted");
+            return reject(nest,
+                          depth ? "it holds a loop that is not counted" : "it is not counted");
         Loop *inner = NULL;
         for (int i = loop->first; i < loop->first + loop->count && !cfg_is_innermost(loop); i++) {
             Loop *other = ((Block *)nest->routine->blocks->pdata[i])->loop;
             if (other == loop) continue;
-            if (inner) return obstruct(nest, "it holds several loops");
+            if (inner) return reject(nest, "it holds several loops");
             inner = other;
             i += inner->count - 1;
         }
@@ -51,7 +51,7 @@ static bool find_levels(Nest *nest, Loop *loop) {
     for (int i = 0; i < nest->depth; i++) nest->levels[i] = levels[nest->depth - 1 - i];
     nest->body = nest->levels[0].loop->header;
     nest->dependences = loop_site(outermost(nest))->dependences;
-    return nest->levels[0].loop->count == 1 || obstruct(nest, "its body branches");
+    return nest->levels[0].loop->count == 1 || reject(nest, "its body branches");
 }
 
 static const char *effect_obstacle(const Value *value) {
@@ -73,38 +73,40 @@ static const char *effect_obstacle(const Value *value) {
 }
 
 // Counts uses, and gathers what the body writes.
-static bool survey(Nest *nest, GPtrArray *written) {
+static bool count_uses_and_writes(VectorNest *nest, GPtrArray *written) {
     EACH_LOOP_BLOCK (block, nest->routine, outermost(nest))
-        EACH_VALUE (value, block) nest->facts[value->id] = (Facts){0};
+        EACH_VALUE (value, block) nest->facts[value->id] = (ValueFacts){0};
     EACH_LOOP_BLOCK (block, nest->routine, outermost(nest)) {
         EACH_VALUE (value, block) {
             const char *obstacle = effect_obstacle(value);
-            if (obstacle) return obstruct(nest, "%s", obstacle);
+            if (obstacle) return reject(nest, "%s", obstacle);
             if (block != nest->body && value != block->last && ir_has_effects(value) &&
                 !is_check(value))
-                return obstruct(nest, "it does work outside its inner loop");
+                return reject(nest, "it does work outside its inner loop");
             for (int i = 0; i < value->count; i++)
                 if (cfg_in_loop(outermost(nest), ir_arg(value, i)->block))
                     nest->facts[ir_arg(value, i)->id].inner_uses++;
             nest->waits |= ir_transfers(value);
             nest->may_end_midway |= ir_transfers(value) && value->endless;
-            const Reach *reach = value->op == IR_PUT ? channel_reach(nest, value->channel) : NULL;
-            if (reach) g_ptr_array_add(written, reach->storage);
+            const AccessPattern *pattern =
+                value->op == IR_PUT ? channel_pattern(nest, value->channel) : NULL;
+            if (pattern) g_ptr_array_add(written, pattern->storage);
             if (value->op == IR_STORE) g_ptr_array_add(written, value->memory.storage);
-            if (written->len > MAX_STEPS) return obstruct(nest, "its body is too long");
+            if (written->len > MAX_STEPS) return reject(nest, "its body is too long");
         }
     }
     return true;
 }
 
-static bool stays_the_same(const Nest *nest, const Storage *storage, const GPtrArray *written) {
+static bool stays_the_same(const VectorNest *nest, const Storage *storage,
+                           const GPtrArray *written) {
     if (storage_is_volatile(storage) || (storage->shared && nest->waits)) return false;
     EACH (Storage, other, written)
         if (storages_may_overlap(storage, other)) return false;
     return true;
 }
 
-static Variation phi_variation(const Nest *nest, const Value *phi) {
+static Variation phi_variation(const VectorNest *nest, const Value *phi) {
     for (int i = 0; i < nest->depth; i++)
         if (phi->block == nest->levels[i].loop->header)
             return phi == nest->levels[i].counter.index ? INDEXED : CARRIED;
@@ -113,8 +115,8 @@ static Variation phi_variation(const Nest *nest, const Value *phi) {
     return INVARIANT;
 }
 
-static bool classify(Nest *nest, Value *value, const GPtrArray *written) {
-    Facts *facts = &nest->facts[value->id];
+static bool classify(VectorNest *nest, Value *value, const GPtrArray *written) {
+    ValueFacts *facts = &nest->facts[value->id];
     if (value->op == IR_PHI) {
         facts->variation = phi_variation(nest, value);
         return true;
@@ -127,23 +129,23 @@ static bool classify(Nest *nest, Value *value, const GPtrArray *written) {
         stays_the_same(nest, value->memory.storage, written))
         return true;
     facts->variation = STREAMED;
-    facts->reach = find_reach(nest, value);
-    return facts->reach ||
-           obstruct(nest, "the subscript of %s does not step evenly",
-                    access_text(nest, &(Reach){value, .storage = value->memory.storage}));
+    facts->pattern = find_access_pattern(nest, value);
+    return facts->pattern ||
+           reject(nest, "the subscript of %s does not step evenly",
+                  access_text(nest, &(AccessPattern){value, .storage = value->memory.storage}));
 }
 
 // Outside the innermost loop, a branch must go the same way in every round.
-static bool check_branch(Nest *nest, const Block *block) {
+static bool check_branch(VectorNest *nest, const Block *block) {
     if (block == block->loop->latch || block->last->op != IR_BRANCH) return true;
     if (variation_of(nest, block->last) == INVARIANT && !is_endless(nest) &&
         cfg_in_loop(block->loop, block->successors[0]) &&
         cfg_in_loop(block->loop, block->successors[1]))
         return true;
-    return obstruct(nest, "its body branches, or the bounds of its inner loop change");
+    return reject(nest, "its body branches, or the bounds of its inner loop change");
 }
 
-static bool only_feeds(const Nest *nest, const Value *value, uint32_t count) {
+static bool only_feeds(const VectorNest *nest, const Value *value, uint32_t count) {
     return nest->uses[value->id] == count;
 }
 
@@ -158,7 +160,7 @@ static bool joins_after(const Loop *loop, const Value *join, const Value *ran,
 
 // Follows a running result outwards from level to level. At each, a phi hands it to the inner loop
 // and takes it back, through a second phi if that loop may be skipped.
-static bool thread_reduction(Nest *nest, Value *phi, Value *result) {
+static bool thread_reduction(VectorNest *nest, Value *phi, Value *result) {
     for (int i = 1; i < nest->depth; i++) {
         const Loop *inner = nest->levels[i - 1].loop, *loop = nest->levels[i].loop;
         phi = first_value(inner, phi);
@@ -173,7 +175,7 @@ static bool thread_reduction(Nest *nest, Value *phi, Value *result) {
     return true;
 }
 
-static void find_reduction(Nest *nest, Value *phi) {
+static void find_reduction(VectorNest *nest, Value *phi) {
     Value *result = next_value(nest->levels[0].loop, phi);
     if (result->block != nest->body || !ir_computes(result)) return;
     // Only the phis may use it: an instruction gives just its last result.
@@ -188,23 +190,23 @@ static void find_reduction(Nest *nest, Value *phi) {
         nest->facts[phi->id].reduces = nest->facts[result->id].reduces = true;
 }
 
-static bool check_value(Nest *nest, const Value *value) {
-    const Facts *facts = &nest->facts[value->id];
+static bool check_value(VectorNest *nest, const Value *value) {
+    const ValueFacts *facts = &nest->facts[value->id];
     bool leaves = nest->uses[value->id] != facts->inner_uses;
-    if (is_check(value)) return admit_check(nest, value);
+    if (is_check(value)) return can_widen_check(nest, value);
     if (facts->variation == CARRIED && !facts->reduces)
-        return obstruct(nest, "a scalar carries more than a simple reduction from round to round");
+        return reject(nest, "a scalar carries more than a simple reduction from round to round");
     if (facts->variation == INDEXED && (leaves || ir_may_fault(value)))
-        return obstruct(nest, "it uses its index as a value");
+        return reject(nest, "it uses its index as a value");
     if (facts->variation != STREAMED) return true;
     if (value->block != nest->body && (value->op != IR_LOAD || leaves))
-        return obstruct(nest, "it does work outside its inner loop");
-    return value->width != WIDTH_PREDICATE || obstruct(nest, "it compares elements");
+        return reject(nest, "it does work outside its inner loop");
+    return value->width != WIDTH_PREDICATE || reject(nest, "it compares elements");
 }
 
-bool analyse_nest(Nest *nest, Loop *loop) {
+bool analyse_nest(VectorNest *nest, Loop *loop) {
     g_autoptr(GPtrArray) written = g_ptr_array_new();
-    if (!find_levels(nest, loop) || !survey(nest, written)) return false;
+    if (!find_levels(nest, loop) || !count_uses_and_writes(nest, written)) return false;
     EACH_LOOP_BLOCK (block, nest->routine, outermost(nest)) {
         EACH_VALUE (value, block)
             if (!classify(nest, value, written)) return false;
@@ -213,7 +215,7 @@ bool analyse_nest(Nest *nest, Loop *loop) {
     for (int i = 0; i + 1 < nest->depth; i++)
         if (variation_of(nest, nest->levels[i].counter.lower) != INVARIANT ||
             variation_of(nest, nest->levels[i].counter.upper) != INVARIANT)
-            return obstruct(nest, "the bounds of its inner loop change");
+            return reject(nest, "the bounds of its inner loop change");
     EACH_PHI (phi, nest->body)
         if (nest->facts[phi->id].variation == CARRIED) find_reduction(nest, phi);
     EACH_LOOP_BLOCK (block, nest->routine, outermost(nest))

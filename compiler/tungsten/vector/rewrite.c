@@ -2,65 +2,66 @@
 #include "compiler/tungsten/vector/nest.h"
 
 // Whether a level goes on in each operand where the one inside it ends.
-static bool continues(const Nest *nest, const Step *step, int level) {
+static bool continues(const VectorNest *nest, const VectorStep *step, int level) {
     int inner = nest->levels[level - 1].extent;
-    for (const Tap *tap = step->taps; tap < step->taps + OPERAND_COUNT; tap++) {
-        const Reach *reach = tap->reach;
-        if (tap->kind != LANE_MEMORY || !reach) continue;
-        if (!reach_is_known(nest, reach) ||
-            reach->strides[level] != (int64_t)reach->strides[level - 1] * inner)
+    for (const StepOperand *operand = step->operands; operand < step->operands + OPERAND_COUNT;
+         operand++) {
+        const AccessPattern *pattern = operand->pattern;
+        if (operand->kind != VECTOR_MEMORY || !pattern) continue;
+        if (!pattern_is_known(nest, pattern) ||
+            pattern->strides[level] != (int64_t)pattern->strides[level - 1] * inner)
             return false;
     }
     return true;
 }
 
-int step_rank(const Nest *nest, const Step *step) {
+int step_rank(const VectorNest *nest, const VectorStep *step) {
     int rank = 1;
     for (int level = 1; level < nest->depth; level++) rank += !continues(nest, step, level);
     return rank;
 }
 
 typedef struct Rewriter {
-    Nest *nest;
+    VectorNest *nest;
     Site *site;
     Builder builder;
     Value *extents[MAX_LEVELS], *count;
 } Rewriter;
 
-static Storage *buffer_for(Rewriter *rewriter, const Step *maker) {
-    Nest *nest = rewriter->nest;
-    while ((int)nest->buffers->len <= maker->buffer)
+static Storage *buffer_for(Rewriter *rewriter, const VectorStep *producer) {
+    VectorNest *nest = rewriter->nest;
+    while ((int)nest->buffers->len <= producer->buffer)
         g_ptr_array_add(nest->buffers, ir_storage_new(nest->module, "__buffer", 2, NULL));
     uint32_t elements = nest->strip ? nest->strip : nest->levels[nest->depth - 1].most;
     for (int level = 0; level + 1 < nest->depth; level++) elements *= nest->levels[level].extent;
-    Storage *buffer = nest->buffers->pdata[maker->buffer];
-    uint32_t words = MAX(buffer->words, elements * maker->origin->width);
+    Storage *buffer = nest->buffers->pdata[producer->buffer];
+    uint32_t words = MAX(buffer->words, elements * producer->origin->width);
     *nest->spare_words -= (int)(words - buffer->words);
     buffer->words = words;
     return buffer;
 }
 
-static void fill_lane(Rewriter *rewriter, const Step *step, int position, Value *vector) {
-    const Tap *tap = &step->taps[position];
-    Lane *lane = &vector->vector->lanes[position];
-    Value **arg = &vector->args[VECTOR_LANES + position];
-    lane->kind = tap->kind;
-    if (tap->kind == LANE_CHANNEL) {
-        lane->channel = tap->value->channel;
-        lane->control = tap->value->control;
-    } else if (tap->reach) {
-        lane->memory = tap->reach->access->memory;
-        *arg = ir_arg(tap->reach->access, 0);
-    } else if (tap->kind == LANE_MEMORY) {
-        lane->memory.storage = buffer_for(rewriter, position ? tap->maker : step);
-    } else if (tap->value) {
-        *arg = tap->value;
+static void fill_operand(Rewriter *rewriter, const VectorStep *step, int position, Value *vector) {
+    const StepOperand *operand = &step->operands[position];
+    VectorOperand *target = &vector->vector->operands[position];
+    Value **arg = &vector->args[ARG_OPERANDS + position];
+    target->kind = operand->kind;
+    if (operand->kind == VECTOR_CHANNEL) {
+        target->channel = operand->value->channel;
+        target->control = operand->value->control;
+    } else if (operand->pattern) {
+        target->memory = operand->pattern->access->memory;
+        *arg = ir_arg(operand->pattern->access, 0);
+    } else if (operand->kind == VECTOR_MEMORY) {
+        target->memory.storage = buffer_for(rewriter, position ? operand->producer : step);
+    } else if (operand->value) {
+        *arg = operand->value;
     }
 }
 
-static void fill_walks(Rewriter *rewriter, const Step *step, Value *vector) {
+static void fill_walks(Rewriter *rewriter, const VectorStep *step, Value *vector) {
     Builder *builder = &rewriter->builder;
-    Value **extents = &vector->args[VECTOR_EXTENTS], *inside = ir_word(builder, 1);
+    Value **extents = &vector->args[ARG_EXTENTS], *inside = ir_word(builder, 1);
     int rank = 0;
     for (int level = 0; level < rewriter->nest->depth; level++) {
         Value *extent = rewriter->extents[level];
@@ -68,10 +69,12 @@ static void fill_walks(Rewriter *rewriter, const Step *step, Value *vector) {
             extents[rank - 1] = ir_binary(builder, OP_IMUL16, extents[rank - 1], extent);
         } else {
             for (int i = 0; i < OPERAND_COUNT; i++) {
-                const Tap *tap = &step->taps[i];
-                if (tap->kind != LANE_MEMORY) continue;
-                vector->args[VECTOR_STRIDES + i * MAX_RANK + rank] =
-                    tap->reach ? reach_stride(rewriter->nest, builder, tap->reach, level) : inside;
+                const StepOperand *operand = &step->operands[i];
+                if (operand->kind != VECTOR_MEMORY) continue;
+                vector->args[ARG_STRIDES + i * MAX_RANK + rank] =
+                    operand->pattern
+                        ? pattern_stride(rewriter->nest, builder, operand->pattern, level)
+                        : inside;
             }
             extents[rank++] = extent;
         }
@@ -81,12 +84,13 @@ static void fill_walks(Rewriter *rewriter, const Step *step, Value *vector) {
 }
 
 // A report of a wait names the line of the transfer, or the loop's if there are two such lines.
-static Site *site_of(const Nest *nest, const Step *step) {
+static Site *site_of(const VectorNest *nest, const VectorStep *step) {
     Site *site = NULL;
-    for (const Tap *tap = step->taps; tap < step->taps + OPERAND_COUNT; tap++) {
-        if (tap->kind != LANE_CHANNEL) continue;
-        if (site && !ir_same_line(site, tap->value->site)) return nest->body->last->site;
-        site = tap->value->site;
+    for (const StepOperand *operand = step->operands; operand < step->operands + OPERAND_COUNT;
+         operand++) {
+        if (operand->kind != VECTOR_CHANNEL) continue;
+        if (site && !ir_same_line(site, operand->value->site)) return nest->body->last->site;
+        site = operand->value->site;
     }
     if (site) return site;
     bool operates =
@@ -94,7 +98,7 @@ static Site *site_of(const Nest *nest, const Step *step) {
     return (operates || !step->sink ? step->origin : step->sink)->site;
 }
 
-static void emit_step(Rewriter *rewriter, const Step *step) {
+static void emit_step(Rewriter *rewriter, const VectorStep *step) {
     Builder *builder = &rewriter->builder;
     builder->site = site_of(rewriter->nest, step);
     Value *vector = ir_vector(builder, step->opcode);
@@ -102,26 +106,26 @@ static void emit_step(Rewriter *rewriter, const Step *step) {
     vector->vector->step = (int)(step - rewriter->nest->steps);
     Builder after = *builder;
     builder->before = vector;
-    vector->args[VECTOR_COUNT] = rewriter->count;
-    for (int i = 0; i < OPERAND_COUNT; i++) fill_lane(rewriter, step, i, vector);
+    vector->args[ARG_ELEMENTS] = rewriter->count;
+    for (int i = 0; i < OPERAND_COUNT; i++) fill_operand(rewriter, step, i, vector);
     fill_walks(rewriter, step, vector);
     *builder = after;
-    if (step->taps[0].kind != LANE_SCALAR) return;
+    if (step->operands[0].kind != VECTOR_SCALAR) return;
     vector->width = step->origin->width;
     ir_replace(step->origin, vector);
     if (step->sink) ir_move(step->sink, builder->block, builder->before);
 }
 
 // The outermost loop stays, but each round does many. Returns how many.
-static Value *strip_mine(Nest *nest) {
+static Value *strip_mine(VectorNest *nest) {
     const Level *level = &nest->levels[nest->depth - 1];
-    Counter counter = level->counter;
+    LoopCounter counter = level->counter;
     Block *header = level->loop->header;
     Value *branch = level->loop->latch->last;
     Builder builder = {nest->module, nest->routine, header, header->last, branch->site};
     Value *rounds = ir_binary(&builder, OP_SUB16, counter.upper, counter.index);
     if (nest->strip == STRIP_IF_NEEDED) {
-        Counter inner = nest->levels[0].counter;
+        LoopCounter inner = nest->levels[0].counter;
         Value *row = ir_binary(&builder, OP_SUB16, inner.upper, inner.lower);
         Value *fits = ir_binary(&builder, OP_LTEU32, ir_binary(&builder, OP_IMUL16UD, row, rounds),
                                 ir_constant(nest->module, WIDTH_32, MOST_ELEMENTS));
@@ -134,7 +138,7 @@ static Value *strip_mine(Nest *nest) {
     return rounds;
 }
 
-static void close_strip(Nest *nest, Value *rounds) {
+static void close_strip(VectorNest *nest, Value *rounds) {
     const Level *level = &nest->levels[nest->depth - 1];
     Value *branch = level->loop->latch->last, *index = level->counter.index;
     Builder builder = ir_before(nest->module, nest->routine, branch);
@@ -152,15 +156,15 @@ static void cut_loop(const Level *level) {
     latch->last->op = IR_RETURN;
 }
 
-Value *level_extent(const Nest *nest, Builder *builder, int level, Value *rounds) {
-    Counter counter = nest->levels[level].counter;
+Value *level_extent(const VectorNest *nest, Builder *builder, int level, Value *rounds) {
+    LoopCounter counter = nest->levels[level].counter;
     if (level == nest->depth - 1 && rounds) return rounds;
     return counter.upper ? ir_binary(builder, OP_SUB16, counter.upper, counter.lower)
                          : ir_word(builder, 1);
 }
 
 static void find_extents(Rewriter *rewriter, Value *rounds) {
-    const Nest *nest = rewriter->nest;
+    const VectorNest *nest = rewriter->nest;
     Builder *builder = &rewriter->builder;
     rewriter->count = ir_word(builder, 1);
     for (int level = 0; level < nest->depth; level++) {
@@ -170,7 +174,7 @@ static void find_extents(Rewriter *rewriter, Value *rounds) {
     if (is_endless(nest)) rewriter->count = ir_word(builder, ENDLESS_LENGTH);
 }
 
-void rewrite_nest(Nest *nest) {
+void rewrite_nest(VectorNest *nest) {
     g_autoptr(GPtrArray) replaced = g_ptr_array_new();
     EACH_VALUE (value, nest->body)
         if (value->op != IR_PHI && value != nest->body->last &&
@@ -182,9 +186,9 @@ void rewrite_nest(Nest *nest) {
     Rewriter rewriter = {nest, loop_site(outermost(nest)),
                          .builder = ir_before(nest->module, nest->routine, nest->body->last)};
     find_extents(&rewriter, rounds);
-    for (const Step *step = nest->steps; step < nest->steps + nest->step_count; step++) {
-        if (!step->is_idle) emit_step(&rewriter, step);
-        if (step->taps[0].kind == LANE_SCALAR) g_ptr_array_remove_fast(replaced, step->sink);
+    for (const VectorStep *step = nest->steps; step < nest->steps + nest->step_count; step++) {
+        if (!step->is_redundant) emit_step(&rewriter, step);
+        if (step->operands[0].kind == VECTOR_SCALAR) g_ptr_array_remove_fast(replaced, step->sink);
     }
     EACH (Value, value, replaced)
         if (value->block) ir_remove(value);

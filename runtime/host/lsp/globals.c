@@ -65,7 +65,7 @@ static const char *shell_arithmetic(Arena *arena, const char *value) {
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
     g_autoptr(Source) source = source_from_text("", text, strlen(text), diagnostics);
     if (!source) return NULL;
-    const Assembly *assembly = assembly_run(arena, source, NULL, diagnostics);
+    const YetiAssembly *assembly = assembly_run(arena, source, NULL, diagnostics);
     object_free(assembly->object);
     const Statement *result = assembly->program.statements;
     return diagnostics->errors || result->resolved.kind != VALUE_INTEGER

@@ -1,6 +1,6 @@
 #include "runtime/host/lsp/imports.h"
 
-#include "compiler/tungsten/front/parse.h"
+#include "compiler/tungsten/front/parse/parse.h"
 #include "lib/base/source.h"
 
 CompileOptions import_options(const Project *project) {
@@ -22,7 +22,7 @@ static bool imports(Project *project, char *path, const char *module) {
     if (!source || !strstr(source->text, "import") ||
         !strstr(source->text, path_stem(scratch, module)))
         return false;
-    salvage_kernel(scratch, source, &options);
+    parse_kernel_recovering(scratch, source, &options);
     return holds(imported, module);
 }
 

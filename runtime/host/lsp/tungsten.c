@@ -1,8 +1,8 @@
 // Takes a Tungsten kernel through the front end, with or without values for its params.
 #include "compiler/tungsten/compile.h"
-#include "compiler/tungsten/front/check.h"
+#include "compiler/tungsten/front/check/check.h"
 #include "compiler/tungsten/front/front.h"
-#include "compiler/tungsten/front/parse.h"
+#include "compiler/tungsten/front/parse/parse.h"
 #include "compiler/tungsten/front/resolve.h"
 #include "runtime/host/lsp/imports.h"
 #include "runtime/host/lsp/tungsten_names.h"
@@ -146,7 +146,7 @@ static Node *parse(const Compilation *compilation, const Source *source, Diagnos
     Arena *arena = compilation->analysis->arena;
     if (!source) return NULL;
     return parse_kernel(arena, source, &compilation->options, diagnostics)
-               ?: salvage_kernel(arena, source, &compilation->options);
+               ?: parse_kernel_recovering(arena, source, &compilation->options);
 }
 
 void analyse_tungsten(Analysis *analysis) {

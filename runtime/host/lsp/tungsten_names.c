@@ -1,7 +1,7 @@
 #include "runtime/host/lsp/tungsten_names.h"
 
-#include "compiler/tungsten/front/checker.h"
-#include "compiler/tungsten/front/parse.h"
+#include "compiler/tungsten/front/check/checker.h"
+#include "compiler/tungsten/front/parse/parse.h"
 #include "lib/machine/values.h"
 
 // Where the node that is being indexed stands.
@@ -59,7 +59,7 @@ static void describe_variable(Indexer *indexer, Definition *definition, const Va
                  arena_printf(indexer->arena, "0x%04x", variable->address));
 }
 
-static void describe_constant(Indexer *indexer, Definition *definition, const Value *value) {
+static void describe_constant(Indexer *indexer, Definition *definition, const RValue *value) {
     if (!value || value->kind == VALUE_ERROR) {
         g_hash_table_add(indexer->survey.unknown, definition);
         add_fact(indexer, definition, ", ", "whose value is not known here");

@@ -8,16 +8,16 @@
 typedef struct Indexer {
     Analysis *analysis;
     Arena *arena;
-    const Assembly *assembly;
+    const YetiAssembly *assembly;
     GHashTable *names, *queues, *records; // to Definitions; the second has filters too
     const Definition *instructions[OPCODE_COUNT];
 } Indexer;
 
 // Assembling
 
-static const Assembly *assemble_with(Analysis *analysis, GPtrArray *settings) {
-    const Assembly *assembly = assembly_run(analysis->arena, analysis->source,
-                                            list_strings(settings), analysis_diagnostics(analysis));
+static const YetiAssembly *assemble_with(Analysis *analysis, GPtrArray *settings) {
+    const YetiAssembly *assembly = assembly_run(
+        analysis->arena, analysis->source, list_strings(settings), analysis_diagnostics(analysis));
     arena_own(analysis->arena, assembly->object, (GDestroyNotify)object_free);
     return assembly;
 }
