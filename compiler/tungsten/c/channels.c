@@ -1,16 +1,16 @@
 // Sockets, FIFOs, iterators and streams.
 #include "compiler/tungsten/c/writer.h"
 
-static const char *name_of(const Writer *writer, const Channel *channel) {
+static const char *name_of(const CWriter *writer, const Channel *channel) {
     return writer->channel_names[channel->id];
 }
 
-static const char *walk_fields(Writer *writer, const char *name, const Expr *const *exprs,
+static const char *walk_fields(CWriter *writer, const char *name, const Expr *const *exprs,
                                int rank) {
     g_autoptr(GString) text = g_string_new(NULL);
     for (int level = 0; level < rank; level++) {
-        Code code =
-            exprs[level] ? write_expr(writer, exprs[level]) : constant_code(writer, SCALAR_XP, 0);
+        CExpr code =
+            exprs[level] ? write_expr(writer, exprs[level]) : c_constant(writer, SCALAR_XP, 0);
         if (!lies_within(code.bounds, type_bounds(SCALAR_U16)) || code.precedence != PRIMARY ||
             (exprs[level] && exprs[level]->kind != EXPR_CONSTANT))
             code = cast(writer, code, SCALAR_U16);
@@ -19,12 +19,12 @@ static const char *walk_fields(Writer *writer, const char *name, const Expr *con
     return TEXT(".%s = {%s}", name, text->str);
 }
 
-static const char *rewinding(Writer *writer, const Channel *iterator) {
+static const char *rewinding(CWriter *writer, const Channel *iterator) {
     const Walk *walk = &iterator->walk;
-    Location start = whole_words(writer, walk->first->variable);
+    CLocation start = whole_words(writer, walk->first->variable);
     const char *origin =
         start.access == ACCESS_ADDRESS
-            ? TEXT(".finds = %s, .first = %s", need(writer, "locate"),
+            ? TEXT(".finds = %s, .first = %s", use_prelude(writer, "locate"),
                    locate_words(writer, walk->first, false).text)
             : TEXT(".origin = %s, .first = %s", start.text,
                    cast(writer, place_offset(writer, walk->first), SCALAR_U16).text);
@@ -33,23 +33,23 @@ static const char *rewinding(Writer *writer, const Channel *iterator) {
                 walk->rank, extents, walk_fields(writer, "strides", walk->strides, walk->rank));
 }
 
-void write_reset(Writer *writer, const Channel *iterator) {
-    say(writer, "%s", rewinding(writer, iterator));
+void write_reset(CWriter *writer, const Channel *iterator) {
+    emit_line(writer, "%s", rewinding(writer, iterator));
 }
 
-static void declare_channel(Writer *writer, const Channel *channel) {
+static void declare_channel(CWriter *writer, const Channel *channel) {
     const char *name = writer->channel_names[channel->id] = global_name(writer, channel->name);
     writer->body.span = channel->span;
     if (channel->kind == CHANNEL_SOCKET) {
         const SocketFilter *filter = &channel->socket.filter;
-        if (filter->name) refuse(writer, filter->span, TEXT("the filter '%s'", filter->name));
+        if (filter->name) refuse_in_c(writer, filter->span, TEXT("the filter '%s'", filter->name));
         g_string_append_printf(writer->sockets, "%s%s = %d", writer->sockets->len ? ", " : "", name,
                                writer->socket_count++);
         return;
     }
     bool is_fifo = channel->kind == CHANNEL_FIFO;
     g_string_append_printf(writer->statics, "static %s %s;\n",
-                           need(writer, is_fifo ? "Fifo" : "Walk"), name);
+                           use_prelude(writer, is_fifo ? "Fifo" : "Walk"), name);
     if (is_fifo) {
         require_registers(writer, channel->fifo.store, channel->span);
         g_string_append_printf(writer->preparation,
@@ -62,7 +62,7 @@ static void declare_channel(Writer *writer, const Channel *channel) {
 }
 
 // Each copy of a function has its own iterators and streams, but a FIFO exists once.
-void name_channels(Writer *writer, const Function *owner) {
+void name_channels(CWriter *writer, const Function *owner) {
     for (int id = 0; id < writer->program->channel_count; id++) {
         const Channel *channel = writer->program->channels[id];
         if ((channel_is_cursor(channel) ? channel->owner : NULL) == owner)
@@ -70,18 +70,18 @@ void name_channels(Writer *writer, const Function *owner) {
     }
 }
 
-static const char *receiving(Writer *writer, const char *socket, const char *bits) {
+static const char *receiving(CWriter *writer, const char *socket, const char *bits) {
     writer->receives = true;
     return TEXT("%s_receive_wavelet(%s, &%s)", writer->prefix, socket, bits);
 }
 
-Code write_take(Writer *writer, const Expr *take) {
+CExpr write_take(CWriter *writer, const Expr *take) {
     const Channel *channel = take->channel;
     const char *name = name_of(writer, channel), *step = NULL;
     if (channel_is_cursor(channel))
-        step = TEXT("%s(&%s, %d, %s)", need(writer, "take"), name, scalar_info[take->type].words,
-                    need(writer, "HERE"));
-    Code code = code_of(SCALAR_U32, PRIMARY, step, NULL, 0);
+        step = TEXT("%s(&%s, %d, %s)", use_prelude(writer, "take"), name,
+                    scalar_info[take->type].words, use_prelude(writer, "HERE"));
+    CExpr code = c_expr(SCALAR_U32, PRIMARY, step, NULL, 0);
     if (!(expr_effects(writer, take) & WAITS)) {
         code.has_effects = true;
         code.constancy = VARIES;
@@ -89,7 +89,7 @@ Code write_take(Writer *writer, const Expr *take) {
     }
     const char *bits = code.text = declare_c_scalar(writer, "u32", "bits", false, NULL);
     if (channel->kind == CHANNEL_FIFO)
-        await(writer, "FIFO", TEXT("%s(&%s, &%s)", need(writer, "pop"), name, bits));
+        await(writer, "FIFO", TEXT("%s(&%s, &%s)", use_prelude(writer, "pop"), name, bits));
     else if (channel->kind == CHANNEL_SOCKET)
         await(writer, "SOCKET", receiving(writer, name, bits));
     else
@@ -101,33 +101,33 @@ Code write_take(Writer *writer, const Expr *take) {
 }
 
 // It is the low half of a u64.
-Code write_descriptor(Writer *writer, const Expr *expr) {
+CExpr write_descriptor(CWriter *writer, const Expr *expr) {
     if (expr->kind == EXPR_LOAD)
-        return load(writer, locate_words(writer, expr->place, false), SCALAR_U32);
+        return write_load(writer, locate_words(writer, expr->place, false), SCALAR_U32);
     const char *walk = name_of(writer, expr->channel);
     if (expr->channel->kind == CHANNEL_SOCKET)
         walk = TEXT("(Walk){.receives = true, .socket = %s}", walk);
-    Code code =
-        helper(writer, SCALAR_U32, "describe", NULL, 0, TEXT("%s, %s", walk, need(writer, "HERE")));
+    CExpr code = prelude_call(writer, SCALAR_U32, "describe", NULL, 0,
+                              TEXT("%s, %s", walk, use_prelude(writer, "HERE")));
     code.constancy = VARIES;
     return code;
 }
 
-void write_put(Writer *writer, const Stmt *put) {
+void write_put(CWriter *writer, const Stmt *put) {
     const Channel *channel = put->put.channel;
     const char *name = name_of(writer, channel);
-    if (put->put.control) return refuse(writer, put->span, "a control wavelet");
+    if (put->put.control) return refuse_in_c(writer, put->span, "a control wavelet");
     if (channel->kind == CHANNEL_STREAM)
-        return say(writer, "%s = %s(%s);", name, need(writer, "described"),
-                   write_descriptor(writer, put->put.value).text);
-    Code value = write_expr(writer, put->put.value);
-    if (channel->kind != CHANNEL_ITERATOR) value = kept(writer, value);
+        return emit_line(writer, "%s = %s(%s);", name, use_prelude(writer, "described"),
+                         write_descriptor(writer, put->put.value).text);
+    CExpr value = write_expr(writer, put->put.value);
+    if (channel->kind != CHANNEL_ITERATOR) value = stabilised(writer, value);
     const char *bits = reinterpreted(writer, value, SCALAR_U32).text;
     if (channel->kind == CHANNEL_ITERATOR) {
-        say(writer, "%s(&%s, %d, %s, %s);", need(writer, "put"), name,
-            scalar_info[channel->type].words, need(writer, "HERE"), bits);
+        emit_line(writer, "%s(&%s, %d, %s, %s);", use_prelude(writer, "put"), name,
+                  scalar_info[channel->type].words, use_prelude(writer, "HERE"), bits);
     } else if (channel->kind == CHANNEL_FIFO) {
-        await(writer, "FIFO", TEXT("%s(&%s, %s)", need(writer, "push"), name, bits));
+        await(writer, "FIFO", TEXT("%s(&%s, %s)", use_prelude(writer, "push"), name, bits));
     } else {
         writer->sends = true;
         await(writer, "SOCKET", TEXT("%s_send_wavelet(%s, %s)", writer->prefix, name, bits));

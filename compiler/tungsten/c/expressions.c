@@ -4,63 +4,64 @@
 // Deeper ones are hard to read, and C compilers need not take them.
 enum { DEEPEST_EXPRESSION = 24 };
 
-// The last round of `k in [0, ∞) a[k] <+- s[];` is past the array, and waits for ever. So in such a
+// The last trip of `k in [0, ∞) a[k] <+- s[];` is past the array, and waits for ever. So in such a
 // loop, memory is read once the wavelet has come.
-bool disturbs(Writer *writer, const Expr *expr) {
-    Effects matter = writer->body.counts_for_ever ? CHANGES : CHANGES | TAKES | WAITS;
-    return expr->has_effects && expr_effects(writer, expr) & matter;
+bool is_sequenced(CWriter *writer, const Expr *expr) {
+    Effects relevant =
+        writer->body.counts_for_ever ? WRITES_OUTSIDE : WRITES_OUTSIDE | TAKES | WAITS;
+    return expr->has_effects && expr_effects(writer, expr) & relevant;
 }
 
-void write_operands(Writer *writer, const Expr *const *exprs, int count, bool settles,
-                    Code *codes) {
-    int last_disturbance = count - 1;
-    while (last_disturbance > 0 && !disturbs(writer, exprs[last_disturbance])) last_disturbance--;
+void write_operands(CWriter *writer, const Expr *const *exprs, int count, bool must_be_stable,
+                    CExpr *codes) {
+    int last_sequenced = count - 1;
+    while (last_sequenced > 0 && !is_sequenced(writer, exprs[last_sequenced])) last_sequenced--;
     for (int i = 0; i < count; i++) {
         codes[i] = write_expr(writer, exprs[i]);
-        if (settles || i < last_disturbance || codes[i].has_effects)
-            codes[i] = kept(writer, codes[i]);
+        if (must_be_stable || i < last_sequenced || codes[i].has_effects)
+            codes[i] = stabilised(writer, codes[i]);
     }
 }
 
 // An arm that needs statements makes an `if` of it.
-static Code write_select(Writer *writer, const Expr *expr) {
+static CExpr write_select(CWriter *writer, const Expr *expr) {
     const Expr *const *operands = expr->operation.operands;
-    Code codes[3] = {write_expr(writer, operands[0])};
+    CExpr codes[3] = {write_expr(writer, operands[0])};
     guint first = writer->body.lines->len;
     codes[1] = write_expr(writer, operands[1]);
     g_autoptr(GArray) yes = cut_lines(writer, first);
     codes[2] = write_expr(writer, operands[2]);
     g_autoptr(GArray) no = cut_lines(writer, first);
     if (!yes->len && !no->len) {
-        Code code = code_of(expr->type, CHOICE,
+        CExpr code = c_expr(expr->type, CHOICE,
                             TEXT("%s ? %s : %s", text_of(writer, codes[0], LOGICAL_OR),
                                  text_of(writer, codes[1], LOGICAL_OR), codes[2].text),
                             codes, 3);
-        code.bounds = (Bounds){MIN(codes[1].bounds.least, codes[2].bounds.least),
-                               MAX(codes[1].bounds.most, codes[2].bounds.most)};
+        code.bounds = (CBounds){MIN(codes[1].bounds.least, codes[2].bounds.least),
+                                MAX(codes[1].bounds.most, codes[2].bounds.most)};
         code.is_int = scalar_info[expr->type].words == 1;
         return code;
     }
-    Location chosen = {
+    CLocation chosen = {
         .text = declare_c_scalar(writer, name_of_type(expr->type), "chosen", false, NULL)};
-    say(writer, "if (%s) {", codes[0].text);
+    emit_line(writer, "if (%s) {", codes[0].text);
     for (int arm = 1; arm <= 2; arm++) {
         paste_lines(writer, arm == 1 ? yes : no, 1);
         writer->body.depth++;
-        store(writer, chosen, codes[arm]);
+        write_store(writer, chosen, codes[arm]);
         writer->body.depth--;
-        say_aside(writer, arm == 1 ? "} else {" : "}");
+        emit_spanless_line(writer, arm == 1 ? "} else {" : "}");
     }
-    Code code = load(writer, chosen, expr->type);
+    CExpr code = write_load(writer, chosen, expr->type);
     code.constancy = STABLE;
     return code;
 }
 
-static Code write_operation(Writer *writer, const Expr *expr) {
+static CExpr write_operation(CWriter *writer, const Expr *expr) {
     Operator op = expr->operation.op;
     const Expr *const *operands = expr->operation.operands;
     if (op == OPERATOR_SELECT) return write_select(writer, expr);
-    Code codes[3];
+    CExpr codes[3];
     if (operator_arity(op) == 1)
         codes[0] = write_expr(writer, operands[0]);
     else
@@ -69,31 +70,31 @@ static Code write_operation(Writer *writer, const Expr *expr) {
     if (expr->type == SCALAR_U1 && (op == OPERATOR_AND || op == OPERATOR_OR) &&
         expr_effects(writer, operands[1]) & FAULTS) {
         codes[1].constancy = VARIES;
-        codes[1] = kept(writer, codes[1]);
+        codes[1] = stabilised(writer, codes[1]);
     }
     return write_operator(writer, expr, codes);
 }
 
-static Code write_load(Writer *writer, const Expr *expr) {
+static CExpr write_load_expr(CWriter *writer, const Expr *expr) {
     const Variable *variable = expr->place->variable;
-    Code code = load(writer, locate_place(writer, expr->place, false), expr->type);
+    CExpr code = write_load(writer, locate_place(writer, expr->place, false), expr->type);
     if (!is_fixed(writer, variable)) return code;
-    const Meaning *meaning = &writer->meanings[variable->id];
-    code.bounds = meaning->bounds;
-    code.constancy = meaning->holds_constant ? CONSTANT : STABLE;
+    const CVariable *c_variable = &writer->c_variables[variable->id];
+    code.bounds = c_variable->bounds;
+    code.constancy = c_variable->holds_constant ? CONSTANT : STABLE;
     return code;
 }
 
 // Its variables stay in scope, for its value to use.
-static Code write_sequence(Writer *writer, const Expr *expr) {
+static CExpr write_sequence(CWriter *writer, const Expr *expr) {
     write_list(writer, expr->sequence.statements, NULL);
     return write_expr(writer, expr->sequence.value);
 }
 
-static Code write_kind(Writer *writer, const Expr *expr) {
+static CExpr write_kind(CWriter *writer, const Expr *expr) {
     switch (expr->kind) {
-    case EXPR_CONSTANT: return constant_code(writer, expr->type, expr->bits);
-    case EXPR_LOAD: return write_load(writer, expr);
+    case EXPR_CONSTANT: return c_constant(writer, expr->type, expr->bits);
+    case EXPR_LOAD: return write_load_expr(writer, expr);
     case EXPR_OPERATION: return write_operation(writer, expr);
     case EXPR_CALL: return write_call(writer, expr);
     case EXPR_TAKE: return write_take(writer, expr);
@@ -104,7 +105,7 @@ static Code write_kind(Writer *writer, const Expr *expr) {
     g_assert_not_reached();
 }
 
-Code write_expr(Writer *writer, const Expr *expr) {
-    Code code = write_kind(writer, expr);
-    return code.depth > DEEPEST_EXPRESSION ? kept(writer, code) : code;
+CExpr write_expr(CWriter *writer, const Expr *expr) {
+    CExpr code = write_kind(writer, expr);
+    return code.depth > DEEPEST_EXPRESSION ? stabilised(writer, code) : code;
 }

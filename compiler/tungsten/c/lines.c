@@ -1,12 +1,12 @@
 // The lines of the function that is being written, and what they say of the source.
 #include "compiler/tungsten/c/writer.h"
 
-static void add_line(Writer *writer, Span span, const char *text) {
-    Line line = {writer->body.depth, span, text};
+static void add_line(CWriter *writer, Span span, const char *text) {
+    CLine line = {writer->body.depth, span, text};
     g_array_append_val(writer->body.lines, line);
 }
 
-void say(Writer *writer, const char *format, ...) {
+void emit_line(CWriter *writer, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
@@ -14,26 +14,26 @@ void say(Writer *writer, const char *format, ...) {
     add_line(writer, writer->body.span, arena_strdup(writer->arena, text));
 }
 
-void say_aside(Writer *writer, const char *text) { add_line(writer, NO_SPAN, text); }
+void emit_spanless_line(CWriter *writer, const char *text) { add_line(writer, NO_SPAN, text); }
 
-void forget_names(Writer *writer, guint scope) {
-    Body *body = &writer->body;
+void forget_names(CWriter *writer, guint scope) {
+    CFunction *body = &writer->body;
     while (body->names->len > scope)
         g_hash_table_remove(body->visible,
                             g_ptr_array_steal_index(body->names, body->names->len - 1));
 }
 
-GArray *cut_lines(Writer *writer, guint first) {
-    GArray *lines = writer->body.lines, *cut = g_array_new(false, false, sizeof(Line));
+GArray *cut_lines(CWriter *writer, guint first) {
+    GArray *lines = writer->body.lines, *cut = g_array_new(false, false, sizeof(CLine));
     if (first < lines->len)
-        g_array_append_vals(cut, &g_array_index(lines, Line, first), lines->len - first);
+        g_array_append_vals(cut, &g_array_index(lines, CLine, first), lines->len - first);
     g_array_set_size(lines, first);
     return cut;
 }
 
-void paste_lines(Writer *writer, const GArray *lines, int indent) {
+void paste_lines(CWriter *writer, const GArray *lines, int indent) {
     for (guint i = 0; i < lines->len; i++) {
-        Line line = g_array_index(lines, Line, i);
+        CLine line = g_array_index(lines, CLine, i);
         line.depth += indent;
         g_array_append_val(writer->body.lines, line);
     }
@@ -44,13 +44,13 @@ static bool is_same_line(Span first, Span second) {
 }
 
 // How many whole statements from here on stand for one line of the source, and fit on one of C.
-static guint lines_to_join(const Line *first, guint left) {
+static guint lines_to_join(const CLine *first, guint left) {
     enum { WIDTH = 100 };
     size_t width = 4 * (size_t)first->depth;
     guint count = 1;
     int unclosed = 0;
     for (guint i = 0; first->span.source && i < left; i++) {
-        const Line *line = &first[i];
+        const CLine *line = &first[i];
         bool closes = *line->text == '}';
         width += strlen(line->text) + 1;
         if (width > WIDTH || (closes && !unclosed) ||
@@ -63,12 +63,12 @@ static guint lines_to_join(const Line *first, guint left) {
 }
 
 // A directive is written only where the C compiler's own count would go wrong.
-void append_lines(GString *out, Writer *writer, const GArray *lines) {
+void append_lines(GString *out, CWriter *writer, const GArray *lines) {
     enum { DEEPEST = 24 };
     const Source *source = NULL;
     uint32_t counted = 0;
     for (guint i = 0; i < lines->len; counted++) {
-        const Line *line = &g_array_index(lines, Line, i);
+        const CLine *line = &g_array_index(lines, CLine, i);
         uint32_t number = line->span.source ? span_line(line->span) : counted;
         if (line->span.source && line->span.source != source) {
             source = line->span.source;
@@ -86,12 +86,12 @@ void append_lines(GString *out, Writer *writer, const GArray *lines) {
     }
 }
 
-const char *where(Writer *writer, Span span) {
-    if (is_same_line(span, writer->body.span)) return need(writer, "HERE");
+const char *fault_site(CWriter *writer, Span span) {
+    if (is_same_line(span, writer->body.span)) return use_prelude(writer, "HERE");
     return string_literal(writer, TEXT("%s:%u", span.source->path, span_line(span)));
 }
 
-void refuse(Writer *writer, Span span, const char *what) {
+void refuse_in_c(CWriter *writer, Span span, const char *what) {
     bool is_called = span.source->is_standard && writer->call.source;
     Span blamed = is_called ? writer->call : span;
     if (!g_hash_table_add(writer->refused, blamed.source->text + blamed.start)) return;

@@ -60,7 +60,7 @@ const char *default_prefix(Arena *arena, const Source *source) {
 }
 
 // The first of `stem`, `stem_2` and so on that is in neither set.
-static char *first_free(Writer *writer, const char *stem, GHashTable *one, GHashTable *other) {
+static char *first_free(CWriter *writer, const char *stem, GHashTable *one, GHashTable *other) {
     char *name = TEXT("%s%s", stem, is_reserved(stem) ? "_" : "");
     if (!g_hash_table_contains(one, name) && !g_hash_table_contains(other, name)) return name;
     enum { MOST_TRIES = 9 };
@@ -73,26 +73,26 @@ static char *first_free(Writer *writer, const char *stem, GHashTable *one, GHash
     }
 }
 
-static const char *bare_stem(Writer *writer, const char *wanted) {
+static const char *bare_stem(CWriter *writer, const char *wanted) {
     const char *stem = spelling_of(writer->arena, wanted);
     return *stem == '_' || looks_like_macro(stem) ? TEXT("v%s%s", *stem == '_' ? "" : "_", stem)
                                                   : stem;
 }
 
-const char *member_name(Writer *writer, GHashTable *taken, const char *wanted) {
+const char *member_name(CWriter *writer, GHashTable *taken, const char *wanted) {
     char *name = first_free(writer, bare_stem(writer, wanted), taken, taken);
     g_hash_table_add(taken, name);
     return name;
 }
 
-const char *global_name(Writer *writer, const char *wanted) {
+const char *global_name(CWriter *writer, const char *wanted) {
     const char *stem = TEXT("%s_%s", writer->prefix, spelling_of(writer->arena, wanted));
     char *name = first_free(writer, stem, writer->global_names, writer->local_names);
     g_hash_table_add(writer->global_names, name);
     return name;
 }
 
-const char *local_name(Writer *writer, const char *wanted) {
+const char *local_name(CWriter *writer, const char *wanted) {
     char *name =
         first_free(writer, bare_stem(writer, wanted), writer->global_names, writer->body.visible);
     g_hash_table_add(writer->local_names, name);
@@ -102,7 +102,7 @@ const char *local_name(Writer *writer, const char *wanted) {
 }
 
 // A question mark could start a trigraph.
-const char *string_literal(Writer *writer, const char *text) {
+const char *string_literal(CWriter *writer, const char *text) {
     g_autofree char *escaped = g_strescape(text, NULL);
     g_autoptr(GString) literal = g_string_new(escaped);
     g_string_replace(literal, "?", "\\?", 0);

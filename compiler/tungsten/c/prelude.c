@@ -12,7 +12,7 @@ static GStrv paragraphs(void) {
 }
 
 // Adds what the pattern's group catches, each time that it matches.
-static void collect(Writer *writer, const GRegex *pattern, const char *text, GHashTable *names) {
+static void collect(CWriter *writer, const GRegex *pattern, const char *text, GHashTable *names) {
     g_autoptr(GMatchInfo) match = NULL;
     for (g_regex_match(pattern, text, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
@@ -27,22 +27,22 @@ static GRegex *definition_pattern(void) {
                        G_REGEX_MULTILINE, 0, NULL);
 }
 
-const char *need(Writer *writer, const char *name) {
+const char *use_prelude(CWriter *writer, const char *name) {
     g_hash_table_add(writer->needed, (char *)name);
     return name;
 }
 
-bool is_needed(const Writer *writer, const char *name) {
+bool uses_prelude(const CWriter *writer, const char *name) {
     return g_hash_table_contains(writer->needed, name);
 }
 
-void reserve_prelude_names(Writer *writer) {
+void reserve_prelude_names(CWriter *writer) {
     g_autoptr(GRegex) definition = definition_pattern();
     for (const char *const *line = prelude_lines; *line; line++)
         collect(writer, definition, *line, writer->global_names);
 }
 
-void append_prelude(GString *out, Writer *writer) {
+void append_prelude(GString *out, CWriter *writer) {
     g_autoptr(GRegex) definition = definition_pattern();
     g_autoptr(GRegex) word = g_regex_new("//.*|\"[^\"]*\"|->\\w+|(\\w+)", 0, 0, NULL);
     g_auto(GStrv) all = paragraphs();
@@ -53,7 +53,7 @@ void append_prelude(GString *out, Writer *writer) {
         g_autofree const char **names =
             (const char **)g_hash_table_get_keys_as_array(defined, NULL);
         const char **name = names;
-        while (*name && !is_needed(writer, *name)) name++;
+        while (*name && !uses_prelude(writer, *name)) name++;
         if (!*name) continue;
         collect(writer, word, all[i], writer->needed);
         g_string_insert(out, start, TEXT("%s\n\n", all[i]));

@@ -67,7 +67,7 @@ static const char *const TOLERATED[] = {"pragmas",
                                         "stringop-overflow",
                                         "stringop-overread"};
 
-static void append_interface(GString *out, Writer *writer) {
+static void append_interface(GString *out, CWriter *writer) {
     const Program *program = writer->program;
     const char *k = writer->prefix;
     g_string_append_printf(out, "// The Tungsten kernel %s, as C11 from `carbide emit=c`.\n",
@@ -75,7 +75,7 @@ static void append_interface(GString *out, Writer *writer) {
     for (int i = 0; i < program->parameter_count; i++) {
         const Parameter *parameter = program->parameters[i];
         g_string_append_printf(out, "// %s is %s.\n", string_literal(writer, parameter->name),
-                               constant_code(writer, parameter->type, parameter->bits).text);
+                               c_constant(writer, parameter->type, parameter->bits).text);
     }
     g_string_append_printf(out,
                            "//\n// Fill its arrays, call %s_run(), and read them. A fault prints "
@@ -101,17 +101,17 @@ static void append_interface(GString *out, Writer *writer) {
 }
 
 // The functions that the prelude leaves to each kernel, and one that sets the kernel going.
-static void append_setup(GString *out, Writer *writer, const char *main) {
+static void append_setup(GString *out, CWriter *writer, const char *main) {
     GString *preparation = writer->preparation;
-    if (is_needed(writer, "rounding"))
+    if (uses_prelude(writer, "rounding"))
         g_string_append_printf(out, "static int rounding(void) { return %s; }\n\n",
                                writer->rounding_register ? TEXT("%s & 3", writer->rounding_register)
                                                          : "NEAREST");
-    if (is_needed(writer, "locate")) {
+    if (uses_prelude(writer, "locate")) {
         append_locator(out, writer);
         g_string_append(preparation, "    memset(unclaimed, 0, sizeof unclaimed);\n");
     }
-    if (is_needed(writer, "rounded")) g_string_append(preparation, "    obscure();\n");
+    if (uses_prelude(writer, "rounded")) g_string_append(preparation, "    obscure();\n");
     if (writer->is_scheduled)
         g_string_append_printf(preparation, "    threads[0] = (Thread){.function = %s};\n", main);
     g_string_append_printf(out, "static %s %s(void);\n\n", writer->is_scheduled ? "bool" : "void",
@@ -119,7 +119,7 @@ static void append_setup(GString *out, Writer *writer, const char *main) {
     g_string_append_printf(out, "static void prepare(void) {\n%s}\n\n", preparation->str);
 }
 
-static void append_entries(GString *out, const Writer *writer, const char *main) {
+static void append_entries(GString *out, const CWriter *writer, const char *main) {
     static const char PLAIN[] = "int %1$s_run(void) {\n"
                                 "    prepare();\n"
                                 "%2$s    %4$s();\n"
@@ -142,7 +142,7 @@ static void append_entries(GString *out, const Writer *writer, const char *main)
         g_string_append_printf(out, PLAIN, writer->prefix, in, back, main);
 }
 
-static void append_file(GString *out, Writer *writer, const char *main) {
+static void append_file(GString *out, CWriter *writer, const char *main) {
     append_interface(out, writer);
     g_string_append(out, "// A correct kernel may do what a C programmer would not.\n"
                          "#ifdef __GNUC__\n#pragma GCC diagnostic push\n");
@@ -150,7 +150,7 @@ static void append_file(GString *out, Writer *writer, const char *main) {
         g_string_append_printf(out, "#pragma GCC diagnostic ignored \"-W%s\"\n", TOLERATED[i]);
     g_string_append(out, "#endif\n\n");
     if (writer->is_scheduled) {
-        need(writer, "schedule");
+        use_prelude(writer, "schedule");
         g_string_append_printf(out, "enum { THREADS = %d, FUNCTIONS = %d };\n\n",
                                writer->thread_count, MAX(writer->resumable_count, 1));
     }
@@ -171,16 +171,16 @@ static GHashTable *new_names(Arena *arena) { return arena_table(arena, g_str_has
 bool write_c(GString *out, const Program *program, const Compiled *compiled, const char *prefix,
              Diagnostics *diagnostics) {
     g_autoptr(Arena) arena = arena_new();
-    Writer *writer = &(Writer){
+    CWriter *writer = &(CWriter){
         arena,
         program,
         compiled,
         diagnostics,
         prefix ?: default_prefix(arena, compiled->source),
         .effects = arena_table(arena, NULL, NULL),
-        .rivalled = arena_table(arena, NULL, NULL),
+        .concurrent = arena_table(arena, NULL, NULL),
         .captures = arena_table(arena, NULL, NULL),
-        .meanings = ARENA_NEW(arena, Meaning, program->variable_count + REGISTER_VARIABLES),
+        .c_variables = ARENA_NEW(arena, CVariable, program->variable_count + REGISTER_VARIABLES),
         .channel_names = ARENA_NEW(arena, const char *, program->channel_count),
         .global_names = new_names(arena),
         .local_names = new_names(arena),
@@ -209,7 +209,7 @@ bool write_c(GString *out, const Program *program, const Compiled *compiled, con
     survey_kernel(writer);
     declare_globals(writer);
     name_channels(writer, NULL);
-    if (program->teardown) refuse(writer, program->teardown->span, "the teardown block");
+    if (program->teardown) refuse_in_c(writer, program->teardown->span, "the teardown block");
     const char *main = global_name(writer, "main");
     write_main(writer, main);
     if (diagnostics->errors > errors) return false;

@@ -9,7 +9,7 @@
 
 // C expressions
 
-typedef enum Precedence {
+typedef enum CPrecedence {
     CHOICE,
     LOGICAL_OR,
     LOGICAL_AND,
@@ -19,11 +19,11 @@ typedef enum Precedence {
     MULTIPLICATIVE,
     UNARY,
     PRIMARY,
-} Precedence;
+} CPrecedence;
 
-typedef struct Bounds {
+typedef struct CBounds {
     int64_t least, most;
-} Bounds;
+} CBounds;
 
 typedef enum Constancy {
     VARIES,
@@ -32,87 +32,87 @@ typedef enum Constancy {
 } Constancy;
 
 // C computes 16-bit integers as `int`, so such a value is wrapped only where that would show.
-typedef struct Code {
+typedef struct CExpr {
     const char *text;
-    Precedence precedence;
+    CPrecedence precedence;
     ScalarType type;
-    Bounds bounds; // of an integer as C has it, which may be past those of its type
-    bool is_int;   // its C type is `int`, though `type` is narrower
+    CBounds bounds; // of an integer as C has it, which may be past those of its type
+    bool is_int;    // its C type is `int`, though `type` is narrower
     bool has_effects;
     Constancy constancy;
     int depth;
-} Code;
+} CExpr;
 
 // Storage
 
 // Variables that stand for the machine's registers are numbered after the program's own.
 enum { REGISTER_VARIABLES = 3 };
 
-typedef enum Access {
+typedef enum CAccess {
     ACCESS_OBJECT,  // a C object of its own type
     ACCESS_POINTER, // a pointer to its first number or record
     ACCESS_WORDS,   // a pointer to its first word
     ACCESS_ADDRESS, // one of the PE's addresses
-} Access;
+} CAccess;
 
-typedef struct Location {
-    Access access;
+typedef struct CLocation {
+    CAccess access;
     const char *text;
     Constancy constancy;
-} Location;
+} CLocation;
 
 // One C object: a variable, with all the others that share its words.
-typedef struct Region {
+typedef struct CObject {
     GPtrArray *variables;
     uint32_t words;
     int address;       // or UNSET. A local one gets its own each time that it is written out
     bool is_global;    // it exists once, whatever function declares it
     bool is_exported;  // some variable of it is
     bool is_addressed; // `.base` may reach it
-} Region;
+} CObject;
 
-typedef struct VariableFacts {
+typedef struct VariableUse {
     int assignments;
     bool is_initialised; // one of the assignments is part of its declaration
     bool is_captured;    // another thread than its own uses it
     const Stmt *thread;  // the branch or the background loop that declares it, or NULL
-    Region *region;      // NULL for a parameter by reference
-    uint32_t offset;     // in that
-} VariableFacts;
+    CObject *object;     // NULL for a parameter by reference
+    uint32_t offset;     // in that object
+} VariableUse;
 
 // A variable, in the copy of its function that is being written.
-typedef struct Meaning {
-    Location location;
-    int address;   // of its declared place, or UNSET
-    Bounds bounds; // of a scalar
+typedef struct CVariable {
+    CLocation location;
+    int address;    // of its declared place, or UNSET
+    CBounds bounds; // of a scalar
     bool holds_constant;
-} Meaning;
+} CVariable;
 
-// What running something may do, as a set.
+// What running a statement or an expression may do, as a set.
 enum {
     WAITS = 1,
-    CHANGES = 2,   // something that outlasts the function that it is in
-    TAKES = 4,     // the next element of a channel
-    STORES = 8,    // anything at all
-    HEARS = 16,    // it reads what another thread could write
-    FAULTS = 32,   // or calls a function
-    DETACHES = 64, // it starts a background thread
+    WRITES_OUTSIDE = 2, // something that outlasts the function that it is in
+    TAKES = 4,          // the next element of a channel
+    STORES = 8,         // anything at all
+    READS_SHARED = 16,  // it reads what another thread could write
+    FAULTS = 32,        // or calls a function
+    DETACHES = 64,      // it starts a background thread
     RETURNS = 128,
-    FIRST_SUM = 256, // it uses accumulator 0; the other three follow
-    SUMS = 15 * FIRST_SUM,
+    FIRST_ACCUMULATOR = 256, // it uses accumulator 0; the other three follow
+    ANY_ACCUMULATOR = 15 * FIRST_ACCUMULATOR,
 };
 typedef unsigned Effects;
 
 // The text
 
-typedef struct Line {
+typedef struct CLine {
     int depth;
     Span span; // what it stands for, or NO_SPAN
     const char *text;
-} Line;
+} CLine;
 
 // The C function that is being written.
-typedef struct Body {
+typedef struct CFunction {
     GArray *lines;
     GHashTable *visible; // the local names in scope
     GPtrArray *names;    // the same, in order
@@ -123,33 +123,33 @@ typedef struct Body {
     bool falls_back;      // C cannot tell that it always returns a value
     bool persists;        // a wait may come while what is declared now is in scope
     Span span;            // of the statement at hand
-} Body;
+} CFunction;
 
-typedef struct Writer {
+typedef struct CWriter {
     Arena *arena;
     const Program *program;
     const Compiled *compiled;
     Diagnostics *diagnostics;
     const char *prefix;
-    Body body;
+    CFunction body;
     Span call; // the latest that the user's own source makes
 
-    VariableFacts *facts;
+    VariableUse *facts;
     Effects *function_effects;
-    GHashTable *effects;  // by statement
-    GHashTable *rivalled; // the loops that may run in a branch of `parallel`
-    GHashTable *captures; // by background loop: a list of the locals around it that it uses
+    GHashTable *effects;    // by statement
+    GHashTable *concurrent; // the loops that may run in a branch of `parallel`
+    GHashTable *captures;   // by background loop: a list of the locals around it that it uses
     bool has_background, has_rebase, has_socket_streams;
     bool is_scheduled; // the kernel needs threads
 
-    Meaning *meanings;
+    CVariable *c_variables;
     const char **channel_names;
     GHashTable *global_names, *local_names;
     GHashTable *records;   // by Type: its C name, or NULL if C cannot lay it out
     GHashTable *functions; // by signature: the name of that copy
     GHashTable *needed;    // names from the prelude
     GHashTable *refused;   // by the text of the source
-    GArray *located;       // what `.base` can reach
+    GArray *addressed;     // what `.base` can reach
     int thread_count, resumable_count, socket_count, spare_address;
     bool sends, receives;
     const char *rounding_register;
@@ -157,7 +157,7 @@ typedef struct Writer {
     // The parts of the file, and of its fixed functions
     GString *types, *arrays, *table, *sockets, *statics, *preparation, *copying_in, *copying_out,
         *routines;
-} Writer;
+} CWriter;
 
 #define TEXT(...) arena_printf(writer->arena, __VA_ARGS__)
 
@@ -165,130 +165,131 @@ static inline const char *name_of_type(ScalarType type) { return scalar_info[typ
 
 // prelude.c
 // Notes that the file uses this name from the prelude, and gives it back.
-const char *need(Writer *writer, const char *name);
-bool is_needed(const Writer *writer, const char *name);
-void reserve_prelude_names(Writer *writer);
-void append_prelude(GString *out, Writer *writer);
+const char *use_prelude(CWriter *writer, const char *name);
+bool uses_prelude(const CWriter *writer, const char *name);
+void reserve_prelude_names(CWriter *writer);
+void append_prelude(GString *out, CWriter *writer);
 
 // names.c
 const char *default_prefix(Arena *arena, const Source *source);
-const char *member_name(Writer *writer, GHashTable *taken, const char *wanted);
-const char *global_name(Writer *writer, const char *wanted); // with the prefix
-const char *local_name(Writer *writer, const char *wanted);
-const char *string_literal(Writer *writer, const char *text);
+const char *member_name(CWriter *writer, GHashTable *taken, const char *wanted);
+const char *global_name(CWriter *writer, const char *wanted); // with the prefix
+const char *local_name(CWriter *writer, const char *wanted);
+const char *string_literal(CWriter *writer, const char *text);
 
 // lines.c
-void say(Writer *writer, const char *format, ...) G_GNUC_PRINTF(2, 3);
-// For a line that gives no instructions.
-void say_aside(Writer *writer, const char *text);
+void emit_line(CWriter *writer, const char *format, ...) G_GNUC_PRINTF(2, 3);
+// For a line such as a closing brace, which stands for no line of the kernel.
+void emit_spanless_line(CWriter *writer, const char *text);
 // What is declared from `mark_names` to `forget_names` is then forgotten.
-static inline guint mark_names(const Writer *writer) { return writer->body.names->len; }
-void forget_names(Writer *writer, guint scope);
+static inline guint mark_names(const CWriter *writer) { return writer->body.names->len; }
+void forget_names(CWriter *writer, guint scope);
 // Takes out the lines from number `first` on, so that they can be put under others.
-GArray *cut_lines(Writer *writer, guint first);
-void paste_lines(Writer *writer, const GArray *lines, int indent);
-void append_lines(GString *out, Writer *writer, const GArray *lines);
+GArray *cut_lines(CWriter *writer, guint first);
+void paste_lines(CWriter *writer, const GArray *lines, int indent);
+void append_lines(GString *out, CWriter *writer, const GArray *lines);
 // A string that names the line, for a fault.
-const char *where(Writer *writer, Span span);
-void refuse(Writer *writer, Span span, const char *what);
+const char *fault_site(CWriter *writer, Span span);
+void refuse_in_c(CWriter *writer, Span span, const char *what);
 
-// code.c
-Bounds type_bounds(ScalarType type);
-static inline bool lies_within(Bounds inner, Bounds outer) {
+// c_expr.c
+CBounds type_bounds(ScalarType type);
+static inline bool lies_within(CBounds inner, CBounds outer) {
     return inner.least >= outer.least && inner.most <= outer.most;
 }
 // Made of these operands. It has its type exactly, and any value of it.
-Code code_of(ScalarType type, Precedence precedence, const char *text, const Code *operands,
+CExpr c_expr(ScalarType type, CPrecedence precedence, const char *text, const CExpr *operands,
              int count);
-const char *text_of(Writer *writer, Code code, Precedence least);
-Code infix(Writer *writer, ScalarType type, Code left, const char *op, Code right,
-           Precedence precedence);
+const char *text_of(CWriter *writer, CExpr code, CPrecedence least);
+CExpr infix(CWriter *writer, ScalarType type, CExpr left, const char *op, CExpr right,
+            CPrecedence precedence);
 // Calls a function of the prelude. `last` is the text of any further arguments.
-Code helper(Writer *writer, ScalarType type, const char *name, const Code *operands, int count,
-            const char *last);
-Code cast(Writer *writer, Code code, ScalarType type);
-Code wrapped(Writer *writer, Code code);      // within its type's bounds
-const char *typed(Writer *writer, Code code); // and of that type in C
-Code constant_code(Writer *writer, ScalarType type, uint32_t bits);
-Code reinterpreted(Writer *writer, Code code, ScalarType type); // as in a wavelet, if sizes differ
-Code kept(Writer *writer, Code code); // in a variable, unless it is stable
+CExpr prelude_call(CWriter *writer, ScalarType type, const char *name, const CExpr *operands,
+                   int count, const char *last);
+CExpr cast(CWriter *writer, CExpr code, ScalarType type);
+CExpr wrapped(CWriter *writer, CExpr code);     // within its type's bounds
+const char *typed(CWriter *writer, CExpr code); // and of that type in C
+CExpr c_constant(CWriter *writer, ScalarType type, uint32_t bits);
+CExpr reinterpreted(CWriter *writer, CExpr code,
+                    ScalarType type);          // as in a wavelet, if sizes differ
+CExpr stabilised(CWriter *writer, CExpr code); // in a variable, unless it is stable
 
 // survey.c
-void survey_kernel(Writer *writer);
-Effects expr_effects(Writer *writer, const Expr *expr);
-Effects statement_effects(Writer *writer, const Stmt *stmt);
-Effects list_effects(Writer *writer, const Stmt *list);
+void survey_kernel(CWriter *writer);
+Effects expr_effects(CWriter *writer, const Expr *expr);
+Effects statement_effects(CWriter *writer, const Stmt *stmt);
 // Whether a scalar keeps the first value that it gets.
-bool is_fixed(const Writer *writer, const Variable *variable);
+bool is_fixed(const CWriter *writer, const Variable *variable);
 // If not, its branches can run one after another.
-bool needs_threads(Writer *writer, const Stmt *parallel);
-typedef enum Turns {
-    TURNS_NONE,
-    TURNS_EACH_ROUND, // the other threads must get a turn after each round
-    TURNS_IDLE,       // and it does nothing but wait for them to change something
-} Turns;
-Turns turns_of(Writer *writer, const Stmt *loop);
+bool needs_threads(CWriter *writer, const Stmt *parallel);
+typedef enum Yielding {
+    YIELD_NEVER,
+    YIELD_EACH_TRIP, // the other threads must get a turn after each trip
+    YIELD_IDLE,      // and it does nothing but wait for them to change something
+} Yielding;
+Yielding loop_yielding(CWriter *writer, const Stmt *loop);
 
-// objects.c
+// types.c
 // The C type of its numbers or records; NULL if C cannot lay it out.
-const char *element_type(Writer *writer, const Type *type);
-const char *const *member_names(Writer *writer, const Type *record);
+const char *element_type(CWriter *writer, const Type *type);
+const char *const *member_names(CWriter *writer, const Type *record);
 // Declares `name` with these contents, or none if NULL. Gives false, and declares plain words,
 // where C cannot say that in the type itself.
-bool append_object(GString *out, Writer *writer, const Type *type, const char *name,
+bool append_object(GString *out, CWriter *writer, const Type *type, const char *name,
                    const uint16_t *initial);
 
 // storage.c
-void declare_globals(Writer *writer);
+void declare_globals(CWriter *writer);
 // `value` may be NULL. Gives the name.
-const char *declare_c_scalar(Writer *writer, const char *type, const char *wanted, bool is_captured,
-                             const char *value);
+const char *declare_c_scalar(CWriter *writer, const char *type, const char *wanted,
+                             bool is_captured, const char *value);
 // Only for a variable that is a plain C scalar may there be a `value`.
-void declare_variable(Writer *writer, const Variable *variable, const char *value);
-bool is_c_scalar(const Writer *writer, const Variable *variable);
-void append_locator(GString *out, Writer *writer);
+void declare_variable(CWriter *writer, const Variable *variable, const char *value);
+bool is_c_scalar(const CWriter *writer, const Variable *variable);
+void append_locator(GString *out, CWriter *writer);
 // What these words hold that C does not have, or NULL.
 const char *missing_register(int first, int words);
 // Refuses the variable, if it lies on such a register.
-void require_registers(Writer *writer, const Variable *variable, Span span);
+void require_registers(CWriter *writer, const Variable *variable, Span span);
 
 // places.c
-// With `settles`, the place stays the same whatever runs before it is used.
-Location locate_place(Writer *writer, const Place *place, bool settles);
-Location locate_words(Writer *writer, const Place *place, bool settles); // never an object
-Location locate_argument(Writer *writer, const Place *place, const Variable *parameter,
-                         bool settles);
-bool subscripts_disturb(Writer *writer, const Place *place);
-Location whole_words(Writer *writer, const Variable *variable);
-Code place_offset(Writer *writer, const Place *place); // in words, from its variable's start
-Code place_address(Writer *writer, const Place *place);
-Location words_after(Writer *writer, Location first, Code offset);
-Code load(Writer *writer, Location location, ScalarType type);
-void store(Writer *writer, Location location, Code value);
+// A stable location stays the same whatever runs before it is used.
+CLocation locate_place(CWriter *writer, const Place *place, bool must_be_stable);
+CLocation locate_words(CWriter *writer, const Place *place, bool must_be_stable); // never an object
+CLocation locate_argument(CWriter *writer, const Place *place, const Variable *parameter,
+                          bool must_be_stable);
+bool subscripts_are_sequenced(CWriter *writer, const Place *place);
+CLocation whole_words(CWriter *writer, const Variable *variable);
+CExpr place_offset(CWriter *writer, const Place *place); // in words, from its variable's start
+CExpr place_address(CWriter *writer, const Place *place);
+CLocation words_after(CWriter *writer, CLocation first, CExpr offset);
+CExpr write_load(CWriter *writer, CLocation location, ScalarType type);
+void write_store(CWriter *writer, CLocation location, CExpr value);
 
 // expressions.c
-Code write_expr(Writer *writer, const Expr *expr);
-// From left to right, and none with effects left in it. With `settles`, all are stable too.
-void write_operands(Writer *writer, const Expr *const *exprs, int count, bool settles, Code *codes);
-// Whether what comes before it must be evaluated first.
-bool disturbs(Writer *writer, const Expr *expr);
+CExpr write_expr(CWriter *writer, const Expr *expr);
+// From left to right, and none with effects left in it. With `must_be_stable`, all are stable too.
+void write_operands(CWriter *writer, const Expr *const *exprs, int count, bool must_be_stable,
+                    CExpr *codes);
+// Whether the operands to its left must be evaluated before it.
+bool is_sequenced(CWriter *writer, const Expr *expr);
 
 // arithmetic.c: all but a select
-Code write_operator(Writer *writer, const Expr *expr, const Code *operands);
+CExpr write_operator(CWriter *writer, const Expr *expr, const CExpr *operands);
 
 // channels.c
-void name_channels(Writer *writer, const Function *owner);
-Code write_take(Writer *writer, const Expr *take);
-Code write_descriptor(Writer *writer, const Expr *expr);
-void write_put(Writer *writer, const Stmt *put); // or the binding of a stream
-void write_reset(Writer *writer, const Channel *iterator);
+void name_channels(CWriter *writer, const Function *owner);
+CExpr write_take(CWriter *writer, const Expr *take);
+CExpr write_descriptor(CWriter *writer, const Expr *expr);
+void write_put(CWriter *writer, const Stmt *put); // or the binding of a stream
+void write_reset(CWriter *writer, const Channel *iterator);
 
 // statements.c
-void write_list(Writer *writer, const Stmt *first, const Stmt *end); // up to `end`
+void write_list(CWriter *writer, const Stmt *first, const Stmt *end); // up to `end`
 
-// routines.c
-void await(Writer *writer, const char *awaited, const char *ready);
-Code write_call(Writer *writer, const Expr *call); // only one that VARIES is still to be made
-void write_parallel(Writer *writer, const Stmt *parallel);
-void write_background(Writer *writer, const Stmt *loop);
-void write_main(Writer *writer, const char *name);
+// functions.c
+void await(CWriter *writer, const char *awaited, const char *ready);
+CExpr write_call(CWriter *writer, const Expr *call); // only one that VARIES is still to be made
+void write_parallel(CWriter *writer, const Stmt *parallel);
+void write_background(CWriter *writer, const Stmt *loop);
+void write_main(CWriter *writer, const char *name);

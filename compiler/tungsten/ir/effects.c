@@ -115,7 +115,7 @@ static bool both_pinned(const Storage *first, const Storage *second) {
     return first->kind == STORAGE_PINNED && second->kind == STORAGE_PINNED;
 }
 
-bool footprints_may_overlap(Footprint first, Footprint second) {
+static bool footprints_may_overlap(Footprint first, Footprint second) {
     const Storage *one = first.memory.storage, *other = second.memory.storage;
     if (one != other && !both_pinned(one, other)) return storages_may_overlap(one, other);
     if (!first.index || first.index != second.index) return true;

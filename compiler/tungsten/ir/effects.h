@@ -48,7 +48,6 @@ static inline bool footprints_are_equal(Footprint first, Footprint second) {
 }
 
 bool storages_may_overlap(const Storage *first, const Storage *second);
-bool footprints_may_overlap(Footprint first, Footprint second);
 bool ir_may_read(const Value *value, Footprint footprint);
 bool ir_may_write(const Value *value, Footprint footprint);
 

@@ -2,7 +2,8 @@
 
 #include <fenv.h>
 
-bool opcode_commutes(Opcode opcode) {
+// Whether its first two sources may change places.
+static bool opcode_commutes(Opcode opcode) {
     static const bool commutes[OPCODE_COUNT] = {
         [OP_ADD16] = 1,    [OP_AND16] = 1,    [OP_OR16] = 1,  [OP_XOR16] = 1,  [OP_IMUL16] = 1,
         [OP_IMUL16SD] = 1, [OP_IMUL16UD] = 1, [OP_MIN16] = 1, [OP_MAX16] = 1,  [OP_MINU16] = 1,

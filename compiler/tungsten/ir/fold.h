@@ -3,7 +3,6 @@
 
 #include "compiler/tungsten/ir/build.h"
 
-bool opcode_commutes(Opcode opcode); // its first two sources
 // Whether both apply one operation to the same values.
 bool ir_same_computation(const Value *first, const Value *second);
 // Whether its result may depend on the rounding mode.

@@ -3,17 +3,17 @@
 #include "compiler/tungsten/back/assembly.h"
 #include "compiler/tungsten/portable/review.h"
 
-typedef struct Finding {
+typedef struct PortingWarning {
     Span span;
     const char *message, *hint;
-} Finding;
+} PortingWarning;
 
-void add_finding(Review *review, Span span, const char *message, const char *hint) {
-    g_array_append_val(review->findings, ((Finding){span, message, hint}));
+void add_warning(PortingReview *review, Span span, const char *message, const char *hint) {
+    g_array_append_val(review->warnings, ((PortingWarning){span, message, hint}));
 }
 
-static int compare_findings(gconstpointer first, gconstpointer second) {
-    Span a = ((const Finding *)first)->span, b = ((const Finding *)second)->span;
+static int compare_warnings(gconstpointer first, gconstpointer second) {
+    Span a = ((const PortingWarning *)first)->span, b = ((const PortingWarning *)second)->span;
     return strcmp(a.source->path, b.source->path) ?: (int)a.start - (int)b.start;
 }
 
@@ -29,23 +29,23 @@ static gboolean same_span(gconstpointer first, gconstpointer second) {
 
 void warn_of_porting(const Program *program, Diagnostics *diagnostics) {
     g_autoptr(Arena) arena = arena_new();
-    Review review = {program, arena, arena_table(arena, hash_span, same_span),
-                     arena_array(arena, sizeof(Finding))};
+    PortingReview review = {program, arena, arena_table(arena, hash_span, same_span),
+                            arena_array(arena, sizeof(PortingWarning))};
     review_syntax(&review, program->syntax);
     if (program->overlay_syntax) review_syntax(&review, program->overlay_syntax);
     review_rules(&review);
     review_first_reads(&review);
 
-    g_array_sort(review.findings, compare_findings);
-    GHashTable *told = arena_table(arena, g_str_hash, g_str_equal);
-    for (guint i = 0; i < review.findings->len; i++) {
-        const Finding *finding = &g_array_index(review.findings, Finding, i);
-        Span span = finding->span;
-        if (!g_hash_table_add(told, arena_printf(arena, "%s:%u:%s", span.source->path,
-                                                 span_line(span), finding->message)))
+    g_array_sort(review.warnings, compare_warnings);
+    GHashTable *seen = arena_table(arena, g_str_hash, g_str_equal);
+    for (guint i = 0; i < review.warnings->len; i++) {
+        const PortingWarning *warning = &g_array_index(review.warnings, PortingWarning, i);
+        Span span = warning->span;
+        if (!g_hash_table_add(seen, arena_printf(arena, "%s:%u:%s", span.source->path,
+                                                 span_line(span), warning->message)))
             continue;
-        diag_warning(diagnostics, span, "not portable: %s", finding->message);
-        if (finding->hint) diag_hint(diagnostics, "%s", finding->hint);
+        diag_warning(diagnostics, span, "not portable: %s", warning->message);
+        if (warning->hint) diag_hint(diagnostics, "%s", warning->hint);
     }
 }
 

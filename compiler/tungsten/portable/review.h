@@ -3,16 +3,16 @@
 
 #include "compiler/tungsten/front/syntax.h"
 
-typedef struct Review {
+typedef struct PortingReview {
     const Program *program;
     Arena *arena;
     GHashTable *binaries; // the syntax of each binary operator, by its Span
-    GArray *findings;
-} Review;
+    GArray *warnings;
+} PortingReview;
 
-// They are told in the order of the source, and once for each line.
-void add_finding(Review *review, Span span, const char *message, const char *hint);
+// Warnings come out in the order of the source, each at most once for a line.
+void add_warning(PortingReview *review, Span span, const char *message, const char *hint);
 
-void review_syntax(Review *review, const Node *kernel);
-void review_rules(Review *review); // after the syntax
-void review_first_reads(Review *review);
+void review_syntax(PortingReview *review, const Node *kernel);
+void review_rules(PortingReview *review); // after the syntax
+void review_first_reads(PortingReview *review);

@@ -7,7 +7,7 @@
 #include "lib/machine/numbers.h"
 
 typedef struct Rules {
-    Review *review;
+    PortingReview *review;
     int64_t *least; // by variable: what a loop's index starts from, or ANY
 } Rules;
 
@@ -39,17 +39,17 @@ static bool is_inexact_product(const Expr *expr) {
            !is_power_of_two(operand(expr, 1));
 }
 
-static void review_floats(Review *review, const Expr *expr) {
+static void review_floats(PortingReview *review, const Expr *expr) {
     Operator op = expr->operation.op;
     if (op == OPERATOR_DIVIDE && !is_power_of_two(operand(expr, 1)))
-        add_finding(review, expr->span,
+        add_warning(review, expr->span,
                     "float division is correctly rounded here, but the vendor's may differ in the "
                     "last bits",
                     "for the same bits, multiply by a reciprocal that is a constant or comes from "
                     "the host");
     if ((op == OPERATOR_ADD || op == OPERATOR_SUBTRACT) &&
         (is_inexact_product(operand(expr, 0)) || is_inexact_product(operand(expr, 1))))
-        add_finding(review, expr->span,
+        add_warning(review, expr->span,
                     "the product and the sum are each rounded here, but the vendor's compiler may "
                     "fuse them",
                     "write 'd <+- a * b;' to fuse them, or give the product a variable of its own");
@@ -63,19 +63,19 @@ static bool is_whole_number(const Expr *expr) {
            g_strv_contains(makers, expr->call.function->name);
 }
 
-static void review_conversion(Review *review, const Expr *expr) {
+static void review_conversion(PortingReview *review, const Expr *expr) {
     const Expr *from = operand(expr, 0);
     const Node *written = g_hash_table_lookup(review->binaries, &from->span);
     if (is_float(from->type) && !is_float(expr->type) && !is_whole_number(from))
-        add_finding(review, expr->span,
+        add_warning(review, expr->span,
                     "that a float becomes the nearest integer, and saturates, is our inference",
                     "make it whole first, with floor, ceil or round from the module math");
     else if (expr->type == SCALAR_EP)
-        add_finding(review, expr->span, "that a value becomes the nearest ep is our inference",
+        add_warning(review, expr->span, "that a value becomes the nearest ep is our inference",
                     NULL);
     else if (is_operation(from, OPERATOR_MULTIPLY) && !is_float(from->type) &&
              !is_wide(from->type) && is_wide(expr->type) && written && !written->parenthesised)
-        add_finding(review, expr->span,
+        add_warning(review, expr->span,
                     "that this product wraps at 16 bits before it is widened is our inference",
                     TEXT("cast its factors to %s, or the product to say that this is meant",
                          type_of(expr)));
@@ -104,24 +104,24 @@ static int64_t least_value(const Rules *rules, const Expr *expr) {
 }
 
 static void review_integers(const Rules *rules, const Expr *expr) {
-    Review *review = rules->review;
+    PortingReview *review = rules->review;
     Operator op = expr->operation.op;
     const Expr *right = operand(expr, 1);
     if (op == OPERATOR_REMAINDER &&
         (least_value(rules, operand(expr, 0)) < 0 || least_value(rules, right) < 0))
-        add_finding(
+        add_warning(
             review, expr->span, "what '%' gives for a negative number is our inference",
             "if neither side can be negative, make them unsigned; or write 'a - a / b * b'");
     if (operator_shifts(op) && right->kind == EXPR_CONSTANT &&
         right->bits >= 16U * scalar_info[expr->type].words)
-        add_finding(review, expr->span,
+        add_warning(review, expr->span,
                     TEXT("what a shift past the width of %s gives is our inference", type_of(expr)),
                     NULL);
 }
 
 // Operands
 
-static void review_mixture(Review *review, const Expr *expr, const Node *written, int side) {
+static void review_mixture(PortingReview *review, const Expr *expr, const Node *written, int side) {
     const Expr *converted = operand(expr, side), *own = converted;
     const Node *node = written->children[side];
     while (is_operation(own, OPERATOR_CONVERT)) own = operand(own, 0);
@@ -134,7 +134,7 @@ static void review_mixture(Review *review, const Expr *expr, const Node *written
         (from == SCALAR_EP && operator_compares(op)) ||
         (differs_in_sign && !operator_has(op, TRAIT_SIGNED)))
         return;
-    add_finding(review, node->span,
+    add_warning(review, node->span,
                 TEXT("that this %s is converted to %s for the '%s' is our inference",
                      scalar_info[from].name, scalar_info[to].name, operator_spelling(op)),
                 TEXT("cast it: '(%s)...'", scalar_info[to].name));
@@ -153,11 +153,11 @@ static uint64_t channels_of(const Expr *expr) {
     return set;
 }
 
-static void review_operands(Review *review, const Expr *expr) {
+static void review_operands(PortingReview *review, const Expr *expr) {
     Operator op = expr->operation.op;
     if (op == OPERATOR_SELECT) {
         if (channels_of(operand(expr, 1)) || channels_of(operand(expr, 2)))
-            add_finding(review, expr->span,
+            add_warning(review, expr->span,
                         "that '?:' runs only the arm that it chooses is our inference",
                         "an arm has a side effect, so write an 'if'");
         return;
@@ -165,7 +165,7 @@ static void review_operands(Review *review, const Expr *expr) {
     int last = operator_arity(op) - 1;
     uint64_t later = channels_of(operand(expr, last));
     if (later && later & channels_of(operand(expr, last - 1)))
-        add_finding(review, expr->span,
+        add_warning(review, expr->span,
                     "that operands are evaluated from left to right is our inference",
                     "both have side effects, so give the first a variable of its own");
     const Node *written = g_hash_table_lookup(review->binaries, &expr->span);
@@ -188,13 +188,13 @@ static void review_expr(const Expr *expr, void *context) {
 
 // Statements and declarations
 
-static void review_accumulation(Review *review, const Stmt *assign) {
+static void review_accumulation(PortingReview *review, const Stmt *assign) {
     const Variable *variable = assign->assign.place->variable;
     const Expr *value = assign->assign.value;
     bool is_sum = g_str_equal(variable->name, "sum.") || variable->accumulator != UNSET;
     if (is_sum && value->kind != EXPR_CONSTANT &&
         !(is_operation(value, OPERATOR_MULTIPLY_ADD) && value->type == SCALAR_SP))
-        add_finding(review, assign->span,
+        add_warning(review, assign->span,
                     "no public program shows a sum of anything but products of two sp",
                     "set the total to 0, and add into it with '<+-'");
 }
@@ -206,16 +206,16 @@ static bool only_forwards(const Stmt *loop) {
 
 static bool review_statement(const Stmt *stmt, void *context) {
     const Rules *rules = context;
-    Review *review = rules->review;
+    PortingReview *review = rules->review;
     if (stmt->kind == STMT_LOOP)
         rules->least[stmt->loop.index->id] = least_value(rules, stmt->loop.lower);
     if (stmt->kind == STMT_ASSIGN) review_accumulation(review, stmt);
     if (stmt->kind == STMT_COPY && stmt->copy.to->type->kind == TYPE_ARRAY &&
         !strchr(stmt->copy.from->variable->name, '.'))
-        add_finding(review, stmt->span, "no public program shows a whole array being assigned",
+        add_warning(review, stmt->span, "no public program shows a whole array being assigned",
                     "copy it in a loop");
     if (stmt->kind == STMT_BACKGROUND && !only_forwards(stmt->block.body))
-        add_finding(
+        add_warning(
             review, stmt->span, "that the program goes on past this endless loop is our inference",
             "public programs do so only after 'dst[] <- src[]'; make it a branch of a 'parallel'");
     return true;
@@ -230,21 +230,21 @@ static bool has_padding(const Type *type) {
     return words < type->words;
 }
 
-void review_rules(Review *review) {
+void review_rules(PortingReview *review) {
     const Program *program = review->program;
     Rules rules = {review, ARENA_NEW(review->arena, int64_t, program->variable_count)};
     for (int id = 0; id < program->variable_count; id++) {
         const Variable *variable = program->variables[id];
         rules.least[id] = ANY;
         if (variable->exported && has_padding(type_innermost(variable->type)))
-            add_finding(review, variable->span,
+            add_warning(review, variable->span,
                         "the padding that the host sees in this struct is our inference",
                         "put its 32-bit members first, and add a member to make its words even");
     }
     for (int id = 0; id < program->channel_count; id++) {
         const Channel *channel = program->channels[id];
         if (channel->kind == CHANNEL_ITERATOR && !walk_is_constant(&channel->walk))
-            add_finding(review, channel->span,
+            add_warning(review, channel->span,
                         "when an iterator evaluates the variables in its walk is our inference",
                         NULL);
     }

@@ -10,8 +10,8 @@ typedef struct Position {
     bool in_list, in_parallel;
 } Position;
 
-static void unseen(Review *review, const Node *node, const char *form, const char *hint) {
-    add_finding(review, node->span, arena_printf(review->arena, "no public program shows %s", form),
+static void unseen(PortingReview *review, const Node *node, const char *form, const char *hint) {
+    add_warning(review, node->span, arena_printf(review->arena, "no public program shows %s", form),
                 hint);
 }
 
@@ -19,7 +19,7 @@ static bool is_called(const Node *node, const char *name) {
     return node->name && g_str_has_prefix(node->name->text, name);
 }
 
-static void review_assignment(Review *review, const Node *node) {
+static void review_assignment(PortingReview *review, const Node *node) {
     if (node->op == OPERATOR_SUBTRACT) unseen(review, node, "'-='", "write 'a <- a - b;'");
     if (node->op == OPERATOR_ADD && node->left->kind == NODE_MEMBER &&
         g_str_equal(node->left->name->text, "base") && node->left->operand->kind == NODE_NAME &&
@@ -30,7 +30,7 @@ static void review_assignment(Review *review, const Node *node) {
         unseen(review, node, "a send with a prefix other than 'wv:'", "cast the value instead");
 }
 
-static void review_sum(Review *review, const Node *node, const Node *parent) {
+static void review_sum(PortingReview *review, const Node *node, const Node *parent) {
     if (parent->kind != NODE_ASSIGN && parent->kind != NODE_DECLARATOR)
         unseen(review, node, "a sum as part of a larger expression",
                "assign it to a variable first");
@@ -42,7 +42,7 @@ static void review_sum(Review *review, const Node *node, const Node *parent) {
 }
 
 // The two spellings are taken to be the same, but each attribute has been seen in only some.
-static void review_attributes(Review *review, const Node *node) {
+static void review_attributes(PortingReview *review, const Node *node) {
     bool is_pragma = node->span.source->text[node->span.start] != '[';
     EACH_NODE (attribute, node->head) {
         bool is_seen = is_called(attribute, "uthread.") ||
@@ -59,7 +59,7 @@ static void review_attributes(Review *review, const Node *node) {
         unseen(review, node, "an attribute before a declaration", "put it before a statement");
 }
 
-static void review_list(Review *review, const Node *node) {
+static void review_list(PortingReview *review, const Node *node) {
     const char *last = node->span.source->text + node->span.end - strlen(",}");
     while (g_ascii_isspace(*last)) last--;
     if (*last == ',') unseen(review, node, "a comma at the end of a list", NULL);
@@ -69,7 +69,7 @@ static bool names(const Node *node, DeclarationKind kind) {
     return node->declaration && node->declaration->kind == kind;
 }
 
-static void review_node(Review *review, const Node *node, Position position) {
+static void review_node(PortingReview *review, const Node *node, Position position) {
     bool holds_data =
         position.declaration && (position.declaration->declares == DECLARED_VARIABLE ||
                                  position.declaration->declares == DECLARED_CONST);
@@ -123,7 +123,7 @@ static void review_node(Review *review, const Node *node, Position position) {
     }
 }
 
-static void review_tree(Review *review, const Node *node, Position position) {
+static void review_tree(PortingReview *review, const Node *node, Position position) {
     review_node(review, node, position);
     position.parent = node;
     if (node->kind == NODE_DECLARATION) position.declaration = node;
@@ -133,6 +133,6 @@ static void review_tree(Review *review, const Node *node, Position position) {
         EACH_NODE (child, node->children[i]) review_tree(review, child, position);
 }
 
-void review_syntax(Review *review, const Node *kernel) {
+void review_syntax(PortingReview *review, const Node *kernel) {
     review_tree(review, kernel, (Position){0});
 }

@@ -6,32 +6,32 @@
 #include "compiler/tungsten/c/writer.h"
 
 // Gives the body to go back to.
-static Body begin_body(Writer *writer, Span span, int thread) {
-    Body outer = writer->body;
-    writer->body =
-        (Body){g_array_new(false, false, sizeof(Line)), g_hash_table_new(g_str_hash, g_str_equal),
-               g_ptr_array_new(), .thread = thread, .span = span};
+static CFunction begin_body(CWriter *writer, Span span, int thread) {
+    CFunction outer = writer->body;
+    writer->body = (CFunction){g_array_new(false, false, sizeof(CLine)),
+                               g_hash_table_new(g_str_hash, g_str_equal), g_ptr_array_new(),
+                               .thread = thread, .span = span};
     return outer;
 }
 
-static void open_function(Writer *writer, const char *head, bool waits) {
-    say(writer, "static %s {", head);
+static void open_function(CWriter *writer, const char *head, bool waits) {
+    emit_line(writer, "static %s {", head);
     writer->body.depth++;
     if (!waits) return;
-    say(writer, "%s(%d) {", need(writer, "RESUMABLE"), writer->resumable_count++);
+    emit_line(writer, "%s(%d) {", use_prelude(writer, "RESUMABLE"), writer->resumable_count++);
     writer->body.depth++;
 }
 
-static void end_body(Writer *writer, Body outer) {
-    Body *body = &writer->body;
+static void end_body(CWriter *writer, CFunction outer) {
+    CFunction *body = &writer->body;
     if (body->depth > 1) {
         body->depth--;
-        say_aside(writer, "}");
+        emit_spanless_line(writer, "}");
     }
-    if (body->is_resumable) say_aside(writer, "return true;");
-    if (body->falls_back) say_aside(writer, "return 0;");
+    if (body->is_resumable) emit_spanless_line(writer, "return true;");
+    if (body->falls_back) emit_spanless_line(writer, "return 0;");
     body->depth--;
-    say_aside(writer, "}");
+    emit_spanless_line(writer, "}");
     append_lines(g_string_append_c(writer->routines, '\n'), writer, body->lines);
     g_array_unref(body->lines);
     g_hash_table_unref(body->visible);
@@ -39,59 +39,61 @@ static void end_body(Writer *writer, Body outer) {
     *body = outer;
 }
 
-void await(Writer *writer, const char *awaited, const char *ready) {
-    say(writer, "%s(%d, %s, %s);", need(writer, "AWAIT"), ++writer->body.awaits, awaited, ready);
+void await(CWriter *writer, const char *awaited, const char *ready) {
+    emit_line(writer, "%s(%d, %s, %s);", use_prelude(writer, "AWAIT"), ++writer->body.awaits,
+              awaited, ready);
 }
 
 // Functions
 
-typedef struct Actual {
-    Location location; // or
-    Code value;
-} Actual;
+typedef struct CArgument {
+    CLocation location; // or
+    CExpr value;
+} CArgument;
 
-static const char *holder_type(Writer *writer, const Variable *variable, Access access) {
+static const char *holder_type(CWriter *writer, const Variable *variable, CAccess access) {
     if (!variable->by_reference) return element_type(writer, variable->type);
     if (access == ACCESS_POINTER) return TEXT("%s *", element_type(writer, variable->type));
     return access == ACCESS_WORDS ? "u16 *" : "u16";
 }
 
-static bool is_used_as_given(const Writer *writer, const Variable *parameter) {
+static bool is_used_as_given(const CWriter *writer, const Variable *parameter) {
     return !writer->body.is_resumable && !writer->facts[parameter->id].is_captured &&
            (parameter->by_reference || is_c_scalar(writer, parameter));
 }
 
 // `actual` tells how an array is passed; and if no other call shares this copy, what is constant.
-static void bind_parameter(Writer *writer, const Variable *parameter, const char *given,
-                           Actual actual, bool is_only_call) {
-    Meaning *meaning = &writer->meanings[parameter->id];
+static void bind_parameter(CWriter *writer, const Variable *parameter, const char *given,
+                           CArgument actual, bool is_only_call) {
+    CVariable *c_variable = &writer->c_variables[parameter->id];
     ScalarType type = actual.value.type;
     if (parameter->by_reference) {
-        Location location = actual.location;
+        CLocation location = actual.location;
         location.text = is_used_as_given(writer, parameter)
                             ? given
                             : declare_c_scalar(
                                   writer, holder_type(writer, parameter, location.access),
                                   parameter->name, writer->facts[parameter->id].is_captured, given);
         location.constancy = is_only_call && location.constancy == CONSTANT ? CONSTANT : STABLE;
-        *meaning = (Meaning){location, .holds_constant = location.constancy == CONSTANT};
+        *c_variable = (CVariable){location, .holds_constant = location.constancy == CONSTANT};
         return;
     }
     if (is_used_as_given(writer, parameter)) {
-        *meaning = (Meaning){{ACCESS_OBJECT, given, CONSTANT}, .bounds = type_bounds(type)};
+        *c_variable = (CVariable){{ACCESS_OBJECT, given, CONSTANT}, .bounds = type_bounds(type)};
     } else if (is_c_scalar(writer, parameter)) {
         declare_variable(writer, parameter, given);
     } else {
         declare_variable(writer, parameter, NULL);
-        store(writer, meaning->location, code_of(type, PRIMARY, given, NULL, 0));
+        write_store(writer, c_variable->location, c_expr(type, PRIMARY, given, NULL, 0));
     }
-    meaning->holds_constant = is_only_call && actual.value.constancy == CONSTANT;
+    c_variable->holds_constant = is_only_call && actual.value.constancy == CONSTANT;
 }
 
-static const char *write_function(Writer *writer, const Function *function, const Actual *actuals) {
+static const char *write_function(CWriter *writer, const Function *function,
+                                  const CArgument *actuals) {
     Effects effects = writer->function_effects[function->id];
     const char *name = global_name(writer, function->name);
-    Body outer = begin_body(writer, function->span, writer->body.thread);
+    CFunction outer = begin_body(writer, function->span, writer->body.thread);
     name_channels(writer, function);
     writer->body.span = function->span;
     bool waits = writer->body.is_resumable = effects & WAITS;
@@ -127,7 +129,8 @@ static const char *write_function(Writer *writer, const Function *function, cons
     return name;
 }
 
-static const char *find_function(Writer *writer, const Function *function, const Actual *actuals) {
+static const char *find_function(CWriter *writer, const Function *function,
+                                 const CArgument *actuals) {
     Effects effects = writer->function_effects[function->id];
     if (effects & DETACHES) return write_function(writer, function, actuals);
     g_autoptr(GString) signature = g_string_new(NULL);
@@ -141,38 +144,38 @@ static const char *find_function(Writer *writer, const Function *function, const
     return name;
 }
 
-static bool argument_disturbs(Writer *writer, Argument argument) {
-    return argument.place ? subscripts_disturb(writer, argument.place)
-                          : disturbs(writer, argument.value);
+static bool argument_is_sequenced(CWriter *writer, Argument argument) {
+    return argument.place ? subscripts_are_sequenced(writer, argument.place)
+                          : is_sequenced(writer, argument.value);
 }
 
 // A call that waits is made again and again, so its arguments must stay as they are.
-static void evaluate_arguments(Writer *writer, const Expr *call, bool waits, Actual *actuals) {
+static void evaluate_arguments(CWriter *writer, const Expr *call, bool waits, CArgument *actuals) {
     const Function *function = call->call.function;
     const Argument *arguments = call->call.arguments;
-    int last_disturbance = function->parameter_count - 1;
-    while (last_disturbance >= 0 && !argument_disturbs(writer, arguments[last_disturbance]))
-        last_disturbance--;
+    int last_sequenced = function->parameter_count - 1;
+    while (last_sequenced >= 0 && !argument_is_sequenced(writer, arguments[last_sequenced]))
+        last_sequenced--;
     for (int i = 0; i < function->parameter_count; i++) {
-        bool settles = waits || i < last_disturbance;
+        bool must_be_stable = waits || i < last_sequenced;
         if (arguments[i].place)
-            actuals[i].location =
-                locate_argument(writer, arguments[i].place, function->parameters[i], settles);
+            actuals[i].location = locate_argument(writer, arguments[i].place,
+                                                  function->parameters[i], must_be_stable);
         else
-            write_operands(writer, &arguments[i].value, 1, settles, &actuals[i].value);
+            write_operands(writer, &arguments[i].value, 1, must_be_stable, &actuals[i].value);
     }
 }
 
-Code write_call(Writer *writer, const Expr *call) {
+CExpr write_call(CWriter *writer, const Expr *call) {
     const Function *function = call->call.function;
     Effects effects = writer->function_effects[function->id];
-    g_autofree Actual *actuals = g_new0(Actual, function->parameter_count);
+    g_autofree CArgument *actuals = g_new0(CArgument, function->parameter_count);
     evaluate_arguments(writer, call, effects & WAITS, actuals);
-    Code code = {"", PRIMARY, call->type, type_bounds(call->type), .constancy = STABLE};
+    CExpr code = {"", PRIMARY, call->type, type_bounds(call->type), .constancy = STABLE};
     if (is_assertion(function)) {
-        say(writer, "if (!%s) %s(%s, \"the assertion does not hold\");",
-            text_of(writer, actuals->value, PRIMARY), need(writer, "fault"),
-            where(writer, call->span));
+        emit_line(writer, "if (!%s) %s(%s, \"the assertion does not hold\");",
+                  text_of(writer, actuals->value, PRIMARY), use_prelude(writer, "fault"),
+                  fault_site(writer, call->span));
         return code;
     }
     if (!call->span.source->is_standard) writer->call = call->span;
@@ -185,7 +188,7 @@ Code write_call(Writer *writer, const Expr *call) {
     }
     if (!(effects & WAITS)) {
         code.text = TEXT("%s(%s)", name, arguments->str);
-        code.has_effects = effects & (CHANGES | TAKES);
+        code.has_effects = effects & (WRITES_OUTSIDE | TAKES);
         code.constancy = VARIES;
         return code;
     }
@@ -200,9 +203,9 @@ Code write_call(Writer *writer, const Expr *call) {
 
 // Threads
 
-static void write_thread(Writer *writer, const char *name, int number, Span span, const Stmt *first,
-                         const Stmt *end) {
-    Body outer = begin_body(writer, span, number);
+static void write_thread(CWriter *writer, const char *name, int number, Span span,
+                         const Stmt *first, const Stmt *end) {
+    CFunction outer = begin_body(writer, span, number);
     bool waits = false;
     for (const Stmt *stmt = first; stmt != end; stmt = stmt->next)
         waits |= statement_effects(writer, stmt) & WAITS;
@@ -212,63 +215,63 @@ static void write_thread(Writer *writer, const char *name, int number, Span span
     end_body(writer, outer);
 }
 
-static void start_thread(Writer *writer, const char *kind, int number, const Stmt *stmt) {
+static void start_thread(CWriter *writer, const char *kind, int number, const Stmt *stmt) {
     const char *name = global_name(writer, TEXT("%s_%d", kind, number));
     write_thread(writer, name, number, stmt->span, stmt, stmt->next);
-    say(writer, "%s(%d, %s);", need(writer, "spawn"), number, name);
+    emit_line(writer, "%s(%d, %s);", use_prelude(writer, "spawn"), number, name);
 }
 
-void write_parallel(Writer *writer, const Stmt *parallel) {
+void write_parallel(CWriter *writer, const Stmt *parallel) {
     int first = writer->thread_count, number = first;
     for (const Stmt *branch = parallel->block.body; branch; branch = branch->next)
         writer->thread_count++;
     for (const Stmt *branch = parallel->block.body; branch; branch = branch->next)
         start_thread(writer, "branch", number++, branch);
-    await(writer, "BRANCHES", TEXT("%s(%d, %d)", need(writer, "ended"), first, number - 1));
+    await(writer, "BRANCHES", TEXT("%s(%d, %d)", use_prelude(writer, "ended"), first, number - 1));
     number = first;
     for (const Stmt *branch = parallel->block.body; branch; branch = branch->next, number++)
         for (int id = 0; id < ACCUMULATOR_COUNT; id++)
-            if (statement_effects(writer, branch) & FIRST_SUM << id)
-                say(writer, "running->sums[%d] = threads[%d].sums[%d];", id, number, id);
+            if (statement_effects(writer, branch) & FIRST_ACCUMULATOR << id)
+                emit_line(writer, "running->sums[%d] = threads[%d].sums[%d];", id, number, id);
 }
 
 // It outlives the scope that starts it, so it takes copies of the values that are fixed there. One
 // that is running already does the work of a second, unless they would differ.
-void write_background(Writer *writer, const Stmt *loop) {
+void write_background(CWriter *writer, const Stmt *loop) {
     GPtrArray *captures = g_hash_table_lookup(writer->captures, loop);
-    g_autofree Meaning *meanings = g_new(Meaning, captures->len);
+    g_autofree CVariable *c_variables = g_new(CVariable, captures->len);
     int number = writer->thread_count++;
     bool differs = false;
-    say(writer, "if (!threads[%d].function) {", number);
+    emit_line(writer, "if (!threads[%d].function) {", number);
     writer->body.depth++;
     for (guint i = 0; i < captures->len; i++) {
         const Variable *variable = captures->pdata[i];
-        Meaning *meaning = &writer->meanings[variable->id];
-        meanings[i] = *meaning;
+        CVariable *c_variable = &writer->c_variables[variable->id];
+        c_variables[i] = *c_variable;
         differs |= variable == loop->loop.index;
-        if (variable == loop->loop.index || meaning->holds_constant ||
+        if (variable == loop->loop.index || c_variable->holds_constant ||
             !(variable->by_reference || is_fixed(writer, variable)))
             continue;
         differs = true;
-        meaning->location.text =
-            declare_c_scalar(writer, holder_type(writer, variable, meaning->location.access),
-                             TEXT("%s_copy", variable->name), true, meaning->location.text);
+        c_variable->location.text =
+            declare_c_scalar(writer, holder_type(writer, variable, c_variable->location.access),
+                             TEXT("%s_copy", variable->name), true, c_variable->location.text);
     }
     start_thread(writer, "background", number, loop);
     writer->body.depth--;
     for (guint i = 0; i < captures->len; i++)
-        writer->meanings[((const Variable *)captures->pdata[i])->id] = meanings[i];
+        writer->c_variables[((const Variable *)captures->pdata[i])->id] = c_variables[i];
     if (differs) {
-        say_aside(writer, "} else {");
+        emit_spanless_line(writer, "} else {");
         writer->body.depth++;
-        say(writer, "%s(%s, \"this background loop is started again, with other values\");",
-            need(writer, "fault"), where(writer, loop->span));
+        emit_line(writer, "%s(%s, \"this background loop is started again, with other values\");",
+                  use_prelude(writer, "fault"), fault_site(writer, loop->span));
         writer->body.depth--;
     }
-    say_aside(writer, "}");
+    emit_spanless_line(writer, "}");
 }
 
-void write_main(Writer *writer, const char *name) {
+void write_main(CWriter *writer, const char *name) {
     const Stmt *body = writer->program->body;
     write_thread(writer, name, 0, body ? body->span : NO_SPAN, body, NULL);
 }

@@ -3,21 +3,21 @@
 
 #include "lib/machine/numbers.h"
 
-typedef struct Record {
+typedef struct CStruct {
     const char *type; // NULL if C cannot lay it out
     const char **members;
-} Record;
+} CStruct;
 
-static const char *dimensions(Writer *writer, const Type *type) {
+static const char *dimensions(CWriter *writer, const Type *type) {
     if (type->kind != TYPE_ARRAY) return "";
     return TEXT("[%u]%s", type->array.extent, dimensions(writer, type->array.element));
 }
 
 // C has no empty arrays.
-static const Record *record_of(Writer *writer, const Type *type) {
-    Record *record = g_hash_table_lookup(writer->records, type);
+static const CStruct *record_of(CWriter *writer, const Type *type) {
+    CStruct *record = g_hash_table_lookup(writer->records, type);
     if (record) return record;
-    record = ARENA_NEW(writer->arena, Record, 1);
+    record = ARENA_NEW(writer->arena, CStruct, 1);
     g_hash_table_insert(writer->records, (void *)type, record);
     record->members = ARENA_NEW(writer->arena, const char *, type->record.member_count);
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
@@ -36,13 +36,13 @@ static const Record *record_of(Writer *writer, const Type *type) {
     return record;
 }
 
-const char *element_type(Writer *writer, const Type *type) {
+const char *element_type(CWriter *writer, const Type *type) {
     if (type->kind == TYPE_SCALAR) return name_of_type(computing_type(type->scalar));
     if (type->kind == TYPE_RECORD) return record_of(writer, type)->type;
     return type->array.element->words ? element_type(writer, type->array.element) : NULL;
 }
 
-const char *const *member_names(Writer *writer, const Type *record) {
+const char *const *member_names(CWriter *writer, const Type *record) {
     return record_of(writer, record)->members;
 }
 
@@ -58,7 +58,7 @@ static void separate(GString *out) {
 }
 
 // No constant of C has a NaN's payload, so that is left unsaid.
-static void append_scalar(GString *out, Writer *writer, ScalarType type, uint16_t *words) {
+static void append_scalar(GString *out, CWriter *writer, ScalarType type, uint16_t *words) {
     enum { PLAIN_NAN = FLOAT_EXPONENT | FLOAT_QUIET };
     if (type == SCALAR_U64) {
         g_string_append(out, "{{0}}");
@@ -66,12 +66,12 @@ static void append_scalar(GString *out, Writer *writer, ScalarType type, uint16_
     }
     uint32_t bits = words[0] | (scalar_info[type].words > 1 ? (uint32_t)words[1] << 16 : 0);
     bool is_nan = (type == SCALAR_SP || type == SCALAR_EP) && isnan(bits_float(bits));
-    g_string_append(out, is_nan ? "NAN" : constant_code(writer, computing_type(type), bits).text);
+    g_string_append(out, is_nan ? "NAN" : c_constant(writer, computing_type(type), bits).text);
     if (!is_nan || bits == PLAIN_NAN) memset(words, 0, scalar_info[type].words * sizeof *words);
 }
 
 // Zeroes the words that it has said.
-static void append_initial(GString *out, Writer *writer, const Type *type, uint16_t *words) {
+static void append_initial(GString *out, CWriter *writer, const Type *type, uint16_t *words) {
     if (type->kind == TYPE_SCALAR) return append_scalar(out, writer, type->scalar, words);
     g_string_append_c(out, '{');
     if (type->kind == TYPE_ARRAY) {
@@ -97,7 +97,7 @@ static void append_initial(GString *out, Writer *writer, const Type *type, uint1
     g_string_append_c(out, '}');
 }
 
-bool append_object(GString *out, Writer *writer, const Type *type, const char *name,
+bool append_object(GString *out, CWriter *writer, const Type *type, const char *name,
                    const uint16_t *initial) {
     const char *element = type->words ? element_type(writer, type) : NULL;
     size_t start = out->len;
