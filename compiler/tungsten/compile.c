@@ -5,6 +5,7 @@
 #include "compiler/tungsten/back/back.h"
 #include "compiler/tungsten/c/write_c.h"
 #include "compiler/tungsten/front/front.h"
+#include "compiler/tungsten/loops/audit.h"
 #include "compiler/tungsten/loops/loops.h"
 #include "compiler/tungsten/pipeline.h"
 #include "compiler/tungsten/portable/portable.h"
@@ -30,27 +31,89 @@ static bool translate_to_c(GString *out, const Program *program, const Module *m
                    module->options->c_prefix, module->diagnostics);
 }
 
+// The latest try at compiling a kernel.
+typedef struct Build {
+    const Source *source;
+    const CompileOptions *options;
+    Diagnostics *diagnostics;
+    PipelineResult result;
+    Module *module;
+    Assembly *assembly; // NULL if it has stopped after a pass
+} Build;
+
+static void build_clear(Build *build) {
+    g_clear_pointer(&build->module, ir_module_free);
+    build->assembly = NULL;
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Build, build_clear)
+
+// `last_pass` may be NULL. Returns whether it is done.
+static bool try_build(Build *build, const Program *program, bool for_size, const char *last_pass) {
+    build_clear(build);
+    build->module = ir_module_new(build->source, program, build->options, build->diagnostics);
+    build->module->optimises_size = for_size;
+    build->result = run_pipeline(build->module, last_pass, &build->assembly);
+    return build->result == PIPELINE_DONE;
+}
+
+// Builds the tuned program until none of its nests is slower than as written. Gives the one of the
+// two programs that it has built last.
+static const Program *try_audited_build(Build *build, const Program *written, const Program *tuned,
+                                        const GArray *nests) {
+    enum { MOST_AUDITS = 4 };
+    if (!try_build(build, tuned, false, NULL) || !nests->len) return tuned;
+    g_autoptr(Diagnostics) unreported = diagnostics_new();
+    g_auto(Build) rival = {build->source, build->options, .diagnostics = unreported};
+    g_autofree Tally *to_beat =
+        try_build(&rival, written, false, NULL) ? time_nests(rival.assembly, nests) : NULL;
+    for (int audit = 1; to_beat && build->result == PIPELINE_DONE; audit++) {
+        g_autofree Tally *tallies = time_nests(build->assembly, nests);
+        if (!tallies) break;
+        if (audit < MOST_AUDITS && withdraw_slower_nests(nests, tallies, to_beat)) {
+            try_build(build, tuned, false, NULL);
+        } else if (is_slower_in_all(nests, tallies, to_beat)) {
+            try_build(build, written, false, NULL);
+            return written;
+        } else {
+            break;
+        }
+    }
+    return tuned;
+}
+
+// NULL after errors.
+static GString *write_output(const Build *build, const Program *program) {
+    const CompileOptions *options = build->options;
+    g_autoptr(GString) out = g_string_new(NULL);
+    if (!build->assembly) {
+        ir_print(out, build->module);
+        return g_steal_pointer(&out);
+    }
+    if (options->remarks) remark_on_speeds(build->assembly);
+    if (options->portable) warn_of_narrow_fit(build->assembly);
+    if (options->emits != EMIT_C)
+        emit_listing(out, build->assembly);
+    else if (!translate_to_c(out, program, build->module))
+        return NULL;
+    return g_steal_pointer(&out);
+}
+
 // What does not fit is compiled again with less: first with its nests as they were written, and
 // then for size throughout. NULL after errors.
 static GString *compile_program(const Source *source, const Program *program,
                                 const CompileOptions *options, Diagnostics *diagnostics) {
-    enum { TUNED, AS_WRITTEN, FOR_SIZE };
-    g_autoptr(GString) out = g_string_new(NULL);
     g_autoptr(Arena) arena = arena_new();
+    g_auto(Build) build = {source, options, diagnostics, .result = PIPELINE_TOO_LARGE};
+    Tuning tuning = {.thrift = 1, .nests = arena_array(arena, sizeof(TunedNest))};
     const Program *tuned =
-        rewrites_nests(options) ? rewrite_loops(program, arena, (Tuning){.thrift = 1}) : program;
-    PipelineResult result = PIPELINE_TOO_LARGE;
-    for (int attempt = tuned == program ? AS_WRITTEN : TUNED;
-         attempt <= FOR_SIZE && result == PIPELINE_TOO_LARGE; attempt++) {
-        g_autoptr(Module) module =
-            ir_module_new(source, attempt == TUNED ? tuned : program, options, diagnostics);
-        module->optimises_size = attempt == FOR_SIZE;
-        result = run_pipeline(module, out);
-        if (result == PIPELINE_DONE && options->emits == EMIT_C && !options->dump &&
-            !translate_to_c(g_string_truncate(out, 0), program, module))
-            result = PIPELINE_FAILED;
+        rewrites_nests(options) ? rewrite_loops(program, arena, tuning) : program;
+    if (tuned != program) {
+        tuned = try_audited_build(&build, program, tuned, tuning.nests);
+        if (options->dump) try_build(&build, tuned, false, options->dump);
     }
-    return result == PIPELINE_DONE ? g_steal_pointer(&out) : NULL;
+    for (int for_size = 0; for_size < 2 && build.result == PIPELINE_TOO_LARGE; for_size++)
+        try_build(&build, program, for_size, options->dump);
+    return build.result == PIPELINE_DONE ? write_output(&build, program) : NULL;
 }
 
 // Printed source can take a few words more than the program that it was printed from.

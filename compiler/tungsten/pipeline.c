@@ -5,7 +5,6 @@
 #include "compiler/tungsten/front/front.h"
 #include "compiler/tungsten/lower/lower.h"
 #include "compiler/tungsten/opt/passes.h"
-#include "compiler/tungsten/portable/portable.h"
 #include "compiler/tungsten/threads/threads.h"
 #include "compiler/tungsten/vector/vectorise.h"
 
@@ -95,34 +94,26 @@ static bool is_far_too_large(const Module *module) {
     return !module->optimises_size && values > MOST_VALUES;
 }
 
-static PipelineResult run_back_end(Module *module, GString *out) {
-    Assembly *assembly = select_instructions(module);
-    if (!assembly) return PIPELINE_FAILED;
+static PipelineResult run_back_end(const Module *module, Assembly *assembly) {
     if (!module->options->debug) combine_instructions(assembly);
     if (code_may_fit(assembly)) {
         if (options_optimise(module->options)) schedule_instructions(assembly);
         allocate_registers(assembly);
         lay_out_code(assembly);
-        if (assign_addresses(assembly)) {
-            if (module->options->remarks) remark_on_speeds(assembly);
-            if (module->options->portable) warn_of_narrow_fit(assembly);
-            emit_listing(out, assembly);
-            return PIPELINE_DONE;
-        }
+        if (assign_addresses(assembly)) return PIPELINE_DONE;
     }
     if (module->optimises_size) report_memory(assembly);
     return PIPELINE_TOO_LARGE;
 }
 
-PipelineResult run_pipeline(Module *module, GString *out) {
+PipelineResult run_pipeline(Module *module, const char *last_pass, Assembly **assembly) {
     for (size_t i = 0; i < G_N_ELEMENTS(passes); i++) {
         if (!run_pass(module, &passes[i])) return PIPELINE_FAILED;
         if (passes[i].gives_size && is_far_too_large(module)) return PIPELINE_TOO_LARGE;
-        if (g_strcmp0(module->options->dump, passes[i].name) != 0) continue;
-        ir_print(out, module);
-        return PIPELINE_DONE;
+        if (g_strcmp0(last_pass, passes[i].name) == 0) return PIPELINE_DONE;
     }
-    return run_back_end(module, out);
+    *assembly = select_instructions(module);
+    return *assembly ? run_back_end(module, *assembly) : PIPELINE_FAILED;
 }
 
 GStrv compile_pass_names(void) {

@@ -1,10 +1,10 @@
-// The passes from a checked program to a listing, in their order.
+// The passes from a checked program to machine code, in their order.
 #pragma once
 
-#include "compiler/tungsten/ir/ir.h"
+#include "compiler/tungsten/back/back.h"
 
 typedef enum PipelineResult { PIPELINE_DONE, PIPELINE_FAILED, PIPELINE_TOO_LARGE } PipelineResult;
 
-// Appends the listing, or the IR if the options ask for a dump. Code that is too large is reported
-// only if the module `optimises_size`, since the caller can otherwise try again.
-PipelineResult run_pipeline(Module *module, GString *out);
+// Gives the code, with its addresses; or stops after `last_pass`, if that is not NULL. Code that is
+// too large is reported only if the module `optimises_size`, since the caller can else try again.
+PipelineResult run_pipeline(Module *module, const char *last_pass, Assembly **assembly);

@@ -58,7 +58,7 @@ static AsmInstruction *emit(Selector *selector, Opcode opcode, AsmOperand d, Asm
 static AsmOperand address_operand(Selector *selector, Memory memory, const Value *index) {
     AsmOperand start = memory_operand(memory, index);
     bool indexed = start.kind == OPERAND_INDEXED;
-    start.kind = OPERAND_IMMEDIATE;
+    start = (AsmOperand){OPERAND_IMMEDIATE, .value = start.value, .symbol = start.symbol};
     if (!indexed) return start;
     if (!start.symbol && !start.value) return operand_of(index);
     AsmOperand sum = asm_register(WIDTH_16, selector->routine->register_count++);

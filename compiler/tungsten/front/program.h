@@ -250,6 +250,7 @@ struct Stmt {
             bool is_chosen;    // it is the arm of an `if` whose condition is constant
             const Stmt *body;
             const char *rewrites; // if it takes the place of a loop: what was done to that
+            bool is_withdrawn;    // it is a loop whose rewrite has proved no faster
         } block;
         struct {
             const Place *place;

@@ -75,8 +75,8 @@ bool may_be_register(Tuner *tuner, const Variable *variable) {
 }
 
 static bool list_writes_to(Tuner *tuner, const Stmt *list, const Variable *variable) {
-    EACH_STATEMENT(stmt, list)
-    if (writes_to(tuner, stmt, variable)) return true;
+    EACH_STATEMENT (stmt, list)
+        if (writes_to(tuner, stmt, variable)) return true;
     return false;
 }
 

@@ -258,7 +258,7 @@ static Cost list_cost(Tuner *tuner, const Scope *scope, const Stmt *loop, const 
     Cost cost = {0};
     int words = 0;
     Work work = {tuner, .loop = loop};
-    EACH_STATEMENT(stmt, list) {
+    EACH_STATEMENT (stmt, list) {
         if (stmt->kind == STMT_DECLARE && stmt->variable->is_scratch) {
             words = MIN(words + (int)stmt->variable->type->words, MAX_TYPE_WORDS / 4);
         } else if (stmt->kind == STMT_ASSIGN) {

@@ -61,12 +61,13 @@ void add_counted_while(Tuner *tuner, List *to, const Stmt *stmt, const Stmt *bod
 static bool step_of_round(Tuner *tuner, const Scope *scope, const Stmt *loop,
                           const Variable *counter, Linear *total) {
     *total = (Linear){0};
-    EACH_STATEMENT(stmt, loop->loop.body) {
+    EACH_STATEMENT (stmt, loop->loop.body) {
         Linear step;
         if (!writes_to(tuner, stmt, counter)) continue;
         if (!find_step(stmt, &step) || may_fault(stmt->assign.value)) return false;
-        EACH_TERM(term, &step)
-        if (changes(tuner, loop, term->atom) || !is_safe(tuner, scope, term->atom)) return false;
+        EACH_TERM (term, &step)
+            if (changes(tuner, loop, term->atom) || !is_safe(tuner, scope, term->atom))
+                return false;
         linear_add(total, &step, 1);
     }
     return !total->lost;
@@ -90,7 +91,7 @@ const Stmt *close_induction(Tuner *tuner, const Scope *scope, const Stmt *loop) 
     const Expr *lower = loop->loop.lower, *index = load_of(tuner, loop->loop.index);
     const Expr *now = counted_on(tuner, counter, step, minus(tuner, index, lower));
     List body = {0}, result = {0};
-    EACH_STATEMENT(stmt, loop->loop.body) {
+    EACH_STATEMENT (stmt, loop->loop.body) {
         if (writes_to(tuner, stmt, counter->place->variable))
             now = replace_in_expr(tuner, stmt->assign.value, counter, now);
         else

@@ -82,7 +82,7 @@ static void add_size(Review *review, Size size) {
 
 static void note_count(Review *review, Linear count) {
     Size size = {.is_testable = true};
-    EACH_TERM(term, &count) {
+    EACH_TERM (term, &count) {
         if (count.lost) return;
         if (!is_extreme(term->atom)) continue;
         for (int i = 0; i < 2; i++) {
@@ -93,7 +93,7 @@ static void note_count(Review *review, Linear count) {
         }
         return;
     }
-    EACH_TERM(term, &count) {
+    EACH_TERM (term, &count) {
         if (!any_subexpression(term->atom, is_other_than_index, review)) continue;
         size.sum.terms[size.sum.count++] = *term;
         size.is_testable &= can_be_tested(review, term->atom);
@@ -190,8 +190,8 @@ static const Expr *test_of_limit(Review *review, const Size *size, int side) {
     Tuner *tuner = review->tuner;
     int64_t limit = 0;
     suppose(review, size, size->limits[side]);
-    EACH_TERM(term, &size->sum)
-    limit += term->times * find_supposition(&review->outlook, term->atom)->value;
+    EACH_TERM (term, &size->sum)
+        limit += term->times * find_supposition(&review->outlook, term->atom)->value;
     suppose(review, size, size->typical);
     bool is_least = (size->sum.terms->times > 0) != side;
     return make_binary(tuner, is_least ? OPERATOR_GREATER_EQUAL : OPERATOR_LESS_EQUAL,

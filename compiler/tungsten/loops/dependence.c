@@ -48,7 +48,7 @@ Uses find_uses(Tuner *tuner, const Scope *scope, const Stmt *loop) {
     g_autoptr(GPtrArray) locals = g_ptr_array_new();
     Gathering gathering = {&uses, inner, .locals = locals};
     const Scope *inside = scope_in_loop(tuner, scope, loop);
-    EACH_STATEMENT(stmt, loop->loop.body) {
+    EACH_STATEMENT (stmt, loop->loop.body) {
         if (stmt->kind == STMT_DECLARE)
             g_ptr_array_add(locals, (void *)stmt->variable);
         else
@@ -121,11 +121,11 @@ static bool is_changed(const Expr *expr, void *context) {
 bool stands_alone(const Uses *uses, const Place *place, bool *is_written) {
     *is_written = false;
     if (any_operand(&(Expr){EXPR_LOAD, .place = place}, is_changed, (void *)uses)) return false;
-    EACH_USE(own, uses) {
+    EACH_USE (own, uses) {
         if (!same_place(own->place, place)) continue;
         if (own->is_local) return false;
         *is_written |= own->writes;
-        EACH_USE(other, uses) {
+        EACH_USE (other, uses) {
             bool is_same = same_place(other->place, place) && other->place->type == place->type;
             if (!is_same && may_conflict(uses, own, other, "")) return false;
         }
@@ -136,7 +136,7 @@ bool stands_alone(const Uses *uses, const Place *place, bool *is_written) {
 // Whether the expression is the same in every round, but for a multiple of indices.
 static bool is_even(Tuner *tuner, const Stmt *loop, const Expr *expr) {
     Linear sum = linear_of(expr);
-    EACH_TERM(term, &sum) {
+    EACH_TERM (term, &sum) {
         const Expr *atom = term->atom;
         if (!changes(tuner, loop, atom)) continue;
         if (atom->kind == EXPR_LOAD && usage_of(tuner, atom->place->variable)->is_index) continue;
@@ -152,7 +152,7 @@ static bool is_even(Tuner *tuner, const Stmt *loop, const Expr *expr) {
 int stride_of(Tuner *tuner, const Stmt *loop, const Variable *index, const Linear *address) {
     if (address->lost) return UNEVEN_STRIDE;
     int stride = 0;
-    EACH_TERM(term, address) {
+    EACH_TERM (term, address) {
         if (is_load_of(term->atom, index))
             stride = stride == UNKNOWN_STRIDE ? stride : (int16_t)term->times;
         else if (!is_even(tuner, loop, term->atom))
@@ -209,7 +209,7 @@ bool is_carried(const Uses *uses, const Band *band, const Use *from, const Use *
 
 Dependences band_dependences(const Uses *uses, const Band *band) {
     Dependences found = DEPENDENCES_NONE;
-    EACH_USE(later, uses) {
+    EACH_USE (later, uses) {
         for (const Use *earlier = (Use *)uses->all->data; earlier < later; earlier++) {
             if (is_carried(uses, band, later, earlier)) return DEPENDENCES_UNKNOWN;
             if (found == DEPENDENCES_NONE && is_carried(uses, band, earlier, later))
@@ -220,10 +220,10 @@ Dependences band_dependences(const Uses *uses, const Band *band) {
 }
 
 bool may_run_in_steps(const Uses *uses, const Band *band) {
-    EACH_USE(later, uses)
-    for (const Use *earlier = (Use *)uses->all->data; earlier < later; earlier++)
-        if (!is_one_instruction(later, earlier) && is_carried(uses, band, later, earlier))
-            return false;
+    EACH_USE (later, uses)
+        for (const Use *earlier = (Use *)uses->all->data; earlier < later; earlier++)
+            if (!is_one_instruction(later, earlier) && is_carried(uses, band, later, earlier))
+                return false;
     return true;
 }
 

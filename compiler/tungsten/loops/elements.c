@@ -84,7 +84,7 @@ static const Expr *extract(Tuner *tuner, const Expr *expr, void *context) {
 const Stmt *extract_vectors(Tuner *tuner, G_GNUC_UNUSED const Scope *scope, const Stmt *loop) {
     if (holds_loop(loop->loop.body)) return NULL;
     Extraction extraction = {tuner, .loop = loop};
-    EACH_STATEMENT(stmt, loop->loop.body) {
+    EACH_STATEMENT (stmt, loop->loop.body) {
         extraction.stmt = stmt;
         Stmt copy = *stmt;
         if (stmt->kind == STMT_ASSIGN)

@@ -12,7 +12,7 @@ typedef struct Sweep {
 static const Stmt *sweep_list(Sweep *sweep, const Scope *scope, const Stmt *list) {
     Tuner *tuner = sweep->tuner;
     List result = {0};
-    EACH_STATEMENT(stmt, list) {
+    EACH_STATEMENT (stmt, list) {
         const Stmt *loop = stmt->kind == STMT_LOOP ? alone(tuner, stmt) : NULL;
         const Stmt *code = loop ? sweep->rewrite(tuner, scope, loop) : NULL;
         if (code) {

@@ -69,9 +69,9 @@ static Linear take_multiples(Division *division) {
     Linear whole = {0}, dividend = division->dividend;
     int64_t divisor = division->divisor.constant;
     if (division->divisor.count) return whole;
-    EACH_TERM(term, &dividend)
-    if (term->times % divisor == 0)
-        whole.terms[whole.count++] = (Multiple){term->atom, term->times / divisor};
+    EACH_TERM (term, &dividend)
+        if (term->times % divisor == 0)
+            whole.terms[whole.count++] = (Multiple){term->atom, term->times / divisor};
     linear_add(&division->dividend, &whole, -divisor);
     return whole;
 }

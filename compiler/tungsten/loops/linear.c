@@ -48,7 +48,7 @@ Linear linear_of(const Expr *expr) {
 void linear_add(Linear *sum, const Linear *other, int64_t times) {
     sum->constant += times * other->constant;
     sum->lost |= other->lost;
-    EACH_TERM(term, other) add_term(sum, term->atom, times * term->times);
+    EACH_TERM (term, other) add_term(sum, term->atom, times * term->times);
 }
 
 Linear address_of(const Place *place) {
@@ -69,7 +69,7 @@ Linear linear_difference(const Expr *first, const Expr *second) {
 }
 
 int64_t take_term(Linear *sum, const Variable *variable) {
-    EACH_TERM(term, sum) {
+    EACH_TERM (term, sum) {
         if (!is_load_of(term->atom, variable)) continue;
         int64_t times = term->times;
         add_term(sum, term->atom, -times);
@@ -88,7 +88,7 @@ const Expr *expr_of(Tuner *tuner, const Linear *sum) {
     const Expr *total = NULL;
     int constant = (int16_t)sum->constant;
     for (int sign = 1; sign >= -1; sign -= 2) {
-        EACH_TERM(term, sum) {
+        EACH_TERM (term, sum) {
             int times = sign * (int16_t)term->times;
             if (times <= 0) continue;
             const Expr *part = make_cast(tuner, OPERATOR_CONVERT, SCALAR_XP, term->atom);

@@ -1,6 +1,7 @@
 // Finds the nests of a program, and puts the best form of each in its place.
 #include "compiler/tungsten/loops/loops.h"
 
+#include "compiler/tungsten/loops/audit.h"
 #include "compiler/tungsten/loops/search.h"
 
 // The search's work is kept in step with the size of each nest.
@@ -22,7 +23,7 @@ static const char *describe(Tuner *tuner, unsigned changes) {
 // How often its innermost statements run, in the loop that runs them most.
 static double count_elements(Tuner *tuner, const Scope *scope, const Stmt *list) {
     double most = 1;
-    EACH_STATEMENT(stmt, list) {
+    EACH_STATEMENT (stmt, list) {
         Parts parts;
         find_parts(stmt, &parts);
         bool repeats = stmt->kind == STMT_LOOP;
@@ -57,6 +58,15 @@ static bool has_call(const Expr *expr, G_GNUC_UNUSED void *context) {
 
 static bool is_changed_by_preparing(const Stmt *stmt, G_GNUC_UNUSED void *context) {
     return stmt->kind == STMT_WHILE || any_own_expr(stmt, has_call, NULL);
+}
+
+static bool is_speculative(const Stmt *stmt, G_GNUC_UNUSED void *context) {
+    return stmt->kind == STMT_IF ? stmt->branch.likely
+                                 : stmt->kind == STMT_LOOP && constant_rounds(stmt) == UNSET;
+}
+
+static bool speculates(const Stmt *list) {
+    return any_statement(&(Stmt){STMT_BLOCK, .block.body = list}, is_speculative, NULL);
 }
 
 static bool is_vector(const Scope *scope, const Stmt *stmt, void *tuner) {
@@ -163,13 +173,14 @@ typedef struct Tuned {
     const Stmt *code;
     const char *rewrites; // NULL if it is only marked for the vectoriser
     bool stays_scalar;    // if it is not new
+    bool is_speculative;
 } Tuned;
 
 static Tuned tune_nest(Tuner *tuner, const Values *values, const Stmt *stmt, int depth) {
     tuner->fuel = LEAST_FUEL;
     const Stmt *prepared = prepare_nest(tuner, stmt, depth);
     Contents contents = {.tuner = tuner};
-    EACH_STATEMENT(part, prepared) any_expr(part, note_contents, &contents);
+    EACH_STATEMENT (part, prepared) any_expr(part, note_contents, &contents);
     if (!contents.elements) return (Tuned){.stays_scalar = true}; // it may be meant as a delay
     Nest nest = {values, stmt, prepared, contents.registers};
     const Expr *test = contents.floating ? test_of_overlap(tuner, prepared) : NULL;
@@ -180,20 +191,20 @@ static Tuned tune_nest(Tuner *tuner, const Values *values, const Stmt *stmt, int
         char figure[G_ASCII_DTOSTR_BUF_SIZE];
         g_ascii_formatd(figure, sizeof figure, "%.3g",
                         plan.cycles / count_elements(tuner, NULL, prepared));
-        return (Tuned){true, plan.code,
-                       .rewrites =
-                           arena_printf(tuner->arena, "%s; about %s cycles an element in all",
-                                        describe(tuner, plan.changes), figure)};
+        return (Tuned){
+            true, plan.code, .is_speculative = speculates(plan.code) || speculates(prepared),
+            .rewrites = arena_printf(tuner->arena, "%s; about %s cycles an element in all",
+                                     describe(tuner, plan.changes), figure)};
     }
     if (contents.registers) return (Tuned){0};
     if (any_statement(stmt, is_changed_by_preparing, NULL)) {
         Tuned tuned = {.stays_scalar = true};
-        EACH_STATEMENT(part, prepared)
-        tuned.stays_scalar &= !any_in_scope(tuner, NULL, part, is_vector, tuner);
+        EACH_STATEMENT (part, prepared)
+            tuned.stays_scalar &= !any_in_scope(tuner, NULL, part, is_vector, tuner);
         return tuned;
     }
     plan = finish_nest(tuner, NULL, (Plan){.code = prepared});
-    return (Tuned){true, plan.code,
+    return (Tuned){true, plan.code, .is_speculative = speculates(plan.code),
                    .rewrites = plan.changes ? describe(tuner, plan.changes) : NULL};
 }
 
@@ -207,6 +218,8 @@ static void tune_statement(Tuner *tuner, const Values *values, Stmt *stmt, int d
         Tuned tuned = tune_nest(tuner, values, stmt, depth);
         if (tuner->lacks_memory) g_array_append_val(tuner->cramped, stmt->span);
         if (tuned.is_new) {
+            TunedNest nest = {stmt, add(tuner, &(List){0}, stmt), tuned.is_speculative};
+            g_array_append_val(tuner->nests, nest);
             *stmt = (Stmt){STMT_BLOCK, stmt->span,
                            .block = {.body = tuned.code, .rewrites = tuned.rewrites}};
             return;
@@ -236,7 +249,7 @@ static void tune_statement(Tuner *tuner, const Values *values, Stmt *stmt, int d
 static const Stmt *tune_list(Tuner *tuner, const Stmt *list, int depth, bool forks) {
     List result = {0};
     Values values = {0};
-    EACH_STATEMENT(stmt, list) {
+    EACH_STATEMENT (stmt, list) {
         tune_statement(tuner, &values, add(tuner, &result, stmt), depth);
         if (!forks) follow_constants(tuner, &values, stmt);
     }
@@ -268,6 +281,7 @@ const Program *rewrite_loops(const Program *program, Arena *arena, Tuning tuning
                    .spells_out = tuning.spells_out,
                    .spare_words = spare_words(program) / tuning.thrift,
                    .cramped = tuning.cramped ?: arena_array(arena, sizeof(Span)),
+                   .nests = tuning.nests ?: arena_array(arena, sizeof(TunedNest)),
                    .guesses = arena_array(arena, sizeof(Guess))};
     survey_variables(&tuner);
     Program *result = arena_copy(arena, program, sizeof *program);

@@ -12,7 +12,8 @@ typedef struct Tuning {
     bool spells_out;
     int thrift; // divides the memory that rewriting would take; at least 1
     GArray
-        *cramped; // if not NULL, gets the Span of each nest that is tuned less for want of memory
+        *cramped;  // if not NULL, gets the Span of each nest that is tuned less for want of memory
+    GArray *nests; // if not NULL, gets each TunedNest
 } Tuning;
 
 // The result lives in `arena`, and shares what is unchanged with `program`. A nest that was

@@ -45,9 +45,9 @@ const Stmt *interchange(Tuner *tuner, const Scope *scope, const Stmt *loop) {
         body = add_if(tuner, &(List){0}, guard, body, NULL);
     }
     g_auto(Uses) uses = find_uses(tuner, scope, loop);
-    EACH_USE(first, &uses)
-    EACH_USE(second, &uses)
-    if (may_conflict(&uses, first, second, "<>")) return NULL;
+    EACH_USE (first, &uses)
+        EACH_USE (second, &uses)
+            if (may_conflict(&uses, first, second, "<>")) return NULL;
     const Stmt *exchanged =
         add_loop(tuner, &(List){0}, inner, bounds[0], bounds[1], with_body(tuner, loop, body));
     bool is_harmless = is_safe(tuner, scope, bounds[0]) && is_safe(tuner, scope, bounds[1]);
@@ -59,8 +59,8 @@ const Stmt *embed_tail(Tuner *tuner, const Scope *scope, const Stmt *loop) {
     if (!inner || inner->kind != STMT_LOOP || !inner->next || holds_loop(inner->next)) return NULL;
     const Expr *upper = inner->loop.upper;
     if (!mentions(upper, loop->loop.index) || may_fault(upper)) return NULL;
-    EACH_STATEMENT(stmt, inner)
-    if (changes(tuner, stmt, upper) || changes(tuner, stmt, inner->loop.lower)) return NULL;
+    EACH_STATEMENT (stmt, inner)
+        if (changes(tuner, stmt, upper) || changes(tuner, stmt, inner->loop.lower)) return NULL;
     scope = scope_in_loop(tuner, scope, loop);
     if (!proves_order(tuner, scope, inner->loop.lower, upper, 0) ||
         expr_range(tuner, scope, upper).most == INT16_MAX)
@@ -117,8 +117,8 @@ const Stmt *patch_exception(Tuner *tuner, const Scope *scope, const Stmt *loop) 
     g_auto(Uses) uses =
         find_uses(tuner, scope, add(tuner, &result, with_innermost(tuner, &band, rule)));
     if (band_dependences(&uses, &band) != DEPENDENCES_NONE) return NULL;
-    EACH_USE(use, &uses)
-    if (is_carried(&uses, &band, use, use)) return NULL;
+    EACH_USE (use, &uses)
+        if (is_carried(&uses, &band, use, use)) return NULL;
     const Expr *equal = make_binary(tuner, OPERATOR_EQUAL, operand(choice.condition, 0),
                                     operand(choice.condition, 1));
     add(tuner, &result,
@@ -199,7 +199,7 @@ static Nature nature_of(Tuner *tuner, const Stmt *loop, const Stmt *stmt) {
 static bool build_graph(Graph *graph, Tuner *tuner, const Scope *scope, const Stmt *loop) {
     graph->count = 0;
     int working = 0;
-    EACH_STATEMENT(stmt, loop->loop.body) {
+    EACH_STATEMENT (stmt, loop->loop.body) {
         if (graph->count == MOST_STATEMENTS) return false;
         bool works = stmt->kind != STMT_DECLARE;
         working += works;
@@ -210,9 +210,9 @@ static bool build_graph(Graph *graph, Tuner *tuner, const Scope *scope, const St
     for (Vertex *each = vertices; each < end; each++)
         if (each->group == UNSET) each->nature = nature_of(tuner, loop, each->stmt);
     g_auto(Uses) uses = find_uses(tuner, scope, loop);
-    EACH_USE(late, &uses)
-    for (const Use *early = (Use *)uses.all->data; early < late; early++)
-        add_edges(graph, &uses, early, late);
+    EACH_USE (late, &uses)
+        for (const Use *early = (Use *)uses.all->data; early < late; early++)
+            add_edges(graph, &uses, early, late);
     for (int via = 0; via < graph->count; via++)
         for (Vertex *each = vertices; each < end; each++)
             if (has(&each->after, via)) unite(&each->after, &vertices[via].after);
@@ -289,8 +289,8 @@ const Stmt *distribute(Tuner *tuner, const Scope *scope, const Stmt *loop) {
     for (int group = 0; group < groups; group++) {
         List body = {0};
         const Vertex *vertex = graph.vertices;
-        EACH_STATEMENT(stmt, loop->loop.body)
-        if (vertex++->group == group) add(tuner, &body, stmt);
+        EACH_STATEMENT (stmt, loop->loop.body)
+            if (vertex++->group == group) add(tuner, &body, stmt);
         add_loop(tuner, &result, loop, NULL, NULL, body.first);
     }
     return result.first;

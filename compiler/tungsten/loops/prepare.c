@@ -55,7 +55,7 @@ const Stmt *with_fresh_locals(Tuner *tuner, const Stmt *list) {
 
 static const Stmt *without_lasting_arrays(Tuner *tuner, List *outermost, const Stmt *list) {
     List result = {0};
-    EACH_STATEMENT(stmt, list) {
+    EACH_STATEMENT (stmt, list) {
         bool lasts = stmt->kind == STMT_DECLARE && stmt->variable->type->kind != TYPE_SCALAR &&
                      !is_filled_first(stmt->variable, stmt->next);
         if (!lasts || !declares(outermost->first, stmt->variable))

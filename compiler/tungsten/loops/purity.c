@@ -59,8 +59,8 @@ static bool examine_expr(const Expr *expr, void *context) {
     purity->branches |= expr->type == SCALAR_U1;
     purity->operations += expr->kind == EXPR_OPERATION && !is_operation(expr, OPERATOR_BITCAST);
     if (expr->kind == EXPR_SEQUENCE) {
-        EACH_STATEMENT(stmt, expr->sequence.statements)
-        purity->too_rich |= any_expr(stmt, calls_writer, purity->tuner);
+        EACH_STATEMENT (stmt, expr->sequence.statements)
+            purity->too_rich |= any_expr(stmt, calls_writer, purity->tuner);
         examine_list(purity, expr->sequence.statements);
     }
     if (expr->kind == EXPR_CALL) examine_call(purity, expr, false);

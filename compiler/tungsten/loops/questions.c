@@ -59,8 +59,8 @@ void add_sum(Question *question, Constraint *to, const Scope *scope, int side, c
              int64_t times) {
     question->overflowed |= sum->lost;
     to->constant += times * sum->constant;
-    EACH_TERM(term, sum)
-    add_multiple(question, to, scope, side, (Multiple){term->atom, times * term->times});
+    EACH_TERM (term, sum)
+        add_multiple(question, to, scope, side, (Multiple){term->atom, times * term->times});
 }
 
 void add_relations(Question *question, const Scope *scope, const Scope *end, int side) {

@@ -87,9 +87,9 @@ static bool find_turning_point(Hunt *hunt, Linear sum, int64_t constant) {
     Linear rest = sum, point = {0};
     int64_t slope = take_term(&rest, hunt->loop->loop.index);
     if (!slope || rest.lost || (ABS(slope) > 1 && rest.count)) return false;
-    EACH_TERM(term, &rest)
-    if (changes(tuner, hunt->loop, term->atom) || !is_safe(tuner, hunt->outside, term->atom))
-        return false;
+    EACH_TERM (term, &rest)
+        if (changes(tuner, hunt->loop, term->atom) || !is_safe(tuner, hunt->outside, term->atom))
+            return false;
     linear_add(&point, &rest, slope > 0 ? -1 : 1);
     point.constant = slope > 0 ? -floor_quotient(rest.constant, slope)
                                : floor_quotient(rest.constant, -slope) + 1;
@@ -145,7 +145,7 @@ static bool as_long_shift(const Hunt *hunt, const Expr *expr, Shift *shift) {
         return false;
     *shift =
         (Shift){.fixed.constant = division.dividend.constant, .period = division.divisor.constant};
-    EACH_TERM(term, &division.dividend) {
+    EACH_TERM (term, &division.dividend) {
         Linear *part = changes(tuner, hunt->loop, term->atom) ? &shift->moving : &shift->fixed;
         part->terms[part->count++] = *term;
     }
@@ -222,13 +222,13 @@ const Stmt *split_range(Tuner *tuner, const Scope *scope, const Stmt *loop) {
 const Stmt *split_at_meeting(Tuner *tuner, const Scope *scope, const Stmt *loop) {
     if (holds_loop(loop->loop.body)) return NULL;
     g_auto(Uses) uses = find_uses(tuner, scope, loop);
-    EACH_USE(store, &uses) {
-        EACH_USE(other, &uses) {
+    EACH_USE (store, &uses) {
+        EACH_USE (other, &uses) {
             if (!store->writes || store->place->variable != other->place->variable) continue;
             Linear gap = store->address;
             linear_add(&gap, &other->address, -1);
             int64_t unit = 0;
-            EACH_TERM(term, &gap) unit = common_divisor(unit, term->times);
+            EACH_TERM (term, &gap) unit = common_divisor(unit, term->times);
             for (int i = 0; i < gap.count; i++) gap.terms[i].times /= unit;
             gap.constant = unit ? floor_quotient(gap.constant, unit) : 0;
             Hunt hunt = {tuner, scope, store->scope, .loop = loop};
@@ -284,7 +284,7 @@ const Stmt *unroll(Tuner *tuner, G_GNUC_UNUSED const Scope *scope, const Stmt *l
 // NULL if a loop in the list is not of constant length, or they come to more than `*spare` rounds.
 static const Stmt *flattened(Tuner *tuner, const Stmt *list, int *spare) {
     List result = {0};
-    EACH_STATEMENT(stmt, list) {
+    EACH_STATEMENT (stmt, list) {
         if (stmt->kind != STMT_LOOP) {
             if (holds_loop(add(tuner, &result, stmt))) return NULL;
             continue;
@@ -323,10 +323,10 @@ static bool bends_with_index(const Expr *expr, void *context) {
     if (is_operation(expr, OPERATOR_MULTIPLY) && (is_constant(a) || is_constant(b))) return false;
     if (mentions(expr, index)) return true;
     // As a width that each stage doubles is.
-    EACH_STATEMENT(stmt, hunt->loop->loop.body)
-    if (stmt->kind == STMT_ASSIGN && !reads_data(stmt->assign.value) &&
-        mentions(expr, stmt->assign.place->variable))
-        return true;
+    EACH_STATEMENT (stmt, hunt->loop->loop.body)
+        if (stmt->kind == STMT_ASSIGN && !reads_data(stmt->assign.value) &&
+            mentions(expr, stmt->assign.place->variable))
+            return true;
     return false;
 }
 

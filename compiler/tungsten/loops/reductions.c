@@ -21,7 +21,7 @@ static bool find_reduction(const Uses *uses, const Stmt *stmt, Reduction *found)
     bool is_second = !is_float && op != OPERATOR_SUBTRACT && same_expr(operand(value, 1), total);
     *found = (Reduction){total, operand(value, !is_second), op};
     int mentions = 0;
-    EACH_USE(use, uses) mentions += same_place(use->place, total->place);
+    EACH_USE (use, uses) mentions += same_place(use->place, total->place);
     return same_expr(operand(value, is_second), total) && mentions == 2 &&
            stands_alone(uses, total->place, &(bool){0});
 }
@@ -56,8 +56,8 @@ static const Expr *plain_term(Tuner *tuner, Regrouping *to, const Stmt *stmt, co
         !is_load_of(term, setter->assign.place->variable) || is_element(term) ||
         !declares(to->body.first, term->place->variable))
         return with_plain_magnitude(tuner, term);
-    EACH_STATEMENT(later, stmt->next)
-    if (count_mentions(later, term->place->variable)) return term;
+    EACH_STATEMENT (later, stmt->next)
+        if (count_mentions(later, term->place->variable)) return term;
     setter->assign.value = with_plain_magnitude(tuner, setter->assign.value);
     return term;
 }
@@ -101,11 +101,11 @@ static const Stmt *regroup_band(Tuner *tuner, const Scope *scope, const Stmt *lo
     g_auto(Uses) uses = find_uses(tuner, scope, loop);
     Reduction reduction;
     bool may_repeat = true; // it writes nothing but float extremes
-    EACH_STATEMENT(stmt, band.body)
-    if (stmt->kind == STMT_ASSIGN && !declares(band.body, stmt->assign.place->variable))
-        may_repeat &= scalar_info[stmt->assign.value->type].is_float &&
-                      find_reduction(&uses, stmt, &reduction);
-    EACH_STATEMENT(stmt, band.body) {
+    EACH_STATEMENT (stmt, band.body)
+        if (stmt->kind == STMT_ASSIGN && !declares(band.body, stmt->assign.place->variable))
+            may_repeat &= scalar_info[stmt->assign.value->type].is_float &&
+                          find_reduction(&uses, stmt, &reduction);
+    EACH_STATEMENT (stmt, band.body) {
         if (find_reduction(&uses, stmt, &reduction) &&
             !declares(band.body, reduction.total->place->variable) &&
             (may_repeat || !scalar_info[reduction.total->type].is_float))

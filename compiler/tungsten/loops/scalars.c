@@ -18,12 +18,12 @@ const Expr *add_round_array(Tuner *tuner, const Scope *scope, const Stmt *loop, 
 // gives the scalar a value may read that element.
 static bool can_lend(const Uses *uses, const Use *copy, const Variable *scalar) {
     const Stmt *first = NULL;
-    EACH_USE(use, uses) {
+    EACH_USE (use, uses) {
         if (use->writes && use->place->variable == scalar && use > copy) return false;
         if (use->writes && use->place->variable == scalar && !first) first = use->stmt;
     }
     if (!first || may_conflict(uses, copy, copy, "<")) return false;
-    EACH_USE(use, uses) {
+    EACH_USE (use, uses) {
         bool seeds = use->stmt == first && is_in_list(first, uses->loop->loop.body) &&
                      same_place(use->place, copy->place);
         if (use != copy && !seeds && may_conflict(uses, copy, use, "")) return false;
@@ -35,7 +35,7 @@ static bool can_lend(const Uses *uses, const Use *copy, const Variable *scalar) 
 static const Expr *borrowed_home(Tuner *tuner, const Scope *scope, const Stmt *loop,
                                  const Variable *scalar) {
     g_auto(Uses) uses = find_uses(tuner, scope, loop);
-    EACH_USE(use, &uses) {
+    EACH_USE (use, &uses) {
         if (!use->writes || use->is_local || !is_load_of(use->stmt->assign.value, scalar) ||
             !is_in_list(use->stmt, loop->loop.body))
             continue;
@@ -101,7 +101,7 @@ static bool sets_carried(Tuner *tuner, const Stmt *loop, const Stmt *setter) {
         return false;
     const Variable *scalar = setter->assign.place->variable;
     bool is_read = false;
-    EACH_STATEMENT(stmt, loop->loop.body) {
+    EACH_STATEMENT (stmt, loop->loop.body) {
         if (stmt == setter) continue;
         if (writes_to(tuner, stmt, scalar)) return false;
         is_read |= count_mentions(stmt, scalar) > 0;
@@ -114,7 +114,7 @@ static const Stmt *carried_in(Tuner *tuner, const Stmt *loop, const Stmt *setter
                               const Expr *home) {
     const Expr *scalar = make_load(tuner, setter->assign.place);
     List body = {0};
-    EACH_STATEMENT(stmt, loop->loop.body) {
+    EACH_STATEMENT (stmt, loop->loop.body) {
         add_all(tuner, &body, replace_in_list(tuner, alone(tuner, stmt), scalar, held));
         if (stmt != setter) continue;
         body.last->assign.place = home->place;
@@ -127,14 +127,14 @@ static const Stmt *carried_in(Tuner *tuner, const Stmt *loop, const Stmt *setter
 static const Expr *early_home(Tuner *tuner, const Scope *scope, const Stmt *loop,
                               const Stmt *setter) {
     g_auto(Uses) uses = find_uses(tuner, scope, loop);
-    EACH_USE(copy, &uses) {
+    EACH_USE (copy, &uses) {
         if (!copy->writes || copy->is_local || !is_in_list(copy->stmt, loop->loop.body) ||
             !is_load_of(copy->stmt->assign.value, setter->assign.place->variable) ||
             !is_in_list(setter, copy->stmt->next))
             continue;
         const Expr *home = make_load(tuner, copy->place);
         bool is_free = is_even_element(tuner, loop, home);
-        EACH_USE(use, &uses) is_free &= !may_conflict(&uses, copy, use, use == copy ? "<" : "");
+        EACH_USE (use, &uses) is_free &= !may_conflict(&uses, copy, use, use == copy ? "<" : "");
         if (is_free) return home;
     }
     return NULL;
@@ -190,8 +190,8 @@ typedef struct Last {
 static bool differs_after_loop(const Expr *expr, void *context) {
     const Last *last = context;
     if (expr->kind != EXPR_LOAD) return false;
-    EACH_STATEMENT(later, last->store)
-    if (writes_to(last->tuner, later, expr->place->variable)) return true;
+    EACH_STATEMENT (later, last->store)
+        if (writes_to(last->tuner, later, expr->place->variable)) return true;
     return declares(last->loop->loop.body, expr->place->variable);
 }
 
@@ -213,7 +213,7 @@ static bool is_needed_only_last(Tuner *tuner, const Scope *scope, const Stmt *lo
         return false;
     g_auto(Uses) uses = find_uses(tuner, scope, loop);
     int count = 0;
-    EACH_USE(use, &uses) count += same_place(use->place, place);
+    EACH_USE (use, &uses) count += same_place(use->place, place);
     return count == 1 && stands_alone(&uses, place, &(bool){0});
 }
 
@@ -222,8 +222,8 @@ const Stmt *keep_last_store(Tuner *tuner, const Scope *scope, const Stmt *loop) 
     while (store && !is_needed_only_last(tuner, scope, loop, store)) store = store->next;
     if (!store || may_fault(loop->loop.lower) || may_fault(loop->loop.upper)) return NULL;
     List body = {0}, result = {0};
-    EACH_STATEMENT(stmt, loop->loop.body)
-    if (stmt != store) add(tuner, &body, stmt);
+    EACH_STATEMENT (stmt, loop->loop.body)
+        if (stmt != store) add(tuner, &body, stmt);
     add_loop(tuner, &result, loop, NULL, NULL, body.first);
     const Stmt *last = body_at(tuner, with_body(tuner, loop, alone(tuner, store)),
                                plus(tuner, loop->loop.upper, -1));
@@ -236,11 +236,11 @@ const Stmt *keep_last_store(Tuner *tuner, const Scope *scope, const Stmt *loop) 
 // The vectoriser sees by itself that a fixed element of an array that nothing writes stays the
 // same.
 static const Use *find_hoistable(const Uses *uses, bool *is_total) {
-    EACH_USE(use, uses) {
+    EACH_USE (use, uses) {
         const Variable *array = use->place->variable;
         bool is_plain_to_see = !use->place->subscript_count && !has_runtime_address(array) &&
                                (use->writes || !writes_to(uses->tuner, uses->loop, array));
-        EACH_USE(other, uses) is_plain_to_see &= !has_runtime_address(other->place->variable);
+        EACH_USE (other, uses) is_plain_to_see &= !has_runtime_address(other->place->variable);
         if (!is_plain_scalar(array) && !is_plain_to_see && stands_alone(uses, use->place, is_total))
             return use;
     }

@@ -57,7 +57,7 @@ Interval atom_range(Tuner *tuner, const Scope *scope, const Expr *atom) {
 Interval sum_range(Tuner *tuner, const Scope *scope, const Linear *sum) {
     if (sum->lost) return (Interval){INT32_MIN, INT32_MAX};
     Interval total = {sum->constant, sum->constant};
-    EACH_TERM(term, sum) {
+    EACH_TERM (term, sum) {
         Interval range = atom_range(tuner, scope, term->atom);
         total.least += term->times * (term->times > 0 ? range.least : range.most);
         total.most += term->times * (term->times > 0 ? range.most : range.least);
@@ -166,7 +166,7 @@ static const Scope *assume_sign(Tuner *tuner, const Scope *scope, const Linear *
     Interval total = sum_range(tuner, scope, sum);
     if (total.least >= 0 || total.most < 0) return scope;
     const Scope *before = scope;
-    EACH_TERM(term, sum) {
+    EACH_TERM (term, sum) {
         Interval range = atom_range(tuner, before, term->atom), narrower = range;
         int64_t slack = total.most / ABS(term->times);
         if (slack >= range.most - range.least) continue;
@@ -255,8 +255,8 @@ bool any_in_scope(Tuner *tuner, const Scope *scope, const Stmt *stmt, ScopedTest
         if (!parts.lists[i]) continue;
         const Scope *inside = stmt->kind == STMT_LOOP ? scope_in_loop(tuner, scope, stmt)
                                                       : scope_in_arm(tuner, scope, stmt, i == 0);
-        EACH_STATEMENT(inner, parts.lists[i])
-        if (any_in_scope(tuner, inside, inner, test, context)) return true;
+        EACH_STATEMENT (inner, parts.lists[i])
+            if (any_in_scope(tuner, inside, inner, test, context)) return true;
     }
     return false;
 }

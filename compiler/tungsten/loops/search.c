@@ -66,10 +66,10 @@ static Stance inside(Tuner *tuner, Stance stance, const Stmt *loop) {
 // The most loops that one round runs one after another.
 static int count_siblings(const Stmt *list) {
     int count = 0;
-    EACH_STATEMENT(stmt, list)
-    count += stmt->kind == STMT_IF
-                 ? MAX(count_siblings(stmt->branch.body), count_siblings(stmt->branch.otherwise))
-                 : stmt->kind == STMT_LOOP;
+    EACH_STATEMENT (stmt, list)
+        count += stmt->kind == STMT_IF ? MAX(count_siblings(stmt->branch.body),
+                                             count_siblings(stmt->branch.otherwise))
+                                       : stmt->kind == STMT_LOOP;
     return count;
 }
 
@@ -223,7 +223,7 @@ static Plan improve_list(Tuner *tuner, Stance stance, const Stmt *list) {
     unsigned changes = 0;
     Values values = *stance.values;
     stance.values = &values;
-    EACH_STATEMENT(stmt, list) {
+    EACH_STATEMENT (stmt, list) {
         if (stmt->kind == STMT_LOOP) {
             Plan plan = improve_loop(tuner, stance, stmt);
             add_all(tuner, &result, plan.code);

@@ -108,7 +108,7 @@ static void simplify_assignment(Tuner *tuner, Point *point, const Stmt *stmt, Li
 // Dead assignments of a variable that the list declares.
 static const Stmt *without_writes(Tuner *tuner, const Stmt *list, const Variable *variable) {
     List result = {0};
-    EACH_STATEMENT(stmt, list) {
+    EACH_STATEMENT (stmt, list) {
         if (stmt->kind == STMT_ASSIGN && stmt->assign.place->variable == variable) continue;
         Stmt copy = *stmt;
         if (stmt->kind == STMT_LOOP) {
@@ -252,7 +252,7 @@ static void simplify_loop(Tuner *tuner, Point *point, const Stmt *stmt, List *ou
 }
 
 static void simplify_into(Tuner *tuner, Point *point, const Stmt *list, List *out) {
-    EACH_STATEMENT(stmt, list) {
+    EACH_STATEMENT (stmt, list) {
         if (stmt->kind == STMT_ASSIGN)
             simplify_assignment(tuner, point, stmt, out);
         else if (stmt->kind == STMT_IF)

@@ -29,7 +29,7 @@ typedef struct Spelling {
 
 static const Expr *take_buffer(Spelling *spelling, const Expr *value) {
     Tuner *tuner = spelling->tuner;
-    EACH_BUFFER(buffer, spelling) {
+    EACH_BUFFER (buffer, spelling) {
         if (buffer->holds || buffer->element->type != value->type) continue;
         buffer->holds = value;
         return buffer->element;
@@ -66,7 +66,7 @@ static bool count_repeat(const Expr *expr, void *context) {
 
 // A buffer is kept for a local scalar, and for what the statement needs more than once.
 static void release(Spelling *spelling, const Expr *element) {
-    EACH_BUFFER(buffer, spelling) {
+    EACH_BUFFER (buffer, spelling) {
         if (buffer->element != element || !buffer->holds || buffer->holds->kind == EXPR_LOAD)
             continue;
         Repeats repeats = {buffer->holds, 0};
@@ -109,8 +109,8 @@ static const Expr *spell_argument(G_GNUC_UNUSED Tuner *tuner, const Expr *expr, 
 static const Expr *spell_expr(Spelling *spelling, const Expr *expr, const Expr *destination,
                               bool is_free) {
     Tuner *tuner = spelling->tuner;
-    EACH_BUFFER(buffer, spelling)
-    if (buffer->holds && same_expr(buffer->holds, expr)) return buffer->element;
+    EACH_BUFFER (buffer, spelling)
+        if (buffer->holds && same_expr(buffer->holds, expr)) return buffer->element;
     if (expr->kind == EXPR_CALL) return map_operands(tuner, expr, spell_argument, spelling);
     if (expr->kind != EXPR_OPERATION) return expr;
     if (!changes(tuner, spelling->band->loops[0], expr))
@@ -151,8 +151,8 @@ static const Expr *spell_expr(Spelling *spelling, const Expr *expr, const Expr *
 static bool is_undisturbed(const Uses *uses, const Band *band, const Stmt *stmt) {
     const Use *store = (Use *)uses->all->data;
     while (store->stmt != stmt || !store->writes) store++;
-    EACH_USE(use, uses)
-    if (use != store && may_conflict(uses, store, use, "")) return false;
+    EACH_USE (use, uses)
+        if (use != store && may_conflict(uses, store, use, "")) return false;
     return !is_carried(uses, band, store, store);
 }
 
@@ -177,7 +177,7 @@ static void spell_statement(Spelling *spelling, const Uses *uses, const Stmt *st
     spelling->stmt = stmt;
     bool is_free = is_local ? !is_renewed : is_undisturbed(uses, spelling->band, stmt);
     add_step(spelling, destination, spell_expr(spelling, value, destination, is_free));
-    EACH_BUFFER(buffer, spelling) {
+    EACH_BUFFER (buffer, spelling) {
         if (!buffer->holds) continue;
         bool is_needed = buffer->holds->kind == EXPR_LOAD && !same_expr(buffer->holds, target);
         if (buffer->element == destination)
@@ -196,10 +196,10 @@ const Stmt *spell_out(Tuner *tuner, const Scope *scope, const Stmt *loop) {
     g_auto(Uses) uses = find_uses(tuner, scope, loop);
     g_autoptr(GArray) buffers = g_array_new(false, false, sizeof(Buffer));
     Spelling spelling = {tuner, scope, &band, .buffers = buffers};
-    EACH_STATEMENT(stmt, band.body)
-    if (stmt->kind == STMT_DECLARE && stmt->variable->type->kind != TYPE_SCALAR) return NULL;
-    EACH_STATEMENT(stmt, band.body)
-    if (stmt->kind == STMT_ASSIGN) spell_statement(&spelling, &uses, stmt);
+    EACH_STATEMENT (stmt, band.body)
+        if (stmt->kind == STMT_DECLARE && stmt->variable->type->kind != TYPE_SCALAR) return NULL;
+    EACH_STATEMENT (stmt, band.body)
+        if (stmt->kind == STMT_ASSIGN) spell_statement(&spelling, &uses, stmt);
     if ((spelling.count < 2 && !spelling.before.first) || elements < FEWEST_ELEMENTS) return loop;
     if (spelling.is_indirect && band_dependences(&uses, &band) == DEPENDENCES_UNKNOWN) return NULL;
     if (spelling.count > 1 && !may_run_in_steps(&uses, &band)) return NULL;
@@ -207,8 +207,8 @@ const Stmt *spell_out(Tuner *tuner, const Scope *scope, const Stmt *loop) {
     if (spelling.words <= room) {
         tuner->spare_words -= (int)spelling.words;
         bool is_harmless = true;
-        EACH_STATEMENT(stmt, spelling.before.first)
-        is_harmless &= stmt->kind != STMT_ASSIGN || is_safe(tuner, scope, stmt->assign.value);
+        EACH_STATEMENT (stmt, spelling.before.first)
+            is_harmless &= stmt->kind != STMT_ASSIGN || is_safe(tuner, scope, stmt->assign.value);
         add_all(tuner, &spelling.before, spelling.steps.first);
         return is_harmless ? spelling.before.first
                            : if_band_runs(tuner, scope, &band, spelling.before.first);

@@ -111,7 +111,7 @@ static void survey_statement(Survey *survey, const Stmt *stmt) {
     survey->depth += is_loop;
     for (int i = 0; i < 2; i++) {
         guint kept = survey->undo->len;
-        EACH_STATEMENT(inner, parts.lists[i]) {
+        EACH_STATEMENT (inner, parts.lists[i]) {
             if (forks) survey->thread = ++survey->threads;
             survey_statement(survey, inner);
         }
@@ -123,7 +123,7 @@ static void survey_statement(Survey *survey, const Stmt *stmt) {
 
 static void survey_list(Survey *survey, const Stmt *list) {
     guint kept = survey->undo->len;
-    EACH_STATEMENT(stmt, list) survey_statement(survey, stmt);
+    EACH_STATEMENT (stmt, list) survey_statement(survey, stmt);
     forget_assignments(survey, kept);
 }
 

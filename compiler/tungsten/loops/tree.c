@@ -194,7 +194,7 @@ Stmt *add(Tuner *tuner, List *to, const Stmt *stmt) {
 }
 
 void add_all(Tuner *tuner, List *to, const Stmt *list) {
-    EACH_STATEMENT(stmt, list) add(tuner, to, stmt);
+    EACH_STATEMENT (stmt, list) add(tuner, to, stmt);
 }
 
 void add_declaration(Tuner *tuner, List *to, const Variable *variable) {
@@ -340,8 +340,9 @@ bool any_statement(const Stmt *stmt, StmtTest *test, void *context) {
     if (stmt->kind == STMT_ASSIGN) return false;
     Parts parts;
     find_parts(stmt, &parts);
-    for (int i = 0; i < 2; i++) EACH_STATEMENT(inner, parts.lists[i])
-    if (any_statement(inner, test, context)) return true;
+    for (int i = 0; i < 2; i++)
+        EACH_STATEMENT (inner, parts.lists[i])
+            if (any_statement(inner, test, context)) return true;
     return false;
 }
 
@@ -350,8 +351,8 @@ bool any_expr(const Stmt *stmt, ExprTest *test, void *context) {
 }
 
 bool declares(const Stmt *list, const Variable *variable) {
-    EACH_STATEMENT(stmt, list)
-    if (stmt->kind == STMT_DECLARE && stmt->variable == variable) return true;
+    EACH_STATEMENT (stmt, list)
+        if (stmt->kind == STMT_DECLARE && stmt->variable == variable) return true;
     return false;
 }
 
@@ -365,8 +366,8 @@ bool is_declared_in(const Stmt *stmt, const Variable *variable) {
 }
 
 bool is_straight(const Stmt *list) {
-    EACH_STATEMENT(stmt, list)
-    if (stmt->kind == STMT_IF) return false;
+    EACH_STATEMENT (stmt, list)
+        if (stmt->kind == STMT_IF) return false;
     return true;
 }
 
@@ -378,8 +379,8 @@ bool is_in_list(const Stmt *stmt, const Stmt *list) {
 static bool repeats(const Stmt *stmt, G_GNUC_UNUSED void *context) { return is_loop(stmt); }
 
 bool holds_loop(const Stmt *list) {
-    EACH_STATEMENT(stmt, list)
-    if (any_statement(stmt, repeats, NULL)) return true;
+    EACH_STATEMENT (stmt, list)
+        if (any_statement(stmt, repeats, NULL)) return true;
     return false;
 }
 
@@ -402,7 +403,7 @@ int count_mentions(const Stmt *stmt, const Variable *variable) {
 
 int count_nodes(const Stmt *list) {
     int count = 0;
-    EACH_STATEMENT(stmt, list) count += count_mentions(stmt, NULL);
+    EACH_STATEMENT (stmt, list) count += count_mentions(stmt, NULL);
     return count;
 }
 
@@ -457,7 +458,7 @@ const Expr *map_operands(Tuner *tuner, const Expr *expr, Mapper *mapper, void *c
 
 const Stmt *map_list(Tuner *tuner, const Stmt *list, Mapper *mapper, void *context) {
     List result = {0};
-    EACH_STATEMENT(stmt, list) {
+    EACH_STATEMENT (stmt, list) {
         Stmt *copy = add(tuner, &result, stmt);
         if (stmt->kind == STMT_ASSIGN) {
             Expr destination = load_from(stmt->assign.place, stmt->span);

@@ -69,6 +69,7 @@ typedef struct Tuner {
     bool bases_stay_in_memory; // `.base` is only ever given the whole of another array
     int spare_words;           // that one nest may take, in code and scratch arrays
     GArray *cramped;           // of Span: the nests that are tuned less for want of those
+    GArray *nests;             // of TunedNest
 
     // For the nest at hand
     Arena *scratch;

@@ -39,8 +39,8 @@ static bool is_supposed(const Tuner *tuner, const Expr *atom) {
     if (!tuner->outlook || !(is_extreme(atom) || divides_by_constant(atom))) return false;
     for (int i = 0; i < 2; i++) {
         Linear sum = linear_of(operand(atom, i));
-        EACH_TERM(term, &sum)
-        if (!is_supposed(tuner, term->atom)) return false;
+        EACH_TERM (term, &sum)
+            if (!is_supposed(tuner, term->atom)) return false;
     }
     return true;
 }
@@ -71,8 +71,8 @@ double typical_value(Tuner *tuner, const Scope *scope, const Expr *expr, bool hi
     if (is_constant(expr)) return number_of(expr);
     Linear sum = linear_of(expr);
     double value = (double)sum.constant;
-    EACH_TERM(term, &sum)
-    value += term->times * typical_atom(tuner, scope, term->atom, high == (term->times > 0));
+    EACH_TERM (term, &sum)
+        value += term->times * typical_atom(tuner, scope, term->atom, high == (term->times > 0));
     return value;
 }
 
@@ -94,7 +94,7 @@ static double chance_of_comparison(Tuner *tuner, const Scope *scope, const Expr 
     Linear lead = linear_difference(operand(comparison, 0), operand(comparison, 1));
     double centre = (double)lead.constant, values = 1;
     bool is_foreseen = !lead.lost;
-    EACH_TERM(term, &lead) {
+    EACH_TERM (term, &lead) {
         const Scope *index = find_index(scope, term->atom);
         Interval range = atom_range(tuner, scope, term->atom); // a branch may have narrowed it
         double typical = typical_atom(tuner, scope, term->atom, true);

@@ -58,8 +58,8 @@ static Stream walk_of(Pricing *pricing, const Expr *element) {
             moves |= !is_constant(band->loops[level]->loop.lower);
     pricing->suits_scalars |=
         address.count || element->place->variable->type->words <= MAX_PROMOTED_WORDS;
-    EACH_TERM(term, &address)
-    moves |= !pricing->is_fixed || term->atom->kind != EXPR_LOAD || is_element(term->atom);
+    EACH_TERM (term, &address)
+        moves |= !pricing->is_fixed || term->atom->kind != EXPR_LOAD || is_element(term->atom);
     if (moves && !recall(pricing, element)) {
         pricing->setup += 2;
         pricing->moves_descriptors = true;
@@ -77,8 +77,8 @@ static bool share_a_bank(const Stream *a, const Stream *b) {
         return false;
     Linear gap = address_of(b->element->place), start = address_of(a->element->place);
     linear_add(&gap, &start, -1);
-    EACH_TERM(term, &gap)
-    if (term->times % MEMORY_BANKS) return false;
+    EACH_TERM (term, &gap)
+        if (term->times % MEMORY_BANKS) return false;
     return addresses_clash(gap.constant + distance + (gap.count ? MEMORY_WORDS : 0), 0);
 }
 
@@ -187,8 +187,8 @@ static void price_assignment(Pricing *pricing, const Stmt *stmt) {
     Stream destination = {0};
     if (stands_alone(pricing->uses, target->place, &(bool){0})) {
         pricing->total = target;
-        EACH_USE(use, pricing->uses)
-        pricing->failed |= use->stmt != stmt && same_place(use->place, target->place);
+        EACH_USE (use, pricing->uses)
+            pricing->failed |= use->stmt != stmt && same_place(use->place, target->place);
     } else {
         destination = recall(pricing, target) ? *recall(pricing, target) : walk_of(pricing, target);
         remember(pricing, target, destination);
@@ -203,12 +203,12 @@ static void price_assignment(Pricing *pricing, const Stmt *stmt) {
 
 // A total may be read only by the operation that renews it.
 static bool reads_total_early(const Pricing *pricing, const Uses *uses) {
-    EACH_USE(store, uses) {
+    EACH_USE (store, uses) {
         if (!store->writes || store->is_local || !is_plain_scalar(store->place->variable)) continue;
-        EACH_USE(load, uses)
-        if (load != store && load->place->variable == store->place->variable &&
-            !is_one_instruction(store, load))
-            return true;
+        EACH_USE (load, uses)
+            if (load != store && load->place->variable == store->place->variable &&
+                !is_one_instruction(store, load))
+                return true;
     }
     return pricing->failed;
 }
@@ -221,8 +221,8 @@ bool estimate_vectors(Tuner *tuner, const Scope *scope, const Stmt *loop, double
     Pricing pricing = {tuner, &band, &uses, .is_fixed = true};
     for (int level = 0; level < band.depth; level++)
         pricing.is_fixed &= constant_rounds(band.loops[level]) != UNSET;
-    EACH_STATEMENT(stmt, band.body)
-    if (stmt->kind == STMT_ASSIGN && !pricing.failed) price_assignment(&pricing, stmt);
+    EACH_STATEMENT (stmt, band.body)
+        if (stmt->kind == STMT_ASSIGN && !pricing.failed) price_assignment(&pricing, stmt);
     if (reads_total_early(&pricing, &uses) || !pricing.steps || pricing.steps > MAX_STEPS)
         return false;
     if (band.depth == 1 && pricing.is_fixed && pricing.suits_scalars &&

@@ -34,8 +34,8 @@ static bool take_tour(Tour tour, const Stmt *stmt) {
             inside.scope = scope_in_loop(tour.tuner, tour.scope, stmt);
         }
         inside.is_conditional |= stmt->kind == STMT_IF;
-        EACH_STATEMENT(inner, parts.lists[i])
-        if (take_tour(inside, inner)) return true;
+        EACH_STATEMENT (inner, parts.lists[i])
+            if (take_tour(inside, inner)) return true;
     }
     return false;
 }
@@ -49,8 +49,8 @@ static bool find_extreme(const Tour *tour, Linear *sum, bool greatest) {
         bound.constant -= at_end;
         linear_add(sum, &bound, slope);
     }
-    EACH_TERM(term, sum)
-    if (changes(tour->tuner, tour->nest, term->atom) || may_fault(term->atom)) return false;
+    EACH_TERM (term, sum)
+        if (changes(tour->tuner, tour->nest, term->atom) || may_fault(term->atom)) return false;
     return !sum->lost;
 }
 
@@ -87,7 +87,7 @@ static void guess_from_subscript(Tour *tour, Subscript subscript) {
     for (int greatest = 0; greatest < 2; greatest++) {
         Linear sum = linear_of(subscript.index);
         if (!find_extreme(tour, &sum, greatest)) continue;
-        EACH_TERM(term, &sum) {
+        EACH_TERM (term, &sum) {
             int64_t times = ABS(term->times), low = -sum.constant, high = extent - 1 - sum.constant;
             Interval range = {-floor_quotient(-low, times), floor_quotient(high, times)};
             if (term->times < 0) range = (Interval){-range.most, -range.least};
@@ -109,8 +109,8 @@ static bool guess_from(const Expr *expr, void *context) {
     for (const Around *around = tour->around; around; around = around->outer)
         steps |= take_term(&dividend, around->loop->loop.index) != 0;
     int64_t most = is_constant(operand(expr, 1)) ? ABS(number_of(operand(expr, 1))) : LOOSE_BOUND;
-    EACH_TERM(term, &dividend)
-    if (steps && most > 3) add_hunch(tour, term->atom, (Interval){-most, most}, false);
+    EACH_TERM (term, &dividend)
+        if (steps && most > 3) add_hunch(tour, term->atom, (Interval){-most, most}, false);
     return false;
 }
 
@@ -178,8 +178,8 @@ static Stretch stretch_of(const Tour *tour, const Place *place) {
         stretch.is_lost = !is_narrow;
     }
     stretch.end.constant += place->type->words;
-    EACH_TERM(term, &stretch.first) stretch.is_lost |= !is_safe(tour->tuner, NULL, term->atom);
-    EACH_TERM(term, &stretch.end) stretch.is_lost |= !is_safe(tour->tuner, NULL, term->atom);
+    EACH_TERM (term, &stretch.first) stretch.is_lost |= !is_safe(tour->tuner, NULL, term->atom);
+    EACH_TERM (term, &stretch.end) stretch.is_lost |= !is_safe(tour->tuner, NULL, term->atom);
     return stretch;
 }
 

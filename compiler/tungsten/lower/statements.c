@@ -215,6 +215,9 @@ static void lower_probe(Lowering *lowering, const Stmt *stmt) {
 
 static void lower_block(Lowering *lowering, const Stmt *stmt) {
     Site *outer = lowering->outer;
+    if (stmt->block.is_withdrawn)
+        ir_remark(lowering->module, lowering->builder.site,
+                  "this nest is left as written: a rewrite was no faster in a dry run");
     if (stmt->block.rewrites) {
         lowering->outer = lowering->builder.site;
         lowering->outer->is_rewritten = true;
