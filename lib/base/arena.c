@@ -1,5 +1,7 @@
 #include "lib/base/arena.h"
 
+#include "lib/base/headroom.h"
+
 #include <stdalign.h>
 #include <stdbool.h>
 #include <string.h>
@@ -36,6 +38,7 @@ void arena_free(Arena *arena) {
 void *arena_alloc(Arena *arena, size_t size) {
     size = (MAX(size, 1) + alignof(max_align_t) - 1) & -alignof(max_align_t);
     if (size > arena->room) {
+        headroom_require(MAX(size, arena->chunk_size));
         arena->room = MAX(size, arena->chunk_size);
         arena->free = g_malloc0(arena->room);
         arena->chunk_size = MIN(2 * arena->chunk_size, LARGEST_CHUNK);

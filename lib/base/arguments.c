@@ -1,6 +1,7 @@
 #include "lib/base/arguments.h"
 
 #include "lib/base/arena.h"
+#include "lib/base/headroom.h"
 
 #include <errno.h>
 #include <fenv.h>
@@ -143,6 +144,15 @@ static void parse(Arguments *arguments, char **words, Diagnostics *diagnostics) 
                                *term->name ? term->name : term->value);
 }
 
+static ExitStatus carry_out(const Command *command, const Arguments *arguments,
+                            Diagnostics *diagnostics) {
+    ON_OUT_OF_MEMORY {
+        report_out_of_memory(diagnostics);
+        return EXIT_BAD_INPUT;
+    }
+    return command->run(arguments, diagnostics);
+}
+
 static ExitStatus run(const Command *command, bool dashed, char **words, Diagnostics *diagnostics) {
     if (g_strv_contains((const char *const *)words, "--help")) {
         print_help(command, dashed);
@@ -159,7 +169,8 @@ static ExitStatus run(const Command *command, bool dashed, char **words, Diagnos
     g_autoptr(GPtrArray) order = g_ptr_array_new();
     Arguments arguments = {command->terms, dashed, values, order};
     parse(&arguments, words, diagnostics);
-    return diagnostics->errors ? EXIT_BAD_COMMAND_LINE : command->run(&arguments, diagnostics);
+    return diagnostics->errors ? EXIT_BAD_COMMAND_LINE
+                               : carry_out(command, &arguments, diagnostics);
 }
 
 static int run_and_report(const Command *command, bool dashed, int argc, char **argv) {

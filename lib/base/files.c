@@ -1,5 +1,7 @@
 #include "lib/base/files.h"
 
+#include "lib/base/headroom.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -16,9 +18,17 @@ GBytes *file_read(const char *path, size_t limit, Span wanted_at, Diagnostics *d
         return NULL;
     }
     GString *content = g_string_new(NULL);
+    ON_OUT_OF_MEMORY {
+        fclose(stream);
+        g_string_free(content, true);
+        diag_error(diagnostics, wanted_at, "cannot read %s: out of memory", path);
+        return NULL;
+    }
     char block[1 << 16];
-    for (size_t got; content->len <= limit && (got = fread(block, 1, sizeof block, stream));)
+    for (size_t got; content->len <= limit && (got = fread(block, 1, sizeof block, stream));) {
+        headroom_require_growth(content->len, got);
         g_string_append_len(content, block, (gssize)got);
+    }
     bool failed = ferror(stream), too_large = content->len > limit;
     if (failed) diag_error(diagnostics, wanted_at, "cannot read %s: %s", path, g_strerror(errno));
     if (too_large)

@@ -1,5 +1,7 @@
 #include "lib/base/workers.h"
 
+#include "lib/base/headroom.h"
+
 #include <locale.h>
 #include <pthread.h>
 #include <sched.h>
@@ -12,6 +14,7 @@ typedef struct JobQueue {
     size_t count;
     atomic_size_t next;
     locale_t locale; // the caller's, which a new thread does not inherit
+    atomic_bool out_of_memory;
 } JobQueue;
 
 typedef struct Worker {
@@ -80,6 +83,11 @@ static void *work(void *argument) {
     Worker *worker = argument;
     JobQueue *queue = worker->queue;
     uselocale(queue->locale);
+    ON_OUT_OF_MEMORY {
+        queue->out_of_memory = true;
+        queue->next = queue->count;
+        return NULL;
+    }
     for (size_t index; (index = queue->next++) < queue->count;) {
         if (!queue->job(queue->context, index, worker->diagnostics)) {
             worker->failed = index;
@@ -95,13 +103,13 @@ static void *work(void *argument) {
 bool run_jobs(size_t count, int threads, Job *job, void *context, Diagnostics *diagnostics) {
     if (count == 0) return true;
     size_t wanted = MIN(count, (size_t)(threads > 0 ? threads : usable_cores()));
-    JobQueue queue = {job, context, count, 0, uselocale(NULL)};
+    JobQueue queue = {job, context, count, 0, uselocale(NULL), false};
     g_autofree Worker *workers = g_new(Worker, wanted);
     for (size_t i = 0; i < wanted; i++)
         workers[i] = (Worker){.queue = &queue, .diagnostics = diagnostics_new(), .failed = count};
 
     size_t started = 1;
-    while (started < wanted &&
+    while (started < wanted && headroom_allows_thread() &&
            !pthread_create(&workers[started].thread, NULL, work, &workers[started]))
         started++;
     work(&workers[0]);
@@ -114,5 +122,7 @@ bool run_jobs(size_t count, int threads, Job *job, void *context, Diagnostics *d
     bool succeeded = first->failed == count;
     if (!succeeded) diagnostics_merge(diagnostics, first->diagnostics, NULL);
     for (size_t i = 0; i < wanted; i++) diagnostics_free(workers[i].diagnostics);
+    FREE_IF_OUT_OF_MEMORY(workers, g_free);
+    if (queue.out_of_memory) out_of_memory();
     return succeeded;
 }

@@ -15,5 +15,5 @@ typedef bool Job(void *context, size_t index, Diagnostics *diagnostics);
 
 // Runs jobs [0, count) on at most `threads` threads (0 for the usable cores), of which the caller's
 // is one. Stops soon after a job fails, and reports the failure with the lowest index. The messages
-// of jobs that succeed are dropped.
+// of jobs that succeed are dropped. If a job runs out of memory, so does the caller.
 bool run_jobs(size_t count, int threads, Job *job, void *context, Diagnostics *diagnostics);

@@ -1,5 +1,7 @@
 #include "lib/formats/block.h"
 
+#include "lib/base/headroom.h"
+
 #include <stdint.h>
 #include <string.h>
 #include <xxhash.h>
@@ -26,6 +28,7 @@ static ZSTD_DCtx *unpacker(void) {
 GBytes *block_pack(const void *data, size_t size) {
     if (size == 0) return NULL;
     size_t room = ZSTD_compressBound(size);
+    headroom_require(room);
     char *block = g_malloc(CHECKSUM_BYTES + room), *frame = block + CHECKSUM_BYTES;
     size_t length = ZSTD_compressCCtx(packer(), frame, room, data, size, LEVEL);
     if (ZSTD_isError(length)) g_error("cannot compress: %s", ZSTD_getErrorName(length));
@@ -61,6 +64,7 @@ GBytes *block_unpack(GBytes *block, size_t limit) {
     const char *frame = (const char *)g_bytes_get_data(block, NULL) + CHECKSUM_BYTES;
     size_t length = g_bytes_get_size(block) - CHECKSUM_BYTES;
     unsigned long long size = ZSTD_getFrameContentSize(frame, length);
+    if (size <= limit) headroom_require(size);
     g_autofree char *data = size <= limit ? g_try_malloc(size) : NULL;
     if (!data || ZSTD_decompressDCtx(unpacker(), data, size, frame, length) != size) return NULL;
     return g_bytes_new_take(g_steal_pointer(&data), size);

@@ -5,6 +5,7 @@
 
 #include "lib/base/bytes.h"
 #include "lib/base/files.h"
+#include "lib/base/headroom.h"
 #include "lib/formats/image_program.h"
 
 #define SIGNATURE "\211Scheel\n"
@@ -255,6 +256,8 @@ bool image_save(const Image *image, const char *path, RowSupplier *supplier, voi
                 Diagnostics *diagnostics) {
     Output output;
     if (!output_open(&output, path, diagnostics)) return false;
+    Output *unfinished = &output;
+    FREE_IF_OUT_OF_MEMORY(unfinished, output_abandon);
     image_write(image, output.stream, supplier, context);
     return output_commit(&output, diagnostics);
 }

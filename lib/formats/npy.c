@@ -1,6 +1,7 @@
 #include "lib/formats/npy.h"
 
 #include "lib/base/bytes.h"
+#include "lib/base/headroom.h"
 
 #define MAGIC "\x93NUMPY"
 enum { MAGIC_BYTES = sizeof MAGIC - 1, NEWEST_VERSION = 3, HEADER_ALIGNMENT = 64 };
@@ -90,7 +91,7 @@ static GBytes *rearrange(const NpyHeader *header, const uint8_t *from, size_t si
         strides[axis] = stride;
         stride *= shape->extents[axis];
     }
-    uint8_t *numbers = g_malloc(size);
+    uint8_t *numbers = LARGE_NEW(uint8_t, size);
     for (size_t to = 0, at = 0; to < size; to += width) {
         for (size_t byte = 0; byte < width; byte++)
             numbers[to + byte] = from[at + (header->big_endian ? width - 1 - byte : byte)];

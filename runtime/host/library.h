@@ -1,6 +1,7 @@
 // What the files of libscheelite share.
 #pragma once
 
+#include "lib/base/headroom.h"
 #include "runtime/host/scheelite.h"
 #include "runtime/host/session.h"
 #include "runtime/host/thread_state.h"
@@ -43,8 +44,18 @@ struct Scheelite {
     char *shown;
 };
 
+// Each call of the interface that does any work opens with one of these. They differ in what is
+// left if memory runs out: all that the session had, or no program.
+#define LIBRARY_CALL(session)                                                                      \
+    WITH_DEFAULT_THREAD_STATE;                                                                     \
+    ON_OUT_OF_MEMORY return report_out_of_memory((session)->diagnostics)
+#define LIBRARY_CALL_THAT_RUNS(session)                                                            \
+    WITH_DEFAULT_THREAD_STATE;                                                                     \
+    ON_OUT_OF_MEMORY return library_give_up(session)
+
 // scheelite.c. Each reports to the session's diagnostics.
 bool library_begin(Scheelite *session); // of a call that needs a program
+bool library_give_up(Scheelite *session);
 Session *library_build(Scheelite *session);
 void library_adopt(Scheelite *session, Session *built);
 // Gives a new machine the session's listened ports and recordings.

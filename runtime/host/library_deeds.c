@@ -23,7 +23,8 @@ void keep_deed(Scheelite *session, const Deed *deed) {
     if (deed->kind == DEED_RUN && list->len &&
         g_array_index(list, Deed, list->len - 1).kind == DEED_RUN) {
         g_array_index(list, Deed, list->len - 1).until = deed->until;
-    } else if ((deeds->bytes += sizeof *deed + deed->size) > MOST_BYTES) {
+    } else if ((deeds->bytes += sizeof *deed + deed->size) > MOST_BYTES ||
+               (deed->size && 2 * deed->size > headroom())) {
         g_clear_pointer(&session->deeds, deeds_free);
     } else {
         Deed kept = *deed;

@@ -81,7 +81,7 @@ static bool start(Scheelite *session, Recording *recording) {
 
 bool scheelite_record(Scheelite *session, const char *name, const ScheeliteRecordOptions *options,
                       int *recording) {
-    WITH_DEFAULT_THREAD_STATE;
+    LIBRARY_CALL_THAT_RUNS(session);
     if (!library_begin(session)) return false;
     const uint32_t *area = options->area;
     RecordRequest request = {name,
@@ -118,7 +118,7 @@ static Recording *begin_with_recording(Scheelite *session, int number) {
 }
 
 bool scheelite_stop_recording(Scheelite *session, int recording) {
-    WITH_DEFAULT_THREAD_STATE;
+    LIBRARY_CALL_THAT_RUNS(session);
     Recording *found = begin_with_recording(session, recording);
     if (found) drop(session, found);
     return found && refit_machine(session, NULL);
@@ -181,6 +181,10 @@ const char *scheelite_shown(Scheelite *session) {
     size_t size;
     FILE *stream = open_memstream(&session->shown, &size);
     if (!stream) return "";
+    ON_OUT_OF_MEMORY {
+        fclose(stream);
+        return "error: out of memory for the lines to show\n";
+    }
     arrivals_print(stream, (Recording **)session->showing->pdata, session->showing->len);
     fclose(stream);
     return session->shown;

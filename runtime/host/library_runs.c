@@ -95,7 +95,7 @@ static bool finish_watching(Scheelite *session, const Outcome *outcome) {
 
 bool scheelite_run_watched(Scheelite *session, uint64_t cycles, const ScheeliteWatch *watch,
                            ScheeliteOutcome *outcome) {
-    WITH_DEFAULT_THREAD_STATE;
+    LIBRARY_CALL_THAT_RUNS(session);
     static const ScheeliteEnding endings[] = {
         [ENDING_FINISHED] = SCHEELITE_FINISHED,           [ENDING_DEADLOCK] = SCHEELITE_DEADLOCK,
         [ENDING_OUT_OF_CYCLES] = SCHEELITE_OUT_OF_CYCLES, [ENDING_FAULT] = SCHEELITE_FAULT,
@@ -122,7 +122,7 @@ bool scheelite_run(Scheelite *session, uint64_t cycles, ScheeliteOutcome *outcom
 void scheelite_interrupt(Scheelite *session) { session->interrupted = true; }
 
 bool scheelite_save(Scheelite *session, const char *path) {
-    WITH_DEFAULT_THREAD_STATE;
+    LIBRARY_CALL(session);
     if (!library_begin(session)) return false;
     recorder_note_progress(session->recorder, session->loaded->host);
     return host_save(session->loaded->host, path, session->diagnostics);

@@ -24,14 +24,14 @@ static bool start_listening(Scheelite *session, EdgePort port) {
 
 bool scheelite_feed(Scheelite *session, ScheelitePort port, const uint32_t *wavelets,
                     size_t count) {
-    WITH_DEFAULT_THREAD_STATE;
+    LIBRARY_CALL_THAT_RUNS(session);
     EdgePort edge;
     return begin_with_port(session, port, &edge) && feed(session, edge, wavelets, count);
 }
 
 bool scheelite_feed_numbers(Scheelite *session, ScheelitePort port, const char *type,
                             const char *format, const void *numbers, size_t count) {
-    WITH_DEFAULT_THREAD_STATE;
+    LIBRARY_CALL_THAT_RUNS(session);
     EdgePort edge;
     NumberFormat given;
     ScalarType scalar;
@@ -40,7 +40,8 @@ bool scheelite_feed_numbers(Scheelite *session, ScheelitePort port, const char *
         return false;
     if (!scalar_from_name(type, &scalar) || scalar_info[scalar].words > 2)
         return diag_error(session->diagnostics, NO_SPAN, "a wavelet cannot carry a '%s'", type);
-    g_autofree uint32_t *wavelets = g_new0(uint32_t, count);
+    g_autofree uint32_t *wavelets = LARGE_NEW(uint32_t, count);
+    FREE_IF_OUT_OF_MEMORY(wavelets, g_free);
     for (size_t i = 0; i < count; i++) {
         const char *number = (const char *)numbers + i * given.bytes;
         if (number_format_is_exactly(given, scalar))
@@ -53,14 +54,14 @@ bool scheelite_feed_numbers(Scheelite *session, ScheelitePort port, const char *
 }
 
 bool scheelite_listen(Scheelite *session, ScheelitePort port) {
-    WITH_DEFAULT_THREAD_STATE;
+    LIBRARY_CALL(session);
     EdgePort edge;
     return begin_with_port(session, port, &edge) && start_listening(session, edge);
 }
 
 bool scheelite_collect(Scheelite *session, ScheelitePort port, const uint32_t **wavelets,
                        size_t *count) {
-    WITH_DEFAULT_THREAD_STATE;
+    LIBRARY_CALL(session);
     EdgePort edge;
     if (!begin_with_port(session, port, &edge) || !start_listening(session, edge)) return false;
     const GArray *collected = host_collect(session->loaded->host, edge);

@@ -23,6 +23,7 @@ static bool find_view(Scheelite *session, const char *name, bool as_field, View 
     Map map = lines ? (Map){lines->len, (MapEntry *)lines->data} : image->map;
     view->selection = selection_new(&map, name, NULL, session->diagnostics);
     if (!view->selection || !as_field) return view->selection;
+    FREE_IF_OUT_OF_MEMORY(view->selection, selection_free);
     return (view->field = field_of_symbol(image, view->selection, session->diagnostics));
 }
 
@@ -37,7 +38,7 @@ ScheeliteSymbol describe_values(ScalarType type, const Shape *shape) {
 }
 
 static bool describe(Scheelite *session, const char *name, bool as_field, ScheeliteSymbol *symbol) {
-    WITH_DEFAULT_THREAD_STATE;
+    LIBRARY_CALL(session);
     g_auto(View) view = {0};
     if (!library_begin(session) || !find_view(session, name, as_field, &view)) return false;
     Shape shape = as_field ? view.field->shape : selection_shape(view.selection);
@@ -95,7 +96,7 @@ static bool is_whole(const Selection *selection, NumberFormat format, size_t siz
 
 static bool read_symbol(Scheelite *session, const char *name, bool as_field, void *values,
                         size_t size) {
-    WITH_DEFAULT_THREAD_STATE;
+    LIBRARY_CALL(session);
     g_auto(View) view = {0};
     return library_begin(session) && find_view(session, name, as_field, &view) &&
            selection_has_values(view.selection, "reading", session->diagnostics) &&
@@ -132,7 +133,7 @@ bool write_symbol(Scheelite *session, const Deed *deed) {
 }
 
 static bool write_numbers(Scheelite *session, const char *format, Deed deed) {
-    WITH_DEFAULT_THREAD_STATE;
+    LIBRARY_CALL(session);
     return library_begin(session) && parse_format(format, &deed.format, session->diagnostics) &&
            do_deed(session, &deed);
 }

@@ -1,9 +1,11 @@
+#include "lib/base/headroom.h"
 #include "runtime/host/commands.h"
 #include "runtime/host/launch.h"
 #include "runtime/simfabric/log.h"
 
 static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
     g_auto(Launch) launch = {0};
+    FREE_IF_OUT_OF_MEMORY(launch.run, run_free);
     ExitStatus status = launch_start(&launch, arguments, NULL, diagnostics);
     if (status != EXIT_DONE) return status;
 

@@ -41,6 +41,11 @@ static void unload(Scheelite *session) {
     forget_profile(session);
 }
 
+bool library_give_up(Scheelite *session) {
+    unload(session);
+    return report_out_of_memory(session->diagnostics);
+}
+
 void scheelite_free(Scheelite *session) {
     if (!session) return;
     unload(session);
@@ -123,7 +128,7 @@ uint64_t scheelite_progress(const Scheelite *session) {
 }
 
 bool scheelite_load(Scheelite *session, const char *path, const ScheeliteOptions *options) {
-    WITH_DEFAULT_THREAD_STATE;
+    LIBRARY_CALL_THAT_RUNS(session);
     forget_messages(session);
     unload(session);
     ScheeliteOptions given = options ? *options : (ScheeliteOptions){0};
@@ -156,7 +161,7 @@ bool library_connect(Scheelite *session) {
 }
 
 bool scheelite_reset(Scheelite *session) {
-    WITH_DEFAULT_THREAD_STATE;
+    LIBRARY_CALL_THAT_RUNS(session);
     if (!library_begin(session)) return false;
     recorder_detach(session->recorder);
     forget_profile(session);
@@ -192,7 +197,7 @@ int scheelite_kernel_at(const Scheelite *session, uint32_t x, uint32_t y) {
 }
 
 bool scheelite_kernel(Scheelite *session, int index, ScheeliteKernel *kernel) {
-    WITH_DEFAULT_THREAD_STATE;
+    LIBRARY_CALL(session);
     if (!library_begin(session)) return false;
     if (index < 0 || index >= scheelite_kernel_count(session))
         return diag_error(session->diagnostics, NO_SPAN, "there is no kernel %d", index);

@@ -1,6 +1,7 @@
 #include "runtime/host/session.h"
 
 #include "compiler/tungsten/compile.h"
+#include "lib/base/headroom.h"
 #include "lib/base/source.h"
 
 // The first setting or compiler's word that was given, or NULL. A debugger can do without its own.
@@ -33,6 +34,7 @@ bool session_restart(Session *session, const MachineOptions *options, Diagnostic
 Session *session_open(const char *path, const PaintOptions *paint, const MachineOptions *options,
                       Diagnostics *diagnostics) {
     g_autoptr(Session) session = g_new0(Session, 1);
+    FREE_IF_OUT_OF_MEMORY(session, session_free);
     PaintOptions listing = *paint;
     listing.listings = session->listings = g_ptr_array_new_with_free_func(g_free);
     session->image = is_source_path(path) ? paint_image(path, &listing, diagnostics)

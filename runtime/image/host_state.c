@@ -2,6 +2,7 @@
 
 #include "lib/base/bytes.h"
 #include "lib/base/files.h"
+#include "lib/base/headroom.h"
 #include "runtime/machine/observe.h"
 
 #include <sys/stat.h>
@@ -70,8 +71,7 @@ static void name_stream(Stream *stream, const char *file) {
 }
 
 static void gather(const HostState *host, Stream *stream) {
-    g_autoptr(GArray) fresh = machine_collect(host->machine, stream->port);
-    g_array_append_vals(stream->wavelets, fresh->data, fresh->len);
+    machine_collect(host->machine, stream->port, stream->wavelets);
 }
 
 static void write_stream(GByteArray *out, const Stream *stream) {
@@ -89,8 +89,9 @@ static void write_stream(GByteArray *out, const Stream *stream) {
                          wavelets ? wavelets->len : 0};
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) bytes_put_leb128(out, fields[i]);
     g_byte_array_append(out, (guint8 *)stream->file, name);
-    if (wavelets)
-        g_byte_array_append(out, (guint8 *)wavelets->data, wavelets->len * sizeof(uint32_t));
+    if (!wavelets) return;
+    headroom_require_growth(out->len, wavelets->len * sizeof(uint32_t));
+    g_byte_array_append(out, (guint8 *)wavelets->data, wavelets->len * sizeof(uint32_t));
 }
 
 static bool read_stream(HostState *host, Cursor *in) {
@@ -106,7 +107,7 @@ static bool read_stream(HostState *host, Cursor *in) {
     if (name) stream->file = g_strndup(cursor_take(in, name), name);
     if (in->overran || held > in->left / sizeof(uint32_t)) return false;
     if (!stream->wavelets) return stream->file && !held;
-    g_array_append_vals(stream->wavelets, cursor_take(in, held * sizeof(uint32_t)), held);
+    large_array_append(stream->wavelets, cursor_take(in, held * sizeof(uint32_t)), held);
     g_autoptr(Diagnostics) ignored = diagnostics_new();
     return stream->count <= held && machine_listen(host->machine, port, ignored);
 }
@@ -157,6 +158,7 @@ void host_set_recorded(HostState *host, GBytes *recorded) {
 
 bool host_save(HostState *host, const char *path, Diagnostics *diagnostics) {
     g_autoptr(GByteArray) record = g_byte_array_new();
+    FREE_IF_OUT_OF_MEMORY(record, g_byte_array_unref);
     size_t size = host->recorded ? g_bytes_get_size(host->recorded) : 0;
     bytes_put_leb128(record, host->flags | (size ? RECORDED : 0));
     if (size) {

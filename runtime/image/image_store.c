@@ -1,4 +1,5 @@
 // An open row is its unpacked runs. Writes gather beside them, and the two are merged on closing.
+#include "lib/base/headroom.h"
 #include "runtime/image/store.h"
 
 #include <stdlib.h>
@@ -68,6 +69,7 @@ static void read_words(void *opened, MemoryRun wanted, uint16_t *words) {
 
 static void write_words(void *opened, MemoryRun run, const uint16_t *words) {
     GByteArray *written = ((OpenRow *)opened)->written;
+    headroom_require_growth(written->len, sizeof run + run.count * sizeof *words);
     g_byte_array_append(written, (const guint8 *)&run, sizeof run);
     g_byte_array_append(written, (const guint8 *)words, run.count * sizeof *words);
 }
@@ -144,7 +146,7 @@ static size_t flatten(Layer *layers, size_t count, MemoryRun *out) {
 static GBytes *merge(const OpenRow *row) {
     size_t count;
     g_autofree Layer *layers = gather_layers(row, &count);
-    g_autofree char *merged = g_malloc(g_bytes_get_size(row->stored) + row->written->len);
+    g_autofree char *merged = LARGE_NEW(char, g_bytes_get_size(row->stored) + row->written->len);
     MemoryRun *out = (MemoryRun *)merged;
     for (size_t done = 0; done < count; out = (MemoryRun *)memory_run_next(out))
         done += flatten(layers + done, count - done, out);

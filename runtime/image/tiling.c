@@ -1,5 +1,7 @@
 #include "runtime/image/tiling.h"
 
+#include "lib/base/headroom.h"
+
 #include <string.h>
 
 Tiling *tiling_new(const char *name, ScalarType type, const Record *record) {
@@ -59,7 +61,7 @@ const Record *symbol_record(const Image *image, const Selection *selection) {
 static void add_tiles(Tiling *tiling, const SelectedLine *line, int level, int outer, Tile tile) {
     if (level == outer) {
         tile.first = tile.in_order;
-        g_array_append_val(tiling->tiles, tile);
+        large_array_append(tiling->tiles, &tile, 1);
         return;
     }
     const MapDimension *dimension = &line->entry->dimensions[level];
@@ -100,7 +102,9 @@ static int compare_places(const void *first, const void *second) {
 
 Tiling *tiling_of_symbol(const Image *image, const Selection *selection) {
     Tiling *tiling = tiling_new(selection->name, selection->type, symbol_record(image, selection));
+    FREE_IF_OUT_OF_MEMORY(tiling, tiling_free);
     for (size_t i = 0; i < selection->line_count; i++) add_line(tiling, &selection->lines[i]);
+    headroom_require(tiling->tiles->len * (2 * sizeof(Tile *))); // to sort them
     g_array_sort(tiling->tiles, compare_places);
     tiling->shape = selection_shape(selection);
     tiling->words = selection->words;
@@ -165,7 +169,7 @@ bool arrange_as_grid(Tiling *tiling, Diagnostics *diagnostics) {
             return refuse_pair(tiling, "one array", model, &tile, diagnostics);
         tile.first = cell * tile.words;
         tile.row_words = tile.words;
-        g_array_append_val(tiles, tile);
+        large_array_append(tiles, &tile, 1);
     }
     tiling->tiles = tiles;
     tiling->words = (size_t)tiles->len * model->words;

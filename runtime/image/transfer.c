@@ -3,6 +3,7 @@
 // for each PE is a few additions and a copy.
 #include "runtime/image/transfer.h"
 
+#include "lib/base/headroom.h"
 #include "lib/base/workers.h"
 
 #include <string.h>
@@ -48,6 +49,7 @@ static void repeat(GArray *places, const SelectedLine *line, int index) {
     Place step = {dimension->address_step, dimension->x_step, dimension->y_step,
                   line->strides[index]};
     guint count = places->len;
+    headroom_require(2 * sizeof(Place) * count * dimension->extent);
     Place *place = (Place *)g_array_set_size(places, count * dimension->extent)->data;
     for (guint i = count; i < places->len; i++) place[i] = add(place[i - count], step);
 }
@@ -152,6 +154,7 @@ static int compare_rows(const void *a, const void *b) {
 
 static bool move(Transfer transfer, const Selection *selection, Diagnostics *diagnostics) {
     g_autoptr(Arena) arena = arena_new();
+    ON_OUT_OF_MEMORY return report_out_of_memory(diagnostics);
     GArray *strips = transfer.strips = arena_array(arena, sizeof(Strip));
     GArray *row_starts = transfer.row_starts = arena_array(arena, sizeof(guint));
     for (size_t i = 0; i < selection->line_count; i++)
@@ -188,11 +191,12 @@ static void prefer_huge_pages(char *buffer, size_t size) {
 }
 
 uint16_t *symbol_buffer(const Selection *selection, Diagnostics *diagnostics) {
-    uint16_t *words = g_try_new(uint16_t, selection->words + 1);
+    bool fits = selection->words * sizeof(uint16_t) <= headroom();
+    uint16_t *words = fits ? g_try_new(uint16_t, selection->words + 1) : NULL;
     if (words) prefer_huge_pages((char *)words, selection->words * sizeof *words);
     if (!words)
-        diag_error(diagnostics, NO_SPAN, "not enough memory for the %zu words of %s",
-                   selection->words, selection->name);
+        diag_error(diagnostics, NO_SPAN, "out of memory for the %zu words of %s", selection->words,
+                   selection->name);
     return words;
 }
 

@@ -65,7 +65,7 @@ void checkpoint_outdate(Machine *machine, Time start) {
          g_hash_table_iter_next(&ports, &key, &kept);) {
         GArray *heard =
             g_hash_table_lookup(shard_of_row(machine, channel_key_from(key).y)->listeners, key);
-        g_array_append_vals(kept, heard->data, heard->len);
+        large_array_append(kept, heard->data, heard->len);
         g_array_set_size(heard, 0);
     }
 }
@@ -97,6 +97,8 @@ void checkpoint_replay(Machine *machine) {
 // A machine that presumes nothing is unlikely to go back, and then takes a snapshot.
 static void do_deed(Machine *machine, Deed deed, const void *data) {
     Checkpoint *checkpoint = machine->checkpoint;
+    if (machine->presuming && !checkpoint->outdated)
+        headroom_require_growth(checkpoint->deeds->len, sizeof deed + padded(deed.size) + 1);
     carry_out(machine, &deed, data);
     checkpoint->outdated |= !machine->presuming;
     if (checkpoint->outdated) return;
@@ -160,14 +162,11 @@ bool machine_listen(Machine *machine, EdgePort port, Diagnostics *diagnostics) {
     return true;
 }
 
-GArray *machine_collect(Machine *machine, EdgePort port) {
+void machine_collect(Machine *machine, EdgePort port, GArray *wavelets) {
+    g_autoptr(GArray) none = no_wavelets();
     GArray *heard =
-        g_hash_table_lookup(machine->checkpoint->collected, channel_key_bits(key_of(port)));
-    GArray *wavelets = no_wavelets();
-    if (heard) {
-        g_array_append_vals(wavelets, heard->data, heard->len);
-        g_array_set_size(heard, 0);
-    }
-    ranks_gather(machine, wavelets);
-    return wavelets;
+        g_hash_table_lookup(machine->checkpoint->collected, channel_key_bits(key_of(port))) ?: none;
+    ranks_gather(machine, heard);
+    large_array_append(wavelets, heard->data, heard->len);
+    g_array_set_size(heard, 0);
 }

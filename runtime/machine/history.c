@@ -130,6 +130,7 @@ static void open_list(Reader *reader, const Position *list) {
     History *history = reader->history;
     Bookmark *bookmark = g_hash_table_lookup(history->bookmarks, list);
     if (!bookmark) {
+        headroom_require(sizeof *bookmark + reader->width * sizeof(Position));
         bookmark = g_malloc(sizeof *bookmark + reader->width * sizeof(Position));
         bookmark->all = *list;
         for (uint32_t lane = 0; lane < reader->width; lane++) bookmark->lanes[lane] = *list;

@@ -88,10 +88,11 @@ static bool make_shard(void *context, size_t local, Diagnostics *diagnostics) {
 }
 
 static void release_shards(Machine *machine) {
-    for (int i = 0; i < machine->local_count; i++) shard_release(&machine->shards[i]);
-    team_free(machine->team);
-    free(machine->shards);
-    g_free(machine->shard_of_row);
+    for (int i = 0; machine->shards && i < machine->local_count; i++)
+        shard_release(&machine->shards[i]);
+    g_clear_pointer(&machine->team, team_free);
+    g_clear_pointer(&machine->shards, free);
+    g_clear_pointer(&machine->shard_of_row, g_free);
 }
 
 // Decides what the presumptions allow, and keeps those of them that are of use.
@@ -162,9 +163,9 @@ static void equip(Machine *machine) {
 
 static void unequip(Machine *machine) {
     for (guint i = 0; i < machine->image->kernels->len; i++)
-        decoded_program_free(machine->programs[i]);
-    totals_free(machine->totals);
-    slices_free(machine->slices);
+        g_clear_pointer(&machine->programs[i], decoded_program_free);
+    g_clear_pointer(&machine->totals, totals_free);
+    g_clear_pointer(&machine->slices, slices_free);
 }
 
 // Refusing now is kinder than being killed by the system some minutes in.
@@ -174,19 +175,21 @@ static bool fits_in_memory(const Machine *machine, Diagnostics *diagnostics) {
     for (guint i = 0; i < machine->image->kernels->len; i++)
         sizes[i] = lane_bytes(machine->programs[i]);
     g_autofree uint64_t *rows = weigh_rows(layout, sizes);
-    uint64_t needed = 0, room = pool_room();
+    uint64_t needed = 0, room = headroom();
     for (uint32_t y = layout->top; y < layout->height; y++)
         if (shard_of_row(machine, y)) needed += rows[layout->row_class[y]];
     if (needed <= room) return true;
     g_autofree char *needed_text = g_format_size(needed), *room_text = g_format_size(room);
-    diag_error(diagnostics, NO_SPAN, "the PEs need %s of memory, and this process can have only %s",
-               needed_text, room_text);
+    diag_error(diagnostics, NO_SPAN,
+               "the PEs need %s of memory, and this process can have only %s more", needed_text,
+               room_text);
     diag_hint(diagnostics, "spread them over more machines with `mpirun -n N simfabric ...`");
     return false;
 }
 
 Machine *machine_new(const Image *image, const MachineOptions *options, Diagnostics *diagnostics) {
     g_autoptr(Machine) machine = g_new0(Machine, 1);
+    FREE_IF_OUT_OF_MEMORY(machine, machine_free);
     Simd simd = MAX(options->simd, host_simd());
     *machine = (Machine){.image = image,
                          .layout = &image->layout,

@@ -1,4 +1,7 @@
 // The simulator: a mesh of PEs, loaded from an image and run.
+//
+// Any call may run out of memory: see lib/base/headroom.h. If it was running, refitting or feeding
+// the machine, that can then only be freed.
 #pragma once
 
 #include "lib/base/arguments.h"
@@ -17,6 +20,8 @@ typedef struct Cluster {
     void (*exchange)(int first, int end, GByteArray *const *sent, GByteArray **received);
     // Replaces each value with the least that any rank gave for it.
     void (*least)(uint32_t *values, int count);
+    // Ends all ranks, for one that cannot go on with them.
+    void (*abandon)(const char *why);
 } Cluster;
 
 static inline bool cluster_leads(const Cluster *cluster) { return !cluster || cluster->rank == 0; }
@@ -116,5 +121,5 @@ typedef struct EdgePort {
 bool machine_feed(Machine *machine, EdgePort port, const uint32_t *wavelets, size_t count,
                   Diagnostics *diagnostics);
 bool machine_listen(Machine *machine, EdgePort port, Diagnostics *diagnostics);
-// Hands over the data wavelets (uint32_t) that have left by a listened port since the last call.
-GArray *machine_collect(Machine *machine, EdgePort port);
+// Appends the data wavelets (uint32_t) that have left by a listened port since the last call.
+void machine_collect(Machine *machine, EdgePort port, GArray *wavelets);

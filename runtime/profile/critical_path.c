@@ -1,5 +1,6 @@
 #include "runtime/profile/critical_path.h"
 
+#include "lib/base/headroom.h"
 #include "lib/machine/timing.h"
 #include "runtime/profile/releases.h"
 
@@ -175,12 +176,12 @@ static void reverse(GArray *array) {
 CriticalPath *critical_path_new(const Image *image, Machine *machine, uint64_t began) {
     g_autoptr(History) history = history_new(machine);
     if (!history) return NULL;
+    uint64_t *cycles = LARGE_NEW(uint64_t, (size_t)image->layout.width * image->layout.height);
     CriticalPath *path = g_new(CriticalPath, 1);
-    *path =
-        (CriticalPath){.until = machine_clock(machine),
-                       .kernels = g_ptr_array_new_with_free_func(g_free),
-                       .pes = g_new0(uint64_t, (size_t)image->layout.width * image->layout.height),
-                       .visits = g_array_new(false, false, sizeof(Visit))};
+    *path = (CriticalPath){.until = machine_clock(machine),
+                           .kernels = g_ptr_array_new_with_free_func(g_free),
+                           .pes = cycles,
+                           .visits = g_array_new(false, false, sizeof(Visit))};
     g_ptr_array_set_size(path->kernels, (int)image->kernels->len);
     g_array_set_clear_func(path->visits, visit_clear);
     g_autoptr(GHashTable) lines = g_hash_table_new(NULL, NULL);

@@ -1,4 +1,5 @@
 #include "assembler/assembler.h"
+#include "lib/base/headroom.h"
 #include "runtime/profile/profile.h"
 #include "runtime/profile/sources.h"
 
@@ -131,7 +132,7 @@ static void append_links(const Printer *printer) {
     for (uint32_t y = layout->top; y < layout->height; y++) {
         for (uint32_t x = layout->left; x < layout->width; x++) {
             Congestion router = {profile_of_router(printer->profile, x, y), x, y};
-            if (router.cycles) g_array_append_val(routers, router);
+            if (router.cycles) large_array_append(routers, &router, 1);
             total += router.cycles;
         }
     }

@@ -1,4 +1,5 @@
 // Frames as lines of text: the printf that kernels lack.
+#include "lib/base/headroom.h"
 #include "runtime/record/state.h"
 
 #include <inttypes.h>
@@ -49,7 +50,7 @@ void arrivals_print(FILE *stream, Recording *const *recordings, size_t count) {
         for (size_t index = 0; index < tile_count(recording); index++) {
             const Tile *tile = tiling_tile(recording->subject.tiling, index);
             Line line = {0, recording->passed[index], tile->y << 16 | tile->x, i, recording, index};
-            if (find_line(&line)) g_array_append_val(lines, line);
+            if (find_line(&line)) large_array_append(lines, &line, 1);
             recording->passed[index] = recording_frames_of(recording, index);
         }
     }

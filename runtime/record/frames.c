@@ -1,4 +1,5 @@
 // The files in which a recording keeps its frames.
+#include "lib/base/headroom.h"
 #include "lib/formats/data_file.h"
 #include "lib/formats/number_table.h"
 #include "runtime/record/state.h"
@@ -186,7 +187,7 @@ static void fill_gaps(Recording *recording) {
     for (size_t tile = 0; recording->padded < recording->frames && tile < tile_count(recording);
          tile++)
         if (recording_frames_of(recording, tile) < recording->frames)
-            g_array_append_val(short_tiles, tile);
+            large_array_append(short_tiles, &tile, 1);
     uint64_t step = BYTES_AT_ONCE / frame_bytes(recording) + 1;
     for (uint64_t frame = recording->padded; frame < recording->frames; frame += step) {
         for (guint i = 0; i < short_tiles->len; i++) {
@@ -219,7 +220,7 @@ static bool write_copy(const Recording *recording, Diagnostics *diagnostics) {
     g_autoptr(GString) header = header_for(recording, recording->frames, 0);
     if (is_npy_path(path)) fwrite(header->str, 1, header->len, output.stream);
     uint64_t step = COPIED_AT_ONCE / frame_bytes(recording) + 1;
-    g_autofree uint16_t *words = g_new(uint16_t, step * tiling->words);
+    g_autofree uint16_t *words = LARGE_NEW(uint16_t, step * tiling->words);
     for (uint64_t frame = 0; frame < recording->frames && !ferror(output.stream); frame += step) {
         uint64_t count = MIN(step, recording->frames - frame);
         if (!recording_read(recording, frame, count, words, diagnostics)) {

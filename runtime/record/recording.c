@@ -1,3 +1,4 @@
+#include "lib/base/headroom.h"
 #include "runtime/machine/observe.h"
 #include "runtime/record/state.h"
 
@@ -43,7 +44,7 @@ static void begin_leg(void *context, bool again) {
 
 static void index_tiles(Recording *recording, const Image *image) {
     const Layout *layout = recording->layout = &image->layout;
-    recording->tile_at = g_new0(uint32_t, (size_t)layout->width * layout->height);
+    recording->tile_at = LARGE_NEW(uint32_t, (size_t)layout->width * layout->height);
     for (size_t i = 0; i < tile_count(recording); i++) {
         const Tile *tile = tiling_tile(recording->subject.tiling, i);
         if (!tile->is_hole) recording->tile_at[(size_t)tile->y * layout->width + tile->x] = i + 1;
@@ -61,9 +62,9 @@ bool recording_attach(Recording *recording, const Image *image, Machine *machine
     if (!cluster_leads(cluster)) keep_own_tiles(recording->subject.tiling, machine);
     index_tiles(recording, image);
     recording->machine = machine;
-    recording->arrivals = g_new0(uint64_t, tile_count(recording));
-    recording->leg_start = g_new0(uint64_t, tile_count(recording));
-    recording->passed = g_new0(uint64_t, tile_count(recording));
+    recording->arrivals = LARGE_NEW(uint64_t, tile_count(recording));
+    recording->leg_start = LARGE_NEW(uint64_t, tile_count(recording));
+    recording->passed = LARGE_NEW(uint64_t, tile_count(recording));
     uint64_t period = request->at ? 0 : request->every * request->stride;
     recording->probe = (Probe){period, recording->subject.sites, recording, frames_take, begin_leg};
     if (period) recording->first_frame = (machine_clock(machine) + period - 1) / period;

@@ -1,5 +1,6 @@
 #include "runtime/record/spool.h"
 
+#include "lib/base/headroom.h"
 #include "runtime/machine/machine.h"
 
 #include <errno.h>
@@ -96,6 +97,10 @@ static uint64_t grow(Spool *spool, uint64_t needed) {
 }
 
 static bool move_window(Spool *spool, struct Window *window, uint64_t number) {
+    if (!window->start && headroom() < WINDOW + OVERLAP) {
+        g_atomic_int_set(&spool->error, ENOMEM);
+        return false;
+    }
     close_window(window);
     char *start = mmap(NULL, WINDOW + OVERLAP, PROT_READ | PROT_WRITE, MAP_SHARED,
                        spool->descriptor, (off_t)(number * WINDOW));

@@ -2,6 +2,7 @@
 
 #include "assembler/assembler.h"
 #include "lib/base/files.h"
+#include "lib/base/headroom.h"
 #include "lib/base/source.h"
 #include "lib/formats/probe.h"
 
@@ -208,7 +209,7 @@ static bool tile_variable(Search *search, Tiling **tiling) {
             const Shape **shape = &shapes[holding - search->holdings];
             if (!*shape) *shape = arena_copy((*tiling)->arena, &holding->shape, sizeof(Shape));
             Tile tile = {x, y, .words = holding->words, .shape = *shape};
-            g_array_append_val((*tiling)->tiles, tile);
+            large_array_append((*tiling)->tiles, &tile, 1);
         }
     }
     return *tiling || refuse_name(search);

@@ -88,7 +88,7 @@ json_t *report_ending(Report *report) {
     g_autoptr(GArray) blockages = g_array_new(false, false, sizeof(Blockage));
     machine_diagnose(subject->machine, explanation, blockages);
     Catalog situations = catalog_new();
-    g_autofree uint64_t *plane = g_new0(uint64_t, plane_size(layout));
+    g_autofree uint64_t *plane = LARGE_NEW(uint64_t, plane_size(layout));
     for (uint32_t y = layout->top; ending != ENDING_FINISHED && y < layout->height; y++)
         for (uint32_t x = layout->left; x < layout->width; x++)
             plane[plane_index(layout, x, y)] = situation(report, &situations, x, y);

@@ -73,7 +73,7 @@ static Picture *picture_new(const Tiling *tiling) {
     }
     rank_places(across);
     rank_places(down);
-    picture->tiles = g_new0(const Tile *, (size_t)across->count * down->count);
+    picture->tiles = LARGE_NEW(const Tile *, (size_t)across->count * down->count);
     for (guint i = 0; i < tiling->tiles->len; i++) {
         const Tile *tile = tiling_tile(tiling, i);
         if (!tile->is_hole)
@@ -116,7 +116,7 @@ static void add_sample(Picture *picture, const uint16_t *words) {
         memcpy(&bits, &value, sizeof value);
     else
         memcpy(&bits, &(float){(float)value}, sizeof(float));
-    g_array_append_val(picture->bits, bits);
+    large_array_append(picture->bits, &bits, 1);
 }
 
 static json_t *describe_axis(const Axis *axis) {
@@ -142,10 +142,11 @@ static json_t *describe_picture(const Picture *picture, const uint64_t *depths) 
 static json_t *describe_symbol(const ReportSubject *subject, const Selection *selection,
                                size_t *samples_left, size_t sharers) {
     g_autoptr(Tiling) tiling = tiling_of_symbol(subject->image, selection);
+    FREE_IF_OUT_OF_MEMORY(tiling, tiling_free);
     g_autoptr(Picture) picture = picture_new(tiling);
     thin(picture, *samples_left / sharers);
     *samples_left -= MIN(*samples_left, sample_count(picture));
-    g_autofree uint64_t *depths = g_new(uint64_t, sample_count(picture));
+    g_autofree uint64_t *depths = LARGE_NEW(uint64_t, sample_count(picture));
     for (size_t sample = 0; sample < sample_count(picture); sample++) {
         uint32_t word;
         uint16_t words[sizeof(uint64_t) / sizeof(uint16_t)];
@@ -217,8 +218,8 @@ static json_t *describe_recording(Recording *recording, size_t samples, Diagnost
     uint64_t kept =
         MIN(frames, CLAMP(samples / MAX(sample_count(picture), 1), LEAST_FRAMES, MOST_FRAMES));
     thin(picture, samples / MAX(kept, 1));
-    g_autofree uint16_t *words = g_new(uint16_t, tiling->words);
-    g_autofree uint64_t *depths = g_new0(uint64_t, sample_count(picture));
+    g_autofree uint16_t *words = LARGE_NEW(uint16_t, tiling->words);
+    g_autofree uint64_t *depths = LARGE_NEW(uint64_t, sample_count(picture));
     json_t *moments = json_array();
     for (uint64_t i = 0; i < kept; i++) {
         uint64_t frame = i ? i * (frames - 1) / (kept - 1) : 0;

@@ -9,7 +9,7 @@ static json_t *describe_counts(const uint64_t *counts, size_t size) {
     int64_t most = 0;
     for (size_t i = 0; counts && i < size; i++) most = MAX(most, (int64_t)counts[i]);
     if (!most) return json_null();
-    g_autofree uint8_t *bytes = g_malloc(size);
+    g_autofree uint8_t *bytes = LARGE_NEW(uint8_t, size);
     float scale = (float)UINT8_MAX * UINT8_MAX / (float)most;
     for (size_t i = 0; i < size; i++) {
         int64_t count = MAX((int64_t)counts[i], 0);
@@ -71,7 +71,7 @@ json_t *report_path(Report *report) {
     for (guint i = 0; i < path->visits->len; i++)
         json_array_append_new(visits,
                               describe_visit(report, &g_array_index(path->visits, Visit, i)));
-    g_autofree uint64_t *plane = g_new(uint64_t, plane_size(layout));
+    g_autofree uint64_t *plane = LARGE_NEW(uint64_t, plane_size(layout));
     for (uint32_t y = layout->top; y < layout->height; y++)
         for (uint32_t x = layout->left; x < layout->width; x++)
             plane[plane_index(layout, x, y)] = path->pes[(size_t)y * layout->width + x];

@@ -5,7 +5,8 @@ static json_t *describe_planes(const ReportSubject *subject) {
     enum { LINKS = SPENT_KINDS, TYPES, PLANES };
     const Layout *layout = &subject->image->layout;
     size_t count = plane_size(layout);
-    g_autofree uint64_t *planes = g_new(uint64_t, PLANES * count);
+    g_autofree uint64_t *planes = LARGE_NEW(uint64_t, PLANES * count);
+    FREE_IF_OUT_OF_MEMORY(planes, g_free);
     for (uint32_t y = layout->top; y < layout->height; y++) {
         for (uint32_t x = layout->left; x < layout->width; x++) {
             uint64_t *value = planes + plane_index(layout, x, y);

@@ -32,9 +32,10 @@ json_t *catalog_finish(Catalog *catalog) {
 json_t *report_bytes(const uint8_t *bytes, size_t size) {
     enum { HURRIED_SIZE = 1 << 18 };
     uLongf packed_size = compressBound(size);
-    g_autofree uint8_t *packed = g_malloc(packed_size);
+    g_autofree uint8_t *packed = LARGE_NEW(uint8_t, packed_size);
     int level = size > HURRIED_SIZE ? Z_BEST_SPEED : Z_DEFAULT_COMPRESSION;
-    if (compress2(packed, &packed_size, bytes, size, level) != Z_OK) g_error("out of memory");
+    if (compress2(packed, &packed_size, bytes, size, level) != Z_OK) out_of_memory();
+    headroom_require(3 * packed_size); // for two copies of its text
     g_autofree char *text = g_base64_encode(packed, packed_size);
     return json_string_nocheck(text);
 }
@@ -43,7 +44,7 @@ json_t *report_numbers(const uint64_t *numbers, size_t count) {
     uint64_t all = 0;
     for (size_t i = 0; i < count; i++) all |= numbers[i];
     size_t width = all ? (g_bit_storage(all) + 7) / 8 : 0;
-    g_autofree uint8_t *bytes = g_malloc(width * count);
+    g_autofree uint8_t *bytes = LARGE_NEW(uint8_t, width * count);
     for (size_t byte = 0; byte < width; byte++)
         for (size_t i = 0; i < count; i++) bytes[byte * count + i] = numbers[i] >> 8 * byte;
     return report_bytes(bytes, width * count);

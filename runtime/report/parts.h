@@ -1,6 +1,7 @@
 // The data that the page's scripts read. page/data.js describes it from their side.
 #pragma once
 
+#include "lib/base/headroom.h"
 #include "runtime/profile/critical_path.h"
 #include "runtime/report/report.h"
 

@@ -40,6 +40,7 @@ static json_t *describe_run(const ReportSubject *subject, Diagnostics *diagnosti
 
 // With no '<' in it, the data can neither end its script element nor open a comment.
 static int append_escaped(const char *json, size_t size, void *page) {
+    headroom_require_growth(((GString *)page)->len, size + 1);
     for (size_t i = 0; i < size; i++) {
         if (json[i] == '<')
             g_string_append(page, "\\u003c");
@@ -71,6 +72,8 @@ static bool append_file(GString *page, const char *name, const json_t *data,
 
 bool report_write(const ReportSubject *subject, const char *path, Diagnostics *diagnostics) {
     g_autoptr(GString) page = g_string_new(NULL);
+    ON_OUT_OF_MEMORY return diag_error(diagnostics, NO_SPAN, "cannot write %s: out of memory",
+                                       path);
     json_t *data = describe_run(subject, diagnostics);
     bool filled = data && append_file(page, "page.html", data, diagnostics);
     json_decref(data);

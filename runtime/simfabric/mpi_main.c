@@ -5,6 +5,10 @@
 #include <mpi.h>
 #include <sched.h>
 #include <stdio.h>
+#include <unistd.h>
+
+// Standard error, which every rank but the first has otherwise closed.
+static int last_words;
 
 // MPI's own waits spin, which starves the other ranks when they share cores.
 static void wait_for(MPI_Request *request) {
@@ -35,8 +39,14 @@ static void least(uint32_t *values, int count) {
     wait_for(&request);
 }
 
+static void abandon(const char *why) {
+    dprintf(last_words, "%s", why);
+    MPI_Abort(MPI_COMM_WORLD, EXIT_BAD_INPUT);
+}
+
 int main(int argc, char **argv) {
-    Cluster cluster = {.exchange = exchange, .least = least};
+    Cluster cluster = {.exchange = exchange, .least = least, .abandon = abandon};
+    last_words = dup(STDERR_FILENO);
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &cluster.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &cluster.ranks);

@@ -1,5 +1,6 @@
 #include "runtime/simfabric/simfabric.h"
 
+#include "lib/base/headroom.h"
 #include "runtime/simfabric/log.h"
 #include "runtime/simfabric/ranks.h"
 
@@ -28,6 +29,11 @@ static ExitStatus simulate(const Arguments *arguments, Diagnostics *diagnostics)
     if (!cluster_agrees(cluster, !diagnostics->errors, diagnostics) || !run)
         return EXIT_BAD_COMMAND_LINE;
     if (!has_joined_the_others(arguments, diagnostics)) return EXIT_BAD_INPUT;
+    ON_OUT_OF_MEMORY {
+        report_out_of_memory(diagnostics);
+        if (cluster) cluster->abandon(diagnostics->text->str);
+        return EXIT_BAD_INPUT;
+    }
     run->options.cluster = cluster;
     const char *path = argument(arguments, "elf");
     run_files_read(&run->files, path, FILE_PROGRAM);

@@ -1,5 +1,6 @@
 #include "runtime/simfabric/streams.h"
 
+#include "lib/base/headroom.h"
 #include "lib/formats/data_file.h"
 #include "lib/formats/number_table.h"
 
@@ -47,7 +48,7 @@ bool stream_feed(const HostStream *stream, HostState *host, uint64_t *digest,
         return diag_error(diagnostics, NO_SPAN, "%s holds %zu bytes, and a wavelet takes 4",
                           stream->path, size);
     bool in_place = format.bytes == sizeof(uint32_t) && (uintptr_t)data % sizeof(uint32_t) == 0;
-    g_autofree uint32_t *widened = in_place ? NULL : g_new0(uint32_t, count + 1);
+    g_autofree uint32_t *widened = in_place ? NULL : LARGE_NEW(uint32_t, count + 1);
     for (size_t i = 0; widened && i < count; i++)
         memcpy(&widened[i], data + i * format.bytes, format.bytes);
     // A stream that is too long is refused before it is read.

@@ -53,7 +53,8 @@ static void set(Twins *twins, uint32_t x, uint32_t y, uint32_t value) {
 static void check_stream(Twins *twins, const Reference *reference) {
     EdgePort at = twins->exit;
     g_autoptr(GArray) wanted = reference_collect(reference, at.x, at.y, at.port, at.color);
-    g_autoptr(GArray) got = machine_collect(twins->machine, at);
+    g_autoptr(GArray) got = g_array_new(false, false, sizeof(uint32_t));
+    machine_collect(twins->machine, at, got);
     ck_assert_uint_eq(twins->heard + got->len, wanted->len);
     for (guint i = 0; i < got->len; i++)
         ck_assert_uint_eq(g_array_index(got, uint32_t, i),

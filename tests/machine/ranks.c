@@ -64,7 +64,7 @@ void run_as_ranks(int ranks, RankWork *work, void *context) {
     Rank all[MOST_RANKS];
     for (int i = 0; i < ranks; i++)
         all[i] = (Rank){
-            {i, ranks, exchange, least},        all,          .lock = PTHREAD_MUTEX_INITIALIZER,
+            {i, ranks, exchange, least, NULL},  all,          .lock = PTHREAD_MUTEX_INITIALIZER,
             .posted = PTHREAD_COND_INITIALIZER, .work = work, .context = context};
     for (int i = 0; i < ranks; i++) all[i].thread = g_thread_new("rank", be_a_rank, &all[i]);
     for (int i = 0; i < ranks; i++) g_thread_join(all[i].thread);

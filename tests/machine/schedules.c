@@ -102,9 +102,9 @@ static GPtrArray *compare_streams(const Mesh *mesh, const Reference *reference, 
     FOR_EACH_STREAM(stream, mesh) {
         EdgePort at = stream->port;
         g_autoptr(GArray) wanted = reference_collect(reference, at.x, at.y, at.port, at.color);
-        GArray *got = machine_collect(machine, at),
-               *earlier = way->core ? way->heard->pdata[heard->len] : NULL;
-        if (earlier) g_array_prepend_vals(got, earlier->data, earlier->len);
+        GArray *got = way->core ? g_array_copy(way->heard->pdata[heard->len])
+                                : g_array_new(false, false, sizeof(uint32_t));
+        machine_collect(machine, at, got);
         g_ptr_array_add(heard, got);
         if (!out->len &&
             (got->len != wanted->len ||

@@ -2,6 +2,7 @@
 // Most are made once for each kernel; the rest, each time that the instruction issues.
 #pragma once
 
+#include "lib/base/headroom.h"
 #include "lib/formats/object.h"
 #include "lib/machine/timing.h"
 #include "runtime/machine/code/shape.h"
@@ -114,6 +115,7 @@ typedef struct Plan {
 // A plan that lasts until it is let go. It is a copy, unless `plan` is such a one or a program's
 // own.
 static inline const Plan *plan_retain(const Plan *plan, bool copy) {
+    if (copy) headroom_require(sizeof *plan);
     Plan *held = copy ? g_memdup2(plan, sizeof *plan) : (Plan *)plan;
     if (copy || held->holders) held->holders = copy ? 1 : held->holders + 1;
     return held;

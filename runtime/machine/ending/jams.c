@@ -16,7 +16,7 @@ typedef struct Search {
 
 static void depend(Search *search, gpointer held, gpointer full) {
     Dependence dependence = {held, full};
-    if (held && full) g_array_append_val(search->dependences, dependence);
+    if (held && full) large_array_append(search->dependences, &dependence, 1);
 }
 
 static Whereabouts task_whereabouts(const Pe *pe, int slot) {
@@ -86,6 +86,8 @@ static void adjust(GHashTable *counts, gpointer key, int change) {
 
 // Strikes out channels that depend on none that is left. Those that remain lead to a circle.
 static void keep_circles(const GArray *dependences, GHashTable *waiting) {
+    enum { BYTES_EACH = 160 }; // in the tables below
+    headroom_require((uint64_t)dependences->len * BYTES_EACH);
     g_autoptr(GHashTable) dependants = channel_table_new((GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GPtrArray) struck = g_ptr_array_new();
     for (guint i = 0; i < dependences->len; i++)

@@ -82,7 +82,7 @@ Crossbar *crossbar_new(Shard *shard, uint32_t tile, int color) {
         (size_t)(shard->journal ? 2 : 1) * PORT_COUNT * shard->ordered.strip_count * STRIP_TILES;
     FOR_EACH_BIT (nth, (uint8_t)(shard->machine->stepped_colors >> crossbar->first)) {
         Buffer **buffers = &shard->buffers[crossbar->first + nth];
-        if (!*buffers) *buffers = g_new0(Buffer, count);
+        if (!*buffers) *buffers = LARGE_NEW(Buffer, count);
         crossbar->buffers[nth] = *buffers + strip->first;
     }
     crossbar_load(shard, strip, crossbar);

@@ -7,7 +7,7 @@ void edge_receive(Shard *shard, Router *router, Port port, int color, uint32_t d
     if (!heard)
         router_circuit(shard, router, color)->strays++;
     else if (!control)
-        g_array_append_val(heard, data);
+        large_array_append(heard, &data, 1);
 }
 
 void feed_add(Shard *shard, ChannelKey key, const uint32_t *wavelets, size_t count, Time arrival) {
@@ -24,7 +24,7 @@ void feed_add(Shard *shard, ChannelKey key, const uint32_t *wavelets, size_t cou
         g_array_remove_range(feed->wavelets, 0, feed->next);
         feed->next = 0;
     }
-    g_array_append_vals(feed->wavelets, wavelets, count);
+    large_array_append(feed->wavelets, wavelets, count);
     feed->arrival = arrival;
     feed_run(shard, feed);
 }

@@ -329,7 +329,7 @@ Slots slots_at(const Shard *shard, ChannelKey key) {
 // The link is the path's last, so its time can be told from that of the last buffer.
 void check_crossing(Shard *shard, ChannelKey last, int crossing, Time arrival, Time taken) {
     if (!shard->crossings)
-        shard->crossings = g_new0(Crossing, PORT_C * tile_index(shard, 0, shard->bottom));
+        shard->crossings = LARGE_NEW(Crossing, PORT_C * tile_index(shard, 0, shard->bottom));
     uint32_t port = (crossing - 1) / CROSSERS, color = (crossing - 1) % CROSSERS;
     Crossing *link = &shard->crossings[PORT_C * tile_index(shard, last.x, last.y) + port];
     Time beyond = last.end == END_QUEUE ? RAMP_DOWN_CYCLES : 0;

@@ -24,13 +24,13 @@ struct Team {
     int shards, members;
     const Cluster *cluster; // with one, boxes[0] are sent and boxes[1] received
     Teammate *member;
+    atomic_bool out_of_memory; // a thread is, and will come to no more trades
 };
 
 Team *team_new(int shards, const Cluster *cluster) {
-    Team *team = g_new(Team, 1);
-    *team = (Team){shards, cluster ? 1 : shards, cluster, NULL};
-    team->member = cache_lines_new(team->members * sizeof(Teammate));
-    return team;
+    int members = cluster ? 1 : shards;
+    Team team = {shards, members, cluster, cache_lines_new(members * sizeof(Teammate)), false};
+    return g_memdup2(&team, sizeof team);
 }
 
 void team_free(Team *team) {
@@ -44,8 +44,9 @@ void team_free(Team *team) {
 }
 
 // Spins briefly, then gives way: under `make -j` the thread that it waits for may have no core.
-static void wait_for(const atomic_uint *flag, unsigned before) {
+static void wait_for(const Team *team, const atomic_uint *flag, unsigned before) {
     for (uint64_t tries = 0; atomic_load_explicit(flag, memory_order_acquire) == before; tries++) {
+        if (tries > SPINS && team->out_of_memory) out_of_memory();
         if (tries > SPINS + YIELDS)
             g_usleep(NAP_MICROSECONDS);
         else if (tries > SPINS)
@@ -64,10 +65,16 @@ typedef struct Assignment {
 
 static gpointer carry_out(gpointer data) {
     const Assignment *assignment = data;
-    wait_for(assignment->gate, GATE_SHUT);
-    if (*assignment->gate == GATE_DISMISSED) return NULL;
+    Team *team = assignment->shard->machine->team;
     fenv_t callers;
     fegetenv(&callers);
+    ON_OUT_OF_MEMORY {
+        team->out_of_memory = true;
+        fesetenv(&callers);
+        return NULL;
+    }
+    wait_for(team, assignment->gate, GATE_SHUT);
+    if (*assignment->gate == GATE_DISMISSED) return NULL;
     fesetenv(FE_DFL_ENV);
     assignment->shard->rounding = 0;
     assignment->work(assignment->shard);
@@ -82,11 +89,14 @@ bool team_run(Machine *machine, void (*work)(Shard *shard)) {
     for (; started < machine->local_count; started++) {
         Assignment *next = &assignments[started];
         *next = (Assignment){work, &machine->shards[started], &gate, NULL};
+        if (started && !headroom_allows_thread()) break;
         if (started && !(next->thread = g_thread_try_new("shard", carry_out, next, NULL))) break;
     }
     gate = started == machine->local_count ? GATE_OPEN : GATE_DISMISSED;
     carry_out(assignments);
     for (int i = 1; i < started; i++) g_thread_join(assignments[i].thread);
+    FREE_IF_OUT_OF_MEMORY(assignments, g_free);
+    if (machine->team->out_of_memory) out_of_memory();
     return gate == GATE_OPEN;
 }
 
@@ -126,7 +136,7 @@ void team_trade(Shard *shard, uint32_t *values, int count) {
         self->postings[set].boxes[to] = *self->boxes[set][to];
     atomic_store_explicit(&self->postings[set].trade, before + 1, memory_order_release);
     for (const Teammate *other = team->member; other < team->member + team->members; other++) {
-        wait_for(&other->postings[set].trade, before);
+        wait_for(team, &other->postings[set].trade, before);
         for (int i = 0; i < count; i++) values[i] = MIN(values[i], other->postings[set].values[i]);
     }
     // Moving a line from another core can take as long as a small round. So this fetches all the

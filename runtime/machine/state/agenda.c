@@ -1,8 +1,11 @@
 #include "runtime/machine/state/agenda.h"
 
+#include "lib/base/headroom.h"
+
 // The system gives zeroed pages as they are touched, so tiles that have no duties cost nothing.
 void agenda_init(Agenda *agenda, size_t tiles) {
     size_t strips = tiles / STRIP_TILES + 1, words = strips / 64 + 1;
+    headroom_require(sizeof(Duties) * strips * WHEEL_CYCLES);
     *agenda = (Agenda){.now = LEG_START,
                        .strip_count = strips,
                        .summary_words = words,
@@ -14,7 +17,7 @@ void agenda_init(Agenda *agenda, size_t tiles) {
 void agenda_release(Agenda *agenda) {
     g_free(agenda->summary);
     g_free(agenda->duties);
-    g_array_unref(agenda->later);
+    g_clear_pointer(&agenda->later, g_array_unref);
 }
 
 void agenda_book_later(Agenda *agenda, Appointment appointment) {

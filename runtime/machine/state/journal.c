@@ -15,7 +15,8 @@ Journal *journal_new(Shard *shard) {
     const Machine *machine = shard->machine;
     Pool *pool = &shard->pool;
     Journal *journal = POOL_NEW(pool, Journal);
-    uint64_t share = MIN(machine->options.journal, pool_room() / 8) / machine->local_count;
+    FREE_IF_OUT_OF_MEMORY(journal, journal_free);
+    uint64_t share = MIN(machine->options.journal, headroom() / 8) / machine->local_count;
     uint32_t instructions = 0;
     for (guint i = 0; i < machine->image->kernels->len; i++)
         instructions = MAX(instructions, machine->programs[i]->object->code_count);
@@ -29,7 +30,7 @@ Journal *journal_new(Shard *shard) {
         journal->gang_lists[gang->index] =
             pool_alloc(pool, 2 * sizeof(Position) * gang->program->slot_count, sizeof(Position));
     }
-    journal->router_lists = g_new0(Position *, tile_index(shard, 0, shard->bottom));
+    journal->router_lists = LARGE_NEW(Position *, tile_index(shard, 0, shard->bottom));
     journal->shares = g_new0(Share, SHARES);
     journal->trays = pool_alloc(pool, shard->gangs->len * sizeof *journal->trays, CACHE_LINE);
     journal->slices = slices_new(machine->layout, machine->slices->origin);

@@ -2,8 +2,6 @@
 
 #include <stdbool.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/sysinfo.h>
 
 enum { FIRST_CHUNK = 256 << 10, HUGE_PAGE = 2 << 20, LARGEST_CHUNK = 64 << 20 };
 
@@ -22,12 +20,15 @@ static char *align_up(char *at, size_t alignment) {
 static void add_chunk(Pool *pool, size_t needed) {
     if (!pool->chunks) pool->chunks = g_array_new(false, false, sizeof(Chunk));
     size_t size = pool->chunks->len < 3 ? FIRST_CHUNK << 4 * pool->chunks->len : LARGEST_CHUNK;
-    size = MAX(size, needed + 2 * MARGIN);
+    // Other threads may be taking theirs from the same room.
+    uint64_t room = headroom();
+    size = MAX(MIN(size, room / 16), needed + 2 * MARGIN);
     bool huge = size >= HUGE_PAGE;
     Chunk chunk = {.size = size + (huge ? HUGE_PAGE : 0)};
+    if (chunk.size > room) out_of_memory();
     chunk.start =
         mmap(NULL, chunk.size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (chunk.start == MAP_FAILED) g_error("out of memory for the simulated PEs");
+    if (chunk.start == MAP_FAILED) out_of_memory();
     g_array_append_val(pool->chunks, chunk);
     pool->free = huge ? align_up(chunk.start, HUGE_PAGE) : chunk.start;
     pool->end = pool->free + size - MARGIN;
@@ -56,14 +57,6 @@ void pool_release(Pool *pool) {
 
 void *cache_lines_new(size_t size) {
     void *block;
-    if (posix_memalign(&block, CACHE_LINE, size) != 0) g_error("out of memory");
+    if (posix_memalign(&block, CACHE_LINE, size) != 0) out_of_memory();
     return memset(block, 0, size);
-}
-
-uint64_t pool_room(void) {
-    struct sysinfo system;
-    struct rlimit limit;
-    sysinfo(&system);
-    getrlimit(RLIMIT_AS, &limit);
-    return MIN(((uint64_t)system.totalram + system.totalswap) * system.mem_unit, limit.rlim_cur);
 }

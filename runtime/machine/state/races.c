@@ -9,6 +9,8 @@
 // The main thread has the PE to itself until it first waits, so every clock covers its time 1.
 #include "runtime/machine/state/races.h"
 
+#include "lib/base/headroom.h"
+
 enum {
     FIRST_RESOURCE = MAPPED_END,
     PAGE_WORDS = 64,
@@ -97,6 +99,7 @@ static void hand_on(const Races *races, int thread, Epoch *to) {
 }
 
 Races *races_new(const Object *object, int thread_count) {
+    headroom_require(sizeof(Races) + sizeof(Epoch) * (thread_count + SIGNAL_COUNT) * thread_count);
     Races *races = g_new0(Races, 1);
     races->object = object;
     races->thread_count = thread_count;
@@ -175,6 +178,7 @@ static Page *page_at(Races *races, uint32_t number) {
     Page *page = races->pages->pdata[number];
     if (G_LIKELY(page && page->count < page->room)) return page;
     uint32_t count = page ? page->count : 0, room = 2 * count + 2;
+    headroom_require(sizeof(Page) + room * sizeof(Access));
     page = races->pages->pdata[number] = g_realloc(page, sizeof(Page) + room * sizeof(Access));
     *page = (Page){count, room};
     return page;

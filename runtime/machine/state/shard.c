@@ -49,8 +49,8 @@ void shard_init(Shard *shard, Machine *machine, int index, uint32_t top, uint32_
     Pool *pool = &shard->pool;
     size_t tiles = (size_t)(bottom - top) * machine->layout->width;
     shard->seats = pool_alloc(pool, tiles * sizeof(uint32_t), CACHE_LINE);
-    shard->routers = g_new0(Router *, tiles);
-    shard->pes = g_new0(Pe *, tiles);
+    shard->routers = LARGE_NEW(Router *, tiles);
+    shard->pes = LARGE_NEW(Pe *, tiles);
     agenda_init(&shard->ordered, tiles);
     shard->strips = g_new0(Strip *, shard->ordered.strip_count);
     shard->kept_plans = g_new0(KeptPlan, KEPT_PLANS);

@@ -1,5 +1,7 @@
 #include "runtime/machine/state/slices.h"
 
+#include "lib/base/headroom.h"
+
 enum { MOST_CELLS = 20000, MOST_SLICES = 128, MOST_COUNTS = MOST_CELLS * MOST_SLICES / 2 };
 
 static size_t cell_count(const Slices *slices) { return (size_t)slices->columns * slices->rows; }
@@ -50,7 +52,7 @@ uint64_t *slices_open(Slices *slices, int kind, uint64_t from, uint64_t until) {
     slices->first = MIN(slices->first, slice_of(slices, from));
     slices->end = MAX(slices->end, slice_of(slices, until - 1) + 1);
     if (!slices->counts[kind])
-        slices->counts[kind] = g_new0(uint64_t, cell_count(slices) * slices->room);
+        slices->counts[kind] = LARGE_NEW(uint64_t, cell_count(slices) * slices->room);
     return slices->counts[kind];
 }
 

@@ -77,6 +77,7 @@ static bool read_tiles(const Restoring *restoring, Row row, Diagnostics *diagnos
 static bool restore_band(const Restoring *restoring, Row row, Diagnostics *diagnostics) {
     uint32_t top = row.y, bottom = band_end(row.shard, top);
     g_autoptr(GPtrArray) blocks = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    FREE_IF_OUT_OF_MEMORY(blocks, g_ptr_array_unref);
     for (uint32_t y = top; y < bottom; y++) {
         GBytes *block = image_unpack_row(restoring->image, y, ROW_MEMORY, diagnostics);
         if (!block) return false;
@@ -127,6 +128,7 @@ static bool on_all_shards(Restoring *restoring, Job *job, Diagnostics *diagnosti
 
 bool restore_rows(Machine *machine, const Image *image, Diagnostics *diagnostics) {
     g_autoptr(Sorter) sorter = sorter_new(machine);
+    FREE_IF_OUT_OF_MEMORY(sorter, sorter_free);
     g_autoptr(Converter) converter = image->run_state && image->format == FIRST_IMAGE_VERSION
                                          ? converter_new(machine, image)
                                          : NULL;

@@ -21,6 +21,7 @@ static void append_run(GByteArray *out, uint16_t x, const uint16_t *words, uint3
                        uint32_t to) {
     if (from >= to) return;
     MemoryRun run = {x, from, to - from};
+    headroom_require_growth(out->len, sizeof run + run.count * sizeof(Word));
     g_byte_array_append(out, (const guint8 *)&run, sizeof run);
     g_byte_array_append(out, (const guint8 *)(words + from), run.count * sizeof(Word));
 }
@@ -48,36 +49,35 @@ static void append_memory(GByteArray *out, Seat seat) {
     append_changes(out, x, words, program->memory_words, gang->memory_words, NULL);
 }
 
-// Takes the bytes.
-static GBytes *pack(GByteArray *bytes) {
-    GBytes *block = block_pack(bytes->data, bytes->len);
-    g_byte_array_unref(bytes);
-    return block;
-}
+static GBytes *pack(const GByteArray *bytes) { return block_pack(bytes->data, bytes->len); }
 
 static void pack_memory(Saving *saving, const Shard *shard, uint32_t top, uint32_t bottom) {
     uint32_t width = saving->core.layout.width;
-    GByteArray *rows[BAND_ROWS];
-    for (uint32_t y = top; y < bottom; y++) rows[y - top] = g_byte_array_new();
+    g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_byte_array_unref);
+    FREE_IF_OUT_OF_MEMORY(rows, g_ptr_array_unref);
+    for (uint32_t y = top; y < bottom; y++) g_ptr_array_add(rows, g_byte_array_new());
     for (uint32_t left = 0; left < width; left += STRIP_COLUMNS)
         for (uint32_t y = top; y < bottom; y++)
             for (uint32_t x = left; x < MIN(left + STRIP_COLUMNS, width); x++) {
                 Seat seat = seat_at(shard, x, y);
-                if (seat.gang) append_memory(rows[y - top], seat);
+                if (seat.gang) append_memory(rows->pdata[y - top], seat);
             }
-    for (uint32_t y = top; y < bottom; y++) saving->core.rows[y][ROW_MEMORY] = pack(rows[y - top]);
+    for (uint32_t y = top; y < bottom; y++)
+        saving->core.rows[y][ROW_MEMORY] = pack(rows->pdata[y - top]);
 }
 
 static void pack_tiles(Saving *saving, Shard *shard, uint32_t y) {
     g_autoptr(GArray) held = sorter_take(saving->sorter, y);
-    Row row = {.codec = {saving->machine, .out = g_byte_array_new()},
+    g_autoptr(GByteArray) out = g_byte_array_new();
+    FREE_IF_OUT_OF_MEMORY(out, g_byte_array_unref);
+    Row row = {.codec = {saving->machine, .out = out},
                .shard = shard,
                .y = y,
                .held = (const Held *)held->data,
                .held_count = held->len};
     for (row.x = saving->core.layout.left; row.x < saving->core.layout.width; row.x++)
         code_tile(&row);
-    saving->core.rows[y][ROW_STATE] = pack(row.codec.out);
+    saving->core.rows[y][ROW_STATE] = pack(out);
 }
 
 static bool pack_band(void *context, size_t index, Diagnostics *diagnostics) {
@@ -149,40 +149,52 @@ static GBytes *run_state_of(const Machine *machine, const GArray *landings) {
     return g_byte_array_free_to_bytes(codec.out);
 }
 
-static Saving saving_start(Machine *machine) {
-    Saving saving = {.machine = machine,
-                     .core = *machine->image,
-                     .sorter = sorter_new(machine),
-                     .batch = g_array_new(false, false, sizeof(uint32_t))};
-    g_autoptr(GArray) landings = saving.landings = g_array_new(false, true, sizeof(Time));
-    g_array_set_size(landings, machine->local_count);
-    run_on_all_threads(&saving, machine->local_count, unfold_channels);
-    sorter_deliver(saving.sorter);
-    ranks_pool(machine, landings);
-    saving.core.format = IMAGE_VERSION;
-    saving.core.run_state = run_state_of(machine, landings);
-    saving.core.rows = g_malloc0_n(machine->layout->height, sizeof *saving.core.rows);
+static void release_rows(Image *core) {
+    for (uint32_t y = 0; y < core->layout.height; y++)
+        for (int part = 0; part < ROW_PARTS; part++) g_bytes_unref(core->rows[y][part]);
+    g_bytes_unref(core->run_state);
+    g_free(core->rows);
+}
+
+static void saving_free(Saving *saving) {
+    release_rows(&saving->core);
+    sorter_free(saving->sorter);
+    g_array_unref(saving->landings);
+    g_array_unref(saving->batch);
+    g_free(saving);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Saving, saving_free)
+
+static Saving *saving_new(Machine *machine) {
+    Saving *saving = g_new(Saving, 1);
+    *saving = (Saving){.machine = machine,
+                       .core = *machine->image,
+                       .sorter = sorter_new(machine),
+                       .landings = g_array_new(false, true, sizeof(Time)),
+                       .batch = g_array_new(false, false, sizeof(uint32_t))};
+    saving->core.format = IMAGE_VERSION;
+    saving->core.run_state = NULL;
+    saving->core.rows = g_malloc0_n(machine->layout->height, sizeof *saving->core.rows);
+    FREE_IF_OUT_OF_MEMORY(saving, saving_free);
+    g_array_set_size(saving->landings, machine->local_count);
+    run_on_all_threads(saving, machine->local_count, unfold_channels);
+    sorter_deliver(saving->sorter);
+    ranks_pool(machine, saving->landings);
+    saving->core.run_state = run_state_of(machine, saving->landings);
     return saving;
 }
 
-static Image *saving_end(Saving *saving) {
-    sorter_free(saving->sorter);
-    g_array_unref(saving->batch);
-    return g_memdup2(&saving->core, sizeof saving->core);
-}
-
 Image *snapshot_take(Machine *machine) {
-    Saving saving = saving_start(machine);
-    pack_batch(&saving, SIZE_MAX);
-    return saving_end(&saving);
+    g_autoptr(Saving) saving = saving_new(machine);
+    FREE_IF_OUT_OF_MEMORY(saving, saving_free);
+    pack_batch(saving, SIZE_MAX);
+    Image *snapshot = g_memdup2(&saving->core, sizeof saving->core);
+    saving->core = (Image){0};
+    return snapshot;
 }
 
 void snapshot_free(Image *snapshot) {
-    if (!snapshot) return;
-    for (uint32_t y = 0; y < snapshot->layout.height; y++)
-        for (int part = 0; part < ROW_PARTS; part++) g_bytes_unref(snapshot->rows[y][part]);
-    g_bytes_unref(snapshot->run_state);
-    g_free(snapshot->rows);
+    if (snapshot) release_rows(snapshot);
     g_free(snapshot);
 }
 
@@ -207,12 +219,12 @@ static GBytes *supply(void *context, uint32_t y, RowPart part) {
 }
 
 bool machine_save(Machine *machine, const char *path, Diagnostics *diagnostics) {
-    Saving saving = saving_start(machine);
+    g_autoptr(Saving) saving = saving_new(machine);
+    FREE_IF_OUT_OF_MEMORY(saving, saving_free);
     bool writes = cluster_leads(machine->options.cluster);
-    bool saved = !writes || image_save(&saving.core, path, supply, &saving, diagnostics);
+    bool saved = !writes || image_save(&saving->core, path, supply, saving, diagnostics);
     // The other ranks take part in every block, even if the file could not be written.
-    while (saving.supplied < machine->layout->height * ROW_PARTS)
-        g_bytes_unref(supply(&saving, saving.supplied / ROW_PARTS, saving.supplied % ROW_PARTS));
-    snapshot_free(saving_end(&saving));
+    while (saving->supplied < machine->layout->height * ROW_PARTS)
+        g_bytes_unref(supply(saving, saving->supplied / ROW_PARTS, saving->supplied % ROW_PARTS));
     return saved;
 }

@@ -38,10 +38,10 @@ void sorter_free(Sorter *sorter) {
 
 void sorter_add(Sorter *sorter, const Shard *from, uint32_t y, Held wavelet) {
     if (shard_owns(from, y))
-        g_array_append_val(row_of(sorter, y), wavelet);
+        large_array_append(row_of(sorter, y), &wavelet, 1);
     else
-        g_array_append_vals(sorter->parcels[from - sorter->machine->shards], &(Parcel){y, wavelet},
-                            1);
+        large_array_append(sorter->parcels[from - sorter->machine->shards], &(Parcel){y, wavelet},
+                           1);
 }
 
 void sorter_deliver(Sorter *sorter) {
@@ -50,7 +50,7 @@ void sorter_deliver(Sorter *sorter) {
         for (guint k = 0; k < sorter->parcels[i]->len; k++) {
             const Parcel *parcel = &g_array_index(sorter->parcels[i], Parcel, k);
             if (shard_of_row(sorter->machine, parcel->y))
-                g_array_append_val(row_of(sorter, parcel->y), parcel->wavelet);
+                large_array_append(row_of(sorter, parcel->y), &parcel->wavelet, 1);
         }
 }
 

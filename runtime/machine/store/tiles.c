@@ -23,6 +23,7 @@ void code_run_state(Codec *codec, RunState *state, uint32_t format) {
     if (format != FIRST_IMAGE_VERSION) CODE(codec, state->landing, RAMP_UP_CYCLES);
     // The rest is the host's.
     size_t size = codec->in.left;
+    headroom_require(state->host_record ? 2 * g_bytes_get_size(state->host_record) : size);
     if (size) state->host_record = g_bytes_new(cursor_take(&codec->in, size), size);
     if (codec_reads(codec) || !state->host_record) return;
     g_byte_array_append(codec->out, g_bytes_get_data(state->host_record, NULL),
@@ -155,18 +156,22 @@ static bool has_streams(const Row *row) {
 static void code_stream(Row *row, Port port, int color) {
     Codec *codec = &row->codec;
     g_autoptr(GArray) wavelets = g_array_new(false, false, sizeof(uint32_t));
+    FREE_IF_OUT_OF_MEMORY(wavelets, g_array_unref);
     const Feed *feed = waiting_feed(row, port, color);
     Time now = codec->machine->now, arrival = 0;
     if (feed) {
         Slots slots = feed->channel->slots;
         for (int i = 0; i < slots.ring->count; i++)
             g_array_append_vals(wavelets, slot_data(slots, ring_index(*slots.ring, i)), 1);
-        g_array_append_vals(wavelets, (uint32_t *)feed->wavelets->data + feed->next,
-                            feed_left(feed));
+        large_array_append(wavelets, (uint32_t *)feed->wavelets->data + feed->next,
+                           feed_left(feed));
         arrival = wavelets->len > feed_left(feed) ? slots_front(slots) : feed->arrival;
     }
     bool fresh = codec_number(codec, arrival > now, 1);
-    g_array_set_size(wavelets, codec_number(codec, wavelets->len, codec->in.left));
+    guint count = codec_number(codec, wavelets->len, codec->in.left);
+    // Whether they are being read or written, their array may double.
+    headroom_require(2 * (uint64_t)count * (sizeof(uint32_t) + 1));
+    g_array_set_size(wavelets, count);
     for (guint i = 0; i < wavelets->len; i++)
         CODE(codec, g_array_index(wavelets, uint32_t, i), UINT32_MAX);
     if (codec_reads(codec))

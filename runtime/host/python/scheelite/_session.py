@@ -160,7 +160,9 @@ class Session:
             return False
         try:
             field = self._symbol(name, True, as_words).shape
-        except Error:
+        except Error as error:
+            if "out of memory" in str(error):
+                raise
             field = own
         if given != field and squeezed(given) == squeezed(own):
             return False
