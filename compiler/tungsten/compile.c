@@ -137,7 +137,7 @@ static GString *print_tuned(const Source *source, const Program *program, Compil
     if (!out) return NULL;
     for (int thrift = 1; tunes && thrift <= MOST_THRIFT; thrift *= THRIFT_STEP) {
         g_autoptr(Arena) arena = arena_new();
-        Tuning tuning = {true, thrift, arena_array(arena, sizeof(Span))};
+        Tuning tuning = {true, thrift, .cramped = arena_array(arena, sizeof(Span))};
         write_tuned_source(g_string_truncate(out, 0), rewrite_loops(program, arena, tuning));
         if (!g_str_equal(out->str, source->text) && outgrows_a_pe(source->path, out, options))
             continue;
