@@ -31,18 +31,18 @@ static char *full_place(Debugger *debugger, const char *text) {
 }
 
 static void append_description(Debugger *debugger, const Breakpoint *breakpoint) {
-    SAY(debugger, breakpoint->seen ? "Watchpoint %d on %s" : "Breakpoint %d at %s",
-        breakpoint->number, breakpoint->text);
+    DEBUG_PRINT(debugger, breakpoint->seen ? "Watchpoint %d on %s" : "Breakpoint %d at %s",
+                breakpoint->number, breakpoint->text);
     if (breakpoint->on_one_pe)
-        SAY(debugger, ", PE (%u, %u)", breakpoint->owner.x, breakpoint->owner.y);
-    if (breakpoint->condition) SAY(debugger, ", if %s", breakpoint->condition);
+        DEBUG_PRINT(debugger, ", PE (%u, %u)", breakpoint->owner.x, breakpoint->owner.y);
+    if (breakpoint->condition) DEBUG_PRINT(debugger, ", if %s", breakpoint->condition);
 }
 
 static bool add(Debugger *debugger, Breakpoint *breakpoint) {
     breakpoint->number = ++debugger->last_number;
     g_ptr_array_add(debugger->breakpoints, breakpoint);
     append_description(debugger, breakpoint);
-    SAY(debugger, "\n");
+    DEBUG_PRINT(debugger, "\n");
     return true;
 }
 
@@ -70,13 +70,13 @@ static bool aim_watchpoint(Debugger *debugger, const Focus *focus, Breakpoint *w
     Datum *datum = &watchpoint->watched;
     if (!evaluate_datum(debugger, focus, watchpoint->text, datum)) return false;
     if (datum->variable && datum->place.kind != OPERAND_MEMORY)
-        return COMPLAIN(debugger, "'%s' is not in memory, so it cannot be watched",
-                        watchpoint->text);
+        return DEBUG_ERROR(debugger, "'%s' is not in memory, so it cannot be watched",
+                           watchpoint->text);
     watchpoint->owner = focus->place;
     watchpoint->words = data_type_words(&datum->type, 0);
     g_free(watchpoint->seen);
     watchpoint->seen = read_datum(debugger, &focus->place, datum);
-    return watchpoint->seen || COMPLAIN(debugger, "0x%x is not in memory", datum->place.value);
+    return watchpoint->seen || DEBUG_ERROR(debugger, "0x%x is not in memory", datum->place.value);
 }
 
 bool do_watch(Debugger *debugger, const char *text) {
@@ -122,18 +122,18 @@ bool do_delete(Debugger *debugger, const char *text) {
         while (i < breakpoints->len &&
                (uint64_t)((Breakpoint *)breakpoints->pdata[i])->number != number)
             i++;
-        if (i == breakpoints->len) return COMPLAIN(debugger, "there is no breakpoint %s", *word);
+        if (i == breakpoints->len) return DEBUG_ERROR(debugger, "there is no breakpoint %s", *word);
         g_ptr_array_remove_index(breakpoints, i);
     }
     return true;
 }
 
 bool info_breakpoints(Debugger *debugger, G_GNUC_UNUSED const char *text) {
-    if (!debugger->breakpoints->len) SAY(debugger, "No breakpoints or watchpoints.\n");
+    if (!debugger->breakpoints->len) DEBUG_PRINT(debugger, "No breakpoints or watchpoints.\n");
     for (guint i = 0; i < debugger->breakpoints->len; i++) {
         const Breakpoint *breakpoint = debugger->breakpoints->pdata[i];
         append_description(debugger, breakpoint);
-        SAY(debugger, "; hits: %" PRIu64 "\n", breakpoint->hits);
+        DEBUG_PRINT(debugger, "; hits: %" PRIu64 "\n", breakpoint->hits);
     }
     return true;
 }
@@ -165,7 +165,7 @@ bool check_breakpoints(Debugger *debugger, const ThreadPlace *place) {
             (breakpoint->on_one_pe && !same_pe(&breakpoint->owner, place)) ||
             !is_hit(debugger, breakpoint, place))
             continue;
-        SAY(debugger, "Breakpoint %d, ", breakpoint->number);
+        DEBUG_PRINT(debugger, "Breakpoint %d, ", breakpoint->number);
         stop = true;
         if (breakpoint->temporary) g_ptr_array_remove_index(debugger->breakpoints, i--);
     }
@@ -192,21 +192,21 @@ static void show_change(Debugger *debugger, const Breakpoint *watchpoint, const 
     DataType type = watchpoint->watched.type;
     uint32_t offset = 0, changed = 0;
     while (watchpoint->seen[changed] == now[changed]) changed++;
-    SAY(debugger, "Watchpoint %d: %s", watchpoint->number, watchpoint->text);
+    DEBUG_PRINT(debugger, "Watchpoint %d: %s", watchpoint->number, watchpoint->text);
     uint32_t all = watchpoint->words;
     // While the change is within one element, show only that.
     for (; type.rank; type.rank--, type.dimensions++) {
         uint32_t step = data_type_words(&type, 1), index = (changed - offset) / step;
         uint32_t after = offset + (index + 1) * step;
         if (memcmp(watchpoint->seen + after, now + after, (all - after) * sizeof *now) != 0) break;
-        SAY(debugger, "[%u]", index);
+        DEBUG_PRINT(debugger, "[%u]", index);
         offset += index * step;
     }
-    SAY(debugger, "\nOld value = ");
+    DEBUG_PRINT(debugger, "\nOld value = ");
     datum_append(debugger->out, &type, watchpoint->seen + offset, false);
-    SAY(debugger, "\nNew value = ");
+    DEBUG_PRINT(debugger, "\nNew value = ");
     datum_append(debugger->out, &type, now + offset, false);
-    SAY(debugger, "\n");
+    DEBUG_PRINT(debugger, "\n");
 }
 
 bool check_watchpoints(Debugger *debugger, const ThreadPlace *place) {
@@ -217,8 +217,8 @@ bool check_watchpoints(Debugger *debugger, const ThreadPlace *place) {
         g_autofree uint16_t *now = read_datum(debugger, &watchpoint->owner, &watchpoint->watched);
         if (memcmp(now, watchpoint->seen, watchpoint->words * sizeof *now) == 0) continue;
         if (!is_alive(debugger, watchpoint)) {
-            SAY(debugger, "Watchpoint %d is deleted, as %s has left its scope.\n",
-                watchpoint->number, watchpoint->text);
+            DEBUG_PRINT(debugger, "Watchpoint %d is deleted, as %s has left its scope.\n",
+                        watchpoint->number, watchpoint->text);
             g_ptr_array_remove_index(debugger->breakpoints, i--);
             continue;
         }

@@ -3,15 +3,15 @@
 
 #include <string.h>
 
-typedef struct Verb {
+typedef struct DebugCommand {
     const char *name, *alias; // any start of a name that no other shares will do too
     const char *arguments, *help;
     Action *action; // NULL to quit
-} Verb;
+} DebugCommand;
 
 static Action do_info, do_help;
 
-static const Verb verbs[] = {
+static const DebugCommand commands[] = {
     {"run", "r", "", "run from the start", do_run},
     {"start", NULL, "", "stop at the first statement", do_start},
     {"continue", "c", "[N]", "run on", do_continue},
@@ -41,7 +41,7 @@ static const Verb verbs[] = {
     {0},
 };
 
-static const Verb topics[] = {
+static const DebugCommand topics[] = {
     {"locals", NULL, "", "this frame's variables", info_locals},
     {"registers", NULL, "", "this task's", info_registers},
     {"descriptors", NULL, "", "what this PE's T00 to T2f hold", info_descriptors},
@@ -52,59 +52,63 @@ static const Verb topics[] = {
 };
 
 // Takes the first word off `*text`.
-static const Verb *find_verb(Debugger *debugger, const Verb *table, const char **text) {
+static const DebugCommand *find_command(Debugger *debugger, const DebugCommand *table,
+                                        const char **text) {
     g_autofree char *word = g_strndup(*text, strcspn(*text, " \t/"));
     *text += strlen(word);
     *text += strspn(*text, " \t");
-    const Verb *found = NULL;
+    const DebugCommand *found = NULL;
     int matches = 0;
     Suggestion suggestion = {.wanted = word};
-    for (const Verb *verb = table; verb->name; verb++) {
-        if (g_str_equal(verb->name, word) || g_strcmp0(verb->alias, word) == 0) return verb;
-        if (g_str_has_prefix(verb->name, word) && !matches++) found = verb;
-        suggestion_offer(&suggestion, verb->name);
+    for (const DebugCommand *command = table; command->name; command++) {
+        if (g_str_equal(command->name, word) || g_strcmp0(command->alias, word) == 0)
+            return command;
+        if (g_str_has_prefix(command->name, word) && !matches++) found = command;
+        suggestion_offer(&suggestion, command->name);
     }
     if (matches == 1) return found;
-    COMPLAIN(debugger, "'%s' is %s %s; 'help' lists them", word,
-             matches ? "more than one" : "not a", table == verbs ? "command" : "topic");
+    DEBUG_ERROR(debugger, "'%s' is %s %s; 'help' lists them", word,
+                matches ? "more than one" : "not a", table == commands ? "command" : "topic");
     diag_suggest(debugger->diagnostics, &suggestion);
     return NULL;
 }
 
 static bool do_info(Debugger *debugger, const char *text) {
     if (!*text) return do_help(debugger, text);
-    const Verb *topic = find_verb(debugger, topics, &text);
+    const DebugCommand *topic = find_command(debugger, topics, &text);
     return topic && topic->action(debugger, text);
 }
 
-static void list_verbs(Debugger *debugger, const char *prefix, const Verb *table) {
-    for (const Verb *verb = table; verb->name; verb++) {
-        g_autofree char *form = g_strconcat(prefix, verb->name, " ", verb->arguments, NULL);
-        SAY(debugger, "%-3s%-32s%s\n", verb->alias ? verb->alias : "", form, verb->help);
+static void list_commands(Debugger *debugger, const char *prefix, const DebugCommand *table) {
+    for (const DebugCommand *command = table; command->name; command++) {
+        g_autofree char *form = g_strconcat(prefix, command->name, " ", command->arguments, NULL);
+        DEBUG_PRINT(debugger, "%-3s%-32s%s\n", command->alias ? command->alias : "", form,
+                    command->help);
     }
 }
 
 static bool do_help(Debugger *debugger, G_GNUC_UNUSED const char *text) {
-    list_verbs(debugger, "", verbs);
-    list_verbs(debugger, "info ", topics);
+    list_commands(debugger, "", commands);
+    list_commands(debugger, "info ", topics);
     return true;
 }
 
 bool parse_count(Debugger *debugger, const char *text, uint64_t absent, uint64_t *count) {
     *count = absent;
     return !*text || g_ascii_string_to_unsigned(text, 10, 0, INT32_MAX, count, NULL) ||
-           COMPLAIN(debugger, "'%s' is not a whole number", text);
+           DEBUG_ERROR(debugger, "'%s' is not a whole number", text);
 }
 
 bool debugger_execute(Debugger *debugger, const char *line) {
     g_autofree char *copy = g_utf8_make_valid(line, -1);
     const char *text = g_strstrip(copy);
-    const Verb *verb = *text && *text != '#' ? find_verb(debugger, verbs, &text) : NULL;
-    if (!verb || !verb->action) return !verb;
-    if (debugger->machine || verb->action == do_run || verb->action == do_start)
-        verb->action(debugger, text);
+    const DebugCommand *command =
+        *text && *text != '#' ? find_command(debugger, commands, &text) : NULL;
+    if (!command || !command->action) return !command;
+    if (debugger->machine || command->action == do_run || command->action == do_start)
+        command->action(debugger, text);
     else
-        COMPLAIN(debugger, "no program is loaded; 'run' tries again");
+        DEBUG_ERROR(debugger, "no program is loaded; 'run' tries again");
     return true;
 }
 

@@ -7,22 +7,22 @@
 // than a plain run, so after this many instructions only what could stop the run is kept in order.
 enum { INSTRUCTIONS_IN_STEP = 1000000 };
 
-static void hurry(Debugger *debugger, bool hurried) {
+static void set_full_speed(Debugger *debugger, bool full_speed) {
     Machine *machine = debugger->machine;
-    if (debugger->debuggee.traced || debugger->hurried == hurried) return;
-    debugger->hurried = hurried;
+    if (debugger->debuggee.traced || debugger->full_speed == full_speed) return;
+    debugger->full_speed = full_speed;
     for (int kernel = 0; kernel < (int)debugger->image->kernels->len; kernel++)
         for (uint32_t i = 0; i < image_kernel(debugger->image, kernel)->object->code_count; i++)
-            machine_heed(machine, kernel, i, !hurried || has_breakpoint(debugger, kernel, i));
+            machine_heed(machine, kernel, i, !full_speed || has_breakpoint(debugger, kernel, i));
     for (guint i = 0; i < debugger->breakpoints->len; i++) {
         const Breakpoint *point = debugger->breakpoints->pdata[i];
-        if (point->seen) machine_heed_pe(machine, point->owner.x, point->owner.y, hurried);
+        if (point->seen) machine_heed_pe(machine, point->owner.x, point->owner.y, full_speed);
     }
     const ThreadPlace *focus = &debugger->focus.place;
-    if (debugger->pace) machine_heed_pe(machine, focus->x, focus->y, hurried);
+    if (debugger->stepping) machine_heed_pe(machine, focus->x, focus->y, full_speed);
 }
 
-// The machine brings all PEs to the cycle of its first report, however hurried it is.
+// The machine brings all PEs to the cycle of its first report, even at full speed.
 static bool stops_at_first_report(const Debugger *debugger) {
     for (guint i = 0; i < debugger->breakpoints->len; i++) {
         const Breakpoint *breakpoint = debugger->breakpoints->pdata[i];
@@ -32,30 +32,30 @@ static bool stops_at_first_report(const Debugger *debugger) {
 }
 
 static bool step_is_over(Debugger *debugger, const ThreadPlace *place) {
-    if (debugger->pace == PACE_INSTRUCTION) return true;
+    if (debugger->stepping == STEP_INSTRUCTION) return true;
     const Object *object = object_at(debugger, place);
-    if (debugger->pace != PACE_FINISH) {
+    if (debugger->stepping != STEP_OUT) {
         bool same_line = object->locations[place->instruction] == debugger->origin.location &&
                          place->instruction > debugger->origin.instruction;
         if (same_line || !starts_statement(object, place->instruction)) return false;
-        if (debugger->pace == PACE_STEP) return true;
+        if (debugger->stepping == STEP_INTO) return true;
     }
     g_auto(Focus) focus = focus_on(debugger, place);
-    return focus.frames->len + (debugger->pace == PACE_FINISH) <= debugger->origin_depth;
+    return focus.frames->len + (debugger->stepping == STEP_OUT) <= debugger->origin_depth;
 }
 
 bool observe_instruction(void *context, const ThreadPlace *place) {
     Debugger *debugger = context;
     const ThreadPlace *focus = &debugger->focus.place;
-    if (++debugger->reports == INSTRUCTIONS_IN_STEP) hurry(debugger, true);
-    bool stepped = debugger->pace && same_pe(place, focus) && place->thread == focus->thread;
+    if (++debugger->reports == INSTRUCTIONS_IN_STEP) set_full_speed(debugger, true);
+    bool stepped = debugger->stepping && same_pe(place, focus) && place->thread == focus->thread;
     if (stepped && debugger->passing) {
         debugger->passing = false;
         if (place->instruction == focus->instruction) return true;
     }
     bool watched = check_watchpoints(debugger, place);
     // The other PEs are usually just behind, and would take every step away from this one.
-    bool heeded = !debugger->pace || same_pe(place, focus);
+    bool heeded = !debugger->stepping || same_pe(place, focus);
     debugger->hit = (heeded && check_breakpoints(debugger, place)) || watched;
     debugger->stopped = debugger->hit || (stepped && step_is_over(debugger, place));
     if (debugger->stopped) debugger->stop = *place;
@@ -94,8 +94,8 @@ static void end_run(Debugger *debugger, const Outcome *outcome) {
                                           [ENDING_FAULT] = "faulted"};
     debugger->ended = true;
     check_watchpoints(debugger, NULL);
-    SAY(debugger, "The program %s after %" PRIu64 " cycles.\n", endings[outcome->ending],
-        outcome->cycles);
+    DEBUG_PRINT(debugger, "The program %s after %" PRIu64 " cycles.\n", endings[outcome->ending],
+                outcome->cycles);
     debugger->debuggee.finish(debugger->debuggee.context, debugger->diagnostics);
     if (outcome->ending == ENDING_FINISHED) {
         refresh_focus(debugger);
@@ -106,10 +106,10 @@ static void end_run(Debugger *debugger, const Outcome *outcome) {
 }
 
 // False if something other than the end of a step stopped the run.
-static bool resume(Debugger *debugger, Pace pace) {
+static bool resume(Debugger *debugger, StepKind stepping) {
     const Focus *focus = &debugger->focus;
-    debugger->pace = pace;
-    if (pace) {
+    debugger->stepping = stepping;
+    if (stepping) {
         debugger->origin = *focus_frame(focus);
         debugger->origin_depth = focus->frames->len - focus->level;
         debugger->passing = !debugger->stopped || !same_pe(&debugger->stop, &focus->place) ||
@@ -118,13 +118,13 @@ static bool resume(Debugger *debugger, Pace pace) {
     debugger->started = true;
     debugger->stopped = debugger->hit = false;
     debugger->reports = 0;
-    hurry(debugger, !pace && stops_at_first_report(debugger));
+    set_full_speed(debugger, !stepping && stops_at_first_report(debugger));
     Outcome outcome = debugger->debuggee.run(debugger->debuggee.context);
-    hurry(debugger, false);
+    set_full_speed(debugger, false);
     if (debugger->stopped) {
         set_focus(debugger, &debugger->stop);
     } else if (outcome.ending == ENDING_INTERRUPTED) {
-        SAY(debugger, "Interrupted, ");
+        DEBUG_PRINT(debugger, "Interrupted, ");
         refresh_focus(debugger);
     } else {
         end_run(debugger, &outcome);
@@ -132,30 +132,31 @@ static bool resume(Debugger *debugger, Pace pace) {
     return debugger->stopped && !debugger->hit;
 }
 
-static bool go(Debugger *debugger, const char *text, Pace pace) {
+static bool go(Debugger *debugger, const char *text, StepKind stepping) {
     uint64_t count = 0;
     if (!parse_count(debugger, text, 1, &count)) return false;
-    if (debugger->ended) return COMPLAIN(debugger, "the run has ended; 'run' starts it again");
-    if (pace && !require_frame(debugger)) return false;
-    if (pace && debugger->focus.place.thread < MAIN_TASK)
-        return COMPLAIN(debugger, "a microthread runs one instruction; choose a task to step");
+    if (debugger->ended) return DEBUG_ERROR(debugger, "the run has ended; 'run' starts it again");
+    if (stepping && !require_frame(debugger)) return false;
+    if (stepping && debugger->focus.place.thread < MAIN_TASK)
+        return DEBUG_ERROR(debugger, "a microthread runs one instruction; choose a task to step");
     while (count--) {
-        bool undisturbed = resume(debugger, pace);
+        bool undisturbed = resume(debugger, stepping);
         if (debugger->ended) break;
         show_position(debugger);
-        if (pace == PACE_INSTRUCTION) show_instruction(debugger, debugger->focus.place.instruction);
-        if (pace ? !undisturbed : !debugger->stopped) break;
+        if (stepping == STEP_INSTRUCTION)
+            show_instruction(debugger, debugger->focus.place.instruction);
+        if (stepping ? !undisturbed : !debugger->stopped) break;
     }
     return true;
 }
 
 static bool restart(Debugger *debugger, const char *text) {
-    if (*text) return COMPLAIN(debugger, "the program's arguments go on the command line");
+    if (*text) return DEBUG_ERROR(debugger, "the program's arguments go on the command line");
     return (debugger->machine && !debugger->started) || load_program(debugger);
 }
 
 bool do_run(Debugger *debugger, const char *text) {
-    return restart(debugger, text) && go(debugger, "", PACE_FREE);
+    return restart(debugger, text) && go(debugger, "", STEP_NONE);
 }
 
 bool do_start(Debugger *debugger, const char *text) {
@@ -167,13 +168,13 @@ bool do_start(Debugger *debugger, const char *text) {
     return true;
 }
 
-bool do_continue(Debugger *debugger, const char *text) { return go(debugger, text, PACE_FREE); }
-bool do_step(Debugger *debugger, const char *text) { return go(debugger, text, PACE_STEP); }
-bool do_next(Debugger *debugger, const char *text) { return go(debugger, text, PACE_NEXT); }
-bool do_stepi(Debugger *debugger, const char *text) { return go(debugger, text, PACE_INSTRUCTION); }
+bool do_continue(Debugger *debugger, const char *text) { return go(debugger, text, STEP_NONE); }
+bool do_step(Debugger *debugger, const char *text) { return go(debugger, text, STEP_INTO); }
+bool do_next(Debugger *debugger, const char *text) { return go(debugger, text, STEP_OVER); }
+bool do_stepi(Debugger *debugger, const char *text) { return go(debugger, text, STEP_INSTRUCTION); }
 
 bool do_finish(Debugger *debugger, G_GNUC_UNUSED const char *text) {
     if (debugger->focus.level + 1 == debugger->focus.frames->len)
-        return COMPLAIN(debugger, "the outermost frame has no caller");
-    return go(debugger, "", PACE_FINISH);
+        return DEBUG_ERROR(debugger, "the outermost frame has no caller");
+    return go(debugger, "", STEP_OUT);
 }

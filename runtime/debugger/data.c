@@ -19,59 +19,61 @@ uint16_t *read_datum(Debugger *debugger, const ThreadPlace *place, const Datum *
     return words;
 }
 
-typedef struct Shower {
+typedef struct ValuePrinter {
     GString *out;
     bool hex;
     int room, depth;
-} Shower;
+} ValuePrinter;
 
-static void show(Shower *shower, const DataType *type, int subscripts, const uint16_t *words);
+static void show(ValuePrinter *printer, const DataType *type, int subscripts,
+                 const uint16_t *words);
 
-static void show_scalar(Shower *shower, ScalarType type, const uint16_t *words) {
-    if (!shower->hex) {
-        value_append(shower->out, type, words);
+static void show_scalar(ValuePrinter *printer, ScalarType type, const uint16_t *words) {
+    if (!printer->hex) {
+        value_append(printer->out, type, words);
         return;
     }
-    g_string_append(shower->out, "0x");
+    g_string_append(printer->out, "0x");
     for (int i = scalar_info[type].words; i--;)
-        g_string_append_printf(shower->out, "%04x", words[i]);
+        g_string_append_printf(printer->out, "%04x", words[i]);
 }
 
-static void show_record(Shower *shower, const Record *record, const uint16_t *words) {
-    g_string_append_c(shower->out, '{');
-    for (uint32_t i = 0; i < record->member_count && shower->room >= 0; i++) {
+static void show_record(ValuePrinter *printer, const Record *record, const uint16_t *words) {
+    g_string_append_c(printer->out, '{');
+    for (uint32_t i = 0; i < record->member_count && printer->room >= 0; i++) {
         const RecordMember *member = &record->members[i];
-        g_string_append_printf(shower->out, "%s%s = ", i ? ", " : "", member->name);
-        show(shower, &member->type, 0, words + member->offset);
+        g_string_append_printf(printer->out, "%s%s = ", i ? ", " : "", member->name);
+        show(printer, &member->type, 0, words + member->offset);
     }
-    g_string_append_c(shower->out, '}');
+    g_string_append_c(printer->out, '}');
 }
 
 // The outermost dimension has no braces, as with `tungsten run --print`.
-static void show_array(Shower *shower, const DataType *type, int subscripts,
+static void show_array(ValuePrinter *printer, const DataType *type, int subscripts,
                        const uint16_t *words) {
     uint32_t extent = type->dimensions[subscripts].extent,
              step = data_type_words(type, subscripts + 1);
-    if (subscripts || !extent) g_string_append_c(shower->out, '{');
-    for (uint32_t i = 0; i < extent && shower->room >= 0; i++) {
-        if (i) g_string_append_c(shower->out, ' ');
-        show(shower, type, subscripts + 1, words + (size_t)i * step);
+    if (subscripts || !extent) g_string_append_c(printer->out, '{');
+    for (uint32_t i = 0; i < extent && printer->room >= 0; i++) {
+        if (i) g_string_append_c(printer->out, ' ');
+        show(printer, type, subscripts + 1, words + (size_t)i * step);
     }
-    if (subscripts || !extent) g_string_append_c(shower->out, '}');
+    if (subscripts || !extent) g_string_append_c(printer->out, '}');
 }
 
-static void show(Shower *shower, const DataType *type, int subscripts, const uint16_t *words) {
-    if (++shower->depth > DEEPEST_SHOWN || shower->room-- <= 0)
-        g_string_append(shower->out, "...");
+static void show(ValuePrinter *printer, const DataType *type, int subscripts,
+                 const uint16_t *words) {
+    if (++printer->depth > DEEPEST_SHOWN || printer->room-- <= 0)
+        g_string_append(printer->out, "...");
     else if (subscripts < type->rank)
-        show_array(shower, type, subscripts, words);
+        show_array(printer, type, subscripts, words);
     else if (type->record)
-        show_record(shower, type->record, words);
+        show_record(printer, type->record, words);
     else
-        show_scalar(shower, type->scalar, words);
-    shower->depth--;
+        show_scalar(printer, type->scalar, words);
+    printer->depth--;
 }
 
 void datum_append(GString *out, const DataType *type, const uint16_t *words, bool hex) {
-    show(&(Shower){out, hex, MOST_SHOWN + 1, 0}, type, 0, words);
+    show(&(ValuePrinter){out, hex, MOST_SHOWN + 1, 0}, type, 0, words);
 }

@@ -31,8 +31,8 @@ static bool take(Reader *reader, const char *text) {
 }
 
 static bool expected(Reader *reader, const char *what) {
-    return COMPLAIN(reader->debugger, *reader->at ? "expected %s at '%s'" : "expected %s%s", what,
-                    reader->at);
+    return DEBUG_ERROR(reader->debugger, *reader->at ? "expected %s at '%s'" : "expected %s%s",
+                       what, reader->at);
 }
 
 static bool at_end(Reader *reader) {
@@ -54,7 +54,7 @@ static bool read_number(Reader *reader, double *number);
 
 static bool move_within(Reader *reader, Datum *datum, uint64_t words) {
     if (datum->place.kind != OPERAND_MEMORY)
-        return COMPLAIN(reader->debugger, "this is in a register; print the whole of it");
+        return DEBUG_ERROR(reader->debugger, "this is in a register; print the whole of it");
     datum->place.value = MIN(datum->place.value + words, UINT16_MAX);
     return true;
 }
@@ -62,12 +62,13 @@ static bool move_within(Reader *reader, Datum *datum, uint64_t words) {
 static bool read_subscript(Reader *reader, Datum *datum) {
     DataType *type = &datum->type;
     double index = 0;
-    if (!type->rank) return COMPLAIN(reader->debugger, "only an array takes a subscript");
+    if (!type->rank) return DEBUG_ERROR(reader->debugger, "only an array takes a subscript");
     if (!read_number(reader, &index) || !(take(reader, "]") || expected(reader, "']'")))
         return false;
     uint32_t extent = type->dimensions->extent ? type->dimensions->extent : MEMORY_WORDS;
     if (index != floor(index) || index < 0 || index >= extent)
-        return COMPLAIN(reader->debugger, "the subscript %g is outside 0..%u", index, extent - 1);
+        return DEBUG_ERROR(reader->debugger, "the subscript %g is outside 0..%u", index,
+                           extent - 1);
     type->rank--;
     type->dimensions++;
     return move_within(reader, datum, (uint64_t)index * data_type_words(type, 0));
@@ -82,7 +83,7 @@ static bool read_member(Reader *reader, Datum *datum) {
         datum->type = record->members[i].type;
         return move_within(reader, datum, record->members[i].offset);
     }
-    return COMPLAIN(reader->debugger, "this has no member '%s'", name);
+    return DEBUG_ERROR(reader->debugger, "this has no member '%s'", name);
 }
 
 static bool read_parts(Reader *reader, Datum *datum) {
@@ -110,16 +111,16 @@ static bool read_datum_text(Reader *reader, Datum *datum) {
     if (!read_parts(reader, datum)) return false;
     if (datum->variable || datum->place.kind == OPERAND_MEMORY ||
         scalar_info[type].words != scalar_info[datum->type.scalar].words)
-        return COMPLAIN(reader->debugger, "(%s) applies only to a register of its width", name);
+        return DEBUG_ERROR(reader->debugger, "(%s) applies only to a register of its width", name);
     datum->type.scalar = type;
     return true;
 }
 
 static bool scalar_of(Reader *reader, const Datum *datum, double *number) {
     if (datum->type.rank || datum->type.record)
-        return COMPLAIN(reader->debugger, "a single number is needed, not an array or a record");
+        return DEBUG_ERROR(reader->debugger, "a single number is needed, not an array or a record");
     g_autofree uint16_t *words = read_datum(reader->debugger, &reader->focus->place, datum);
-    if (!words) return COMPLAIN(reader->debugger, "0x%x is not in memory", datum->place.value);
+    if (!words) return DEBUG_ERROR(reader->debugger, "0x%x is not in memory", datum->place.value);
     ScalarType type = datum->type.scalar;
     if (scalar_info[type].is_float && reader->type != SCALAR_SP) reader->type = type;
     *number = number_load(number_format_of(type), words);
@@ -133,8 +134,8 @@ static bool read_term(Reader *reader, double *number) {
         return true;
     }
     if (++reader->depth > DEEPEST)
-        return COMPLAIN(reader->debugger, "subscripts are nested deeper than the limit of %d",
-                        DEEPEST);
+        return DEBUG_ERROR(reader->debugger, "subscripts are nested deeper than the limit of %d",
+                           DEEPEST);
     Datum datum;
     bool read = read_datum_text(reader, &datum) && scalar_of(reader, &datum, number);
     reader->depth--;
@@ -190,7 +191,7 @@ bool evaluate_value(Debugger *debugger, const Focus *focus, const char *text, Da
     if (!read_number(&reader, &number) || !at_end(&reader)) return false;
     return make_constant(number, reader.type, datum) || make_constant(number, SCALAR_U32, datum) ||
            make_constant(number, SCALAR_SP, datum) ||
-           COMPLAIN(debugger, "%g is too large for any type", number);
+           DEBUG_ERROR(debugger, "%g is too large for any type", number);
 }
 
 static bool read_test(Reader *reader, bool *holds) {
@@ -243,7 +244,7 @@ bool evaluate_address(Debugger *debugger, const Focus *focus, const char *text, 
     reader.at = text;
     if (!read_number(&reader, &number) || !at_end(&reader)) return false;
     if (!(number >= 0 && number <= UINT16_MAX))
-        return COMPLAIN(debugger, "%g is not an address", number);
+        return DEBUG_ERROR(debugger, "%g is not an address", number);
     *address = (uint32_t)number;
     return true;
 }

@@ -13,8 +13,8 @@ void set_focus(Debugger *debugger, const ThreadPlace *place) {
 bool find_pe(Debugger *debugger, uint64_t x, uint64_t y, ThreadPlace *place) {
     const Layout *layout = &debugger->image->layout;
     if (x >= layout->width || y >= layout->height || layout_at(layout, x, y)->kernel == NO_KERNEL)
-        return COMPLAIN(debugger, "PE (%" G_GUINT64_FORMAT ", %" G_GUINT64_FORMAT ") has no kernel",
-                        x, y);
+        return DEBUG_ERROR(debugger,
+                           "PE (%" G_GUINT64_FORMAT ", %" G_GUINT64_FORMAT ") has no kernel", x, y);
     *place = (ThreadPlace){x, y, layout_at(layout, x, y)->kernel, .thread = NO_THREAD};
     return true;
 }
@@ -28,7 +28,7 @@ bool parse_pe(Debugger *debugger, const char *text, ThreadPlace *place) {
         if (count < 2 && !parse_count(debugger, *word, 0, &numbers[count])) return false;
         count++;
     }
-    if (count != 2) return COMPLAIN(debugger, "a PE is written X,Y");
+    if (count != 2) return DEBUG_ERROR(debugger, "a PE is written X,Y");
     return find_pe(debugger, numbers[0], numbers[1], place);
 }
 
@@ -81,7 +81,7 @@ bool focus_on_trouble(Debugger *debugger, bool survey) {
             best = MAX(best, found);
         }
     }
-    if (best < 0) return COMPLAIN(debugger, "no PE has a kernel");
+    if (best < 0) return DEBUG_ERROR(debugger, "no PE has a kernel");
     set_focus(debugger, &chosen);
     return true;
 }
@@ -98,8 +98,8 @@ const Location *current_location(const Debugger *debugger) {
 const Frame *require_frame(Debugger *debugger) {
     const Frame *frame = focus_frame(&debugger->focus);
     if (!frame)
-        COMPLAIN(debugger, "PE (%u, %u) has no thread that is under way", debugger->focus.place.x,
-                 debugger->focus.place.y);
+        DEBUG_ERROR(debugger, "PE (%u, %u) has no thread that is under way",
+                    debugger->focus.place.x, debugger->focus.place.y);
     return frame;
 }
 
@@ -121,8 +121,8 @@ bool do_thread(Debugger *debugger, const char *text) {
         if (!parse_count(debugger, text, 0, &number)) return false;
         place.thread = (int)MIN(number, THREAD_COUNT);
         if (!find_thread(debugger, &place))
-            return COMPLAIN(debugger, "thread %s is not under way; 'info threads' lists them",
-                            text);
+            return DEBUG_ERROR(debugger, "thread %s is not under way; 'info threads' lists them",
+                               text);
         set_focus(debugger, &place);
     }
     show_position(debugger);
@@ -137,7 +137,7 @@ static bool choose_frame(Debugger *debugger, const char *text, int direction) {
         return false;
     uint64_t level = direction ? focus->level + direction * count : count;
     if (level >= focus->frames->len)
-        return COMPLAIN(debugger, "the frames are 0 to %u", focus->frames->len - 1);
+        return DEBUG_ERROR(debugger, "the frames are 0 to %u", focus->frames->len - 1);
     focus->level = level;
     debugger->listed = NULL;
     show_frame(debugger, level);

@@ -30,16 +30,16 @@ static int32_t depth_after(const Instruction *instruction, int32_t depth) {
     return (change && instruction->guard) || depth + change < 0 ? UNKNOWN : depth + change;
 }
 
-typedef struct Walk {
+typedef struct DepthAnalysis {
     int32_t *depths;
     GArray *work;
-} Walk;
+} DepthAnalysis;
 
-static void reach(Walk *walk, uint32_t index, int32_t depth) {
-    int32_t *known = &walk->depths[index];
+static void reach(DepthAnalysis *analysis, uint32_t index, int32_t depth) {
+    int32_t *known = &analysis->depths[index];
     if (*known == depth || *known == UNKNOWN) return;
     *known = *known == UNREACHED ? depth : UNKNOWN;
-    g_array_append_val(walk->work, index);
+    g_array_append_val(analysis->work, index);
 }
 
 static bool code_target(const Object *object, const Instruction *instruction, uint32_t *index) {
@@ -50,22 +50,22 @@ static bool code_target(const Object *object, const Instruction *instruction, ui
 
 static int32_t *find_stack_depths(const Object *object) {
     g_autoptr(GArray) work = g_array_new(false, false, sizeof(uint32_t));
-    Walk walk = {g_new(int32_t, object->code_count), work};
-    for (uint32_t i = 0; i < object->code_count; i++) walk.depths[i] = UNREACHED;
+    DepthAnalysis analysis = {g_new(int32_t, object->code_count), work};
+    for (uint32_t i = 0; i < object->code_count; i++) analysis.depths[i] = UNREACHED;
     for (int task = MAIN_TASK; task < THREAD_COUNT; task++)
-        if (object->tasks[task].name) reach(&walk, object->tasks[task].entry, IN_TASK);
+        if (object->tasks[task].name) reach(&analysis, object->tasks[task].entry, IN_TASK);
     for (guint next = 0; next < work->len; next++) {
         uint32_t index = g_array_index(work, uint32_t, next), target = 0;
         const Instruction *instruction = &object->code[index];
-        int32_t depth = depth_after(instruction, walk.depths[index]);
+        int32_t depth = depth_after(instruction, analysis.depths[index]);
         bool calls = object_calls(object, index);
         if (instruction_falls_through(instruction))
-            reach(&walk, index + 1, depth);
+            reach(&analysis, index + 1, depth);
         else if (calls) // the return pops what was pushed before the jump
-            reach(&walk, index + 1, depth > 0 ? depth - 1 : depth);
-        if (code_target(object, instruction, &target)) reach(&walk, target, calls ? 0 : depth);
+            reach(&analysis, index + 1, depth > 0 ? depth - 1 : depth);
+        if (code_target(object, instruction, &target)) reach(&analysis, target, calls ? 0 : depth);
     }
-    return walk.depths;
+    return analysis.depths;
 }
 
 void forget_stack_depths(Debugger *debugger) {

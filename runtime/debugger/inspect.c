@@ -9,14 +9,14 @@ enum { WORDS_A_LINE = 8, MOST_WAVELETS = 32 };
 
 static void show_datum(Debugger *debugger, const char *name, const Datum *datum, bool hex) {
     g_autofree uint16_t *words = read_datum(debugger, &debugger->focus.place, datum);
-    SAY(debugger, "%s = ", name);
+    DEBUG_PRINT(debugger, "%s = ", name);
     if (!words)
-        SAY(debugger, "<at 0x%x, which is not in memory>", datum->place.value);
+        DEBUG_PRINT(debugger, "<at 0x%x, which is not in memory>", datum->place.value);
     else if (datum->variable && datum->variable->indirect && !data_type_words(&datum->type, 0))
-        SAY(debugger, "<an array of unknown length at 0x%x>", datum->place.value);
+        DEBUG_PRINT(debugger, "<an array of unknown length at 0x%x>", datum->place.value);
     else
         datum_append(debugger->out, &datum->type, words, hex);
-    SAY(debugger, "\n");
+    DEBUG_PRINT(debugger, "\n");
 }
 
 // A name of the map, unless it starts with one that this PE has.
@@ -51,16 +51,16 @@ bool do_examine(Debugger *debugger, const char *text) {
     if (!evaluate_address(debugger, &debugger->focus, text, &address)) return false;
     count = MAX(count, 1);
     if (count > MEMORY_WORDS || !words_exist(address, count))
-        return COMPLAIN(debugger, "%" PRIu64 " words from 0x%x are not all in memory", count,
-                        address);
+        return DEBUG_ERROR(debugger, "%" PRIu64 " words from 0x%x are not all in memory", count,
+                           address);
     g_autofree uint16_t *words = g_new(uint16_t, count);
     machine_read(debugger->machine, debugger->focus.place.x, debugger->focus.place.y, address,
                  count, words);
     for (uint32_t i = 0; i < count; i++) {
-        if (i % WORDS_A_LINE == 0) SAY(debugger, "%s0x%04x:", i ? "\n" : "", address + i);
-        SAY(debugger, " %04x", words[i]);
+        if (i % WORDS_A_LINE == 0) DEBUG_PRINT(debugger, "%s0x%04x:", i ? "\n" : "", address + i);
+        DEBUG_PRINT(debugger, " %04x", words[i]);
     }
-    SAY(debugger, "\n");
+    DEBUG_PRINT(debugger, "\n");
     return true;
 }
 
@@ -80,11 +80,11 @@ bool info_locals(Debugger *debugger, G_GNUC_UNUSED const char *text) {
         Datum datum;
         const char *reason = locate_variable(debugger, &debugger->focus, frame, variable, &datum);
         if (reason)
-            SAY(debugger, "%s = <%s>\n", variable->name, reason);
+            DEBUG_PRINT(debugger, "%s = <%s>\n", variable->name, reason);
         else
             show_datum(debugger, variable->name, &datum, false);
     }
-    if (!visible) SAY(debugger, "No variables are known here.\n");
+    if (!visible) DEBUG_PRINT(debugger, "No variables are known here.\n");
     return true;
 }
 
@@ -96,17 +96,18 @@ static void show_registers(Debugger *debugger, OperandKind kind, int count, int 
         uint32_t bits =
             machine_register(debugger->machine, place->x, place->y, place->thread, operand);
         operand_append(debugger->out, object_at(debugger, place), operand);
-        SAY(debugger, " 0x%0*x", digits, bits);
-        if (kind == OPERAND_REGISTER) SAY(debugger, " %6d", (int16_t)bits);
-        SAY(debugger, "%s", i % COLUMNS == COLUMNS - 1 || i == count - 1 ? "\n" : "   ");
+        DEBUG_PRINT(debugger, " 0x%0*x", digits, bits);
+        if (kind == OPERAND_REGISTER) DEBUG_PRINT(debugger, " %6d", (int16_t)bits);
+        DEBUG_PRINT(debugger, "%s", i % COLUMNS == COLUMNS - 1 || i == count - 1 ? "\n" : "   ");
     }
 }
 
 bool info_registers(Debugger *debugger, G_GNUC_UNUSED const char *text) {
     if (!require_frame(debugger)) return false;
     if (debugger->focus.place.thread < MAIN_TASK)
-        return COMPLAIN(debugger, "a microthread has no registers; choose a task");
-    if (!focus_frame(&debugger->focus)->has_registers) SAY(debugger, "In the innermost frame:\n");
+        return DEBUG_ERROR(debugger, "a microthread has no registers; choose a task");
+    if (!focus_frame(&debugger->focus)->has_registers)
+        DEBUG_PRINT(debugger, "In the innermost frame:\n");
     show_registers(debugger, OPERAND_REGISTER, REGISTER_COUNT, 4);
     show_registers(debugger, OPERAND_ACCUMULATOR, ACCUMULATOR_COUNT, 8);
     show_registers(debugger, OPERAND_PREDICATE, PREDICATE_COUNT, 1);
@@ -125,11 +126,11 @@ bool info_descriptors(Debugger *debugger, G_GNUC_UNUSED const char *text) {
         if (!machine_descriptor(debugger->machine, place->x, place->y, number, &descriptor,
                                 &position))
             continue;
-        SAY(debugger, "T%02x  %s ", number, kinds[descriptor.kind]);
+        DEBUG_PRINT(debugger, "T%02x  %s ", number, kinds[descriptor.kind]);
         descriptor_fields_append(debugger->out, object_at(debugger, place), &descriptor);
-        SAY(debugger, position ? ", at element %u\n" : "\n", position);
+        DEBUG_PRINT(debugger, position ? ", at element %u\n" : "\n", position);
     }
-    if (debugger->out->len == length) SAY(debugger, "No descriptor is loaded.\n");
+    if (debugger->out->len == length) DEBUG_PRINT(debugger, "No descriptor is loaded.\n");
     return true;
 }
 
@@ -141,20 +142,21 @@ static void show_queue(Debugger *debugger, int queue, bool output) {
     g_autoptr(GArray) wavelets =
         machine_queue(debugger->machine, place->x, place->y, output, queue, &color);
     if (queue < FABRIC_QUEUES)
-        SAY(debugger, "%cQ%d  %s, color %d:", output ? 'O' : 'I', queue, name, color);
+        DEBUG_PRINT(debugger, "%cQ%d  %s, color %d:", output ? 'O' : 'I', queue, name, color);
     else
-        SAY(debugger, "FQ%d  %s:", queue - FABRIC_QUEUES, name);
+        DEBUG_PRINT(debugger, "FQ%d  %s:", queue - FABRIC_QUEUES, name);
     for (guint i = 0; i < MIN(wavelets->len, MOST_WAVELETS); i++)
-        SAY(debugger, " 0x%08x", g_array_index(wavelets, uint32_t, i));
-    if (wavelets->len > MOST_WAVELETS) SAY(debugger, " and %u more", wavelets->len - MOST_WAVELETS);
-    SAY(debugger, "%s\n", wavelets->len ? "" : " empty");
+        DEBUG_PRINT(debugger, " 0x%08x", g_array_index(wavelets, uint32_t, i));
+    if (wavelets->len > MOST_WAVELETS)
+        DEBUG_PRINT(debugger, " and %u more", wavelets->len - MOST_WAVELETS);
+    DEBUG_PRINT(debugger, "%s\n", wavelets->len ? "" : " empty");
 }
 
 bool info_queues(Debugger *debugger, G_GNUC_UNUSED const char *text) {
     size_t length = debugger->out->len;
     for (int queue = 0; queue < QUEUE_COUNT; queue++) show_queue(debugger, queue, false);
     for (int queue = 0; queue < FABRIC_QUEUES; queue++) show_queue(debugger, queue, true);
-    if (debugger->out->len == length) SAY(debugger, "This kernel has no queues.\n");
+    if (debugger->out->len == length) DEBUG_PRINT(debugger, "This kernel has no queues.\n");
     return true;
 }
 
@@ -162,14 +164,14 @@ static void append_activity(Debugger *debugger, const ThreadView *view) {
     const Object *object = object_at(debugger, &view->place);
     bool input = view->activity == ACTIVITY_RECEIVING;
     if (input || view->activity == ACTIVITY_SENDING) {
-        SAY(debugger, "%s on %s, %" PRIu64 " so far", input ? "receiving" : "sending",
-            object_queue_name(object, view->queue, input), view->moved);
+        DEBUG_PRINT(debugger, "%s on %s, %" PRIu64 " so far", input ? "receiving" : "sending",
+                    object_queue_name(object, view->queue, input), view->moved);
     } else if (view->activity == ACTIVITY_JOINING) {
-        SAY(debugger, "joining");
+        DEBUG_PRINT(debugger, "joining");
         for (int thread = 0; thread < THREAD_COUNT; thread++)
-            if (view->awaits >> thread & 1) SAY(debugger, " %d", thread);
+            if (view->awaits >> thread & 1) DEBUG_PRINT(debugger, " %d", thread);
     } else {
-        SAY(debugger, "%s", view->activity == ACTIVITY_FAULTED ? "faulted" : "running");
+        DEBUG_PRINT(debugger, "%s", view->activity == ACTIVITY_FAULTED ? "faulted" : "running");
     }
 }
 
@@ -178,15 +180,15 @@ bool info_threads(Debugger *debugger, G_GNUC_UNUSED const char *text) {
     const Object *object = object_at(debugger, place);
     ThreadView views[THREAD_COUNT];
     int count = machine_threads(debugger->machine, place->x, place->y, views);
-    if (!count) SAY(debugger, "No thread is under way.\n");
+    if (!count) DEBUG_PRINT(debugger, "No thread is under way.\n");
     for (int i = 0; i < count; i++) {
         int thread = views[i].place.thread;
-        SAY(debugger, "%c %2d  %s: ", thread == place->thread ? '*' : ' ', thread,
-            thread < MAIN_TASK ? "microthread" : object->tasks[thread].name);
+        DEBUG_PRINT(debugger, "%c %2d  %s: ", thread == place->thread ? '*' : ' ', thread,
+                    thread < MAIN_TASK ? "microthread" : object->tasks[thread].name);
         append_activity(debugger, &views[i]);
-        SAY(debugger, "%s, at ", views[i].endless ? ", endless" : "");
+        DEBUG_PRINT(debugger, "%s, at ", views[i].endless ? ", endless" : "");
         location_append(debugger->out, object->locations[views[i].place.instruction]);
-        SAY(debugger, "\n");
+        DEBUG_PRINT(debugger, "\n");
     }
     return true;
 }

@@ -9,47 +9,47 @@ enum { LISTED_LINES = 10, LISTED_INSTRUCTIONS = 12 };
 
 bool show_line(Debugger *debugger, const char *file, uint32_t line) {
     g_autofree char *text = sources_line(debugger->sources, file, line);
-    if (text) SAY(debugger, "%u\t%s\n", line, text);
+    if (text) DEBUG_PRINT(debugger, "%u\t%s\n", line, text);
     return text != NULL;
 }
 
 static void append_place(Debugger *debugger, const Location *location) {
-    if (location->function) SAY(debugger, "%s at ", location->function);
-    SAY(debugger, "%s:%u", location->file, location->line);
+    if (location->function) DEBUG_PRINT(debugger, "%s at ", location->function);
+    DEBUG_PRINT(debugger, "%s:%u", location->file, location->line);
 }
 
 void show_position(Debugger *debugger) {
     const ThreadPlace *place = &debugger->focus.place;
     const Frame *frame = focus_frame(&debugger->focus);
-    SAY(debugger, "PE (%u, %u), ", place->x, place->y);
+    DEBUG_PRINT(debugger, "PE (%u, %u), ", place->x, place->y);
     if (!frame) {
-        SAY(debugger, "with no thread under way\n");
+        DEBUG_PRINT(debugger, "with no thread under way\n");
         return;
     }
-    SAY(debugger, "thread %d, cycle %" PRIu64 ": ", place->thread, place->cycle);
+    DEBUG_PRINT(debugger, "thread %d, cycle %" PRIu64 ": ", place->thread, place->cycle);
     append_place(debugger, frame->location);
-    SAY(debugger, "\n");
+    DEBUG_PRINT(debugger, "\n");
     show_line(debugger, frame->location->file, frame->location->line);
 }
 
 void show_frame(Debugger *debugger, guint level) {
     const Location *location = g_array_index(debugger->focus.frames, Frame, level).location;
-    SAY(debugger, "#%u  ", level);
+    DEBUG_PRINT(debugger, "#%u  ", level);
     append_place(debugger, location);
-    SAY(debugger, "%s\n", location->caller ? " (inlined)" : "");
+    DEBUG_PRINT(debugger, "%s\n", location->caller ? " (inlined)" : "");
 }
 
 void show_instruction(Debugger *debugger, uint32_t index) {
     const Object *object = object_at(debugger, &debugger->focus.place);
     const Frame *frame = focus_frame(&debugger->focus);
     if (object_is_labelled(object, index))
-        SAY(debugger, "%s:\n", object_label_before(object, index)->name);
-    SAY(debugger, "%2s 0x%04x  ", frame && frame->instruction == index ? "=>" : "",
-        object_address(object, index));
+        DEBUG_PRINT(debugger, "%s:\n", object_label_before(object, index)->name);
+    DEBUG_PRINT(debugger, "%2s 0x%04x  ", frame && frame->instruction == index ? "=>" : "",
+                object_address(object, index));
     instruction_append(debugger->out, object, index);
-    SAY(debugger, "; //@");
+    DEBUG_PRINT(debugger, "; //@");
     location_append(debugger->out, object->locations[index]);
-    SAY(debugger, "\n");
+    DEBUG_PRINT(debugger, "\n");
 }
 
 bool do_backtrace(Debugger *debugger, G_GNUC_UNUSED const char *text) {
@@ -71,8 +71,8 @@ bool do_list(Debugger *debugger, const char *text) {
     debugger->listed = colon ? NULL : location;
     debugger->listed_to = next;
     return next > first ||
-           COMPLAIN(debugger, "%s has no line %" PRIu64 ", cannot be read, or has changed", file,
-                    *text ? line : first);
+           DEBUG_ERROR(debugger, "%s has no line %" PRIu64 ", cannot be read, or has changed", file,
+                       *text ? line : first);
 }
 
 bool do_disassemble(Debugger *debugger, const char *text) {

@@ -108,13 +108,13 @@ static bool hint_other_pe(Debugger *debugger, const char *name) {
 
 static bool report_unknown(Debugger *debugger, const Object *object, const char *name) {
     if (is_variable_name(object, name))
-        return COMPLAIN(debugger, "'%s' is not in scope here", name);
+        return DEBUG_ERROR(debugger, "'%s' is not in scope here", name);
     Suggestion suggestion = {.wanted = name};
     for (uint32_t i = 0; i < object->variable_count; i++)
         suggestion_offer(&suggestion, object->variables[i].name);
     for (uint32_t i = 0; i < object->symbol_count; i++)
         suggestion_offer(&suggestion, object->symbols[i].name);
-    COMPLAIN(debugger, "this PE has nothing named '%s'", name);
+    DEBUG_ERROR(debugger, "this PE has nothing named '%s'", name);
     if (hint_other_pe(debugger, name)) return false;
     diag_suggest(debugger->diagnostics, &suggestion);
     if (!suggestion.best && !has_statement_marks(object))
@@ -125,11 +125,11 @@ static bool report_unknown(Debugger *debugger, const Object *object, const char 
 static bool look_up_register(Debugger *debugger, const Focus *focus, Operand place, Datum *datum) {
     const Frame *frame = focus_frame(focus);
     if (!frame || !frame->has_registers)
-        return COMPLAIN(debugger, "only a task's innermost subroutine has registers");
+        return DEBUG_ERROR(debugger, "only a task's innermost subroutine has registers");
     bool wide = place.kind == OPERAND_PAIR || place.kind == OPERAND_ACCUMULATOR;
     *datum = (Datum){{.scalar = wide ? SCALAR_S32 : SCALAR_S16}, .place = place};
     const char *flaw = variable_flaw(&(DebugVariable){.type = datum->type, .place = place});
-    return !flaw || COMPLAIN(debugger, "%s", flaw);
+    return !flaw || DEBUG_ERROR(debugger, "%s", flaw);
 }
 
 bool look_up(Debugger *debugger, const Focus *focus, const char *name, Datum *datum) {
@@ -151,5 +151,5 @@ bool look_up(Debugger *debugger, const Focus *focus, const char *name, Datum *da
         return look_up_register(debugger, focus, place, datum);
     if (!variable) return report_unknown(debugger, object, name);
     const char *reason = locate_variable(debugger, focus, frame, variable, datum);
-    return !reason || COMPLAIN(debugger, "'%s' is not available: %s", name, reason);
+    return !reason || DEBUG_ERROR(debugger, "'%s' is not available: %s", name, reason);
 }

@@ -44,7 +44,7 @@ typedef struct Breakpoint {
     uint32_t words;
 } Breakpoint;
 
-typedef enum Pace { PACE_FREE, PACE_INSTRUCTION, PACE_STEP, PACE_NEXT, PACE_FINISH } Pace;
+typedef enum StepKind { STEP_NONE, STEP_INSTRUCTION, STEP_INTO, STEP_OVER, STEP_OUT } StepKind;
 
 struct Debugger {
     Debuggee debuggee;
@@ -62,20 +62,20 @@ struct Debugger {
     GPtrArray *breakpoints;
     int last_number;
 
-    Pace pace; // of the focused thread
+    StepKind stepping; // of the focused thread
     Frame origin;
     guint origin_depth;
     bool passing;      // the next instruction to be reported is the one that a step starts from
     bool stopped, hit; // by the observer, at `stop`; and for a breakpoint or watchpoint
     ThreadPlace stop;
-    bool hurried;           // only what could stop the run is heeded
+    bool full_speed;        // only what could stop the run is heeded
     uint64_t reports;       // of instructions, since the run was resumed
     const Location *listed; // the place of the last `list`, and where it ended
     uint32_t listed_to;
 };
 
-#define SAY(debugger, ...) g_string_append_printf((debugger)->out, __VA_ARGS__)
-#define COMPLAIN(debugger, ...) diag_error((debugger)->diagnostics, NO_SPAN, __VA_ARGS__)
+#define DEBUG_PRINT(debugger, ...) g_string_append_printf((debugger)->out, __VA_ARGS__)
+#define DEBUG_ERROR(debugger, ...) diag_error((debugger)->diagnostics, NO_SPAN, __VA_ARGS__)
 
 static inline const Object *object_at(const Debugger *debugger, const ThreadPlace *place) {
     return image_kernel(debugger->image, place->kernel)->object;

@@ -25,7 +25,7 @@ bool session_restart(Session *session, const MachineOptions *options, Diagnostic
     g_clear_pointer(&session->host, host_free);
     g_clear_pointer(&session->machine, machine_free);
     session->machine = machine_new(session->image, options, diagnostics);
-    session->store = machine_store(session->image, session->machine);
+    session->memories = machine_memories(session->image, session->machine);
     if (session->machine)
         session->host = host_new(session->image, session->machine, NULL, diagnostics);
     return session->host;

@@ -3,14 +3,14 @@
 #pragma once
 
 #include "compiler/paint/paint.h"
-#include "runtime/image/data.h"
-#include "runtime/image/host_state.h"
+#include "runtime/data/host_state.h"
+#include "runtime/data/symbol_data.h"
 
 typedef struct Session {
     Image *image;
     Machine *machine;
     HostState *host;
-    Store store;
+    Memories memories;
     GPtrArray *listings; // of each kernel; empty when an image was opened
 } Session;
 

@@ -1,8 +1,8 @@
 #include "runtime/image/tools.h"
 
 static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
-    return pass_along(argument(arguments, "elf"), argument(arguments, "image"), NULL, MAX_MESH_SIDE,
-                      MAX_MESH_SIDE, diagnostics);
+    return check_and_copy(argument(arguments, "elf"), argument(arguments, "image"), NULL,
+                          MAX_MESH_SIDE, MAX_MESH_SIDE, diagnostics);
 }
 
 int main(int argc, char **argv) {

@@ -5,8 +5,8 @@ static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
     if (!argument_number(arguments, "w", 1, MAX_MESH_SIDE, &width, diagnostics) ||
         !argument_number(arguments, "h", 1, MAX_MESH_SIDE, &height, diagnostics))
         return EXIT_BAD_COMMAND_LINE;
-    return pass_along(argument(arguments, "image"), argument(arguments, "elf"), NULL, width, height,
-                      diagnostics);
+    return check_and_copy(argument(arguments, "image"), argument(arguments, "elf"), NULL, width,
+                          height, diagnostics);
 }
 
 int main(int argc, char **argv) {

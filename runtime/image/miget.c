@@ -1,7 +1,7 @@
 #include "lib/base/files.h"
 #include "lib/formats/data_file.h"
 #include "lib/formats/number_table.h"
-#include "runtime/image/data.h"
+#include "runtime/data/symbol_data.h"
 #include "runtime/image/tools.h"
 #include "runtime/machine/machine.h"
 
@@ -59,10 +59,10 @@ static bool has_mapped_registers(const Selection *selection) {
 static uint16_t *fetch(Image *image, const Selection *selection, Diagnostics *diagnostics) {
     // Only the simulator knows what its registers hold.
     bool mapped = has_mapped_registers(selection);
-    g_autoptr(Machine) machine = mapped ? wake_image(image, diagnostics) : NULL;
+    g_autoptr(Machine) machine = mapped ? machine_for_image(image, diagnostics) : NULL;
     if (mapped && !machine) return NULL;
-    Store store = mapped ? machine_store(image, machine) : image_store(image);
-    return symbol_fetch(&store, selection, diagnostics);
+    Memories memories = mapped ? machine_memories(image, machine) : image_memories(image);
+    return symbol_fetch(&memories, selection, diagnostics);
 }
 
 static bool can_give(const Selection *selection, Style style, const char *path,

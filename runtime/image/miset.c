@@ -1,12 +1,13 @@
 #include "lib/base/files.h"
-#include "runtime/image/data.h"
-#include "runtime/image/host_state.h"
+#include "runtime/data/host_state.h"
+#include "runtime/data/symbol_data.h"
 #include "runtime/image/tools.h"
 
-static bool store_data(const Store *store, const Arguments *arguments, Diagnostics *diagnostics) {
-    g_autoptr(Selection) selection = select_symbol(store->image, arguments, diagnostics);
+static bool store_data(const Memories *memories, const Arguments *arguments,
+                       Diagnostics *diagnostics) {
+    g_autoptr(Selection) selection = select_symbol(memories->image, arguments, diagnostics);
     return selection &&
-           symbol_load(store, selection, argument(arguments, "data"), FIELDS_NEVER, diagnostics);
+           symbol_load(memories, selection, argument(arguments, "data"), FIELDS_NEVER, diagnostics);
 }
 
 static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
@@ -17,10 +18,10 @@ static ExitStatus run(const Arguments *arguments, Diagnostics *diagnostics) {
     g_autoptr(Image) image = open_image(path, map, diagnostics);
     // A core must record that it has new inputs: its run may be over.
     bool is_core = image && image->run_state;
-    g_autoptr(Machine) machine = is_core ? wake_image(image, diagnostics) : NULL;
+    g_autoptr(Machine) machine = is_core ? machine_for_image(image, diagnostics) : NULL;
     g_autoptr(HostState) host = machine ? host_new(image, machine, NULL, diagnostics) : NULL;
-    Store store = host ? machine_store(image, machine) : image_store(image);
-    if (!image || (is_core && !host) || !store_data(&store, arguments, diagnostics)) {
+    Memories memories = host ? machine_memories(image, machine) : image_memories(image);
+    if (!image || (is_core && !host) || !store_data(&memories, arguments, diagnostics)) {
         remove_stale_output(out, (const char *[]){path, NULL});
         return EXIT_BAD_INPUT;
     }
@@ -40,6 +41,6 @@ int main(int argc, char **argv) {
         {"data", "FILE", "raw little-endian words, a .npy array, or text", .required = true},
         {0},
     };
-    Command command = {"miset", "Store a data file into a symbol of an image.", terms, run};
+    Command command = {"miset", "Memories a data file into a symbol of an image.", terms, run};
     return command_main(&command, argc, argv);
 }

@@ -27,7 +27,7 @@ Image *open_image(const char *path, const char *map_path, Diagnostics *diagnosti
     return open_file(file, path, map_path, diagnostics);
 }
 
-Machine *wake_image(Image *image, Diagnostics *diagnostics) {
+Machine *machine_for_image(Image *image, Diagnostics *diagnostics) {
     if (!image_read_kernels(image, diagnostics)) return NULL;
     return machine_new(image, &(MachineOptions){0}, diagnostics);
 }
@@ -49,8 +49,8 @@ static bool fits_fabric(const Image *image, uint64_t width, uint64_t height,
                       image->layout.width, image->layout.height);
 }
 
-ExitStatus pass_along(const char *from, const char *to, const char *map_path, uint64_t width,
-                      uint64_t height, Diagnostics *diagnostics) {
+ExitStatus check_and_copy(const char *from, const char *to, const char *map_path, uint64_t width,
+                          uint64_t height, Diagnostics *diagnostics) {
     if (!check_not_a_source(to, (const char *[]){map_path, NULL}, diagnostics))
         return EXIT_BAD_INPUT;
     g_autoptr(GBytes) file = file_map(from, diagnostics);

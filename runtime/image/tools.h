@@ -2,8 +2,8 @@
 #pragma once
 
 #include "lib/base/arguments.h"
-#include "runtime/image/selection.h"
-#include "runtime/image/store.h"
+#include "runtime/data/memories.h"
+#include "runtime/data/selection.h"
 
 // clang-format off
 #define MAP_TERM {"map", "FILE", "the image's map", .required = true}
@@ -16,12 +16,12 @@
 Image *open_image(const char *path, const char *map_path, Diagnostics *diagnostics);
 
 // A machine that is to be read or written, and not run.
-Machine *wake_image(Image *image, Diagnostics *diagnostics);
+Machine *machine_for_image(Image *image, Diagnostics *diagnostics);
 
 // The symbol that a command's `symbol=` and `order=` choose.
 Selection *select_symbol(const Image *image, const Arguments *arguments, Diagnostics *diagnostics);
 
 // Checks an image, and its map as open_image does, then copies it to `to`. The image must fit in a
 // fabric of the given size.
-ExitStatus pass_along(const char *from, const char *to, const char *map_path, uint64_t width,
-                      uint64_t height, Diagnostics *diagnostics);
+ExitStatus check_and_copy(const char *from, const char *to, const char *map_path, uint64_t width,
+                          uint64_t height, Diagnostics *diagnostics);

@@ -93,25 +93,25 @@ bool history_last_thread(const History *history, ThreadPlace *place) {
 }
 
 // One lane's view of a list.
-typedef struct Reader {
+typedef struct ListReader {
     History *history;
     const Journal *journal;
     uint32_t width;
     int lane;
     Position position; // 0 past its start
     const Entry *entry;
-} Reader;
+} ListReader;
 
-static bool read_entry(Reader *reader) {
+static bool read_entry(ListReader *reader) {
     reader->entry = reader->position ? journal_entry(reader->journal, reader->position) : NULL;
     return reader->entry;
 }
 
-static void step_back(Reader *reader) {
+static void step_back(ListReader *reader) {
     reader->position = reader->entry->previous ? reader->position - reader->entry->previous : 0;
 }
 
-static Time lane_time(const Reader *reader, bool end) {
+static Time lane_time(const ListReader *reader, bool end) {
     const Entry *entry = reader->entry;
     if (!(entry->lanes & (entry->lanes - 1))) return entry->from + (end ? entry->span : 0);
     const Skew *skew = journal_bytes(reader->journal, reader->position - entry->span);
@@ -119,14 +119,14 @@ static Time lane_time(const Reader *reader, bool end) {
 }
 
 // Goes back to the lane's last entry that began before `time`.
-static bool seek(Reader *reader, Time time) {
+static bool seek(ListReader *reader, Time time) {
     for (; read_entry(reader); step_back(reader))
         if (reader->entry->lanes >> reader->lane & 1 && lane_time(reader, false) < time)
             return true;
     return false;
 }
 
-static void open_list(Reader *reader, const Position *list) {
+static void open_list(ListReader *reader, const Position *list) {
     History *history = reader->history;
     Bookmark *bookmark = g_hash_table_lookup(history->bookmarks, list);
     if (!bookmark) {
@@ -144,30 +144,30 @@ static void open_list(Reader *reader, const Position *list) {
     bookmark->lanes[reader->lane] = reader->position;
 }
 
-static bool find(Reader *reader, Time before) {
+static bool find(ListReader *reader, Time before) {
     if (seek(reader, before)) return true;
     reader->history->ran_out |= reader->position != 0;
     return false;
 }
 
 // Returns the PE's program; NULL if there is no such entry.
-static const Program *find_in_thread(Reader *reader, History *history, const ThreadPlace *place,
+static const Program *find_in_thread(ListReader *reader, History *history, const ThreadPlace *place,
                                      bool bursts) {
     const Shard *shard = shard_of_row(history->machine, place->y);
     Seat seat = shard ? seat_at(shard, place->x, place->y) : (Seat){0};
     int slot = seat.gang ? seat.gang->program->slot_of[place->thread] : NO_SLOT;
     if (slot == NO_SLOT) return NULL;
-    *reader = (Reader){history, shard->journal, seat.gang->width, .lane = seat.lane};
+    *reader = (ListReader){history, shard->journal, seat.gang->width, .lane = seat.lane};
     open_list(reader, journal_list(shard->journal, seat.gang, slot, bursts));
     return find(reader, time_of(history, place->cycle)) ? seat.gang->program : NULL;
 }
 
-static uint64_t lane_cycle(const Reader *reader, bool end) {
+static uint64_t lane_cycle(const ListReader *reader, bool end) {
     return cycle_of(reader->history->machine, lane_time(reader, end));
 }
 
 bool history_episode(History *history, const ThreadPlace *place, Episode *episode) {
-    Reader reader;
+    ListReader reader;
     const Program *program = find_in_thread(&reader, history, place, false);
     if (!program) return false;
     const Entry *entry = reader.entry;
@@ -186,7 +186,7 @@ bool history_episode(History *history, const ThreadPlace *place, Episode *episod
 }
 
 bool history_burst(History *history, const ThreadPlace *place, Burst *burst) {
-    Reader reader;
+    ListReader reader;
     if (!find_in_thread(&reader, history, place, true)) return false;
     const Entry *entry = reader.entry;
     *burst = (Burst){lane_cycle(&reader, false), lane_cycle(&reader, true), &history->only, 1};
@@ -203,7 +203,7 @@ bool history_hop(History *history, uint32_t x, uint32_t y, int color, uint64_t c
     const Shard *shard = shard_of_row(history->machine, y);
     const Position *lists = shard ? shard->journal->router_lists[tile_index(shard, x, y)] : NULL;
     if (!lists) return false;
-    Reader reader = {history, shard->journal, .width = 1};
+    ListReader reader = {history, shard->journal, .width = 1};
     open_list(&reader, &lists[color]);
     // What a router has not done for this long is not what it is doing.
     enum { MOST_PASSED = 256 };

@@ -99,7 +99,7 @@ void machine_explain(Machine *machine, GString *out);
 bool machine_save(Machine *machine, const char *path, Diagnostics *diagnostics);
 
 // Bytes that mean nothing to the machine, and that a core keeps for the host: see
-// runtime/image/host_state.h. NULL in an image, and in a core of release 0.1. Setting takes them.
+// runtime/data/host_state.h. NULL in an image, and in a core of release 0.1. Setting takes them.
 GBytes *machine_host_record(const Machine *machine);
 void machine_set_host_record(Machine *machine, GBytes *record);
 

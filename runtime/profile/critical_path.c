@@ -2,23 +2,23 @@
 
 #include "lib/base/headroom.h"
 #include "lib/machine/timing.h"
-#include "runtime/profile/releases.h"
+#include "runtime/profile/wakeups.h"
 
 // The path is given up after looking at this many routers and episodes for what ended its waits.
 enum { MOST_EFFORT = 50000000 };
 
 // Goes back in time. All from its place's cycle on has been counted.
-typedef struct Walker {
+typedef struct PathWalker {
     const Image *image;
     History *history;
-    Detective detective;
+    Backtracker backtracker;
     CriticalPath *path;
     uint64_t start;
     ThreadPlace at;
     bool joined;       // it has come to this thread because that ended there
     uint32_t next;     // the instruction that was counted last on this PE
     GHashTable *lines; // of the visit in hand: Locations to 1 + their index
-} Walker;
+} PathWalker;
 
 static void visit_clear(void *visit) { g_array_unref(((Visit *)visit)->lines); }
 
@@ -29,7 +29,7 @@ static Visit *visit_in_hand(const CriticalPath *path) {
                : &g_array_index(path->visits, Visit, path->visits->len - 1);
 }
 
-static void begin_visit(Walker *walker, ThreadPlace at, Handover handover, int color) {
+static void begin_visit(PathWalker *walker, ThreadPlace at, Handover handover, int color) {
     CriticalPath *path = walker->path;
     path->in_fabric += walker->at.cycle - at.cycle;
     walker->at = at;
@@ -42,7 +42,7 @@ static void begin_visit(Walker *walker, ThreadPlace at, Handover handover, int c
 }
 
 // Counts the cycles back to `from` at an instruction.
-static void charge(Walker *walker, uint32_t instruction, Spent spent, uint64_t from) {
+static void charge(PathWalker *walker, uint32_t instruction, Spent spent, uint64_t from) {
     ThreadPlace *at = &walker->at;
     from = MAX(from, walker->start);
     if (from >= at->cycle) return;
@@ -70,7 +70,7 @@ static void charge(Walker *walker, uint32_t instruction, Spent spent, uint64_t f
 
 // Counts a task's own instructions back to `from`. A gap between them is time that a transfer took
 // from the processor. Returns false where the journal runs out.
-static bool charge_bursts(Walker *walker, uint64_t from) {
+static bool charge_bursts(PathWalker *walker, uint64_t from) {
     Burst burst;
     while (walker->at.cycle > from && history_burst(walker->history, &walker->at, &burst) &&
            burst.until > from) {
@@ -86,7 +86,7 @@ static bool charge_bursts(Walker *walker, uint64_t from) {
 }
 
 // A microthread's transfer starts when the task that has the processor issues it.
-static bool go_to_issuer(Walker *walker) {
+static bool go_to_issuer(PathWalker *walker) {
     ThreadPlace task = walker->at;
     int issuer = -1;
     uint64_t latest = 0;
@@ -101,27 +101,27 @@ static bool go_to_issuer(Walker *walker) {
 }
 
 // Goes on with what ended a transfer's wait. False where the journal runs out.
-static bool explain_wait(Walker *walker, const Episode *wait) {
-    Release release;
+static bool explain_wait(PathWalker *walker, const Episode *wait) {
+    Wakeup wakeup;
     ThreadPlace *at = &walker->at;
-    bool found = at->cycle == wait->until && find_release(&walker->detective, at, wait, &release) &&
-                 release.place.cycle >= walker->start;
+    bool found = at->cycle == wait->until && find_wakeup(&walker->backtracker, at, wait, &wakeup) &&
+                 wakeup.place.cycle >= walker->start;
     if (history_ran_out(walker->history) && !found) return false;
     if (!found) {
         charge(walker, wait->instruction, wait->doing, wait->from);
-    } else if (release.conduit >= CONDUIT_FIFO) {
-        charge(walker, wait->instruction, wait->doing, release.place.cycle + 1);
-        at->thread = release.place.thread;
+    } else if (wakeup.conduit >= CONDUIT_FIFO) {
+        charge(walker, wait->instruction, wait->doing, wakeup.place.cycle + 1);
+        at->thread = wakeup.place.thread;
     } else {
-        release.place.cycle++;
-        begin_visit(walker, release.place, release.took ? HANDOVER_ROOM : HANDOVER_WAVELET,
-                    release.conduit);
+        wakeup.place.cycle++;
+        begin_visit(walker, wakeup.place, wakeup.took ? HANDOVER_ROOM : HANDOVER_WAVELET,
+                    wakeup.conduit);
     }
     return true;
 }
 
 // Counts a thread's time back to its last episode, and then that. False where the journal runs out.
-static bool step_back(Walker *walker) {
+static bool step_back(PathWalker *walker) {
     ThreadPlace *at = &walker->at;
     Episode episode = {walker->start, walker->start, walker->next, .doing = SPENT_CONTENDED};
     history_rewind(walker->history, at->cycle + 1);
@@ -155,14 +155,14 @@ static bool step_back(Walker *walker) {
     return true;
 }
 
-static void walk_back(Walker *walker) {
+static void walk_back(PathWalker *walker) {
     // Threads hand over to each other within a cycle only so many times.
-    enum { MOST_STANDSTILLS = 4 * THREAD_COUNT };
-    for (int standstills = 0; walker->at.cycle > walker->start && standstills < MOST_STANDSTILLS &&
-                              walker->detective.effort < MOST_EFFORT;) {
+    enum { MOST_STEPS_IN_A_CYCLE = 4 * THREAD_COUNT };
+    for (int steps = 0; walker->at.cycle > walker->start && steps < MOST_STEPS_IN_A_CYCLE &&
+                        walker->backtracker.effort < MOST_EFFORT;) {
         uint64_t before = walker->at.cycle;
         if (!step_back(walker)) return;
-        standstills = walker->at.cycle == before ? standstills + 1 : 0;
+        steps = walker->at.cycle == before ? steps + 1 : 0;
     }
 }
 
@@ -185,13 +185,13 @@ CriticalPath *critical_path_new(const Image *image, Machine *machine, uint64_t b
     g_ptr_array_set_size(path->kernels, (int)image->kernels->len);
     g_array_set_clear_func(path->visits, visit_clear);
     g_autoptr(GHashTable) lines = g_hash_table_new(NULL, NULL);
-    Walker walker = {image,
-                     history,
-                     {&image->layout, history, 0},
-                     path,
-                     MAX(began, history_start(history)),
-                     .joined = true,
-                     .lines = lines};
+    PathWalker walker = {image,
+                         history,
+                         {&image->layout, history, 0},
+                         path,
+                         MAX(began, history_start(history)),
+                         .joined = true,
+                         .lines = lines};
     ThreadPlace last;
     bool faulted = machine_first_fault(machine, &last) && last.cycle >= walker.start;
     if (faulted) path->until = last.cycle;

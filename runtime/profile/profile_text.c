@@ -18,13 +18,13 @@ static const struct Column {
 };
 enum { FIRST_WIDTH = 10, COLUMN_WIDTH = 11 };
 
-typedef struct Line {
+typedef struct LineTally {
     char *name; // file:line
     const Location *location;
     Tally tally;
-} Line;
+} LineTally;
 
-typedef struct Printer {
+typedef struct ProfilePrinter {
     GString *out;
     const Image *image;
     const Profile *profile;
@@ -33,24 +33,24 @@ typedef struct Printer {
     Tally total;
     GHashTable *lines, *calls; // names to Lines: their own cycles, and those of what they inline
     GArray *costs;             // of each instruction that ran
-} Printer;
+} ProfilePrinter;
 
 static void line_free(void *line) {
-    g_free(((Line *)line)->name);
+    g_free(((LineTally *)line)->name);
     g_free(line);
 }
 
 static void charge(GHashTable *lines, const Location *location, const Tally *tally) {
     g_autofree char *name = g_strdup_printf("%s:%u", location->file, location->line);
-    Line *line = g_hash_table_lookup(lines, name);
+    LineTally *line = g_hash_table_lookup(lines, name);
     if (!line) {
-        line = g_memdup2(&(Line){g_steal_pointer(&name), .location = location}, sizeof *line);
+        line = g_memdup2(&(LineTally){g_steal_pointer(&name), .location = location}, sizeof *line);
         g_hash_table_insert(lines, line->name, line);
     }
     tally_add(&line->tally, tally);
 }
 
-static void gather(Printer *printer, int kernel) {
+static void gather(ProfilePrinter *printer, int kernel) {
     const Object *object = image_kernel(printer->image, kernel)->object;
     const Tally *counts = profile_of_kernel(printer->profile, kernel);
     for (uint32_t i = 0; i < object->code_count; i++) {
@@ -73,7 +73,7 @@ static int greater_first(const void *first, const void *second) {
 typedef uint64_t Measure(const Tally *tally);
 
 static int hotter_first(const void *first, const void *second, void *ranking) {
-    const Line *a = first, *b = second;
+    const LineTally *a = first, *b = second;
     Measure *measure = ranking;
     int order = greater_first(&(uint64_t){measure(&a->tally)}, &(uint64_t){measure(&b->tally)});
     return order ? order : strverscmp(a->name, b->name);
@@ -96,7 +96,7 @@ static void append_cycles(GString *out, const Tally *tally) {
     g_string_append(out, "  ");
 }
 
-static void append_line(const Printer *printer, const Line *line, Measure *measure) {
+static void append_line(const ProfilePrinter *printer, const LineTally *line, Measure *measure) {
     GString *out = printer->out;
     const Location *location = line->location;
     g_string_append_printf(out, "%9.1f%%",
@@ -108,11 +108,11 @@ static void append_line(const Printer *printer, const Line *line, Measure *measu
     g_string_append_c(out, '\n');
 }
 
-static void append_lines(const Printer *printer, const char *title, GHashTable *table,
+static void append_lines(const ProfilePrinter *printer, const char *title, GHashTable *table,
                          Measure *measure) {
     g_autoptr(GList) lines = rank_lines(table, measure);
     int count = 0;
-    for (const GList *at = lines; at && measure(&((Line *)at->data)->tally); at = at->next) {
+    for (const GList *at = lines; at && measure(&((LineTally *)at->data)->tally); at = at->next) {
         if (!count++) append_heading(printer->out, title, "share", "line");
         if (printer->whole || count <= BRIEF_LINES) append_line(printer, at->data, measure);
     }
@@ -125,7 +125,7 @@ typedef struct Congestion {
     uint32_t x, y;
 } Congestion;
 
-static void append_links(const Printer *printer) {
+static void append_links(const ProfilePrinter *printer) {
     const Layout *layout = &printer->image->layout;
     g_autoptr(GArray) routers = g_array_new(false, false, sizeof(Congestion));
     uint64_t total = 0;
@@ -169,7 +169,8 @@ static void append_instruction(GString *out, const Object *object, uint32_t inde
 }
 
 // Shows the instructions that cost more than `least`, and up to `*room` that cost just that.
-static void append_listing(const Printer *printer, int kernel, uint64_t least, size_t *room) {
+static void append_listing(const ProfilePrinter *printer, int kernel, uint64_t least,
+                           size_t *room) {
     const ImageKernel *entry = image_kernel(printer->image, kernel);
     const Tally *counts = profile_of_kernel(printer->profile, kernel);
     uint32_t next = 0; // after the last that was shown
@@ -187,7 +188,7 @@ static void append_listing(const Printer *printer, int kernel, uint64_t least, s
     }
 }
 
-static void append_listings(const Printer *printer) {
+static void append_listings(const ProfilePrinter *printer) {
     uint64_t least = 0;
     size_t room = SIZE_MAX;
     if (!printer->whole && printer->costs->len) {
@@ -204,38 +205,39 @@ static void append_listings(const Printer *printer) {
                                BRIEF_INSTRUCTIONS);
 }
 
-static Printer printer_new(const Image *image, const Profile *profile) {
-    Printer printer = {.image = image,
-                       .profile = profile,
-                       .sources = sources_new(image),
-                       .lines = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, line_free),
-                       .calls = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, line_free),
-                       .costs = g_array_new(false, false, sizeof(uint64_t))};
+static ProfilePrinter printer_new(const Image *image, const Profile *profile) {
+    ProfilePrinter printer = {
+        .image = image,
+        .profile = profile,
+        .sources = sources_new(image),
+        .lines = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, line_free),
+        .calls = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, line_free),
+        .costs = g_array_new(false, false, sizeof(uint64_t))};
     for (guint kernel = 0; kernel < image->kernels->len; kernel++) gather(&printer, (int)kernel);
     return printer;
 }
 
-static void printer_clear(Printer *printer) {
+static void printer_clear(ProfilePrinter *printer) {
     sources_free(printer->sources);
     g_hash_table_unref(printer->lines);
     g_hash_table_unref(printer->calls);
     g_array_unref(printer->costs);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Printer, printer_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProfilePrinter, printer_clear)
 
 GArray *profile_lines(const Image *image, const Profile *profile) {
-    g_auto(Printer) printer = printer_new(image, profile);
+    g_auto(ProfilePrinter) printer = printer_new(image, profile);
     g_autoptr(GList) ranked = rank_lines(printer.lines, tally_working);
     GArray *lines = g_array_new(false, false, sizeof(ProfileLine));
     for (const GList *at = ranked; at; at = at->next) {
-        const Line *line = at->data;
+        const LineTally *line = at->data;
         g_array_append_vals(lines, &(ProfileLine){line->location, line->tally}, 1);
     }
     return lines;
 }
 
 void profile_append(GString *out, const Image *image, const Profile *profile, bool whole) {
-    g_auto(Printer) printer = printer_new(image, profile);
+    g_auto(ProfilePrinter) printer = printer_new(image, profile);
     printer.out = out;
     printer.whole = whole;
     const uint64_t *total = printer.total.cycles;

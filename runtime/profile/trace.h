@@ -1,12 +1,13 @@
 // What each thread did and when, as Chrome trace JSON for Perfetto.
 #pragma once
 
+#include "runtime/data/tiling.h"
 #include "runtime/machine/observe.h"
 
 enum { MAX_TRACE_EVENTS = 200000 };
 
 typedef struct TraceWindow {
-    uint64_t x, y, width, height;
+    Area area;
     uint64_t from, until; // cycles
 } TraceWindow;
 

@@ -89,18 +89,18 @@ static inline Stamp *stamp_room(Recording *recording, int worker, uint64_t frame
 }
 
 // The part of the file that the last lane wrote to, which the next is likely to want as well.
-typedef struct Reach {
+typedef struct MappedRange {
     uint64_t offset, size;
     char *start;
-} Reach;
+} MappedRange;
 
-static inline void take_words(Recording *recording, Reach *reach, uint64_t frame, size_t index,
-                              const Reading *reading, int lane) {
+static inline void take_words(Recording *recording, MappedRange *range, uint64_t frame,
+                              size_t index, const Reading *reading, int lane) {
     const Tiling *tiling = recording->subject.tiling;
     const Tile *tile = tiling_tile(tiling, index);
     uint32_t first = reading->first, end = first + reading->count;
     if (end > tile->row_words) {
-        *reach = (Reach){0};
+        *range = (MappedRange){0};
         EACH_PIECE(piece, recording, reading->worker, frame, index, first, end)
         reading_copy(reading, lane, piece.first, piece.count, piece.words);
         return;
@@ -108,13 +108,14 @@ static inline void take_words(Recording *recording, Reach *reach, uint64_t frame
     uint64_t offset =
         recording->header + (frame * tiling->words + tile->first + first) * sizeof(uint16_t);
     size_t size = reading->count * sizeof(uint16_t);
-    if (offset < reach->offset || offset + size > reach->offset + reach->size) {
-        *reach = (Reach){offset, 0, spool_room(recording->values, reading->worker, offset, size)};
-        if (!reach->start) return;
-        reach->size = spool_reach(recording->values, reading->worker, offset);
+    if (offset < range->offset || offset + size > range->offset + range->size) {
+        *range =
+            (MappedRange){offset, 0, spool_room(recording->values, reading->worker, offset, size)};
+        if (!range->start) return;
+        range->size = spool_room_size(recording->values, reading->worker, offset);
     }
     reading_copy(reading, lane, first, reading->count,
-                 (uint16_t *)(reach->start + (offset - reach->offset)));
+                 (uint16_t *)(range->start + (offset - range->offset)));
 }
 
 void frames_take(void *context, const Reading *reading) {
@@ -122,7 +123,7 @@ void frames_take(void *context, const Reading *reading) {
     uint64_t period = recording->probe.period, stride = recording->request.stride;
     uint64_t frame = period ? reading->cycle / period : 0;
     size_t width = recording->layout->width;
-    Reach reach = {0};
+    MappedRange range = {0};
     for (uint64_t lanes = reading->lanes; lanes; lanes &= lanes - 1) {
         int lane = __builtin_ctzll(lanes);
         size_t tile =
@@ -133,7 +134,7 @@ void frames_take(void *context, const Reading *reading) {
         if (!period && stride > 1 && frame % stride) continue;
         if (!period && stride > 1) frame /= stride;
         if (frame < recording->first_frame) continue;
-        take_words(recording, &reach, frame - recording->first_frame, tile, reading, lane);
+        take_words(recording, &range, frame - recording->first_frame, tile, reading, lane);
         Stamp *stamp = stamp_room(recording, reading->worker, frame - recording->first_frame, tile);
         if (stamp)
             *stamp = (reading_cycle(reading, lane) + 1) << STAMP_SHIFT | reading->site->instruction;

@@ -74,7 +74,7 @@ void recorder_add_words(const Recorder *recorder, GStrvBuilder *words) {
 bool recorder_attach(Recorder *recorder, const Image *image, Machine *machine, HostState *host,
                      MachineOptions *options, Diagnostics *diagnostics) {
     const Cluster *cluster = recorder->cluster = options->cluster;
-    GBytes *recorded = host_recorded(host);
+    GBytes *recorded = host_recording_progress(host);
     bool attached = true;
     for (guint i = 0; i < recorder->recordings->len; i++) {
         Recording *recording = recorder->recordings->pdata[i];
@@ -116,7 +116,7 @@ void recorder_note_progress(const Recorder *recorder, HostState *host) {
     GByteArray *progress = g_byte_array_new();
     for (guint i = 0; i < recorder->recordings->len; i++)
         progress_append(progress, recorder->recordings->pdata[i]);
-    host_set_recorded(host, g_byte_array_free_to_bytes(progress));
+    host_set_recording_progress(host, g_byte_array_free_to_bytes(progress));
 }
 
 static void warn_of_gaps(const Recording *recording, Diagnostics *diagnostics) {

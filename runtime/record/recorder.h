@@ -1,7 +1,7 @@
 // The recordings of one machine.
 #pragma once
 
-#include "runtime/image/host_state.h"
+#include "runtime/data/host_state.h"
 #include "runtime/record/recording.h"
 
 typedef struct Recorder Recorder;
@@ -42,6 +42,6 @@ void recorder_note_progress(const Recorder *recorder, HostState *host);
 // Tells of PEs that reached a line less often than others, or of a line that none did.
 void recorder_warn_of_gaps(const Recorder *recorder, Diagnostics *diagnostics);
 
-// arrivals.c: prints a line for each frame of each PE that has had none yet, in order of time. The
+// show.c: prints a line for each frame of each PE that has had none yet, in order of time. The
 // recordings must be timed, and their machine stopped.
-void arrivals_print(FILE *stream, Recording *const *recordings, size_t count);
+void recordings_print(FILE *stream, Recording *const *recordings, size_t count);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "lib/formats/object.h"
-#include "runtime/image/tiling.h"
+#include "runtime/data/tiling.h"
 
 typedef struct RecordRequest {
     const char *name;

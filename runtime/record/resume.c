@@ -7,11 +7,11 @@
 #include <inttypes.h>
 #include <string.h>
 
-typedef struct Stopped {
+typedef struct SavedProgress {
     const char *path; // or ""
     uint64_t first_frame, frames;
     Cursor arrivals; // for each PE of the mesh, if it was at a line
-} Stopped;
+} SavedProgress;
 
 // What a recording must share with an earlier one to go on from it.
 static char *terms_of(const Recording *recording) {
@@ -59,27 +59,27 @@ static const char *take_text(Arena *arena, Cursor *in) {
     return text.left ? arena_strndup(arena, (const char *)text.at, text.left) : "";
 }
 
-static bool is_same_file(const Recording *recording, const Stopped *stopped) {
+static bool is_same_file(const Recording *recording, const SavedProgress *saved) {
     const char *path = recording->request.path;
-    return path && *stopped->path && same_file(path, stopped->path) &&
+    return path && *saved->path && same_file(path, saved->path) &&
            g_file_test(path, G_FILE_TEST_IS_REGULAR);
 }
 
-static bool find_stopped(Recording *recording, GBytes *recorded, Stopped *found,
-                         Diagnostics *diagnostics) {
+static bool find_saved(Recording *recording, GBytes *recorded, SavedProgress *found,
+                       Diagnostics *diagnostics) {
     g_autofree char *terms = terms_of(recording);
     for (Cursor in = cursor_on(recorded); in.left && !in.overran;) {
         bool agrees = g_str_equal(take_text(recording->arena, &in), terms);
-        Stopped stopped = {.path = take_text(recording->arena, &in)};
-        stopped.first_frame = cursor_leb128(&in);
-        stopped.frames = cursor_leb128(&in);
-        stopped.arrivals = take_bytes(&in);
-        bool replaces = stopped.frames && is_same_file(recording, &stopped);
-        if (agrees && (replaces || !found->path)) *found = stopped;
+        SavedProgress saved = {.path = take_text(recording->arena, &in)};
+        saved.first_frame = cursor_leb128(&in);
+        saved.frames = cursor_leb128(&in);
+        saved.arrivals = take_bytes(&in);
+        bool replaces = saved.frames && is_same_file(recording, &saved);
+        if (agrees && (replaces || !found->path)) *found = saved;
         if (replaces && (!agrees || !recording->is_direct) && diagnostics) {
             diag_error(diagnostics, NO_SPAN,
-                       "cannot add to %s, which holds the frames before this core: %s",
-                       stopped.path, agrees ? "it is text" : "they were recorded on other terms");
+                       "cannot add to %s, which holds the frames before this core: %s", saved.path,
+                       agrees ? "it is text" : "they were recorded on other terms");
             diag_hint(diagnostics, "record the rest in another file");
             return false;
         }
@@ -101,13 +101,14 @@ static uint64_t restore_arrivals(Recording *recording, Cursor arrivals) {
 }
 
 // The file may have more, if the core has been run on before.
-static bool copy_frames(Recording *recording, const Stopped *stopped, Diagnostics *diagnostics) {
+static bool copy_frames(Recording *recording, const SavedProgress *saved,
+                        Diagnostics *diagnostics) {
     enum { BLOCK = 1 << 16 };
     const char *path = recording->request.path;
     FILE *stream = fopen(path, "rbe");
     if (!stream)
         return diag_error(diagnostics, NO_SPAN, "cannot read %s: %s", path, g_strerror(errno));
-    uint64_t done = 0, size = recording->header + stopped->frames * frame_bytes(recording);
+    uint64_t done = 0, size = recording->header + saved->frames * frame_bytes(recording);
     g_autofree char *block = g_malloc(BLOCK);
     for (size_t got; done < size && (got = fread(block, 1, MIN(size - done, BLOCK), stream));
          done += got)
@@ -115,20 +116,20 @@ static bool copy_frames(Recording *recording, const Stopped *stopped, Diagnostic
     fclose(stream);
     if (done == size) return true;
     diag_error(diagnostics, NO_SPAN, "%s no longer holds the %" PRIu64 " frames before this core",
-               path, stopped->frames);
+               path, saved->frames);
     diag_hint(diagnostics, "record the rest in another file");
     return false;
 }
 
 bool progress_resume(Recording *recording, GBytes *recorded, bool leads, Diagnostics *diagnostics) {
-    Stopped stopped = {0};
-    if (!find_stopped(recording, recorded, &stopped, leads ? diagnostics : NULL)) return false;
-    if (!stopped.path) return true;
+    SavedProgress saved = {0};
+    if (!find_saved(recording, recorded, &saved, leads ? diagnostics : NULL)) return false;
+    if (!saved.path) return true;
     if (!recording->probe.period)
-        recording->first_frame = restore_arrivals(recording, stopped.arrivals);
-    if (leads && stopped.frames && is_same_file(recording, &stopped)) {
-        recording->first_frame = stopped.first_frame;
-        return copy_frames(recording, &stopped, diagnostics);
+        recording->first_frame = restore_arrivals(recording, saved.arrivals);
+    if (leads && saved.frames && is_same_file(recording, &saved)) {
+        recording->first_frame = saved.first_frame;
+        return copy_frames(recording, &saved, diagnostics);
     }
     for (size_t tile = 0; !recording->probe.period && tile < tile_count(recording); tile++) {
         recording->passed[tile] = recording_frames_of(recording, tile);

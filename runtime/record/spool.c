@@ -125,7 +125,7 @@ void *spool_room(Spool *spool, int worker, uint64_t offset, size_t size) {
     return window->start + offset % WINDOW;
 }
 
-uint64_t spool_reach(const Spool *spool, int worker, uint64_t offset) {
+uint64_t spool_room_size(const Spool *spool, int worker, uint64_t offset) {
     return MIN(WINDOW + OVERLAP - offset % WINDOW, spool->workers[worker]->allotted - offset);
 }
 

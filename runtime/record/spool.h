@@ -19,7 +19,7 @@ int spool_descriptor(const Spool *spool);
 void *spool_room(Spool *spool, int worker, uint64_t offset, size_t size);
 
 // How many bytes that room has in all, if it was given at `offset`.
-uint64_t spool_reach(const Spool *spool, int worker, uint64_t offset);
+uint64_t spool_room_size(const Spool *spool, int worker, uint64_t offset);
 
 // The rest are for when no worker is busy. This one reports a failure to grow, and else gives the
 // file this size.

@@ -10,86 +10,86 @@
 #include <string.h>
 
 // What one kernel has of it.
-typedef struct Holding {
+typedef struct KernelMatch {
     bool has, is_used;
     DataType type;
     uint32_t words;
     Shape shape;
     GArray *sites;
-} Holding;
+} KernelMatch;
 
-typedef struct Search {
+typedef struct SubjectSearch {
     Arena *arena;
     const Image *image;
     const RecordRequest *request;
     Diagnostics *diagnostics;
     SourceLine line;
     const char *probe_name;
-    Holding *holdings; // by kernel
-} Search;
+    KernelMatch *matches; // by kernel
+} SubjectSearch;
 
 void subject_clear(Subject *subject) {
     g_clear_pointer(&subject->tiling, tiling_free);
     g_clear_pointer(&subject->sites, g_array_unref);
 }
 
-static const Object *object_of(const Search *search, int kernel) {
+static const Object *object_of(const SubjectSearch *search, int kernel) {
     return image_kernel(search->image, kernel)->object;
 }
 
-static Holding *holding_at(const Search *search, uint32_t x, uint32_t y) {
+static KernelMatch *match_at(const SubjectSearch *search, uint32_t x, uint32_t y) {
     int kernel = layout_at(&search->image->layout, x, y)->kernel;
-    return kernel == NO_KERNEL || !search->holdings[kernel].has ? NULL : &search->holdings[kernel];
+    return kernel == NO_KERNEL || !search->matches[kernel].has ? NULL : &search->matches[kernel];
 }
 
-static bool is_the_line(const Search *search, const Location *location) {
+static bool is_the_line(const SubjectSearch *search, const Location *location) {
     return location->line == search->line.line &&
            source_has_name(search->line.file, location->file);
 }
 
-static bool hold(Search *search, int kernel, DataType type) {
-    Holding *holding = &search->holdings[kernel];
+static bool note_match(SubjectSearch *search, int kernel, DataType type) {
+    KernelMatch *match = &search->matches[kernel];
     Shape shape = shape_of_type(&type);
     if (type.record) type.scalar = SCALAR_U16;
-    if (!holding->has)
-        *holding = (Holding){true,  false,
-                             type,  data_type_words(&type, 0),
-                             shape, arena_array(search->arena, sizeof(ProbeSite))};
-    if (!holding->words || holding->words > MEMORY_WORDS)
+    if (!match->has)
+        *match = (KernelMatch){true,  false,
+                               type,  data_type_words(&type, 0),
+                               shape, arena_array(search->arena, sizeof(ProbeSite))};
+    if (!match->words || match->words > MEMORY_WORDS)
         return diag_error(search->diagnostics, NO_SPAN, "the length of %s is not known at %s",
                           search->request->name, search->request->at);
-    return (holding->type.scalar == type.scalar && shapes_equal(&holding->shape, &shape)) ||
+    return (match->type.scalar == type.scalar && shapes_equal(&match->shape, &shape)) ||
            diag_error(search->diagnostics, NO_SPAN,
                       "%s at %s has another shape from one call to the next, so it makes no frames",
                       search->request->name, search->request->at);
 }
 
-static void add_site(Search *search, int kernel, uint32_t instruction, Operand place) {
-    Holding *holding = &search->holdings[kernel];
-    g_array_append_val(holding->sites, ((ProbeSite){kernel, instruction, place, holding->words}));
+static void add_site(SubjectSearch *search, int kernel, uint32_t instruction, Operand place) {
+    KernelMatch *match = &search->matches[kernel];
+    g_array_append_val(match->sites, ((ProbeSite){kernel, instruction, place, match->words}));
 }
 
-static bool find_probes(Search *search, int kernel) {
+static bool find_probes(SubjectSearch *search, int kernel) {
     const Object *object = object_of(search, kernel);
     for (const DebugVariable *at = object->variables;
          at < object->variables + object->variable_count; at++) {
         if (!g_str_equal(at->name, search->probe_name) || !is_the_line(search, at->declared) ||
             at->indirect)
             continue;
-        if (!hold(search, kernel, at->type)) return false;
+        if (!note_match(search, kernel, at->type)) return false;
         if (at->first < at->end && at->place.kind) add_site(search, kernel, at->first, at->place);
     }
     return true;
 }
 
 // A symbol of the kernel; or at a line of Yeti, also a register.
-static bool find_plain_name(Search *search, int kernel, uint32_t instruction) {
+static bool find_plain_name(SubjectSearch *search, int kernel, uint32_t instruction) {
     const Object *object = object_of(search, kernel);
     const char *name = without_regions(search->request->name);
     bool at_line = search->request->at;
     for (const Symbol *at = object->symbols; at < object->symbols + object->symbol_count; at++) {
         if (!g_str_equal(at->name, name) || (at->local && !at_line)) continue;
-        if (!hold(search, kernel, symbol_type(at))) return false;
+        if (!note_match(search, kernel, symbol_type(at))) return false;
         add_site(search, kernel, instruction, (Operand){OPERAND_MEMORY, 0, at->address});
         return true;
     }
@@ -98,12 +98,12 @@ static bool find_plain_name(Search *search, int kernel, uint32_t instruction) {
     bool wide = place.kind == OPERAND_PAIR || place.kind == OPERAND_ACCUMULATOR;
     DataType type = {.scalar = wide ? SCALAR_S32 : SCALAR_S16};
     if (variable_flaw(&(DebugVariable){.type = type, .place = place})) return true;
-    hold(search, kernel, type);
+    note_match(search, kernel, type);
     add_site(search, kernel, instruction, place);
     return true;
 }
 
-static bool search_kernel(Search *search, int kernel) {
+static bool search_kernel(SubjectSearch *search, int kernel) {
     if (!search->request->at) return find_plain_name(search, kernel, 0);
     if (!has_extension(search->line.file, ".yeti")) return find_probes(search, kernel);
     const Object *object = object_of(search, kernel);
@@ -112,7 +112,7 @@ static bool search_kernel(Search *search, int kernel) {
     return true;
 }
 
-static bool refuse_line(const Search *search) {
+static bool refuse_line(const SubjectSearch *search) {
     Suggestion suggestion = {.wanted = search->line.file};
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     bool has_file = false;
@@ -145,7 +145,7 @@ static bool refuse_line(const Search *search) {
     return false;
 }
 
-static bool refuse_name(const Search *search) {
+static bool refuse_name(const SubjectSearch *search) {
     if (search->request->at) return refuse_line(search);
     selection_free(
         selection_new(&search->image->map, search->request->name, NULL, search->diagnostics));
@@ -173,7 +173,7 @@ static void mark_region(bool *marks, uint32_t width, const MapEntry *entry, int 
 
 // A flag for each PE of the region that the name begins with, or of the mesh; NULL if there is
 // none.
-static bool *find_region(const Search *search) {
+static bool *find_region(const SubjectSearch *search) {
     const Image *image = search->image;
     const char *name = search->request->name;
     const char *region = arena_strndup(search->arena, name, without_regions(name) - name);
@@ -190,25 +190,24 @@ static bool *find_region(const Search *search) {
     return marks;
 }
 
-static bool tile_variable(Search *search, Tiling **tiling) {
+static bool tile_variable(SubjectSearch *search, Tiling **tiling) {
     const Layout *layout = &search->image->layout;
     const bool *region = find_region(search);
     if (!region) return false;
     const Shape **shapes = ARENA_NEW(search->arena, const Shape *, search->image->kernels->len);
     for (uint32_t y = layout->top; y < layout->height; y++) {
         for (uint32_t x = layout->left; x < layout->width; x++) {
-            const Holding *holding = holding_at(search, x, y);
-            if (!holding || !region[(size_t)y * layout->width + x]) continue;
+            const KernelMatch *match = match_at(search, x, y);
+            if (!match || !region[(size_t)y * layout->width + x]) continue;
             if (!*tiling)
-                *tiling =
-                    tiling_new(search->request->name, holding->type.scalar, holding->type.record);
-            if ((*tiling)->type != holding->type.scalar)
+                *tiling = tiling_new(search->request->name, match->type.scalar, match->type.record);
+            if ((*tiling)->type != match->type.scalar)
                 return diag_error(search->diagnostics, NO_SPAN,
                                   "%s has one type on some PEs, and another on PE (%u, %u)",
                                   search->request->name, x, y);
-            const Shape **shape = &shapes[holding - search->holdings];
-            if (!*shape) *shape = arena_copy((*tiling)->arena, &holding->shape, sizeof(Shape));
-            Tile tile = {x, y, .words = holding->words, .shape = *shape};
+            const Shape **shape = &shapes[match - search->matches];
+            if (!*shape) *shape = arena_copy((*tiling)->arena, &match->shape, sizeof(Shape));
+            Tile tile = {x, y, .words = match->words, .shape = *shape};
             large_array_append((*tiling)->tiles, &tile, 1);
         }
     }
@@ -216,21 +215,21 @@ static bool tile_variable(Search *search, Tiling **tiling) {
 }
 
 // At a line, a local variable may hide the symbol.
-static bool is_the_symbol(const Search *search, const Tiling *tiling) {
+static bool is_the_symbol(const SubjectSearch *search, const Tiling *tiling) {
     bool any = false;
     for (guint i = 0; i < tiling->tiles->len; i++) {
         const Tile *tile = tiling_tile(tiling, i);
-        const Holding *holding = holding_at(search, tile->x, tile->y);
-        if (!holding) continue;
-        if (!shapes_equal(&holding->shape, tile->shape) ||
-            !number_format_is_exactly(number_format_of(holding->type.scalar), tiling->type))
+        const KernelMatch *match = match_at(search, tile->x, tile->y);
+        if (!match) continue;
+        if (!shapes_equal(&match->shape, tile->shape) ||
+            !number_format_is_exactly(number_format_of(match->type.scalar), tiling->type))
             return false;
         any = true;
     }
     return any;
 }
 
-static bool arrange(const Search *search, Tiling *tiling, bool is_arranged) {
+static bool arrange(const SubjectSearch *search, Tiling *tiling, bool is_arranged) {
     const RecordRequest *request = search->request;
     Area area = request->area;
     if (area.width) tiling_crop(tiling, area);
@@ -243,7 +242,7 @@ static bool arrange(const Search *search, Tiling *tiling, bool is_arranged) {
     return (is_arranged && !area.width) || arrange_as_grid(tiling, search->diagnostics);
 }
 
-static bool find_tiling(Search *search, Tiling **tiling) {
+static bool find_tiling(SubjectSearch *search, Tiling **tiling) {
     const char *name = search->request->name;
     if (map_has(&search->image->map, name)) {
         g_autoptr(Selection) selection =
@@ -257,7 +256,7 @@ static bool find_tiling(Search *search, Tiling **tiling) {
     return tile_variable(search, tiling) && arrange(search, *tiling, false);
 }
 
-static bool collect_sites(const Search *search, Subject *subject) {
+static bool collect_sites(const SubjectSearch *search, Subject *subject) {
     const Tiling *tiling = subject->tiling;
     for (guint i = 0; i < tiling->tiles->len; i++) {
         const Tile *tile = tiling_tile(tiling, i);
@@ -265,15 +264,15 @@ static bool collect_sites(const Search *search, Subject *subject) {
             return diag_error(search->diagnostics, NO_SPAN,
                               "cannot record %s: the map has it twice on PE (%u, %u)", tiling->name,
                               tile->x, tile->y);
-        Holding *holding = tile->is_hole ? NULL : holding_at(search, tile->x, tile->y);
-        if (!holding || holding->is_used) continue;
-        holding->is_used = true;
-        const ProbeSite *sites = (const ProbeSite *)holding->sites->data;
+        KernelMatch *match = tile->is_hole ? NULL : match_at(search, tile->x, tile->y);
+        if (!match || match->is_used) continue;
+        match->is_used = true;
+        const ProbeSite *sites = (const ProbeSite *)match->sites->data;
         if (!search->request->at && sites->place.value + sites->words > MEMORY_WORDS)
             return diag_error(search->diagnostics, NO_SPAN,
                               "%s is a register, which can be recorded only at a line",
                               tiling->name);
-        g_array_append_vals(subject->sites, sites, holding->sites->len);
+        g_array_append_vals(subject->sites, sites, match->sites->len);
     }
     return tiling->shape.rank < MAX_NPY_RANK ||
            diag_error(search->diagnostics, NO_SPAN, "the frames of %s would have more than %d axes",
@@ -283,12 +282,12 @@ static bool collect_sites(const Search *search, Subject *subject) {
 bool subject_find(Subject *subject, const Image *image, const RecordRequest *request,
                   Diagnostics *diagnostics) {
     g_autoptr(Arena) arena = arena_new();
-    Search search = {arena,
-                     image,
-                     request,
-                     diagnostics,
-                     .probe_name = arena_printf(arena, "%s" PROBE_SUFFIX, request->name),
-                     .holdings = ARENA_NEW(arena, Holding, image->kernels->len)};
+    SubjectSearch search = {arena,
+                            image,
+                            request,
+                            diagnostics,
+                            .probe_name = arena_printf(arena, "%s" PROBE_SUFFIX, request->name),
+                            .matches = ARENA_NEW(arena, KernelMatch, image->kernels->len)};
     *subject = (Subject){.sites = g_array_new(false, false, sizeof(ProbeSite))};
     if (request->at) source_line_parse(arena, request->at, &search.line);
     for (guint kernel = 0; kernel < image->kernels->len; kernel++)

@@ -25,7 +25,7 @@ static bool is_plain(Span line, Diagnostics *diagnostics) {
     return true;
 }
 
-static bool add_word(Row *row, char *word, Span line, Diagnostics *diagnostics) {
+static bool add_word(TestRow *row, char *word, Span line, Diagnostics *diagnostics) {
     if (!is_setting(word) && !is_label(word))
         return diag_error(diagnostics, line, "'%s' is neither a label nor KEY=VALUE", word);
     if (!is_setting(word) && row->settings->len) {
@@ -47,9 +47,10 @@ static bool holds_row(Span line) {
     return !strchr("#\n", text[strspn(text, " \t\f\v")]);
 }
 
-bool row_parse(Arena *arena, const Source *source, int line, Row *row, Diagnostics *diagnostics) {
+bool row_parse(Arena *arena, const Source *source, int line, TestRow *row,
+               Diagnostics *diagnostics) {
     Span span = line_span(source, line);
-    *row = (Row){.line = line, .labels = arena_list(arena), .settings = arena_list(arena)};
+    *row = (TestRow){.line = line, .labels = arena_list(arena), .settings = arena_list(arena)};
     if (!holds_row(span)) return diag_error(diagnostics, span, "there is no row here");
     if (!is_plain(span, diagnostics)) return false;
     g_autofree char *text = g_strndup(source->text + span.start, span.end - span.start);
@@ -62,7 +63,7 @@ bool row_parse(Arena *arena, const Source *source, int line, Row *row, Diagnosti
 }
 
 GArray *rows_parse(Arena *arena, const Source *source, Diagnostics *diagnostics) {
-    GArray *rows = arena_array(arena, sizeof(Row));
+    GArray *rows = arena_array(arena, sizeof(TestRow));
     bool sound = true;
     for (int line = 1; line <= (int)source->line_starts->len; line++) {
         Span span = line_span(source, line);
@@ -71,7 +72,7 @@ GArray *rows_parse(Arena *arena, const Source *source, Diagnostics *diagnostics)
             diag_error(diagnostics, span, "there are more rows than the limit of %d", MAX_ROWS);
             return NULL;
         }
-        Row row;
+        TestRow row;
         sound &= row_parse(arena, source, line, &row, diagnostics);
         row.number = (int)rows->len + 1;
         g_array_append_val(rows, row);
@@ -80,7 +81,7 @@ GArray *rows_parse(Arena *arena, const Source *source, Diagnostics *diagnostics)
     return sound ? rows : NULL;
 }
 
-static const char *matching_label(const Row *row, GPatternSpec *pattern) {
+static const char *matching_label(const TestRow *row, GPatternSpec *pattern) {
     for (guint i = 0; i < row->labels->len; i++)
         if (g_pattern_match_string(pattern, row->labels->pdata[i])) return row->labels->pdata[i];
     return NULL;
@@ -91,11 +92,11 @@ static bool is_number(const char *word) { return word[strspn(word, "0123456789")
 // Returns how many rows the word names.
 static int choose(Arena *arena, GArray *rows, const char *word) {
     g_autoptr(GPatternSpec) pattern = g_pattern_spec_new(word);
-    Row *first = (Row *)rows->data, *end = first + rows->len;
+    TestRow *first = (TestRow *)rows->data, *end = first + rows->len;
     int labelled = 0, chosen = 0;
     uint64_t wanted = is_number(word) ? g_ascii_strtoull(word, NULL, 10) : 0;
-    for (Row *row = first; row < end; row++) labelled += matching_label(row, pattern) != NULL;
-    for (Row *row = first; row < end; row++) {
+    for (TestRow *row = first; row < end; row++) labelled += matching_label(row, pattern) != NULL;
+    for (TestRow *row = first; row < end; row++) {
         const char *label = matching_label(row, pattern);
         bool numbered = g_str_equal(word, "*") || (!labelled && (uint64_t)row->number == wanted);
         if (!label && !numbered) continue;
@@ -112,7 +113,7 @@ static bool refuse_word(const GArray *rows, const char *word, Diagnostics *diagn
                rows->len, is_number(word) ? "number" : "label");
     Suggestion suggestion = {.wanted = word};
     for (guint i = 0; i < rows->len; i++) {
-        const GPtrArray *labels = g_array_index(rows, Row, i).labels;
+        const GPtrArray *labels = g_array_index(rows, TestRow, i).labels;
         for (guint j = 0; j < labels->len; j++) suggestion_offer(&suggestion, labels->pdata[j]);
     }
     diag_suggest(diagnostics, &suggestion);
@@ -122,9 +123,9 @@ static bool refuse_word(const GArray *rows, const char *word, Diagnostics *diagn
 // A label that is a number could otherwise give two rows one folder.
 static void separate_folders(Arena *arena, GArray *rows) {
     int chosen = 0;
-    Row *first = (Row *)rows->data, *end = first + rows->len;
-    for (Row *row = first; row < end; row++) chosen += row->name != NULL;
-    for (Row *row = first; row < end && chosen > 1; row++)
+    TestRow *first = (TestRow *)rows->data, *end = first + rows->len;
+    for (TestRow *row = first; row < end; row++) chosen += row->name != NULL;
+    for (TestRow *row = first; row < end && chosen > 1; row++)
         if (row->name && is_number(row->name)) row->name = arena_printf(arena, "%d", row->number);
 }
 

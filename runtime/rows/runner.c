@@ -44,12 +44,13 @@ static bool renew_folder(const char *folder, GPtrArray *command, Diagnostics *di
     return true;
 }
 
-static char *result_path(const Row *row) {
+static char *result_path(const TestRow *row) {
     return g_strconcat(RESULTS "/test-", row->name, RESULT_SUFFIX, NULL);
 }
 
 // make passes its own command line on to the row, so those settings are only shown.
-static void add_settings(const Row *row, const Project *project, GPtrArray *words, GString *shown) {
+static void add_settings(const TestRow *row, const MakeProject *project, GPtrArray *words,
+                         GString *shown) {
     for (guint i = 0; i < row->settings->len; i++) {
         const char *setting = row->settings->pdata[i], *equals = strchr(setting, '=');
         g_autofree char *key = g_strndup(setting, equals - setting);
@@ -59,7 +60,7 @@ static void add_settings(const Row *row, const Project *project, GPtrArray *word
     }
 }
 
-static GPtrArray *command_for(Arena *arena, const Row *row, const Project *project,
+static GPtrArray *command_for(Arena *arena, const TestRow *row, const MakeProject *project,
                               const char *folder, GString *settings) {
     const char *up = g_path_is_absolute(project->makefile) ? "" : "../";
     const char *const fixed[] = {
@@ -108,7 +109,7 @@ static bool run_logged(char **words, const char *log, int *status, Diagnostics *
 }
 
 // The shape is that of the vendor's flow, which users' scripts match.
-static void append_result(GString *out, const Row *row, int status, gint64 microseconds,
+static void append_result(GString *out, const TestRow *row, int status, gint64 microseconds,
                           const char *settings) {
     g_autofree char *folder = g_get_current_dir(), *project = g_path_get_basename(folder);
     g_string_append_printf(out, "%s : ", project);
@@ -134,7 +135,7 @@ static void append_tail(GString *out, const char *path, Diagnostics *diagnostics
         g_string_append_printf(out, "  | %s\n", lines[i]);
 }
 
-bool row_run(const Row *row, const Project *project, Diagnostics *diagnostics) {
+bool row_run(const TestRow *row, const MakeProject *project, Diagnostics *diagnostics) {
     g_autoptr(Arena) arena = arena_new();
     const char *folder = arena_printf(arena, "test-%s", row->name);
     const char *log = arena_printf(arena, "%s/make-log", folder);
@@ -158,7 +159,7 @@ bool row_run(const Row *row, const Project *project, Diagnostics *diagnostics) {
     return kept;
 }
 
-bool row_passed(const Row *row) {
+bool row_passed(const TestRow *row) {
     g_autofree char *path = result_path(row), *result = NULL;
     return g_file_get_contents(path, &result, NULL, NULL) && g_str_equal(result, "PASS\n");
 }

@@ -26,9 +26,9 @@ static void print_for_make(const char *line) {
 
 // The terms spare `run` from reading and choosing among all the rows again.
 static void print_plan(const GArray *rows) {
-    const Row *first = (const Row *)rows->data, *end = first + rows->len;
+    const TestRow *first = (const TestRow *)rows->data, *end = first + rows->len;
     g_autoptr(GString) line = g_string_new(NULL);
-    for (const Row *row = first; row < end; row++) {
+    for (const TestRow *row = first; row < end; row++) {
         if (!row->name) continue;
         g_autofree char *name = g_shell_quote(row->name), *test = g_shell_quote(row->test);
         g_string_printf(line, "test_row_%d := line=%d name=%s test=%s", row->number, row->line,
@@ -37,7 +37,7 @@ static void print_plan(const GArray *rows) {
         print_for_make(line->str);
     }
     printf("test_rows :=");
-    for (const Row *row = first; row < end; row++)
+    for (const TestRow *row = first; row < end; row++)
         if (row->name) printf(" %d", row->number);
     printf(";;\n");
 }
@@ -45,7 +45,7 @@ static void print_plan(const GArray *rows) {
 static bool run_row(Arena *arena, const Source *source, const Arguments *arguments,
                     Diagnostics *diagnostics) {
     uint64_t number = 1, line = 1;
-    Row row;
+    TestRow row;
     if (!argument_number(arguments, "row", 1, INT32_MAX, &number, diagnostics) ||
         !argument_number(arguments, "line", 1, source->line_starts->len, &line, diagnostics) ||
         !row_parse(arena, source, (int)line, &row, diagnostics))
@@ -53,16 +53,16 @@ static bool run_row(Arena *arena, const Source *source, const Arguments *argumen
     row.number = (int)number;
     row.name = argument(arguments, "name") ?: "1";
     row.test = argument(arguments, "test") ?: row.name;
-    Project project = {argument(arguments, "make") ?: "make",
-                       argument(arguments, "makefile") ?: "Makefile",
-                       argument_list(arguments, "keep")};
+    MakeProject project = {argument(arguments, "make") ?: "make",
+                           argument(arguments, "makefile") ?: "Makefile",
+                           argument_list(arguments, "keep")};
     return row_run(&row, &project, diagnostics);
 }
 
 static bool give_verdict(const GArray *rows, Diagnostics *diagnostics) {
     int chosen = 0, failed = 0;
     for (guint i = 0; i < rows->len; i++) {
-        const Row *row = &g_array_index(rows, Row, i);
+        const TestRow *row = &g_array_index(rows, TestRow, i);
         chosen += row->name != NULL;
         failed += row->name && !row_passed(row);
     }
@@ -77,7 +77,7 @@ static bool take_step(const Arguments *arguments, Diagnostics *diagnostics) {
     if (argument(arguments, "run")) return run_row(arena, source, arguments, diagnostics);
     GArray *rows = rows_parse(arena, source, diagnostics);
     if (!rows) return false;
-    const GPtrArray *defaults = g_array_index(rows, Row, 0).settings;
+    const GPtrArray *defaults = g_array_index(rows, TestRow, 0).settings;
     for (guint i = 0; i < defaults->len && argument(arguments, "plan"); i++)
         print_for_make(defaults->pdata[i]);
     if (!rows_choose(arena, rows, argument(arguments, "test"), argument(arguments, "optional"),

@@ -1,5 +1,5 @@
 #include "lib/base/files.h"
-#include "runtime/simfabric/ranks.h"
+#include "runtime/run/launcher.h"
 #include "runtime/simfabric/simfabric.h"
 
 #include <errno.h>

@@ -1,11 +1,25 @@
 #include "runtime/simfabric/simfabric.h"
 
 #include "lib/base/headroom.h"
-#include "runtime/simfabric/log.h"
-#include "runtime/simfabric/ranks.h"
+#include "runtime/run/launcher.h"
+#include "runtime/run/log.h"
 
 // MPI belongs to the whole process.
 static const Cluster *cluster;
+
+// Refuses, on every rank, a `digest` that is not the same on all.
+static bool ranks_match(uint64_t digest, const char *what, Diagnostics *diagnostics) {
+    if (!cluster) return true;
+    g_autoptr(GByteArray) own =
+        g_byte_array_append(g_byte_array_new(), (guint8 *)&digest, sizeof digest);
+    g_autoptr(GPtrArray) all = cluster_share(cluster, own);
+    const GByteArray *first = all->pdata[0];
+    for (int rank = 1; rank < cluster->ranks; rank++)
+        if (memcmp(((GByteArray *)all->pdata[rank])->data, first->data, sizeof digest) != 0)
+            return diag_error(diagnostics, NO_SPAN, "MPI ranks 0 and %d were given different %s",
+                              rank, what);
+    return true;
+}
 
 static bool has_joined_the_others(const Arguments *arguments, Diagnostics *diagnostics) {
     const char *variable = launcher_variable();
@@ -37,21 +51,21 @@ static ExitStatus simulate(const Arguments *arguments, Diagnostics *diagnostics)
     run->options.cluster = cluster;
     const char *path = argument(arguments, "elf");
     run_files_read(&run->files, path, FILE_PROGRAM);
-    recordings_spare_files(&run->recordings, &run->files);
+    record_options_spare_files(&run->recording, &run->files);
     if (!cluster_agrees(cluster, run_files_are_distinct(&run->files, diagnostics), diagnostics))
         return EXIT_BAD_INPUT;
     if (cluster_leads(cluster)) log_remove_files((const char *[]){path, NULL});
 
     g_autoptr(Image) image = (cluster ? image_load_mapped : image_load)(path, diagnostics);
     if (!cluster_agrees(cluster, image, diagnostics) ||
-        !ranks_match(cluster, image_digest(image), "images", diagnostics) ||
-        !ranks_match(cluster, run_digest(run), "terms", diagnostics))
+        !ranks_match(image_digest(image), "images", diagnostics) ||
+        !ranks_match(run_digest(run), "terms", diagnostics))
         return run_refuse(run);
     g_autoptr(Machine) machine = machine_new(image, &run->options, diagnostics);
     g_autoptr(HostState) host = machine ? host_new(image, machine, cluster, diagnostics) : NULL;
     if (!host ||
         !cluster_agrees(cluster, run_attach(run, image, machine, host, diagnostics), diagnostics) ||
-        !ranks_match(cluster, run->fed_digest, "wavelets to feed", diagnostics))
+        !ranks_match(run->fed_digest, "wavelets to feed", diagnostics))
         return run_refuse(run);
 
     watch.loaded = g_get_monotonic_time();

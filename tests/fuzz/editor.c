@@ -22,14 +22,14 @@ static void check_outline(const json_t *symbols, const Source *source) {
 
 static void ask_about(const Workspace *workspace, const Analysis *analysis) {
     enum { PLACES = 4 };
-    json_t *(*const answers[])(const Question *) = {answer_definition, answer_references,
-                                                    answer_hover, answer_completion};
+    json_t *(*const answers[])(const Request *) = {answer_definition, answer_references,
+                                                   answer_hover, answer_completion};
     const Source *source = analysis->source;
     for (guint i = 0; i < analysis->occurrences->len; i++) {
         Span span = g_array_index(analysis->occurrences, Occurrence, i).span;
         g_assert(span.start <= span.end && span.end <= span.source->size);
     }
-    Question question = {workspace, .analysis = analysis};
+    Request question = {workspace, .analysis = analysis};
     for (uint32_t place = 1; place <= PLACES; place++) {
         json_t *position = position_to_json(source, source->size * place / PLACES);
         question.offset = offset_from_position(source, position);

@@ -2,7 +2,7 @@
 // unpack to: a length, that many bytes of a row's runs, and then the program.
 #include "lib/base/bytes.h"
 #include "lib/formats/image_program.h"
-#include "runtime/image/transfer.h"
+#include "runtime/data/symbol_copy.h"
 
 enum { MOST_WORDS_MOVED = 1 << 16, MOST_SYMBOLS_MOVED = 16 };
 
@@ -10,7 +10,7 @@ static void move_symbol(Image *image, const char *name, Diagnostics *diagnostics
     g_autoptr(Selection) selection = selection_new(&image->map, name, NULL, diagnostics);
     if (!selection || selection->words > MOST_WORDS_MOVED) return;
     g_autofree uint16_t *words = symbol_buffer(selection, diagnostics);
-    Store store = image_store(image);
+    Memories store = image_memories(image);
     if (symbol_read(&store, selection, words, diagnostics) &&
         symbol_write(&store, selection, words, diagnostics))
         g_assert(symbol_read(&store, selection, words, diagnostics));

@@ -1,5 +1,5 @@
 // Random symbols in random orders, against a model that moves one word at a time.
-#include "runtime/image/transfer.h"
+#include "runtime/data/symbol_copy.h"
 #include "tests/unit/image_support.h"
 
 enum { MODEL_WORDS = 128, RANK = 5, ROUNDS = 200, SYMBOLS = 12 };
@@ -61,7 +61,7 @@ static void move_random_symbol(Image *image, Model model, GRand *random, const c
     g_autofree char *text = draw_order(random, &entry, order);
     g_autoptr(Selection) selection = selection_new(&image->map, name, text, diagnostics);
     g_autofree uint16_t *words = symbol_buffer(selection, diagnostics);
-    Store store = image_store(image);
+    Memories store = image_memories(image);
     ck_assert(symbol_read(&store, selection, words, diagnostics));
     size_t wrong = 0;
     for (size_t i = 0; i < selection->words; i++) {
@@ -88,7 +88,7 @@ START_TEST(every_word_goes_where_the_map_says) {
 static bool move(Image *image, const char *name, uint16_t *words, bool writing,
                  Diagnostics *diagnostics) {
     g_autoptr(Selection) selection = selection_new(&image->map, name, NULL, diagnostics);
-    Store store = image_store(image);
+    Memories store = image_memories(image);
     return writing ? symbol_write(&store, selection, words, diagnostics)
                    : symbol_read(&store, selection, words, diagnostics);
 }

@@ -3,18 +3,18 @@
 
 #include "runtime/host/lsp/workspace.h"
 
-typedef struct Question {
+typedef struct Request {
     const Workspace *workspace;
     const Analysis *analysis;
     const json_t *params;
     uint32_t offset; // of its position, if it has one
-} Question;
+} Request;
 
-json_t *answer_definition(const Question *question);
-json_t *answer_references(const Question *question);
-json_t *answer_hover(const Question *question);
-json_t *answer_completion(const Question *question);
-json_t *answer_outline(const Question *question);
+json_t *answer_definition(const Request *request);
+json_t *answer_references(const Request *request);
+json_t *answer_hover(const Request *request);
+json_t *answer_completion(const Request *request);
+json_t *answer_outline(const Request *request);
 
 json_t *diagnostics_to_json(const Workspace *workspace, const Analysis *analysis);
 json_t *hints_to_json(const Analysis *analysis);

@@ -29,14 +29,14 @@ static const char *before_subscripts(const char *text, const char *at) {
 }
 
 // By name. A later definition hides an earlier one, and one in this file hides another file's.
-static GHashTable *visible_names(const Question *question) {
-    const Source *here = question->analysis->source;
+static GHashTable *visible_names(const Request *request) {
+    const Source *here = request->analysis->source;
     GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
-    EACH (Definition, definition, question->analysis->definitions)
+    EACH (Definition, definition, request->analysis->definitions)
         if (definition->is_global && definition->scope.source != here)
             g_hash_table_insert(names, (char *)definition->name, definition);
-    EACH (Definition, definition, question->analysis->definitions)
-        if (span_holds(definition->scope, here, question->offset))
+    EACH (Definition, definition, request->analysis->definitions)
+        if (span_holds(definition->scope, here, request->offset))
             g_hash_table_insert(names, (char *)definition->name, definition);
     return names;
 }
@@ -102,12 +102,12 @@ static bool follows_import(const char *text, const char *at) {
     return end - start == strlen("import") && g_str_has_prefix(start, "import");
 }
 
-json_t *answer_completion(const Question *question) {
-    const Analysis *analysis = question->analysis;
-    const char *text = analysis->source->text, *start = name_start(text, text + question->offset);
+json_t *answer_completion(const Request *request) {
+    const Analysis *analysis = request->analysis;
+    const char *text = analysis->source->text, *start = name_start(text, text + request->offset);
     char before = start > text ? start[-1] : ' ';
     bool is_tungsten = analysis->language == LANGUAGE_TUNGSTEN;
-    g_autoptr(GHashTable) names = visible_names(question);
+    g_autoptr(GHashTable) names = visible_names(request);
     json_t *items = json_array();
     if (before == '.') {
         const GPtrArray *members = members_before(names, text, start - 1, 0);

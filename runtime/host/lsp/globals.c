@@ -12,15 +12,15 @@
 
 const char *const globals_files[] = {"test.rc", "GNUmakefile", "makefile", "Makefile", NULL};
 
-typedef struct Reader {
+typedef struct GlobalsReader {
     Arena *arena;
     const char *folder;
     Globals *globals;
     GHashTable *variables; // of MakeVariable
     GPtrArray *row_names, *library_paths;
-} Reader;
+} GlobalsReader;
 
-static const Source *open_beside(Reader *reader, const char *name) {
+static const Source *open_beside(GlobalsReader *reader, const char *name) {
     g_autoptr(Diagnostics) unreported = diagnostics_new();
     g_autofree char *path = g_build_filename(reader->folder, name, NULL);
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR)) return NULL;
@@ -38,13 +38,14 @@ static Span find_key(Span line, const char *name) {
     return line;
 }
 
-static void read_row(Reader *reader) {
+static void read_row(GlobalsReader *reader) {
     g_autoptr(Diagnostics) unreported = diagnostics_new();
     const Source *source = open_beside(reader, globals_files[0]);
     const GArray *rows = source ? rows_parse(reader->arena, source, unreported) : NULL;
     if (!rows) return;
     reader->globals->row_count = (int)rows->len;
-    const Row *row = &g_array_index(rows, Row, MIN(reader->globals->row, (int)rows->len - 1));
+    const TestRow *row =
+        &g_array_index(rows, TestRow, MIN(reader->globals->row, (int)rows->len - 1));
     for (guint i = 0; i < row->settings->len; i++) {
         const char *word = row->settings->pdata[i], *equals = strchr(word, '=');
         char *name = arena_strndup(reader->arena, word, equals - word);
@@ -73,13 +74,13 @@ static const char *shell_arithmetic(Arena *arena, const char *value) {
                : arena_printf(arena, "%" PRId64, (int64_t)result->resolved.integer);
 }
 
-static void add_setting(Reader *reader, const char *name, const char *value, Span span) {
+static void add_setting(GlobalsReader *reader, const char *name, const char *value, Span span) {
     if (value && strpbrk(value, "$`")) value = shell_arithmetic(reader->arena, value);
     Setting setting = {name, value && *value ? value : NULL, span};
     g_array_append_val(reader->globals->settings, setting);
 }
 
-static void add_variable(Reader *reader, const char *name) {
+static void add_variable(GlobalsReader *reader, const char *name) {
     const MakeVariable *variable = g_hash_table_lookup(reader->variables, name);
     add_setting(reader, name,
                 variable ? makefile_expand(reader->arena, reader->variables, variable->value)
@@ -87,12 +88,12 @@ static void add_variable(Reader *reader, const char *name) {
                 variable ? variable->span : NO_SPAN);
 }
 
-static char **words_of(Reader *reader, const char *text) {
+static char **words_of(GlobalsReader *reader, const char *text) {
     return arena_own(reader->arena, g_strsplit_set(text, " \t", 0), (GDestroyNotify)g_strfreev);
 }
 
 // A row runs in a folder of its own, and a plain make in the project's.
-static void add_library(Reader *reader, const char *path) {
+static void add_library(GlobalsReader *reader, const char *path) {
     static const char *const working_folders[] = {"test-1", "."};
     for (size_t i = 0; i < G_N_ELEMENTS(working_folders); i++) {
         g_autofree char *whole =
@@ -107,7 +108,7 @@ static void add_library(Reader *reader, const char *path) {
 }
 
 // Word by word, so that one which cannot be expanded costs no other.
-static void read_paint_flags(Reader *reader) {
+static void read_paint_flags(GlobalsReader *reader) {
     const MakeVariable *flags = g_hash_table_lookup(reader->variables, "PAINTFLAGS")
                                     ?: g_hash_table_lookup(reader->variables, "PAINTOPTS");
     if (!flags || !flags->value) return;
@@ -125,7 +126,7 @@ static void read_paint_flags(Reader *reader) {
 }
 
 // Without PAINTVARS to choose among them, all of the row's settings are taken.
-static void read_settings(Reader *reader) {
+static void read_settings(GlobalsReader *reader) {
     const Source *makefile = NULL;
     for (const char *const *name = globals_files + 1; *name && !makefile; name++)
         makefile = open_beside(reader, *name);
@@ -145,12 +146,12 @@ static void read_settings(Reader *reader) {
 Globals *globals_read(Arena *arena, const char *folder, int row, GHashTable *unsaved) {
     Globals *globals = ARENA_NEW(arena, Globals, 1);
     *globals = (Globals){arena_array(arena, sizeof(Setting)), .unsaved = unsaved, .row = row};
-    Reader reader = {arena,
-                     folder,
-                     globals,
-                     arena_table(arena, g_str_hash, g_str_equal),
-                     arena_list(arena),
-                     arena_list(arena)};
+    GlobalsReader reader = {arena,
+                            folder,
+                            globals,
+                            arena_table(arena, g_str_hash, g_str_equal),
+                            arena_list(arena),
+                            arena_list(arena)};
     read_row(&reader);
     read_settings(&reader);
     GPtrArray *words = arena_list(arena);

@@ -4,55 +4,55 @@
 
 enum { MOST_COMMENT_LINES = 20 };
 
-// What a question is about.
-typedef struct Subject {
+// What a request is about.
+typedef struct Target {
     const Occurrence *occurrence;
     const Definition *definition; // NULL when there is no name there
     Project *project;             // these two are a kernel's, for a key in a layout
     Analysis *kernel;
-} Subject;
+} Target;
 
-static void subject_clear(Subject *subject) {
-    analysis_free(subject->kernel);
-    project_free(subject->project);
+static void target_clear(Target *target) {
+    analysis_free(target->kernel);
+    project_free(target->project);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Subject, subject_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Target, target_clear)
 
-static void follow_key(Subject *subject, GHashTable *texts) {
-    const Definition *key = g_steal_pointer(&subject->definition);
-    subject->project = project_find(key->file, false, texts);
-    subject->kernel = analyse(subject->project, language_of(key->file));
-    if (!subject->kernel) return;
-    EACH (Definition, definition, subject->kernel->definitions)
-        if (!subject->definition &&
+static void follow_key(Target *target, GHashTable *texts) {
+    const Definition *key = g_steal_pointer(&target->definition);
+    target->project = project_find(key->file, false, texts);
+    target->kernel = analyse(target->project, language_of(key->file));
+    if (!target->kernel) return;
+    EACH (Definition, definition, target->kernel->definitions)
+        if (!target->definition &&
             (definition->kind == DEFINES_CONSTANT || definition->kind == DEFINES_CHANNEL) &&
             g_str_equal(definition->name, key->name))
-            subject->definition = definition;
+            target->definition = definition;
 }
 
 // Between two names, the cursor is on the second.
-static Subject subject_of(const Question *question) {
-    const Analysis *analysis = question->analysis;
-    Subject subject = {0};
+static Target target_of(const Request *request) {
+    const Analysis *analysis = request->analysis;
+    Target target = {0};
     for (guint i = 0; i < analysis->occurrences->len; i++) {
         const Occurrence *each = &g_array_index(analysis->occurrences, Occurrence, i);
-        if (span_holds(each->span, analysis->source, question->offset) &&
-            (!subject.occurrence || each->span.start > subject.occurrence->span.start))
-            subject = (Subject){each, .definition = each->definition};
+        if (span_holds(each->span, analysis->source, request->offset) &&
+            (!target.occurrence || each->span.start > target.occurrence->span.start))
+            target = (Target){each, .definition = each->definition};
     }
-    if (subject.definition && subject.definition->kind == DEFINES_KEY)
-        follow_key(&subject, question->workspace->texts);
-    return subject;
+    if (target.definition && target.definition->kind == DEFINES_KEY)
+        follow_key(&target, request->workspace->texts);
+    return target;
 }
 
-json_t *answer_definition(const Question *question) {
-    g_auto(Subject) subject = subject_of(question);
-    const Definition *definition = subject.definition;
+json_t *answer_definition(const Request *request) {
+    g_auto(Target) target = target_of(request);
+    const Definition *definition = target.definition;
     if (!definition) return json_null();
     Span span = definition->span;
     if (definition->kind == DEFINES_FILE)
-        span.source = g_hash_table_lookup(question->analysis->sources, definition->file);
-    return span.source ? workspace_locate(question->workspace, span) : json_null();
+        span.source = g_hash_table_lookup(request->analysis->sources, definition->file);
+    return span.source ? workspace_locate(request->workspace, span) : json_null();
 }
 
 // References
@@ -82,24 +82,24 @@ static void collect_uses(const Analysis *analysis, const Definition *definition,
     }
 }
 
-json_t *answer_references(const Question *question) {
-    g_auto(Subject) subject = subject_of(question);
-    if (!subject.definition) return json_null();
+json_t *answer_references(const Request *request) {
+    g_auto(Target) target = target_of(request);
+    if (!target.definition) return json_null();
     g_autoptr(GArray) spans = g_array_new(false, false, sizeof(Span));
-    collect_uses(subject.kernel, subject.definition, spans);
-    EACH (Document, document, question->workspace->documents)
-        if (!document->is_stale) collect_uses(document->analysis, subject.definition, spans);
+    collect_uses(target.kernel, target.definition, spans);
+    EACH (Document, document, request->workspace->documents)
+        if (!document->is_stale) collect_uses(document->analysis, target.definition, spans);
     g_array_sort(spans, compare_spans);
 
-    const json_t *context = json_object_get(question->params, "context");
-    const Span *declared = &subject.definition->span, *first = (const Span *)spans->data;
+    const json_t *context = json_object_get(request->params, "context");
+    const Span *declared = &target.definition->span, *first = (const Span *)spans->data;
     bool skips_declaration =
         declared->source && json_is_false(json_object_get(context, "includeDeclaration"));
     json_t *list = json_array();
     for (guint i = 0; i < spans->len; i++)
         if ((!i || compare_spans(&first[i - 1], &first[i])) &&
             !(skips_declaration && !compare_spans(&first[i], declared)))
-            json_array_append_new(list, workspace_locate(question->workspace, first[i]));
+            json_array_append_new(list, workspace_locate(request->workspace, first[i]));
     return list;
 }
 
@@ -138,31 +138,31 @@ static void append_markdown(GString *out, const char *language, const char *code
     }
 }
 
-json_t *answer_hover(const Question *question) {
+json_t *answer_hover(const Request *request) {
     static const char *const languages[] = {
         [LANGUAGE_TUNGSTEN] = "tungsten", [LANGUAGE_PAINT] = "paint", [LANGUAGE_YETI] = "yeti"};
-    g_auto(Subject) subject = subject_of(question);
-    const Definition *definition = subject.definition;
+    g_auto(Target) target = target_of(request);
+    const Definition *definition = target.definition;
     if (!definition) return json_null();
     g_autoptr(GString) code = g_string_new(NULL);
     g_autoptr(GString) text = g_string_new(NULL);
     append_comments(code, definition);
     g_string_append(code, definition->signature);
-    const char *facts = subject.occurrence->facts ?: definition->facts ?: "";
-    bool is_markdown = question->workspace->takes_markdown;
+    const char *facts = target.occurrence->facts ?: definition->facts ?: "";
+    bool is_markdown = request->workspace->takes_markdown;
     if (is_markdown)
-        append_markdown(text, languages[(subject.kernel ?: question->analysis)->language],
-                        code->str, facts);
+        append_markdown(text, languages[(target.kernel ?: request->analysis)->language], code->str,
+                        facts);
     else
         g_string_printf(text, "%s\n\n%s", code->str, facts);
     return json_pack("{s{ss so} so}", "contents", "kind", is_markdown ? "markdown" : "plaintext",
                      "value", text_to_json(g_strchomp(text->str)), "range",
-                     range_to_json(subject.occurrence->span));
+                     range_to_json(target.occurrence->span));
 }
 
 // Outline
 
-json_t *answer_outline(const Question *question) {
+json_t *answer_outline(const Request *request) {
     static const int kinds[] = {
 #define X(kind, symbol, completion) symbol,
         DEFINITION_KINDS(X)
@@ -170,13 +170,13 @@ json_t *answer_outline(const Question *question) {
     };
     json_t *list = json_array();
     g_autoptr(GHashTable) symbols = g_hash_table_new(NULL, NULL); // by Definition
-    EACH (Definition, definition, question->analysis->definitions) {
-        if (definition->extent.source != question->analysis->source) continue;
+    EACH (Definition, definition, request->analysis->definitions) {
+        if (definition->extent.source != request->analysis->source) continue;
         json_t *symbol = json_pack("{so si}", "name", text_to_json(definition->name), "kind",
                                    kinds[definition->kind]);
         json_t *parent = g_hash_table_lookup(symbols, definition->parent), *siblings = list;
         g_hash_table_insert(symbols, definition, symbol);
-        if (question->workspace->takes_nested_outline) {
+        if (request->workspace->takes_nested_outline) {
             json_object_set_new(symbol, "detail", text_to_json(definition->signature));
             json_object_set_new(symbol, "range", range_to_json(definition->extent));
             json_object_set_new(symbol, "selectionRange", range_to_json(definition->span));
@@ -184,7 +184,7 @@ json_t *answer_outline(const Question *question) {
             if (parent) siblings = json_object_get(parent, "children");
         } else {
             json_object_set_new(symbol, "location",
-                                workspace_locate(question->workspace, definition->extent));
+                                workspace_locate(request->workspace, definition->extent));
             if (parent) json_object_set(symbol, "containerName", json_object_get(parent, "name"));
         }
         json_array_append_new(siblings, symbol);

@@ -7,7 +7,7 @@
 
 enum { MOST_ITEMS_SHOWN = 8, MOST_NESTED_INCLUDES = 64 };
 
-typedef struct Indexer {
+typedef struct LayoutIndexer {
     Analysis *analysis;
     Arena *arena;
     PaintOptions options;
@@ -21,7 +21,7 @@ typedef struct Indexer {
     GHashTable *kernels;             // the same, or NULL for a name that is no kernel's
     GPtrArray *late_uses;            // of names that were not defined yet where they stand
     int includes;                    // under way
-} Indexer;
+} LayoutIndexer;
 
 // The body of a `define`.
 typedef struct Body {
@@ -79,13 +79,13 @@ static const char *describe_value(Arena *arena, const PaintValue *value) {
     return arena_strdup(arena, out->str);
 }
 
-static char *place_of(Indexer *indexer, const PaintNode *name) {
+static char *place_of(LayoutIndexer *indexer, const PaintNode *name) {
     Span span = analysis_span(indexer->analysis, name->span);
     return span.source ? span.source->text + span.start : NULL;
 }
 
 static void note_value(void *context, const PaintNode *node, const PaintValue *value) {
-    Indexer *indexer = context;
+    LayoutIndexer *indexer = context;
     bool binds = node->kind == NODE_LET && g_hash_table_add(indexer->lets, (PaintNode *)node);
     if (node->kind == NODE_NAME && !g_hash_table_contains(indexer->values, place_of(indexer, node)))
         g_hash_table_insert(indexer->values, place_of(indexer, node),
@@ -95,16 +95,16 @@ static void note_value(void *context, const PaintNode *node, const PaintValue *v
                             (char *)describe_value(indexer->arena, value));
 }
 
-static const char *value_at(Indexer *indexer, const PaintNode *name) {
+static const char *value_at(LayoutIndexer *indexer, const PaintNode *name) {
     return g_hash_table_lookup(indexer->values, place_of(indexer, name));
 }
 
 // Uses
 
-static void index_statements(Indexer *indexer, const PaintNode *statement, const Body *body);
+static void index_statements(LayoutIndexer *indexer, const PaintNode *statement, const Body *body);
 
 // Returns whether the name is defined.
-static bool index_use(Indexer *indexer, const PaintNode *node, const Body *body) {
+static bool index_use(LayoutIndexer *indexer, const PaintNode *node, const Body *body) {
     bool calls = node->kind == NODE_CALL;
     const Definition *local = body && !calls ? g_hash_table_lookup(body->locals, node->text) : NULL;
     const Definition *found =
@@ -119,7 +119,7 @@ static bool index_use(Indexer *indexer, const PaintNode *node, const Body *body)
     return found;
 }
 
-static const Definition *kernel_named(Indexer *indexer, const PaintNode *name) {
+static const Definition *kernel_named(LayoutIndexer *indexer, const PaintNode *name) {
     void *kernel = NULL;
     if (g_hash_table_lookup_extended(indexer->kernels, name->text, NULL, &kernel)) return kernel;
     g_autofree char *path = find_kernel(indexer->finder, name->text, name->span);
@@ -129,7 +129,7 @@ static const Definition *kernel_named(Indexer *indexer, const PaintNode *name) {
 }
 
 // As in code(), so in any function that wraps it: a kernel's name comes just before its keys.
-static void index_kernels(Indexer *indexer, const PaintNode *call) {
+static void index_kernels(LayoutIndexer *indexer, const PaintNode *call) {
     bool attaches = g_str_equal(call->text, "code") || g_str_equal(call->text, "codeunion");
     for (const PaintNode *name = call->items.first; name; name = name->next) {
         const PaintNode *keys =
@@ -148,7 +148,8 @@ static void index_kernels(Indexer *indexer, const PaintNode *call) {
 }
 
 // Without recursion: a chain of operators may be very deep.
-static void index_expression(Indexer *indexer, const PaintNode *expression, const Body *body) {
+static void index_expression(LayoutIndexer *indexer, const PaintNode *expression,
+                             const Body *body) {
     g_autoptr(GPtrArray) nodes = g_ptr_array_new();
     g_ptr_array_add(nodes, (PaintNode *)expression);
     EACH (PaintNode, node, nodes) {
@@ -163,7 +164,7 @@ static void index_expression(Indexer *indexer, const PaintNode *expression, cons
 
 // Definitions
 
-static void define_variable(Indexer *indexer, const PaintNode *name, const char *signature,
+static void define_variable(LayoutIndexer *indexer, const PaintNode *name, const char *signature,
                             Span extent, const Body *body) {
     const Source *source = name->span.source;
     Definition variable = {
@@ -181,7 +182,7 @@ static void define_variable(Indexer *indexer, const PaintNode *name, const char 
 }
 
 // `r : f(a)` changes r, and is only a use of it.
-static void index_let(Indexer *indexer, const PaintNode *node, const Body *body) {
+static void index_let(LayoutIndexer *indexer, const PaintNode *node, const Body *body) {
     index_expression(indexer, node->body, body);
     if (node->items.first && node->items.first->span.start == node->span.start) return;
     const char *signature = span_excerpt(indexer->arena, node->span);
@@ -189,7 +190,7 @@ static void index_let(Indexer *indexer, const PaintNode *node, const Body *body)
         define_variable(indexer, name, signature, node->span, body);
 }
 
-static void index_define(Indexer *indexer, const PaintNode *node, const Body *outer) {
+static void index_define(LayoutIndexer *indexer, const PaintNode *node, const Body *outer) {
     g_autoptr(GString) signature = g_string_new(NULL);
     g_string_printf(signature, "define %s(", node->text);
     for (const PaintNode *name = node->items.first; name; name = name->next)
@@ -211,7 +212,7 @@ static void index_define(Indexer *indexer, const PaintNode *node, const Body *ou
     index_statements(indexer, node->body, &body);
 }
 
-static void index_file(Indexer *indexer, const Source *source) {
+static void index_file(LayoutIndexer *indexer, const Source *source) {
     if (!source || indexer->includes == MOST_NESTED_INCLUDES ||
         !g_hash_table_add(indexer->visited, (Source *)source))
         return;
@@ -220,7 +221,7 @@ static void index_file(Indexer *indexer, const Source *source) {
     indexer->includes--;
 }
 
-static void index_include(Indexer *indexer, const PaintNode *node) {
+static void index_include(LayoutIndexer *indexer, const PaintNode *node) {
     g_autofree char *path = find_include(indexer->finder, node->text, node->span);
     if (!path) return;
     analysis_refer(indexer->analysis, node->span,
@@ -228,7 +229,7 @@ static void index_include(Indexer *indexer, const PaintNode *node) {
     index_file(indexer, analysis_source(indexer->analysis, path));
 }
 
-static void index_statements(Indexer *indexer, const PaintNode *statement, const Body *body) {
+static void index_statements(LayoutIndexer *indexer, const PaintNode *statement, const Body *body) {
     for (; statement; statement = statement->next) {
         switch (statement->kind) {
         case NODE_LET: index_let(indexer, statement, body); break;
@@ -239,13 +240,13 @@ static void index_statements(Indexer *indexer, const PaintNode *statement, const
     }
 }
 
-static void add_builtin(Indexer *indexer, const char *name, const char *usage) {
+static void add_builtin(LayoutIndexer *indexer, const char *name, const char *usage) {
     g_hash_table_insert(indexer->functions, (char *)name,
                         analysis_define_builtin(indexer->analysis, DEFINES_FUNCTION, name, usage,
                                                 "A builtin function"));
 }
 
-static void add_setting(Indexer *indexer, Setting setting) {
+static void add_setting(LayoutIndexer *indexer, Setting setting) {
     Definition model = {DEFINES_CONSTANT,
                         setting.name,
                         setting.value
@@ -258,7 +259,7 @@ static void add_setting(Indexer *indexer, Setting setting) {
                         analysis_define(indexer->analysis, model));
 }
 
-static void index_layout(Indexer *indexer) {
+static void index_layout(LayoutIndexer *indexer) {
     static const char *const keywords[] = {"let", "define", "include", "CENTER", NULL};
     Analysis *analysis = indexer->analysis;
     const Globals *globals = analysis->project->globals;
@@ -282,10 +283,10 @@ static void index_layout(Indexer *indexer) {
 // Painting
 
 static bool is_open_setting(void *context, const char *name) {
-    return globals_leave_open(((const Indexer *)context)->analysis->project->globals, name);
+    return globals_leave_open(((const LayoutIndexer *)context)->analysis->project->globals, name);
 }
 
-static Painting *begin_painting(Indexer *indexer) {
+static Painting *begin_painting(LayoutIndexer *indexer) {
     Painting *painting = painting_new(&indexer->options, analysis_diagnostics(indexer->analysis));
     return arena_own(indexer->arena, painting, (GDestroyNotify)painting_free);
 }
@@ -298,18 +299,18 @@ static void finish(Analysis *analysis) {
 
 void analyse_paint(Analysis *analysis) {
     Arena *arena = analysis->arena;
-    Indexer *indexer = analysis->unfinished = ARENA_NEW(arena, Indexer, 1);
-    *indexer = (Indexer){analysis,
-                         arena,
-                         *analysis->project->globals->options,
-                         {is_open_setting, note_value, indexer},
-                         .values = arena_table(arena, NULL, NULL),
-                         .lets = arena_table(arena, NULL, NULL),
-                         .visited = arena_table(arena, NULL, NULL),
-                         .globals = arena_table(arena, g_str_hash, g_str_equal),
-                         .functions = arena_table(arena, g_str_hash, g_str_equal),
-                         .kernels = arena_table(arena, g_str_hash, g_str_equal),
-                         .late_uses = arena_list(arena)};
+    LayoutIndexer *indexer = analysis->unfinished = ARENA_NEW(arena, LayoutIndexer, 1);
+    *indexer = (LayoutIndexer){analysis,
+                               arena,
+                               *analysis->project->globals->options,
+                               {is_open_setting, note_value, indexer},
+                               .values = arena_table(arena, NULL, NULL),
+                               .lets = arena_table(arena, NULL, NULL),
+                               .visited = arena_table(arena, NULL, NULL),
+                               .globals = arena_table(arena, g_str_hash, g_str_equal),
+                               .functions = arena_table(arena, g_str_hash, g_str_equal),
+                               .kernels = arena_table(arena, g_str_hash, g_str_equal),
+                               .late_uses = arena_list(arena)};
     indexer->options.observer = &indexer->observer;
     Painting *painting = begin_painting(indexer);
     if (evaluate_layout(painting, analysis->project->root) && flatten_regions(painting))

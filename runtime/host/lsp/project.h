@@ -29,6 +29,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_free)
 // Whether a file of its folder has changed on disk since.
 bool project_is_outdated(const Project *project);
 
+// What any compilation in the project needs to find its modules.
+CompileOptions import_options(const Project *project);
+
 // The paths of the files in a folder that have this suffix, sorted.
 GPtrArray *files_in(Arena *arena, const char *folder, const char *suffix);
 

@@ -1,6 +1,6 @@
 // The language server: one thread, which analyses a document when it has no message left to read.
 #include "lib/base/arguments.h"
-#include "runtime/host/commands.h"
+#include "runtime/host/command/subcommands.h"
 #include "runtime/host/lsp/answers.h"
 #include "runtime/host/lsp/connection.h"
 #include "runtime/host/lsp/positions.h"
@@ -88,10 +88,10 @@ static void set_hints(Server *server, Document *document, json_t *hints) {
 }
 
 static json_t *finish_analysis(void *context) {
-    const Question *question = context;
-    Analysis *analysis = (Analysis *)question->analysis;
+    const Request *asked = context;
+    Analysis *analysis = (Analysis *)asked->analysis;
     analysis->finish(analysis);
-    return json_pack("{so so}", "diagnostics", diagnostics_to_json(question->workspace, analysis),
+    return json_pack("{so so}", "diagnostics", diagnostics_to_json(asked->workspace, analysis),
                      "hints", hints_to_json(analysis));
 }
 
@@ -130,9 +130,9 @@ static void refresh(Server *server, Document *document) {
                                                        "method", "workspace/inlayHint/refresh"));
     stop_background(document);
     workspace_analyse(server->workspace, document);
-    Question question = {server->workspace, .analysis = document->analysis};
+    Request asked = {server->workspace, .analysis = document->analysis};
     bool goes_on = document->analysis->finish &&
-                   background_start(&document->background, finish_analysis, &question);
+                   background_start(&document->background, finish_analysis, &asked);
     if (!finishes_by(server, document, deadline))
         publish(server, document, diagnostics_to_json(server->workspace, document->analysis));
     if (!goes_on) set_hints(server, document, json_array());
@@ -215,7 +215,7 @@ static void handle_notification(Server *server, const char *method, const json_t
 
 static const struct Query {
     const char *method, *capability;
-    json_t *(*answer)(const Question *question); // NULL for the hints, which may have to wait
+    json_t *(*answer)(const Request *asked); // NULL for the hints, which may have to wait
 } queries[] = {
     {"textDocument/definition", "definitionProvider", answer_definition},
     {"textDocument/references", "referencesProvider", answer_references},
@@ -263,10 +263,10 @@ static void answer(Server *server, const struct Query *query, json_t *request) {
         EACH (Document, other, server->workspace->documents)
             if (other->is_stale) refresh(server, other);
     const Analysis *analysis = document->analysis;
-    Question question = {server->workspace, analysis, field(request, "params"),
-                         offset_from_position(analysis->source, field(request, "params.position"))};
+    Request asked = {server->workspace, analysis, field(request, "params"),
+                     offset_from_position(analysis->source, field(request, "params.position"))};
     if (query->answer)
-        reply(server, request, query->answer(&question));
+        reply(server, request, query->answer(&asked));
     else if (document->hints)
         reply_with_hints(server, document, request);
     else

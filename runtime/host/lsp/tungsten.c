@@ -4,7 +4,6 @@
 #include "compiler/tungsten/front/front.h"
 #include "compiler/tungsten/front/parse/parse.h"
 #include "compiler/tungsten/front/resolve.h"
-#include "runtime/host/lsp/imports.h"
 #include "runtime/host/lsp/tungsten_names.h"
 
 typedef struct Compilation {

@@ -11,21 +11,21 @@ typedef struct Surroundings {
     const Definition *parent;
 } Surroundings;
 
-typedef struct Indexer {
+typedef struct KernelIndexer {
     Analysis *analysis;
     Arena *arena;
     KernelSurvey survey;
     GHashTable *definitions;        // by Declaration
     GHashTable *builtins, *modules; // by name
-} Indexer;
+} KernelIndexer;
 
-static GPtrArray *index_node(Indexer *indexer, const Node *node, Surroundings around);
+static GPtrArray *index_node(KernelIndexer *indexer, const Node *node, Surroundings around);
 
-static void index_list(Indexer *indexer, const Node *list, Surroundings around) {
+static void index_list(KernelIndexer *indexer, const Node *list, Surroundings around) {
     for (; list; list = list->next) index_node(indexer, list, around);
 }
 
-static void index_children(Indexer *indexer, const Node *node, Surroundings around) {
+static void index_children(KernelIndexer *indexer, const Node *node, Surroundings around) {
     for (int i = 0; i < NODE_CHILDREN; i++) index_list(indexer, node->children[i], around);
 }
 
@@ -35,23 +35,24 @@ static Surroundings scope_until(Surroundings around, uint32_t end) {
 
 // Descriptions
 
-static const char *capitalised(Indexer *indexer, const char *text) {
+static const char *capitalised(KernelIndexer *indexer, const char *text) {
     return arena_printf(indexer->arena, "%c%s", g_ascii_toupper(text[0]), text + 1);
 }
 
-static void add_fact(Indexer *indexer, Definition *definition, const char *joint,
+static void add_fact(KernelIndexer *indexer, Definition *definition, const char *joint,
                      const char *fact) {
     if (fact)
         definition->facts = arena_printf(indexer->arena, "%s%s%s", definition->facts, joint, fact);
 }
 
-static void describe_type(Indexer *indexer, Definition *definition, const Type *type) {
+static void describe_type(KernelIndexer *indexer, Definition *definition, const Type *type) {
     if (!type) return;
     add_fact(indexer, definition, ": ", type_name(indexer->arena, type));
     if (type->words) add_fact(indexer, definition, ", ", size_text(indexer->arena, type->words));
 }
 
-static void describe_variable(Indexer *indexer, Definition *definition, const Variable *variable) {
+static void describe_variable(KernelIndexer *indexer, Definition *definition,
+                              const Variable *variable) {
     if (!variable) return;
     describe_type(indexer, definition, variable->type);
     if (variable->address != UNSET)
@@ -59,7 +60,7 @@ static void describe_variable(Indexer *indexer, Definition *definition, const Va
                  arena_printf(indexer->arena, "0x%04x", variable->address));
 }
 
-static void describe_constant(Indexer *indexer, Definition *definition, const RValue *value) {
+static void describe_constant(KernelIndexer *indexer, Definition *definition, const RValue *value) {
     if (!value || value->kind == VALUE_ERROR) {
         g_hash_table_add(indexer->survey.unknown, definition);
         add_fact(indexer, definition, ", ", "whose value is not known here");
@@ -74,7 +75,7 @@ static void describe_constant(Indexer *indexer, Definition *definition, const RV
     describe_type(indexer, definition, type_scalar(value->type));
 }
 
-static void describe_channel(Indexer *indexer, Definition *definition,
+static void describe_channel(KernelIndexer *indexer, Definition *definition,
                              const CheckedChannel *checked) {
     if (!checked) return;
     const Channel *channel = &checked->channel;
@@ -85,7 +86,8 @@ static void describe_channel(Indexer *indexer, Definition *definition,
         add_fact(indexer, definition, " of ", scalar_info[channel->type].name);
 }
 
-static void describe(Indexer *indexer, Definition *definition, const Declaration *declaration) {
+static void describe(KernelIndexer *indexer, Definition *definition,
+                     const Declaration *declaration) {
     Analysis *analysis = indexer->analysis;
     switch (declaration->kind) {
     case DECLARED_VARIABLE:
@@ -117,7 +119,7 @@ static void describe(Indexer *indexer, Definition *definition, const Declaration
     }
 }
 
-static const char *written_type(Indexer *indexer, const Node *type) {
+static const char *written_type(KernelIndexer *indexer, const Node *type) {
     if (type->kind == NODE_SCALAR_TYPE) return scalar_info[type->scalar].name;
     if (type->kind == NODE_NAMED_TYPE) return type->name->text;
     return arena_printf(indexer->arena, "%s %s", type->is_union ? "union" : "struct",
@@ -125,7 +127,7 @@ static const char *written_type(Indexer *indexer, const Node *type) {
 }
 
 // Without its initial value, or its neighbours in the same declaration.
-static const char *written_declarator(Indexer *indexer, const Node *group, const Node *node) {
+static const char *written_declarator(KernelIndexer *indexer, const Node *group, const Node *node) {
     static const char *const words[DECLARED_NOTHING] = {
         [DECLARED_PARAM] = "param ", [DECLARED_CONST] = "const ",   [DECLARED_SOCKET] = "socket ",
         [DECLARED_FIFO] = "fifo ",   [DECLARED_FILTER] = "filter ", [DECLARED_STREAM] = "stream "};
@@ -150,8 +152,8 @@ static DefinitionKind kind_of(DeclarationKind kind) {
     return kinds[kind];
 }
 
-static Definition *define(Indexer *indexer, const Node *node, const char *signature, Span extent,
-                          Surroundings around) {
+static Definition *define(KernelIndexer *indexer, const Node *node, const char *signature,
+                          Span extent, Surroundings around) {
     const Declaration *declaration = node->declaration;
     Definition *definition =
         analysis_define(indexer->analysis,
@@ -165,12 +167,12 @@ static Definition *define(Indexer *indexer, const Node *node, const char *signat
     return definition;
 }
 
-static GPtrArray *refer(Indexer *indexer, Span span, const Definition *definition) {
+static GPtrArray *refer(KernelIndexer *indexer, Span span, const Definition *definition) {
     analysis_refer(indexer->analysis, span, definition, NULL);
     return definition ? definition->members : NULL;
 }
 
-static GPtrArray *index_use(Indexer *indexer, const Node *node) {
+static GPtrArray *index_use(KernelIndexer *indexer, const Node *node) {
     const Definition *definition =
         node->declaration         ? g_hash_table_lookup(indexer->definitions, node->declaration)
         : node->kind == NODE_CALL ? g_hash_table_lookup(indexer->builtins, node->name->text)
@@ -179,7 +181,7 @@ static GPtrArray *index_use(Indexer *indexer, const Node *node) {
 }
 
 // The name ends the node's span.
-static GPtrArray *index_member(Indexer *indexer, const Node *node, const GPtrArray *members) {
+static GPtrArray *index_member(KernelIndexer *indexer, const Node *node, const GPtrArray *members) {
     Span span = {node->span.source, node->span.end - strlen(node->name->text), node->span.end};
     for (guint i = 0; members && i < members->len; i++)
         if (((const Definition *)members->pdata[i])->name == node->name->text)
@@ -187,7 +189,7 @@ static GPtrArray *index_member(Indexer *indexer, const Node *node, const GPtrArr
     return NULL;
 }
 
-static void index_initialiser(Indexer *indexer, const Node *node, const GPtrArray *members,
+static void index_initialiser(KernelIndexer *indexer, const Node *node, const GPtrArray *members,
                               Surroundings around) {
     if (node->kind != NODE_LIST) {
         index_node(indexer, node, around);
@@ -199,7 +201,7 @@ static void index_initialiser(Indexer *indexer, const Node *node, const GPtrArra
 }
 
 // Once the record's type is known, which for one without a tag is only from what it declares.
-static void describe_members(Indexer *indexer, const GPtrArray *members, const Type *type) {
+static void describe_members(KernelIndexer *indexer, const GPtrArray *members, const Type *type) {
     type = type ? type_innermost(type) : NULL;
     if (!members || !type || type->kind != TYPE_RECORD ||
         type->record.member_count != (int)members->len)
@@ -214,7 +216,7 @@ static void describe_members(Indexer *indexer, const GPtrArray *members, const T
     }
 }
 
-static GPtrArray *index_record(Indexer *indexer, const Node *node, Surroundings around) {
+static GPtrArray *index_record(KernelIndexer *indexer, const Node *node, Surroundings around) {
     if (!node->items || (node->name && !node->declaration)) return index_use(indexer, node);
     Span extent = node->span;
     EACH_NODE (group, node->items) extent.end = group->span.end;
@@ -248,7 +250,7 @@ static Span declarator_span(const Node *declarator) {
     return declarator->initialiser ? span_join(span, declarator->initialiser->span) : span;
 }
 
-static void index_declaration(Indexer *indexer, const Node *group, Surroundings around) {
+static void index_declaration(KernelIndexer *indexer, const Node *group, Surroundings around) {
     GPtrArray *members = group->type ? index_node(indexer, group->type, around) : NULL;
     EACH_NODE (each, group->declarators) {
         const Declaration *declaration = each->declaration;
@@ -268,7 +270,7 @@ static void index_declaration(Indexer *indexer, const Node *group, Surroundings 
 }
 
 // From the node's name up to `end`.
-static Definition *define_as_written(Indexer *indexer, const Node *node, const char *keyword,
+static Definition *define_as_written(KernelIndexer *indexer, const Node *node, const char *keyword,
                                      uint32_t end, Surroundings around) {
     Span span = {node->span.source, node->span.start, end};
     return define(indexer, node,
@@ -276,7 +278,7 @@ static Definition *define_as_written(Indexer *indexer, const Node *node, const c
                   span, around);
 }
 
-static void index_function(Indexer *indexer, const Node *node, Surroundings around) {
+static void index_function(KernelIndexer *indexer, const Node *node, Surroundings around) {
     const Node *body = node->definition;
     Definition *function =
         define_as_written(indexer, node, node->is_inline ? "inline function " : "function ",
@@ -289,7 +291,7 @@ static void index_function(Indexer *indexer, const Node *node, Surroundings arou
 }
 
 // A loop over a named range is a use of that name, and so is its index.
-static void index_binder(Indexer *indexer, const Node *node, Surroundings around) {
+static void index_binder(KernelIndexer *indexer, const Node *node, Surroundings around) {
     if (!node->declaration) return; // it is in a part of a filter that is never resolved
     const Declaration *named = node->operand ? NULL : node->declaration->shadowed;
     Definition *range =
@@ -305,7 +307,7 @@ static void index_binder(Indexer *indexer, const Node *node, Surroundings around
 
 // Statements
 
-static void index_block(Indexer *indexer, const Node *node, Surroundings around) {
+static void index_block(KernelIndexer *indexer, const Node *node, Surroundings around) {
     if (node->name) {
         Definition label = {DEFINES_LABEL,
                             node->name->text,
@@ -319,7 +321,7 @@ static void index_block(Indexer *indexer, const Node *node, Surroundings around)
     index_children(indexer, node, scope_until(around, node->end));
 }
 
-static void index_import(Indexer *indexer, const Node *node, Surroundings around) {
+static void index_import(KernelIndexer *indexer, const Node *node, Surroundings around) {
     const char *name = node->name->text;
     if (node->items) {
         const Source *module = node->items->span.source;
@@ -331,7 +333,7 @@ static void index_import(Indexer *indexer, const Node *node, Surroundings around
     refer(indexer, node->span, g_hash_table_lookup(indexer->modules, name));
 }
 
-static void index_loop(Indexer *indexer, const Node *node, Surroundings around) {
+static void index_loop(KernelIndexer *indexer, const Node *node, Surroundings around) {
     Span span = analysis_span(indexer->analysis,
                               node->kind == NODE_SUM && node->head ? node->head->span : node->span);
     if (span.source == indexer->analysis->source)
@@ -341,7 +343,7 @@ static void index_loop(Indexer *indexer, const Node *node, Surroundings around) 
 }
 
 // Returns the members of the node's type, or of the type that it is; or NULL.
-static GPtrArray *index_node(Indexer *indexer, const Node *node, Surroundings around) {
+static GPtrArray *index_node(KernelIndexer *indexer, const Node *node, Surroundings around) {
     switch (node->kind) {
     case NODE_NAME:
     case NODE_NAMED_TYPE: return index_use(indexer, node);
@@ -382,13 +384,13 @@ static GPtrArray *index_node(Indexer *indexer, const Node *node, Surroundings ar
     return NULL;
 }
 
-static void add_builtin(Indexer *indexer, DefinitionKind kind, const char *name,
+static void add_builtin(KernelIndexer *indexer, DefinitionKind kind, const char *name,
                         const char *signature, const char *facts) {
     g_hash_table_insert(indexer->builtins, (char *)name,
                         analysis_define_builtin(indexer->analysis, kind, name, signature, facts));
 }
 
-static void add_builtins(Indexer *indexer) {
+static void add_builtins(KernelIndexer *indexer) {
     for (size_t i = 0; keyword_at(i); i++)
         add_builtin(indexer, DEFINES_KEYWORD, keyword_at(i), keyword_at(i), NULL);
     for (int op = 0; op < OPERATOR_COUNT; op++)
@@ -412,12 +414,12 @@ static void add_builtins(Indexer *indexer) {
 
 KernelSurvey index_kernel(Analysis *analysis, const Node *kernel, const Node *overlay) {
     Arena *arena = analysis->arena;
-    Indexer indexer = {analysis,
-                       arena,
-                       {arena_table(arena, NULL, NULL), arena_table(arena, NULL, NULL)},
-                       arena_table(arena, NULL, NULL),
-                       arena_table(arena, g_str_hash, g_str_equal),
-                       arena_table(arena, g_str_hash, g_str_equal)};
+    KernelIndexer indexer = {analysis,
+                             arena,
+                             {arena_table(arena, NULL, NULL), arena_table(arena, NULL, NULL)},
+                             arena_table(arena, NULL, NULL),
+                             arena_table(arena, g_str_hash, g_str_equal),
+                             arena_table(arena, g_str_hash, g_str_equal)};
     add_builtins(&indexer);
     index_list(&indexer, kernel->items, (Surroundings){kernel->span.source->size, true, NULL});
     if (overlay)

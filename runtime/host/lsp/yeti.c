@@ -5,13 +5,13 @@
 
 #include <inttypes.h>
 
-typedef struct Indexer {
+typedef struct YetiIndexer {
     Analysis *analysis;
     Arena *arena;
     const YetiAssembly *assembly;
     GHashTable *names, *queues, *records; // to Definitions; the second has filters too
     const Definition *instructions[OPCODE_COUNT];
-} Indexer;
+} YetiIndexer;
 
 // Assembling
 
@@ -65,7 +65,7 @@ static void excuse_open_params(Analysis *analysis, GPtrArray *settings, const GP
 
 // Descriptions
 
-static const char *describe_data(Indexer *indexer, const Statement *statement) {
+static const char *describe_data(YetiIndexer *indexer, const Statement *statement) {
     const Object *object = indexer->assembly->object;
     if (statement->index >= object->symbol_count) return NULL;
     const Symbol *symbol = &object->symbols[statement->index];
@@ -77,7 +77,7 @@ static const char *describe_data(Indexer *indexer, const Statement *statement) {
                         size_text(indexer->arena, symbol->words), symbol->address);
 }
 
-static const char *describe_param(Indexer *indexer, const Statement *statement) {
+static const char *describe_param(YetiIndexer *indexer, const Statement *statement) {
     YetiValue value = statement->resolved;
     if (value.kind == VALUE_INTEGER)
         return arena_printf(indexer->arena, "Its value is %" PRId64, (int64_t)value.integer);
@@ -86,7 +86,7 @@ static const char *describe_param(Indexer *indexer, const Statement *statement) 
 }
 
 // After errors, sizes and addresses are only stand-ins.
-static const char *describe(Indexer *indexer, const Statement *statement) {
+static const char *describe(YetiIndexer *indexer, const Statement *statement) {
     if (statement->kind == STATEMENT_PARAM) return describe_param(indexer, statement);
     if (indexer->assembly->diagnostics->errors) return NULL;
     if (statement->kind == STATEMENT_DATA) return describe_data(indexer, statement);
@@ -120,7 +120,7 @@ static DefinitionKind kind_of(StatementKind kind) {
 
 // Names
 
-static Definition *define_statement(Indexer *indexer, const Statement *statement,
+static Definition *define_statement(YetiIndexer *indexer, const Statement *statement,
                                     const Definition *block) {
     const Source *source = indexer->analysis->source;
     const char *keyword =
@@ -150,7 +150,7 @@ static Definition *define_statement(Indexer *indexer, const Statement *statement
     return definition;
 }
 
-static void define_statements(Indexer *indexer) {
+static void define_statements(YetiIndexer *indexer) {
     Definition *block = NULL;
     FOR_DECLARATIONS (statement, indexer->assembly, STATEMENT_PARAM, STATEMENT_BLOCK_END) {
         if (statement->kind == STATEMENT_BLOCK_END) {
@@ -165,12 +165,12 @@ static void define_statements(Indexer *indexer) {
     }
 }
 
-static void refer(Indexer *indexer, const YetiNode *name, GHashTable *table) {
+static void refer(YetiIndexer *indexer, const YetiNode *name, GHashTable *table) {
     analysis_refer(indexer->analysis, name->span, g_hash_table_lookup(table, name->name), NULL);
 }
 
 // Without recursion: a chain of operators may be very deep.
-static void index_lists(Indexer *indexer, GPtrArray *lists) {
+static void index_lists(YetiIndexer *indexer, GPtrArray *lists) {
     EACH (YetiNode, list, lists) {
         FOR_NODES (node, list) {
             const YetiNode *value = node->children;
@@ -187,7 +187,7 @@ static void index_lists(Indexer *indexer, GPtrArray *lists) {
     }
 }
 
-static void index_uses(Indexer *indexer) {
+static void index_uses(YetiIndexer *indexer) {
     g_autoptr(GPtrArray) lists = g_ptr_array_new();
     for (const Statement *statement = indexer->assembly->program.statements; statement;
          statement = statement->next) {
@@ -207,7 +207,7 @@ static void index_uses(Indexer *indexer) {
     index_lists(indexer, lists);
 }
 
-static void add_builtins(Indexer *indexer) {
+static void add_builtins(YetiIndexer *indexer) {
     Analysis *analysis = indexer->analysis;
     for (StatementKind kind = 0; kind <= STATEMENT_INDEPENDENT; kind++)
         if (kind != STATEMENT_DATA && kind != STATEMENT_LABEL && kind != STATEMENT_MEMBER)
@@ -236,12 +236,12 @@ void analyse_yeti(Analysis *analysis) {
         add_setting(arena, settings, setting->name, setting->value);
     }
     const GPtrArray *open_params = project->layout ? NULL : choose_settings(analysis, settings);
-    Indexer indexer = {analysis,
-                       arena,
-                       assemble_with(analysis, settings),
-                       .names = arena_table(arena, g_str_hash, g_str_equal),
-                       .queues = arena_table(arena, g_str_hash, g_str_equal),
-                       .records = arena_table(arena, g_str_hash, g_str_equal)};
+    YetiIndexer indexer = {analysis,
+                           arena,
+                           assemble_with(analysis, settings),
+                           .names = arena_table(arena, g_str_hash, g_str_equal),
+                           .queues = arena_table(arena, g_str_hash, g_str_equal),
+                           .records = arena_table(arena, g_str_hash, g_str_equal)};
     analysis->problems = analysis_problems(analysis, indexer.assembly->diagnostics);
     if (open_params && open_params->len) excuse_open_params(analysis, settings, open_params);
     add_builtins(&indexer);

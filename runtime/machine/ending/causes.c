@@ -4,7 +4,7 @@
 enum { LONGEST_TRAIL = 4 * MAX_MESH_SIDE };
 
 // Where a route leads is remembered about this often along it, as a whole row of PEs may ask.
-enum { SIGNPOST_SPACING = 16 };
+enum { MEMO_SPACING = 16 };
 
 // How far a route has been followed: to the port by which it was reached.
 typedef struct Trail {
@@ -15,27 +15,27 @@ typedef struct Trail {
     int hops;
 } Trail;
 
-typedef struct Tracker {
+typedef struct RouteWalker {
     const Machine *machine;
-    GHashTable *signposts;
-} Tracker;
+    GHashTable *memo;
+} RouteWalker;
 
 // One color of one router, as it stands now.
-typedef struct Junction {
+typedef struct ColorState {
     const Circuit *circuit; // NULL if it is as at reset and empty, or is on another rank
     const Route *route;
     Rule rule;
     bool suspended;
-} Junction;
+} ColorState;
 
-static Junction junction_at(const Machine *machine, Place place, int color) {
+static ColorState color_state_at(const Machine *machine, Place place, int color) {
     const Shard *shard = shard_of_row(machine, place.y);
     const Router *router = shard ? router_at(shard, place.x, place.y) : NULL;
     const Circuit *circuit = router ? router->circuits[color] : NULL;
     const Route *route =
         circuit ? &circuit->route : &layout_at(machine->layout, place.x, place.y)->routes[color];
-    return (Junction){circuit, route, route->rules[circuit ? circuit->position : route->start],
-                      circuit && circuit->suspended};
+    return (ColorState){circuit, route, route->rules[circuit ? circuit->position : route->start],
+                        circuit && circuit->suspended};
 }
 
 static Cause cause_at(CauseKind kind, Trail trail) {
@@ -85,13 +85,13 @@ static bool ends(Cause *found, CauseKind kind, Trail trail) {
     return true;
 }
 
-static bool ends_at_rule(Cause *found, Junction junction, Trail trail) {
+static bool ends_at_rule(Cause *found, ColorState state, Trail trail) {
     bool switched =
-        junction.route->positions > 1 && could_use(junction.route, trail.port, !trail.downstream);
+        state.route->positions > 1 && could_use(state.route, trail.port, !trail.downstream);
     return ends(found,
-                junction.suspended ? CAUSE_SUSPENDED
-                : switched         ? CAUSE_SWITCHED
-                                   : CAUSE_NO_RULE,
+                state.suspended ? CAUSE_SUSPENDED
+                : switched      ? CAUSE_SWITCHED
+                                : CAUSE_NO_RULE,
                 trail);
 }
 
@@ -108,23 +108,23 @@ static bool ends_beyond(const Machine *machine, Trail *trail, Port port, Cause *
     return false;
 }
 
-static Cause follow(const Tracker *tracker, Trail trail);
+static Cause follow(const RouteWalker *walker, Trail trail);
 
-static Cause follow_port(const Tracker *tracker, Trail trail, Port port) {
+static Cause follow_port(const RouteWalker *walker, Trail trail, Port port) {
     Cause cause;
-    return ends_beyond(tracker->machine, &trail, port, &cause) ? cause : follow(tracker, trail);
+    return ends_beyond(walker->machine, &trail, port, &cause) ? cause : follow(walker, trail);
 }
 
-static unsigned full_outputs(Junction junction) {
+static unsigned full_outputs(ColorState state) {
     unsigned full = 0;
-    FOR_EACH_BIT (port, junction.circuit ? junction.rule.outputs : 0)
-        if (full_channel(junction.circuit->outputs[port])) full |= 1U << port;
+    FOR_EACH_BIT (port, state.circuit ? state.rule.outputs : 0)
+        if (full_channel(state.circuit->outputs[port])) full |= 1U << port;
     return full;
 }
 
-static bool holds_wavelets(Junction junction, unsigned inputs) {
-    FOR_EACH_BIT (port, junction.circuit ? inputs : 0) {
-        const Channel *buffer = junction.circuit->buffers[port];
+static bool holds_wavelets(ColorState state, unsigned inputs) {
+    FOR_EACH_BIT (port, state.circuit ? inputs : 0) {
+        const Channel *buffer = state.circuit->buffers[port];
         if (buffer && buffer->slots.ring->count) return true;
     }
     return false;
@@ -132,17 +132,17 @@ static bool holds_wavelets(Junction junction, unsigned inputs) {
 
 // Whether the wavelets that the trail wants are in this router, waiting for room on another of its
 // outputs. Those of the partner color count, when the two forward a buffer together.
-static bool ends_held_back(const Tracker *tracker, Trail trail, Rule rule, Cause *found) {
+static bool ends_held_back(const RouteWalker *walker, Trail trail, Rule rule, Cause *found) {
     int source = trail.color ^ rule.swap;
-    Junction buffers = junction_at(tracker->machine, trail.place, source);
+    ColorState buffers = color_state_at(walker->machine, trail.place, source);
     for (int partner = 0; partner < 2; partner++) {
         int color = trail.color ^ partner;
-        Junction taker = junction_at(tracker->machine, trail.place, color);
+        ColorState taker = color_state_at(walker->machine, trail.place, color);
         unsigned full = full_outputs(taker) & ~(partner ? 0 : 1U << trail.port);
         if (!full || taker.suspended || (color ^ taker.rule.swap) != source ||
             !holds_wavelets(buffers, rule.inputs & taker.rule.inputs))
             continue;
-        *found = follow_port(tracker, (Trail){trail.place, color, PORT_C, true, trail.hops},
+        *found = follow_port(walker, (Trail){trail.place, color, PORT_C, true, trail.hops},
                              __builtin_ctz(full));
         found->held_back = true;
         found->fork = trail.place;
@@ -151,66 +151,65 @@ static bool ends_held_back(const Tracker *tracker, Trail trail, Rule rule, Cause
     return false;
 }
 
-static bool ends_upstream(const Tracker *tracker, Trail *trail, Cause *found) {
-    Junction junction = junction_at(tracker->machine, trail->place, trail->color);
-    Rule rule = junction.rule;
-    if (junction.suspended || !(rule.outputs >> trail->port & 1) || !rule.inputs)
-        return ends_at_rule(found, junction, *trail);
-    if (ends_held_back(tracker, *trail, rule, found)) return true;
+static bool ends_upstream(const RouteWalker *walker, Trail *trail, Cause *found) {
+    ColorState state = color_state_at(walker->machine, trail->place, trail->color);
+    Rule rule = state.rule;
+    if (state.suspended || !(rule.outputs >> trail->port & 1) || !rule.inputs)
+        return ends_at_rule(found, state, *trail);
+    if (ends_held_back(walker, *trail, rule, found)) return true;
     trail->color ^= rule.swap;
     if (__builtin_popcount(rule.inputs) == 1)
-        return ends_beyond(tracker->machine, trail, __builtin_ctz(rule.inputs), found);
+        return ends_beyond(walker->machine, trail, __builtin_ctz(rule.inputs), found);
 
     // Of routes that merge, the one that came nearest to giving a wavelet tells the most.
     FOR_EACH_BIT (port, rule.inputs) {
-        Cause cause = follow_port(tracker, *trail, port);
+        Cause cause = follow_port(walker, *trail, port);
         if (cause.held_back != found->held_back ? cause.held_back : cause.kind >= found->kind)
             *found = cause;
     }
     return true;
 }
 
-static bool ends_downstream(const Tracker *tracker, Trail *trail, Cause *found) {
-    Junction partner = junction_at(tracker->machine, trail->place, trail->color ^ 1);
+static bool ends_downstream(const RouteWalker *walker, Trail *trail, Cause *found) {
+    ColorState partner = color_state_at(walker->machine, trail->place, trail->color ^ 1);
     bool swapped = partner.rule.swap && partner.rule.inputs >> trail->port & 1;
-    Junction junction =
-        swapped ? partner : junction_at(tracker->machine, trail->place, trail->color);
-    Rule rule = junction.rule;
+    ColorState state =
+        swapped ? partner : color_state_at(walker->machine, trail->place, trail->color);
+    Rule rule = state.rule;
     trail->color ^= swapped;
-    if (junction.suspended || rule.swap != swapped || !(rule.inputs >> trail->port & 1) ||
+    if (state.suspended || rule.swap != swapped || !(rule.inputs >> trail->port & 1) ||
         !rule.outputs)
-        return ends_at_rule(found, junction, *trail);
-    return ends_beyond(tracker->machine, trail,
-                       __builtin_ctz(full_outputs(junction) ?: rule.outputs), found);
+        return ends_at_rule(found, state, *trail);
+    return ends_beyond(walker->machine, trail, __builtin_ctz(full_outputs(state) ?: rule.outputs),
+                       found);
 }
 
-// Signposts are filled in at the end, so a trail that comes round to one of its own stops there.
-static Cause follow(const Tracker *tracker, Trail trail) {
+// Entries of the memo are filled in at the end, so a trail that comes round to one of its own stops
+// there.
+static Cause follow(const RouteWalker *walker, Trail trail) {
     g_autoptr(GSList) passed = NULL;
     Cause cause = cause_at(CAUSE_NO_RULE, trail);
     for (bool ended = false; !ended && trail.hops < LONGEST_TRAIL;) {
-        Rule rule = junction_at(tracker->machine, trail.place, trail.color).rule;
-        if ((trail.hops && (trail.place.x + trail.place.y) % SIGNPOST_SPACING == 0) ||
+        Rule rule = color_state_at(walker->machine, trail.place, trail.color).rule;
+        if ((trail.hops && (trail.place.x + trail.place.y) % MEMO_SPACING == 0) ||
             __builtin_popcount(rule.inputs) > 1) {
             gpointer key = channel_key_bits((ChannelKey){trail.place.x, trail.place.y, trail.port,
                                                          2 * trail.color + trail.downstream});
-            Cause *signpost = g_hash_table_lookup(tracker->signposts, key);
-            if (signpost) {
-                cause = *signpost;
+            Cause *entry = g_hash_table_lookup(walker->memo, key);
+            if (entry) {
+                cause = *entry;
                 break;
             }
-            g_hash_table_insert(tracker->signposts, key,
-                                signpost = g_memdup2(&cause, sizeof cause));
-            passed = g_slist_prepend(passed, signpost);
+            g_hash_table_insert(walker->memo, key, entry = g_memdup2(&cause, sizeof cause));
+            passed = g_slist_prepend(passed, entry);
         }
-        ended = (trail.downstream ? ends_downstream : ends_upstream)(tracker, &trail, &cause);
+        ended = (trail.downstream ? ends_downstream : ends_upstream)(walker, &trail, &cause);
     }
-    for (GSList *signpost = passed; signpost; signpost = signpost->next)
-        *(Cause *)signpost->data = cause;
+    for (GSList *entry = passed; entry; entry = entry->next) *(Cause *)entry->data = cause;
     return cause;
 }
 
-Cause find_cause(const Pe *pe, const ThreadView *view, GHashTable *signposts) {
+Cause find_cause(const Pe *pe, const ThreadView *view, GHashTable *memo) {
     const Machine *machine = pe->gang->shard->machine;
     bool sending = view->activity == ACTIVITY_SENDING;
     int color = queue_color(seat_of(pe), sending, view->queue);
@@ -222,7 +221,7 @@ Cause find_cause(const Pe *pe, const ThreadView *view, GHashTable *signposts) {
             return cause_at(CAUSE_SHADOWED, trail);
     if (layout_at(machine->layout, view->place.x, view->place.y)->message_colors >> color & 1)
         return cause_at(CAUSE_MESSAGE, trail);
-    return follow(&(Tracker){machine, signposts}, trail);
+    return follow(&(RouteWalker){machine, memo}, trail);
 }
 
 void cause_append(GString *out, const Cause *cause) {

@@ -33,8 +33,8 @@ typedef struct Cause {
     Place fork;
 } Cause;
 
-// For a thread that is sending or receiving on a fabric queue. `signposts` is a
+// For a thread that is sending or receiving on a fabric queue. `memo` is a
 // channel_table_new(g_free), in which it remembers routes while the machine stays as it is.
-Cause find_cause(const Pe *pe, const ThreadView *view, GHashTable *signposts);
+Cause find_cause(const Pe *pe, const ThreadView *view, GHashTable *memo);
 
 void cause_append(GString *out, const Cause *cause);

@@ -147,11 +147,8 @@ static void count_channels(const Shard *shard, Census *census) {
 }
 
 static void count_router(const Router *router, Census *census) {
-    for (int color = 0; color < COLOR_COUNT; color++) {
-        const Circuit *circuit = router->circuits[color];
-        if (!circuit) continue;
-        census->strays += circuit->strays;
-    }
+    for (int color = 0; color < COLOR_COUNT; color++)
+        if (router->circuits[color]) census->strays += router->circuits[color]->strays;
 }
 
 void census_take(Shard *shard, Census *census) {

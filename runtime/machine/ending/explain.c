@@ -9,7 +9,7 @@ enum { CIRCLE_TOLD = 8 };
 typedef struct Survey {
     Machine *machine;
     Findings *findings;
-    GHashTable *signposts;
+    GHashTable *memo;
     GString *text, *detail;
     Place place;     // of the tile that is being looked at
     Seat first_link; // the first PE that waits for another which has not finished
@@ -87,7 +87,7 @@ static void survey_stuck(Survey *survey, const Pe *pe, int slot, const ThreadVie
                        needed_microthread(pe, slot) == NO_SLOT ? CAUSE_PEER : CAUSE_MICROTHREAD};
     append_thread(survey->text, pe, slot);
     if (waits_on_fabric(view)) {
-        cause = find_cause(pe, view, survey->signposts);
+        cause = find_cause(pe, view, survey->memo);
         if (cause.kind == CAUSE_PEER && !survey->first_link.gang) survey->first_link = seat_of(pe);
     }
     if (waits_on_fabric(view) || cause.kind != CAUSE_PEER) cause_append(survey->detail, &cause);
@@ -161,24 +161,24 @@ static void survey_tile(Survey *survey, const Shard *shard, int x, int y) {
 }
 
 // One PE's wait for another. `next.gang` is NULL if there is none.
-typedef struct Link {
+typedef struct WaitEdge {
     int slot;
     Seat next;
-} Link;
+} WaitEdge;
 
 // Threads that may wait for ever count only as a last resort.
-static Link link_from(const Survey *survey, Seat seat) {
+static WaitEdge link_from(const Survey *survey, Seat seat) {
     PeRoom room;
     const Pe *pe = pe_view(seat.gang, seat.lane, &room);
-    Link link = {0};
+    WaitEdge link = {0};
     bool endless = true;
     FOR_EACH_BIT (slot, pe->transferring) {
         ThreadView view = thread_view(pe, slot);
         if (!waits_on_fabric(&view) || (link.next.gang && (view.endless || !endless))) continue;
-        Cause cause = find_cause(pe, &view, survey->signposts);
+        Cause cause = find_cause(pe, &view, survey->memo);
         const Shard *shard = shard_of_row(survey->machine, cause.place.y);
         if (cause.kind != CAUSE_PEER || !shard) continue;
-        link = (Link){(int)slot, seat_at(shard, cause.place.x, cause.place.y)};
+        link = (WaitEdge){(int)slot, seat_at(shard, cause.place.x, cause.place.y)};
         endless = view.endless;
     }
     return link;
@@ -210,7 +210,7 @@ static void append_circle(GString *out, const Survey *survey) {
     g_string_append(out, "Each of these waits for the next, and the last for the first:\n");
     uint64_t length = 0;
     for (Seat at = first; !length || seat_key(at) != seat_key(first);) {
-        Link link = link_from(survey, at);
+        WaitEdge link = link_from(survey, at);
         if (++length <= CIRCLE_TOLD) append_link(out, at, link.slot);
         PeRoom room;
         Blockage blockage = {thread_view(pe_view(at.gang, at.lane, &room), link.slot).place,
@@ -254,8 +254,8 @@ void machine_diagnose(Machine *machine, GString *out, GArray *blockages) {
     g_autoptr(Findings) findings = findings_new();
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GString) detail = g_string_new(NULL);
-    g_autoptr(GHashTable) signposts = channel_table_new(g_free);
-    Survey survey = {machine, findings, signposts, text, detail, {0}, {0}, CAUSE_PEER, blockages};
+    g_autoptr(GHashTable) memo = channel_table_new(g_free);
+    Survey survey = {machine, findings, memo, text, detail, {0}, {0}, CAUSE_PEER, blockages};
     for (Shard *shard = machine->shards; shard < machine->shards + machine->local_count; shard++)
         for (int y = shard->top; y < (int)shard->bottom; y++)
             for (int x = machine->layout->left; x < (int)machine->layout->width; x++)

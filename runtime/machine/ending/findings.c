@@ -8,15 +8,15 @@
 enum { GROUPS_TOLD = 8, BOXES_TOLD = 3 };
 
 // PEs side by side in one row.
-typedef struct Strip {
+typedef struct PeRange {
     uint16_t left, right, y;
-} Strip;
+} PeRange;
 
-typedef struct Group {
+typedef struct FindingGroup {
     Finding first; // of the lowest rank; its amount is the whole group's
     uint64_t pes;
-    GArray *strips;
-} Group;
+    GArray *ranges;
+} FindingGroup;
 
 struct Findings {
     GHashTable *groups[TOPICS]; // by text
@@ -24,10 +24,10 @@ struct Findings {
     uint32_t last_pe[TOPICS];
 };
 
-static void group_free(Group *group) {
+static void group_free(FindingGroup *group) {
     g_free((char *)group->first.text);
     g_free((char *)group->first.detail);
-    g_array_unref(group->strips);
+    g_array_unref(group->ranges);
     g_free(group);
 }
 
@@ -46,14 +46,14 @@ void findings_free(Findings *findings) {
     g_free(findings);
 }
 
-static Group *join_group(Findings *findings, const Finding *finding) {
+static FindingGroup *join_group(Findings *findings, const Finding *finding) {
     GHashTable *groups = findings->groups[finding->topic];
-    Group *group = g_hash_table_lookup(groups, finding->text);
+    FindingGroup *group = g_hash_table_lookup(groups, finding->text);
     if (!group) {
-        group = g_new0(Group, 1);
+        group = g_new0(FindingGroup, 1);
         group->first =
             (Finding){.topic = finding->topic, .rank = UINT64_MAX, .text = g_strdup(finding->text)};
-        group->strips = g_array_new(false, false, sizeof(Strip));
+        group->ranges = g_array_new(false, false, sizeof(PeRange));
         g_hash_table_insert(groups, (char *)group->first.text, group);
     }
     Finding *first = &group->first;
@@ -74,35 +74,35 @@ void findings_add(Findings *findings, const Finding *finding) {
     uint32_t pe = (uint32_t)finding->y << 16 | finding->x;
     findings->pes[finding->topic] += pe != findings->last_pe[finding->topic];
     findings->last_pe[finding->topic] = pe;
-    Group *group = join_group(findings, finding);
-    GArray *strips = group->strips;
-    Strip *last = strips->len ? &g_array_index(strips, Strip, strips->len - 1) : NULL;
+    FindingGroup *group = join_group(findings, finding);
+    GArray *ranges = group->ranges;
+    PeRange *last = ranges->len ? &g_array_index(ranges, PeRange, ranges->len - 1) : NULL;
     bool in_row = last && last->y == finding->y;
     if (in_row && last->right == finding->x) return;
     group->pes++;
-    Strip strip = {finding->x, finding->x, finding->y};
+    PeRange range = {finding->x, finding->x, finding->y};
     if (in_row && last->right + 1 == finding->x)
         last->right++;
     else
-        g_array_append_val(strips, strip);
+        g_array_append_val(ranges, range);
 }
 
-// How a group travels: this, its text, its detail and its strips.
-typedef struct Parcel {
+// How a group travels: this, its text, its detail and its ranges.
+typedef struct PackedGroup {
     Finding first;
     uint64_t pes;
-    uint32_t text_size, detail_size, strips;
-} Parcel;
+    uint32_t text_size, detail_size, ranges;
+} PackedGroup;
 
 static void pack_group(gpointer key, gpointer value, gpointer bytes) {
-    const Group *group = value;
+    const FindingGroup *group = value;
     const char *detail = group->first.detail;
-    Parcel parcel = {group->first, group->pes, strlen(key) + 1, detail ? strlen(detail) + 1 : 0,
-                     group->strips->len};
-    g_array_append_vals(bytes, &parcel, sizeof parcel);
-    g_array_append_vals(bytes, key, parcel.text_size);
-    g_array_append_vals(bytes, detail, parcel.detail_size);
-    g_array_append_vals(bytes, group->strips->data, parcel.strips * sizeof(Strip));
+    PackedGroup packed = {group->first, group->pes, strlen(key) + 1,
+                          detail ? strlen(detail) + 1 : 0, group->ranges->len};
+    g_array_append_vals(bytes, &packed, sizeof packed);
+    g_array_append_vals(bytes, key, packed.text_size);
+    g_array_append_vals(bytes, detail, packed.detail_size);
+    g_array_append_vals(bytes, group->ranges->data, packed.ranges * sizeof(PeRange));
 }
 
 void findings_gather(Findings *findings, Machine *machine) {
@@ -120,14 +120,14 @@ void findings_gather(Findings *findings, Machine *machine) {
     for (guint i = 0; i < counts->len; i++)
         findings->pes[i % TOPICS] += g_array_index(counts, uint64_t, i);
     for (Cursor cursor = {(uint8_t *)bytes->data, bytes->len, false}; cursor.left;) {
-        Parcel parcel;
-        cursor_copy(&cursor, &parcel, sizeof parcel);
-        parcel.first.text = cursor_take(&cursor, parcel.text_size);
-        parcel.first.detail = parcel.detail_size ? cursor_take(&cursor, parcel.detail_size) : NULL;
-        Group *group = join_group(findings, &parcel.first);
-        group->pes += parcel.pes;
-        g_array_append_vals(group->strips, cursor_take(&cursor, parcel.strips * sizeof(Strip)),
-                            parcel.strips);
+        PackedGroup packed;
+        cursor_copy(&cursor, &packed, sizeof packed);
+        packed.first.text = cursor_take(&cursor, packed.text_size);
+        packed.first.detail = packed.detail_size ? cursor_take(&cursor, packed.detail_size) : NULL;
+        FindingGroup *group = join_group(findings, &packed.first);
+        group->pes += packed.pes;
+        g_array_append_vals(group->ranges, cursor_take(&cursor, packed.ranges * sizeof(PeRange)),
+                            packed.ranges);
     }
 }
 
@@ -138,26 +138,26 @@ static void append_span(GString *out, unsigned first, unsigned last) {
 }
 
 // As in "(1-30, 1-30), (0, 4) and 12 more".
-static void append_pes(GString *out, const Group *group) {
+static void append_pes(GString *out, const FindingGroup *group) {
     struct {
-        Strip top;
+        PeRange top;
         uint16_t bottom;
     } boxes[BOXES_TOLD];
     int count = 0;
     uint64_t untold = 0;
-    for (guint i = 0; i < group->strips->len; i++) {
-        Strip strip = g_array_index(group->strips, Strip, i);
+    for (guint i = 0; i < group->ranges->len; i++) {
+        PeRange range = g_array_index(group->ranges, PeRange, i);
         int box = 0;
         while (box < count &&
-               (boxes[box].top.left != strip.left || boxes[box].top.right != strip.right ||
-                boxes[box].bottom + 1 != strip.y))
+               (boxes[box].top.left != range.left || boxes[box].top.right != range.right ||
+                boxes[box].bottom + 1 != range.y))
             box++;
         if (box == BOXES_TOLD) {
-            untold += strip.right - strip.left + 1;
+            untold += range.right - range.left + 1;
             continue;
         }
-        if (box == count) boxes[count++].top = strip;
-        boxes[box].bottom = strip.y;
+        if (box == count) boxes[count++].top = range;
+        boxes[box].bottom = range.y;
     }
     for (int box = 0; box < count; box++) {
         g_string_append(out, box ? ", (" : "(");
@@ -170,7 +170,8 @@ static void append_pes(GString *out, const Group *group) {
 }
 
 static int compare_groups(gconstpointer left, gconstpointer right) {
-    const Finding *a = &((const Group *)left)->first, *b = &((const Group *)right)->first;
+    const Finding *a = &((const FindingGroup *)left)->first,
+                  *b = &((const FindingGroup *)right)->first;
     if (a->rank != b->rank) return a->rank < b->rank ? -1 : 1;
     if (a->y != b->y || a->x != b->x) return a->y != b->y ? a->y - b->y : a->x - b->x;
     return strcmp(a->text, b->text);
@@ -181,7 +182,7 @@ void findings_append(const Findings *findings, Topic topic, GString *out) {
         g_list_sort(g_hash_table_get_values(findings->groups[topic]), compare_groups);
     GList *item = groups;
     for (int told = 0; item && told < GROUPS_TOLD; item = item->next, told++) {
-        const Group *group = item->data;
+        const FindingGroup *group = item->data;
         g_string_append(out, "  ");
         append_pes(out, group);
         g_string_append(out, ": ");

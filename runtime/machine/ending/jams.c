@@ -9,14 +9,14 @@ typedef struct Dependence {
     gpointer held, full;
 } Dependence;
 
-typedef struct Search {
+typedef struct WaitGraph {
     GArray *dependences;
     GHashTable *known; // Whereabouts, to the queues that are read from there
-} Search;
+} WaitGraph;
 
-static void depend(Search *search, gpointer held, gpointer full) {
+static void depend(WaitGraph *graph, gpointer held, gpointer full) {
     Dependence dependence = {held, full};
-    if (held && full) large_array_append(search->dependences, &dependence, 1);
+    if (held && full) large_array_append(graph->dependences, &dependence, 1);
 }
 
 static Whereabouts task_whereabouts(const Pe *pe, int slot) {
@@ -35,16 +35,16 @@ static Whereabouts task_whereabouts(const Pe *pe, int slot) {
 }
 
 // The queues that would be read if this thread could go on.
-static uint32_t queues_held_up(Search *search, const Pe *pe, int slot) {
+static uint32_t queues_held_up(WaitGraph *graph, const Pe *pe, int slot) {
     const Program *program = pe->gang->program;
     uint32_t queues = 0;
     if (slot_is_task(program, slot)) {
         Whereabouts place = task_whereabouts(pe, slot);
         g_autoptr(GBytes) key = g_bytes_new(&place, sizeof place);
         gpointer found;
-        if (!g_hash_table_lookup_extended(search->known, key, NULL, &found)) {
+        if (!g_hash_table_lookup_extended(graph->known, key, NULL, &found)) {
             found = GUINT_TO_POINTER(queues_read_from(program, &place));
-            g_hash_table_insert(search->known, g_bytes_ref(key), found);
+            g_hash_table_insert(graph->known, g_bytes_ref(key), found);
         }
         queues = GPOINTER_TO_UINT(found);
     }
@@ -53,27 +53,26 @@ static uint32_t queues_held_up(Search *search, const Pe *pe, int slot) {
     return queues;
 }
 
-static void thread_dependences(const Pe *pe, void *search) {
+static void thread_dependences(const Pe *pe, void *graph) {
     FOR_EACH_BIT (slot, pe->transferring) {
         ThreadView view = thread_view(pe, slot);
         if (view.activity != ACTIVITY_SENDING) continue;
-        uint32_t queues = queues_held_up(search, pe, slot);
+        uint32_t queues = queues_held_up(graph, pe, slot);
         FOR_EACH_BIT (joiner, pe->joining)
-            if (pe->threads[joiner].awaits >> slot & 1)
-                queues |= queues_held_up(search, pe, joiner);
+            if (pe->threads[joiner].awaits >> slot & 1) queues |= queues_held_up(graph, pe, joiner);
         FOR_EACH_BIT (queue, queues & ((1U << QUEUE_COUNT) - 1))
-            depend(search, full_queue(pe, false, queue), full_queue(pe, true, view.queue));
+            depend(graph, full_queue(pe, false, queue), full_queue(pe, true, view.queue));
     }
 }
 
-static void circuit_dependences(Search *search, const Router *router, int color) {
+static void circuit_dependences(WaitGraph *graph, const Router *router, int color) {
     const Circuit *circuit = router->circuits[color];
     Rule rule = circuit_rule(circuit);
     if (router->type->message_colors >> color & 1) rule = (Rule){.inputs = 0x1f, .outputs = 0x1f};
     const Circuit *source = router->circuits[color ^ rule.swap];
     FOR_EACH_BIT (in, source ? rule.inputs : 0)
         FOR_EACH_BIT (out, rule.outputs)
-            depend(search, full_channel(source->buffers[in]), full_channel(circuit->outputs[out]));
+            depend(graph, full_channel(source->buffers[in]), full_channel(circuit->outputs[out]));
 }
 
 static void adjust(GHashTable *counts, gpointer key, int change) {
@@ -116,13 +115,13 @@ bool find_jams(Machine *machine) {
     g_autoptr(GArray) dependences = g_array_new(false, false, sizeof(Dependence));
     g_autoptr(GHashTable) known =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    Search search = {dependences, known};
+    WaitGraph graph = {dependences, known};
     for (Shard *shard = machine->shards; shard < machine->shards + machine->local_count; shard++) {
-        visit_live_pes(shard, thread_dependences, &search);
+        visit_live_pes(shard, thread_dependences, &graph);
         for (size_t tile = 0, end = tile_index(shard, 0, shard->bottom); tile < end; tile++) {
             const Router *router = shard->routers[tile];
             for (int color = 0; router && color < COLOR_COUNT; color++)
-                if (router->circuits[color]) circuit_dependences(&search, router, color);
+                if (router->circuits[color]) circuit_dependences(&graph, router, color);
         }
     }
     ranks_pool(machine, dependences);

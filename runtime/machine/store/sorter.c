@@ -2,15 +2,15 @@
 
 #include "runtime/machine/schedule/team.h"
 
-typedef struct Parcel {
+typedef struct Forwarded {
     uint32_t y;
     Held wavelet;
-} Parcel;
+} Forwarded;
 
 struct Sorter {
     Machine *machine;
-    GArray **rows;    // of Held; NULL while empty
-    GArray **parcels; // from each of this process's shards, for the rows of others
+    GArray **rows;      // of Held; NULL while empty
+    GArray **forwarded; // from each of this process's shards, for the rows of others
 };
 
 static GArray *row_of(Sorter *sorter, uint32_t y) {
@@ -23,16 +23,16 @@ Sorter *sorter_new(Machine *machine) {
     *sorter = (Sorter){machine, g_new0(GArray *, machine->layout->height),
                        g_new(GArray *, machine->local_count)};
     for (int i = 0; i < machine->local_count; i++)
-        sorter->parcels[i] = g_array_new(false, false, sizeof(Parcel));
+        sorter->forwarded[i] = g_array_new(false, false, sizeof(Forwarded));
     return sorter;
 }
 
 void sorter_free(Sorter *sorter) {
     for (uint32_t y = 0; y < sorter->machine->layout->height; y++)
         g_clear_pointer(&sorter->rows[y], g_array_unref);
-    for (int i = 0; i < sorter->machine->local_count; i++) g_array_unref(sorter->parcels[i]);
+    for (int i = 0; i < sorter->machine->local_count; i++) g_array_unref(sorter->forwarded[i]);
     g_free(sorter->rows);
-    g_free(sorter->parcels);
+    g_free(sorter->forwarded);
     g_free(sorter);
 }
 
@@ -40,17 +40,17 @@ void sorter_add(Sorter *sorter, const Shard *from, uint32_t y, Held wavelet) {
     if (shard_owns(from, y))
         large_array_append(row_of(sorter, y), &wavelet, 1);
     else
-        large_array_append(sorter->parcels[from - sorter->machine->shards], &(Parcel){y, wavelet},
-                           1);
+        large_array_append(sorter->forwarded[from - sorter->machine->shards],
+                           &(Forwarded){y, wavelet}, 1);
 }
 
 void sorter_deliver(Sorter *sorter) {
-    ranks_pool(sorter->machine, sorter->parcels[0]);
+    ranks_pool(sorter->machine, sorter->forwarded[0]);
     for (int i = 0; i < sorter->machine->local_count; i++)
-        for (guint k = 0; k < sorter->parcels[i]->len; k++) {
-            const Parcel *parcel = &g_array_index(sorter->parcels[i], Parcel, k);
-            if (shard_of_row(sorter->machine, parcel->y))
-                large_array_append(row_of(sorter, parcel->y), &parcel->wavelet, 1);
+        for (guint k = 0; k < sorter->forwarded[i]->len; k++) {
+            const Forwarded *item = &g_array_index(sorter->forwarded[i], Forwarded, k);
+            if (shard_of_row(sorter->machine, item->y))
+                large_array_append(row_of(sorter, item->y), &item->wavelet, 1);
         }
 }
 

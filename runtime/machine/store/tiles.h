@@ -1,8 +1,8 @@
 // The records of the machine as a whole, and of the tiles of a row.
 #pragma once
 
+#include "runtime/machine/store/pe_record.h"
 #include "runtime/machine/store/sorter.h"
-#include "runtime/machine/store/threads.h"
 
 // Memory is moved a band of rows at a time, and within that by strips, as the PEs of one gang share
 // cache lines.
