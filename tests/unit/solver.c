@@ -1,5 +1,5 @@
 // The loop optimiser's solver against a search of every point in a small box.
-#include "compiler/tungsten/loops/solver.h"
+#include "compiler/tungsten/loops/analysis/solver.h"
 #include "tests/unit/unit.h"
 
 #include <glib.h>

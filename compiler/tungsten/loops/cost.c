@@ -2,7 +2,7 @@
 // branches predicated and short loops unrolled.
 #include "compiler/tungsten/loops/cost.h"
 
-#include "compiler/tungsten/loops/dependence.h"
+#include "compiler/tungsten/loops/analysis/dependence.h"
 #include "compiler/tungsten/lower/lower.h"
 #include "compiler/tungsten/opt/unroll.h"
 #include "compiler/tungsten/vector/vectorise.h"
@@ -174,7 +174,7 @@ static double guess_chance(const Tuner *tuner, const Stmt *branch, bool holds_lo
                            const Cost arms[2]) {
     // A lone arm with loops in it is there to be run.
     if (branch->branch.likely || (holds_loops && !branch->branch.otherwise)) return 1;
-    if (!tuner->outlook || !tuner->outlook->takes_cheaper_arms) return 0.5;
+    if (!tuner->scenario || !tuner->scenario->takes_cheaper_arms) return 0.5;
     return arms[0].cycles <= arms[1].cycles;
 }
 
@@ -235,11 +235,11 @@ static Cost scalar_loop_cost(Tuner *tuner, const Scope *scope, const Stmt *loop)
 }
 
 // The vectoriser makes one choice, whatever the counts turn out to be.
-static Cost loop_cost_in_outlook(Tuner *tuner, const Scope *scope, const Stmt *loop) {
-    const Outlook *outlook = tuner->outlook;
-    tuner->outlook = NULL;
+static Cost loop_cost_in_scenario(Tuner *tuner, const Scope *scope, const Stmt *loop) {
+    const Scenario *scenario = tuner->scenario;
+    tuner->scenario = NULL;
     bool is_vector = is_vector_nest(tuner, scope, loop);
-    tuner->outlook = outlook;
+    tuner->scenario = scenario;
     Cost cost;
     if (is_vector && typical_rounds(tuner, scope, loop) > 0 &&
         estimate_vectors(tuner, scope, loop, INFINITY, &cost))
@@ -248,7 +248,7 @@ static Cost loop_cost_in_outlook(Tuner *tuner, const Scope *scope, const Stmt *l
 }
 
 static Cost loop_cost(Tuner *tuner, const Scope *scope, const Stmt *loop, bool *is_vector) {
-    if (tuner->outlook) return loop_cost_in_outlook(tuner, scope, loop);
+    if (tuner->scenario) return loop_cost_in_scenario(tuner, scope, loop);
     Cost scalar = scalar_loop_cost(tuner, scope, loop), vector;
     *is_vector = estimate_vectors(tuner, scope, loop, scalar.cycles, &vector);
     return *is_vector ? vector : scalar;

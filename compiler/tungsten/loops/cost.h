@@ -1,7 +1,7 @@
 // What the rest of the compiler will make of a nest, by the timing model.
 #pragma once
 
-#include "compiler/tungsten/loops/linear.h"
+#include "compiler/tungsten/loops/analysis/typical.h"
 #include "lib/machine/isa.h"
 
 typedef struct Cost {
@@ -19,7 +19,7 @@ Cost estimate(Tuner *tuner, const Scope *scope, const Stmt *list);
 // Whether the loop, with all that is in it, is to be vector instructions.
 bool is_vector_nest(Tuner *tuner, const Scope *scope, const Stmt *loop);
 
-// What cost.c and vectors.c share
+// What cost.c and vector_cost.c share
 
 enum { MOST_REMEMBERED = 64 }; // expressions that are computed once if they come again
 

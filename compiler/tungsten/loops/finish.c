@@ -75,16 +75,16 @@ static const Stmt *mark_scalar_loops(Tuner *tuner, const Scope *scope, const Stm
     return marked;
 }
 
-static void sweep(Tuner *tuner, const Scope *scope, Plan *plan, Rewrite *rewrite, unsigned change) {
+static void sweep(Tuner *tuner, const Scope *scope, Form *form, Rewrite *rewrite, unsigned change) {
     Sweep sweep = {tuner, rewrite, false};
-    plan->code = sweep_list(&sweep, scope, plan->code);
-    if (sweep.changed) plan->changes |= change;
+    form->code = sweep_list(&sweep, scope, form->code);
+    if (sweep.changed) form->changes |= change;
 }
 
-Plan finish_nest(Tuner *tuner, const Scope *scope, Plan plan) {
-    sweep(tuner, scope, &plan, hoist_from_vectors, 1U << CHANGE_HOISTED);
-    if (tuner->spells_out) sweep(tuner, scope, &plan, spell_out_vectors, 1U << CHANGE_SPELLED_OUT);
-    sweep(tuner, scope, &plan, note_dependences, 0);
-    sweep(tuner, scope, &plan, mark_scalar_loops, 0);
-    return plan;
+Form finish_nest(Tuner *tuner, const Scope *scope, Form form) {
+    sweep(tuner, scope, &form, hoist_from_vectors, BIT(HOISTED));
+    if (tuner->spells_out) sweep(tuner, scope, &form, spell_out_vectors, BIT(SPELLED_OUT));
+    sweep(tuner, scope, &form, note_dependences, 0);
+    sweep(tuner, scope, &form, mark_scalar_loops, 0);
+    return form;
 }

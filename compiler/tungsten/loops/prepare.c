@@ -1,6 +1,8 @@
 // Brings a nest into the few forms that the rewrites know. Blocks are opened, sums and small calls
 // become statements, and a scalar that only serves one round at a time is declared in that round.
-#include "compiler/tungsten/loops/rewrites.h"
+#include "compiler/tungsten/loops/nest.h"
+
+#include "compiler/tungsten/loops/analysis/counters.h"
 
 // The call that is being expanded. Its statements take the line of the one that made it.
 typedef struct Expansion {
@@ -29,28 +31,55 @@ static void prepare_list(Tuner *tuner, Preparation here, const Stmt *list, const
 static const Expr *prepare_expr(Tuner *tuner, const Expr *expr, void *context);
 static const Expr *prepare_value(Tuner *tuner, Preparation here, const Expr *expr);
 
-static const Expr *rename_variable(Tuner *tuner, const Expr *expr, void *context) {
-    const Variable *const *names = context; // the old and the new
-    expr = map_operands(tuner, expr, rename_variable, context);
-    if (!is_load_of(expr, names[0])) return expr;
-    return make_load(tuner, place_within(tuner, load_of(tuner, names[1])->place, expr->place));
+typedef struct Filling {
+    const Variable *array;
+    const Place *store;
+} Filling;
+
+static bool is_other_use(const Expr *expr, void *context) {
+    const Filling *filling = context;
+    return is_load_of(expr, filling->array) && !same_place(expr->place, filling->store);
 }
 
-static const Stmt *declare_afresh(Tuner *tuner, const Variable *variable, const Stmt *list) {
-    const Variable *names[] = {variable, new_local(tuner, variable)};
-    List result = {0};
-    add_declaration(tuner, &result, names[1]);
-    result.last->next = map_list(tuner, list, rename_variable, names);
-    return result.first;
+// The store that a statement starts its use of the array with, if it then keeps to that element.
+static const Place *first_store(const Stmt *stmt, const Variable *array) {
+    const Stmt *first = stmt;
+    if (stmt->kind == STMT_LOOP)
+        for (first = stmt->loop.body; first && !count_mentions(first, array);) first = first->next;
+    if (!first || first->kind != STMT_ASSIGN || first->assign.place->variable != array ||
+        count_mentions(first, array) > 1)
+        return NULL;
+    return any_expr(stmt, is_other_use, &(Filling){array, first->assign.place})
+               ? NULL
+               : first->assign.place;
 }
 
-const Stmt *with_fresh_locals(Tuner *tuner, const Stmt *list) {
-    List result = {0};
-    for (; list; list = list->next) {
-        if (list->kind == STMT_DECLARE) list = declare_afresh(tuner, list->variable, list->next);
-        add(tuner, &result, list);
+// A local array belongs to one round of a loop only if each round fills it before reading it. One
+// that does not may hold what the last round left, or the zeros that it started with, as the rim of
+// a padded row does.
+static bool is_filled_first(const Variable *array, const Stmt *list) {
+    int64_t words = array->type->words, left = words;
+    g_autofree bool *filled = g_new0(bool, words);
+    for (; list && left; list = list->next) {
+        if (!count_mentions(list, array)) continue;
+        const Place *store = first_store(list, array);
+        if (!store) return false;
+        bool repeats = list->kind == STMT_LOOP;
+        Linear address = address_of(store);
+        int64_t stride = repeats ? take_term(&address, list->loop.index) : 0;
+        int rounds = repeats ? constant_rounds(list) : 1;
+        if (!linear_is_constant(&address) || rounds == UNSET) return false;
+        if (repeats) address.constant += stride * number_of(list->loop.lower);
+        for (; rounds--; address.constant += stride) {
+            for (int64_t word = address.constant; word < address.constant + store->type->words;
+                 word++) {
+                if (word < 0 || word >= words) return false;
+                left -= !filled[word];
+                filled[word] = true;
+            }
+        }
     }
-    return result.first;
+    return !left;
 }
 
 static const Stmt *without_lasting_arrays(Tuner *tuner, List *outermost, const Stmt *list) {
@@ -104,7 +133,7 @@ static const Expr *prepare_value(Tuner *tuner, Preparation here, const Expr *exp
         return expr->sequence.value;
     }
     if (expr->kind == EXPR_CALL && !here.may_skip &&
-        tuner->functions[expr->call.function->id].inlinable)
+        tuner->functions[expr->call.function->id].is_inlinable)
         return expand_call(tuner, here, expr);
     here.may_skip |= is_operation(expr, OPERATOR_SELECT);
     expr = map_operands(tuner, expr, prepare_expr, &here);
@@ -133,20 +162,20 @@ static const Stmt *prepare_body(Tuner *tuner, Preparation here, const Stmt *list
     return without_lasting_arrays(tuner, here.outermost, body.first);
 }
 
-typedef struct Homecoming {
+typedef struct PrivateSearch {
     Tuner *tuner;
     int depth;
     GPtrArray *declared;
     const Variable *found;
-} Homecoming;
+} PrivateSearch;
 
-static bool assigns_one_at_home(const Stmt *stmt, void *context) {
-    Homecoming *search = context;
+static bool assigns_private_scalar(const Stmt *stmt, void *context) {
+    PrivateSearch *search = context;
     if (stmt->kind == STMT_DECLARE) g_ptr_array_add(search->declared, (void *)stmt->variable);
     if (stmt->kind != STMT_ASSIGN) return false;
     search->found = stmt->assign.place->variable;
     return is_plain_scalar(search->found) &&
-           usage_of(search->tuner, search->found)->home_depth == search->depth &&
+           facts_of(search->tuner, search->found)->private_depth == search->depth &&
            !g_ptr_array_find(search->declared, search->found, NULL);
 }
 
@@ -156,13 +185,24 @@ static void prepare_loop(Tuner *tuner, Preparation here, const Stmt *stmt) {
     here.depth++;
     const Stmt *loop = with_body(tuner, stmt, prepare_body(tuner, here, stmt->loop.body, NULL));
     g_autoptr(GPtrArray) declared = g_ptr_array_new();
-    Homecoming search = {tuner, here.depth, .declared = declared};
-    while (!here.call->function && any_statement(loop, assigns_one_at_home, &search))
+    PrivateSearch search = {tuner, here.depth, .declared = declared};
+    while (!here.call->function && any_statement(loop, assigns_private_scalar, &search))
         loop = with_body(tuner, loop, declare_afresh(tuner, search.found, loop->loop.body));
     for (int i = 0; i < 2; i++)
         if (bounds[i]->has_effects || changes(tuner, loop, bounds[i]))
             bounds[i] = add_scalar(tuner, here.out, i ? "upper" : "lower", bounds[i]);
     add_loop(tuner, here.out, loop, bounds[0], bounds[1], loop->loop.body);
+}
+
+// The body still steps the counter, until close_induction sees to that.
+static void add_counted_while(Tuner *tuner, List *to, const Stmt *stmt, const Stmt *body) {
+    Countdown countdown;
+    find_countdown(tuner, stmt, &countdown);
+    const Expr *lower = countdown.low, *upper = countdown.high;
+    const Expr **moving = changes(tuner, stmt, lower) ? &lower : &upper;
+    *moving = add_scalar(tuner, to, "start", *moving);
+    add(tuner, to, make_loop(tuner, new_index(tuner, "round."), lower, upper, body))->span =
+        stmt->span;
 }
 
 static bool is_return(const Stmt *stmt, G_GNUC_UNUSED void *context) {

@@ -1,13 +1,14 @@
+// The forms of a nest: how they are found, compared and finished.
 #pragma once
 
 #include "compiler/tungsten/loops/cost.h"
-#include "compiler/tungsten/loops/rewrites.h"
+#include "compiler/tungsten/loops/rewrites/rewrites.h"
 
 // X(name, what a remark says)
 #define CHANGES(X)                                                                                 \
     X(TESTED_OVERLAP, "tested for overlap")                                                        \
     X(TESTED_RANGES, "tested for its bounds")                                                      \
-    X(TESTED_COUNTS, "tested for its length")                                                      \
+    X(TESTED_LENGTHS, "tested for its length")                                                     \
     X(PATCHED, "exceptions written afterwards")                                                    \
     X(UNSWITCHED, "unswitched")                                                                    \
     X(SPLIT, "split into ranges")                                                                  \
@@ -33,27 +34,37 @@ typedef enum Change {
 #undef X
 } Change;
 
-typedef struct Plan {
+#define BIT(change) (1U << CHANGE_##change)
+
+typedef struct Form {
     const Stmt *code;
     unsigned changes; // a bit for each Change
     double cycles;    // by estimate, once it is chosen
-} Plan;
+} Form;
 
 // The cheapest form of a simplified list that the search finds before its fuel runs out.
-Plan improve_nest(Tuner *tuner, const Values *values, const Stmt *list);
+Form improve_nest(Tuner *tuner, const KnownValues *values, const Stmt *list);
 
-// counts.c
+// lengths.c
 
 typedef struct Rivals {
     const Stmt *tuned, *written;
     bool apart;               // the tuned one runs only if its arrays are
-    bool may_reach_registers; // the written one, through an array that floats
+    bool may_reach_registers; // the written one, through an array that `.base` moves
 } Rivals;
 
 void price_rivals(Tuner *tuner, const Rivals *rivals, Cost *tuned, Cost *written);
 // Gives the condition under which the tuned list is no slower, or NULL if it never is slower.
 // False if it may be, and no test can tell.
-bool test_of_counts(Tuner *tuner, const Rivals *rivals, const Expr **test);
+bool test_of_lengths(Tuner *tuner, const Rivals *rivals, const Expr **test);
 
-// finish.c: readies the loops that are to be vectors for the vectoriser.
-Plan finish_nest(Tuner *tuner, const Scope *scope, Plan plan);
+// finish.c
+
+// Readies the loops that are to be vectors for the vectoriser.
+Form finish_nest(Tuner *tuner, const Scope *scope, Form form);
+// Applies `spell_out` to all the vector nests of a list.
+const Stmt *spell_out_all(Tuner *tuner, const Scope *scope, const Stmt *list);
+
+// source/spell_out.c
+
+Rewrite spell_out; // a nest for each operation. Gives the loop itself if it has only one

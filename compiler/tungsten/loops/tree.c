@@ -1,5 +1,7 @@
 #include "compiler/tungsten/loops/tree.h"
 
+#include "lib/machine/numbers.h"
+
 #include <string.h>
 
 #define COPY(tuner, node) arena_copy((tuner)->arena, node, sizeof *(node))
@@ -17,7 +19,7 @@ static Variable *new_variable(Tuner *tuner, const char *name, const Type *type) 
                            .bank = UNSET,
                            .accumulator = UNSET};
     g_ptr_array_add(tuner->variables, variable);
-    g_ptr_array_add(tuner->usages, COPY(tuner, &(Usage){.range = ANY_XP}));
+    g_ptr_array_add(tuner->facts, COPY(tuner, &(VariableFacts){.range = ANY_XP}));
     return variable;
 }
 
@@ -33,15 +35,15 @@ const Variable *new_local(Tuner *tuner, const Variable *like) {
     Variable *variable = new_variable(tuner, like->name, like->type);
     variable->is_scratch = like->is_scratch;
     variable->bank = like->bank;
-    if (usage_of(tuner, like)->is_shift)
-        *usage_of(tuner, variable) =
-            (Usage){.range = usage_of(tuner, like)->range, .is_shift = true};
+    if (facts_of(tuner, like)->is_shift)
+        *facts_of(tuner, variable) =
+            (VariableFacts){.range = facts_of(tuner, like)->range, .is_shift = true};
     return variable;
 }
 
-const Variable *new_index(Tuner *tuner, const Variable *like) {
-    const Variable *index = new_local(tuner, like);
-    usage_of(tuner, index)->is_index = true;
+const Variable *new_index(Tuner *tuner, const char *name) {
+    const Variable *index = new_variable(tuner, name, type_scalar(SCALAR_XP));
+    facts_of(tuner, index)->is_index = true;
     return index;
 }
 
@@ -65,7 +67,8 @@ const Expr *make_number(Tuner *tuner, int64_t number) {
 static const Expr *make_operation(Tuner *tuner, Operator op, ScalarType type, const Expr *a,
                                   const Expr *b, const Expr *c) {
     bool has_effects = a->has_effects || (b && b->has_effects) || (c && c->has_effects);
-    Expr expr = {EXPR_OPERATION, type, has_effects, tuner->span, .operation = {op, {a, b, c}}};
+    Expr expr = {EXPR_OPERATION, type, has_effects, tuner->span,
+                 .operation = {.op = op, .operands = {a, b, c}}};
     return COPY(tuner, &expr);
 }
 
@@ -109,7 +112,7 @@ const Expr *make_load(Tuner *tuner, const Place *place) {
 }
 
 const Expr *load_of(Tuner *tuner, const Variable *variable) {
-    const Expr **load = &usage_of(tuner, variable)->load;
+    const Expr **load = &facts_of(tuner, variable)->load;
     if (!*load) *load = make_load(tuner, COPY(tuner, (&(Place){variable, .type = variable->type})));
     return *load;
 }
@@ -158,7 +161,9 @@ bool same_expr(const Expr *first, const Expr *second) {
     }
 }
 
-static bool loads_variable(const Expr *expr, void *variable) { return is_load_of(expr, variable); }
+bool is_same_as(const Expr *expr, void *other) { return same_expr(expr, other); }
+
+bool loads_variable(const Expr *expr, void *variable) { return is_load_of(expr, variable); }
 
 bool mentions(const Expr *expr, const Variable *variable) {
     return any_subexpression(expr, loads_variable, (void *)variable);
@@ -179,6 +184,24 @@ static bool faults_itself(const Expr *expr, G_GNUC_UNUSED void *context) {
 
 bool may_fault(const Expr *expr) {
     return expr->has_effects || any_subexpression(expr, faults_itself, NULL);
+}
+
+bool bounds_may_fault(const Stmt *loop) {
+    return may_fault(loop->loop.lower) || may_fault(loop->loop.upper);
+}
+
+double float_value(const Expr *constant) {
+    return constant->type == SCALAR_HP ? half_to_float(constant->bits) : bits_float(constant->bits);
+}
+
+bool as_ordering(const Expr *expr, Ordering *ordering) {
+    if (expr->kind != EXPR_OPERATION) return false;
+    Operator op = expr->operation.op;
+    if (op < OPERATOR_LESS || op > OPERATOR_GREATER_EQUAL) return false;
+    bool descends = op >= OPERATOR_GREATER;
+    *ordering = (Ordering){operand(expr, descends), operand(expr, !descends),
+                           op == OPERATOR_LESS || op == OPERATOR_GREATER};
+    return true;
 }
 
 // Statements
@@ -212,8 +235,16 @@ const Expr *add_scalar(Tuner *tuner, List *to, const char *stem, const Expr *val
     return scalar;
 }
 
+const Expr *add_scalar_at(Tuner *tuner, List *to, const Stmt *like, const char *stem,
+                          const Expr *value) {
+    const Expr *scalar = add_scalar(tuner, to, stem, value);
+    to->last->span = like->span;
+    return scalar;
+}
+
 Stmt *add_if(Tuner *tuner, List *to, const Expr *condition, const Stmt *body, const Stmt *other) {
-    return add(tuner, to, &(Stmt){STMT_IF, tuner->span, .branch = {condition, body, other}});
+    return add(tuner, to,
+               &(Stmt){STMT_IF, tuner->span, .branch = {condition, body, .otherwise = other}});
 }
 
 Stmt *add_loop(Tuner *tuner, List *to, const Stmt *like, const Expr *lower, const Expr *upper,
@@ -223,6 +254,12 @@ Stmt *add_loop(Tuner *tuner, List *to, const Stmt *like, const Expr *lower, cons
     if (upper) loop->loop.upper = upper;
     loop->loop.body = body;
     return loop;
+}
+
+const Stmt *make_loop(Tuner *tuner, const Variable *index, const Expr *lower, const Expr *upper,
+                      const Stmt *body) {
+    return COPY(tuner,
+                (&(Stmt){STMT_LOOP, tuner->span, .loop = {index, lower, upper, .body = body}}));
 }
 
 const Stmt *alone(Tuner *tuner, const Stmt *stmt) {
@@ -384,28 +421,24 @@ bool holds_loop(const Stmt *list) {
     return false;
 }
 
-typedef struct Tally {
+typedef struct NodeCount {
     const Variable *variable; // NULL for every node
     int count;
-} Tally;
+} NodeCount;
 
 static bool count_expr(const Expr *expr, void *context) {
-    Tally *tally = context;
-    tally->count += !tally->variable || is_load_of(expr, tally->variable);
+    NodeCount *found = context;
+    found->count += !found->variable || is_load_of(expr, found->variable);
     return false;
 }
 
 int count_mentions(const Stmt *stmt, const Variable *variable) {
-    Tally tally = {variable, 0};
-    any_expr(stmt, count_expr, &tally);
-    return tally.count;
+    NodeCount found = {variable, 0};
+    any_expr(stmt, count_expr, &found);
+    return found.count;
 }
 
-int count_nodes(const Stmt *list) {
-    int count = 0;
-    EACH_STATEMENT (stmt, list) count += count_mentions(stmt, NULL);
-    return count;
-}
+int count_nodes(const Stmt *list) { return count_mentions(AS_BLOCK(list), NULL); }
 
 // Copying
 
@@ -497,4 +530,28 @@ const Stmt *replace_in_list(Tuner *tuner, const Stmt *list, const Expr *from, co
 
 const Stmt *body_at(Tuner *tuner, const Stmt *loop, const Expr *value) {
     return replace_in_list(tuner, loop->loop.body, load_of(tuner, loop->loop.index), value);
+}
+
+static const Expr *rename_variable(Tuner *tuner, const Expr *expr, void *context) {
+    const Variable *const *names = context; // the old and the new
+    expr = map_operands(tuner, expr, rename_variable, context);
+    if (!is_load_of(expr, names[0])) return expr;
+    return make_load(tuner, place_within(tuner, load_of(tuner, names[1])->place, expr->place));
+}
+
+const Stmt *declare_afresh(Tuner *tuner, const Variable *variable, const Stmt *list) {
+    const Variable *names[] = {variable, new_local(tuner, variable)};
+    List result = {0};
+    add_declaration(tuner, &result, names[1]);
+    result.last->next = map_list(tuner, list, rename_variable, names);
+    return result.first;
+}
+
+const Stmt *with_fresh_locals(Tuner *tuner, const Stmt *list) {
+    List result = {0};
+    for (; list; list = list->next) {
+        if (list->kind == STMT_DECLARE) list = declare_afresh(tuner, list->variable, list->next);
+        add(tuner, &result, list);
+    }
+    return result.first;
 }

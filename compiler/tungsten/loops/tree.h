@@ -37,12 +37,30 @@ static inline bool is_loop(const Stmt *stmt) {
 static inline bool is_lone(const Stmt *list, StmtKind kind) {
     return list && !list->next && list->kind == kind;
 }
+static inline const Stmt *last_of(const Stmt *list) {
+    while (list && list->next) list = list->next;
+    return list;
+}
+static inline bool is_index(const Tuner *tuner, const Expr *expr) {
+    return expr->kind == EXPR_LOAD && facts_of(tuner, expr->place->variable)->is_index;
+}
+// The list as one statement, for a search. It lasts until the end of the enclosing block.
+#define AS_BLOCK(list) (&(Stmt){STMT_BLOCK, .block.body = (list)})
+
+double float_value(const Expr *constant);
+
+// `low < high`, or `low <= high`.
+typedef struct Ordering {
+    const Expr *low, *high;
+    bool is_strict;
+} Ordering;
+bool as_ordering(const Expr *expr, Ordering *ordering); // false unless it is <, <=, > or >=
 
 // Variables
 
-// Its name is `stem` and a dot.
+// The name of a variable that is made up holds a dot, which these add to a `stem`.
 const Variable *new_scalar(Tuner *tuner, const char *stem, ScalarType type);
-const Variable *new_index(Tuner *tuner, const Variable *like);
+const Variable *new_index(Tuner *tuner, const char *name);
 const Variable *new_local(Tuner *tuner, const Variable *like);
 const Variable *new_scratch(Tuner *tuner, const char *stem, const Type *type);
 
@@ -67,6 +85,7 @@ bool same_expr(const Expr *first, const Expr *second);
 bool mentions(const Expr *expr, const Variable *variable);
 bool reads_data(const Expr *expr); // an element, or anything but 16-bit integers
 bool may_fault(const Expr *expr);  // or never end
+bool bounds_may_fault(const Stmt *loop);
 
 // Statements
 
@@ -83,11 +102,16 @@ void add_assignment(Tuner *tuner, List *to, const Expr *destination, const Expr 
 // Declares a scalar that starts as the value, and gives a load of it.
 const Expr *add_scalar(Tuner *tuner, List *to, const char *stem, const Expr *value);
 Stmt *add_if(Tuner *tuner, List *to, const Expr *condition, const Stmt *body, const Stmt *other);
+// Declares a scalar as `add_scalar` does, but on the line of `like`.
+const Expr *add_scalar_at(Tuner *tuner, List *to, const Stmt *like, const char *stem,
+                          const Expr *value);
 // With the index and the line of `like`, and its bounds where these are NULL.
 Stmt *add_loop(Tuner *tuner, List *to, const Stmt *like, const Expr *lower, const Expr *upper,
                const Stmt *body);
 
 // Lists of one statement
+const Stmt *make_loop(Tuner *tuner, const Variable *index, const Expr *lower, const Expr *upper,
+                      const Stmt *body);
 const Stmt *alone(Tuner *tuner, const Stmt *stmt);
 const Stmt *with_body(Tuner *tuner, const Stmt *loop, const Stmt *body);
 const Stmt *assignment(Tuner *tuner, const Expr *destination, const Expr *value);
@@ -104,6 +128,8 @@ void find_parts(const Stmt *stmt, Parts *parts);
 
 typedef bool ExprTest(const Expr *expr, void *context);
 typedef bool StmtTest(const Stmt *stmt, void *context);
+ExprTest is_same_as;     // the expression that is its context
+ExprTest loads_variable; // that is its context
 // Those that it is made of, without itself. The statements of a sequence are left out.
 bool any_operand(const Expr *expr, ExprTest *test, void *context);
 bool any_subexpression(const Expr *expr, ExprTest *test, void *context);
@@ -129,3 +155,7 @@ const Expr *replace_in_expr(Tuner *tuner, const Expr *expr, const Expr *from, co
 const Stmt *replace_in_list(Tuner *tuner, const Stmt *list, const Expr *from, const Expr *to);
 // The loop's body, with `value` for its index.
 const Stmt *body_at(Tuner *tuner, const Stmt *loop, const Expr *value);
+// A declaration of a new variable, and then the list with that in the place of `variable`.
+const Stmt *declare_afresh(Tuner *tuner, const Variable *variable, const Stmt *list);
+// A copy whose outermost declarations are of new variables, so that it can join another list.
+const Stmt *with_fresh_locals(Tuner *tuner, const Stmt *list);

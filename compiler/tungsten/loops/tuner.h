@@ -18,51 +18,51 @@ static inline Interval intersect(Interval a, Interval b) {
     return (Interval){MAX(a.least, b.least), MIN(a.most, b.most)};
 }
 
-typedef struct Usage {
+typedef struct VariableFacts {
     bool is_index;
-    bool is_idle;   // a scalar of the program's that only its own assignments read
+    bool is_unread; // a scalar of the program's that only its own assignments read
     int writes;     // places in the program as it was written
     Interval range; // of an xp scalar, wherever it is read
     bool is_shift;  // made by `reduce_shift`: it is set once, and its copies have its range
     // No value of a scalar passes into, out of or between the rounds of a loop this deep, counted
     // from 1 at the outermost of its function. 0 if there is no such depth.
-    int home_depth;
+    int private_depth;
     const Expr *load; // of the whole, once one has been made
-} Usage;
+} VariableFacts;
 
-typedef struct FunctionUsage {
-    GPtrArray *calls; // of Expr
-    bool closed;      // it reaches nothing but its scalar arguments and its own variables
-    bool inlinable;   // it is small, only computes, and returns from no loop
-    bool is_formula;  // a closed standard function that never branches, so it is like an operator
+typedef struct FunctionFacts {
+    GPtrArray *calls;  // of Expr
+    bool is_pure;      // it reaches nothing but its scalar arguments and its own variables
+    bool is_inlinable; // it is small, only computes, and returns from no loop
+    bool is_formula;   // a pure standard function that never branches, so it is like an operator
     bool changes_memory;
     int nodes;
     int operations; // of a formula
-} FunctionUsage;
+} FunctionFacts;
 
 // A range that a run-time value is likely to keep to.
-typedef struct Guess {
+typedef struct RangeGuess {
     const Expr *atom;
     Interval range;
-} Guess;
+} RangeGuess;
 
-typedef struct Supposition {
+typedef struct SupposedValue {
     const Expr *atom;
     int value;
-} Supposition;
+} SupposedValue;
 
 // One way that a nest may run, for an estimate of just that.
-typedef struct Outlook {
-    GArray *suppositions;    // about what its bounds are made of
+typedef struct Scenario {
+    GArray *supposed;        // about what its bounds are made of
     bool takes_cheaper_arms; // of the branches that it cannot foresee
-} Outlook;
+} Scenario;
 
 typedef struct Tuner {
     Arena *arena;
     const Program *program;
     GPtrArray *variables; // the program's, and then those made here
-    GPtrArray *usages;    // by variable id
-    FunctionUsage *functions;
+    GPtrArray *facts;     // by variable id
+    FunctionFacts *functions;
     GHashTable *aliases; // pairs of variables, and whether they may be one
     bool spells_out;
     bool has_threads;
@@ -73,16 +73,16 @@ typedef struct Tuner {
 
     // For the nest at hand
     Arena *scratch;
-    Span span;              // of what is made up
-    bool apart;             // a run-time test has shown that no two of its arrays overlap
-    int fuel;               // how many more nodes the search may look at
-    GArray *guesses;        // of Guess
-    const Outlook *outlook; // NULL for what is typical
-    bool lacks_memory;      // for a form that would be better
+    Span span;                // of what is made up
+    bool apart;               // a run-time test has shown that no two of its arrays overlap
+    int fuel;                 // how many more nodes the search may look at
+    GArray *guesses;          // of RangeGuess
+    const Scenario *scenario; // NULL for what is typical
+    bool lacks_memory;        // for a form that would be better
 } Tuner;
 
-static inline Usage *usage_of(const Tuner *tuner, const Variable *variable) {
-    return tuner->usages->pdata[variable->id];
+static inline VariableFacts *facts_of(const Tuner *tuner, const Variable *variable) {
+    return tuner->facts->pdata[variable->id];
 }
 
 // survey.c
@@ -102,5 +102,6 @@ bool may_be_register(Tuner *tuner, const Variable *variable);
 bool known_distance(const Variable *first, const Variable *second, int *words);
 // Whether running the statement may change the value of the expression.
 bool changes(Tuner *tuner, const Stmt *stmt, const Expr *expr);
+bool moves_in(Tuner *tuner, const Stmt *stmt, const Place *place); // the same of its subscripts
 // Whether the statement assigns what may be the variable, or gives it a new life.
 bool writes_to(Tuner *tuner, const Stmt *stmt, const Variable *variable);
