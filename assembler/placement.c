@@ -207,11 +207,11 @@ static void plan_another_order(Placer *placer, GArray *all) {
     g_autofree bool *taken = g_new(bool, MEMORY_WORDS);
     for (int at = 0; at < MEMORY_WORDS; at++) taken[at] = trial->uses[at] != FREE;
     const TrialBlock *unpinned = (const TrialBlock *)all->data;
-    g_autofree Piece *pieces = g_new0(Piece, all->len);
+    g_autofree MemoryPiece *pieces = g_new0(MemoryPiece, all->len);
     for (guint i = 0; i < all->len; i++)
         if (unpinned[i].alignment.step <= PLAIN_STEP)
-            pieces[i] =
-                (Piece){unpinned[i].block.words, .even = unpinned[i].alignment.step == PLAIN_STEP};
+            pieces[i] = (MemoryPiece){unpinned[i].block.words,
+                                      .even = unpinned[i].alignment.step == PLAIN_STEP};
     if (!pack_pieces(pieces, all->len, taken)) return;
     for (guint i = 0; i < all->len; i++) {
         uint32_t start = unpinned[i].alignment.step <= PLAIN_STEP ? pieces[i].address

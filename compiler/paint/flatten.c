@@ -35,7 +35,7 @@ static bool place_code(Flattener *flattener, const RegionVisit *visit, Attachmen
 
 static bool enter(void *context, RegionVisit *visit) {
     Flattener *flattener = context;
-    const Surroundings *view = &visit->view;
+    const RegionContext *view = &visit->view;
     visit->saved = flattener->flat->lattices->len;
     if (visit->region->kind != REGION_TILE) return true;
     Lattice lattice = {(int32_t)view->transform.dx, (int32_t)view->transform.dy, view->repeats};
@@ -55,7 +55,7 @@ static Lattice side_of(Arena *arena, Box box, Port side, const Repeat *repeats) 
 }
 
 static void mark_route(Flattener *flattener, const RegionVisit *visit, Mark mark) {
-    const Surroundings *view = &visit->view;
+    const RegionContext *view = &visit->view;
     mark.kind = MARK_ROUTE;
     mark.route.color = visit->region->paint.color;
     mark.route.pattern = pattern_mirrored(*visit->region->paint.pattern, view->transform.flip_x,

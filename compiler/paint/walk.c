@@ -4,7 +4,7 @@ enum { WORK_FOR_A_BINDING = 100 };
 
 typedef struct WalkFrame {
     RegionVisit visit;
-    Surroundings inner; // its children's view
+    RegionContext inner; // its children's view
     uint32_t next, count;
 } WalkFrame;
 
@@ -28,7 +28,7 @@ static bool copies_differ(const Painting *painting, const RegionVisit *visit) {
     return wanted && replication->count && wanted & variables_bound_by(painting, replication);
 }
 
-static void add_singleton(Arena *arena, Surroundings *view, const Replication *replication) {
+static void add_singleton(Arena *arena, RegionContext *view, const Replication *replication) {
     Singleton singleton = {view->singletons, view->singletons ? view->singletons->count + 1 : 1,
                            view->repeats ? view->repeats->depth : 0,
                            replication_dimension(replication)};
@@ -67,7 +67,7 @@ static bool enter_replication(Painting *painting, WalkFrame *frame) {
 
 static bool find_inner_view(Painting *painting, WalkFrame *frame) {
     const Region *region = frame->visit.region;
-    Surroundings *view = &frame->inner;
+    RegionContext *view = &frame->inner;
     switch (region->kind) {
     case REGION_REPLICATE: return enter_replication(painting, frame);
     case REGION_MOVE: view->transform = transform_compose(view->transform, region->move); break;
@@ -87,7 +87,7 @@ static bool find_inner_view(Painting *painting, WalkFrame *frame) {
     return true;
 }
 
-static bool enter(RegionWalk *walk, const Region *region, Surroundings view) {
+static bool enter(RegionWalk *walk, const Region *region, RegionContext view) {
     if (++walk->nodes > MAX_REGION_NODES)
         return diag_error(walk->painting->diagnostics, walk->painting->root->span,
                           "written out, this layout is past the limit of %d regions",
@@ -101,12 +101,12 @@ static bool enter(RegionWalk *walk, const Region *region, Surroundings view) {
     return true;
 }
 
-static void bind_variable(Arena *arena, Surroundings *view, const KernelArgument *value) {
+static void bind_variable(Arena *arena, RegionContext *view, const KernelArgument *value) {
     view->bindings = arena_copy(arena, &(GeoBinding){view->bindings, value}, sizeof(GeoBinding));
 }
 
-static Surroundings view_of_copy(Painting *painting, const Replication *replication,
-                                 Surroundings view, uint32_t copy) {
+static RegionContext view_of_copy(Painting *painting, const Replication *replication,
+                                  RegionContext view, uint32_t copy) {
     Transform step = {.dx = copy * replication->dx,
                       .dy = replication->rows ? replication->rows[copy] : copy * replication->dy};
     view.transform = transform_compose(view.transform, step);
@@ -139,7 +139,7 @@ static bool step(RegionWalk *walk) {
 bool region_walk(Painting *painting, const RegionVisitor *visitor) {
     g_autoptr(GArray) frames = g_array_new(false, false, sizeof(WalkFrame));
     RegionWalk walk = {painting, visitor, .frames = frames};
-    bool going = enter(&walk, painting->root, (Surroundings){.prefix = ""});
+    bool going = enter(&walk, painting->root, (RegionContext){.prefix = ""});
     while (going && frames->len) going = step(&walk);
     return going;
 }

@@ -14,18 +14,18 @@ typedef struct Attachment {
 } Attachment;
 
 // What the regions around a region make of it.
-typedef struct Surroundings {
+typedef struct RegionContext {
     Transform transform;
     const Repeat *repeats;
     const Singleton *singletons;
     const GeoBinding *bindings;
     const char *prefix;
     Attachment code, overlay;
-} Surroundings;
+} RegionContext;
 
 typedef struct RegionVisit {
     const Region *region;
-    Surroundings view;
+    RegionContext view;
     uint32_t site;  // tiles are numbered in order, alike in each copy that is unrolled
     bool unrolled;  // of a replication: its child is visited for each copy, not once for all
     uint32_t saved; // the visitor's own, kept from `enter` to `leave`

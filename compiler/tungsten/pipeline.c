@@ -31,16 +31,16 @@ static void number_and_hoist(Module *module, Routine *routine) {
 }
 
 // A pass has one of these three functions.
-typedef struct Pass {
+typedef struct IrPass {
     const char *name;
     void (*whole)(Module *module);
     bool (*fallible)(Module *module);
     void (*each)(Module *module, Routine *routine);
     bool optimises;  // left out under `opt=0` and `debug`
     bool gives_size; // after it, the length of the code is roughly known
-} Pass;
+} IrPass;
 
-static const Pass passes[] = {
+static const IrPass passes[] = {
     // In the order in which they run
     {"lower", .fallible = lower_program},
     {"promote", .whole = promote, .gives_size = true},
@@ -75,7 +75,7 @@ static const Pass passes[] = {
     {"constants", .each = hoist_constants, .optimises = true},
 };
 
-static bool run_pass(Module *module, const Pass *pass) {
+static bool run_pass(Module *module, const IrPass *pass) {
     const CompileOptions *options = module->options;
     if (pass->optimises && !options_optimise(options)) return true;
     if (pass->fallible && !pass->fallible(module)) return false;

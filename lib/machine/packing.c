@@ -18,12 +18,12 @@ typedef struct PackingSearch {
     int64_t steps;
 } PackingSearch;
 
-static uint32_t size_of(const Piece *piece) {
+static uint32_t size_of(const MemoryPiece *piece) {
     return piece->words + (piece->even && piece->words % 2);
 }
 
 static int larger_first(gconstpointer first, gconstpointer second) {
-    return (int)size_of(*(Piece *const *)second) - (int)size_of(*(Piece *const *)first);
+    return (int)size_of(*(MemoryPiece *const *)second) - (int)size_of(*(MemoryPiece *const *)first);
 }
 
 // A gap that starts at an odd address loses that word, unless a piece of odd size opens it.
@@ -53,7 +53,7 @@ static bool search_from(PackingSearch *search, guint next, uint32_t words_left) 
     search->steps += count;
     if (usable < words_left || !g_hash_table_add(search->failed, GSIZE_TO_POINTER(state)))
         return false;
-    Piece *piece = search->order->pdata[next];
+    MemoryPiece *piece = search->order->pdata[next];
     uint32_t size = size_of(piece);
     for (piece->address = 0; piece->address < count; piece->address++) {
         Gap *gap = &gaps[piece->address], before = *gap;
@@ -73,7 +73,7 @@ static void lay_out(const PackingSearch *search) {
     g_autofree bool *laid = g_new0(bool, search->order->len);
     for (int turn = OPENER; turn <= REST; turn++) {
         for (guint i = 0; i < search->order->len; i++) {
-            Piece *piece = search->order->pdata[i];
+            MemoryPiece *piece = search->order->pdata[i];
             if (laid[i]) continue;
             Gap *gap = &g_array_index(search->gaps, Gap, piece->address);
             laid[i] =
@@ -85,7 +85,7 @@ static void lay_out(const PackingSearch *search) {
     }
 }
 
-bool pack_pieces(Piece *pieces, uint32_t count, const bool taken[MEMORY_WORDS]) {
+bool pack_pieces(MemoryPiece *pieces, uint32_t count, const bool taken[MEMORY_WORDS]) {
     g_autoptr(GArray) gaps = g_array_new(false, false, sizeof(Gap));
     for (uint32_t at = 0; at < MEMORY_WORDS; at++) {
         if (taken[at]) continue;
@@ -94,7 +94,7 @@ bool pack_pieces(Piece *pieces, uint32_t count, const bool taken[MEMORY_WORDS]) 
     }
     g_autoptr(GPtrArray) order = g_ptr_array_new();
     uint64_t total = 0;
-    for (Piece *piece = pieces; piece < pieces + count; piece++) {
+    for (MemoryPiece *piece = pieces; piece < pieces + count; piece++) {
         piece->address = 0;
         total += size_of(piece);
         if (piece->words) g_ptr_array_add(order, piece);

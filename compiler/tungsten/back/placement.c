@@ -278,17 +278,17 @@ static bool place_in_any_order(DataPlacer *placer, Unplaced *unplaced) {
     g_array_set_size(placer->spans, 0);
     if (!place_data(placer, unplaced->open) || !fill_block(placer, unplaced)) return false;
     g_ptr_array_sort(unplaced->open, lower_storage_first);
-    g_autofree Piece *pieces = g_new0(Piece, unplaced->open->len + 1);
-    g_autofree Piece **homes = g_new(Piece *, placer->assembly->module->storages->len);
-    Piece *last = pieces;
-    *last = (Piece){unplaced->block_words, .even = true};
+    g_autofree MemoryPiece *pieces = g_new0(MemoryPiece, unplaced->open->len + 1);
+    g_autofree MemoryPiece **homes = g_new(MemoryPiece *, placer->assembly->module->storages->len);
+    MemoryPiece *last = pieces;
+    *last = (MemoryPiece){unplaced->block_words, .even = true};
     int first = 0;
     EACH (Storage, storage, unplaced->open) {
         if (last == pieces || storage->address >= first + (int)last->words) {
             // What shares space keeps the parity of its address.
             bool shares = placer->shares && storage->live_until != UINT32_MAX;
             first = storage->address & ~(int)shares;
-            *++last = (Piece){.even = shares};
+            *++last = (MemoryPiece){.even = shares};
         }
         storage->address -= first;
         last->words = MAX(last->words, storage->address + storage->words);
