@@ -1,8 +1,8 @@
-// datum     = ['(' TYPE ')'] name { '[' number ']' | '.' member }
-// number    = product { ('+' | '-') product }
-// product   = term { '*' term },  where a term is a literal or a scalar datum
-// test      = number [comparison number]
-// condition = test { '&&' test } { '||' test { '&&' test } }
+// expression = operand { OPERATOR operand },  with C's precedence
+// operand    = ('-' | '!') operand | '(' expression ')' | literal | datum
+// datum      = ['(' TYPE ')'] name { '[' expression ']' | '.' member }
+//
+// Arithmetic is done in doubles, so it does not wrap.
 #include "lib/machine/values.h"
 #include "runtime/debugger/state.h"
 
@@ -11,36 +11,42 @@
 
 enum { DEEPEST = 100 };
 
-typedef struct Reader {
+typedef struct ExpressionReader {
     Debugger *debugger;
     const Focus *focus;
     const char *at;
     int depth;
-    ScalarType type; // of the number being read: s32, or the widest float in it
-} Reader;
+    bool unused; // this part cannot matter, as in `0 && v[-1]`, so its value is not at fault
+} ExpressionReader;
 
-static Reader reader_on(Debugger *debugger, const Focus *focus, const char *text) {
-    return (Reader){debugger, focus, text, 0, SCALAR_S32};
+typedef struct Number {
+    double value;
+    ScalarType type; // s32, or the widest float that it was made from
+    bool is_real;    // it was made from a float, or from a literal such as 0.5
+} Number;
+
+static ExpressionReader reader_on(Debugger *debugger, const Focus *focus, const char *text) {
+    return (ExpressionReader){debugger, focus, text, 0, false};
 }
 
-static bool take(Reader *reader, const char *text) {
+static bool take(ExpressionReader *reader, const char *text) {
     reader->at += strspn(reader->at, " \t");
     if (!g_str_has_prefix(reader->at, text)) return false;
     reader->at += strlen(text);
     return true;
 }
 
-static bool expected(Reader *reader, const char *what) {
+static bool expected(ExpressionReader *reader, const char *what) {
     return DEBUG_ERROR(reader->debugger, *reader->at ? "expected %s at '%s'" : "expected %s%s",
                        what, reader->at);
 }
 
-static bool at_end(Reader *reader) {
+static bool at_end(ExpressionReader *reader) {
     take(reader, "");
     return !*reader->at || expected(reader, "the end");
 }
 
-static char *take_name(Reader *reader) {
+static char *take_name(ExpressionReader *reader) {
     take(reader, "");
     const char *start = reader->at;
     while (g_ascii_isalnum(*reader->at) || *reader->at == '_' || *reader->at == '$' ||
@@ -50,21 +56,22 @@ static char *take_name(Reader *reader) {
     return reader->at > start ? g_strndup(start, reader->at - start) : NULL;
 }
 
-static bool read_number(Reader *reader, double *number);
+static bool read_expression(ExpressionReader *reader, Number *number);
 
-static bool move_within(Reader *reader, Datum *datum, uint64_t words) {
+static bool move_within(ExpressionReader *reader, Datum *datum, uint64_t words) {
     if (datum->place.kind != OPERAND_MEMORY)
         return DEBUG_ERROR(reader->debugger, "this is in a register; print the whole of it");
     datum->place.value = MIN(datum->place.value + words, UINT16_MAX);
     return true;
 }
 
-static bool read_subscript(Reader *reader, Datum *datum) {
+static bool read_subscript(ExpressionReader *reader, Datum *datum) {
     DataType *type = &datum->type;
-    double index = 0;
+    Number subscript;
     if (!type->rank) return DEBUG_ERROR(reader->debugger, "only an array takes a subscript");
-    if (!read_number(reader, &index) || !(take(reader, "]") || expected(reader, "']'")))
+    if (!read_expression(reader, &subscript) || !(take(reader, "]") || expected(reader, "']'")))
         return false;
+    double index = reader->unused ? 0 : subscript.value;
     uint32_t extent = type->dimensions->extent ? type->dimensions->extent : MEMORY_WORDS;
     if (index != floor(index) || index < 0 || index >= extent)
         return DEBUG_ERROR(reader->debugger, "the subscript %g is outside 0..%u", index,
@@ -74,7 +81,7 @@ static bool read_subscript(Reader *reader, Datum *datum) {
     return move_within(reader, datum, (uint64_t)index * data_type_words(type, 0));
 }
 
-static bool read_member(Reader *reader, Datum *datum) {
+static bool read_member(ExpressionReader *reader, Datum *datum) {
     g_autofree char *name = take_name(reader);
     if (!name) return false;
     const Record *record = datum->type.rank ? NULL : datum->type.record;
@@ -86,7 +93,7 @@ static bool read_member(Reader *reader, Datum *datum) {
     return DEBUG_ERROR(reader->debugger, "this has no member '%s'", name);
 }
 
-static bool read_parts(Reader *reader, Datum *datum) {
+static bool read_parts(ExpressionReader *reader, Datum *datum) {
     g_autofree char *name = take_name(reader);
     bool read = name && look_up(reader->debugger, reader->focus, name, datum);
     while (read) {
@@ -100,63 +107,80 @@ static bool read_parts(Reader *reader, Datum *datum) {
     return read;
 }
 
+// Takes `(TYPE)`, if that comes next.
+static bool take_cast(ExpressionReader *reader, ScalarType *type) {
+    const char *start = reader->at;
+    if (take(reader, "("))
+        for (*type = 0; *type < SCALAR_TYPE_COUNT; ++*type) {
+            ExpressionReader ahead = *reader;
+            if (!take(&ahead, scalar_info[*type].name) || !take(&ahead, ")")) continue;
+            *reader = ahead;
+            return true;
+        }
+    reader->at = start;
+    return false;
+}
+
+static bool datum_is_next(ExpressionReader reader) {
+    take(&reader, "");
+    return take_cast(&reader, &(ScalarType){0}) || !*reader.at ||
+           !strchr("(-!" G_CSET_DIGITS, *reader.at);
+}
+
 // A type is given only to a register, which has none of its own.
-static bool read_datum_text(Reader *reader, Datum *datum) {
-    if (!take(reader, "(")) return read_parts(reader, datum);
-    g_autofree char *name = take_name(reader);
-    ScalarType type = SCALAR_XP;
-    if (!name) return false;
-    if (!scalar_from_name(name, &type) || !take(reader, ")"))
-        return expected(reader, "a type, as in (sp)D0,");
+static bool read_datum_text(ExpressionReader *reader, Datum *datum) {
+    ScalarType type;
+    if (!take_cast(reader, &type)) return read_parts(reader, datum);
     if (!read_parts(reader, datum)) return false;
     if (datum->variable || datum->place.kind == OPERAND_MEMORY ||
         scalar_info[type].words != scalar_info[datum->type.scalar].words)
-        return DEBUG_ERROR(reader->debugger, "(%s) applies only to a register of its width", name);
+        return DEBUG_ERROR(reader->debugger, "(%s) applies only to a register of its width",
+                           scalar_info[type].name);
     datum->type.scalar = type;
     return true;
 }
 
-static bool scalar_of(Reader *reader, const Datum *datum, double *number) {
-    if (datum->type.rank || datum->type.record)
+static bool read_scalar(ExpressionReader *reader, Number *number) {
+    Datum datum;
+    if (!read_datum_text(reader, &datum)) return false;
+    if (datum.type.rank || datum.type.record)
         return DEBUG_ERROR(reader->debugger, "a single number is needed, not an array or a record");
-    g_autofree uint16_t *words = read_datum(reader->debugger, &reader->focus->place, datum);
-    if (!words) return DEBUG_ERROR(reader->debugger, "0x%x is not in memory", datum->place.value);
-    ScalarType type = datum->type.scalar;
-    if (scalar_info[type].is_float && reader->type != SCALAR_SP) reader->type = type;
-    *number = number_load(number_format_of(type), words);
+    g_autofree uint16_t *words = read_datum(reader->debugger, &reader->focus->place, &datum);
+    if (!words) return DEBUG_ERROR(reader->debugger, "0x%x is not in memory", datum.place.value);
+    ScalarType type = datum.type.scalar;
+    bool is_float = scalar_info[type].is_float;
+    *number = (Number){number_load(number_format_of(type), words), is_float ? type : SCALAR_S32,
+                       is_float};
     return true;
 }
 
-static bool read_term(Reader *reader, double *number) {
-    take(reader, "");
-    if (g_ascii_isdigit(reader->at[*reader->at == '-'])) {
-        *number = g_ascii_strtod(reader->at, (char **)&reader->at);
-        return true;
-    }
+static Number integer(double value) { return (Number){value, SCALAR_S32, false}; }
+
+static bool read_literal(ExpressionReader *reader, Number *number) {
+    const char *start = reader->at;
+    *number = integer(g_ascii_strtod(start, (char **)&reader->at));
+    const char *marks = g_ascii_strncasecmp(start, "0x", 2) == 0 ? ".pP" : ".eE";
+    number->is_real = start + strcspn(start, marks) < reader->at;
+    return true;
+}
+
+static bool read_operand(ExpressionReader *reader, Number *number) {
     if (++reader->depth > DEEPEST)
-        return DEBUG_ERROR(reader->debugger, "subscripts are nested deeper than the limit of %d",
-                           DEEPEST);
-    Datum datum;
-    bool read = read_datum_text(reader, &datum) && scalar_of(reader, &datum, number);
+        return DEBUG_ERROR(reader->debugger, "this is nested deeper than the limit of %d", DEEPEST);
+    bool read;
+    if (datum_is_next(*reader)) {
+        read = read_scalar(reader, number);
+    } else if (take(reader, "(")) {
+        read = read_expression(reader, number) && (take(reader, ")") || expected(reader, "')'"));
+    } else if (take(reader, "-")) {
+        if ((read = read_operand(reader, number))) number->value = -number->value;
+    } else if (take(reader, "!")) {
+        if ((read = read_operand(reader, number))) *number = integer(number->value == 0);
+    } else {
+        read = read_literal(reader, number);
+    }
     reader->depth--;
     return read;
-}
-
-static bool read_product(Reader *reader, double *number) {
-    if (!read_term(reader, number)) return false;
-    for (double factor = 0; take(reader, "*"); *number *= factor)
-        if (!read_term(reader, &factor)) return false;
-    return true;
-}
-
-static bool read_number(Reader *reader, double *number) {
-    if (!read_product(reader, number)) return false;
-    for (;;) {
-        double sign = take(reader, "+") ? 1 : take(reader, "-") ? -1 : 0, term = 0;
-        if (sign == 0) return true;
-        if (!read_product(reader, &term)) return false;
-        *number += sign * term;
-    }
 }
 
 // False if the number does not fit the type.
@@ -175,76 +199,130 @@ static double rounded(double number, ScalarType type) {
     return number_load(number_format_of(type), &datum.place.value);
 }
 
+// A spelling comes before any that it starts with.
+#define OPERATORS(X)                                                                               \
+    X(OR, "||", 1, a != 0 || b != 0)                                                               \
+    X(AND, "&&", 2, a != 0 && b != 0)                                                              \
+    X(EQUAL, "==", 3, a == b)                                                                      \
+    X(UNEQUAL, "!=", 3, a != b)                                                                    \
+    X(AT_MOST, "<=", 4, a <= b)                                                                    \
+    X(AT_LEAST, ">=", 4, a >= b)                                                                   \
+    X(LESS, "<", 4, a < b)                                                                         \
+    X(GREATER, ">", 4, a > b)                                                                      \
+    X(PLUS, "+", 5, a + b)                                                                         \
+    X(MINUS, "-", 5, a - b)                                                                        \
+    X(TIMES, "*", 6, (a) * (b))                                                                    \
+    X(DIVIDE, "/", 6, is_real ? a / b : floor(a / b)) /* as in Tungsten */                         \
+    X(MODULO, "%", 6, a - b * floor(a / b))
+
+typedef enum Binary {
+#define X(name, spelling, precedence, value) BINARY_##name,
+    OPERATORS(X)
+#undef X
+} Binary;
+
+static const struct {
+    const char *spelling;
+    int precedence;
+} binaries[] = {
+#define X(name, spelling, precedence, value) {spelling, precedence},
+    OPERATORS(X)
+#undef X
+};
+
+static double calculate(Binary binary, double a, double b, bool is_real) {
+    switch (binary) {
+#define X(name, spelling, precedence, value)                                                       \
+    case BINARY_##name: return value;
+        OPERATORS(X)
+#undef X
+    }
+    g_assert_not_reached();
+}
+
+static bool apply(ExpressionReader *reader, Binary binary, Number *left, Number right) {
+    ScalarType type = left->type == SCALAR_S32 || right.type == SCALAR_SP ? right.type : left->type;
+    bool is_real = left->is_real || right.is_real;
+    if (binary >= BINARY_DIVIDE && !is_real && right.value == 0 && !reader->unused)
+        return DEBUG_ERROR(reader->debugger, "integer division by zero");
+    if (binary >= BINARY_PLUS)
+        *left = (Number){calculate(binary, left->value, right.value, is_real), type, is_real};
+    else
+        *left = integer(
+            calculate(binary, rounded(left->value, type), rounded(right.value, type), is_real));
+    return true;
+}
+
+// Takes an operator of at least that precedence, if one comes next.
+static bool take_binary(ExpressionReader *reader, int least, Binary *binary) {
+    for (*binary = 0; *binary < G_N_ELEMENTS(binaries); ++*binary)
+        if (binaries[*binary].precedence >= least && take(reader, binaries[*binary].spelling))
+            return true;
+    return false;
+}
+
+static bool read_operations(ExpressionReader *reader, int least, Number *number) {
+    if (!read_operand(reader, number)) return false;
+    bool unused = reader->unused;
+    for (Binary binary; take_binary(reader, least, &binary);) {
+        Number right;
+        reader->unused |= binary == (number->value != 0 ? BINARY_OR : BINARY_AND);
+        if (!read_operations(reader, binaries[binary].precedence + 1, &right)) return false;
+        reader->unused = unused;
+        if (!apply(reader, binary, number, right)) return false;
+    }
+    return true;
+}
+
+static bool read_expression(ExpressionReader *reader, Number *number) {
+    return read_operations(reader, 0, number);
+}
+
+static bool evaluate_number(Debugger *debugger, const Focus *focus, const char *text,
+                            Number *number) {
+    ExpressionReader reader = reader_on(debugger, focus, text);
+    return read_expression(&reader, number) && at_end(&reader);
+}
+
 bool evaluate_datum(Debugger *debugger, const Focus *focus, const char *text, Datum *datum) {
-    Reader reader = reader_on(debugger, focus, text);
+    ExpressionReader reader = reader_on(debugger, focus, text);
     return read_datum_text(&reader, datum) && at_end(&reader);
 }
 
 bool evaluate_value(Debugger *debugger, const Focus *focus, const char *text, Datum *datum) {
-    Reader reader = reader_on(debugger, focus, text);
-    if (!g_ascii_isdigit(text[*text == '-'])) {
+    ExpressionReader reader = reader_on(debugger, focus, text);
+    if (datum_is_next(reader)) {
         if (!read_datum_text(&reader, datum)) return false;
         if (datum->type.rank || datum->type.record || !*reader.at) return at_end(&reader);
     }
-    double number = 0;
-    reader = reader_on(debugger, focus, text);
-    if (!read_number(&reader, &number) || !at_end(&reader)) return false;
-    return make_constant(number, reader.type, datum) || make_constant(number, SCALAR_U32, datum) ||
-           make_constant(number, SCALAR_SP, datum) ||
-           DEBUG_ERROR(debugger, "%g is too large for any type", number);
-}
-
-static bool read_test(Reader *reader, bool *holds) {
-    enum { LESS = 1, SAME = 2, GREATER = 4, UNORDERED = 8, DIFFERENT = LESS | GREATER | UNORDERED };
-    static const struct {
-        const char *text;
-        int accepts;
-    } comparisons[] = {{"==", SAME},           {"!=", DIFFERENT}, {"<=", LESS | SAME},
-                       {">=", GREATER | SAME}, {"<", LESS},       {">", GREATER}};
-    double a = 0, b = 0;
-    int accepts = DIFFERENT;
-    reader->type = SCALAR_S32;
-    if (!read_number(reader, &a)) return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(comparisons); i++) {
-        if (!take(reader, comparisons[i].text)) continue;
-        if (!read_number(reader, &b)) return false;
-        accepts = comparisons[i].accepts;
-        break;
-    }
-    a = rounded(a, reader->type);
-    b = rounded(b, reader->type);
-    *holds = accepts & (a < b ? LESS : a == b ? SAME : a > b ? GREATER : UNORDERED);
-    return true;
+    Number number;
+    if (!evaluate_number(debugger, focus, text, &number)) return false;
+    return make_constant(number.value, number.type, datum) ||
+           make_constant(number.value, SCALAR_U32, datum) ||
+           make_constant(number.value, SCALAR_SP, datum) ||
+           DEBUG_ERROR(debugger, "%g is too large for any type", number.value);
 }
 
 bool evaluate_condition(Debugger *debugger, const Focus *focus, const char *text, bool *holds) {
-    Reader reader = reader_on(debugger, focus, text);
-    *holds = false;
-    do {
-        bool all = true, one = false;
-        do {
-            if (!read_test(&reader, &one)) return false;
-            all &= one;
-        } while (take(&reader, "&&"));
-        *holds |= all;
-    } while (take(&reader, "||"));
-    return at_end(&reader);
+    Number number;
+    if (!evaluate_number(debugger, focus, text, &number)) return false;
+    *holds = number.value != 0;
+    return true;
 }
 
 // A number, the address that a register holds, or the address of something in memory.
 bool evaluate_address(Debugger *debugger, const Focus *focus, const char *text, uint32_t *address) {
-    Reader reader = reader_on(debugger, focus, text);
+    ExpressionReader reader = reader_on(debugger, focus, text);
     Datum datum = {0};
-    double number = 0;
-    if (!g_ascii_isdigit(*text) && !read_datum_text(&reader, &datum)) return false;
+    if (datum_is_next(reader) && !read_datum_text(&reader, &datum)) return false;
     if (datum.place.kind == OPERAND_MEMORY) {
         *address = datum.place.value;
         return at_end(&reader);
     }
-    reader.at = text;
-    if (!read_number(&reader, &number) || !at_end(&reader)) return false;
-    if (!(number >= 0 && number <= UINT16_MAX))
-        return DEBUG_ERROR(debugger, "%g is not an address", number);
-    *address = (uint32_t)number;
+    Number number;
+    if (!evaluate_number(debugger, focus, text, &number)) return false;
+    if (!(number.value >= 0 && number.value <= UINT16_MAX))
+        return DEBUG_ERROR(debugger, "%g is not an address", number.value);
+    *address = (uint32_t)number.value;
     return true;
 }

@@ -68,6 +68,14 @@ class Debugging(CommandTest):
                    "i = 1\n", "1 = 11\n", "] = 0.2\n", "= 0x00000010", "= 1.5\n",
                    "error: expected the end", "finished")
 
+    def test_brackets_division_and_operands_that_cannot_matter(self):
+        self.write({"k.w": "sp x[n=2] = {3, 4};\nxp v[n=3];\ni in [0, 3) {\n    v[i] = i - 9;\n}\n"})
+        self.debug(["k.w"], "b 4 if i > 0 && (v[i - 1] / i == -4 || !(i % 3)); r; p i; p (x[0] + x[1]) / 2; "
+                            "p v[0] / 2; p v[0] % 2; p -v[0] / 2.0; p 1 + 2 * 3 < 8 == 1; p 1 / (i - 2); p (i; "
+                            f"p {'(' * 101}1{')' * 101}",
+                   "i = 2\n", "/ 2 = 3.5\n", "/ 2 = -5\n", "% 2 = 1\n", "/ 2.0 = 4.5\n", "== 1 = 1\n",
+                   "error: integer division by zero", "error: expected ')'", "error: this is nested deeper")
+
     def test_running_again_shows_the_edited_source(self):
         self.write({"k.w": "xp v[n=1];\nv[0] = 1;\n"})
         with subprocess.Popen(("tungsten", "debug", "k.w"), text=True, bufsize=1,
