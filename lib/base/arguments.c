@@ -97,6 +97,10 @@ static void refuse_unknown(const Arguments *arguments, const char *word, Diagnos
     else if (bare == word && strchr(word, '=') && find_term(arguments->terms, "set", strlen("set")))
         diag_hint(diagnostics, "a setting is written %s%s",
                   arguments->dashed ? "--set " : "set=", word);
+    else
+        diag_hint(diagnostics, "%s; --help lists them",
+                  arguments->dashed ? "an option takes one word, as in --set N=4"
+                                    : "terms are written KEY=VALUE");
 }
 
 // Takes one term, and the words that belong to it. Returns the words that follow.

@@ -41,6 +41,6 @@ int main(int argc, char **argv) {
         {"data", "FILE", "raw little-endian words, a .npy array, or text", .required = true},
         {0},
     };
-    Command command = {"miset", "Memories a data file into a symbol of an image.", terms, run};
+    Command command = {"miset", "Store a data file into a symbol of an image.", terms, run};
     return command_main(&command, argc, argv);
 }

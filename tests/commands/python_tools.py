@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.testing import assert_array_equal
-from support import CALLS, KERNEL, LONG, RELAY, RELAY_LAYOUT, STUCK, STUCK_LAYOUT, CommandTest, load_module
+from support import CALLS, KERNEL, LAYOUT, LONG, RELAY, RELAY_LAYOUT, STUCK, STUCK_LAYOUT, CommandTest, load_module
 
 scheelite = load_module()
 
@@ -103,6 +103,17 @@ class Recordings(WithSessions):
             while not session.run(3).finished:
                 pass
         self.assertEqual([line.split(": ")[1] for line in printed.getvalue().splitlines()], ["v = 100", "v = 101", "v = 102"])
+
+    def test_a_newcomers_slips_are_explained(self):
+        self.write({"k.w": KERNEL, "bench.paint": LAYOUT})
+        with scheelite.Session("bench.paint", W=3, H=2, N=4) as session:
+            with self.assertRaisesRegex(scheelite.Error, r"broadcast_to\(values, \(2, 3, 4\)\)"):
+                session["pe.v"] = [1, 2, 3, 4]
+            with self.assertRaisesRegex(TypeError, "name alone"):
+                session["pe.v", 0]
+        self.command("tungsten", "k.w", status=2, says="'tungsten run k.w'")
+        self.command("tungsten", "run", "k.w", "--in", "v", "v.npy", status=2, says="an option takes one word")
+        self.command("fcmp", "got.npy", "want.npy", status=2, says="terms are written KEY=VALUE")
 
     def test_a_refusal_leaves_the_session_as_it_was(self):
         session = self.session({"k.w": KERNEL}, N=2)

@@ -213,6 +213,12 @@ static const Type *check_argument(Checker *checker, Node *node, const Node *form
                argument->place ? type_name(checker->arena, argument->place->type)
                                : "a single value");
     diag_note(checker->diagnostics, formal->span, "the parameter is declared here");
+    const Type *given = argument->place ? argument->place->type : NULL;
+    if (given && given->kind == TYPE_ARRAY && given->array.element->kind == TYPE_ARRAY &&
+        type->kind == TYPE_ARRAY && type_equal(type->array.element, type_innermost(given)))
+        diag_hint(checker->diagnostics,
+                  "to pass all its elements, declare a flat view, as in '%s flat[N] address(&a);'",
+                  type_name(checker->arena, type->array.element));
     return NULL;
 }
 

@@ -13,6 +13,7 @@ from typing import Any, Iterable
 class Error(Exception):
     """A failure, with the message that the commands would print."""
 
+    __module__ = "scheelite"  # in a traceback
     outcome: Any = None  # after a fault or a deadlock, the run's Outcome, with any profile
 
 

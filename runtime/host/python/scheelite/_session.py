@@ -124,6 +124,8 @@ class Session:
             return c.texts(library.scheelite_symbol_names(address))
 
     def _symbol(self, name: str, as_field: bool = False, as_words: bool = False) -> Symbol:
+        if not isinstance(name, str):
+            raise TypeError(f"a session is indexed by a symbol's name alone, as in session['x'][0], not by {name!r}")
         info, layout = c.SymbolInfo(), POINTER(c.Struct)()
         with self._handle.held():
             self._handle.call(library.scheelite_field if as_field else library.scheelite_symbol, c.string(name), info)
@@ -169,7 +171,9 @@ class Session:
         if squeezed(given) == squeezed(field):
             return True
         raise Error(f"error: the values have shape {given}, but {name} has shape {own}"
-                    + (f", or as one field {field}" if squeezed(field) != squeezed(own) else ""))
+                    + (f", or as one field {field}" if squeezed(field) != squeezed(own) else "")
+                    + (f"\nhint: to repeat them on every PE, assign numpy.broadcast_to(values, {own})"
+                       if own[-len(given):] == given else ""))
 
     def __setitem__(self, name: str, values: ArrayLike) -> None:
         """Takes an array of the symbol's shape or its field's, the same values flat, or one for all."""
