@@ -3,6 +3,7 @@
 import contextlib
 import os
 import resource
+import sys
 import unittest
 from pathlib import Path
 
@@ -41,7 +42,6 @@ def room(megabytes):
         resource.setrlimit(resource.RLIMIT_AS, before)
 
 
-@unittest.skipIf("-fsanitize=" in os.environ.get("CFLAGS", ""), "the sanitizers reserve terabytes")
 class OutOfMemory(CommandTest):
     def setUp(self):
         super().setUp()
@@ -119,4 +119,7 @@ class OutOfMemory(CommandTest):
 
 
 if __name__ == "__main__":
+    if "-fsanitize=" in os.environ.get("CFLAGS", ""):
+        print("skipped: the sanitizers reserve terabytes of address space")
+        sys.exit(77)
     unittest.main()

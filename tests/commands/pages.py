@@ -1,4 +1,4 @@
-"""The manual's transcripts are true.
+"""The manual's transcripts are true, and its links lead somewhere.
 
 A fenced block whose first line is a comment of one word is the file of that name. In a `console`
 block, `$ ` starts a command and `(tungsten) ` a line of its input. The other lines are its output,
@@ -23,6 +23,10 @@ def line_pattern(line):
     return re.escape(line[:counts.start()]) + r"[ \d.%]+" + re.escape(line[counts.end():])
 
 
+def anchors(page):
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in re.findall(r"^#+ (.*)", page, re.M)]
+
+
 class Pages(CommandTest):
     def check_transcript(self, command, lines):
         typed = "".join(line[len(PROMPT):] for line in lines if line.startswith(PROMPT))
@@ -31,8 +35,7 @@ class Pages(CommandTest):
                                 stdout=subprocess.PIPE, stderr=subprocess.STDOUT).stdout
         self.assertTrue(re.fullmatch(pattern, output), f"$ {command}{output}")
 
-    def check_page(self, name):
-        page = (SOURCE_ROOT / "docs" / name).read_text("utf-8")
+    def check_page(self, page):
         commands = 0
         for kind, text in re.findall(r"^```(\w*)\n(.*?)^```$", page, re.M | re.S):
             if file := re.match(r"(?://|\(\*) (\S+)( \*\))?\n", text):
@@ -44,41 +47,24 @@ class Pages(CommandTest):
                 commands += 1
         self.assertGreater(commands, 0)
 
-    def test_yeti(self):
-        self.check_page("yeti.md")
+    def test_every_page_that_has_transcripts(self):
+        pages = {path.name: path.read_text("utf-8") for path in (SOURCE_ROOT / "docs").glob("*.md")}
+        del pages["tutorial.md"]  # its commands run in its lessons' folders: see examples.py
+        for name, page in pages.items():
+            if "```console" in page:
+                with self.subTest(name):
+                    self.setUp()
+                    self.check_page(page)
 
-    def test_the_simulator(self):
-        self.check_page("simulator.md")
-
-    def test_timing(self):
-        self.check_page("timing.md")
-
-    def test_the_compiler(self):
-        self.check_page("compiler.md")
-
-    def test_yeti_by_hand(self):
-        self.check_page("yeti-tutorial.md")
-
-    def test_tungsten(self):
-        self.check_page("language.md")
-
-    def test_paint(self):
-        self.check_page("paint.md")
-
-    def test_standard_modules(self):
-        self.check_page("modules.md")
-
-    def test_taking_a_kernel_elsewhere(self):
-        self.check_page("porting.md")
-
-    def test_commands(self):
-        self.check_page("commands.md")
-
-    def test_recording(self):
-        self.check_page("recording.md")
-
-    def test_seeing_inside_a_run(self):
-        self.check_page("insight.md")
+    def test_every_link_leads_somewhere(self):
+        for path in [*SOURCE_ROOT.glob("*.md"), *(SOURCE_ROOT / "docs").glob("*.md")]:
+            prose = re.sub(r"```.*?```|`[^`]*`", "", path.read_text("utf-8"), flags=re.S)
+            for file, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", prose):
+                target = path.parent / file if file else path
+                with self.subTest(f"{path.name}: {file}#{anchor}"):
+                    self.assertTrue(target.exists())
+                    if anchor:
+                        self.assertIn(anchor, anchors(target.read_text("utf-8")))
 
 
 if __name__ == "__main__":

@@ -93,6 +93,7 @@ class Program:
         self.check_messages(done.stderr)
         self.check_code(done.stdout)
         if refused:
+            require(not self.lines("(?:expect|status)"), "it is refused, so what it expects of a run is never checked")
             self.check_text(done)
         return not refused
 
@@ -150,7 +151,7 @@ def outcome(path):
 
 def main():
     paths = [Path(name) for name in sys.argv[1:]]
-    paths = paths or sorted(path for path in Path(__file__).parent.glob("*/*") if path.suffix in (".w", ".yeti"))
+    paths = paths or sorted(path for path in Path(__file__).parent.rglob("*") if path.suffix in (".w", ".yeti"))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         failures = [failure for failure in pool.map(outcome, paths) if failure]
     print(*failures, f"{len(paths) - len(failures)} of {len(paths)} programs pass", sep="\n")

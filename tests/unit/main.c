@@ -1,5 +1,6 @@
 #include "tests/unit/unit.h"
 
+#include <stdbool.h>
 #include <stdlib.h>
 
 int main(int argc, char **argv) {
@@ -10,7 +11,7 @@ int main(int argc, char **argv) {
     suite_add_tcase(suite, tests);
     SRunner *runner = srunner_create(suite);
     srunner_run_all(runner, CK_ENV);
-    int failed = srunner_ntests_failed(runner);
+    bool failed = srunner_ntests_failed(runner) || !srunner_ntests_run(runner);
     srunner_free(runner);
     return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
