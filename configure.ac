@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([Scheelite], [0.1.0], [], [scheelite])
+AC_INIT([Scheelite], [0.2.0], [], [scheelite])
 AC_CONFIG_SRCDIR([lib/machine/isa.def])
 AC_CONFIG_AUX_DIR([build-aux])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
