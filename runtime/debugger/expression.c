@@ -165,6 +165,8 @@ static bool read_literal(ExpressionReader *reader, Number *number) {
 }
 
 static bool read_operand(ExpressionReader *reader, Number *number) {
+    take(reader, "");
+    if (g_ascii_isdigit(*reader->at)) return read_literal(reader, number);
     if (++reader->depth > DEEPEST)
         return DEBUG_ERROR(reader->debugger, "this is nested deeper than the limit of %d", DEEPEST);
     bool read;
@@ -174,10 +176,9 @@ static bool read_operand(ExpressionReader *reader, Number *number) {
         read = read_expression(reader, number) && (take(reader, ")") || expected(reader, "')'"));
     } else if (take(reader, "-")) {
         if ((read = read_operand(reader, number))) number->value = -number->value;
-    } else if (take(reader, "!")) {
-        if ((read = read_operand(reader, number))) *number = integer(number->value == 0);
     } else {
-        read = read_literal(reader, number);
+        read = take(reader, "!") && read_operand(reader, number);
+        if (read) *number = integer(number->value == 0);
     }
     reader->depth--;
     return read;
