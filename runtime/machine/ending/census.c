@@ -118,6 +118,17 @@ static Time latest_clock(const Gang *gang) {
     return latest;
 }
 
+// Rings know nothing of the wavelets that have come by shortcuts.
+static Time latest_pull(const Gang *gang) {
+    Time latest = 0;
+    for (int queue = 0; queue < FABRIC_QUEUES; queue++) {
+        const Inlet *inlet = gang->inlets[queue];
+        FOR_EACH_BIT (lane, inlet ? inlet->pulled : 0)
+            latest = MAX(latest, inlet->takings[0][lane] + inlet->halo);
+    }
+    return latest;
+}
+
 // The cycle after the last in which one of the channel's wavelets came to rest or was taken.
 static Time channel_clock(const Machine *machine, const Channel *channel, int nth, GArray *held) {
     Slots slots = channel_slots(channel, nth);
@@ -134,6 +145,8 @@ static Time channel_clock(const Machine *machine, const Channel *channel, int nt
 
 static void count_channels(const Shard *shard, Census *census) {
     g_autoptr(GArray) held = g_array_new(false, false, sizeof(Held));
+    for (guint i = 0; i < shard->gangs->len; i++)
+        census->last_wavelet = MAX(census->last_wavelet, latest_pull(shard->gangs->pdata[i]));
     for (guint i = 0; i < shard->channels->len; i++) {
         const Channel *channel = shard->channels->pdata[i];
         if (!channel->writer) continue;

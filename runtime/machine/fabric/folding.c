@@ -143,6 +143,7 @@ static void stamp_free_places(Slots slots, const Stages *stages, const Held *hel
 bool channel_fold(Shard *shard, const Held *held, int count) {
     Time now = shard->machine->now, stamp = 0;
     Outlet outlet = wire_writer(shard, held->buffer);
+    if (outlet.channel->inlet) inlet_recall(outlet.channel->inlet);
     Slots slots = channel_slots(outlet.channel, outlet.nth);
     Stages stages;
     list_stages(shard->machine, held->buffer, &stages);

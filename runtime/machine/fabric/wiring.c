@@ -119,53 +119,6 @@ Circuit *router_circuit(Shard *shard, Router *router, int color) {
     return *circuit;
 }
 
-// Lanes that have taken as many wavelets get the same head, so that they can move as one batch. The
-// free places that a ring had forgotten are the oldest, and their stamps stay 0.
-static void copy_ring(Slots to, Slots from, uint8_t capacity, uint8_t usual_taken) {
-    Ring before = *from.ring;
-    uint32_t taken = usual_taken + (int8_t)(before.taken - usual_taken) + 256 * capacity;
-    *to.ring = (Ring){taken % capacity, before.count, capacity, before.taken};
-    for (uint32_t nth = 0; nth < before.capacity; nth++) {
-        uint32_t place = nth < before.count ? nth : nth + capacity - before.capacity;
-        uint32_t index = ring_index(*to.ring, place);
-        *slot_stamp(to, index) = *slot_stamp(from, ring_index(before, nth));
-        *slot_data(to, index) = *slot_data(from, ring_index(before, nth));
-    }
-}
-
-// Gives each lane that has a channel as many slots as it may have, in new planes.
-static void lay_out_inlet(Inlet *inlet) {
-    Inlet before = *inlet;
-    for (const Channel *channel = inlet->channels; channel; channel = channel->next_in)
-        inlet->capacity = MAX(inlet->capacity, MIN(inlet->depth, channel->path.capacity));
-    inlet->slots = gang_planes(inlet->gang, 2 * (size_t)inlet->capacity);
-    uint8_t usual_taken = inlet->rings[inlet->channels->reader_lane].taken;
-    for (Channel *channel = inlet->channels; channel; channel = channel->next_in) {
-        FOR_EACH_BIT (lane, channel->lanes << channel->reader_lane)
-            copy_ring(inlet_slots(inlet, lane), inlet_slots(&before, lane),
-                      MIN(inlet->depth, channel->path.capacity), usual_taken);
-        channel->slots = inlet_slots(inlet, channel->reader_lane);
-    }
-}
-
-// A ring that is not much shallower than most paths saves little.
-void inlet_deepen(Inlet *inlet, uint32_t depth) {
-    enum { DEEPEST_SHALLOW = 11 };
-    if (depth <= inlet->depth || inlet->depth == MOST_CAPACITY) return;
-    inlet->depth = depth > DEEPEST_SHALLOW ? MOST_CAPACITY : depth;
-    if (inlet->channels) lay_out_inlet(inlet);
-}
-
-// For a lane that has been added to one of the inlet's channels.
-static void open_lane(Channel *channel, int lane) {
-    Inlet *inlet = channel->inlet;
-    uint8_t capacity = MIN(inlet->depth, channel->path.capacity);
-    if (capacity > inlet->capacity) lay_out_inlet(inlet);
-    inlet->rings[lane] = (Ring){.capacity = capacity};
-    channel->slots = inlet_slots(inlet, channel->reader_lane);
-    if (channel->path.crossing) inlet->presumed |= lane_bit(lane);
-}
-
 static Bell router_bell(const Router *router, int color) {
     return (Bell){router->stepped >> color & 1, color, router->tile};
 }
@@ -192,7 +145,7 @@ static Channel *channel_new(Shard *shard, const Path *path, Actor *writer, int w
         channel->reader_lane = seat.lane;
         if (writer == &seat.gang->actor && !inlet->inner) inlet->inner = channel;
         channel->next_in = inlet->channels;
-        open_lane(inlet->channels = channel, seat.lane);
+        inlet_open_lane(inlet->channels = channel, seat.lane);
         return channel;
     }
     channel->slots = (Slots){(Ring *)channel->storage, channel->storage + 1, 1};
@@ -232,32 +185,33 @@ static Channel *join_channel(Gang *gang, int lane, int color, const Path *path) 
             channel->path.crossing != path->crossing)
             continue;
         channel->lanes |= lane_bit(nth);
-        open_lane(channel, seat.lane);
+        inlet_open_lane(channel, seat.lane);
         return channel;
     }
     return NULL;
 }
 
 void wire_gang(Gang *gang, int color, uint32_t depth) {
-    Channel **outlets =
-        pool_alloc(&gang->shard->pool, gang->width * sizeof(Channel *), sizeof(Channel *));
+    Outbox *outbox = pool_alloc(&gang->shard->pool,
+                                sizeof(Outbox) + gang->width * sizeof(Channel *), CACHE_LINE);
     FOR_EACH_BIT (lane, gang->all) {
         ChannelKey first = {lane_x(gang, lane), lane_y(gang, lane), PORT_C, color};
         Path path = path_from(gang->shard->machine, first);
-        outlets[lane] = join_channel(gang, lane, color, &path)
-                            ?: channel_new(gang->shard, &path, &gang->actor, lane, depth);
+        outbox->channels[lane] = join_channel(gang, lane, color, &path)
+                                     ?: channel_new(gang->shard, &path, &gang->actor, lane, depth);
     }
-    gang->outlets[color] = outlets;
+    gang->outboxes[color] = outbox;
 }
 
 Outlet find_outlet(const Gang *gang, int lane, int color) {
-    Channel *channel = gang->outlets[color] ? gang->outlets[color][lane] : NULL;
+    Channel *channel = gang->outboxes[color] ? gang->outboxes[color]->channels[lane] : NULL;
     return (Outlet){channel, channel ? lane - channel->writer_lane : 0};
 }
 
 Outlet wire_outlet(Gang *gang, int lane, int color) {
-    if (!gang->outlets[color]) wire_gang(gang, color, 1);
+    if (!gang->outboxes[color]) wire_gang(gang, color, 1);
     Outlet outlet = find_outlet(gang, lane, color);
+    outbox_recall(gang->outboxes[color]);
     if (outlet.channel->inlet) inlet_deepen(outlet.channel->inlet, MOST_CAPACITY);
     return outlet;
 }
@@ -271,13 +225,6 @@ void mark_stepped_inlets(Gang *gang) {
                 gang->inlets[queue]->stepped |=
                     (Lanes)(stepped >> gang->program->object->inputs[queue].color & 1) << lane;
     }
-}
-
-Channel *inlet_channel(const Inlet *inlet, int lane) {
-    Channel *channel = inlet->channels;
-    while (channel && !(channel->lanes << channel->reader_lane >> lane & 1))
-        channel = channel->next_in;
-    return channel;
 }
 
 Channel *wire_ramp(Shard *shard, Router *router, int end, int number) {

@@ -52,10 +52,7 @@ Path channel_path(const Channel *channel, int nth);
 Router *shard_router(Shard *shard, uint32_t x, uint32_t y);
 Circuit *router_circuit(Shard *shard, Router *router, int color);
 
-// Lets the inlet's rings have at least so many slots. That may move them.
-void inlet_deepen(Inlet *inlet, uint32_t depth);
-
-// Makes gang->outlets[color], whose rings may be as shallow as `depth`.
+// Makes gang->outboxes[color], whose rings may be as shallow as `depth`.
 void wire_gang(Gang *gang, int color, uint32_t depth);
 // The channel that takes what a PE sends on a color. The first makes none, and the second leaves
 // none shallow.
@@ -69,9 +66,6 @@ Channel *wire_ramp(Shard *shard, Router *router, int end, int number);
 Channel *wire_reader(Shard *shard, const Path *path, Actor *writer);
 
 void mark_stepped_inlets(Gang *gang);
-
-// NULL if none has been made.
-Channel *inlet_channel(const Inlet *inlet, int lane);
 
 // The wavelets in the channel that ends at `key`, which is in the shard. `ring` is NULL if none
 // does.

@@ -102,25 +102,37 @@ INLINE Row row_of(unsigned ramps, const Course *course, Lanes lanes) {
     return row;
 }
 
+// These do the row's next element.
+INLINE Plane row_read(Row *row, size_t width) {
+    Plane data = load(row->planes + (uint32_t)row->word / 2 * width);
+    if (G_UNLIKELY(row->narrow)) data = only(shifted_down(data, row->word % 2 * 16), 0xffff);
+    row->word += row->stride;
+    return data;
+}
+
+INLINE void row_write(Row *row, size_t width, Mask mask, Plane data) {
+    WordPair *word = row->planes + (uint32_t)row->word / 2 * width;
+    if (G_UNLIKELY(row->narrow)) {
+        int shift = row->word % 2 * 16;
+        data = sum(shifted_up(only(data, 0xffff), shift), only(load(word), 0xffff0000 >> shift));
+    }
+    store(word, mask, data);
+    row->word += row->stride;
+}
+
 INLINE void copy_elements(unsigned ramps, const Course *course, Batch batch, uint32_t count) {
     End in = ramps & DOWN ? input_end(course, batch) : (End){0};
     End out = ramps & UP ? output_end(batch) : (End){0};
     Row row = row_of(ramps, course, batch.lanes);
     const size_t width = course->gang->width;
     Mask mask = mask_of(batch.lanes);
-    for (uint32_t i = 0; i < count; i++, row.word += row.stride) {
-        WordPair *word = row.planes + (uint32_t)row.word / 2 * width;
-        Plane data = load(ramps & DOWN ? end_step(&in) + width : word);
-        if (G_UNLIKELY(row.narrow)) {
-            int shift = row.word % 2 * 16;
-            data = only(ramps == UP ? shifted_down(data, shift) : data, 0xffff);
-            if (ramps == DOWN)
-                data = sum(shifted_up(data, shift), only(load(word), 0xffff0000 >> shift));
-        }
+    for (uint32_t i = 0; i < count; i++) {
+        Plane data = ramps & DOWN ? load(end_step(&in) + width) : row_read(&row, width);
+        if (ramps == (DOWN | UP) && G_UNLIKELY(row.narrow)) data = only(data, 0xffff);
         if (ramps & UP)
             store_some(end_step(&out) + out.width, mask, data);
         else
-            store(word, mask, data);
+            row_write(&row, width, mask, data);
     }
 }
 
@@ -156,8 +168,8 @@ INLINE WordPair *output_rings(const Channel *channel) {
 }
 
 // Makes the batch those of the lanes whose outputs are as the first one's.
-INLINE bool take_output(Batch *batch, Channel *const *outlets, Lanes lanes) {
-    Channel *channel = batch->channel = outlets[first_lane(lanes)];
+INLINE bool take_output(Batch *batch, const Outbox *outbox, Lanes lanes) {
+    Channel *channel = batch->channel = outbox->channels[first_lane(lanes)];
     batch->out = *(Ring *)&output_rings(channel)[first_lane(lanes)];
     lanes &= channel->lanes << channel->writer_lane;
     batch->lanes = lanes_alike(output_rings(channel), lanes, RING_TAKEN - 1);
@@ -166,9 +178,8 @@ INLINE bool take_output(Batch *batch, Channel *const *outlets, Lanes lanes) {
 
 // Runs the following statement with `batch` as each set of those lanes whose outputs are alike.
 #define FOR_EACH_OUTPUT(batch, course, among)                                                      \
-    for (Channel **outlets = (course)->gang->outlets[output_color(course)]; outlets;               \
-         outlets = NULL)                                                                           \
-        for (Lanes rest = (among); rest && take_output(&(batch), outlets, rest);                   \
+    for (const Outbox *from = outbox_of((course)->gang, (course)->cohort.plan); from; from = NULL) \
+        for (Lanes rest = (among); rest && take_output(&(batch), from, rest);                      \
              rest &= ~(batch).lanes)
 
 // These move the batch's rings on, and wake their other ends.

@@ -4,11 +4,55 @@
 #include "runtime/machine/pe/batch.h"
 #include "runtime/machine/pe/calendar.h"
 
+enum { SENDS_BETWEEN_REVIEWS = 16 };
+
+#define SWAP(pair)                                                                                 \
+    do {                                                                                           \
+        typeof(*(pair)) was_first = (pair)[0];                                                     \
+        (pair)[0] = (pair)[1], (pair)[1] = was_first;                                              \
+    } while (0)
+
+// A channel holds two sends, so there is room if the one before last was taken soon enough.
+INLINE bool shortcuts_have_room(const Outbox *outbox, Plane start, uint32_t count) {
+    for (int i = 0; i < outbox->target_count; i++) {
+        const ShortcutOut *target = &outbox->targets[i];
+        const Inlet *inlet = target->inlet;
+        const WordPair *taken = inlet->takings[!(inlet->posted[0] & target->lanes)];
+        if (inlet->posted[1] & target->lanes ||
+            any(both(mask_of(lanes_shifted(target->lanes, -target->shift)),
+                     less(start, plus(load(taken + target->shift), count + target->credit)))))
+            return false;
+    }
+    return true;
+}
+
+INLINE void post_parcel(const Course *course, Outbox *outbox, Plane start, uint32_t count) {
+    const Gang *gang = course->gang;
+    const size_t width = gang->width;
+    const Mask mask = mask_of(gang->all);
+    WordPair *parcel = outbox->parcels[0];
+    Row row = row_of(UP, course, gang->all);
+    store_some(parcel, mask, start);
+    for (size_t i = 1; i <= count; i++) store_some(parcel + i * width, mask, row_read(&row, width));
+    SWAP(outbox->parcels);
+    for (int i = 0; i < outbox->target_count; i++) {
+        Inlet *inlet = outbox->targets[i].inlet;
+        Lanes lanes = outbox->targets[i].lanes;
+        inlet->posted[1] |= inlet->posted[0] & lanes;
+        inlet->posted[0] |= lanes;
+        if (inlet->awaited & lanes) inlet_wake(inlet, lanes, gang->shard->safe + 1);
+    }
+}
+
 // Returns the lanes in which it could not.
-INLINE Lanes send_from(const Course *course, Plane start, uint32_t count) {
+INLINE Lanes send_from(const Course *course, Outbox *outbox, Plane start, uint32_t count) {
     Lanes unsent = course->gang->all;
+    if (outbox->direct && G_LIKELY(shortcuts_have_room(outbox, start, count))) {
+        post_parcel(course, outbox, start, count);
+        unsent &= ~outbox->direct;
+    }
     Batch batch = {0};
-    FOR_EACH_OUTPUT (batch, course, course->gang->all) {
+    FOR_EACH_OUTPUT (batch, course, course->gang->all & ~outbox->direct) {
         if (G_UNLIKELY(!has_room(batch, start, count, 1))) continue;
         write_stamps(output_end(batch), mask_of(batch.lanes),
                      plus(start, send_delay(course, batch)), count, 1);
@@ -19,13 +63,27 @@ INLINE Lanes send_from(const Course *course, Plane start, uint32_t count) {
     return unsent;
 }
 
+INLINE Outbox *ready_outbox(const Course *course) {
+    Gang *gang = course->gang;
+    const Plan *plan = course->cohort.plan;
+    if (G_UNLIKELY(!outbox_of(gang, plan))) wire_gang(gang, output_color(course), 1);
+    Outbox *outbox = outbox_of(gang, plan);
+    if (G_UNLIKELY(outbox->halo != plan->count ||
+                   (outbox->direct != gang->all && !(++outbox->sends % SENDS_BETWEEN_REVIEWS))))
+        outbox_review(gang, outbox, plan->count);
+    return outbox;
+}
+
 // Counts the inlets in which some lane is empty, and has the gang called when none is.
 INLINE void note_starvation(Gang *gang, const Uop *first, const Uop *join) {
     gang->starved = 0;
     for (const Uop *uop = first; uop != join; uop++) {
         if (uop->plan->input == NO_QUEUE) continue;
         Inlet *inlet = gang->inlets[uop->plan->input];
-        inlet->awaited = lanes_with((WordPair *)inlet->rings, gang->all, RING_COUNTS, 0);
+        if (G_UNLIKELY(inlet->halo != uop->plan->count)) inlet_expect(inlet, uop->plan->count);
+        inlet->awaited = gang->all & ~inlet->posted[0];
+        if (inlet->awaited & ~inlet->pulling)
+            inlet->awaited = lanes_with((WordPair *)inlet->rings, inlet->awaited, RING_COUNTS, 0);
         gang->starved += inlet->starves = inlet->awaited != 0;
     }
 }
@@ -42,12 +100,12 @@ void exchange_begin(Gang *gang, int slot, const Uop *first) {
     for (const Uop *uop = first; uop != join; uop++) {
         if (uop->plan->output == NO_QUEUE) continue;
         const Course course = {gang, .cohort.plan = uop->plan};
+        Outbox *outbox = ready_outbox(&course);
         uint32_t count = uop->plan->count;
-        if (G_UNLIKELY(!gang->outlets[output_color(&course)]))
-            wire_gang(gang, output_color(&course), 2 * count + 1);
         sent = MAX(sent, uop->acts);
         Plane start = plus(load(clocks), sent - join->acts);
-        Lanes unsent = count == 1 ? send_from(&course, start, 1) : send_from(&course, start, count);
+        Lanes unsent = count == 1 ? send_from(&course, outbox, start, 1)
+                                  : send_from(&course, outbox, start, count);
         if (G_UNLIKELY(unsent)) return exchange_dissolve(gang, uop, unsent);
         sent += (int32_t)count;
     }
@@ -55,106 +113,82 @@ void exchange_begin(Gang *gang, int slot, const Uop *first) {
 }
 
 typedef struct Receipt {
-    Ring ring;
+    Batch ringed; // the lanes that do not pull
     Plane from, until;
 } Receipt;
 
-// Whether all the lanes can take all their wavelets as one batch.
-INLINE bool is_even(Gang *gang, const Plan *plan, Ring *ring) {
+// Whether those lanes can take all their wavelets as one batch.
+INLINE bool is_even(Gang *gang, const Plan *plan, Batch *ringed) {
     const Inlet *inlet = gang->inlets[plan->input];
-    return !(inlet->dormant | inlet->presumed) &&
-           take_input(inlet, gang->all, plan->count, ring) == gang->all &&
-           ring->count >= plan->count;
+    Lanes lanes = ringed->lanes = gang->all & ~inlet->pulling;
+    return !lanes || (!(inlet->dormant | inlet->presumed) &&
+                      take_input(inlet, lanes, plan->count, &ringed->in) == lanes &&
+                      ringed->in.count >= plan->count);
+}
+
+// The `nth` plane of the next parcels, in the lanes that pull. The first becomes their arrivals.
+INLINE Plane pull(const Inlet *inlet, size_t nth, Plane others) {
+    for (int i = 0; i < inlet->source_count; i++) {
+        const ShortcutIn *source = &inlet->sources[i];
+        Plane plane = load(source->parcels[0] + nth * source->width);
+        others = choose(mask_of(source->lanes & inlet->pulling),
+                        nth ? plane : plus(plane, source->latency), others);
+    }
+    return others;
 }
 
 // Books the receipt, and puts `end` off until it is over. False if it is held up on the way.
 INLINE bool time_receipt(const Course *course, Receipt *receipt, Calendar *calendar, Plane issued,
                          Plane *end) {
-    const Lanes lanes = course->gang->all;
+    const Lanes lanes = course->gang->all, ringed = receipt->ringed.lanes;
     const uint32_t count = course->cohort.plan->count;
-    End in = input_end(course, (Batch){lanes, .in = receipt->ring});
-    Plane arrived = greater_of(issued, load(in.slot)), barrier;
+    End in = ringed ? input_end(course, receipt->ringed) : (End){0};
+    Plane arrived = greater_of(issued, pull(inlet_of(course), 0, ringed ? load(in.slot) : issued));
+    Plane barrier;
     Plane from = receipt->from = go_round(calendar, 1 << RAMP_DOWN, lanes, arrived, &barrier);
     Plane until = receipt->until = plus(from, count);
     calendar->bookings[calendar->count++] =
         (Booking){lanes, (WordPair *)&receipt->from, (WordPair *)&receipt->until};
     *end = greater_of(*end, choose(less(issued, arrived), plus(until, COMPLETION_CYCLES), until));
     return count == 1 || !(any(both(mask_of(lanes), less(barrier, until))) ||
-                           holds_up(in, mask_of(lanes), from, 1, count, 1));
+                           (ringed && holds_up(in, mask_of(ringed), from, 1, count, 1)));
+}
+
+INLINE void pull_parcels(const Course *course, Inlet *inlet, uint32_t count) {
+    Row row = row_of(DOWN, course, course->gang->all);
+    for (size_t nth = 1; nth <= count; nth++)
+        row_write(&row, course->gang->width, mask_of(inlet->pulling), pull(inlet, nth, splat(0)));
+    inlet->pulled |= inlet->pulling;
+    for (ShortcutIn *source = inlet->sources; source != inlet->sources + inlet->source_count;
+         source++) {
+        if (source->lanes & inlet->pulling) SWAP(source->parcels);
+        inlet->pulling |= source->lanes;
+    }
+    inlet->posted[0] = inlet->posted[1];
+    inlet->posted[1] = 0;
 }
 
 INLINE void receive(const Course *course, const Receipt *receipt, uint32_t count) {
-    Batch batch = {course->gang->all, .in = receipt->ring};
+    Inlet *inlet = inlet_of(course);
+    SWAP(inlet->takings);
+    store_some(inlet->takings[0], mask_of(course->gang->all), receipt->from);
+    inlet->doubt -= inlet->doubt > 0;
+    if (inlet->source_count) pull_parcels(course, inlet, count);
+    Batch batch = receipt->ringed;
+    if (!batch.lanes) return;
     write_stamps(input_end(course, batch), mask_of(batch.lanes), receipt->from, count, 1);
     sample_around(course, batch, count, false);
     copy_elements(DOWN, course, batch, count);
     sample_around(course, batch, count, true);
-    settle_input(inlet_of(course), batch, count);
-}
-
-// Of the first lane and of the last, between which most gangs have all their sorts of neighbour.
-static void find_outer_outlets(const Gang *gang, const Plan *plan, Channel *const *outer[2]) {
-    Channel *const *outlets = gang->outlets[gang->program->object->outputs[plan->output].color];
-    outer[0] = outlets + first_lane(gang->all);
-    outer[1] = outlets + (MOST_LANES - 1 - __builtin_clzll(gang->all));
-}
-
-// The next exchange is likely to be as this one. Each follows chains of pointers, and if all follow
-// each link together, their misses overlap.
-static void prefetch_exchange(const Gang *gang, const Uop *first, const Uop *join) {
-    const size_t plane = gang->width * sizeof(WordPair);
-    Channel *const *places[2 * FABRIC_QUEUES];
-    int count = 0;
-    prefetch(gang->memory, MIN(gang->memory_words / 2, 32) * plane);
-    prefetch(gang_clocks(gang, gang->tasks->slot), plane);
-    prefetch(gang_file(gang, gang->tasks->slot), plane);
-    for (const Uop *uop = first; uop != join; uop++) {
-        const Plan *plan = uop->plan;
-        if (plan->input != NO_QUEUE) prefetch(gang->inlets[plan->input], CACHE_LINE + plane);
-        if (plan->output == NO_QUEUE) continue;
-        find_outer_outlets(gang, plan, places + count);
-        for (int end = 0; end < 2; end++) prefetch(places[count++], 1);
-    }
-    for (int i = 0; i < count; i++) prefetch(*places[i], sizeof(Channel));
-    for (const Uop *uop = first; uop != join; uop++) {
-        if (uop->plan->input == NO_QUEUE) continue;
-        Slots slots = inlet_slots(gang->inlets[uop->plan->input], 0);
-        for (uint32_t i = 0; i < MIN(2 * uop->plan->count, slots.ring->capacity); i++)
-            prefetch(slot_stamp(slots, ring_index(*slots.ring, i)), 2 * plane);
-    }
-    for (int i = 0; i < count; i++) {
-        prefetch(output_rings(*places[i]), plane);
-        prefetch((*places[i])->inlet, 1);
-    }
-}
-
-// The slots in other gangs that the sends will fill.
-static void prefetch_sends(const Gang *gang, const Uop *first, const Uop *join) {
-    for (const Uop *uop = first; uop != join; uop++) {
-        if (uop->plan->output == NO_QUEUE) continue;
-        Channel *const *outer[2];
-        find_outer_outlets(gang, uop->plan, outer);
-        for (int end = 0; end < 2; end++) {
-            const Channel *channel = *outer[end];
-            if (!channel->inlet || channel->inlet->gang == gang) continue;
-            Slots slots = channel->slots;
-            prefetch(channel->inlet->gang, 2 * CACHE_LINE);
-            for (uint32_t i = 0; i < uop->plan->count; i++) {
-                uint32_t nth = (slots.ring->count + i) % slots.ring->capacity;
-                prefetch(slot_stamp(slots, ring_index(*slots.ring, nth)) - channel->writer_lane,
-                         2 * slots.width * sizeof(WordPair));
-            }
-        }
-    }
+    settle_input(inlet, batch, count);
 }
 
 bool exchange_end(Gang *gang) {
     const Uop *first = gang->exchange, *join = first + first->exchanges;
     if (gang->starved) return false;
-    if (gang->shard->gangs_outgrow_cache) prefetch_exchange(gang, first, join);
     Receipt receipts[FABRIC_QUEUES], *receipt = receipts;
     for (const Uop *uop = first; uop != join; uop++)
-        if (uop->plan->input != NO_QUEUE && !is_even(gang, uop->plan, &receipt++->ring))
+        if (uop->plan->input != NO_QUEUE && !is_even(gang, uop->plan, &receipt++->ringed))
             return gang_unfuse(gang), false;
 
     WordPair *clocks = gang_clocks(gang, gang->tasks->slot);
@@ -187,7 +221,6 @@ bool exchange_end(Gang *gang) {
         else
             receive(&course, receipt++, uop->plan->count);
     }
-    if (gang->shard->gangs_outgrow_cache) prefetch_sends(gang, first, join);
     gang->exchange = NULL;
     *gang->tasks = (TaskCohort){gang->all, join + 1, .slot = gang->tasks->slot};
     return true;

@@ -76,10 +76,18 @@ static Time task_due(const Gang *gang, const TaskCohort *cohort) {
     return due == NEVER ? NEVER : MIN(due + ahead, NEVER - 1);
 }
 
-Time flow_due(Gang *gang) {
-    gang_unfuse(gang);
+// It is due no sooner than its first transfer was issued.
+static Time exchange_due(const Gang *gang) {
+    const WordPair *joined = gang_clocks(gang, gang->tasks->slot);
     Time due = NEVER;
-    for (int i = 0; i < gang->task_count; i++) due = MIN(due, task_due(gang, &gang->tasks[i]));
+    FOR_EACH_BIT (lane, gang->all) due = MIN(due, joined[lane]);
+    return due + gang->exchange->acts - gang->tasks->uop->acts;
+}
+
+Time flow_due(Gang *gang) {
+    Time due = gang->exchange ? exchange_due(gang) : NEVER;
+    for (int i = 0; i < gang->task_count && !gang->exchange; i++)
+        due = MIN(due, task_due(gang, &gang->tasks[i]));
     for (int i = 0; i < gang->transfer_count && due > gang->shard->safe; i++) {
         const TransferCohort *cohort = &gang->transfers[i];
         const WordPair *clocks = gang_clocks(gang, cohort->slot);

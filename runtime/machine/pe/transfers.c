@@ -33,7 +33,7 @@ INLINE Lanes run_course(Course *course, Lanes lanes) {
     if (G_UNLIKELY(gang->sample_dues) &&
         !(course->fewer = batch_for_samples(gang, &course->cohort, lanes, course->fewer)))
         return course->refused |= lanes, 0;
-    if (plan->output != NO_QUEUE && G_UNLIKELY(!gang->outlets[output_color(course)]))
+    if (plan->output != NO_QUEUE && G_UNLIKELY(!outbox_of(gang, plan)))
         wire_gang(gang, output_color(course), 2 * course->fewer + 1);
     bool single = VECTOR_LANES > 1 && !(lanes & (lanes - 1));
     Lanes moved;
@@ -60,6 +60,7 @@ Lanes start_transfers(Gang *gang, const Plan *plan, Lanes lanes, uint32_t instru
                      {lanes, plan, 0, instruction, slot},
                      .books = plan->slot == NO_SLOT ? 0 : plan->ramps};
     Lanes over = 0;
+    recall_queues(gang, plan);
     bool sampled = gang->sample_dues && plan->slot != NO_SLOT; // while its task goes on
     if (plan->count <= LARGEST_BATCH && !sampled &&
         !(lanes_behind(gang->queued, plan->ramps) & lanes) &&

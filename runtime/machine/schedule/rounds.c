@@ -29,6 +29,7 @@ static bool call_fresh(Shard *shard) {
     uint32_t words = shard->gangs->len / 64 + 1;
     while (shard->first_fresh < words && !shard->fresh_gangs[shard->first_fresh])
         shard->first_fresh++;
+    shard->open_block = shard->first_fresh < words ? shard->first_fresh : 0;
     if (shard->first_fresh >= words) return false;
     FOR_EACH_BIT (nth, shard->fresh_gangs[shard->first_fresh])
         gang_call(shard->gangs->pdata[64 * (size_t)shard->first_fresh + nth]);
@@ -78,12 +79,17 @@ static void renew_dues(Shard *shard) {
     }
 }
 
-// Drops the gangs that are no longer due at all, and finds the earliest.
-static void sift_stalled(Shard *shard) {
+// Drops the gangs that are no longer due at all, and finds the earliest. An exchange is dissolved,
+// to tell just when it is due, only if that may be before an act in order.
+static void sift_stalled(Shard *shard, Time ordered) {
     guint kept = 0;
     shard->first_due = NEVER;
     for (guint i = 0; i < shard->stalled->len; i++) {
         Gang *gang = shard->stalled->pdata[i];
+        if (gang->exchange && ordered != NEVER && gang->actor.due < ordered) {
+            gang_unfuse(gang);
+            gang->actor.due = flow_due(gang);
+        }
         shard->first_due = MIN(shard->first_due, gang->actor.due);
         if ((gang->stalled = gang->actor.due != NEVER)) shard->stalled->pdata[kept++] = gang;
     }
@@ -91,6 +97,7 @@ static void sift_stalled(Shard *shard) {
 }
 
 static void indulge(Shard *shard, Gang *gang, Lanes lanes) {
+    gang_unfuse(gang);
     gang->indulged = lanes;
     gang->returned &= ~lanes;
     visit(shard, gang);
@@ -149,10 +156,14 @@ static void treat(Shard *shard, Gang *gang, Remedy remedy) {
     if (due && (remedy == REMEDY_ORDER || remedy == REMEDY_HORIZON)) hand_over_juniors(gang);
 }
 
-static void treat_stalled(Shard *shard, Remedy remedy) {
+// Those that are due after `until` are left alone.
+static void treat_stalled(Shard *shard, Remedy remedy, Time until) {
     if (remedy == REMEDY_DUE && shard->first_due > shard->safe) return;
     if (remedy == REMEDY_HORIZON) move_horizon(shard);
-    for (guint i = 0; i < shard->stalled->len; i++) treat(shard, shard->stalled->pdata[i], remedy);
+    for (guint i = 0; i < shard->stalled->len; i++) {
+        Gang *gang = shard->stalled->pdata[i];
+        if (gang->actor.due <= until) treat(shard, gang, remedy);
+    }
 }
 
 // What shards tell each other. Each field becomes the least of theirs.
@@ -208,7 +219,7 @@ static Report report(Shard *shard, bool in_order, bool blocked) {
     if (own.quiet || in_order) {
         renew_dues(shard);
         if (!in_order || own.ordered == NEVER || shard->first_due <= shard->safe)
-            sift_stalled(shard);
+            sift_stalled(shard, own.ordered);
         own.next = MIN(MIN(mailed, booked), shard->first_due);
     }
     trade(shard, (uint32_t *)&own, sizeof own / sizeof(uint32_t));
@@ -321,10 +332,17 @@ static void run_open(Shard *shard) {
                                                  : REMEDY_LAGGARDS;
             shard->moved = false;
             make_safe(shard, all.next);
-            treat_stalled(shard, remedy);
+            treat_stalled(shard, remedy, in_order ? shard->safe + SOON : NEVER);
         }
     }
     finish(shard);
+}
+
+// Between runs, every wavelet is in a ring.
+static void recall_parcels(const Gang *gang) {
+    for (int queue = 0; queue < FABRIC_QUEUES; queue++)
+        if (gang->inlets[queue] && gang->inlets[queue]->posted[0])
+            inlet_recall(gang->inlets[queue]);
 }
 
 void run_rounds(Shard *shard) {
@@ -334,4 +352,5 @@ void run_rounds(Shard *shard) {
     run_open(shard);
     unpark_all(shard);
     crossbars_close(shard);
+    for (guint i = 0; i < shard->gangs->len; i++) recall_parcels(shard->gangs->pdata[i]);
 }

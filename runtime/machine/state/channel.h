@@ -70,26 +70,6 @@ typedef struct Path {
     uint8_t crossing; // 0; or a crossing_of, if its last link is presumed free
 } Path;
 
-// One input queue of every PE of a gang. While only gangs in flow write to it, its rings may be
-// shallow: they have fewer slots than their paths have places, which saves memory and cache. Such a
-// ring is deepened before it would be full, or forget a stamp that could hold a wavelet back.
-typedef struct Inlet {
-    Gang *gang;
-    Ring *rings;
-    WordPair *slots;
-    uint8_t depth;     // the most slots that a lane may have
-    bool chained;      // some lanes wait for it that feed others
-    bool starves;      // its gang's exchange
-    bool orderly;      // its lanes are never in flow
-    uint8_t capacity;  // the most that any has
-    Lanes awaited;     // that have been found empty, and still are
-    Lanes dormant;     // that are presumed to stay empty
-    Lanes stepped;     // whose routers step the declared color
-    Lanes presumed;    // that have a crossing
-    Channel *channels; // that end here
-    Channel *inner;    // the first of them that comes from the same gang; or NULL
-} Inlet;
-
 // Names the crossbar at one end of a channel, if it `rings`.
 typedef struct Bell {
     uint32_t rings : 1, color : 5, tile : 26;

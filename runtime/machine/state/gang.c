@@ -120,8 +120,8 @@ static void add_gang(Shard *shard, const Program *program, const uint32_t *place
     for (int queue = 0; queue < FABRIC_QUEUES; queue++) {
         if (!program->object->inputs[queue].name) continue;
         gang->inlets[queue] = pool_alloc(&shard->pool, sizeof(Inlet), CACHE_LINE);
-        *gang->inlets[queue] = (Inlet){gang, (Ring *)gang_planes(gang, 1), .slots = gang->places,
-                                       .orderly = program->ordered};
+        *gang->inlets[queue] = (Inlet){gang, .rings = (Ring *)gang_planes(gang, 1),
+                                       .slots = gang->places, .orderly = program->ordered};
     }
     gang->clocks = gang_planes(gang, program->slot_count);
     for (int ramp = 0; ramp < RAMPS; ramp++) gang->calendars[ramp].floor = gang_planes(gang, 1);

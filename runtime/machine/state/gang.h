@@ -5,7 +5,7 @@
 // time, or ordered, where they are a Pe that acts in order of time.
 #pragma once
 
-#include "runtime/machine/state/channel.h"
+#include "runtime/machine/state/inlet.h"
 #include "runtime/machine/state/races.h"
 
 typedef enum TaskState {
@@ -105,8 +105,8 @@ struct Gang {
     const Uop *exchange; // whose receives all lanes wait for, in no cohorts; or NULL
     uint32_t booked;     // the slots that have made bookings
 
-    Inlet *inlets[FABRIC_QUEUES];   // of the declared queues
-    Channel **outlets[COLOR_COUNT]; // for each lane; made on first use
+    Inlet *inlets[FABRIC_QUEUES];  // of the declared queues
+    Outbox *outboxes[COLOR_COUNT]; // made on first use
     Strand strands[];
 };
 
@@ -175,6 +175,17 @@ static inline Slots inlet_slots(const Inlet *inlet, int lane) {
     return (Slots){inlet->rings + lane, inlet->slots + lane, inlet->gang->width};
 }
 
+// Of the color that the plan's output queue is declared with; NULL if it has not been made.
+static inline Outbox *outbox_of(const Gang *gang, const Plan *plan) {
+    return gang->outboxes[gang->program->object->outputs[plan->output].color];
+}
+
+// Before a transfer that is no part of an exchange.
+static inline void recall_queues(const Gang *gang, const Plan *plan) {
+    if (plan->input != NO_QUEUE) inlet_recall(gang->inlets[plan->input]);
+    if (plan->output != NO_QUEUE) outbox_recall(outbox_of(gang, plan));
+}
+
 // Zeroed planes of the gang's width.
 WordPair *gang_planes(Gang *gang, size_t count);
 Extras *lane_extras(Gang *gang, int lane);
@@ -190,21 +201,22 @@ void gang_release(Gang *gang);
 // About what a PE with this kernel needs.
 size_t lane_bytes(const Program *program);
 
-// Has it visited after those that have been called before.
-static inline void gang_call(Gang *gang) {
-    gang->wanted = true;
-    if (gang->called) return;
-    gang->called = true;
-    gang->next_called = NULL;
-    *gang->shard->last_called = gang;
-    gang->shard->last_called = &gang->next_called;
-}
-
 // Has it called, with its block of the mesh, when there is nothing else to do.
 static inline void gang_refresh(Gang *gang) {
     Shard *shard = gang->shard;
     shard->fresh_gangs[gang->index / 64] |= (uint64_t)1 << gang->index % 64;
     shard->first_fresh = MIN(shard->first_fresh, gang->index / 64);
+}
+
+// Has it visited after those that have been called before, once its block is open.
+static inline void gang_call(Gang *gang) {
+    gang->wanted = true;
+    if (gang->called) return;
+    if (gang->index / 64 > gang->shard->open_block) return gang_refresh(gang);
+    gang->called = true;
+    gang->next_called = NULL;
+    *gang->shard->last_called = gang;
+    gang->shard->last_called = &gang->next_called;
 }
 
 static inline gpointer thread_key(const Gang *gang, int lane, int slot) {

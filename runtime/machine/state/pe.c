@@ -111,8 +111,9 @@ void exchange_dissolve(Gang *gang, const Uop *next, Lanes unsent) {
         strand->endless = gang->strands[gang->tasks->slot].endless;
         gang->unjoined |= 1U << plan->slot;
         gang->queued[sends ? RAMP_UP : RAMP_DOWN] |= left;
-        if (left)
-            add_transfers(gang, (TransferCohort){left, plan, 0, uop->instruction, plan->slot});
+        if (!left) continue;
+        recall_queues(gang, plan);
+        add_transfers(gang, (TransferCohort){left, plan, 0, uop->instruction, plan->slot});
     }
 }
 
@@ -156,9 +157,16 @@ static void take_calendars(Pe *pe) {
     }
 }
 
+static void recall_all(const Gang *gang) {
+    for (int queue = 0; queue < FABRIC_QUEUES; queue++)
+        if (gang->inlets[queue]) inlet_recall(gang->inlets[queue]);
+    for (int color = 0; color < COLOR_COUNT; color++) outbox_recall(gang->outboxes[color]);
+}
+
 Pe *pe_order(Gang *gang, int lane) {
     Extras *extras = lane_extras(gang, lane);
     gang_unfuse(gang);
+    if (!gang->ordered) recall_all(gang);
     gang->unjoined = (1U << gang->program->first_task) - 1;
     if (!extras->pe) {
         extras->pe = pool_alloc(&gang->shard->pool, pe_bytes(gang->program), CACHE_LINE);

@@ -15,6 +15,7 @@ typedef struct Channel Channel;
 typedef struct Engine Engine;
 typedef struct Fork Fork;
 typedef struct Gang Gang;
+typedef struct Inlet Inlet;
 typedef struct Pe Pe;
 typedef struct Router Router;
 typedef struct Strip Strip;
@@ -100,6 +101,7 @@ typedef struct Shard {
     Gang *called, **last_called;    // a queue of those that another has given work
     uint64_t *fresh_gangs;          // a bit for each that has work from the start, or the horizon
     uint32_t first_fresh;           // no word of those before this one is set
+    uint32_t open_block;            // the last whose gangs may be called
     bool has_mail;                  // a channel to another shard has been given its first wavelet
     GPtrArray *stalled;             // has every gang that is paused, or is due at some time
     Time first_due;                 // of those; none is due sooner
