@@ -151,7 +151,8 @@ static void count_channels(const Shard *shard, Census *census) {
         const Channel *channel = shard->channels->pdata[i];
         if (!channel->writer) continue;
         if (channel_feed(channel)) census->unread += feed_left(channel_feed(channel));
-        FOR_EACH_BIT (nth, channel->lanes) {
+        Lanes pulled = channel->inlet ? channel->inlet->pulled >> channel->reader_lane : 0;
+        FOR_EACH_BIT (nth, channel->lanes & ~pulled) {
             Time clock = channel_clock(shard->machine, channel, nth, held);
             census->last_wavelet = MAX(census->last_wavelet, clock);
             census->unread += channel_slots(channel, nth).ring->count;

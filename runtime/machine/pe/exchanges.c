@@ -12,15 +12,18 @@ enum { SENDS_BETWEEN_REVIEWS = 16 };
         (pair)[0] = (pair)[1], (pair)[1] = was_first;                                              \
     } while (0)
 
+// Of the send before the last one, placed as if it were the writer's plane.
+INLINE const WordPair *taking_before_last(const ShortcutOut *target) {
+    return target->inlet->takings[!(target->inlet->posted[0] & target->lanes)] + target->shift;
+}
+
 // A channel holds two sends, so there is room if the one before last was taken soon enough.
 INLINE bool shortcuts_have_room(const Outbox *outbox, Plane start, uint32_t count) {
     for (int i = 0; i < outbox->target_count; i++) {
         const ShortcutOut *target = &outbox->targets[i];
-        const Inlet *inlet = target->inlet;
-        const WordPair *taken = inlet->takings[!(inlet->posted[0] & target->lanes)];
-        if (inlet->posted[1] & target->lanes ||
+        if (target->inlet->posted[1] & target->lanes ||
             any(both(mask_of(lanes_shifted(target->lanes, -target->shift)),
-                     less(start, plus(load(taken + target->shift), count + target->credit)))))
+                     less(start, plus(load(taking_before_last(target)), count + target->credit)))))
             return false;
     }
     return true;
@@ -66,7 +69,7 @@ INLINE Lanes send_from(const Course *course, Outbox *outbox, Plane start, uint32
 INLINE Outbox *ready_outbox(const Course *course) {
     Gang *gang = course->gang;
     const Plan *plan = course->cohort.plan;
-    if (G_UNLIKELY(!outbox_of(gang, plan))) wire_gang(gang, output_color(course), 1);
+    if (G_UNLIKELY(!outbox_of(gang, plan))) wire_gang(gang, output_color(course), 0);
     Outbox *outbox = outbox_of(gang, plan);
     if (G_UNLIKELY(outbox->halo != plan->count ||
                    (outbox->direct != gang->all && !(++outbox->sends % SENDS_BETWEEN_REVIEWS))))
@@ -183,9 +186,50 @@ INLINE void receive(const Course *course, const Receipt *receipt, uint32_t count
     settle_input(inlet, batch, count);
 }
 
+// The next exchange is likely to be as this one. Each follows chains of pointers, and if all follow
+// each link together, their misses overlap.
+static void prefetch_exchange(const Gang *gang, const Uop *first, const Uop *join) {
+    const size_t plane = gang->width * sizeof(WordPair);
+    for (const Uop *uop = first; uop != join; uop++)
+        if (uop->plan->input != NO_QUEUE)
+            prefetch(gang->inlets[uop->plan->input], sizeof(Inlet));
+        else
+            prefetch(outbox_of(gang, uop->plan), sizeof(Outbox));
+    prefetch(gang_clocks(gang, gang->tasks->slot), plane);
+    prefetch(gang_file(gang, gang->tasks->slot), plane);
+    prefetch(gang->memory, MIN(gang->memory_words / 2, 32) * plane);
+    for (const Uop *uop = first; uop != join; uop++) {
+        if (uop->plan->input == NO_QUEUE) continue;
+        const Inlet *inlet = gang->inlets[uop->plan->input];
+        for (int i = 0; i < inlet->source_count; i++)
+            prefetch(inlet->sources[i].parcels[0], (1 + inlet->halo) * plane);
+        for (int age = 0; age < 2; age++) prefetch(inlet->takings[age], plane);
+    }
+    for (const Uop *uop = first; uop != join; uop++) {
+        const Outbox *outbox = uop->plan->input == NO_QUEUE ? outbox_of(gang, uop->plan) : NULL;
+        if (!outbox || !outbox->direct) continue;
+        prefetch(outbox->parcels[0], (1 + outbox->halo) * plane);
+        for (int i = 0; i < outbox->target_count; i++) prefetch(outbox->targets[i].inlet, 1);
+    }
+}
+
+// What the sends will read of other gangs.
+static void prefetch_targets(const Gang *gang, const Uop *first, const Uop *join) {
+    for (const Uop *uop = first; uop != join; uop++) {
+        const Outbox *outbox = uop->plan->input == NO_QUEUE ? outbox_of(gang, uop->plan) : NULL;
+        for (int i = 0; outbox && i < outbox->target_count; i++) {
+            const ShortcutOut *target = &outbox->targets[i];
+            if (target->inlet->gang == gang) continue;
+            prefetch(target->inlet->gang, 2 * CACHE_LINE);
+            prefetch(taking_before_last(target), gang->width * sizeof(WordPair));
+        }
+    }
+}
+
 bool exchange_end(Gang *gang) {
     const Uop *first = gang->exchange, *join = first + first->exchanges;
     if (gang->starved) return false;
+    if (gang->shard->gangs_outgrow_cache) prefetch_exchange(gang, first, join);
     Receipt receipts[FABRIC_QUEUES], *receipt = receipts;
     for (const Uop *uop = first; uop != join; uop++)
         if (uop->plan->input != NO_QUEUE && !is_even(gang, uop->plan, &receipt++->ringed))
@@ -221,6 +265,7 @@ bool exchange_end(Gang *gang) {
         else
             receive(&course, receipt++, uop->plan->count);
     }
+    if (gang->shard->gangs_outgrow_cache) prefetch_targets(gang, first, join);
     gang->exchange = NULL;
     *gang->tasks = (TaskCohort){gang->all, join + 1, .slot = gang->tasks->slot};
     return true;

@@ -228,7 +228,7 @@ static inline void run_tasks(Gang *gang, Lanes *paused) {
         if (!(lowest->lanes &= ~run.lanes)) *lowest = gang->tasks[--gang->task_count];
         Lanes pausing = run_cohort(&run);
         *paused |= pausing;
-        if (!pausing) gang->progressed = gang->shard->moved = true;
+        if (!pausing) gang->progressed = gang->shard->moved = true, gang->moves++;
     }
 }
 
@@ -298,7 +298,7 @@ static void visit(Gang *gang) {
         gang->wanted = false;
         if (gang->exchange) break;
         bool moved = move_transfers(gang);
-        if (moved) gang->progressed = gang->shard->moved = true;
+        if (moved) gang->progressed = gang->shard->moved = true, gang->moves++;
         again = release_tasks(gang) || (moved && gang->indulged) || gang->wanted;
     }
     gang->indulged = 0;

@@ -18,8 +18,18 @@ enum { SOON = 64 };
 // In visits. Looking at a teammate's progress costs a cache miss, so it is done only now and then.
 enum { LONGEST_ROUND = 256, OFFER_PERIOD = 4, MAIL_PERIOD = 32 };
 
+// Once the scheduler has had to part a gang's lanes, they close ranks without waiting for it again.
+static void hurry_laggards(Gang *gang) {
+    for (uint32_t moves = gang->moves - 1; moves != gang->moves; gang->engine->visit(gang)) {
+        moves = gang->moves;
+        gang->scattered = !gang->exchange && (gang->ordered || gang->task_count > 1 || laggards(gang));
+        if (!gang->scattered || !(gang->indulged = laggards(gang))) return;
+    }
+}
+
 static inline void visit(Shard *shard, Gang *gang) {
     gang->engine->visit(gang);
+    if (G_UNLIKELY(gang->scattered)) hurry_laggards(gang);
     actor_list(&shard->touched, &gang->actor);
     shard->visits++;
 }
@@ -98,6 +108,7 @@ static void sift_stalled(Shard *shard, Time ordered) {
 
 static void indulge(Shard *shard, Gang *gang, Lanes lanes) {
     gang_unfuse(gang);
+    gang->scattered = gang->width > 1;
     gang->indulged = lanes;
     gang->returned &= ~lanes;
     visit(shard, gang);

@@ -83,6 +83,8 @@ struct Gang {
     uint8_t starved;     // the inlets that its exchange waits for
     Gang *next_called;
     bool paused, progressed, short_of_room;
+    bool scattered; // it has been indulged, and its lanes may not be level yet
+    uint32_t moves;
 
     WordPair *places; // x in the low half, and y in the high
     WordPair *files;  // of each task

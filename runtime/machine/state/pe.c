@@ -209,6 +209,7 @@ void pe_flow(Pe *pe) {
     pe->holder = NO_SLOT;
     pe->yielded = false;
     gang->ordered &= ~self;
+    gang->scattered = gang->width > 1;
     gang->returned = gang->ordered ? gang->returned | self : 0;
     if (gang->returned)
         actor_list(&gang->shard->touched, &gang->actor);
@@ -301,7 +302,7 @@ void inlet_wake(Inlet *inlet, Lanes lanes, Time time) {
     }
     gang->roused |= lanes & inlet->dormant;
     if ((awaited & lanes &&
-         (!(inlet->awaited & ~gang->ordered) || gang->task_count > 1 || inlet->chained)) ||
+         (!(inlet->awaited & ~gang->ordered) || gang->task_count > 1 || inlet->chained || gang->scattered)) ||
         gang->roused)
         gang_call(gang);
     else if (gang->transfer_count)
