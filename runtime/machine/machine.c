@@ -8,6 +8,7 @@
 #include "runtime/machine/native/translate.h"
 #include "runtime/machine/pe/engine.h"
 #include "runtime/machine/pe/probing.h"
+#include "runtime/machine/schedule/regrouping.h"
 #include "runtime/machine/schedule/rounds.h"
 #include "runtime/machine/schedule/team.h"
 #include "runtime/machine/state/slices.h"
@@ -147,7 +148,7 @@ static bool decode_kernel(void *context, size_t kernel, Diagnostics *diagnostics
     Program *program = machine->programs[kernel] = program_new(
         machine->image, (int)kernel, MAX(machine->options.simd, host_simd()), &machine->options);
     program->watched_threads = races_thread_count(program->object);
-    translate(program);
+    translate(program, machine->single->transfer);
     return true;
 }
 
@@ -284,7 +285,8 @@ static void conclude(Machine *machine) {
 
 // Runs until `end`, or the end of the leg. A leg that fails is run again without the cause.
 static void run_leg(Machine *machine, uint64_t end) {
-    if (machine->now >= LEG_END) {
+    if (machine->now >= LEG_END || machine->shards->regroups) {
+        if (machine->shards->regroups) choose_grouping(machine);
         checkpoint_take(machine);
         rebuild(machine);
     } else if ((machine->presuming || machine->scouting) && end > cycle_of(machine, machine->now)) {

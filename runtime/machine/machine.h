@@ -55,6 +55,7 @@ typedef struct MachineOptions {
     // For tests, which hold the results equal.
     Simd simd;        // the most to use of what the host has
     bool all_threads; // use `threads` even where they cannot pay
+    bool restless;    // break gangs up and form them again, whatever that costs
 } MachineOptions;
 
 typedef enum Ending {

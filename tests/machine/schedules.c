@@ -266,6 +266,9 @@ START_TEST(a_random_mesh_runs_as_the_reference_does) {
               NULL);
     check_way(mesh, whole, cap, (Way){"without SIMD", .options = {.threads = 1, .simd = SIMD_NONE}},
               NULL);
+    Way regrouping = {"regrouped", .options = one_in(mesh, 2) ? one : several};
+    regrouping.options.restless = true;
+    check_way(mesh, whole, cap, regrouping, NULL);
     check_way(mesh, whole, cap, (Way){"observed", .options = {.observer = &observer}}, NULL);
     check_way(mesh, whole, cap,
               (Way){"in stretches", one_in(mesh, 2) ? one : several, .stretch = stretch}, NULL);

@@ -20,6 +20,10 @@ typedef struct Core {
     int32_t last_addresses[2]; // in that memory, of a word and of a pair
 } Core;
 
+// Makes a transfer that `inlines`, and takes its wait from the slack. False if it cannot, this
+// time.
+typedef bool InlineTransfer(Core *core, const Uop *uop);
+
 // Runs from a micro-operation that has an entry. Returns one that is the interpreter's to carry
 // out; but if the slack has run out, the one that is next.
 typedef const Uop *Translated(Core *core, const Uop *uop);

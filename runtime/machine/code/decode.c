@@ -78,6 +78,16 @@ static void find_exchange(const Program *program, Uop *first) {
     if (uop->kind == UOP_JOIN && uop->immediate == slots) first->exchanges = uop - first;
 }
 
+static bool suits_inlining(const Program *program, const Uop *uop) {
+    const Plan *plan = uop->kind == UOP_TRANSFER ? uop->plan : NULL;
+    if (!plan || plan->slot != NO_SLOT || !plan_flows(plan) || plan->count > MOST_EXCHANGED ||
+        plan->end > program->memory_words)
+        return false;
+    for (const Walk *walk = plan->walks; walk < plan->walks + OPERAND_COUNT; walk++)
+        if (walk->kind == WALK_MEMORY && (walk->rank > 1 || walk->start)) return false;
+    return !program->tallied;
+}
+
 void decode(Program *program) {
     const Object *object = program->object;
     g_autoptr(GArray) drafts = g_array_sized_new(false, false, sizeof(Draft), object->code_count);
@@ -112,5 +122,8 @@ void decode(Program *program) {
     lay_out(&decoder, true);
     program->fast = lay_out(&decoder, false);
     program->fast_count = decoder.count;
-    for (uint32_t i = 0; i < decoder.count; i++) find_exchange(program, &program->fast[i]);
+    for (uint32_t i = 0; i < decoder.count; i++) {
+        find_exchange(program, &program->fast[i]);
+        program->fast[i].inlines = suits_inlining(program, &program->fast[i]);
+    }
 }

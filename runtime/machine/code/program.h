@@ -43,6 +43,7 @@ struct Program {
     bool has_fifos;
     bool lives_on; // it has several threads, and some may wait for ever
     bool ordered;  // its router or its teardown task may act on it in any cycle
+    bool apart;    // its PEs do better alone than in gangs: see schedule/regrouping.h
     bool tallied, observed;
     bool waves;
     uint32_t wait_count; // of places where a task may wait; each has its number as `d`

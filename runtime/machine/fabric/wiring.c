@@ -143,7 +143,8 @@ static Channel *channel_new(Shard *shard, const Path *path, Actor *writer, int w
         Inlet *inlet = channel->inlet = seat.gang->inlets[key.number];
         inlet_deepen(inlet, depth);
         channel->reader_lane = seat.lane;
-        if (writer == &seat.gang->actor && !inlet->inner) inlet->inner = channel;
+        if (writer == &seat.gang->actor && !inlet->inner)
+            inlet->inner = channel, seat.gang->kindred = true;
         channel->next_in = inlet->channels;
         inlet_open_lane(inlet->channels = channel, seat.lane);
         return channel;
@@ -201,6 +202,8 @@ void wire_gang(Gang *gang, int color, uint32_t depth) {
                                      ?: channel_new(gang->shard, &path, &gang->actor, lane, depth);
     }
     gang->outboxes[color] = outbox;
+    for (int queue = 0; queue < FABRIC_QUEUES; queue++)
+        if (gang->program->object->outputs[queue].color == color) gang->outputs[queue] = outbox;
 }
 
 Outlet find_outlet(const Gang *gang, int lane, int color) {

@@ -103,6 +103,20 @@ static void translate_sweeps(Translation *translation, const Step *step, const U
     x86_jump(code, IF_NOT_GREATER, landing(translation, step + step->length, LANDING_EXIT));
 }
 
+static void translate_transfer(Translation *translation, const Step *step, const Uop *uop) {
+    HostCode *code = &translation->code;
+    x86_move(code, in_register(RDI), in_memory(RSP, FRAME_CORE), 8);
+    x86_move(code, IN_CORE(slack), in_register(HOST_SLACK), 8);
+    x86_move(code, in_register(RSI), address_of(uop), 8);
+    x86_call(code, translation->transfer);
+    x86_test_bits(code, in_register(RAX), 1);
+    x86_jump(code, IF_ZERO, landing(translation, step, LANDING_EXIT));
+    x86_move(code, in_register(RDI), in_memory(RSP, FRAME_CORE), 8);
+    x86_move(code, in_register(HOST_SLACK), IN_CORE(slack), 8);
+    x86_add(code, in_register(HOST_SLACK), 0);
+    x86_jump(code, IF_NOT_GREATER, landing(translation, step + 1, LANDING_EXIT));
+}
+
 static void translate_step(Translation *translation, const Step *step, const Uop *uop) {
     if (step->selects || uop->kind == UOP_KINDS)
         translate_computation(translation, step, uop);
@@ -114,6 +128,8 @@ static void translate_step(Translation *translation, const Step *step, const Uop
         translate_jump(translation, step, uop);
     else if (step->loops)
         translate_sweeps(translation, step, uop);
+    else if (uop->inlines)
+        translate_transfer(translation, step, uop);
     else if (uop->kind != UOP_NOP)
         leave_at(translation, uop);
 }
@@ -178,7 +194,7 @@ static bool has_loop(const Uop *uops, uint32_t count) {
     return false;
 }
 
-void translate(Program *program) {
+void translate(Program *program, InlineTransfer *transfer) {
     Uop *uops = program->fast;
     uint32_t count = program->fast_count;
     if (program->simd == SIMD_NONE || !has_loop(uops, count)) return;
@@ -189,6 +205,7 @@ void translate(Program *program) {
     g_autofree uint8_t *landings = g_new0(uint8_t, count);
     Translation translation = {.code = x86_begin(),
                                .program = program,
+                               .transfer = transfer,
                                .uops = uops,
                                .steps = steps,
                                .landings = landings};

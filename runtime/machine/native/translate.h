@@ -7,7 +7,7 @@
 // Sets program->enter and the micro-operations' entries, where that is worth it and the system
 // allows it.
 #ifdef HAVE_TRANSLATOR
-void translate(Program *program);
+void translate(Program *program, InlineTransfer *transfer);
 #else
 #define translate(program) ((void)(program))
 #endif

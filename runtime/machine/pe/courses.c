@@ -156,6 +156,7 @@ typedef struct Timing {
 INLINE void send_batch(unsigned ramps, Course *course, Batch batch, Timing *timing,
                        uint32_t count) {
     const Channel *channel = batch.channel;
+    ledger_charge(course->gang, PRICE_BATCH, 0, 1);
     uint32_t room = batch.out.capacity - batch.out.count;
     bool held_up = !has_room(batch, timing->start, count, timing->period);
     if (G_LIKELY(timing->unhindered && !held_up)) {
@@ -238,6 +239,7 @@ INLINE Lanes move_as(unsigned ramps, Course *course, Lanes lanes, uint32_t count
             course->fewer = MIN(course->fewer, batch.in.count);
             continue;
         }
+        if (ramps & DOWN) ledger_charge(course->gang, PRICE_BATCH, 0, 1);
         calendars_prepare(course->gang, course->books & ramps);
         moved |= move_batch(ramps, course, batch, count);
     }

@@ -41,6 +41,7 @@ typedef void LaneOperation(const Pass *pass, const Uop *uop, WordPair *file, siz
 
 typedef enum Stop {
     STOP_UOP,      // at one that is the caller's to carry out
+    STOP_BLOCKED,  // at an inline transfer, which is to be tried again
     STOP_MET,      // at or past `meet`
     STOP_PAUSED,   // at the horizon; or, if ordered, at the limit
     STOP_NEAR_CAP, // in flow, which cannot stop exactly
@@ -56,6 +57,8 @@ typedef struct Run {
     const Uop *uop;
     const Uop *meet; // where other lanes of the task wait to be run with these
     bool ordered;
+    bool blocked;     // why an inline transfer was not made
+    uint32_t uops;    // that have yet to be charged to the ledger
     bool observed;    // the observer has seen the instruction at which it starts
     int64_t latest;   // that lane's time as the plane has it
     int64_t due;      // before that lane's time reaches this, no lane is due for a sample
@@ -109,6 +112,7 @@ struct Engine {
     void (*visit)(Gang *gang);
 
     uint32_t (*const *apply)(uint32_t a, uint32_t b, uint32_t c); // for each opcode; if single
+    InlineTransfer *transfer;                                     // likewise
     StripStep *step_strip;                                        // if wide
 };
 

@@ -14,7 +14,8 @@ void run_begin(Run *run) {
     run->core.slack = 0;
     run->due = run->gang->sample_dues ? 0 : INT64_MAX;
     run->busy = run->settled = 0;
-    run->may_count = run->counted = false;
+    run->uops = 0;
+    run->may_count = run->counted = run->blocked = false;
     pass_over(&run->pass, run->lanes);
 }
 
@@ -23,6 +24,9 @@ void run_flush(Run *run) {
     int32_t offset = run_offset(run);
     plane_add(gang_clocks(gang, run->slot), run->lanes, offset);
     run->latest += offset;
+    ledger_charge(gang, gang->program->enter ? PRICE_TRANSLATED_UOP : PRICE_INTERPRETED_UOP,
+                  run->lanes, run->uops);
+    run->uops = 0;
     if (VECTOR_LANES == 1 && G_UNLIKELY(run->counted)) settle_counters(run);
     if (run->busy) plane_add(gang->tallies + SPENT_COMPUTING * gang->width, run->lanes, run->busy);
     if (run->busy && gang->shard->journal) journal_run(run, run->lanes, run->busy, 0);
@@ -166,6 +170,7 @@ INLINE void copy_pair(const Run *run, const Uop *uop, WordPair *file, size_t wid
 INLINE bool compute(Run *run, WordPair *file) {
     if (G_UNLIKELY(!run->uop->simple) && divides_by_zero(run, file)) return false;
     const Uop *uop = run->uop, *meet = run->meet;
+    const Uop *first = uop;
     const size_t width = run->gang->width;
     do {
         if (uop->kind == UOP_KINDS) {
@@ -176,6 +181,7 @@ INLINE bool compute(Run *run, WordPair *file) {
             copy_pair(run, uop, file, width);
         }
     } while (++uop < meet && VECTOR_LANES > 1 && uop->simple);
+    run->uops += uop - first - 1;
     run->uop = uop;
     return true;
 }
@@ -195,6 +201,7 @@ static inline Lanes sums_alike(const Run *run, WordPair *file) {
 static bool access_apart(Run *run, WordPair *file, int words, bool stores) {
     Gang *gang = run->gang;
     uint16_t addresses[MOST_LANES];
+    ledger_charge(gang, PRICE_SCATTERED_ACCESS, 1, __builtin_popcountll(run->lanes));
     FOR_EACH_BIT (lane, run->lanes)
         if ((addresses[lane] = sum_of(run, file, lane)) + (uint32_t)words > gang->memory_words)
             return false;
@@ -267,10 +274,12 @@ static void reload_descriptor(Run *run) {
 }
 
 static inline void sweep(Gang *gang, Lanes lanes, WordPair *file, const Sweep *sweep) {
-    if (VECTOR_LANES == 1 && gang->width == 1)
-        sweep_run(sweep, gang->memory, file);
-    else
-        sweep_lanes(gang, lanes, file, sweep);
+    if (VECTOR_LANES == 1 && gang->width == 1) return sweep_run(sweep, gang->memory, file);
+    ledger_charge(gang, PRICE_SWEEP, lanes, 1);
+    ledger_charge(
+        gang, sweep->kernel == sweep->wide ? PRICE_WIDE_SWEEP_CYCLES : PRICE_SERIAL_SWEEP_CYCLES,
+        lanes, sweep->cycles / 8);
+    sweep_lanes(gang, lanes, file, sweep);
 }
 
 // Runs a vector instruction that lanes plan alike. Returns its cycles, or -1 if it is not plain.
@@ -350,6 +359,18 @@ static inline const Uop *run_translated(Run *run, WordPair *file) {
     return next;
 }
 
+static inline bool transfer_alone(Run *run, WordPair *file) {
+#if VECTOR_LANES == 1
+    if (run->blocked || !run->uop->inlines || run->gang->width > 1) return false;
+    run->core.file = file;
+    run->core.memory = run->gang->memory;
+    return transfer_inline(&run->core, run->uop);
+#else
+    (void)run, (void)file;
+    return false;
+#endif
+}
+
 Stop run_execute(Run *run) {
     Gang *gang = run->gang;
     WordPair *file = gang_file(gang, run->slot);
@@ -362,6 +383,7 @@ Stop run_execute(Run *run) {
         }
         const Uop *uop = run->uop;
         bool done = true;
+        run->uops++;
         if (G_LIKELY(uop->simple || uop->kind == UOP_KINDS)) {
             done = compute(run, file);
         } else if (uop_jumps(uop)) {
@@ -393,6 +415,9 @@ Stop run_execute(Run *run) {
                 sweep(gang, run->lanes, file, uop->sweep);
                 tally(run, uop->sweep->cycles);
                 run->core.slack -= uop->sweep->cycles;
+                break;
+            case UOP_TRANSFER:
+                if (!transfer_alone(run, file)) return run->blocked ? STOP_BLOCKED : STOP_UOP;
                 break;
             case UOP_STEP:
                 if (!step(run, &stop)) return stop;

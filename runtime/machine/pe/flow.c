@@ -130,6 +130,7 @@ static inline bool issue(Run *run, const Engine *engine) {
         run->core.threshold - run->core.slack + run->uop->acts + LONGEST_EXCHANGE <
             gang->shard->cap) {
         engine->flush(run);
+        ledger_charge(gang, PRICE_EXCHANGE, gang->all, 1);
         exchange_begin(gang, run->slot, run->uop);
         return false;
     }
@@ -188,7 +189,7 @@ static inline bool carry_out(Run *run, const Engine *engine) {
     return false;
 }
 
-// Returns the lanes that have paused.
+// Returns the lanes that have paused, or are blocked.
 static inline Lanes run_cohort(Run *run) {
     const Engine *engine = engine_of(run);
     engine->begin(run);
@@ -203,8 +204,15 @@ static inline Lanes run_cohort(Run *run) {
             leave_flow(run, run->lanes);
         else
             leave(run, run->lanes, TASK_RUNNABLE, 0);
-        return stop == STOP_PAUSED && flow_pauses(run->gang, run->latest) ? run->lanes : 0;
+        bool waits =
+            stop == STOP_PAUSED ? flow_pauses(run->gang, run->latest) : stop == STOP_BLOCKED;
+        return waits ? run->lanes : 0;
     }
+}
+
+static inline void note_progress(Gang *gang) {
+    gang->progressed = gang->shard->moved = true;
+    gang->moves++;
 }
 
 // The lowest address first, so that lanes which have parted meet again.
@@ -226,9 +234,11 @@ static inline void run_tasks(Gang *gang, Lanes *paused) {
         run.slot = lowest->slot;
         run.uop = lowest->uop;
         if (!(lowest->lanes &= ~run.lanes)) *lowest = gang->tasks[--gang->task_count];
+        Time before = gang_clocks(gang, run.slot)[first_lane(run.lanes)];
+        ledger_charge(gang, PRICE_RUN, 0, 1);
         Lanes pausing = run_cohort(&run);
         *paused |= pausing;
-        if (!pausing) gang->progressed = gang->shard->moved = true, gang->moves++;
+        if (!pausing || (run.blocked && run.latest != before)) note_progress(gang);
     }
 }
 
@@ -289,7 +299,8 @@ static inline bool release_tasks(Gang *gang) {
 
 static void visit(Gang *gang) {
     Lanes paused = 0;
-    gang->paused = false;
+    gang->paused = gang->short_of_room = false;
+    ledger_charge(gang, PRICE_VISIT, 0, 1);
     for (bool again = true; again;) {
         if (G_UNLIKELY(gang->roused)) hand_over(gang, gang->roused);
         gang->roused = 0;
@@ -297,8 +308,9 @@ static void visit(Gang *gang) {
         while (gang->exchange && exchange_end(gang));
         gang->wanted = false;
         if (gang->exchange) break;
-        bool moved = move_transfers(gang);
-        if (moved) gang->progressed = gang->shard->moved = true, gang->moves++;
+        ledger_charge(gang, PRICE_COHORT, 0, gang->task_count + gang->transfer_count);
+        bool moved = gang->transfer_count && move_transfers(gang);
+        if (moved) note_progress(gang);
         again = release_tasks(gang) || (moved && gang->indulged) || gang->wanted;
     }
     gang->indulged = 0;
@@ -312,7 +324,8 @@ const Engine ENGINE_NAME(engine) = {run_begin,
                                     move_course,
                                     visit,
 #if VECTOR_LANES == 1
-                                    .apply = lane_applications
+                                    .apply = lane_applications,
+                                    .transfer = transfer_inline
 #else
                                     .step_strip = ENGINE_NAME(step_strip)
 #endif

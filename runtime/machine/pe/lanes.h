@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/machine/pe/engine.h"
+#include "runtime/machine/state/ledger.h"
 #include "runtime/machine/state/planes.h"
 
 // The bits of a plane that hold a word.
@@ -57,6 +58,7 @@ static inline void tally_lanes(Gang *gang, uint32_t instruction, Lanes lanes, Sp
 #define start_transfers ENGINE_NAME(start_transfers)
 #define exchange_begin ENGINE_NAME(exchange_begin)
 #define exchange_end ENGINE_NAME(exchange_end)
+#define transfer_inline ENGINE_NAME(transfer_inline)
 #define move_transfers ENGINE_NAME(move_transfers)
 
 // lane_kernels.c
@@ -83,6 +85,9 @@ Lanes move_course(Course *course, Lanes lanes);
 // at the join. The second returns false if the gang has to go on waiting.
 void exchange_begin(Gang *gang, int slot, const Uop *first);
 bool exchange_end(Gang *gang);
+
+// inline_transfers.c, in an engine for one lane
+InlineTransfer transfer_inline;
 
 // transfers.c. The first moves what it can at once, and returns the lanes in which that is all. The
 // second returns whether anything moved.

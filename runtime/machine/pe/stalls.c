@@ -72,7 +72,9 @@ static Time task_due(const Gang *gang, const TaskCohort *cohort) {
     FOR_EACH_BIT (lane, lanes) due = MIN(due, task_resumes(gang, cohort, lane));
     const Decoded *next = &gang->program->code[cohort->uop->instruction];
     bool heeded = gang->program->heeded || gang->heeded;
-    uint64_t ahead = cohort->state == TASK_RUNNABLE && !heeded ? next->lookahead : 0;
+    // The horizon follows the safe time, and is not to leap.
+    uint64_t ahead =
+        cohort->state == TASK_RUNNABLE && !heeded ? MIN(next->lookahead, gang->shard->window) : 0;
     return due == NEVER ? NEVER : MIN(due + ahead, NEVER - 1);
 }
 

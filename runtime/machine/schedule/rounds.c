@@ -6,6 +6,7 @@
 #include "runtime/machine/pe/ordered.h"
 #include "runtime/machine/pe/turns.h"
 #include "runtime/machine/schedule/border.h"
+#include "runtime/machine/schedule/regrouping.h"
 #include "runtime/machine/schedule/steps.h"
 #include "runtime/machine/schedule/team.h"
 
@@ -22,7 +23,8 @@ enum { LONGEST_ROUND = 256, OFFER_PERIOD = 4, MAIL_PERIOD = 32 };
 static void hurry_laggards(Gang *gang) {
     for (uint32_t moves = gang->moves - 1; moves != gang->moves; gang->engine->visit(gang)) {
         moves = gang->moves;
-        gang->scattered = !gang->exchange && (gang->ordered || gang->task_count > 1 || laggards(gang));
+        gang->scattered =
+            !gang->exchange && (gang->ordered || gang->task_count > 1 || laggards(gang));
         if (!gang->scattered || !(gang->indulged = laggards(gang))) return;
     }
 }
@@ -122,7 +124,9 @@ static void adapt_window(Shard *shard) {
     shard->visits = shard->scalar_visits = 0;
 }
 
+// It stays if the leg is to end, so that little is left to catch up.
 static void move_horizon(Shard *shard) {
+    if (!shard->regroups && !shard->restless && (shard->restless = wants_regrouping(shard))) return;
     Time from = MAX(shard->horizon, shard->safe);
     if (shard->paused != NEVER) from = MAX(from, shard->paused);
     adapt_window(shard);
@@ -181,7 +185,7 @@ static void treat_stalled(Shard *shard, Remedy remedy, Time until) {
 typedef struct Report {
     Time next;    // nothing happens before this
     Time ordered; // the next act in order, if it is before the horizon
-    uint32_t quiet, unmoved, unpaused, uninterrupted, unstopped, sound;
+    uint32_t quiet, unmoved, unpaused, uninterrupted, unstopped, sound, content;
 } Report;
 
 // The least of these names one presumption that some shard has found false.
@@ -226,7 +230,8 @@ static Report report(Shard *shard, bool in_order, bool blocked) {
                       shard->paused == NEVER && (booked < shard->horizon || booked >= shard->cap),
                   .uninterrupted = !is_interrupted(shard),
                   .unstopped = !shard->stopped,
-                  .sound = soundness(shard)};
+                  .sound = soundness(shard),
+                  .content = !shard->restless};
     if (own.quiet || in_order) {
         renew_dues(shard);
         if (!in_order || own.ordered == NEVER || shard->first_due <= shard->safe)
@@ -243,8 +248,8 @@ static Time furthest_time(const Shard *shard) {
     for (guint i = 0; i < shard->gangs->len; i++) {
         Gang *gang = shard->gangs->pdata[i];
         gang_unfuse(gang);
-        for (size_t k = 0; k < (size_t)gang->program->slot_count * gang->width; k++)
-            furthest = MAX(furthest, gang->clocks[k]);
+        for (int slot = 0; slot < gang->program->slot_count; slot++)
+            FOR_EACH_BIT (lane, gang->all) furthest = MAX(furthest, gang_clocks(gang, slot)[lane]);
         FOR_EACH_BIT (lane, gang->ordered) {
             const Pe *pe = gang->extras[lane].pe;
             uint64_t delays = delays_to_come(pe);
@@ -328,6 +333,9 @@ static void run_open(Shard *shard) {
         in_order = all.ordered != NEVER && all.ordered <= all.next + SOON;
         if (!all.uninterrupted && !shard->interrupted) {
             shard->interrupted = true;
+            wind_down(shard);
+        } else if (!all.content && !shard->regroups) {
+            shard->regroups = true;
             wind_down(shard);
         } else if (all.next >= shard->cap) {
             if (all.quiet) break;

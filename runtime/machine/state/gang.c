@@ -151,7 +151,7 @@ static bool sweeps_at_length(const Program *program) {
 
 static void muster(Shard *shard, Recruits *recruits) {
     const Program *program = shard->machine->programs[recruits->kernel];
-    bool alone = recruits->size < LEAST_LANES || program->ordered ||
+    bool alone = recruits->size < LEAST_LANES || program->ordered || program->apart ||
                  (program->lives_on && recruits->messages) ||
                  (program->enter && sweeps_at_length(program));
     for (uint32_t i = 0, step = alone ? 1 : recruits->size; i < recruits->size; i += step)

@@ -83,8 +83,10 @@ struct Gang {
     uint8_t starved;     // the inlets that its exchange waits for
     Gang *next_called;
     bool paused, progressed, short_of_room;
-    bool scattered; // it has been indulged, and its lanes may not be level yet
-    uint32_t moves;
+    bool kindred;                      // some of its lanes send to others
+    bool scattered;                    // it has been indulged, and its lanes may not be level yet
+    uint32_t moves;                    // how often any lane has made progress
+    int64_t cost_together, cost_alone; // see state/ledger.h
 
     WordPair *places; // x in the low half, and y in the high
     WordPair *files;  // of each task
@@ -107,8 +109,9 @@ struct Gang {
     const Uop *exchange; // whose receives all lanes wait for, in no cohorts; or NULL
     uint32_t booked;     // the slots that have made bookings
 
-    Inlet *inlets[FABRIC_QUEUES];  // of the declared queues
-    Outbox *outboxes[COLOR_COUNT]; // made on first use
+    Inlet *inlets[FABRIC_QUEUES];   // of the declared queues
+    Outbox *outputs[FABRIC_QUEUES]; // those of their declared colors
+    Outbox *outboxes[COLOR_COUNT];  // made on first use
     Strand strands[];
 };
 
@@ -179,7 +182,7 @@ static inline Slots inlet_slots(const Inlet *inlet, int lane) {
 
 // Of the color that the plan's output queue is declared with; NULL if it has not been made.
 static inline Outbox *outbox_of(const Gang *gang, const Plan *plan) {
-    return gang->outboxes[gang->program->object->outputs[plan->output].color];
+    return gang->outputs[plan->output];
 }
 
 // Before a transfer that is no part of an exchange.

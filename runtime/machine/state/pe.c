@@ -301,8 +301,8 @@ void inlet_wake(Inlet *inlet, Lanes lanes, Time time) {
         return;
     }
     gang->roused |= lanes & inlet->dormant;
-    if ((awaited & lanes &&
-         (!(inlet->awaited & ~gang->ordered) || gang->task_count > 1 || inlet->chained || gang->scattered)) ||
+    if ((awaited & lanes && (!(inlet->awaited & ~gang->ordered) || gang->task_count > 1 ||
+                             inlet->chained || gang->scattered)) ||
         gang->roused)
         gang_call(gang);
     else if (gang->transfer_count)
@@ -321,10 +321,10 @@ void writers_wake(Shard *shard, const Channel *channel, Lanes nths, Time time) {
         if (ordered && channel->reader_bell.rings && gang->extras[first_lane(ordered)].pe->streams)
             time += RAMP_UP_CYCLES - CREDIT_CYCLES;
         wake_ordered(gang, ordered, time);
-        if (!(nths << channel->writer_lane & ~gang->ordered) || !gang->transfer_count) return;
+        if (!(nths << channel->writer_lane & ~gang->ordered)) return;
         if (gang->short_of_room)
             gang_call(gang);
-        else
+        else if (gang->transfer_count)
             actor_list(&shard->touched, writer);
     }
 }

@@ -1,6 +1,6 @@
 #include "runtime/machine/state/journal.h"
 
-enum { FIRST_WINDOW = 1024, CACHED_PES = 1536, CACHED_LANES = 24576 };
+enum { FIRST_WINDOW = 128, FIRST_LARGE_WINDOW = 1024, CACHED_PES = 1536, CACHED_LANES = 24576 };
 
 static void feed_free(gpointer feed) { g_array_unref(((Feed *)feed)->wavelets); }
 
@@ -61,6 +61,7 @@ void shard_init(Shard *shard, Machine *machine, int index, uint32_t top, uint32_
     }
     form_gangs(shard);
     shard->gangs_outgrow_cache = machine->outcome.programmed_pes > CACHED_LANES;
+    if (shard->gangs_outgrow_cache) shard->window = FIRST_LARGE_WINDOW;
     shard->pes_outgrow_cache = machine->outcome.programmed_pes > CACHED_PES;
     if (machine->slices) shard->journal = journal_new(shard);
     shard->last_called = &shard->called;

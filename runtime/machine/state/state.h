@@ -110,6 +110,8 @@ typedef struct Shard {
     bool moved;             // some lane in flow has, in this round
     bool stopped;           // by the observer
     uint8_t mistaken;       // the presumptions that have proved false
+    bool restless;          // it wants its PEs regrouped
+    bool regroups;          // some shard does, so the leg has been cut short
     bool interrupted, busy; // as the last run ended: in any shard
 
     int rounding; // the host thread's present mode
@@ -142,6 +144,7 @@ struct Machine {
     uint8_t presuming; // the run takes these for granted, and goes back if it was wrong
     bool scouting;     // it stops short of what its observer heeds: see run_debugged
     bool told;         // the observer has been, in this leg
+    int64_t next_trial, patience;  // see schedule/regrouping.c
     struct Checkpoint *checkpoint; // where it would go back to
     struct Totals *totals;         // the tallies of the legs that are over; or NULL
     struct Slices *slices;         // the same over time, if journals are kept

@@ -186,6 +186,41 @@ static void write_kernel(Crowd *crowd) {
     save_text("inside.w", crowd->code);
 }
 
+// Nothing but copies, as a superinstruction needs. Along an axis, the sends may be a step ahead.
+static void say_halo(Crowd *crowd, int count, int ways, bool sends, bool receives) {
+    SAY(crowd, "parallel {\n");
+    for (int way = 0; sends && way < ways; way++)
+        SAY(crowd, "  i in [0, %d) %s[] <- a[i + %d];\n", count, directions[way].socket, way);
+    for (int way = 0; receives && way < ways; way++)
+        SAY(crowd, "  i in [0, %d) edge%d[i] <- %s[];\n", count, way, directions[way].socket);
+    SAY(crowd, "}\ni in [0, %d) a[i] <- (a[i] + edge0[i] + edge1[i] + edge2[i]) * 0.25;\n", count);
+}
+
+// Many steps with one halo, which now and then something disturbs.
+static void write_lattice(Crowd *crowd) {
+    Mesh *mesh = crowd->mesh;
+    int count = pick(mesh, 1, one_in(mesh, 2) ? 2 : 9), ways = one_in(mesh, 4) ? 2 : DIRECTIONS;
+    bool ahead = count <= 4 && one_in(mesh, 4);
+    SAY(crowd, "%s", PROLOGUE);
+    if (ahead) say_halo(crowd, count, ways, true, false);
+    SAY(crowd, "step in [0, %d) {\n", pick(mesh, 30, 60));
+    say_halo(crowd, count, ways, true, true);
+    if (one_in(mesh, 2))
+        SAY(crowd, "if (draw() %% %d == 0) s[0] <- collatz(draw() & 15);\n", pick(mesh, 2, 200));
+    SAY(crowd, "stamps[0] <- stamps[0] * 3 + timer_read();\n");
+    for (int disturbances = pick(mesh, 0, 2); disturbances--;) {
+        SAY(crowd, "if (step %% %d == %d) {\n", pick(mesh, 12, 40), pick(mesh, 0, 11));
+        int kind = pick(mesh, 0, 2);
+        if (kind == 0) say_halo(crowd, pick(mesh, 1, 4), DIRECTIONS, true, true);
+        if (kind == 1 && !ahead) add_exchange(crowd);
+        if (kind == 2) add_work(crowd);
+        SAY(crowd, "}\n");
+    }
+    SAY(crowd, "}\n");
+    if (ahead) say_halo(crowd, count, ways, false, true);
+    save_text("inside.w", crowd->code);
+}
+
 static void write_rim(Crowd *crowd, GString *layout) {
     g_autoptr(GString) kernel = g_string_new("sp socket from, back;\nxp seen[n=1];\n");
     g_string_append(
@@ -205,9 +240,9 @@ static void write_rim(Crowd *crowd, GString *layout) {
 
 void write_crowd(Mesh *mesh) {
     g_autoptr(GString) code = g_string_new(NULL), layout = g_string_new(NULL);
-    Crowd crowd = {mesh, code, MIN(mesh->width, mesh->height) > 3 && one_in(mesh, 2),
+    Crowd crowd = {mesh, code, MIN(mesh->width, mesh->height) > 3 && !one_in(mesh, 3),
                    pick(mesh, 1, 8)};
-    write_kernel(&crowd);
+    (crowd.rim && one_in(mesh, 2) ? write_lattice : write_kernel)(&crowd);
     g_string_printf(
         layout,
         "include \"mesh.paint\"\n"
