@@ -2,8 +2,8 @@
 // branches predicated and short loops unrolled.
 #include "compiler/tungsten/loops/cost.h"
 
+#include "compiler/tungsten/front/opcodes.h"
 #include "compiler/tungsten/loops/analysis/dependence.h"
-#include "compiler/tungsten/lower/lower.h"
 #include "compiler/tungsten/opt/unroll.h"
 #include "compiler/tungsten/vector/vectorise.h"
 #include "lib/machine/numbers.h"

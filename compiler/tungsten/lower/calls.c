@@ -46,7 +46,8 @@ static void bind_place(Lowering *lowering, const Variable *parameter, Address ad
     bind_variable(lowering, parameter, binding);
 }
 
-static void expand(Lowering *lowering, CallFrame frame, const ArgumentValue *actuals) {
+// Gives the result if that is known to be a constant, and else NULL.
+static Value *expand(Lowering *lowering, CallFrame frame, const ArgumentValue *actuals) {
     const Function *function = frame.function;
     CallFrame outside = lowering->frame;
     Local *locals = lowering->locals;
@@ -65,8 +66,10 @@ static void expand(Lowering *lowering, CallFrame frame, const ArgumentValue *act
     // The loop optimiser gives functions new bodies, and leaves their calls as they are.
     lower_statements(lowering, lowering->module->program->functions[function->id]->body, NULL);
     continue_at(lowering, frame.exit);
+    Value *constant = lowering->frame.constant;
     lowering->frame = outside;
     lowering->locals = locals;
+    return constant;
 }
 
 static Storage *result_storage(Lowering *lowering, const Function *function, Routine *owner) {
@@ -193,7 +196,7 @@ static const char *inlining_remark(const Function *function, const FunctionFacts
                                       : "is inlined: its copies take little room";
 }
 
-Storage *lower_call(Lowering *lowering, const Expr *call) {
+Value *lower_call(Lowering *lowering, const Expr *call) {
     const Function *function = call->call.function;
     const FunctionFacts *facts = &lowering->functions[function->id];
     if (facts->depth > MAX_CALL_DEPTH)
@@ -215,14 +218,15 @@ Storage *lower_call(Lowering *lowering, const Expr *call) {
         ir_remark(lowering->module, site, "%s %s", function->name,
                   inlining_remark(function, facts));
     Storage *result;
+    Value *constant = NULL;
     if (facts->inlined) {
         result = result_storage(lowering, function, lowering->builder.routine);
         lowering->outer = site;
-        expand(lowering, (CallFrame){function, site, .result = result}, actuals);
+        constant = expand(lowering, (CallFrame){function, site, .result = result}, actuals);
         lowering->outer = outer;
     } else {
         result = call_subroutine(lowering, function, actuals);
     }
     lowering->builder.site = before;
-    return result;
+    return constant || !result ? constant : load_whole(lowering, result);
 }

@@ -39,6 +39,11 @@ const Channel *channel_here(Lowering *lowering, const Channel *channel) {
     return copy;
 }
 
+bool lacks_queue(const Channel *channel, bool sends) {
+    return channel->kind == CHANNEL_SOCKET &&
+           (sends ? channel->socket.output_queue : channel->socket.input_queue) == UNSET;
+}
+
 static Value *emit_on(Lowering *lowering, int op, const Channel *channel, Value *arg) {
     Value *value = ir_emit(&lowering->builder, op, WIDTH_NONE, arg, NULL, NULL);
     value->channel = channel_here(lowering, channel);
@@ -65,7 +70,7 @@ void lower_reset(Lowering *lowering, const Stmt *stmt) {
 }
 
 void lower_flip(Lowering *lowering, const Stmt *stmt) {
-    emit_on(lowering, IR_FLIP, stmt->channel, NULL);
+    if (!lacks_queue(stmt->channel, true)) emit_on(lowering, IR_FLIP, stmt->channel, NULL);
 }
 
 void lower_bind(Lowering *lowering, const Stmt *stmt) {
@@ -74,6 +79,7 @@ void lower_bind(Lowering *lowering, const Stmt *stmt) {
 }
 
 void lower_put(Lowering *lowering, const Stmt *stmt) {
+    if (lacks_queue(stmt->put.channel, true)) return;
     Site *site = lowering->builder.site;
     Value *value = lower_expr(lowering, stmt->put.value);
     lowering->builder.site = site;

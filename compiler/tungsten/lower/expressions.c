@@ -65,10 +65,14 @@ void lower_condition(Lowering *lowering, const Expr *condition, Block *yes, Bloc
         lower_condition(lowering, condition->operation.operands[0], both ? second : yes,
                         both ? no : second);
         lowering->builder.block = second;
-        lower_condition(lowering, condition->operation.operands[1], yes, no);
+        if (!is_ruled_out(lowering))
+            lower_condition(lowering, condition->operation.operands[1], yes, no);
     } else {
         Condition test = lower_test(lowering, condition);
-        ir_branch(&lowering->builder, test.predicate, test.negated, yes, no);
+        if (prunes(lowering) && ir_is_constant(test.predicate))
+            ir_jump(&lowering->builder, !!test.predicate->bits != test.negated ? yes : no);
+        else
+            ir_branch(&lowering->builder, test.predicate, test.negated, yes, no);
     }
 }
 
@@ -78,12 +82,16 @@ static Value *lower_choice(Lowering *lowering, const Expr *condition, const Expr
     Storage *chosen = temporary(lowering, "chosen", width_of(yes->type));
     Block *arms[] = {new_block(lowering), new_block(lowering)}, *join = new_block(lowering);
     lower_condition(lowering, condition, arms[0], arms[1]);
+    Value *value = NULL;
     for (int i = 0; i < 2; i++) {
         lowering->builder.block = arms[i];
-        store_whole(lowering, chosen, lower_expr(lowering, i ? no : yes));
+        if (!is_ruled_out(lowering)) {
+            value = lower_expr(lowering, i ? no : yes);
+            store_whole(lowering, chosen, value);
+        }
         continue_at(lowering, join);
     }
-    return load_whole(lowering, chosen);
+    return join->predecessor_count == 1 ? value : load_whole(lowering, chosen);
 }
 
 // In `i < n && a[i] > 0`, a read whose value cannot matter is no fault, so checked code skips it.
@@ -161,11 +169,12 @@ static Value *lower_kind(Lowering *lowering, const Expr *expr) {
     switch (expr->kind) {
     case EXPR_LOAD: return lower_load(lowering, expr);
     case EXPR_OPERATION: return lower_operation(lowering, expr);
-    case EXPR_CALL:
-        return emit_nan_check(lowering, expr, load_whole(lowering, lower_call(lowering, expr)));
+    case EXPR_CALL: return emit_nan_check(lowering, expr, lower_call(lowering, expr));
     case EXPR_ADDRESS: return address_value(lowering, lower_place(lowering, expr->place));
     case EXPR_SEQUENCE: return lower_sequence(lowering, expr);
     case EXPR_TAKE: {
+        if (lacks_queue(expr->channel, false))
+            return ir_constant(lowering->module, width_of(expr->type), 0);
         set_position(lowering, expr->span);
         Value *take = ir_emit(&lowering->builder, IR_TAKE, width_of(expr->type), NULL, NULL, NULL);
         take->channel = channel_here(lowering, expr->channel);
@@ -202,6 +211,7 @@ void lower_into(Lowering *lowering, Address to, const Expr *expr) {
         builder->site = site;
         ir_store(builder, to.memory, to.index, value);
     } else if (expr->kind == EXPR_DESCRIPTOR) {
+        if (lacks_queue(expr->channel, false)) return;
         Value *describe = ir_emit(builder, IR_DESCRIBE, WIDTH_NONE, to.index, NULL, NULL);
         describe->memory = to.memory;
         describe->channel = channel_here(lowering, expr->channel);

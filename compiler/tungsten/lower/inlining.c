@@ -16,7 +16,7 @@ typedef struct SizeSurvey {
     uint64_t size;
     int depth;         // of its deepest call
     int endless_loops; // around the statement
-    bool starts_background;
+    bool starts_background, sends;
 } SizeSurvey;
 
 static void survey_place(const Place *place, void *context) {
@@ -30,6 +30,7 @@ static void survey_call(SizeSurvey *survey, const Expr *call) {
     g_ptr_array_add(survey->callees, (void *)function);
     callee->is_called_endlessly |= survey->endless_loops > 0;
     survey->starts_background |= callee->starts_background;
+    survey->sends |= callee->sends;
     survey->depth = MAX(survey->depth, callee->depth);
     survey->size +=
         callee->inlined ? callee->size : (uint64_t)CALL_SIZE + function->parameter_count;
@@ -72,6 +73,7 @@ static bool survey_statement(const Stmt *stmt, void *context) {
     case STMT_RESET: survey->size++; break;
     default: break;
     }
+    survey->sends |= stmt->kind == STMT_PUT;
     bool endless = stmt->kind == STMT_FOREVER || (stmt->kind == STMT_LOOP && !stmt->loop.upper);
     Visitor visitor = surveyor(survey);
     uint64_t before = survey->size;
@@ -96,12 +98,20 @@ static void count_calls(Lowering *lowering, const GPtrArray *callees, uint64_t c
     }
 }
 
+// A collective, and the counts and truth values that steer it, mostly fold away with their constant
+// arguments. So copies of those take less room than one subroutine that serves every case.
+static bool is_large_formula(const Function *function, const SizeSurvey *survey) {
+    return function->has_result && function->result != SCALAR_XP && function->result != SCALAR_U1 &&
+           !survey->sends && survey->size > LARGE_FUNCTION;
+}
+
 // The standard modules say `inline` for speed alone, so it gives way where copies only take room:
-// for all functions if nothing is folded, and for large ones with a result if memory is short.
-static bool asks_to_be_inlined(const Module *module, const Function *function, uint64_t size) {
+// for all functions if nothing is folded, and for large formulas if memory is short.
+static bool asks_to_be_inlined(const Module *module, const Function *function,
+                               const SizeSurvey *survey) {
     if (!function->is_inline || !function->span.source->is_standard) return function->is_inline;
     bool is_tight = module->optimises_size || module->options->unoptimised;
-    return !module->options->debug && !(is_tight && function->has_result && size > LARGE_FUNCTION);
+    return !module->options->debug && !(is_tight && is_large_formula(function, survey));
 }
 
 void decide_inlining(Lowering *lowering) {
@@ -114,8 +124,9 @@ void decide_inlining(Lowering *lowering) {
         lowering->functions[i].size = MIN(survey.size, MAX_EXPANSION);
         lowering->functions[i].depth = survey.depth + 1;
         lowering->functions[i].starts_background = survey.starts_background;
+        lowering->functions[i].sends = survey.sends;
         lowering->functions[i].inlined =
-            asks_to_be_inlined(module, program->functions[i], survey.size) ||
+            asks_to_be_inlined(module, program->functions[i], &survey) ||
             survey.starts_background || survey.size <= SMALL_FUNCTION;
     }
     for (int i = 0; i < program->channel_count; i++) {

@@ -66,7 +66,7 @@ Block *new_block(Lowering *lowering) {
 }
 
 void continue_at(Lowering *lowering, Block *block) {
-    ir_jump(&lowering->builder, block);
+    if (!is_ruled_out(lowering)) ir_jump(&lowering->builder, block);
     lowering->builder.block = block;
 }
 

@@ -12,8 +12,4 @@ enum {
     MAX_LOWERING_DEPTH = 6 * MAX_NESTING, // of statements and expressions, through calls
 };
 
-// The instruction for an operation; OP_NOP if it keeps the bits as they are. A comparison may need
-// its operands turned or its result negated.
-Opcode operator_opcode(const Expr *expr);
-
 bool lower_program(Module *module);

@@ -20,6 +20,7 @@ typedef struct FunctionFacts {
     uint32_t fifos; // as a set: those that it declares, in arrays of its own
     bool inlined;
     bool starts_background;   // itself, or through its calls
+    bool sends;               // likewise
     bool is_called_endlessly; // some call of it is within an endless loop
     Cursors *cursors;         // of the thread that made the call which is being expanded
 } FunctionFacts;
@@ -45,7 +46,8 @@ typedef struct CallFrame {
     const Site *caller;
     Storage *result;
     Block *exit;
-    int returns; // that have been lowered
+    int returns;     // that have been lowered
+    Value *constant; // the result, if there is one return and it gives a constant
 } CallFrame;
 
 // What each thread has its own copy of.
@@ -90,6 +92,18 @@ static inline bool is_in_endless_loop(const Lowering *lowering) {
     const Function *function = lowering->frame.function;
     return lowering->endless_loops ||
            (function && lowering->functions[function->id].is_called_endlessly);
+}
+
+// A standard function serves many cases, and a call's constants rule most of them out. Those are
+// not lowered. The kernel's own code always is, so that every line has its remarks and its probes.
+static inline bool prunes(const Lowering *lowering) {
+    return lowering->frame.function && lowering->frame.function->span.source->is_standard;
+}
+
+static inline bool is_ruled_out(const Lowering *lowering) {
+    const Builder *builder = &lowering->builder;
+    return prunes(lowering) && !builder->block->predecessor_count &&
+           builder->block != ir_entry(builder->routine);
 }
 
 // inlining.c
@@ -149,14 +163,16 @@ void declare_channels(Lowering *lowering);
 Cursors *cursors_new(Lowering *lowering);
 // The channel itself, or the copy of it that is meant here.
 const Channel *channel_here(Lowering *lowering, const Channel *channel);
+// Whether it is a socket with no queue for that direction. The code that uses it so can never run.
+bool lacks_queue(const Channel *channel, bool sends);
 void lower_put(Lowering *lowering, const Stmt *stmt);
 void lower_flip(Lowering *lowering, const Stmt *stmt);
 void lower_reset(Lowering *lowering, const Stmt *stmt);
 void lower_bind(Lowering *lowering, const Stmt *stmt);
 
 // calls.c
-// Gives the storage that holds the result, or NULL.
-Storage *lower_call(Lowering *lowering, const Expr *call);
+// Gives the result, or NULL if there is none.
+Value *lower_call(Lowering *lowering, const Expr *call);
 
 // checks.c
 void emit_trap(Lowering *lowering, Condition condition, const char *message); // if it holds

@@ -7,6 +7,11 @@ static void jump_away(Lowering *lowering, Block *target) {
     lowering->builder.block = new_block(lowering);
 }
 
+static Value *constant_just_stored(const Lowering *lowering) {
+    const Value *store = lowering->builder.block->last;
+    return store->op == IR_STORE && ir_is_constant(store->args[1]) ? store->args[1] : NULL;
+}
+
 static void lower_assign(Lowering *lowering, const Stmt *stmt) {
     const Variable *variable = stmt->assign.place->variable;
     Address address = lower_place(lowering, stmt->assign.place);
@@ -20,7 +25,7 @@ static void lower_assign(Lowering *lowering, const Stmt *stmt) {
     state->is_final = is_plain_scalar(variable) && variable->type->words <= WIDTH_32 &&
                       lowering->variables[variable->id].assignments == 1 &&
                       is_initialiser(stmt, variable);
-    if (state->is_final && ir_is_constant(store->args[1])) state->constant = store->args[1];
+    if (state->is_final) state->constant = constant_just_stored(lowering);
     track_write(lowering, variable);
 }
 
@@ -173,9 +178,12 @@ static Block *return_target(Lowering *lowering) {
 }
 
 static void lower_return(Lowering *lowering, const Stmt *stmt) {
-    if (stmt->value)
+    if (stmt->value) {
         lower_into(lowering, (Address){{lowering->frame.result, 0}, ir_word(&lowering->builder, 0)},
                    stmt->value);
+        bool is_only = prunes(lowering) && !lowering->frame.returns;
+        lowering->frame.constant = is_only ? constant_just_stored(lowering) : NULL;
+    }
     lowering->frame.returns++;
     jump_away(lowering, return_target(lowering));
 }
@@ -261,7 +269,8 @@ void lower_statements(Lowering *lowering, const Stmt *first, const Stmt *end) {
     GPtrArray *living = lowering->living;
     guint older = living->len;
     Local *locals = lowering->locals;
-    for (const Stmt *stmt = first; stmt != end && enter_node(lowering, stmt->span);
+    for (const Stmt *stmt = first;
+         stmt != end && !is_ruled_out(lowering) && enter_node(lowering, stmt->span);
          stmt = stmt->next) {
         open_statement(lowering, stmt->span);
         lower_statement(lowering, stmt);

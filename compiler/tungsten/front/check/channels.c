@@ -233,6 +233,36 @@ static bool needs_queue(const CheckedChannel *socket, Direction direction) {
            (socket->used[direction] || (socket->setting && !socket->allows[!direction]));
 }
 
+static bool is_short_of_queues(const Checker *checker, Direction direction) {
+    int needed = 0;
+    EACH (CheckedChannel, socket, checker->channels) needed += needs_queue(socket, direction);
+    return needed > FABRIC_QUEUES;
+}
+
+static bool is_standard(const CheckedChannel *socket) {
+    return socket->channel.span.source->is_standard;
+}
+
+// A socket whose every use is ruled out by constants needs no queue. The kernel's own keep theirs
+// while there are enough, so that their numbers can be told from its text.
+static void spare_idle_sockets(Checker *checker) {
+    bool is_short = false, uses_modules = false;
+    for (int direction = 0; direction < DIRECTIONS; direction++) {
+        EACH (CheckedChannel, socket, checker->channels)
+            uses_modules |= is_standard(socket) && socket->used[direction];
+        is_short |= is_short_of_queues(checker, direction);
+    }
+    if (!(is_short || uses_modules) || checker->diagnostics->errors || !find_live_sockets(checker))
+        return;
+    for (int direction = 0; direction < DIRECTIONS; direction++) {
+        EACH (CheckedChannel, socket, checker->channels)
+            if (is_standard(socket)) socket->used[direction] = socket->live[direction];
+        if (!is_short_of_queues(checker, direction)) continue;
+        EACH (CheckedChannel, socket, checker->channels)
+            socket->used[direction] = socket->live[direction];
+    }
+}
+
 static int *queue_of(CheckedChannel *socket, Direction direction) {
     return direction == DIRECTION_IN ? &socket->channel.socket.input_queue
                                      : &socket->channel.socket.output_queue;
@@ -269,6 +299,7 @@ static void allocate_direction(Checker *checker, Direction direction) {
 void allocate_queues(Checker *checker) {
     mark_used_sockets(checker->top_level);
     EACH (Instance, instance, checker->instances) mark_used_sockets(instance);
+    spare_idle_sockets(checker);
     int fifos = 0;
     EACH (CheckedChannel, checked, checker->channels) {
         Channel *channel = &checked->channel;

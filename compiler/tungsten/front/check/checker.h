@@ -95,7 +95,9 @@ typedef struct CheckedFunction {
 typedef struct CheckedChannel {
     Channel channel;
     const Setting *setting; // a socket's color
-    bool allows[DIRECTIONS], used[DIRECTIONS];
+    bool allows[DIRECTIONS];
+    bool used[DIRECTIONS];  // by the text of a function that is reached
+    bool live[DIRECTIONS];  // by a statement that constants do not rule out
     int pinned[DIRECTIONS]; // a queue, or UNSET
 } CheckedChannel;
 
@@ -342,6 +344,10 @@ bool names_channel(const Node *node);
 const Channel *use_channel(Checker *checker, const Node *name, Direction direction);
 // Gives each socket its color and queues, and each FIFO its number.
 void allocate_queues(Checker *checker);
+
+// live_sockets.c
+// Sets each socket's `live`. False if the kernel is too large for that.
+bool find_live_sockets(Checker *checker);
 
 // iterators.c
 void check_iterator(Checker *checker, Node *node);

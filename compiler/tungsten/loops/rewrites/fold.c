@@ -1,7 +1,7 @@
 // Simplifies one operation by what its scope knows. Float arithmetic is left to the IR's folder,
 // which knows the rounding mode.
+#include "compiler/tungsten/front/opcodes.h"
 #include "compiler/tungsten/loops/rewrites/rewrites.h"
-#include "compiler/tungsten/lower/lower.h"
 
 #include <math.h>
 
@@ -12,18 +12,13 @@ static const Expr *make_truth(Tuner *tuner, bool truth) {
 }
 
 static const Expr *fold_constants(Tuner *tuner, const Expr *expr) {
-    Operator op = expr->operation.op;
     uint32_t sources[3] = {0}, result;
-    for (int i = 0; i < operator_arity(op); i++) {
-        if (!is_constant(operand(expr, i)) || scalar_info[operand(expr, i)->type].is_float)
-            return NULL;
+    for (int i = 0; i < operator_arity(expr->operation.op); i++) {
+        if (!is_constant(operand(expr, i))) return NULL;
         sources[i] = operand(expr, i)->bits;
     }
-    if (scalar_info[expr->type].is_float || operator_compares(op)) return NULL;
-    if (op == OPERATOR_NOT && expr->type == SCALAR_U1) return make_truth(tuner, !sources[0]);
-    Opcode opcode = operator_opcode(expr);
-    if (opcode == OP_NOP) return make_constant(tuner, expr->type, sources[0]);
-    return isa_evaluate(opcode, sources, &result) ? make_constant(tuner, expr->type, result) : NULL;
+    if (!evaluate_operation(expr, sources, &result)) return NULL;
+    return make_constant(tuner, expr->type, result);
 }
 
 static const Expr *fold_logic(const Expr *expr) {
