@@ -119,6 +119,22 @@ static bool fold_source(const AsmInstruction *move, AsmInstruction *reader) {
     return loads || receives;
 }
 
+// A mapped register is read when its load would have been, if the very next instruction takes it
+// and has no other source that could stall it.
+static bool fold_mapped_source(const AsmInstruction *load, AsmInstruction *next) {
+    if (!load->is_volatile || !asm_is_move(load) || load->operands[1].kind != OPERAND_MEMORY ||
+        !only_computes(next) || next->guard)
+        return false;
+    int position = position_reading(next, load->operands[0].number);
+    for (int i = 1; i < OPERAND_COUNT; i++)
+        if (i != position && next->operands[i].kind != OPERAND_NONE &&
+            next->operands[i].kind != OPERAND_IMMEDIATE)
+            return false;
+    next->operands[position] = load->operands[1];
+    next->is_volatile = true;
+    return true;
+}
+
 // `move` is a store or a send, which takes over the operation that makes its value.
 static bool fold_destination(const AsmInstruction *producer, AsmInstruction *move) {
     const AsmOperand *data = &move->operands[1];
@@ -225,7 +241,10 @@ static void fold_sources(Combiner *combiner) {
     AsmInstruction **code = combiner->code;
     for (int i = combiner->length - 1; i >= 0; i--) { // so that no take has to pass a later one
         int reader = find_reader(combiner, i);
-        if (reader != UNSET && fold_source(code[i], code[reader])) code[i] = NULL;
+        if (reader == UNSET) continue;
+        if (fold_source(code[i], code[reader]) ||
+            (reader == i + 1 && fold_mapped_source(code[i], code[reader])))
+            code[i] = NULL;
     }
 }
 

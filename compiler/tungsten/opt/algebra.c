@@ -26,6 +26,12 @@ static Value *simplify_difference(Builder *builder, Value *a, Value *b) {
     return NULL;
 }
 
+// j - x == k is x == j - k.
+static Value *solve_equality(Builder *builder, Value *a, Value *b) {
+    if (a->op != OP_SUB16 || !ir_is_constant(ir_arg(a, 0)) || !ir_is_constant(b)) return NULL;
+    return ir_binary(builder, OP_EQ16, ir_arg(a, 1), ir_binary(builder, OP_SUB16, ir_arg(a, 0), b));
+}
+
 // (x op j) op k is x op (j op k).
 static Value *gather_constants(Builder *builder, Opcode opcode, Value *a, Value *b) {
     if (a->op != opcode || !ir_is_constant(b) || !ir_is_constant(ir_arg(a, 1))) return NULL;
@@ -247,7 +253,8 @@ Value *simplify_algebra(Builder *builder, const Value *value, const Conditions *
     if (folded) return folded;
     if (value->width == WIDTH_PREDICATE) {
         int result = decide_comparison(value->op, a, b, conditions);
-        return result == UNSET ? NULL : ir_like(builder, value, result);
+        if (result != UNSET) return ir_like(builder, value, result);
+        return value->op == OP_EQ16 ? solve_equality(builder, a, b) : NULL;
     }
     switch (value->op) {
     case OP_NEG16:
