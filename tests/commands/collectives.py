@@ -196,6 +196,25 @@ class Collectives(CommandTest):
                 session["pe.counts"] = counts * width
                 self.assertEqual(session.run().messages, "")
 
+    def test_every_way_of_cutting_a_long_vector(self):
+        self.write({"bench.paint": LAYOUT, "k.w": """import mesh_s32;
+            xp counts[10]; s32 v[3000];
+            s32 const PES = MESH_WIDTH * MESH_HEIGHT;
+            s32 rank = mesh_rank(MESH_ALL);
+            n in [0, 10) turn in [0, 2) {
+                xp count = counts[n];
+                s32 root = turn * (PES * n / 10);
+                i in [0, count) v[i] <- rank * (rank + (s32)i);
+                mesh_reduce_s32(MESH_ALL, MESH_SUM, root, count, v);
+                s32 const SUM = (PES - 1) * PES / 2, SQUARES = SUM * (2 * PES - 1) / 3;
+                if (rank == root) i in [0, count) assert(v[i] == SQUARES + (s32)i * SUM);
+            }"""})
+        counts = np.geomspace(49, 3000, 10).astype(int).tolist()
+        for width, height in ((2, 2), (7, 3), (4, 9), (12, 12), (2, 41), (1, 90)):
+            with scheelite.Session("bench.paint", W=width, H=height, LEFT=1, TOP=2) as session:
+                session["pe.counts"] = counts * (width * height)
+                self.assertEqual(session.run().messages, "")
+
     def test_nobody_leaves_a_barrier_before_all_have_come(self):
         self.write({"bench.paint": LAYOUT, "k.w": """import mesh; import timer;
             xp delay[1]; u32 came[1], left[1];

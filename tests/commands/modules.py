@@ -66,6 +66,48 @@ class Costs(CommandTest):
                     "union(tile()", "union(" + "paint(tile() color() [C>C]) " * extra)})
                 self.command("paint", "source=bench.paint", "image=image", status=status)
 
+    def input_queues(self, kernel, *flags):
+        self.write({"k.w": kernel, "bench.paint": layout("mesh_code", size="5 4")})
+        with scheelite.Session("bench.paint", flags=flags) as session:
+            self.assertEqual(session.run().messages, "")
+            return " ".join(re.findall(r"iqueue mesh_(\w+)", session.listing))
+
+    def test_a_call_takes_only_the_queues_that_it_can_use_in_any_build(self):
+        for call, queues in (("mesh_broadcast(MESH_ALL, 0, 9, v)", "all"), ("mesh_broadcast(MESH_ROW, 1, 9, v)", "bus"),
+                             ("mesh_reduce(MESH_ROW, MESH_MIN, 0, 99, v)", "west"), ("all_reduce(n[0], v)", "west north all"),
+                             ("xp root = 0; mesh_reduce(MESH_COLUMN, MESH_SUM, root, 99, v)", "north"),
+                             ("xp root = 0; root = n[0]; mesh_broadcast(MESH_ALL, root, 9, v)", "all bus"),
+                             ("mesh_barrier(MESH_ALL)", "east west south north middle"),
+                             ("mesh_halo(MESH_ALL, 1, 2, 2, u)", "east west south north")):
+            for flags in ((), ("opt=0",), ("debug", "check")):
+                self.assertEqual(self.input_queues(f"import mesh; sp v[99], u[4][4]; xp n[1] = {{3}}; {call};", *flags), queues)
+
+    def test_the_other_queues_are_the_kernels(self):
+        own = [f"s{k}" for k in range(5)]
+        self.write({"k.w": f"import mesh; sp socket {', '.join(own)} [[iq=7]]; sp v[1] = {{1.0}};"
+                           + "".join(f"{s}[] <- v[0]; v[0] <- {s}[] + 1.0;" for s in own) + "all_reduce(1, v);",
+                    "bench.paint": f"""include "library.paint"  let [{' '.join(own)}] = color()
+                        let r = mesh_code(0 0 2 2 'k [{' '.join(f'{s}:{s}' for s in own)}])
+                        union(r {' '.join(f'paint(rect(0 0 2 2) {s} [C>C])' for s in own)})"""})
+        self.command("tungsten", "run", "bench.paint", "--print", "v", says="v = 24 24 24 24")
+
+    def test_a_kernels_own_idle_socket_gives_way_only_when_queues_are_short(self):
+        for count, first_queue in ((8, "OQ0"), (9, None)):
+            names = [f"s{k}" for k in range(count)]
+            self.write({"k.w": f"xp socket {', '.join(names)}; function send(xp to) {{"
+                               + "".join(f"if (to == {k}) s{k}[] <- 1;" for k in range(count)) + "} send(1); send(3);"})
+            listing = self.command("carbide", "source=k.w", *(f"set={name}={k}" for k, name in enumerate(names))).stdout
+            queues = dict(re.findall(r"oqueue (\w+) register\((\w+)", listing))
+            self.assertEqual((queues.get("s0"), queues["s3"]), (first_queue, "OQ3" if first_queue else "OQ1"))
+
+    def test_collectives_stay_vectors_in_number_and_in_a_memory_that_is_nearly_full(self):
+        calls = "mesh_reduce(MESH_ROW, MESH_SUM, 0, 16, v); v[0] = tanh(mesh_combine(MESH_ALL, MESH_MAX, v[1]));\n" * 40
+        self.write({"k.w": "import math; import mesh; sp v[16], rest[7500];\n" + calls,
+                    "bench.paint": layout("mesh_code", size="50 2")})
+        with scheelite.Session("bench.paint") as session:
+            self.assertIn("call", session.listing)
+            self.assertLess(session.run().cycles, 40 * 700)
+
     def test_many_calls_fit_in_a_memory_that_is_nearly_full(self):
         self.write({"k.w": "import math;\nsp v[1], rest[11200];\n" + "v[0] = tanh(v[0] + 1.0);\n" * 60})
         done = self.command("tungsten", "run", "k.w", "--print", "v", says="v = 0.961")
