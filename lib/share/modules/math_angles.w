@@ -3,15 +3,14 @@
 import math_bits;
 
 // sin(r + tail) and cos(r + tail), for an r within π/4 of zero and a tail below its last place.
-inline function math_near_sine(sp r, sp tail) -> sp {
-    sp z = r * r;
+// z is the square of r.
+inline function math_near_sine(sp r, sp z, sp tail) -> sp {
     sp p = math_step(0.0083320979, z, -0.000195060231);
     p = math_step(-0.166666538, z, p);
     return r + math_step(tail, r * z, p);
 }
 
-inline function math_near_cosine(sp r, sp tail) -> sp {
-    sp z = r * r;
+inline function math_near_cosine(sp r, sp z, sp tail) -> sp {
     sp p = math_step(-0.00138871302, z, 2.44120802e-5);
     p = math_step(0.0416666418, z, p);
     p = math_step(-0.5, z, p);
@@ -26,11 +25,12 @@ inline function math_turn(sp sine, sp cosine, xp quarters) -> sp {
 
 // sin(r + tail + quarters * π/2), for those same r and tail.
 inline function math_sine_of_parts(sp r, sp tail, xp quarters) -> sp {
+    sp z = r * r;
     if (math_may_branch) {
-        sp size = quarters & 1 ? math_near_cosine(r, tail) : math_near_sine(r, tail);
+        sp size = quarters & 1 ? math_near_cosine(r, z, tail) : math_near_sine(r, z, tail);
         return quarters & 2 ? -size : size;
     }
-    return math_turn(math_near_sine(r, tail), math_near_cosine(r, tail), quarters);
+    return math_turn(math_near_sine(r, z, tail), math_near_cosine(r, z, tail), quarters);
 }
 
 // Each of the next two gives sin(x + quarters * π/2), for an x on its side of this and not negative.
@@ -43,7 +43,7 @@ inline function math_moderate_sine(sp x, xp quarters) -> sp {
     x <+- k * -1.57079637;
     sp middle = k * 4.37113883e-8;
     sp r = x + middle;
-    sp tail = ((x - r) + middle) - math_step(middle, -k, 4.37113883e-8);
+    sp tail = math_step(x - r, k, 4.37113883e-8); // the difference is exact
     return math_sine_of_parts(r, math_step(tail, k, 1.71512451e-15), quarters + (xp)bitcast(u32, rounded));
 }
 
