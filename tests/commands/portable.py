@@ -25,7 +25,7 @@ class Portable(CommandTest):
                 arrays = [f"{formal.split()[0]}_{formal.count('[')}" for formal in formals.split(",") if formal]
                 source += f"{name}({', '.join(each.replace('_0', '_0[0]') for each in arrays)});\n"
             settings = ["MESH_WIDTH=4", "MESH_HEIGHT=4"] * module.stem.startswith(("mesh", "message", "library"))
-            if module.stem.startswith(("mesh", "library")) and module.stem != "mesh_place":
+            if module.stem.startswith(("mesh", "library")) and module.stem not in ("mesh_place", "mesh_plans"):
                 settings += [f"mesh_{lane}={color}" for color, lane in enumerate("east west south north all middle bus".split())]
             if module.stem in ("message", "library_keys"):
                 settings.append("message_port=7")

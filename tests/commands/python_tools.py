@@ -49,7 +49,7 @@ class WithSessions(CommandTest):
 
 class Recordings(WithSessions):
     def test_a_frame_of_a_period_is_what_a_stopped_run_holds(self):
-        for params, every in (({"W": 9, "H": 8}, 23), ({"W": 2, "H": 1, "N": 40}, 397), ({"W": 1, "H": 1, "N": 2}, 7)):
+        for params, every in (({"W": 9, "H": 8}, 23), ({"W": 2, "H": 1, "N": 40}, 397), ({"W": 1, "H": 1, "N": 2}, 5)):
             recorded, stopped = self.heat(**params), self.heat(**params)
             frames = recorded.record("pe.u", every=every)
             outcome = recorded.run()

@@ -28,9 +28,6 @@ inline function mesh_middle_of(xp axis) -> xp { return mesh_length(axis) / 2; }
 // PE sends a token, which only position 0 takes, so its return says that the circuit is over.
 socket mesh_bus [[iq=7]];
 
-// Stands for the bus where a lane is asked for.
-xp const MESH_BUS = 4;
-
 // A rule has one input port, and a set of outputs.
 inline function mesh_rule(xp input, xp outputs) -> u16 { return (u16)(input << 5 | outputs); }
 
