@@ -15,7 +15,7 @@ scheelite = load_module()
 DTYPES = {"sp": "f4", "hp": "f2", "xp": "i2", "u16": "u2", "s32": "i4", "u32": "u4"}
 OPS = {"MESH_SUM": np.add, "MESH_MIN": np.minimum, "MESH_MAX": np.maximum}
 SCOPES = ("MESH_ROW", "MESH_COLUMN", "MESH_ALL")
-SHAPES = ((1, 1), (1, 4), (5, 1), (2, 2), (3, 3), (4, 3), (2, 6), (5, 5), (17, 2), (3, 20), (37, 1), (70, 1), (2, 64))
+SHAPES = ((1, 1), (1, 4), (5, 1), (2, 2), (3, 3), (7, 3), (2, 6), (5, 5), (17, 2), (3, 20), (37, 1), (70, 1), (2, 64))
 LAYOUT = """include "library.paint"
 union(tile() name(mesh_code(LEFT TOP W H 'k []) 'pe))
 """
@@ -65,7 +65,7 @@ class Call:
         self.wanted[name] = slice(None), values[:, root, None]
 
     def reduce(self):
-        self.count = self.draw.choice((self.count, self.count, 160))
+        self.count = self.draw.choice((self.count, self.count, 160, 450))
         (name, values), root = self.array(self.count), self.root()
         self.call("reduce", self.scope, self.op, root, self.count, name)
         self.wanted[name] = root, OPS[self.op].reduce(values, 1)
@@ -226,10 +226,14 @@ class Collectives(CommandTest):
                 session.run()
                 self.assertGreater(session["pe.left"].min(), session["pe.came"].max())
 
-    def test_a_root_outside_the_scope_is_a_fault(self):
-        self.write({"bench.paint": LAYOUT, "k.w": "import mesh;\nsp v[1];\nmesh_broadcast(MESH_ROW, 3, 1, v);\n"})
-        self.command("tungsten", "run", "bench.paint", *"--set W=3 --set H=2 --set LEFT=0 --set TOP=0".split(),
-                     status=5, says="k.w:3: in mesh_broadcast, assert(root_is_in_scope)")
+    def test_an_argument_that_cannot_be_right_is_a_fault(self):
+        for call, claim in (("broadcast(MESH_ROW, 3, 1, v)", "root_is_in_scope"), ("broadcast(0, 0, 1, v)", "scope_is"),
+                            ("all_reduce(MESH_MAX, MESH_ROW, 1, v)", "scope_is"), ("scan(MESH_ALL, MESH_ROW, 1, v)", "op_is"),
+                            ("reduce(MESH_ALL, 0, MESH_SUM, 1, v)", "op_is"), ("all_to_all(4, 1, v, v)", "scope_is"),
+                            ("halo(4, 1, 1, 1, u)", "scope_is"), ("transpose(MESH_ALL, 1, u, u)", "mesh_is_square")):
+            self.write({"bench.paint": LAYOUT, "k.w": f"import mesh;\nsp v[6], u[3][3];\nmesh_{call};\n"})
+            self.command("tungsten", "run", "bench.paint", *"--set W=3 --set H=2 --set LEFT=0 --set TOP=0".split(),
+                         status=5, says=f"k.w:3: in mesh_{call.split('(')[0]}, assert({claim}")
 
 
 if __name__ == "__main__":

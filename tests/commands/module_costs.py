@@ -58,7 +58,7 @@ EVERY_SHAPE = ((16, 1), (64, 1), (512, 1), (8, 8), (32, 32))
 SMALL = ((16, 1), (8, 8))
 TABLES = {VECTORS: (
     ("broadcast", "mesh_broadcast(MESH_ALL, 0, N, a)", one_vector, EVERY_SHAPE),
-    ("broadcast, from the last PE", "mesh_broadcast(MESH_ALL, PES - 1, N, a)", one_vector, ((64, 1), (32, 32))),
+    ("broadcast, from the last PE", "mesh_broadcast(MESH_ALL, PES - 1, N, a)", one_vector, EVERY_SHAPE),
     ("reduce", "mesh_reduce(MESH_ALL, MESH_SUM, 0, N, a)", one_vector, EVERY_SHAPE),
     ("reduce, against the best tree", "mesh_reduce(MESH_ALL, MESH_SUM, 0, N, a)", by_one_tree, EVERY_SHAPE),
     ("reduce, to the middle", "mesh_reduce(MESH_ALL, MESH_SUM, MIDDLE, N, a)", one_vector, ((64, 1), (32, 32))),
@@ -109,8 +109,8 @@ class Costs(CommandTest):
                     self.assertGreaterEqual(took, one_vector(width, height, count) if bound is by_one_tree else least, name)
                     if name == "reduce":
                         self.assertEqual(took > 1.5 * least, (width, height, count) in SLOW_REDUCES, (width, height, count))
-                    if name.startswith("broadcast") and least >= 100:
-                        self.assertLessEqual(took, 1.5 * least, name)
+                    if name.startswith("broadcast"):
+                        self.assertLessEqual(took, least + 25, name)
                     cells.append(f"{took} / {least} = {took / least:.2f}")
                 yield f"| {name} | {width} × {height} | " + " | ".join(cells) + " |\n"
 

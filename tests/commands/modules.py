@@ -127,6 +127,10 @@ class Costs(CommandTest):
         with scheelite.Session("bench.paint") as session:
             self.assertNotRegex(session.listing, "routing|flip|0x7c80")
 
+    def test_a_halo_on_fixed_routes_can_be_written_as_c(self):
+        self.write({"k.w": "import mesh; sp u[8][8]; mesh_halo(MESH_ALL, 2, 4, 4, u);"})
+        self.command("carbide", "source=k.w", "emit=c", "set=MESH_WIDTH=3", "set=MESH_HEIGHT=2", says="k_send_wavelet")
+
     def test_collectives_with_constant_arguments_need_no_task_and_no_scalar_loop(self):
         for call in ("halo_exchange(6, 6, u)", "mesh_halo(MESH_ALL, 2, 4, 4, u)", "mesh_scan(MESH_ALL, MESH_SUM, 30, v)",
                      "mesh_all_reduce(MESH_ALL, MESH_MAX, 30, v)", "mesh_all_gather(MESH_ROW, 9, v, w)",

@@ -3,7 +3,8 @@
 import assert;
 import mesh_place;
 
-xp const MESH_SUM = 0, MESH_MIN = 1, MESH_MAX = 2;
+// None is also a scope, so that a call which has the two the wrong way round is a fault.
+xp const MESH_SUM = 4, MESH_MIN = 5, MESH_MAX = 6;
 
 // A router's ports, as its registers number them. East is +x, and south is +y.
 xp const MESH_WEST = 0, MESH_EAST = 1, MESH_SOUTH = 2, MESH_NORTH = 3, MESH_HERE = 4;
@@ -101,7 +102,18 @@ inline function mesh_end_turn() {
 // Every PE of a circuit ends with this.
 inline function mesh_await_close() { u32 token = (u32)mesh_bus[]; }
 
+inline function mesh_check_scope(xp scope) {
+    u1 scope_is_row_column_or_all = scope >= MESH_ROW && scope <= MESH_ALL;
+    assert(scope_is_row_column_or_all);
+}
+
+inline function mesh_check_op(xp op) {
+    u1 op_is_sum_min_or_max = op >= MESH_SUM && op <= MESH_MAX;
+    assert(op_is_sum_min_or_max);
+}
+
 inline function mesh_check_root(xp scope, s32 root) {
+    mesh_check_scope(scope);
     u1 root_is_in_scope = (u32)root < (u32)mesh_size(scope);
     assert(root_is_in_scope);
 }
@@ -112,28 +124,39 @@ inline function mesh_neighbours(xp axis, xp position) -> xp {
     return (position > 0 ? behind : 0) | (position < mesh_length(axis) - 1 ? ahead : 0);
 }
 
-// The port along an axis that leads to `root`, or `otherwise` at the root's own position.
-inline function mesh_towards(xp axis, xp position, xp root, xp otherwise) -> xp {
-    xp side = root > 0 && position < root ? mesh_forwards(axis) : mesh_backwards(axis);
-    return position == root ? otherwise : side;
+// The rule of a PE that is not the root of a broadcast along an axis. It keeps each value, and hands
+// it on to the next PE if there is one.
+inline function mesh_hearing(xp axis, xp position, xp root) -> u16 {
+    xp last = mesh_length(axis) - 1, forwards = mesh_forwards(axis), backwards = mesh_backwards(axis);
+    u16 at_start = mesh_receiving(backwards), before = at_start | mesh_passing(backwards);
+    u16 at_end = mesh_receiving(forwards), after = at_end | mesh_passing(forwards);
+    u16 if_before = position == 0 ? at_start : before, if_after = position == last ? at_end : after;
+    xp limit = root == last ? 32767 : root; // so that a constant root at the end needs no test
+    return position <= limit ? if_before : if_after;
 }
 
-// Opens a circuit from the root to all its scope: along its row, and from there along each
-// column. Says whether this PE is the root.
+inline function mesh_line_rule(xp axis, xp root) -> u16 {
+    xp position = mesh_position(axis);
+    u16 telling = mesh_rule(MESH_HERE, mesh_neighbours(axis, root));
+    u16 hearing = mesh_hearing(axis, position, root);
+    return position == root ? telling : hearing;
+}
+
+// Along the root's row, and from there along each column.
+inline function mesh_broadcast_rule(xp scope, s32 root) -> u16 {
+    if (scope != MESH_ALL) return mesh_line_rule(scope, (xp)root);
+    xp y = mesh_y(), root_y = mesh_y_of(root);
+    u16 in_row = mesh_line_rule(MESH_ROW, mesh_x_of(root)) | mesh_neighbours(MESH_COLUMN, root_y);
+    u16 elsewhere = mesh_hearing(MESH_COLUMN, y, root_y);
+    return y == root_y ? in_row : elsewhere;
+}
+
+// Opens a circuit from the root to all its scope. Says whether this PE is the root.
 inline function mesh_open_broadcast(xp scope, s32 root) -> u1 {
     mesh_check_root(scope, root);
-    xp input = MESH_HERE, ports = 0;
-    if (scope & MESH_ROW) {
-        xp x = mesh_x();
-        input = mesh_towards(MESH_ROW, x, scope == MESH_ALL ? mesh_x_of(root) : (xp)root, input);
-        ports = mesh_neighbours(MESH_ROW, x);
-    }
-    if (scope & MESH_COLUMN) {
-        xp y = mesh_y(), root_y = scope == MESH_ALL ? mesh_y_of(root) : (xp)root;
-        input = mesh_towards(MESH_COLUMN, y, root_y, input);
-        ports = (y == root_y ? ports : 0) | mesh_neighbours(MESH_COLUMN, y);
-    }
-    if (input == MESH_HERE) mesh_open(mesh_rule(input, ports));
-    else mesh_open_to_carry(mesh_rule(input, ports ^ (1 << input | 1 << MESH_HERE)));
-    return input == MESH_HERE;
+    u16 rule = mesh_broadcast_rule(scope, root);
+    mesh_open(rule);
+    u1 is_root = rule >= mesh_rule(MESH_HERE, 0);
+    if (!is_root) mesh_send_token();
+    return is_root;
 }

@@ -115,7 +115,7 @@ inline function mesh_piece_start(xp piece, xp pieces, xp count) -> xp {
 
 // All-reduces and periodic halos keep to fixed routes, unless the mesh is so large that passing through
 // each PE would take much longer than the bus.
-inline function mesh_keeps_to_fixed_routes() -> u1 { return max(MESH_WIDTH, MESH_HEIGHT) <= 48; }
+u1 const MESH_KEEPS_TO_FIXED_ROUTES = max(MESH_WIDTH, MESH_HEIGHT) <= 48;
 
 // Chains to the middle are half as long as those to the corner, but there they meet in pairs.
 inline function mesh_wants_middle(xp count) -> u1 {
