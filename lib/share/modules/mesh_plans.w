@@ -46,8 +46,9 @@ inline function mesh_group_size(xp others, xp count) -> xp {
 //     root   ○ → ○ → 2 ⇄ 1 ← 0   ○ → 2 ⇄ 1 ← 0 ← ○ ← ○
 //       ↑────────────┴───┘   ↑───────┴───┘
 //
-// A stretch is a tooth and its three PEs of the spine. Each can be longer than the one before, by
-// what the spine takes to cross it, less what its PEs take to find their places.
+// The spine enters at 0. PE 1 adds the tooth's first half and sends that on, and PE 2 the second.
+// A stretch is a tooth with those three. Each can be longer than the one before, by what the spine
+// takes to cross it, less what its PEs take to find their places.
 xp const MESH_LEAST_STRETCH = 10;
 
 inline function mesh_first_stretch(xp count) -> xp {
@@ -80,9 +81,11 @@ inline function mesh_wants_ring(xp axis, xp root, xp count) -> u1 {
 // while the spine winds from column k through the nearer ones to the root. So no PE takes more than
 // one piece twice.
 //
-//     root  ○ ← ○ ← ○        root  1 ← ○ ← ○
-//       0 ← ○ ← ○ ← ○          0   1 ← ○ ← ○        piece 0, and piece 1
-//       0 ← ○ ← ○ ← ○          0 ← 1 ← ○ ← ○
+//     Piece 0:  root ← ○ ← ○ ← ○        Piece 1:  root   ● ← ○ ← ○
+//                  ↑                                 ↑   ↓
+//                  ● ← ○ ← ○ ← ○                     ○   ● ← ○ ← ○
+//                  ↑                                 ↑   ↓
+//                  ● ← ○ ← ○ ← ○                     ○ ← ● ← ○ ← ○
 xp const MESH_TEETH_AXIS = MESH_WIDTH >= MESH_HEIGHT ? MESH_ROW : MESH_COLUMN;
 xp const MESH_SPINE_AXIS = MESH_ALL - MESH_TEETH_AXIS;
 xp const MESH_TEETH = min(MESH_WIDTH, MESH_HEIGHT), MESH_TOOTH_LENGTH = max(MESH_WIDTH, MESH_HEIGHT);
