@@ -36,6 +36,7 @@ struct Program {
     uint32_t fast_count;
     Translated *enter;
     uint32_t longest_run;   // the most cycles that start without a look at the clock
+    uint8_t margin_planes;  // the most that a GangLoop needs
     uint32_t longest_sweep; // in elements, of those planned in advance
 
     bool configures; // it may use the routing registers
@@ -43,6 +44,7 @@ struct Program {
     bool has_fifos;
     bool lives_on; // it has several threads, and some may wait for ever
     bool ordered;  // its router or its teardown task may act on it in any cycle
+    bool ganged;   // the mesh is large enough for it to have a gang of full width
     bool apart;    // its PEs do better alone than in gangs: see schedule/regrouping.h
     bool tallied, observed;
     bool waves;

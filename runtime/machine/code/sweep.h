@@ -6,8 +6,18 @@
 
 typedef enum Origin { ORIGIN_CONSTANTS, ORIGIN_MEMORY, ORIGIN_REGISTERS, ORIGINS } Origin;
 
+// A run of sweeps as translated code for a whole gang. It finds the registers that it reads in the
+// planes just before the gang's memory, the first nearest.
+enum { MARGIN_PLANES = 4 };
+typedef struct GangLoop {
+    Uop door; // has only the entry
+    uint32_t cycles;
+    uint8_t held_count, held[MARGIN_PLANES]; // planes of the file
+} GangLoop;
+
 typedef struct Sweep {
     Kernel *kernel;
+    const GangLoop *gang_loop;      // that starts with it; or NULL
     int32_t offsets[OPERAND_COUNT]; // in bytes, from the origins
     uint8_t origins[OPERAND_COUNT];
     uint32_t cycles; // beyond the issue

@@ -6,6 +6,8 @@
 
 enum { CACHE_LINE = 64 }; // the host's, in bytes
 
+enum { MOST_LANES = 64 }; // in a gang
+
 #define INLINE static inline __attribute__((always_inline))
 
 // Runs the following statement with `bit` as each set bit of `set`, lowest first.

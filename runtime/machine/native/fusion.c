@@ -141,6 +141,7 @@ static bool fits(const Loop *loop, const Operation *next) {
 
 int loop_find(Loop *loop, const Program *program, const Uop *uops, int most) {
     loop->pointer_count = loop->held_count = 0;
+    loop->skew = program->skew;
     loop->moves = uops->number == UOP_MOVING_SWEEP;
     for (loop->count = 0; loop->count < MIN(most, MOST_OPERATIONS); loop->count++) {
         Operation *next = &loop->operations[loop->count];

@@ -117,7 +117,7 @@ void translate_loop(HostCode *code, const Loop *loop, const Program *program) {
     bool given = loop->moves && shape->rank == 1 && !loop->operations->length;
     bool broad = program->simd == SIMD_AVX512 && (given || shape->counts[0] * loop->size >= 64);
     int block = !loop->in_blocks ? loop->size : broad ? 64 : 32;
-    Writer writer = {code, loop, shape, block, program->skew, .uses_pointers = true};
+    Writer writer = {code, loop, shape, block, loop->skew, .uses_pointers = true};
     hold_scalars(&writer);
     if (given)
         put_row_of_given_length(&writer);

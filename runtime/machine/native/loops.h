@@ -46,6 +46,7 @@ typedef struct Loop {
     Operation operations[MOST_OPERATIONS];
     int count;
     int size;       // of each element
+    uint32_t skew;  // bytes from the start of a cache line to address 0
     bool moves;     // its bases and its length are known only at run time: see moving.h
     bool in_blocks; // else it does an element at a time
     Use pointers[POINTERS], held[HOLDERS];
@@ -65,3 +66,7 @@ int loop_writer_before(const Loop *loop, int index, Use use);
 
 // For a moving loop, the pointers must be set, and RAX must hold the outermost level's trips.
 void translate_loop(HostCode *code, const Loop *loop, const Program *program);
+
+// The same for a whole gang, from as many as it can of `most` micro-operations. Returns how many.
+int translate_gang_loop(HostCode *code, GangLoop *made, const Program *program, const Uop *uops,
+                        int most);

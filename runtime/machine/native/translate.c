@@ -166,6 +166,32 @@ static void put_steps(Translation *translation, uint32_t count) {
         put_detours(translation, &steps[k], &translation->uops[k]);
 }
 
+typedef struct Door {
+    GangLoop *loop;
+    uint32_t offset;
+} Door;
+
+// Returns a Door for each.
+static GArray *put_gang_loops(Translation *translation, Program *program) {
+    GArray *doors = g_array_new(false, false, sizeof(Door));
+    const Uop *end = program->fast + program->fast_count;
+    for (const Uop *uop = program->fast; uop < end && program->ganged; uop++) {
+        GangLoop loop = {0};
+        uint32_t offset = translation->code.bytes->len;
+        int count = translate_gang_loop(&translation->code, &loop, program, uop, (int)(end - uop));
+        if (!count) continue;
+        Door door = {arena_copy(program->arena, &loop, sizeof loop), offset};
+        g_array_append_val(doors, door);
+        ((Sweep *)uop->sweep)->gang_loop = door.loop;
+        uop += count - 1;
+        leave_at(translation, uop + 1);
+        program->margin_planes = MAX(program->margin_planes, loop.held_count);
+        translation->longest_loop =
+            MAX(translation->longest_loop, loop.cycles - uop->sweep->cycles);
+    }
+    return doors;
+}
+
 typedef struct Mapping {
     char *start;
     size_t size;
@@ -214,6 +240,7 @@ void translate(Program *program, InlineTransfer *transfer) {
     translation.first_landing = x86_marks(code, count * LANDINGS);
     put_frame(&translation);
     put_steps(&translation, count);
+    g_autoptr(GArray) doors = put_gang_loops(&translation, program);
     x86_link(code);
 
     char *installed = install(program->arena, code->bytes);
@@ -223,6 +250,10 @@ void translate(Program *program, InlineTransfer *transfer) {
         if (!steps[k].entry || (steps[k].clobbers && !steps[k].loops)) continue;
         uops[k].entry =
             installed + x86_offset(code, landing(&translation, &steps[k], LANDING_COLD));
+    }
+    for (guint i = 0; installed && i < doors->len; i++) {
+        Door door = g_array_index(doors, Door, i);
+        door.loop->door.entry = installed + door.offset;
     }
     x86_clear(code);
 }

@@ -273,13 +273,34 @@ static void reload_descriptor(Run *run) {
                    ((const WordPair *)run->uop->dsr)[i]);
 }
 
+static inline void charge_sweep(Gang *gang, Lanes lanes, const Sweep *sweep, uint32_t cycles) {
+    bool wide = sweep->kernel == sweep->wide;
+    ledger_charge(gang, PRICE_SWEEP, lanes, 1);
+    ledger_charge(gang, wide ? PRICE_WIDE_SWEEP_CYCLES : PRICE_SERIAL_SWEEP_CYCLES, lanes,
+                  cycles / 8);
+}
+
 static inline void sweep(Gang *gang, Lanes lanes, WordPair *file, const Sweep *sweep) {
     if (VECTOR_LANES == 1 && gang->width == 1) return sweep_run(sweep, gang->memory, file);
-    ledger_charge(gang, PRICE_SWEEP, lanes, 1);
-    ledger_charge(
-        gang, sweep->kernel == sweep->wide ? PRICE_WIDE_SWEEP_CYCLES : PRICE_SERIAL_SWEEP_CYCLES,
-        lanes, sweep->cycles / 8);
+    charge_sweep(gang, lanes, sweep, sweep->cycles);
     sweep_lanes(gang, lanes, file, sweep);
+}
+
+// Does a run of sweeps as one translated loop, if there is one and the whole gang is here.
+static inline bool sweep_as_gang(Run *run, WordPair *file) {
+    Gang *gang = run->gang;
+    const GangLoop *loop = run->uop->sweep->gang_loop;
+    if (VECTOR_LANES == 1 || !loop || !loop->door.entry || run->lanes != gang->all ||
+        gang->width != MOST_LANES || gang->sample_dues || run->uop->stepped)
+        return false;
+    for (ptrdiff_t i = 0; i < loop->held_count; i++)
+        memcpy(gang->memory - (i + 1) * MOST_LANES, file + (size_t)loop->held[i] * MOST_LANES,
+               sizeof(Plane));
+    charge_sweep(gang, run->lanes, run->uop->sweep, loop->cycles / 2);
+    run->core.memory = gang->memory;
+    run->uop = gang->program->enter(&run->core, &loop->door);
+    run->core.slack -= loop->cycles;
+    return true;
 }
 
 // Runs a vector instruction that lanes plan alike. Returns its cycles, or -1 if it is not plain.
@@ -411,6 +432,7 @@ Stop run_execute(Run *run) {
                 done = run_moving_sweep(run, file);
                 break;
             case UOP_SWEEP:
+                if (sweep_as_gang(run, file)) continue;
                 sample_if_due(run);
                 sweep(gang, run->lanes, file, uop->sweep);
                 tally(run, uop->sweep->cycles);

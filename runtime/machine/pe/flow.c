@@ -311,7 +311,8 @@ static void visit(Gang *gang) {
         ledger_charge(gang, PRICE_COHORT, 0, gang->task_count + gang->transfer_count);
         bool moved = gang->transfer_count && move_transfers(gang);
         if (moved) note_progress(gang);
-        again = release_tasks(gang) || (moved && gang->indulged) || gang->wanted;
+        again =
+            release_tasks(gang) || (moved && (gang->indulged || gang->impatient)) || gang->wanted;
     }
     gang->indulged = 0;
 }

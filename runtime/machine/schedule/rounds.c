@@ -155,6 +155,7 @@ typedef enum Remedy {
     REMEDY_DUE, // while other actors keep to the order of time, patience ends when a gang is due
     REMEDY_HORIZON, // which may be all that they wait for
     REMEDY_LAGGARDS,
+    REMEDY_IMPATIENCE, // for gangs whose lanes may hold each other back through full queues
     REMEDY_ALL,
     REMEDY_ORDER, // for the lanes that hold the safe time back
 } Remedy;
@@ -166,6 +167,10 @@ static void treat(Shard *shard, Gang *gang, Remedy remedy) {
                                  : !due && (remedy == REMEDY_DUE || remedy == REMEDY_ORDER))
         return;
     if (due && gang->paused) move_horizon(shard);
+    if (remedy == REMEDY_IMPATIENCE) {
+        if (gang->short_of_room && !gang->impatient) gang->impatient = true, gang_call(gang);
+        return;
+    }
     Lanes lanes = remedy == REMEDY_LAGGARDS ? laggards(gang) : gang->all;
     if (lanes) indulge(shard, gang, lanes);
     if (due && (remedy == REMEDY_ORDER || remedy == REMEDY_HORIZON)) hand_over_juniors(gang);

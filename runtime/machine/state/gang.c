@@ -31,7 +31,8 @@ static void fill_planes(const Gang *gang, WordPair *planes, const void *values, 
 
 static WordPair *memory_planes(Gang *gang, uint32_t words) {
     gang->memory_words = words;
-    if (gang->width > 1) return gang_planes(gang, words / 2 + 1);
+    size_t margin = gang->program->margin_planes;
+    if (gang->width > 1) return gang_planes(gang, margin + words / 2 + 1) + margin * gang->width;
     char *line =
         pool_alloc(&gang->shard->pool, (words + 1) * sizeof(Word) + CACHE_LINE, CACHE_LINE);
     return (WordPair *)(line + gang->program->skew);

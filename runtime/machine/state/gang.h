@@ -83,9 +83,10 @@ struct Gang {
     uint8_t starved;     // the inlets that its exchange waits for
     Gang *next_called;
     bool paused, progressed, short_of_room;
-    bool kindred;                      // some of its lanes send to others
-    bool scattered;                    // it has been indulged, and its lanes may not be level yet
-    uint32_t moves;                    // how often any lane has made progress
+    bool impatient; // its transfers go on in whichever lanes can; its tasks still wait
+    bool kindred;   // some of its lanes send to others
+    bool scattered; // it has been indulged, and its lanes may not be level yet
+    uint32_t moves; // how often any lane has made progress
     int64_t cost_together, cost_alone; // see state/ledger.h
 
     WordPair *places; // x in the low half, and y in the high

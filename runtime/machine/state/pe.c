@@ -302,7 +302,7 @@ void inlet_wake(Inlet *inlet, Lanes lanes, Time time) {
     }
     gang->roused |= lanes & inlet->dormant;
     if ((awaited & lanes && (!(inlet->awaited & ~gang->ordered) || gang->task_count > 1 ||
-                             inlet->chained || gang->scattered)) ||
+                             inlet->chained || gang->scattered || gang->impatient)) ||
         gang->roused)
         gang_call(gang);
     else if (gang->transfer_count)

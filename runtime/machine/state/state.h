@@ -33,7 +33,6 @@ typedef struct Actor {
 
 // A set of the PEs of one gang.
 typedef uint64_t Lanes;
-enum { MOST_LANES = 64 };
 static inline Lanes lane_bit(int lane) { return (Lanes)1 << lane; }
 static inline int first_lane(Lanes lanes) { return __builtin_ctzll(lanes); }
 
