@@ -7,13 +7,6 @@
 
 enum { DOWN = 1 << RAMP_DOWN, UP = 1 << RAMP_UP };
 
-// Lanes of a course whose channels are all in one state.
-typedef struct Batch {
-    Lanes lanes;
-    Ring in, out;
-    Channel *channel; // that it sends to
-} Batch;
-
 // One end of a batch, with its planes placed as if they were the gang's own.
 typedef struct End {
     WordPair *slot, *first, *last;
@@ -68,12 +61,17 @@ INLINE bool holds_up(End end, Mask mask, Plane start, uint32_t nth, uint32_t cou
     return any(both(mask, less(start, need)));
 }
 
-// Whether the output takes elements that follow each other from `start`, and holds up none.
+// Whether the output takes elements that follow each other from `start`, and holds up none. Stamps
+// never fall, so the last place nearly always tells.
 INLINE bool has_room(Batch batch, Plane start, uint32_t count, uint32_t period) {
-    return batch.out.count + count + ring_is_shallow(batch.channel, batch.out) <=
-               batch.out.capacity &&
-           !holds_up(output_end(batch), mask_of(batch.lanes), plus(start, -room_delay(batch)), 0,
-                     count, period);
+    if (batch.out.count + count + ring_is_shallow(batch.channel, batch.out) > batch.out.capacity)
+        return false;
+    Mask mask = mask_of(batch.lanes);
+    Plane freed = plus(start, -room_delay(batch));
+    Batch last = batch;
+    last.out.count += count - 1;
+    return !any(both(mask, less(freed, load(output_end(last).slot)))) ||
+           (count > 1 && !holds_up(output_end(batch), mask, freed, 0, count, period));
 }
 
 // The words that a plan which copies takes from the PE, or gives to it.
@@ -172,7 +170,8 @@ INLINE bool take_output(Batch *batch, const Outbox *outbox, Lanes lanes) {
     Channel *channel = batch->channel = outbox->channels[first_lane(lanes)];
     batch->out = *(Ring *)&output_rings(channel)[first_lane(lanes)];
     lanes &= channel->lanes << channel->writer_lane;
-    batch->lanes = lanes_alike(output_rings(channel), lanes, RING_TAKEN - 1);
+    batch->lanes =
+        lanes & (lanes - 1) ? lanes_alike(output_rings(channel), lanes, RING_TAKEN - 1) : lanes;
     return true;
 }
 
@@ -204,4 +203,18 @@ INLINE void settle_output(Shard *shard, Batch batch, uint32_t count) {
                      shard->safe + 1);
     else
         channel_wake_reader(shard, channel, 0, slots_front(channel->slots) & ~STAMP_KIND);
+}
+
+// A channel to a router or to another shard has just one lane, which is quicker without vectors.
+INLINE bool send_batch_of_copies(const Course *course, Batch batch, const Plane *start,
+                                 uint32_t count) {
+    if (VECTOR_LANES > 1 && batch.channel->slots.width == 1)
+        return course->gang->shard->machine->single->send(course, batch, (const WordPair *)start,
+                                                          count);
+    if (G_UNLIKELY(!has_room(batch, *start, count, 1))) return false;
+    write_stamps(output_end(batch), mask_of(batch.lanes), plus(*start, send_delay(course, batch)),
+                 count, 1);
+    copy_elements(UP, course, batch, count);
+    settle_output(course->gang->shard, batch, count);
+    return true;
 }

@@ -157,6 +157,11 @@ INLINE void send_batch(unsigned ramps, Course *course, Batch batch, Timing *timi
                        uint32_t count) {
     const Channel *channel = batch.channel;
     ledger_charge(course->gang, PRICE_BATCH, 0, 1);
+    if (ramps == UP && course->cohort.plan->copies && timing->period == 1 && timing->unhindered &&
+        send_batch_of_copies(course, batch, &timing->start, count)) {
+        timing->together |= batch.lanes;
+        return;
+    }
     uint32_t room = batch.out.capacity - batch.out.count;
     bool held_up = !has_room(batch, timing->start, count, timing->period);
     if (G_LIKELY(timing->unhindered && !held_up)) {
@@ -255,6 +260,14 @@ COURSE(receive_some, DOWN, course->count)
 COURSE(send_one, UP, 1)
 COURSE(send_some, UP, course->count)
 COURSE(relay_some, DOWN | UP, course->count)
+
+#if VECTOR_LANES == 1
+bool send_copies(const Course *course, Batch batch, const WordPair *starts, uint32_t count) {
+    Plane start = load(starts + origin_of(batch.lanes));
+    return count == 1 ? send_batch_of_copies(course, batch, &start, 1)
+                      : send_batch_of_copies(course, batch, &start, count);
+}
+#endif
 
 Lanes move_course(Course *course, Lanes lanes) {
     switch (course->cohort.plan->ramps) {

@@ -97,6 +97,16 @@ typedef struct Course {
     Lanes refused;      // could reach the cap, or overflow a calendar
 } Course;
 
+// Lanes of a course whose channels are all in one state.
+typedef struct Batch {
+    Lanes lanes;
+    Ring in, out;
+    Channel *channel; // that it sends to
+} Batch;
+
+// Sends `count` copies, one in each cycle from the plane `starts`. False if any would be held up.
+typedef bool SendCopies(const Course *course, Batch batch, const WordPair *starts, uint32_t count);
+
 struct Engine {
     // Reads the clocks. The caller has set the gang, lanes, slot, uop, meet, limit and flags.
     void (*begin)(Run *run);
@@ -112,6 +122,7 @@ struct Engine {
     void (*visit)(Gang *gang);
 
     uint32_t (*const *apply)(uint32_t a, uint32_t b, uint32_t c); // for each opcode; if single
+    SendCopies *send;                                             // likewise
     InlineTransfer *transfer;                                     // likewise
     StripStep *step_strip;                                        // if wide
 };

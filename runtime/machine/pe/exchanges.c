@@ -55,14 +55,8 @@ INLINE Lanes send_from(const Course *course, Outbox *outbox, Plane start, uint32
         unsent &= ~outbox->direct;
     }
     Batch batch = {0};
-    FOR_EACH_OUTPUT (batch, course, course->gang->all & ~outbox->direct) {
-        if (G_UNLIKELY(!has_room(batch, start, count, 1))) continue;
-        write_stamps(output_end(batch), mask_of(batch.lanes),
-                     plus(start, send_delay(course, batch)), count, 1);
-        copy_elements(UP, course, batch, count);
-        settle_output(course->gang->shard, batch, count);
-        unsent &= ~batch.lanes;
-    }
+    FOR_EACH_OUTPUT (batch, course, course->gang->all & ~outbox->direct)
+        if (G_LIKELY(send_batch_of_copies(course, batch, &start, count))) unsent &= ~batch.lanes;
     return unsent;
 }
 

@@ -326,6 +326,7 @@ const Engine ENGINE_NAME(engine) = {run_begin,
                                     visit,
 #if VECTOR_LANES == 1
                                     .apply = lane_applications,
+                                    .send = send_copies,
                                     .transfer = transfer_inline
 #else
                                     .step_strip = ENGINE_NAME(step_strip)

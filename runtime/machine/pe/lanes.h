@@ -55,6 +55,7 @@ static inline void tally_lanes(Gang *gang, uint32_t instruction, Lanes lanes, Sp
 #define run_execute ENGINE_NAME(run_execute)
 #define run_flush ENGINE_NAME(run_flush)
 #define move_course ENGINE_NAME(move_course)
+#define send_copies ENGINE_NAME(send_copies)
 #define start_transfers ENGINE_NAME(start_transfers)
 #define exchange_begin ENGINE_NAME(exchange_begin)
 #define exchange_end ENGINE_NAME(exchange_end)
@@ -80,6 +81,7 @@ void run_flush(Run *run);
 
 // courses.c
 Lanes move_course(Course *course, Lanes lanes);
+SendCopies send_copies; // in an engine for one lane
 
 // exchanges.c. The flushed run is of a whole gang, at an exchange. After the first, its task waits
 // at the join. The second returns false if the gang has to go on waiting.

@@ -16,8 +16,9 @@ enum { VISITS_EACH = 32, LEAST_VISITS = 4096, LEAST_WINDOW = 64, LARGEST_WINDOW 
 // An act in order that is further off than this is no reason to hurry a gang.
 enum { SOON = 64 };
 
-// In visits. Looking at a teammate's progress costs a cache miss, so it is done only now and then.
-enum { LONGEST_ROUND = 256, OFFER_PERIOD = 4, MAIL_PERIOD = 32 };
+// In visits. A trade looks at every border, and at a teammate's cache lines, so the chance of one
+// comes only after a visit for each so many borders.
+enum { LONGEST_ROUND = 256, LEAST_TRADE_PERIOD = 2, BORDERS_A_VISIT = 32 };
 
 // Once the scheduler has had to part a gang's lanes, they close ranks without waiting for it again.
 static void hurry_laggards(Gang *gang) {
@@ -53,10 +54,12 @@ static bool mail_is_awaited(const Shard *shard) { return shard->has_mail && team
 
 // Shards that ran until they were blocked would come to take turns, each waiting for the other's
 // mail.
-static bool round_is_over(Shard *shard, uint64_t visits) {
-    if (shard->machine->shard_count == 1 || visits % OFFER_PERIOD) return false;
-    if (visits >= MIN(shard->gangs->len * 3 / 2, LONGEST_ROUND) && team_offer(shard)) return true;
-    return visits % MAIL_PERIOD == 0 && mail_is_awaited(shard);
+static bool round_is_over(Shard *shard, uint32_t visits) {
+    if (shard->machine->shard_count == 1) return false;
+    uint32_t borders = shard->exports->len + shard->imports->len;
+    if (visits % MAX(LEAST_TRADE_PERIOD, borders / BORDERS_A_VISIT)) return false;
+    return mail_is_awaited(shard) ||
+           (visits >= MIN(shard->gangs->len * 3 / 2, LONGEST_ROUND) && team_offer(shard));
 }
 
 // Forks and ordered PEs go first, since they make cohorts whole. Then gangs go in the order in

@@ -3,7 +3,6 @@
 
 enum {
     BAND_ROWS = 16,    // a gang is whole columns of a band, so that a column is one host vector
-    WIDTH_STEP = 16,   // the lanes of the widest host vector
     LEAST_LANES = 4,   // fewer are better off alone
     LONG_SWEEP = 1024, // with vectors this long, so are more: a gang's would not stay in cache
     LONG_SWEEP_BETWEEN_TRANSFERS = 2560, // since a lone PE pays for each of those by itself

@@ -8,6 +8,8 @@
 #include "runtime/machine/state/inlet.h"
 #include "runtime/machine/state/races.h"
 
+enum { WIDTH_STEP = 16 }; // the lanes of the widest host vector; a gang has a whole number
+
 typedef enum TaskState {
     TASK_RUNNABLE,
     TASK_TRANSFERRING, // it runs a transfer itself

@@ -90,6 +90,14 @@ static void take_threads(Pe *pe) {
                       (uint32_t)(gang->strands[slot].endless >> pe->lane & 1) << slot;
 }
 
+// In steps of a fixed length, which the compiler will vectorise.
+static void offset_plane(WordPair *restrict to, const WordPair *restrict from, size_t width,
+                         int32_t offset) {
+    if (width == 1) *to = *from + offset;
+    for (size_t lane = 0; lane + WIDTH_STEP <= width; lane += WIDTH_STEP)
+        for (size_t i = 0; i < WIDTH_STEP; i++) to[lane + i] = from[lane + i] + offset;
+}
+
 void exchange_dissolve(Gang *gang, const Uop *next, Lanes unsent) {
     const Uop *uop = g_steal_pointer(&gang->exchange), *join = gang->tasks->uop;
     const WordPair *joined = gang_clocks(gang, gang->tasks->slot);
@@ -100,8 +108,7 @@ void exchange_dissolve(Gang *gang, const Uop *next, Lanes unsent) {
         int32_t issued = uop->acts - join->acts;
         if (sends) sent = MAX(sent, issued) + (int32_t)plan->count;
         WordPair *clocks = gang_clocks(gang, plan->slot);
-        for (uint32_t lane = 0, width = gang->width; lane < width; lane++)
-            clocks[lane] = joined[lane] + (left == gang->all ? issued : sent);
+        offset_plane(clocks, joined, gang->width, left == gang->all ? issued : sent);
         FOR_EACH_BIT (lane, left == gang->all ? 0 : left) clocks[lane] = joined[lane] + issued;
         WordPair *floor = gang->calendars[RAMP_UP].floor;
         if (!left) memcpy(floor, clocks, gang->width * sizeof *floor);

@@ -149,7 +149,8 @@ INLINE void store_some(WordPair *at, Mask mask, Plane value) {
     LooseVector *parts = (LooseVector *)at;
     EACH_PART {
 #if VECTOR_LANES == 16
-        _mm512_mask_storeu_epi32(&parts[part], mask.parts[part], WIDE(value.parts[part]));
+        if (mask.parts[part])
+            _mm512_mask_storeu_epi32(&parts[part], mask.parts[part], WIDE(value.parts[part]));
 #else
         if (bits_of(mask.parts[part]))
             parts[part] = part_choose(mask.parts[part], value.parts[part], parts[part]);
