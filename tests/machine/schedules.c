@@ -237,7 +237,8 @@ static void check_host_between_runs(Mesh *mesh, uint64_t cycles, MachineOptions 
 START_TEST(a_random_mesh_runs_as_the_reference_does) {
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
     g_autoptr(Mesh) mesh = mesh_new(_i, diagnostics);
-    ck_assert_msg(mesh->image, "%.1500s", strstr(diagnostics->text->str, "error"));
+    ck_assert_msg(mesh->image, "%.1500s",
+                  strstr(diagnostics->text->str, "error") ?: diagnostics->text->str);
     g_autoptr(Reference) whole = start_reference(mesh), part = start_reference(mesh);
     ReferenceOutcome end =
         reference_run(whole, mesh->finishes ? LONGEST_FINISHING_RUN : longest_run(mesh));

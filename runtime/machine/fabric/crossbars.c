@@ -5,8 +5,8 @@ static Strip *strip_new(Shard *shard, uint32_t first) {
     Strip *strip = POOL_NEW(&shard->pool, Strip);
     strip->first = first;
     for (int lane = 0; lane < STRIP_TILES; lane++) {
-        int x = strip->xs[lane] = (first + lane) % layout->width;
-        int y = strip->ys[lane] = shard->top + (first + lane) / layout->width;
+        int x = (int)(strip->xs[lane] = (first + lane) % layout->width);
+        int y = (int)(strip->ys[lane] = shard->top + (first + lane) / layout->width);
         for (Port port = 0; port < PORT_C; port++)
             put_bit(&strip->edges[port], lane, faces_outwards(layout, x, y, port));
     }
@@ -72,19 +72,26 @@ static void find_links(const Shard *shard, const Strip *strip, Crossbar *crossba
     }
 }
 
+// A plane reaches over the whole shard, and a row more each way. An odd count of cache lines keeps
+// the planes out of each other's sets. The system gives zeroed pages as they are touched, so
+// buffers that are not used cost nothing. Returns the first tile's place in the first.
+static WordPair *find_buffers(Shard *shard, int color) {
+    enum { LINE = CACHE_LINE / sizeof(WordPair) };
+    size_t margin = (shard->machine->layout->width + STRIP_TILES) & -STRIP_TILES;
+    size_t planes = (size_t)(shard->journal ? 2 : 1) * PORT_COUNT * HOP_CAPACITY;
+    shard->buffer_pitch = (size_t)shard->ordered.strip_count * STRIP_TILES + 2 * margin + LINE;
+    WordPair **buffers = &shard->buffers[color];
+    if (!*buffers) *buffers = LARGE_NEW(WordPair, planes * shard->buffer_pitch + LINE);
+    return *buffers + -(uintptr_t)*buffers % CACHE_LINE / sizeof(WordPair) + margin;
+}
+
 Crossbar *crossbar_new(Shard *shard, uint32_t tile, int color) {
     Strip **held = &shard->strips[tile / STRIP_TILES];
     Strip *strip = *held ?: (*held = strip_new(shard, tile & -STRIP_TILES));
     Crossbar *crossbar = strip->crossbars[color / BUNDLE_COLORS] = POOL_NEW(&shard->pool, Crossbar);
     crossbar->first = color & -BUNDLE_COLORS;
-    // The system gives zeroed pages as they are touched, so buffers that are not used cost nothing.
-    size_t count =
-        (size_t)(shard->journal ? 2 : 1) * PORT_COUNT * shard->ordered.strip_count * STRIP_TILES;
-    FOR_EACH_BIT (nth, (uint8_t)(shard->machine->stepped_colors >> crossbar->first)) {
-        Buffer **buffers = &shard->buffers[crossbar->first + nth];
-        if (!*buffers) *buffers = LARGE_NEW(Buffer, count);
-        crossbar->buffers[nth] = *buffers + strip->first;
-    }
+    FOR_EACH_BIT (nth, (uint8_t)(shard->machine->stepped_colors >> crossbar->first))
+        crossbar->buffers[nth] = find_buffers(shard, crossbar->first + (int)nth) + strip->first;
     crossbar_load(shard, strip, crossbar);
     for (Port port = 0; port < PORT_COUNT; port++) find_links(shard, strip, crossbar, port);
     return crossbar;

@@ -39,16 +39,15 @@ INLINE void intake_look(Shard *shard, Crossbar *crossbar, uint32_t tile, int nth
                         Slots slots) {
     if (!slots.ring->count) return;
     Intake *intake = &crossbar->in[port];
-    Buffer *buffer = buffers_of(shard, crossbar, nth, port) + tile % STRIP_TILES;
+    int lane = tile % STRIP_TILES;
     Time stamp = *slot_stamp(slots, slots.ring->head), arrival = stamp & ~STAMP_KIND;
-    buffer_put(buffer, *slot_data(slots, slots.ring->head));
+    *front_slot(shard, crossbar, nth, port, lane) = *slot_data(slots, slots.ring->head);
     if (G_UNLIKELY(stamp & STAMP_FLIP)) crossbar->flips[nth] |= tile_bit(tile);
     if (G_UNLIKELY(stamp & STAMP_CONTROL)) {
-        buffer->controls = 1;
-        intake->marked[nth] |= tile_bit(tile);
+        *front_controls(intake, nth, lane) |= tile_bit(tile);
         crossbar->marked |= 1 << nth;
     }
-    intake->gates[nth]->times[tile % STRIP_TILES] = arrival;
+    intake->gates[nth]->times[lane] = arrival;
     intake->coming[nth] |= tile_bit(tile);
     crossbar->coming[port] |= 1 << nth;
     agenda_book(&shard->ordered, tile, crossbar->first + nth, MAX(arrival, shard->routed));

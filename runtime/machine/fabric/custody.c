@@ -10,8 +10,8 @@ typedef struct Spot {
     int nth, lane;
 } Spot;
 
-static Buffer *buffer_at(Spot at, int port) {
-    return buffers_of(at.shard, at.crossbar, at.nth, port) + at.lane;
+static WordPair *front_at(Spot at, int input) {
+    return front_slot(at.shard, at.crossbar, at.nth, input, at.lane);
 }
 static bool has(Spot at, const Bundle flags) { return flags[at.nth] >> at.lane & 1; }
 static void mark(Spot at, Bundle flags, bool set) { put_bit(&flags[at.nth], at.lane, set); }
@@ -25,8 +25,7 @@ static void take_turns(Spot at) {
         if (!sorting) continue;
         const Messages *messages = &circuit->messages;
         bool within = messages->left[port];
-        buffer_at(at, port)->left = messages->left[port];
-        buffer_at(at, port)->bound_for = messages->bound_for[port];
+        sorting->left[port][at.lane] = messages->left[port];
         put_bit(&sorting->within[port], at.lane, within);
         put_bit(&sorting->read[port], at.lane, within);
         for (Port other = 0; other < PORT_COUNT; other++) {
@@ -48,8 +47,9 @@ static void give_turns(Spot at) {
             messages.next_input[port] += sorting->rotation[other][port] >> at.lane & 1;
         messages.next_input[port] %= PORT_COUNT;
         if (!(sorting->within[port] >> at.lane & 1)) continue;
-        messages.left[port] = buffer_at(at, port)->left;
-        messages.bound_for[port] = buffer_at(at, port)->bound_for;
+        messages.left[port] = sorting->left[port][at.lane];
+        while (!(sorting->bound[port][messages.bound_for[port]] >> at.lane & 1))
+            messages.bound_for[port]++;
         messages.owned |= 1 << messages.bound_for[port];
     }
     if (!strip_circuit(at.shard, at.strip, at.lane, color) && !next_input &&
@@ -71,6 +71,7 @@ static void take_wavelets(Shard *shard, const Channel *channel) {
          writer = spot_of(shard, channel->writer_bell);
     Port port = channel->path.last.end;
     Intake *intake = &reader.crossbar->in[port];
+    OutputPort *output = &writer.crossbar->out[opposite_port(port)];
     Slots slots = channel->slots;
     reader.crossbar->busy |= 1 << port;
     // The last ones may be on their way, each to arrive in a cycle of its own.
@@ -82,14 +83,17 @@ static void take_wavelets(Shard *shard, const Channel *channel) {
     for (int level = 0; level < slots.ring->count; level++) {
         uint32_t index = ring_index(*slots.ring, level);
         Time stamp = *slot_stamp(slots, index), arrival = stamp & ~STAMP_KIND;
-        buffer_put(buffer_at(reader, port), *slot_data(slots, index));
-        if (shard->journal) buffer_put(buffer_at(reader, PORT_COUNT + port), arrival);
+        // Between runs, the cursors are all at the first slot.
+        Buffers buffers = buffers_of(shard, reader.crossbar, reader.nth, port),
+                arrivals = buffers_of(shard, reader.crossbar, reader.nth, PORT_COUNT + port);
+        buffers.first[level * buffers.pitch + reader.lane] = *slot_data(slots, index);
+        if (shard->journal) arrivals.first[level * arrivals.pitch + reader.lane] = arrival;
+        cursor_advance(&output->tails[writer.nth], tile_bit(writer.lane));
         if (stamp & STAMP_CONTROL) {
-            buffer_at(reader, port)->controls |= 1 << level;
-            mark(reader, intake->marked, true);
+            mark(reader, intake->controls[level], true);
             reader.crossbar->marked |= 1 << reader.nth;
         }
-        mark(writer, writer.crossbar->out[opposite_port(port)].used[level], true);
+        mark(writer, output->used[level], true);
         shard->last_routed = MAX(shard->last_routed, arrival + 1);
         bool flying = level >= arrived;
         mark(reader, flying ? intake->arriving[arrival % FLIGHT_CYCLES] : intake->held[level],
@@ -106,23 +110,26 @@ static void take_wavelets(Shard *shard, const Channel *channel) {
 static void give_wavelets(Spot at, Port port) {
     Shard *shard = at.shard;
     Intake *intake = &at.crossbar->in[port];
-    Buffer *buffer = buffer_at(at, port);
-    if (!buffer->count || has(at, intake->outer)) return;
-    Place from = place_beyond((Place){at.strip->xs[at.lane], at.strip->ys[at.lane]}, port);
+    int count = 0;
+    for (int level = 0; level < HOP_CAPACITY; level++) count += has(at, intake->held[level]);
+    for (int cycle = 0; cycle < FLIGHT_CYCLES; cycle++) count += has(at, intake->arriving[cycle]);
+    if (!count || has(at, intake->outer)) return;
+    Place from =
+        place_beyond((Place){(int)at.strip->xs[at.lane], (int)at.strip->ys[at.lane]}, port);
     Slots slots = wire_circuit(shard, shard_router(shard, from.x, from.y),
                                at.crossbar->first + at.nth, opposite_port(port))
                       ->slots;
-    for (int level = 0; buffer->count; level++) {
-        Time arrival = shard->journal ? buffer_take(buffer_at(at, PORT_COUNT + port)) : 0;
+    for (int level = 0; level < count; level++) {
+        Time arrival = shard->journal ? *front_at(at, PORT_COUNT + port) : 0;
         if (!has(at, intake->held[level])) {
             arrival = shard->routed + !has(at, intake->arriving[shard->routed % FLIGHT_CYCLES]);
             mark(at, intake->arriving[arrival % FLIGHT_CYCLES], false);
         }
         mark(at, intake->held[level], false);
-        Time kind = buffer->controls & 1 ? STAMP_CONTROL : 0;
-        slots_put(slots, arrival | kind, buffer_take(buffer));
+        Time kind = *front_controls(intake, at.nth, at.lane) >> at.lane & 1 ? STAMP_CONTROL : 0;
+        slots_put(slots, arrival | kind, *front_at(at, port));
+        drop_fronts(at.crossbar, at.nth, port, tile_bit(at.lane));
     }
-    mark(at, intake->marked, false);
 }
 
 static void open_crossbar(Spot at) {
@@ -140,8 +147,16 @@ static void close_crossbar(Spot at) {
         FOR_EACH_BIT (port, at.crossbar->buffers[at.nth] ? at.crossbar->busy & LINKS : 0)
             FOR_EACH_BIT (lane, tiles) at.lane = (int)lane, give_wavelets(at, port);
     }
-    for (Port port = 0; port < PORT_C; port++)
-        memset(at.crossbar->out[port].used, 0, sizeof(Levels));
+    for (Port port = 0; port < PORT_C; port++) {
+        Intake *intake = &at.crossbar->in[port];
+        OutputPort *output = &at.crossbar->out[port];
+        memset(output->used, 0, sizeof output->used);
+        memset(output->tails, 0, sizeof output->tails);
+        for (int nth = 0; nth < BUNDLE_COLORS; nth++) {
+            intake->heads[nth].second &= intake->outer[nth];
+            intake->heads[nth].third &= intake->outer[nth];
+        }
+    }
 }
 
 static void visit_crossbars(Shard *shard, void (*visit)(Spot)) {

@@ -166,38 +166,69 @@ static void wait_for_link(Turn *turn, int color, Port port, Tiles tiles) {
 static void note_hop(const Turn *turn, const Crossbar *crossbar, int nth, int source, Port input,
                      unsigned outputs, int lane) {
     const Intake *intake = &crossbar->in[input];
-    Time arrival =
-        intake->outer[source] >> lane & 1
-            ? intake->gates[source]->times[lane]
-            : buffers_of(turn->shard, crossbar, source, PORT_COUNT + input)[lane].data[0];
+    Time arrival = intake->outer[source] >> lane & 1
+                       ? intake->gates[source]->times[lane]
+                       : *front_slot(turn->shard, crossbar, source, PORT_COUNT + input, lane);
     journal_hop(turn->shard->journal, strip_router(turn->shard, turn->strip, lane),
                 crossbar->first + nth, input, source != nth, outputs, arrival, turn->now);
 }
 
+// A few wavelets are moved one at a time, which touches less memory than whole planes.
+INLINE bool are_few(Tiles tiles) {
+    return __builtin_popcountll(tiles) <= STRIP_TILES / VECTOR_LANES;
+}
+
+INLINE Plane fronts_of(Buffers buffers, Cursor head) {
+    Plane later = choose(mask_of(head.second), load(buffers.first + buffers.pitch),
+                         load(buffers.first + 2 * buffers.pitch));
+    return choose(mask_of(head.second | head.third), later, load(buffers.first));
+}
+
+// Takes the front wavelets of an input into `data`, by tile.
+INLINE void take_fronts(const Turn *turn, Crossbar *crossbar, int nth, Port port, Tiles tiles,
+                        uint32_t *data) {
+    Buffers buffers = buffers_of(turn->shard, crossbar, nth, port);
+    Cursor head = crossbar->in[port].heads[nth];
+    if (are_few(tiles))
+        FOR_EACH_BIT (lane, tiles) data[lane] = *buffer_slot(buffers, head, (int)lane);
+    else
+        store(data, mask_of(tiles), fronts_of(buffers, head));
+    drop_fronts(crossbar, nth, port, tiles);
+}
+
 // Sending. Each has a color's wavelets by tile, of which `control` are of that kind.
 
-static void mark_beyond(const Turn *turn, const Crossbar *crossbar, int nth, Port port,
-                        Tiles control) {
-    FOR_EACH_BIT (lane, control) {
+// The journal's arrivals keep step with the wavelets.
+static void annotate_beyond(const Turn *turn, const Crossbar *crossbar, int nth, Port port,
+                            Tiles tiles, Tiles control) {
+    Cursor tail = crossbar->out[port].tails[nth];
+    FOR_EACH_BIT (lane, turn->shard->journal ? tiles : 0)
+        *buffer_slot(buffers_beyond(turn->shard, crossbar, nth, PORT_COUNT + port), tail,
+                     (int)lane) = turn->now + HOP_CYCLES;
+    FOR_EACH_BIT (lane, tiles & control) {
         uint32_t tile = turn->strip->first + lane + port_offset(turn->shard, port);
         Crossbar *next = crossbar_at(turn->shard, tile, crossbar->first);
-        Buffer *buffer =
-            buffers_of(turn->shard, next, nth, opposite_port(port)) + tile % STRIP_TILES;
-        buffer->controls |= 1 << buffer->count;
-        next->in[opposite_port(port)].marked[nth] |= tile_bit(tile);
+        next->in[opposite_port(port)].controls[cursor_at(tail, (int)lane)][nth] |= tile_bit(tile);
         next->marked |= 1 << nth;
     }
 }
 
-INLINE void send_inner(const Turn *turn, const Crossbar *crossbar, int nth, Port port, Tiles tiles,
-                       const uint32_t *data, Tiles control) {
-    if (G_UNLIKELY(tiles & control)) mark_beyond(turn, crossbar, nth, port, tiles & control);
-    Buffer *beyond = buffers_of(turn->shard, crossbar, nth, opposite_port(port)) +
-                     port_offset(turn->shard, port);
-    FOR_EACH_BIT (lane, tiles) buffer_put(beyond + lane, data[lane]);
+INLINE void send_inner(const Turn *turn, Crossbar *crossbar, int nth, Port port, Tiles tiles,
+                       const WordPair *data, Tiles control) {
+    if (G_UNLIKELY(tiles & control || turn->shard->journal))
+        annotate_beyond(turn, crossbar, nth, port, tiles, control);
+    Buffers beyond = buffers_beyond(turn->shard, crossbar, nth, port);
+    Cursor tail = crossbar->out[port].tails[nth];
+    cursor_advance(&crossbar->out[port].tails[nth], tiles);
+    if (are_few(tiles)) {
+        FOR_EACH_BIT (lane, tiles) *buffer_slot(beyond, tail, (int)lane) = data[lane];
+        return;
+    }
+    _Pragma("GCC unroll 3") for (int slot = 0; slot < HOP_CAPACITY; slot++) store(
+        beyond.first + slot * beyond.pitch, mask_of(tiles & cursor_tiles(tail, slot)), load(data));
 }
 
-INLINE void send_to_sink(Turn *turn, Sink *sink, Tiles tiles, const uint32_t *data) {
+INLINE void send_to_sink(Turn *turn, Sink *sink, Tiles tiles, const WordPair *data) {
     sink->descending[(turn->now + RAMP_DOWN_CYCLES) % FLIGHT_CYCLES] |= tiles;
     FOR_EACH_BIT (lane, tiles) {
         unsigned logged = sink->logged[lane]++;
@@ -208,7 +239,7 @@ INLINE void send_to_sink(Turn *turn, Sink *sink, Tiles tiles, const uint32_t *da
 }
 
 static void send_outer(Turn *turn, Crossbar *crossbar, int nth, Port port, Tiles tiles,
-                       const uint32_t *data, Tiles control) {
+                       const WordPair *data, Tiles control) {
     Shard *shard = turn->shard;
     const Strip *strip = turn->strip;
     for (int rank = 0; port == PORT_C && rank < SINK_RANKS && strip->sinks[rank]; rank++) {
@@ -242,31 +273,13 @@ static void retire_outer(const Turn *turn, Crossbar *crossbar, int nth, Port por
     }
 }
 
-static void retire_marked(const Turn *turn, Crossbar *crossbar, const Traffic *traffic) {
-    crossbar->marked = 0;
-    for (Port port = 0; port < PORT_COUNT; port++) {
-        Tiles *marked = crossbar->in[port].marked;
-        FOR_EACH_COLOR (nth, tiles, FLAGS(traffic->taken[port]) & FLAGS(marked))
-            FOR_EACH_BIT (lane, tiles)
-                put_bit(&marked[nth], (int)lane,
-                        buffers_of(turn->shard, crossbar, nth, port)[lane].controls);
-        crossbar->marked |= colors_in(FLAGS(marked));
-    }
-}
-
-// The journal's arrivals keep step with the buffers of inner links.
-static void retire_arrivals(const Turn *turn, const Crossbar *crossbar, const Traffic *traffic) {
-    for (Port port = 0; port < PORT_C; port++) {
-        FOR_EACH_COLOR (nth, tiles, FLAGS(traffic->taken[port]) & ~FLAGS(crossbar->in[port].outer))
-            FOR_EACH_BIT (lane, tiles)
-                buffer_take(buffers_of(turn->shard, crossbar, nth, PORT_COUNT + port) + lane);
-        FOR_EACH_COLOR (nth, tiles, FLAGS(traffic->sent[port]) & ~FLAGS(crossbar->out[port].outer))
-            FOR_EACH_BIT (lane, tiles)
-                buffer_put(
-                    buffers_of(turn->shard, crossbar, nth, PORT_COUNT + opposite_port(port)) +
-                        port_offset(turn->shard, port) + lane,
-                    turn->now + HOP_CYCLES);
-    }
+// The tiles that have a control wavelet at some input.
+static inline Flags marked_tiles(const Crossbar *crossbar) {
+    Flags marked = {0};
+    for (Port port = 0; crossbar->marked && port < PORT_COUNT; port++)
+        for (int slot = 0; slot < HOP_CAPACITY; slot++)
+            marked |= FLAGS(crossbar->in[port].controls[slot]);
+    return marked;
 }
 
 static void check_watched(const Turn *turn, const Crossbar *crossbar, const Traffic *traffic) {
@@ -274,8 +287,8 @@ static void check_watched(const Turn *turn, const Crossbar *crossbar, const Traf
     for (Port port = 0; port < PORT_C; port++)
         FOR_EACH_COLOR (nth, tiles, FLAGS(traffic->sent[port]) & FLAGS(crossbar->out[port].watched))
             FOR_EACH_BIT (lane, tiles) {
-                Place next =
-                    place_beyond((Place){turn->strip->xs[lane], turn->strip->ys[lane]}, port);
+                Place next = place_beyond(
+                    (Place){(int)turn->strip->xs[lane], (int)turn->strip->ys[lane]}, port);
                 check_crossing(turn->shard, (ChannelKey){next.x, next.y, opposite_port(port), 0},
                                crossing_of(opposite_port(port), STEPPED_COLORS), arrival, arrival);
             }
@@ -314,9 +327,8 @@ INLINE void retire(Turn *turn, const Traffic *traffic) {
     Flags moved = FLAGS(traffic->acted), held = {0};
     if (!colors_in(moved)) return;
     turn->shard->last_routed = MAX(turn->shard->last_routed, turn->now + 1);
-    if (G_UNLIKELY(crossbar->marked)) retire_marked(turn, crossbar, traffic);
+    if (G_UNLIKELY(crossbar->marked)) crossbar->marked = colors_in(marked_tiles(crossbar));
     if (G_UNLIKELY(crossbar->watching)) check_watched(turn, crossbar, traffic);
-    if (G_UNLIKELY(turn->shard->journal)) retire_arrivals(turn, crossbar, traffic);
     FOR_EACH_PORT (port) {
         if (!(crossbar->busy >> port & 1)) continue;
         Intake *intake = &crossbar->in[port];

@@ -4,35 +4,45 @@
 
 #include "runtime/machine/fabric/links.h"
 
-enum { HEADER_X_SHIFT = 20, HEADER_Y_SHIFT = 8, HEADER_Y_BITS = 0xfff, HEADER_LENGTH_BITS = 0x3f };
+enum {
+    HEADER_X_SHIFT = 20,
+    HEADER_Y_SHIFT = 8,
+    HEADER_PLACE_BITS = 0xfff,
+    HEADER_LENGTH_BITS = 0x3f
+};
 
-INLINE void read_headers(const Strip *strip, Sorting *sorting, Port port, Buffer *buffers,
-                         Tiles tiles) {
-    // By whether the header's x is less or more than the router's, and then its y.
-    static const uint8_t towards[] = {PORT_C, PORT_U, PORT_D, 0,      PORT_R, PORT_R,
-                                      PORT_R, 0,      PORT_L, PORT_L, PORT_L};
+// Returns the input's front wavelets. Those of `tiles` are headers.
+INLINE Plane read_headers(const Turn *turn, const Crossbar *crossbar, int nth, Port port,
+                          Tiles tiles) {
+    Sorting *sorting = crossbar->sortings[nth];
+    Plane fronts =
+        fronts_of(buffers_of(turn->shard, crossbar, nth, port), crossbar->in[port].heads[nth]);
+    if (!tiles) return fronts;
+    Plane x = only(shifted_down(fronts, HEADER_X_SHIFT), HEADER_PLACE_BITS),
+          own_x = load(turn->strip->xs);
+    Plane y = only(shifted_down(fronts, HEADER_Y_SHIFT), HEADER_PLACE_BITS),
+          own_y = load(turn->strip->ys);
+    Tiles right = lanes_in(less(own_x, x), tiles), left = lanes_in(less(x, own_x), tiles);
+    Tiles here = tiles & ~(right | left);
+    Tiles up = lanes_in(less(own_y, y), here), down = lanes_in(less(y, own_y), here);
+    Flags towards = {0};
+    towards[PORT_L] = left, towards[PORT_R] = right, towards[PORT_U] = up, towards[PORT_D] = down;
+    towards[PORT_C] = here & ~(up | down);
+    FLAGS(sorting->bound[port]) |= towards;
     sorting->read[port] |= tiles;
-    FOR_EACH_BIT (lane, tiles) {
-        Buffer *buffer = &buffers[lane];
-        uint32_t header = buffer->data[0];
-        uint32_t east = (header >> HEADER_X_SHIFT) - strip->xs[lane];
-        uint32_t south = (header >> HEADER_Y_SHIFT & HEADER_Y_BITS) - strip->ys[lane];
-        Port to =
-            towards[8 * (east >> 31) + 4 * (-east >> 31) + 2 * (south >> 31) + (-south >> 31)];
-        buffer->left = (header & HEADER_LENGTH_BITS) + 1;
-        buffer->bound_for = to;
-        sorting->bound[port][to] |= tile_bit(lane);
-    }
+    store(sorting->left[port], mask_of(tiles), plus(only(fronts, HEADER_LENGTH_BITS), 1));
+    return fronts;
 }
 
-// Sets the inputs' wavelets out by output.
-INLINE void pass_on(Sorting *sorting, Port port, Buffer *buffers, Tiles tiles,
-                    uint32_t data[PORT_COUNT][STRIP_TILES]) {
-    Tiles ended = 0;
-    FOR_EACH_BIT (lane, tiles) {
-        data[buffers[lane].bound_for][lane] = buffer_take(&buffers[lane]);
-        ended |= (Tiles) !--buffers[lane].left << lane;
-    }
+// Sets the input's wavelets out by output.
+INLINE void pass_on(Crossbar *crossbar, int nth, Port port, Tiles tiles, Plane fronts,
+                    Plane data[PORT_COUNT]) {
+    Sorting *sorting = crossbar->sortings[nth];
+    FOR_EACH_PORT (to)
+        data[to] = choose(mask_of(tiles & sorting->bound[port][to]), fronts, data[to]);
+    drop_fronts(crossbar, nth, port, tiles);
+    Tiles ended = lanes_with(sorting->left[port], tiles, UINT32_MAX, 1);
+    plane_add(sorting->left[port], tiles, -1);
     sorting->within[port] = (sorting->within[port] | tiles) & ~ended;
     sorting->read[port] &= ~ended;
     FLAGS(sorting->bound[port]) &= ~ended;
@@ -62,11 +72,13 @@ INLINE Tiles claim_output(Turn *turn, Crossbar *crossbar, int nth, Port to, Tile
 static void route_messages(Turn *turn, Traffic *traffic, int nth) {
     Crossbar *crossbar = traffic->crossbar;
     Sorting *sorting = crossbar->sortings[nth];
+    Plane fronts[PORT_COUNT], data[PORT_COUNT];
     Tiles offered[PORT_COUNT], passed[PORT_COUNT], sent[PORT_COUNT];
     FOR_EACH_PORT (port) {
         offered[port] = traffic->ready[port][nth] & crossbar->messages[nth];
-        read_headers(turn->strip, sorting, port, buffers_of(turn->shard, crossbar, nth, port),
-                     offered[port] & ~sorting->read[port]);
+        if (offered[port])
+            fronts[port] =
+                read_headers(turn, crossbar, nth, port, offered[port] & ~sorting->read[port]);
     }
     Flags suitors[PORT_COUNT], owned = {0}, wanted = {0};
     FOR_EACH_PORT (port) owned |= FLAGS(sorting->bound[port]) & sorting->within[port];
@@ -80,22 +92,24 @@ static void route_messages(Turn *turn, Traffic *traffic, int nth) {
     rotate(sorting->rotation, suitors, going & ~owned);
     FOR_EACH_PORT (port) passed[port] = in_any(suitors[port] & going);
 
-    uint32_t data[PORT_COUNT][STRIP_TILES];
+    FOR_EACH_PORT (to) data[to] = splat(0);
     Tiles acted = 0;
     for (Port port = 0; G_UNLIKELY(turn->shard->journal) && port < PORT_COUNT; port++)
-        FOR_EACH_BIT (lane, passed[port])
-            note_hop(turn, crossbar, nth, nth, port,
-                     1U << buffers_of(turn->shard, crossbar, nth, port)[lane].bound_for, (int)lane);
+        for (Port to = 0; to < PORT_COUNT; to++)
+            FOR_EACH_BIT (lane, passed[port] & sorting->bound[port][to])
+                note_hop(turn, crossbar, nth, nth, port, 1U << to, (int)lane);
     FOR_EACH_PORT (port) {
-        pass_on(sorting, port, buffers_of(turn->shard, crossbar, nth, port), passed[port], data);
+        if (!(passed[port] & offered[port])) continue;
+        pass_on(crossbar, nth, port, passed[port], fronts[port], data);
         FLAGS(traffic->ready[port]) &= ~(own & passed[port]);
         FLAGS(traffic->taken[port]) |= own & passed[port];
         acted |= passed[port];
     }
     FOR_EACH_PORT (to) {
+        const WordPair *wavelets = (const WordPair *)&data[to];
         Tiles outer = sent[to] & crossbar->out[to].outer[nth];
-        if (to != PORT_C) send_inner(turn, crossbar, nth, to, sent[to] & ~outer, data[to], 0);
-        if (outer) send_outer(turn, crossbar, nth, to, outer, data[to], 0);
+        if (to != PORT_C) send_inner(turn, crossbar, nth, to, sent[to] & ~outer, wavelets, 0);
+        if (outer) send_outer(turn, crossbar, nth, to, outer, wavelets, 0);
         FLAGS(traffic->sent[to]) |= own & sent[to];
     }
     FLAGS(traffic->acted) |= own & acted;

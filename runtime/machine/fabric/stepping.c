@@ -15,38 +15,34 @@ static void take_flips(Turn *turn, Traffic *traffic, int nth, Tiles tiles) {
     traffic->ready[PORT_C][nth] &= ~tiles;
     traffic->taken[PORT_C][nth] |= tiles;
     traffic->acted[nth] |= tiles;
-    FOR_EACH_BIT (lane, tiles) buffer_take(buffers_of(turn->shard, crossbar, nth, PORT_C) + lane);
+    drop_fronts(crossbar, nth, PORT_C, tiles);
     FOR_EACH_BIT (lane, tiles & crossbar->ruled[nth])
         flip_switch(turn->shard, strip_router(turn->shard, turn->strip, (int)lane),
                     crossbar->first + nth, turn->now);
 }
 
-// The buffer of the wavelet that a color sends. Its partner may have chosen it.
-static const Buffer *chosen_buffer(const Turn *turn, const Crossbar *crossbar, const Intent *intent,
-                                   int nth, int lane, Port *input, int *source) {
+// Finds the buffer of the wavelet that a color sends. Its partner may have chosen it.
+static void find_chosen(const Crossbar *crossbar, const Intent *intent, int nth, int lane,
+                        Port *input, int *source) {
     if (!(intent->going[nth] >> lane & 1)) nth ^= 1;
     for (*input = 0; !(intent->from[*input][nth] >> lane & 1);) ++*input;
     *source = nth ^ (int)(crossbar->swaps[nth] >> lane & 1);
-    return buffers_of(turn->shard, crossbar, *source, *input) + lane;
 }
 
 // Finds the control wavelets, and those that do not reach the core.
-static void look_closely(const Turn *turn, const Crossbar *crossbar, Intent *intent,
-                         Flags senders) {
-    Flags marked = {0};
-    for (Port port = 0; crossbar->marked && port < PORT_COUNT; port++)
-        marked |= FLAGS(crossbar->in[port].marked);
+static void look_closely(const Turn *turn, Crossbar *crossbar, Intent *intent, Flags senders) {
+    Flags marked = marked_tiles(crossbar);
     FOR_EACH_COLOR (nth, tiles,
                     senders & (marked | of_partners(marked) | FLAGS(crossbar->filtered)))
         FOR_EACH_BIT (lane, tiles) {
             Port input;
             int source;
-            const Buffer *buffer =
-                chosen_buffer(turn, crossbar, intent, (int)nth, (int)lane, &input, &source);
-            put_bit(&intent->control[nth], (int)lane, buffer->controls & 1);
+            find_chosen(crossbar, intent, (int)nth, (int)lane, &input, &source);
+            bool control = *front_controls(&crossbar->in[input], source, (int)lane) >> lane & 1;
+            put_bit(&intent->control[nth], (int)lane, control);
             if (intent->to[PORT_C][nth] >> lane & 1 &&
                 keeps_out(strip_router(turn->shard, turn->strip, (int)lane), crossbar->first + nth,
-                          buffer->data[0], buffer->controls & 1))
+                          *front_slot(turn->shard, crossbar, source, input, (int)lane), control))
                 put_bit(&intent->to[PORT_C][nth], (int)lane, false);
         }
 }
@@ -121,31 +117,19 @@ static void note_hops(const Turn *turn, const Crossbar *crossbar, const Intent *
             unsigned outputs = 0;
             for (Port port = 0; port < PORT_COUNT; port++)
                 outputs |= (intent->to[port][nth] >> lane & 1) << port;
-            chosen_buffer(turn, crossbar, intent, (int)nth, (int)lane, &input, &source);
+            find_chosen(crossbar, intent, (int)nth, (int)lane, &input, &source);
             note_hop(turn, crossbar, (int)nth, source, input, outputs, (int)lane);
         }
 }
 
-// With many colors in use, each wavelet's buffers are in cache lines of their own.
-static void prefetch_moves(const Turn *turn, const Crossbar *crossbar, const Intent *intent,
-                           Flags senders) {
+// With many colors in use, each wavelet's queue is in cache lines of its own.
+static void prefetch_moves(const Crossbar *crossbar, const Intent *intent, Flags senders) {
     if (__builtin_popcount(colors_in(senders)) <= BUNDLE_COLORS / 2) return;
     const Channel *channels[BUNDLE_COLORS * STRIP_TILES], **end = channels;
     Flags down = FLAGS(intent->to[PORT_C]) & senders;
     FOR_EACH_COLOR (nth, tiles, down)
         FOR_EACH_BIT (lane, tiles)
             prefetch(*end++ = crossbar->out[PORT_C].gates[nth]->channels[lane], 3 * CACHE_LINE);
-    FOR_EACH_PORT (port) {
-        FOR_EACH_COLOR (nth, tiles, FLAGS(intent->from[port]) & senders)
-            FOR_EACH_BIT (lane, tiles)
-                prefetch(buffers_of(turn->shard, crossbar, (int)nth, port) + lane, 1);
-        if (port == PORT_C) break;
-        FOR_EACH_COLOR (nth, tiles, FLAGS(intent->to[port]) & senders)
-            FOR_EACH_BIT (lane, tiles)
-                prefetch(buffers_of(turn->shard, crossbar, (int)nth, opposite_port(port)) +
-                             port_offset(turn->shard, port) + lane,
-                         1);
-    }
     for (const Channel **channel = channels; channel != end; channel++) {
         prefetch((*channel)->slots.ring, 1);
         prefetch((*channel)->inlet, 1);
@@ -162,20 +146,18 @@ INLINE void forward(Turn *turn, Traffic *traffic, const Intent *intent) {
         rotate(crossbar->rotation, (const Flags *)intent->from, going & FLAGS(crossbar->merges));
     FLAGS(traffic->acted) |= senders;
 
-    if (turn->shard->pes_outgrow_cache) prefetch_moves(turn, crossbar, intent, senders);
-    uint32_t data[BUNDLE_COLORS][STRIP_TILES];
+    if (turn->shard->pes_outgrow_cache) prefetch_moves(crossbar, intent, senders);
+    _Alignas(CACHE_LINE) uint32_t data[BUNDLE_COLORS][STRIP_TILES];
     FOR_EACH_PORT (port) {
         Flags chosen = FLAGS(intent->from[port]) & going,
               taken = (chosen & ~swaps) | of_partners(chosen & swaps);
         FLAGS(traffic->ready[port]) &= ~taken;
         FLAGS(traffic->taken[port]) |= taken;
         FOR_EACH_COLOR (nth, tiles, taken) {
-            Buffer *buffers = buffers_of(turn->shard, crossbar, (int)nth, port);
-            FOR_EACH_BIT (lane, tiles) data[nth][lane] = buffer_take(buffers + lane);
-            FOR_EACH_BIT (lane, crossbar->swapping
-                                    ? tiles & (intent->going[nth ^ 1] | intent->shared[nth])
-                                    : 0)
-                data[nth ^ 1][lane] = data[nth][lane];
+            take_fronts(turn, crossbar, (int)nth, port, tiles, data[nth]);
+            Tiles swapped =
+                crossbar->swapping ? tiles & (intent->going[nth ^ 1] | intent->shared[nth]) : 0;
+            if (swapped) plane_copy(data[nth ^ 1], data[nth], swapped, 0);
         }
     }
     if (G_UNLIKELY(crossbar->marked | crossbar->filtering))

@@ -70,20 +70,21 @@ typedef struct Shard {
     int first_neighbour, neighbours_end; // the shards that a channel can reach, with this one
     Pool pool;
 
-    GPtrArray *gangs;    // in the order in which they are preferred
-    GPtrArray *channels; // all that have an end here
-    uint32_t *seats;     // by tile: 0, or 1 + the gang's index * MOST_LANES + the lane
-    Router **routers;    // by tile: NULL until a wavelet or a register needs one
-    Strip **strips;      // NULL until one of their stepped colors is used
-    struct Buffer *buffers[COLOR_COUNT]; // of stepped colors, by port and tile; made on first use
-    GPtrArray *inner_links;              // the channels that stand for them between runs
-    Pe **pes;                            // by tile: NULL until it is first ordered
-    Crossing *crossings;                 // by tile and input port; NULL until one is needed
-    GHashTable *feeds;                   // channel keys to the Feed there
-    GHashTable *listeners;               // edge ports to their wavelets
-    GHashTable *faults;                  // thread_key to its message
-    GArray *exports, *imports; // the Borders that are written here, and that are read here
-    GPtrArray *import_places;  // for each shard, a GArray from ids to places among the imports
+    GPtrArray *gangs;               // in the order in which they are preferred
+    GPtrArray *channels;            // all that have an end here
+    uint32_t *seats;                // by tile: 0, or 1 + the gang's index * MOST_LANES + the lane
+    Router **routers;               // by tile: NULL until a wavelet or a register needs one
+    Strip **strips;                 // NULL until one of their stepped colors is used
+    WordPair *buffers[COLOR_COUNT]; // of stepped colors, by port, slot and tile; made on first use
+    size_t buffer_pitch;            // from each of those planes to the next
+    GPtrArray *inner_links;         // the channels that stand for them between runs
+    Pe **pes;                       // by tile: NULL until it is first ordered
+    Crossing *crossings;            // by tile and input port; NULL until one is needed
+    GHashTable *feeds;              // channel keys to the Feed there
+    GHashTable *listeners;          // edge ports to their wavelets
+    GHashTable *faults;             // thread_key to its message
+    GArray *exports, *imports;      // the Borders that are written here, and that are read here
+    GPtrArray *import_places;       // for each shard, a GArray from ids to places among the imports
 
     Time safe, horizon, cap;
     Time window;             // how far the horizon moves at a time

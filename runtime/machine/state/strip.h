@@ -1,6 +1,6 @@
 // The routers that keep to the order of time. Their control is bit-sliced: a flag is a word with a
-// bit for each of a strip's 64 tiles, and a bundle of 8 colors' words is one host vector. Only the
-// wavelets themselves are moved one at a time.
+// bit for each of a strip's 64 tiles, and a bundle of 8 colors' words is one host vector. The
+// wavelets lie in planes, with a lane for each tile.
 #pragma once
 
 #include "runtime/machine/state/pe.h"
@@ -11,14 +11,26 @@ enum { FLIGHT_CYCLES = 4 };
 
 typedef Tiles Bundle[BUNDLE_COLORS] __attribute__((aligned(CACHE_LINE)));
 
-// The wavelets of one color at one input, those on their way included. An outer port's has only a
-// copy of the first.
-typedef struct Buffer {
-    uint32_t data[HOP_CAPACITY];
-    uint8_t count;
-    uint8_t controls;        // which are control wavelets
-    uint8_t left, bound_for; // of the message that is passing
-} Buffer;
+// The buffer of one color at one input is a ring, whose slots are planes. It has the wavelets that
+// are on their way too. An outer port's has only a copy of the first. A cursor is a slot for each
+// tile: the first, unless the tile is in one of these.
+typedef struct Cursor {
+    Tiles second, third;
+} Cursor;
+_Static_assert(HOP_CAPACITY == 3, "a cursor has three places");
+
+static inline int cursor_at(Cursor cursor, int lane) {
+    return (int)(cursor.second >> lane & 1) + 2 * (int)(cursor.third >> lane & 1);
+}
+
+static inline Tiles cursor_tiles(Cursor cursor, int slot) {
+    return slot == 2 ? cursor.third : slot ? cursor.second : ~(cursor.second | cursor.third);
+}
+
+static inline void cursor_advance(Cursor *cursor, Tiles tiles) {
+    *cursor = (Cursor){(cursor->second & ~tiles) | (cursor_tiles(*cursor, 0) & tiles),
+                       (cursor->third & ~tiles) | (cursor->second & tiles)};
+}
 
 // A link is inner if the routers at both ends are in one shard and step the color. Any other port
 // is outer, and goes through a channel. This is where a color meets those of one port.
@@ -36,16 +48,18 @@ typedef struct Intake {
     Levels held;                    // that have arrived
     Bundle arriving[FLIGHT_CYCLES]; // over inner links
     Bundle coming;                  // an outer port's front has yet to arrive
-    Bundle marked;                  // the buffer has a control wavelet
+    Cursor heads[BUNDLE_COLORS];
+    Bundle controls[HOP_CAPACITY]; // the slots that have control wavelets
     Gate *gates[BUNDLE_COLORS];
 } Intake;
 
 typedef struct OutputPort {
     Bundle selected;
     Bundle outer;
-    Bundle blocked;  // outer, and without room when it was last looked at; or else not wired
-    Levels used;     // of the places beyond an inner link
-    Bundle was_full; // at the start of the cycle `freed`
+    Bundle blocked; // outer, and without room when it was last looked at; or else not wired
+    Levels used;    // of the places beyond an inner link
+    Cursor tails[BUNDLE_COLORS]; // of those
+    Bundle was_full;             // at the start of the cycle `freed`
     Bundle unwired;
     Bundle watched; // inner links that fixed colors are presumed to find free
     Gate *gates[BUNDLE_COLORS];
@@ -54,10 +68,11 @@ typedef struct OutputPort {
 // For the tiles on which a color carries messages. Each array is by input, and each bundle here is
 // by output.
 typedef struct Sorting {
-    Bundle bound[PORT_COUNT];    // from when a message's header has been read
-    Bundle rotation[PORT_COUNT]; // as a crossbar's
-    Tiles read[PORT_COUNT];      // the header
-    Tiles within[PORT_COUNT];    // it has passed, and some of the payload has not
+    Bundle bound[PORT_COUNT];               // from when a message's header has been read
+    Bundle rotation[PORT_COUNT];            // as a crossbar's
+    WordPair left[PORT_COUNT][STRIP_TILES]; // of the message's wavelets, likewise
+    Tiles read[PORT_COUNT];                 // the header
+    Tiles within[PORT_COUNT];               // it has passed, and some of the payload has not
 } Sorting;
 
 enum { SINK_WORDS = 64, SINK_DIGITS = 4 };
@@ -70,7 +85,7 @@ typedef struct Crossbar {
     uint8_t routing, swapping, merging, sorted, marked, filtering, watching;
     uint8_t coming[PORT_COUNT], blocked[PORT_COUNT];
     Time freed[PORT_C];
-    Buffer *buffers[BUNDLE_COLORS]; // for the strip's first tile, and port 0: see buffers_of
+    WordPair *buffers[BUNDLE_COLORS]; // see buffers_of
     Sorting *sortings[BUNDLE_COLORS];
 
     Bundle ruled; // not suspended, and not for messages
@@ -106,7 +121,7 @@ struct Strip {
     Crossbar *crossbars[BUNDLES]; // made on first use
     Sink *sinks[SINK_RANKS];      // likewise, and in order
     Tiles edges[PORT_C];
-    uint16_t xs[STRIP_TILES], ys[STRIP_TILES];
+    _Alignas(CACHE_LINE) uint32_t xs[STRIP_TILES], ys[STRIP_TILES];
 };
 
 static inline Tiles sink_is_full(const Sink *sink) {
@@ -123,20 +138,45 @@ static inline int port_offset(const Shard *shard, Port port) {
     return port == PORT_R || port == PORT_U ? step : -step;
 }
 
-// Those of a strip's first tile, and the rest of the shard's around it. With a journal, the ports
-// from PORT_COUNT on have the wavelets' arrivals in place of their data.
-static inline Buffer *buffers_of(const Shard *shard, const Crossbar *crossbar, int nth, int port) {
-    return crossbar->buffers[nth] + (size_t)port * shard->ordered.strip_count * STRIP_TILES;
+// The planes of a strip's buffers.
+typedef struct Buffers {
+    WordPair *first;
+    size_t pitch; // from one slot to the next
+} Buffers;
+
+// With a journal, the ports from PORT_COUNT on have the wavelets' arrivals in place of their data.
+// A link's wavelets lie at the tile that sent them, since only a store need be aligned to be quick.
+static inline Buffers buffers_beyond(const Shard *shard, const Crossbar *crossbar, int nth,
+                                     int port) {
+    return (Buffers){crossbar->buffers[nth] + (size_t)port * HOP_CAPACITY * shard->buffer_pitch,
+                     shard->buffer_pitch};
 }
 
-static inline void buffer_put(Buffer *buffer, uint32_t data) {
-    buffer->data[buffer->count++] = data;
+static inline Buffers buffers_of(const Shard *shard, const Crossbar *crossbar, int nth, int input) {
+    Port port = input % PORT_COUNT;
+    if (port == PORT_C) return buffers_beyond(shard, crossbar, nth, input);
+    Buffers buffers = buffers_beyond(shard, crossbar, nth, input - port + (port ^ 1));
+    buffers.first += port_offset(shard, port);
+    return buffers;
 }
 
-static inline uint32_t buffer_take(Buffer *buffer) {
-    uint32_t data = buffer->data[0];
-    memmove(buffer->data, buffer->data + 1, (HOP_CAPACITY - 1) * sizeof data);
-    buffer->count--;
-    buffer->controls >>= 1;
-    return data;
+static inline WordPair *buffer_slot(Buffers buffers, Cursor cursor, int lane) {
+    return buffers.first + cursor_at(cursor, lane) * buffers.pitch + lane;
+}
+
+static inline WordPair *front_slot(const Shard *shard, const Crossbar *crossbar, int nth, int input,
+                                   int lane) {
+    return buffer_slot(buffers_of(shard, crossbar, nth, input),
+                       crossbar->in[input % PORT_COUNT].heads[nth], lane);
+}
+
+static inline Tiles *front_controls(Intake *intake, int nth, int lane) {
+    return &intake->controls[cursor_at(intake->heads[nth], lane)][nth];
+}
+
+static inline void drop_fronts(Crossbar *crossbar, int nth, Port port, Tiles tiles) {
+    Intake *intake = &crossbar->in[port];
+    for (int slot = 0; G_UNLIKELY(crossbar->marked) && slot < HOP_CAPACITY; slot++)
+        intake->controls[slot][nth] &= ~(tiles & cursor_tiles(intake->heads[nth], slot));
+    cursor_advance(&intake->heads[nth], tiles);
 }

@@ -206,7 +206,8 @@ static void write_lattice(Crowd *crowd) {
     SAY(crowd, "step in [0, %d) {\n", pick(mesh, 30, 60));
     say_halo(crowd, count, ways, true, true);
     if (one_in(mesh, 2))
-        SAY(crowd, "if (draw() %% %d == 0) s[0] <- collatz(draw() & 15);\n", pick(mesh, 2, 200));
+        SAY(crowd, "xp drawn = draw();\nif (drawn %% %d == 0) s[0] <- collatz(drawn & 15);\n",
+            pick(mesh, 2, 200));
     SAY(crowd, "stamps[0] <- stamps[0] * 3 + timer_read();\n");
     for (int disturbances = pick(mesh, 0, 2); disturbances--;) {
         SAY(crowd, "if (step %% %d == %d) {\n", pick(mesh, 12, 40), pick(mesh, 0, 11));
