@@ -91,7 +91,9 @@ static uint32_t get_below(ProgramReader *reader, uint64_t bound, const char *wha
 
 // A count of things that take at least `numbers` each, which bounds what is allocated for them.
 static uint32_t get_count(ProgramReader *reader, size_t numbers) {
-    return get_below(reader, reader->cursor.left / (numbers * NUMBER_BYTES) + 1, "a count");
+    uint32_t count = cursor_u32(&reader->cursor);
+    size_t room = reader->cursor.left / (numbers * NUMBER_BYTES);
+    return require(reader, count <= room, "a count") ? count : 0;
 }
 
 static uint32_t *get_indices(ProgramReader *reader, size_t count, uint32_t bound,

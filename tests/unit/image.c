@@ -1,4 +1,5 @@
 #include "lib/base/files.h"
+#include "lib/formats/image_program.h"
 #include "tests/unit/image_support.h"
 
 #include <unistd.h>
@@ -112,6 +113,19 @@ START_TEST(a_whole_file_with_unsound_contents_is_refused) {
     }
 }
 
+// Only the hashes of the sources may be missing, and then all of them, as in release 0.1.
+START_TEST(a_program_that_is_cut_short_is_refused) {
+    g_autoptr(Image) image = filled_image();
+    g_array_append_val(image->source_hashes, ((SourceHash){1, 2}));
+    g_autoptr(GBytes) whole = image_program_encode(image);
+    size_t size = g_bytes_get_size(whole), hashes = sizeof(uint32_t) + sizeof(SourceHash);
+    for (size_t length = 1; length < size; length++) {
+        g_autoptr(GBytes) part = g_bytes_new_from_bytes(whole, 0, length);
+        g_autoptr(Image) read = image_new();
+        ck_assert_int_eq(!image_program_decode(read, part), length == size - hashes);
+    }
+}
+
 START_TEST(unsound_runs_are_refused) {
     static const uint16_t rows[][8] = {
         {1, 0, 1, 9, 0, 0, 1, 9},              // out of order
@@ -166,6 +180,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, an_image_reads_back_as_it_was_written);
     tcase_add_test(tests, every_flipped_bit_and_every_other_length_is_refused);
     tcase_add_test(tests, a_whole_file_with_unsound_contents_is_refused);
+    tcase_add_test(tests, a_program_that_is_cut_short_is_refused);
     tcase_add_test(tests, unsound_runs_are_refused);
     tcase_add_test(tests, a_block_unpacks_only_within_its_limit);
     tcase_add_test(tests, the_map_is_in_the_vendors_format);
