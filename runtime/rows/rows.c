@@ -131,6 +131,8 @@ static void separate_folders(Arena *arena, GArray *rows) {
 
 bool rows_choose(Arena *arena, GArray *rows, const char *selection, bool optional,
                  Diagnostics *diagnostics) {
+    if (selection && !g_utf8_validate(selection, -1, NULL))
+        return diag_error(diagnostics, NO_SPAN, "the value of TEST is not UTF-8 text");
     bool everything = !selection || !selection[strspn(selection, " \t")];
     g_auto(GStrv) words = g_strsplit_set(everything ? "*" : selection, " \t", -1);
     for (char **word = words; *word; word++)

@@ -58,6 +58,7 @@ class MakeFlow(CommandTest):
         self.assertEqual(sorted(map(str, Path().glob("test-*"))), ["test-1", "test-2"])
         self.assertEqual(self.results("TEST=sm* large"), both)
         self.command("make", "TEST=smal", status=2, says="did you mean 'small'")
+        self.command("make", b"TEST=*\xe9", status=2, says="TEST is not UTF-8")
 
     def test_a_label_may_hold_what_make_and_the_shell_would_act_on(self):
         self.write({"test.rc": """x\n"it's#1;;%:\\\\" N=1\n""",
