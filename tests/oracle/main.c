@@ -105,7 +105,9 @@ int main(int argc, char **argv) {
         {.name = "reduce", .help = "shrink and print each kernel that fails"},
         {.name = "undefined", .help = "also say why a kernel has no defined result"},
         {.name = "nests", .help = "make only kernels for the loop-nest optimiser"},
-        {.name = "cc", .value = "COMMAND", .help = "run kernels only as C, built by this"},
+        {.name = "cc",
+         .value = "COMMAND",
+         .help = "run kernels only as C, built by this; or never, if it is `none`"},
         {.name = "show", .help = "print the kernels, and try none"},
         {.name = "source", .value = "FILE.w", .help = "try this kernel instead"},
         {0}};

@@ -135,11 +135,12 @@ static Verdict try_one_way(const Trial *trial, const char *word) {
     return run_image(trial, image);
 }
 
-static Extra extra_for(const Bench *bench, guint32 variant) {
+static Extra extra_for(const Bench *bench, guint32 variant, bool builds_c) {
     static const Extra extras[] = {EXTRA_CHECK, EXTRA_DEBUG,        EXTRA_TUNED_SOURCE,
                                    EXTRA_CHECK, EXTRA_TUNED_SOURCE, EXTRA_C};
     if (bench->is_for_nests) return EXTRA_TUNED_SOURCE;
     Extra extra = extras[variant % G_N_ELEMENTS(extras)];
+    if (extra == EXTRA_C && !builds_c) extra = EXTRA_DEBUG;
     // `debug` and rewritten loops may take more memory than `opt=0`; only one kernel is printed.
     return bench->filler >= 0 || (bench->overlay && extra == EXTRA_TUNED_SOURCE) ? EXTRA_CHECK
                                                                                  : extra;
@@ -220,7 +221,8 @@ static Source *source_of(const char *path, const char *text, Diagnostics *diagno
 Verdict judge_kernel(const char *text, guint32 variant, const char *c_compiler, const char *folder,
                      char *way_name, GString *report) {
     g_autoptr(Bench) bench = bench_new(text);
-    Extra extra = extra_for(bench, variant);
+    bool builds_c = g_strcmp0(c_compiler, NO_C_COMPILER) != 0;
+    Extra extra = extra_for(bench, variant, builds_c);
     write_bench(bench, folder);
     if (bench->filler >= 0) fill_bench(bench, folder);
     if (bench->refused_lines->len)
@@ -251,7 +253,7 @@ Verdict judge_kernel(const char *text, guint32 variant, const char *c_compiler, 
         return VERDICT_UNDEFINED;
     }
     Trial trial = {bench, folder, program, evaluation, report};
-    if (c_compiler) return try_c(&trial, source, options, c_compiler, way_name);
+    if (c_compiler && builds_c) return try_c(&trial, source, options, c_compiler, way_name);
     Verdict verdict = try_each_way(&trial, extra, way_name);
     if (verdict_agrees(verdict) && extra == EXTRA_C)
         return try_c(&trial, source, options, usual_compiler(variant), way_name);

@@ -29,10 +29,11 @@ static inline bool verdict_agrees(Verdict verdict) { return verdict < VERDICT_UN
 static inline bool verdict_fails(Verdict verdict) { return verdict > VERDICT_UNDEFINED; }
 
 enum { WAY_NAME_SIZE = 32 };
+#define NO_C_COMPILER "none"
 
 // Compiles with `opt=0` and with the optimiser, and then in one more way that `variant` picks,
 // through files in `folder`. `way_name` always says which is under way. Appends the reason to
 // `report`, unless the verdict agrees. With a `c_compiler`, a kernel that is to run does so only as
-// C.
+// C; with NO_C_COMPILER, none does.
 Verdict judge_kernel(const char *text, guint32 variant, const char *c_compiler, const char *folder,
                      char *way_name, GString *report);
