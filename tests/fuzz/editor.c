@@ -2,6 +2,7 @@
 // with ranges that lie in it.
 #include "runtime/host/lsp/answers.h"
 #include "runtime/host/lsp/positions.h"
+#include "tests/fuzz/scratch.h"
 
 static bool is_before(const json_t *first, const json_t *second, const Source *source) {
     return offset_from_position(source, first) <= offset_from_position(source, second);
@@ -48,8 +49,7 @@ static void ask_about(const Workspace *workspace, const Analysis *analysis) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const char *const languages[] = {"tungsten", "paint", "yeti"};
-    // No path leads to a file but the standard modules.
-    if (memmem(data, size, "\"/", 2) || memmem(data, size, "..", 2)) return -1;
+    if (may_leave_folder(data, size)) return -1;
     g_autofree char *text = g_utf8_make_valid((const char *)data, (gssize)size);
     json_t *change = json_pack("{ss}", "text", text);
     for (size_t i = 0; i < G_N_ELEMENTS(languages); i++) {

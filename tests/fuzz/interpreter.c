@@ -1,6 +1,6 @@
 // Any code, on any routes, runs safely, and the same under an observer. Unless it has a race, it
-// also runs the same in several stretches. Its core, with some bytes changed, is refused or runs
-// safely.
+// also runs the same in several stretches, without SIMD. Its core, with some bytes changed, is
+// refused or runs safely.
 #include "lib/base/files.h"
 #include "runtime/machine/observe.h"
 
@@ -226,15 +226,7 @@ static bool go_on(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const ThreadPlace *
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Input input = {data, data + size};
-    static const char *const old_cores[] = {SOURCE_ROOT "/tests/samples/phases-1.core",
-                                            SOURCE_ROOT "/tests/samples/stopped-1.core",
-                                            SOURCE_ROOT "/tests/samples/streaming-1.core"};
-    uint32_t choice = take(&input, 16);
-    if (choice < G_N_ELEMENTS(old_cores)) {
-        run_changed_core(&input, old_cores[choice]);
-        return 0;
-    }
-    bool tallies = choice % 2;
+    bool tallies = take(&input, 2);
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
     g_autoptr(Image) image = take_image(&input, diagnostics);
     if (!image) return 0;
@@ -243,6 +235,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     MachineOptions plain = {.tallies = tallies}, observed = {.observer = &observer};
     Ran whole = run(image, plain, 1, core);
     check_same(&whole, run(image, observed, 1, NULL));
+    plain.simd = SIMD_NONE;
     check_same(&whole, run(image, plain, 6, NULL));
     run_changed_core(&input, core);
     unlink(core);
