@@ -145,6 +145,11 @@ class Debugging(CommandTest):
                    ": 0x00000007", "sending on tx",
                    "T20  send {.length=100, .qid=OQ0}", "error: PE (2, 0) has no kernel")
 
+    def test_a_fifo_shows_what_it_holds_after_it_has_wrapped(self):
+        self.write({"k.w": "xp room[3], v[1];\nxp fifo q = {.mem=room};\nq[] <- 1; q[] <- 2; v[0] <- q[];\n"
+                           "q[] <- 3; q[] <- 4;\nv[0] <- q[];\n"})
+        self.debug(["k.w"], "b 5; r; i queues", ": 0x00000002 0x00000003 0x00000004\n")
+
     def test_each_end_of_a_full_route_shows_only_its_own_queue(self):
         self.write(PAIR)
         text = self.debug(pair_settings(1, 200), "b wait pe 1,0 if R0 == 150; r; i queues; pe 0,0; i queues")

@@ -66,6 +66,17 @@ class Painting(CommandTest):
         self.assertIn("main id(8)", Path("b.entry").read_text())
         self.assertIn("(row.) 1 0 2 1 region", Path("b.ps").read_text())
 
+    def test_the_drawing_defines_each_kind_of_tile_once(self):
+        self.write({"bench.paint": "rect(0 0 5 4)"})
+        self.command("paint", "source=bench.paint", "image=b.obj", "ps=b.ps")
+        drawing = Path("b.ps").read_text()
+        self.assertEqual((drawing.count("/t0 {"), drawing.count("/t0 at")), (1, 20))
+
+    def test_a_division_that_drops_a_remainder_is_pointed_out(self):
+        self.write({"bench.paint": "rect(0 0 (7 / 2) (8 / 2 + 7 // 2))"})
+        said = self.command("paint", "source=bench.paint", "image=b.obj", says="7 / 2 is rounded down to 3").stderr
+        self.assertEqual(said.count("warning"), 1)
+
     def test_registers_are_mapped(self):
         self.run_paint()
         for symbol, words in (("colid", [1, 2]), ("rowid", [0, 0])):

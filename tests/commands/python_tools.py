@@ -5,6 +5,7 @@ import io
 import json
 import os
 import unittest
+from ctypes import c_bool, c_int, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 
 import numpy as np
@@ -48,6 +49,23 @@ class WithSessions(CommandTest):
 
 
 class Recordings(WithSessions):
+    def test_c_reads_the_same_frames(self):
+        session = self.heat()
+        recording = session.record("pe.u", every=100)
+        session.run()
+        read_frames = scheelite._library.library.scheelite_read_frames
+        read_frames.restype, read_frames.argtypes = c_bool, (c_void_p, c_int, c_uint64, c_void_p, c_size_t)
+
+        def read(first, size):
+            frames = np.empty_like(recording[1:3])
+            session._handle.call(read_frames, recording._number, first, frames.ctypes.data, size)
+            return frames
+
+        each = recording[0].nbytes
+        assert_array_equal(read(1, 2 * each), recording[1:3])
+        for first, size in ((0, each - 2), (len(recording) - 1, 2 * each), (len(recording) + 1, 0)):
+            self.assertRaisesRegex(scheelite.Error, "cannot read", read, first, size)
+
     def test_a_frame_of_a_period_is_what_a_stopped_run_holds(self):
         for params, every in (({"W": 9, "H": 8}, 23), ({"W": 2, "H": 1, "N": 40}, 397), ({"W": 1, "H": 1, "N": 2}, 5)):
             recorded, stopped = self.heat(**params), self.heat(**params)
@@ -254,6 +272,16 @@ class Data(WithSessions):
         session["p"] = points.view(np.uint16).reshape(2, 4)
         session.save("core")
         assert_array_equal(scheelite.Session("core")["p"], points)
+
+    def test_two_kernels_share_a_struct_only_if_it_is_laid_out_alike(self):
+        def dtype(members):
+            kernel = "typedef struct {{ {} }} pair;\npair p[n=2];\n".format
+            return self.session({"a.w": kernel("xp x, y;"), "b.w": "xp before[4];\n" + kernel(members),
+                                 "m.paint": "hstack(name(code(tile() 'a) 'pe) name(code(tile() 'b) 'pe))"})["pe.p"].dtype
+
+        self.assertEqual(dtype("xp x, y;").names, ("x", "y"))
+        for members in ("xp y, x;", "xp x; hp y;"):
+            self.assertEqual(dtype(members), np.uint16)
 
     def test_nested_structs_and_unions_as_a_field(self):
         kernel = """typedef union { u32 bits; sp number; } word;

@@ -77,6 +77,11 @@ class Simfabric(CommandTest):
         self.command(*SIMULATE, "feed=0,0,L,0:odd.bin", "collect=0,0,R,1:out.bin", status=1)
         self.assertFalse(Path("out.bin").exists())
 
+    def test_wavelets_that_never_entered_are_orphans_too(self):
+        self.paint({"relay.w": "xp socket rx, tx;\ni in [0, 10) tx[] <- rx[];\n", "bench.paint": RELAY_LAYOUT})
+        self.write({"in.bin": bytes(4 * 1000)})
+        self.command(*SIMULATE, "feed=0,0,L,0:in.bin", "collect=0,0,R,1:out.bin", says="left as orphans: 990\n")
+
 
 class TungstenRun(CommandTest):
     def setUp(self):

@@ -53,6 +53,23 @@ class Stops(MachineTest):
                     "bench.paint": "code(tile() 'k)"})
         self.check_stops(*range(1, 8))
 
+    def test_a_race_is_found_after_a_stop_inside_a_checked_receive(self):
+        """The loop's stores are judged only once its values have come, so the core must keep them."""
+        self.write({"k.w": """xp socket tx, rx;  xp a[2][4], at[1], idle[1];
+                              parallel {
+                                  { i in [0, 200) idle[0] <- idle[0] * 3 ^ i;  i in [0, 4) tx[] <- i;  a[0][3] <- 1; }
+                                  i in [0, 4) a[at[0]][i] <- rx[];
+                              }""",
+                    "k.paint": "let c = color()  paint(code(tile() 'k [tx:c rx:c]) c [C>C])"})
+        self.command("tungsten", "run", "k.paint", "--check", "--cycles=100", "--core=part", status=4)
+        self.command("tungsten", "run", "part", status=5, says="word 3 of a")
+
+    def test_the_first_and_the_last_queue_of_each_kind_are_kept(self):
+        for end in (0, 7):
+            self.paint({"k.yeti": kernel("through_queues").replace("Q7", f"Q{end}"),
+                        "bench.paint": "paint(code(tile() 'k) color(1) [C>C])"})
+            self.check_stops(*range(1, 25, 3))
+
     def test_tasks_keep_their_order_however_long_they_have_waited(self):
         self.write({"k.yeti": kernel("long_wait")})
         self.command("tungsten", "run", "k.yeti", "--cycles=200000000", "--core=part", status=4)
