@@ -81,15 +81,15 @@ uint32_t trace_track(const Trace *trace, const ThreadPlace *place) {
 }
 
 // A transfer's waits are spread among its elements; they are shown together, before the work.
-void trace_add(Trace *trace, const Stretch *stretch) {
-    const ThreadPlace *place = &stretch->place;
+void trace_add(Trace *trace, const TraceSpan *span) {
+    const ThreadPlace *place = &span->place;
     uint32_t track = trace_track(trace, place);
     const Location *location =
         image_kernel(trace->image, place->kernel)->object->locations[place->instruction];
-    uint64_t ready = place->cycle + stretch->waiting;
-    Work wait = stretch->sending ? SENDING : RECEIVING;
+    uint64_t ready = place->cycle + span->waiting;
+    Work wait = span->sending ? SENDING : RECEIVING;
     add_event(trace, (Event){track, wait, location, place->cycle, ready});
-    add_event(trace, (Event){track, COMPUTING, location, ready, ready + stretch->working});
+    add_event(trace, (Event){track, COMPUTING, location, ready, ready + span->working});
 }
 
 static void write_json(FILE *stream, json_t *value, bool first) {

@@ -21,15 +21,15 @@ void trace_free(Trace *trace);
 uint32_t trace_track(const Trace *trace, const ThreadPlace *place);
 
 // A thread's time on one instruction, from the place's cycle. Time spent at a `join`, or while
-// another task has its turn, is in no stretch.
-typedef struct Stretch {
+// another task has its turn, is in no span.
+typedef struct TraceSpan {
     ThreadPlace place;
     uint64_t waiting, working;
     bool sending; // it waited for room, not for wavelets
-} Stretch;
+} TraceSpan;
 
-// Each thread's stretches must come in order.
-void trace_add(Trace *trace, const Stretch *stretch);
+// Each thread's spans must come in order.
+void trace_add(Trace *trace, const TraceSpan *span);
 
 // Warns if the window had to be cut.
 bool trace_write(Trace *trace, const char *path, Diagnostics *diagnostics);

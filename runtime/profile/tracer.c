@@ -74,7 +74,7 @@ static void settle(const Tracer *tracer, const ThreadPlace *thread, uint64_t end
     uint64_t cycles = since(pending->cycle, end), issue = cost_at(tracer, pending).cycles;
     // Waiting for the microthread to be free is a kind of join.
     if (cycles < issue || (cycles > issue && starts_microthread(tracer, pending))) cycles = issue;
-    trace_add(tracer->trace, &(Stretch){*pending, .working = cycles});
+    trace_add(tracer->trace, &(TraceSpan){*pending, .working = cycles});
 }
 
 // What the instruction adds to its issue, if it is a branch that is about to be taken.
@@ -97,7 +97,7 @@ void tracer_instruction(Tracer *tracer, const ThreadPlace *place) {
                             g_memdup2(&start, sizeof start));
     else
         trace_add(tracer->trace,
-                  &(Stretch){start, .working = cost.cycles + branch_cycles(tracer, place)});
+                  &(TraceSpan){start, .working = cost.cycles + branch_cycles(tracer, place)});
 }
 
 void tracer_transfer(Tracer *tracer, const ThreadPlace *place, uint64_t end, uint64_t working,
@@ -109,7 +109,7 @@ void tracer_transfer(Tracer *tracer, const ThreadPlace *place, uint64_t end, uin
     if (pending) working += cost_at(tracer, place).stall;
     uint64_t length = since(start.cycle, end);
     trace_add(tracer->trace,
-              &(Stretch){start, since(working, length), MIN(working, length), sending});
+              &(TraceSpan){start, since(working, length), MIN(working, length), sending});
 }
 
 static void close_pe(Tracer *tracer, uint32_t x, uint32_t y, uint64_t end) {

@@ -1,4 +1,4 @@
-// Turns what an Observer is told into the stretches of a trace.
+// Turns what an Observer is told into the spans of a trace.
 #pragma once
 
 #include "runtime/profile/trace.h"

@@ -158,7 +158,7 @@ static uint32_t fetch(const OldTask *task, const Plan *plan, int position, bool 
 
 static void begin_transfer(const OldTask *task, const Plan *plan) {
     task->thread->transfer = (TransferRecord){task->thread->instruction, *plan, .done = 0};
-    task->thread->progress = PROGRESS_FETCHED;
+    task->thread->stage = STAGE_FETCHED;
     task->pe->transferring |= 1U << task->slot;
     if (task->pe->holder == task->slot) task->pe->holder = NO_SLOT;
 }
@@ -189,7 +189,7 @@ static void compute_element(const OldTask *task, const Plan *plan) {
     if (plan->output != NO_QUEUE)
         begin_send(task, *plan, result);
     else if (operand_is_addressed(to))
-        task->thread->progress = PROGRESS_COMPUTED;
+        task->thread->stage = STAGE_COMPUTED;
     else
         task->thread->instruction++;
 }
@@ -223,11 +223,11 @@ static void convert_task(OldTask *task) {
     if (is_vector && has_one_element(task, &plan)) {
         convert_scalar(task, &plan);
     } else if ((task->pe->transferring | task->pe->joining) >> task->slot & 1) {
-        task->thread->progress = PROGRESS_FETCHED;
+        task->thread->stage = STAGE_FETCHED;
     } else if (is_vector) {
         int popped = pass_loads(task, NULL, false);
-        task->thread->progress = passed(task) ? PROGRESS_COMPUTED : PROGRESS_NONE;
-        if (task->thread->progress == PROGRESS_NONE) *register_at(task, FILE_SP) -= popped;
+        task->thread->stage = passed(task) ? STAGE_COMPUTED : STAGE_NONE;
+        if (task->thread->stage == STAGE_NONE) *register_at(task, FILE_SP) -= popped;
         undo_push(task);
     } else if (opcode_info[instruction->opcode].computes) {
         convert_scalar(task, NULL);
@@ -279,7 +279,7 @@ static bool install_threads(PeRecord *pe, Seat seat, const int phases[THREAD_COU
 
 // Routers
 
-static void convert_circuit(Converter *converter, Row *row, const Router *router, int color) {
+static void convert_circuit(Converter *converter, RowCodec *row, const Router *router, int color) {
     Codec *codec = &row->codec;
     Circuit circuit = {.route = router->type->routes[color]};
     CODE(codec, circuit.route.positions, SWITCH_POSITIONS);
@@ -306,7 +306,7 @@ static void convert_circuit(Converter *converter, Row *row, const Router *router
     install_circuit(row, color, &circuit);
 }
 
-static void convert_router(Converter *converter, Row *row, const Program *program) {
+static void convert_router(Converter *converter, RowCodec *row, const Program *program) {
     Router *router = shard_router(row->shard, row->x, row->y);
     skip(&row->codec, PORT_COUNT); // when each link was free
     for (int queue = 0; queue < FABRIC_QUEUES; queue++)
@@ -341,7 +341,7 @@ void converter_finish(Converter *converter) {
 // Channels. Each stood for a FIFO, a host stream, or any length of fixed route.
 
 // Its wavelets go as far along the route as there is room.
-static void spread_wavelets(Row *row, ChannelKey buffer, Held *wavelets, guint count) {
+static void spread_wavelets(RowCodec *row, ChannelKey buffer, Held *wavelets, guint count) {
     const Machine *machine = row->codec.machine;
     row->codec.invalid |= !buffer_exists(machine, buffer);
     for (guint first = 0, here; first < count && !row->codec.invalid; first += here) {
@@ -352,7 +352,7 @@ static void spread_wavelets(Row *row, ChannelKey buffer, Held *wavelets, guint c
     }
 }
 
-static void convert_channel(Row *row, PeRecord *pe) {
+static void convert_channel(RowCodec *row, PeRecord *pe) {
     Codec *codec = &row->codec;
     ChannelKey last = {.x = row->x, .y = row->y};
     CODE(codec, last.end, END_QUEUE);
@@ -383,7 +383,7 @@ static void convert_channel(Row *row, PeRecord *pe) {
     }
 }
 
-void convert_tile(Converter *converter, Row *row) {
+void convert_tile(Converter *converter, RowCodec *row) {
     Codec *codec = &row->codec;
     Seat seat = seat_at(row->shard, row->x, row->y);
     const Program *program = seat.gang ? seat.gang->program : NULL;

@@ -10,7 +10,7 @@ void converter_free(Converter *converter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Converter, converter_free)
 
 // In place of code_tile. The tile has its memory.
-void convert_tile(Converter *converter, Row *row);
+void convert_tile(Converter *converter, RowCodec *row);
 
 // On all ranks, once the channels have been filled.
 void converter_finish(Converter *converter);

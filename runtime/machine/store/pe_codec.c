@@ -89,7 +89,7 @@ void code_transfer(Codec *codec, TransferRecord *transfer, const Program *progra
 static void code_operands(Codec *codec, ThreadRecord *task, const Instruction *instruction) {
     for (int position = 0; position < OPERAND_COUNT; position++)
         if (operand_is_addressed(instruction->operands[position]) &&
-            task->progress == (position ? PROGRESS_FETCHED : PROGRESS_COMPUTED))
+            task->stage == (position ? STAGE_FETCHED : STAGE_COMPUTED))
             code_words(codec, task->file + FILE_HIDDEN / sizeof(Word) + 2 * position,
                        MAX(class_words(opcode_info[instruction->opcode].classes[position]), 1));
 }
@@ -103,7 +103,7 @@ static void code_task(Codec *codec, PeRecord *record, int slot) {
     if (!(record->live >> slot & 1)) return;
     CODE(codec, task->started, 1);
     CODE(codec, task->instruction, object->code_count - 1);
-    CODE(codec, task->progress, PROGRESS_COMPUTED);
+    CODE(codec, task->stage, STAGE_COMPUTED);
     code_operands(codec, task, &object->code[task->instruction]);
     if (record->joining >> slot & 1) CODE(codec, task->awaits, UINT32_MAX);
 }

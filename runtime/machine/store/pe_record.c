@@ -29,9 +29,9 @@ static void take_task(ThreadRecord *task, const Pe *pe, int slot) {
     task->awaits = thread->awaits;
     const Uop *action = action_of(pe->gang->program, task->instruction);
     if ((pe->transferring | pe->joining) >> slot & 1)
-        task->progress = PROGRESS_FETCHED;
+        task->stage = STAGE_FETCHED;
     else if (action && thread->uop->phase && !(pe->faulted >> slot & 1))
-        task->progress = thread->uop->phase > action->phase ? PROGRESS_COMPUTED : PROGRESS_FETCHED;
+        task->stage = thread->uop->phase > action->phase ? STAGE_COMPUTED : STAGE_FETCHED;
 }
 
 // A register that it is to write counts as holding its latest result.
@@ -131,9 +131,9 @@ static bool task_is_sound(const PeRecord *record, int slot) {
     const ThreadRecord *task = &record->threads[slot];
     const Uop *action = action_of(record->program, task->instruction);
     bool transfers = record->transferring >> slot & 1, joins = record->joining >> slot & 1;
-    if (task->progress == PROGRESS_NONE) return !transfers && !joins;
+    if (task->stage == STAGE_NONE) return !transfers && !joins;
     if (!action) return false;
-    if (task->progress == PROGRESS_COMPUTED)
+    if (task->stage == STAGE_COMPUTED)
         return !transfers && !joins &&
                action->phase + 1U < record->program->code[task->instruction].phases;
     if (transfers)
@@ -174,9 +174,9 @@ static void install_task(const ThreadRecord *task, Pe *pe, int slot) {
         if (word != FILE_ZERO / sizeof(Word))
             *lane_word(pe->gang, gang_file(pe->gang, slot), pe->lane, word) = task->file[word];
     thread->uop = program_entry(program, task->instruction);
-    if (task->progress == PROGRESS_NONE) return;
+    if (task->stage == STAGE_NONE) return;
     const Uop *action = action_of(program, task->instruction);
-    thread->uop = program_usual(program, action + (task->progress == PROGRESS_COMPUTED));
+    thread->uop = program_usual(program, action + (task->stage == STAGE_COMPUTED));
     thread->retries = pe->joining >> slot & 1 && action->kind != UOP_JOIN;
 }
 

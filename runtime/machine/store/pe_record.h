@@ -5,11 +5,11 @@
 #include "runtime/machine/store/codec.h"
 
 // How far a task is with its instruction.
-typedef enum Progress {
-    PROGRESS_NONE,
-    PROGRESS_FETCHED,  // it has the sources that are in memory, and is to transfer or join
-    PROGRESS_COMPUTED, // it has yet to store a vector instruction's scalar result
-} Progress;
+typedef enum InstructionStage {
+    STAGE_NONE,
+    STAGE_FETCHED,  // it has the sources that are in memory, and is to transfer or join
+    STAGE_COMPUTED, // it has yet to store a vector instruction's scalar result
+} InstructionStage;
 
 typedef struct TransferRecord {
     uint32_t instruction;
@@ -23,7 +23,7 @@ typedef struct ThreadRecord {
     Time clock;
     uint64_t fault_cycle;
     bool started, activated, blocked;
-    uint8_t progress;
+    uint8_t stage;
     uint32_t instruction, awaits;
     Word file[FILE_BYTES / sizeof(Word)];
     TransferRecord transfer;

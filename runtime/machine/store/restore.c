@@ -55,7 +55,7 @@ static bool write_runs(Shard *shard, uint32_t top, const GPtrArray *blocks, bool
     return others;
 }
 
-static bool read_tiles(const Restoring *restoring, Row row, Diagnostics *diagnostics) {
+static bool read_tiles(const Restoring *restoring, RowCodec row, Diagnostics *diagnostics) {
     const Image *image = restoring->image;
     g_autoptr(GBytes) block = image_unpack_row(image, row.y, ROW_STATE, diagnostics);
     if (!block) return false;
@@ -74,7 +74,7 @@ static bool read_tiles(const Restoring *restoring, Row row, Diagnostics *diagnos
 }
 
 // Words for the mapped registers were put there after the state was saved.
-static bool restore_band(const Restoring *restoring, Row row, Diagnostics *diagnostics) {
+static bool restore_band(const Restoring *restoring, RowCodec row, Diagnostics *diagnostics) {
     uint32_t top = row.y, bottom = band_end(row.shard, top);
     g_autoptr(GPtrArray) blocks = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     FREE_IF_OUT_OF_MEMORY(blocks, g_ptr_array_unref);
@@ -99,7 +99,7 @@ static bool restore_shard(void *context, size_t index, Diagnostics *diagnostics)
         gang_start(shard->gangs->pdata[i]);
     }
     g_autoptr(GHashTable) starts = channel_table_new(NULL);
-    Row row = {.shard = shard, .y = shard->top, .sorter = restoring->sorter, .starts = starts};
+    RowCodec row = {.shard = shard, .y = shard->top, .sorter = restoring->sorter, .starts = starts};
     for (; row.y < shard->bottom; row.y = band_end(shard, row.y))
         if (!restore_band(restoring, row, diagnostics)) return false;
     return true;

@@ -70,11 +70,11 @@ static void pack_tiles(Saving *saving, Shard *shard, uint32_t y) {
     g_autoptr(GArray) held = sorter_take(saving->sorter, y);
     g_autoptr(GByteArray) out = g_byte_array_new();
     FREE_IF_OUT_OF_MEMORY(out, g_byte_array_unref);
-    Row row = {.codec = {saving->machine, .out = out},
-               .shard = shard,
-               .y = y,
-               .held = (const Held *)held->data,
-               .held_count = held->len};
+    RowCodec row = {.codec = {saving->machine, .out = out},
+                    .shard = shard,
+                    .y = y,
+                    .held = (const Held *)held->data,
+                    .held_count = held->len};
     for (row.x = saving->core.layout.left; row.x < saving->core.layout.width; row.x++)
         code_tile(&row);
     saving->core.rows[y][ROW_STATE] = pack(out);

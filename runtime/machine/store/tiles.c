@@ -83,7 +83,7 @@ void code_rule(Codec *codec, Rule *rule) {
     CODE(codec, rule->swap, 1);
 }
 
-void install_circuit(Row *row, int color, const Circuit *stored) {
+void install_circuit(RowCodec *row, int color, const Circuit *stored) {
     Router *router = shard_router(row->shard, row->x, row->y);
     const Program *program = program_of(router);
     Messages messages = stored->messages;
@@ -106,7 +106,7 @@ void install_circuit(Row *row, int color, const Circuit *stored) {
     circuit->messages = messages;
 }
 
-static void code_circuit(Row *row, const Router *router, int color) {
+static void code_circuit(RowCodec *row, const Router *router, int color) {
     Codec *codec = &row->codec;
     const Route *painted = &router->type->routes[color];
     Circuit circuit = codec_reads(codec) ? (Circuit){.route = *painted} : *router->circuits[color];
@@ -131,13 +131,13 @@ static void code_circuit(Row *row, const Router *router, int color) {
 
 // Host streams
 
-static const Feed *waiting_feed(const Row *row, Port port, int color) {
+static const Feed *waiting_feed(const RowCodec *row, Port port, int color) {
     const Feed *feed = g_hash_table_lookup(
         row->shard->feeds, channel_key_bits((ChannelKey){row->x, row->y, port, color}));
     return feed && (feed->channel->slots.ring->count || feed_left(feed)) ? feed : NULL;
 }
 
-static uint32_t streaming_colors(const Row *row, Port port) {
+static uint32_t streaming_colors(const RowCodec *row, Port port) {
     uint32_t colors = 0;
     if (!faces_outwards(row->codec.machine->layout, row->x, row->y, port)) return 0;
     for (int color = 0; color < COLOR_COUNT; color++)
@@ -145,7 +145,7 @@ static uint32_t streaming_colors(const Row *row, Port port) {
     return colors;
 }
 
-static bool has_streams(const Row *row) {
+static bool has_streams(const RowCodec *row) {
     uint32_t colors = 0;
     for (Port port = 0; g_hash_table_size(row->shard->feeds) && port < PORT_C; port++)
         colors |= streaming_colors(row, port);
@@ -153,7 +153,7 @@ static bool has_streams(const Row *row) {
 }
 
 // Its wavelets enter one a cycle, so only the first one's arrival can matter.
-static void code_stream(Row *row, Port port, int color) {
+static void code_stream(RowCodec *row, Port port, int color) {
     Codec *codec = &row->codec;
     g_autoptr(GArray) wavelets = g_array_new(false, false, sizeof(uint32_t));
     FREE_IF_OUT_OF_MEMORY(wavelets, g_array_unref);
@@ -179,7 +179,7 @@ static void code_stream(Row *row, Port port, int color) {
                  wavelets->len, now + fresh);
 }
 
-static void code_streams(Row *row) {
+static void code_streams(RowCodec *row) {
     for (Port port = 0; port < PORT_C; port++)
         if (faces_outwards(row->codec.machine->layout, row->x, row->y, port))
             FOR_EACH_BIT (color, codec_number(&row->codec, streaming_colors(row, port), ALL_COLORS))
@@ -194,7 +194,7 @@ bool buffer_exists(const Machine *machine, ChannelKey buffer) {
     return program && is_fabric_queue(buffer.number) && program->object->inputs[buffer.number].name;
 }
 
-static bool may_hold(const Row *row, const Held *wavelet) {
+static bool may_hold(const RowCodec *row, const Held *wavelet) {
     const Machine *machine = row->codec.machine;
     ChannelKey buffer = wavelet->buffer;
     const Program *program = type_program(machine, layout_at(machine->layout, buffer.x, buffer.y));
@@ -207,7 +207,7 @@ static bool may_hold(const Row *row, const Held *wavelet) {
            (wavelet->stamp & ~STAMP_KIND) < machine->now + path_start(machine, buffer).latency;
 }
 
-void install_wavelets(Row *row, const Held *wavelets, int count) {
+void install_wavelets(RowCodec *row, const Held *wavelets, int count) {
     if (codec_failed(&row->codec) || !count) return;
     Held placed = *wavelets;
     row->codec.invalid = !buffer_exists(row->codec.machine, placed.buffer) ||
@@ -242,12 +242,12 @@ static Time arrival_to_keep(const Machine *machine, const PeRecord *pe, const He
     return MIN(arrival, now + path_start(machine, wavelet->buffer).latency - 1);
 }
 
-static bool has_wavelets(const Row *row) {
+static bool has_wavelets(const RowCodec *row) {
     return row->held_count && row->held->buffer.x == row->x;
 }
 
 // False, for a count of 0, when the tile has no more.
-static bool code_buffer(Row *row, const PeRecord *pe) {
+static bool code_buffer(RowCodec *row, const PeRecord *pe) {
     Codec *codec = &row->codec;
     Held wavelets[RAMP_UP_CAPACITY] = {0};
     int count = has_wavelets(row) ? buffer_run(row->held, row->held_count) : 0;
@@ -278,7 +278,7 @@ static bool has_registers(Seat seat) {
             registers->counter_control || registers->float_control || registers->plain);
 }
 
-void code_tile(Row *row) {
+void code_tile(RowCodec *row) {
     Codec *codec = &row->codec;
     Seat seat = seat_at(row->shard, row->x, row->y);
     Router *router = router_at(row->shard, row->x, row->y);

@@ -21,7 +21,7 @@ typedef struct RunState {
 void code_run_state(Codec *codec, RunState *state, uint32_t format);
 
 // A row that is being written or read, at one of its tiles.
-typedef struct Row {
+typedef struct RowCodec {
     Codec codec;
     Shard *shard;
     uint16_t x, y;
@@ -29,14 +29,14 @@ typedef struct Row {
     guint held_count;
     Sorter *sorter;     // when reading: where they go
     GHashTable *starts; // see find_channel
-} Row;
+} RowCodec;
 
 // Writes the tile's x and its record, if it is not as a finished one; or reads the record.
-void code_tile(Row *row);
+void code_tile(RowCodec *row);
 
 // Parts of that which both formats share. Each checks what it is given.
 void code_rule(Codec *codec, Rule *rule);
 void code_queue(Codec *codec, Router *router, int queue, const Program *program);
-void install_circuit(Row *row, int color, const Circuit *stored);
+void install_circuit(RowCodec *row, int color, const Circuit *stored);
 bool buffer_exists(const Machine *machine, ChannelKey buffer);
-void install_wavelets(Row *row, const Held *wavelets, int count); // of one buffer
+void install_wavelets(RowCodec *row, const Held *wavelets, int count); // of one buffer
