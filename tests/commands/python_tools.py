@@ -1,6 +1,7 @@
 """Recordings, profiles, fields, structs and sweeps, from Python."""
 
 import contextlib
+import ctypes
 import io
 import json
 import os
@@ -121,6 +122,24 @@ class Recordings(WithSessions):
             while not session.run(3).finished:
                 pass
         self.assertEqual([line.split(": ")[1] for line in printed.getvalue().splitlines()], ["v = 100", "v = 101", "v = 102"])
+
+    def test_the_calls_of_the_library_that_python_does_not_make(self):
+        kernel = "sp socket rx, tx;\nsp last[n=1];\nforever {\n  last[0] = rx[];\n  tx[] <- last[0] * 2.0;\n}\n"
+        with self.assertWarns(UserWarning):
+            session = self.session({"relay.w": kernel, "bench.paint": RELAY_LAYOUT})
+        session.record("last", at="relay.w:5")
+        answers, given, frames = session.stream(0, 0, "R", 1, "f4"), np.float32([3, 4]), np.empty(2, "f4")
+        pointer, size = ctypes.c_void_p, ctypes.c_size_t
+        with session._handle.held() as address:
+            scheelite.library.scheelite_feed(pointer(address), scheelite._library.Port(0, 0, b"L", 0),
+                                             pointer(given.ctypes.data), size(2))
+        session.run()
+        assert_array_equal(answers.read(), [6, 8])
+        read = scheelite.library.scheelite_read_frames
+        read.restype = ctypes.c_bool
+        with session._handle.held() as address:
+            fits = [read(pointer(address), 0, ctypes.c_uint64(first), pointer(frames.ctypes.data), size(8)) for first in (0, 1)]
+        self.assertEqual((fits, frames.tolist()), ([True, False], [3, 4]))
 
     def test_a_newcomers_slips_are_explained(self):
         self.write({"k.w": KERNEL, "bench.paint": LAYOUT})
