@@ -4,7 +4,7 @@ include $(TESTMK)
 PAINTVARS = N
 
 bench.img: bench.obj bench.map
-	python3 ../data.py $(N)
+	python3 $(TOP)/data.py $(N)
 	miset image=$< out=$@ map=bench.map symbol=pe.x data=x.bin
 	miset image=$@ out=$@ map=bench.map symbol=pe.y data=y.bin
 

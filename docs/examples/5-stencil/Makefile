@@ -4,7 +4,7 @@ include $(TESTMK)
 PAINTVARS = W H STEPS
 
 bench.img: bench.obj bench.map
-	python3 ../data.py $(W) $(H) $(STEPS)
+	python3 $(TOP)/data.py $(W) $(H) $(STEPS)
 	miset image=$< out=$@ map=bench.map symbol=mesh.u order="y x _word" data=start.bin
 
 test: bench-sim.core bench.map
