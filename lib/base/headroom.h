@@ -24,9 +24,12 @@ void headroom_require(uint64_t size);
     (headroom_require(sizeof(Type) * (uint64_t)(count)), g_new0(Type, count))
 void large_array_append(GArray *array, const void *elements, size_t count);
 
-// Before a GLib string or array of `size` bytes gains `more`, which may make it double.
+// Before a GLib string or array of `size` bytes gains `more`, which may make it double. realloc
+// copies a small block, but remaps a large one, which so needs room only for its growth.
 static inline void headroom_require_growth(uint64_t size, uint64_t more) {
-    if ((size ^ (size + more)) > size) headroom_require(1ULL << g_bit_storage(size + more));
+    enum { REMAPPED = 64 << 20 };
+    if ((size ^ (size + more)) > size)
+        headroom_require((1ULL << g_bit_storage(size + more)) - (size < REMAPPED ? 0 : size));
 }
 
 // Returns false.
