@@ -18,23 +18,22 @@ typedef struct Pass {
     _Alignas(CACHE_LINE) uint32_t mask[MOST_LANES];
     uint32_t first, end;
     Strides strides;
+    int32_t row_pitches[OPERAND_COUNT]; // from the start of one row to the next
 } Pass;
 
 // Bit i of `halves` says that operand i is the high half of its plane.
 typedef void LaneKernel(const Pass *pass, WordPair *d, const WordPair *a, const WordPair *b,
                         const WordPair *c, unsigned halves);
 
-// A source of 16-bit elements that are taken two at a time: the first of each pair is shifted down
-// from one plane, and the second up from another.
-typedef struct PairSource {
-    const WordPair *first, *second;
-    ptrdiff_t step;
-    int down, up;
-} PairSource;
+// A row of 16-bit elements, taken two at a time. The pass's strides count whole planes.
+typedef struct PairRows {
+    WordPair *planes[OPERAND_COUNT];
+    unsigned halves;  // the sources that start in a high half, and so straddle planes
+    uint32_t ends[2]; // the fields that are changed in a row's first plane, and in its last
+} PairRows;
 
-// For an instruction whose operands are all 16 bits wide. It fills `count` planes, from `d` on.
-typedef void PairKernel(const Pass *pass, WordPair *d, size_t width, const PairSource *sources,
-                        uint32_t count);
+// For an instruction whose operands are all 16 bits wide.
+typedef void PairKernel(const Pass *pass, const PairRows *rows);
 
 // Carries out a micro-operation that computes, in a gang of this width.
 typedef void LaneOperation(const Pass *pass, const Uop *uop, WordPair *file, size_t width);

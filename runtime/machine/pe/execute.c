@@ -273,16 +273,20 @@ static void reload_descriptor(Run *run) {
                    ((const WordPair *)run->uop->dsr)[i]);
 }
 
-static inline void charge_sweep(Gang *gang, Lanes lanes, const Sweep *sweep, uint32_t cycles) {
-    bool wide = sweep->kernel == sweep->wide;
+static inline void charge_sweep(Gang *gang, Lanes lanes, const Sweep *sweep) {
+    Price price =
+        sweep->gang_loop && lanes == gang->all ? PRICE_FUSED_ELEMENTS : PRICE_WIDE_ELEMENTS;
+    if (sweep->kernel != sweep->wide || sweep->wide == sweep->in_order)
+        price = opcode_info[sweep->opcode].classes[0] == CLASS_F16 ? PRICE_SERIAL_HALVES
+                                                                   : PRICE_SERIAL_ELEMENTS;
     ledger_charge(gang, PRICE_SWEEP, lanes, 1);
-    ledger_charge(gang, wide ? PRICE_WIDE_SWEEP_CYCLES : PRICE_SERIAL_SWEEP_CYCLES, lanes,
-                  cycles / 8);
+    ledger_charge(gang, price, lanes,
+                  sweep->inner_count * sweep->shape.counts[sweep->shape.rank - 1] / 8);
 }
 
 static inline void sweep(Gang *gang, Lanes lanes, WordPair *file, const Sweep *sweep) {
     if (VECTOR_LANES == 1 && gang->width == 1) return sweep_run(sweep, gang->memory, file);
-    charge_sweep(gang, lanes, sweep, sweep->cycles);
+    charge_sweep(gang, lanes, sweep);
     sweep_lanes(gang, lanes, file, sweep);
 }
 
@@ -296,7 +300,7 @@ static inline bool sweep_as_gang(Run *run, WordPair *file) {
     for (ptrdiff_t i = 0; i < loop->held_count; i++)
         memcpy(gang->memory - (i + 1) * MOST_LANES, file + (size_t)loop->held[i] * MOST_LANES,
                sizeof(Plane));
-    charge_sweep(gang, run->lanes, run->uop->sweep, loop->cycles / 2);
+    charge_sweep(gang, run->lanes, run->uop->sweep);
     run->core.memory = gang->memory;
     run->uop = gang->program->enter(&run->core, &loop->door);
     run->core.slack -= loop->cycles;

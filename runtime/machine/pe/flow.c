@@ -189,6 +189,12 @@ static inline bool carry_out(Run *run, const Engine *engine) {
     return false;
 }
 
+static Lanes lanes_near_cap(const Run *run) {
+    const WordPair *clocks = gang_clocks(run->gang, run->slot) + origin_of(run->lanes);
+    int64_t near = run->core.limit - run->gang->program->longest_run + run->uop->acts;
+    return run->lanes & ~lanes_in(less(load(clocks), splat(MAX(near, 0))), run->lanes);
+}
+
 // Returns the lanes that have paused, or are blocked.
 static inline Lanes run_cohort(Run *run) {
     const Engine *engine = engine_of(run);
@@ -200,10 +206,9 @@ static inline Lanes run_cohort(Run *run) {
             return 0;
         }
         engine->flush(run);
-        if (stop == STOP_NEAR_CAP)
-            leave_flow(run, run->lanes);
-        else
-            leave(run, run->lanes, TASK_RUNNABLE, 0);
+        Lanes near = stop == STOP_NEAR_CAP ? lanes_near_cap(run) : 0;
+        if (near != run->lanes) leave(run, run->lanes & ~near, TASK_RUNNABLE, 0);
+        if (near) leave_flow(run, near);
         bool waits =
             stop == STOP_PAUSED ? flow_pauses(run->gang, run->latest) : stop == STOP_BLOCKED;
         return waits ? run->lanes : 0;

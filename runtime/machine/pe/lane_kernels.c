@@ -172,31 +172,43 @@ typedef union Words {
     uint16_t each[2 * VECTOR_LANES];
 } Words;
 
-INLINE Words pairs_at(PairSource source, ptrdiff_t nth, size_t lane) {
-    ptrdiff_t at = nth * source.step + (ptrdiff_t)lane;
-    return (Words){(*(const Pairs *)(source.first + at) >> source.down & 0xffff) |
-                   (*(const Pairs *)(source.second + at) << source.up & 0xffff0000)};
+INLINE Words pairs_at(const WordPair *at, bool straddles, ptrdiff_t step) {
+    Pairs pairs = *(const Pairs *)at;
+    if (straddles) pairs = pairs >> 16 | *(const Pairs *)(at + step) << 16;
+    return (Words){pairs};
 }
 
+// It goes a host vector's lanes at a time, down all the rows, so that their mask is kept at hand.
 #define COMPUTE(id, number, mnemonic, D, A, B, C, ...)                                             \
-    static void pairs_##id(const Pass *pass, WordPair *d, size_t width, const PairSource *sources, \
-                           uint32_t count) {                                                       \
-        const PairSource a = sources[1], b = sources[2], c = sources[3];                           \
-        const size_t from = pass->first, end = pass->end;                                          \
-        for (ptrdiff_t pair = 0; HAS_PAIRS(D, A, B, C) && pair < count; pair++, d += width)        \
-            for (size_t at = from; at < end; at += VECTOR_LANES) {                                 \
-                Words words[OPERAND_COUNT] = {                                                     \
-                    [1] = pairs_at(a, pair, at), pairs_at(b, pair, at), pairs_at(c, pair, at)};    \
-                if (HAS_HALVES(D, A)) {                                                            \
-                    PAIRS_THROUGH_FLOATS(id)                                                       \
-                } else                                                                             \
-                    _Pragma("GCC unroll 1") for (size_t i = 0; i < G_N_ELEMENTS(words->each); i++) \
-                        words[0]                                                                   \
-                            .each[i] =                                                             \
-                        apply_##id(words[1].each[i], words[2].each[i], words[3].each[i]);          \
-                Pairs mask = *(const Pairs *)(pass->mask + at), *to = (Pairs *)(d + at);           \
-                *to = (*to & ~mask) | (words->pairs & mask);                                       \
+    INLINE void pair_##id(Pairs mask, Pairs *to, Words *words) {                                   \
+        if (HAS_HALVES(D, A)) {                                                                    \
+            PAIRS_THROUGH_FLOATS(id)                                                               \
+        } else                                                                                     \
+            _Pragma("GCC unroll 1") for (size_t i = 0; i < G_N_ELEMENTS(words->each); i++)         \
+                words[0]                                                                           \
+                    .each[i] = apply_##id(words[1].each[i], words[2].each[i], words[3].each[i]);   \
+        *to = (*to & ~mask) | (words->pairs & mask);                                               \
+    }                                                                                              \
+    static void pairs_##id(const Pass *pass, const PairRows *given) {                              \
+        const Strides own = pass->strides;                                                         \
+        const PairRows rows = *given;                                                              \
+        for (size_t at = pass->first; HAS_PAIRS(D, A, B, C) && at < pass->end;                     \
+             at += VECTOR_LANES) {                                                                 \
+            const Pairs mask = *(const Pairs *)(pass->mask + at);                                  \
+            WordPair *d = rows.planes[0] + at;                                                     \
+            const WordPair *a = rows.planes[1] + at, *b = rows.planes[2] + at,                     \
+                           *c = rows.planes[3] + at;                                               \
+            for (uint32_t row = own.rows; row--; STEP(own.row_steps)) {                            \
+                Pairs field = mask & rows.ends[0];                                                 \
+                for (uint32_t left = own.count; left--; field = mask, STEP(own.steps)) {           \
+                    if (!left) field &= rows.ends[1];                                              \
+                    pair_##id(field, (Pairs *)d,                                                   \
+                              (Words[]){[1] = pairs_at(a, rows.halves & 2, own.steps[1]),          \
+                                        pairs_at(b, rows.halves & 4, own.steps[2]),                \
+                                        pairs_at(c, rows.halves & 8, own.steps[3])});              \
+                }                                                                                  \
             }                                                                                      \
+        }                                                                                          \
     }
 #define DIVIDE(...)
 #include "lib/machine/isa.def"

@@ -39,35 +39,48 @@ static bool neighbours_are_independent(const Reach *from, const int32_t *steps, 
     return true;
 }
 
-// From element `done` on, whose result starts a plane. Returns how many elements that was.
-static uint32_t run_pairs(const Gang *gang, const Pass *pass, Opcode opcode, const Reach *from,
-                          const int32_t *steps, uint32_t done, uint32_t count) {
-    PairSource sources[OPERAND_COUNT];
-    for (int i = 1; i < OPERAND_COUNT; i++) {
-        uint32_t first = from[i].word + done * steps[i], second = first + steps[i];
-        sources[i] = (PairSource){
-            plane_of(gang, from[i].planes, first), plane_of(gang, from[i].planes, second),
-            steps[i] * (ptrdiff_t)gang->width, first % 2 ? 16 : 0, second % 2 ? 0 : 16};
+// A row that starts in a high half is taken to start an element sooner. A scalar is put into both
+// halves of a plane.
+static void run_pairs(const Gang *gang, Pass *pass, Opcode opcode, const Reach *from,
+                      const int32_t *steps, uint32_t count) {
+    const int32_t lead = from[0].word % 2, width = (int32_t)gang->width;
+    PairRows rows = {
+        .ends = {lead ? 0xffff0000 : UINT32_MAX, (lead + count) % 2 ? 0xffff : UINT32_MAX}};
+    Plane scalars[OPERAND_COUNT];
+    pass->strides.count = (lead + count + 1) / 2;
+    for (int i = 0; i < OPERAND_COUNT; i++) {
+        int32_t first = from[i].word - lead * steps[i];
+        pass->strides.steps[i] = steps[i] * width;
+        pass->strides.row_steps[i] =
+            pass->row_pitches[i] - (int32_t)pass->strides.count * steps[i] * width;
+        rows.planes[i] = from[i].planes + (ptrdiff_t)(first >> 1) * width;
+        rows.halves |= (first & steps[i]) << i;
+        if (steps[i] || !opcode_info[opcode].classes[i]) continue;
+        Plane scalar = only(shifted_down(load(rows.planes[i]), first % 2 * 16), 0xffff);
+        scalars[i] = sum(scalar, shifted_up(scalar, 16));
+        rows.planes[i] = (WordPair *)&scalars[i];
     }
-    uint32_t pairs = (count - done) / 2;
-    pair_kernels[opcode](pass, plane_of(gang, from[0].planes, from[0].word + done), gang->width,
-                         sources, pairs);
-    return 2 * pairs;
+    pair_kernels[opcode](pass, &rows);
+}
+
+INLINE bool goes_in_pairs(Opcode opcode, const int32_t *steps, uint32_t count) {
+    bool dense = steps[0] == 1 && count > 2 && pair_kernels[opcode];
+    for (int i = 1; i < OPERAND_COUNT; i++) dense &= !(steps[i] & ~1);
+    return dense;
 }
 
 // Does `count` elements, which are so many words apart; in each of the pass's rows.
 INLINE void run_rows(const Gang *gang, Pass *pass, Opcode opcode, const Reach *from,
                      const int32_t *steps, uint32_t count) {
+    if (goes_in_pairs(opcode, steps, count) && neighbours_are_independent(from, steps, count))
+        return run_pairs(gang, pass, opcode, from, steps, count);
     bool whole_planes = !((steps[0] | steps[1] | steps[2] | steps[3]) & 1);
-    bool in_pairs = steps[0] == 1 && count > 2 && pair_kernels[opcode] &&
-                    neighbours_are_independent(from, steps, count);
     pass->strides.count = whole_planes ? count : 1;
-    for (int i = 0; i < OPERAND_COUNT; i++)
+    for (int i = 0; i < OPERAND_COUNT; i++) {
         pass->strides.steps[i] = steps[i] / 2 * (int32_t)gang->width;
+        pass->strides.row_steps[i] = pass->row_pitches[i] - (int32_t)count * pass->strides.steps[i];
+    }
     for (uint32_t done = 0; done < count; done += pass->strides.count) {
-        if (in_pairs && done == (uint32_t)from[0].word % 2 &&
-            (done += run_pairs(gang, pass, opcode, from, steps, done, count)) == count)
-            return;
         WordPair *planes[OPERAND_COUNT];
         unsigned halves = 0;
 #pragma GCC unroll 4
@@ -81,15 +94,20 @@ INLINE void run_rows(const Gang *gang, Pass *pass, Opcode opcode, const Reach *f
 }
 
 // Leaves the sweep's second loop to the kernel, if it can. Returns how many loops that has.
-INLINE int give_rows(const Gang *gang, Pass *pass, const Shape *shape) {
-    int32_t all_steps = 0;
-    for (int i = 0; shape->rank > 1 && i < OPERAND_COUNT; i++) {
-        all_steps |= shape->steps[0][i] | shape->steps[1][i];
-        pass->strides.row_steps[i] =
-            (shape->steps[1][i] - (int32_t)shape->counts[0] * shape->steps[0][i]) /
-            (int32_t)sizeof(WordPair) * (int32_t)gang->width;
+INLINE int give_rows(const Gang *gang, Pass *pass, const Sweep *sweep, const int32_t *steps) {
+    const Shape *shape = &sweep->shape;
+    int32_t odd = 0, odd_rows = 0, moving_scalars = 0;
+    for (int i = 0; i < OPERAND_COUNT; i++) {
+        odd |= steps[i] & 1;
+        odd_rows |= shape->steps[1][i] & 2;
+        moving_scalars |= steps[i] ? 0 : shape->steps[1][i];
+        pass->row_pitches[i] =
+            shape->steps[1][i] / (int32_t)sizeof(WordPair) * (int32_t)gang->width;
     }
-    if (shape->rank == 1 || all_steps % sizeof(WordPair)) return 1;
+    if (shape->rank == 1 || odd_rows ||
+        (odd && (moving_scalars || !sweep->in_blocks ||
+                 !goes_in_pairs(sweep->opcode, steps, shape->counts[0]))))
+        return 1;
     pass->strides.rows = shape->counts[1];
     return 2;
 }
@@ -111,7 +129,7 @@ void sweep_lanes(Gang *gang, Lanes lanes, WordPair *file, const Sweep *sweep) {
                 0};
     }
     uint32_t trips[MAX_RANK] = {0};
-    for (int loop = 0, inner = give_rows(gang, &pass, shape); loop < shape->rank;) {
+    for (int loop = 0, inner = give_rows(gang, &pass, sweep, steps); loop < shape->rank;) {
         run_rows(gang, &pass, sweep->opcode, from, steps, shape->counts[0]);
         for (loop = inner; loop < shape->rank; loop++) {
             bool ends = ++trips[loop] == shape->counts[loop];

@@ -6,39 +6,48 @@
 enum { A_MICROSECOND = 10000, PRICE_OF_A_PE = 2 * A_MICROSECOND, PRICE_OF_A_BYTE = 5 };
 enum { LEAST_PRICE = 500 * A_MICROSECOND };
 
-// Lone PEs run for so many times the price before the first trial, and longer before each next.
-enum { FIRST_PATIENCE = 64, PATIENCE_GROWTH = 4 };
+// In times the price: how long lone PEs run before their pace is judged, and before a trial anyway.
+enum { PROBATION = 4, PATIENCE = 64 };
 
-enum { LONE_PE_BYTES = 4096 }; // beyond its planes
+enum { LONE_PE_BYTES = 4096, MOST_TRIALS = 16 }; // the first is beyond a PE's planes
 
+// Each trial of gangs makes the next change, either way, four times as dear.
 static int64_t regrouping_price(const Shard *shard) {
     int64_t price = LEAST_PRICE;
     for (guint i = 0; i < shard->gangs->len; i++) {
         const Gang *gang = shard->gangs->pdata[i];
-        price += (int64_t)__builtin_popcountll(gang->all) *
-                 (PRICE_OF_A_PE + PRICE_OF_A_BYTE * (int64_t)gang->memory_words * sizeof(Word));
+        int64_t bytes = (int64_t)(gang->memory_words * sizeof(Word));
+        price += __builtin_popcountll(gang->all) * (PRICE_OF_A_PE + PRICE_OF_A_BYTE * bytes);
     }
-    return price;
+    return price / A_MICROSECOND << 2 * shard->machine->trials;
 }
 
-// For each kernel, what its gangs have lost; 0 unless that is a good part of all the shard's work.
-static int64_t *find_losses(const Shard *shard) {
-    guint kernels = shard->machine->image->kernels->len;
-    int64_t *losses = g_new0(int64_t, kernels), cost = 0, loss = 0;
+// For each kernel, what its gangs have lost. Returns the microseconds of all, unless they are but a
+// small part of the shard's work.
+static int64_t find_losses(const Shard *shard, int64_t *losses) {
+    int64_t cost = 0, loss = 0;
     for (guint i = 0; i < shard->gangs->len; i++) {
         const Gang *gang = shard->gangs->pdata[i];
         cost += gang->cost_together;
         if (gang->width > 1)
             losses[gang->program->kernel] += gang->cost_together - gang->cost_alone;
     }
-    for (guint kernel = 0; kernel < kernels; kernel++)
-        loss += losses[kernel] = MAX(losses[kernel], 0);
-    if (loss < cost / 4) memset(losses, 0, kernels * sizeof *losses);
-    return losses;
+    for (guint kernel = 0; kernel < shard->machine->image->kernels->len; kernel++)
+        loss += MAX(losses[kernel], 0);
+    return loss < cost / 4 ? 0 : loss / A_MICROSECOND;
 }
 
-static bool is_time_for_trial(const Machine *machine) {
-    return machine->next_trial && g_get_monotonic_time() > machine->next_trial;
+// In microseconds for each cycle.
+static double pace_of(const Shard *shard, int64_t host_time) {
+    return (double)host_time / (MAX(shard->horizon, LEG_START) + 1 - LEG_START);
+}
+
+// The ledger is only an estimate, so the host's clock has the last word.
+static bool needs_trial(const Shard *shard) {
+    int64_t host_time = shard->host_time + g_get_monotonic_time(), price = regrouping_price(shard);
+    return host_time > PATIENCE * price ||
+           (host_time > PROBATION * price &&
+            pace_of(shard, host_time) > shard->machine->ganged_pace);
 }
 
 // A journal does not outlast its shard, and an observer knows its lanes by their gangs.
@@ -47,34 +56,21 @@ bool wants_regrouping(const Shard *shard) {
     if (shard->journal || machine->options.observer) return false;
     if (machine->options.restless)
         return shard->horizon > LEG_START + cycle_of(machine, machine->now);
-    if (is_time_for_trial(machine)) return true;
-    g_autofree int64_t *losses = find_losses(shard);
-    int64_t loss = 0;
-    for (guint kernel = 0; kernel < machine->image->kernels->len; kernel++) loss += losses[kernel];
-    return loss > LEAST_PRICE && loss > regrouping_price(shard) &&
+    if (machine->ganged_pace) return needs_trial(shard);
+    g_autofree int64_t *losses = g_new0(int64_t, machine->image->kernels->len);
+    int64_t loss = find_losses(shard, losses);
+    return loss > LEAST_PRICE / A_MICROSECOND && loss > regrouping_price(shard) &&
            machine->outcome.programmed_pes * LONE_PE_BYTES < headroom() / 4;
 }
 
 void choose_grouping(Machine *machine) {
     guint kernels = machine->image->kernels->len;
-    if (machine->options.restless) {
-        for (guint kernel = 0; kernel < kernels; kernel++) machine->programs[kernel]->apart ^= true;
-        return;
-    }
-    bool trial = is_time_for_trial(machine);
-    for (int i = 0; i < machine->local_count; i++) {
-        g_autofree int64_t *losses = find_losses(&machine->shards[i]);
-        for (guint kernel = 0; kernel < kernels; kernel++) {
-            Program *program = machine->programs[kernel];
-            program->apart = !trial && (program->apart || losses[kernel] > 0);
-        }
-    }
-    if (trial) {
-        machine->patience *= PATIENCE_GROWTH;
-        machine->next_trial = 0;
-    } else if (!machine->next_trial) {
-        machine->patience = MAX(machine->patience, FIRST_PATIENCE);
-        machine->next_trial = g_get_monotonic_time() +
-                              machine->patience * regrouping_price(machine->shards) / A_MICROSECOND;
-    }
+    bool trial = machine->ganged_pace;
+    g_autofree int64_t *losses = g_new0(int64_t, kernels);
+    for (int i = 0; i < machine->local_count; i++) find_losses(&machine->shards[i], losses);
+    for (guint kernel = 0; kernel < kernels; kernel++)
+        machine->programs[kernel]->apart =
+            !trial && (losses[kernel] > 0 || machine->options.restless);
+    machine->ganged_pace = trial ? 0 : pace_of(machine->shards, machine->shards->host_time + 1);
+    machine->trials = MIN(machine->trials + trial, MOST_TRIALS);
 }

@@ -129,7 +129,7 @@ static void adapt_window(Shard *shard) {
 
 // It stays if the leg is to end, so that little is left to catch up.
 static void move_horizon(Shard *shard) {
-    if (!shard->regroups && !shard->restless && (shard->restless = wants_regrouping(shard))) return;
+    if (!shard->regroups && (shard->restless = shard->restless || wants_regrouping(shard))) return;
     Time from = MAX(shard->horizon, shard->safe);
     if (shard->paused != NEVER) from = MAX(from, shard->paused);
     adapt_window(shard);
@@ -376,7 +376,9 @@ void run_rounds(Shard *shard) {
     settle_borders(shard);
     crossbars_open(shard);
     shard->may_park = true;
+    shard->host_time -= g_get_monotonic_time();
     run_open(shard);
+    shard->host_time += g_get_monotonic_time();
     unpark_all(shard);
     crossbars_close(shard);
     for (guint i = 0; i < shard->gangs->len; i++) recall_parcels(shard->gangs->pdata[i]);

@@ -17,8 +17,10 @@ typedef struct Price {
 #define PRICE_INTERPRETED_UOP ((Price){50, 30})
 #define PRICE_SCATTERED_ACCESS ((Price){20, 2})
 #define PRICE_SWEEP ((Price){200, 40})
-#define PRICE_WIDE_SWEEP_CYCLES ((Price){80, 2}) // for 8 of them
-#define PRICE_SERIAL_SWEEP_CYCLES ((Price){80, 40})
+#define PRICE_WIDE_ELEMENTS ((Price){260, 2}) // for 8 of them
+#define PRICE_FUSED_ELEMENTS ((Price){120, 2})
+#define PRICE_SERIAL_ELEMENTS ((Price){300, 50})
+#define PRICE_SERIAL_HALVES ((Price){500, 400})
 #define PRICE_BATCH ((Price){200, 0})
 #define PRICE_INLINE_TRANSFER ((Price){200, 60})
 #define PRICE_TRANSFER ((Price){200, 500})

@@ -111,6 +111,7 @@ typedef struct Shard {
     bool stopped;           // by the observer
     uint8_t mistaken;       // the presumptions that have proved false
     bool restless;          // it wants its PEs regrouped
+    int64_t host_time;      // the microseconds that it has run; during a run, less the host's clock
     bool regroups;          // some shard does, so the leg has been cut short
     bool interrupted, busy; // as the last run ended: in any shard
 
@@ -138,13 +139,14 @@ struct Machine {
     uint16_t *shard_of_row;
     Team *team;
 
-    int64_t epoch;     // the cycle that Time counts from
-    Time now;          // where the last run ended
-    Time landing;      // the run cannot end before this, for an arrival that its core did not keep
-    uint8_t presuming; // the run takes these for granted, and goes back if it was wrong
-    bool scouting;     // it stops short of what its observer heeds: see run_debugged
-    bool told;         // the observer has been, in this leg
-    int64_t next_trial, patience;  // see schedule/regrouping.c
+    int64_t epoch;      // the cycle that Time counts from
+    Time now;           // where the last run ended
+    Time landing;       // the run cannot end before this, for an arrival that its core did not keep
+    uint8_t presuming;  // the run takes these for granted, and goes back if it was wrong
+    bool scouting;      // it stops short of what its observer heeds: see run_debugged
+    bool told;          // the observer has been, in this leg
+    double ganged_pace; // 0 unless gangs have been broken up: see schedule/regrouping.c
+    int trials;         // of gangs, since then
     struct Checkpoint *checkpoint; // where it would go back to
     struct Totals *totals;         // the tallies of the legs that are over; or NULL
     struct Slices *slices;         // the same over time, if journals are kept
