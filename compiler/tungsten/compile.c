@@ -64,14 +64,13 @@ static const Program *try_audited_build(Build *build, const Program *written, co
     if (!try_build(build, tuned, false, NULL) || !nests->len) return tuned;
     g_autoptr(Diagnostics) unreported = diagnostics_new();
     g_auto(Build) rival = {build->source, build->options, .diagnostics = unreported};
-    g_autofree Tally *to_beat =
-        try_build(&rival, written, false, NULL) ? time_nests(rival.assembly, nests) : NULL;
-    for (int audit = 1; to_beat && build->result == PIPELINE_DONE; audit++) {
-        g_autofree Tally *tallies = time_nests(build->assembly, nests);
-        if (!tallies) break;
-        if (audit < MOST_AUDITS && withdraw_slower_nests(nests, tallies, to_beat)) {
+    g_auto(Timings) to_beat =
+        try_build(&rival, written, false, NULL) ? time_nests(rival.assembly, nests) : (Timings){0};
+    for (int audit = 1; build->result == PIPELINE_DONE; audit++) {
+        g_auto(Timings) timings = time_nests(build->assembly, nests);
+        if (audit < MOST_AUDITS && withdraw_slower_nests(nests, &timings, &to_beat)) {
             try_build(build, tuned, false, NULL);
-        } else if (is_slower_in_all(nests, tallies, to_beat)) {
+        } else if (is_slower_in_all(nests, &timings, &to_beat)) {
             try_build(build, written, false, NULL);
             return written;
         } else {
@@ -127,6 +126,16 @@ static bool outgrows_a_pe(const char *path, const GString *text, CompileOptions 
     return program && !out;
 }
 
+// The TunedNests of a compilation, which live in `arena`.
+static const GArray *audit_nests(const Source *source, const Program *program,
+                                 const CompileOptions *options, Arena *arena) {
+    g_autoptr(Diagnostics) unreported = diagnostics_new();
+    g_auto(Build) build = {source, options, .diagnostics = unreported};
+    Tuning tuning = {.thrift = 1, .nests = arena_array(arena, sizeof(TunedNest))};
+    try_audited_build(&build, program, rewrite_loops(program, arena, tuning), tuning.nests);
+    return tuning.nests;
+}
+
 // Tunes with less and less memory, until the text fits. NULL if the kernel itself has errors.
 static GString *print_tuned(const Source *source, const Program *program, CompileOptions options,
                             Diagnostics *diagnostics) {
@@ -135,9 +144,11 @@ static GString *print_tuned(const Source *source, const Program *program, Compil
     options.keeps_nests = true;
     GString *out = compile_program(source, program, &options, diagnostics);
     if (!out) return NULL;
+    g_autoptr(Arena) trial = arena_new();
+    const GArray *audited = tunes ? audit_nests(source, program, &options, trial) : NULL;
     for (int thrift = 1; tunes && thrift <= MOST_THRIFT; thrift *= THRIFT_STEP) {
         g_autoptr(Arena) arena = arena_new();
-        Tuning tuning = {true, thrift, .cramped = arena_array(arena, sizeof(Span))};
+        Tuning tuning = {true, thrift, arena_array(arena, sizeof(Span)), .audited = audited};
         write_tuned_source(g_string_truncate(out, 0), rewrite_loops(program, arena, tuning));
         if (!g_str_equal(out->str, source->text) && outgrows_a_pe(source->path, out, options))
             continue;

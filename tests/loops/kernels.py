@@ -45,16 +45,17 @@ class Bench:
             raise AssertionError(done.stderr)
         return done
 
-    def run_source(self, source, *words):
-        """The cycles, and the bits of the results."""
+    def run_source(self, source, *words, given=None):
+        """The cycles, and the bits of the results. `given` is more data, as `--in` takes it."""
         (self.folder / "k.w").write_text(source)
         flags = [part for word in words for part in ("--toolflag", word)]
+        flags += ["--in", given] if given else []
         done = self.command("tungsten", "run", "k.w", "--log", *self.options, *flags)
         cycles = int(re.search(r"^cycles=(\d+)", done.stdout + done.stderr, re.M)[1]) - IDLE_CYCLES
         return cycles, [path.read_bytes() for path in self.results]
 
-    def run(self, code, *words):
-        return self.run_source(f"{self.declarations}\n{code}", *words)
+    def run(self, code, *words, given=None):
+        return self.run_source(f"{self.declarations}\n{code}", *words, given=given)
 
     def tuned_source(self, code):
         (self.folder / "k.w").write_text(f"{self.declarations}\n{code}")

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from kernels import Bench
 
 # Loops that differ in their set-up alone may be this far apart.
-MARGIN, SLACK = 1.25, 60
+MARGIN, SLACK = 1.2, 20
 
 
 @dataclass

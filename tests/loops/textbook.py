@@ -8,8 +8,10 @@ from pathlib import Path
 from kernels import Bench
 
 MARGIN = 1.15
-# The gap that remains, with what the rewrite knows and the compiler does not.
-GAPS = {"shortest_paths": 2.0}  # no distance is negative, so a row never changes its own pivot
+# The gaps that remain, with what the rewrite does and the compiler does not.
+GAPS = {"game_of_life": 1.8,  # works out `& 1` once for each cell, into an array with a rim
+        "chebyshev_series": 1.3,  # lets two arrays take turns, and so copies neither
+        "in_place_smoothing": 1.2}  # finishes its reading before it writes, and so needs no copy
 
 
 def expand(text):

@@ -314,15 +314,36 @@ static void whole_body(Nests *nests) {
     }
 }
 
+// Opens a `while` over the range, in one of several ways. Gives the step that is to end its body.
+static const char *open_while(Generator *generator, const char *index, const char *range) {
+    const char *lower = TEXT("%.*s", (int)strcspn(range, ","), range);
+    const char *upper = strchr(range, ',') + 2;
+    bool is_fixed = is_constant_text(lower) && is_constant_text(upper);
+    switch (below(generator, 6)) {
+    case 0:
+        line(generator, "xp %s = %s; while (%s <= %s - 1) {", index, lower, index, upper);
+        break;
+    case 1:
+        line(generator, "xp %s = %s - 1; while (%s >= %s) {", index, upper, index, lower);
+        return TEXT("%s -= 1;", index);
+    case 2:
+        line(generator, "xp %s = %s; while (%s %s %s) { %s -= 1;", index, upper, lower,
+             is_fixed ? "!=" : "<", index, index);
+        return NULL;
+    default:
+        line(generator, "xp %s = %s; while (%s %s %s) {", index, lower, index,
+             is_fixed ? ONE_OF("<", "!=") : "<", upper);
+    }
+    return TEXT("%s += 1;", index);
+}
+
 static void nest_loop(Nests *nests) {
     Generator *generator = nests->generator;
     Scope scope = open_scope(generator);
-    const char *index, *range = nest_range(nests, &index);
-    bool is_while = percent(generator, 6) && !strchr(range, '(');
+    const char *index, *range = nest_range(nests, &index), *step = NULL;
     generator->here.depth--;
-    if (is_while)
-        line(generator, "xp %s = %.*s; while (%s <%s) {", index, (int)strcspn(range, ","), range,
-             index, strchr(range, ',') + 1);
+    if (percent(generator, 8) && !strchr(range, '('))
+        step = open_while(generator, index, range);
     else
         line(generator, "%s in [%s) {", index, range);
     generator->here.depth++;
@@ -334,7 +355,7 @@ static void nest_loop(Nests *nests) {
     else
         nest_statements(nests, percent(generator, 45) ? 1 : between(generator, 2, 4));
     nests->loops--;
-    if (is_while) line(generator, "%s += 1;", index);
+    if (step) line(generator, "%s", step);
     close_scope(generator, scope);
 }
 
@@ -387,9 +408,9 @@ static Entity nest_array(Nests *nests, const char *stem, int rank) {
     return array;
 }
 
-static const char *any_array(Nests *nests, int rank) {
+static const char *any_array(Nests *nests, int rank, bool writable) {
     Entity array;
-    do pick_entity(nests->generator, (Wish){nests->type, .whole_array = true}, &array);
+    do pick_entity(nests->generator, (Wish){nests->type, writable, .whole_array = true}, &array);
     while (array.rank != rank);
     return array.prefix;
 }
@@ -414,7 +435,7 @@ static void nest_in_function(Nests *nests) {
     whole_nest(nests);
     close_scope(generator, scope);
     for (int calls = between(generator, 1, percent(generator, 70) ? 2 : 12); calls--;) {
-        const char *first = any_array(nests, rank), *second = any_array(nests, rank);
+        const char *first = any_array(nests, rank, false), *second = any_array(nests, rank, false);
         line(generator, "%s(%s, %s, %s);", name, first, second,
              percent(generator, 50) ? TEXT("%d", bound.most) : "given[2]");
     }
@@ -423,7 +444,7 @@ static void nest_in_function(Nests *nests) {
 static void nest_between_moves(Nests *nests) {
     Generator *generator = nests->generator;
     int rank = between(generator, 1, 2);
-    const char *a = any_array(nests, rank), *b = any_array(nests, rank);
+    const char *a = any_array(nests, rank, false), *b = any_array(nests, rank, false);
     Scope scope = open_block(generator, "again in [0, 2)");
     whole_nest(nests);
     if (percent(generator, 65))
@@ -431,6 +452,75 @@ static void nest_between_moves(Nests *nests) {
     else
         line(generator, "%s.base = flat.base + 2 * given[again];\n%s.base = flat.base + %d;", a, b,
              2 * below(generator, 3 * nests->side));
+    close_scope(generator, scope);
+}
+
+// Shortest paths, and what is nearly that.
+static void closure(Nests *nests) {
+    Generator *generator = nests->generator;
+    const char *a = any_array(nests, 2, true), *type = name_of(nests->type);
+    const char *end = percent(generator, 70) ? TEXT("%d", nests->side) : "given[3]";
+    if (percent(generator, 60))
+        line(generator, "i in [0, %d) %s[i][i] <- %s;", nests->side, a, ONE_OF("0", "0", "1"));
+    const char *old = TEXT("%s[i][j]", a);
+    const char *first = TEXT("%s[%s]", a, percent(generator, 85) ? "i][k" : ONE_OF("k][i", "k][k"));
+    const char *second =
+        TEXT("%s[%s]", a, percent(generator, 85) ? "k][j" : ONE_OF("j][k", "j][j"));
+    bool is_bitwise = !is_float(nests->type) && percent(generator, 40);
+    const char *via = is_bitwise ? TEXT("%s %s %s", first, ONE_OF("&", "|"), second)
+                      : percent(generator, 70)
+                          ? TEXT("%s + %s", first, second)
+                          : TEXT("%s(%s, %s)", ONE_OF("min", "max"), second, first);
+    const char *step = is_bitwise ? TEXT("%s <- %s %s via;", old, old, ONE_OF("&", "|"))
+                       : percent(generator, 50)
+                           ? TEXT("if (via %s %s) %s <- via;", ONE_OF("<", ">", "<="), old, old)
+                       : percent(generator, 70)
+                           ? TEXT("%s <- %s(%s, via);", old, ONE_OF("min", "max"), old)
+                           : TEXT("%s <- %s(via, %s);", old, ONE_OF("min", "max"), old);
+    line(generator, "k in [0, min(%s, 4)) i in [0, %s) j in [%d, %s) { %s via = %s; %s }", end, end,
+         percent(generator, 15), end, type, via, step);
+}
+
+// A long search for where an extreme lies, among values that repeat.
+static void find_extreme(Nests *nests) {
+    Generator *generator = nests->generator;
+    const char *type = name_of(nests->type), *relation = ONE_OF("<", ">", "<", ">", ">=");
+    int length = between(generator, 60, MOST_TRIPS);
+    line(generator, "i in [%d, %d) flat[i] <- (%s)(i * %d %% %d - 2);", below(generator, 60),
+         length, type, between(generator, 1, 40), between(generator, 3, 500));
+    const char *range = percent(generator, 70) ? TEXT("%d, %d", below(generator, 3), length)
+                                               : TEXT("given[1], 20 * given[2]");
+    Scope scope = open_block(generator, "");
+    line(generator, "xp at = %d; %s best = %s;", below(generator, 9), type,
+         nest_element(nests, false));
+    if (percent(generator, 30))
+        line(generator, "i in [%s) { if (flat[i] %s flat[at]) at = i; }", range, relation);
+    else
+        line(generator, "i in [%s) { %s x = flat[i]%s; if (x %s best) { %s } }", range, type,
+             ONE_OF("", " - flat[i + 1]"), relation,
+             ONE_OF("best = x; at = i;", "at = 2 * i; best = x;", "at += i; best = x;",
+                    "best = x; at = i; flat[0] <- x;", "flat[999] <- best; best = x;"));
+    line(generator, "given[5] = given[5] + at; flat[1] <- best;");
+    close_scope(generator, scope);
+}
+
+static const char *flat_cell(Generator *generator) {
+    return TEXT("flat[%s * n + %s]", ONE_OF("i", "i", "i", "k", "j", "(i + 1)"),
+                ONE_OF("j", "j", "j", "k", "i", "j + 1"));
+}
+
+// A matrix in one dimension, whose rows have a length that is known only at run time.
+static void flat_matrix(Nests *nests) {
+    Generator *generator = nests->generator;
+    Scope scope = open_block(generator, "");
+    line(generator, "xp n = given[3];");
+    const char *loops[] = {
+        TEXT("i in [%s, %s)", ONE_OF("0", "k + 1"), ONE_OF("n", "given[4]")),
+        TEXT("j in [%s, %s)", ONE_OF("0", "k", "k + 1"), ONE_OF("n", "n - 1", "n + 1"))};
+    int outer = below(generator, 2);
+    const char *target = flat_cell(generator), *first = flat_cell(generator);
+    line(generator, "k in [0, min(n, 3)) %s %s %s <- %s - %s * %s;", loops[outer], loops[!outer],
+         target, target, first, flat_cell(generator));
     close_scope(generator, scope);
 }
 
@@ -481,6 +571,12 @@ void textbook_nests(Generator *generator) {
             nest_in_function(&nests);
         else if (draw < 20)
             nest_between_moves(&nests);
+        else if (draw < 24)
+            closure(&nests);
+        else if (draw < 28)
+            find_extreme(&nests);
+        else if (draw < 32)
+            flat_matrix(&nests);
         else
             whole_nest(&nests);
     }

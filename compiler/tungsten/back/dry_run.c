@@ -53,6 +53,7 @@ typedef struct DryRun {
     GHashTable *tallies; // by where a statement's text starts
     GHashTable *cursors; // the address that each has come to
     Tally *whole;
+    MadeUpRange integers;
     Tally *caller; // of the statement whose call is under way, or NULL
     double weight; // how many rounds the one at hand stands for
     int64_t steps, most_steps;
@@ -64,23 +65,22 @@ typedef struct Edge {
 
 // Charges
 
-static gpointer key_of(Span span) { return (gpointer)(span.source->text + span.start); }
-
 // Of the outermost statement around it that has one.
 static Tally *tally_of(const DryRun *run, const Site *site) {
     Tally *tally = NULL;
     for (; site; site = site->outer) {
         Span span = (site->statement ?: site)->span;
-        if (span.source) tally = g_hash_table_lookup(run->tallies, key_of(span)) ?: tally;
+        if (span.source) tally = g_hash_table_lookup(run->tallies, span_key(span)) ?: tally;
     }
     return tally;
 }
 
-static void charge(DryRun *run, Tally *tally, double cycles, bool guesses) {
+static void charge(DryRun *run, Tally *tally, Tally cost) {
     Tally *payers[] = {run->caller ?: tally, run->whole};
     for (int i = !payers[0]; i < 2; i++) {
-        payers[i]->cycles += run->weight * cycles;
-        payers[i]->guesses += run->weight * guesses;
+        payers[i]->cycles += run->weight * cost.cycles;
+        payers[i]->safeguards += run->weight * cost.safeguards;
+        payers[i]->is_guessed |= cost.is_guessed;
     }
 }
 
@@ -121,13 +121,15 @@ static Frame new_frame(DryRun *run, const AsmRoutine *routine) {
 
 // Data
 
-// Floats lie to both sides of zero, and integers are small enough to be most arrays' subscripts.
-static Datum make_up(ScalarType type, uint32_t seed) {
+// Floats lie to both sides of zero.
+static Datum make_up(const DryRun *run, ScalarType type, uint32_t seed) {
     uint32_t draw = (seed + 1) * 0x9e3779b1U;
-    draw = (draw ^ draw >> 15) * 0x85ebca6bU >> 28;
-    float value = ((float)draw - 7.5F) / 4;
-    uint32_t bits = type == SCALAR_HP ? float_to_half(value) : float_bits(value);
-    return (Datum){scalar_info[type].is_float ? bits : 1 + draw, true};
+    draw = (draw ^ draw >> 15) * 0x85ebca6bU >> 24;
+    if (!scalar_info[type].is_float)
+        return (Datum){run->integers.least + draw % (run->integers.most - run->integers.least + 1),
+                       true};
+    float value = ((float)draw - 127.5F) / 64;
+    return (Datum){type == SCALAR_HP ? float_to_half(value) : float_bits(value), true};
 }
 
 static Datum read_memory(const DryRun *run, uint16_t address, int words) {
@@ -154,7 +156,7 @@ static void fill_storage(DryRun *run, const Storage *storage) {
     int width = MIN(scalar_info[type].words, WIDTH_32);
     for (uint32_t i = 0; i < storage->words; i += width)
         write_memory(run, storage->address + i, width,
-                     make_up(type, storage->variable->id << 16 | i));
+                     make_up(run, type, storage->variable->id << 16 | i));
 }
 
 static uint16_t start_of(Memory memory) {
@@ -174,8 +176,8 @@ static uint16_t address_of(const Frame *frame, const Value *access) {
     return start_of(access->memory) + argument(frame, access, 0).bits;
 }
 
-static Datum take_from(const Channel *channel) {
-    return make_up(channel->typed ? channel->type : SCALAR_XP, channel->id);
+static Datum take_from(const DryRun *run, const Channel *channel) {
+    return make_up(run, channel->typed ? channel->type : SCALAR_XP, channel->id);
 }
 
 static Datum compute(Opcode opcode, const Datum sources[3]) {
@@ -201,7 +203,7 @@ static void find_operand(DryRun *run, const Frame *frame, const Value *value, in
         class_words(opcode_info[value->vector->opcode].classes[position]);
     if (operand->kind == VECTOR_CHANNEL) {
         operands->accesses[position].kind = ACCESS_QUEUE;
-        given = take_from(operand->channel);
+        given = take_from(run, operand->channel);
     }
     operands->scalars[operand->kind == VECTOR_RESULT ? 0 : position] = given;
     if (operand->kind != VECTOR_MEMORY) return;
@@ -236,9 +238,9 @@ static Datum run_vector(DryRun *run, const Frame *frame, const Value *value, int
     Operands operands = {0};
     for (int i = 0; i < OPERAND_COUNT; i++) find_operand(run, frame, value, i, &operands);
     Datum count = argument(frame, value, ARG_ELEMENTS);
+    int rate = vector_rate(vector->opcode, operands.accesses);
     charge(run, tally_of(run, value->site),
-           vector_cycles(vector_rate(vector->opcode, operands.accesses), count.bits),
-           count.is_made_up);
+           (Tally){vector_cycles(rate, count.bits), .is_guessed = count.is_made_up});
     int extents[MAX_RANK] = {0}, rounds[MAX_RANK] = {0};
     for (int level = 0; level + 1 < vector->rank; level++)
         extents[level] = (int)argument(frame, value, ARG_EXTENTS + level).bits;
@@ -276,7 +278,7 @@ static Datum run_value(DryRun *run, const Frame *frame, const Value *value, int 
     switch (value->op) {
     case IR_PHI: return frame->incoming[value->id];
     case IR_LOAD: return read_memory(run, address_of(frame, value), value->width);
-    case IR_TAKE: return take_from(value->channel);
+    case IR_TAKE: return take_from(run, value->channel);
     case IR_VECTOR: return run_vector(run, frame, value, budget);
     case IR_STORE:
         if (!ir_is_guarded(value) || holds(frame, value))
@@ -311,9 +313,12 @@ static Edge run_block(DryRun *run, const Frame *frame, const Block *block, int b
     bool branches = block->last->op == IR_BRANCH;
     int way = branches && !holds(frame, block->last);
     for (const Charge *each = frame->charges[block->id]; each; each = each->next)
-        charge(run, each->tally, each->cycles[way], false);
-    if (branches && argument(frame, block->last, 0).is_made_up)
-        charge(run, frame->tallies[block->id], 0, true);
+        charge(run, each->tally, (Tally){.cycles = each->cycles[way]});
+    const Site *site = block->last->site;
+    if (branches)
+        charge(run, frame->tallies[block->id],
+               (Tally){0, (site->statement ?: site)->is_safeguard,
+                       argument(frame, block->last, 0).is_made_up});
     Edge edge = {block, run->steps < run->most_steps ? block->successors[way] : NULL};
     cross(frame, edge);
     return edge;
@@ -403,10 +408,10 @@ static Edge run_loop(DryRun *run, const Frame *frame, const Loop *loop, int budg
 }
 
 static void run_routine(DryRun *run, const Routine *routine, int budget) {
-    run_round(run, &run->frames[routine->id], NULL, budget);
+    if (++run->steps < run->most_steps) run_round(run, &run->frames[routine->id], NULL, budget);
 }
 
-Tally *dry_run(const Assembly *assembly, const GArray *spans) {
+Tally *dry_run(const Assembly *assembly, const GArray *spans, MadeUpRange integers) {
     const Module *module = assembly->module;
     g_autoptr(Arena) arena = arena_new();
     g_autofree Word *memory = g_new0(Word, UINT16_MAX + 1);
@@ -417,11 +422,12 @@ Tally *dry_run(const Assembly *assembly, const GArray *spans) {
                   arena_table(arena, NULL, NULL),
                   arena_table(arena, NULL, NULL),
                   &tallies[spans->len],
+                  integers,
                   .weight = 1,
                   .most_steps =
                       LEAST_STEPS + STEPS_PER_INSTRUCTION * (int64_t)assembly->code_count};
     for (guint i = 0; i < spans->len; i++)
-        g_hash_table_insert(run.tallies, key_of(g_array_index(spans, Span, i)), &tallies[i]);
+        g_hash_table_insert(run.tallies, span_key(g_array_index(spans, Span, i)), &tallies[i]);
     EACH (AsmRoutine, routine, assembly->routines)
         run.frames[routine->source->id] = new_frame(&run, routine);
     EACH (Storage, storage, assembly->placed) fill_storage(&run, storage);
@@ -429,6 +435,6 @@ Tally *dry_run(const Assembly *assembly, const GArray *spans) {
     // The copies of a function, one for each shape of its arguments, share their text and a tally.
     for (guint i = 0; i < spans->len; i++)
         tallies[i] =
-            *(Tally *)g_hash_table_lookup(run.tallies, key_of(g_array_index(spans, Span, i)));
+            *(Tally *)g_hash_table_lookup(run.tallies, span_key(g_array_index(spans, Span, i)));
     return run.steps < run.most_steps ? g_steal_pointer(&tallies) : NULL;
 }

@@ -269,6 +269,7 @@ struct Stmt {
             const Expr *lower, *upper; // xp, evaluated once; `upper` is NULL for no end
             const Stmt *body;          // plain braces add no STMT_BLOCK, here or in a branch
             Dependences dependences;
+            int most_rounds; // as the loop-nest optimiser has found; or 0
         } loop;
         struct {
             const Channel *channel;
@@ -281,6 +282,9 @@ struct Stmt {
         } probe;
     };
 };
+
+// For tables of statements and declarations, which no two share the start of.
+static inline gpointer span_key(Span span) { return span.source->text + span.start; }
 
 // Whether an assignment is part of the variable's declaration.
 static inline bool is_initialiser(const Stmt *stmt, const Variable *variable) {

@@ -34,7 +34,9 @@ typedef struct Site {
     struct Local *locals;      // the variables in scope, latest first; only for the debugger
     const Stmt *probe;         // that the code is for, or NULL
     Dependences dependences;   // of a loop, as the checked program has it
+    int most_rounds;           // the same
     bool is_rewritten;         // it stands for a nest that the loop-nest optimiser has rewritten
+    bool is_safeguard;         // a test, which sends a rewritten nest to its fallback if it fails
     bool is_vector;            // the loop has become vector instructions
     int copies;                // of the loop's body in each round, if it is unrolled
 } Site;

@@ -15,16 +15,9 @@ static void tune_statement(Tuner *tuner, const KnownValues *values, Stmt *stmt, 
         tuner->scratch = scratch;
         tuner->span = stmt->span;
         tuner->lacks_memory = false;
-        Tuned tuned = tune_nest(tuner, values, stmt, depth);
+        tune_nest(tuner, values, stmt, depth);
         if (tuner->lacks_memory) g_array_append_val(tuner->cramped, stmt->span);
-        if (tuned.is_new) {
-            TunedNest nest = {stmt, add(tuner, &(List){0}, stmt), tuned.is_speculative};
-            g_array_append_val(tuner->nests, nest);
-            *stmt = (Stmt){STMT_BLOCK, stmt->span,
-                           .block = {.body = tuned.code, .rewrites = tuned.rewrites}};
-            return;
-        }
-        stmt->stays_scalar = tuned.stays_scalar;
+        if (stmt->kind == STMT_BLOCK) return;
     } else if (stmt->kind == STMT_WHILE) {
         stmt->stays_scalar = !is_counted_while(tuner, stmt);
     }
@@ -82,7 +75,12 @@ const Program *rewrite_loops(const Program *program, Arena *arena, Tuning tuning
                    .spare_words = spare_words(program) / tuning.thrift,
                    .cramped = tuning.cramped ?: arena_array(arena, sizeof(Span)),
                    .nests = tuning.nests ?: arena_array(arena, sizeof(TunedNest)),
+                   .withdrawn = arena_table(arena, NULL, NULL),
                    .guesses = arena_array(arena, sizeof(RangeGuess))};
+    for (guint i = 0; tuning.audited && i < tuning.audited->len; i++) {
+        const Stmt *block = g_array_index(tuning.audited, TunedNest, i).block;
+        if (block->block.is_withdrawn) g_hash_table_add(tuner.withdrawn, span_key(block->span));
+    }
     survey_variables(&tuner);
     Program *result = arena_copy(arena, program, sizeof *program);
     result->body = tune_list(&tuner, program->body, 0, false);

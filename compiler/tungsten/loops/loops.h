@@ -11,9 +11,10 @@ typedef struct Tuning {
     // Each vector operation gets a loop of its own, for a compiler that would not part them itself.
     bool spells_out;
     int thrift; // divides the memory that rewriting would take; at least 1
-    GArray
-        *cramped;  // if not NULL, gets the Span of each nest that is tuned less for want of memory
-    GArray *nests; // if not NULL, gets each TunedNest
+    // Each of these may be NULL.
+    GArray *cramped;       // gets the Span of each nest that is tuned less for want of memory
+    GArray *nests;         // gets each TunedNest
+    const GArray *audited; // those of an earlier tuning. What was withdrawn is not rewritten
 } Tuning;
 
 // The result lives in `arena`, and shares what is unchanged with `program`. A nest that was

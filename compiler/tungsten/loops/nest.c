@@ -1,6 +1,7 @@
 // Finds the best form of one nest, and puts it behind the run-time tests that it needs.
 #include "compiler/tungsten/loops/nest.h"
 
+#include "compiler/tungsten/loops/audit.h"
 #include "compiler/tungsten/loops/search.h"
 
 // The search's work is kept in step with the size of each nest.
@@ -51,6 +52,10 @@ static bool note_contents(const Expr *expr, void *context) {
     return false;
 }
 
+static const Stmt *body_of(const Stmt *loop) {
+    return loop->kind == STMT_LOOP ? loop->loop.body : loop->branch.body;
+}
+
 static bool has_call(const Expr *expr, G_GNUC_UNUSED void *context) {
     return expr->kind == EXPR_CALL;
 }
@@ -76,7 +81,9 @@ static bool is_vector(const Scope *scope, const Stmt *stmt, void *tuner) {
 typedef struct Nest {
     const KnownValues *values; // before it
     const Stmt *written, *prepared;
+    double elements; // as `count_elements` gives
     bool may_reach_registers;
+    bool varies_in_length; // a gain depends on bounds that only a loop inside it can test
 } Nest;
 
 static Form search_nest(Tuner *tuner, const Nest *nest, const Stmt **simple) {
@@ -89,17 +96,26 @@ static Form search_nest(Tuner *tuner, const Nest *nest, const Stmt **simple) {
     return form;
 }
 
-// An estimate can be out, so a nest is rewritten only for a clear gain: for more if it rests on a
-// guess, and for less if vectors take over part of a long scalar loop, which leaves the rest alike.
-static bool gains(unsigned changes, Cost after, Cost before) {
-    enum {
-        LEAST_CYCLES = 8,
-        MANY_CYCLES = 1000,
-        GUESSES = BIT(TESTED_OVERLAP) | BIT(TESTED_RANGES)
-    };
-    bool relieves = before.ideal == 0 && after.ideal > 0 && before.cycles >= MANY_CYCLES;
-    double share = changes & GUESSES ? 0.65 : relieves ? 0.9 : 0.8;
+static bool gains(Cost after, Cost before, double share) {
+    enum { LEAST_CYCLES = 8 };
     return after.cycles < share * before.cycles - LEAST_CYCLES;
+}
+
+// Whether it would be compiled just as it was written, if it were not rewritten.
+static bool has_no_lesser_tuning(Tuner *tuner, const Nest *nest) {
+    if (any_statement(nest->written, is_changed_by_preparing, NULL))
+        return !holds_loop(body_of(nest->written));
+    return !hoist_in_nest(tuner, NULL, (Form){.code = nest->prepared}).changes;
+}
+
+// An estimate can be out, so it must show a clear gain, and more for a form that rests on a guess.
+// A smaller gain will do if a dry run can compare the form with all that it might lose to.
+static bool is_worth_trying(Tuner *tuner, const Nest *nest, Form *form, Cost after, Cost before) {
+    if (form->changes & (BIT(TESTED_OVERLAP) | BIT(TESTED_RANGES)))
+        return gains(after, before, 0.65);
+    form->is_close_call = !gains(after, before, 0.8);
+    return !form->is_close_call ||
+           (gains(after, before, 0.96) && has_no_lesser_tuning(tuner, nest));
 }
 
 static bool take_memory(Tuner *tuner, Cost after, Cost before) {
@@ -110,12 +126,29 @@ static bool take_memory(Tuner *tuner, Cost after, Cost before) {
     return fits;
 }
 
+// Adds to `*kept` the conjuncts of a test that do not follow from `known`, which may be NULL.
+static void add_unless_implied(Tuner *tuner, const Expr **kept, const Expr *test,
+                               const Expr *known) {
+    if (is_operation(test, OPERATOR_AND)) {
+        for (int i = 0; i < 2; i++) add_unless_implied(tuner, kept, operand(test, i), known);
+        return;
+    }
+    const Scope *scope =
+        known ? scope_in_arm(tuner, NULL, add_if(tuner, &(List){0}, known, NULL, NULL), true)
+              : NULL;
+    const Expr *folded = fold(tuner, scope, test);
+    if (!is_constant(folded) || !folded->bits) *kept = make_both(tuner, *kept, test);
+}
+
 // Finishes the form for the runs that pass the tests. The others get the nest as it was written.
 static Form with_fallback(Tuner *tuner, const Nest *nest, Form form, const Expr *lengths,
                           const Expr *overlap) {
     const Expr *test = lengths;
     if (is_lone(form.code, STMT_IF) && form.code->branch.likely) { // one fallback does for both
-        test = make_both(tuner, test, form.code->branch.condition);
+        const Expr *ranges = form.code->branch.condition;
+        test = NULL;
+        if (lengths) add_unless_implied(tuner, &test, lengths, ranges);
+        add_unless_implied(tuner, &test, ranges, test);
         form.code = form.code->branch.body;
     }
     Stmt *versions = add_if(tuner, &(List){0}, test, form.code, NULL);
@@ -133,8 +166,20 @@ static Form with_fallback(Tuner *tuner, const Nest *nest, Form form, const Expr 
     return form;
 }
 
+// What the nest takes as written, given its estimate and what simplifying it has brought to light.
+static double believed_cycles(Tuner *tuner, Nest *nest, const Stmt *simple, Cost written) {
+    // Until then, where a `while` starts was not known.
+    double seen = count_elements(tuner, NULL, nest->prepared);
+    nest->elements = MAX(seen, count_elements(tuner, NULL, simple));
+    double growth = nest->elements / seen, cycles = growth * written.cycles;
+    // The later passes simplify scalar code too, so only a large gain from that is believed.
+    Cost simplified = estimate(tuner, NULL, simple);
+    bool is_alike = simplified.ideal <= growth * written.ideal && simplified.cycles > cycles / 2;
+    return is_alike && !nest->may_reach_registers ? MIN(cycles, simplified.cycles) : cycles;
+}
+
 // False if the nest is better as it is. If `apart`, the form is for arrays that a test finds so.
-static bool choose_form(Tuner *tuner, const Nest *nest, bool apart, Form *form) {
+static bool choose_form(Tuner *tuner, Nest *nest, bool apart, Form *form) {
     const Stmt *simple;
     tuner->apart = apart;
     *form = search_nest(tuner, nest, &simple);
@@ -148,14 +193,13 @@ static bool choose_form(Tuner *tuner, const Nest *nest, bool apart, Form *form) 
         tuned.cycles += 2 * scalar_cycles(tuner, overlap);
         form->changes |= BIT(TESTED_OVERLAP);
     }
-    // The later passes simplify scalar code too, so only a large gain from that is believed.
-    Cost simplified = estimate(tuner, NULL, simple);
-    if (simplified.ideal <= written.ideal && simplified.cycles > written.cycles / 2 &&
-        !nest->may_reach_registers)
-        written.cycles = MIN(written.cycles, simplified.cycles);
+    written.cycles = believed_cycles(tuner, nest, simple, written);
     rivals.written = simple;
-    if (!gains(form->changes, tuned, written) || !test_of_lengths(tuner, &rivals, &lengths))
+    if (!is_worth_trying(tuner, nest, form, tuned, written)) return false;
+    if (!test_of_lengths(tuner, &rivals, &lengths)) {
+        nest->varies_in_length = true;
         return false;
+    }
     if (lengths) form->changes |= BIT(TESTED_LENGTHS);
     if (lengths || overlap) tuned.instructions += written.instructions;
     if (!take_memory(tuner, tuned, written)) return false;
@@ -167,34 +211,50 @@ static bool choose_form(Tuner *tuner, const Nest *nest, bool apart, Form *form) 
     return true;
 }
 
-Tuned tune_nest(Tuner *tuner, const KnownValues *values, const Stmt *stmt, int depth) {
+// An array with a run-time address is first taken to lie apart from the others.
+static bool find_rewrite(Tuner *tuner, Nest *nest, Contents contents, Form *form) {
+    const Expr *test = contents.runtime_addresses ? test_of_overlap(tuner, nest->prepared) : NULL;
+    bool may_overlap = contents.runtime_addresses && !(test && is_constant(test));
+    return (may_overlap && choose_form(tuner, nest, true, form)) ||
+           (!contents.registers && choose_form(tuner, nest, false, form));
+}
+
+static const char *describe_with_rate(Tuner *tuner, const Nest *nest, Form form) {
+    char figure[G_ASCII_DTOSTR_BUF_SIZE];
+    g_ascii_formatd(figure, sizeof figure, "%.3g", form.cycles / nest->elements);
+    return arena_printf(tuner->arena, "%s; about %s cycles an element in all",
+                        describe(tuner, form.changes), figure);
+}
+
+void tune_nest(Tuner *tuner, const KnownValues *values, Stmt *stmt, int depth) {
     tuner->fuel = LEAST_FUEL;
-    const Stmt *prepared = prepare_nest(tuner, stmt, depth);
+    const Stmt *written = add(tuner, &(List){0}, stmt),
+               *prepared = prepare_nest(tuner, stmt, depth);
     Contents contents = {.tuner = tuner};
     any_expr(AS_BLOCK(prepared), note_contents, &contents);
-    if (!contents.elements) return (Tuned){.stays_scalar = true}; // it may be meant as a delay
-    Nest nest = {values, stmt, prepared, contents.registers};
-    const Expr *test = contents.runtime_addresses ? test_of_overlap(tuner, prepared) : NULL;
-    bool may_overlap = contents.runtime_addresses && !(test && is_constant(test));
+    if (!contents.elements) { // it may be meant as a delay
+        stmt->stays_scalar = true;
+        return;
+    }
+    Nest nest = {values, written, prepared, .may_reach_registers = contents.registers};
     Form form;
-    if ((may_overlap && choose_form(tuner, &nest, true, &form)) ||
-        (!contents.registers && choose_form(tuner, &nest, false, &form))) {
-        char figure[G_ASCII_DTOSTR_BUF_SIZE];
-        g_ascii_formatd(figure, sizeof figure, "%.3g",
-                        form.cycles / count_elements(tuner, NULL, prepared));
-        return (Tuned){
-            true, form.code, .is_speculative = speculates(form.code) || speculates(prepared),
-            .rewrites = arena_printf(tuner->arena, "%s; about %s cycles an element in all",
-                                     describe(tuner, form.changes), figure)};
-    }
-    if (contents.registers) return (Tuned){0};
-    if (any_statement(stmt, is_changed_by_preparing, NULL)) {
-        Tuned tuned = {.stays_scalar = true};
+    const char *rewrites;
+    if (!g_hash_table_contains(tuner->withdrawn, span_key(stmt->span)) &&
+        find_rewrite(tuner, &nest, contents, &form)) {
+        rewrites = describe_with_rate(tuner, &nest, form);
+    } else if (contents.registers || (nest.varies_in_length && holds_loop(body_of(stmt)))) {
+        return;
+    } else if (any_statement(stmt, is_changed_by_preparing, NULL)) {
+        stmt->stays_scalar = true;
         EACH_STATEMENT (part, prepared)
-            tuned.stays_scalar &= !any_in_scope(tuner, NULL, part, is_vector, tuner);
-        return tuned;
+            stmt->stays_scalar &= !any_in_scope(tuner, NULL, part, is_vector, tuner);
+        return;
+    } else {
+        form = finish_nest(tuner, NULL, (Form){.code = prepared});
+        rewrites = form.changes ? describe(tuner, form.changes) : NULL;
     }
-    form = finish_nest(tuner, NULL, (Form){.code = prepared});
-    return (Tuned){true, form.code, .is_speculative = speculates(form.code),
-                   .rewrites = form.changes ? describe(tuner, form.changes) : NULL};
+    *stmt = (Stmt){STMT_BLOCK, stmt->span, .block = {.body = form.code, .rewrites = rewrites}};
+    TunedNest tuned = {stmt, written, speculates(form.code) || speculates(prepared),
+                       form.is_close_call};
+    g_array_append_val(tuner->nests, tuned);
 }

@@ -7,12 +7,6 @@
 // but of pure functions. It lies in `depth` loops of its function. NULL if that grows too large.
 const Stmt *prepare_nest(Tuner *tuner, const Stmt *stmt, int depth);
 
-typedef struct Tuned {
-    bool is_new;
-    const Stmt *code;
-    const char *rewrites; // NULL if it is only marked for the vectoriser
-    bool stays_scalar;    // if it is not new
-    bool is_speculative;
-} Tuned;
-
-Tuned tune_nest(Tuner *tuner, const KnownValues *values, const Stmt *stmt, int depth);
+// Turns the loop into a STMT_BLOCK that holds its best form, or its own with marks for the
+// vectoriser. If it stays a loop, those inside it are yet to be tuned.
+void tune_nest(Tuner *tuner, const KnownValues *values, Stmt *stmt, int depth);

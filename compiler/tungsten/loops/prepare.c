@@ -198,9 +198,16 @@ static void prepare_loop(Tuner *tuner, Preparation here, const Stmt *stmt) {
 static void add_counted_while(Tuner *tuner, List *to, const Stmt *stmt, const Stmt *body) {
     Countdown countdown;
     find_countdown(tuner, stmt, &countdown);
-    const Expr *lower = countdown.low, *upper = countdown.high;
-    const Expr **moving = changes(tuner, stmt, lower) ? &lower : &upper;
-    *moving = add_scalar(tuner, to, "start", *moving);
+    const Expr *start = add_scalar(tuner, to, "start", countdown.counter);
+    const Expr *lower = countdown.step > 0 ? start : countdown.bound;
+    const Expr *upper = countdown.step > 0 ? countdown.bound : start;
+    if (countdown.may_wrap) { // it then leaves memory, and faults, before so many rounds
+        const Expr *gap =
+            make_cast(tuner, OPERATOR_CONVERT, SCALAR_U16, minus(tuner, upper, lower));
+        gap = make_binary(tuner, OPERATOR_MIN, gap, make_constant(tuner, SCALAR_U16, INT16_MAX));
+        upper = make_cast(tuner, OPERATOR_CONVERT, SCALAR_XP, gap);
+        lower = make_number(tuner, 0);
+    }
     add(tuner, to, make_loop(tuner, new_index(tuner, "round."), lower, upper, body))->span =
         stmt->span;
 }

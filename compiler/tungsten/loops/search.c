@@ -106,7 +106,10 @@ static void exchange(LoopSearch *search, SearchState state, const Stmt *loop, un
     if (outer != exchanged)
         form.code = add_if(tuner, &(List){0}, exchanged->branch.condition, form.code, NULL);
     form.changes |= changes | BIT(INTERCHANGED);
-    consider(search, form);
+    if (!consider(search, form) || outer != exchanged || !(state.allowed & BIT(PRECOMPUTED)))
+        return;
+    const Stmt *rows = precompute_rows(tuner, state.scope, form.code);
+    if (rows) consider(search, (Form){rows, .changes = form.changes | BIT(PRECOMPUTED)});
 }
 
 static void sink(LoopSearch *search, const Stmt *loop, unsigned changes) {
@@ -141,29 +144,40 @@ static void try_testing_ranges(LoopSearch *search, const Stmt *loop) {
     if (follow(&tested, state, versions, BIT(TESTED_RANGES))) *search = tested;
 }
 
-static void try_further(LoopSearch *search, const Stmt *loop) {
+static void try_further(LoopSearch *search, const Stmt *loop, bool only_bands) {
     static const struct {
         Rewrite *rewrite;
-        unsigned change;
         double waste; // that makes it worth trying
+        unsigned change;
+        bool takes_bands, makes_loops; // the second: inner ones, which are yet to be improved
     } options[] = {
-        {mask_branches, BIT(MASKED), 0.15},      {expand_carried, BIT(CARRIED), 0.15},
-        {split_at_meeting, BIT(PARTED), 0.5},    {tabulate_index, BIT(TABULATED), 0.15},
-        {precompute_rows, BIT(PRECOMPUTED), -1}, {regroup, BIT(REGROUPED), 0.15},
-        {extract_vectors, BIT(EXTRACTED), 0.3},  {skew, BIT(SKEWED), 0.7},
-        {unroll_inside, BIT(UNROLLED), -1},
+        {hoist_past_silent_store, 0.3, BIT(SILENT), .takes_bands = true},
+        {search_by_strips, 0.5, BIT(SEARCHED), .makes_loops = true},
+        {mask_branches, 0.15, .change = BIT(MASKED)},
+        {widen_extremes, 0.15, .change = BIT(WIDENED)},
+        {expand_carried, 0.15, .change = BIT(CARRIED)},
+        {split_at_meeting, 0.5, .change = BIT(PARTED)},
+        {tabulate_index, 0.15, BIT(TABULATED), .makes_loops = true},
+        {precompute_rows, -1, BIT(PRECOMPUTED), .takes_bands = true},
+        {regroup, 0.15, BIT(REGROUPED), .takes_bands = true},
+        {split_plane, 0.15, BIT(SPELLED_OUT), .takes_bands = true},
+        {extract_vectors, 0.3, .change = BIT(EXTRACTED)},
+        {skew, 0.7, BIT(SKEWED), .makes_loops = true},
+        {unroll_inside, -1, .change = BIT(UNROLLED)},
     };
     Tuner *tuner = search->tuner;
     SearchState state = search->state;
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
         unsigned change = options[i].change;
-        if (!(state.allowed & change) || !wastes(search, options[i].waste)) continue;
-        // Those before it have had their turn: the other order would come to the same.
+        if (!(state.allowed & change) || (only_bands && !options[i].takes_bands) ||
+            !wastes(search, options[i].waste))
+            continue;
         SearchState next = state;
-        next.settled = !(change & (BIT(TABULATED) | BIT(SKEWED)));
+        next.settled = !options[i].makes_loops;
+        if (change == BIT(SKEWED)) next.allowed = search->state.allowed; // for its diagonals
         next.allowed &= ~(BIT(TESTED_RANGES) | (change == BIT(CARRIED) ? 0 : change));
         follow(search, next, options[i].rewrite(tuner, state.scope, loop), change);
-        state.allowed &= ~change;
+        state.allowed &= ~change; // after a later one, it would come to the same
     }
 }
 
@@ -197,7 +211,7 @@ static void reorder(LoopSearch *search, const Stmt *loop) {
     }
     sink(search, loop, 0);
     if (is_open) sink_apart(search, loop);
-    if (is_open || !holds_loop(loop->loop.body)) try_further(search, loop);
+    try_further(search, loop, !is_open && holds_loop(loop->loop.body));
     if (search->wanted_words && state.allowed & BIT(STRIPPED)) try_strips(search, loop);
 }
 

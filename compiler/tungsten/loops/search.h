@@ -13,15 +13,18 @@
     X(UNSWITCHED, "unswitched")                                                                    \
     X(SPLIT, "split into ranges")                                                                  \
     X(PARTED, "split where two accesses meet")                                                     \
+    X(SILENT, "a store found to change nothing")                                                   \
     X(PERIODS, "split into periods")                                                               \
     X(UNROLLED, "unrolled")                                                                        \
     X(SKEWED, "skewed")                                                                            \
     X(MASKED, "choices made by masks")                                                             \
+    X(WIDENED, "integer extremes done in sp")                                                      \
     X(CARRIED, "carried scalars expanded")                                                         \
     X(TABULATED, "index tabulated")                                                                \
     X(EXTRACTED, "vector work drawn out")                                                          \
     X(PRECOMPUTED, "rows computed once")                                                           \
     X(REGROUPED, "reduction regrouped")                                                            \
+    X(SEARCHED, "searched by strips")                                                              \
     X(STRIPPED, "done in strips")                                                                  \
     X(DISTRIBUTED, "distributed")                                                                  \
     X(INTERCHANGED, "interchanged")                                                                \
@@ -38,8 +41,9 @@ typedef enum Change {
 
 typedef struct Form {
     const Stmt *code;
-    unsigned changes; // a bit for each Change
-    double cycles;    // by estimate, once it is chosen
+    unsigned changes;   // a bit for each Change
+    double cycles;      // by estimate, once it is chosen
+    bool is_close_call; // the same: it gains too little for the estimate to be sure
 } Form;
 
 // The cheapest form of a simplified list that the search finds before its fuel runs out.
@@ -62,9 +66,4 @@ bool test_of_lengths(Tuner *tuner, const Rivals *rivals, const Expr **test);
 
 // Readies the loops that are to be vectors for the vectoriser.
 Form finish_nest(Tuner *tuner, const Scope *scope, Form form);
-// Applies `spell_out` to all the vector nests of a list.
-const Stmt *spell_out_all(Tuner *tuner, const Scope *scope, const Stmt *list);
-
-// source/spell_out.c
-
-Rewrite spell_out; // a nest for each operation. Gives the loop itself if it has only one
+Form hoist_in_nest(Tuner *tuner, const Scope *scope, Form form); // the first step of that

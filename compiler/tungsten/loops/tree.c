@@ -161,7 +161,17 @@ bool same_expr(const Expr *first, const Expr *second) {
     }
 }
 
+const Expr *other_operand(const Expr *expr, const Expr *known) {
+    if (expr->kind != EXPR_OPERATION || operator_arity(expr->operation.op) != 2) return NULL;
+    if (same_expr(operand(expr, 0), known)) return operand(expr, 1);
+    return same_expr(operand(expr, 1), known) ? operand(expr, 0) : NULL;
+}
+
 bool is_same_as(const Expr *expr, void *other) { return same_expr(expr, other); }
+
+bool is_choice(const Expr *expr, G_GNUC_UNUSED void *context) {
+    return is_operation(expr, OPERATOR_SELECT);
+}
 
 bool loads_variable(const Expr *expr, void *variable) { return is_load_of(expr, variable); }
 

@@ -82,6 +82,8 @@ const Place *place_within(Tuner *tuner, const Place *origin, const Place *place)
 
 bool same_place(const Place *first, const Place *second);
 bool same_expr(const Expr *first, const Expr *second);
+// The other operand of an operation on `known`; NULL if that is neither of the two.
+const Expr *other_operand(const Expr *expr, const Expr *known);
 bool mentions(const Expr *expr, const Variable *variable);
 bool reads_data(const Expr *expr); // an element, or anything but 16-bit integers
 bool may_fault(const Expr *expr);  // or never end
@@ -130,6 +132,7 @@ typedef bool ExprTest(const Expr *expr, void *context);
 typedef bool StmtTest(const Stmt *stmt, void *context);
 ExprTest is_same_as;     // the expression that is its context
 ExprTest loads_variable; // that is its context
+ExprTest is_choice;      // a `?:`, which evaluates only one of its arms
 // Those that it is made of, without itself. The statements of a sequence are left out.
 bool any_operand(const Expr *expr, ExprTest *test, void *context);
 bool any_subexpression(const Expr *expr, ExprTest *test, void *context);

@@ -27,7 +27,8 @@ typedef struct VariableFacts {
     // No value of a scalar passes into, out of or between the rounds of a loop this deep, counted
     // from 1 at the outermost of its function. 0 if there is no such depth.
     int private_depth;
-    const Expr *load; // of the whole, once one has been made
+    uint32_t most_words; // of the arrays that calls pass for a parameter
+    const Expr *load;    // of the whole, once one has been made
 } VariableFacts;
 
 typedef struct FunctionFacts {
@@ -70,6 +71,7 @@ typedef struct Tuner {
     int spare_words;           // that one nest may take, in code and scratch arrays
     GArray *cramped;           // of Span: the nests that are tuned less for want of those
     GArray *nests;             // of TunedNest
+    GHashTable *withdrawn;     // by where their text starts: the nests that are not to be rewritten
 
     // For the nest at hand
     Arena *scratch;

@@ -30,6 +30,7 @@ static void lower_assign(Lowering *lowering, const Stmt *stmt) {
 }
 
 static void lower_if(Lowering *lowering, const Stmt *stmt) {
+    lowering->builder.site->is_safeguard = stmt->branch.likely;
     if (is_math_shortcut(stmt)) {
         if (!lowering->may_be_vector) lower_statements(lowering, stmt->branch.body, NULL);
         return;
@@ -126,6 +127,7 @@ static void lower_loop(Lowering *lowering, const Stmt *stmt) {
     Value *upper = stmt->loop.upper ? lower_expr(lowering, stmt->loop.upper) : NULL;
     lowering->builder.site = site;
     site->dependences = stmt->loop.dependences;
+    site->most_rounds = stmt->loop.most_rounds;
     const Variable *index = stmt->loop.index;
     declare(lowering, index);
     VariableState *state = &lowering->states[index->id];

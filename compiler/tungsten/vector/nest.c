@@ -27,6 +27,8 @@ static bool find_level(Level *level, Loop *loop) {
     level->most = (int)MAX(most, 1);
     if (ir_is_constant(counter->lower) && ir_is_constant(counter->upper))
         level->extent = level->most;
+    else if (loop_site(loop)->most_rounds)
+        level->most = MIN(level->most, loop_site(loop)->most_rounds);
     return true;
 }
 

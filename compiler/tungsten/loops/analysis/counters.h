@@ -6,10 +6,11 @@
 // What an assignment adds to a 16-bit scalar. False if it does something else.
 bool find_step(const Stmt *stmt, Linear *step);
 
-// A `while` that runs as `while (low < high)` would, and whose last statement brings the two one
-// closer.
+// A `while` each of whose rounds brings a counter one closer to a bound, and that ends there.
 typedef struct Countdown {
-    const Expr *low, *high;
+    const Expr *counter, *bound;
+    int step;      // 1 or -1
+    bool may_wrap; // it tests only for inequality, so it also runs if it starts past the bound
 } Countdown;
 
 bool find_countdown(Tuner *tuner, const Stmt *stmt, Countdown *countdown);

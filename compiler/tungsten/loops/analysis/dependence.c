@@ -88,8 +88,86 @@ static Interval equation_range(const Query *query) {
     return total;
 }
 
+// Asks for one word, where the second variable starts `distance` past the first. False if it is
+// plain that there is none.
+static bool equate_addresses(Query *query, const Use *first, const Use *second, int distance) {
+    Constraint *equation = query->system.constraints;
+    equation->constant = -distance;
+    add_sum(query, equation, first->scope, 1, &first->address, 1);
+    add_sum(query, equation, second->scope, 2, &second->address, -1);
+    // KnownValues lie at multiples of their widths, so only those of unequal widths overlap in
+    // part.
+    int a = (int)first->place->type->words, b = (int)second->place->type->words;
+    if (a != b) add_unknown(query, equation, 1, (Interval){1 - b, a - 1});
+    Interval range = equation_range(query);
+    Interval wraps = {-floor_quotient(-range.least, ADDRESS_COUNT),
+                      floor_quotient(range.most, ADDRESS_COUNT)};
+    if (wraps.least > wraps.most && !query->overflowed) return false;
+    if (wraps.least || wraps.most) add_unknown(query, equation, -ADDRESS_COUNT, wraps);
+    return true;
+}
+
+// An address as `length * row + column`, in elements, where the length is known only at run time.
+typedef struct Cell {
+    Linear row, column;
+} Cell;
+
+// False unless the column is sure to lie within its row.
+static bool find_cell(Tuner *tuner, const Use *use, const Expr *length, Cell *cell) {
+    int64_t words = use->place->type->words;
+    *cell = (Cell){.column.constant = use->address.constant / words};
+    if (use->address.lost || use->address.constant % words) return false;
+    EACH_TERM (term, &use->address) {
+        const Expr *row =
+            is_operation(term->atom, OPERATOR_MULTIPLY) ? other_operand(term->atom, length) : NULL;
+        Linear part = linear_of(row ?: term->atom);
+        if (term->times % words) return false;
+        linear_add(row ? &cell->row : &cell->column, &part, term->times / words);
+    }
+    Linear room = linear_of(length);
+    if (!is_exact(tuner, use->scope, &room)) return false;
+    linear_add(&room, &cell->column, -1);
+    return proves(tuner, use->scope, 1, &cell->column, 0) && proves(tuner, use->scope, 1, &room, 1);
+}
+
+// Whether the two lie too close for their addresses to meet by wrapping.
+static bool are_near(Tuner *tuner, const Use *first, const Use *second, const Expr *length,
+                     const Cell cells[2]) {
+    Interval a = sum_range(tuner, first->scope, &cells[0].row);
+    Interval b = sum_range(tuner, second->scope, &cells[1].row);
+    int64_t rows = MAX(a.most - b.least, b.most - a.least) + 1;
+    return rows * expr_range(tuner, first->scope, length).most * first->place->type->words <=
+           ADDRESS_COUNT;
+}
+
+// Asks for one row and one column, if both are cells of a matrix.
+static bool equate_cells(Query *query, const Uses *uses, const Use *first, const Use *second) {
+    Tuner *tuner = uses->tuner;
+    if (first->place->variable != second->place->variable ||
+        first->place->type != second->place->type)
+        return false;
+    EACH_TERM (term, &first->address) {
+        for (int i = 0; i < 2 && is_operation(term->atom, OPERATOR_MULTIPLY); i++) {
+            const Expr *length = operand(term->atom, i);
+            Cell cells[2];
+            if (changes(tuner, uses->loop, length) || !find_cell(tuner, first, length, &cells[0]) ||
+                !find_cell(tuner, second, length, &cells[1]) ||
+                !are_near(tuner, first, second, length, cells))
+                continue;
+            add_sum(query, query->system.constraints, first->scope, 1, &cells[0].column, 1);
+            add_sum(query, query->system.constraints, second->scope, 2, &cells[1].column, -1);
+            for (int sign = 1; sign >= -1; sign -= 2) {
+                Constraint *gap = add_constraint(query, 0);
+                add_sum(query, gap, first->scope, 1, &cells[0].row, sign);
+                add_sum(query, gap, second->scope, 2, &cells[1].row, -sign);
+            }
+            return true;
+        }
+    }
+    return false;
+}
+
 bool may_conflict(const Uses *uses, const Use *first, const Use *second, const char *order) {
-    enum { WORDS = 1 << 16 };
     const Variable *one = first->place->variable, *other = second->place->variable;
     if ((!first->writes && !second->writes) || !may_alias(uses->tuner, one, other)) return false;
     if (first->is_local) return *order == '=' || *order == 'L';
@@ -98,18 +176,9 @@ bool may_conflict(const Uses *uses, const Use *first, const Use *second, const c
 
     Query query;
     begin_query(&query, uses->tuner, uses->loop);
-    Constraint *equation = query.system.constraints;
-    equation->constant = -distance;
-    add_sum(&query, equation, first->scope, 1, &first->address, 1);
-    add_sum(&query, equation, second->scope, 2, &second->address, -1);
-    // KnownValues lie at multiples of their widths, so only those of unequal widths overlap in
-    // part.
-    int a = (int)first->place->type->words, b = (int)second->place->type->words;
-    if (a != b) add_unknown(&query, equation, 1, (Interval){1 - b, a - 1});
-    Interval range = equation_range(&query);
-    Interval wraps = {-floor_quotient(-range.least, WORDS), floor_quotient(range.most, WORDS)};
-    if (wraps.least > wraps.most && !query.overflowed) return false;
-    if (wraps.least || wraps.most) add_unknown(&query, equation, -WORDS, wraps);
+    if (!equate_cells(&query, uses, first, second) &&
+        !equate_addresses(&query, first, second, distance))
+        return false;
     add_order(&query, uses, first, second, order);
     add_relations(&query, first->scope, NULL, 1);
     add_relations(&query, second->scope, uses->scope, 2);

@@ -3,7 +3,7 @@
 
 #include "compiler/tungsten/loops/analysis/typical.h"
 
-enum { MAX_BAND = MAX_RANK };
+enum { MAX_BAND = MAX_RANK, ADDRESS_COUNT = 1 << 16 };
 
 typedef struct Use {
     const Place *place;

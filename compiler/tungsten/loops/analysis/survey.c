@@ -38,6 +38,12 @@ static void note_mention(Survey *survey, const Variable *variable) {
     *thread = !*thread || *thread == survey->thread ? survey->thread : UNSET;
 }
 
+static void note_argument(Tuner *tuner, const Variable *parameter, const Place *place) {
+    uint32_t words = place->type->words ?: facts_of(tuner, place->variable)->most_words;
+    VariableFacts *facts = facts_of(tuner, parameter);
+    facts->most_words = MAX(facts->most_words, words);
+}
+
 static bool survey_expr(const Expr *expr, void *context) {
     Survey *survey = context;
     if (expr->kind == EXPR_LOAD) {
@@ -53,6 +59,8 @@ static bool survey_expr(const Expr *expr, void *context) {
         g_ptr_array_add(survey->tuner->functions[function->id].calls, (void *)expr);
         for (int i = 0; i < function->parameter_count; i++) {
             const Expr *value = expr->call.arguments[i].value;
+            const Place *place = expr->call.arguments[i].place;
+            if (place) note_argument(survey->tuner, function->parameters[i], place);
             if (value) define(survey, (Definition){function->parameters[i], value, value, PASSED});
         }
     }

@@ -6,9 +6,19 @@
 typedef struct Extraction {
     Tuner *tuner;
     const Stmt *loop, *stmt;
+    const Uses *uses; // NULL if any store to an array is to rule out all its elements
     List body;
     bool found;
 } Extraction;
+
+static bool is_overwritten(const Uses *uses, const Place *place) {
+    EACH_USE (load, uses) {
+        if (!same_place(load->place, place)) continue;
+        EACH_USE (store, uses)
+            if (may_conflict(uses, store, load, "")) return true;
+    }
+    return false;
+}
 
 static bool needs_scalar_code(const Expr *expr, void *context) {
     const Extraction *extraction = context;
@@ -16,8 +26,11 @@ static bool needs_scalar_code(const Expr *expr, void *context) {
     if (!changes(tuner, extraction->loop, expr)) return false;
     if (expr->kind == EXPR_OPERATION && expr->type != SCALAR_U1)
         return is_operation(expr, OPERATOR_SELECT) || any_operand(expr, needs_scalar_code, context);
-    return !is_even_element(tuner, extraction->loop, expr) ||
-           writes_to(tuner, extraction->loop, expr->place->variable);
+    if (!is_even_element(tuner, extraction->loop, expr)) return true;
+    const Variable *array = expr->place->variable;
+    return writes_to(tuner, extraction->loop, array) &&
+           (!extraction->uses || is_declared_in(extraction->loop, array) ||
+            is_overwritten(extraction->uses, expr->place));
 }
 
 static const Expr *extract(Tuner *tuner, const Expr *expr, void *context) {
@@ -31,9 +44,10 @@ static const Expr *extract(Tuner *tuner, const Expr *expr, void *context) {
     return add_scalar_at(tuner, &extraction->body, stmt, "part", expr);
 }
 
-const Stmt *extract_vectors(Tuner *tuner, G_GNUC_UNUSED const Scope *scope, const Stmt *loop) {
+const Stmt *extract_vectors(Tuner *tuner, const Scope *scope, const Stmt *loop) {
     if (holds_loop(loop->loop.body)) return NULL;
-    Extraction extraction = {tuner, .loop = loop};
+    g_auto(Uses) uses = find_uses(tuner, scope, loop);
+    Extraction extraction = {tuner, loop, .uses = &uses};
     EACH_STATEMENT (stmt, loop->loop.body) {
         extraction.stmt = stmt;
         Stmt copy = *stmt;

@@ -60,7 +60,7 @@ const Stmt *keep_last_store(Tuner *tuner, const Scope *scope, const Stmt *loop) 
     return result.first;
 }
 
-// Elements
+// What a band of vectors leaves the same
 
 // The vectoriser sees by itself that a fixed element of an array that nothing writes stays the
 // same.
@@ -76,7 +76,20 @@ static const Use *find_hoistable(const Uses *uses, bool *is_total) {
     return NULL;
 }
 
-const Stmt *hoist_elements(Tuner *tuner, const Scope *scope, const Stmt *loop) {
+typedef struct ChoiceSearch {
+    Tuner *tuner;
+    const Stmt *loop;
+    const Expr *found;
+} ChoiceSearch;
+
+// A choice is lowered to branches, which would keep the loop from being a vector.
+static bool is_fixed_choice(const Expr *expr, void *context) {
+    ChoiceSearch *search = context;
+    search->found = expr;
+    return is_operation(expr, OPERATOR_SELECT) && !changes(search->tuner, search->loop, expr);
+}
+
+const Stmt *hoist_invariants_of_band(Tuner *tuner, const Scope *scope, const Stmt *loop) {
     Band band;
     find_band(tuner, loop, &band);
     List before = {0}, after = {0};
@@ -90,8 +103,17 @@ const Stmt *hoist_elements(Tuner *tuner, const Scope *scope, const Stmt *loop) {
             add_scalar_at(tuner, &before, use->stmt, use->place->variable->name, element);
         if (is_total)
             add(tuner, &after, assignment(tuner, element, scalar))->span = use->stmt->span;
+        if (!is_total && is_narrow_integer(element->type))
+            facts_of(tuner, scalar->place->variable)->range = atom_range(tuner, scope, element);
         is_harmless &= !is_total && is_safe(tuner, scope, element);
         loop = with_body(tuner, loop, replace_in_list(tuner, loop->loop.body, element, scalar));
+    }
+    ChoiceSearch search = {tuner, .loop = loop};
+    while (any_expr(loop, is_fixed_choice, &search) && !may_fault(search.found)) {
+        const Expr *scalar = add_scalar(tuner, &before, "choice", search.found);
+        is_harmless &= is_safe(tuner, scope, search.found);
+        loop =
+            with_body(tuner, loop, replace_in_list(tuner, loop->loop.body, search.found, scalar));
     }
     if (!before.first) return NULL;
     add(tuner, &before, loop);

@@ -184,13 +184,7 @@ static const Expr *mask_expr(Tuner *tuner, const Expr *expr, void *context) {
         first->kind == EXPR_OPERATION)
         return blend(masking, make_mask(masking, first), make_number(tuner, 1),
                      make_number(tuner, 0));
-    if (!is_extreme(expr) || expr->type != SCALAR_XP || !reads_data(expr)) return expr;
-    // Theirs are the instructions with lanes, and an sp holds every xp.
-    masking->found = true;
-    const Expr *wide =
-        make_binary(tuner, expr->operation.op, make_cast(tuner, OPERATOR_CONVERT, SCALAR_SP, first),
-                    make_cast(tuner, OPERATOR_CONVERT, SCALAR_SP, operand(expr, 1)));
-    return make_cast(tuner, OPERATOR_CONVERT, SCALAR_XP, wide);
+    return expr;
 }
 
 static void mask_list(Masking *masking, const Stmt *list);
@@ -264,4 +258,24 @@ const Stmt *mask_branches(Tuner *tuner, const Scope *scope, const Stmt *loop) {
     Masking masking = {tuner, .scope = scope_in_loop(tuner, scope, loop)};
     mask_list(&masking, loop->loop.body);
     return masking.found && !masking.failed ? with_body(tuner, loop, masking.body.first) : NULL;
+}
+
+// An sp holds every xp.
+static const Expr *widen_extreme(Tuner *tuner, const Expr *expr, void *found) {
+    if (expr->kind != EXPR_OPERATION && !calls_formula(tuner, expr)) return expr;
+    expr = map_operands(tuner, expr, widen_extreme, found);
+    if (!is_extreme(expr) || expr->type != SCALAR_XP || !reads_data(expr)) return expr;
+    *(bool *)found = true;
+    const Expr *wide[2];
+    for (int i = 0; i < 2; i++)
+        wide[i] = make_cast(tuner, OPERATOR_CONVERT, SCALAR_SP, operand(expr, i));
+    return make_cast(tuner, OPERATOR_CONVERT, SCALAR_XP,
+                     make_binary(tuner, expr->operation.op, wide[0], wide[1]));
+}
+
+const Stmt *widen_extremes(Tuner *tuner, G_GNUC_UNUSED const Scope *scope, const Stmt *loop) {
+    if (holds_loop(loop->loop.body) || !is_straight(loop->loop.body)) return NULL;
+    bool found = false;
+    const Stmt *body = map_list(tuner, loop->loop.body, widen_extreme, &found);
+    return found ? with_body(tuner, loop, body) : NULL;
 }

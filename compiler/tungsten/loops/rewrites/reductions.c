@@ -2,6 +2,8 @@
 // change a bit, each round of the innermost loop keeps a partial total of its own instead.
 #include "compiler/tungsten/loops/rewrites/rewrites.h"
 
+#include <math.h>
+
 // `total = total op term`
 typedef struct Reduction {
     const Expr *total, *term;
@@ -149,6 +151,110 @@ const Stmt *regroup(Tuner *tuner, const Scope *scope, const Stmt *loop) {
     if (!whole) return NULL;
     List result = {0};
     add_all(tuner, &result, whole);
+    add(tuner, &result, strips->next);
+    return if_it_runs(tuner, scope, loop, result.first);
+}
+
+// Where an extreme lies
+
+// The end of a body: `if (best < x) { notes } best = max(best, x);`, or the same with `min`.
+typedef struct Record {
+    const Stmt *branch, *renewal;
+    const Expr *best, *candidate;
+} Record;
+
+// Each record's notes must replace those of the last, and nothing else may outlive a round.
+static bool find_record(Tuner *tuner, const Stmt *loop, Record *record) {
+    const Stmt *body = loop->loop.body, *branch = body;
+    while (branch && (branch->kind == STMT_DECLARE || branch->kind == STMT_ASSIGN))
+        branch = branch->next;
+    Ordering order;
+    if (!branch || branch->kind != STMT_IF || branch->branch.otherwise ||
+        !is_lone(branch->next, STMT_ASSIGN) || !is_extreme(branch->next->assign.value) ||
+        !as_ordering(branch->branch.condition, &order) || !order.is_strict)
+        return false;
+    const Expr *extreme = branch->next->assign.value;
+    bool rises = is_operation(extreme, OPERATOR_MAX);
+    *record = (Record){branch, branch->next, make_load(tuner, branch->next->assign.place),
+                       rises ? order.high : order.low};
+    const Stmt *end = AS_BLOCK(branch);
+    bool holds = same_expr(rises ? order.low : order.high, record->best) &&
+                 same_expr(operand(extreme, 0), record->best) &&
+                 same_expr(operand(extreme, 1), record->candidate) && extreme->type != SCALAR_EP &&
+                 !changes(tuner, end, record->candidate) && !changes(tuner, branch, record->best) &&
+                 !moves_in(tuner, loop, record->best->place) &&
+                 !declares(body, record->best->place->variable);
+    for (const Stmt *stmt = body; stmt != branch; stmt = stmt->next)
+        holds &= stmt->kind == STMT_DECLARE || (declares(body, stmt->assign.place->variable) &&
+                                                is_plain_scalar(stmt->assign.place->variable) &&
+                                                !changes(tuner, end, stmt->assign.value));
+    EACH_STATEMENT (note, branch->branch.body)
+        holds &= note->kind == STMT_ASSIGN && !moves_in(tuner, loop, note->assign.place) &&
+                 !changes(tuner, end, note->assign.value) && !may_fault(note->assign.value);
+    return holds;
+}
+
+// About as long as there are strips, and such that a walk across them visits every bank.
+static int choose_strip_length(double rounds) {
+    int length = (int)sqrt(rounds);
+    while (length % MEMORY_BANKS != 3 && length % MEMORY_BANKS != 5) length++;
+    return length;
+}
+
+// `if (a[at] < a[i]) at = i;` gets a scalar for `a[at]`, which is declared in `before`. Gives the
+// loop itself if it is not of that kind.
+static const Stmt *with_best_in_scalar(Tuner *tuner, const Stmt *loop, List *before) {
+    const Stmt *branch = loop->loop.body;
+    Ordering order;
+    if (!is_lone(branch, STMT_IF) || branch->branch.otherwise ||
+        !is_lone(branch->branch.body, STMT_ASSIGN) ||
+        !as_ordering(branch->branch.condition, &order) || may_fault(branch->branch.condition))
+        return loop;
+    const Stmt *note = branch->branch.body;
+    const Expr *at = make_load(tuner, note->assign.place);
+    bool rises = mentions(order.low, at->place->variable);
+    const Expr *holder = rises ? order.low : order.high,
+               *candidate = rises ? order.high : order.low;
+    if (is_element(at) || mentions(holder, loop->loop.index) ||
+        !same_expr(replace_in_expr(tuner, holder, at, note->assign.value), candidate))
+        return loop;
+    const Expr *best = add_scalar(tuner, before, "best", holder);
+    List body = {0};
+    add_all(tuner, &body, replace_in_list(tuner, branch, holder, best));
+    add_assignment(tuner, &body, best,
+                   make_binary(tuner, rises ? OPERATOR_MAX : OPERATOR_MIN, best, candidate));
+    return with_body(tuner, loop, body.first);
+}
+
+// The last record is set in the first strip that has the extreme, whatever the earlier ones held.
+const Stmt *search_by_strips(Tuner *tuner, const Scope *scope, const Stmt *loop) {
+    Record record;
+    List whole = {0}, gathering = {0}, choosing = {0}, result = {0};
+    loop = with_best_in_scalar(tuner, loop, &result);
+    if (!find_record(tuner, loop, &record) || bounds_may_fault(loop)) return NULL;
+    const Stmt *strips =
+        strip_mine(tuner, scope, loop, choose_strip_length(typical_rounds(tuner, scope, loop)));
+    if (!strips) return NULL;
+    if (strips->kind == STMT_IF) strips = strips->branch.body;
+    const Stmt *inner = strips->loop.body;
+    if (!find_record(tuner, inner, &record)) return NULL;
+    Operator op = record.renewal->assign.value->operation.op;
+    const Expr *peak = add_round_array(tuner, scope, strips, &whole, "peak", record.best->type);
+    add(tuner, &whole, with_body(tuner, strips, assignment(tuner, peak, record.best)));
+    for (const Stmt *stmt = inner->loop.body; stmt != record.branch; stmt = stmt->next)
+        add(tuner, &gathering, stmt);
+    add_assignment(tuner, &gathering, peak, make_binary(tuner, op, peak, record.candidate));
+    add(tuner, &whole, with_body(tuner, strips, with_body(tuner, inner, gathering.first)));
+
+    const Expr *top = add_scalar(tuner, &whole, "top", record.best);
+    const Expr *winner = add_scalar(tuner, &whole, "winner", strips->loop.lower);
+    add_if(tuner, &choosing,
+           make_binary(tuner, op == OPERATOR_MAX ? OPERATOR_GREATER : OPERATOR_LESS, peak, top),
+           assignment(tuner, winner, load_of(tuner, strips->loop.index)), NULL);
+    add_assignment(tuner, &choosing, top, make_binary(tuner, op, top, peak));
+    add(tuner, &whole, with_body(tuner, strips, choosing.first));
+    add_all(tuner, &whole, body_at(tuner, strips, winner));
+    add_all(tuner, &result, if_it_runs(tuner, scope, strips, whole.first));
     add(tuner, &result, strips->next);
     return if_it_runs(tuner, scope, loop, result.first);
 }

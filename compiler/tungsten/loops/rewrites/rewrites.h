@@ -77,7 +77,13 @@ Rewrite expand_carried; // a scalar that one round leaves for the next
 
 Rewrite hoist_shift;     // what `reduce_shift` has computed, out of a loop further out
 Rewrite keep_last_store; // of those to one place that the loop never reads
-Rewrite hoist_elements;  // those that stay the same, or gather a total, become scalars around it
+// Elements and choices that stay the same, and elements that gather a total, become scalars.
+Rewrite hoist_invariants_of_band;
+
+// silent_stores.c
+
+// An element that the loop overwrites only with its own value becomes a scalar.
+Rewrite hoist_past_silent_store;
 
 // induction.c
 
@@ -90,16 +96,24 @@ Rewrite tabulate_index;  // an index that is used as a value is read from an arr
 
 // extraction.c
 
-Rewrite extract_vectors; // arithmetic on arrays that the loop only reads gets statements of its own
+Rewrite extract_vectors; // arithmetic on what the loop only reads gets statements of its own
 Rewrite precompute_rows; // arithmetic that only the innermost index changes is done once
+
+// operations.c
+
+Rewrite split_operations; // of a vector nest, into a nest each. Gives the loop itself if it has one
+// The same where rows have a run-time length: the vectoriser would go row by row.
+Rewrite split_plane;
 
 // reductions.c
 
-Rewrite regroup; // an exact reduction gathers several partial results at once
+Rewrite search_by_strips; // for where an extreme lies: only the strip that has it is searched
+Rewrite regroup;          // an exact reduction gathers several partial results at once
 
 // masks.c
 
-Rewrite mask_branches; // choices by the data become arithmetic on bits
+Rewrite mask_branches;  // choices by the data become arithmetic on bits
+Rewrite widen_extremes; // `min` and `max` of xp are done in sp, whose instructions have lanes
 
 // versioning.c
 

@@ -172,6 +172,31 @@ static bool merge_arms(Tuner *tuner, Point *point, const Stmt *branch, Stmt *mer
     return merged->assign.value;
 }
 
+// Moves an assignment that is a `min` or a `max` out of a lone arm, to after the branch. NULL if
+// there is none.
+static const Stmt *peel_extreme(Tuner *tuner, Point *point, const Stmt *branch) {
+    if (branch->branch.otherwise) return NULL;
+    EACH_STATEMENT (stmt, branch->branch.body) {
+        if (stmt->kind != STMT_ASSIGN) continue;
+        const Expr *target = make_load(tuner, stmt->assign.place);
+        const Expr *extreme = choice_as_extreme(tuner, branch->branch.condition, stmt->assign.value,
+                                                simplify_expr(tuner, target, point));
+        const Variable *variable = target->place->variable;
+        if (!extreme || !is_plain_scalar(variable) ||
+            count_mentions(AS_BLOCK(stmt->next), variable))
+            continue;
+        List rest = {0}, result = {0};
+        EACH_STATEMENT (other, branch->branch.body)
+            if (other != stmt) add(tuner, &rest, other);
+        Stmt *remaining = add(tuner, &result, branch);
+        remaining->branch.body = rest.first;
+        if (changes(tuner, remaining, extreme) || changes(tuner, remaining, target)) continue;
+        add(tuner, &result, stmt)->assign.value = extreme;
+        return result.first;
+    }
+    return NULL;
+}
+
 // After a branch, a scalar holds a choice between what the arms left in it.
 static void join_arms(Tuner *tuner, Point *point, const Stmt *branch, const Point arms[2]) {
     const Expr *condition = branch->branch.condition;
@@ -200,6 +225,11 @@ static void simplify_branch(Tuner *tuner, Point *point, const Stmt *stmt, List *
     branch.branch.otherwise = simplify_body(tuner, &arms[1], stmt->branch.otherwise);
     if (merge_arms(tuner, point, &branch, &merged)) {
         simplify_assignment(tuner, point, &merged, out);
+        return;
+    }
+    const Stmt *peeled = peel_extreme(tuner, point, &branch);
+    if (peeled) {
+        simplify_into(tuner, point, peeled, out);
         return;
     }
     join_arms(tuner, point, &branch, arms);

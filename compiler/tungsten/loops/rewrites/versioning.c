@@ -2,6 +2,8 @@
 // subscript within its dimension, and that its arrays lie apart.
 #include "compiler/tungsten/loops/rewrites/rewrites.h"
 
+#include <math.h>
+
 enum { LOOSE_BOUND = 4096 }; // of a shift whose period is known only at run time
 
 // The loops around an expression, innermost first.
@@ -82,10 +84,26 @@ static void add_hint(NestWalk *walk, const Expr *atom, Interval range, bool is_s
     g_array_append_val(walk->found, ((RangeHint){{atom, range}, is_sure}));
 }
 
-static void guess_from_subscript(NestWalk *walk, Subscript subscript) {
-    int64_t extent = subscript.extent ? subscript.extent : MEMORY_WORDS / MAX(subscript.stride, 1);
+// In `a[i * n + j]`, neither `n` nor the bound of `i` is likely to pass `side`.
+static void guess_from_product(NestWalk *walk, const Expr *product, int64_t side) {
+    for (int i = 0; i < 2; i++) {
+        Linear factor = linear_of(operand(product, i));
+        if (!find_extreme(walk, &factor, true)) continue;
+        EACH_TERM (term, &factor) add_hint(walk, term->atom, (Interval){0, side}, false);
+    }
+}
+
+static void guess_from_subscript(NestWalk *walk, const Variable *array, Subscript subscript) {
+    uint32_t words = facts_of(walk->tuner, array)->most_words ?: MEMORY_WORDS;
+    int64_t extent = subscript.extent ?: words / MAX(subscript.stride, 1);
+    Linear whole = linear_of(subscript.index);
+    EACH_TERM (term, &whole)
+        if (is_operation(term->atom, OPERATOR_MULTIPLY))
+            guess_from_product(
+                walk, term->atom,
+                MIN(extent, (int)sqrt((double)ADDRESS_COUNT / MAX(subscript.stride, 1)) - 2));
     for (int greatest = 0; greatest < 2; greatest++) {
-        Linear sum = linear_of(subscript.index);
+        Linear sum = whole;
         if (!find_extreme(walk, &sum, greatest)) continue;
         EACH_TERM (term, &sum) {
             int64_t times = ABS(term->times), low = -sum.constant, high = extent - 1 - sum.constant;
@@ -101,7 +119,7 @@ static bool guess_from(const Expr *expr, void *context) {
     NestWalk *walk = context;
     walk->is_conditional |= is_operation(expr, OPERATOR_SELECT);
     for (int i = 0; expr->kind == EXPR_LOAD && i < expr->place->subscript_count; i++)
-        guess_from_subscript(walk, expr->place->subscripts[i]);
+        guess_from_subscript(walk, expr->place->variable, expr->place->subscripts[i]);
     bool wraps = is_operation(expr, OPERATOR_REMAINDER) || is_operation(expr, OPERATOR_AND);
     if (!wraps || expr->type != SCALAR_XP || reads_data(operand(expr, 1))) return false;
     Linear dividend = linear_of(operand(expr, 0));

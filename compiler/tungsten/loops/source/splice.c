@@ -20,14 +20,12 @@ typedef struct Splicer {
     guint instances; // of the function at hand
 } Splicer;
 
-static gpointer key_of(Span span) { return (gpointer)(span.source->text + span.start); }
-
 static bool note_nest(const Stmt *stmt, void *context) {
     Splicer *splicer = context;
     if (stmt->kind != STMT_BLOCK || !stmt->block.rewrites) return true;
-    GPtrArray *blocks = g_hash_table_lookup(splicer->nests, key_of(stmt->span));
+    GPtrArray *blocks = g_hash_table_lookup(splicer->nests, span_key(stmt->span));
     if (!blocks)
-        g_hash_table_insert(splicer->nests, key_of(stmt->span),
+        g_hash_table_insert(splicer->nests, span_key(stmt->span),
                             blocks = arena_list(splicer->arena));
     g_ptr_array_add(blocks, (void *)stmt);
     splicer->tunes_modules |= stmt->span.source != splicer->program->syntax->span.source;
@@ -73,7 +71,7 @@ typedef struct Naming {
 // A name is safe if nothing else bears it, or if the loop's own text means the same by it.
 static bool is_named_in(const Node *node, Span declared) {
     if (node->declaration && node->declaration->node &&
-        key_of(node->declaration->node->span) == key_of(declared))
+        span_key(node->declaration->node->span) == span_key(declared))
         return true;
     for (int i = 0; i < NODE_CHILDREN; i++)
         EACH_NODE (child, node->children[i])
@@ -106,7 +104,7 @@ static const char *nest_text(Splicer *splicer, const Node *loop, const Stmt *blo
     Span span = loop->span;
     Surroundings surroundings = {
         splicer->words, named, indent_at(splicer, span),
-        arena_strndup(splicer->arena, key_of(span), loop->end - span.start)};
+        arena_strndup(splicer->arena, span_key(span), loop->end - span.start)};
     g_autoptr(GString) text = g_string_new(NULL);
     g_autofree char *file = g_path_get_basename(span.source->path);
     g_autofree char *shown = g_strescape(file, NULL);
@@ -117,7 +115,7 @@ static const char *nest_text(Splicer *splicer, const Node *loop, const Stmt *blo
 
 // A function that is compiled once for each shape has one text, so its copies must agree.
 static bool splice_nest(Splicer *splicer, const Node *loop) {
-    const GPtrArray *blocks = g_hash_table_lookup(splicer->nests, key_of(loop->span));
+    const GPtrArray *blocks = g_hash_table_lookup(splicer->nests, span_key(loop->span));
     if (!blocks) return false;
     const char *text =
         blocks->len == splicer->instances ? nest_text(splicer, loop, blocks->pdata[0]) : NULL;
@@ -198,7 +196,7 @@ static void splice_list(Splicer *splicer, const Node *list) {
     for (const Node *node = list; node; node = node->next) {
         guint instances = splicer->instances;
         if (node->kind == NODE_FUNCTION)
-            splicer->instances = count_of(splicer->copies, key_of(node->span));
+            splicer->instances = count_of(splicer->copies, span_key(node->span));
         if (node->kind == NODE_IMPORT) {
             if (splicer->tunes_modules) splice_import(splicer, node);
         } else if (node->kind == NODE_DECLARATION) {
@@ -235,7 +233,7 @@ void write_tuned_source(GString *out, const Program *rewritten) {
     visit_statements(&visitor, rewritten->teardown);
     for (int i = 0; i < rewritten->function_count; i++) {
         visit_statements(&visitor, rewritten->functions[i]->body);
-        count(splicer.copies, key_of(rewritten->functions[i]->span), 1);
+        count(splicer.copies, span_key(rewritten->functions[i]->span), 1);
     }
     gather_words(splicer.words, kernel);
     EACH_NODE (item, kernel->items)

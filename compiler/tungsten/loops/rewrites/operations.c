@@ -1,8 +1,8 @@
-// The vendor's compiler makes a vector instruction only of a loop around one operation. So the
-// source that is printed for it has a nest for each step, as our vectoriser would have made them.
-#include "compiler/tungsten/loops/search.h"
+// Gives each operation of a band a nest of its own, as the vectoriser would its instructions.
+#include "compiler/tungsten/loops/cost.h"
+#include "compiler/tungsten/loops/rewrites/rewrites.h"
 
-enum { FEWEST_ELEMENTS = 8, SHORTEST_STRIP = 32, LONGEST_STRIP = 256 };
+enum { FEWEST_ELEMENTS = 8 };
 
 // An array with an element for each round of the band.
 typedef struct Buffer {
@@ -10,7 +10,7 @@ typedef struct Buffer {
     const Expr *holds; // what is still wanted from it; NULL if it is free
 } Buffer;
 
-typedef struct Spelling {
+typedef struct Splitting {
     Tuner *tuner;
     const Scope *scope;
     const Band *band;
@@ -18,37 +18,35 @@ typedef struct Spelling {
     GArray *buffers;
     List before, steps;
     int count;
-    int64_t words;
     bool is_indirect; // a statement's last operation goes through a buffer
-} Spelling;
+} Splitting;
 
-#define EACH_BUFFER(buffer, spelling)                                                              \
-    for (Buffer *buffer = (Buffer *)(spelling)->buffers->data;                                     \
-         buffer < (Buffer *)(spelling)->buffers->data + (spelling)->buffers->len; buffer++)
+#define EACH_BUFFER(buffer, splitting)                                                             \
+    for (Buffer *buffer = (Buffer *)(splitting)->buffers->data;                                    \
+         buffer < (Buffer *)(splitting)->buffers->data + (splitting)->buffers->len; buffer++)
 
-static const Expr *take_buffer(Spelling *spelling, const Expr *value) {
-    Tuner *tuner = spelling->tuner;
-    EACH_BUFFER (buffer, spelling) {
+static const Expr *take_buffer(Splitting *splitting, const Expr *value) {
+    Tuner *tuner = splitting->tuner;
+    EACH_BUFFER (buffer, splitting) {
         if (buffer->holds || buffer->element->type != value->type) continue;
         buffer->holds = value;
         return buffer->element;
     }
-    int depth = spelling->band->depth;
+    int depth = splitting->band->depth;
     Place place = {.type = type_scalar(value->type), .subscript_count = depth};
     Subscript *subscripts = ARENA_NEW(tuner->arena, Subscript, depth);
     const Type *type = place.type;
     for (int level = depth; level--;) {
-        const Stmt *loop = spelling->band->loops[level];
-        uint32_t rounds = MAX(most_rounds(tuner, spelling->scope, loop), 1);
+        const Stmt *loop = splitting->band->loops[level];
+        uint32_t rounds = MAX(most_rounds(tuner, splitting->scope, loop), 1);
         subscripts[level] = (Subscript){round_number(tuner, loop), type->words, rounds};
         type = type_array(tuner->arena, type, rounds, NULL);
     }
     place.variable = new_scratch(tuner, "step", type);
     place.subscripts = subscripts;
-    add_declaration(tuner, &spelling->before, place.variable);
-    spelling->words += type->words;
+    add_declaration(tuner, &splitting->before, place.variable);
     Buffer buffer = {make_load(tuner, arena_copy(tuner->arena, &place, sizeof place)), value};
-    g_array_append_val(spelling->buffers, buffer);
+    g_array_append_val(splitting->buffers, buffer);
     return buffer.element;
 }
 
@@ -64,22 +62,22 @@ static bool count_repeat(const Expr *expr, void *context) {
 }
 
 // A buffer is kept for a local scalar, and for what the statement needs more than once.
-static void release(Spelling *spelling, const Expr *element) {
-    EACH_BUFFER (buffer, spelling) {
+static void release(Splitting *splitting, const Expr *element) {
+    EACH_BUFFER (buffer, splitting) {
         if (buffer->element != element || !buffer->holds || buffer->holds->kind == EXPR_LOAD)
             continue;
         Repeats repeats = {buffer->holds, 0};
-        any_own_expr(spelling->stmt, count_repeat, &repeats);
+        any_own_expr(splitting->stmt, count_repeat, &repeats);
         if (repeats.count < 2) buffer->holds = NULL;
     }
 }
 
-static void add_step(Spelling *spelling, const Expr *destination, const Expr *value) {
-    Tuner *tuner = spelling->tuner;
+static void add_step(Splitting *splitting, const Expr *destination, const Expr *value) {
+    Tuner *tuner = splitting->tuner;
     if (same_expr(destination, value)) return;
-    add(tuner, &spelling->steps,
-        with_innermost(tuner, spelling->band, assignment(tuner, destination, value)));
-    spelling->count++;
+    add(tuner, &splitting->steps,
+        with_innermost(tuner, splitting->band, assignment(tuner, destination, value)));
+    splitting->count++;
 }
 
 typedef struct Operands {
@@ -96,24 +94,24 @@ static const Expr *put_operands(Tuner *tuner, const Expr *expr, void *context) {
     return map_operands(tuner, expr, put_operands, context);
 }
 
-static const Expr *spell_expr(Spelling *spelling, const Expr *expr, const Expr *destination,
+static const Expr *split_expr(Splitting *splitting, const Expr *expr, const Expr *destination,
                               bool is_free);
 
-static const Expr *spell_argument(G_GNUC_UNUSED Tuner *tuner, const Expr *expr, void *spelling) {
-    return spell_expr(spelling, expr, NULL, false);
+static const Expr *split_argument(G_GNUC_UNUSED Tuner *tuner, const Expr *expr, void *splitting) {
+    return split_expr(splitting, expr, NULL, false);
 }
 
 // Gives the value as an operand. Its last operation writes `destination`, if there is one; and if
 // that `is_free` until then, so do those that lead to its first operand.
-static const Expr *spell_expr(Spelling *spelling, const Expr *expr, const Expr *destination,
+static const Expr *split_expr(Splitting *splitting, const Expr *expr, const Expr *destination,
                               bool is_free) {
-    Tuner *tuner = spelling->tuner;
-    EACH_BUFFER (buffer, spelling)
+    Tuner *tuner = splitting->tuner;
+    EACH_BUFFER (buffer, splitting)
         if (buffer->holds && same_expr(buffer->holds, expr)) return buffer->element;
-    if (expr->kind == EXPR_CALL) return map_operands(tuner, expr, spell_argument, spelling);
+    if (expr->kind == EXPR_CALL) return map_operands(tuner, expr, split_argument, splitting);
     if (expr->kind != EXPR_OPERATION) return expr;
-    if (!changes(tuner, spelling->band->loops[0], expr))
-        return add_scalar(tuner, &spelling->before, "factor", expr);
+    if (!changes(tuner, splitting->band->loops[0], expr))
+        return add_scalar(tuner, &splitting->before, "factor", expr);
     Operands operands;
     Opcode opcode = instruction_for(expr, operands.old);
     bool is_lent = false;
@@ -126,23 +124,23 @@ static const Expr *spell_expr(Spelling *spelling, const Expr *expr, const Expr *
         operands.new[i] = !old ? NULL
                           : i > 0 && old == operands.old[i - 1]
                               ? operands.new[i - 1]
-                              : spell_expr(spelling, old, lends ? destination : NULL, lends);
+                              : split_expr(splitting, old, lends ? destination : NULL, lends);
     }
     const Expr *step = map_operands(tuner, expr, put_operands, &operands);
     if (opcode == OP_NOP) return step;
     bool fuses = is_operation(expr, OPERATOR_MULTIPLY_ADD);
-    for (int i = 0; i < (fuses ? 1 : 3); i++) release(spelling, operands.new[i]);
+    for (int i = 0; i < (fuses ? 1 : 3); i++) release(splitting, operands.new[i]);
     bool adds_in_place = destination && (is_free || same_expr(destination, operands.new[0]));
-    spelling->is_indirect |= destination && fuses && !adds_in_place;
-    if (!destination || (fuses && !adds_in_place)) destination = take_buffer(spelling, expr);
+    splitting->is_indirect |= destination && fuses && !adds_in_place;
+    if (!destination || (fuses && !adds_in_place)) destination = take_buffer(splitting, expr);
     if (fuses) { // only adding into a place rounds once
-        add_step(spelling, destination, operand(step, 0));
+        add_step(splitting, destination, operand(step, 0));
         Expr *in_place = arena_copy(tuner->arena, step, sizeof *step);
         in_place->operation.operands[0] = destination;
         step = in_place;
-        for (int i = 1; i < 3; i++) release(spelling, operands.new[i]);
+        for (int i = 1; i < 3; i++) release(splitting, operands.new[i]);
     }
-    add_step(spelling, destination, step);
+    add_step(splitting, destination, step);
     return destination;
 }
 
@@ -155,23 +153,23 @@ static bool is_undisturbed(const Uses *uses, const Band *band, const Stmt *stmt)
     return !is_carried(uses, band, store, store);
 }
 
-static void spell_statement(Spelling *spelling, const Uses *uses, const Stmt *stmt) {
-    Tuner *tuner = spelling->tuner;
+static void split_statement(Splitting *splitting, const Uses *uses, const Stmt *stmt) {
+    Tuner *tuner = splitting->tuner;
     const Expr *target = make_load(tuner, stmt->assign.place), *destination = target;
-    bool is_local = declares(spelling->band->body, target->place->variable);
+    bool is_local = declares(splitting->band->body, target->place->variable);
     // A local scalar's new value has a buffer of its own, unless its last operation just renews it.
     const Expr *value = stmt->assign.value;
     bool is_renewed =
         is_local && value->kind == EXPR_OPERATION && same_expr(operand(value, 0), target);
     if (is_renewed)
-        destination = spell_expr(spelling, target, NULL, false);
+        destination = split_expr(splitting, target, NULL, false);
     else if (is_local)
         destination =
-            take_buffer(spelling, load_of(tuner, new_scalar(tuner, "next", target->type)));
-    spelling->stmt = stmt;
-    bool is_free = is_local ? !is_renewed : is_undisturbed(uses, spelling->band, stmt);
-    add_step(spelling, destination, spell_expr(spelling, value, destination, is_free));
-    EACH_BUFFER (buffer, spelling) {
+            take_buffer(splitting, load_of(tuner, new_scalar(tuner, "next", target->type)));
+    splitting->stmt = stmt;
+    bool is_free = is_local ? !is_renewed : is_undisturbed(uses, splitting->band, stmt);
+    add_step(splitting, destination, split_expr(splitting, value, destination, is_free));
+    EACH_BUFFER (buffer, splitting) {
         if (!buffer->holds) continue;
         bool is_needed = buffer->holds->kind == EXPR_LOAD && !same_expr(buffer->holds, target);
         if (buffer->element == destination)
@@ -182,7 +180,7 @@ static void spell_statement(Spelling *spelling, const Uses *uses, const Stmt *st
     }
 }
 
-const Stmt *spell_out(Tuner *tuner, const Scope *scope, const Stmt *loop) {
+const Stmt *split_operations(Tuner *tuner, const Scope *scope, const Stmt *loop) {
     Band band;
     if (!innermost_of(tuner, scope, loop, &band)) return NULL;
     double elements = 1;
@@ -190,32 +188,28 @@ const Stmt *spell_out(Tuner *tuner, const Scope *scope, const Stmt *loop) {
         elements *= typical_rounds(tuner, scope, band.loops[level]);
     g_auto(Uses) uses = find_uses(tuner, scope, loop);
     g_autoptr(GArray) buffers = g_array_new(false, false, sizeof(Buffer));
-    Spelling spelling = {tuner, scope, &band, .buffers = buffers};
+    Splitting splitting = {tuner, scope, &band, .buffers = buffers};
     EACH_STATEMENT (stmt, band.body)
         if (stmt->kind == STMT_DECLARE && stmt->variable->type->kind != TYPE_SCALAR) return NULL;
     EACH_STATEMENT (stmt, band.body)
-        if (stmt->kind == STMT_ASSIGN) spell_statement(&spelling, &uses, stmt);
-    if ((spelling.count < 2 && !spelling.before.first) || elements < FEWEST_ELEMENTS) return loop;
-    if (spelling.is_indirect && band_dependences(&uses, &band) == DEPENDENCES_UNKNOWN) return NULL;
-    if (spelling.count > 1 && !may_run_in_steps(&uses, &band)) return NULL;
-    int room = tuner->spare_words / 2; // the rest is for the nests to come
-    if (spelling.words <= room) {
-        tuner->spare_words -= (int)spelling.words;
-        bool is_harmless = true;
-        EACH_STATEMENT (stmt, spelling.before.first)
-            is_harmless &= stmt->kind != STMT_ASSIGN || is_safe(tuner, scope, stmt->assign.value);
-        add_all(tuner, &spelling.before, spelling.steps.first);
-        return is_harmless ? spelling.before.first
-                           : if_band_runs(tuner, scope, &band, spelling.before.first);
-    }
-    int rounds = most_rounds(tuner, scope, loop), length = LONGEST_STRIP;
-    while (length >= SHORTEST_STRIP &&
-           (length >= rounds || 4 * length * spelling.words > (int64_t)room * rounds))
-        length /= 2;
-    const Stmt *strips =
-        band.depth == 1 && length >= SHORTEST_STRIP ? strip_mine(tuner, scope, loop, length) : NULL;
-    tuner->lacks_memory |= !strips && band.depth == 1;
-    return strips
-               ? spell_out_all(tuner, scope, simplify_list(tuner, scope, &(KnownValues){0}, strips))
-               : NULL;
+        if (stmt->kind == STMT_ASSIGN) split_statement(&splitting, &uses, stmt);
+    if ((splitting.count < 2 && !splitting.before.first) || elements < FEWEST_ELEMENTS) return loop;
+    if (splitting.is_indirect && band_dependences(&uses, &band) == DEPENDENCES_UNKNOWN) return NULL;
+    if (splitting.count > 1 && !may_run_in_steps(&uses, &band)) return NULL;
+    bool is_harmless = true;
+    EACH_STATEMENT (stmt, splitting.before.first)
+        is_harmless &= stmt->kind != STMT_ASSIGN || is_safe(tuner, scope, stmt->assign.value);
+    add_all(tuner, &splitting.before, splitting.steps.first);
+    return is_harmless ? splitting.before.first
+                       : if_band_runs(tuner, scope, &band, splitting.before.first);
+}
+
+const Stmt *split_plane(Tuner *tuner, const Scope *scope, const Stmt *loop) {
+    Band band;
+    if (!find_band(tuner, loop, &band) || band.depth != 2 ||
+        constant_rounds(band.loops[1]) != UNSET ||
+        !is_vector_nest(tuner, scope_in_loop(tuner, scope, loop), band.loops[1]))
+        return NULL;
+    const Stmt *steps = split_operations(tuner, scope, loop);
+    return steps == loop ? NULL : steps;
 }
