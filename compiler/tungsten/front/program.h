@@ -203,6 +203,15 @@ static inline bool walk_is_constant(const Walk *walk) {
     return is_constant;
 }
 
+static inline bool is_operation(const Expr *expr, Operator op) {
+    return expr->kind == EXPR_OPERATION && expr->operation.op == op;
+}
+static inline const Expr *operand(const Expr *expr, int position) {
+    return expr->operation.operands[position];
+}
+static inline bool is_float(ScalarType type) { return scalar_info[type].is_float; }
+static inline bool is_wide(ScalarType type) { return scalar_info[type].words == 2; }
+
 // Statements. They form lists through `next`; an empty list is NULL.
 
 // What passes through memory from one round of a nest to another, if it is known. Such a nest
@@ -300,6 +309,7 @@ struct Function {
     Span span;
     int id; // its index in the program's `functions`
     bool is_inline;
+    bool has_side_effects; // that its caller could see
     bool has_result; // control that reaches the end of the body gives zero, by an explicit return
     ScalarType result;
     int parameter_count;

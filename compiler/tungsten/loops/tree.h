@@ -8,12 +8,6 @@
 
 #define EACH_STATEMENT(stmt, list) for (const Stmt *stmt = (list); stmt; stmt = stmt->next)
 
-static inline bool is_operation(const Expr *expr, Operator op) {
-    return expr->kind == EXPR_OPERATION && expr->operation.op == op;
-}
-static inline const Expr *operand(const Expr *expr, int position) {
-    return expr->operation.operands[position];
-}
 static inline bool is_checked(const Expr *expr) {
     return expr->kind == EXPR_OPERATION && expr->operation.must_fit;
 }

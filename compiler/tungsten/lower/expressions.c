@@ -2,10 +2,6 @@
 #include "compiler/tungsten/ir/effects.h"
 #include "compiler/tungsten/lower/lowering.h"
 
-static bool is_operation(const Expr *expr, Operator op) {
-    return expr->kind == EXPR_OPERATION && expr->operation.op == op;
-}
-
 static bool is_volatile(const Lowering *lowering, const Variable *variable) {
     const VariableState *state = &lowering->states[variable->id];
     const Storage *storage = state->binding.home.storage;

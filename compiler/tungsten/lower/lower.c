@@ -71,7 +71,7 @@ void continue_at(Lowering *lowering, Block *block) {
 }
 
 Routine *lower_thread(Lowering *lowering, RoutineKind kind, const Stmt *first, const Stmt *end,
-                      ThreadState *thread) {
+                      LoweredThread *thread) {
     static const char *const names[] = {[ROUTINE_MAIN] = "main",
                                         [ROUTINE_BRANCH] = "branch",
                                         [ROUTINE_BACKGROUND] = "background",
@@ -79,7 +79,7 @@ Routine *lower_thread(Lowering *lowering, RoutineKind kind, const Stmt *first, c
     Module *module = lowering->module;
     Builder outside = lowering->builder;
     g_autoptr(GHashTable) subroutines = g_hash_table_new(g_str_hash, g_str_equal);
-    ThreadState *parent = lowering->thread;
+    LoweredThread *parent = lowering->thread;
     thread->subroutines = subroutines;
     Site *site = open_statement(lowering, first ? first->span : (Span){module->source, 0, 0});
     guint first_storage = module->storages->len;
@@ -117,8 +117,8 @@ bool lower_program(Module *module) {
         .scratch = arena_list(module->arena),
     };
     decide_inlining(&lowering);
-    ThreadState first = {.cursors = cursors_new(&lowering)},
-                teardown = {.cursors = cursors_new(&lowering)};
+    LoweredThread first = {.cursors = cursors_new(&lowering)},
+                  teardown = {.cursors = cursors_new(&lowering)};
     lower_thread(&lowering, ROUTINE_MAIN, program->body, NULL, &first);
     lowering.loops++;
     if (program->teardown)

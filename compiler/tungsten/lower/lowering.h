@@ -51,12 +51,12 @@ typedef struct CallFrame {
 } CallFrame;
 
 // What each thread has its own copy of.
-typedef struct ThreadState {
+typedef struct LoweredThread {
     Storage *accumulators[ACCUMULATOR_COUNT];
     GHashTable *subroutines; // by signature
     Cursors *cursors;
     uint32_t fifos; // as a set: those that are local to the functions which it or its branches call
-} ThreadState;
+} LoweredThread;
 
 typedef struct Lowering {
     Module *module;
@@ -65,10 +65,10 @@ typedef struct Lowering {
     VariableFacts *variables;
     VariableState *states;
     CallFrame frame;
-    ThreadState *thread;
+    LoweredThread *thread;
     Site *outer;
     Local *locals;
-    uint32_t background_fifos; // as in ThreadState, of all background threads so far
+    uint32_t background_fifos; // as in LoweredThread, of all background threads so far
     GPtrArray *living;         // the local arrays in scope
     GPtrArray *scratch;        // the storages that the loop optimiser's arrays take turns in
     uint32_t clock;            // counts what has been lowered
@@ -119,7 +119,7 @@ Block *new_block(Lowering *lowering);
 void continue_at(Lowering *lowering, Block *block); // jumps there
 // `thread` brings its cursors, and the rest of it is filled in.
 Routine *lower_thread(Lowering *lowering, RoutineKind kind, const Stmt *first, const Stmt *end,
-                      ThreadState *thread);
+                      LoweredThread *thread);
 
 // variables.c
 void declare_statics(Lowering *lowering);
@@ -132,7 +132,7 @@ void bind_variable(Lowering *lowering, const Variable *variable, Binding binding
 Storage *temporary(Lowering *lowering, const char *name, uint32_t words);
 Value *load_whole(Lowering *lowering, Storage *storage);
 void store_whole(Lowering *lowering, Storage *storage, Value *value);
-Storage *accumulator_storage(Lowering *lowering, ThreadState *thread, int id);
+Storage *accumulator_storage(Lowering *lowering, LoweredThread *thread, int id);
 Address bound_address(Lowering *lowering, Binding binding);
 Address lower_place(Lowering *lowering, const Place *place);
 Value *address_value(Lowering *lowering, Address address);

@@ -17,7 +17,7 @@ void keep_fifos_apart(Lowering *lowering, uint32_t first, uint32_t second) {
     }
 }
 
-static Value *spawn(Lowering *lowering, RoutineKind kind, const Stmt *stmt, ThreadState *thread) {
+static Value *spawn(Lowering *lowering, RoutineKind kind, const Stmt *stmt, LoweredThread *thread) {
     Routine *routine = lower_thread(lowering, kind, stmt, stmt->next, thread);
     Value *start = ir_emit_bare(&lowering->builder, IR_SPAWN);
     start->routine = routine;
@@ -25,7 +25,7 @@ static Value *spawn(Lowering *lowering, RoutineKind kind, const Stmt *stmt, Thre
 }
 
 // Copies the accumulators that `child` uses, into it before `start`; or with no `start`, out of it.
-static void copy_accumulators(Lowering *lowering, const ThreadState *child, Value *start) {
+static void copy_accumulators(Lowering *lowering, const LoweredThread *child, Value *start) {
     lowering->builder.before = start;
     for (int id = 0; id < ACCUMULATOR_COUNT; id++) {
         Storage *inner = child->accumulators[id];
@@ -41,7 +41,7 @@ void lower_parallel(Lowering *lowering, const Stmt *stmt) {
     guint first = lowering->module->storages->len;
     uint32_t start = lowering->clock, fifos = 0;
     GPtrArray *cursors = lowering->thread->cursors->branches;
-    g_autoptr(GArray) threads = g_array_new(false, false, sizeof(ThreadState));
+    g_autoptr(GArray) threads = g_array_new(false, false, sizeof(LoweredThread));
     Value *first_start = NULL;
     if (++lowering->parallels > MAX_PARALLEL_DEPTH)
         past_limit(lowering, stmt->span, "'parallel' nests too deeply", MAX_PARALLEL_DEPTH);
@@ -50,7 +50,7 @@ void lower_parallel(Lowering *lowering, const Stmt *stmt) {
             past_limit(lowering, stmt->span, "this has too many branches", MAX_BRANCHES);
         if (lowering->failed) return;
         if (cursors->len == threads->len) g_ptr_array_add(cursors, cursors_new(lowering));
-        ThreadState thread = {.cursors = cursors->pdata[threads->len]};
+        LoweredThread thread = {.cursors = cursors->pdata[threads->len]};
         Value *started = spawn(lowering, ROUTINE_BRANCH, branch, &thread);
         first_start = first_start ?: started;
         copy_accumulators(lowering, &thread, first_start);
@@ -62,7 +62,7 @@ void lower_parallel(Lowering *lowering, const Stmt *stmt) {
     lowering->thread->fifos |= fifos;
     ir_emit_bare(&lowering->builder, IR_JOIN);
     for (guint i = 0; i < threads->len; i++)
-        copy_accumulators(lowering, &g_array_index(threads, ThreadState, i), NULL);
+        copy_accumulators(lowering, &g_array_index(threads, LoweredThread, i), NULL);
 
     // The branches' arrays all live at once.
     for (guint i = first; i < lowering->module->storages->len; i++) {
@@ -164,7 +164,7 @@ void lower_background(Lowering *lowering, const Stmt *loop) {
         *fixed = ir_storage_new(lowering->module, variable->name, (*fixed)->words, NULL);
         store_whole(lowering, *fixed, value);
     }
-    ThreadState thread = {.cursors = cursors_new(lowering)};
+    LoweredThread thread = {.cursors = cursors_new(lowering)};
     copy_accumulators(lowering, &thread, spawn(lowering, ROUTINE_BACKGROUND, loop, &thread));
     keep_fifos_apart(lowering, lowering->background_fifos, thread.fifos);
     lowering->background_fifos |= thread.fifos;

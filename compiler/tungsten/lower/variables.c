@@ -175,7 +175,7 @@ void declare_statics(Lowering *lowering) {
     }
 }
 
-Storage *accumulator_storage(Lowering *lowering, ThreadState *thread, int id) {
+Storage *accumulator_storage(Lowering *lowering, LoweredThread *thread, int id) {
     Storage **sum = &thread->accumulators[id];
     if (!*sum) *sum = ir_storage_new(lowering->module, "sum", WIDTH_32, NULL);
     return *sum;

@@ -2,7 +2,6 @@
 // can run is looked at.
 #include "compiler/tungsten/portable/review.h"
 
-#include "compiler/tungsten/front/check/checker.h"
 #include "compiler/tungsten/front/visit.h"
 #include "lib/machine/numbers.h"
 
@@ -13,14 +12,6 @@ typedef struct Rules {
 
 #define ANY ((int64_t)INT32_MIN)
 #define TEXT(...) arena_printf(review->arena, __VA_ARGS__)
-
-static bool is_operation(const Expr *expr, Operator op) {
-    return expr->kind == EXPR_OPERATION && expr->operation.op == op;
-}
-
-static const Expr *operand(const Expr *expr, int position) {
-    return expr->operation.operands[position];
-}
 
 static const char *type_of(const Expr *expr) { return scalar_info[expr->type].name; }
 
@@ -143,7 +134,7 @@ static void review_mixture(PortingReview *review, const Expr *expr, const Node *
 // The channels that it moves on, as a set. A call with a side effect may move any.
 static void note_channel(const Expr *expr, void *set) {
     if (expr->kind == EXPR_TAKE) *(uint64_t *)set |= (uint64_t)1 << expr->channel->id % 64;
-    if (expr->kind == EXPR_CALL && instance_of(expr->call.function)->has_side_effects)
+    if (expr->kind == EXPR_CALL && expr->call.function->has_side_effects)
         *(uint64_t *)set = UINT64_MAX;
 }
 

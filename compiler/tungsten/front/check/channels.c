@@ -212,7 +212,7 @@ const Channel *use_channel(Checker *checker, const Node *name, Direction directi
         return NULL;
     }
     Instance *instance = checker->context.instance;
-    instance->has_side_effects = true;
+    instance->function.has_side_effects = true;
     if (channel->kind == CHANNEL_SOCKET) g_ptr_array_add(instance->sockets[direction], checked);
     if (channel->kind == CHANNEL_ITERATOR && direction == DIRECTION_OUT)
         mark_written(checker, channel->walk.first->variable);

@@ -61,12 +61,11 @@ typedef struct Instance {
     struct Instance *sibling; // of the same function
     GPtrArray *callees;       // of Instance
     GPtrArray *sockets[DIRECTIONS];
-    GPtrArray *returns;    // that wait for the result's type to be inferred
-    bool result_failed;    // after an error, nothing is known of its result
-    bool has_side_effects; // that its caller could see
-    bool transfers;        // it sends or receives
-    Flow flow;             // of a call
-    bool reached;          // by some chain of calls from the top level
+    GPtrArray *returns; // that wait for the result's type to be inferred
+    bool result_failed; // after an error, nothing is known of its result
+    bool transfers;     // it sends or receives
+    Flow flow;          // of a call
+    bool reached;       // by some chain of calls from the top level
 } Instance;
 
 static inline const Instance *instance_of(const Function *function) {
@@ -214,9 +213,7 @@ void emit_assign(Checker *checker, const Place *place, const Expr *value, Span s
 Context begin_list(Checker *checker, const Stmt **list);
 
 // values.c: the rules of conversion
-static inline bool is_float(ScalarType type) { return scalar_info[type].is_float; }
 static inline bool is_number(ScalarType type) { return type != SCALAR_U64 && type != SCALAR_WV; }
-static inline bool is_wide(ScalarType type) { return scalar_info[type].words == 2; }
 RValue value_computed(const Expr *expr, Node *node);
 RValue value_typed(const Constant *constant, ScalarType type, Node *node);
 RValue value_untyped(const Constant *constant, Node *node);

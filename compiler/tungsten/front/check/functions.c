@@ -226,7 +226,7 @@ static const Type *check_argument(Checker *checker, Node *node, const Node *form
 static void inherit_effects(Checker *checker, const Instance *callee, Node *nodes,
                             const Argument *arguments) {
     Instance *caller = checker->context.instance;
-    caller->has_side_effects |= callee->has_side_effects;
+    caller->function.has_side_effects |= callee->function.has_side_effects;
     int i = 0;
     EACH_NODE (node, nodes) {
         const Variable *parameter = callee->function.parameters[i];
@@ -282,7 +282,7 @@ const Expr *check_call(Checker *checker, Node *node) {
 bool has_side_effects(const Expr *expr) {
     if (!expr || !expr->has_effects) return false;
     if (expr->kind == EXPR_TAKE) return true;
-    bool found = expr->kind == EXPR_CALL && instance_of(expr->call.function)->has_side_effects;
+    bool found = expr->kind == EXPR_CALL && expr->call.function->has_side_effects;
     for (int i = 0; expr->kind == EXPR_CALL && i < expr->call.function->parameter_count; i++)
         found = found || has_side_effects(expr->call.arguments[i].value);
     for (int i = 0; expr->kind == EXPR_OPERATION && i < 3; i++)

@@ -63,9 +63,7 @@ static void define(Search *search, const Variable *variable, Known value) {
 
 static Known follow_call(Search *search, const Expr *call);
 
-static bool is_pure(const Expr *call) {
-    return !instance_of(call->call.function)->has_side_effects;
-}
+static bool is_pure(const Expr *call) { return !call->call.function->has_side_effects; }
 
 static Known value_of(Search *search, const Expr *expr);
 

@@ -89,7 +89,7 @@ void mark_written(Checker *checker, const Variable *variable) {
     mutable_variable(checker, variable)->written = true;
     if (variable->owner != current_function(checker) || variable->by_reference ||
         variable->rebased || variable->overlays || variable->address != UNSET)
-        checker->context.instance->has_side_effects = true;
+        checker->context.instance->function.has_side_effects = true;
 }
 
 void mark_base_read(Checker *checker, const Variable *variable) {
