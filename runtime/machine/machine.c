@@ -290,7 +290,8 @@ static void run_leg(Machine *machine, uint64_t end) {
         if (machine->shards->regroups) choose_grouping(machine);
         checkpoint_take(machine);
         rebuild(machine);
-    } else if ((machine->presuming || machine->scouting) && end > cycle_of(machine, machine->now)) {
+    } else if ((machine->presuming || machine->scouting || machine->options.journal) &&
+               end > cycle_of(machine, machine->now)) {
         checkpoint_renew(machine);
     }
     Time start = machine->now;
@@ -303,6 +304,8 @@ static void run_leg(Machine *machine, uint64_t end) {
             machine->options.threads = 1;
         } else if (machine->shards->mistaken) {
             machine->presuming &= ~machine->shards->mistaken;
+        } else if (machine->shards->regroups && machine->options.journal) {
+            choose_grouping(machine); // and go back, since a journal does not outlast its shard
         } else if (machine->scouting && machine->shards->stopped) {
             end = cycle_of(machine, machine->shards->safe);
         } else {

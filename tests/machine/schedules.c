@@ -261,6 +261,7 @@ START_TEST(a_random_mesh_runs_as_the_reference_does) {
     else
         tallying.options = several, tallying.options.tallies = true,
         tallying.options.journal = JOURNAL_BYTES;
+    tallying.options.restless = _i % 3 == 0;
     check_way(mesh, whole, cap, tallying, &tallied);
     check_way(mesh, whole, cap, (Way){"on threads", .options = several}, &plain);
     check_way(mesh, whole, cap, (Way){"with AVX2", .options = {.threads = 1, .simd = SIMD_AVX2}},

@@ -109,8 +109,7 @@ const char *plan_start(Plan *plan, const Program *program, const Instruction *in
     return NULL;
 }
 
-// The addresses that a walk may reach in `count` elements.
-static Range walk_range(const Walk *walk, uint64_t count) {
+Range walk_range(const Walk *walk, uint64_t count) {
     uint64_t first = walk->start, last = first + MIN(count, UINT32_MAX) - 1;
     Range range = {walk->base, (int64_t)walk->base + walk->words};
     for (int loop = 0; loop < walk->rank; loop++) {

@@ -74,6 +74,9 @@ static inline int walk_settle(const Walk *walk, uint32_t start, uint64_t count, 
     return rank || !whole ? rank : walk->rank;
 }
 
+// The addresses that a walk may reach in `count` elements.
+Range walk_range(const Walk *walk, uint64_t count);
+
 // An address that is far out of memory stays so.
 static inline int32_t clamp_address(int64_t address) {
     return (int32_t)CLAMP(address, INT32_MIN / 2, INT32_MAX / 2);

@@ -205,15 +205,24 @@ static inline bool streams(const Pe *pe) {
     return senders == 1 && long_send && !pe->watched && pe->booked_until <= pe->gang->shard->safe;
 }
 
+static bool sends_on(Pe *pe, Time reach) {
+    if (!pe_send_parked(pe, reach)) return false;
+    pe->streams = reach > pe->gang->shard->safe + 1 && streams(pe);
+    return true;
+}
+
 void pe_run(Pe *pe) {
     Gang *gang = pe->gang;
     Shard *shard = gang->shard;
     if (!(gang->ordered >> pe->lane & 1)) return;
-    if (pe->parked) pe_unpark(pe);
+    const Time safe = shard->safe, reach = reach_of(pe);
+    if (pe->parked) {
+        if (pe->sender != NO_SLOT && look_at_tasks(pe) == NEVER && sends_on(pe, reach)) return;
+        pe_unpark(pe);
+    }
     pe->streams = false;
     round_as(gang, pe->lane);
     for (int i = 0; i < pe->transfer_count; i++) look_at_queues(pe, &pe->threads[pe->order[i]]);
-    const Time safe = shard->safe, reach = reach_of(pe);
     for (;;) {
         Outlook outlook;
         look_at_transfers(pe, &outlook);
@@ -221,7 +230,10 @@ void pe_run(Pe *pe) {
         // One that is to park must not get ahead of the safe time.
         Time end = reach;
         if (G_UNLIKELY(pe->long_receives & pe->transferring) && turn == NEVER && pe_may_park(pe)) {
-            if (next > safe && pe_park(pe)) return;
+            if (next > safe && pe_park(pe)) {
+                if (pe->sender != NO_SLOT) sends_on(pe, reach);
+                return;
+            }
             end = MIN(end, safe + 1);
         }
         // The task goes first, so that a transfer which it issues can move in the same cycle.

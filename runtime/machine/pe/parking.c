@@ -2,6 +2,7 @@
 
 #include "runtime/machine/fabric/crossbars.h"
 #include "runtime/machine/pe/elements.h"
+#include "runtime/machine/pe/turns.h"
 
 // One of a parked PE's receives.
 typedef struct Berth {
@@ -15,14 +16,14 @@ typedef struct Berth {
 
 INLINE Berth berth_of(Pe *pe, int rank) {
     Shard *shard = pe->gang->shard;
-    Thread *thread = &pe->threads[pe->order[rank]];
+    Thread *thread = &pe->threads[pe->sink_slots[rank]];
     int queue = thread->plan->input;
     int color = pe->sink_colors[rank];
     Crossbar *crossbar = crossbar_at(shard, pe->tile, color);
     Sink **sink = &shard->strips[pe->tile / STRIP_TILES]->sinks[rank];
     if (!*sink) *sink = pool_alloc(&shard->pool, sizeof(Sink), CACHE_LINE);
     return (Berth){thread,
-                   pe_clock(pe, pe->order[rank]),
+                   pe_clock(pe, pe->sink_slots[rank]),
                    inlet_slots(pe->gang->inlets[queue], pe->lane),
                    crossbar,
                    *sink,
@@ -44,30 +45,52 @@ static unsigned count_of(const Counts counts, int lane) {
 
 static uint64_t elements_left(const Thread *thread) { return thread->plan->count - thread->done; }
 
-bool pe_may_park(const Pe *pe) {
+static bool may_send_parked(const Thread *thread) {
+    const Plan *plan = thread->plan;
+    return plan->plain && opcode_moves(plan->opcode) && plan->input == NO_QUEUE &&
+           is_fabric_queue(plan->output) && elements_left(thread) >= LONG_RECEIVE;
+}
+
+// A sink writes its words late, so a send must read none of them.
+static bool keeps_clear(const Plan *send, const Plan *receive) {
+    return send->walks[1].kind != WALK_MEMORY || receive->walks[0].kind != WALK_MEMORY ||
+           !ranges_overlap(walk_range(&send->walks[1], send->count),
+                           walk_range(receive->walks, receive->count));
+}
+
+bool pe_may_park(Pe *pe) {
     const Gang *gang = pe->gang;
-    if (!gang->shard->may_park || pe->transfer_count > SINK_RANKS || gang->tallies ||
-        gang->program->observed || gang->sample_dues || pe->faulted || pe->dormant)
+    if (!gang->shard->may_park || gang->tallies || gang->program->observed || gang->sample_dues ||
+        pe->faulted || pe->dormant)
         return false;
     uint32_t queues = 0;
     bool gains = false;
-    for (int rank = 0; rank < pe->transfer_count; rank++) {
-        const Thread *thread = &pe->threads[pe->order[rank]];
+    pe->sink_count = 0;
+    pe->sender = NO_SLOT;
+    for (int i = 0; i < pe->transfer_count; i++) {
+        const Thread *thread = &pe->threads[pe->order[i]];
         const Plan *plan = thread->plan;
-        if (!plan_may_sink(plan) || queues >> plan->input & 1 ||
-            (plan->count == ENDLESS_COUNT && rank + 1 < pe->transfer_count) ||
+        if (pe->sender == NO_SLOT && may_send_parked(thread)) {
+            pe->sender = (int8_t)pe->order[i];
+            continue;
+        }
+        if (!plan_may_sink(plan) || queues >> plan->input & 1 || pe->sink_count == SINK_RANKS ||
+            (plan->count == ENDLESS_COUNT && i + 1 < pe->transfer_count) ||
             !(gang->inlets[plan->input]->stepped >> pe->lane & 1) ||
             gang->inlets[plan->input]->rings[pe->lane].count >= elements_left(thread))
             return false;
+        pe->sink_slots[pe->sink_count++] = pe->order[i];
         queues |= 1U << plan->input;
         gains |= elements_left(thread) >= LONG_RECEIVE;
     }
+    for (int rank = 0; pe->sender != NO_SLOT && rank < pe->sink_count; rank++)
+        gains &= keeps_clear(pe->threads[pe->sender].plan, pe->threads[pe->sink_slots[rank]].plan);
     return gains;
 }
 
 // Its router must be the one that fills its queue, and its wavelets must arrive one at a time.
 static bool can_berth(Pe *pe, int rank, Time now) {
-    int queue = pe->threads[pe->order[rank]].plan->input;
+    int queue = pe->threads[pe->sink_slots[rank]].plan->input;
     pe->sink_colors[rank] = queue_color((Seat){pe->gang, pe->lane}, false, queue);
     if (pe->sink_colors[rank] >= COLOR_COUNT) return false;
     Berth berth = berth_of(pe, rank);
@@ -120,9 +143,9 @@ bool pe_park(Pe *pe) {
     if (MAX(pe->ramp_free[RAMP_DOWN], MAX(pe->booked_until, pe->datapath_free)) > now + 1 ||
         shard->routed != now + 1)
         return false;
-    for (int rank = 0; rank < pe->transfer_count; rank++)
+    for (int rank = 0; rank < pe->sink_count; rank++)
         if (!can_berth(pe, rank, now)) return false;
-    for (int rank = 0; rank < pe->transfer_count; rank++) park(berth_of(pe, rank), rank, now);
+    for (int rank = 0; rank < pe->sink_count; rank++) park(berth_of(pe, rank), rank, now);
     agenda_book(&shard->ordered, pe->tile, DUTY_SINKS, now + 1);
     shard->parked_count++;
     return pe->parked = true;
@@ -150,7 +173,7 @@ static void put_away(Pe *pe, Berth berth) {
 }
 
 bool pe_stays_parked(Pe *pe) {
-    for (int rank = 0; rank < pe->transfer_count; rank++) {
+    for (int rank = 0; rank < pe->sink_count; rank++) {
         Berth berth = berth_of(pe, rank);
         if (berth.sink->logged[berth.lane] < berth.sink->limits[berth.lane]) continue;
         if (berth.sink->logged[berth.lane] == elements_left(berth.thread)) return false;
@@ -159,6 +182,25 @@ bool pe_stays_parked(Pe *pe) {
         put_away(pe, berth);
         set_limit(berth);
     }
+    return true;
+}
+
+// No task can wake before a receive has had all its wavelets, or the send has made its last.
+bool pe_send_parked(Pe *pe, Time end) {
+    const Shard *shard = pe->gang->shard;
+    Thread *thread = &pe->threads[pe->sender];
+    uint64_t awaited = LEG_END;
+    for (int rank = 0; rank < pe->sink_count; rank++)
+        awaited = MIN(
+            awaited,
+            elements_left(&pe->threads[pe->sink_slots[rank]]) -
+                shard->strips[pe->tile / STRIP_TILES]->sinks[rank]->logged[pe->tile % STRIP_TILES]);
+    if (!awaited || elements_left(thread) == 1) return false;
+    look_at_queues(pe, thread);
+    Time next = element_cycle(pe, pe->sender);
+    end = MIN(MIN(end, shard->safe + awaited), next + MIN(elements_left(thread) - 1, LEG_END));
+    if (next < end) move_elements(pe, pe->sender, next, end, false);
+    if (thread->ready != NEVER) wait_until(pe, element_cycle(pe, pe->sender));
     return true;
 }
 
@@ -187,7 +229,7 @@ static void unpark(Pe *pe, Berth berth, int rank, Time now) {
 }
 
 void pe_unpark(Pe *pe) {
-    for (int rank = 0; rank < pe->transfer_count; rank++)
+    for (int rank = 0; rank < pe->sink_count; rank++)
         unpark(pe, berth_of(pe, rank), rank, pe->gang->shard->routed - 1);
     pe->gang->shard->parked_count--;
     pe->parked = false;

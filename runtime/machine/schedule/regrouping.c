@@ -50,10 +50,10 @@ static bool needs_trial(const Shard *shard) {
             pace_of(shard, host_time) > shard->machine->ganged_pace);
 }
 
-// A journal does not outlast its shard, and an observer knows its lanes by their gangs.
+// An observer knows its lanes by their gangs. With a journal, each change costs the whole leg.
 bool wants_regrouping(const Shard *shard) {
     const Machine *machine = shard->machine;
-    if (shard->journal || machine->options.observer) return false;
+    if (machine->options.observer || (shard->journal && machine->ganged_pace)) return false;
     if (machine->options.restless)
         return shard->horizon > LEG_START + cycle_of(machine, machine->now);
     if (machine->ganged_pace) return needs_trial(shard);

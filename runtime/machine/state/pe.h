@@ -68,7 +68,8 @@ struct Pe {
     bool eager;          // it has been able to run ahead
     uint8_t lingers;     // turns before it may go back into flow
     uint8_t transfer_count, order[THREAD_COUNT]; // the slots that are transferring, oldest first
-    uint8_t sink_colors[SINK_RANKS];             // of those, while it is parked
+    uint8_t sink_count, sink_slots[SINK_RANKS], sink_colors[SINK_RANKS]; // while it is parked
+    int8_t sender; // likewise: its one send, or NO_SLOT
     Time turn_free, datapath_free, ramp_free[RAMPS];
     Time reached;      // by its latest act
     Time booked_until; // the end of its last booking in the gang's calendars
