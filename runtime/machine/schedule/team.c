@@ -6,7 +6,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 
-enum { SPINS = 2000, YIELDS = 20000, NAP_MICROSECONDS = 100 };
+enum { SPINS = 20000, YIELDS = 20000, NAP_MICROSECONDS = 100 };
 
 // All comes in two sets, so a shard can fill one while slower shards still read the other.
 typedef struct Teammate {
