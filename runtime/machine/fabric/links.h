@@ -230,11 +230,9 @@ INLINE void send_inner(const Turn *turn, Crossbar *crossbar, int nth, Port port,
 
 INLINE void send_to_sink(Turn *turn, Sink *sink, Tiles tiles, const WordPair *data) {
     sink->descending[(turn->now + RAMP_DOWN_CYCLES) % FLIGHT_CYCLES] |= tiles;
-    FOR_EACH_BIT (lane, tiles) {
-        unsigned logged = sink->logged[lane]++;
-        sink->logs[lane][logged] = data[lane];
-        if (G_UNLIKELY(logged + 1 == sink->limits[lane])) turn->called |= tile_bit(lane);
-    }
+    FOR_EACH_BIT (lane, tiles) sink->logs[lane][sink->logged[lane]] = data[lane];
+    plane_add(sink->logged, tiles, 1);
+    turn->called |= lanes_in(equal(load(sink->logged), load(sink->limits)), tiles);
     turn->sinking = true;
 }
 

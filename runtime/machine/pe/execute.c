@@ -386,7 +386,7 @@ static inline const Uop *run_translated(Run *run, WordPair *file) {
 
 static inline bool transfer_alone(Run *run, WordPair *file) {
 #if VECTOR_LANES == 1
-    if (run->blocked || !run->uop->inlines || run->gang->width > 1) return false;
+    if (run->ordered || run->blocked || !run->uop->inlines || run->gang->width > 1) return false;
     run->core.file = file;
     run->core.memory = run->gang->memory;
     return transfer_inline(&run->core, run->uop);

@@ -243,6 +243,7 @@ static inline void run_tasks(Gang *gang, Lanes *paused) {
         ledger_charge(gang, PRICE_RUN, 0, 1);
         Lanes pausing = run_cohort(&run);
         *paused |= pausing;
+        gang->blocked = run.blocked;
         if (!pausing || (run.blocked && run.latest != before)) note_progress(gang);
     }
 }

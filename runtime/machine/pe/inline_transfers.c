@@ -31,10 +31,9 @@ INLINE uint32_t run_element(const Core *core, const Plan *plan, uint32_t nth, ui
     return result;
 }
 
-// A task that is blocked tries again when it is woken, unless an act in order may wait to know.
+// A task that is blocked stays before its instruction, and tries again when it is woken.
 static bool block(Run *run) {
-    const Gang *gang = run->gang;
-    run->blocked = !gang->indulged && !gang->shard->ordered.cycles;
+    run->blocked = run->gang->shard->may_block;
     return false;
 }
 
@@ -54,7 +53,7 @@ INLINE bool transfer_as(unsigned ramps, uint32_t count, Run *run, const Uop *uop
         inlet_recall(inlet);
         in = (Slots){inlet->rings, inlet->slots, 1};
         taken = *in.ring;
-        if (!taken.count && !inlet->stepped) return inlet->awaited = 1, block(run);
+        if (!taken.count) return inlet->awaited = 1, block(run);
         if (taken.count < count) return false;
         clock = MAX(clock, *gang->calendars[RAMP_DOWN].floor);
         latest = *slot_stamp(in, ring_index(taken, count - 1));

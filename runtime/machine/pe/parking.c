@@ -91,7 +91,9 @@ bool pe_may_park(Pe *pe) {
 // Its router must be the one that fills its queue, and its wavelets must arrive one at a time.
 static bool can_berth(Pe *pe, int rank, Time now) {
     int queue = pe->threads[pe->sink_slots[rank]].plan->input;
-    pe->sink_colors[rank] = queue_color((Seat){pe->gang, pe->lane}, false, queue);
+    const Program *program = pe->gang->program;
+    pe->sink_colors[rank] = program->configures ? queue_color(seat_of(pe), false, queue)
+                                                : program->object->inputs[queue].color;
     if (pe->sink_colors[rank] >= COLOR_COUNT) return false;
     Berth berth = berth_of(pe, rank);
     const OutputPort *output = &berth.crossbar->out[PORT_C];

@@ -87,6 +87,7 @@ static Time exchange_due(const Gang *gang) {
 }
 
 Time flow_due(Gang *gang) {
+    if (gang->blocked) return NEVER;
     Time due = gang->exchange ? exchange_due(gang) : NEVER;
     for (int i = 0; i < gang->task_count && !gang->exchange; i++)
         due = MIN(due, task_due(gang, &gang->tasks[i]));

@@ -10,8 +10,10 @@
 #include "runtime/machine/schedule/steps.h"
 #include "runtime/machine/schedule/team.h"
 
-// The horizon moves far enough for about this many visits to each gang, which find it in cache.
-enum { VISITS_EACH = 32, LEAST_VISITS = 4096, LEAST_WINDOW = 64, LARGEST_WINDOW = 1 << 22 };
+// The horizon moves far enough for about this many visits to each gang. A large mesh has fewer, so
+// that the wave which crosses it is shallow enough to stay in cache.
+enum { VISITS_EACH = 128, VISITS_IN_LARGE_MESH = 8, LEAST_VISITS = 4096 };
+enum { LEAST_WINDOW = 64, LARGEST_WINDOW = 1 << 22 };
 
 // An act in order that is further off than this is no reason to hurry a gang.
 enum { SOON = 64 };
@@ -121,7 +123,8 @@ static void indulge(Shard *shard, Gang *gang, Lanes lanes) {
 
 static void adapt_window(Shard *shard) {
     uint64_t visits = shard->visits + shard->scalar_visits / 16;
-    uint64_t wanted = MAX(VISITS_EACH * (uint64_t)shard->gangs->len, LEAST_VISITS);
+    uint64_t each = shard->gangs_outgrow_cache ? VISITS_IN_LARGE_MESH : VISITS_EACH;
+    uint64_t wanted = MAX(each * shard->gangs->len, LEAST_VISITS);
     if (visits < wanted) shard->window = MIN(2 * shard->window, LARGEST_WINDOW);
     if (visits > 3 * wanted) shard->window = MAX(shard->window / 2, LEAST_WINDOW);
     shard->visits = shard->scalar_visits = 0;
@@ -182,7 +185,6 @@ static void treat(Shard *shard, Gang *gang, Remedy remedy) {
 // Those that are due after `until` are left alone.
 static void treat_stalled(Shard *shard, Remedy remedy, Time until) {
     if (remedy == REMEDY_DUE && shard->first_due > shard->safe) return;
-    if (remedy == REMEDY_HORIZON) move_horizon(shard);
     for (guint i = 0; i < shard->stalled->len; i++) {
         Gang *gang = shard->stalled->pdata[i];
         if (gang->actor.due <= until) treat(shard, gang, remedy);
@@ -190,11 +192,12 @@ static void treat_stalled(Shard *shard, Remedy remedy, Time until) {
 }
 
 // What shards tell each other. Each field becomes the least of theirs.
-typedef struct Report {
+typedef struct Ballot {
     Time next;    // nothing happens before this
     Time ordered; // the next act in order, if it is before the horizon
     uint32_t quiet, unmoved, unpaused, uninterrupted, unstopped, sound, content;
-} Report;
+} Ballot;
+_Static_assert(sizeof(Ballot) <= sizeof(uint32_t[MOST_TRADED_VALUES]), "a ballot is one trade");
 
 // The least of these names one presumption that some shard has found false.
 static uint32_t soundness(const Shard *shard) {
@@ -228,9 +231,9 @@ static void agree(Shard *shard, uint32_t *values, int count) {
 void settle_borders(Shard *shard) { agree(shard, &(uint32_t){0}, 1); }
 
 // Dues are not worth finding while there is mail to act on, unless some actor waits for them.
-static Report report(Shard *shard, bool in_order, bool blocked) {
+static Ballot cast_ballot(Shard *shard, bool in_order, bool blocked) {
     Time mailed = post(shard, !in_order), booked = agenda_earliest(&shard->ordered);
-    Report own = {.next = shard->safe,
+    Ballot own = {.next = shard->safe,
                   .ordered = booked < shard->horizon ? booked : NEVER,
                   .quiet = blocked && mailed == NEVER,
                   .unmoved = !shard->moved,
@@ -309,6 +312,15 @@ static void agree_on_ending(Shard *shard, bool idle) {
     shard->mistaken = verdicts[1];
 }
 
+// Between runs, a task that waits for a transfer has issued it.
+static void issue_blocked(Shard *shard) {
+    shard->may_block = false;
+    for (guint i = 0; i < shard->gangs->len; i++) {
+        Gang *gang = shard->gangs->pdata[i];
+        if (gang->blocked) gang_call(gang);
+    }
+}
+
 static void finish(Shard *shard) {
     check_crossings_under_way(shard);
     shard->may_park = false;
@@ -333,7 +345,7 @@ static void run_open(Shard *shard) {
     bool in_order = false;
     for (Remedy remedy = REMEDY_DUE;;) {
         bool blocked = run_ready(shard, in_order);
-        Report all = report(shard, in_order, blocked);
+        Ballot all = cast_ballot(shard, in_order, blocked);
         if ((shard->mistaken = all.sound) || !all.unstopped) {
             shard->busy = shard->interrupted = true;
             return;
@@ -346,7 +358,8 @@ static void run_open(Shard *shard) {
             shard->regroups = true;
             wind_down(shard);
         } else if (all.next >= shard->cap) {
-            if (all.quiet) break;
+            if (all.quiet && !shard->may_block) break;
+            if (all.quiet) issue_blocked(shard);
         } else if (in_order ? all.quiet || all.next > shard->safe || all.ordered == shard->safe
                             : all.quiet) {
             if (in_order && (all.next > shard->safe || all.ordered == shard->safe))
@@ -358,6 +371,7 @@ static void run_open(Shard *shard) {
                 remedy = all.unmoved || in_order ? CLAMP(remedy + 1, REMEDY_LAGGARDS, REMEDY_ORDER)
                                                  : REMEDY_LAGGARDS;
             shard->moved = false;
+            if (remedy == REMEDY_HORIZON && all.next < shard->horizon) move_horizon(shard);
             make_safe(shard, all.next);
             treat_stalled(shard, remedy, in_order ? shard->safe + SOON : NEVER);
         }
@@ -376,6 +390,7 @@ void run_rounds(Shard *shard) {
     settle_borders(shard);
     crossbars_open(shard);
     shard->may_park = true;
+    shard->may_block = !shard->machine->options.observer;
     shard->host_time -= g_get_monotonic_time();
     run_open(shard);
     shard->host_time += g_get_monotonic_time();

@@ -15,7 +15,7 @@ GByteArray **team_outboxes(Shard *shard);
 
 // Swaps boxes with the neighbours, and replaces each value with the least that any shard has for
 // it. What they sent can be read until the next trade.
-enum { MOST_TRADED_VALUES = 8 };
+enum { MOST_TRADED_VALUES = 9 };
 void team_trade(Shard *shard, uint32_t *values, int count);
 const GByteArray *team_inbox(const Shard *shard, int from);
 

@@ -86,6 +86,7 @@ struct Gang {
     Gang *next_called;
     bool paused, progressed, short_of_room;
     bool impatient; // its transfers go on in whichever lanes can; its tasks still wait
+    bool blocked;   // its one task is, before an inline transfer: see pe/inline_transfers.c
     bool kindred;   // some of its lanes send to others
     bool scattered; // it has been indulged, and its lanes may not be level yet
     uint32_t moves; // how often any lane has made progress

@@ -174,6 +174,7 @@ Pe *pe_order(Gang *gang, int lane) {
     Extras *extras = lane_extras(gang, lane);
     gang_unfuse(gang);
     if (!gang->ordered) recall_all(gang);
+    gang->blocked = false;
     gang->unjoined = (1U << gang->program->first_task) - 1;
     if (!extras->pe) {
         extras->pe = pool_alloc(&gang->shard->pool, pe_bytes(gang->program), CACHE_LINE);

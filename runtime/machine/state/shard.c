@@ -1,6 +1,6 @@
 #include "runtime/machine/state/journal.h"
 
-enum { FIRST_WINDOW = 128, FIRST_LARGE_WINDOW = 1024, CACHED_PES = 512, CACHED_LANES = 24576 };
+enum { FIRST_WINDOW = 128, FIRST_LARGE_WINDOW = 256, CACHED_PES = 512, CACHED_LANES = 24576 };
 
 static void feed_free(gpointer feed) { g_array_unref(((Feed *)feed)->wavelets); }
 

@@ -93,7 +93,7 @@ typedef struct Shard {
     Time last_routed;        // the cycle after they last took a wavelet, or one reached them
     GPtrArray *paused_forks; // at the horizon
     uint32_t parked_count;   // of PEs
-    bool has_run, may_park;
+    bool has_run, may_park, may_block;
     bool pes_outgrow_cache, gangs_outgrow_cache; // the host's, so that it pays to prefetch them
     bool routing;                                // a router is making such an act
     Actor *ready;                   // forks, PEs and feeds that may be able to run ahead

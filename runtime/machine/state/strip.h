@@ -109,10 +109,10 @@ typedef struct Sink {
     Tiles shallow;   // whose queues have 4 places, not 8
     Tiles took;      // in the last cycle
     uint32_t duties; // of the crossbars that may feed it
-    uint8_t logged[STRIP_TILES],
-        limits[STRIP_TILES];              // the PE is called when the first reaches the second
-    WordPair clocks[STRIP_TILES];         // of those that did not take
-    WordPair first_arrivals[STRIP_TILES]; // of the logs, as they were parked
+    // The PE is called when the first reaches the second.
+    _Alignas(CACHE_LINE) WordPair logged[STRIP_TILES], limits[STRIP_TILES];
+    WordPair clocks[STRIP_TILES];               // of those that did not take
+    WordPair first_arrivals[STRIP_TILES];       // of the logs, as they were parked
     uint32_t logs[STRIP_TILES][SINK_WORDS + 2]; // each starts in another set of the host's cache
 } Sink;
 
