@@ -70,7 +70,7 @@ static const Program *try_audited_build(Build *build, const Program *written, co
         g_auto(Timings) timings = time_nests(build->assembly, nests);
         if (audit < MOST_AUDITS && withdraw_slower_nests(nests, &timings, &to_beat)) {
             try_build(build, tuned, false, NULL);
-        } else if (is_slower_in_all(nests, &timings, &to_beat)) {
+        } else if (is_slower_in_all(&timings, &to_beat)) {
             try_build(build, written, false, NULL);
             return written;
         } else {

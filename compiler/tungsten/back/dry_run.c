@@ -18,17 +18,16 @@ enum {
     FEWEST_STEPS = 64,           // that any loop may take
     STEPS_PER_INSTRUCTION = 500, // for the whole run, which also has LEAST_STEPS
     LEAST_STEPS = 8 * LOOP_STEPS,
-    UNCOUNTED_ROUNDS = 8, // of a loop of unknown length, outside the statements that are timed
 };
 
 typedef struct Datum {
     uint32_t bits;
-    bool is_made_up;
+    Doubt doubt;
 } Datum;
 
 typedef struct Word {
     uint16_t bits;
-    bool is_made_up;
+    uint8_t doubt;
 } Word;
 
 // The cycles that a run of instructions in a block owes to one statement.
@@ -52,6 +51,7 @@ typedef struct DryRun {
     Word *memory;        // all that 16 bits reach
     GHashTable *tallies; // by where a statement's text starts
     GHashTable *cursors; // the address that each has come to
+    bool *is_sampled;    // by storage id: stores to it may have been skipped
     Tally *whole;
     MadeUpRange integers;
     Tally *caller; // of the statement whose call is under way, or NULL
@@ -80,7 +80,8 @@ static void charge(DryRun *run, Tally *tally, Tally cost) {
     for (int i = !payers[0]; i < 2; i++) {
         payers[i]->cycles += run->weight * cost.cycles;
         payers[i]->safeguards += run->weight * cost.safeguards;
-        payers[i]->is_guessed |= cost.is_guessed;
+        payers[i]->is_sampled |= run->weight > 1;
+        payers[i]->doubt = MAX(payers[i]->doubt, cost.doubt);
     }
 }
 
@@ -127,20 +128,21 @@ static Datum make_up(const DryRun *run, ScalarType type, uint32_t seed) {
     draw = (draw ^ draw >> 15) * 0x85ebca6bU >> 24;
     if (!scalar_info[type].is_float)
         return (Datum){run->integers.least + draw % (run->integers.most - run->integers.least + 1),
-                       true};
+                       DOUBT_MADE_UP};
     float value = ((float)draw - 127.5F) / 64;
-    return (Datum){type == SCALAR_HP ? float_to_half(value) : float_bits(value), true};
+    return (Datum){type == SCALAR_HP ? float_to_half(value) : float_bits(value), DOUBT_MADE_UP};
 }
 
 static Datum read_memory(const DryRun *run, uint16_t address, int words) {
     Word low = run->memory[address], high = {0};
     if (words > 1) high = run->memory[(uint16_t)(address + 1)];
-    return (Datum){low.bits | (uint32_t)high.bits << 16, low.is_made_up || address >= MAPPED_FIRST};
+    return (Datum){low.bits | (uint32_t)high.bits << 16,
+                   address >= MAPPED_FIRST ? DOUBT_MADE_UP : low.doubt};
 }
 
 static void write_memory(DryRun *run, uint16_t address, int words, Datum datum) {
     for (int i = 0; i < words; i++)
-        run->memory[(uint16_t)(address + i)] = (Word){datum.bits >> 16 * i, datum.is_made_up};
+        run->memory[(uint16_t)(address + i)] = (Word){datum.bits >> 16 * i, datum.doubt};
 }
 
 // The host is taken to fill the arrays that the source leaves zero, and no others.
@@ -176,12 +178,17 @@ static uint16_t address_of(const Frame *frame, const Value *access) {
     return start_of(access->memory) + argument(frame, access, 0).bits;
 }
 
+static Datum as_read_from(const DryRun *run, Memory memory, Datum datum) {
+    if (run->is_sampled[memory.storage->id]) datum.doubt = DOUBT_SAMPLED;
+    return datum;
+}
+
 static Datum take_from(const DryRun *run, const Channel *channel) {
     return make_up(run, channel->typed ? channel->type : SCALAR_XP, channel->id);
 }
 
 static Datum compute(Opcode opcode, const Datum sources[3]) {
-    Datum result = {0, sources[0].is_made_up || sources[1].is_made_up || sources[2].is_made_up};
+    Datum result = {0, MAX(MAX(sources[0].doubt, sources[1].doubt), sources[2].doubt)};
     isa_evaluate(opcode, (uint32_t[]){sources[0].bits, sources[1].bits, sources[2].bits},
                  &result.bits);
     return result;
@@ -225,7 +232,8 @@ static void run_element(DryRun *run, const Vector *vector, Operands *operands) {
     const Access *accesses = operands->accesses;
     for (int i = 1; i < OPERAND_COUNT; i++)
         sources[i] = accesses[i].kind == ACCESS_MEMORY
-                         ? read_memory(run, accesses[i].address, operands->widths[i])
+                         ? as_read_from(run, vector->operands[i].memory,
+                                        read_memory(run, accesses[i].address, operands->widths[i]))
                          : operands->scalars[vector->operands[i].kind == VECTOR_RESULT ? 0 : i];
     operands->scalars[0] = compute(vector->opcode, sources + 1);
     if (accesses->kind == ACCESS_MEMORY)
@@ -240,7 +248,7 @@ static Datum run_vector(DryRun *run, const Frame *frame, const Value *value, int
     Datum count = argument(frame, value, ARG_ELEMENTS);
     int rate = vector_rate(vector->opcode, operands.accesses);
     charge(run, tally_of(run, value->site),
-           (Tally){vector_cycles(rate, count.bits), .is_guessed = count.is_made_up});
+           (Tally){vector_cycles(rate, count.bits), .doubt = count.doubt});
     int extents[MAX_RANK] = {0}, rounds[MAX_RANK] = {0};
     for (int level = 0; level + 1 < vector->rank; level++)
         extents[level] = (int)argument(frame, value, ARG_EXTENTS + level).bits;
@@ -255,6 +263,10 @@ static Datum run_vector(DryRun *run, const Frame *frame, const Value *value, int
             rounds[level] = 0;
         }
     }
+    bool is_cut_short = (int)count.bits > budget;
+    if (is_cut_short) operands.scalars[0].doubt = DOUBT_SAMPLED;
+    if (vector->operands->kind == VECTOR_MEMORY)
+        run->is_sampled[vector->operands->memory.storage->id] |= is_cut_short || run->weight > 1;
     return operands.scalars[0];
 }
 
@@ -277,10 +289,13 @@ static Datum run_value(DryRun *run, const Frame *frame, const Value *value, int 
     Datum sources[3] = {0};
     switch (value->op) {
     case IR_PHI: return frame->incoming[value->id];
-    case IR_LOAD: return read_memory(run, address_of(frame, value), value->width);
+    case IR_LOAD:
+        return as_read_from(run, value->memory,
+                            read_memory(run, address_of(frame, value), value->width));
     case IR_TAKE: return take_from(run, value->channel);
     case IR_VECTOR: return run_vector(run, frame, value, budget);
     case IR_STORE:
+        run->is_sampled[value->memory.storage->id] |= run->weight > 1;
         if (!ir_is_guarded(value) || holds(frame, value))
             write_memory(run, address_of(frame, value), ir_data(value)->width,
                          argument(frame, value, 1));
@@ -317,8 +332,8 @@ static Edge run_block(DryRun *run, const Frame *frame, const Block *block, int b
     const Site *site = block->last->site;
     if (branches)
         charge(run, frame->tallies[block->id],
-               (Tally){0, (site->statement ?: site)->is_safeguard,
-                       argument(frame, block->last, 0).is_made_up});
+               (Tally){.safeguards = (site->statement ?: site)->is_safeguard,
+                       .doubt = argument(frame, block->last, 0).doubt});
     Edge edge = {block, run->steps < run->most_steps ? block->successors[way] : NULL};
     cross(frame, edge);
     return edge;
@@ -364,10 +379,14 @@ static int rounds_left(const Frame *frame, const Loop *loop, Edge exit) {
 }
 
 static void skip_rounds(const Frame *frame, const Loop *loop, int rounds) {
+    if (!rounds) return;
     EACH_PHI (phi, loop->header) {
-        int step = rounds ? step_of(frame, loop, phi) : 0;
+        int step = step_of(frame, loop, phi);
         Datum *next = &frame->incoming[phi->id];
-        if (step) next->bits = (uint16_t)(next->bits + rounds * step);
+        if (step)
+            next->bits = (uint16_t)(next->bits + rounds * step);
+        else
+            next->doubt = DOUBT_SAMPLED;
     }
 }
 
@@ -385,7 +404,8 @@ static Edge run_round(DryRun *run, const Frame *frame, const Loop *loop, int bud
 }
 
 // Each round that runs is in the middle of those that it stands for. They are odd in number, so
-// that both of two alternating cases are seen.
+// that both of two alternating cases are seen. Outside the statements that are timed, a loop whose
+// length is not known has one round.
 static Edge run_loop(DryRun *run, const Frame *frame, const Loop *loop, int budget) {
     int64_t start = run->steps;
     double weight = run->weight;
@@ -397,7 +417,7 @@ static Edge run_loop(DryRun *run, const Frame *frame, const Loop *loop, int budg
         run->weight = weight;
         if (edge.to != loop->header) return edge;
         int skipped = (stride - 1) / 2, left = rounds_left(frame, loop, exit) - skipped;
-        if (left <= 0 && (stride > 1 || (!is_timed && rounds >= UNCOUNTED_ROUNDS))) break;
+        if (left <= 0 && (stride > 1 || !is_timed)) break;
         int64_t spent = run->steps - start;
         int64_t samples = MAX((budget - spent) * rounds / spent, 2);
         stride = left > samples ? MIN(MAX(stride, (int)(left / samples) | 1), left) : 1;
@@ -421,20 +441,21 @@ Tally *dry_run(const Assembly *assembly, const GArray *spans, MadeUpRange intege
                   memory,
                   arena_table(arena, NULL, NULL),
                   arena_table(arena, NULL, NULL),
-                  &tallies[spans->len],
+                  ARENA_NEW(arena, bool, module->storages->len),
+                  tallies,
                   integers,
                   .weight = 1,
                   .most_steps =
                       LEAST_STEPS + STEPS_PER_INSTRUCTION * (int64_t)assembly->code_count};
     for (guint i = 0; i < spans->len; i++)
-        g_hash_table_insert(run.tallies, span_key(g_array_index(spans, Span, i)), &tallies[i]);
+        g_hash_table_insert(run.tallies, span_key(g_array_index(spans, Span, i)), &tallies[1 + i]);
     EACH (AsmRoutine, routine, assembly->routines)
         run.frames[routine->source->id] = new_frame(&run, routine);
     EACH (Storage, storage, assembly->placed) fill_storage(&run, storage);
     run_routine(&run, module->routines->pdata[0], LOOP_STEPS);
     // The copies of a function, one for each shape of its arguments, share their text and a tally.
     for (guint i = 0; i < spans->len; i++)
-        tallies[i] =
+        tallies[1 + i] =
             *(Tally *)g_hash_table_lookup(run.tallies, span_key(g_array_index(spans, Span, i)));
     return run.steps < run.most_steps ? g_steal_pointer(&tallies) : NULL;
 }

@@ -3,10 +3,18 @@
 
 #include "compiler/tungsten/back/back.h"
 
+// How far a value can be trusted.
+typedef enum Doubt {
+    DOUBT_NONE,
+    DOUBT_MADE_UP, // it comes from data that is made up, alike for each compilation of a kernel
+    DOUBT_SAMPLED, // or from a loop that has skipped rounds, so that compilations differ
+} Doubt;
+
 typedef struct Tally {
     double cycles;
     double safeguards; // the branches of run-time tests that it has come to
-    bool is_guessed;   // made-up data has decided one of its branches, or the length of a vector
+    Doubt doubt;     // the greatest in what has decided its branches and the lengths of its vectors
+    bool is_sampled; // some of its rounds have stood for others
 } Tally;
 
 // The integers that are made up lie in this range.
@@ -14,6 +22,6 @@ typedef struct MadeUpRange {
     int least, most;
 } MadeUpRange;
 
-// Gives a Tally for the statement at each Span, with all that it calls, and then one for the whole
-// kernel; or NULL if the run would take too long. The caller frees it. Needs addresses.
+// Gives a Tally for the whole kernel, and then one for the statement at each Span, with all that it
+// calls; or NULL if the run would take too long. The caller frees it. Needs addresses.
 Tally *dry_run(const Assembly *assembly, const GArray *spans, MadeUpRange integers);

@@ -1,6 +1,7 @@
 #include "compiler/tungsten/loops/audit.h"
 
-enum { MIDDLING = 1 };
+enum { MIDDLING = 1 };      // of the sizes of data
+enum { WHOLE, FIRST_NEST }; // among the tallies
 
 static const TunedNest *nest_at(const GArray *nests, guint index) {
     return &g_array_index(nests, TunedNest, index);
@@ -14,7 +15,7 @@ Timings time_nests(const Assembly *assembly, const GArray *nests) {
         g_array_append_val(spans, nest_at(nests, i)->block->span);
     Timings timings = {0};
     const Tally *middling = timings.tallies[MIDDLING] = dry_run(assembly, spans, sizes[MIDDLING]);
-    for (int size = 0; middling && middling[nests->len].is_guessed && size < DATA_SIZES; size++)
+    for (int size = 0; middling && middling[WHOLE].doubt && size < DATA_SIZES; size++)
         if (size != MIDDLING) timings.tallies[size] = dry_run(assembly, spans, sizes[size]);
     return timings;
 }
@@ -39,15 +40,20 @@ static Verdict compare_on_guesses(Tally tuned, Tally written) {
     return tuned.cycles > written.cycles + excused ? SLOWER : UNPROVEN;
 }
 
-// Where sizes are guessed, the largest that shows a difference decides. Otherwise the tuned code
-// may take no more than `share` of the cycles.
+// Where the data decides how much work there is, the largest size that shows a difference counts,
+// if both runs did the same work. A form that `is_new` must gain more than a dry run can err by.
 static Verdict judge(const Timings *tuned, const Timings *written, guint index, bool is_speculative,
-                     double share) {
+                     bool is_new) {
     if (!tuned->tallies[MIDDLING] || !written->tallies[MIDDLING]) return UNPROVEN;
     const Tally *after = tally_at(tuned, MIDDLING, index),
                 *before = tally_at(written, MIDDLING, index);
-    if (!is_speculative || (before->cycles && !after->is_guessed && !before->is_guessed))
-        return after->cycles > share * before->cycles ? SLOWER : before->cycles ? FASTER : UNPROVEN;
+    Doubt doubt = is_speculative ? MAX(after->doubt, before->doubt) : DOUBT_NONE;
+    if (doubt == DOUBT_SAMPLED || (!before->cycles && tally_at(written, MIDDLING, WHOLE)->doubt))
+        return UNPROVEN;
+    bool is_sampled = after->is_sampled || before->is_sampled;
+    double error = is_new ? MIN(before->cycles, is_sampled ? 2 + before->cycles / 100 : 2) : 0;
+    if (doubt == DOUBT_NONE)
+        return after->cycles > before->cycles - error ? SLOWER : before->cycles ? FASTER : UNPROVEN;
     Verdict verdict = UNPROVEN;
     for (int size = DATA_SIZES; verdict == UNPROVEN && size--;)
         if (!tuned->tallies[size] == !written->tallies[size])
@@ -61,9 +67,8 @@ bool withdraw_slower_nests(const GArray *nests, const Timings *tuned, const Timi
     for (guint i = 0; i < nests->len; i++) {
         const TunedNest *nest = nest_at(nests, i);
         Stmt *block = nest->block;
-        // A rewrite must gain more than sampling can err by.
-        Verdict verdict =
-            judge(tuned, written, i, nest->is_speculative, block->block.rewrites ? 0.97 : 1);
+        Verdict verdict = judge(tuned, written, FIRST_NEST + i, nest->is_speculative,
+                                block->block.rewrites != NULL);
         if (block->block.body == nest->written || verdict == FASTER ||
             (verdict == UNPROVEN && !nest->is_close_call))
             continue;
@@ -75,8 +80,6 @@ bool withdraw_slower_nests(const GArray *nests, const Timings *tuned, const Timi
     return any;
 }
 
-bool is_slower_in_all(const GArray *nests, const Timings *tuned, const Timings *written) {
-    bool is_speculative = false;
-    for (guint i = 0; i < nests->len; i++) is_speculative |= nest_at(nests, i)->is_speculative;
-    return judge(tuned, written, nests->len, is_speculative, 1) == SLOWER;
+bool is_slower_in_all(const Timings *tuned, const Timings *written) {
+    return judge(tuned, written, WHOLE, true, false) == SLOWER;
 }

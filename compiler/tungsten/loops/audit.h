@@ -26,4 +26,4 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Timings, timings_clear)
 // Puts back as written each nest that has not gained. False if there is none.
 bool withdraw_slower_nests(const GArray *nests, const Timings *tuned, const Timings *written);
 // The nests may gain less than they take from the code around them, in registers and descriptors.
-bool is_slower_in_all(const GArray *nests, const Timings *tuned, const Timings *written);
+bool is_slower_in_all(const Timings *tuned, const Timings *written);

@@ -8,6 +8,8 @@
 
 #define EACH_STATEMENT(stmt, list) for (const Stmt *stmt = (list); stmt; stmt = stmt->next)
 
+#define COPY(tuner, node) arena_copy((tuner)->arena, node, sizeof *(node))
+
 static inline bool is_checked(const Expr *expr) {
     return expr->kind == EXPR_OPERATION && expr->operation.must_fit;
 }
@@ -60,6 +62,7 @@ const Variable *new_scratch(Tuner *tuner, const char *stem, const Type *type);
 
 // Expressions
 
+Expr load_from(const Place *place, Span span); // not in any arena
 const Expr *make_constant(Tuner *tuner, ScalarType type, uint32_t bits);
 const Expr *make_number(Tuner *tuner, int64_t number);
 const Expr *make_unary(Tuner *tuner, Operator op, ScalarType type, const Expr *a);

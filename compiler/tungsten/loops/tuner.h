@@ -92,8 +92,7 @@ void survey_variables(Tuner *tuner);
 
 // purity.c
 void classify_function(Tuner *tuner, const Function *function); // after those that it calls
-bool calls_writer(const Expr *expr,
-                  void *tuner); // it is a call of a function that `changes_memory`
+bool calls_writer(const Expr *expr, void *tuner);               // a function that `changes_memory`
 bool calls_formula(const Tuner *tuner, const Expr *expr);
 bool only_computes(Tuner *tuner, const Stmt *stmt, int most_nodes);
 

@@ -109,7 +109,8 @@ const Stmt *hoist_invariants_of_band(Tuner *tuner, const Scope *scope, const Stm
         loop = with_body(tuner, loop, replace_in_list(tuner, loop->loop.body, element, scalar));
     }
     ChoiceSearch search = {tuner, .loop = loop};
-    while (any_expr(loop, is_fixed_choice, &search) && !may_fault(search.found)) {
+    while (any_expr(AS_BLOCK(loop->loop.body), is_fixed_choice, &search) &&
+           !may_fault(search.found)) {
         const Expr *scalar = add_scalar(tuner, &before, "choice", search.found);
         is_harmless &= is_safe(tuner, scope, search.found);
         loop =
