@@ -143,8 +143,8 @@ static Channel *channel_new(Shard *shard, const Path *path, Actor *writer, int w
         Inlet *inlet = channel->inlet = seat.gang->inlets[key.number];
         inlet_deepen(inlet, depth);
         channel->reader_lane = seat.lane;
-        if (writer == &seat.gang->actor && !inlet->inner)
-            inlet->inner = channel, seat.gang->kindred = true;
+        seat.gang->kindred |= writer == &seat.gang->actor;
+        if (writer == &seat.gang->actor && !inlet->inner) inlet->inner = channel;
         channel->next_in = inlet->channels;
         inlet_open_lane(inlet->channels = channel, seat.lane);
         return channel;

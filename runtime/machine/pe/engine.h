@@ -56,10 +56,10 @@ typedef struct Run {
     const Uop *uop;
     const Uop *meet; // where other lanes of the task wait to be run with these
     bool ordered;
-    bool blocked;     // why an inline transfer was not made
-    uint32_t uops;    // that have yet to be charged to the ledger
     bool observed;    // the observer has seen the instruction at which it starts
-    int64_t latest;   // that lane's time as the plane has it
+    bool blocked;     // an inline transfer has found its input empty, or its output full
+    uint32_t uops;    // that have yet to be charged to the ledger
+    int64_t latest;   // the latest lane's time, as the plane has it
     int64_t due;      // before that lane's time reaches this, no lane is due for a sample
     uint32_t busy;    // cycles that have yet to be tallied
     uint32_t settled; // what that was when translated code's counts were last added
@@ -120,10 +120,13 @@ struct Engine {
     // Runs all that a gang's lanes in flow can.
     void (*visit)(Gang *gang);
 
-    uint32_t (*const *apply)(uint32_t a, uint32_t b, uint32_t c); // for each opcode; if single
-    SendCopies *send;                                             // likewise
-    InlineTransfer *transfer;                                     // likewise
-    StripStep *step_strip;                                        // if wide
+    // Only for one lane
+    uint32_t (*const *apply)(uint32_t a, uint32_t b, uint32_t c); // for each opcode
+    SendCopies *send;
+    InlineTransfer *transfer;
+
+    // Only for many
+    StripStep *step_strip;
 };
 
 Simd host_simd(void);

@@ -1,194 +1,21 @@
 #include "runtime/machine/schedule/rounds.h"
 
 #include "runtime/machine/fabric/crossbars.h"
-#include "runtime/machine/pe/engine.h"
-#include "runtime/machine/pe/flow.h"
 #include "runtime/machine/pe/ordered.h"
 #include "runtime/machine/pe/turns.h"
 #include "runtime/machine/schedule/border.h"
-#include "runtime/machine/schedule/regrouping.h"
+#include "runtime/machine/schedule/remedies.h"
 #include "runtime/machine/schedule/steps.h"
 #include "runtime/machine/schedule/team.h"
-
-// The horizon moves far enough for about this many visits to each gang. A large mesh has fewer, so
-// that the wave which crosses it is shallow enough to stay in cache.
-enum { VISITS_EACH = 128, VISITS_IN_LARGE_MESH = 8, LEAST_VISITS = 4096 };
-enum { LEAST_WINDOW = 64, LARGEST_WINDOW = 1 << 22 };
+#include "runtime/machine/schedule/visits.h"
 
 // An act in order that is further off than this is no reason to hurry a gang.
 enum { SOON = 64 };
-
-// In visits. A trade looks at every border, and at a teammate's cache lines, so the chance of one
-// comes only after a visit for each so many borders.
-enum { LONGEST_ROUND = 256, LEAST_TRADE_PERIOD = 2, BORDERS_A_VISIT = 32 };
-
-// Once the scheduler has had to part a gang's lanes, they close ranks without waiting for it again.
-static void hurry_laggards(Gang *gang) {
-    for (uint32_t moves = gang->moves - 1; moves != gang->moves; gang->engine->visit(gang)) {
-        moves = gang->moves;
-        gang->scattered =
-            !gang->exchange && (gang->ordered || gang->task_count > 1 || laggards(gang));
-        if (!gang->scattered || !(gang->indulged = laggards(gang))) return;
-    }
-}
-
-static inline void visit(Shard *shard, Gang *gang) {
-    gang->engine->visit(gang);
-    if (G_UNLIKELY(gang->scattered)) hurry_laggards(gang);
-    actor_list(&shard->touched, &gang->actor);
-    shard->visits++;
-}
-
-// Calls the next block of fresh gangs. False if there are none.
-static bool call_fresh(Shard *shard) {
-    uint32_t words = shard->gangs->len / 64 + 1;
-    while (shard->first_fresh < words && !shard->fresh_gangs[shard->first_fresh])
-        shard->first_fresh++;
-    shard->open_block = shard->first_fresh < words ? shard->first_fresh : 0;
-    if (shard->first_fresh >= words) return false;
-    FOR_EACH_BIT (nth, shard->fresh_gangs[shard->first_fresh])
-        gang_call(shard->gangs->pdata[64 * (size_t)shard->first_fresh + nth]);
-    shard->fresh_gangs[shard->first_fresh] = 0;
-    return true;
-}
-
-static bool mail_is_awaited(const Shard *shard) { return shard->has_mail && team_awaits(shard); }
-
-// Shards that ran until they were blocked would come to take turns, each waiting for the other's
-// mail.
-static bool round_is_over(Shard *shard, uint32_t visits) {
-    if (shard->machine->shard_count == 1) return false;
-    uint32_t borders = shard->exports->len + shard->imports->len;
-    if (visits % MAX(LEAST_TRADE_PERIOD, borders / BORDERS_A_VISIT)) return false;
-    return mail_is_awaited(shard) ||
-           (visits >= MIN(shard->gangs->len * 3 / 2, LONGEST_ROUND) && team_offer(shard));
-}
-
-// Forks and ordered PEs go first, since they make cohorts whole. Then gangs go in the order in
-// which they are called, a block at a time. All that a block frees behind it is done while it is in
-// cache, so the mesh advances in tiles that are skewed in time. Returns whether all is blocked.
-static bool run_ready(Shard *shard, bool in_order) {
-    for (uint64_t visits = 0; !shard->stopped && !shard->mistaken;) {
-        if (shard->ready) {
-            if (!run_listed(shard, LONGEST_ROUND) && !in_order && mail_is_awaited(shard))
-                return false;
-            continue;
-        }
-        if (!shard->called && !call_fresh(shard)) break;
-        if (!in_order && round_is_over(shard, ++visits)) return false;
-        Gang *gang = shard->called;
-        if (!(shard->called = gang->next_called)) shard->last_called = &shard->called;
-        gang->called = false;
-        if (shard->called) prefetch(shard->called, sizeof(Gang));
-        if (gang->wanted) visit(shard, gang);
-    }
-    return true;
-}
-
-static void renew_dues(Shard *shard) {
-    while (shard->touched) {
-        Gang *gang = (Gang *)actor_unlist(&shard->touched);
-        gang->actor.due = flow_due(gang);
-        shard->first_due = MIN(shard->first_due, gang->actor.due);
-        if (gang->actor.due == NEVER || gang->stalled) continue;
-        gang->stalled = true;
-        g_ptr_array_add(shard->stalled, gang);
-    }
-}
-
-// Drops the gangs that are no longer due at all, and finds the earliest. An exchange is dissolved,
-// to tell just when it is due, only if that may be before an act in order.
-static void sift_stalled(Shard *shard, Time ordered) {
-    guint kept = 0;
-    shard->first_due = NEVER;
-    for (guint i = 0; i < shard->stalled->len; i++) {
-        Gang *gang = shard->stalled->pdata[i];
-        if (gang->exchange && ordered != NEVER && gang->actor.due < ordered) {
-            gang_unfuse(gang);
-            gang->actor.due = flow_due(gang);
-        }
-        shard->first_due = MIN(shard->first_due, gang->actor.due);
-        if ((gang->stalled = gang->actor.due != NEVER)) shard->stalled->pdata[kept++] = gang;
-    }
-    shard->stalled->len = kept;
-}
-
-static void indulge(Shard *shard, Gang *gang, Lanes lanes) {
-    gang_unfuse(gang);
-    gang->scattered = gang->width > 1;
-    gang->indulged = lanes;
-    gang->returned &= ~lanes;
-    visit(shard, gang);
-}
-
-static void adapt_window(Shard *shard) {
-    uint64_t visits = shard->visits + shard->scalar_visits / 16;
-    uint64_t each = shard->gangs_outgrow_cache ? VISITS_IN_LARGE_MESH : VISITS_EACH;
-    uint64_t wanted = MAX(each * shard->gangs->len, LEAST_VISITS);
-    if (visits < wanted) shard->window = MIN(2 * shard->window, LARGEST_WINDOW);
-    if (visits > 3 * wanted) shard->window = MAX(shard->window / 2, LEAST_WINDOW);
-    shard->visits = shard->scalar_visits = 0;
-}
-
-// It stays if the leg is to end, so that little is left to catch up.
-static void move_horizon(Shard *shard) {
-    if (!shard->regroups && (shard->restless = shard->restless || wants_regrouping(shard))) return;
-    Time from = MAX(shard->horizon, shard->safe);
-    if (shard->paused != NEVER) from = MAX(from, shard->paused);
-    adapt_window(shard);
-    shard->horizon = MIN(shard->cap, from + shard->window);
-    shard->paused = NEVER;
-    forks_resume(shard);
-    for (guint i = 0; i < shard->stalled->len; i++) {
-        Gang *gang = shard->stalled->pdata[i];
-        if (gang->paused) gang_refresh(gang);
-    }
-    const Machine *machine = shard->machine;
-    if (machine->options.progress && !shard->index)
-        machine->options.progress(machine->options.progress_context,
-                                  cycle_of(machine, shard->safe));
-}
 
 static void make_safe(Shard *shard, Time time) {
     shard->safe = time;
     if (time >= shard->horizon) move_horizon(shard);
     step_tiles(shard);
-}
-
-// What is done about stalled gangs when nothing else can move. Each is tried if the last was in
-// vain.
-typedef enum Remedy {
-    REMEDY_DUE, // while other actors keep to the order of time, patience ends when a gang is due
-    REMEDY_HORIZON, // which may be all that they wait for
-    REMEDY_LAGGARDS,
-    REMEDY_IMPATIENCE, // for gangs whose lanes may hold each other back through full queues
-    REMEDY_ALL,
-    REMEDY_ORDER, // for the lanes that hold the safe time back
-} Remedy;
-
-static void treat(Shard *shard, Gang *gang, Remedy remedy) {
-    bool due = gang->actor.due <= shard->safe, stuck = !gang->progressed && !gang->paused;
-    if (remedy == REMEDY_HORIZON) gang->progressed = false;
-    if (remedy == REMEDY_HORIZON ? !stuck
-                                 : !due && (remedy == REMEDY_DUE || remedy == REMEDY_ORDER))
-        return;
-    if (due && gang->paused) move_horizon(shard);
-    if (remedy == REMEDY_IMPATIENCE) {
-        if (gang->short_of_room && !gang->impatient) gang->impatient = true, gang_call(gang);
-        return;
-    }
-    Lanes lanes = remedy == REMEDY_LAGGARDS ? laggards(gang) : gang->all;
-    if (lanes) indulge(shard, gang, lanes);
-    if (due && (remedy == REMEDY_ORDER || remedy == REMEDY_HORIZON)) hand_over_juniors(gang);
-}
-
-// Those that are due after `until` are left alone.
-static void treat_stalled(Shard *shard, Remedy remedy, Time until) {
-    if (remedy == REMEDY_DUE && shard->first_due > shard->safe) return;
-    for (guint i = 0; i < shard->stalled->len; i++) {
-        Gang *gang = shard->stalled->pdata[i];
-        if (gang->actor.due <= until) treat(shard, gang, remedy);
-    }
 }
 
 // What shards tell each other. Each field becomes the least of theirs.

@@ -114,9 +114,9 @@ typedef struct Feed {
     Time arrival;
 } Feed;
 
-// The cache line that each wavelet needs, and those after it. The channel may be NULL.
-INLINE void prefetch_channel(const Channel *channel, size_t lines) {
-    prefetch((const void *)((uintptr_t)channel + CACHE_LINE), lines * CACHE_LINE); // NOLINT
+// The cache lines that each wavelet needs. The channel may be NULL.
+INLINE void prefetch_channel(const Channel *channel) {
+    prefetch((const void *)((uintptr_t)channel + CACHE_LINE), 2 * CACHE_LINE); // NOLINT
 }
 
 static inline size_t feed_left(const Feed *feed) { return feed->wavelets->len - feed->next; }

@@ -75,21 +75,27 @@ struct Gang {
     const Engine *engine;
     uint32_t index, width;
     Lanes all, ordered;
-    Lanes indulged;      // may go on without the rest of their cohorts
-    Lanes returned;      // back in flow, where they wait for those that are still ordered
-    Lanes roused;        // in flow, but a dormant thread has been sent a wavelet
-    Lanes heeded;        // the observer is told of all their instructions
-    Lanes rounding[2];   // the bits of the mode
-    bool stalled;        // it is in the shard's list
+    Lanes heeded;      // the observer is told of all their instructions
+    Lanes rounding[2]; // the bits of the mode
+
+    // What it waits for
+    Lanes returned;     // back in flow, where they wait for those that are still ordered
+    Lanes roused;       // in flow, but a dormant thread has been sent a wavelet
+    uint8_t starved;    // the inlets that its exchange waits for
+    bool paused;        // at the horizon
+    bool short_of_room; // some lane's output is full
+    bool blocked;       // its one task is, before an inline transfer: see pe/inline_transfers.c
+
+    // How the scheduler treats it
     bool called, wanted; // it is in the queue; and has not been visited since
-    uint8_t starved;     // the inlets that its exchange waits for
+    bool stalled;        // it is in the shard's list
+    bool progressed;     // since the horizon last moved
+    bool impatient;      // its transfers go on in whichever lanes can; its tasks still wait
+    bool scattered;      // it has been indulged, and its lanes may not be level yet
+    bool kindred;        // some of its lanes send to others
+    uint32_t moves;      // how often any lane has made progress
+    Lanes indulged;      // may go on without the rest of their cohorts
     Gang *next_called;
-    bool paused, progressed, short_of_room;
-    bool impatient; // its transfers go on in whichever lanes can; its tasks still wait
-    bool blocked;   // its one task is, before an inline transfer: see pe/inline_transfers.c
-    bool kindred;   // some of its lanes send to others
-    bool scattered; // it has been indulged, and its lanes may not be level yet
-    uint32_t moves; // how often any lane has made progress
     int64_t cost_together, cost_alone; // see state/ledger.h
 
     WordPair *places; // x in the low half, and y in the high
@@ -100,9 +106,8 @@ struct Gang {
     WordPair *memory;
     uint32_t memory_words; // the rest read as zero, and are made when first written
     WordPair *tallies;     // a plane for each kind of Spent; NULL unless tallying
-    WordPair
-        *sample_dues; // when each lane's next sample is; NULL unless sampling: see pe/probing.h
-    Extras *extras;   // for each lane; made on first use
+    WordPair *sample_dues; // NULL unless sampling: see pe/probing.h
+    Extras *extras;        // for each lane; made on first use
 
     TaskCohort *tasks;
     TransferCohort *transfers; // the oldest first

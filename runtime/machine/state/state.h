@@ -93,27 +93,31 @@ typedef struct Shard {
     Time last_routed;        // the cycle after they last took a wavelet, or one reached them
     GPtrArray *paused_forks; // at the horizon
     uint32_t parked_count;   // of PEs
+    bool routing;            // a router is making an act in order
     bool has_run, may_park, may_block;
     bool pes_outgrow_cache, gangs_outgrow_cache; // the host's, so that it pays to prefetch them
-    bool routing;                                // a router is making such an act
+
+    // What is to be run: see schedule/visits.h and schedule/remedies.h
     Actor *ready;                   // forks, PEs and feeds that may be able to run ahead
     Actor *touched;                 // gangs whose `due` is out of date
     Gang *called, **last_called;    // a queue of those that another has given work
-    uint64_t *fresh_gangs;          // a bit for each that has work from the start, or the horizon
+    uint64_t *fresh_gangs;          // a bit for each that has work, and waits for its block to open
     uint32_t first_fresh;           // no word of those before this one is set
     uint32_t open_block;            // the last whose gangs may be called
-    bool has_mail;                  // a channel to another shard has been given its first wavelet
     GPtrArray *stalled;             // has every gang that is paused, or is due at some time
     Time first_due;                 // of those; none is due sooner
     uint64_t visits, scalar_visits; // to gangs and to other actors, since the horizon moved
-    Time paused;            // the earliest time at which a gang has passed the horizon; or NEVER
-    bool moved;             // some lane in flow has, in this round
-    bool stopped;           // by the observer
-    uint8_t mistaken;       // the presumptions that have proved false
-    bool restless;          // it wants its PEs regrouped
-    int64_t host_time;      // the microseconds that it has run; during a run, less the host's clock
-    bool regroups;          // some shard does, so the leg has been cut short
-    bool interrupted, busy; // as the last run ended: in any shard
+    int64_t host_time; // the microseconds that it has run; during a run, less the host's clock
+
+    // What it tells the others at the end of a round
+    bool has_mail;    // a channel to another shard has been given its first wavelet
+    Time paused;      // the earliest time at which a gang has passed the horizon; or NEVER
+    bool moved;       // some lane in flow has
+    bool stopped;     // by the observer
+    bool restless;    // it wants its PEs regrouped
+    uint8_t mistaken; // the presumptions that have proved false
+
+    bool interrupted, regroups, busy; // as the last run ended: in any shard
 
     int rounding; // the host thread's present mode
     KeptPlan *kept_plans;
