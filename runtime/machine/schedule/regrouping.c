@@ -6,12 +6,13 @@
 enum { A_MICROSECOND = 10000, PRICE_OF_A_PE = 2 * A_MICROSECOND, PRICE_OF_A_BYTE = 5 };
 enum { LEAST_PRICE = 500 * A_MICROSECOND };
 
-// In times the price: how long lone PEs run before their pace is judged, and before a trial anyway.
+// In times the price: how long lone PEs run before their pace is judged, and at least before a
+// trial.
 enum { PROBATION = 4, PATIENCE = 64 };
 
 enum { LONE_PE_BYTES = 4096, MOST_TRIALS = 16 }; // the first is beyond a PE's planes
 
-// Each trial of gangs makes the next change, either way, four times as dear.
+// In microseconds. Each trial of gangs makes the next change, either way, four times as dear.
 static int64_t regrouping_price(const Shard *shard) {
     int64_t price = LEAST_PRICE;
     for (guint i = 0; i < shard->gangs->len; i++) {
@@ -42,12 +43,13 @@ static double pace_of(const Shard *shard, int64_t host_time) {
     return (double)host_time / (MAX(shard->horizon, LEG_START) + 1 - LEG_START);
 }
 
-// The ledger is only an estimate, so the host's clock has the last word.
+// The ledger is only an estimate, so the host's clock has the last word. The more that lone PEs
+// have gained, the longer they keep their place.
 static bool needs_trial(const Shard *shard) {
-    int64_t host_time = shard->host_time + g_get_monotonic_time(), price = regrouping_price(shard);
-    return host_time > PATIENCE * price ||
-           (host_time > PROBATION * price &&
-            pace_of(shard, host_time) > shard->machine->ganged_pace);
+    int64_t host_time = shard->host_time + g_get_monotonic_time();
+    double gain = shard->machine->ganged_pace / pace_of(shard, host_time + 1);
+    return (double)host_time >
+           (gain < 1 ? PROBATION : PATIENCE * gain) * (double)regrouping_price(shard);
 }
 
 // An observer knows its lanes by their gangs. With a journal, each change costs the whole leg.
