@@ -1,0 +1,148 @@
+"""Programs that hold each of the simulator's short cuts to the reference, where it matters most.
+Random meshes are too small or too brief for these."""
+
+import random
+import unittest
+
+from neighbours import PAIR, MachineTest
+from support import BIN
+
+COMPARE = BIN.parent / "tests/machine/compare"
+PLACE = "import timer;\nu16 row[1] address(0x7c45), column[1] address(0x7c46);\n"
+
+# A one-way shift, in which one column is slow, so the queues before it fill. A long transfer follows.
+SHIFT = PLACE + """xp param N, SLOW, LAG;
+xp socket east;
+xp own[n=40], got[n=40], idle[n=1];
+u32 times[n=2];
+timer_start();
+i in [0, 40) own[i] <- i + (xp)column[0];
+round in [0, 3) {
+    step in [0, 30) {
+        if (column[0] == SLOW && step >= 30 - LAG) i in [0, 40) idle[0] <- idle[0] * 3 ^ i;
+        parallel { i in [0, N) east[] <- own[i]; i in [0, N) got[i] <- east[]; }
+        times[0] <- times[0] * 3 + timer_read();
+    }
+    i in [0, 14) east[] <- own[i];
+    times[1] <- times[1] * 3 + timer_read();
+    i in [0, 14) got[i] <- east[];
+}
+"""
+SHIFT_LAYOUT = """include "mesh.paint"
+let [east west south north] = color()
+union(code(rect(1 0 8 16) 'shift [N:N SLOW:SLOW LAG:LAG east:east]) halo_routes(10 16 east west south north)
+      code(rect(0 0 1 16) 'source [N:N east:east]) code(rect(9 0 1 16) 'sink [east:east]))"""
+SOURCE = "xp param N;\nxp socket east;\ni in [0, 3 * (30 * N + 14)) east[] <- 7;\n"
+SINK = "xp socket east;\nxp last[n=1];\ni in [0, ∞) last[0] <- east[];\n"
+
+# Each PE of a row sends on a switched color and receives on another, for different lengths. What it
+# sends next must come between the wavelets of the first send.
+TRADER = PLACE + """xp param SENT, TAKEN;
+u32 socket tx, rx, other;
+u32 out[n=SENT], in_[n=TAKEN], times[n=1];
+timer_start();
+i in [0, SENT) out[i] <- (u32)i;
+parallel {
+    i in [0, SENT) tx[] <- out[i];
+    { i in [0, TAKEN) in_[i] <- rx[]; i in [0, 12) other[] <- in_[i]; times[0] <- timer_read(); }
+}
+"""
+PARTNER = """xp param SENT, TAKEN;
+u32 socket tx, rx, other;
+u32 sum[n=2];
+parallel {
+    i in [0, TAKEN) tx[] <- 5;
+    i in [0, SENT) { u32 value = rx[]; sum[0] <- (sum[0] * 3) ^ value; }
+    i in [0, 12) sum[1] <+- other[];
+}
+"""
+TRADE_LAYOUT = """let [go back other] = color()
+let a = code(tile(0 0) 'trader [SENT:SENT TAKEN:TAKEN tx:go rx:back other:other])
+a : paint(go [C>R])  a : paint(other [C>R])  a : paint(back [R>C; C>R])
+let b = code(tile(1 0) 'partner [SENT:SENT TAKEN:TAKEN tx:back rx:go other:other])
+b : paint(go [L>C])  b : paint(other [L>C])  b : paint(back [C>L])
+union(a b)"""
+
+SYSTOLIC = PLACE + """sp socket east, south;
+sp total[n=1];
+xp x = (xp)column[0], y = (xp)row[0];
+step in [0, 600) {
+    sp a = (sp)step, b = (sp)x;
+    if (x > 0) a = east[];
+    if (y > 0) b = south[];
+    if (x < 11) east[] <- a;
+    if (y < 11) south[] <- b;
+    total[0] <+- a * b;
+}
+"""
+SYSTOLIC_LAYOUT = """include "mesh.paint"
+let [east west south north] = color()
+union(code(rect(0 0 12 12) 'cell [east:east south:south]) halo_routes(12 12 east west south north))"""
+
+
+def random_sweeps(draw):
+    """Runs of vector instructions over windows of a few arrays, which may overlap."""
+    kind = draw.choice(("sp", "sp", "u32", "xp", "hp"))
+    pitch = draw.choice((12, 13))
+    operators = "+-*^" if kind in ("u32", "xp") else "+-*"
+    lines = [f"{kind} a[r=9][c={pitch}], b[r=9][c={pitch}], d[r=9][c={pitch}];",
+             f"{kind} p = ({kind})(column[0] & 3), q = ({kind})(row[0] & 1);",
+             f"r in [0, 9) c in [0, {pitch}) {{ a[r][c] <- ({kind})((r + c + (xp)row[0]) & 3);"
+             f" b[r][c] <- ({kind})((r * c + (xp)column[0]) & 1); }}",
+             "step in [0, 2) {"]
+
+    def window():
+        return f"{draw.choice('abd')}[i + {draw.randrange(3)}][j + {draw.randrange(4)}]"
+
+    for _ in range(3):
+        lines.append(f"{{ let i in [0, {draw.randint(1, 7)}); let j in [0, {draw.randint(1, 9)});")
+        result = window()
+        for _ in range(draw.randint(1, 4)):
+            other = draw.choice((window(), window(), "p", "q", "1", "b[i][0]"))
+            lines.append(f"∀i ∀j {result} <- {draw.choice((result, window()))} {draw.choice(operators)} {other};")
+            if draw.random() < 0.3:
+                result = window()
+        lines.append("}")
+    return PLACE + "\n".join(lines) + "\n}\n"
+
+
+class Shortcuts(MachineTest):
+    def check(self, files, *settings):
+        self.paint(files, *settings)
+        for threads in (1, 2):
+            self.command(COMPARE, "image", f"threads={threads}", says="equal")
+
+    def test_parcels_wait_for_room_and_leave_their_rings_true(self):
+        for count, slow, lag in ((1, 3, 30), (2, 5, 30), (7, 4, 1), (8, 2, 2), (4, 3, 3)):
+            with self.subTest(count=count, slow=slow, lag=lag):
+                self.check({"shift.w": SHIFT, "source.w": SOURCE, "sink.w": SINK, "bench.paint": SHIFT_LAYOUT},
+                           f"N={count}", f"SLOW={slow}", f"LAG={lag}")
+
+    def test_inline_transfers_wait_for_room(self):
+        head = "import timer;\nxp socket tx, rx;\nxp v[n=5];\nu32 times[n=1];\ntimer_start();\n"
+        stamp = "times[0] <- times[0] * 3 + timer_read();"
+        for send, receive in (("tx[] <- k;", "v[0] <+- rx[];"),
+                              ("i in [0, 5) tx[] <- v[i] + k;", "i in [0, 5) v[i] <- rx[];")):
+            with self.subTest(send=send):
+                self.check({"a.w": f"{head}k in [0, 200) {{ {send} {stamp} }}\n",
+                            "b.w": f"{head}k in [0, 200) {{ {receive} {stamp} i in [0, k & 15) v[1] <- v[1] * 3 ^ i; }}\n",
+                            "bench.paint": PAIR})
+
+    def test_a_parked_send_stops_short_of_the_next_task(self):
+        for sent, taken in ((200, 30), (200, 61), (40, 200)):
+            with self.subTest(sent=sent, taken=taken):
+                self.check({"trader.w": TRADER, "partner.w": PARTNER, "bench.paint": TRADE_LAYOUT},
+                           f"SENT={sent}", f"TAKEN={taken}")
+
+    def test_a_systolic_array_whose_gangs_are_broken_up(self):
+        self.check({"cell.w": SYSTOLIC, "bench.paint": SYSTOLIC_LAYOUT})
+
+    def test_a_whole_gang_sweeps_as_each_pe_would(self):
+        for seed in range(40):
+            with self.subTest(seed=seed):
+                self.paint({"k.w": random_sweeps(random.Random(seed)), "bench.paint": "code(rect(0 0 8 8) 'k)"})
+                self.command(COMPARE, "image", says="equal")
+
+
+if __name__ == "__main__":
+    unittest.main()
