@@ -53,8 +53,8 @@ u32 sum[n=2];
 parallel {
     i in [0, TAKEN) tx[] <- 5;
     i in [0, SENT) { u32 value = rx[]; sum[0] <- (sum[0] * 3) ^ value; }
-    i in [0, 12) sum[1] <+- other[];
 }
+i in [0, 12) sum[1] <+- other[];
 """
 TRADE_LAYOUT = """let [go back other] = color()
 let a = code(tile(0 0) 'trader [SENT:SENT TAKEN:TAKEN tx:go rx:back other:other])
@@ -129,7 +129,7 @@ class Shortcuts(MachineTest):
                             "bench.paint": PAIR})
 
     def test_a_parked_send_stops_short_of_the_next_task(self):
-        for sent, taken in ((200, 30), (200, 61), (40, 200)):
+        for sent, taken in ((200, 30), (200, 61), (400, 150), (40, 200)):
             with self.subTest(sent=sent, taken=taken):
                 self.check({"trader.w": TRADER, "partner.w": PARTNER, "bench.paint": TRADE_LAYOUT},
                            f"SENT={sent}", f"TAKEN={taken}")
