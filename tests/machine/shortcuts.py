@@ -10,7 +10,7 @@ from support import BIN
 COMPARE = BIN.parent / "tests/machine/compare"
 PLACE = "import timer;\nu16 row[1] address(0x7c45), column[1] address(0x7c46);\n"
 
-# A one-way shift, in which one column is slow, so the queues before it fill. A long transfer follows.
+# A shift round a ring, in which one row is slow, so the queues before it fill. A long transfer follows.
 SHIFT = PLACE + """xp param N, SLOW, LAG;
 xp socket east;
 xp own[n=40], got[n=40], idle[n=1];
@@ -19,7 +19,7 @@ timer_start();
 i in [0, 40) own[i] <- i + (xp)column[0];
 round in [0, 3) {
     step in [0, 30) {
-        if (column[0] == SLOW && step >= 30 - LAG) i in [0, 40) idle[0] <- idle[0] * 3 ^ i;
+        if (row[0] == SLOW && step >= 30 - LAG) i in [0, 40) idle[0] <- idle[0] * 3 ^ i;
         parallel { i in [0, N) east[] <- own[i]; i in [0, N) got[i] <- east[]; }
         times[0] <- times[0] * 3 + timer_read();
     }
@@ -28,14 +28,14 @@ round in [0, 3) {
     i in [0, 14) got[i] <- east[];
 }
 """
-SHIFT_LAYOUT = """include "mesh.paint"
-let [east west south north] = color()
-union(code(rect(1 0 8 16) 'shift [N:N SLOW:SLOW LAG:LAG east:east]) halo_routes(10 16 east west south north)
-      code(rect(0 0 1 16) 'source [N:N east:east]) code(rect(9 0 1 16) 'sink [east:east]))"""
-SOURCE = "xp param N;\nxp socket east;\ni in [0, 3 * (30 * N + 14)) east[] <- 7;\n"
-SINK = "xp socket east;\nxp last[n=1];\ni in [0, ∞) last[0] <- east[];\n"
+SHIFT_LAYOUT = """let east = color()  let link = color()
+let ring = code(rect(0 0 2 16) 'shift [N:N SLOW:SLOW LAG:LAG east:east])
+colorpair(union(ring
+    paint(rect(0 0 1 15) link [CXU]) paint(tile(0 15) link [CXR]) paint(rect(1 1 1 15) link [CXD]) paint(tile(1 0) link [CXL])
+    paint(rect(0 1 1 15) east [DXC]) paint(tile(1 15) east [LXC]) paint(rect(1 0 1 15) east [UXC]) paint(tile(0 0) east [RXC]))
+  east link)"""
 
-# Each PE of a row sends on a switched color and receives on another, for different lengths. What it
+# It receives on a switched color while it sends on another, for different lengths. What it
 # sends next must come between the wavelets of the first send.
 TRADER = PLACE + """xp param SENT, TAKEN;
 u32 socket tx, rx, other;
@@ -113,9 +113,9 @@ class Shortcuts(MachineTest):
             self.command(COMPARE, "image", f"threads={threads}", says="equal")
 
     def test_parcels_wait_for_room_and_leave_their_rings_true(self):
-        for count, slow, lag in ((1, 3, 30), (2, 5, 30), (7, 4, 1), (8, 2, 2), (4, 3, 3)):
+        for count, slow, lag in ((1, 3, 30), (2, 5, 30), (7, 4, 1), (8, 2, 2), (8, 6, 5), (4, 3, 3)):
             with self.subTest(count=count, slow=slow, lag=lag):
-                self.check({"shift.w": SHIFT, "source.w": SOURCE, "sink.w": SINK, "bench.paint": SHIFT_LAYOUT},
+                self.check({"shift.w": SHIFT, "bench.paint": SHIFT_LAYOUT},
                            f"N={count}", f"SLOW={slow}", f"LAG={lag}")
 
     def test_inline_transfers_wait_for_room(self):
