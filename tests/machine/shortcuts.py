@@ -48,19 +48,18 @@ parallel {
 }
 """
 PARTNER = """xp param SENT, TAKEN;
-u32 socket tx, rx, other;
-u32 sum[n=2];
+u32 socket tx, rx;
+u32 sum[n=1];
 parallel {
     i in [0, TAKEN) tx[] <- 5;
     i in [0, SENT) { u32 value = rx[]; sum[0] <- (sum[0] * 3) ^ value; }
 }
-i in [0, 12) sum[1] <+- other[];
 """
 TRADE_LAYOUT = """let [go back other] = color()
 let a = code(tile(0 0) 'trader [SENT:SENT TAKEN:TAKEN tx:go rx:back other:other])
-a : paint(go [C>R])  a : paint(other [C>R])  a : paint(back [R>C; C>R])
-let b = code(tile(1 0) 'partner [SENT:SENT TAKEN:TAKEN tx:back rx:go other:other])
-b : paint(go [L>C])  b : paint(other [L>C])  b : paint(back [C>L])
+a : paint(go [C>R])  a : paint(other [C>L])  a : paint(back [R>C; C>R])
+let b = code(tile(1 0) 'partner [SENT:SENT TAKEN:TAKEN tx:back rx:go])
+b : paint(go [L>C])  b : paint(back [C>L])
 union(a b)"""
 
 SYSTOLIC = PLACE + """sp socket east, south;
