@@ -28,6 +28,11 @@ void machine_heed(Machine *machine, int kernel, uint32_t instruction, bool heede
 void machine_heed_pe(Machine *machine, uint32_t x, uint32_t y, bool heeded) {
     Seat seat = find_seat(machine, x, y);
     if (!seat.gang) return;
+    gpointer key = channel_key_bits((ChannelKey){x, y, END_QUEUE, 0});
+    if (heeded)
+        g_hash_table_add(machine->heeded_pes, key);
+    else
+        g_hash_table_remove(machine->heeded_pes, key);
     seat.gang->heeded &= ~lane_bit(seat.lane);
     seat.gang->heeded |= (Lanes)heeded << seat.lane;
 }

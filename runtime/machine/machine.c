@@ -36,7 +36,7 @@ static int choose_threads(const Machine *machine) {
     const MachineOptions *options = &machine->options;
     uint32_t rows = machine->layout->height - machine->layout->top;
     uint64_t most = MIN(options->threads ? options->threads : MOST_HOST_THREADS, MOST_HOST_THREADS);
-    if (options->observer || options->cluster) return 1;
+    if ((options->observer && !machine->scouting) || options->cluster) return 1;
     if (options->all_threads && options->threads) return (int)most;
     most = MIN(most, MIN(machine->outcome.programmed_pes / LEAST_PES_A_THREAD,
                          rows / LEAST_ROWS_A_THREAD));
@@ -130,16 +130,12 @@ static void restore_checkpoint(Machine *machine) {
 }
 
 static void rebuild(Machine *machine) {
-    // A machine with an observer has one shard, whose gangs are formed alike each time.
-    guint observed = machine->options.observer ? machine->shards->gangs->len : 0;
-    g_autofree Lanes *heeded = g_new(Lanes, observed);
-    for (guint i = 0; i < observed; i++)
-        heeded[i] = ((Gang *)machine->shards->gangs->pdata[i])->heeded;
     release_shards(machine);
     divide_rows(machine);
     restore_checkpoint(machine);
-    for (guint i = 0; i < observed; i++)
-        ((Gang *)machine->shards->gangs->pdata[i])->heeded = heeded[i];
+    g_autoptr(GList) heeded = g_hash_table_get_keys(machine->heeded_pes);
+    for (GList *pe = heeded; pe; pe = pe->next)
+        machine_heed_pe(machine, channel_key_from(pe->data).x, channel_key_from(pe->data).y, true);
 }
 
 static bool decode_kernel(void *context, size_t kernel, Diagnostics *diagnostics) {
@@ -201,6 +197,7 @@ Machine *machine_new(const Image *image, const MachineOptions *options, Diagnost
                          .single = engine_for(simd, false),
                          .presuming = image->run_state ? PRESUME_ON_ANY_CORE : PRESUME_ALL,
                          .checkpoint = checkpoint_new(),
+                         .heeded_pes = channel_table_new(NULL),
                          .fed = channel_table_new(NULL),
                          .jammed = channel_table_new(NULL)};
     divide_rows(machine);
@@ -220,6 +217,7 @@ void machine_refit(Machine *machine, const MachineOptions *options) {
     checkpoint_renew(machine);
     release_shards(machine);
     unequip(machine);
+    g_hash_table_remove_all(machine->heeded_pes);
     machine->options = *options;
     divide_rows(machine);
     equip(machine);
@@ -232,6 +230,7 @@ void machine_free(Machine *machine) {
     release_shards(machine);
     unequip(machine);
     checkpoint_free(machine->checkpoint);
+    g_hash_table_unref(machine->heeded_pes);
     g_hash_table_unref(machine->fed);
     g_hash_table_unref(machine->jammed);
     g_bytes_unref(machine->host_record);
@@ -308,6 +307,7 @@ static void run_leg(Machine *machine, uint64_t end) {
             choose_grouping(machine); // and go back, since a journal does not outlast its shard
         } else if (machine->scouting && machine->shards->stopped) {
             end = cycle_of(machine, machine->shards->safe);
+            machine->told = true;
         } else {
             break;
         }
@@ -329,9 +329,10 @@ static bool heeds_a_whole_kernel(const Machine *machine) {
 }
 
 // What an observer has been told cannot be taken back, so nothing may be presumed while it watches.
-// Once a leg has passed with nothing to tell, the machine scouts: it runs as if unobserved, and on
-// meeting an instruction that is heeded, runs that leg again up to the cycle before. The legs in
-// between double from one cycle, so at a stop that follows no PE has run far ahead.
+// Once a leg has passed with nothing to tell, the machine scouts: it runs as if unobserved, on all
+// threads, and on meeting an instruction that is heeded, runs that leg again up to the cycle
+// before. The legs in between double from one cycle, so at a stop that follows no PE has run far
+// ahead.
 static void run_debugged(Machine *machine, uint64_t end) {
     enum { QUIET_CYCLES = 256 };
     uint64_t quiet = heeds_a_whole_kernel(machine) ? QUIET_CYCLES : 1;

@@ -179,6 +179,13 @@ class Debugging(CommandTest):
                    "D0 = 2000000", "v = 7")
         self.debug(["bench.paint"], "watch v; r; n", "New value = 7", "4\tnop;", "5\tnop;")
 
+    def test_a_mesh_on_several_threads_stops_at_the_earliest_pe_of_any(self):
+        self.write({"k.yeti": "param TRIPS;\nagain: add32 D0 = D0, 1; lt32 P0 = D0, TRIPS; P0? jnc again;\nnop;\n",
+                    "bench.paint": "union(code(rect(0 0 32 31) 'k [TRIPS:30000])"
+                                   "      code(tile(5 31) 'k [TRIPS:20000]))"})
+        self.debug(["bench.paint", "--threads", "2"], "b 3; r; pe 9,2; p D0; c; p D0",
+                   "Breakpoint 1, PE (5, 31)", "D0 = 20000", "Breakpoint 1, ", "D0 = 30000")
+
     def test_a_kernel_that_ran_without_breakpoints_can_be_stopped_again(self):
         loop = "again: add32 D0 = D0, 1;\nlt32 P0 = D0, {}; P0? jnc again;\nnop;\n"
         self.write({"a.yeti": loop.format(2000000), "b.yeti": loop.format(30000000),

@@ -164,7 +164,7 @@ static bool observe(Pe *pe, Time now) {
     Thread *task = &pe->threads[pe->holder];
     ThreadPlace place = thread_place(pe->gang, pe->lane, pe->holder, task->uop->instruction, now);
     task->observed = true;
-    shard->machine->told = true;
+    if (!shard->machine->scouting) shard->machine->told = true;
     shard->stopped = shard->machine->scouting || !observer->instruction(observer->context, &place);
     return !shard->stopped;
 }

@@ -52,7 +52,7 @@ static bool needs_trial(const Shard *shard) {
            (gain < 1 ? PROBATION : PATIENCE * gain) * (double)regrouping_price(shard);
 }
 
-// An observer knows its lanes by their gangs. With a journal, each change costs the whole leg.
+// An observer has legs of its own. With a journal, each change costs the whole leg.
 bool wants_regrouping(const Shard *shard) {
     const Machine *machine = shard->machine;
     if (machine->options.observer || (shard->journal && machine->ganged_pace)) return false;

@@ -175,6 +175,7 @@ static void run_open(Shard *shard) {
         Ballot all = cast_ballot(shard, in_order, blocked);
         if ((shard->mistaken = all.sound) || !all.unstopped) {
             shard->busy = shard->interrupted = true;
+            shard->stopped = !all.unstopped;
             return;
         }
         in_order = all.ordered != NEVER && all.ordered <= all.next + SOON;

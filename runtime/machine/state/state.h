@@ -155,8 +155,9 @@ struct Machine {
     struct Totals *totals;         // the tallies of the legs that are over; or NULL
     struct Slices *slices;         // the same over time, if journals are kept
 
-    GHashTable *fed;    // keys of the edge ports that the host has fed, on any rank
-    GHashTable *jammed; // keys of the full channels that wait on a circle of others
+    GHashTable *heeded_pes; // keys of those that the observer follows everywhere
+    GHashTable *fed;        // keys of the edge ports that the host has fed, on any rank
+    GHashTable *jammed;     // keys of the full channels that wait on a circle of others
     Outcome outcome;
     GBytes *host_record;
 };
