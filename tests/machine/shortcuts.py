@@ -78,6 +78,23 @@ SYSTOLIC_LAYOUT = """include "mesh.paint"
 let [east west south north] = color()
 union(code(rect(0 0 12 12) 'cell [east:east south:south]) halo_routes(12 12 east west south north))"""
 
+# A microthread that has slept for a receive then makes a long send, which is cut in two.
+SLEEPER = """import timer;
+xp socket tx, rx;
+xp v[n=80], w[n=4];
+u32 times[n=1];
+timer_start();
+parallel { i in [0, 40) v[i] <- rx[]; i in [0, 4) tx[] <- w[i]; }
+parallel { i in [0, 80) tx[] <- v[i]; i in [0, 4) w[i] <- rx[]; }
+times[0] <- timer_read();
+"""
+WAKER = """xp socket tx, rx;
+xp v[n=84], idle[n=1];
+i in [0, 9) idle[0] <- idle[0] * 3 ^ i;
+i in [0, 44) tx[] <- v[i];
+i in [0, 84) { xp value = rx[]; idle[0] <- idle[0] * 3 ^ value; }
+"""
+
 
 def random_sweeps(draw):
     """Runs of vector instructions over windows of a few arrays, which may overlap."""
@@ -132,6 +149,13 @@ class Shortcuts(MachineTest):
             with self.subTest(sent=sent, taken=taken):
                 self.check({"trader.w": TRADER, "partner.w": PARTNER, "bench.paint": TRADE_LAYOUT},
                            f"SENT={sent}", f"TAKEN={taken}")
+
+    def test_a_send_does_not_inherit_its_microthreads_sleep(self):
+        self.paint({"a.w": SLEEPER, "b.w": WAKER, "bench.paint": PAIR})
+        whole = self.command("tungsten", "run", "image", "--print", "a.times").stdout
+        for cap in (150, 250):
+            self.command("simfabric", "elf=image", "core=core", f"cycles={cap}", status=4)
+            self.assertEqual(self.command("tungsten", "run", "core", "--print", "a.times").stdout, whole)
 
     def test_a_systolic_array_whose_gangs_are_broken_up(self):
         self.check({"cell.w": SYSTOLIC, "bench.paint": SYSTOLIC_LAYOUT})

@@ -49,7 +49,8 @@ typedef struct Calendar {
 
 // What lanes in flow keep for each slot.
 typedef struct Strand {
-    Lanes transferring, slept, endless;
+    Lanes transferring, endless;
+    Lanes slept;       // meant only while a receive is partly done
     WordPair *latches; // a microthread's scalars, a plane for each operand; made on first use
 } Strand;
 

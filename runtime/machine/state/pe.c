@@ -61,7 +61,7 @@ static void take_transfer(Pe *pe, const TransferCohort *cohort) {
     thread->plan = plan;
     thread->done = cohort->done;
     thread->run = 0;
-    thread->slept = cohort->done && strand->slept >> pe->lane & 1;
+    thread->slept = plan->input != NO_QUEUE && cohort->done && strand->slept >> pe->lane & 1;
     thread->issued = *pe_clock(pe, cohort->slot);
     if (plan->slot == NO_SLOT) scalars_latch(gang, pe->lane, cohort->slot, plan, thread->scalars);
     for (int position = 0; plan->slot != NO_SLOT && position < OPERAND_COUNT; position++) {
