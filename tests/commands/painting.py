@@ -71,6 +71,7 @@ class Painting(CommandTest):
         self.command("paint", "source=bench.paint", "image=b.obj", "ps=b.ps")
         drawing = Path("b.ps").read_text()
         self.assertEqual((drawing.count("/t0 {"), drawing.count("/t0 at")), (1, 20))
+        self.assertRegex(drawing, r"0\.02 setlinewidth\n/t0 \{")  # a route is far thinner than a tile
 
     def test_a_division_that_drops_a_remainder_is_pointed_out(self):
         self.write({"bench.paint": "rect(0 0 (7 / 2) (8 / 2 + 7 // 2))"})
