@@ -112,13 +112,14 @@ INLINE bool move_cohort(Gang *gang, int index, Lanes juniors, Lanes *refused) {
     for (bool moved = false;; moved = true) {
         TransferCohort *cohort = &gang->transfers[index];
         Lanes lanes = cohort->lanes & ~juniors;
-        if (lanes != cohort->lanes && !gang->impatient && !(lanes & gang->indulged)) return moved;
+        const Lanes free = gang->impatient ? gang->all : gang->indulged;
+        if (lanes != cohort->lanes && !(lanes & free)) return moved;
         lanes = lanes_fed(gang, cohort->plan, lanes);
         if (VECTOR_LANES > 1 && lanes != cohort->lanes && cohort->plan->slot == NO_SLOT &&
             cohort->plan->input != NO_QUEUE && feeds_itself(gang, cohort, cohort->lanes & ~lanes) &&
             lanes)
             gang->indulged |= cohort->lanes;
-        if (lanes != cohort->lanes && !gang->impatient) lanes &= gang->indulged;
+        if (lanes != cohort->lanes) lanes &= free | gang->indulged;
         if (!lanes ||
             G_UNLIKELY(flow_pauses(gang, gang_clocks(gang, cohort->slot)[first_lane(lanes)])))
             return moved;
