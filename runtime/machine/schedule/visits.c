@@ -86,11 +86,11 @@ static void adapt_window(Shard *shard) {
 }
 
 void move_horizon(Shard *shard) {
-    if (!shard->regroups && (shard->restless = shard->restless || wants_regrouping(shard))) return;
+    shard->restless = !shard->regroups && (shard->restless || wants_regrouping(shard));
     Time from = MAX(shard->horizon, shard->safe);
     if (shard->paused != NEVER) from = MAX(from, shard->paused);
     adapt_window(shard);
-    shard->horizon = MIN(shard->cap, from + shard->window);
+    shard->horizon = MIN(shard->cap, from + (shard->restless ? 1 : shard->window));
     shard->paused = NEVER;
     forks_resume(shard);
     for (guint i = 0; i < shard->stalled->len; i++) {

@@ -11,5 +11,5 @@ void visit_gang(Shard *shard, Gang *gang);
 // cache, so the mesh advances in tiles that are skewed in time. Returns whether all is blocked.
 bool run_ready(Shard *shard, bool in_order);
 
-// It stays where it is if the leg is to end for a regrouping, so that little is left to catch up.
+// It hardly moves if the leg is to end for a regrouping, so that little is left to catch up.
 void move_horizon(Shard *shard);
