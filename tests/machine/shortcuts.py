@@ -157,6 +157,20 @@ class Shortcuts(MachineTest):
             self.command("simfabric", "elf=image", "core=core", f"cycles={cap}", status=4)
             self.assertEqual(self.command("tungsten", "run", "core", "--print", "a.times").stdout, whole)
 
+    def test_a_parked_receive_that_is_never_finished_is_a_deadlock(self):
+        self.paint({"k.w": "u32 socket rx;\nu32 v[n=100];\ni in [0, 100) v[i] <- rx[];\n",
+                    "s.w": "u32 socket tx;\ni in [0, 30) tx[] <- 5;\n",
+                    "bench.paint": "let c = color()\nunion(paint(code(tile(0 0) 's [tx:c]) c [C>R])"
+                                   " paint(code(tile(1 0) 'k [rx:c]) c [L>C; C>R]))"})
+        self.command("tungsten", "run", "image", status=3, says="k.w:3: waits to receive on rx")
+        self.command(COMPARE, "image", says="equal")
+
+    def test_a_sweep_into_a_bad_address_faults_as_it_starts(self):
+        self.paint({"k.yeti": "vector d register(T00) = {.base=0x100, .length=4, .stride=2};\n"
+                              "nop; yield;\nfscales [0x6000] = [T00], [T00];\n",
+                    "bench.paint": "code(tile() 'k)"})
+        self.command(COMPARE, "image", says="equal")
+
     def test_a_systolic_array_whose_gangs_are_broken_up(self):
         self.check({"cell.w": SYSTOLIC, "bench.paint": SYSTOLIC_LAYOUT})
 

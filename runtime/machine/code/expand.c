@@ -158,12 +158,23 @@ static bool may_transfer(const Program *program, const Instruction *instruction)
     return false;
 }
 
+// A sweep's result is stored after its cycles have passed, too late for a fault. That cannot matter
+// if the same place has been read as a source.
+static bool may_store_late(const Instruction *instruction) {
+    const Operand *to = instruction->operands;
+    for (const Operand *from = to + 1; from < to + OPERAND_COUNT; from++)
+        if (from->kind == to->kind && from->number == to->number && from->value == to->value)
+            return true;
+    return !operand_is_addressed(*to);
+}
+
 static void emit_vector(Expansion *expansion, const Plan *plan) {
     Program *program = expansion->program;
     Sweep sweep;
+    bool sweeps = may_store_late(&expansion->instruction);
     if (plan && plan_transfers(plan)) {
         emit_transfer(expansion, plan);
-    } else if (plan && plan_is_aligned(plan) &&
+    } else if (sweeps && plan && plan_is_aligned(plan) &&
                sweep_make(&sweep, plan, program, program->memory_words) && sweep.runs) {
         emit(expansion, UOP_SWEEP,
              (Uop){.sweep = arena_copy(program->arena, &sweep, sizeof sweep)});
@@ -172,7 +183,8 @@ static void emit_vector(Expansion *expansion, const Plan *plan) {
     } else {
         uint32_t kept = (expansion->index + 61U * program->kernel) % KEPT_PLANS;
         emit(expansion,
-             may_transfer(program, &expansion->instruction) ? UOP_TRANSFER : UOP_MOVING_SWEEP,
+             !sweeps || may_transfer(program, &expansion->instruction) ? UOP_TRANSFER
+                                                                       : UOP_MOVING_SWEEP,
              (Uop){.immediate = kept});
     }
 }

@@ -264,18 +264,6 @@ Channel *wire_circuit(Shard *shard, Router *router, int color, Port port) {
     return *output = written_by(wire_reader(shard, &path, NULL), router, color);
 }
 
-Slots slots_at(const Shard *shard, ChannelKey key) {
-    if (key.end == END_QUEUE) {
-        Seat seat = seat_at(shard, key.x, key.y);
-        const Inlet *inlet = seat.gang ? seat.gang->inlets[key.number] : NULL;
-        return inlet && inlet->rings[seat.lane].capacity ? inlet_slots(inlet, seat.lane)
-                                                         : (Slots){0};
-    }
-    const Router *router = router_at(shard, key.x, key.y);
-    const Circuit *circuit = router ? router->circuits[key.number] : NULL;
-    return circuit && circuit->buffers[key.end] ? circuit->buffers[key.end]->slots : (Slots){0};
-}
-
 // The link is the path's last, so its time can be told from that of the last buffer.
 void check_crossing(Shard *shard, ChannelKey last, int crossing, Time arrival, Time taken) {
     if (!shard->crossings)

@@ -67,9 +67,5 @@ Channel *wire_reader(Shard *shard, const Path *path, Actor *writer);
 
 void mark_stepped_inlets(Gang *gang);
 
-// The wavelets in the channel that ends at `key`, which is in the shard. `ring` is NULL if none
-// does.
-Slots slots_at(const Shard *shard, ChannelKey key);
-
 // A queue's present color; COLOR_COUNT or more if its register names none.
 int queue_color(Seat seat, bool output, int queue);

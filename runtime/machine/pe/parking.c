@@ -227,7 +227,8 @@ static void unpark(Pe *pe, Berth berth, int rank, Time now) {
     put_bit(&berth.crossbar->sinking[rank][berth.nth], lane, false);
     for (; nth + 1 < slots.ring->capacity; nth++)
         *slot_stamp(slots, ring_index(*slots.ring, nth)) = 0;
-    output_look(pe->gang->shard, berth.crossbar, pe->tile, berth.nth, PORT_C);
+    if (ring_is_full(*slots.ring))
+        output_block(pe->gang->shard, berth.crossbar, pe->tile, berth.nth, PORT_C, NEVER);
 }
 
 void pe_unpark(Pe *pe) {

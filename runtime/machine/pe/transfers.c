@@ -106,6 +106,15 @@ static bool feeds_itself(Gang *gang, const TransferCohort *cohort, Lanes starved
                (starved >> inner->reader_lane & inner->lanes) << inner->writer_lane & cohort->lanes;
 }
 
+// Only if every lane is past the horizon, since any other may be holding the safe time back.
+INLINE bool transfer_pauses(Gang *gang, int slot, Lanes lanes) {
+    const WordPair *clocks = gang_clocks(gang, slot);
+    const Time horizon = gang->shard->horizon, first = clocks[first_lane(lanes)];
+    return G_UNLIKELY(first >= horizon) &&
+           !lanes_in(less(load(clocks + origin_of(lanes)), splat(horizon)), lanes) &&
+           flow_pauses(gang, first);
+}
+
 // Moves what one cohort can; `juniors` have to wait for older transfers. Lanes that are left behind
 // become the next cohort. Returns whether any moved.
 INLINE bool move_cohort(Gang *gang, int index, Lanes juniors, Lanes *refused) {
@@ -120,9 +129,7 @@ INLINE bool move_cohort(Gang *gang, int index, Lanes juniors, Lanes *refused) {
             lanes)
             gang->indulged |= cohort->lanes;
         if (lanes != cohort->lanes) lanes &= free | gang->indulged;
-        if (!lanes ||
-            G_UNLIKELY(flow_pauses(gang, gang_clocks(gang, cohort->slot)[first_lane(lanes)])))
-            return moved;
+        if (!lanes || transfer_pauses(gang, cohort->slot, lanes)) return moved;
         Course course = {gang, *cohort, .books = ramps_to_book(gang, cohort)};
         lanes = run_course(&course, lanes);
         *refused |= course.refused;

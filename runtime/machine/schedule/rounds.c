@@ -139,9 +139,11 @@ static void agree_on_ending(Shard *shard, bool idle) {
     shard->mistaken = verdicts[1];
 }
 
-// Between runs, a task that waits for a transfer has issued it.
-static void issue_blocked(Shard *shard) {
-    shard->may_block = false;
+// Between runs, no PE is parked, and a task that waits for a transfer has issued it. What that
+// makes due must be tried before it can be told whether any work is left.
+static void wake_waiters(Shard *shard) {
+    shard->may_block = shard->may_park = false;
+    unpark_all(shard);
     for (guint i = 0; i < shard->gangs->len; i++) {
         Gang *gang = shard->gangs->pdata[i];
         if (gang->blocked) gang_call(gang);
@@ -150,8 +152,6 @@ static void issue_blocked(Shard *shard) {
 
 static void finish(Shard *shard) {
     check_crossings_under_way(shard);
-    shard->may_park = false;
-    unpark_all(shard);
     agree_on_ending(shard, !has_work_left(shard));
 }
 
@@ -186,8 +186,8 @@ static void run_open(Shard *shard) {
             shard->regroups = true;
             wind_down(shard);
         } else if (all.next >= shard->cap) {
-            if (all.quiet && !shard->may_block) break;
-            if (all.quiet) issue_blocked(shard);
+            if (all.quiet && !shard->may_park) break;
+            if (all.quiet) wake_waiters(shard);
         } else if (in_order ? all.quiet || all.next > shard->safe || all.ordered == shard->safe
                             : all.quiet) {
             if (in_order && (all.next > shard->safe || all.ordered == shard->safe))
