@@ -152,6 +152,16 @@ typedef struct Instruction {
     Operand operands[OPERAND_COUNT];
 } Instruction;
 
+static inline bool same_operand(Operand a, Operand b) {
+    return a.kind == b.kind && a.number == b.number && a.value == b.value;
+}
+
+static inline bool instruction_reads(const Instruction *instruction, Operand operand) {
+    for (int i = 1; i < OPERAND_COUNT; i++)
+        if (same_operand(instruction->operands[i], operand)) return true;
+    return false;
+}
+
 static inline bool instruction_is_vector(const Instruction *instruction) {
     for (int i = 0; i < OPERAND_COUNT; i++)
         if (instruction->operands[i].kind == OPERAND_VECTOR) return true;

@@ -2,19 +2,10 @@
 
 #include <glib.h>
 
-static bool same_operand(Operand a, Operand b) {
-    return a.kind == b.kind && a.number == b.number && a.value == b.value;
-}
-
-static bool reads(const Instruction *instruction, Operand operand) {
-    for (int i = 1; i < OPERAND_COUNT; i++)
-        if (same_operand(instruction->operands[i], operand)) return true;
-    return false;
-}
-
 static bool uses_descriptor(const Instruction *instruction, int number) {
     Operand through = {.kind = OPERAND_VECTOR, .number = number};
-    return same_operand(instruction->operands[0], through) || reads(instruction, through);
+    return same_operand(instruction->operands[0], through) ||
+           instruction_reads(instruction, through);
 }
 
 // What `user` waits for the result of `earlier`, which was issued `distance` instructions before.
@@ -25,12 +16,14 @@ static int stall_behind(const Instruction *earlier, const Instruction *user, int
         return uses_descriptor(user, result.number) ? DESCRIPTOR_LATENCY - distance : 0;
     case OPERAND_MEMORY:
     case OPERAND_INDEXED:
-    case OPERAND_STACK: return reads(user, result) ? LOAD_AFTER_STORE + 1 - distance : 0;
+    case OPERAND_STACK:
+        return instruction_reads(user, result) ? LOAD_AFTER_STORE + 1 - distance : 0;
     case OPERAND_REGISTER:
     case OPERAND_PAIR:
         return distance == 1 && !instruction_is_vector(earlier) && !instruction_is_vector(user) &&
                        class_is_float(opcode_info[earlier->opcode].classes[0]) &&
-                       class_is_float(opcode_info[user->opcode].classes[1]) && reads(user, result)
+                       class_is_float(opcode_info[user->opcode].classes[1]) &&
+                       instruction_reads(user, result)
                    ? FLOAT_RESULT_STALL
                    : 0;
     default: return 0;

@@ -161,11 +161,8 @@ static bool may_transfer(const Program *program, const Instruction *instruction)
 // A sweep's result is stored after its cycles have passed, too late for a fault. That cannot matter
 // if the same place has been read as a source.
 static bool may_store_late(const Instruction *instruction) {
-    const Operand *to = instruction->operands;
-    for (const Operand *from = to + 1; from < to + OPERAND_COUNT; from++)
-        if (from->kind == to->kind && from->number == to->number && from->value == to->value)
-            return true;
-    return !operand_is_addressed(*to);
+    Operand to = instruction->operands[0];
+    return !operand_is_addressed(to) || instruction_reads(instruction, to);
 }
 
 static void emit_vector(Expansion *expansion, const Plan *plan) {
