@@ -78,7 +78,7 @@ static AsmInstruction *lone_move(const AsmBlock *block) {
     return block->code->pdata[0];
 }
 
-static bool same_operand(const AsmOperand *a, const AsmOperand *b) {
+static bool same_asm_operand(const AsmOperand *a, const AsmOperand *b) {
     return a->kind == b->kind && a->number == b->number && a->value == b->value &&
            a->symbol == b->symbol;
 }
@@ -87,8 +87,8 @@ static bool same_operand(const AsmOperand *a, const AsmOperand *b) {
 static void lift_moves(AsmBlock *block) {
     AsmInstruction *moves[2] = {lone_move(successor(block, 0)), lone_move(successor(block, 1))};
     bool same = moves[0] && moves[1] && moves[0]->opcode == moves[1]->opcode &&
-                same_operand(&moves[0]->operands[0], &moves[1]->operands[0]) &&
-                same_operand(&moves[0]->operands[1], &moves[1]->operands[1]);
+                same_asm_operand(&moves[0]->operands[0], &moves[1]->operands[0]) &&
+                same_asm_operand(&moves[0]->operands[1], &moves[1]->operands[1]);
     for (int i = 0; i < 2; i++) {
         if (!moves[i]) continue;
         AsmBlock *edge = successor(block, i);
