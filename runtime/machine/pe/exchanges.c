@@ -192,6 +192,9 @@ static void prefetch_exchange(const Gang *gang, const Uop *first, const Uop *joi
     prefetch(gang_clocks(gang, gang->tasks->slot), plane);
     prefetch(gang_file(gang, gang->tasks->slot), plane);
     prefetch(gang->memory, MIN(gang->memory_words / 2, 32) * plane);
+    for (const Uop *uop = first; uop != join; uop++)
+        if (uop->plan->input != NO_QUEUE)
+            prefetch(gang->inlets[uop->plan->input]->sources, 2 * CACHE_LINE);
     for (const Uop *uop = first; uop != join; uop++) {
         if (uop->plan->input == NO_QUEUE) continue;
         const Inlet *inlet = gang->inlets[uop->plan->input];

@@ -119,7 +119,8 @@ static void add_gang(Shard *shard, const Program *program, const uint32_t *place
     seat_lanes(gang, places, size);
     for (int queue = 0; queue < FABRIC_QUEUES; queue++) {
         if (!program->object->inputs[queue].name) continue;
-        gang->inlets[queue] = pool_alloc(&shard->pool, sizeof(Inlet), CACHE_LINE);
+        gang->inlets[queue] =
+            pool_alloc(&shard->pool, sizeof(Inlet), size > 1 ? CACHE_LINE : sizeof(Lanes));
         *gang->inlets[queue] = (Inlet){gang, .rings = (Ring *)gang_planes(gang, 1),
                                        .slots = gang->places, .orderly = program->ordered};
     }

@@ -77,6 +77,9 @@ static int sends_in_rings(const Channel *channel, uint32_t halo) {
 static void add_shortcut(Gang *gang, Outbox *outbox, const Channel *channel, bool ringed) {
     Inlet *inlet = channel->inlet;
     if (!inlet->halo) inlet_expect(inlet, outbox->halo);
+    if (!inlet->sources)
+        inlet->sources =
+            pool_alloc(&gang->shard->pool, MOST_SHORTCUTS * sizeof(ShortcutIn), sizeof(Lanes));
     for (int i = 0; i < 2 && outbox->room < outbox->halo; i++)
         outbox->parcels[i] = gang_planes(gang, 1 + outbox->halo);
     outbox->room = MAX(outbox->room, outbox->halo);

@@ -38,13 +38,13 @@ struct Inlet {
 
     Ring *rings;
     WordPair *slots;
-    Lanes pulling;     // that have a shortcut, and nothing in their rings
-    Lanes pulled;      // by their present shortcuts
-    Lanes stepped;     // whose routers step the declared color
-    Lanes presumed;    // that have a crossing
-    Channel *channels; // that end here
-    Channel *inner;    // the first of them that comes from the same gang; or NULL
-    ShortcutIn sources[MOST_SHORTCUTS];
+    Lanes pulling;       // that have a shortcut, and nothing in their rings
+    Lanes pulled;        // by their present shortcuts
+    Lanes stepped;       // whose routers step the declared color
+    Lanes presumed;      // that have a crossing
+    Channel *channels;   // that end here
+    Channel *inner;      // the first of them that comes from the same gang; or NULL
+    ShortcutIn *sources; // made on first use
 };
 
 // A shortcut, as its writer sees it.
