@@ -179,7 +179,8 @@ START_TEST(probes_read_a_random_mesh_and_change_nothing) {
 
     MachineOptions options = {.threads = pick(mesh, 1, 3),
                               .all_threads = true,
-                              .simd = pick(mesh, SIMD_AVX512, SIMD_NONE)};
+                              .simd = pick(mesh, SIMD_AVX512, SIMD_NONE),
+                              .restless = _i % 3 == 0};
     g_autoptr(Reference) reference = reference_new(mesh->image, diagnostics);
     g_autoptr(Machine) machine = start(mesh, &options, reference);
     options.probes = probes;

@@ -38,8 +38,12 @@ INLINE Plane read_headers(const Turn *turn, const Crossbar *crossbar, int nth, P
 INLINE void pass_on(Crossbar *crossbar, int nth, Port port, Tiles tiles, Plane fronts,
                     Plane data[PORT_COUNT]) {
     Sorting *sorting = crossbar->sortings[nth];
-    FOR_EACH_PORT (to)
-        data[to] = choose(mask_of(tiles & sorting->bound[port][to]), fronts, data[to]);
+    FOR_EACH_PORT (to) {
+        // On its way along x and then y, a message hardly ever turns back, or from y to x.
+        bool usual = port == PORT_C || (to != port && (port < PORT_U || to >= PORT_U));
+        Tiles going = tiles & sorting->bound[port][to];
+        if (usual || G_UNLIKELY(going)) data[to] = choose(mask_of(going), fronts, data[to]);
+    }
     drop_fronts(crossbar, nth, port, tiles);
     Tiles ended = lanes_with(sorting->left[port], tiles, UINT32_MAX, 1);
     plane_add(sorting->left[port], tiles, -1);
