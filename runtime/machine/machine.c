@@ -133,6 +133,7 @@ static void rebuild(Machine *machine) {
     release_shards(machine);
     divide_rows(machine);
     restore_checkpoint(machine);
+    if (machine->totals) totals_resume(machine);
     g_autoptr(GList) heeded = g_hash_table_get_keys(machine->heeded_pes);
     for (GList *pe = heeded; pe; pe = pe->next)
         machine_heed_pe(machine, channel_key_from(pe->data).x, channel_key_from(pe->data).y, true);

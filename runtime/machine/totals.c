@@ -2,6 +2,7 @@
 
 #include "runtime/machine/ending/census.h"
 #include "runtime/machine/pe/elements.h"
+#include "runtime/machine/pe/turns.h"
 #include "runtime/machine/state/journal.h"
 #include "runtime/machine/state/router.h"
 
@@ -20,6 +21,7 @@ struct Totals {
     Tally **kernels;
     TileTotals *tiles;
     GHashTable *waits; // by a ChannelKey whose number is the slot
+    GHashTable *begun; // likewise: tasks whose instructions have been counted, but have yet to act
 };
 
 Totals *totals_new(const Image *image) {
@@ -28,7 +30,7 @@ Totals *totals_new(const Image *image) {
     *totals =
         (Totals){arena, ARENA_NEW(arena, Tally *, image->kernels->len),
                  ARENA_NEW(arena, TileTotals, (size_t)image->layout.width * image->layout.height),
-                 channel_table_new(g_free)};
+                 channel_table_new(g_free), channel_table_new(NULL)};
     for (guint i = 0; i < image->kernels->len; i++)
         totals->kernels[i] =
             ARENA_NEW(arena, Tally, image_kernel(image, (int)i)->object->code_count);
@@ -38,6 +40,7 @@ Totals *totals_new(const Image *image) {
 void totals_free(Totals *totals) {
     if (!totals) return;
     g_hash_table_unref(totals->waits);
+    g_hash_table_unref(totals->begun);
     arena_free(totals->arena);
 }
 
@@ -78,12 +81,23 @@ static gboolean gather_if_over(gpointer bits, gpointer value, gpointer context) 
     return true;
 }
 
+static gpointer key_of(const Pe *pe, int slot) {
+    return channel_key_bits(
+        (ChannelKey){lane_x(pe->gang, pe->lane), lane_y(pe->gang, pe->lane), 0, slot});
+}
+
+static void note_begun(const Pe *pe, void *begun) {
+    FOR_EACH_BIT (slot, able_tasks(pe)) {
+        const Uop *uop = pe->threads[slot].uop;
+        if (uop->kind != UOP_STEP && !uop->phase) g_hash_table_add(begun, key_of(pe, (int)slot));
+    }
+}
+
 static void note_waits(const Pe *pe, void *end) {
     GHashTable *waits = pe->gang->shard->machine->totals->waits;
     FOR_EACH_BIT (slot, pe->transferring & ~pe->faulted) {
         if (*pe_clock(pe, slot) >= *(Time *)end) continue;
-        gpointer key = channel_key_bits(
-            (ChannelKey){lane_x(pe->gang, pe->lane), lane_y(pe->gang, pe->lane), 0, slot});
+        gpointer key = key_of(pe, (int)slot);
         Wait *wait = g_hash_table_lookup(waits, key);
         if (!wait) g_hash_table_insert(waits, key, wait = g_new0(Wait, 1));
         wait->instruction = pe->threads[slot].instruction;
@@ -94,6 +108,7 @@ static void note_waits(const Pe *pe, void *end) {
 
 void totals_gather(Machine *machine, Time end) {
     g_hash_table_foreach_remove(machine->totals->waits, gather_if_over, machine);
+    g_hash_table_remove_all(machine->totals->begun);
     for (Shard *shard = machine->shards; shard < machine->shards + machine->local_count; shard++) {
         for (guint i = 0; i < machine->image->kernels->len; i++)
             gather_instructions(machine->totals->kernels[i], shard->tallies[i],
@@ -101,12 +116,23 @@ void totals_gather(Machine *machine, Time end) {
         for (guint i = 0; i < shard->gangs->len; i++) gather_gang(machine, shard->gangs->pdata[i]);
         if (shard->journal) journal_gather(shard->journal);
         visit_live_pes(shard, note_waits, &end);
+        visit_live_pes(shard, note_begun, machine->totals->begun);
         for (size_t i = 0; i < tile_index(shard, 0, shard->bottom); i++) {
             Router *router = shard->routers[i];
             if (!router) continue;
             tile_totals(machine, router->x, router->y)->link_waits += router->lost;
             router->lost = 0;
         }
+    }
+}
+
+void totals_resume(Machine *machine) {
+    g_autoptr(GList) begun = g_hash_table_get_keys(machine->totals->begun);
+    for (GList *task = begun; task; task = task->next) {
+        ChannelKey key = channel_key_from(task->data);
+        Seat seat = seat_at(shard_of_row(machine, key.y), key.x, key.y);
+        Thread *thread = &pe_order(seat.gang, seat.lane)->threads[key.number];
+        thread->uop += thread->uop->kind == UOP_STEP;
     }
 }
 
