@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
@@ -43,7 +44,7 @@ static uint64_t headroom_beside(int thread_heaps) {
     return MIN(installed, MIN(left, left_under(data.rlim_cur, data_pages, 0)));
 }
 
-uint64_t headroom(void) { return headroom_beside(gettid() != getpid()); }
+uint64_t headroom(void) { return headroom_beside(syscall(SYS_gettid) != getpid()); }
 
 bool headroom_allows_thread(void) {
     pthread_attr_t defaults;

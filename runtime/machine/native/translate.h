@@ -9,5 +9,5 @@
 #ifdef HAVE_TRANSLATOR
 void translate(Program *program, InlineTransfer *transfer);
 #else
-#define translate(program) ((void)(program))
+#define translate(program, transfer) ((void)(program), (void)(transfer))
 #endif
