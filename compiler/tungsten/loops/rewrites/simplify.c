@@ -147,9 +147,18 @@ static const Stmt *without_dead_locals(Tuner *tuner, const Stmt *list) {
     return result.first;
 }
 
+// What a list declares cannot be read after it.
+static void forget_locals(KnownValues *values, const Stmt *list) {
+    EACH_STATEMENT (stmt, list)
+        for (int i = values->count - 1; i >= 0 && stmt->kind == STMT_DECLARE; i--)
+            if (mentions(values->known[i].value, stmt->variable))
+                values->known[i] = values->known[--values->count];
+}
+
 static const Stmt *simplify_body(Tuner *tuner, Point *point, const Stmt *list) {
     List body = {0};
     simplify_into(tuner, point, list, &body);
+    forget_locals(&point->values, body.first);
     return without_dead_locals(tuner, body.first);
 }
 
