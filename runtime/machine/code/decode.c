@@ -75,7 +75,10 @@ static void find_exchange(const Program *program, Uop *first) {
         slots |= 1U << plan->slot;
         queues |= queue;
     }
-    if (uop->kind == UOP_JOIN && uop->immediate == slots) first->exchanges = uop - first;
+    if (uop->kind != UOP_JOIN || uop->immediate != slots) return;
+    first->exchanges = uop - first;
+    while (uop-- != first)
+        first->bulky |= uop->plan->input == NO_QUEUE && uop->plan->count > MOST_EXCHANGED / 2;
 }
 
 static bool suits_inlining(const Program *program, const Uop *uop) {

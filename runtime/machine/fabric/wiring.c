@@ -201,6 +201,7 @@ void wire_gang(Gang *gang, int color, uint32_t depth) {
         outbox->channels[lane] = join_channel(gang, lane, color, &path)
                                      ?: channel_new(gang->shard, &path, &gang->actor, lane, depth);
     }
+    outbox->respite = UINT16_MAX;
     gang->outboxes[color] = outbox;
     for (int queue = 0; queue < FABRIC_QUEUES; queue++)
         if (gang->program->object->outputs[queue].color == color) gang->outputs[queue] = outbox;

@@ -100,16 +100,20 @@ INLINE Row row_of(unsigned ramps, const Course *course, Lanes lanes) {
     return row;
 }
 
+INLINE WordPair *row_plane(const Row *row, size_t width) {
+    return row->planes + (uint32_t)row->word / 2 * width;
+}
+
 // These do the row's next element.
 INLINE Plane row_read(Row *row, size_t width) {
-    Plane data = load(row->planes + (uint32_t)row->word / 2 * width);
+    Plane data = load(row_plane(row, width));
     if (G_UNLIKELY(row->narrow)) data = only(shifted_down(data, row->word % 2 * 16), 0xffff);
     row->word += row->stride;
     return data;
 }
 
 INLINE void row_write(Row *row, size_t width, Mask mask, Plane data) {
-    WordPair *word = row->planes + (uint32_t)row->word / 2 * width;
+    WordPair *word = row_plane(row, width);
     if (G_UNLIKELY(row->narrow)) {
         int shift = row->word % 2 * 16;
         data = sum(shifted_up(only(data, 0xffff), shift), only(load(word), 0xffff0000 >> shift));
@@ -181,10 +185,20 @@ INLINE bool take_output(Batch *batch, const Outbox *outbox, Lanes lanes) {
         for (Lanes rest = (among); rest && take_output(&(batch), from, rest);                      \
              rest &= ~(batch).lanes)
 
+INLINE void relieve_crowd(Inlet *inlet) {
+    if (G_LIKELY(!inlet->crowded)) return;
+    inlet->crowded = false;
+    for (const Channel *channel = inlet->channels; channel; channel = channel->next_in)
+        if (channel->writer && channel->writer->kind == ACTOR_GANG &&
+            ((Gang *)channel->writer)->short_of_room)
+            gang_call((Gang *)channel->writer);
+}
+
 // These move the batch's rings on, and wake their other ends.
 INLINE void settle_input(Inlet *inlet, Batch batch, uint32_t count) {
     plane_add((WordPair *)inlet->rings, batch.lanes,
               ring_index(batch.in, count) - batch.in.head + count * (RING_TAKEN - RING_COUNT));
+    relieve_crowd(inlet);
     Shard *shard = inlet->gang->shard;
     for (const Channel *channel = ring_is_full(batch.in) ? inlet->channels : NULL; channel;
          channel = channel->next_in) {

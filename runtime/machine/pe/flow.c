@@ -120,15 +120,20 @@ static Lanes issue_alike(Run *run, Lanes lanes) {
     return 0;
 }
 
+static inline bool is_at_exchange(const Run *run) {
+    const Gang *gang = run->gang;
+    return run->uop->exchanges && run->lanes == gang->all && !gang->unjoined &&
+           !gang->transfer_count &&
+           run->core.threshold - run->core.slack + run->uop->acts + LONGEST_EXCHANGE <
+               gang->shard->cap;
+}
+
 // These return whether the run goes on, from the next micro-operation. If not, it has been flushed
 // and its lanes are in cohorts, or have finished.
 static inline bool issue(Run *run, const Engine *engine) {
     Gang *gang = run->gang;
     const Plan *plan = run->uop->plan;
-    if (run->uop->exchanges && run->lanes == gang->all && !gang->unjoined &&
-        !gang->transfer_count &&
-        run->core.threshold - run->core.slack + run->uop->acts + LONGEST_EXCHANGE <
-            gang->shard->cap) {
+    if (is_at_exchange(run)) {
         engine->flush(run);
         ledger_charge(gang, PRICE_EXCHANGE, gang->all, 1);
         exchange_begin(gang, run->slot, run->uop);
@@ -201,6 +206,9 @@ static inline Lanes run_cohort(Run *run) {
     engine->begin(run);
     for (;; run->uop++) {
         Stop stop = engine->execute(run);
+        if (G_UNLIKELY(run->uop->bulky) && stop == STOP_UOP && is_at_exchange(run) &&
+            exchange_waits(run->gang, run->uop))
+            stop = STOP_BLOCKED;
         if (stop == STOP_UOP) {
             if (carry_out(run, engine)) continue;
             return 0;
@@ -239,12 +247,13 @@ static inline void run_tasks(Gang *gang, Lanes *paused) {
         run.slot = lowest->slot;
         run.uop = lowest->uop;
         if (!(lowest->lanes &= ~run.lanes)) *lowest = gang->tasks[--gang->task_count];
-        Time before = gang_clocks(gang, run.slot)[first_lane(run.lanes)];
+        const WordPair *clock = gang_clocks(gang, run.slot) + first_lane(run.lanes),
+                       before = *clock;
         ledger_charge(gang, PRICE_RUN, 0, 1);
         Lanes pausing = run_cohort(&run);
         *paused |= pausing;
         gang->blocked = run.blocked;
-        if (!pausing || (run.blocked && run.latest != before)) note_progress(gang);
+        if (!pausing || (!gang->paused && *clock != before)) note_progress(gang);
     }
 }
 

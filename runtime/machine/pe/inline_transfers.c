@@ -89,8 +89,7 @@ INLINE bool transfer_as(unsigned ramps, uint32_t count, Run *run, const Uop *uop
     }
     run->core.slack -= clock + (slept ? COMPLETION_CYCLES : 0) - 1 - issued;
     if (ramps & DOWN) {
-        *in.ring = (Ring){ring_index(taken, count), taken.count - count, taken.capacity,
-                          taken.taken + count};
+        *in.ring = ring_after_taking(taken, count);
         if (ring_is_full(taken))
             channel_wake_writers(gang->shard, inlet->channels, 1, gang->shard->safe + 1);
     }

@@ -57,6 +57,7 @@ static inline void tally_lanes(Gang *gang, uint32_t instruction, Lanes lanes, Sp
 #define move_course ENGINE_NAME(move_course)
 #define send_copies ENGINE_NAME(send_copies)
 #define start_transfers ENGINE_NAME(start_transfers)
+#define exchange_waits ENGINE_NAME(exchange_waits)
 #define exchange_begin ENGINE_NAME(exchange_begin)
 #define exchange_end ENGINE_NAME(exchange_end)
 #define transfer_inline ENGINE_NAME(transfer_inline)
@@ -83,8 +84,9 @@ void run_flush(Run *run);
 Lanes move_course(Course *course, Lanes lanes);
 SendCopies send_copies; // in an engine for one lane
 
-// exchanges.c. The flushed run is of a whole gang, at an exchange. After the first, its task waits
-// at the join. The second returns false if the gang has to go on waiting.
+// exchanges.c, for a whole gang. The first says whether it is to wait for room before it begins.
+// After the second, its task waits at the join. The last returns false if it has to go on waiting.
+bool exchange_waits(Gang *gang, const Uop *first);
 void exchange_begin(Gang *gang, int slot, const Uop *first);
 bool exchange_end(Gang *gang);
 

@@ -21,7 +21,8 @@ static uint32_t *start_letter(GByteArray *box, Letter letter, size_t size) {
 
 static Time post_wavelets(const Shard *shard, Border *border, uint32_t id, GByteArray **boxes) {
     const Channel *channel = border->channel;
-    Ring ring = *channel->slots.ring;
+    const Slots slots = channel->slots;
+    const Ring ring = *slots.ring;
     GByteArray *box = boxes[shard->machine->shard_of_row[channel->path.last.y]];
     if (!border->introduced)
         memcpy(start_letter(box, (Letter){id, NEWS_PATH, 0}, PATH_ROOM), &channel->path,
@@ -31,7 +32,7 @@ static Time post_wavelets(const Shard *shard, Border *border, uint32_t id, GByte
     uint32_t *words =
         start_letter(box, (Letter){id, NEWS_WAVELETS, count}, count * sizeof(uint32_t[2]));
     for (uint32_t i = 0; i < count; i++)
-        memcpy(words + 2 * i, slot_stamp(channel->slots, ring_index(ring, border->known + i)),
+        memcpy(words + 2 * i, slot_stamp(slots, ring_index(ring, ring.count - count + i)),
                sizeof(uint32_t[2]));
     border->known = ring.count;
     return words[0] & ~STAMP_KIND;
@@ -61,7 +62,7 @@ Time borders_post(Shard *shard, GByteArray **boxes, bool thrifty) {
     thrifty &= earliest != NEVER;
     for (guint i = 0; i < shard->imports->len; i++) {
         Border *border = &g_array_index(shard->imports, Border, i);
-        if (border->known > (thrifty ? border->capacity / 2 : 0) &&
+        if (border->known > (thrifty ? border->capacity / 3 : 0) &&
             border->channel->slots.ring->count != border->known)
             earliest = sooner(earliest, post_takings(border, boxes));
     }
@@ -91,21 +92,31 @@ static const uint32_t *deliver_wavelets(Shard *shard, int from, Letter letter,
                                         const uint32_t *words) {
     Border *border = &g_array_index(shard->imports, Border, *import_place(shard, from, letter.id));
     border->known += letter.count;
-    for (; letter.count--; words += 2)
-        if (slots_put(border->channel->slots, words[0], words[1]))
-            channel_wake_reader(shard, border->channel, 0,
-                                MAX(words[0] & ~STAMP_KIND, shard->safe));
-    return words;
+    Slots slots = border->channel->slots;
+    const Ring ring = *slots.ring;
+    for (uint32_t i = 0; i < letter.count; i++) {
+        uint32_t index = ring_index(ring, ring.count + i);
+        *slot_stamp(slots, index) = words[2 * i];
+        *slot_data(slots, index) = words[2 * i + 1];
+    }
+    *(WordPair *)slots.ring += letter.count * RING_COUNT;
+    if (!ring.count)
+        channel_wake_reader(shard, border->channel, 0, MAX(words[0] & ~STAMP_KIND, shard->safe));
+    return words + 2 * letter.count;
 }
 
 static const uint32_t *deliver_takings(Shard *shard, Letter letter, const uint32_t *words) {
     Border *border = &g_array_index(shard->exports, Border, letter.id);
     const Channel *channel = border->channel;
     border->known -= letter.count;
-    for (; letter.count--; words++)
-        if (slots_take(channel->slots, *words))
-            channel_wake_writers(shard, channel, 1, *words + channel->path.credit);
-    return words;
+    const Slots slots = channel->slots;
+    const Ring ring = *slots.ring;
+    for (uint32_t i = 0; i < letter.count; i++) *slot_stamp(slots, ring_index(ring, i)) = words[i];
+    *slots.ring = ring_after_taking(ring, letter.count);
+    const Actor *writer = channel->writer;
+    if (ring_is_full(ring) || (writer->kind == ACTOR_GANG && ((Gang *)writer)->short_of_room))
+        channel_wake_writers(shard, channel, 1, *words + channel->path.credit);
+    return words + letter.count;
 }
 
 void borders_deliver(Shard *shard, int from, const GByteArray *box) {

@@ -137,6 +137,10 @@ static inline uint32_t ring_index(Ring ring, uint32_t nth) {
     return index >= ring.capacity ? index - ring.capacity : index;
 }
 
+static inline Ring ring_after_taking(Ring ring, uint32_t count) {
+    return (Ring){ring_index(ring, count), ring.count - count, ring.capacity, ring.taken + count};
+}
+
 static inline WordPair *slot_stamp(Slots slots, uint32_t index) {
     return slots.first + 2 * (size_t)index * slots.width;
 }

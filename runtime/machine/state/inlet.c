@@ -60,13 +60,12 @@ void inlet_expect(Inlet *inlet, uint32_t halo) {
         inlet->takings[age] = gang_planes(inlet->gang, 1);
 }
 
-// The channel must hold two sends, since the writer may be one ahead. Returns how many its rings
-// have now; or -1 if it can have no shortcut.
+// Returns how many sends the channel's rings have now; or -1 if it can have no shortcut.
 static int sends_in_rings(const Channel *channel, uint32_t halo) {
     const Inlet *inlet = channel->inlet;
     if (inlet->doubt || (inlet->halo && inlet->halo != halo) || inlet->gang->sample_dues ||
         inlet->source_count == MOST_SHORTCUTS || channel->path.crossing ||
-        channel->path.capacity < 2 * halo)
+        channel->path.capacity < halo)
         return -1;
     uint32_t count = channel->slots.ring->count;
     FOR_EACH_BIT (nth, channel->lanes)
@@ -87,13 +86,15 @@ static void add_shortcut(Gang *gang, Outbox *outbox, const Channel *channel, boo
     int shift = channel->reader_lane - channel->writer_lane;
     outbox->direct |= channel->lanes << channel->writer_lane;
     outbox->targets[outbox->target_count++] =
-        (ShortcutOut){inlet, lanes, (int8_t)shift, channel->path.credit};
+        (ShortcutOut){inlet, lanes, (int8_t)shift, channel->path.credit,
+                      MIN(channel->path.capacity / outbox->halo, 2)};
     inlet->sources[inlet->source_count++] =
         (ShortcutIn){lanes,
                      {outbox->parcels[0] - shift, outbox->parcels[1] - shift},
                      outbox,
                      gang->width,
-                     channel->path.latency};
+                     channel->path.latency,
+                     channel->path.credit};
     *(ringed ? &inlet->posted[0] : &inlet->pulling) |= lanes;
 }
 

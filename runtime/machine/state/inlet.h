@@ -15,7 +15,7 @@ typedef struct ShortcutIn {
     Lanes lanes;
     const WordPair *parcels[2]; // the next to be pulled is first
     struct Outbox *outbox;
-    uint8_t width, latency;
+    uint8_t width, latency, credit;
 } ShortcutIn;
 
 // One input queue of every PE of a gang. While only gangs in flow write to it, its rings may be
@@ -30,6 +30,7 @@ struct Inlet {
     uint8_t halo;         // the wavelets that each exchange takes; 0 before the first
     uint8_t doubt;        // exchanges that have yet to pass before it may have shortcuts
     uint8_t source_count;
+    bool crowded;     // a writer's exchange waits until some wavelets have been taken
     bool starves;     // its gang's exchange
     bool orderly;     // its lanes are never in flow
     bool chained;     // some lanes wait for it that feed others
@@ -40,6 +41,7 @@ struct Inlet {
     WordPair *slots;
     Lanes pulling;       // that have a shortcut, and nothing in their rings
     Lanes pulled;        // by their present shortcuts
+    Lanes blurred;       // whose last exchange took from their rings, and not in consecutive cycles
     Lanes stepped;       // whose routers step the declared color
     Lanes presumed;      // that have a crossing
     Channel *channels;   // that end here
@@ -53,6 +55,7 @@ typedef struct ShortcutOut {
     Lanes lanes;  // the reader's
     int8_t shift; // from the writer's lanes to those
     uint8_t credit;
+    uint8_t holds; // one whole send, or two
 } ShortcutOut;
 
 // What a gang sends on one color. A parcel is a plane of the times at which a send began, and one
@@ -62,7 +65,8 @@ typedef struct Outbox {
     Lanes direct;         // that have a shortcut
     uint8_t halo, room;   // the wavelets in a parcel, and the most that there may be
     uint8_t target_count;
-    uint8_t sends; // by exchanges, modulo 256
+    uint8_t sends;    // by exchanges, modulo 256
+    uint16_t respite; // no send has started sooner after the end of an exchange's, or will
     ShortcutOut targets[MOST_SHORTCUTS];
     Channel *channels[]; // for each lane
 } Outbox;

@@ -71,6 +71,16 @@ INLINE Vector part_greater(Vector a, Vector b) {
 #endif
 }
 
+INLINE Vector part_lesser(Vector a, Vector b) {
+#if VECTOR_LANES == 16
+    return (Vector)_mm512_min_epi32(WIDE(a), WIDE(b));
+#elif VECTOR_LANES == 8
+    return (Vector)_mm256_min_epi32((__m256i)a, (__m256i)b);
+#else
+    return part_choose(part_less(a, b), a, b);
+#endif
+}
+
 typedef struct Plane {
     Vector parts[PARTS];
 } Plane;
@@ -134,6 +144,9 @@ INLINE Plane greater_of(Plane a, Plane b) {
     RETURN_PARTS(Plane, part_greater(a.parts[part], b.parts[part]));
 }
 
+INLINE Plane lesser_of(Plane a, Plane b) {
+    RETURN_PARTS(Plane, part_lesser(a.parts[part], b.parts[part]));
+}
 INLINE Plane choose(Mask mask, Plane a, Plane b) {
     RETURN_PARTS(Plane, part_choose(mask.parts[part], a.parts[part], b.parts[part]));
 }
@@ -144,18 +157,23 @@ INLINE void store(WordPair *at, Mask mask, Plane value) {
     EACH_PART parts[part] = part_choose(mask.parts[part], value.parts[part], parts[part]);
 }
 
-// For a few lanes, or another gang's plane.
-INLINE void store_some(WordPair *at, Mask mask, Plane value) {
-    LooseVector *parts = (LooseVector *)at;
-    EACH_PART {
+// For a few lanes, or another gang's plane. A host vector that has none of them is not touched.
+INLINE void part_store_some(LooseVector *at, Truths truths, const LooseVector *value) {
+    if (!bits_of(truths)) return;
 #if VECTOR_LANES == 16
-        if (mask.parts[part])
-            _mm512_mask_storeu_epi32(&parts[part], mask.parts[part], WIDE(value.parts[part]));
+    _mm512_mask_storeu_epi32(at, truths, WIDE(*value));
 #else
-        if (bits_of(mask.parts[part]))
-            parts[part] = part_choose(mask.parts[part], value.parts[part], parts[part]);
+    *at = part_choose(truths, *value, *at);
 #endif
-    }
+}
+
+INLINE void store_some(WordPair *at, Mask mask, Plane value) {
+    EACH_PART part_store_some((LooseVector *)at + part, mask.parts[part], &value.parts[part]);
+}
+
+INLINE void copy_some(WordPair *to, Mask mask, const WordPair *from) {
+    EACH_PART part_store_some((LooseVector *)to + part, mask.parts[part],
+                              (const LooseVector *)from + part);
 }
 
 // Of the lanes in the mask, none of which is negative.
