@@ -118,6 +118,18 @@ static GPtrArray *compare_streams(const Mesh *mesh, const Reference *reference, 
     return heard;
 }
 
+// A microthread may compute in the cycle in which a task gives up the processor.
+static uint64_t turns_given_up(const Mesh *mesh, const Machine *machine, int kernel) {
+    const Object *object = image_kernel(mesh->image, kernel)->object;
+    uint64_t turns = 0;
+    for (uint32_t i = 0; i < object->code_count; i++) {
+        Opcode opcode = object->code[i].opcode;
+        if (opcode == OP_JOIN || opcode == OP_YIELD)
+            turns += machine_tallies(machine, kernel)[i].runs;
+    }
+    return turns;
+}
+
 // Checks that the instructions' tallies add up to the PEs', and their waits to the reference's.
 // Returns them all.
 static GBytes *check_tallies(const Mesh *mesh, const Reference *reference, const Machine *machine,
@@ -143,8 +155,10 @@ static GBytes *check_tallies(const Mesh *mesh, const Reference *reference, const
                     tally.cycles[SPENT_CONTENDED] !=
                 reference_waits(reference, x, y))
                 ck_abort_msg("(%u, %u) has not waited as long as in the reference", x, y);
-            if (outcome.idle && outcome.ending != ENDING_FAULT &&
-                tally.cycles[SPENT_COMPUTING] > outcome.cycles)
+            int kernel = layout_at(layout, x, y)->kernel;
+            if (outcome.idle && outcome.ending != ENDING_FAULT && kernel != NO_KERNEL &&
+                tally.cycles[SPENT_COMPUTING] >
+                    outcome.cycles + turns_given_up(mesh, machine, kernel))
                 ck_abort_msg("(%u, %u) is more than fully busy", x, y);
         }
     for (Spent spent = 0; spent < SPENT_KINDS; spent++) ck_assert_uint_eq(balance[spent], 0);
@@ -392,8 +406,9 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_random_mesh_runs_as_the_reference_does, seeds.first, seeds.end);
     tcase_add_loop_test(tests, a_random_mesh_has_one_core_for_each_cycle, seeds.first, seeds.end);
     // These have a cohort on both sides of the horizon, a retry that is tallied across a snapshot,
-    // and a fork that is due just as the gangs regroup.
-    static const int rare[] = {183, 377, 380};
+    // a fork that is due just as the gangs regroup, and a task that a microthread puts off while a
+    // journal is kept.
+    static const int rare[] = {183, 377, 380, 408};
     for (size_t i = 0; i < G_N_ELEMENTS(rare) && !g_getenv("MESH_SEEDS"); i++)
         tcase_add_loop_test(tests, a_random_mesh_runs_as_the_reference_does, rare[i], rare[i] + 1);
 }

@@ -180,10 +180,11 @@ uint64_t delays_to_come(const Pe *pe) {
 }
 
 // The holder runs ahead only through instructions that no delay can put off until the cap, or
-// past a sample.
+// past a sample. A journal must know just when each was made.
 static inline Time task_limit(const Pe *pe, Time now) {
     uint64_t delays = pe->material & pe->transferring ? delays_to_come(pe) : 0;
     Time limit = pe->gang->shard->cap;
+    if (delays && pe->gang->shard->journal) return now + 1;
     if (delays && pe->gang->sample_dues) {
         take_samples(seat_of(pe), now);
         limit = MIN(limit, pe->gang->sample_dues[pe->lane]);

@@ -150,7 +150,8 @@ static void say_take_message(Crowd *crowd) {
         crowd->payload);
 }
 
-// Each round is a permutation, so every PE knows how many messages will come.
+// Each round is a permutation, so every PE knows how many messages will come. A sum then holds all
+// back, since a later message could bar the way of one that is still awaited.
 static void add_permutation(Crowd *crowd) {
     Mesh *mesh = crowd->mesh;
     int count = pick(mesh, 1, 5);
@@ -159,7 +160,7 @@ static void add_permutation(Crowd *crowd) {
                       ANY(mesh, "y", "y + 2 * k + 1", "H - 1 - y"));
     SAY(crowd, "  k in [0, %d) ", count);
     say_take_message(crowd);
-    SAY(crowd, "}\n");
+    SAY(crowd, "}\nall_reduce(1, edge1);\n");
 }
 
 static void write_kernel(Crowd *crowd) {
@@ -176,8 +177,7 @@ static void write_kernel(Crowd *crowd) {
     }
     SAY(crowd, "}\nstamps[%d] <- timer_read();\n", MOST_PHASES);
     if (!local && one_in(mesh, 2)) {
-        // A sum holds the PEs back until the last has counted in the messages that it awaits.
-        SAY(crowd, "all_reduce(1, edge1);\nparallel {\n");
+        SAY(crowd, "parallel {\n");
         say_send_messages(crowd, pick(mesh, 1, 12), ANY(mesh, "draw()", "draw() & 1"), "draw()");
         SAY(crowd, "  forever ");
         say_take_message(crowd);
