@@ -82,13 +82,8 @@ static void find_exchange(const Program *program, Uop *first) {
 }
 
 static bool suits_inlining(const Program *program, const Uop *uop) {
-    const Plan *plan = uop->kind == UOP_TRANSFER ? uop->plan : NULL;
-    if (!plan || plan->slot != NO_SLOT || !plan_flows(plan) || plan->count > MOST_EXCHANGED ||
-        plan->end > program->memory_words)
-        return false;
-    for (const Walk *walk = plan->walks; walk < plan->walks + OPERAND_COUNT; walk++)
-        if (walk->kind == WALK_MEMORY && (walk->rank > 1 || walk->start)) return false;
-    return !program->tallied;
+    return uop->kind == UOP_TRANSFER && uop->plan && plan_inlines(uop->plan) &&
+           uop->plan->end <= program->memory_words && !program->tallied;
 }
 
 void decode(Program *program) {

@@ -132,6 +132,7 @@ static void complete_memory(Plan *plan, int position) {
     int64_t first = walk->base;
     int rank = walk_settle(walk, walk->start, plan->count, &first);
     if (rank) walk->base = clamp_address(first), walk->start = 0, walk->rank = rank;
+    plan->in_rows &= walk->rank == 1;
     Range range = walk_range(walk, plan->count);
     plan->plain &= range.low >= 0 && range.high <= MEMORY_WORDS;
     plan->routes |= range.low < 0 || range.high > UINT16_MAX ||
@@ -164,6 +165,7 @@ void plan_rates(const Plan *plan, uint16_t rates[2]) {
 void plan_complete(Plan *plan) {
     const Walk *to = plan->walks;
     plan->routes = false;
+    plan->in_rows = true;
     plan->plain = !opcode_info[plan->opcode].divides;
     for (int position = 0; position < OPERAND_COUNT; position++) {
         const Walk *walk = &plan->walks[position];
@@ -177,7 +179,7 @@ void plan_complete(Plan *plan) {
     plan->scalar = opcode_moves(plan->opcode) && plan->input < FABRIC_QUEUES &&
                    plan->output < FABRIC_QUEUES && to[0].kind != WALK_MEMORY &&
                    to[1].kind != WALK_MEMORY;
-    plan->copies = opcode_moves(plan->opcode) && to[0].rank <= 1 && to[1].rank <= 1;
+    plan->copies = opcode_moves(plan->opcode) && plan->in_rows;
     Access accesses[OPERAND_COUNT];
     plan_accesses(plan, accesses);
     plan->rate = plan_rate(plan, accesses, sources_clash(accesses));

@@ -102,6 +102,7 @@ typedef struct Plan {
     int8_t slot;          // the microthread's, or NO_SLOT
     uint8_t kind;         // of the wavelets that it sends
     uint8_t ramps;        // a set of those that it uses
+    bool in_rows;         // each operand in memory is one row
     bool copies;          // it only moves: between queues, scalars and one row of memory
     bool plain;      // it cannot fault, keeps within memory, and its registers are alike or apart
     bool scalar;     // it only moves, between the fabric and a register or constant
@@ -151,6 +152,13 @@ static inline bool plan_suits_lanes(const Plan *plan) {
 static inline bool plan_flows(const Plan *plan) {
     return plan_suits_lanes(plan) &&
            (plan->slot == NO_SLOT || (opcode_moves(plan->opcode) && plan->count != ENDLESS_COUNT));
+}
+
+// Whether a lone PE's task could make it on the spot: see pe/inline_transfers.c.
+enum { MOST_INLINED = 16 };
+static inline bool plan_inlines(const Plan *plan) {
+    return plan->slot == NO_SLOT && plan->count <= MOST_INLINED && plan->in_rows &&
+           plan_suits_lanes(plan);
 }
 
 // The cycles for each element of a transfer.

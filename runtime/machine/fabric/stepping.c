@@ -129,7 +129,7 @@ static void prefetch_moves(const Crossbar *crossbar, const Intent *intent, Flags
     Flags down = FLAGS(intent->to[PORT_C]) & senders;
     FOR_EACH_COLOR (nth, tiles, down)
         FOR_EACH_BIT (lane, tiles)
-            prefetch(*end++ = crossbar->out[PORT_C].gates[nth]->channels[lane], 3 * CACHE_LINE);
+            prefetch(*end++ = crossbar->out[PORT_C].gates[nth]->channels[lane], 2 * CACHE_LINE);
     for (const Channel **channel = channels; channel != end; channel++) {
         prefetch((*channel)->slots.ring, 1);
         prefetch((*channel)->inlet, 1);

@@ -133,14 +133,21 @@ static Channel *channel_new(Shard *shard, const Path *path, Actor *writer, int w
                             uint32_t depth) {
     ChannelKey key = path->last;
     bool local = shard_owns(shard, key.y), queued = local && key.end == END_QUEUE;
-    size_t storage = queued ? 0 : sizeof(Ring) + 2 * sizeof(WordPair) * path->capacity;
+    Seat seat = queued ? seat_at(shard, key.x, key.y) : (Seat){0};
+    // A lone PE's ring is next to its channel, to save cache lines, unless it may have to grow.
+    bool own_slots = !queued || (seat.gang->width == 1 && depth == MOST_CAPACITY);
+    size_t storage = !own_slots ? 0 : sizeof(Ring) + 2 * sizeof(WordPair) * path->capacity;
     Channel *channel = pool_alloc(
         &shard->pool, MAX(sizeof(Channel), offsetof(Channel, storage) + storage), CACHE_LINE);
     *channel = (Channel){.writer = writer, .writer_lane = writer_lane, .path = *path, .lanes = 1};
     g_ptr_array_add(shard->channels, channel);
     if (queued) {
-        Seat seat = seat_at(shard, key.x, key.y);
         Inlet *inlet = channel->inlet = seat.gang->inlets[key.number];
+        if (own_slots) {
+            inlet->rings = (Ring *)channel->storage;
+            inlet->slots = channel->storage + 1;
+            inlet->capacity = path->capacity;
+        }
         inlet_deepen(inlet, depth);
         channel->reader_lane = seat.lane;
         seat.gang->kindred |= writer == &seat.gang->actor;

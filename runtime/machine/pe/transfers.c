@@ -47,7 +47,7 @@ INLINE Lanes run_course(Course *course, Lanes lanes) {
                          2 * MAX(course->count, course->too_shallow->depth) + 1);
     } while (!moved && (course->too_shallow || course->fewer < course->count));
     // Alone, lanes that serve another gang would cost it a batch each.
-    bool inlines = plan->slot == NO_SLOT && plan->count <= MOST_EXCHANGED && gang->kindred;
+    bool inlines = gang->kindred && plan_inlines(plan);
     ledger_charge(gang, inlines ? PRICE_INLINE_TRANSFER : PRICE_TRANSFER, moved, 1);
     ledger_charge(gang, PRICE_ELEMENT, moved, course->count);
     if (G_UNLIKELY(gang->tallies) && moved)

@@ -20,7 +20,7 @@ static void prefetch_pes(Pe *const *pes, Tiles tiles) {
         const Pe *pe = pes[lane];
         prefetch(pe->gang, pe->lone_bytes);
         FOR_EACH_BIT (queue, pe->lone_bytes ? pe->used_queues : 0)
-            prefetch_channel(pe->sources[queue].channel);
+            prefetch(pe->sources[queue].channel, 2 * CACHE_LINE);
     }
 }
 

@@ -85,12 +85,11 @@ struct Channel {
     Actor *writer;    // a Fork, Router, Gang or Feed; NULL in another shard
     uint16_t reader_lane, writer_lane;
 
-    // From the end of the path on, all that a crossbar needs is one cache line.
     Path path;
     Bell reader_bell;
     Slots slots;
     Bell writer_bell;
-    WordPair storage[]; // the ring and slots, unless they are an inlet's
+    WordPair storage[]; // the ring and slots, unless they lie in an inlet's planes
 };
 
 // One shard's copy of a channel that has an end in another: see schedule/border.h.
@@ -113,11 +112,6 @@ typedef struct Feed {
     size_t next;
     Time arrival;
 } Feed;
-
-// The cache lines that each wavelet needs. The channel may be NULL.
-INLINE void prefetch_channel(const Channel *channel) {
-    prefetch((const void *)((uintptr_t)channel + CACHE_LINE), 2 * CACHE_LINE); // NOLINT
-}
 
 static inline size_t feed_left(const Feed *feed) { return feed->wavelets->len - feed->next; }
 

@@ -117,19 +117,18 @@ static void add_gang(Shard *shard, const Program *program, const uint32_t *place
     gang->engine = size == 1 ? shard->machine->single : shard->machine->wide;
     g_ptr_array_add(shard->gangs, gang);
     seat_lanes(gang, places, size);
-    for (int queue = 0; queue < FABRIC_QUEUES; queue++) {
-        if (!program->object->inputs[queue].name) continue;
-        gang->inlets[queue] =
-            pool_alloc(&shard->pool, sizeof(Inlet), size > 1 ? CACHE_LINE : sizeof(Lanes));
-        *gang->inlets[queue] = (Inlet){gang, .rings = (Ring *)gang_planes(gang, 1),
-                                       .slots = gang->places, .orderly = program->ordered};
-    }
     gang->clocks = gang_planes(gang, program->slot_count);
     for (int ramp = 0; ramp < RAMPS; ramp++) gang->calendars[ramp].floor = gang_planes(gang, 1);
     gang->laps = gang_planes(gang, MIN(program->wait_count, MOST_WAITS));
     gang->files = gang_planes(gang, task_count(program) * FILE_PLANES);
     gang->dsrs = gang_planes(gang, (size_t)program->dsr_count * DSR_PLANES);
     if (program->tallied) gang->tallies = gang_planes(gang, SPENT_KINDS);
+    for (int queue = 0; queue < FABRIC_QUEUES; queue++) {
+        if (!program->object->inputs[queue].name) continue;
+        gang->inlets[queue] = pool_alloc(&shard->pool, sizeof(Inlet), CACHE_LINE);
+        *gang->inlets[queue] = (Inlet){gang, .rings = (Ring *)gang_planes(gang, 1),
+                                       .slots = gang->places, .orderly = program->ordered};
+    }
     gang->memory = memory_planes(gang, program->memory_words);
     fill_planes(gang, gang->memory, program->initial, program->initial_words * sizeof(Word));
     reset_registers(gang);

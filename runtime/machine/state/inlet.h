@@ -22,31 +22,33 @@ typedef struct ShortcutIn {
 // shallow: they have fewer slots than their paths have places, which saves memory and cache. Such a
 // ring is deepened before it would be full, or forget a stamp that could hold a wavelet back.
 struct Inlet {
+    // A lone PE needs only the first cache line.
     Gang *gang;
-    Lanes awaited;        // that have been found empty, and still are
-    Lanes dormant;        // that are presumed to stay empty
-    Lanes posted[2];      // with a shortcut, and at least one send to take; and two
-    WordPair *takings[2]; // when the last exchange took its first wavelet, and the one before
-    uint8_t halo;         // the wavelets that each exchange takes; 0 before the first
-    uint8_t doubt;        // exchanges that have yet to pass before it may have shortcuts
-    uint8_t source_count;
-    bool crowded;     // a writer's exchange waits until some wavelets have been taken
-    bool starves;     // its gang's exchange
-    bool orderly;     // its lanes are never in flow
-    bool chained;     // some lanes wait for it that feed others
-    uint8_t depth;    // the most slots that a lane may have
-    uint8_t capacity; // the most that any has
-
     Ring *rings;
     WordPair *slots;
-    Lanes pulling;       // that have a shortcut, and nothing in their rings
-    Lanes pulled;        // by their present shortcuts
-    Lanes blurred;       // whose last exchange took from their rings, and not in consecutive cycles
-    Lanes stepped;       // whose routers step the declared color
-    Lanes presumed;      // that have a crossing
-    Channel *channels;   // that end here
-    Channel *inner;      // the first of them that comes from the same gang; or NULL
-    ShortcutIn *sources; // made on first use
+    Lanes awaited;     // that have been found empty, and still are
+    Lanes dormant;     // that are presumed to stay empty
+    Lanes presumed;    // that have a crossing
+    Channel *channels; // that end here
+    uint8_t halo;      // the wavelets that each exchange takes; 0 before the first
+    uint8_t doubt;     // exchanges that have yet to pass before it may have shortcuts
+    uint8_t source_count;
+    bool crowded; // a writer's exchange waits until some wavelets have been taken
+    bool starves; // its gang's exchange
+    bool orderly; // its lanes are never in flow
+    bool chained; // some lanes wait for it that feed others
+
+    Lanes posted[2]; // with a shortcut, and at least one send to take; and two
+    Lanes pulling;   // that have a shortcut, and nothing in their rings
+    Lanes pulled;    // by their present shortcuts
+    Lanes blurred;   // whose last exchange took from their rings, and not in consecutive cycles
+    WordPair *takings[2]; // when the last exchange took its first wavelet, and the one before
+    ShortcutIn *sources;  // made on first use
+
+    Lanes stepped;    // whose routers step the declared color
+    Channel *inner;   // the first of them that comes from the same gang; or NULL
+    uint8_t depth;    // the most slots that a lane may have
+    uint8_t capacity; // the most that any has
 };
 
 // A shortcut, as its writer sees it.

@@ -20,7 +20,8 @@ static void pe_init(Pe *pe, Gang *gang, int lane) {
     pe->watched = program->tallied || program->observed || program->samplers->len;
     pe->tile = tile_index(gang->shard, lane_x(gang, lane), lane_y(gang, lane));
     if (gang->width == 1)
-        pe->lone_bytes = MIN((size_t)((char *)gang->memory - (char *)gang), 32 * CACHE_LINE);
+        pe->lone_bytes =
+            (char *)(gang->dsrs + (size_t)program->dsr_count * DSR_PLANES) - (char *)gang;
     pe->holder = pe->last = NO_SLOT;
     FOR_EACH_BIT (slot, program->task_slots)
         pe->threads[slot].blocked = program->object->tasks[program->thread_of[slot]].blocked;
