@@ -155,6 +155,13 @@ static void finish(Shard *shard) {
     agree_on_ending(shard, !has_work_left(shard));
 }
 
+// When nothing can move. While actors wait for the safe time, progress far ahead of it is none.
+static Remedy next_remedy(Remedy last, Ballot all, bool in_order) {
+    if (!in_order && !all.unpaused) return REMEDY_HORIZON;
+    return all.unmoved || in_order ? CLAMP(last + 1, REMEDY_LAGGARDS, REMEDY_ORDER)
+                                   : REMEDY_LAGGARDS;
+}
+
 static void run_open(Shard *shard) {
     shard->stopped = shard->interrupted = false;
     if (shard->cap <= shard->machine->now) {
@@ -179,6 +186,7 @@ static void run_open(Shard *shard) {
             return;
         }
         in_order = all.ordered != NEVER && all.ordered <= all.next + SOON;
+        bool advances = in_order && (all.next > shard->safe || all.ordered == shard->safe);
         if (!all.uninterrupted && !shard->interrupted) {
             shard->interrupted = true;
             wind_down(shard);
@@ -188,16 +196,8 @@ static void run_open(Shard *shard) {
         } else if (all.next >= shard->cap) {
             if (all.quiet && !shard->may_park) break;
             if (all.quiet) wake_waiters(shard);
-        } else if (in_order ? all.quiet || all.next > shard->safe || all.ordered == shard->safe
-                            : all.quiet) {
-            if (in_order && (all.next > shard->safe || all.ordered == shard->safe))
-                remedy = REMEDY_DUE;
-            else if (!in_order && !all.unpaused)
-                remedy = REMEDY_HORIZON;
-            else
-                // While actors wait for the safe time, progress far ahead of it is none.
-                remedy = all.unmoved || in_order ? CLAMP(remedy + 1, REMEDY_LAGGARDS, REMEDY_ORDER)
-                                                 : REMEDY_LAGGARDS;
+        } else if (all.quiet || advances) {
+            remedy = advances ? REMEDY_DUE : next_remedy(remedy, all, in_order);
             shard->moved = false;
             if (remedy == REMEDY_HORIZON && all.next < shard->horizon) move_horizon(shard);
             make_safe(shard, all.next);
