@@ -62,6 +62,11 @@ let b = code(tile(1 0) 'partner [SENT:SENT TAKEN:TAKEN tx:back rx:go])
 b : paint(go [L>C])  b : paint(back [C>L])
 union(a b)"""
 
+BUFFERED = """let [first second] = color()
+union(paint(code(tile(0 0) 'a [tx:first rx:second]) first [C>R])
+      paint(paint(code(tile(1 0) 'b [tx:second rx:first]) first [L>C]) second [C>R])
+      paint(code(tile(2 0) 'c [tx:first rx:second]) second [L>C]))"""
+
 SYSTOLIC = PLACE + """sp socket east, south;
 sp total[n=1];
 xp x = (xp)column[0], y = (xp)row[0];
@@ -143,6 +148,18 @@ class Shortcuts(MachineTest):
                 self.check({"a.w": f"{head}k in [0, 200) {{ {send} {stamp} }}\n",
                             "b.w": f"{head}k in [0, 200) {{ {receive} {stamp} i in [0, k & 15) v[1] <- v[1] * 3 ^ i; }}\n",
                             "bench.paint": PAIR})
+
+    def test_a_buffer_fills_and_drains(self):
+        head = "import timer;\nu32 socket tx, rx;\nu32 v[n=1], times[n=1];\ntimer_start();\n"
+        stamp = "times[0] <- times[0] * 3 + timer_read();"
+        for kind, length in (("u32", 7), ("xp", 50)):
+            with self.subTest(kind=kind):
+                self.check({"a.w": f"{head}k in [0, 40) {{ i in [0, 24) tx[] <- 70000 * (u32)k; {stamp} }}\n",
+                            "b.w": f"{kind} socket tx, rx;\n{kind} store[n={length}];\n{kind} fifo q = {{.mem=store}};\n"
+                                   "i in [0, ∞) q[] <- rx[];\ni in [0, ∞) tx[] <- q[];\n",
+                            "c.w": f"{head}k in [0, 40) {{ i in [0, 24) v[0] <+- rx[]; {stamp}"
+                                   " i in [0, k & 8) v[0] <- v[0] * 3 ^ (u32)i; }\n",
+                            "bench.paint": BUFFERED})
 
     def test_a_parked_send_stops_short_of_the_next_task(self):
         for sent, taken in ((200, 30), (200, 61), (400, 150), (40, 200)):

@@ -161,6 +161,12 @@ static inline bool plan_inlines(const Plan *plan) {
            plan_suits_lanes(plan);
 }
 
+// It never finishes, and touches nothing but its queues.
+static inline bool plan_only_relays(const Plan *plan) {
+    return plan->count == ENDLESS_COUNT && opcode_moves(plan->opcode) && plan->input != NO_QUEUE &&
+           plan->output != NO_QUEUE;
+}
+
 // The cycles for each element of a transfer.
 static inline uint32_t plan_period(const Plan *plan) {
     return (plan->rate + RATE_UNIT - 1) / RATE_UNIT;

@@ -221,34 +221,3 @@ void move_elements(Pe *pe, int slot, Time now, Time end, bool unbroken) {
     else
         move_elements_as(false, pe, slot, now, end, unbroken);
 }
-
-// `fills` is a constant: the FIFO is the output, and not the input.
-INLINE void relay_elements_as(bool fills, Pe *pe, int slot, Time now, Time end) {
-    Thread *thread = &pe->threads[slot];
-    const Plan plan = {.input = thread->plan->input, .output = thread->plan->output};
-    if (plan.input < 0 || plan.output < 0 || is_fifo(plan.input) == fills ||
-        is_fifo(plan.output) != fills)
-        __builtin_unreachable();
-    const uint32_t bits = thread->plan->walks->words == 2 ? UINT32_MAX : UINT16_MAX;
-    const Time kind = (Time)thread->plan->kind << KIND_SHIFT;
-    note_sleep(thread, *pe_clock(pe, slot));
-    Time last;
-    do {
-        uint32_t wavelet = peek(pe, plan.input) & bits;
-        take(pe, plan.input, now);
-        put(pe, plan.output, wavelet, kind, now);
-        thread->done++;
-        last = now;
-        now = MAX(last + 1, MAX(input_ready(pe, &plan), output_ready(pe, &plan)));
-    } while (now < end);
-    pe->reached = MAX(pe->reached, last);
-    *pe_clock(pe, slot) = last + 1;
-    look_at_queues(pe, thread);
-}
-
-void relay_elements(Pe *pe, int slot, Time now, Time end) {
-    if (is_fifo(pe->threads[slot].plan->output))
-        relay_elements_as(true, pe, slot, now, end);
-    else
-        relay_elements_as(false, pe, slot, now, end);
-}

@@ -29,9 +29,6 @@ INLINE Time element_cycle(const Pe *pe, int slot) {
 // Moves an element at `now`, and then more before `end`; if `unbroken`, only one in every cycle.
 void move_elements(Pe *pe, int slot, Time now, Time end, bool unbroken);
 
-// The same for an endless move between a FIFO and the fabric, with which nothing competes.
-void relay_elements(Pe *pe, int slot, Time now, Time end);
-
 // Does the next elements of a plain receive, with no thought of time.
 void receive_elements(Pe *pe, Thread *thread, const uint32_t *wavelets, uint32_t count);
 

@@ -46,6 +46,13 @@ typedef enum Stop {
     STOP_NEAR_CAP, // in flow, which cannot stop exactly
 } Stop;
 
+// What keeps an inline transfer from being made.
+typedef enum Holdup {
+    HOLDUP_NONE,
+    HOLDUP_BLOCKED, // its input is empty, or its output full
+    HOLDUP_CROWDED, // its output has room for only a part, so it waits unless it is indulged
+} Holdup;
+
 // Some lanes' task, while it runs. The core keeps the time of the latest lane, and the clocks'
 // plane is brought up to date only when that is needed.
 typedef struct Run {
@@ -56,8 +63,8 @@ typedef struct Run {
     const Uop *uop;
     const Uop *meet; // where other lanes of the task wait to be run with these
     bool ordered;
-    bool observed;    // the observer has seen the instruction at which it starts
-    bool blocked;     // an inline transfer has found its input empty, or its output full
+    bool observed; // the observer has seen the instruction at which it starts
+    uint8_t holdup;
     uint32_t uops;    // that have yet to be charged to the ledger
     int64_t latest;   // the latest lane's time, as the plane has it
     int64_t due;      // before that lane's time reaches this, no lane is due for a sample

@@ -15,7 +15,8 @@ void run_begin(Run *run) {
     run->due = run->gang->sample_dues ? 0 : INT64_MAX;
     run->busy = run->settled = 0;
     run->uops = 0;
-    run->may_count = run->counted = run->blocked = false;
+    run->may_count = run->counted = false;
+    run->holdup = HOLDUP_NONE;
     pass_over(&run->pass, run->lanes);
 }
 
@@ -386,7 +387,7 @@ static inline const Uop *run_translated(Run *run, WordPair *file) {
 
 static inline bool transfer_alone(Run *run, WordPair *file) {
 #if VECTOR_LANES == 1
-    if (run->ordered || run->blocked || !run->uop->inlines || run->gang->width > 1) return false;
+    if (run->ordered || run->holdup || !run->uop->inlines || run->gang->width > 1) return false;
     run->core.file = file;
     run->core.memory = run->gang->memory;
     return transfer_inline(&run->core, run->uop);
@@ -443,7 +444,7 @@ Stop run_execute(Run *run) {
                 run->core.slack -= uop->sweep->cycles;
                 break;
             case UOP_TRANSFER:
-                if (!transfer_alone(run, file)) return run->blocked ? STOP_BLOCKED : STOP_UOP;
+                if (!transfer_alone(run, file)) return run->holdup ? STOP_BLOCKED : STOP_UOP;
                 break;
             case UOP_STEP:
                 if (!step(run, &stop)) return stop;

@@ -246,13 +246,13 @@ static inline void run_tasks(Gang *gang, Lanes *paused) {
         run.lanes = lanes_rounding_alike(gang, lowest->lanes);
         run.slot = lowest->slot;
         run.uop = lowest->uop;
-        if (!(lowest->lanes &= ~run.lanes)) *lowest = gang->tasks[--gang->task_count];
+        remove_tasks(gang, lowest, run.lanes);
         const WordPair *clock = gang_clocks(gang, run.slot) + first_lane(run.lanes),
                        before = *clock;
         ledger_charge(gang, PRICE_RUN, 0, 1);
         Lanes pausing = run_cohort(&run);
         *paused |= pausing;
-        gang->blocked = run.blocked;
+        gang->blocked = run.holdup == HOLDUP_BLOCKED;
         if (!pausing || (!gang->paused && *clock != before)) note_progress(gang);
     }
 }
@@ -304,8 +304,7 @@ static inline bool release_tasks(Gang *gang) {
         if (cohort.lanes != gang->tasks[i].lanes || expects_company(gang, &cohort))
             cohort.lanes &= gang->indulged;
         if (!cohort.lanes) continue;
-        if (!(gang->tasks[i].lanes &= ~cohort.lanes))
-            gang->tasks[i] = gang->tasks[--gang->task_count];
+        remove_tasks(gang, &gang->tasks[i], cohort.lanes);
         end_wait(gang, cohort);
         released = true;
     }

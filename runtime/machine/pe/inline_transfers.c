@@ -5,40 +5,52 @@
 // Its time is far enough from the cap, even if each element is slow.
 enum { CAP_MARGIN = MOST_CAPACITY * 64 };
 
-INLINE uint32_t operand_at(const Core *core, const Walk *walk, uint32_t nth, uint32_t wavelet) {
-    if (walk->kind == WALK_QUEUE) return wavelet;
-    if (walk->kind == WALK_CONSTANT || walk->kind == WALK_NONE) return walk->base;
-    const Word *at = walk->kind == WALK_REGISTER
-                         ? (Word *)core->file + walk->base / 2
-                         : (Word *)core->memory + walk->base + (int32_t)nth * walk->strides[0];
-    return walk->words == 2 ? *(const WordPair *)at : *at;
+// Where an operand's next element is; NULL for a queue's.
+typedef struct Tape {
+    Word *at;
+    int32_t step;
+    bool narrow;
+} Tape;
+
+INLINE Tape tape_of(const Core *core, const Walk *walk) {
+    Word *at = walk->kind == WALK_REGISTER ? (Word *)core->file + walk->base / 2
+               : walk->kind == WALK_MEMORY ? (Word *)core->memory + walk->base
+               : walk->kind == WALK_QUEUE  ? NULL
+                                           : (Word *)&walk->base;
+    return (Tape){at, walk->strides[0], walk->words == 1};
 }
 
-INLINE uint32_t run_element(const Core *core, const Plan *plan, uint32_t nth, uint32_t wavelet) {
-    const Walk *to = plan->walks;
-    uint32_t result = operand_at(core, to + 1, nth, wavelet);
-    if (!plan->copies)
-        result = lane_applications[plan->opcode](result, operand_at(core, to + 2, nth, wavelet),
-                                                 operand_at(core, to + 3, nth, wavelet));
-    if (to->kind == WALK_QUEUE) return to->words == 2 ? result : (uint16_t)result;
-    Word *at = to->kind == WALK_REGISTER
-                   ? (Word *)core->file + to->base / 2
-                   : (Word *)core->memory + to->base + (int32_t)nth * to->strides[0];
-    if (to->words == 2)
-        *(WordPair *)at = result;
+INLINE uint32_t tape_read(Tape *tape, uint32_t wavelet) {
+    if (!tape->at) return wavelet;
+    uint32_t value = tape->narrow ? *tape->at : *(const WordPair *)tape->at;
+    tape->at += tape->step;
+    return value;
+}
+
+INLINE void tape_write(Tape *tape, uint32_t value) {
+    if (tape->narrow)
+        *tape->at = value;
     else
-        *at = result;
-    return result;
+        *(WordPair *)tape->at = value;
+    tape->at += tape->step;
 }
 
-// A task that is blocked stays before its instruction, and tries again when it is woken.
-static bool block(Run *run) {
-    run->blocked = run->gang->shard->may_block;
+// The task stays before its instruction, and tries again when it is woken.
+static bool hold_up(Run *run, Holdup holdup) {
+    if (run->gang->shard->may_block) run->holdup = holdup;
     return false;
 }
 
-// `ramps` is a constant in each expansion, and so is a count of 1.
-INLINE bool transfer_as(unsigned ramps, uint32_t count, Run *run, const Uop *uop) {
+static bool wait_for_room(Run *run, Inlet *inlet, Ring ring) {
+    run->gang->short_of_room = true;
+    if (ring_is_full(ring)) return hold_up(run, HOLDUP_BLOCKED);
+    if (!inlet || !ring.count || inlet->gang->ordered || run->gang->indulged) return false;
+    inlet->crowded = true;
+    return hold_up(run, HOLDUP_CROWDED);
+}
+
+// Each of the first three is a constant in some expansions.
+INLINE bool transfer_as(unsigned ramps, bool copies, uint32_t count, Run *run, const Uop *uop) {
     Gang *gang = run->gang;
     const Plan *plan = uop->plan;
     const Time issued = run->core.threshold - run->core.slack + uop->acts;
@@ -53,7 +65,7 @@ INLINE bool transfer_as(unsigned ramps, uint32_t count, Run *run, const Uop *uop
         inlet_recall(inlet);
         in = (Slots){inlet->rings, inlet->slots, 1};
         taken = *in.ring;
-        if (!taken.count) return inlet->awaited = 1, block(run);
+        if (!taken.count) return inlet->awaited = 1, hold_up(run, HOLDUP_BLOCKED);
         if (taken.count < count) return false;
         clock = MAX(clock, *gang->calendars[RAMP_DOWN].floor);
         latest = *slot_stamp(in, ring_index(taken, count - 1));
@@ -66,8 +78,8 @@ INLINE bool transfer_as(unsigned ramps, uint32_t count, Run *run, const Uop *uop
             inlet_deepen(channel->inlet, MOST_CAPACITY);
         out = channel->slots;
         put = *out.ring;
-        if (ring_is_full(put)) return gang->short_of_room = true, block(run);
-        if (put.count + count > put.capacity || out.ring == in.ring) return false;
+        if (put.count + count > put.capacity) return wait_for_room(run, channel->inlet, put);
+        if (out.ring == in.ring) return false;
         clock = MAX(clock, *gang->calendars[RAMP_UP].floor);
         latest = MAX(latest, *slot_stamp(out, ring_index(put, put.count + count - 1)));
     }
@@ -75,21 +87,34 @@ INLINE bool transfer_as(unsigned ramps, uint32_t count, Run *run, const Uop *uop
 
     const bool slept = ramps & DOWN && issued < *slot_stamp(in, taken.head);
     const uint32_t period = plan_period(plan);
+    const Time credit = ramps & UP ? channel->path.credit : 0;
+    const Time delay = ramps & UP ? channel->path.latency + ((Time)plan->kind << KIND_SHIFT) : 0;
+    const Walk *walks = plan->walks;
+    Tape result = tape_of(&run->core, walks), a = tape_of(&run->core, walks + 1);
+    Tape b = copies ? a : tape_of(&run->core, walks + 2),
+         c = copies ? a : tape_of(&run->core, walks + 3);
     Time first = 0;
     for (uint32_t nth = 0; nth < count; nth++, clock += period) {
         WordPair *from = ramps & DOWN ? slot_stamp(in, ring_index(taken, nth)) : NULL;
         WordPair *to = ramps & UP ? slot_stamp(out, ring_index(put, put.count + nth)) : NULL;
         if (ramps & DOWN) clock = MAX(clock, *from);
-        if (ramps & UP) clock = MAX(clock, *to + channel->path.credit);
-        uint32_t result = run_element(&run->core, plan, nth, ramps & DOWN ? from[1] : 0);
+        if (ramps & UP) clock = MAX(clock, *to + credit);
+        const uint32_t wavelet = ramps & DOWN ? from[1] : 0;
+        uint32_t value = copies && ramps & DOWN ? wavelet : tape_read(&a, wavelet);
+        if (!copies)
+            value = lane_applications[plan->opcode](value, tape_read(&b, wavelet),
+                                                    tape_read(&c, wavelet));
         if (ramps & DOWN) *from = clock;
-        if (ramps & UP) *to = clock + channel->path.latency + ((Time)plan->kind << KIND_SHIFT);
-        if (ramps & UP) to[out.width] = result;
+        if (ramps & UP)
+            *to = clock + delay, to[out.width] = result.narrow ? (uint16_t)value : value;
+        else
+            tape_write(&result, value);
         if (!nth) first = clock;
     }
     run->core.slack -= clock + (slept ? COMPLETION_CYCLES : 0) - 1 - issued;
     if (ramps & DOWN) {
         *in.ring = ring_after_taking(taken, count);
+        relieve_crowd(inlet);
         if (ring_is_full(taken))
             channel_wake_writers(gang->shard, inlet->channels, 1, gang->shard->safe + 1);
     }
@@ -100,13 +125,16 @@ INLINE bool transfer_as(unsigned ramps, uint32_t count, Run *run, const Uop *uop
     return true;
 }
 
-#define TRANSFER(name, ramps, count)                                                               \
+#define TRANSFER(name, ramps, copies, count)                                                       \
     G_GNUC_NO_INLINE static bool name(Run *run, const Uop *uop) {                                  \
-        return transfer_as(ramps, count, run, uop);                                                \
+        return transfer_as(ramps, copies, count, run, uop);                                        \
     }
-TRANSFER(receive_one, DOWN, 1)
-TRANSFER(send_one, UP, 1)
-TRANSFER(transfer_some, uop->plan->ramps, uop->plan->count)
+TRANSFER(receive_one, DOWN, true, 1)
+TRANSFER(send_one, UP, true, 1)
+TRANSFER(receive_some, DOWN, true, uop->plan->count)
+TRANSFER(send_some, UP, true, uop->plan->count)
+TRANSFER(transfer_one, uop->plan->ramps, uop->plan->copies, 1)
+TRANSFER(transfer_some, uop->plan->ramps, uop->plan->copies, uop->plan->count)
 
 bool transfer_inline(Core *core, const Uop *uop) {
     Run *run = (Run *)core;
@@ -116,6 +144,9 @@ bool transfer_inline(Core *core, const Uop *uop) {
         gang->transfer_count | gang->calendars[RAMP_DOWN].count | gang->calendars[RAMP_UP].count ||
         gang->sample_dues)
         return false;
-    if (plan->count != 1 || plan->ramps == (DOWN | UP)) return transfer_some(run, uop);
-    return plan->ramps == DOWN ? receive_one(run, uop) : send_one(run, uop);
+    const bool one = plan->count == 1;
+    if (!plan->copies || plan->ramps == (DOWN | UP))
+        return (one ? transfer_one : transfer_some)(run, uop);
+    if (plan->ramps == DOWN) return (one ? receive_one : receive_some)(run, uop);
+    return (one ? send_one : send_some)(run, uop);
 }

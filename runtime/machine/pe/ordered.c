@@ -1,5 +1,6 @@
 #include "runtime/machine/pe/ordered.h"
 
+#include "runtime/machine/pe/buffers.h"
 #include "runtime/machine/pe/elements.h"
 #include "runtime/machine/pe/memory.h"
 #include "runtime/machine/pe/parking.h"
@@ -14,12 +15,6 @@ typedef struct Outlook {
     Time soonest[THREAD_COUNT]; // that each could move, in their order, unless a FIFO is used
 } Outlook;
 
-// It never finishes, and touches nothing but its queues.
-static inline bool only_relays(const Plan *plan) {
-    return plan->count == ENDLESS_COUNT && opcode_moves(plan->opcode) && plan->input != NO_QUEUE &&
-           plan->output != NO_QUEUE;
-}
-
 // Endless transfers come last, and among them the one that has waited longest.
 static inline bool overtakes(const Pe *pe, int slot, int other) {
     if (pe->threads[other].plan->count != ENDLESS_COUNT) return false;
@@ -33,7 +28,7 @@ INLINE void note_unknown(Outlook *outlook, const Thread *thread, Time from, uint
     const Plan *plan = thread->plan;
     Time matters = from;
     if (plan->scalar) matters += MIN(plan->count - thread->done, LEG_END) + sleep;
-    if (!only_relays(plan)) outlook->unknown = MIN(outlook->unknown, matters);
+    if (!plan_only_relays(plan)) outlook->unknown = MIN(outlook->unknown, matters);
     if (plan->ramps >> RAMP_DOWN & 1)
         outlook->unknown_on[RAMP_DOWN] = MIN(outlook->unknown_on[RAMP_DOWN], from);
     if (plan->ramps >> RAMP_UP & 1)
@@ -93,20 +88,6 @@ INLINE void look_at_transfers(Pe *pe, Outlook *outlook) {
         note_unknown(outlook, &pe->threads[slot], safe + 1, 0);
 }
 
-// Whether all that is left of the PE is a buffer: one relay into a FIFO, and one out of it. Stamps
-// then order the two, and each can move as many elements as it has.
-static bool only_buffers(const Pe *pe, Time now) {
-    if (pe->transfer_count != 2 || pe->live != pe->transferring || pe->watched ||
-        now < pe->booked_until)
-        return false;
-    const Plan *first = pe->threads[pe->order[0]].plan, *second = pe->threads[pe->order[1]].plan;
-    const Plan *filler = is_fifo(first->output) ? first : second,
-               *drainer = filler == first ? second : first;
-    return only_relays(filler) && only_relays(drainer) && filler->plain && drainer->plain &&
-           !is_fifo(filler->input) && is_fifo(filler->output) && filler->output == drainer->input &&
-           !is_fifo(drainer->output) && plan_period(filler) == 1 && plan_period(drainer) == 1;
-}
-
 // Moves the first transfer's element, and then more before `end` while nothing can come between.
 // A younger transfer cannot, for as long as this one takes their ramp in every cycle.
 INLINE void move_first(Pe *pe, const Outlook *outlook, Time end) {
@@ -115,10 +96,8 @@ INLINE void move_first(Pe *pe, const Outlook *outlook, Time end) {
     const unsigned ramps = plan->ramps;
     const bool uses_fifo = is_fifo(plan->input) || is_fifo(plan->output), anywhere = !plan->plain;
     bool younger = false, shuts_out = false;
-    if (uses_fifo && only_buffers(pe, outlook->first)) {
-        relay_elements(pe, slot, outlook->first, end);
-        return look_at_queues(pe, &pe->threads[pe->order[pe->order[0] == slot]]);
-    }
+    if (uses_fifo && pe_only_buffers(pe, outlook->first))
+        return buffer_elements(pe, slot, outlook->first, end);
     if (uses_fifo || plan->routes) end = 0;
     for (int i = 0; i < pe->transfer_count && end > outlook->first + 1; i++) {
         if (pe->order[i] == slot)

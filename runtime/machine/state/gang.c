@@ -246,17 +246,10 @@ void add_booking(Gang *gang, Calendar *calendar) {
     calendar->bookings[calendar->made++] = (Booking){0, gang_planes(gang, 1), gang_planes(gang, 1)};
 }
 
-void add_tasks(Gang *gang, TaskCohort cohort) {
-    for (TaskCohort *other = gang->tasks; other != gang->tasks + gang->task_count; other++) {
-        if (other->uop != cohort.uop || other->slot != cohort.slot ||
-            other->state != cohort.state || other->awaits != cohort.awaits)
-            continue;
-        other->lanes |= cohort.lanes;
-        return;
-    }
+TaskCohort *append_tasks(Gang *gang) {
     if (gang->task_count == gang->task_room)
-        gang->tasks = enlarge(gang, gang->tasks, &gang->task_room, sizeof cohort);
-    gang->tasks[gang->task_count++] = cohort;
+        gang->tasks = enlarge(gang, gang->tasks, &gang->task_room, sizeof(TaskCohort));
+    return &gang->tasks[gang->task_count++];
 }
 
 TransferCohort *insert_transfers(Gang *gang, int index) {

@@ -238,9 +238,26 @@ static inline gpointer thread_key(const Gang *gang, int lane, int slot) {
     return GSIZE_TO_POINTER(((size_t)gang->index * MOST_LANES + lane) * THREAD_COUNT + slot);
 }
 
+TaskCohort *append_tasks(Gang *gang);
+
 // Each joins a cohort that is alike, or else becomes a new one. The second takes over the plan.
-void add_tasks(Gang *gang, TaskCohort cohort);
+INLINE void add_tasks(Gang *gang, TaskCohort cohort) {
+    for (TaskCohort *other = gang->tasks; other != gang->tasks + gang->task_count; other++) {
+        if (other->uop != cohort.uop || other->slot != cohort.slot ||
+            other->state != cohort.state || other->awaits != cohort.awaits)
+            continue;
+        other->lanes |= cohort.lanes;
+        return;
+    }
+    *append_tasks(gang) = cohort;
+}
 void add_transfers(Gang *gang, TransferCohort cohort);
+
+// The last cohort takes the place of one that is left empty.
+INLINE void remove_tasks(Gang *gang, TaskCohort *cohort, Lanes lanes) {
+    if (!(cohort->lanes &= ~lanes) && cohort != &gang->tasks[--gang->task_count])
+        *cohort = gang->tasks[gang->task_count];
+}
 
 // Makes room for a transfer cohort at `index`, and returns it.
 TransferCohort *insert_transfers(Gang *gang, int index);

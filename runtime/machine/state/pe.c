@@ -138,8 +138,7 @@ const Pe *pe_view(Gang *gang, int lane, PeRoom *room) {
 }
 
 static void leave_cohorts(Gang *gang, Lanes self) {
-    for (int i = gang->task_count; i--;)
-        if (!(gang->tasks[i].lanes &= ~self)) gang->tasks[i] = gang->tasks[--gang->task_count];
+    for (int i = gang->task_count; i--;) remove_tasks(gang, &gang->tasks[i], self);
     int kept = 0;
     for (int i = 0; i < gang->transfer_count; i++) {
         TransferCohort cohort = gang->transfers[i];
