@@ -38,6 +38,12 @@ class Names(CommandTest):
             ∀round ceil[0] += pow; floor[0] = sqrt(floor[0] + abs);"""})
         self.command("tungsten", "run", "k.w", "--print", "floor", "--print", "ceil", says="floor = 3\nceil = 6")
 
+    def test_a_kernel_without_its_layout_is_told_how_to_be_placed(self):
+        for module, use in (("mesh", "all_reduce(4, x);"), ("message", "message_port[] <- x[0];")):
+            self.write({"k.w": f"import {module};\nsp x[n=4];\n{use}\n"})
+            done = self.command("tungsten", "run", "k.w", status=1, says="places the kernel with mesh_code()")
+            self.assertNotIn("in Paint's code()", done.stderr)
+
     def test_a_kernels_own_modules_do_not_stand_in_for_parts_of_ours(self):
         own = "function {0}_own() -> sp {{ return 8.0; }}\n".format
         self.write({"assert.w": own("assert"), "math_bits.w": own("bits"), "k.w": """

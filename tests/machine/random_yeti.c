@@ -7,7 +7,7 @@ enum { LINES = 60, LABELS = 6, FIXED_FAMILIES = 2, FAMILIES = 4, FAMILY_SIZE = 8
 typedef struct Writer {
     GRand *random;
     GString *text;
-    int registers;         // few make them alias and depend on each other; many, run out of shadows
+    int registers; // few make them alias and depend on each other; many, run out of host registers
     int periods[FAMILIES]; // the elements in one trip of each family's outermost loop
 } Writer;
 

@@ -13,17 +13,10 @@
 LOOSE(NONE); LOOSE(PRED); LOOSE(U16); LOOSE(S16); LOOSE(F16); LOOSE(U32); LOOSE(S32); LOOSE(F32); LOOSE(F19);
 // clang-format on
 
-#define USED(Class) (CLASS_##Class != CLASS_NONE)
 #define SOURCE(Class, at) (USED(Class) ? ELEMENT(Class, at) : 0)
 #define VALUE(Class, at) UNPACK_##Class(SOURCE(Class, at))
 #define LANE(Class, at, lane) ELEMENT(Class, (at) + (lane) * sizeof(Bits##Class))
 #define EACH_LANE(count) _Pragma("GCC unroll 1") for (size_t lane = 0; lane < (count); lane++)
-
-#ifdef __clang__
-#define INDEPENDENT
-#else
-#define INDEPENDENT _Pragma("GCC ivdep")
-#endif
 
 #define KERNEL(name)                                                                               \
     static bool name(const Shape *shape, char *d, const char *a, const char *b, const char *c)

@@ -114,8 +114,6 @@ static void choose_skew(Program *program) {
     }
 }
 
-static uint32_t pair_of(int color) { return 3U << (color & ~1); }
-
 static bool reads_routes(const Program *program, const Instruction *instruction) {
     for (int position = 1; position < OPERAND_COUNT; position++) {
         Operand source = instruction->operands[position];

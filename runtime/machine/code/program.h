@@ -102,6 +102,9 @@ static inline const Uop *program_usual(const Program *program, const Uop *uop) {
                             : program->code[uop->instruction].fast + uop->phase;
 }
 
+// A color and the one that it may swap with, as a set.
+static inline uint32_t pair_of(int color) { return 3U << (color & ~1); }
+
 // Whether what these words hold depends on when they are reached, relative to the router.
 static inline bool touches_routes(int64_t first, int64_t end) {
     return first < MAPPED_SWITCHES + 4 * COLOR_COUNT && end > MAPPED_ROUTES &&

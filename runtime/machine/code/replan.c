@@ -11,7 +11,7 @@ static inline bool lengths_are_alike(uint16_t a, uint16_t b) {
 
 // Makes the kept plan just what planning afresh would give, or returns false. `flat` is the plan's,
 // as a constant, so that the commonest case is compiled without the rest.
-INLINE bool mend_as(bool flat, KeptPlan *kept, const Issue *issue) {
+INLINE bool patch_as(bool flat, KeptPlan *kept, const Issue *issue) {
     Plan *plan = &kept->plan;
     const Dsr *dsrs = issue->dsrs;
     const Mover *end = kept->movers + kept->mover_count;
@@ -90,14 +90,14 @@ static const char *replan(KeptPlan *kept, const Issue *issue, const Uop *uop) {
     plan_rates(plan, kept->rates);
     if (!sweep_make(&kept->sweep, plan, program, issue->memory_words)) return NULL;
     kept->uop = uop;
-    plan->end = 0; // mending keeps it within the memory that there is
+    plan->end = 0; // patching keeps it within the memory that there is
     return NULL;
 }
 
 const char *plan_at_issue(KeptPlan *kept, const Issue *issue, const Uop *uop) {
-    bool mended = kept->uop == uop &&
-                  (kept->plan.flat ? mend_as(true, kept, issue) : mend_as(false, kept, issue));
-    return G_LIKELY(mended) ? NULL : replan(kept, issue, uop);
+    bool patched = kept->uop == uop &&
+                   (kept->plan.flat ? patch_as(true, kept, issue) : patch_as(false, kept, issue));
+    return G_LIKELY(patched) ? NULL : replan(kept, issue, uop);
 }
 
 Dsr *exhausted_descriptor(const KeptPlan *kept, Dsr *dsrs) {

@@ -1,5 +1,5 @@
 // Plans for instructions whose descriptors change at run time. Mostly only their places and lengths
-// do, so a shard keeps each such instruction's last plan, and mends it.
+// do, so a shard keeps each such instruction's last plan, and patches it.
 #pragma once
 
 #include "runtime/machine/code/program.h"
@@ -17,7 +17,7 @@ typedef struct Mover {
 } Mover;
 
 typedef struct KeptPlan {
-    const Uop *uop; // NULL if the plan cannot be mended
+    const Uop *uop; // NULL if the plan cannot be patched
     uint8_t mover_count;
 
     uint16_t rates[2]; // without a clash of banks, and with one

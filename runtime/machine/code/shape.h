@@ -64,17 +64,3 @@ static inline Kernel *kernel_for_blocks(const Kernels *kernels, const Shape *sha
     }
     return kernels->wide[scalar] ? kernels->wide[scalar] : kernels->in_order;
 }
-
-static inline Kernel *kernel_choose(const Kernels *kernels, const Shape *shape,
-                                    char *const operands[OPERAND_COUNT]) {
-    // Choosing takes as long as doing a block's elements one by one.
-    if (shape->counts[0] < 2 * WIDE_LEAST_COUNT) return kernels->in_order;
-    Range written = range_from((intptr_t)operands[0], shape_range(shape, 0, shape->rank));
-    for (int position = 1; position < OPERAND_COUNT && shape->sizes[position]; position++) {
-        Range read =
-            range_from((intptr_t)operands[position], shape_range(shape, position, shape->rank));
-        if (blocks_would_differ(written, read, shape_in_step(shape, position)))
-            return kernels->in_order;
-    }
-    return kernel_for_blocks(kernels, shape);
-}

@@ -10,6 +10,16 @@ enum { MOST_LANES = 64 }; // in a gang
 
 #define INLINE static inline __attribute__((always_inline))
 
+// For code that is expanded from the table of instructions.
+#define USED(Class) (CLASS_##Class != CLASS_NONE)
+
+// No trip of the following loop depends on another.
+#ifdef __clang__
+#define INDEPENDENT
+#else
+#define INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
 // Runs the following statement with `bit` as each set bit of `set`, lowest first.
 #define FOR_EACH_BIT(bit, set)                                                                     \
     for (uint64_t bit##_rest = (set), bit;                                                         \

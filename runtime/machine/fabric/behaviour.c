@@ -1,7 +1,5 @@
 #include "runtime/machine/fabric/behaviour.h"
 
-static uint32_t pair_of(int color) { return 3U << (color & ~1); }
-
 unsigned takers(const TileType *type, int color, Port port) {
     unsigned swaps = 0;
     for (int swap = 0; swap < 2; swap++) {

@@ -3,20 +3,20 @@
 #include "runtime/machine/fabric/crossbars.h"
 
 // One color of one tile.
-typedef struct Spot {
+typedef struct Station {
     Shard *shard;
     const Strip *strip;
     Crossbar *crossbar;
     int nth, lane;
-} Spot;
+} Station;
 
-static WordPair *front_at(Spot at, int input) {
+static WordPair *front_at(Station at, int input) {
     return front_slot(at.shard, at.crossbar, at.nth, input, at.lane);
 }
-static bool has(Spot at, const Bundle flags) { return flags[at.nth] >> at.lane & 1; }
-static void mark(Spot at, Bundle flags, bool set) { put_bit(&flags[at.nth], at.lane, set); }
+static bool has(Station at, const Bundle flags) { return flags[at.nth] >> at.lane & 1; }
+static void mark(Station at, Bundle flags, bool set) { put_bit(&flags[at.nth], at.lane, set); }
 
-static void take_turns(Spot at) {
+static void take_turns(Station at) {
     const Circuit *circuit =
         strip_circuit(at.shard, at.strip, at.lane, at.crossbar->first + at.nth);
     Sorting *sorting = has(at, at.crossbar->messages) ? at.crossbar->sortings[at.nth] : NULL;
@@ -36,7 +36,7 @@ static void take_turns(Spot at) {
     }
 }
 
-static void give_turns(Spot at) {
+static void give_turns(Station at) {
     const Sorting *sorting = has(at, at.crossbar->messages) ? at.crossbar->sortings[at.nth] : NULL;
     Messages messages = {0};
     int next_input = 0, color = at.crossbar->first + at.nth;
@@ -60,15 +60,15 @@ static void give_turns(Spot at) {
     circuit->next_input = next_input % PORT_COUNT;
 }
 
-static Spot spot_of(Shard *shard, Bell bell) {
+static Station station_of(Shard *shard, Bell bell) {
     Crossbar *crossbar = crossbar_at(shard, bell.tile, bell.color);
-    return (Spot){shard, shard->strips[bell.tile / STRIP_TILES], crossbar,
-                  bell.color % BUNDLE_COLORS, bell.tile % STRIP_TILES};
+    return (Station){shard, shard->strips[bell.tile / STRIP_TILES], crossbar,
+                     bell.color % BUNDLE_COLORS, bell.tile % STRIP_TILES};
 }
 
 static void take_wavelets(Shard *shard, const Channel *channel) {
-    Spot reader = spot_of(shard, channel->reader_bell),
-         writer = spot_of(shard, channel->writer_bell);
+    Station reader = station_of(shard, channel->reader_bell),
+            writer = station_of(shard, channel->writer_bell);
     Port port = channel->path.last.end;
     Intake *intake = &reader.crossbar->in[port];
     OutputPort *output = &writer.crossbar->out[opposite_port(port)];
@@ -107,7 +107,7 @@ static void take_wavelets(Shard *shard, const Channel *channel) {
 }
 
 // Only a journal remembers the arrivals that are past.
-static void give_wavelets(Spot at, Port port) {
+static void give_wavelets(Station at, Port port) {
     Shard *shard = at.shard;
     Intake *intake = &at.crossbar->in[port];
     int count = 0;
@@ -132,14 +132,14 @@ static void give_wavelets(Spot at, Port port) {
     }
 }
 
-static void open_crossbar(Spot at) {
+static void open_crossbar(Station at) {
     crossbar_load(at.shard, at.strip, at.crossbar);
     FOR_EACH_BIT (nth, at.shard->machine->stepped_colors >> at.crossbar->first & UINT8_MAX)
         FOR_EACH_BIT (lane, strip_tiles(at.shard, at.strip))
             at.nth = (int)nth, at.lane = (int)lane, take_turns(at);
 }
 
-static void close_crossbar(Spot at) {
+static void close_crossbar(Station at) {
     Tiles tiles = strip_tiles(at.shard, at.strip);
     for (at.nth = 0; at.nth < BUNDLE_COLORS; at.nth++) {
         FOR_EACH_BIT (lane, (at.crossbar->merging | at.crossbar->sorted) >> at.nth & 1 ? tiles : 0)
@@ -159,12 +159,12 @@ static void close_crossbar(Spot at) {
     }
 }
 
-static void visit_crossbars(Shard *shard, void (*visit)(Spot)) {
+static void visit_crossbars(Shard *shard, void (*visit)(Station)) {
     for (uint32_t i = 0; i < shard->ordered.strip_count; i++)
         for (int bundle = 0; shard->strips[i] && bundle < BUNDLES; bundle++)
             if (shard->strips[i]->crossbars[bundle])
-                visit((Spot){shard, shard->strips[i],
-                             .crossbar = shard->strips[i]->crossbars[bundle]});
+                visit((Station){shard, shard->strips[i],
+                                .crossbar = shard->strips[i]->crossbars[bundle]});
 }
 
 // Before the first run, a core may have set any circuit.

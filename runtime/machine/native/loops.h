@@ -6,14 +6,14 @@
 #include "runtime/machine/code/sweep.h"
 #include "runtime/machine/native/x86.h"
 
-// A loop has all the host registers that shadows do.
+// A loop has all the host registers that cache cells elsewhere.
 enum {
     MOST_OPERATIONS = 8,
     FIRST_POINTER = R8,
     POINTERS = 5,
     FIRST_COUNTER = R13,
     COUNTERS = 2,
-    FIRST_HOLDER = XMM0 + 6,
+    FIRST_HOLDER = FIRST_SPARE_VECTOR,
     HOLDERS = XMM15 + 1 - FIRST_HOLDER,
     NOT_FOUND = -1,
 };

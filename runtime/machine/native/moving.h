@@ -12,4 +12,4 @@ bool moving_operation(Operation *operation, const Program *program, const Uop *u
 
 // Sets the loop's pointers and trips, and charges its cycles; or jumps to `refusal`, and its
 // instructions must be done one by one.
-void admit_moving_loop(HostCode *code, const Loop *loop, const Program *program, Mark refusal);
+void guard_moving_loop(HostCode *code, const Loop *loop, const Program *program, Mark refusal);

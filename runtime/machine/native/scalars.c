@@ -3,15 +3,15 @@
 
 static Spot cell_spot(const Step *step, Cell cell) {
     const Region *region = step->region;
-    return region->shadowed & cell_bit(cell) ? in_register(region->shadows[cell])
-                                             : cell_in_file(cell);
+    return region->cached & cell_bit(cell) ? in_register(region->hosts[cell]) : cell_in_file(cell);
 }
 
 Spot source_spot(const Translation *translation, const Step *step, Cell cell) {
     return cell == step->forwarded ? translation->forwarded : cell_spot(step, cell);
 }
 
-// A register that suits the step's result: its shadow, or else where a stencil would leave it.
+// A register that suits the step's result: the one that caches it, or else where a stencil would
+// leave it.
 static Spot result_spot(const Step *step) {
     Spot spot = cell_spot(step, step->result);
     if (spot.kind == SPOT_REGISTER) return spot;
@@ -24,9 +24,9 @@ static void keep_result(Translation *translation, const Step *step, Spot value) 
     Cells live = step[step->length].live;
     int bytes = cell_bytes(step->result);
     x86_move(code, cell_in_file(step->result), value, bytes);
-    if (live & step->region->shadowed & cell_bit(step->result))
+    if (live & step->region->cached & cell_bit(step->result))
         x86_move(code, cell_spot(step, step->result), value, bytes);
-    load_shadows(code, step->region, live & cell_aliases(step->result));
+    load_cached(code, step->region, live & cell_aliases(step->result));
     translation->forwarded = value;
 }
 

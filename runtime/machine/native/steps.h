@@ -1,8 +1,9 @@
 // What the translator needs to know of each micro-operation: where control may arrive, which
-// registers it reads and writes, and which of those the host's registers shadow.
+// registers it reads and writes, and which of those the host's registers cache.
 //
 // Every result is stored in the task's file, so the file is always right and leaving translated
-// code costs nothing. A shadow only saves the wait for that store. It is valid wherever it is live.
+// code costs nothing. Caching only saves the wait for that store. A copy is valid wherever it is
+// live.
 #pragma once
 
 #include "runtime/machine/code/program.h"
@@ -29,8 +30,8 @@ static inline Cells cell_aliases(Cell cell) {
 
 // An innermost loop, or the code between two.
 typedef struct Region {
-    Cells floats, shadowed;
-    uint8_t shadows[CELL_COUNT];
+    Cells floats, cached;
+    uint8_t hosts[CELL_COUNT];
 } Region;
 
 typedef struct Step {
@@ -40,13 +41,13 @@ typedef struct Step {
     bool loop_head;
     bool selects;  // it is a jump over one computation, and is done as a choice of result
     bool loops;    // it is vector instructions, done as one loop
-    bool clobbers; // it leaves no shadow valid
+    bool clobbers; // it leaves no cached cell valid
     Cell sources[OPERAND_COUNT - 1], result, guard;
     Cell forwarded; // the result of the step before, which is still where that left it
     Cells live;     // on arrival: those that may be read before they are written or clobbered
 } Step;
 
-// The cells that it reads from their shadows, if they have them.
+// The cells that it reads from host registers, if they are cached.
 static inline Cells step_reads(const Step *step) {
     Cells read = 0;
     for (int i = 0; i < OPERAND_COUNT - 1; i++) read |= cell_bit(step->sources[i]);
@@ -60,4 +61,4 @@ static inline bool uop_sets_descriptor(const Uop *uop) {
 
 // Both take the steps of `count` micro-operations. The first allocates them.
 Step *steps_find(const Program *program, const Uop *uops, uint32_t count);
-void steps_choose_shadows(Step *steps, const Uop *uops, uint32_t count, GPtrArray *regions);
+void steps_choose_caching(Step *steps, const Uop *uops, uint32_t count, GPtrArray *regions);

@@ -38,12 +38,12 @@ static void leave_at(Translation *translation, const Uop *uop) {
     x86_jump(&translation->code, ALWAYS, translation->leave);
 }
 
-// The live shadows that are not yet valid when `to` is reached from `from`.
-static Cells stale_shadows(const Step *from, const Step *to) {
+// The live cells that are not yet cached when `to` is reached from `from`.
+static Cells stale_cells(const Step *from, const Step *to) {
     const Region *before = from->region, *after = to->region;
-    Cells stale = to->live & after->shadowed;
-    FOR_EACH_BIT (cell, from->clobbers ? 0 : stale & before->shadowed)
-        if (before->shadows[cell] == after->shadows[cell]) stale ^= (Cells)1 << cell;
+    Cells stale = to->live & after->cached;
+    FOR_EACH_BIT (cell, from->clobbers ? 0 : stale & before->cached)
+        if (before->hosts[cell] == after->hosts[cell]) stale ^= (Cells)1 << cell;
     return stale;
 }
 
@@ -57,7 +57,7 @@ static Spot events_of(Translation *translation, const Uop *uop) {
 static void translate_jump(Translation *translation, const Step *step, const Uop *uop) {
     HostCode *code = &translation->code;
     const Step *target = step + (uop->target - uop);
-    Cells stale = stale_shadows(step, target);
+    Cells stale = stale_cells(step, target);
     Mark warm = landing(translation, target, LANDING_WARM), not_taken = x86_marks(code, 1);
     bool counted = translation->program->tallied;
     if (uop->kind != UOP_JUMP) {
@@ -70,7 +70,7 @@ static void translate_jump(Translation *translation, const Step *step, const Uop
         x86_jump(code, taken ^ 1, not_taken);
     }
     if (counted) x86_add(code, events_of(translation, uop), 1);
-    load_shadows(code, target->region, stale);
+    load_cached(code, target->region, stale);
     if (uop->cycles) x86_add(code, in_register(HOST_SLACK), -uop->cycles);
     x86_jump(code, uop->cycles > 0 ? IF_GREATER : ALWAYS, warm);
     if (uop->cycles > 0) x86_jump(code, ALWAYS, landing(translation, target, LANDING_EXIT));
@@ -89,7 +89,7 @@ static void translate_sweeps(Translation *translation, const Step *step, const U
     bool counted = loop.moves && translation->program->tallied;
     if (counted) x86_move(code, in_memory(RSP, FRAME_SLACK), in_register(HOST_SLACK), 8);
     if (loop.moves)
-        admit_moving_loop(code, &loop, translation->program,
+        guard_moving_loop(code, &loop, translation->program,
                           landing(translation, step, LANDING_EXIT));
     translate_loop(code, &loop, translation->program);
     if (counted) {
@@ -143,7 +143,7 @@ static void put_detours(Translation *translation, const Step *step, const Uop *u
     HostCode *code = &translation->code;
     if (step->entry && !is_used(translation, step, LANDING_COLD)) {
         x86_place(code, landing(translation, step, LANDING_COLD));
-        load_shadows(code, step->region, step->live);
+        load_cached(code, step->region, step->live);
         x86_jump(code, ALWAYS, landing(translation, step, LANDING_WARM));
     }
     if (!is_used(translation, step, LANDING_EXIT)) return;
@@ -157,7 +157,7 @@ static void put_steps(Translation *translation, uint32_t count) {
                *last = &(Step){.region = steps->region, .clobbers = true};
     for (const Step *step = steps; step < steps + count; last = step, step += step->length) {
         if (last->clobbers) x86_place(code, landing(translation, step, LANDING_COLD));
-        load_shadows(code, step->region, stale_shadows(last, step));
+        load_cached(code, step->region, stale_cells(last, step));
         if (step->loop_head && last->region != step->region) x86_align(code);
         x86_place(code, landing(translation, step, LANDING_WARM));
         translate_step(translation, step, &translation->uops[step - steps]);
@@ -226,7 +226,7 @@ void translate(Program *program, InlineTransfer *transfer) {
     if (program->simd == SIMD_NONE || !has_loop(uops, count)) return;
     g_autofree Step *steps = steps_find(program, uops, count);
     g_autoptr(GPtrArray) regions = g_ptr_array_new_with_free_func(g_free);
-    steps_choose_shadows(steps, uops, count, regions);
+    steps_choose_caching(steps, uops, count, regions);
 
     g_autofree uint8_t *landings = g_new0(uint8_t, count);
     Translation translation = {.code = x86_begin(),

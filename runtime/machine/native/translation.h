@@ -5,9 +5,9 @@
 #include "runtime/machine/native/stencils.h"
 #include "runtime/machine/native/steps.h"
 
-// The host's registers. R8 to R14 and the spare vectors are for shadows and loops; the stencils
-// have the rest.
-enum { HOST_FILE = RBX, HOST_MEMORY = RBP, HOST_SLACK = R15, FIRST_SPARE_VECTOR = XMM0 + 6 };
+// The host's registers. R8 to R14 and the spare vectors are for cached cells and loops; the
+// stencils have the rest.
+enum { HOST_FILE = RBX, HOST_MEMORY = RBP, HOST_SLACK = R15 };
 
 // Translated code's frame on the host's stack.
 // It keeps the stack aligned for calls.
@@ -23,7 +23,7 @@ enum {
 
 // Each step has these marks.
 typedef enum Landing {
-    LANDING_WARM, // with its live shadows valid
+    LANDING_WARM, // with its live cells cached
     LANDING_COLD, // with none
     LANDING_EXIT, // it cannot be done in line this time, or the slack has run out before it
     LANDINGS
@@ -50,9 +50,9 @@ static inline Mark landing(Translation *translation, const Step *step, Landing w
 
 static inline Spot cell_in_file(Cell cell) { return in_memory(HOST_FILE, cell_offset(cell)); }
 
-static inline void load_shadows(HostCode *code, const Region *region, Cells cells) {
-    FOR_EACH_BIT (cell, cells & region->shadowed)
-        x86_move(code, in_register(region->shadows[cell]), cell_in_file(cell), cell_bytes(cell));
+static inline void load_cached(HostCode *code, const Region *region, Cells cells) {
+    FOR_EACH_BIT (cell, cells & region->cached)
+        x86_move(code, in_register(region->hosts[cell]), cell_in_file(cell), cell_bytes(cell));
 }
 
 static inline void put_stencil(HostCode *code, const Stencil *stencil) {

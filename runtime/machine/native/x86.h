@@ -13,6 +13,8 @@ enum {
 };
 // clang-format on
 
+enum { FIRST_SPARE_VECTOR = XMM0 + 6 }; // stencils use those before it
+
 typedef enum SpotKind { SPOT_REGISTER, SPOT_MEMORY, SPOT_WORD, SPOT_CONSTANT } SpotKind;
 
 // Where a value is.

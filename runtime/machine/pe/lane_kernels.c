@@ -3,17 +3,11 @@
 #include "lib/machine/behaviours.h"
 #include "runtime/machine/pe/lanes.h"
 
-#define USED(Class) (CLASS_##Class != CLASS_NONE)
 #define IS_PAIR(Class) (sizeof(Bits##Class) == sizeof(WordPair))
 #define SHIFT(Class, position) (IS_PAIR(Class) ? 0 : 16 * (halves >> (position)&1))
 #define SOURCE(Class, plane, position)                                                             \
     (Bits##Class)(USED(Class) ? (plane)[i] >> SHIFT(Class, position) : 0)
 
-#ifdef __clang__
-#define INDEPENDENT
-#else
-#define INDEPENDENT _Pragma("GCC ivdep")
-#endif
 #define EACH_LANE INDEPENDENT _Pragma("GCC unroll 1") for (size_t i = 0; i < VECTOR_LANES; i++)
 
 // Changes only the operand's half, and only in the mask's lanes.

@@ -121,14 +121,14 @@ INLINE bool move_cohort(Gang *gang, int index, Lanes juniors, Lanes *refused) {
     for (bool moved = false;; moved = true) {
         TransferCohort *cohort = &gang->transfers[index];
         Lanes lanes = cohort->lanes & ~juniors;
-        const Lanes free = gang->impatient ? gang->all : gang->indulged;
-        if (lanes != cohort->lanes && !(lanes & free)) return moved;
+        const Lanes hasty = gang->impatient ? gang->all : gang->indulged;
+        if (lanes != cohort->lanes && !(lanes & hasty)) return moved;
         lanes = lanes_fed(gang, cohort->plan, lanes);
         if (VECTOR_LANES > 1 && lanes != cohort->lanes && cohort->plan->slot == NO_SLOT &&
             cohort->plan->input != NO_QUEUE && feeds_itself(gang, cohort, cohort->lanes & ~lanes) &&
             lanes)
             gang->indulged |= cohort->lanes;
-        if (lanes != cohort->lanes) lanes &= free | gang->indulged;
+        if (lanes != cohort->lanes) lanes &= hasty | gang->indulged;
         if (!lanes || transfer_pauses(gang, cohort->slot, lanes)) return moved;
         Course course = {gang, *cohort, .books = ramps_to_book(gang, cohort)};
         lanes = run_course(&course, lanes);

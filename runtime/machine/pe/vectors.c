@@ -22,13 +22,13 @@ Lanes descriptors_alike(const Gang *gang, Lanes lanes, int slot, const Uop *uop)
 }
 
 // An operand's next element: a word of some planes.
-typedef struct Reach {
+typedef struct Element {
     WordPair *planes;
     int32_t word;
-} Reach;
+} Element;
 
 // Whether no element of a dense row of words reads what the one before it writes.
-static bool neighbours_are_independent(const Reach *from, const int32_t *steps, uint32_t count) {
+static bool neighbours_are_independent(const Element *from, const int32_t *steps, uint32_t count) {
     for (int i = 1; i < OPERAND_COUNT; i++) {
         int32_t first = from[i].word - from[0].word, last = first + steps[i] * (int32_t)(count - 1);
         if (from[i].planes != from[0].planes) continue;
@@ -41,7 +41,7 @@ static bool neighbours_are_independent(const Reach *from, const int32_t *steps, 
 
 // A row that starts in a high half is taken to start an element sooner. A scalar is put into both
 // halves of a plane.
-static void run_pairs(const Gang *gang, Pass *pass, Opcode opcode, const Reach *from,
+static void run_pairs(const Gang *gang, Pass *pass, Opcode opcode, const Element *from,
                       const int32_t *steps, uint32_t count) {
     const int32_t lead = from[0].word % 2, width = (int32_t)gang->width;
     PairRows rows = {
@@ -70,7 +70,7 @@ INLINE bool goes_in_pairs(Opcode opcode, const int32_t *steps, uint32_t count) {
 }
 
 // Does `count` elements, which are so many words apart; in each of the pass's rows.
-INLINE void run_rows(const Gang *gang, Pass *pass, Opcode opcode, const Reach *from,
+INLINE void run_rows(const Gang *gang, Pass *pass, Opcode opcode, const Element *from,
                      const int32_t *steps, uint32_t count) {
     if (goes_in_pairs(opcode, steps, count) && neighbours_are_independent(from, steps, count))
         return run_pairs(gang, pass, opcode, from, steps, count);
@@ -116,15 +116,15 @@ void sweep_lanes(Gang *gang, Lanes lanes, WordPair *file, const Sweep *sweep) {
     const Shape *shape = &sweep->shape;
     Pass pass;
     pass_over(&pass, lanes);
-    Reach from[OPERAND_COUNT];
+    Element from[OPERAND_COUNT];
     int32_t steps[OPERAND_COUNT];
 #pragma GCC unroll 4
     for (int i = 0; i < OPERAND_COUNT; i++) {
         steps[i] = shape->steps[0][i] / 2;
-        from[i] = (Reach){sweep->origins[i] == ORIGIN_REGISTERS ? file : gang->memory,
-                          sweep->offsets[i] / 2};
+        from[i] = (Element){sweep->origins[i] == ORIGIN_REGISTERS ? file : gang->memory,
+                            sweep->offsets[i] / 2};
         if (sweep->origins[i] == ORIGIN_CONSTANTS)
-            from[i] = (Reach){
+            from[i] = (Element){
                 shape->sizes[i] ? constant_plane(gang->shard, &pass, i, sweep->constants[i]) : file,
                 0};
     }
@@ -143,14 +143,15 @@ void sweep_lanes(Gang *gang, Lanes lanes, WordPair *file, const Sweep *sweep) {
 }
 
 // Sets out the next run of elements in which each operand has one stride, and returns its length.
-INLINE uint32_t find_row(const Gang *gang, const Elements *elements, Reach *from, int32_t *steps) {
+INLINE uint32_t find_row(const Gang *gang, const Elements *elements, Element *from,
+                         int32_t *steps) {
     uint32_t count = elements->count;
 #pragma GCC unroll 4
     for (int i = 0; i < OPERAND_COUNT; i++) {
         const Walk *walk = &elements->plan->walks[i];
         if (walk->kind != WALK_MEMORY) continue;
         Stretch stretch = walk_stretch(walk, elements->first);
-        from[i] = (Reach){gang->memory, (int32_t)stretch.address};
+        from[i] = (Element){gang->memory, (int32_t)stretch.address};
         steps[i] = walk->strides[0];
         count = MIN(count, stretch.count);
     }
@@ -169,12 +170,12 @@ INLINE void copy_row(Lanes lanes, WordPair *to, ptrdiff_t to_step, const WordPai
     size_t at = origin_of(lanes);
     Mask mask = mask_of(lanes);
     for (ptrdiff_t i = 0; i < count; i++)
-        store_some(to + i * to_step + at, mask, load(from + i * from_step + at));
+        copy_some(to + i * to_step + at, mask, from + i * from_step + at);
 }
 
 // Computes 32-bit results straight into a channel's slots, from sources that step by whole planes.
 INLINE void send_row(const Gang *gang, Pass *pass, Opcode opcode, WordPair *sent, uint32_t width,
-                     const Reach *from, const int32_t *steps, uint32_t count) {
+                     const Element *from, const int32_t *steps, uint32_t count) {
     const WordPair *sources[OPERAND_COUNT];
     unsigned halves = 0;
     pass->strides.count = count;
@@ -189,8 +190,8 @@ INLINE void send_row(const Gang *gang, Pass *pass, Opcode opcode, WordPair *sent
 }
 
 // A row of a transfer. A 16-bit result that is sent goes through a plane whose high halves are 0.
-INLINE void transfer_row(Gang *gang, Lanes lanes, Pass *pass, const Elements *elements, Reach *from,
-                         const int32_t *steps, uint32_t count) {
+INLINE void transfer_row(Gang *gang, Lanes lanes, Pass *pass, const Elements *elements,
+                         Element *from, const int32_t *steps, uint32_t count) {
     const Plan *plan = elements->plan;
     Slots out = elements->out;
     WordPair *sent = out.ring ? slot_data(out, elements->put) : NULL;
@@ -217,16 +218,17 @@ void elements_run(Gang *gang, Lanes lanes, const Elements *given) {
     const Plan *plan = elements.plan;
     Pass pass;
     if (!copies_planes(plan) || plan->walks[1].kind == WALK_CONSTANT) pass_over(&pass, lanes);
-    Reach from[OPERAND_COUNT];
+    Element from[OPERAND_COUNT];
     int32_t steps[OPERAND_COUNT] = {0};
     int received = 0;
 #pragma GCC unroll 4
     for (int i = 0; i < OPERAND_COUNT; i++) {
         const Walk *walk = &plan->walks[i];
-        from[i] = (Reach){gang->memory, 0};
+        from[i] = (Element){gang->memory, 0};
         if (walk->kind == WALK_REGISTER)
-            from[i] = (Reach){elements.registers,
-                              plan->slot == NO_SLOT ? walk->base / 2 : 2 * i + walk->base / 2 % 2};
+            from[i] =
+                (Element){elements.registers,
+                          plan->slot == NO_SLOT ? walk->base / 2 : 2 * i + walk->base / 2 % 2};
         else if (walk->kind == WALK_CONSTANT ||
                  (!i && walk->kind == WALK_QUEUE && !copies_planes(plan)))
             from[i].planes = constant_plane(gang->shard, &pass, i, walk->base);
@@ -235,7 +237,7 @@ void elements_run(Gang *gang, Lanes lanes, const Elements *given) {
     }
     for (;;) {
         uint32_t count = find_row(gang, &elements, from, steps);
-        if (received) from[received] = (Reach){slot_data(elements.in, elements.taken), 0};
+        if (received) from[received] = (Element){slot_data(elements.in, elements.taken), 0};
         transfer_row(gang, lanes, &pass, &elements, from, steps, count);
         if (!(elements.count -= count)) return;
         elements.first += count;

@@ -22,21 +22,21 @@ enum {
 
 typedef uint64_t Epoch; // 0 is never
 
-typedef struct Access {
+typedef struct Footprint {
     uint64_t words; // of its page, as a set
     Epoch time;
     uint16_t thread, instruction;
     bool writes;
-} Access;
+} Footprint;
 
 typedef struct Page {
     uint32_t count, room;
-    Access accesses[];
+    Footprint accesses[];
 } Page;
 
 // The accesses of one event: elements `start` to `start + count` of a nest of loops, innermost
 // first.
-typedef struct Sweep {
+typedef struct Pattern {
     Epoch time;
     uint32_t start, count;
     int32_t strides[MAX_WATCH_LOOPS];
@@ -44,7 +44,7 @@ typedef struct Sweep {
     uint16_t base, thread, instruction;
     uint8_t rank, words;
     bool writes;
-} Sweep;
+} Pattern;
 
 // The clocks with which the latest elements went through one end of a FIFO.
 typedef struct Log {
@@ -52,19 +52,19 @@ typedef struct Log {
     GArray *clocks; // a ring
 } Log;
 
-typedef struct Thread {
+typedef struct Watched {
     bool is_branch;
     uint16_t signals; // that it waits for, as a set
     uint8_t log;      // 1 + the log whose entry `element` it waits for; or 0
     uint64_t element;
-    Sweep loops;      // for its next access
-    GArray *deferred; // the sweeps that follow its wait
-} Thread;
+    Pattern loops;    // for its next access
+    GArray *deferred; // the patterns that follow its wait
+} Watched;
 
 struct Races {
     const Object *object;
     int thread_count;
-    Thread *threads;
+    Watched *threads;
     Epoch *clocks;            // of the threads, then of the signals
     Log logs[2 * FIFO_COUNT]; // of each FIFO's pushes, then its pops
     GPtrArray *pages;         // NULL for one that was never touched
@@ -104,11 +104,11 @@ Races *races_new(const Object *object, int thread_count) {
     races->object = object;
     races->thread_count = thread_count;
     races->pages = g_ptr_array_new_with_free_func(g_free);
-    races->threads = g_new0(Thread, thread_count);
+    races->threads = g_new0(Watched, thread_count);
     races->clocks = g_new0(Epoch, (size_t)(thread_count + SIGNAL_COUNT) * thread_count);
     for (int i = 0; i < thread_count; i++) {
         clock_of(races, i)[0] = clock_of(races, i)[i] = 1;
-        races->threads[i].deferred = g_array_new(false, true, sizeof(Sweep));
+        races->threads[i].deferred = g_array_new(false, true, sizeof(Pattern));
     }
     return races;
 }
@@ -152,18 +152,18 @@ static const char *verb(uint32_t place, bool writes) {
     return place < FIRST_RESOURCE + RESOURCE_OUTPUTS ? "received from" : "sent on";
 }
 
-static void report(Races *races, uint32_t place, const Sweep *sweep, const Access *rival) {
+static void report(Races *races, uint32_t place, const Pattern *pattern, const Footprint *rival) {
     const Object *object = races->object;
     bool branches =
-        races->threads[sweep->thread].is_branch && races->threads[rival->thread].is_branch;
+        races->threads[pattern->thread].is_branch && races->threads[rival->thread].is_branch;
     GString *text = g_string_new(NULL);
     g_string_printf(text, "race between %s: ", branches ? "parallel branches" : "threads");
     if (place < FIRST_RESOURCE)
         append_word(text, object, place);
     else
         append_resource(text, object, (int)place - FIRST_RESOURCE);
-    g_string_append_printf(text, " is %s at ", verb(place, sweep->writes));
-    location_append(text, object->locations[sweep->instruction]);
+    g_string_append_printf(text, " is %s at ", verb(place, pattern->writes));
+    location_append(text, object->locations[pattern->instruction]);
     g_string_append_printf(text, ", and %s at ", verb(place, rival->writes));
     location_append(text, object->locations[rival->instruction]);
     races->finding = g_string_free(text, false);
@@ -178,25 +178,26 @@ static Page *page_at(Races *races, uint32_t number) {
     Page *page = races->pages->pdata[number];
     if (G_LIKELY(page && page->count < page->room)) return page;
     uint32_t count = page ? page->count : 0, room = 2 * count + 2;
-    headroom_require(sizeof(Page) + room * sizeof(Access));
-    page = races->pages->pdata[number] = g_realloc(page, sizeof(Page) + room * sizeof(Access));
+    headroom_require(sizeof(Page) + room * sizeof(Footprint));
+    page = races->pages->pdata[number] = g_realloc(page, sizeof(Page) + room * sizeof(Footprint));
     *page = (Page){count, room};
     return page;
 }
 
 // The mapped registers are no variables, and a walk that leaves memory faults by itself.
-static bool is_watched(int64_t page, const Sweep *sweep) {
+static bool is_watched(int64_t page, const Pattern *pattern) {
     int64_t address = page * PAGE_WORDS;
-    return !sweep->words || (address >= 0 && address < MEMORY_WORDS) ||
+    return !pattern->words || (address >= 0 && address < MEMORY_WORDS) ||
            (address >= MAPPED_CACHE && address < MAPPED_END);
 }
 
-static void touch(Races *races, const Sweep *sweep, int64_t number, uint64_t words) {
-    if (!words || !is_watched(number, sweep) || races->finding) return;
+static void touch(Races *races, const Pattern *pattern, int64_t number, uint64_t words) {
+    if (!words || !is_watched(number, pattern) || races->finding) return;
     Page *page = page_at(races, number);
-    const Epoch *clock = clock_of(races, sweep->thread);
-    Access fresh = {words, sweep->time, sweep->thread, sweep->instruction, sweep->writes};
-    for (Access *old = page->accesses + page->count; old-- > page->accesses;) {
+    const Epoch *clock = clock_of(races, pattern->thread);
+    Footprint fresh = {words, pattern->time, pattern->thread, pattern->instruction,
+                       pattern->writes};
+    for (Footprint *old = page->accesses + page->count; old-- > page->accesses;) {
         if (old->time == fresh.time && old->instruction == fresh.instruction &&
             old->thread == fresh.thread && old->writes == fresh.writes) {
             fresh.words |= old->words;
@@ -206,9 +207,9 @@ static void touch(Races *races, const Sweep *sweep, int64_t number, uint64_t wor
         } else if (old->time <= clock[old->thread]) {
             if (fresh.writes || !old->writes) old->words &= ~words;
         } else if (fresh.writes || old->writes) {
-            // A sweep that was deferred may have come first, although it is told second.
+            // A pattern that was deferred may have come first, although it is told second.
             if (fresh.time <= clock_of(races, old->thread)[fresh.thread]) continue;
-            report(races, number * PAGE_WORDS + __builtin_ctzll(old->words & words), sweep, old);
+            report(races, number * PAGE_WORDS + __builtin_ctzll(old->words & words), pattern, old);
             return;
         }
         if (!old->words) *old = page->accesses[--page->count];
@@ -216,18 +217,18 @@ static void touch(Races *races, const Sweep *sweep, int64_t number, uint64_t wor
     page->accesses[page->count++] = fresh;
 }
 
-// The words of a sweep that lie in one page, while they are gathered.
+// The words of a pattern that lie in one page, while they are gathered.
 typedef struct Gathering {
     int64_t page;
     uint64_t words;
 } Gathering;
 
-static inline void gather(Races *races, const Sweep *sweep, Gathering *gathering, int64_t first,
+static inline void gather(Races *races, const Pattern *pattern, Gathering *gathering, int64_t first,
                           int64_t end) {
     for (first = MAX(first, 0); first < end;) {
         int64_t page = first / PAGE_WORDS, count = MIN(end, (page + 1) * PAGE_WORDS) - first;
         if (page != gathering->page) {
-            touch(races, sweep, gathering->page, gathering->words);
+            touch(races, pattern, gathering->page, gathering->words);
             *gathering = (Gathering){page, 0};
         }
         gathering->words |= ~UINT64_C(0) >> (PAGE_WORDS - count) << first % PAGE_WORDS;
@@ -235,64 +236,64 @@ static inline void gather(Races *races, const Sweep *sweep, Gathering *gathering
     }
 }
 
-static void run_sweep(Races *races, const Sweep *sweep) {
+static void run_pattern(Races *races, const Pattern *pattern) {
     Gathering gathering = {0};
-    int words = MAX(sweep->words, 1), stride = sweep->strides[0];
-    for (uint32_t done = 0, row; done < sweep->count; done += row) {
-        uint32_t rest = sweep->start + done;
-        int64_t first = sweep->base;
-        row = sweep->count - done;
-        for (int loop = 0; loop + 1 < sweep->rank; loop++) {
-            uint32_t extent = MAX(sweep->extents[loop], 1);
+    int words = MAX(pattern->words, 1), stride = pattern->strides[0];
+    for (uint32_t done = 0, row; done < pattern->count; done += row) {
+        uint32_t rest = pattern->start + done;
+        int64_t first = pattern->base;
+        row = pattern->count - done;
+        for (int loop = 0; loop + 1 < pattern->rank; loop++) {
+            uint32_t extent = MAX(pattern->extents[loop], 1);
             if (!loop) row = MIN(row, extent - rest % extent);
-            first += (int64_t)(rest % extent) * sweep->strides[loop];
+            first += (int64_t)(rest % extent) * pattern->strides[loop];
             rest /= extent;
         }
-        if (sweep->rank) first += (int64_t)rest * sweep->strides[sweep->rank - 1];
+        if (pattern->rank) first += (int64_t)rest * pattern->strides[pattern->rank - 1];
         int64_t last = first + (int64_t)(row - 1) * stride;
         if (ABS(stride) <= words)
-            gather(races, sweep, &gathering, MIN(first, last), MAX(first, last) + words);
+            gather(races, pattern, &gathering, MIN(first, last), MAX(first, last) + words);
         else
             for (int64_t at = first; at != last + stride; at += stride)
-                gather(races, sweep, &gathering, at, at + words);
+                gather(races, pattern, &gathering, at, at + words);
     }
-    touch(races, sweep, gathering.page, gathering.words);
+    touch(races, pattern, gathering.page, gathering.words);
 }
 
-// A sweep of no words is the use of a resource.
-static void begin_sweep(Races *races, uint32_t event, uint32_t instruction, Sweep sweep) {
-    sweep.thread = watch_thread(event);
-    sweep.instruction = instruction;
-    sweep.time = clock_of(races, sweep.thread)[sweep.thread];
-    sweep.writes = !sweep.words || watch_kind(event) == WATCH_WRITE;
-    GArray *deferred = races->threads[sweep.thread].deferred;
+// A pattern of no words is the use of a resource.
+static void begin_pattern(Races *races, uint32_t event, uint32_t instruction, Pattern pattern) {
+    pattern.thread = watch_thread(event);
+    pattern.instruction = instruction;
+    pattern.time = clock_of(races, pattern.thread)[pattern.thread];
+    pattern.writes = !pattern.words || watch_kind(event) == WATCH_WRITE;
+    GArray *deferred = races->threads[pattern.thread].deferred;
     if (event & WATCH_SAME_INSTRUCTION && deferred->len < MOST_DEFERRED)
-        g_array_append_val(deferred, sweep);
+        g_array_append_val(deferred, pattern);
     else
-        run_sweep(races, &sweep);
+        run_pattern(races, &pattern);
 }
 
 static void use_resource(Races *races, uint32_t event, uint32_t instruction, uint32_t resource) {
     if (resource < RESOURCE_COUNT)
-        begin_sweep(races, event, instruction,
-                    (Sweep){.count = 1, .base = FIRST_RESOURCE + resource});
+        begin_pattern(races, event, instruction,
+                      (Pattern){.count = 1, .base = FIRST_RESOURCE + resource});
 }
 
-static void add_loop(Sweep *loops, uint16_t extent, int16_t stride) {
+static void add_loop(Pattern *loops, uint16_t extent, int16_t stride) {
     if (loops->rank == MAX_WATCH_LOOPS) return;
     loops->extents[loops->rank] = extent;
     loops->strides[loops->rank++] = stride;
 }
 
 // Takes the loops that the thread has told of, for elements of so many words.
-static Sweep take_loops(Thread *thread, uint16_t words) {
-    Sweep sweep = thread->loops;
-    thread->loops = (Sweep){0};
-    sweep.words = CLAMP(words, 1, DESCRIPTOR_WORDS);
-    sweep.count = 1;
-    for (int loop = 0; loop < sweep.rank; loop++)
-        sweep.count = MIN((uint64_t)sweep.count * sweep.extents[loop], MOST_VISITS);
-    return sweep;
+static Pattern take_loops(Watched *thread, uint16_t words) {
+    Pattern pattern = thread->loops;
+    thread->loops = (Pattern){0};
+    pattern.words = CLAMP(words, 1, DESCRIPTOR_WORDS);
+    pattern.count = 1;
+    for (int loop = 0; loop < pattern.rank; loop++)
+        pattern.count = MIN((uint64_t)pattern.count * pattern.extents[loop], MOST_VISITS);
+    return pattern;
 }
 
 // Waits
@@ -319,7 +320,7 @@ static void pass_element(Races *races, int thread, int fifo, bool pops) {
 }
 
 static void end_wait(Races *races, int number) {
-    Thread *thread = &races->threads[number];
+    Watched *thread = &races->threads[number];
     Epoch *clock = clock_of(races, number);
     for (; thread->signals; thread->signals &= thread->signals - 1)
         learn(races, clock, signal_clock(races, __builtin_ctz(thread->signals)));
@@ -327,7 +328,7 @@ static void end_wait(Races *races, int number) {
     thread->log = 0;
     if (!thread->deferred->len) return;
     for (guint i = 0; i < thread->deferred->len; i++)
-        run_sweep(races, &g_array_index(thread->deferred, Sweep, i));
+        run_pattern(races, &g_array_index(thread->deferred, Pattern, i));
     g_array_set_size(thread->deferred, 0);
 }
 
@@ -352,14 +353,14 @@ static void order_threads(Races *races, WatchKind kind, int thread, int parent) 
 char *races_watch(Races *races, uint32_t instruction, uint16_t b, uint16_t c) {
     uint32_t event = begin_event(races, instruction);
     int number = (int)watch_thread(event);
-    Thread *thread = &races->threads[number];
+    Watched *thread = &races->threads[number];
     WatchKind kind = watch_kind(event);
     switch (kind) {
     case WATCH_READ:
     case WATCH_WRITE: {
-        Sweep sweep = take_loops(thread, c);
-        sweep.base = b;
-        begin_sweep(races, event, instruction, sweep);
+        Pattern pattern = take_loops(thread, c);
+        pattern.base = b;
+        begin_pattern(races, event, instruction, pattern);
         break;
     }
     case WATCH_USE: use_resource(races, event, instruction, b); break;
@@ -388,22 +389,22 @@ char *races_watch(Races *races, uint32_t instruction, uint16_t b, uint16_t c) {
 char *races_watch_cursor(Races *races, uint32_t instruction, const WatchedCursor *cursor,
                          uint16_t words) {
     uint32_t event = begin_event(races, instruction);
-    Sweep sweep = take_loops(&races->threads[watch_thread(event)], words);
+    Pattern pattern = take_loops(&races->threads[watch_thread(event)], words);
     use_resource(races, event, instruction, RESOURCE_CURSORS + cursor->number);
     bool walks = watch_kind(event) != WATCH_USE;
     if (walks && cursor->queue >= 0 && cursor->queue < FABRIC_QUEUES)
         use_resource(races, event, instruction, RESOURCE_INPUTS + cursor->queue);
     if (walks && cursor->queue < 0) {
-        sweep = (Sweep){.start = cursor->position,
-                        .count = sweep.count,
-                        .base = cursor->base,
-                        .rank = cursor->rank,
-                        .words = sweep.words};
+        pattern = (Pattern){.start = cursor->position,
+                            .count = pattern.count,
+                            .base = cursor->base,
+                            .rank = cursor->rank,
+                            .words = pattern.words};
         for (int loop = 0; loop < cursor->rank; loop++) {
-            sweep.strides[loop] = cursor->strides[loop] * sweep.words;
-            if (loop + 1 < cursor->rank) sweep.extents[loop] = cursor->extents[loop];
+            pattern.strides[loop] = cursor->strides[loop] * pattern.words;
+            if (loop + 1 < cursor->rank) pattern.extents[loop] = cursor->extents[loop];
         }
-        begin_sweep(races, event, instruction, sweep);
+        begin_pattern(races, event, instruction, pattern);
     }
     return g_steal_pointer(&races->finding);
 }
@@ -422,28 +423,29 @@ static void code_epochs(const Coding *coding, Epoch *epochs, size_t count) {
     for (size_t i = 0; i < count; i++) CODE(epochs[i], UINT64_MAX);
 }
 
-static void code_loops(const Coding *coding, Sweep *sweep, int most) {
-    CODE(sweep->rank, most);
-    for (int loop = 0; loop < sweep->rank; loop++) {
-        uint32_t biased = sweep->strides[loop] + LONGEST_STRIDE;
-        sweep->strides[loop] = (int32_t)CODE(biased, 2 * (uint64_t)LONGEST_STRIDE) - LONGEST_STRIDE;
-        CODE(sweep->extents[loop], UINT16_MAX);
+static void code_loops(const Coding *coding, Pattern *pattern, int most) {
+    CODE(pattern->rank, most);
+    for (int loop = 0; loop < pattern->rank; loop++) {
+        uint32_t biased = pattern->strides[loop] + LONGEST_STRIDE;
+        pattern->strides[loop] =
+            (int32_t)CODE(biased, 2 * (uint64_t)LONGEST_STRIDE) - LONGEST_STRIDE;
+        CODE(pattern->extents[loop], UINT16_MAX);
     }
 }
 
-static void code_sweep(const Coding *coding, Sweep *sweep) {
-    CODE(sweep->time, UINT64_MAX);
-    CODE(sweep->start, UINT32_MAX);
-    CODE(sweep->words, DESCRIPTOR_WORDS);
-    CODE(sweep->count, sweep->words ? MOST_VISITS : 1);
-    CODE(sweep->writes, 1);
-    CODE(sweep->base, sweep->words ? UINT16_MAX : FIRST_RESOURCE + RESOURCE_COUNT - 1);
-    CODE(sweep->thread, coding->races->thread_count - 1);
-    CODE(sweep->instruction, coding->races->object->code_count - 1);
-    code_loops(coding, sweep, sweep->words ? MAX_WATCH_LOOPS : 0);
+static void code_pattern(const Coding *coding, Pattern *pattern) {
+    CODE(pattern->time, UINT64_MAX);
+    CODE(pattern->start, UINT32_MAX);
+    CODE(pattern->words, DESCRIPTOR_WORDS);
+    CODE(pattern->count, pattern->words ? MOST_VISITS : 1);
+    CODE(pattern->writes, 1);
+    CODE(pattern->base, pattern->words ? UINT16_MAX : FIRST_RESOURCE + RESOURCE_COUNT - 1);
+    CODE(pattern->thread, coding->races->thread_count - 1);
+    CODE(pattern->instruction, coding->races->object->code_count - 1);
+    code_loops(coding, pattern, pattern->words ? MAX_WATCH_LOOPS : 0);
 }
 
-static void code_thread(const Coding *coding, Thread *thread) {
+static void code_thread(const Coding *coding, Watched *thread) {
     CODE(thread->is_branch, 1);
     CODE(thread->signals, (1 << SIGNAL_COUNT) - 1);
     if (CODE(thread->log, G_N_ELEMENTS(coding->races->logs))) CODE(thread->element, UINT64_MAX);
@@ -451,7 +453,7 @@ static void code_thread(const Coding *coding, Thread *thread) {
     guint count = thread->deferred->len;
     g_array_set_size(thread->deferred, CODE(count, MOST_DEFERRED));
     for (guint i = 0; i < count; i++)
-        code_sweep(coding, &g_array_index(thread->deferred, Sweep, i));
+        code_pattern(coding, &g_array_index(thread->deferred, Pattern, i));
 }
 
 static void code_log(const Coding *coding, int number) {
@@ -468,7 +470,7 @@ static void code_page(const Coding *coding, uint32_t number) {
     CODE(count, UINT32_MAX);
     for (uint32_t i = 0; i < count; i++) {
         Page *page = page_at(races, number);
-        Access access = i < page->count ? page->accesses[i] : (Access){0};
+        Footprint access = i < page->count ? page->accesses[i] : (Footprint){0};
         if (!CODE(access.words, UINT64_MAX)) return;
         CODE(access.time, UINT64_MAX);
         CODE(access.thread, races->thread_count - 1);

@@ -73,13 +73,25 @@ void check_param(Checker *checker, Node *declarator, Node *type_node) {
     }
 }
 
+// A standard module's keys are not for the user to set one by one.
+static bool hint_at_placing(Checker *checker, Span span) {
+    if (span.source->is_standard)
+        diag_hint(
+            checker->diagnostics,
+            "this module needs a layout that includes \"library.paint\", and places the kernel "
+            "with mesh_code(), message_code() or library_code()");
+    return span.source->is_standard;
+}
+
 void report_unset_param(Checker *checker, Declaration *param) {
     const char *name = param->node->name->text;
     diag_error(checker->diagnostics, param->node->span, "the parameter '%s' has no value", name);
-    diag_hint(checker->diagnostics,
-              "set it with [%s:VALUE] in Paint's code(), or %s=VALUE on the command line; or give "
-              "it a default",
-              name, name);
+    if (!hint_at_placing(checker, param->node->span))
+        diag_hint(
+            checker->diagnostics,
+            "set it with [%s:VALUE] in Paint's code(), or %s=VALUE on the command line; or give "
+            "it a default",
+            name, name);
     param->constant = ARENA_NEW(checker->arena, RValue, 1);
 }
 
@@ -89,7 +101,9 @@ void bind_color(Checker *checker, CheckedChannel *socket) {
     if (!setting) {
         diag_error(checker->diagnostics, channel->span, "the socket '%s' has no color",
                    channel->name);
-        diag_hint(checker->diagnostics, "bind it with [%s:COLOR] in Paint's code()", channel->name);
+        if (!hint_at_placing(checker, channel->span))
+            diag_hint(checker->diagnostics, "bind it with [%s:COLOR] in Paint's code()",
+                      channel->name);
         return;
     }
     const char *field = strstr(setting->value, ".color=");

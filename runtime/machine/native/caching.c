@@ -5,8 +5,8 @@
 // A load of a cell that the region never writes has no store to wait for.
 enum { WRITTEN_WEIGHT = 8 };
 
-#define GENERAL_SHADOWS (((1U << HOST_SLACK) - 1) & -(1U << R8))
-#define FLOAT_SHADOWS (UINT32_MAX << FIRST_SPARE_VECTOR)
+#define GENERAL_HOSTS (((1U << HOST_SLACK) - 1) & -(1U << R8))
+#define FLOAT_HOSTS (UINT32_MAX << FIRST_SPARE_VECTOR)
 
 typedef struct Usage {
     uint32_t reads[CELL_COUNT];
@@ -44,17 +44,17 @@ static Cells heaviest(const Usage *usage, Cells candidates, int count) {
 }
 
 // A cell keeps the register that it had in the region before, so that it need not be loaded again.
-static void assign(Region *region, const Region *before, Cells chosen, uint32_t hosts) {
-    region->shadowed |= chosen;
-    FOR_EACH_BIT (cell, chosen & before->shadowed) {
-        if (!(hosts >> before->shadows[cell] & 1)) continue;
-        region->shadows[cell] = before->shadows[cell];
-        hosts ^= 1U << before->shadows[cell];
+static void assign(Region *region, const Region *before, Cells chosen, uint32_t spare) {
+    region->cached |= chosen;
+    FOR_EACH_BIT (cell, chosen & before->cached) {
+        if (!(spare >> before->hosts[cell] & 1)) continue;
+        region->hosts[cell] = before->hosts[cell];
+        spare ^= 1U << before->hosts[cell];
         chosen ^= (Cells)1 << cell;
     }
     FOR_EACH_BIT (cell, chosen) {
-        region->shadows[cell] = __builtin_ctz(hosts);
-        hosts &= hosts - 1;
+        region->hosts[cell] = __builtin_ctz(spare);
+        spare &= spare - 1;
     }
 }
 
@@ -72,15 +72,14 @@ static void add_region(Step *steps, const Uop *uops, uint32_t first, uint32_t en
     }
     for (int cell = FIRST_PAIR; cell < CELL_COUNT; cell++)
         region->floats |= (Cells)(usage.as_float[cell] > 0) << cell;
+    assign(region, before, heaviest(&usage, read & region->floats, __builtin_popcount(FLOAT_HOSTS)),
+           FLOAT_HOSTS);
     assign(region, before,
-           heaviest(&usage, read & region->floats, __builtin_popcount(FLOAT_SHADOWS)),
-           FLOAT_SHADOWS);
-    assign(region, before,
-           heaviest(&usage, read & ~region->floats, __builtin_popcount(GENERAL_SHADOWS)),
-           GENERAL_SHADOWS);
+           heaviest(&usage, read & ~region->floats, __builtin_popcount(GENERAL_HOSTS)),
+           GENERAL_HOSTS);
 }
 
-void steps_choose_shadows(Step *steps, const Uop *uops, uint32_t count, GPtrArray *regions) {
+void steps_choose_caching(Step *steps, const Uop *uops, uint32_t count, GPtrArray *regions) {
     // The last innermost loop found, which a further jump to its head may yet lengthen.
     uint32_t head = 0, end = 0;
     for (uint32_t k = 0; k < count; k += steps[k].length) {
