@@ -276,6 +276,7 @@ START_TEST(a_random_mesh_runs_as_the_reference_does) {
         tallying.options = several, tallying.options.tallies = true,
         tallying.options.journal = JOURNAL_BYTES;
     tallying.options.restless = _i % 3 == 0;
+    if (_i % 4 == 3 || _i % 8 == 2) tallying.options.journal = 0; // which lets PEs park
     check_way(mesh, whole, cap, tallying, &tallied);
     check_way(mesh, whole, cap, (Way){"on threads", .options = several}, &plain);
     check_way(mesh, whole, cap, (Way){"with AVX2", .options = {.threads = 1, .simd = SIMD_AVX2}},

@@ -3,6 +3,7 @@ Random meshes are too small or too brief for these."""
 
 import random
 import unittest
+from pathlib import Path
 
 from neighbours import PAIR, MachineTest
 from support import BIN
@@ -61,6 +62,10 @@ a : paint(go [C>R])  a : paint(other [C>L])  a : paint(back [R>C; C>R])
 let b = code(tile(1 0) 'partner [SENT:SENT TAKEN:TAKEN tx:back rx:go])
 b : paint(go [L>C])  b : paint(back [C>L])
 union(a b)"""
+
+CROSSING = """let [a b] = color()
+union(paint(code(tile(0 0) 's [GAP:1 tx:a]) a [C>R])  paint(code(tile(2 0) 's [GAP:0 tx:b]) b [C>L])
+      paint(paint(code(tile(1 0) 'k [a:a b:b]) a [L>C; C>R]) b [R>C; C>L]))"""
 
 BUFFERED = """let [first second] = color()
 union(paint(code(tile(0 0) 'a [tx:first rx:second]) first [C>R])
@@ -166,6 +171,18 @@ class Shortcuts(MachineTest):
             with self.subTest(sent=sent, taken=taken):
                 self.check({"trader.w": TRADER, "partner.w": PARTNER, "bench.paint": TRADE_LAYOUT},
                            f"SENT={sent}", f"TAKEN={taken}")
+
+    def test_parked_receives_are_profiled_as_any_others(self):
+        """A report keeps PEs from parking."""
+        source = "xp param GAP;\nu32 socket tx;\nxp idle[n=1];\n" \
+                 "k in [0, 9) { i in [0, 20) tx[] <- 5; i in [0, GAP + k) idle[0] <- idle[0] * 3 ^ i; }\n"
+        self.paint({"s.w": source, "bench.paint": CROSSING,
+                    "k.w": "u32 socket a, b;\nu32 x[n=90], y[n=60], z[n=120];\n"
+                           "parallel { i in [0, 90) x[i] <- a[]; i in [0, 60) y[i] <- b[]; }\n"
+                           "parallel { i in [0, 120) z[i] <- b[]; i in [0, 90) x[i] <- a[]; }\n"})
+        self.command("simfabric", "elf=image", "core=core", "profile-out=parked")
+        self.command("simfabric", "elf=image", "core=core", "profile-out=stepped", "report=page")
+        self.assertEqual(Path("parked").read_text(), Path("stepped").read_text())
 
     def test_a_send_does_not_inherit_its_microthreads_sleep(self):
         self.paint({"a.w": SLEEPER, "b.w": WAKER, "bench.paint": PAIR})

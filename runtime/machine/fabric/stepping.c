@@ -198,7 +198,11 @@ static void step_sinks(Turn *turn) {
     for (int rank = 0; rank < SINK_RANKS && strip->sinks[rank]; rank++) {
         Sink *sink = strip->sinks[rank];
         Tiles arrived = sink->descending[turn->now % FLIGHT_CYCLES];
-        Tiles takes = (not_zero(sink->waiting) | arrived) & ~taken;
+        Tiles able = not_zero(sink->waiting) | arrived, takes = able & ~taken;
+        if (G_UNLIKELY(turn->shard->tallies)) {
+            plane_add(sink->lost, able & taken, 1);
+            plane_copy(sink->lost_to_log, sink->lost, takes, 0);
+        }
         sink->descending[turn->now % FLIGHT_CYCLES] = 0;
         if (takes & sink_is_full(sink)) turn->again |= sink->duties;
         count_both_ways(sink->waiting, arrived, takes);

@@ -135,8 +135,7 @@ static bool tally_element(Pe *pe, int slot, Time now) {
     Seat seat = seat_of(pe);
     for (Spent spent = SPENT_RECEIVING; spent < SPENT_KINDS; spent++)
         tally_lane(seat, thread->instruction, spent, waits.cycles[spent]);
-    tally_lane(seat, thread->instruction,
-               opcode_moves(plan->opcode) ? SPENT_COPYING : SPENT_COMPUTING, plan_period(plan));
+    tally_lane(seat, thread->instruction, spent_on_elements(plan), plan_period(plan));
     if (pe->gang->shard->journal)
         journal_element(
             seat, slot, transfer_entry(pe->gang, lane_bit(pe->lane), plan, thread->instruction),

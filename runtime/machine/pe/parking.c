@@ -2,6 +2,7 @@
 
 #include "runtime/machine/fabric/crossbars.h"
 #include "runtime/machine/pe/elements.h"
+#include "runtime/machine/pe/perform.h"
 #include "runtime/machine/pe/turns.h"
 
 // One of a parked PE's receives.
@@ -60,8 +61,8 @@ static bool keeps_clear(const Plan *send, const Plan *receive) {
 
 bool pe_may_park(Pe *pe) {
     const Gang *gang = pe->gang;
-    if (!gang->shard->may_park || gang->tallies || gang->program->observed || gang->sample_dues ||
-        pe->faulted || pe->dormant)
+    if (!gang->shard->may_park || gang->shard->journal || gang->program->observed ||
+        gang->sample_dues || pe->faulted || pe->dormant)
         return false;
     uint32_t queues = 0;
     bool gains = false;
@@ -116,7 +117,12 @@ static void set_limit(Berth berth) {
     berth.sink->limits[berth.lane] = first ? 1 : MIN(elements_left(berth.thread), SINK_WORDS);
 }
 
-static void park(Berth berth, int rank, Time now) {
+// From when its next element's waits are tallied.
+static Time waiting_since(const Pe *pe, Berth berth) {
+    return MAX(*berth.clock, pe->gang->shard->machine->now);
+}
+
+static void park(const Pe *pe, Berth berth, int rank, Time now) {
     Sink *sink = berth.sink;
     Ring ring = *berth.slots.ring;
     int lane = berth.lane;
@@ -130,6 +136,8 @@ static void park(Berth berth, int rank, Time now) {
     sink->first_arrivals[lane] = slots_front(berth.slots);
     sink->clocks[lane] = *berth.clock;
     sink->logged[lane] = ring.count;
+    sink->lost[lane] =
+        waiting ? now + 1 - MAX(slots_front(berth.slots), waiting_since(pe, berth)) : 0;
     sink->duties |= 1U << bundle_duty(berth.color);
     set_limit(berth);
     put_count(sink->waiting, lane, waiting);
@@ -147,10 +155,19 @@ bool pe_park(Pe *pe) {
         return false;
     for (int rank = 0; rank < pe->sink_count; rank++)
         if (!can_berth(pe, rank, now)) return false;
-    for (int rank = 0; rank < pe->sink_count; rank++) park(berth_of(pe, rank), rank, now);
+    for (int rank = 0; rank < pe->sink_count; rank++) park(pe, berth_of(pe, rank), rank, now);
     agenda_book(&shard->ordered, pe->tile, DUTY_SINKS, now + 1);
     shard->parked_count++;
     return pe->parked = true;
+}
+
+static void tally_taken(Pe *pe, Berth berth, uint32_t taken, Time until) {
+    uint32_t instruction = berth.thread->instruction, lost = berth.sink->lost_to_log[berth.lane];
+    tally_lane(seat_of(pe), instruction, spent_on_elements(berth.thread->plan), taken);
+    tally_lane(seat_of(pe), instruction, SPENT_CONTENDED, lost);
+    tally_lane(seat_of(pe), instruction, SPENT_RECEIVING,
+               until - waiting_since(pe, berth) - taken - lost);
+    berth.sink->lost[berth.lane] -= lost;
 }
 
 // Leaves in the log only what has not been taken.
@@ -165,8 +182,9 @@ static void put_away(Pe *pe, Berth berth) {
     memmove(log, log + taken, input_queue_capacity(0) * sizeof *log);
     sink->logged[berth.lane] = left;
     sink->first_arrivals[berth.lane] = NEVER;
-    Time clock = *berth.clock =
-        sink->took >> berth.lane & 1 ? pe->gang->shard->routed : sink->clocks[berth.lane];
+    Time clock = sink->took >> berth.lane & 1 ? pe->gang->shard->routed : sink->clocks[berth.lane];
+    if (G_UNLIKELY(pe->gang->tallies)) tally_taken(pe, berth, taken, clock);
+    *berth.clock = clock;
     pe->ramp_free[RAMP_DOWN] = MAX(pe->ramp_free[RAMP_DOWN], clock);
     pe->reached = MAX(pe->reached, clock - 1);
     if (!opcode_moves(thread->plan->opcode)) pe->datapath_free = MAX(pe->datapath_free, clock);
@@ -214,8 +232,9 @@ static void unpark(Pe *pe, Berth berth, int rank, Time now) {
     put_away(pe, berth);
     uint32_t waiting = count_of(sink->waiting, lane), nth = 0;
     slots.ring->count = 0;
-    for (; nth < waiting; nth++)
-        slots_put(slots, nth ? now : MIN(now, sink->first_arrivals[lane]), sink->logs[lane][nth]);
+    Time first = MIN(now, sink->first_arrivals[lane]);
+    if (G_UNLIKELY(pe->gang->tallies)) first = MIN(first, now + 1 - sink->lost[lane]);
+    for (; nth < waiting; nth++) slots_put(slots, nth ? now : first, sink->logs[lane][nth]);
     for (Time arrival = now + 1; arrival <= now + RAMP_DOWN_CYCLES; arrival++) {
         Tiles *descending = &sink->descending[arrival % FLIGHT_CYCLES];
         if (*descending >> lane & 1) slots_put(slots, arrival, sink->logs[lane][nth++]);

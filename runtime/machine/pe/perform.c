@@ -253,7 +253,7 @@ Entry transfer_entry(Gang *gang, Lanes lanes, const Plan *plan, uint32_t instruc
     return (Entry){.lanes = lanes,
                    .detail = plan_period(plan),
                    .instruction = instruction,
-                   .doing = opcode_moves(plan->opcode) ? SPENT_COPYING : SPENT_COMPUTING,
+                   .doing = spent_on_elements(plan),
                    .input = conduit_of(seat, false, plan->input),
                    .output = conduit_of(seat, true, plan->output)};
 }

@@ -32,6 +32,10 @@ bool may_reach_router(Seat seat, int slot, const Uop *uop);
 // Returns the next, for which it has set the task's clock; NULL after a fault.
 const Uop *perform(Seat seat, int slot, const Uop *uop);
 
+static inline Spent spent_on_elements(const Plan *plan) {
+    return opcode_moves(plan->opcode) ? SPENT_COPYING : SPENT_COMPUTING;
+}
+
 // The journal's entry for a transfer's elements. Its waits differ only in `doing`.
 Entry transfer_entry(Gang *gang, Lanes lanes, const Plan *plan, uint32_t instruction);
 

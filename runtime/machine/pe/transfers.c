@@ -51,8 +51,7 @@ INLINE Lanes run_course(Course *course, Lanes lanes) {
     ledger_charge(gang, inlines ? PRICE_INLINE_TRANSFER : PRICE_TRANSFER, moved, 1);
     ledger_charge(gang, PRICE_ELEMENT, moved, course->count);
     if (G_UNLIKELY(gang->tallies) && moved)
-        tally_lanes(gang, course->cohort.instruction, moved,
-                    opcode_moves(plan->opcode) ? SPENT_COPYING : SPENT_COMPUTING,
+        tally_lanes(gang, course->cohort.instruction, moved, spent_on_elements(plan),
                     course->count * plan_period(plan));
     if (G_UNLIKELY(gang->shard->journal) && moved)
         journal_elements(gang, &course->cohort, moved, course->count);

@@ -111,8 +111,11 @@ typedef struct Sink {
     uint32_t duties; // of the crossbars that may feed it
     // The PE is called when the first reaches the second.
     _Alignas(CACHE_LINE) WordPair logged[STRIP_TILES], limits[STRIP_TILES];
-    WordPair clocks[STRIP_TILES];               // of those that did not take
-    WordPair first_arrivals[STRIP_TILES];       // of the logs, as they were parked
+    WordPair clocks[STRIP_TILES];         // of those that did not take
+    WordPair first_arrivals[STRIP_TILES]; // of the logs, as they were parked
+    // For tallies: the cycles in which an older receive had the ramp; and those before its last
+    // take
+    WordPair lost[STRIP_TILES], lost_to_log[STRIP_TILES];
     uint32_t logs[STRIP_TILES][SINK_WORDS + 2]; // each starts in another set of the host's cache
 } Sink;
 
