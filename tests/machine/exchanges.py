@@ -4,6 +4,7 @@ seldom have one."""
 import os
 import random
 import unittest
+from pathlib import Path
 
 import numpy as np
 from neighbours import MachineTest
@@ -112,6 +113,10 @@ class Exchanges(MachineTest):
                 self.paint(random_halos(draw), f"W={draw.choice((3, 6, 9))}", f"H={draw.choice((2, 5, 18))}")
                 for terms in ((), ("threads=2",), (f"cycles={draw.randint(2000, 14000)}",)):
                     self.command(COMPARE, "image", *terms, says="equal")
+                # With a report, each transfer is made and tallied by itself.
+                self.command("simfabric", "elf=image", "core=core", "profile-out=whole")
+                self.command("simfabric", "elf=image", "core=core", "profile-out=apart", "report=page")
+                self.assertEqual(Path("whole").read_text(), Path("apart").read_text())
 
 
 if __name__ == "__main__":

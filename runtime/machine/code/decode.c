@@ -79,6 +79,10 @@ static void find_exchange(const Program *program, Uop *first) {
     first->exchanges = uop - first;
     while (uop-- != first)
         first->bulky |= uop->plan->input == NO_QUEUE && uop->plan->count > MOST_EXCHANGED / 2;
+    if (!program->tallied || program->journaled || program->observed) return;
+    Uop *stepped = (Uop *)program->code[first->instruction].stepped + 1 + first->phase;
+    stepped->exchanges = first->exchanges;
+    stepped->bulky = first->bulky;
 }
 
 static bool suits_inlining(const Program *program, const Uop *uop) {

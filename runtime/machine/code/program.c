@@ -177,6 +177,7 @@ Program *program_new(const Image *image, int kernel, Simd simd, const MachineOpt
                          .simd = simd,
                          .kernel = kernel,
                          .tallied = options->tallies,
+                         .journaled = options->journal,
                          .observed = options->observer != NULL};
     assign_slots(program);
     assign_dsrs(program);

@@ -46,7 +46,7 @@ struct Program {
     bool ordered;  // its router or its teardown task may act on it in any cycle
     bool ganged;   // the mesh is large enough for it to have a gang of full width
     bool apart;    // its PEs do better alone than in gangs: see schedule/regrouping.h
-    bool tallied, observed;
+    bool tallied, journaled, observed;
     bool waves;
     uint32_t wait_count; // of places where a task may wait; each has its number as `d`
     uint32_t heeded;     // how many instructions the observer heeds
@@ -95,11 +95,16 @@ static inline const Uop *program_entry(const Program *program, uint32_t instruct
     return program->tallied ? program->code[instruction].stepped : program->code[instruction].fast;
 }
 
+// The same place in the fast code.
+static inline const Uop *program_fast(const Program *program, const Uop *uop) {
+    return G_UNLIKELY(uop->stepped) ? program->code[uop->instruction].fast + uop->phase : uop;
+}
+
 // The same place in the code that lanes in flow run.
 static inline const Uop *program_usual(const Program *program, const Uop *uop) {
     if (uop->stepped == program->tallied) return uop;
     return program->tallied ? program_stepped(program, uop->instruction, uop->phase)
-                            : program->code[uop->instruction].fast + uop->phase;
+                            : program_fast(program, uop);
 }
 
 // A color and the one that it may swap with, as a set.

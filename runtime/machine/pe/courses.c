@@ -57,10 +57,7 @@ static void tally_waits(const Course *course, Lanes lanes, uint32_t element,
         Plane end = whens[WHEN_ARRIVED + spent - SPENT_RECEIVING];
         if (!any(both(mask, less(clock, end)))) continue;
         Plane cycles = difference(greater_of(clock, end), clock);
-        WordPair *plane = gang->tallies + (size_t)spent * gang->width + origin_of(lanes);
-        store(plane, mask, sum(load(plane), cycles));
-        gang->shard->tallies[gang->program->kernel][course->cohort.instruction].cycles[spent] +=
-            total(mask, cycles);
+        tally_plane(gang, course->cohort.instruction, lanes, spent, cycles);
         clock = sum(clock, cycles);
     }
 }

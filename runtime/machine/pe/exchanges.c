@@ -119,11 +119,9 @@ INLINE uint32_t respite_after(const Program *program, const Uop *join) {
 }
 
 // Each send follows the last, at a time that is known from the task's.
-void exchange_begin(Gang *gang, int slot, const Uop *first) {
+void exchange_begin(Gang *gang, const Uop *first) {
     const Uop *join = first + first->exchanges;
-    WordPair *clocks = gang_clocks(gang, slot);
-    plane_add(clocks, gang->all, join->acts - first->acts);
-    add_tasks(gang, (TaskCohort){gang->all, join, join->immediate, slot, TASK_JOINING});
+    const WordPair *clocks = gang_clocks(gang, gang->tasks->slot);
     gang->exchange = first;
     gang->starved = UINT8_MAX;
     int32_t sent = 0;
@@ -137,6 +135,11 @@ void exchange_begin(Gang *gang, int slot, const Uop *first) {
         Plane start = plus(load(clocks), sent - join->acts);
         Lanes unsent = count == 1 ? send_from(&course, outbox, start, 1)
                                   : send_from(&course, outbox, start, count);
+        if (G_UNLIKELY(gang->tallies) && unsent != gang->all) {
+            tally_lanes(gang, uop->instruction, gang->all & ~unsent, SPENT_CONTENDED,
+                        sent - uop->acts);
+            tally_lanes(gang, uop->instruction, gang->all & ~unsent, SPENT_COPYING, count);
+        }
         if (G_UNLIKELY(unsent)) return exchange_dissolve(gang, uop, unsent);
         sent += (int32_t)count;
     }
@@ -240,14 +243,37 @@ INLINE bool time_receipt(const Course *course, Receipt *receipt, Stretches *ramp
     return !doubtful || blur_is_harmless(inlet, doubtful, receipt->taking);
 }
 
+// When the `nth` wavelet is taken.
+INLINE Plane taking_of(const Receipt *receipt, const Stretches *ramp, uint32_t nth) {
+    Plane start = ramp->starts[receipt->older + (receipt->trickles ? nth : 0)];
+    return unskipping(ramp, receipt->older, plus(start, nth));
+}
+
+// While the rings still have the arrivals.
+static void tally_receipt(const Course *course, const Uop *uop, const Receipt *receipt,
+                          const Stretches *ramp, Plane issued) {
+    Gang *gang = course->gang;
+    const Lanes ringed = receipt->ringed.lanes;
+    End in = ringed ? input_end(course, receipt->ringed) : (End){0};
+    Plane first = pull(inlet_of(course), 0, ringed ? load(end_step(&in)) : issued);
+    Plane starved = difference(greater_of(issued, first), issued);
+    for (uint32_t i = 1; receipt->trickles && i < uop->plan->count; i++) {
+        Plane able = plus(taking_of(receipt, ramp, i - 1), 1);
+        Plane arrival = choose(mask_of(ringed), load(end_step(&in)), able);
+        starved = sum(starved, difference(greater_of(able, arrival), able));
+    }
+    tally_plane(gang, uop->instruction, gang->all, SPENT_RECEIVING, starved);
+    tally_plane(gang, uop->instruction, gang->all, SPENT_CONTENDED,
+                difference(receipt->taking, sum(issued, starved)));
+    tally_lanes(gang, uop->instruction, gang->all, SPENT_COPYING, uop->plan->count);
+}
+
 INLINE void stamp_takings(End in, const Receipt *receipt, const Stretches *ramp, uint32_t count) {
     const Mask mask = mask_of(receipt->ringed.lanes);
     if (count == 1 || !(receipt->blurred & receipt->ringed.lanes))
         return write_stamps(in, mask, receipt->taking, count, 1);
-    for (uint32_t i = 0; i < count; i++) {
-        Plane start = ramp->starts[receipt->older + (receipt->trickles ? i : 0)];
-        store_some(end_step(&in), mask, unskipping(ramp, receipt->older, plus(start, i)));
-    }
+    for (uint32_t i = 0; i < count; i++)
+        store_some(end_step(&in), mask, taking_of(receipt, ramp, i));
 }
 
 // A longer halo is copied a source at a time, which touches only the cache lines that it must.
@@ -371,6 +397,8 @@ bool exchange_end(Gang *gang) {
     for (const Uop *uop = first; uop != join; uop++) {
         if (uop->plan->input == NO_QUEUE) continue;
         const Course course = {gang, .cohort.plan = uop->plan};
+        if (G_UNLIKELY(gang->tallies))
+            tally_receipt(&course, uop, receipt, &ramp, plus(joined, uop->acts - join->acts));
         if (uop->plan->count == 1)
             receive(&course, receipt++, &ramp, 1);
         else
@@ -378,6 +406,6 @@ bool exchange_end(Gang *gang) {
     }
     if (gang->shard->gangs_outgrow_cache) prefetch_targets(gang, first, join);
     gang->exchange = NULL;
-    *gang->tasks = (TaskCohort){gang->all, join + 1, .slot = gang->tasks->slot};
+    *gang->tasks = (TaskCohort){gang->all, gang->tasks->uop + 1, .slot = gang->tasks->slot};
     return true;
 }

@@ -88,7 +88,7 @@ static inline bool look_at_clock(Run *run, Stop *stop) {
     run->core.slack = run->core.threshold - base;
     if (G_UNLIKELY(stepped != uop->stepped))
         run->uop = stepped ? program_stepped(program, uop->instruction, uop->phase)
-                           : program->code[uop->instruction].fast + uop->phase;
+                           : program_fast(program, uop);
     return true;
 }
 

@@ -134,9 +134,17 @@ static inline bool issue(Run *run, const Engine *engine) {
     Gang *gang = run->gang;
     const Plan *plan = run->uop->plan;
     if (is_at_exchange(run)) {
+        const Uop *first = program_fast(gang->program, run->uop);
+        // The stepped code tallies each instruction on the way to the join.
+        if (G_LIKELY(run->uop == first))
+            run->uop += first->exchanges;
+        else
+            while (run->uop->kind != UOP_JOIN) run->uop++, engine->execute(run);
         engine->flush(run);
+        add_tasks(gang,
+                  (TaskCohort){gang->all, run->uop, run->uop->immediate, run->slot, TASK_JOINING});
         ledger_charge(gang, PRICE_EXCHANGE, gang->all, 1);
-        exchange_begin(gang, run->slot, run->uop);
+        exchange_begin(gang, first);
         return false;
     }
     while (run->uop->forks && !needs_order(gang, plan, run->lanes) &&
@@ -207,7 +215,7 @@ static inline Lanes run_cohort(Run *run) {
     for (;; run->uop++) {
         Stop stop = engine->execute(run);
         if (G_UNLIKELY(run->uop->bulky) && stop == STOP_UOP && is_at_exchange(run) &&
-            exchange_waits(run->gang, run->uop))
+            exchange_waits(run->gang, program_fast(run->gang->program, run->uop)))
             stop = STOP_BLOCKED;
         if (stop == STOP_UOP) {
             if (carry_out(run, engine)) continue;

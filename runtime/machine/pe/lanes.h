@@ -44,6 +44,14 @@ static inline void tally_lanes(Gang *gang, uint32_t instruction, Lanes lanes, Sp
     plane_add(gang->tallies + (size_t)spent * gang->width, lanes, cycles);
 }
 
+// Likewise, each lane's own.
+INLINE void tally_plane(Gang *gang, uint32_t instruction, Lanes lanes, Spent spent, Plane cycles) {
+    WordPair *plane = gang->tallies + (size_t)spent * gang->width + origin_of(lanes);
+    store(plane, mask_of(lanes), sum(load(plane), cycles));
+    gang->shard->tallies[gang->program->kernel][instruction].cycles[spent] +=
+        total(mask_of(lanes), cycles);
+}
+
 #define lane_kernels ENGINE_NAME(lane_kernels)
 #define pair_kernels ENGINE_NAME(pair_kernels)
 #define lane_operations ENGINE_NAME(lane_operations)
@@ -85,9 +93,10 @@ Lanes move_course(Course *course, Lanes lanes);
 SendCopies send_copies; // in an engine for one lane
 
 // exchanges.c, for a whole gang. The first says whether it is to wait for room before it begins.
-// After the second, its task waits at the join. The last returns false if it has to go on waiting.
+// The second is for a task that has been left at the join. The last returns false if it has to go
+// on waiting.
 bool exchange_waits(Gang *gang, const Uop *first);
-void exchange_begin(Gang *gang, int slot, const Uop *first);
+void exchange_begin(Gang *gang, const Uop *first);
 bool exchange_end(Gang *gang);
 
 // inline_transfers.c, in an engine for one lane

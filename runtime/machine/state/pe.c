@@ -100,7 +100,7 @@ static void offset_plane(WordPair *restrict to, const WordPair *restrict from, s
 }
 
 void exchange_dissolve(Gang *gang, const Uop *next, Lanes unsent) {
-    const Uop *uop = g_steal_pointer(&gang->exchange), *join = gang->tasks->uop;
+    const Uop *uop = g_steal_pointer(&gang->exchange), *join = uop + uop->exchanges;
     const WordPair *joined = gang_clocks(gang, gang->tasks->slot);
     for (int32_t sent = INT32_MIN; uop != join; uop++) {
         const Plan *plan = uop->plan;

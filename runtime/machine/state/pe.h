@@ -99,7 +99,7 @@ void pe_flow(Pe *pe);
 void exchange_dissolve(Gang *gang, const Uop *next, Lanes unsent);
 
 static inline void gang_unfuse(Gang *gang) {
-    if (gang->exchange) exchange_dissolve(gang, gang->tasks->uop, 0);
+    if (gang->exchange) exchange_dissolve(gang, gang->exchange + gang->exchange->exchanges, 0);
 }
 
 // Starts the tasks that are active at reset.
