@@ -26,6 +26,11 @@ class StoredCores(MachineTest):
                          "--print", "pe.third",
                          says=(f"pe.got ={f' {got}' * 350}\n", f"pe.third ={' 0.33333334' * 350}\n"))
 
+    def test_a_stored_core_remembers_what_its_threads_have_ordered(self):
+        """It is of checked.w under --check, and was stopped at cycle 600. The FIFO orders v, but not shared."""
+        self.command("tungsten", "run", SAMPLES / "checked-2.core", "--print", "total", status=5,
+                     says=("total = 781", "word 0 of shared is written at checked.w:4", "at cycle 911"))
+
 
 class Stops(MachineTest):
     def core_of(self, image, *terms, status=0):

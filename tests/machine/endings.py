@@ -15,6 +15,17 @@ class Endings(MachineTest):
             "the last for the first:\n  (0, 0): a.w:3: waits to receive on rx (color 3)\n"
             "  (1, 0): b.w:3: waits to receive on rx (color 2)"))
 
+    def test_a_long_circle_is_cut_short(self):
+        ring = """let [rx link] = color()
+            colorpair(union(code(rect(0 0 2 8) 'k [rx:rx tx:rx])
+                paint(rect(0 0 1 7) link [CXU]) paint(tile(0 7) link [CXR]) paint(rect(1 1 1 7) link [CXD]) paint(tile(1 0) link [CXL])
+                paint(rect(0 1 1 7) rx [DXC]) paint(tile(1 7) rx [LXC]) paint(rect(1 0 1 7) rx [UXC]) paint(tile(0 0) rx [RXC]))
+              rx link)"""
+        text = self.run_files({"k.w": SOCKETS + self.WAITS + "tx[] <- 1;", "bench.paint": ring}, status=3)
+        lines = text.split("the last for the first:\n")[1].splitlines()
+        listed = sum("waits to receive" in line for line in lines)
+        self.assertEqual(lines[listed], f"  and {16 - listed} more")
+
     def test_what_is_missing_at_the_far_end_is_named(self):
         self.pair(self.WAITS, "if (0) tx[] <- 1;\nxp w[n=1];\nif (w[0]) tx[] <- 1;", status=3, says="its sender, (1, 0), has finished")
         self.pair(self.WAITS, "", status=3, says="no sender: the route starts at (1, 0), where no socket sends on color 3")

@@ -15,7 +15,7 @@ typedef struct EnclosingLoop {
 typedef struct NestWalk {
     Tuner *tuner;
     const Stmt *nest;
-    ExprTest *visit;
+    ExprTest *visit; // returns false, so that it sees every expression
     const Scope *scope;
     const EnclosingLoop *around;
     const Stmt *stmt;
@@ -23,9 +23,9 @@ typedef struct NestWalk {
     GArray *found;
 } NestWalk;
 
-static bool walk_nest(NestWalk walk, const Stmt *stmt) {
+static void walk_nest(NestWalk walk, const Stmt *stmt) {
     walk.stmt = stmt;
-    if (any_own_expr(stmt, walk.visit, &walk)) return true;
+    any_own_expr(stmt, walk.visit, &walk);
     Parts parts;
     find_parts(stmt, &parts);
     EnclosingLoop around = {stmt, walk.around};
@@ -36,10 +36,8 @@ static bool walk_nest(NestWalk walk, const Stmt *stmt) {
             inside.scope = scope_in_loop(walk.tuner, walk.scope, stmt);
         }
         inside.is_conditional |= stmt->kind == STMT_IF;
-        EACH_STATEMENT (inner, parts.lists[i])
-            if (walk_nest(inside, inner)) return true;
+        EACH_STATEMENT (inner, parts.lists[i]) walk_nest(inside, inner);
     }
-    return false;
 }
 
 // The least or greatest that a sum is over those loops. False if that is not the same throughout.
