@@ -139,7 +139,8 @@ class Shortcuts(MachineTest):
             self.command(COMPARE, "image", f"threads={threads}", says="equal")
 
     def test_parcels_wait_for_room_and_leave_their_rings_true(self):
-        for count, slow, lag in ((1, 3, 30), (2, 5, 30), (7, 4, 1), (8, 2, 2), (8, 6, 5), (4, 3, 3)):
+        for count, slow, lag in ((1, 3, 30), (2, 5, 30), (7, 4, 1), (8, 2, 2), (8, 6, 5), (4, 3, 3),
+                                 (12, 4, 30), (16, 3, 4)):
             with self.subTest(count=count, slow=slow, lag=lag):
                 self.check({"shift.w": SHIFT, "bench.paint": SHIFT_LAYOUT},
                            f"N={count}", f"SLOW={slow}", f"LAG={lag}")
@@ -176,13 +177,14 @@ class Shortcuts(MachineTest):
         """A report keeps PEs from parking."""
         source = "xp param GAP;\nu32 socket tx;\nxp idle[n=1];\n" \
                  "k in [0, 9) { i in [0, 20) tx[] <- 5; i in [0, GAP + k) idle[0] <- idle[0] * 3 ^ i; }\n"
-        self.paint({"s.w": source, "bench.paint": CROSSING,
-                    "k.w": "u32 socket a, b;\nu32 x[n=90], y[n=60], z[n=120];\n"
-                           "parallel { i in [0, 90) x[i] <- a[]; i in [0, 60) y[i] <- b[]; }\n"
-                           "parallel { i in [0, 120) z[i] <- b[]; i in [0, 90) x[i] <- a[]; }\n"})
-        self.command("simfabric", "elf=image", "core=core", "profile-out=parked")
-        self.command("simfabric", "elf=image", "core=core", "profile-out=stepped", "report=page")
-        self.assertEqual(Path("parked").read_text(), Path("stepped").read_text())
+        for older, younger in ((90, 60), (70, 170), (130, 175)):
+            self.paint({"s.w": source, "bench.paint": CROSSING,
+                        "k.w": "u32 socket a, b;\nu32 x[n=180], y[n=180];\n"
+                               f"parallel {{ i in [0, {older}) x[i] <- a[]; i in [0, {younger}) y[i] <- b[]; }}\n"
+                               f"parallel {{ i in [{younger}, 180) y[i] <- b[]; i in [{older}, 180) x[i] <- a[]; }}\n"})
+            self.command("simfabric", "elf=image", "core=core", "profile-out=parked")
+            self.command("simfabric", "elf=image", "core=core", "profile-out=stepped", "report=page")
+            self.assertEqual(Path("parked").read_text(), Path("stepped").read_text())
 
     def test_a_send_does_not_inherit_its_microthreads_sleep(self):
         self.paint({"a.w": SLEEPER, "b.w": WAKER, "bench.paint": PAIR})
