@@ -115,6 +115,16 @@ class Checks(CommandTest):
             self.assertEqual(done.returncode, 5 if found else 0, text + done.stderr)
             yield found and int(found[1])
 
+    def test_an_iterator_is_followed_from_the_middle_of_a_row(self):
+        """After one element, the next five are a[1], a[2], a[3], a[10] and a[11]."""
+        for word, races in ((4, False), (11, True), (12, False)):
+            text = f"""xp a[{WORDS}], o[6];
+                iterator w = i in [0, 3) j in [0, 4) a[10 * i + j];
+                o[5] <- w[];
+                parallel {{ k in [0, 5) o[k] <- w[];  a[{word}] <- 1; }}"""
+            for found in self.findings(text, r"race between.*word (\d+) of a "):
+                self.assertEqual(found, word if races else None)
+
     def test_races_are_those_of_the_graph(self):
         outcomes = set()
         for seed in range(80):
