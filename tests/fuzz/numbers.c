@@ -4,6 +4,13 @@
 #include "lib/formats/number_table.h"
 #include "tests/fuzz/scratch.h"
 
+// Text keeps neither a NaN's sign nor its payload.
+static bool is_nan(ScalarType type, const uint16_t *words) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    value_append(text, type, words);
+    return g_str_equal(text->str, "nan");
+}
+
 static void check_round_trip(const NumberTable *table, ScalarType type, const char *path) {
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
     Shape shape = table_shape(table);
@@ -15,7 +22,10 @@ static void check_round_trip(const NumberTable *table, ScalarType type, const ch
     if (!again) g_error("%s", diagnostics->text->str);
     Shape its_shape = table_shape(again);
     g_assert(shapes_equal(&shape, &its_shape) && table_values(again, type, second, diagnostics));
-    g_assert(memcmp(first, second, bytes) == 0);
+    size_t words = scalar_info[type].words;
+    for (size_t at = 0; at < bytes / sizeof *first; at += words)
+        g_assert(memcmp(first + at, second + at, words * sizeof *first) == 0 ||
+                 (is_nan(type, first + at) && is_nan(type, second + at)));
 }
 
 static void try_list(const char *text, ScalarType type) {
