@@ -44,6 +44,14 @@ class Stops(MachineTest):
             Path("core").rename("part")
             self.assertEqual(self.core_of("part"), whole, cycle)
 
+    def test_a_route_that_no_wavelet_waits_for_leaves_no_work(self):
+        """The instruction writes a route, and then faults at the PE's row."""
+        self.paint({"k.yeti": "xp routes[24] address(0x7c00);\n"
+                              "vector both register(T00) = {.base=routes, .length=2, .stride=69};\n"
+                              "routing imov16 [both] = 2;\n",
+                    "bench.paint": "code(tile() 'k)"})
+        self.assertEqual(self.core_of("image", "cycles=1", status=5), self.core_of("image", status=5))
+
     def test_a_route_that_is_longer_than_any_channel_fills_and_empties(self):
         self.paint({"a.w": "xp socket tx;\ni in [0, 900) tx[] <- i;",
                     "b.w": """xp socket rx;\nxp v[n=2];\ni in [0, 500) v[0] <- v[0] * 3 + i;

@@ -149,5 +149,5 @@ void circuit_changed(Shard *shard, const Router *router, int color, Time from) {
         crossbar->out[PORT_C].unwired[nth] |= tile_bit(router->tile);
         crossbar->out[PORT_C].blocked[nth] |= tile_bit(router->tile);
     }
-    agenda_book(&shard->ordered, router->tile, bundle_duty(color), from);
+    if (crossbar->busy) agenda_book(&shard->ordered, router->tile, bundle_duty(color), from);
 }
