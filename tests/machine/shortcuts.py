@@ -155,6 +155,14 @@ class Shortcuts(MachineTest):
                             "b.w": f"{head}k in [0, 200) {{ {receive} {stamp} i in [0, k & 15) v[1] <- v[1] * 3 ^ i; }}\n",
                             "bench.paint": PAIR})
 
+    def test_a_task_that_polls_sees_each_wavelet_in_its_cycle(self):
+        for pause in (1, 2, 5):
+            self.check({"a.w": "xp socket tx, rx;\nxp idle[n=1];\n"
+                               f"k in [1, 30) {{ i in [0, {pause} + k) idle[0] <- idle[0] * 3 ^ i; tx[] <- k; }}\n",
+                        "b.w": "xp socket tx, rx;\nxp flag[n=1], spins[n=1];\ni in [0, ∞) flag[0] <- rx[];\n"
+                               "while (flag[0] < 29) { spins[0] <- spins[0] * 3 + flag[0]; }\n",
+                        "bench.paint": PAIR})
+
     def test_a_buffer_fills_and_drains(self):
         head = "import timer;\nu32 socket tx, rx;\nu32 v[n=1], times[n=1];\ntimer_start();\n"
         stamp = "times[0] <- times[0] * 3 + timer_read();"

@@ -179,21 +179,31 @@ uint64_t delays_to_come(const Pe *pe) {
     return cycles;
 }
 
+// Whether the holder may be polling memory that a transfer under way uses.
+static bool may_poll(const Pe *pe) {
+    if (pe->gang->program->object->independent) return false;
+    FOR_EACH_BIT (slot, pe->material & pe->transferring & ~pe->dormant)
+        for (int position = 0; position < OPERAND_COUNT; position++)
+            if (pe->threads[slot].plan->walks[position].kind == WALK_MEMORY) return true;
+    return false;
+}
+
 // The holder runs ahead only through instructions that no delay can put off until the cap, or
-// past a sample. A journal must know just when each was made.
-static inline Time task_limit(const Pe *pe, Time now) {
-    uint64_t delays = pe->material & pe->transferring ? delays_to_come(pe) : 0;
+// past a sample. A journal must know just when each was made. No element moves before `last`.
+static inline Time task_limit(const Pe *pe, Time now, Time last) {
     Time limit = pe->gang->shard->cap;
+    if (!(pe->material & pe->transferring)) return MAX(limit, now + 1);
+    uint64_t delays = delays_to_come(pe);
     if (delays && pe->gang->shard->journal) return now + 1;
     if (delays && pe->gang->sample_dues) {
         take_samples(seat_of(pe), now);
         limit = MIN(limit, pe->gang->sample_dues[pe->lane]);
     }
-    return MAX((int64_t)(limit - delays), now + 1);
+    return MAX(MIN((int64_t)(limit - delays), may_poll(pe) ? last + 1 : NEVER), now + 1);
 }
 
 // Runs the holder on to the next micro-operation that has to be made in order.
-static inline void run_ahead(Pe *pe, int slot, Time now) {
+static inline void run_ahead(Pe *pe, int slot, Time now, Time last) {
     const Engine *engine = pe->gang->shard->machine->single;
     Thread *task = &pe->threads[slot];
     // There is nothing to run before a transfer, unless the stepped code must see it.
@@ -209,7 +219,7 @@ static inline void run_ahead(Pe *pe, int slot, Time now) {
     run.meet = (const Uop *)UINTPTR_MAX;
     run.ordered = true;
     run.observed = task->observed;
-    run.core.limit = task_limit(pe, now);
+    run.core.limit = task_limit(pe, now, last);
     engine->begin(&run);
     Stop stop = engine->execute(&run);
     engine->flush(&run);
@@ -249,7 +259,7 @@ bool act_as_task(Pe *pe, Time now, Time last, Time end) {
         if (G_UNLIKELY(pe->gang->program->observed) && is_heeded(pe, task->uop) &&
             !task->observed && !observe(pe, now))
             return false;
-        run_ahead(pe, slot, now);
+        run_ahead(pe, slot, now, last);
         now = MAX(now, *pe_clock(pe, slot));
         if (!task->poised || now >= end || (now > last && !commutes(pe, task->uop))) return true;
         pe->reached = MAX(pe->reached, now);
