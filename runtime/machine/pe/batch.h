@@ -189,9 +189,7 @@ INLINE void relieve_crowd(Inlet *inlet) {
     if (G_LIKELY(!inlet->crowded)) return;
     inlet->crowded = false;
     for (const Channel *channel = inlet->channels; channel; channel = channel->next_in)
-        if (channel->writer && channel->writer->kind == ACTOR_GANG &&
-            ((Gang *)channel->writer)->short_of_room)
-            gang_call((Gang *)channel->writer);
+        if (writer_wants_room(channel->writer)) gang_call((Gang *)channel->writer);
 }
 
 // These move the batch's rings on, and wake their other ends.

@@ -15,6 +15,10 @@ bool pe_only_buffers(const Pe *pe, Time now) {
            plan_period(filler) == 1 && plan_period(drainer) == 1;
 }
 
+static uint32_t bits_relayed(const Plan *plan) {
+    return plan->walks->words == 2 ? UINT32_MAX : UINT16_MAX;
+}
+
 // A relay goes on from an element at `*last`, which has woken whatever waited. These work on copies
 // of the queues' states, which the host can keep in registers, and return how many they move.
 static uint32_t go_on_filling(Pe *pe, const Plan *plan, Time *last, Time end) {
@@ -25,7 +29,7 @@ static uint32_t go_on_filling(Pe *pe, const Plan *plan, Time *last, Time end) {
     const Slots slots = inlet_slots(inlet, pe->lane);
     const Ring ring = *slots.ring;
     const uint32_t most = inlet->presumed ? 0 : MIN(ring.count, declared.length - fifo->count);
-    const uint32_t bits = plan->walks->words == 2 ? UINT32_MAX : UINT16_MAX;
+    const uint32_t bits = bits_relayed(plan);
     uint32_t count = 0;
     for (uint32_t tail = fifo_tail(pe, plan->output); count < most; count++) {
         WordPair *stamp = slot_stamp(slots, ring_index(ring, count));
@@ -53,7 +57,7 @@ static uint32_t go_on_draining(Pe *pe, const Plan *plan, Time *last, Time end) {
     const Ring ring = *slots.ring;
     const Path path = outlet.channel->path;
     const uint32_t most = MIN(fifo->count, (uint32_t)(ring.capacity - ring.count));
-    const uint32_t bits = plan->walks->words == 2 ? UINT32_MAX : UINT16_MAX;
+    const uint32_t bits = bits_relayed(plan);
     const Time delay = path.latency + ((Time)plan->kind << KIND_SHIFT);
     uint32_t count = 0, head = fifo->head;
     for (; count < most; count++) {

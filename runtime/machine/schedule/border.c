@@ -113,8 +113,7 @@ static const uint32_t *deliver_takings(Shard *shard, Letter letter, const uint32
     const Ring ring = *slots.ring;
     for (uint32_t i = 0; i < letter.count; i++) *slot_stamp(slots, ring_index(ring, i)) = words[i];
     *slots.ring = ring_after_taking(ring, letter.count);
-    const Actor *writer = channel->writer;
-    if (ring_is_full(ring) || (writer->kind == ACTOR_GANG && ((Gang *)writer)->short_of_room))
+    if (ring_is_full(ring) || writer_wants_room(channel->writer))
         channel_wake_writers(shard, channel, 1, *words + channel->path.credit);
     return words + letter.count;
 }

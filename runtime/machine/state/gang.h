@@ -238,6 +238,11 @@ static inline gpointer thread_key(const Gang *gang, int lane, int slot) {
     return GSIZE_TO_POINTER(((size_t)gang->index * MOST_LANES + lane) * THREAD_COUNT + slot);
 }
 
+// Whether the writer, which may be NULL, is a gang that wants to hear of any room that is made.
+INLINE bool writer_wants_room(const Actor *writer) {
+    return writer && writer->kind == ACTOR_GANG && ((const Gang *)writer)->short_of_room;
+}
+
 TaskCohort *append_tasks(Gang *gang);
 
 // Each joins a cohort that is alike, or else becomes a new one. The second takes over the plan.

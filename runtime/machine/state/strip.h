@@ -113,8 +113,7 @@ typedef struct Sink {
     _Alignas(CACHE_LINE) WordPair logged[STRIP_TILES], limits[STRIP_TILES];
     WordPair clocks[STRIP_TILES];         // of those that did not take
     WordPair first_arrivals[STRIP_TILES]; // of the logs, as they were parked
-    // For tallies: the cycles in which an older receive had the ramp; and those before its last
-    // take
+    // For tallies: the cycles lost to older receives; and those of them before the last take.
     WordPair lost[STRIP_TILES], lost_to_log[STRIP_TILES];
     uint32_t logs[STRIP_TILES][SINK_WORDS + 2]; // each starts in another set of the host's cache
 } Sink;
