@@ -231,6 +231,7 @@ INLINE bool access_memory(Run *run, WordPair *file, int words, bool stores) {
     uint32_t word = (stores ? run->uop->b : run->uop->d) / 2;
     WordPair *held = plane_of(gang, file, word), *to = stores ? memory : held;
     const WordPair *from = stores ? held : memory;
+    if (VECTOR_LANES > 1) prefetch(memory + gang->width, sizeof(Plane)); // most loops go forwards
     if (words == 2)
         plane_copy(to, from, run->lanes, 0);
     else

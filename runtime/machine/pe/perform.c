@@ -36,7 +36,11 @@ const char *plan_for(Planning *planning, Seat seat, int slot, const Uop *uop) {
 static void keep_position(const Planning *planning, Gang *gang, Lanes lanes, ptrdiff_t place) {
     WordPair *plane =
         plane_of(gang, gang->dsrs, (place * sizeof(Dsr) + offsetof(Dsr, position)) / 2);
-    FOR_EACH_BIT (lane, lanes) plane[lane] = planning->dsrs[place].position;
+    const uint32_t position = planning->dsrs[place].position;
+    if (lanes == ~(Lanes)0)
+        for (int lane = 0; lane < MOST_LANES; lane++) plane[lane] = position;
+    else
+        FOR_EACH_BIT (lane, lanes) plane[lane] = position;
 }
 
 void advance_lanes(Planning *planning, Gang *gang, Lanes lanes) {

@@ -1,21 +1,30 @@
 // The elements of vector instructions, for lanes that walk memory alike.
 #include "runtime/machine/pe/lanes.h"
 
+// Those of a descriptor register's planes in which lanes may differ, as a set.
+INLINE unsigned changing_planes(const Program *program, int number) {
+    enum { BASE = 1 << offsetof(Dsr, base) / 4, POSITION = 1 << offsetof(Dsr, position) / 4 };
+    if (!(program->reshaped_dsrs >> number & 1)) return BASE;
+    return program->saving_dsrs >> number & 1 ? BASE | POSITION : (1 << DSR_PLANES) - 1;
+}
+
 Lanes descriptors_alike(const Gang *gang, Lanes lanes, int slot, const Uop *uop) {
     if (VECTOR_LANES == 1) return lanes;
     const Program *program = gang->program;
     const Operand *operands = program->code[uop->instruction].vector.operands;
+    Mask alike = mask_of(lanes);
     for (int position = 0; position < OPERAND_COUNT; position++) {
         int number = operands[position].number;
         if (operands[position].kind != OPERAND_VECTOR || program->dsr_places[number] == NO_PLACE)
             continue;
         const WordPair *planes =
             gang->dsrs + program->dsr_places[number] * DSR_PLANES * gang->width;
-        bool reshaped = program->reshaped_dsrs >> number & 1;
-        for (size_t i = 0; i < DSR_PLANES; i++)
-            if (reshaped || i == offsetof(Dsr, base) / sizeof(WordPair))
-                lanes = lanes_alike(planes + i * gang->width, lanes, UINT32_MAX);
+        FOR_EACH_BIT (i, changing_planes(program, number)) {
+            const WordPair *plane = planes + i * gang->width;
+            alike = both(alike, equal(load(plane), splat(plane[first_lane(lanes)])));
+        }
     }
+    lanes = lanes_in(alike, lanes);
     if (!program->waves) return lanes;
     return lanes_alike(plane_of(gang, gang_file(gang, slot), FILE_WAVE / 2), lanes,
                        word_field(FILE_WAVE / 2));
