@@ -337,8 +337,8 @@ INLINE void retire(Turn *turn, const Traffic *traffic) {
             count_down(intake->held, taken);
         Flags left = FLAGS(intake->held[0]);
         held |= left;
-        for (Time later = 1; port != PORT_C && later <= HOP_CYCLES; later++)
-            left |= FLAGS(intake->arriving[(turn->now + later) % FLIGHT_CYCLES]);
+        for (Time ahead = 1; port != PORT_C && ahead <= HOP_CYCLES; ahead++)
+            left |= FLAGS(intake->arriving[(turn->now + ahead) % FLIGHT_CYCLES]);
         if (!colors_in(left)) crossbar->busy &= ~(1U << port);
         if (port != PORT_C && colors_in(taken & ~outer))
             return_credits(turn, crossbar, port, taken & ~outer);

@@ -159,7 +159,9 @@ static Channel *channel_new(Shard *shard, const Path *path, Actor *writer, int w
     channel->slots = (Slots){(Ring *)channel->storage, channel->storage + 1, 1};
     channel->slots.ring->capacity = path->capacity;
     if (!local) {
-        g_array_append_val(shard->exports, ((Border){.channel = channel}));
+        Border border = {channel, channel->slots.ring, shard->exports->len,
+                         .other = shard->machine->shard_of_row[key.y]};
+        g_array_append_val(shard->exports, border);
         return channel;
     }
     Router *router = shard_router(shard, key.x, key.y);

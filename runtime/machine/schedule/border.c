@@ -10,7 +10,7 @@ typedef struct Letter {
     uint16_t news, count;
 } Letter;
 
-enum { PATH_ROOM = (sizeof(Path) + 3) & -4 };
+enum { PATH_ROOM = (sizeof(Path) + 3) & -4, BORDERS_AT_ONCE = 64 };
 
 // Returns where the rest goes.
 static uint32_t *start_letter(GByteArray *box, Letter letter, size_t size) {
@@ -19,18 +19,17 @@ static uint32_t *start_letter(GByteArray *box, Letter letter, size_t size) {
     return (uint32_t *)((Letter *)memcpy(box->data + at, &letter, sizeof letter) + 1);
 }
 
-static Time post_wavelets(const Shard *shard, Border *border, uint32_t id, GByteArray **boxes) {
+static Time post_wavelets(Border *border, GByteArray *box) {
     const Channel *channel = border->channel;
     const Slots slots = channel->slots;
     const Ring ring = *slots.ring;
-    GByteArray *box = boxes[shard->machine->shard_of_row[channel->path.last.y]];
     if (!border->introduced)
-        memcpy(start_letter(box, (Letter){id, NEWS_PATH, 0}, PATH_ROOM), &channel->path,
+        memcpy(start_letter(box, (Letter){border->id, NEWS_PATH, 0}, PATH_ROOM), &channel->path,
                sizeof(Path));
     border->introduced = true;
     uint16_t count = ring.count - border->known;
     uint32_t *words =
-        start_letter(box, (Letter){id, NEWS_WAVELETS, count}, count * sizeof(uint32_t[2]));
+        start_letter(box, (Letter){border->id, NEWS_WAVELETS, count}, count * sizeof(uint32_t[2]));
     for (uint32_t i = 0; i < count; i++)
         memcpy(words + 2 * i, slot_stamp(slots, ring_index(ring, ring.count - count + i)),
                sizeof(uint32_t[2]));
@@ -38,34 +37,42 @@ static Time post_wavelets(const Shard *shard, Border *border, uint32_t id, GByte
     return words[0] & ~STAMP_KIND;
 }
 
-static Time post_takings(Border *border, GByteArray **boxes) {
+static Time post_takings(Border *border, GByteArray *box) {
     Slots slots = border->channel->slots;
     Ring ring = *slots.ring;
     uint16_t count = border->known - ring.count;
-    uint32_t *words = start_letter(boxes[border->writer], (Letter){border->id, NEWS_TAKEN, count},
-                                   count * sizeof(Time));
+    uint32_t *words =
+        start_letter(box, (Letter){border->id, NEWS_TAKEN, count}, count * sizeof(Time));
     for (uint32_t i = 0; i < count; i++)
         words[i] = *slot_stamp(slots, ring_index(ring, ring.capacity - count + i));
     border->known = ring.count;
     return words[0] + border->channel->path.credit;
 }
 
-static Time sooner(Time a, Time b) { return MIN(a, b); }
+// Lists those of the next borders that have news. It has no branch that the host could guess
+// wrongly.
+static int find_news(GArray *borders, guint from, bool thrifty, Border *found[BORDERS_AT_ONCE]) {
+    int count = 0;
+    Border *all = (Border *)borders->data;
+    for (Border *border = all + from, *end = all + MIN(from + BORDERS_AT_ONCE, borders->len);
+         border != end; border++) {
+        found[count] = border;
+        count +=
+            (border->ring->count != border->known) & (border->known >= thrifty * border->ample);
+    }
+    return count;
+}
 
 Time borders_post(Shard *shard, GByteArray **boxes, bool thrifty) {
     Time earliest = NEVER;
-    for (guint i = 0; i < shard->exports->len; i++) {
-        Border *border = &g_array_index(shard->exports, Border, i);
-        if (border->channel->slots.ring->count != border->known)
-            earliest = sooner(earliest, post_wavelets(shard, border, i, boxes));
-    }
+    Border *found[BORDERS_AT_ONCE];
+    for (guint from = 0; from < shard->exports->len; from += BORDERS_AT_ONCE)
+        for (int i = 0, count = find_news(shard->exports, from, false, found); i < count; i++)
+            earliest = sooner(earliest, post_wavelets(found[i], boxes[found[i]->other]));
     thrifty &= earliest != NEVER;
-    for (guint i = 0; i < shard->imports->len; i++) {
-        Border *border = &g_array_index(shard->imports, Border, i);
-        if (border->known > (thrifty ? border->capacity / 3 : 0) &&
-            border->channel->slots.ring->count != border->known)
-            earliest = sooner(earliest, post_takings(border, boxes));
-    }
+    for (guint from = 0; from < shard->imports->len; from += BORDERS_AT_ONCE)
+        for (int i = 0, count = find_news(shard->imports, from, thrifty, found); i < count; i++)
+            earliest = sooner(earliest, post_takings(found[i], boxes[found[i]->other]));
     return earliest;
 }
 
@@ -82,8 +89,8 @@ static const uint32_t *deliver_path(Shard *shard, int from, Letter letter, const
     Path path;
     memcpy(&path, words, sizeof path);
     *import_place(shard, from, letter.id) = shard->imports->len;
-    Border border = {wire_reader(shard, &path, NULL), letter.id, .writer = from,
-                     .capacity = path.capacity};
+    Channel *channel = wire_reader(shard, &path, NULL);
+    Border border = {channel, channel->slots.ring, letter.id, from, .ample = path.capacity / 3 + 1};
     g_array_append_val(shard->imports, border);
     return words + PATH_ROOM / sizeof *words;
 }

@@ -12,6 +12,9 @@
 // An act in order that is further off than this is no reason to hurry a gang.
 enum { SOON = 64 };
 
+// Shards that step routers trade in every cycle, so a long run ahead in one would idle the others.
+enum { WINDOW_IN_ORDER = 256 };
+
 static void make_safe(Shard *shard, Time time) {
     shard->safe = time;
     if (time >= shard->horizon) move_horizon(shard);
@@ -36,9 +39,12 @@ static bool is_interrupted(const Shard *shard) {
     return flag && *flag;
 }
 
-static void trade(Shard *shard, uint32_t *values, int count) {
+// A shard that has said that it is busy goes on working until the others have had their say.
+static void trade(Shard *shard, uint32_t *values, int count, bool busy) {
     if (shard->machine->shard_count == 1) return;
-    team_trade(shard, values, count);
+    team_post(shard, values, count);
+    if (busy) run_ready(shard, UNTIL_TEAM_HAS_POSTED);
+    team_collect(shard, values, count);
     for (int from = shard->first_neighbour; from < shard->neighbours_end; from++)
         if (from != shard->index) borders_deliver(shard, from, team_inbox(shard, from));
 }
@@ -52,7 +58,7 @@ static Time post(Shard *shard, bool thrifty) {
 // Each value becomes the least of all shards'. Mail goes with them, as it does with every trade.
 static void agree(Shard *shard, uint32_t *values, int count) {
     post(shard, false);
-    trade(shard, values, count);
+    trade(shard, values, count, false);
 }
 
 void settle_borders(Shard *shard) { agree(shard, &(uint32_t){0}, 1); }
@@ -76,7 +82,7 @@ static Ballot cast_ballot(Shard *shard, bool in_order, bool blocked) {
             sift_stalled(shard, own.ordered);
         own.next = MIN(MIN(mailed, booked), shard->first_due);
     }
-    trade(shard, (uint32_t *)&own, sizeof own / sizeof(uint32_t));
+    trade(shard, (uint32_t *)&own, sizeof own / sizeof(uint32_t), !blocked);
     return own;
 }
 
@@ -177,10 +183,12 @@ static void run_open(Shard *shard) {
     // From a core, routers have yet to act in this cycle.
     make_safe(shard, shard->safe);
     bool in_order = false;
+    const bool alone = shard->machine->shard_count == 1;
     for (Remedy remedy = REMEDY_DUE;;) {
-        bool blocked = run_ready(shard, in_order);
+        bool blocked = run_ready(shard, in_order || alone ? UNTIL_BLOCKED : UNTIL_ROUND_ENDS);
         Ballot all = cast_ballot(shard, in_order, blocked);
-        if ((shard->mistaken = all.sound) || !all.unstopped) {
+        if ((uint8_t)all.sound || !all.unstopped) {
+            shard->mistaken = all.sound;
             shard->busy = shard->interrupted = true;
             shard->stopped = !all.unstopped;
             return;
@@ -201,6 +209,8 @@ static void run_open(Shard *shard) {
             shard->moved = false;
             if (remedy == REMEDY_HORIZON && all.next < shard->horizon) move_horizon(shard);
             make_safe(shard, all.next);
+            if (in_order && !alone && shard->machine->stepped_colors)
+                shard->horizon = MIN(shard->horizon, shard->safe + WINDOW_IN_ORDER);
             treat_stalled(shard, remedy, in_order ? shard->safe + SOON : NEVER);
         }
     }

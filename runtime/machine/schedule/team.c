@@ -15,7 +15,6 @@ typedef struct Teammate {
         uint32_t values[MOST_TRADED_VALUES];
         GByteArray boxes[MOST_HOST_THREADS]; // copies of their headers, which spare a miss
     } postings[2];
-    _Alignas(CACHE_LINE) atomic_uint offers; // the trades that it has been willing to make
     _Alignas(CACHE_LINE) unsigned trades;
     GByteArray **boxes[2];
 } Teammate;
@@ -44,14 +43,13 @@ void team_free(Team *team) {
 }
 
 // Spins briefly, then gives way: under `make -j` the thread that it waits for may have no core.
-static void wait_for(const Team *team, const atomic_uint *flag, unsigned before) {
-    for (uint64_t tries = 0; atomic_load_explicit(flag, memory_order_acquire) == before; tries++) {
-        if (tries > SPINS && team->out_of_memory) out_of_memory();
-        if (tries > SPINS + YIELDS)
-            g_usleep(NAP_MICROSECONDS);
-        else if (tries > SPINS)
-            sched_yield();
-    }
+static inline void give_way(const Team *team, uint64_t tries) {
+    if (tries <= SPINS) return;
+    if (team->out_of_memory) out_of_memory();
+    if (tries > SPINS + YIELDS)
+        g_usleep(NAP_MICROSECONDS);
+    else
+        sched_yield();
 }
 
 enum { GATE_SHUT, GATE_OPEN, GATE_DISMISSED };
@@ -73,7 +71,7 @@ static gpointer carry_out(gpointer data) {
         fesetenv(&callers);
         return NULL;
     }
-    wait_for(team, assignment->gate, GATE_SHUT);
+    for (uint64_t tries = 0; *assignment->gate == GATE_SHUT; tries++) give_way(team, tries);
     if (*assignment->gate == GATE_DISMISSED) return NULL;
     fesetenv(FE_DFL_ENV);
     assignment->shard->rounding = 0;
@@ -120,7 +118,22 @@ GByteArray **team_outboxes(Shard *shard) {
     return boxes;
 }
 
-void team_trade(Shard *shard, uint32_t *values, int count) {
+void team_post(Shard *shard, const uint32_t *values, int count) {
+    if (shard->machine->team->cluster) return;
+    Teammate *self = member_of(shard);
+    unsigned set = self->trades % 2;
+    memcpy(self->postings[set].values, values, count * sizeof *values);
+    for (int to = shard->first_neighbour; to < shard->neighbours_end; to++)
+        self->postings[set].boxes[to] = *self->boxes[set][to];
+    atomic_store_explicit(&self->postings[set].trade, self->trades + 1, memory_order_release);
+}
+
+static bool has_posted(const Teammate *other, unsigned trade) {
+    return atomic_load_explicit(&other->postings[trade % 2].trade, memory_order_acquire) ==
+           trade + 1;
+}
+
+void team_collect(Shard *shard, uint32_t *values, int count) {
     const Team *team = shard->machine->team;
     Teammate *self = member_of(shard);
     if (team->cluster) {
@@ -129,14 +142,9 @@ void team_trade(Shard *shard, uint32_t *values, int count) {
         team->cluster->least(values, count);
         return;
     }
-    unsigned set = self->trades++ % 2, before = self->postings[set].trade;
-    atomic_store_explicit(&self->offers, self->trades, memory_order_relaxed);
-    memcpy(self->postings[set].values, values, count * sizeof *values);
-    for (int to = shard->first_neighbour; to < shard->neighbours_end; to++)
-        self->postings[set].boxes[to] = *self->boxes[set][to];
-    atomic_store_explicit(&self->postings[set].trade, before + 1, memory_order_release);
+    const unsigned trade = self->trades++, set = trade % 2;
     for (const Teammate *other = team->member; other < team->member + team->members; other++) {
-        wait_for(team, &other->postings[set].trade, before);
+        for (uint64_t tries = 0; !has_posted(other, trade); tries++) give_way(team, tries);
         for (int i = 0; i < count; i++) values[i] = MIN(values[i], other->postings[set].values[i]);
     }
     // Moving a line from another core can take as long as a small round. So this fetches all the
@@ -150,21 +158,16 @@ void team_trade(Shard *shard, uint32_t *values, int count) {
 
 bool team_awaits(const Shard *shard) {
     const Team *team = shard->machine->team;
-    if (team->cluster) return false;
-    const Teammate *self = member_of(shard);
-    unsigned set = self->trades % 2;
-    for (int other = shard->first_neighbour; other < shard->neighbours_end; other++)
-        if (team->member[other].postings[set].trade != self->postings[set].trade) return true;
+    for (int other = shard->first_neighbour; !team->cluster && other < shard->neighbours_end;
+         other++)
+        if (has_posted(&team->member[other], member_of(shard)->trades)) return true;
     return false;
 }
 
-bool team_offer(Shard *shard) {
+bool team_has_posted(const Shard *shard) {
     const Team *team = shard->machine->team;
-    Teammate *self = member_of(shard);
-    if (self->offers == self->trades)
-        atomic_store_explicit(&self->offers, self->trades + 1, memory_order_relaxed);
-    for (const Teammate *other = team->member; other < team->member + team->members; other++)
-        if (other->offers == self->trades) return false;
+    for (int other = 0; !team->cluster && other < team->members; other++)
+        if (!has_posted(&team->member[other], member_of(shard)->trades)) return false;
     return true;
 }
 

@@ -12,9 +12,10 @@
 enum { VISITS_EACH = 128, VISITS_IN_LARGE_MESH = 8, LEAST_VISITS = 4096 };
 enum { LEAST_WINDOW = 64, LARGEST_WINDOW = 1 << 22 };
 
-// In visits. A trade looks at every border, and at a teammate's cache lines, so the chance of one
-// comes only after a visit for each so many borders.
-enum { LONGEST_ROUND = 256, LEAST_TRADE_PERIOD = 2, BORDERS_A_VISIT = 32 };
+// In visits. A trade looks at every border, and at a teammate's cache lines, so a round has a visit
+// for each so many borders; or for more, if a teammate may be waiting.
+enum { SHORTEST_ROUND = 12, LONGEST_ROUND = 256, BORDERS_A_VISIT = 8 };
+enum { SHORTEST_HURRIED_ROUND = 2, BORDERS_A_HURRIED_VISIT = 32 };
 
 // Once the scheduler has had to part a gang's lanes, they close ranks without waiting for it again.
 static void hurry_laggards(Gang *gang) {
@@ -48,25 +49,35 @@ static bool call_fresh(Shard *shard) {
 
 static bool mail_is_awaited(const Shard *shard) { return shard->has_mail && team_awaits(shard); }
 
-// Shards that ran until they were blocked would come to take turns, each waiting for the other's
-// mail.
-static bool round_is_over(Shard *shard, uint32_t visits) {
-    if (shard->machine->shard_count == 1) return false;
-    uint32_t borders = shard->exports->len + shard->imports->len;
-    if (visits % MAX(LEAST_TRADE_PERIOD, borders / BORDERS_A_VISIT)) return false;
-    return mail_is_awaited(shard) ||
-           (visits >= MIN(shard->gangs->len * 3 / 2, LONGEST_ROUND) && team_offer(shard));
+// The gangs that the last mail has called are the first to be visited. What they send in return is
+// posted at once, so that it travels while the rest are.
+static uint32_t round_length(const Shard *shard, uint32_t borders) {
+    uint32_t called = 0;
+    for (const Gang *gang = shard->called; gang && called < LONGEST_ROUND; gang = gang->next_called)
+        called++;
+    return MAX(called, SHORTEST_ROUND + borders / BORDERS_A_VISIT);
 }
 
-bool run_ready(Shard *shard, bool in_order) {
+static bool round_is_over(const Shard *shard, uint32_t visits, uint32_t borders, uint32_t length) {
+    if (visits > length) return true;
+    return !(visits % MAX(SHORTEST_HURRIED_ROUND, borders / BORDERS_A_HURRIED_VISIT)) &&
+           mail_is_awaited(shard);
+}
+
+bool run_ready(Shard *shard, Until until) {
+    const uint32_t borders = shard->exports->len + shard->imports->len;
+    const uint32_t length = until == UNTIL_ROUND_ENDS ? round_length(shard, borders) : 0;
     for (uint32_t visits = 0; !shard->stopped && !shard->mistaken;) {
+        if (until == UNTIL_TEAM_HAS_POSTED && team_has_posted(shard)) return false;
         if (shard->ready) {
-            if (!run_listed(shard, LONGEST_ROUND) && !in_order && mail_is_awaited(shard))
+            if (!run_listed(shard, LONGEST_ROUND) && until == UNTIL_ROUND_ENDS &&
+                mail_is_awaited(shard))
                 return false;
             continue;
         }
         if (!shard->called && !call_fresh(shard)) break;
-        if (!in_order && round_is_over(shard, ++visits)) return false;
+        if (until == UNTIL_ROUND_ENDS && round_is_over(shard, ++visits, borders, length))
+            return false;
         Gang *gang = shard->called;
         if (!(shard->called = gang->next_called)) shard->last_called = &shard->called;
         gang->called = false;

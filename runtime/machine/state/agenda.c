@@ -9,15 +9,15 @@ void agenda_init(Agenda *agenda, size_t tiles) {
     *agenda = (Agenda){.now = LEG_START,
                        .strip_count = strips,
                        .summary_words = words,
-                       .summary = g_new0(uint64_t, words * WHEEL_CYCLES),
-                       .duties = g_new0(Duties, strips * WHEEL_CYCLES),
-                       .later = g_array_new(false, false, sizeof(Appointment))};
+                       .summary = g_malloc0_n(words, sizeof *agenda->summary),
+                       .duties = g_malloc0_n(strips, sizeof *agenda->duties),
+                       .distant = g_array_new(false, false, sizeof(Appointment))};
 }
 
 void agenda_release(Agenda *agenda) {
     g_free(agenda->summary);
     g_free(agenda->duties);
-    g_clear_pointer(&agenda->later, g_array_unref);
+    g_clear_pointer(&agenda->distant, g_array_unref);
 }
 
 void agenda_book_later(Agenda *agenda, Appointment appointment) {
@@ -25,17 +25,17 @@ void agenda_book_later(Agenda *agenda, Appointment appointment) {
         agenda_book(agenda, appointment.tile, appointment.duty, agenda->now);
         return;
     }
-    guint at = agenda->later->len;
-    Appointment *heap = (Appointment *)g_array_append_val(agenda->later, appointment)->data;
+    guint at = agenda->distant->len;
+    Appointment *heap = (Appointment *)g_array_append_val(agenda->distant, appointment)->data;
     for (; at && heap[(at - 1) / 2].time > appointment.time; at = (at - 1) / 2)
         heap[at] = heap[(at - 1) / 2];
     heap[at] = appointment;
 }
 
-static Appointment take_first(GArray *later) {
-    Appointment *heap = (Appointment *)later->data, first = heap[0], last = heap[--later->len];
+static Appointment take_first(GArray *distant) {
+    Appointment *heap = (Appointment *)distant->data, first = heap[0], last = heap[--distant->len];
     guint at = 0;
-    for (guint child; (child = 2 * at + 1) < later->len; at = child) {
+    for (guint child; (child = 2 * at + 1) < distant->len; at = child) {
         child += heap[child + 1].time < heap[child].time;
         if (last.time <= heap[child].time) break;
         heap[at] = heap[child];
@@ -44,28 +44,28 @@ static Appointment take_first(GArray *later) {
     return first;
 }
 
-static Time earliest_later(const Agenda *agenda) {
-    return agenda->later->len ? g_array_index(agenda->later, Appointment, 0).time : NEVER;
+static Time earliest_distant(const Agenda *agenda) {
+    return agenda->distant->len ? g_array_index(agenda->distant, Appointment, 0).time : NEVER;
 }
 
 Time agenda_earliest(const Agenda *agenda) {
-    if (!agenda->cycles) return earliest_later(agenda);
+    if (!agenda->cycles) return earliest_distant(agenda);
     return agenda->now + __builtin_ctz(agenda->cycles >> agenda->now % WHEEL_CYCLES |
                                        agenda->cycles << -agenda->now % WHEEL_CYCLES);
 }
 
 void agenda_advance(Agenda *agenda, Time time) {
     agenda->now = time;
-    while (earliest_later(agenda) < time + WHEEL_CYCLES) {
-        Appointment first = take_first(agenda->later);
+    while (earliest_distant(agenda) < time + WHEEL_CYCLES) {
+        Appointment first = take_first(agenda->distant);
         agenda_book(agenda, first.tile, first.duty, first.time);
     }
 }
 
 GArray *agenda_clear(Agenda *agenda) {
     GArray *appointments = g_array_new(false, false, sizeof(Appointment));
-    g_array_append_vals(appointments, agenda->later->data, agenda->later->len);
-    g_array_set_size(agenda->later, 0);
+    g_array_append_vals(appointments, agenda->distant->data, agenda->distant->len);
+    g_array_set_size(agenda->distant, 0);
     for (Time time = agenda->now; agenda->cycles; time++) {
         agenda->cycles &= ~(1U << time % WHEEL_CYCLES);
         FOR_EACH_DUE (strip, agenda, time) {

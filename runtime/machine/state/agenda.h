@@ -10,6 +10,10 @@
 typedef uint32_t Time;
 enum { LEG_START = 256, LEG_END = 1 << 29, NEVER = (1 << 30) - 1 };
 
+// MIN and MAX would work their arguments out twice.
+static inline Time sooner(Time a, Time b) { return MIN(a, b); }
+static inline Time later(Time a, Time b) { return MAX(a, b); }
+
 // A set of the tiles of one strip. Those are consecutive, row by row.
 typedef uint64_t Tiles;
 enum { STRIP_TILES = 64 };
@@ -43,9 +47,9 @@ typedef struct Agenda {
     Time now;
     uint32_t cycles; // of the wheel, that have duties
     uint32_t strip_count, summary_words;
-    uint64_t *summary; // for each cycle, the strips that have
-    Duties *duties;    // by cycle and strip
-    GArray *later;     // a heap of Appointment
+    uint64_t (*summary)[WHEEL_CYCLES]; // for each 64 strips, those that have
+    Duties (*duties)[WHEEL_CYCLES];    // for each strip
+    GArray *distant;                   // a heap of Appointment
 } Agenda;
 
 void agenda_init(Agenda *agenda, size_t tiles);
@@ -60,9 +64,9 @@ INLINE void agenda_book(Agenda *agenda, uint32_t tile, Duty duty, Time time) {
         return;
     }
     size_t cycle = time % WHEEL_CYCLES, strip = tile / STRIP_TILES;
-    Duties *duties = &agenda->duties[cycle * agenda->strip_count + strip];
+    Duties *duties = &agenda->duties[strip][cycle];
     agenda->cycles |= 1U << cycle;
-    agenda->summary[cycle * agenda->summary_words + strip / 64] |= (uint64_t)1 << strip % 64;
+    agenda->summary[strip / 64][cycle] |= (uint64_t)1 << strip % 64;
     if (duty == DUTY_PE)
         duties->pes |= tile_bit(tile);
     else
@@ -82,11 +86,11 @@ void agenda_advance(Agenda *agenda, Time time);
             if (strip = 64 * word + bit, true)
 
 static inline uint64_t *agenda_summary(const Agenda *agenda, Time time, uint32_t word) {
-    return &agenda->summary[(size_t)(time % WHEEL_CYCLES) * agenda->summary_words + word];
+    return &agenda->summary[word][time % WHEEL_CYCLES];
 }
 
 static inline Duties *agenda_duties(const Agenda *agenda, Time time, uint32_t strip) {
-    return &agenda->duties[(size_t)(time % WHEEL_CYCLES) * agenda->strip_count + strip];
+    return &agenda->duties[strip][time % WHEEL_CYCLES];
 }
 
 // The caller unmarks the cycle, before it takes them all.

@@ -95,11 +95,12 @@ struct Channel {
 // One shard's copy of a channel that has an end in another: see schedule/border.h.
 typedef struct Border {
     Channel *channel;
-    uint32_t id;     // its place among the writer's exports
-    uint16_t writer; // that shard
-    uint8_t known;   // the count that the other copy will have once it has read its mail
-    uint8_t capacity;
-    bool introduced; // the reader knows its path
+    const Ring *ring; // the channel's
+    uint32_t id;      // its place among the writer's exports
+    uint16_t other;   // the shard
+    uint8_t known;    // the count that the other copy will have once it has read its mail
+    uint8_t ample;    // the least count for which the writer may soon want to hear of room
+    bool introduced;  // the reader knows its path
 } Border;
 
 enum { LONGEST_STREAM = 1 << 28 };
