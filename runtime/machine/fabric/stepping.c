@@ -182,7 +182,7 @@ INLINE void forward(Turn *turn, Traffic *traffic, const Intent *intent) {
 
 INLINE void count_both_ways(Counts counts, Tiles up, Tiles down) {
     Tiles carry = up ^ down;
-    for (int digit = 0; digit < SINK_DIGITS; digit++) {
+    _Pragma("GCC unroll 4") for (int digit = 0; digit < SINK_DIGITS; digit++) {
         Tiles before = counts[digit];
         counts[digit] = before ^ carry;
         carry &= before ^ down;
@@ -211,6 +211,7 @@ static void step_sinks(Turn *turn) {
         if (sink->took & ~takes) plane_fill(sink->clocks, sink->took & ~takes, turn->now);
         taken |= sink->took = takes;
         active |= takes | not_zero(sink->used);
+        turn->called |= takes & sink->closing & ~not_zero(sink->used);
     }
     if (active) turn->again |= 1U << DUTY_SINKS;
 }

@@ -32,9 +32,12 @@ static void tell_observer(const Pe *pe, int slot, Time end, bool sending) {
                            thread->plan->count * plan_period(thread->plan), sending);
 }
 
-INLINE void finish_transfer(Pe *pe, int slot) {
+INLINE void finish_as(bool usual, Pe *pe, int slot) {
     Gang *gang = pe->gang;
     Thread *thread = &pe->threads[slot];
+    if (thread->slept) *pe_clock(pe, slot) += COMPLETION_CYCLES;
+    if (!usual && gang->program->observed)
+        tell_observer(pe, slot, *pe_clock(pe, slot), thread->sending);
     const Walk *to = thread->plan->walks;
     if (pe->tasks >> slot & 1) {
         if (to->kind == WALK_REGISTER)
@@ -50,6 +53,8 @@ INLINE void finish_transfer(Pe *pe, int slot) {
     drop_from_order(pe, slot);
     plan_let_go(thread->plan);
 }
+
+void finish_transfer(Pe *pe, int slot) { finish_as(false, pe, slot); }
 
 // What element_run does, without its checks and divisions.
 INLINE uint32_t run_plain_element(Pe *pe, Thread *thread, uint32_t wavelet) {
@@ -208,9 +213,7 @@ INLINE void move_elements_as(bool usual, Pe *pe, int slot, Time now, Time end, b
         if (next >= end || (unbroken && next > now + 1)) return;
         now = next;
     }
-    if (thread->slept) *clock += COMPLETION_CYCLES;
-    if (!usual && pe->gang->program->observed) tell_observer(pe, slot, *clock, thread->sending);
-    finish_transfer(pe, slot);
+    finish_as(usual, pe, slot);
 }
 
 void move_elements(Pe *pe, int slot, Time now, Time end, bool unbroken) {

@@ -7,7 +7,7 @@ INLINE void look_at_queues(Pe *pe, Thread *thread) {
     const Plan *plan = thread->plan;
     thread->ready = thread->arrival = input_ready(pe, plan);
     if (thread->arrival != NEVER)
-        thread->ready = MAX(thread->arrival, output_ready(pe, plan));
+        thread->ready = later(thread->arrival, output_ready(pe, plan));
     else if (!is_fifo(plan->input))
         pe->gang->inlets[plan->input]->awaited |= lane_bit(pe->lane);
 }
@@ -31,6 +31,9 @@ void move_elements(Pe *pe, int slot, Time now, Time end, bool unbroken);
 
 // Does the next elements of a plain receive, with no thought of time.
 void receive_elements(Pe *pe, Thread *thread, const uint32_t *wavelets, uint32_t count);
+
+// Its clock is at the end of its last element.
+void finish_transfer(Pe *pe, int slot);
 
 // What a transfer's next element has waited for, from the start of the leg until `until`.
 Tally transfer_waits(Pe *pe, int slot, Time until);

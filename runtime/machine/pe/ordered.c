@@ -51,41 +51,53 @@ INLINE uint32_t least_delay(const Pe *pe, int queue) {
     return source ? source->path.latency + source->writer_bell.rings : RAMP_DOWN_CYCLES;
 }
 
-INLINE void look_at_transfers(Pe *pe, Outlook *outlook) {
+// Finds the transfer that could go first. Returns the places in the order of those that are
+// blocked.
+INLINE uint32_t look_at_transfers(Pe *pe, Outlook *outlook) {
+    uint32_t blocked = 0;
     outlook->slot = NO_SLOT;
-    outlook->first = outlook->unknown = NEVER;
-    outlook->unknown_on[RAMP_DOWN] = outlook->unknown_on[RAMP_UP] = NEVER;
-    Time safe = pe->gang->shard->safe;
-    uint32_t behind_fifos = 0;
-    bool awaits_fabric = false;
+    outlook->first = NEVER;
     for (int i = 0; i < pe->transfer_count; i++) {
+        int slot = pe->order[i];
+        const Thread *thread = &pe->threads[slot];
+        outlook->soonest[i] = NEVER;
+        if (G_UNLIKELY(pe->dormant >> slot & 1)) {
+            if (thread->arrival == NEVER) continue;
+            rouse(pe, slot, thread->arrival);
+        }
+        if (thread->ready == NEVER) {
+            blocked |= 1U << i;
+            continue;
+        }
+        Time cycle = outlook->soonest[i] = element_cycle(pe, slot);
+        if (cycle < outlook->first ||
+            (cycle == outlook->first && overtakes(pe, slot, outlook->slot)))
+            outlook->slot = slot, outlook->first = cycle;
+    }
+    return blocked;
+}
+
+// Finds how soon those could be in the way.
+INLINE void look_at_blocked(const Pe *pe, Outlook *outlook, uint32_t blocked, Time safe) {
+    outlook->unknown = outlook->unknown_on[RAMP_DOWN] = outlook->unknown_on[RAMP_UP] = NEVER;
+    uint32_t behind_fifos = 0;
+    FOR_EACH_BIT (i, blocked) {
         int slot = pe->order[i];
         const Thread *thread = &pe->threads[slot];
         const Plan *plan = thread->plan;
         bool starved = thread->arrival == NEVER;
-        outlook->soonest[i] = NEVER;
-        if (G_UNLIKELY(pe->dormant >> slot & 1)) {
-            if (starved) continue;
-            rouse(pe, slot, thread->arrival);
+        if (is_fifo(starved ? plan->input : plan->output)) {
+            behind_fifos |= 1U << i;
+            continue;
         }
-        if (thread->ready != NEVER) {
-            Time cycle = outlook->soonest[i] = element_cycle(pe, slot);
-            if (cycle < outlook->first ||
-                (cycle == outlook->first && overtakes(pe, slot, outlook->slot)))
-                outlook->slot = slot, outlook->first = cycle;
-        } else if (is_fifo(starved ? plan->input : plan->output)) {
-            behind_fifos |= 1U << slot;
-        } else {
-            awaits_fabric = true;
-            Time unblocked = safe + (starved ? least_delay(pe, plan->input) : 1),
-                 clock = *pe_clock(pe, slot);
-            bool sleeps = starved && !thread->done && clock < unblocked;
-            note_unknown(outlook, thread, outlook->soonest[i] = MAX(clock, unblocked),
-                         sleeps ? COMPLETION_CYCLES : 0);
-        }
+        Time unblocked = safe + (starved ? least_delay(pe, plan->input) : 1),
+             clock = *pe_clock(pe, slot);
+        bool sleeps = starved && !thread->done && clock < unblocked;
+        note_unknown(outlook, thread, outlook->soonest[i] = MAX(clock, unblocked),
+                     sleeps ? COMPLETION_CYCLES : 0);
     }
-    FOR_EACH_BIT (slot, awaits_fabric ? behind_fifos : 0)
-        note_unknown(outlook, &pe->threads[slot], safe + 1, 0);
+    FOR_EACH_BIT (i, behind_fifos == blocked ? 0 : behind_fifos)
+        note_unknown(outlook, &pe->threads[pe->order[i]], safe + 1, 0);
 }
 
 // Moves the first transfer's element, and then more before `end` while nothing can come between.
@@ -98,7 +110,7 @@ INLINE void move_first(Pe *pe, const Outlook *outlook, Time end) {
     bool younger = false, shuts_out = false;
     if (uses_fifo && pe_only_buffers(pe, outlook->first))
         return buffer_elements(pe, slot, outlook->first, end);
-    if (uses_fifo || plan->routes) end = 0;
+    if (uses_fifo || plan->routes || plan->count == 1) end = 0;
     for (int i = 0; i < pe->transfer_count && end > outlook->first + 1; i++) {
         if (pe->order[i] == slot)
             younger = plan->count != ENDLESS_COUNT && plan_period(plan) == 1;
@@ -204,7 +216,7 @@ void pe_run(Pe *pe) {
     for (int i = 0; i < pe->transfer_count; i++) look_at_queues(pe, &pe->threads[pe->order[i]]);
     for (;;) {
         Outlook outlook;
-        look_at_transfers(pe, &outlook);
+        const uint32_t blocked = look_at_transfers(pe, &outlook);
         const Time turn = look_at_tasks(pe), next = MIN(turn, outlook.first);
         // One that is to park must not get ahead of the safe time.
         Time end = reach;
@@ -215,6 +227,7 @@ void pe_run(Pe *pe) {
             }
             end = MIN(end, safe + 1);
         }
+        if (next < end) look_at_blocked(pe, &outlook, blocked, safe);
         // The task goes first, so that a transfer which it issues can move in the same cycle.
         if (next >= end ||
             (next > safe && (turn == next ? turn >= outlook.unknown : !is_certain(pe, &outlook)))) {

@@ -5,6 +5,8 @@
 #include "runtime/machine/pe/perform.h"
 #include "runtime/machine/pe/turns.h"
 
+enum { LEAST_PARKED = 6 }; // wavelets to come, for which parking costs less than being woken
+
 // One of a parked PE's receives.
 typedef struct Berth {
     Thread *thread;
@@ -82,7 +84,7 @@ bool pe_may_park(Pe *pe) {
             return false;
         pe->sink_slots[pe->sink_count++] = pe->order[i];
         queues |= 1U << plan->input;
-        gains |= elements_left(thread) >= LONG_RECEIVE;
+        gains |= elements_left(thread) >= LEAST_PARKED;
     }
     for (int rank = 0; pe->sender != NO_SLOT && rank < pe->sink_count; rank++)
         gains &= keeps_clear(pe->threads[pe->sender].plan, pe->threads[pe->sink_slots[rank]].plan);
@@ -112,9 +114,17 @@ static bool can_berth(Pe *pe, int rank, Time now) {
 }
 
 // The first wavelet of a transfer calls the PE too, since its arrival says whether that has slept.
+// So does one beyond the last, which the sink must not take.
 static void set_limit(Berth berth) {
-    bool first = !berth.thread->done && !berth.sink->logged[berth.lane];
-    berth.sink->limits[berth.lane] = first ? 1 : MIN(elements_left(berth.thread), SINK_WORDS);
+    uint32_t logged = berth.sink->logged[berth.lane];
+    uint64_t left = elements_left(berth.thread);
+    put_bit(&berth.sink->closing, berth.lane, logged == left);
+    berth.sink->limits[berth.lane] =
+        logged == left || (!berth.thread->done && !logged) ? logged + 1 : MIN(left, SINK_WORDS);
+}
+
+static uint64_t elements_untaken(const Thread *thread, const Sink *sink, int lane) {
+    return elements_left(thread) - sink->logged[lane] + count_of(sink->used, lane);
 }
 
 // From when its next element's waits are tallied.
@@ -195,8 +205,10 @@ static void put_away(Pe *pe, Berth berth) {
 bool pe_stays_parked(Pe *pe) {
     for (int rank = 0; rank < pe->sink_count; rank++) {
         Berth berth = berth_of(pe, rank);
+        if (berth.sink->logged[berth.lane] > elements_left(berth.thread) ||
+            !elements_untaken(berth.thread, berth.sink, berth.lane))
+            return false;
         if (berth.sink->logged[berth.lane] < berth.sink->limits[berth.lane]) continue;
-        if (berth.sink->logged[berth.lane] == elements_left(berth.thread)) return false;
         if (berth.sink->logged[berth.lane] == 1)
             berth.sink->first_arrivals[berth.lane] = pe->gang->shard->safe + RAMP_DOWN_CYCLES;
         put_away(pe, berth);
@@ -209,12 +221,11 @@ bool pe_stays_parked(Pe *pe) {
 bool pe_send_parked(Pe *pe, Time end) {
     const Shard *shard = pe->gang->shard;
     Thread *thread = &pe->threads[pe->sender];
+    Sink *const *sinks = shard->strips[pe->tile / STRIP_TILES]->sinks;
     uint64_t awaited = LEG_END;
     for (int rank = 0; rank < pe->sink_count; rank++)
-        awaited = MIN(
-            awaited,
-            elements_left(&pe->threads[pe->sink_slots[rank]]) -
-                shard->strips[pe->tile / STRIP_TILES]->sinks[rank]->logged[pe->tile % STRIP_TILES]);
+        awaited = MIN(awaited, elements_untaken(&pe->threads[pe->sink_slots[rank]], sinks[rank],
+                                                (int)(pe->tile % STRIP_TILES)));
     if (!awaited || elements_left(thread) == 1) return false;
     look_at_queues(pe, thread);
     Time next = element_cycle(pe, pe->sender);
@@ -243,11 +254,13 @@ static void unpark(Pe *pe, Berth berth, int rank, Time now) {
     put_count(sink->waiting, lane, 0);
     put_count(sink->used, lane, 0);
     put_bit(&sink->took, lane, false);
+    put_bit(&sink->closing, lane, false);
     put_bit(&berth.crossbar->sinking[rank][berth.nth], lane, false);
     for (; nth + 1 < slots.ring->capacity; nth++)
         *slot_stamp(slots, ring_index(*slots.ring, nth)) = 0;
     if (ring_is_full(*slots.ring))
         output_block(pe->gang->shard, berth.crossbar, pe->tile, berth.nth, PORT_C, NEVER);
+    if (!elements_left(berth.thread)) finish_transfer(pe, pe->sink_slots[rank]);
 }
 
 void pe_unpark(Pe *pe) {

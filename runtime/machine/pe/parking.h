@@ -11,7 +11,7 @@ bool pe_may_park(Pe *pe);
 // ones.
 bool pe_park(Pe *pe);
 
-// Puts away what the sinks have taken. False, with nothing done, if one has all that it waits for.
+// Puts away what the sinks have taken. False if one has finished, or has been sent too much.
 bool pe_stays_parked(Pe *pe);
 
 // Gives it back its receives and queues, as they are at the end of the safe cycle.

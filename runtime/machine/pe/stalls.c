@@ -21,7 +21,7 @@ static Time lane_present(const Gang *gang, int lane) {
         if (gang->transfers[i].lanes >> lane & 1)
             earliest = MIN(earliest, gang_clocks(gang, gang->transfers[i].slot)[lane]);
     for (const TaskCohort *task = gang->tasks; task != gang->tasks + gang->task_count; task++)
-        if (task->lanes >> lane & 1) earliest = MIN(earliest, task_resumes(gang, task, lane));
+        if (task->lanes >> lane & 1) earliest = sooner(earliest, task_resumes(gang, task, lane));
     return earliest;
 }
 
@@ -51,13 +51,13 @@ static Time element_ready(Gang *gang, const TransferCohort *cohort, int lane) {
     const Plan *plan = cohort->plan;
     Time cycle = gang_clocks(gang, cohort->slot)[lane];
     if (plan->input != NO_QUEUE)
-        cycle = MAX(cycle, slots_front(inlet_slots(gang->inlets[plan->input], lane)));
+        cycle = later(cycle, slots_front(inlet_slots(gang->inlets[plan->input], lane)));
     if (plan->output == NO_QUEUE || cycle == NEVER) return cycle;
     Outlet outlet = find_outlet(gang, lane, gang->program->object->outputs[plan->output].color);
     if (!outlet.channel) return cycle;
     Slots slots = channel_slots(outlet.channel, outlet.nth);
     if (ring_is_shallow(outlet.channel, *slots.ring)) return cycle;
-    return MAX(cycle, channel_room(outlet.channel, slots));
+    return later(cycle, channel_room(outlet.channel, slots));
 }
 
 static Lanes not_starved(const Gang *gang, const TransferCohort *cohort) {
@@ -69,7 +69,7 @@ static Time task_due(const Gang *gang, const TaskCohort *cohort) {
     Lanes lanes = cohort->lanes;
     FOR_EACH_BIT (slot, cohort->awaits) lanes &= ~gang->strands[slot].transferring;
     Time due = NEVER;
-    FOR_EACH_BIT (lane, lanes) due = MIN(due, task_resumes(gang, cohort, lane));
+    FOR_EACH_BIT (lane, lanes) due = sooner(due, task_resumes(gang, cohort, lane));
     const Decoded *next = &gang->program->code[cohort->uop->instruction];
     bool heeded = gang->program->heeded || gang->heeded;
     // The horizon follows the safe time, and is not to leap.
@@ -90,12 +90,12 @@ Time flow_due(Gang *gang) {
     if (gang->blocked) return NEVER;
     Time due = gang->exchange ? exchange_due(gang) : NEVER;
     for (int i = 0; i < gang->task_count && !gang->exchange; i++)
-        due = MIN(due, task_due(gang, &gang->tasks[i]));
+        due = sooner(due, task_due(gang, &gang->tasks[i]));
     for (int i = 0; i < gang->transfer_count && due > gang->shard->safe; i++) {
         const TransferCohort *cohort = &gang->transfers[i];
         const WordPair *clocks = gang_clocks(gang, cohort->slot);
         FOR_EACH_BIT (lane, not_starved(gang, cohort))
-            if (clocks[lane] < due) due = MIN(due, element_ready(gang, cohort, lane));
+            if (clocks[lane] < due) due = sooner(due, element_ready(gang, cohort, lane));
     }
     // What is left at the cap is for ordered lanes to stop exactly.
     return due == NEVER ? NEVER : CLAMP(due, gang->shard->safe, gang->shard->cap - 1);

@@ -5,35 +5,59 @@
 #include "runtime/machine/pe/ordered.h"
 #include "runtime/machine/pe/parking.h"
 
-static void step_routers(Shard *shard, uint32_t index, Duties *duties) {
-    uint32_t own = duties->others & ~(1U << DUTY_FORKS);
-    duties->others &= ~own;
-    Tiles called = own ? shard->machine->wide->step_strip(shard, shard->strips[index], own) : 0;
-    FOR_EACH_BIT (lane, called)
-        if (!pe_stays_parked(shard->pes[index * STRIP_TILES + lane])) duties->pes |= tile_bit(lane);
+// In places in a roll. An act follows chains of pointers, so each link is fetched that far ahead of
+// the next, and the misses of several PEs overlap.
+enum { PREFETCH_DISTANCE = 3 };
+
+static void prefetch_links(const Pe *pe) {
+    FOR_EACH_BIT (slot, pe->live) prefetch(&pe->threads[slot], sizeof(Thread));
+    prefetch(pe->gang, pe->lone_bytes);
+    FOR_EACH_BIT (queue, pe->used_queues) prefetch(pe->sources[queue].channel, 2 * CACHE_LINE);
 }
 
-// An act follows chains of pointers. If all PEs follow each link together, their misses overlap.
-static void prefetch_pes(Pe *const *pes, Tiles tiles) {
-    FOR_EACH_BIT (lane, tiles) prefetch(pes[lane], sizeof(Pe) + sizeof(Thread));
-    FOR_EACH_BIT (lane, tiles) {
-        const Pe *pe = pes[lane];
-        prefetch(pe->gang, pe->lone_bytes);
-        FOR_EACH_BIT (queue, pe->lone_bytes ? pe->used_queues : 0)
-            prefetch(pe->sources[queue].channel, 2 * CACHE_LINE);
+INLINE void call_roll(Shard *shard, ptrdiff_t count, void (*call)(Shard *, Pe *)) {
+    Pe *const *roll = shard->roll;
+    const bool prefetches = shard->pes_outgrow_cache;
+    for (ptrdiff_t at = prefetches ? -2 * PREFETCH_DISTANCE : 0; at < count; at++) {
+        if (prefetches && at + 2 * PREFETCH_DISTANCE < count)
+            prefetch(roll[at + 2 * PREFETCH_DISTANCE], sizeof(Pe));
+        if (prefetches && (size_t)(at + PREFETCH_DISTANCE) < (size_t)count)
+            prefetch_links(roll[at + PREFETCH_DISTANCE]);
+        if (at >= 0) call(shard, roll[at]);
     }
 }
 
-static void step_pes(Shard *shard, uint32_t index, Tiles tiles) {
-    Pe *const *pes = shard->pes + (size_t)index * STRIP_TILES;
-    if (shard->pes_outgrow_cache) prefetch_pes(pes, tiles);
-    FOR_EACH_BIT (lane, tiles) {
-        pes[lane]->actor.due = NEVER;
-        if (shard->stopped)
-            actor_list(&shard->ready, &pes[lane]->actor);
-        else
-            pe_run(pes[lane]);
+// Returns the roll's new length.
+static ptrdiff_t enrol(Shard *shard, ptrdiff_t count, uint32_t strip, Tiles tiles) {
+    FOR_EACH_BIT (lane, tiles) shard->roll[count++] = shard->pes[strip * STRIP_TILES + lane];
+    return count;
+}
+
+static inline void look_at_sinks(Shard *shard, Pe *pe) {
+    if (!pe_stays_parked(pe)) agenda_book(&shard->ordered, pe->tile, DUTY_PE, shard->safe);
+}
+
+static void step_routers(Shard *shard) {
+    ptrdiff_t count = 0;
+    shard->routing = true;
+    FOR_EACH_DUE (strip, &shard->ordered, shard->safe) {
+        Duties *duties = agenda_duties(&shard->ordered, shard->safe, strip);
+        uint32_t own = duties->others & ~(1U << DUTY_FORKS);
+        if (!own) continue;
+        duties->others &= ~own;
+        count = enrol(shard, count, strip,
+                      shard->machine->wide->step_strip(shard, shard->strips[strip], own));
     }
+    call_roll(shard, count, look_at_sinks);
+    shard->routing = false;
+}
+
+static inline void step_pe(Shard *shard, Pe *pe) {
+    pe->actor.due = NEVER;
+    if (shard->stopped)
+        actor_list(&shard->ready, &pe->actor);
+    else
+        pe_run(pe);
 }
 
 // Routers go first: a PE that changes its own in some cycle acts after that cycle's wavelets.
@@ -44,19 +68,17 @@ void step_tiles(Shard *shard) {
     bool routes = shard->routed <= now;
     if (routes) shard->routed = now + 1;
     if (!(agenda->cycles >> now % WHEEL_CYCLES & 1)) return;
-    shard->routing = true;
-    if (routes)
-        FOR_EACH_DUE (strip, agenda, now)
-            step_routers(shard, strip, agenda_duties(agenda, now, strip));
-    shard->routing = false;
+    if (routes) step_routers(shard);
     agenda->cycles &= ~(1U << now % WHEEL_CYCLES);
+    ptrdiff_t count = 0;
     FOR_EACH_DUE (strip, agenda, now) {
         Duties duties = agenda_take(agenda, now, strip);
         if (duties.others >> DUTY_FORKS & 1) forks_resume(shard);
         FOR_EACH_BIT (duty, duties.others & ~(1U << DUTY_FORKS))
             agenda_book(agenda, strip * STRIP_TILES, duty, now + 1);
-        step_pes(shard, strip, duties.pes);
+        count = enrol(shard, count, strip, duties.pes);
     }
+    call_roll(shard, count, step_pe);
 }
 
 bool run_listed(Shard *shard, int most) {

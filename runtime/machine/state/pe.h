@@ -132,8 +132,10 @@ static inline void add_to_order(Pe *pe, int slot) {
 
 static inline void drop_from_order(Pe *pe, int slot) {
     int kept = 0;
-    for (int i = 0; i < pe->transfer_count; i++)
-        if (pe->order[i] != slot) pe->order[kept++] = pe->order[i];
+    for (int i = 0, count = pe->transfer_count; i < count; i++) {
+        const uint8_t other = pe->order[kept] = pe->order[i];
+        kept += other != slot;
+    }
     pe->transfer_count = kept;
 }
 

@@ -51,6 +51,7 @@ void shard_init(Shard *shard, Machine *machine, int index, uint32_t top, uint32_
     shard->seats = pool_alloc(pool, tiles * sizeof(uint32_t), CACHE_LINE);
     shard->routers = LARGE_NEW(Router *, tiles);
     shard->pes = LARGE_NEW(Pe *, tiles);
+    shard->roll = LARGE_NEW(Pe *, tiles);
     agenda_init(&shard->ordered, tiles);
     shard->strips = g_new0(Strip *, shard->ordered.strip_count);
     shard->kept_plans = g_new0(KeptPlan, KEPT_PLANS);
@@ -85,6 +86,7 @@ void shard_release(Shard *shard) {
     for (int color = 0; color < COLOR_COUNT; color++) g_free(shard->buffers[color]);
     g_free(shard->routers);
     g_free(shard->pes);
+    g_free(shard->roll);
     g_free(shard->crossings);
     g_free(shard->kept_plans);
     journal_free(shard->journal);

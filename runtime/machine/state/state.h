@@ -79,6 +79,7 @@ typedef struct Shard {
     size_t buffer_pitch;            // from each of those planes to the next
     GPtrArray *inner_links;         // the channels that stand for them between runs
     Pe **pes;                       // by tile: NULL until it is first ordered
+    Pe **roll;                      // those that are due in one cycle
     Crossing *crossings;            // by tile and input port; NULL until one is needed
     GHashTable *feeds;              // channel keys to the Feed there
     GHashTable *listeners;          // edge ports to their wavelets

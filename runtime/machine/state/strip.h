@@ -108,6 +108,7 @@ typedef struct Sink {
         used;        // that have arrived and not been taken; and those with the ones on the way
     Tiles shallow;   // whose queues have 4 places, not 8
     Tiles took;      // in the last cycle
+    Tiles closing;   // whose last wavelets have been logged; the PE is called as those are taken
     uint32_t duties; // of the crossbars that may feed it
     // The PE is called when the first reaches the second.
     _Alignas(CACHE_LINE) WordPair logged[STRIP_TILES], limits[STRIP_TILES];
