@@ -146,7 +146,7 @@ static bool decode_kernel(void *context, size_t kernel, Diagnostics *diagnostics
         machine->image, (int)kernel, MAX(machine->options.simd, host_simd()), &machine->options);
     program->watched_threads = races_thread_count(program->object);
     program->ganged = machine->outcome.programmed_pes >= MOST_LANES / 4;
-    translate(program, machine->single->transfer);
+    translate(program, machine->single->transfer_for);
     return true;
 }
 

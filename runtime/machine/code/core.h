@@ -23,6 +23,7 @@ typedef struct Core {
 // Makes a transfer that `inlines`, and takes its wait from the slack. False if it cannot, this
 // time.
 typedef bool InlineTransfer(Core *core, const Uop *uop);
+typedef InlineTransfer *InlineTransferFor(const Uop *uop);
 
 // Runs from a micro-operation that has an entry. Returns one that is the interpreter's to carry
 // out; but if the slack has run out, the one that is next.

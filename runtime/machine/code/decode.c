@@ -86,8 +86,9 @@ static void find_exchange(const Program *program, Uop *first) {
 }
 
 static bool suits_inlining(const Program *program, const Uop *uop) {
-    return uop->kind == UOP_TRANSFER && uop->plan && plan_inlines(uop->plan) &&
-           uop->plan->end <= program->memory_words && !program->tallied;
+    if (uop->kind != UOP_TRANSFER || program->tallied) return false;
+    if (!uop->plan) return !uop[1].phase; // else it may be a sweep, which acts with its store
+    return plan_inlines(uop->plan) && uop->plan->end <= program->memory_words;
 }
 
 void decode(Program *program) {

@@ -165,10 +165,20 @@ static bool may_store_late(const Instruction *instruction) {
     return !operand_is_addressed(to) || instruction_reads(instruction, to);
 }
 
+static int8_t stream_place(const Program *program, const Instruction *instruction) {
+    int8_t place = NO_PLACE;
+    for (const Operand *operand = instruction->operands;
+         operand < instruction->operands + OPERAND_COUNT && place == NO_PLACE; operand++)
+        if (operand->kind == OPERAND_VECTOR && program->queue_dsrs >> operand->number & 1)
+            place = program->dsr_places[operand->number];
+    return place;
+}
+
 static void emit_vector(Expansion *expansion, const Plan *plan) {
     Program *program = expansion->program;
     Sweep sweep;
     bool sweeps = may_store_late(&expansion->instruction);
+    program->code[expansion->index].stream = stream_place(program, &expansion->instruction);
     if (plan && plan_transfers(plan)) {
         emit_transfer(expansion, plan);
     } else if (sweeps && plan && plan_is_aligned(plan) &&

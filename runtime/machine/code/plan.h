@@ -157,14 +157,19 @@ static inline bool plan_flows(const Plan *plan) {
 // Whether a lone PE's task could make it on the spot: see pe/inline_transfers.c.
 enum { MOST_INLINED = 16 };
 static inline bool plan_inlines(const Plan *plan) {
-    return plan->slot == NO_SLOT && plan->count <= MOST_INLINED && plan->in_rows &&
-           plan_suits_lanes(plan);
+    return plan->slot == NO_SLOT && plan->count <= MOST_INLINED && plan->in_rows && plan->plain &&
+           plan->ramps && plan->input < FABRIC_QUEUES && plan->output < FABRIC_QUEUES;
 }
 
 // It never finishes, and touches nothing but its queues.
 static inline bool plan_only_relays(const Plan *plan) {
     return plan->count == ENDLESS_COUNT && opcode_moves(plan->opcode) && plan->input != NO_QUEUE &&
            plan->output != NO_QUEUE;
+}
+
+static inline bool plan_only_sends(const Plan *plan) {
+    return plan->plain && opcode_moves(plan->opcode) && plan->input == NO_QUEUE &&
+           is_fabric_queue(plan->output);
 }
 
 // The cycles for each element of a transfer.

@@ -112,7 +112,7 @@ typedef struct Uop {
     uint8_t splats;    // which operand position is the immediate; or 0
     bool simple : 1;   // it cannot fault: it computes, or moves a pair to or from a fixed address
     bool forks : 1;    // it gives a microthread a plan that flows
-    bool inlines : 1;  // it is a short transfer by the task itself: see pe/inline_transfers.c
+    bool inlines : 1;  // it may be a short transfer by the task itself: see pe/inline_transfers.c
     bool bulky : 1;    // it begins an exchange, with a send of which a channel may not hold two
     uint8_t exchanges; // how many of those, if it begins an exchange: see pe/exchanges.c
     uint8_t halves;    // the operand positions whose registers are the high halves of their planes

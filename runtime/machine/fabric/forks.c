@@ -1,5 +1,5 @@
 // Fixed routes that branch, leave the fabric, or end a channel for some other reason.
-#include "runtime/machine/fabric/router.h"
+#include "runtime/machine/fabric/windows.h"
 
 static Router *router_of(const Shard *shard, const Fork *fork) {
     return router_at(shard, fork->source->path.last.x, fork->source->path.last.y);
@@ -28,27 +28,47 @@ static void leave_fabric(Shard *shard, const Fork *fork, uint32_t data) {
                          data, false);
 }
 
+#define EACH_BRANCH _Pragma("GCC unroll 2") for (int i = 0; i < count; i++)
+
+// `count` is a constant in some expansions.
+INLINE void copy_wavelets(Shard *shard, Fork *fork, const int count) {
+    const Path *path = &fork->source->path;
+    const Time horizon = shard->horizon;
+    const bool plain = !(path->crossing | fork->exits[0] | fork->exits[1]);
+    Window in = open_input(fork->source, 0), outs[G_N_ELEMENTS(fork->branches)];
+    uint32_t left = in.left;
+    EACH_BRANCH {
+        outs[i] = open_output(fork->branches[i], 0);
+        left = MIN(left, outs[i].left);
+    }
+    Time clock = fork->clock, now = clock;
+    for (; left; left--, clock = now + 1) {
+        const Time arrival = window_arrival(&in);
+        now = later(clock, arrival);
+        EACH_BRANCH now = later(now, window_room(&outs[i]));
+        if (now >= horizon) break;
+        const uint32_t data = window_take(&in, now);
+        EACH_BRANCH window_put(&outs[i], data, 0, now);
+        if (G_LIKELY(plain)) continue;
+        if (path->crossing) check_crossing(shard, path->last, path->crossing, arrival, now);
+        leave_fabric(shard, fork, data);
+    }
+    fork->clock = clock;
+    close_input(shard, &in);
+    EACH_BRANCH close_output(shard, &outs[i]);
+    if (!left || now == fork->actor.due) return;
+    g_ptr_array_add(shard->paused_forks, fork);
+    agenda_book(&shard->ordered, 0, DUTY_FORKS, fork->actor.due = now);
+}
+
 void fork_run(Shard *shard, Fork *fork) {
     if (G_UNLIKELY(!fork->wired)) wire_fork(shard, fork);
-    Channel *source = fork->source, *const *end = fork->branches + fork->count;
-    while (source->slots.ring->count) {
-        Time now = MAX(fork->clock, *slot_stamp(source->slots, source->slots.ring->head));
-        for (Channel *const *branch = fork->branches; branch != end; branch++)
-            now = MAX(now, channel_room(*branch, (*branch)->slots));
-        if (now >= shard->horizon) {
-            if (now != NEVER && now != fork->actor.due) {
-                g_ptr_array_add(shard->paused_forks, fork);
-                agenda_book(&shard->ordered, 0, DUTY_FORKS, fork->actor.due = now);
-            }
-            return;
-        }
-        uint32_t data = *slot_data(source->slots, source->slots.ring->head);
-        channel_pop(shard, source, now);
-        for (Channel *const *branch = fork->branches; branch != end; branch++)
-            channel_push(shard, *branch, 0, data, 0, now);
-        if (G_UNLIKELY(fork->exits[0] | fork->exits[1])) leave_fabric(shard, fork, data);
-        fork->clock = now + 1;
-    }
+    if (fork->count == 1)
+        copy_wavelets(shard, fork, 1);
+    else if (fork->count == 2)
+        copy_wavelets(shard, fork, 2);
+    else
+        copy_wavelets(shard, fork, fork->count);
 }
 
 void forks_resume(Shard *shard) {

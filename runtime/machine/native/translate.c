@@ -108,7 +108,7 @@ static void translate_transfer(Translation *translation, const Step *step, const
     x86_move(code, in_register(RDI), in_memory(RSP, FRAME_CORE), 8);
     x86_move(code, IN_CORE(slack), in_register(HOST_SLACK), 8);
     x86_move(code, in_register(RSI), address_of(uop), 8);
-    x86_call(code, translation->transfer);
+    x86_call(code, translation->transfer_for(uop));
     x86_test_bits(code, in_register(RAX), 1);
     x86_jump(code, IF_ZERO, landing(translation, step, LANDING_EXIT));
     x86_move(code, in_register(RDI), in_memory(RSP, FRAME_CORE), 8);
@@ -220,7 +220,7 @@ static bool has_loop(const Uop *uops, uint32_t count) {
     return false;
 }
 
-void translate(Program *program, InlineTransfer *transfer) {
+void translate(Program *program, InlineTransferFor *transfer_for) {
     Uop *uops = program->fast;
     uint32_t count = program->fast_count;
     if (program->simd == SIMD_NONE || !has_loop(uops, count)) return;
@@ -231,7 +231,7 @@ void translate(Program *program, InlineTransfer *transfer) {
     g_autofree uint8_t *landings = g_new0(uint8_t, count);
     Translation translation = {.code = x86_begin(),
                                .program = program,
-                               .transfer = transfer,
+                               .transfer_for = transfer_for,
                                .uops = uops,
                                .steps = steps,
                                .landings = landings};

@@ -7,7 +7,7 @@
 // Sets program->enter and the micro-operations' entries, where that is worth it and the system
 // allows it.
 #ifdef HAVE_TRANSLATOR
-void translate(Program *program, InlineTransfer *transfer);
+void translate(Program *program, InlineTransferFor *transfer_for);
 #else
-#define translate(program, transfer) ((void)(program), (void)(transfer))
+#define translate(program, transfer_for) ((void)(program), (void)(transfer_for))
 #endif

@@ -32,7 +32,7 @@ typedef enum Landing {
 typedef struct Translation {
     HostCode code;
     const Program *program;
-    InlineTransfer *transfer;
+    InlineTransferFor *transfer_for;
     const Uop *uops;
     const Step *steps;
     uint8_t *landings; // for each step, the set of those that are jumped to

@@ -7,21 +7,11 @@
 
 enum { DOWN = 1 << RAMP_DOWN, UP = 1 << RAMP_UP };
 
-// One end of a batch, with its planes placed as if they were the gang's own.
-typedef struct End {
-    WordPair *slot, *first, *last;
-    size_t width;
-} End;
-
-INLINE End end_at(WordPair *first, size_t width, Ring ring, uint32_t nth) {
-    return (End){first + 2 * width * ring_index(ring, nth), first,
-                 first + 2 * width * (ring.capacity - 1), width};
-}
-
 INLINE Inlet *inlet_of(const Course *course) {
     return course->gang->inlets[course->cohort.plan->input];
 }
 
+// A batch's ends have their planes placed as if they were the gang's own.
 INLINE End input_end(const Course *course, Batch batch) {
     return end_at(inlet_of(course)->slots + origin_of(batch.lanes), course->gang->width, batch.in,
                   0);
@@ -31,13 +21,6 @@ INLINE End output_end(Batch batch) {
     const Channel *channel = batch.channel;
     return end_at(channel->slots.first - channel->writer_lane + origin_of(batch.lanes),
                   channel->slots.width, batch.out, batch.out.count);
-}
-
-// Returns the slot that it leaves.
-INLINE WordPair *end_step(End *end) {
-    WordPair *slot = end->slot;
-    end->slot = slot == end->last ? end->first : slot + 2 * end->width;
-    return slot;
 }
 
 // From a free slot's stamp to when it may be filled. A shallow ring has places to spare.
@@ -184,13 +167,6 @@ INLINE bool take_output(Batch *batch, const Outbox *outbox, Lanes lanes) {
     for (const Outbox *from = outbox_of((course)->gang, (course)->cohort.plan); from; from = NULL) \
         for (Lanes rest = (among); rest && take_output(&(batch), from, rest);                      \
              rest &= ~(batch).lanes)
-
-INLINE void relieve_crowd(Inlet *inlet) {
-    if (G_LIKELY(!inlet->crowded)) return;
-    inlet->crowded = false;
-    for (const Channel *channel = inlet->channels; channel; channel = channel->next_in)
-        if (writer_wants_room(channel->writer)) gang_call((Gang *)channel->writer);
-}
 
 // These move the batch's rings on, and wake their other ends.
 INLINE void settle_input(Inlet *inlet, Batch batch, uint32_t count) {

@@ -1,89 +1,120 @@
 #include "runtime/machine/pe/buffers.h"
 
+#include "runtime/machine/fabric/windows.h"
 #include "runtime/machine/pe/elements.h"
+#include "runtime/machine/pe/turns.h"
 
-bool pe_only_buffers(const Pe *pe, Time now) {
-    if (pe->transfer_count != 2 || pe->live != pe->transferring || pe->watched ||
-        now < pe->booked_until)
+static bool is_under_way(const Thread *relay) {
+    const Plan *plan = relay->plan;
+    return relay->done && plan_only_relays(plan) && plan->plain && plan_period(plan) == 1;
+}
+
+// The place in the PE's order of the relay that fills the FIFO, if either does.
+static int filler_place(const Pe *pe) { return !is_fifo(pe->threads[pe->order[0]].plan->output); }
+
+bool pe_only_buffers(const Pe *pe) {
+    if (pe->transfer_count != 2 || pe->live != pe->transferring || pe->watched || pe->dormant ||
+        pe->booked_until > pe->gang->shard->safe)
         return false;
-    const Plan *first = pe->threads[pe->order[0]].plan, *second = pe->threads[pe->order[1]].plan;
-    const Plan *filler = is_fifo(first->output) ? first : second,
-               *drainer = filler == first ? second : first;
-    return plan_only_relays(filler) && plan_only_relays(drainer) && filler->plain &&
-           drainer->plain && !is_fifo(filler->input) && is_fifo(filler->output) &&
-           filler->output == drainer->input && !is_fifo(drainer->output) &&
-           plan_period(filler) == 1 && plan_period(drainer) == 1;
+    const Thread *filler = &pe->threads[pe->order[filler_place(pe)]],
+                 *drainer = &pe->threads[pe->order[!filler_place(pe)]];
+    const Plan *in = filler->plan, *out = drainer->plan;
+    return is_under_way(filler) && is_under_way(drainer) && is_fabric_queue(in->input) &&
+           is_fifo(in->output) && in->output == out->input && is_fabric_queue(out->output) &&
+           !pe->gang->inlets[in->input]->presumed && pe->outlets[out->output].channel &&
+           pe->sources[in->input].channel;
 }
 
-static uint32_t bits_relayed(const Plan *plan) {
-    return plan->walks->words == 2 ? UINT32_MAX : UINT16_MAX;
+// A FIFO's elements, as one of the relays goes round them.
+typedef struct Carousel {
+    Time *stamps;
+    uint32_t at, length;
+    uint32_t base, words, bits;
+} Carousel;
+
+static Carousel carousel_of(const Pe *pe, const Plan *plan, int queue, uint32_t at) {
+    const Fifo *fifo = fifo_of(pe, queue);
+    return (Carousel){
+        pe->fifos[queue - FABRIC_QUEUES].stamps,          at, fifo->length, fifo->base, fifo->words,
+        plan->walks->words == 2 ? UINT32_MAX : UINT16_MAX};
 }
 
-// A relay goes on from an element at `*last`, which has woken whatever waited. These work on copies
-// of the queues' states, which the host can keep in registers, and return how many they move.
-static uint32_t go_on_filling(Pe *pe, const Plan *plan, Time *last, Time end) {
+// Returns the address of the element that it leaves, with a new stamp.
+static inline uint32_t carousel_turn(Carousel *carousel, Time stamp) {
+    uint32_t at = carousel->at;
+    carousel->stamps[at] = stamp;
+    carousel->at = at + 1 == carousel->length ? 0 : at + 1;
+    return carousel->base + at * carousel->words;
+}
+
+static void note_moves(Pe *pe, int slot, int ramp, uint32_t count, Time clock) {
+    pe->threads[slot].done += count;
+    *pe_clock(pe, slot) = pe->ramp_free[ramp] = clock;
+    pe->reached = later(pe->reached, clock - 1);
+}
+
+// These return whether they have moved any element.
+static bool fill(Pe *pe, int slot, Window *in, Time end) {
     const Gang *gang = pe->gang;
-    const Inlet *inlet = gang->inlets[plan->input];
-    const Fifo declared = *fifo_of(pe, plan->output);
+    const Plan *plan = pe->threads[slot].plan;
     FifoState *fifo = &pe->fifos[plan->output - FABRIC_QUEUES];
-    const Slots slots = inlet_slots(inlet, pe->lane);
-    const Ring ring = *slots.ring;
-    const uint32_t most = inlet->presumed ? 0 : MIN(ring.count, declared.length - fifo->count);
-    const uint32_t bits = bits_relayed(plan);
+    Carousel tail = carousel_of(pe, plan, plan->output, fifo_tail(pe, plan->output));
+    Window window = *in;
+    Time clock = later(later(*pe_clock(pe, slot), pe->ramp_free[RAMP_DOWN]), fifo->next_push);
     uint32_t count = 0;
-    for (uint32_t tail = fifo_tail(pe, plan->output); count < most; count++) {
-        WordPair *stamp = slot_stamp(slots, ring_index(ring, count));
-        Time now = MAX(*last + 1, MAX(*stamp, fifo->stamps[tail]));
+    for (uint32_t most = MIN(window.left, tail.length - fifo->count); count < most; count++) {
+        Time now = later(clock, later(window_arrival(&window), tail.stamps[tail.at]));
         if (now >= end) break;
-        lane_set(gang, gang->memory, pe->lane, declared.base + tail * declared.words,
-                 declared.words, stamp[slots.width] & bits);
-        *stamp = *last = now;
-        fifo->stamps[tail] = now + FIFO_CYCLES;
-        if (++tail == declared.length) tail = 0;
+        lane_set(gang, gang->memory, pe->lane, carousel_turn(&tail, now + FIFO_CYCLES),
+                 (int)tail.words, window_take(&window, now) & tail.bits);
+        clock = now + 1;
     }
-    *slots.ring = ring_after_taking(ring, count);
+    if (!count) return false;
+    *in = window;
     fifo->count += count;
-    fifo->next_push = *last + FIFO_CYCLES;
-    pe->ramp_free[RAMP_DOWN] = *last + 1;
-    return count;
+    fifo->next_push = clock - 1 + FIFO_CYCLES;
+    note_moves(pe, slot, RAMP_DOWN, count, clock);
+    return true;
 }
 
-static uint32_t go_on_draining(Pe *pe, const Plan *plan, Time *last, Time end) {
+static bool drain(Pe *pe, int slot, Window *out, Time end) {
     const Gang *gang = pe->gang;
-    const Outlet outlet = pe->outlets[plan->output];
-    const Fifo declared = *fifo_of(pe, plan->input);
+    const Plan *plan = pe->threads[slot].plan;
     FifoState *fifo = &pe->fifos[plan->input - FABRIC_QUEUES];
-    const Slots slots = channel_slots(outlet.channel, outlet.nth);
-    const Ring ring = *slots.ring;
-    const Path path = outlet.channel->path;
-    const uint32_t most = MIN(fifo->count, (uint32_t)(ring.capacity - ring.count));
-    const uint32_t bits = bits_relayed(plan);
-    const Time delay = path.latency + ((Time)plan->kind << KIND_SHIFT);
-    uint32_t count = 0, head = fifo->head;
-    for (; count < most; count++) {
-        WordPair *stamp = slot_stamp(slots, ring_index(ring, ring.count + count));
-        Time now = MAX(*last + 1, MAX(*stamp + path.credit, fifo->stamps[head]));
+    Carousel head = carousel_of(pe, plan, plan->input, fifo->head);
+    Window window = *out;
+    const Time kind = (Time)plan->kind << KIND_SHIFT;
+    Time clock = later(later(*pe_clock(pe, slot), pe->ramp_free[RAMP_UP]), fifo->next_pop);
+    uint32_t count = 0;
+    for (uint32_t most = MIN(window.left, fifo->count); count < most; count++) {
+        Time now = later(clock, later(window_room(&window), head.stamps[head.at]));
         if (now >= end) break;
-        stamp[slots.width] = bits & lane_get(gang, gang->memory, pe->lane,
-                                             declared.base + head * declared.words, declared.words);
-        *stamp = now + delay;
-        *last = now;
-        fifo->stamps[head] = now + 1;
-        if (++head == declared.length) head = 0;
+        uint32_t data =
+            lane_get(gang, gang->memory, pe->lane, carousel_turn(&head, now + 1), (int)head.words);
+        window_put(&window, data & head.bits, kind, now);
+        clock = now + 1;
     }
-    slots.ring->count += count;
+    if (!count) return false;
+    *out = window;
     fifo->count -= count;
-    fifo->head = head;
-    fifo->next_pop = pe->ramp_free[RAMP_UP] = *last + 1;
-    return count;
+    fifo->head = head.at;
+    fifo->next_pop = clock;
+    note_moves(pe, slot, RAMP_UP, count, clock);
+    return true;
 }
 
-void buffer_elements(Pe *pe, int slot, Time now, Time end) {
-    Thread *thread = &pe->threads[slot];
-    move_elements(pe, slot, now, 0, false);
-    thread->done += is_fifo(thread->plan->output) ? go_on_filling(pe, thread->plan, &now, end)
-                                                  : go_on_draining(pe, thread->plan, &now, end);
-    pe->reached = MAX(pe->reached, now);
-    *pe_clock(pe, slot) = now + 1;
-    for (int i = 0; i < pe->transfer_count; i++) look_at_queues(pe, &pe->threads[pe->order[i]]);
+void pe_buffer(Pe *pe, Time end) {
+    const int filler = pe->order[filler_place(pe)], drainer = pe->order[!filler_place(pe)];
+    const Outlet source = pe->sources[pe->threads[filler].plan->input],
+                 outlet = pe->outlets[pe->threads[drainer].plan->output];
+    Window in = open_input(source.channel, source.nth),
+           out = open_output(outlet.channel, outlet.nth);
+    drain(pe, drainer, &out, end);
+    while (fill(pe, filler, &in, end) && drain(pe, drainer, &out, end)) continue;
+    close_input(pe->gang->shard, &in);
+    close_output(pe->gang->shard, &out);
+    look_at_queues(pe, &pe->threads[filler]);
+    look_at_queues(pe, &pe->threads[drainer]);
+    Time next = sooner(element_cycle(pe, filler), element_cycle(pe, drainer));
+    if (next != NEVER) wait_until(pe, next);
 }

@@ -4,7 +4,7 @@
 
 #include "runtime/machine/state/pe.h"
 
-bool pe_only_buffers(const Pe *pe, Time now);
+bool pe_only_buffers(const Pe *pe);
 
-// Moves an element of one relay at `now`, and then more before `end`.
-void buffer_elements(Pe *pe, int slot, Time now, Time end);
+// Moves all that it can before `end`, and books the rest.
+void pe_buffer(Pe *pe, Time end);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/machine/fabric/stepping.h"
+#include "runtime/machine/fabric/windows.h"
 #include "runtime/machine/pe/memory.h"
 #include "runtime/machine/state/pe.h"
 
@@ -49,8 +50,9 @@ typedef enum Stop {
 // What keeps an inline transfer from being made.
 typedef enum Holdup {
     HOLDUP_NONE,
-    HOLDUP_BLOCKED, // its input is empty, or its output full
-    HOLDUP_CROWDED, // its output has room for only a part, so it waits unless it is indulged
+    HOLDUP_DECLINED, // it has to be issued as any other
+    HOLDUP_BLOCKED,  // its input is empty, or its output full
+    HOLDUP_CROWDED,  // its output has room for only a part, so it waits unless it is indulged
 } Holdup;
 
 // Some lanes' task, while it runs. The core keeps the time of the latest lane, and the clocks'
@@ -62,6 +64,7 @@ typedef struct Run {
     int slot;
     const Uop *uop;
     const Uop *meet; // where other lanes of the task wait to be run with these
+    Pe *lone_pe;     // if it is ordered, and may make inline transfers
     bool ordered;
     bool observed; // the observer has seen the instruction at which it starts
     uint8_t holdup;
@@ -73,6 +76,11 @@ typedef struct Run {
     bool may_count;   // it is tallied, and needs the stepped code for nothing else
     bool counted;     // translated code has run, and its counts have yet to be added
     Pass pass;
+
+    // For inline transfers
+    Time moved;            // their last element
+    uint32_t open_windows; // a set of those that follow
+    Window windows[RAMPS][FABRIC_QUEUES];
 } Run;
 
 // What to add to the plane for the time at which the run's micro-operation acts.
@@ -130,7 +138,7 @@ struct Engine {
     // Only for one lane
     uint32_t (*const *apply)(uint32_t a, uint32_t b, uint32_t c); // for each opcode
     SendCopies *send;
-    InlineTransfer *transfer;
+    InlineTransferFor *transfer_for;
 
     // Only for many
     StripStep *step_strip;

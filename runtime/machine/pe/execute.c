@@ -17,6 +17,7 @@ void run_begin(Run *run) {
     run->uops = 0;
     run->may_count = run->counted = false;
     run->holdup = HOLDUP_NONE;
+    run->moved = run->open_windows = 0;
     pass_over(&run->pass, run->lanes);
 }
 
@@ -386,19 +387,25 @@ static inline const Uop *run_translated(Run *run, WordPair *file) {
     return next;
 }
 
+// Translated code may have tried already.
 static inline bool transfer_alone(Run *run, WordPair *file) {
 #if VECTOR_LANES == 1
-    if (run->ordered || run->holdup || !run->uop->inlines || run->gang->width > 1) return false;
+    if (run->holdup || !run->uop->inlines || run->gang->width > 1) return false;
     run->core.file = file;
     run->core.memory = run->gang->memory;
-    return transfer_inline(&run->core, run->uop);
+    return inline_transfer_for(run->uop)(&run->core, run->uop);
 #else
     (void)run, (void)file;
     return false;
 #endif
 }
 
-Stop run_execute(Run *run) {
+static inline Stop stop_at_transfer(Run *run) {
+    if (run->holdup == HOLDUP_DECLINED) run->holdup = HOLDUP_NONE;
+    return run->holdup ? STOP_BLOCKED : STOP_UOP;
+}
+
+INLINE Stop interpret(Run *run) {
     Gang *gang = run->gang;
     WordPair *file = gang_file(gang, run->slot);
     for (Stop stop = STOP_UOP;;) {
@@ -445,7 +452,7 @@ Stop run_execute(Run *run) {
                 run->core.slack -= uop->sweep->cycles;
                 break;
             case UOP_TRANSFER:
-                if (!transfer_alone(run, file)) return run->holdup ? STOP_BLOCKED : STOP_UOP;
+                if (!transfer_alone(run, file)) return stop_at_transfer(run);
                 break;
             case UOP_STEP:
                 if (!step(run, &stop)) return stop;
@@ -457,4 +464,12 @@ Stop run_execute(Run *run) {
         if (G_UNLIKELY(!done)) return STOP_UOP;
         if (G_UNLIKELY(run->uop >= run->meet)) return STOP_MET;
     }
+}
+
+Stop run_execute(Run *run) {
+    Stop stop = interpret(run);
+#if VECTOR_LANES == 1
+    if (run->open_windows) close_windows(run);
+#endif
+    return stop;
 }

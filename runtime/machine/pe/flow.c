@@ -240,6 +240,7 @@ static inline void note_progress(Gang *gang) {
 static inline void run_tasks(Gang *gang, Lanes *paused) {
     Run run;
     run.gang = gang;
+    run.lone_pe = NULL;
     run.ordered = run.observed = false;
     run.core.limit = gang->shard->cap;
     for (;;) {
@@ -349,7 +350,7 @@ const Engine ENGINE_NAME(engine) = {run_begin,
 #if VECTOR_LANES == 1
                                     .apply = lane_applications,
                                     .send = send_copies,
-                                    .transfer = transfer_inline
+                                    .transfer_for = inline_transfer_for
 #else
                                     .step_strip = ENGINE_NAME(step_strip)
 #endif

@@ -1,6 +1,8 @@
 // A lone task's own transfer, made on the spot. While it has no other, and its queues have all the
-// wavelets and places that it needs, it leaves nothing behind but their stamps.
+// wavelets and places that it needs, it leaves nothing behind but their stamps. Its windows stay
+// open for as long as the task runs.
 #include "runtime/machine/pe/batch.h"
+#include "runtime/machine/pe/perform.h"
 
 // Its time is far enough from the cap, even if each element is slow.
 enum { CAP_MARGIN = MOST_CAPACITY * 64 };
@@ -13,15 +15,14 @@ typedef struct Tape {
 } Tape;
 
 INLINE Tape tape_of(const Core *core, const Walk *walk) {
-    Word *at = walk->kind == WALK_REGISTER ? (Word *)core->file + walk->base / 2
+    Word *at = walk->kind == WALK_REGISTER ? (Word *)((char *)core->file + walk->base)
                : walk->kind == WALK_MEMORY ? (Word *)core->memory + walk->base
                : walk->kind == WALK_QUEUE  ? NULL
                                            : (Word *)&walk->base;
     return (Tape){at, walk->strides[0], walk->words == 1};
 }
 
-INLINE uint32_t tape_read(Tape *tape, uint32_t wavelet) {
-    if (!tape->at) return wavelet;
+INLINE uint32_t tape_read(Tape *tape) {
     uint32_t value = tape->narrow ? *tape->at : *(const WordPair *)tape->at;
     tape->at += tape->step;
     return value;
@@ -35,99 +36,150 @@ INLINE void tape_write(Tape *tape, uint32_t value) {
     tape->at += tape->step;
 }
 
-// The task stays before its instruction, and tries again when it is woken.
-static bool hold_up(Run *run, Holdup holdup) {
-    if (run->gang->shard->may_block) run->holdup = holdup;
+// Windows
+
+INLINE unsigned window_bit(int ramp, int queue) { return 1U << (ramp * FABRIC_QUEUES + queue); }
+
+INLINE void close_some(Run *run, unsigned windows) {
+    windows &= run->open_windows;
+    run->open_windows &= ~windows;
+    FOR_EACH_BIT (queue, windows % window_bit(RAMP_UP, 0))
+        close_input(run->gang->shard, &run->windows[RAMP_DOWN][queue]);
+    FOR_EACH_BIT (queue, windows / window_bit(RAMP_UP, 0))
+        close_output(run->gang->shard, &run->windows[RAMP_UP][queue]);
+}
+
+void close_windows(Run *run) { close_some(run, UINT32_MAX); }
+
+// The transfer is left to the task's caller.
+static bool decline(Run *run) {
+    run->holdup = HOLDUP_DECLINED;
     return false;
 }
 
-static bool wait_for_room(Run *run, Inlet *inlet, Ring ring) {
+// The task stays before its instruction, and tries again when it is woken.
+static bool hold_up(Run *run, Holdup holdup) {
+    run->holdup = run->gang->shard->may_block ? holdup : HOLDUP_DECLINED;
+    return false;
+}
+
+INLINE bool is_alone(const Run *run) {
+    const Gang *gang = run->gang;
+    if (run->ordered) return run->lone_pe;
+    return !(gang->transfer_count | gang->calendars[RAMP_DOWN].count |
+             gang->calendars[RAMP_UP].count) &&
+           !gang->sample_dues;
+}
+
+// A PE that sends to itself would wait for what is in its own windows.
+INLINE bool has_ramp(const Run *run, int ramp, Time issued) {
+    if (!is_alone(run) || run->gang->kindred) return false;
+    const Pe *pe = run->lone_pe;
+    return issued >= (run->ordered ? later(pe->ramp_free[ramp], pe->booked_until)
+                                   : *run->gang->calendars[ramp].floor);
+}
+
+G_GNUC_NO_INLINE static bool reopen_input(Run *run, const Plan *plan, Time issued) {
+    if (!has_ramp(run, RAMP_DOWN, issued)) return decline(run);
+    Inlet *inlet = run->gang->inlets[plan->input];
+    if (G_UNLIKELY(inlet->dormant | inlet->presumed)) return decline(run);
+    close_some(run, window_bit(RAMP_DOWN, plan->input));
+    inlet_recall(inlet);
+    if (!inlet->rings->count) return inlet->awaited = 1, hold_up(run, HOLDUP_BLOCKED);
+    if (inlet->rings->count < plan->count) return decline(run);
+    run->windows[RAMP_DOWN][plan->input] = open_input(inlet->channels, 0);
+    run->open_windows |= window_bit(RAMP_DOWN, plan->input);
+    return true;
+}
+
+static bool wait_for_room(Run *run, const Plan *plan, const Channel *channel) {
+    const Ring ring = *channel->slots.ring;
+    Inlet *inlet = channel->inlet;
+    if (run->ordered) {
+        run->lone_pe->leeway = plan->input == NO_QUEUE ? send_leeway(plan->count) : 0;
+        return ring_is_full(ring) ? hold_up(run, HOLDUP_BLOCKED) : decline(run);
+    }
     run->gang->short_of_room = true;
     if (ring_is_full(ring)) return hold_up(run, HOLDUP_BLOCKED);
-    if (!inlet || !ring.count || inlet->gang->ordered || run->gang->indulged) return false;
+    if (!inlet || !ring.count || inlet->gang->ordered || run->gang->indulged) return decline(run);
     inlet->crowded = true;
     return hold_up(run, HOLDUP_CROWDED);
 }
 
-// Each of the first three is a constant in some expansions.
-INLINE bool transfer_as(unsigned ramps, bool copies, uint32_t count, Run *run, const Uop *uop) {
-    Gang *gang = run->gang;
-    const Plan *plan = uop->plan;
-    const Time issued = run->core.threshold - run->core.slack + uop->acts;
-    Time clock = issued, latest = issued;
-    Inlet *inlet = NULL;
-    Channel *channel = NULL;
-    Slots in = {0}, out = {0};
-    Ring taken = {0}, put = {0};
-    if (ramps & DOWN) {
-        inlet = gang->inlets[plan->input];
-        if (G_UNLIKELY(inlet->dormant | inlet->presumed)) return false;
-        inlet_recall(inlet);
-        in = (Slots){inlet->rings, inlet->slots, 1};
-        taken = *in.ring;
-        if (!taken.count) return inlet->awaited = 1, hold_up(run, HOLDUP_BLOCKED);
-        if (taken.count < count) return false;
-        clock = MAX(clock, *gang->calendars[RAMP_DOWN].floor);
-        latest = *slot_stamp(in, ring_index(taken, count - 1));
-    }
-    if (ramps & UP) {
-        const Outbox *outbox = outbox_of(gang, plan);
-        if (G_UNLIKELY(!outbox || outbox->direct)) return false;
-        channel = outbox->channels[0];
-        if (G_UNLIKELY(ring_is_shallow(channel, *channel->slots.ring)))
-            inlet_deepen(channel->inlet, MOST_CAPACITY);
-        out = channel->slots;
-        put = *out.ring;
-        if (put.count + count > put.capacity) return wait_for_room(run, channel->inlet, put);
-        if (out.ring == in.ring) return false;
-        clock = MAX(clock, *gang->calendars[RAMP_UP].floor);
-        latest = MAX(latest, *slot_stamp(out, ring_index(put, put.count + count - 1)));
-    }
-    if (G_UNLIKELY(MAX(clock, latest) + CAP_MARGIN >= run->core.limit)) return false;
+// NULL until the queue's first wavelet has made it.
+INLINE Channel *output_channel(const Run *run, const Plan *plan) {
+    if (run->ordered) return run->lone_pe->outlets[plan->output].channel;
+    const Outbox *outbox = outbox_of(run->gang, plan);
+    return outbox && !outbox->direct ? outbox->channels[0] : NULL;
+}
 
-    const bool slept = ramps & DOWN && issued < *slot_stamp(in, taken.head);
+G_GNUC_NO_INLINE static bool reopen_output(Run *run, const Plan *plan, Time issued) {
+    Channel *channel = has_ramp(run, RAMP_UP, issued) ? output_channel(run, plan) : NULL;
+    if (!channel) return decline(run);
+    FOR_EACH_BIT (queue, run->open_windows / window_bit(RAMP_UP, 0))
+        if (run->windows[RAMP_UP][queue].channel == channel)
+            close_some(run, window_bit(RAMP_UP, (int)queue));
+    if (G_UNLIKELY(ring_is_shallow(channel, *channel->slots.ring)))
+        inlet_deepen(channel->inlet, MOST_CAPACITY);
+    const Window *window = &run->windows[RAMP_UP][plan->output];
+    run->windows[RAMP_UP][plan->output] = open_output(channel, 0);
+    if (window->left < plan->count) return wait_for_room(run, plan, channel);
+    run->open_windows |= window_bit(RAMP_UP, plan->output);
+    return true;
+}
+
+// Elements
+
+INLINE bool is_open_for(const Run *run, int ramp, int queue, uint32_t count) {
+    return run->open_windows & window_bit(ramp, queue) && run->windows[ramp][queue].left >= count;
+}
+
+// Each of the first three is a constant in some expansions.
+INLINE bool transfer_as(unsigned ramps, bool copies, uint32_t count, Run *run, const Uop *uop,
+                        const Plan *plan) {
+    const Time issued = run->core.threshold - run->core.slack + uop->acts;
+    if (ramps & DOWN && G_UNLIKELY(!is_open_for(run, RAMP_DOWN, plan->input, count)) &&
+        !reopen_input(run, plan, issued))
+        return false;
+    if (ramps & UP && G_UNLIKELY(!is_open_for(run, RAMP_UP, plan->output, count)) &&
+        !reopen_output(run, plan, issued))
+        return false;
+    Window *in = ramps & DOWN ? &run->windows[RAMP_DOWN][plan->input] : NULL;
+    Window *out = ramps & UP ? &run->windows[RAMP_UP][plan->output] : NULL;
+    Time latest = issued;
+    if (ramps & DOWN) latest = later(latest, *end_ahead(in->end, count - 1));
+    if (ramps & UP) latest = later(latest, *end_ahead(out->end, count - 1));
+    if (G_UNLIKELY(latest + CAP_MARGIN >= run->core.limit)) return decline(run);
+
+    const bool slept = ramps & DOWN && issued < window_arrival(in);
     const uint32_t period = plan_period(plan);
-    const Time credit = ramps & UP ? channel->path.credit : 0;
-    const Time delay = ramps & UP ? channel->path.latency + ((Time)plan->kind << KIND_SHIFT) : 0;
+    const Time kind = (Time)plan->kind << KIND_SHIFT;
     const Walk *walks = plan->walks;
     Tape result = tape_of(&run->core, walks), a = tape_of(&run->core, walks + 1);
     Tape b = copies ? a : tape_of(&run->core, walks + 2),
          c = copies ? a : tape_of(&run->core, walks + 3);
-    Time first = 0;
+    Time clock = issued;
     for (uint32_t nth = 0; nth < count; nth++, clock += period) {
-        WordPair *from = ramps & DOWN ? slot_stamp(in, ring_index(taken, nth)) : NULL;
-        WordPair *to = ramps & UP ? slot_stamp(out, ring_index(put, put.count + nth)) : NULL;
-        if (ramps & DOWN) clock = MAX(clock, *from);
-        if (ramps & UP) clock = MAX(clock, *to + credit);
-        const uint32_t wavelet = ramps & DOWN ? from[1] : 0;
-        uint32_t value = copies && ramps & DOWN ? wavelet : tape_read(&a, wavelet);
+        if (ramps & DOWN) clock = later(clock, window_arrival(in));
+        if (ramps & UP) clock = later(clock, window_room(out));
+        uint32_t value = ramps & DOWN ? window_take(in, clock) : copies ? tape_read(&a) : 0;
         if (!copies)
-            value = lane_applications[plan->opcode](value, tape_read(&b, wavelet),
-                                                    tape_read(&c, wavelet));
-        if (ramps & DOWN) *from = clock;
+            value = lane_applications[plan->opcode](a.at ? tape_read(&a) : value,
+                                                    b.at ? tape_read(&b) : value,
+                                                    c.at ? tape_read(&c) : value);
         if (ramps & UP)
-            *to = clock + delay, to[out.width] = result.narrow ? (uint16_t)value : value;
+            window_put(out, result.narrow ? (uint16_t)value : value, kind, clock);
         else
             tape_write(&result, value);
-        if (!nth) first = clock;
     }
+    run->moved = clock - period;
     run->core.slack -= clock + (slept ? COMPLETION_CYCLES : 0) - 1 - issued;
-    if (ramps & DOWN) {
-        *in.ring = ring_after_taking(taken, count);
-        relieve_crowd(inlet);
-        if (ring_is_full(taken))
-            channel_wake_writers(gang->shard, inlet->channels, 1, gang->shard->safe + 1);
-    }
-    if (ramps & UP) {
-        *(WordPair *)out.ring += count * RING_COUNT;
-        if (!put.count) channel_wake_reader(gang->shard, channel, 0, first + channel->path.latency);
-    }
     return true;
 }
 
 #define TRANSFER(name, ramps, copies, count)                                                       \
-    G_GNUC_NO_INLINE static bool name(Run *run, const Uop *uop) {                                  \
-        return transfer_as(ramps, copies, count, run, uop);                                        \
+    static bool name(Core *core, const Uop *uop) {                                                 \
+        return transfer_as(ramps, copies, count, (Run *)core, uop, uop->plan);                     \
     }
 TRANSFER(receive_one, DOWN, true, 1)
 TRANSFER(send_one, UP, true, 1)
@@ -136,17 +188,33 @@ TRANSFER(send_some, UP, true, uop->plan->count)
 TRANSFER(transfer_one, uop->plan->ramps, uop->plan->copies, 1)
 TRANSFER(transfer_some, uop->plan->ramps, uop->plan->copies, uop->plan->count)
 
-bool transfer_inline(Core *core, const Uop *uop) {
+// Its descriptors are known only now, and may even name no queue.
+static bool plan_and_transfer(Core *core, const Uop *uop) {
     Run *run = (Run *)core;
-    const Gang *gang = run->gang;
-    const Plan *plan = uop->plan;
-    if (run->ordered ||
-        gang->transfer_count | gang->calendars[RAMP_DOWN].count | gang->calendars[RAMP_UP].count ||
-        gang->sample_dues)
+    Planning planning;
+    if (!is_alone(run) || plan_for(&planning, (Seat){run->gang, 0}, run->slot, uop))
+        return decline(run);
+    const KeptPlan *kept = planning.kept;
+    const Plan *plan = &kept->plan;
+    if (!kept->uop || (plan->saving && exhausted_descriptor(kept, planning.dsrs)))
+        return decline(run);
+    if (kept_sweep_runs(kept)) {
+        sweep_run(&kept->sweep, core->memory, core->file);
+        core->slack -= kept->sweep.cycles;
+    } else if (!plan_inlines(plan)) {
+        return decline(run);
+    } else if (!transfer_as(plan->ramps, plan->copies, plan->count, run, uop, plan)) {
         return false;
+    }
+    advance_descriptors(kept, planning.dsrs);
+    return true;
+}
+
+InlineTransfer *inline_transfer_for(const Uop *uop) {
+    const Plan *plan = uop->plan;
+    if (!plan) return plan_and_transfer;
     const bool one = plan->count == 1;
-    if (!plan->copies || plan->ramps == (DOWN | UP))
-        return (one ? transfer_one : transfer_some)(run, uop);
-    if (plan->ramps == DOWN) return (one ? receive_one : receive_some)(run, uop);
-    return (one ? send_one : send_some)(run, uop);
+    if (!plan->copies || plan->ramps == (DOWN | UP)) return one ? transfer_one : transfer_some;
+    if (plan->ramps == DOWN) return one ? receive_one : receive_some;
+    return one ? send_one : send_some;
 }

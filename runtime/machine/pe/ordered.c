@@ -108,8 +108,6 @@ INLINE void move_first(Pe *pe, const Outlook *outlook, Time end) {
     const unsigned ramps = plan->ramps;
     const bool uses_fifo = is_fifo(plan->input) || is_fifo(plan->output), anywhere = !plan->plain;
     bool younger = false, shuts_out = false;
-    if (uses_fifo && pe_only_buffers(pe, outlook->first))
-        return buffer_elements(pe, slot, outlook->first, end);
     if (uses_fifo || plan->routes || plan->count == 1) end = 0;
     for (int i = 0; i < pe->transfer_count && end > outlook->first + 1; i++) {
         if (pe->order[i] == slot)
@@ -174,31 +172,35 @@ static inline Time reach_of(const Pe *pe) {
     return in_step ? MIN(shard->safe + 1, shard->horizon) : shard->horizon;
 }
 
-// Whether the first transfer can move with no fear of what is unknown.
+// Whether the first transfer can move with no fear of what is unknown. The end of a scalar one
+// cannot matter before a task can have the processor.
 INLINE bool is_certain(const Pe *pe, const Outlook *outlook) {
     const Plan *plan = pe->threads[outlook->slot].plan;
-    return !plan->routes && outlook->first < outlook->unknown &&
+    const bool tasks_wait = pe->holder == NO_SLOT && outlook->first < pe->turn_free;
+    return !plan->routes &&
+           (outlook->first < outlook->unknown || (tasks_wait && pe_is_scalar(pe))) &&
            !(plan->ramps >> RAMP_DOWN & 1 && outlook->first >= outlook->unknown_on[RAMP_DOWN]) &&
            !(plan->ramps >> RAMP_UP & 1 && outlook->first >= outlook->unknown_on[RAMP_UP]);
 }
 
-// Whether its one transfer up the ramp only sends, and is far from its end.
-static inline bool streams(const Pe *pe) {
-    int senders = 0;
-    bool long_send = false;
+// It has some if its one transfer up the ramp only sends.
+static inline uint8_t find_leeway(const Pe *pe, Time reach) {
+    const Time safe = pe->gang->shard->safe;
+    if (pe_is_scalar(pe) || reach <= safe + 1 || pe->watched || pe->booked_until > safe) return 0;
+    const Thread *sender = NULL;
     for (int i = 0; i < pe->transfer_count; i++) {
         const Thread *thread = &pe->threads[pe->order[i]];
         if (!(thread->plan->ramps >> RAMP_UP & 1)) continue;
-        senders++;
-        long_send = thread->plan->input == NO_QUEUE && opcode_moves(thread->plan->opcode) &&
-                    thread->plan->plain && thread->plan->count - thread->done > RAMP_UP_CAPACITY;
+        if (sender) return 0;
+        sender = thread;
     }
-    return senders == 1 && long_send && !pe->watched && pe->booked_until <= pe->gang->shard->safe;
+    return sender && plan_only_sends(sender->plan) ? send_leeway(sender->plan->count - sender->done)
+                                                   : 0;
 }
 
 static bool sends_on(Pe *pe, Time reach) {
     if (!pe_send_parked(pe, reach)) return false;
-    pe->streams = reach > pe->gang->shard->safe + 1 && streams(pe);
+    pe->leeway = find_leeway(pe, reach);
     return true;
 }
 
@@ -207,11 +209,14 @@ void pe_run(Pe *pe) {
     Shard *shard = gang->shard;
     if (!(gang->ordered >> pe->lane & 1)) return;
     const Time safe = shard->safe, reach = reach_of(pe);
+    gang->blocked = false;
     if (pe->parked) {
         if (pe->sender != NO_SLOT && look_at_tasks(pe) == NEVER && sends_on(pe, reach)) return;
         pe_unpark(pe);
     }
-    pe->streams = false;
+    pe->leeway = 0;
+    if (G_UNLIKELY(pe->fifos) && pe_only_buffers(pe) && reach == shard->horizon)
+        return pe->eager = true, pe_buffer(pe, reach);
     round_as(gang, pe->lane);
     for (int i = 0; i < pe->transfer_count; i++) look_at_queues(pe, &pe->threads[pe->order[i]]);
     for (;;) {
@@ -231,7 +236,7 @@ void pe_run(Pe *pe) {
         // The task goes first, so that a transfer which it issues can move in the same cycle.
         if (next >= end ||
             (next > safe && (turn == next ? turn >= outlook.unknown : !is_certain(pe, &outlook)))) {
-            pe->streams = pe->material & pe->transferring && reach > safe + 1 && streams(pe);
+            pe->leeway = find_leeway(pe, reach);
             pe->eager = end == shard->horizon && (next == NEVER ? pe->eager : next >= end);
             if (next != NEVER)
                 wait_until(pe, next);

@@ -48,12 +48,6 @@ static unsigned count_of(const Counts counts, int lane) {
 
 static uint64_t elements_left(const Thread *thread) { return thread->plan->count - thread->done; }
 
-static bool may_send_parked(const Thread *thread) {
-    const Plan *plan = thread->plan;
-    return plan->plain && opcode_moves(plan->opcode) && plan->input == NO_QUEUE &&
-           is_fabric_queue(plan->output) && elements_left(thread) >= LONG_RECEIVE;
-}
-
 // A sink writes its words late, so a send must read none of them.
 static bool keeps_clear(const Plan *send, const Plan *receive) {
     return send->walks[1].kind != WALK_MEMORY || receive->walks[0].kind != WALK_MEMORY ||
@@ -73,7 +67,8 @@ bool pe_may_park(Pe *pe) {
     for (int i = 0; i < pe->transfer_count; i++) {
         const Thread *thread = &pe->threads[pe->order[i]];
         const Plan *plan = thread->plan;
-        if (pe->sender == NO_SLOT && may_send_parked(thread)) {
+        if (pe->sender == NO_SLOT && plan_only_sends(plan) &&
+            elements_left(thread) >= LONG_RECEIVE) {
             pe->sender = (int8_t)pe->order[i];
             continue;
         }

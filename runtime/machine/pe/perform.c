@@ -21,13 +21,16 @@ const char *plan_for(Planning *planning, Seat seat, int slot, const Uop *uop) {
     Gang *gang = seat.gang;
     const Program *program = gang->program;
     const Operand *operands = program->code[uop->instruction].vector.operands;
-    planning->kept = &gang->shard->kept_plans[uop->immediate];
     planning->dsrs = gang->width == 1 ? (Dsr *)gang->dsrs : planning->room;
     for (int position = 0; gang->width > 1 && position < OPERAND_COUNT; position++) {
         int number = operands[position].number;
         if (operands[position].kind == OPERAND_VECTOR && program->dsr_places[number] != NO_PLACE)
             planning->room[program->dsr_places[number]] = lane_dsr(gang, seat.lane, number);
     }
+    // A stream is a queue in some PEs and memory in others, so each descriptor keeps its own plan.
+    int stream = program->code[uop->instruction].stream;
+    uint32_t variant = stream == NO_PLACE ? 0 : planning->dsrs[stream].descriptor;
+    planning->kept = &gang->shard->kept_plans[(uop->immediate + 37 * variant) % KEPT_PLANS];
     Issue issue = {program, planning->dsrs, lane_register(gang, seat.lane, slot, FILE_WAVE, 1),
                    gang->memory_words};
     return plan_at_issue(planning->kept, &issue, uop);

@@ -192,7 +192,7 @@ static bool may_poll(const Pe *pe) {
 // past a sample. A journal must know just when each was made. No element moves before `last`.
 static inline Time task_limit(const Pe *pe, Time now, Time last) {
     Time limit = pe->gang->shard->cap;
-    if (!(pe->material & pe->transferring)) return MAX(limit, now + 1);
+    if (pe_is_scalar(pe)) return MAX(limit, now + 1);
     uint64_t delays = delays_to_come(pe);
     if (delays && pe->gang->shard->journal) return now + 1;
     if (delays && pe->gang->sample_dues) {
@@ -202,21 +202,27 @@ static inline Time task_limit(const Pe *pe, Time now, Time last) {
     return MAX(MIN((int64_t)(limit - delays), may_poll(pe) ? last + 1 : NEVER), now + 1);
 }
 
-// Runs the holder on to the next micro-operation that has to be made in order.
-static inline void run_ahead(Pe *pe, int slot, Time now, Time last) {
+// Whether nothing but the holder's own transfers can have a bearing on it before `end`.
+static inline bool is_lone(const Pe *pe, Time end) {
+    return pe->live == 1U << pe->holder && pe->width == 1 && !pe->watched &&
+           end == pe->gang->shard->horizon;
+}
+
+// Runs the holder on to the next micro-operation that has to be made in order. False if it is
+// blocked before an inline transfer.
+static inline bool run_ahead(Pe *pe, int slot, Time now, Time last, Time end) {
     const Engine *engine = pe->gang->shard->machine->single;
     Thread *task = &pe->threads[slot];
+    const bool lone = is_lone(pe, end);
     // There is nothing to run before a transfer, unless the stepped code must see it.
-    if (task->uop->kind == UOP_TRANSFER && !pe->watched) {
-        task->poised = true;
-        return;
-    }
+    if (task->uop->kind == UOP_TRANSFER && !pe->watched && !lone) return task->poised = true;
     Run run;
     run.gang = pe->gang;
     run.lanes = lane_bit(pe->lane);
     run.slot = slot;
     run.uop = task->uop;
     run.meet = (const Uop *)UINTPTR_MAX;
+    run.lone_pe = lone ? pe : NULL;
     run.ordered = true;
     run.observed = task->observed;
     run.core.limit = task_limit(pe, now, last);
@@ -226,6 +232,8 @@ static inline void run_ahead(Pe *pe, int slot, Time now, Time last) {
     task->poised = stop == STOP_UOP && run.uop->kind != UOP_STEP;
     task->observed = task->observed && run.uop == task->uop && !task->poised && run.observed;
     task->uop = run.uop;
+    pe->reached = later(pe->reached, run.moved);
+    return stop != STOP_BLOCKED;
 }
 
 static inline bool can_flow(const Pe *pe, Time now) {
@@ -238,10 +246,12 @@ static inline bool can_flow(const Pe *pe, Time now) {
 }
 
 // Scalar transfers neither hold up the task that has the processor, nor share memory with it. So it
-// can start one of its own before it is known what they do meanwhile.
+// can yield, or start one of its own, before it is known what they do meanwhile.
 static inline bool commutes(const Pe *pe, const Uop *uop) {
-    return uop->kind == UOP_TRANSFER && uop->plan && uop->plan->slot == NO_SLOT &&
-           !(pe->material & pe->transferring) && !pe->watched;
+    if (!pe_is_scalar(pe) || pe->watched) return false;
+    if (uop->kind == UOP_CONTROL)
+        return pe->gang->program->object->code[uop->instruction].opcode == OP_YIELD;
+    return uop->kind == UOP_TRANSFER && uop->plan && uop->plan->slot == NO_SLOT;
 }
 
 bool act_as_task(Pe *pe, Time now, Time last, Time end) {
@@ -259,7 +269,7 @@ bool act_as_task(Pe *pe, Time now, Time last, Time end) {
         if (G_UNLIKELY(pe->gang->program->observed) && is_heeded(pe, task->uop) &&
             !task->observed && !observe(pe, now))
             return false;
-        run_ahead(pe, slot, now, last);
+        if (!run_ahead(pe, slot, now, last, end)) return pe->gang->blocked = true, false;
         now = MAX(now, *pe_clock(pe, slot));
         if (!task->poised || now >= end || (now > last && !commutes(pe, task->uop))) return true;
         pe->reached = MAX(pe->reached, now);

@@ -52,15 +52,18 @@ static bool needs_trial(const Shard *shard) {
            (gain < 1 ? PROBATION : PATIENCE * gain) * (double)regrouping_price(shard);
 }
 
+int64_t gangs_loss(const Shard *shard) {
+    g_autofree int64_t *losses = g_new0(int64_t, shard->machine->image->kernels->len);
+    return find_losses(shard, losses);
+}
+
 // An observer has legs of its own. With a journal, each change costs the whole leg.
-bool wants_regrouping(const Shard *shard) {
+bool wants_regrouping(const Shard *shard, int64_t loss) {
     const Machine *machine = shard->machine;
     if (machine->options.observer || (shard->journal && machine->ganged_pace)) return false;
     if (machine->options.restless)
         return shard->horizon > LEG_START + cycle_of(machine, machine->now);
     if (machine->ganged_pace) return needs_trial(shard);
-    g_autofree int64_t *losses = g_new0(int64_t, machine->image->kernels->len);
-    int64_t loss = find_losses(shard, losses);
     return loss > LEAST_PRICE / A_MICROSECOND && loss > regrouping_price(shard) &&
            machine->outcome.programmed_pes * LONE_PE_BYTES < headroom() / 4;
 }

@@ -5,8 +5,11 @@
 
 #include "runtime/machine/state/state.h"
 
+// In microseconds; 0 if it is but a small part of the shard's work.
+int64_t gangs_loss(const Shard *shard);
+
 // Whether it is worth ending the leg for one.
-bool wants_regrouping(const Shard *shard);
+bool wants_regrouping(const Shard *shard, int64_t loss);
 
 // Sets each kernel's `apart`, for the shards that are to replace these.
 void choose_grouping(Machine *machine);

@@ -152,7 +152,10 @@ static void wake_waiters(Shard *shard) {
     unpark_all(shard);
     for (guint i = 0; i < shard->gangs->len; i++) {
         Gang *gang = shard->gangs->pdata[i];
-        if (gang->blocked) gang_call(gang);
+        if (gang->blocked && gang->ordered)
+            actor_list(&shard->ready, &gang->extras->pe->actor);
+        else if (gang->blocked)
+            gang_call(gang);
     }
 }
 

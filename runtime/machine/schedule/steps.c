@@ -7,28 +7,33 @@
 
 // In places in a roll. An act follows chains of pointers, so each link is fetched that far ahead of
 // the next, and the misses of several PEs overlap.
-enum { PREFETCH_DISTANCE = 3 };
+enum { PREFETCH_DISTANCE = 2 };
 
-static void prefetch_links(const Pe *pe) {
+static inline void prefetch_pe(const Pe *pe) { prefetch(pe, sizeof *pe); }
+
+static inline void prefetch_threads(const Pe *pe) {
     FOR_EACH_BIT (slot, pe->live) prefetch(&pe->threads[slot], sizeof(Thread));
     prefetch(pe->gang, pe->lone_bytes);
     FOR_EACH_BIT (queue, pe->used_queues) prefetch(pe->sources[queue].channel, 2 * CACHE_LINE);
 }
 
-INLINE void call_roll(Shard *shard, ptrdiff_t count, void (*call)(Shard *, Pe *)) {
+static inline void prefetch_inlets(const Pe *pe) {
+    FOR_EACH_BIT (queue, pe->lone_bytes ? pe->used_queues : 0) prefetch(pe->gang->inlets[queue], 1);
+}
+
+INLINE void call_roll(Shard *shard, size_t count, void (*call)(Shard *, Pe *)) {
     Pe *const *roll = shard->roll;
-    const bool prefetches = shard->pes_outgrow_cache;
-    for (ptrdiff_t at = prefetches ? -2 * PREFETCH_DISTANCE : 0; at < count; at++) {
-        if (prefetches && at + 2 * PREFETCH_DISTANCE < count)
-            prefetch(roll[at + 2 * PREFETCH_DISTANCE], sizeof(Pe));
-        if (prefetches && (size_t)(at + PREFETCH_DISTANCE) < (size_t)count)
-            prefetch_links(roll[at + PREFETCH_DISTANCE]);
-        if (at >= 0) call(shard, roll[at]);
+    const size_t step = shard->pes_outgrow_cache ? PREFETCH_DISTANCE : 0;
+    for (size_t at = 0; at < count + 3 * step; at++) {
+        if (step && at < count) prefetch_pe(roll[at]);
+        if (step && at - step < count) prefetch_threads(roll[at - step]);
+        if (step && at - 2 * step < count) prefetch_inlets(roll[at - 2 * step]);
+        if (at - 3 * step < count) call(shard, roll[at - 3 * step]);
     }
 }
 
 // Returns the roll's new length.
-static ptrdiff_t enrol(Shard *shard, ptrdiff_t count, uint32_t strip, Tiles tiles) {
+static size_t enrol(Shard *shard, size_t count, uint32_t strip, Tiles tiles) {
     FOR_EACH_BIT (lane, tiles) shard->roll[count++] = shard->pes[strip * STRIP_TILES + lane];
     return count;
 }
@@ -38,7 +43,7 @@ static inline void look_at_sinks(Shard *shard, Pe *pe) {
 }
 
 static void step_routers(Shard *shard) {
-    ptrdiff_t count = 0;
+    size_t count = 0;
     shard->routing = true;
     FOR_EACH_DUE (strip, &shard->ordered, shard->safe) {
         Duties *duties = agenda_duties(&shard->ordered, shard->safe, strip);
@@ -70,7 +75,7 @@ void step_tiles(Shard *shard) {
     if (!(agenda->cycles >> now % WHEEL_CYCLES & 1)) return;
     if (routes) step_routers(shard);
     agenda->cycles &= ~(1U << now % WHEEL_CYCLES);
-    ptrdiff_t count = 0;
+    size_t count = 0;
     FOR_EACH_DUE (strip, agenda, now) {
         Duties duties = agenda_take(agenda, now, strip);
         if (duties.others >> DUTY_FORKS & 1) forks_resume(shard);

@@ -87,20 +87,23 @@ bool run_ready(Shard *shard, Until until) {
     return true;
 }
 
-static void adapt_window(Shard *shard) {
+// It grows slowly while gangs are losing, so that they are broken up in good time.
+static void adapt_window(Shard *shard, bool losing) {
     uint64_t visits = shard->visits + shard->scalar_visits / 16;
     uint64_t each = shard->gangs_outgrow_cache ? VISITS_IN_LARGE_MESH : VISITS_EACH;
     uint64_t wanted = MAX(each * shard->gangs->len, LEAST_VISITS);
-    if (visits < wanted) shard->window = MIN(2 * shard->window, LARGEST_WINDOW);
+    if (visits < wanted)
+        shard->window = MIN(shard->window + shard->window / (losing ? 8 : 1), LARGEST_WINDOW);
     if (visits > 3 * wanted) shard->window = MAX(shard->window / 2, LEAST_WINDOW);
     shard->visits = shard->scalar_visits = 0;
 }
 
 void move_horizon(Shard *shard) {
-    shard->restless = !shard->regroups && (shard->restless || wants_regrouping(shard));
+    const int64_t loss = gangs_loss(shard);
+    shard->restless = !shard->regroups && (shard->restless || wants_regrouping(shard, loss));
     Time from = MAX(shard->horizon, shard->safe);
     if (shard->paused != NEVER) from = MAX(from, shard->paused);
-    adapt_window(shard);
+    adapt_window(shard, loss > 0);
     shard->horizon = MIN(shard->cap, from + (shard->restless ? 1 : shard->window));
     shard->paused = NEVER;
     forks_resume(shard);

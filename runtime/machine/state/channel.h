@@ -144,6 +144,31 @@ static inline WordPair *slot_data(Slots slots, uint32_t index) {
     return slot_stamp(slots, index) + slots.width;
 }
 
+// One end of a ring, as it goes round the slots.
+typedef struct End {
+    WordPair *slot, *first, *last;
+    size_t width;
+} End;
+
+INLINE End end_at(WordPair *first, size_t width, Ring ring, uint32_t nth) {
+    return (End){first + 2 * width * ring_index(ring, nth), first,
+                 first + 2 * width * (ring.capacity - 1), width};
+}
+
+// Returns the slot that it leaves.
+INLINE WordPair *end_step(End *end) {
+    WordPair *slot = end->slot;
+    end->slot = slot == end->last ? end->first : slot + 2 * end->width;
+    return slot;
+}
+
+// The slot that it will come to after so many steps, which are less than a round.
+INLINE const WordPair *end_ahead(End end, size_t steps) {
+    if (!steps) return end.slot;
+    ptrdiff_t beyond = (ptrdiff_t)(2 * end.width * steps) - (end.last - end.slot);
+    return beyond > 0 ? end.first + (beyond - 2 * end.width) : end.last + beyond;
+}
+
 static inline bool ring_is_full(Ring ring) { return ring.count == ring.capacity; }
 
 static inline bool ring_is_shallow(const Channel *channel, Ring ring) {

@@ -243,6 +243,13 @@ INLINE bool writer_wants_room(const Actor *writer) {
     return writer && writer->kind == ACTOR_GANG && ((const Gang *)writer)->short_of_room;
 }
 
+INLINE void relieve_crowd(Inlet *inlet) {
+    if (G_LIKELY(!inlet->crowded)) return;
+    inlet->crowded = false;
+    for (const Channel *channel = inlet->channels; channel; channel = channel->next_in)
+        if (writer_wants_room(channel->writer)) gang_call((Gang *)channel->writer);
+}
+
 TaskCohort *append_tasks(Gang *gang);
 
 // Each joins a cohort that is alike, or else becomes a new one. The second takes over the plan.

@@ -325,9 +325,8 @@ void writers_wake(Shard *shard, const Channel *channel, Lanes nths, Time time) {
     } else if (writer->kind == ACTOR_GANG) {
         Gang *gang = (Gang *)writer;
         Lanes ordered = nths << channel->writer_lane & gang->ordered;
-        // A ramp that has been full keeps its router busy for so long.
-        if (ordered && channel->reader_bell.rings && gang->extras[first_lane(ordered)].pe->streams)
-            time += RAMP_UP_CYCLES - CREDIT_CYCLES;
+        if (ordered && channel->reader_bell.rings)
+            time += gang->extras[first_lane(ordered)].pe->leeway;
         wake_ordered(gang, ordered, time);
         if (!(nths << channel->writer_lane & ~gang->ordered)) return;
         if (gang->short_of_room)

@@ -63,7 +63,7 @@ struct Pe {
     int8_t holder, last; // the task that has the processor, and that had it last; or NO_SLOT
     bool yielded;        // that one gave it up by `yield`
     bool watched;        // by tallies, samples or an observer
-    bool streams;        // it waits to send, and nobody could tell if it did so a few cycles late
+    uint8_t leeway;      // it waits to send, and nobody could tell if it did so this much later
     bool parked;         // see pe/parking.h
     bool eager;          // it has been able to run ahead
     uint8_t lingers;     // turns before it may go back into flow
@@ -114,6 +114,15 @@ void pe_release(Pe *pe, int slot);
 static inline void release_joiners(Pe *pe) {
     FOR_EACH_BIT (slot, pe->joining) pe_release(pe, slot);
 }
+
+// For a send with so many elements left. A ramp that has been full keeps its router busy for a
+// while, and the last element must be on time.
+static inline uint8_t send_leeway(uint64_t left) {
+    return MIN(left - 1, RAMP_UP_CYCLES - CREDIT_CYCLES);
+}
+
+// Whether all its transfers are.
+static inline bool pe_is_scalar(const Pe *pe) { return !(pe->material & pe->transferring); }
 
 static inline Seat seat_of(const Pe *pe) { return (Seat){pe->gang, pe->lane}; }
 

@@ -63,7 +63,7 @@ void shard_init(Shard *shard, Machine *machine, int index, uint32_t top, uint32_
     form_gangs(shard);
     shard->gangs_outgrow_cache = machine->outcome.programmed_pes > CACHED_LANES;
     if (shard->gangs_outgrow_cache) shard->window = FIRST_LARGE_WINDOW;
-    shard->pes_outgrow_cache = machine->outcome.programmed_pes > CACHED_PES;
+    shard->pes_outgrow_cache = machine->outcome.programmed_pes / machine->shard_count > CACHED_PES;
     if (machine->slices) shard->journal = journal_new(shard);
     shard->last_called = &shard->called;
     shard->fresh_gangs = pool_alloc(pool, (shard->gangs->len / 64 + 1) * 8, CACHE_LINE);
