@@ -18,6 +18,7 @@ typedef struct Core {
     void *file, *dsrs, *memory;
     Counter *counters;
     int32_t last_addresses[2]; // in that memory, of a word and of a pair
+    uint32_t alone;            // 1 if the PE has no other transfer or task, so that some may inline
 } Core;
 
 // Makes a transfer that `inlines`, and takes its wait from the slack. False if it cannot, this

@@ -90,6 +90,9 @@ Crossbar *crossbar_new(Shard *shard, uint32_t tile, int color) {
     Strip *strip = *held ?: (*held = strip_new(shard, tile & -STRIP_TILES));
     Crossbar *crossbar = strip->crossbars[color / BUNDLE_COLORS] = POOL_NEW(&shard->pool, Crossbar);
     crossbar->first = color & -BUNDLE_COLORS;
+    crossbar->tile = strip->first;
+    for (Port port = 0; port < PORT_C; port++)
+        crossbar->shifts[port] = (unsigned)port_offset(shard, port) % STRIP_TILES;
     FOR_EACH_BIT (nth, (uint8_t)(shard->machine->stepped_colors >> crossbar->first))
         crossbar->buffers[nth] = find_buffers(shard, crossbar->first + (int)nth) + strip->first;
     crossbar_load(shard, strip, crossbar);

@@ -1,13 +1,14 @@
 // Wavelets that enter and leave at the fabric's edge.
-#include "runtime/machine/fabric/router.h"
+#include "runtime/machine/fabric/windows.h"
 
-void edge_receive(Shard *shard, Router *router, Port port, int color, uint32_t data, bool control) {
+void edge_receive(Shard *shard, Router *router, Port port, int color, const uint32_t *data,
+                  uint32_t count, bool control) {
     ChannelKey key = {router->x, router->y, port, color};
     GArray *heard = g_hash_table_lookup(shard->listeners, channel_key_bits(key));
     if (!heard)
-        router_circuit(shard, router, color)->strays++;
+        router_circuit(shard, router, color)->strays += count;
     else if (!control)
-        large_array_append(heard, &data, 1);
+        large_array_append(heard, data, count);
 }
 
 void feed_add(Shard *shard, ChannelKey key, const uint32_t *wavelets, size_t count, Time arrival) {
@@ -31,7 +32,10 @@ void feed_add(Shard *shard, ChannelKey key, const uint32_t *wavelets, size_t cou
 
 // The channel holds so many that those behind it may as well have arrived with the last.
 void feed_run(Shard *shard, Feed *feed) {
-    while (feed->next < feed->wavelets->len && !ring_is_full(*feed->channel->slots.ring))
-        channel_push(shard, feed->channel, 0, g_array_index(feed->wavelets, uint32_t, feed->next++),
-                     0, feed->arrival);
+    Window window = open_output(feed->channel, 0);
+    const uint32_t *next = &g_array_index(feed->wavelets, uint32_t, feed->next);
+    const size_t count = MIN(feed_left(feed), window.left);
+    for (size_t i = 0; i < count; i++) window_put(&window, next[i], 0, feed->arrival);
+    feed->next += count;
+    close_output(shard, &window);
 }

@@ -21,11 +21,11 @@ static void wire_fork(Shard *shard, Fork *fork) {
     fork->wired = true;
 }
 
-static void leave_fabric(Shard *shard, const Fork *fork, uint32_t data) {
+static void leave_fabric(Shard *shard, const Fork *fork, const uint32_t *data, uint32_t count) {
     for (int swap = 0; swap < 2; swap++)
         FOR_EACH_BIT (port, fork->exits[swap])
             edge_receive(shard, router_of(shard, fork), port, fork->source->path.last.number ^ swap,
-                         data, false);
+                         data, count, false);
 }
 
 #define EACH_BRANCH _Pragma("GCC unroll 2") for (int i = 0; i < count; i++)
@@ -34,7 +34,7 @@ static void leave_fabric(Shard *shard, const Fork *fork, uint32_t data) {
 INLINE void copy_wavelets(Shard *shard, Fork *fork, const int count) {
     const Path *path = &fork->source->path;
     const Time horizon = shard->horizon;
-    const bool plain = !(path->crossing | fork->exits[0] | fork->exits[1]);
+    uint32_t copied[MOST_CAPACITY], *data = copied;
     Window in = open_input(fork->source, 0), outs[G_N_ELEMENTS(fork->branches)];
     uint32_t left = in.left;
     EACH_BRANCH {
@@ -47,12 +47,12 @@ INLINE void copy_wavelets(Shard *shard, Fork *fork, const int count) {
         now = later(clock, arrival);
         EACH_BRANCH now = later(now, window_room(&outs[i]));
         if (now >= horizon) break;
-        const uint32_t data = window_take(&in, now);
-        EACH_BRANCH window_put(&outs[i], data, 0, now);
-        if (G_LIKELY(plain)) continue;
-        if (path->crossing) check_crossing(shard, path->last, path->crossing, arrival, now);
-        leave_fabric(shard, fork, data);
+        const uint32_t wavelet = *data++ = window_take(&in, now);
+        EACH_BRANCH window_put(&outs[i], wavelet, 0, now);
+        if (G_UNLIKELY(path->crossing))
+            check_crossing(shard, path->last, path->crossing, arrival, now);
     }
+    if (data != copied) leave_fabric(shard, fork, copied, data - copied);
     fork->clock = clock;
     close_input(shard, &in);
     EACH_BRANCH close_output(shard, &outs[i]);
@@ -63,7 +63,9 @@ INLINE void copy_wavelets(Shard *shard, Fork *fork, const int count) {
 
 void fork_run(Shard *shard, Fork *fork) {
     if (G_UNLIKELY(!fork->wired)) wire_fork(shard, fork);
-    if (fork->count == 1)
+    if (!fork->count)
+        copy_wavelets(shard, fork, 0);
+    else if (fork->count == 1)
         copy_wavelets(shard, fork, 1);
     else if (fork->count == 2)
         copy_wavelets(shard, fork, 2);

@@ -53,20 +53,40 @@ typedef struct Traffic {
     Bundle acted;
 } Traffic;
 
-// Runs the following statement for each strip that has neighbours of `flags` beyond a port: those
-// are `part`, of the strip that starts at tile `first`.
-#define FOR_EACH_PART_BEYOND(first, part, turn, port, flags)                                       \
-    _Pragma("GCC unroll 2") for (uint32_t half = 0,                                                \
-                                 start = (turn)->strip->first + port_offset((turn)->shard, port),  \
-                                 first = start & -STRIP_TILES;                                     \
-                                 half < 2;                                                         \
-                                 half++,                                                           \
-                                 first += STRIP_TILES) for (Flags part =                           \
-                                                                half ? (flags) >> 1 >>             \
-                                                                           (~start % STRIP_TILES)  \
-                                                                     : (flags)                     \
-                                                                           << start % STRIP_TILES; \
-                                                            colors_in(part); part = (Flags){0})
+static Crossbar *meet_neighbour(Shard *shard, Crossbar *crossbar, Port port, int half) {
+    uint32_t tile = crossbar->tile + port_offset(shard, port) - crossbar->shifts[port];
+    return crossbar->beyond[port][half] =
+               crossbar_at(shard, tile + half * STRIP_TILES, crossbar->first);
+}
+
+INLINE Flags part_beyond(const Crossbar *crossbar, Port port, int half, Flags flags) {
+    const int shift = port == PORT_R   ? 1
+                      : port == PORT_L ? STRIP_TILES - 1
+                                       : crossbar->shifts[port];
+    return half ? flags >> 1 >> (STRIP_TILES - 1 - shift) : flags << shift;
+}
+
+// Runs the following statement for each crossbar that has neighbours of `flags` beyond a port:
+// those are `part`, of `other`.
+#define FOR_EACH_PART_BEYOND(other, part, turn, crossbar, port, flags)                             \
+    _Pragma(                                                                                       \
+        "GCC unroll 2") for (int half = 0; half < 2;                                               \
+                             half++) for (Flags part = part_beyond(crossbar, port, half, flags);   \
+                                          colors_in(part);                                         \
+                                          part =                                                   \
+                                              (Flags){0}) for (Crossbar *other =                   \
+                                                                   (crossbar)->beyond[port][half]  \
+                                                                       ?: meet_neighbour(          \
+                                                                              (turn)->shard,       \
+                                                                              crossbar, port,      \
+                                                                              half);               \
+                                                               other; other = NULL)
+
+INLINE void book_crossbar(const Turn *turn, Crossbar *crossbar, Time time) {
+    if (crossbar->booked[time % FLIGHT_CYCLES] == time) return;
+    crossbar->booked[time % FLIGHT_CYCLES] = time;
+    agenda_book(&turn->shard->ordered, crossbar->tile, bundle_duty(crossbar->first), time);
+}
 
 INLINE void count_up(Levels levels, Flags flags) {
     _Pragma("GCC unroll 2") for (int level = HOP_CAPACITY - 1; level; level--)
@@ -248,7 +268,7 @@ static void send_outer(Turn *turn, Crossbar *crossbar, int nth, Port port, Tiles
     Tiles leaving = port == PORT_C ? 0 : tiles & strip->edges[port];
     FOR_EACH_BIT (lane, leaving)
         edge_receive(shard, strip_router(shard, strip, (int)lane), port, crossbar->first + nth,
-                     data[lane], control >> lane & 1);
+                     (const uint32_t *)&data[lane], 1, control >> lane & 1);
     if (port == PORT_C) control = 0;
     FOR_EACH_BIT (lane, tiles & ~leaving) {
         Channel *channel = crossbar->out[port].gates[nth]->channels[lane];
@@ -292,10 +312,8 @@ static void check_watched(const Turn *turn, const Crossbar *crossbar, const Traf
             }
 }
 
-INLINE void return_credits(const Turn *turn, const Crossbar *crossbar, Port port, Flags taken) {
-    FOR_EACH_PART_BEYOND (first, part, turn, port, taken) {
-        Crossbar *sender =
-            turn->shard->strips[first / STRIP_TILES]->crossbars[crossbar->first / BUNDLE_COLORS];
+INLINE void return_credits(const Turn *turn, Crossbar *crossbar, Port port, Flags taken) {
+    FOR_EACH_PART_BEYOND (sender, part, turn, crossbar, port, taken) {
         OutputPort *output = &sender->out[opposite_port(port)];
         Flags was_full = FLAGS(output->used[HOP_CAPACITY - 1]) & part;
         count_down(output->used, part);
@@ -303,18 +321,17 @@ INLINE void return_credits(const Turn *turn, const Crossbar *crossbar, Port port
         if (sender->freed[opposite_port(port)] == turn->now) was_full |= FLAGS(output->was_full);
         FLAGS(output->was_full) = was_full;
         sender->freed[opposite_port(port)] = turn->now;
-        agenda_book(&turn->shard->ordered, first, bundle_duty(crossbar->first), turn->now + 1);
+        book_crossbar(turn, sender, turn->now + 1);
     }
 }
 
 INLINE void launch(const Turn *turn, Crossbar *crossbar, Port port, Flags sent) {
     const Time arrival = turn->now + HOP_CYCLES;
     count_up(crossbar->out[port].used, sent);
-    FOR_EACH_PART_BEYOND (first, part, turn, port, sent) {
-        Crossbar *next = crossbar_at(turn->shard, first, crossbar->first);
+    FOR_EACH_PART_BEYOND (next, part, turn, crossbar, port, sent) {
         FLAGS(next->in[opposite_port(port)].arriving[arrival % FLIGHT_CYCLES]) |= part;
         next->busy |= 1 << opposite_port(port);
-        agenda_book(&turn->shard->ordered, first, bundle_duty(crossbar->first), arrival);
+        book_crossbar(turn, next, arrival);
     }
     turn->shard->last_routed = arrival + 1;
 }
@@ -350,7 +367,7 @@ INLINE void retire(Turn *turn, const Traffic *traffic) {
         if (port != PORT_C && colors_in(sent)) launch(turn, crossbar, port, sent);
     }
     if (colors_in(held & (moved | of_partners(moved))))
-        turn->again |= 1U << bundle_duty(crossbar->first);
+        book_crossbar(turn, crossbar, turn->now + 1);
 }
 
 // Where several inputs take turns, this leaves among the suitors the first of each tile's.

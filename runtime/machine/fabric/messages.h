@@ -112,7 +112,8 @@ static void route_messages(Turn *turn, Traffic *traffic, int nth) {
     FOR_EACH_PORT (to) {
         const WordPair *wavelets = (const WordPair *)&data[to];
         Tiles outer = sent[to] & crossbar->out[to].outer[nth];
-        if (to != PORT_C) send_inner(turn, crossbar, nth, to, sent[to] & ~outer, wavelets, 0);
+        if (to != PORT_C && sent[to])
+            send_inner(turn, crossbar, nth, to, sent[to] & ~outer, wavelets, 0);
         if (outer) send_outer(turn, crossbar, nth, to, outer, wavelets, 0);
         FLAGS(traffic->sent[to]) |= own & sent[to];
     }

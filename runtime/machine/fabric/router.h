@@ -26,8 +26,9 @@ uint16_t queue_word_at_reset(const Program *program, bool output, int word);
 uint16_t routing_read(Seat seat, uint16_t address);
 void routing_write(Seat seat, uint16_t address, uint16_t value, Time now);
 
-// A wavelet has left the fabric.
-void edge_receive(Shard *shard, Router *router, Port port, int color, uint32_t data, bool control);
+// Wavelets of one kind have left the fabric.
+void edge_receive(Shard *shard, Router *router, Port port, int color, const uint32_t *data,
+                  uint32_t count, bool control);
 
 // Adds to the stream at an edge port of the shard, to arrive at `arrival`.
 void feed_add(Shard *shard, ChannelKey key, const uint32_t *wavelets, size_t count, Time arrival);

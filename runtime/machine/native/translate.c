@@ -106,6 +106,8 @@ static void translate_sweeps(Translation *translation, const Step *step, const U
 static void translate_transfer(Translation *translation, const Step *step, const Uop *uop) {
     HostCode *code = &translation->code;
     x86_move(code, in_register(RDI), in_memory(RSP, FRAME_CORE), 8);
+    x86_test_bits(code, IN_CORE(alone), 1);
+    x86_jump(code, IF_ZERO, landing(translation, step, LANDING_EXIT));
     x86_move(code, IN_CORE(slack), in_register(HOST_SLACK), 8);
     x86_move(code, in_register(RSI), address_of(uop), 8);
     x86_call(code, translation->transfer_for(uop));

@@ -192,7 +192,7 @@ INLINE void move_elements_as(bool usual, Pe *pe, int slot, Time now, Time end, b
     Thread *thread = &pe->threads[slot];
     const Plan *plan = thread->plan;
     const uint32_t period = plan_period(plan);
-    WordPair *clock = pe_clock(pe, slot);
+    Time *clock = pe_clock(pe, slot);
     note_sleep(thread, *clock);
     for (;;) {
         pe->reached = MAX(pe->reached, now);

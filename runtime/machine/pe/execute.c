@@ -390,7 +390,7 @@ static inline const Uop *run_translated(Run *run, WordPair *file) {
 // Translated code may have tried already.
 static inline bool transfer_alone(Run *run, WordPair *file) {
 #if VECTOR_LANES == 1
-    if (run->holdup || !run->uop->inlines || run->gang->width > 1) return false;
+    if (!run->core.alone || run->holdup || !run->uop->inlines) return false;
     run->core.file = file;
     run->core.memory = run->gang->memory;
     return inline_transfer_for(run->uop)(&run->core, run->uop);
@@ -466,10 +466,22 @@ INLINE Stop interpret(Run *run) {
     }
 }
 
-Stop run_execute(Run *run) {
-    Stop stop = interpret(run);
 #if VECTOR_LANES == 1
+// A PE that sends to itself would wait for what is in its own windows.
+static inline bool is_alone(const Run *run) {
+    const Gang *gang = run->gang;
+    if (run->ordered) return run->lone_pe && !gang->kindred;
+    return gang->width == 1 && !gang->kindred && !gang->sample_dues &&
+           !(gang->transfer_count | gang->calendars[RAMP_DOWN].count |
+             gang->calendars[RAMP_UP].count);
+}
+
+Stop run_execute(Run *run) {
+    run->core.alone = is_alone(run);
+    Stop stop = interpret(run);
     if (run->open_windows) close_windows(run);
-#endif
     return stop;
 }
+#else
+Stop run_execute(Run *run) { return interpret(run); }
+#endif

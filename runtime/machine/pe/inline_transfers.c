@@ -63,17 +63,7 @@ static bool hold_up(Run *run, Holdup holdup) {
     return false;
 }
 
-INLINE bool is_alone(const Run *run) {
-    const Gang *gang = run->gang;
-    if (run->ordered) return run->lone_pe;
-    return !(gang->transfer_count | gang->calendars[RAMP_DOWN].count |
-             gang->calendars[RAMP_UP].count) &&
-           !gang->sample_dues;
-}
-
-// A PE that sends to itself would wait for what is in its own windows.
 INLINE bool has_ramp(const Run *run, int ramp, Time issued) {
-    if (!is_alone(run) || run->gang->kindred) return false;
     const Pe *pe = run->lone_pe;
     return issued >= (run->ordered ? later(pe->ramp_free[ramp], pe->booked_until)
                                    : *run->gang->calendars[ramp].floor);
@@ -192,8 +182,7 @@ TRANSFER(transfer_some, uop->plan->ramps, uop->plan->copies, uop->plan->count)
 static bool plan_and_transfer(Core *core, const Uop *uop) {
     Run *run = (Run *)core;
     Planning planning;
-    if (!is_alone(run) || plan_for(&planning, (Seat){run->gang, 0}, run->slot, uop))
-        return decline(run);
+    if (plan_for(&planning, (Seat){run->gang, 0}, run->slot, uop)) return decline(run);
     const KeptPlan *kept = planning.kept;
     const Plan *plan = &kept->plan;
     if (!kept->uop || (plan->saving && exhausted_descriptor(kept, planning.dsrs)))

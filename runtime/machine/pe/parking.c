@@ -10,7 +10,7 @@ enum { LEAST_PARKED = 6 }; // wavelets to come, for which parking costs less tha
 // One of a parked PE's receives.
 typedef struct Berth {
     Thread *thread;
-    WordPair *clock;
+    Time *clock;
     Slots slots;
     Crossbar *crossbar;
     Sink *sink;

@@ -14,7 +14,7 @@ static void pe_init(Pe *pe, Gang *gang, int lane) {
     pe->actor = (Actor){.due = NEVER, .kind = ACTOR_PE};
     pe->gang = gang;
     pe->lane = lane;
-    pe->clocks = gang->clocks + lane;
+    pe->clocks = (Time *)gang->clocks + lane;
     pe->width = gang->width;
     pe->tasks = program->task_slots;
     pe->watched = program->tallied || program->observed || program->samplers->len;
@@ -249,7 +249,7 @@ void task_activate(Pe *pe, int slot, Time now, bool endless) {
 void pe_release(Pe *pe, int slot) {
     Thread *task = &pe->threads[slot];
     if (task->awaits & pe->live) return;
-    WordPair *clock = pe_clock(pe, slot);
+    Time *clock = pe_clock(pe, slot);
     Time from = *clock;
     int last = slot;
     FOR_EACH_BIT (other, task->awaits)

@@ -49,8 +49,8 @@ enum { SINK_RANKS = 4 };
 struct Pe {
     Actor actor;
     Gang *gang;
-    WordPair *clocks; // its own of the first slot
-    uint32_t width;   // of its gang
+    Time *clocks;   // its own of the first slot
+    uint32_t width; // of its gang
     int lane;
     uint32_t tile;
     uint16_t lone_bytes; // of its gang and its registers, if it has them to itself
@@ -126,7 +126,7 @@ static inline bool pe_is_scalar(const Pe *pe) { return !(pe->material & pe->tran
 
 static inline Seat seat_of(const Pe *pe) { return (Seat){pe->gang, pe->lane}; }
 
-static inline WordPair *pe_clock(const Pe *pe, int slot) {
+static inline Time *pe_clock(const Pe *pe, int slot) {
     return pe->clocks + (uint32_t)slot * pe->width;
 }
 

@@ -85,7 +85,12 @@ typedef struct Crossbar {
     uint8_t routing, swapping, merging, sorted, marked, filtering, watching;
     uint8_t coming[PORT_COUNT], blocked[PORT_COUNT];
     Time freed[PORT_C];
-    WordPair *buffers[BUNDLE_COLORS]; // see buffers_of
+    Time booked[FLIGHT_CYCLES]; // the last cycles for which its neighbours have booked it
+    // Beyond a port, its tiles' neighbours are `shift` further on, in a pair of strips.
+    uint8_t shifts[PORT_C];
+    struct Crossbar *beyond[PORT_C][2]; // NULL until they have had dealings
+    uint32_t tile;                      // its strip's first
+    WordPair *buffers[BUNDLE_COLORS];   // see buffers_of
     Sorting *sortings[BUNDLE_COLORS];
 
     Bundle ruled; // not suspended, and not for messages
