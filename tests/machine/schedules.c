@@ -10,7 +10,7 @@
 #include "tests/unit/scratch.h"
 
 enum {
-    USUAL_SEEDS = 65,
+    USUAL_SEEDS = 70,
     STOPS = 8,
     JOURNAL_BYTES = 1 << 28,
     UNUSED_ADDRESS = MEMORY_WORDS - 0x1800,
