@@ -173,6 +173,16 @@ INLINE Plane unskipping(const Stretches *ramp, int older, Plane cycle) {
     return cycle;
 }
 
+// The `older` stretches as some lanes have them: those with no gap between them are one.
+INLINE void condense(Stretches *own, const Stretches *ramp, int older, Mask mask) {
+    own->count = 0;
+    for (int i = 0; i < older; i++)
+        if (i && !any(but_not(mask, equal(ramp->starts[i - 1], ramp->starts[i]))))
+            own->lengths[own->count - 1] += ramp->lengths[i];
+        else
+            add_stretch(own, ramp->starts[i], ramp->lengths[i]);
+}
+
 typedef struct Receipt {
     Plane taking;  // when the first wavelet is taken, were the others just before the last
     Batch ringed;  // the lanes that do not pull
@@ -243,10 +253,9 @@ INLINE bool time_receipt(const Course *course, Receipt *receipt, Stretches *ramp
     return !doubtful || blur_is_harmless(inlet, doubtful, receipt->taking);
 }
 
-// When the `nth` wavelet is taken.
-INLINE Plane taking_of(const Receipt *receipt, const Stretches *ramp, uint32_t nth) {
-    Plane start = ramp->starts[receipt->older + (receipt->trickles ? nth : 0)];
-    return unskipping(ramp, receipt->older, plus(start, nth));
+// When the `nth` wavelet is taken, by the clock that skips the older stretches.
+INLINE Plane turn_of(const Receipt *receipt, const Stretches *ramp, uint32_t nth) {
+    return plus(ramp->starts[receipt->older + (receipt->trickles ? nth : 0)], nth);
 }
 
 // While the rings still have the arrivals.
@@ -258,7 +267,7 @@ static void tally_receipt(const Course *course, const Uop *uop, const Receipt *r
     Plane first = pull(inlet_of(course), 0, ringed ? load(end_step(&in)) : issued);
     Plane starved = difference(greater_of(issued, first), issued);
     for (uint32_t i = 1; receipt->trickles && i < uop->plan->count; i++) {
-        Plane able = plus(taking_of(receipt, ramp, i - 1), 1);
+        Plane able = plus(unskipping(ramp, receipt->older, turn_of(receipt, ramp, i - 1)), 1);
         Plane arrival = choose(mask_of(ringed), load(end_step(&in)), able);
         starved = sum(starved, difference(greater_of(able, arrival), able));
     }
@@ -272,8 +281,10 @@ INLINE void stamp_takings(End in, const Receipt *receipt, const Stretches *ramp,
     const Mask mask = mask_of(receipt->ringed.lanes);
     if (count == 1 || !(receipt->blurred & receipt->ringed.lanes))
         return write_stamps(in, mask, receipt->taking, count, 1);
+    Stretches older;
+    condense(&older, ramp, receipt->older, mask);
     for (uint32_t i = 0; i < count; i++)
-        store_some(end_step(&in), mask, taking_of(receipt, ramp, i));
+        store_some(end_step(&in), mask, unskipping(&older, older.count, turn_of(receipt, ramp, i)));
 }
 
 // A longer halo is copied a source at a time, which touches only the cache lines that it must.
