@@ -189,6 +189,21 @@ START_TEST(a_presumption_that_fails_late_loses_nothing) {
     ck_assert_uint_eq(twins.heard, 5 * 40);
 }
 
+// A task that has slept takes some cycles to wake, in which another may get the processor.
+START_TEST(a_teardown_may_come_at_any_time_after_a_wavelet) {
+    g_autofree char *sender = g_strdup_printf("xp socket tx;\nwv const TEAR_DOWN = {0, 0x01c0};\n"
+                                              "i in [0, %d) tx[] <- 7;\n"
+                                              "tx[] <- control(TEAR_DOWN);\n",
+                                              _i);
+    put_file("sender.w", sender);
+    g_autoptr(Image) image = build("let c = color(0)\n"
+                                   "hstack(paint(code(tile() 'sender [tx:c]) c [C>R])\n"
+                                   "       paint(code(tile() 'pe) c [L>C]))",
+                                   "teardown_after_receive");
+    g_auto(Twins) twins = twins_new(image, (MachineOptions){0}, (EdgePort){0, 0, PORT_L, 0});
+    run(&twins, NO_CYCLE_CAP);
+}
+
 // The last PE is slow at first, so the FIFOs fill and then drain.
 START_TEST(a_chain_of_buffers_is_right_wherever_it_is_stopped) {
     put_file("buffer.w", "xp param DEPTH;\nu32 socket rx, tx;\nu32 store[n=DEPTH];\n"
@@ -240,6 +255,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, an_interrupted_run_stops_where_the_reference_is);
     tcase_add_loop_test(tests, a_run_goes_on_alone_when_it_is_refused_a_thread, 0, 2);
     tcase_add_loop_test(tests, a_presumption_that_fails_late_loses_nothing, 0, 4);
+    tcase_add_loop_test(tests, a_teardown_may_come_at_any_time_after_a_wavelet, 1, 9);
     tcase_add_loop_test(tests, a_chain_of_buffers_is_right_wherever_it_is_stopped, 0, 9);
     tcase_add_loop_test(tests, the_callers_float_state_changes_nothing_and_is_kept, 0,
                         2 * (SIMD_NONE + 1));

@@ -53,10 +53,15 @@ typedef struct Traffic {
     Bundle acted;
 } Traffic;
 
-static Crossbar *meet_neighbour(Shard *shard, Crossbar *crossbar, Port port, int half) {
+// Beyond a port, a strip's tiles have their neighbours in two strips. These give the crossbar of
+// either, and its part of the neighbours of `flags`.
+#define FOR_EACH_HALF(half) _Pragma("GCC unroll 2") for (int half = 0; half < 2; half++)
+
+INLINE Crossbar *crossbar_beyond(Shard *shard, Crossbar *crossbar, Port port, int half) {
+    Crossbar **other = &crossbar->beyond[port][half];
+    if (G_LIKELY(*other)) return *other;
     uint32_t tile = crossbar->tile + port_offset(shard, port) - crossbar->shifts[port];
-    return crossbar->beyond[port][half] =
-               crossbar_at(shard, tile + half * STRIP_TILES, crossbar->first);
+    return *other = crossbar_at(shard, tile + half * STRIP_TILES, crossbar->first);
 }
 
 INLINE Flags part_beyond(const Crossbar *crossbar, Port port, int half, Flags flags) {
@@ -65,22 +70,6 @@ INLINE Flags part_beyond(const Crossbar *crossbar, Port port, int half, Flags fl
                                        : crossbar->shifts[port];
     return half ? flags >> 1 >> (STRIP_TILES - 1 - shift) : flags << shift;
 }
-
-// Runs the following statement for each crossbar that has neighbours of `flags` beyond a port:
-// those are `part`, of `other`.
-#define FOR_EACH_PART_BEYOND(other, part, turn, crossbar, port, flags)                             \
-    _Pragma(                                                                                       \
-        "GCC unroll 2") for (int half = 0; half < 2;                                               \
-                             half++) for (Flags part = part_beyond(crossbar, port, half, flags);   \
-                                          colors_in(part);                                         \
-                                          part =                                                   \
-                                              (Flags){0}) for (Crossbar *other =                   \
-                                                                   (crossbar)->beyond[port][half]  \
-                                                                       ?: meet_neighbour(          \
-                                                                              (turn)->shard,       \
-                                                                              crossbar, port,      \
-                                                                              half);               \
-                                                               other; other = NULL)
 
 INLINE void book_crossbar(const Turn *turn, Crossbar *crossbar, Time time) {
     if (crossbar->booked[time % FLIGHT_CYCLES] == time) return;
@@ -313,7 +302,10 @@ static void check_watched(const Turn *turn, const Crossbar *crossbar, const Traf
 }
 
 INLINE void return_credits(const Turn *turn, Crossbar *crossbar, Port port, Flags taken) {
-    FOR_EACH_PART_BEYOND (sender, part, turn, crossbar, port, taken) {
+    FOR_EACH_HALF (half) {
+        Flags part = part_beyond(crossbar, port, half, taken);
+        if (!colors_in(part)) continue;
+        Crossbar *sender = crossbar_beyond(turn->shard, crossbar, port, half);
         OutputPort *output = &sender->out[opposite_port(port)];
         Flags was_full = FLAGS(output->used[HOP_CAPACITY - 1]) & part;
         count_down(output->used, part);
@@ -328,7 +320,10 @@ INLINE void return_credits(const Turn *turn, Crossbar *crossbar, Port port, Flag
 INLINE void launch(const Turn *turn, Crossbar *crossbar, Port port, Flags sent) {
     const Time arrival = turn->now + HOP_CYCLES;
     count_up(crossbar->out[port].used, sent);
-    FOR_EACH_PART_BEYOND (next, part, turn, crossbar, port, sent) {
+    FOR_EACH_HALF (half) {
+        Flags part = part_beyond(crossbar, port, half, sent);
+        if (!colors_in(part)) continue;
+        Crossbar *next = crossbar_beyond(turn->shard, crossbar, port, half);
         FLAGS(next->in[opposite_port(port)].arriving[arrival % FLIGHT_CYCLES]) |= part;
         next->busy |= 1 << opposite_port(port);
         book_crossbar(turn, next, arrival);

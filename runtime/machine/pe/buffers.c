@@ -116,5 +116,6 @@ void pe_buffer(Pe *pe, Time end) {
     look_at_queues(pe, &pe->threads[filler]);
     look_at_queues(pe, &pe->threads[drainer]);
     Time next = sooner(element_cycle(pe, filler), element_cycle(pe, drainer));
+    pe->eager = true;
     if (next != NEVER) wait_until(pe, next);
 }

@@ -78,7 +78,7 @@ typedef struct Run {
     Pass pass;
 
     // For inline transfers
-    Time moved;            // their last element
+    Time resumed;          // when the task went on from the last
     uint32_t open_windows; // a set of those that follow
     Window windows[RAMPS][FABRIC_QUEUES];
 } Run;

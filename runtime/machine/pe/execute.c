@@ -17,7 +17,7 @@ void run_begin(Run *run) {
     run->uops = 0;
     run->may_count = run->counted = false;
     run->holdup = HOLDUP_NONE;
-    run->moved = run->open_windows = 0;
+    run->resumed = run->open_windows = 0;
     pass_over(&run->pass, run->lanes);
 }
 

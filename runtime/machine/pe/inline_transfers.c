@@ -162,8 +162,9 @@ INLINE bool transfer_as(unsigned ramps, bool copies, uint32_t count, Run *run, c
         else
             tape_write(&result, value);
     }
-    run->moved = clock - period;
-    run->core.slack -= clock + (slept ? COMPLETION_CYCLES : 0) - 1 - issued;
+    const Time waited = clock + (slept ? COMPLETION_CYCLES : 0) - 1 - issued;
+    run->core.slack -= waited;
+    run->resumed = issued + waited + uop[1].acts - uop->acts;
     return true;
 }
 

@@ -51,8 +51,7 @@ INLINE uint32_t least_delay(const Pe *pe, int queue) {
     return source ? source->path.latency + source->writer_bell.rings : RAMP_DOWN_CYCLES;
 }
 
-// Finds the transfer that could go first. Returns the places in the order of those that are
-// blocked.
+// Finds the transfer that could go first. Returns the blocked ones, by their places in the order.
 INLINE uint32_t look_at_transfers(Pe *pe, Outlook *outlook) {
     uint32_t blocked = 0;
     outlook->slot = NO_SLOT;
@@ -183,7 +182,7 @@ INLINE bool is_certain(const Pe *pe, const Outlook *outlook) {
            !(plan->ramps >> RAMP_UP & 1 && outlook->first >= outlook->unknown_on[RAMP_UP]);
 }
 
-// It has some if its one transfer up the ramp only sends.
+// A PE has leeway if its one transfer up the ramp only sends.
 static inline uint8_t find_leeway(const Pe *pe, Time reach) {
     const Time safe = pe->gang->shard->safe;
     if (pe_is_scalar(pe) || reach <= safe + 1 || pe->watched || pe->booked_until > safe) return 0;
@@ -216,7 +215,7 @@ void pe_run(Pe *pe) {
     }
     pe->leeway = 0;
     if (G_UNLIKELY(pe->fifos) && pe_only_buffers(pe) && reach == shard->horizon)
-        return pe->eager = true, pe_buffer(pe, reach);
+        return pe_buffer(pe, reach);
     round_as(gang, pe->lane);
     for (int i = 0; i < pe->transfer_count; i++) look_at_queues(pe, &pe->threads[pe->order[i]]);
     for (;;) {

@@ -215,7 +215,10 @@ static inline bool run_ahead(Pe *pe, int slot, Time now, Time last, Time end) {
     Thread *task = &pe->threads[slot];
     const bool lone = is_lone(pe, end);
     // There is nothing to run before a transfer, unless the stepped code must see it.
-    if (task->uop->kind == UOP_TRANSFER && !pe->watched && !lone) return task->poised = true;
+    if (task->uop->kind == UOP_TRANSFER && !pe->watched && !lone) {
+        task->poised = true;
+        return true;
+    }
     Run run;
     run.gang = pe->gang;
     run.lanes = lane_bit(pe->lane);
@@ -232,8 +235,9 @@ static inline bool run_ahead(Pe *pe, int slot, Time now, Time last, Time end) {
     task->poised = stop == STOP_UOP && run.uop->kind != UOP_STEP;
     task->observed = task->observed && run.uop == task->uop && !task->poised && run.observed;
     task->uop = run.uop;
-    pe->reached = later(pe->reached, run.moved);
-    return stop != STOP_BLOCKED;
+    pe->reached = later(pe->reached, run.resumed);
+    pe->gang->blocked = stop == STOP_BLOCKED;
+    return !pe->gang->blocked;
 }
 
 static inline bool can_flow(const Pe *pe, Time now) {
@@ -269,7 +273,7 @@ bool act_as_task(Pe *pe, Time now, Time last, Time end) {
         if (G_UNLIKELY(pe->gang->program->observed) && is_heeded(pe, task->uop) &&
             !task->observed && !observe(pe, now))
             return false;
-        if (!run_ahead(pe, slot, now, last, end)) return pe->gang->blocked = true, false;
+        if (!run_ahead(pe, slot, now, last, end)) return false;
         now = MAX(now, *pe_clock(pe, slot));
         if (!task->poised || now >= end || (now > last && !commutes(pe, task->uop))) return true;
         pe->reached = MAX(pe->reached, now);
