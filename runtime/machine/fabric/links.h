@@ -65,9 +65,7 @@ INLINE Crossbar *crossbar_beyond(Shard *shard, Crossbar *crossbar, Port port, in
 }
 
 INLINE Flags part_beyond(const Crossbar *crossbar, Port port, int half, Flags flags) {
-    const int shift = port == PORT_R   ? 1
-                      : port == PORT_L ? STRIP_TILES - 1
-                                       : crossbar->shifts[port];
+    const int shift = crossbar->shifts[port];
     return half ? flags >> 1 >> (STRIP_TILES - 1 - shift) : flags << shift;
 }
 
@@ -339,8 +337,7 @@ INLINE void retire(Turn *turn, const Traffic *traffic) {
     turn->shard->last_routed = MAX(turn->shard->last_routed, turn->now + 1);
     if (G_UNLIKELY(crossbar->marked)) crossbar->marked = colors_in(marked_tiles(crossbar));
     if (G_UNLIKELY(crossbar->watching)) check_watched(turn, crossbar, traffic);
-    FOR_EACH_PORT (port) {
-        if (!(crossbar->busy >> port & 1)) continue;
+    FOR_EACH_BIT (port, crossbar->busy) {
         Intake *intake = &crossbar->in[port];
         Flags taken = FLAGS(traffic->taken[port]), outer = FLAGS(intake->outer);
         if (port == PORT_C)
@@ -357,9 +354,9 @@ INLINE void retire(Turn *turn, const Traffic *traffic) {
         FOR_EACH_COLOR (nth, tiles, taken & outer)
             retire_outer(turn, crossbar, (int)nth, port, tiles);
     }
-    FOR_EACH_PORT (port) {
+    for (Port port = 0; port < PORT_C; port++) {
         Flags sent = FLAGS(traffic->sent[port]) & ~FLAGS(crossbar->out[port].outer);
-        if (port != PORT_C && colors_in(sent)) launch(turn, crossbar, port, sent);
+        if (colors_in(sent)) launch(turn, crossbar, port, sent);
     }
     if (colors_in(held & (moved | of_partners(moved))))
         book_crossbar(turn, crossbar, turn->now + 1);

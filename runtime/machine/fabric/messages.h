@@ -78,7 +78,7 @@ static void route_messages(Turn *turn, Traffic *traffic, int nth) {
     Sorting *sorting = crossbar->sortings[nth];
     Plane fronts[PORT_COUNT], data[PORT_COUNT];
     Tiles offered[PORT_COUNT], passed[PORT_COUNT], sent[PORT_COUNT];
-    FOR_EACH_PORT (port) {
+    for (Port port = 0; port < PORT_COUNT; port++) {
         offered[port] = traffic->ready[port][nth] & crossbar->messages[nth];
         if (offered[port])
             fronts[port] =
@@ -109,7 +109,7 @@ static void route_messages(Turn *turn, Traffic *traffic, int nth) {
         FLAGS(traffic->taken[port]) |= own & passed[port];
         acted |= passed[port];
     }
-    FOR_EACH_PORT (to) {
+    for (Port to = 0; to < PORT_COUNT; to++) {
         const WordPair *wavelets = (const WordPair *)&data[to];
         Tiles outer = sent[to] & crossbar->out[to].outer[nth];
         if (to != PORT_C && sent[to])
