@@ -77,10 +77,12 @@ void forks_resume(Shard *shard) {
     guint kept = 0;
     for (guint i = 0; i < shard->paused_forks->len; i++) {
         Fork *fork = shard->paused_forks->pdata[i];
-        if (fork->actor.due >= shard->horizon)
+        if (fork->actor.due >= shard->horizon) {
             shard->paused_forks->pdata[kept++] = fork;
-        else
-            actor_list(&shard->ready, &fork->actor);
+            continue;
+        }
+        fork->actor.due = NEVER; // the horizon may come back before it runs
+        actor_list(&shard->ready, &fork->actor);
     }
     shard->paused_forks->len = kept;
 }
