@@ -238,6 +238,7 @@ static void unpark(Pe *pe, Berth berth, int rank, Time now) {
     put_away(pe, berth);
     uint32_t waiting = count_of(sink->waiting, lane), nth = 0;
     slots.ring->count = 0;
+    pe->gang->inlets[berth.thread->plan->input]->awaited &= ~lane_bit(pe->lane);
     Time first = MIN(now, sink->first_arrivals[lane]);
     if (G_UNLIKELY(pe->gang->tallies)) first = MIN(first, now + 1 - sink->lost[lane]);
     for (; nth < waiting; nth++) slots_put(slots, nth ? now : first, sink->logs[lane][nth]);
