@@ -408,8 +408,9 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_random_mesh_has_one_core_for_each_cycle, seeds.first, seeds.end);
     // These have a cohort on both sides of the horizon, a retry that is tallied across a snapshot,
     // a fork that is due just as the gangs regroup, a task that a microthread puts off while a
-    // journal is kept, and a lane that goes from being parked into flow with wavelets in its queue.
-    static const int rare[] = {183, 377, 380, 408, 2206};
+    // journal is kept, a fork whose horizon comes back as it resumes, and a lane that goes from
+    // being parked into flow with wavelets in its queue.
+    static const int rare[] = {183, 377, 380, 408, 2115, 2206};
     for (size_t i = 0; i < G_N_ELEMENTS(rare) && !g_getenv("MESH_SEEDS"); i++)
         tcase_add_loop_test(tests, a_random_mesh_runs_as_the_reference_does, rare[i], rare[i] + 1);
 }
