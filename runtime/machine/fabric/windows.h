@@ -14,7 +14,8 @@ typedef struct Window {
 INLINE Window open_input(Channel *channel, int nth) {
     const Slots slots = channel_slots(channel, nth);
     const Ring ring = *slots.ring;
-    return (Window){end_at(slots.first, slots.width, ring, 0), ring.count, ring.count, channel, nth};
+    return (Window){end_at(slots.first, slots.width, ring, 0), ring.count, ring.count, channel,
+                    nth};
 }
 
 // The ring must not be shallow.
