@@ -38,6 +38,19 @@ class Rules(MachineTest):
                            paint(name(code(tile() 'b [rx:c WHICH:1]) 'b1) c [L>C]))""",
             }, "--print", f"b{wanted}.v", says=f"b{wanted}.v = {wanted}\n")
 
+    def test_a_reader_that_has_been_idle_gets_what_its_own_pe_sends(self):
+        self.run_files({
+            "a.w": "xp socket tx;\nxp v[n=1] = {900};\nwhile (v[0] > 7) { v[0] <- v[0] - 1; }\ntx[] <- v[0];",
+            "b.w": """xp socket rx, out, back;  xp v[n=1], rest[n=20];
+                parallel {
+                    k in [0, ∞) v[0] <- 1 + back[];
+                    forever { xp got = rx[];  out[] <- got;  i in [0, 20) rest[i] <- rx[]; }
+                }""",
+            "k.paint": """let [c loop] = color()
+                hstack(paint(code(tile() 'a [tx:c]) c [C>R])
+                       paint(paint(name(code(tile() 'b [rx:c out:loop back:loop]) 'b) c [L>C]) loop [C>C]))""",
+        }, "--print", "b.v", says="b.v = 8\n")
+
     def test_other_registers_are_plain_storage_that_a_core_keeps(self):
         self.paint_alone("""xp spare[3] address(0x7d00) = {4, 5};  xp v[n=3];
             spare[2] <- spare[0] + spare[1];  i in [0, 300) v[0] <- spare[0];  i in [0, 3) v[i] <- spare[i];""")

@@ -329,7 +329,7 @@ static void visit(Gang *gang) {
         gang->roused = 0;
         do run_tasks(gang, &paused);
         while (gang->exchange && exchange_end(gang));
-        gang->wanted = false;
+        gang->wanted = gang->roused; // its tasks have seen all else that they have called it for
         if (gang->exchange) break;
         ledger_charge(gang, PRICE_COHORT, 0, gang->task_count + gang->transfer_count);
         bool moved = gang->transfer_count && move_transfers(gang);

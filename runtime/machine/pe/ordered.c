@@ -117,11 +117,12 @@ INLINE void move_first(Pe *pe, const Outlook *outlook, Time end) {
             end = MIN(end, outlook->soonest[i]);
     }
     move_elements(pe, slot, outlook->first, end, shuts_out);
-    // Others may use the same queues.
+    // Others may use the same queues, or receive what it has sent.
+    const bool any = uses_fifo || anywhere || pe->gang->kindred;
     for (int i = 0; i < pe->transfer_count; i++) {
         Thread *other = &pe->threads[pe->order[i]];
         if (pe->order[i] != slot &&
-            (uses_fifo || anywhere || (other->plan->ramps & ramps && other->arrival != NEVER)))
+            (any || (other->plan->ramps & ramps && other->arrival != NEVER)))
             look_at_queues(pe, other);
     }
 }
