@@ -15,6 +15,10 @@ class Endings(MachineTest):
             "the last for the first:\n  (0, 0): a.w:3: waits to receive on rx (color 3)\n"
             "  (1, 0): b.w:3: waits to receive on rx (color 2)"))
 
+    def test_a_sender_may_jam_before_it_has_used_its_fifo(self):
+        self.pair("k in [0, ∞) tx[] <- 1;", """xp store[2], v[n=1];  xp fifo held = {.mem=store};
+            j in [0, 100) tx[] <- 1;  v[0] <- held[];""", status=3, says="waits to send")
+
     def test_a_long_circle_is_cut_short(self):
         ring = """let [rx link] = color()
             colorpair(union(code(rect(0 0 2 8) 'k [rx:rx tx:rx])

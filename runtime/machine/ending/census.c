@@ -29,8 +29,8 @@ static Ring queue_ring(const Pe *pe, int queue) {
 }
 
 static uint32_t queue_count(const Pe *pe, int queue) {
-    return is_fabric_queue(queue) ? queue_ring(pe, queue).count
-                                  : pe->fifos[queue - FABRIC_QUEUES].count;
+    if (is_fabric_queue(queue)) return queue_ring(pe, queue).count;
+    return pe->fifos ? pe->fifos[queue - FABRIC_QUEUES].count : 0;
 }
 
 gpointer full_queue(const Pe *pe, bool output, int queue) {

@@ -75,7 +75,7 @@ struct Pe {
     Time booked_until; // the end of its last booking in the gang's calendars
     Outlet outlets[FABRIC_QUEUES];
     Outlet sources[FABRIC_QUEUES]; // likewise, of the input queues
-    FifoState *fifos;              // for each of the machine's; NULL if the kernel has none
+    FifoState *fifos;              // for each of the machine's; NULL if none has been used
     Thread threads[];
 };
 
