@@ -22,9 +22,9 @@ typedef struct Price {
 #define PRICE_SERIAL_ELEMENTS ((Price){300, 50})
 #define PRICE_SERIAL_HALVES ((Price){500, 400})
 #define PRICE_BATCH ((Price){200, 0})
-#define PRICE_INLINE_TRANSFER ((Price){200, 25})
+#define PRICE_INLINE_TRANSFER ((Price){200, 10})
 #define PRICE_TRANSFER ((Price){200, 500})
-#define PRICE_ELEMENT ((Price){50, 20})
+#define PRICE_ELEMENT ((Price){50, 35})
 #define PRICE_EXCHANGE ((Price){3000, 2000})
 
 INLINE void ledger_charge(Gang *gang, Price price, Lanes lanes, int64_t times) {
