@@ -149,12 +149,13 @@ static void emit_transfer(Expansion *expansion, const Plan *plan) {
                .forks = plan->slot != NO_SLOT && plan_flows(plan)});
 }
 
+static bool may_be_queue(const Program *program, Operand operand) {
+    return operand.kind == OPERAND_VECTOR && program->queue_dsrs >> operand.number & 1;
+}
+
 static bool may_transfer(const Program *program, const Instruction *instruction) {
-    for (int position = 0; position < OPERAND_COUNT; position++) {
-        Operand operand = instruction->operands[position];
-        if (operand.kind == OPERAND_VECTOR && program->queue_dsrs >> operand.number & 1)
-            return true;
-    }
+    for (int position = 0; position < OPERAND_COUNT; position++)
+        if (may_be_queue(program, instruction->operands[position])) return true;
     return false;
 }
 
@@ -169,8 +170,7 @@ static int8_t stream_place(const Program *program, const Instruction *instructio
     int8_t place = NO_PLACE;
     for (const Operand *operand = instruction->operands;
          operand < instruction->operands + OPERAND_COUNT && place == NO_PLACE; operand++)
-        if (operand->kind == OPERAND_VECTOR && program->queue_dsrs >> operand->number & 1)
-            place = program->dsr_places[operand->number];
+        if (may_be_queue(program, *operand)) place = program->dsr_places[operand->number];
     return place;
 }
 

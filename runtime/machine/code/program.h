@@ -14,9 +14,8 @@ typedef struct Decoded {
     uint32_t elements;  // the cycles that they add, where that is known in advance
     uint32_t lookahead; // the fewest cycles from then to an act that another actor could notice
     uint32_t phases;
-    bool heeded; // by the observer
-    int8_t
-        stream; // the place of a vector operand's register that may be given a queue; or NO_PLACE
+    bool heeded;   // by the observer
+    int8_t stream; // the place of an operand's register that may be given a queue; or NO_PLACE
     const Uop *fast, *stepped;
     Instruction vector; // a vector instruction, with hidden registers for its addressed operands
 } Decoded;

@@ -141,10 +141,8 @@ static inline void add_to_order(Pe *pe, int slot) {
 
 static inline void drop_from_order(Pe *pe, int slot) {
     int kept = 0;
-    for (int i = 0, count = pe->transfer_count; i < count; i++) {
-        const uint8_t other = pe->order[kept] = pe->order[i];
-        kept += other != slot;
-    }
+    for (int i = 0; i < pe->transfer_count; i++)
+        if (pe->order[i] != slot) pe->order[kept++] = pe->order[i];
     pe->transfer_count = kept;
 }
 

@@ -2,7 +2,7 @@
 // So queues are by turns empty and full. A task's Re is a digest of the wavelets that it has seen.
 #include "tests/machine/meshes/mesh.h"
 
-// Neighbouring columns receive on colors 0 and 1 in turn. Chatter goes up a column likewise.
+// Neighbouring columns receive on colors 0 and 1 in turn. Chatter has a swap pair of its own.
 enum { ROW_COLORS = 0, CHATTER_COLORS = 2, LONGEST_CHUNK = 70 };
 
 typedef struct Stage {
