@@ -3,16 +3,27 @@
 
 #include "runtime/machine/pe/journaling.h"
 #include "runtime/machine/pe/perform.h"
+#include "runtime/machine/pe/skew.h"
 
 static inline const Engine *engine_of(const Run *run) {
     return VECTOR_LANES > 1 && run->lanes & (run->lanes - 1) ? run->gang->engine
                                                              : run->gang->shard->machine->single;
 }
 
+static inline bool is_skewed(const Gang *gang) {
+    return VECTOR_LANES > 1 && G_UNLIKELY(gang->skewed);
+}
+
+// The lanes have come to a place where tasks wait.
+static inline void note_lap(const Run *run, Lanes lanes) {
+    plane_add(gang_laps(run->gang, run->uop), lanes, 1);
+    if (is_skewed(run->gang)) skew_arrive(run->gang, run->uop);
+}
+
 // Leaves some of a flushed run's lanes as a cohort.
 static inline void leave(Run *run, Lanes lanes, TaskState state, uint32_t awaits) {
     if (VECTOR_LANES > 1 && (state == TASK_JOINING || state == TASK_TRANSFERRING))
-        plane_add(gang_laps(run->gang, run->uop), lanes, 1);
+        note_lap(run, lanes);
     add_tasks(run->gang, (TaskCohort){lanes, run->uop, awaits, run->slot, state});
 }
 
@@ -81,7 +92,7 @@ INLINE Lanes start_transfer(Run *run, const Plan *plan, Lanes lanes) {
 }
 
 // Issues the flushed run's instruction for lanes that plan it alike. Returns those that go on.
-static Lanes issue_alike(Run *run, Lanes lanes) {
+static Lanes issue_alike(Run *run, const Engine *engine, Lanes lanes) {
     Gang *gang = run->gang;
     const Plan *plan = run->uop->plan;
     Planning planning;
@@ -110,10 +121,11 @@ static Lanes issue_alike(Run *run, Lanes lanes) {
     Lanes over = start_transfer(run, plan = plan_retain(plan, !planned), lanes);
     plan_let_go(plan);
     if (!own) return lanes;
-    // Only a whole gang has no company to wait for.
-    if (over == gang->all) {
+    // Unless it is whole or skewed, it may have company to wait for.
+    if (over == gang->all || (is_skewed(gang) && over == run->lanes && !gang->skew.idle)) {
+        if (is_skewed(gang)) note_lap(run, over);
         plane_add(gang_clocks(gang, run->slot), over, run->uop->acts - run->uop[1].acts);
-        engine_of(run)->begin(run);
+        engine->begin(run);
         return over;
     }
     leave(run, lanes, TASK_TRANSFERRING, 1U << run->slot);
@@ -144,6 +156,7 @@ static inline bool issue(Run *run, const Engine *engine) {
         add_tasks(gang,
                   (TaskCohort){gang->all, run->uop, run->uop->immediate, run->slot, TASK_JOINING});
         ledger_charge(gang, PRICE_EXCHANGE, gang->all, 1);
+        skew_put_off(gang);
         exchange_begin(gang, first);
         return false;
     }
@@ -157,7 +170,7 @@ static inline bool issue(Run *run, const Engine *engine) {
     Lanes going = 0;
     for (Lanes rest = run->lanes, alike; rest; rest &= ~alike) {
         alike = plan ? rest : descriptors_alike(gang, rest, run->slot, run->uop);
-        going |= issue_alike(run, alike);
+        going |= issue_alike(run, engine, alike);
     }
     if (going == run->lanes) return true;
     if (!going) return false;
@@ -243,7 +256,7 @@ static inline void run_tasks(Gang *gang, Lanes *paused) {
     run.lone_pe = NULL;
     run.ordered = run.observed = false;
     run.core.limit = gang->shard->cap;
-    for (;;) {
+    while (!is_skewed(gang) || !skew_halts(gang)) {
         TaskCohort *lowest = NULL;
         run.meet = (const Uop *)UINTPTR_MAX;
         for (TaskCohort *task = gang->tasks; task != gang->tasks + gang->task_count; task++) {
@@ -304,15 +317,23 @@ static inline bool expects_company(const Gang *gang, const TaskCohort *cohort) {
     return lap > 1 && lanes_with(laps, gang->all & ~cohort->lanes, UINT32_MAX, lap - 1);
 }
 
+// Those of a waiting cohort that are to go on now.
+static inline Lanes lanes_to_release(Gang *gang, const TaskCohort *cohort) {
+    const Lanes released = lanes_released(gang, cohort);
+    if (is_skewed(gang)) {
+        const Lanes aboard = cohort->lanes & ~gang->skew.idle;
+        return aboard & ~released ? 0 : aboard;
+    }
+    const bool whole = released == cohort->lanes && !expects_company(gang, cohort);
+    return whole ? released : released & gang->indulged;
+}
+
 static inline bool release_tasks(Gang *gang) {
     bool released = false;
     for (int i = gang->task_count; i--;) {
         TaskCohort cohort = gang->tasks[i];
         if (cohort.state == TASK_RUNNABLE) continue;
-        FOR_EACH_BIT (slot, cohort.awaits) cohort.lanes &= ~gang->strands[slot].transferring;
-        if (cohort.lanes != gang->tasks[i].lanes || expects_company(gang, &cohort))
-            cohort.lanes &= gang->indulged;
-        if (!cohort.lanes) continue;
+        if (!(cohort.lanes = lanes_to_release(gang, &gang->tasks[i]))) continue;
         remove_tasks(gang, &gang->tasks[i], cohort.lanes);
         end_wait(gang, cohort);
         released = true;
@@ -334,8 +355,9 @@ static void visit(Gang *gang) {
         ledger_charge(gang, PRICE_COHORT, 0, gang->task_count + gang->transfer_count);
         bool moved = gang->transfer_count && move_transfers(gang);
         if (moved) note_progress(gang);
-        again =
-            release_tasks(gang) || (moved && (gang->indulged || gang->impatient)) || gang->wanted;
+        again = release_tasks(gang) || gang->wanted ||
+                (moved && (gang->indulged || gang->impatient || is_skewed(gang))) ||
+                (is_skewed(gang) && skew_reseat(gang));
     }
     gang->indulged = 0;
 }

@@ -66,10 +66,9 @@ static Lanes not_starved(const Gang *gang, const TransferCohort *cohort) {
 }
 
 static Time task_due(const Gang *gang, const TaskCohort *cohort) {
-    Lanes lanes = cohort->lanes;
-    FOR_EACH_BIT (slot, cohort->awaits) lanes &= ~gang->strands[slot].transferring;
     Time due = NEVER;
-    FOR_EACH_BIT (lane, lanes) due = sooner(due, task_resumes(gang, cohort, lane));
+    FOR_EACH_BIT (lane, lanes_released(gang, cohort))
+        due = sooner(due, task_resumes(gang, cohort, lane));
     const Decoded *next = &gang->program->code[cohort->uop->instruction];
     bool heeded = gang->program->heeded || gang->heeded;
     // The horizon follows the safe time, and is not to leap.

@@ -3,6 +3,7 @@
 #include "runtime/machine/pe/calendar.h"
 #include "runtime/machine/pe/journaling.h"
 #include "runtime/machine/pe/probing.h"
+#include "runtime/machine/pe/skew.h"
 
 // Those whose input is not empty. The others are noted as waiting.
 INLINE Lanes lanes_fed(Gang *gang, const Plan *plan, Lanes lanes) {
@@ -58,12 +59,25 @@ INLINE Lanes run_course(Course *course, Lanes lanes) {
     return moved;
 }
 
+// Skewed lanes have taken different numbers of wavelets, but need one head to move as a batch.
+static void align_inputs(Inlet *inlet, Lanes lanes) {
+    const WordPair *rings = (WordPair *)inlet->rings;
+    Lanes alike = lanes_alike(rings, lanes, RING_HEADS);
+    if (alike == lanes) return;
+    if (2 * __builtin_popcountll(alike) < __builtin_popcountll(lanes))
+        alike = lanes_alike(rings, lanes & ~alike, RING_HEADS);
+    FOR_EACH_BIT (lane, lanes & ~alike)
+        inlet_align(inlet, (int)lane, inlet->rings[first_lane(alike)]);
+}
+
 Lanes start_transfers(Gang *gang, const Plan *plan, Lanes lanes, uint32_t instruction, int slot) {
     Course course = {gang,
                      {lanes, plan, 0, instruction, slot},
                      .books = plan->slot == NO_SLOT ? 0 : plan->ramps};
     Lanes over = 0;
     recall_queues(gang, plan);
+    if (VECTOR_LANES > 1 && G_UNLIKELY(gang->skewed) && plan->input != NO_QUEUE)
+        align_inputs(gang->inlets[plan->input], lanes);
     bool sampled = gang->sample_dues && plan->slot != NO_SLOT; // while its task goes on
     if (plan->count <= LARGEST_BATCH && !sampled &&
         !(lanes_behind(gang->queued, plan->ramps) & lanes) &&
@@ -99,10 +113,7 @@ static inline unsigned ramps_to_book(const Gang *gang, const TransferCohort *coh
 // patient is then of no use.
 static bool feeds_itself(Gang *gang, const TransferCohort *cohort, Lanes starved) {
     Inlet *inlet = gang->inlets[cohort->plan->input];
-    const Channel *inner = inlet->inner;
-    return inlet->chained =
-               inner &&
-               (starved >> inner->reader_lane & inner->lanes) << inner->writer_lane & cohort->lanes;
+    return inlet->chained = inlet_waits_within(inlet, starved, cohort->lanes);
 }
 
 // Only if every lane is past the horizon, since any other may be holding the safe time back.
@@ -120,14 +131,14 @@ INLINE bool move_cohort(Gang *gang, int index, Lanes juniors, Lanes *refused) {
     for (bool moved = false;; moved = true) {
         TransferCohort *cohort = &gang->transfers[index];
         Lanes lanes = cohort->lanes & ~juniors;
-        const Lanes hasty = gang->impatient ? gang->all : gang->indulged;
+        const Lanes hasty = gang->impatient || gang->skewed ? gang->all : gang->indulged;
         if (lanes != cohort->lanes && !(lanes & hasty)) return moved;
         lanes = lanes_fed(gang, cohort->plan, lanes);
-        if (VECTOR_LANES > 1 && lanes != cohort->lanes && cohort->plan->slot == NO_SLOT &&
-            cohort->plan->input != NO_QUEUE && feeds_itself(gang, cohort, cohort->lanes & ~lanes) &&
-            lanes)
+        if (VECTOR_LANES > 1 && lanes != cohort->lanes && !gang->skewed &&
+            cohort->plan->slot == NO_SLOT && cohort->plan->input != NO_QUEUE &&
+            feeds_itself(gang, cohort, cohort->lanes & ~lanes) && lanes && !skew_try(gang))
             gang->indulged |= cohort->lanes;
-        if (lanes != cohort->lanes) lanes &= hasty | gang->indulged;
+        if (lanes != cohort->lanes && !gang->skewed) lanes &= hasty | gang->indulged;
         if (!lanes || transfer_pauses(gang, cohort->slot, lanes)) return moved;
         Course course = {gang, *cohort, .books = ramps_to_book(gang, cohort)};
         lanes = run_course(&course, lanes);

@@ -1,6 +1,7 @@
 #include "runtime/machine/schedule/remedies.h"
 
 #include "runtime/machine/pe/flow.h"
+#include "runtime/machine/pe/skew.h"
 #include "runtime/machine/schedule/visits.h"
 
 void renew_dues(Shard *shard) {
@@ -32,6 +33,7 @@ void sift_stalled(Shard *shard, Time ordered) {
 static void indulge(Shard *shard, Gang *gang, Lanes lanes) {
     gang_unfuse(gang);
     gang->scattered = gang->width > 1;
+    if (gang->skewed) skew_give_up(gang);
     gang->indulged = lanes;
     gang->returned &= ~lanes;
     visit_gang(shard, gang);
@@ -44,13 +46,21 @@ static void treat(Shard *shard, Gang *gang, Remedy remedy) {
                                  : !due && (remedy == REMEDY_DUE || remedy == REMEDY_ORDER))
         return;
     if (due && gang->paused) move_horizon(shard);
+    if (remedy == REMEDY_SLIP || (gang->skewed && remedy != REMEDY_DUE && remedy != REMEDY_ORDER)) {
+        if (gang->skewed && (remedy == REMEDY_SLIP || remedy == REMEDY_HORIZON))
+            skew_slip(gang, due);
+        return;
+    }
     if (remedy == REMEDY_IMPATIENCE) {
         gang->impatient |= gang->short_of_room;
         if (gang->short_of_room) gang_call(gang);
         return;
     }
     Lanes lanes = remedy == REMEDY_LAGGARDS ? laggards(gang) : gang->all;
-    if (lanes) indulge(shard, gang, lanes);
+    if (lanes)
+        indulge(shard, gang, lanes);
+    else
+        skew_try(gang);
     if (due && (remedy == REMEDY_ORDER || remedy == REMEDY_HORIZON)) hand_over_juniors(gang);
 }
 

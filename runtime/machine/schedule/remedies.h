@@ -18,6 +18,7 @@ typedef enum Remedy {
     REMEDY_LAGGARDS,
     REMEDY_IMPATIENCE, // for gangs whose lanes may hold each other back through full queues
     REMEDY_ALL,
+    REMEDY_SLIP,  // for skewed gangs, which the others spare, since a skew is slow to form
     REMEDY_ORDER, // for the lanes that hold the safe time back
 } Remedy;
 

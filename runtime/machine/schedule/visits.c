@@ -21,8 +21,8 @@ enum { SHORTEST_HURRIED_ROUND = 2, BORDERS_A_HURRIED_VISIT = 32 };
 static void hurry_laggards(Gang *gang) {
     for (uint32_t moves = gang->moves - 1; moves != gang->moves; gang->engine->visit(gang)) {
         moves = gang->moves;
-        gang->scattered =
-            !gang->exchange && (gang->ordered || gang->task_count > 1 || laggards(gang));
+        gang->scattered = !gang->exchange && !gang->skewed &&
+                          (gang->ordered || gang->task_count > 1 || laggards(gang));
         if (!gang->scattered || !(gang->indulged = laggards(gang))) return;
     }
 }

@@ -19,7 +19,7 @@ typedef struct __attribute__((may_alias)) Ring {
 
 // A unit of those fields, as a plane holds them.
 enum { RING_COUNT = 1 << 8 * offsetof(Ring, count), RING_TAKEN = 1 << 8 * offsetof(Ring, taken) };
-enum { RING_COUNTS = UINT8_MAX * RING_COUNT };
+enum { RING_HEADS = UINT8_MAX, RING_COUNTS = UINT8_MAX * RING_COUNT };
 
 // The slots of one channel, which may lie among those of its gang: a plane of stamps, a plane of
 // wavelets, and so on.

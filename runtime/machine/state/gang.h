@@ -69,6 +69,14 @@ typedef struct Extras {
     Races *races;
 } Extras;
 
+// See pe/skew.h.
+typedef struct Skewing {
+    Lanes idle;
+    const Uop *passed; // where those aboard last waited
+    int32_t credit;    // it is given up when this runs out
+    uint32_t delay;    // in moves, from then until the next try; 0 before the first
+} Skewing;
+
 struct Gang {
     Actor actor;
     Shard *shard;
@@ -94,7 +102,9 @@ struct Gang {
     bool impatient;      // its transfers go on in whichever lanes can; its tasks still wait
     bool scattered;      // it has been indulged, and its lanes may not be level yet
     bool kindred;        // some of its lanes send to others
+    bool skewed;         // see pe/skew.h
     uint32_t moves;      // how often any lane has made progress
+    uint32_t skews_from; // the count of those before which it is not skewed again
     Lanes indulged;      // may go on without the rest of their cohorts
     Gang *next_called;
     int64_t cost_together, cost_alone; // see state/ledger.h
@@ -122,6 +132,7 @@ struct Gang {
     Inlet *inlets[FABRIC_QUEUES];   // of the declared queues
     Outbox *outputs[FABRIC_QUEUES]; // those of their declared colors
     Outbox *outboxes[COLOR_COUNT];  // made on first use
+    Skewing skew;
     Strand strands[];
 };
 
@@ -248,6 +259,13 @@ INLINE void relieve_crowd(Inlet *inlet) {
     inlet->crowded = false;
     for (const Channel *channel = inlet->channels; channel; channel = channel->next_in)
         if (writer_wants_room(channel->writer)) gang_call((Gang *)channel->writer);
+}
+
+// Those of a cohort whose wait is over.
+static inline Lanes lanes_released(const Gang *gang, const TaskCohort *cohort) {
+    Lanes lanes = cohort->lanes;
+    FOR_EACH_BIT (slot, cohort->awaits) lanes &= ~gang->strands[slot].transferring;
+    return lanes;
 }
 
 TaskCohort *append_tasks(Gang *gang);

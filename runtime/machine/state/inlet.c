@@ -1,17 +1,22 @@
 #include "runtime/machine/state/gang.h"
 
-// Lanes that have taken as many wavelets get the same head, so that they can move as one batch. The
-// free places that a ring had forgotten are the oldest, and their stamps stay 0.
-static void copy_ring(Slots to, Slots from, uint8_t capacity, uint8_t usual_taken) {
-    Ring before = *from.ring;
-    uint32_t taken = usual_taken + (int8_t)(before.taken - usual_taken) + 256 * capacity;
-    *to.ring = (Ring){taken % capacity, before.count, capacity, before.taken};
+// The free places that a ring had forgotten are the oldest, and their stamps stay 0.
+static void copy_slots(Slots to, Slots from) {
+    const Ring before = *from.ring;
     for (uint32_t nth = 0; nth < before.capacity; nth++) {
-        uint32_t place = nth < before.count ? nth : nth + capacity - before.capacity;
+        uint32_t place = nth < before.count ? nth : nth + to.ring->capacity - before.capacity;
         uint32_t index = ring_index(*to.ring, place);
         *slot_stamp(to, index) = *slot_stamp(from, ring_index(before, nth));
         *slot_data(to, index) = *slot_data(from, ring_index(before, nth));
     }
+}
+
+// Lanes that have taken as many wavelets get the same head, so that they can move as one batch.
+static void copy_ring(Slots to, Slots from, uint8_t capacity, uint8_t usual_taken) {
+    Ring before = *from.ring;
+    uint32_t taken = usual_taken + (int8_t)(before.taken - usual_taken) + 256 * capacity;
+    *to.ring = (Ring){taken % capacity, before.count, capacity, before.taken};
+    copy_slots(to, (Slots){&before, from.first, from.width});
 }
 
 // Gives each lane that has a channel as many slots as it may have, in new planes.
@@ -35,6 +40,16 @@ void inlet_deepen(Inlet *inlet, uint32_t depth) {
     if (depth <= inlet->depth || inlet->depth == MOST_CAPACITY) return;
     inlet->depth = depth > DEEPEST_SHALLOW ? MOST_CAPACITY : depth;
     if (inlet->channels) lay_out_inlet(inlet);
+}
+
+void inlet_align(Inlet *inlet, int lane, Ring model) {
+    const Slots slots = inlet_slots(inlet, lane);
+    Ring before = *slots.ring;
+    if (before.capacity != model.capacity) return;
+    WordPair kept[2 * MOST_CAPACITY];
+    for (size_t i = 0; i < 2 * (size_t)before.capacity; i++) kept[i] = slots.first[i * slots.width];
+    *slots.ring = (Ring){model.head, before.count, model.capacity, model.taken};
+    copy_slots(slots, (Slots){&before, kept, 1});
 }
 
 void inlet_open_lane(Channel *channel, int lane) {

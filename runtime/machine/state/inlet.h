@@ -77,8 +77,17 @@ static inline Lanes lanes_shifted(Lanes lanes, int shift) {
     return shift < 0 ? lanes >> -shift : lanes << shift;
 }
 
+// Whether some of the `readers` are fed by some of the `writers`, of their own gang.
+static inline bool inlet_waits_within(const Inlet *inlet, Lanes readers, Lanes writers) {
+    const Channel *inner = inlet->inner;
+    return inner && (readers >> inner->reader_lane & inner->lanes) << inner->writer_lane & writers;
+}
+
 // Lets the rings have at least so many slots. That may move them.
 void inlet_deepen(Inlet *inlet, uint32_t depth);
+
+// Turns a lane's ring so that its head is where the model's is, if they are of one size.
+void inlet_align(Inlet *inlet, int lane, Ring model);
 
 // Gives a ring to a lane that has been added to one of an inlet's channels.
 void inlet_open_lane(Channel *channel, int lane);

@@ -2,7 +2,8 @@
 
 #include "compiler/paint/paint.h"
 
-enum { USUAL_SIDE = 12, LARGEST_SIDE = 40, ONE_LARGE_IN = 13, ONE_PIPELINE_IN = 7 };
+enum { USUAL_SIDE = 12, LARGEST_SIDE = 40, ONE_LARGE_IN = 13 };
+enum { ONE_PIPELINE_IN = 7, ONE_SYSTOLIC_IN = 11 };
 
 void save_text(const char *path, const GString *text) {
     g_file_set_contents_full(path, text->str, -1, G_FILE_SET_CONTENTS_NONE, 0666, NULL);
@@ -29,8 +30,9 @@ Mesh *mesh_new(uint32_t seed, Diagnostics *diagnostics) {
     mesh->width = large ? pick(mesh, USUAL_SIDE, LARGEST_SIDE) : pick(mesh, 1, USUAL_SIDE);
     mesh->height = large ? pick(mesh, USUAL_SIDE, LARGEST_SIDE) : pick(mesh, 2, USUAL_SIDE);
 
-    void (*write)(Mesh *) =
-        seed % ONE_PIPELINE_IN == 5 ? write_pipeline : writers[seed % G_N_ELEMENTS(writers)];
+    void (*write)(Mesh *) = seed % ONE_PIPELINE_IN == 5   ? write_pipeline
+                            : seed % ONE_SYSTOLIC_IN == 9 ? write_systolic
+                                                          : writers[seed % G_N_ELEMENTS(writers)];
     write(mesh);
     PaintOptions options = {.library_paths =
                                 (const char *[]){BUILD_ROOT "/share/scheelite/modules", NULL},

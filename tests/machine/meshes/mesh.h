@@ -36,6 +36,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Mesh, mesh_free)
 void write_streams(Mesh *mesh);
 // Tungsten, one kernel for all PEs within a rim: what scientists write.
 void write_crowd(Mesh *mesh);
+// Tungsten, one kernel for all PEs: sweeps from corner to corner.
+void write_systolic(Mesh *mesh);
 // Yeti, a kernel for each column: relays of all kinds, from the host to the host.
 void write_pipeline(Mesh *mesh);
 // Yeti, with one kernel or a few: threads that use every rule of the machine, on routes that Paint
