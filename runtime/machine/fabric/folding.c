@@ -40,8 +40,8 @@ static int64_t entry_time(Slots slots, int nth, const Stage *stage) {
     int64_t unhindered = (int64_t)(*nth_stamp(slots, nth) & ~STAMP_KIND) - stage->latency_left;
     int place = nth + stage->places_before;
     if (place >= slots.ring->capacity) return NEVER;
-    // Either holdup is over: the place has been filled again, or all those ahead have been taken.
-    if (place < slots.ring->count || !nth) return unhindered;
+    // Any holdup is long over if the place has been filled again.
+    if (place < slots.ring->count) return unhindered;
     return MAX(unhindered, (int64_t)*nth_stamp(slots, place) + stage->credit_left);
 }
 
@@ -130,8 +130,9 @@ static void stamp_free_places(Slots slots, const Stages *stages, const Held *hel
     for (int i = 0, ahead = 0; i < count; i++) {
         const Stage *stage = &stages->of[held[i].stage];
         ahead = i && held[i - 1].stage == held[i].stage ? ahead + 1 : 0;
-        Time arrival =
-            MAX(held[i].stamp & ~STAMP_KIND, forgettable_until(stage->own.first, ahead, now));
+        Time arrival = held[i].stamp & ~STAMP_KIND;
+        // The first one's arrival is stored again, so it must not seem later than it did.
+        if (i || !arrival) arrival = MAX(arrival, forgettable_until(stage->own.first, ahead, now) - !i);
         if (i + stage->places_before < count) continue;
         WordPair *stamp = nth_stamp(slots, i + stage->places_before);
         *stamp = MIN(*stamp, arrival - stage->own.latency - stage->credit_left);
