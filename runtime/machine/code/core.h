@@ -22,8 +22,8 @@ typedef struct Core {
 } Core;
 
 // Makes a transfer that `inlines`, and takes its wait from the slack. False if it cannot, this
-// time.
-typedef bool InlineTransfer(Core *core, const Uop *uop);
+// time. The plan is the micro-operation's.
+typedef bool InlineTransfer(Core *core, const Uop *uop, const Plan *plan);
 typedef InlineTransfer *InlineTransferFor(const Uop *uop);
 
 // Runs from a micro-operation that has an entry. Returns one that is the interpreter's to carry

@@ -188,7 +188,7 @@ static void emit_vector(Expansion *expansion, const Plan *plan) {
         program->code[expansion->index].elements = sweep.cycles;
         program->longest_sweep = MAX(program->longest_sweep, plan->count);
     } else {
-        uint32_t kept = (expansion->index + 61U * program->kernel) % KEPT_PLANS;
+        uint32_t kept = (expansion->index + 61U * program->kernel) % KEPT_SETS;
         emit(expansion,
              !sweeps || may_transfer(program, &expansion->instruction) ? UOP_TRANSFER
                                                                        : UOP_MOVING_SWEEP,

@@ -24,6 +24,19 @@ static inline bool dsr_same_loops(const Dsr *a, const Dsr *b) {
     return memcmp(a, b, offsetof(Dsr, base)) == 0;
 }
 
+// From its base to its next element, in elements.
+static inline int64_t dsr_offset(const Dsr *dsr, int rank) {
+    uint32_t rest = dsr->position;
+    int64_t offset = 0;
+    int loop = 0;
+    for (; loop < rank - 1; loop++) {
+        const uint32_t extent = MAX(dsr->extents[loop], 1);
+        offset += (int64_t)(rest % extent) * dsr->strides[loop];
+        rest /= extent;
+    }
+    return offset + (int64_t)rest * dsr->strides[loop];
+}
+
 Dsr dsr_from(const Object *object, uint32_t index);
 
 typedef enum WalkKind { WALK_NONE, WALK_CONSTANT, WALK_REGISTER, WALK_MEMORY, WALK_QUEUE } WalkKind;

@@ -52,6 +52,10 @@ static void assign_dsrs(Program *program) {
     }
     for (uint32_t i = 0; i < object->code_count; i++) {
         const Instruction *instruction = &object->code[i];
+        for (int position = 0; position < OPERAND_COUNT; position++)
+            if (instruction->operands[position].kind == OPERAND_VECTOR &&
+                class_words(opcode_info[instruction->opcode].classes[position]) == 2)
+                program->pair_dsrs |= (uint64_t)1 << instruction->operands[position].number;
         if (instruction->operands[0].kind != OPERAND_DSR) continue;
         uint64_t *set = opcode_does(instruction->opcode, DSR_REBASE)   ? &program->rebased_dsrs
                         : opcode_does(instruction->opcode, DSR_RESIZE) ? &program->resized_dsrs

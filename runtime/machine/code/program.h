@@ -68,6 +68,7 @@ struct Program {
     // Sets of them: those whose base is set, whose length is set, and that change in any other way.
     uint64_t rebased_dsrs, resized_dsrs, reshaped_dsrs;
     uint64_t saving_dsrs; // those that are reshaped only in that they keep their place
+    uint64_t pair_dsrs;   // those whose elements are two words in some instruction
     uint64_t queue_dsrs;  // and those that may hold a queue's descriptor
     GHashTable *declared; // the address of a descriptor in memory, to its Dsr
 

@@ -73,7 +73,7 @@ static const char *replan(KeptPlan *kept, const Issue *issue, const Uop *uop) {
         int number = operands[position].number, place = program->dsr_places[number];
         dsrs[position] = place == NO_PLACE ? program->preloaded[number] : issue->dsrs[place];
     }
-    kept->uop = NULL;
+    kept->made = kept->patches = false;
     const char *flaw = plan_start(plan, program, instruction, dsrs, issue->wave);
     if (flaw) return flaw;
 
@@ -88,16 +88,25 @@ static const char *replan(KeptPlan *kept, const Issue *issue, const Uop *uop) {
     plan_complete(plan);
     plan_accesses(plan, kept->accesses);
     plan_rates(plan, kept->rates);
+    kept->made = true;
     if (!sweep_make(&kept->sweep, plan, program, issue->memory_words)) return NULL;
-    kept->uop = uop;
+    kept->patches = true;
     plan->end = 0; // patching keeps it within the memory that there is
     return NULL;
 }
 
+static bool is_unchanged(const KeptPlan *kept, const Issue *issue) {
+    for (const Mover *mover = kept->movers; mover < kept->movers + kept->mover_count; mover++)
+        if (mover->waves || memcmp(mover_dsr(mover, issue->dsrs), &mover->dsr, sizeof(Dsr)) != 0)
+            return false;
+    return kept->made;
+}
+
 const char *plan_at_issue(KeptPlan *kept, const Issue *issue, const Uop *uop) {
-    bool patched = kept->uop == uop &&
-                   (kept->plan.flat ? patch_as(true, kept, issue) : patch_as(false, kept, issue));
-    return G_LIKELY(patched) ? NULL : replan(kept, issue, uop);
+    bool serves = !kept->patches    ? is_unchanged(kept, issue)
+                  : kept->plan.flat ? patch_as(true, kept, issue)
+                                    : patch_as(false, kept, issue);
+    return G_LIKELY(serves) ? NULL : replan(kept, issue, uop);
 }
 
 Dsr *exhausted_descriptor(const KeptPlan *kept, Dsr *dsrs) {

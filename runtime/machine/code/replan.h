@@ -17,9 +17,11 @@ typedef struct Mover {
 } Mover;
 
 typedef struct KeptPlan {
-    const Uop *uop; // NULL if the plan cannot be patched
+    const Uop *uop;
+    uint16_t variant;
+    bool made;
+    bool patches; // else it has no sweep, and serves only the descriptors that it was made from
     uint8_t mover_count;
-
     uint16_t rates[2]; // without a clash of banks, and with one
     Access accesses[OPERAND_COUNT];
     Plan plan;
@@ -27,7 +29,17 @@ typedef struct KeptPlan {
     Mover movers[OPERAND_COUNT];
 } KeptPlan;
 
-enum { KEPT_PLANS = 256 };
+// They are a cache, with a set for each instruction, and a way for each of its commonest variants.
+enum { KEPT_SETS = 256, KEPT_WAYS = 4, KEPT_PLANS = KEPT_SETS * KEPT_WAYS };
+
+static inline KeptPlan *kept_plan_for(KeptPlan *plans, const Uop *uop, uint16_t variant) {
+    KeptPlan *kept = plans + uop->immediate;
+    for (int way = 1; way < KEPT_WAYS && kept->uop == uop && kept->variant != variant; way++)
+        kept += KEPT_SETS;
+    if (G_UNLIKELY(kept->uop != uop || kept->variant != variant))
+        kept->uop = uop, kept->variant = variant, kept->made = kept->patches = false;
+    return kept;
+}
 
 // What a PE holds as it issues an instruction.
 typedef struct Issue {
@@ -41,7 +53,9 @@ typedef struct Issue {
 const char *plan_at_issue(KeptPlan *kept, const Issue *issue, const Uop *uop);
 
 // Whether the kept plan's sweep can be run.
-static inline bool kept_sweep_runs(const KeptPlan *kept) { return kept->uop && kept->sweep.runs; }
+static inline bool kept_sweep_runs(const KeptPlan *kept) {
+    return kept->patches && kept->sweep.runs;
+}
 
 // The descriptor that has run out and leaves a stepped loop, or NULL.
 Dsr *exhausted_descriptor(const KeptPlan *kept, Dsr *dsrs);

@@ -81,8 +81,10 @@ static WordPair *find_buffers(Shard *shard, int color) {
     size_t planes = (size_t)(shard->journal ? 2 : 1) * PORT_COUNT * HOP_CAPACITY;
     shard->buffer_pitch = (size_t)shard->ordered.strip_count * STRIP_TILES + 2 * margin + LINE;
     WordPair **buffers = &shard->buffers[color];
-    if (!*buffers) *buffers = LARGE_NEW(WordPair, planes * shard->buffer_pitch + LINE);
-    return *buffers + -(uintptr_t)*buffers % CACHE_LINE / sizeof(WordPair) + margin;
+    if (!*buffers)
+        *buffers =
+            pool_alloc(&shard->pool, planes * shard->buffer_pitch * sizeof(WordPair), CACHE_LINE);
+    return *buffers + margin;
 }
 
 Crossbar *crossbar_new(Shard *shard, uint32_t tile, int color) {

@@ -2,7 +2,7 @@
 // control: a sender counts the places that it has used, and the receiver gives them back.
 #pragma once
 
-#include "runtime/machine/fabric/crossbars.h"
+#include "runtime/machine/fabric/errands.h"
 #include "runtime/machine/state/journal.h"
 #include "runtime/machine/state/planes.h"
 
@@ -257,25 +257,25 @@ static void send_outer(Turn *turn, Crossbar *crossbar, int nth, Port port, Tiles
         edge_receive(shard, strip_router(shard, strip, (int)lane), port, crossbar->first + nth,
                      (const uint32_t *)&data[lane], 1, control >> lane & 1);
     if (port == PORT_C) control = 0;
-    FOR_EACH_BIT (lane, tiles & ~leaving) {
-        Channel *channel = crossbar->out[port].gates[nth]->channels[lane];
-        channel_push(shard, channel, 0, data[lane], (control >> lane & 1) * STAMP_CONTROL,
-                     turn->now);
-        Time room = channel_room(channel, channel->slots);
-        if (room > turn->now + 1)
-            output_block(shard, crossbar, strip->first + lane, nth, port, room);
-    }
+    Errand *errand = errands_add(shard, ERRAND_DELIVER, tiles & ~leaving);
+    FOR_EACH_BIT (lane, tiles & ~leaving)
+        *errand++ = (Errand){&crossbar->out[port].gates[nth]->channels[lane],
+                             crossbar,
+                             strip->first + lane,
+                             data[lane],
+                             nth,
+                             port,
+                             control >> lane & 1};
 }
 
 // The end of the cycle
 
 static void retire_outer(const Turn *turn, Crossbar *crossbar, int nth, Port port, Tiles tiles) {
     if (port == PORT_C) crossbar->flips[nth] &= ~tiles;
-    FOR_EACH_BIT (lane, tiles) {
-        Channel *channel = crossbar->in[port].gates[nth]->channels[lane];
-        channel_pop(turn->shard, channel, turn->now);
-        intake_look(turn->shard, crossbar, turn->strip->first + lane, nth, port, channel->slots);
-    }
+    Errand *errand = errands_add(turn->shard, ERRAND_COLLECT, tiles);
+    FOR_EACH_BIT (lane, tiles)
+        *errand++ = (Errand){&crossbar->in[port].gates[nth]->channels[lane], crossbar,
+                             turn->strip->first + lane, .nth = nth, .port = port};
 }
 
 // The tiles that have a control wavelet at some input.

@@ -67,12 +67,3 @@ INLINE void channel_push(Shard *shard, Channel *channel, int nth, uint32_t data,
     if (slots_put(channel_slots(channel, nth), arrival | kind, data))
         channel_wake_reader(shard, channel, nth, arrival);
 }
-
-// A router takes the first wavelet of one of its buffers.
-INLINE void channel_pop(Shard *shard, Channel *channel, Time now) {
-    if (G_UNLIKELY(channel->path.crossing))
-        check_crossing(shard, channel->path.last, channel->path.crossing,
-                       slots_front(channel->slots) & ~STAMP_KIND, now);
-    if (slots_take(channel->slots, now))
-        channel_wake_writers(shard, channel, 1, now + channel->path.credit);
-}

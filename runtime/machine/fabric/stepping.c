@@ -122,20 +122,6 @@ static void note_hops(const Turn *turn, const Crossbar *crossbar, const Intent *
         }
 }
 
-// With many colors in use, each wavelet's queue is in cache lines of its own.
-static void prefetch_moves(const Crossbar *crossbar, const Intent *intent, Flags senders) {
-    if (__builtin_popcount(colors_in(senders)) <= BUNDLE_COLORS / 2) return;
-    const Channel *channels[BUNDLE_COLORS * STRIP_TILES], **end = channels;
-    Flags down = FLAGS(intent->to[PORT_C]) & senders;
-    FOR_EACH_COLOR (nth, tiles, down)
-        FOR_EACH_BIT (lane, tiles)
-            prefetch(*end++ = crossbar->out[PORT_C].gates[nth]->channels[lane], 2 * CACHE_LINE);
-    for (const Channel **channel = channels; channel != end; channel++) {
-        prefetch((*channel)->slots.ring, 1);
-        prefetch((*channel)->inlet, 1);
-    }
-}
-
 INLINE void forward(Turn *turn, Traffic *traffic, const Intent *intent) {
     Crossbar *crossbar = traffic->crossbar;
     const Flags going = FLAGS(intent->going),
@@ -146,7 +132,6 @@ INLINE void forward(Turn *turn, Traffic *traffic, const Intent *intent) {
         rotate(crossbar->rotation, (const Flags *)intent->from, going & FLAGS(crossbar->merges));
     FLAGS(traffic->acted) |= senders;
 
-    if (turn->shard->pes_outgrow_cache) prefetch_moves(crossbar, intent, senders);
     _Alignas(CACHE_LINE) uint32_t data[BUNDLE_COLORS][STRIP_TILES];
     FOR_EACH_PORT (port) {
         Flags chosen = FLAGS(intent->from[port]) & going,

@@ -51,7 +51,7 @@ INLINE void close_input(Shard *shard, const Window *window) {
     const Channel *channel = window->channel;
     const Slots slots = channel_slots(channel, window->nth);
     const Ring ring = *slots.ring;
-    *slots.ring = ring_after_taking(ring, window->size - window->left);
+    ring_add(slots.ring, ring_taking(ring, window->size - window->left));
     if (channel->inlet) relieve_crowd(channel->inlet);
     if (ring_is_full(ring))
         channel_wake_writers(shard, channel, lane_bit(window->nth),
@@ -62,7 +62,7 @@ INLINE void close_output(Shard *shard, const Window *window) {
     if (window->left == window->size) return;
     const Slots slots = channel_slots(window->channel, window->nth);
     const Ring ring = *slots.ring;
-    *(WordPair *)slots.ring += (window->size - window->left) * RING_COUNT;
+    ring_add(slots.ring, (window->size - window->left) * RING_COUNT);
     if (!ring.count)
         channel_wake_reader(shard, window->channel, window->nth,
                             *slot_stamp(slots, ring.head) & ~STAMP_KIND);

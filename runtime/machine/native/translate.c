@@ -20,7 +20,9 @@ static void put_frame(Translation *translation) {
     x86_move(code, in_memory(RSP, FRAME_DSRS), IN_CORE(dsrs), 8);
     x86_move(code, in_register(HOST_SLACK), IN_CORE(slack), 8);
     x86_move(code, in_register(HOST_MEMORY), IN_CORE(memory), 8);
-    x86_move(code, in_memory(RSP, FRAME_LAST_ADDRESSES), IN_CORE(last_addresses), 8);
+    // One load of both would have to wait for the caller's two stores to reach the cache.
+    x86_move(code, in_memory(RSP, FRAME_LAST_ADDRESSES), IN_CORE(last_addresses[0]), 4);
+    x86_move(code, in_memory(RSP, FRAME_LAST_ADDRESSES + 4), IN_CORE(last_addresses[1]), 4);
     if (translation->program->tallied)
         x86_move(code, in_memory(RSP, FRAME_TALLIES), IN_CORE(counters), 8);
     x86_jump_through(code, in_memory(RSI, offsetof(Uop, entry)));
@@ -110,6 +112,7 @@ static void translate_transfer(Translation *translation, const Step *step, const
     x86_jump(code, IF_ZERO, landing(translation, step, LANDING_EXIT));
     x86_move(code, IN_CORE(slack), in_register(HOST_SLACK), 8);
     x86_move(code, in_register(RSI), address_of(uop), 8);
+    x86_move(code, in_register(RDX), address_of(uop->plan), 8);
     x86_call(code, translation->transfer_for(uop));
     x86_test_bits(code, in_register(RAX), 1);
     x86_jump(code, IF_ZERO, landing(translation, step, LANDING_EXIT));

@@ -170,8 +170,7 @@ INLINE bool take_output(Batch *batch, const Outbox *outbox, Lanes lanes) {
 
 // These move the batch's rings on, and wake their other ends.
 INLINE void settle_input(Inlet *inlet, Batch batch, uint32_t count) {
-    plane_add((WordPair *)inlet->rings, batch.lanes,
-              ring_index(batch.in, count) - batch.in.head + count * (RING_TAKEN - RING_COUNT));
+    plane_add((WordPair *)inlet->rings, batch.lanes, ring_taking(batch.in, count));
     relieve_crowd(inlet);
     Shard *shard = inlet->gang->shard;
     for (const Channel *channel = ring_is_full(batch.in) ? inlet->channels : NULL; channel;

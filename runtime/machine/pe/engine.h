@@ -3,7 +3,6 @@
 #pragma once
 
 #include "runtime/machine/fabric/stepping.h"
-#include "runtime/machine/fabric/windows.h"
 #include "runtime/machine/pe/memory.h"
 #include "runtime/machine/state/pe.h"
 
@@ -75,12 +74,8 @@ typedef struct Run {
     uint32_t settled; // what that was when translated code's counts were last added
     bool may_count;   // it is tallied, and needs the stepped code for nothing else
     bool counted;     // translated code has run, and its counts have yet to be added
+    Time resumed;     // when the task went on from its last inline transfer
     Pass pass;
-
-    // For inline transfers
-    Time resumed;          // when the task went on from the last
-    uint32_t open_windows; // a set of those that follow
-    Window windows[RAMPS][FABRIC_QUEUES];
 } Run;
 
 // What to add to the plane for the time at which the run's micro-operation acts.

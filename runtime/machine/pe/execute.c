@@ -17,7 +17,7 @@ void run_begin(Run *run) {
     run->uops = 0;
     run->may_count = run->counted = false;
     run->holdup = HOLDUP_NONE;
-    run->resumed = run->open_windows = 0;
+    run->resumed = 0;
     pass_over(&run->pass, run->lanes);
 }
 
@@ -393,7 +393,7 @@ static inline bool transfer_alone(Run *run, WordPair *file) {
     if (!run->core.alone || run->holdup || !run->uop->inlines) return false;
     run->core.file = file;
     run->core.memory = run->gang->memory;
-    return inline_transfer_for(run->uop)(&run->core, run->uop);
+    return inline_transfer_for(run->uop)(&run->core, run->uop, run->uop->plan);
 #else
     (void)run, (void)file;
     return false;
@@ -466,8 +466,7 @@ INLINE Stop interpret(Run *run) {
     }
 }
 
-#if VECTOR_LANES == 1
-// A PE that sends to itself would wait for what is in its own windows.
+// A PE that sends to itself would have two windows on one ring.
 static inline bool is_alone(const Run *run) {
     const Gang *gang = run->gang;
     if (run->ordered) return run->lone_pe && !gang->kindred;
@@ -477,11 +476,6 @@ static inline bool is_alone(const Run *run) {
 }
 
 Stop run_execute(Run *run) {
-    run->core.alone = is_alone(run);
-    Stop stop = interpret(run);
-    if (run->open_windows) close_windows(run);
-    return stop;
+    if (VECTOR_LANES == 1) run->core.alone = is_alone(run);
+    return interpret(run);
 }
-#else
-Stop run_execute(Run *run) { return interpret(run); }
-#endif

@@ -351,7 +351,7 @@ static void visit(Gang *gang) {
         do run_tasks(gang, &paused);
         while (gang->exchange && exchange_end(gang));
         gang->wanted = gang->roused; // its tasks have seen all else that they have called it for
-        if (gang->exchange) break;
+        if (gang->exchange || (VECTOR_LANES == 1 && gang->blocked && !gang->wanted)) break;
         ledger_charge(gang, PRICE_COHORT, 0, gang->task_count + gang->transfer_count);
         bool moved = gang->transfer_count && move_transfers(gang);
         if (moved) note_progress(gang);

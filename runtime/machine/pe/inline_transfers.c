@@ -1,8 +1,9 @@
 // A lone task's own transfer, made on the spot. While it has no other, and its queues have all the
-// wavelets and places that it needs, it leaves nothing behind but their stamps. Its windows stay
-// open for as long as the task runs.
+// wavelets and places that it needs, it leaves nothing behind but their stamps.
+#include "runtime/machine/fabric/windows.h"
 #include "runtime/machine/pe/batch.h"
 #include "runtime/machine/pe/perform.h"
+#include "runtime/machine/pe/queues.h"
 
 // Its time is far enough from the cap, even if each element is slow.
 enum { CAP_MARGIN = MOST_CAPACITY * 64 };
@@ -36,20 +37,7 @@ INLINE void tape_write(Tape *tape, uint32_t value) {
     tape->at += tape->step;
 }
 
-// Windows
-
-INLINE unsigned window_bit(int ramp, int queue) { return 1U << (ramp * FABRIC_QUEUES + queue); }
-
-INLINE void close_some(Run *run, unsigned windows) {
-    windows &= run->open_windows;
-    run->open_windows &= ~windows;
-    FOR_EACH_BIT (queue, windows % window_bit(RAMP_UP, 0))
-        close_input(run->gang->shard, &run->windows[RAMP_DOWN][queue]);
-    FOR_EACH_BIT (queue, windows / window_bit(RAMP_UP, 0))
-        close_output(run->gang->shard, &run->windows[RAMP_UP][queue]);
-}
-
-void close_windows(Run *run) { close_some(run, UINT32_MAX); }
+// Waiting
 
 // The transfer is left to the task's caller.
 static bool decline(Run *run) {
@@ -63,32 +51,39 @@ static bool hold_up(Run *run, Holdup holdup) {
     return false;
 }
 
-INLINE bool has_ramp(const Run *run, int ramp, Time issued) {
-    const Pe *pe = run->lone_pe;
-    return issued >= (run->ordered ? later(pe->ramp_free[ramp], pe->booked_until)
-                                   : *run->gang->calendars[ramp].floor);
+// A router in order deals in one wavelet at a time. So an ordered PE asks its own to call it when
+// the whole transfer can be made. The first elements are then made late, but none can tell.
+static bool wait_for_watermark(Run *run, Channel *channel, uint32_t count, Time issued) {
+    if (!run->gang->shard->may_block) return decline(run);
+    channel->watermark = count;
+    run->lone_pe->marked = channel;
+    run->lone_pe->resumes = issued;
+    return hold_up(run, HOLDUP_BLOCKED);
 }
 
-G_GNUC_NO_INLINE static bool reopen_input(Run *run, const Plan *plan, Time issued) {
-    if (!has_ramp(run, RAMP_DOWN, issued)) return decline(run);
+static inline bool joins_own_router(const Run *run, const Channel *channel) {
+    return run->ordered && channel && channel->path.credit == CREDIT_CYCLES &&
+           (channel->reader_bell.rings || channel->writer_bell.rings);
+}
+
+G_GNUC_NO_INLINE static bool wait_for_wavelets(Run *run, const Plan *plan, Time issued) {
     Inlet *inlet = run->gang->inlets[plan->input];
-    if (G_UNLIKELY(inlet->dormant | inlet->presumed)) return decline(run);
-    close_some(run, window_bit(RAMP_DOWN, plan->input));
-    inlet_recall(inlet);
-    if (!inlet->rings->count) return inlet->awaited = 1, hold_up(run, HOLDUP_BLOCKED);
-    if (inlet->rings->count < plan->count) return decline(run);
-    run->windows[RAMP_DOWN][plan->input] = open_input(inlet->channels, 0);
-    run->open_windows |= window_bit(RAMP_DOWN, plan->input);
-    return true;
+    const Ring ring = *inlet->rings;
+    if (plan->ramps == DOWN && plan->count <= ring.capacity &&
+        joins_own_router(run, inlet->channels))
+        return wait_for_watermark(run, inlet->channels, plan->count, issued);
+    if (ring.count) return decline(run);
+    inlet->awaited = 1;
+    return hold_up(run, HOLDUP_BLOCKED);
 }
 
-static bool wait_for_room(Run *run, const Plan *plan, const Channel *channel) {
+G_GNUC_NO_INLINE static bool wait_for_room(Run *run, const Plan *plan, Channel *channel,
+                                           Time issued) {
     const Ring ring = *channel->slots.ring;
     Inlet *inlet = channel->inlet;
-    if (run->ordered) {
-        run->lone_pe->leeway = plan->input == NO_QUEUE ? send_leeway(plan->count) : 0;
-        return ring_is_full(ring) ? hold_up(run, HOLDUP_BLOCKED) : decline(run);
-    }
+    if (plan->ramps == UP && plan->count < ring.capacity && joins_own_router(run, channel))
+        return wait_for_watermark(run, channel, ring.capacity - plan->count, issued);
+    if (run->ordered) return ring_is_full(ring) ? hold_up(run, HOLDUP_BLOCKED) : decline(run);
     run->gang->short_of_room = true;
     if (ring_is_full(ring)) return hold_up(run, HOLDUP_BLOCKED);
     if (!inlet || !ring.count || inlet->gang->ordered || run->gang->indulged) return decline(run);
@@ -96,46 +91,52 @@ static bool wait_for_room(Run *run, const Plan *plan, const Channel *channel) {
     return hold_up(run, HOLDUP_CROWDED);
 }
 
+// Windows. Each of these returns false if the transfer cannot be made now.
+
+INLINE bool has_ramp(const Run *run, int ramp, Time issued) {
+    const Pe *pe = run->lone_pe;
+    return issued >=
+           (pe ? later(pe->ramp_free[ramp], pe->booked_until) : *run->gang->calendars[ramp].floor);
+}
+
+INLINE bool find_input(Run *run, const Plan *plan, uint32_t count, Time issued, Window *window) {
+    Inlet *inlet = run->gang->inlets[plan->input];
+    if (G_UNLIKELY(!has_ramp(run, RAMP_DOWN, issued) || inlet->dormant | inlet->presumed))
+        return decline(run);
+    inlet_recall(inlet);
+    if (inlet->rings->count < count) return wait_for_wavelets(run, plan, issued);
+    if (run->lone_pe) note_source(run->lone_pe, plan->input);
+    if (inlet->channels->slots.width != 1) __builtin_unreachable();
+    *window = open_input(inlet->channels, 0);
+    return true;
+}
+
 // NULL until the queue's first wavelet has made it.
 INLINE Channel *output_channel(const Run *run, const Plan *plan) {
-    if (run->ordered) return run->lone_pe->outlets[plan->output].channel;
+    if (run->lone_pe) return run->lone_pe->outlets[plan->output].channel;
     const Outbox *outbox = outbox_of(run->gang, plan);
     return outbox && !outbox->direct ? outbox->channels[0] : NULL;
 }
 
-G_GNUC_NO_INLINE static bool reopen_output(Run *run, const Plan *plan, Time issued) {
-    Channel *channel = has_ramp(run, RAMP_UP, issued) ? output_channel(run, plan) : NULL;
-    if (!channel) return decline(run);
-    FOR_EACH_BIT (queue, run->open_windows / window_bit(RAMP_UP, 0))
-        if (run->windows[RAMP_UP][queue].channel == channel)
-            close_some(run, window_bit(RAMP_UP, (int)queue));
+INLINE bool find_output(Run *run, const Plan *plan, uint32_t count, Time issued, Window *window) {
+    Channel *channel = output_channel(run, plan);
+    if (G_UNLIKELY(!channel || !has_ramp(run, RAMP_UP, issued))) return decline(run);
     if (G_UNLIKELY(ring_is_shallow(channel, *channel->slots.ring)))
         inlet_deepen(channel->inlet, MOST_CAPACITY);
-    const Window *window = &run->windows[RAMP_UP][plan->output];
-    run->windows[RAMP_UP][plan->output] = open_output(channel, 0);
-    if (window->left < plan->count) return wait_for_room(run, plan, channel);
-    run->open_windows |= window_bit(RAMP_UP, plan->output);
-    return true;
+    *window = open_output(channel, 0);
+    return window->left >= count || wait_for_room(run, plan, channel, issued);
 }
 
 // Elements
-
-INLINE bool is_open_for(const Run *run, int ramp, int queue, uint32_t count) {
-    return run->open_windows & window_bit(ramp, queue) && run->windows[ramp][queue].left >= count;
-}
 
 // Each of the first three is a constant in some expansions.
 INLINE bool transfer_as(unsigned ramps, bool copies, uint32_t count, Run *run, const Uop *uop,
                         const Plan *plan) {
     const Time issued = run->core.threshold - run->core.slack + uop->acts;
-    if (ramps & DOWN && G_UNLIKELY(!is_open_for(run, RAMP_DOWN, plan->input, count)) &&
-        !reopen_input(run, plan, issued))
+    Window windows[RAMPS] = {0}, *in = &windows[RAMP_DOWN], *out = &windows[RAMP_UP];
+    if ((ramps & DOWN && !find_input(run, plan, count, issued, in)) ||
+        (ramps & UP && !find_output(run, plan, count, issued, out)))
         return false;
-    if (ramps & UP && G_UNLIKELY(!is_open_for(run, RAMP_UP, plan->output, count)) &&
-        !reopen_output(run, plan, issued))
-        return false;
-    Window *in = ramps & DOWN ? &run->windows[RAMP_DOWN][plan->input] : NULL;
-    Window *out = ramps & UP ? &run->windows[RAMP_UP][plan->output] : NULL;
     Time latest = issued;
     if (ramps & DOWN) latest = later(latest, *end_ahead(in->end, count - 1));
     if (ramps & UP) latest = later(latest, *end_ahead(out->end, count - 1));
@@ -165,35 +166,49 @@ INLINE bool transfer_as(unsigned ramps, bool copies, uint32_t count, Run *run, c
     const Time waited = clock + (slept ? COMPLETION_CYCLES : 0) - 1 - issued;
     run->core.slack -= waited;
     run->resumed = issued + waited + uop[1].acts - uop->acts;
+    if (ramps & DOWN) close_input(run->gang->shard, in);
+    if (ramps & UP) close_output(run->gang->shard, out);
     return true;
 }
 
 #define TRANSFER(name, ramps, copies, count)                                                       \
-    static bool name(Core *core, const Uop *uop) {                                                 \
-        return transfer_as(ramps, copies, count, (Run *)core, uop, uop->plan);                     \
+    static bool name(Core *core, const Uop *uop, const Plan *plan) {                               \
+        return transfer_as(ramps, copies, count, (Run *)core, uop, plan);                          \
     }
-TRANSFER(receive_one, DOWN, true, 1)
-TRANSFER(send_one, UP, true, 1)
-TRANSFER(receive_some, DOWN, true, uop->plan->count)
-TRANSFER(send_some, UP, true, uop->plan->count)
-TRANSFER(transfer_one, uop->plan->ramps, uop->plan->copies, 1)
-TRANSFER(transfer_some, uop->plan->ramps, uop->plan->copies, uop->plan->count)
+#define TRANSFERS(name, ramps)                                                                     \
+    TRANSFER(name##_some, ramps, false, plan->count)                                               \
+    TRANSFER(name##_one, ramps, false, 1)                                                          \
+    TRANSFER(name##_some_copies, ramps, true, plan->count)                                         \
+    TRANSFER(name##_one_copy, ramps, true, 1)
+TRANSFERS(receive, DOWN)
+TRANSFERS(send, UP)
+TRANSFERS(relay, DOWN | UP)
+
+static InlineTransfer *transfer_for(const Plan *plan) {
+#define VARIANTS(name)                                                                             \
+    {                                                                                              \
+        {name##_some, name##_one}, { name##_some_copies, name##_one_copy }                         \
+    }
+    static InlineTransfer *const transfers[][2][2] = {
+        [DOWN] = VARIANTS(receive), [UP] = VARIANTS(send), [DOWN | UP] = VARIANTS(relay)};
+    return transfers[plan->ramps][plan->copies][plan->count == 1];
+}
 
 // Its descriptors are known only now, and may even name no queue.
-static bool plan_and_transfer(Core *core, const Uop *uop) {
+static bool plan_and_transfer(Core *core, const Uop *uop, const Plan *plan) {
     Run *run = (Run *)core;
     Planning planning;
     if (plan_for(&planning, (Seat){run->gang, 0}, run->slot, uop)) return decline(run);
     const KeptPlan *kept = planning.kept;
-    const Plan *plan = &kept->plan;
-    if (!kept->uop || (plan->saving && exhausted_descriptor(kept, planning.dsrs)))
+    plan = &kept->plan;
+    if (!kept->patches || (plan->saving && exhausted_descriptor(kept, planning.dsrs)))
         return decline(run);
     if (kept_sweep_runs(kept)) {
         sweep_run(&kept->sweep, core->memory, core->file);
         core->slack -= kept->sweep.cycles;
     } else if (!plan_inlines(plan)) {
         return decline(run);
-    } else if (!transfer_as(plan->ramps, plan->copies, plan->count, run, uop, plan)) {
+    } else if (!transfer_for(plan)(core, uop, plan)) {
         return false;
     }
     advance_descriptors(kept, planning.dsrs);
@@ -201,10 +216,5 @@ static bool plan_and_transfer(Core *core, const Uop *uop) {
 }
 
 InlineTransfer *inline_transfer_for(const Uop *uop) {
-    const Plan *plan = uop->plan;
-    if (!plan) return plan_and_transfer;
-    const bool one = plan->count == 1;
-    if (!plan->copies || plan->ramps == (DOWN | UP)) return one ? transfer_one : transfer_some;
-    if (plan->ramps == DOWN) return one ? receive_one : receive_some;
-    return one ? send_one : send_some;
+    return uop->plan ? transfer_for(uop->plan) : plan_and_transfer;
 }

@@ -69,7 +69,6 @@ INLINE void tally_plane(Gang *gang, uint32_t instruction, Lanes lanes, Spent spe
 #define exchange_begin ENGINE_NAME(exchange_begin)
 #define exchange_end ENGINE_NAME(exchange_end)
 #define inline_transfer_for ENGINE_NAME(inline_transfer_for)
-#define close_windows ENGINE_NAME(close_windows)
 #define move_transfers ENGINE_NAME(move_transfers)
 
 // lane_kernels.c
@@ -102,7 +101,6 @@ bool exchange_end(Gang *gang);
 
 // inline_transfers.c, in an engine for one lane
 InlineTransferFor inline_transfer_for;
-void close_windows(Run *run);
 
 // transfers.c. The first moves what it can at once, and returns the lanes in which that is all. The
 // second returns whether anything moved.

@@ -210,6 +210,7 @@ void pe_run(Pe *pe) {
     if (!(gang->ordered >> pe->lane & 1)) return;
     const Time safe = shard->safe, reach = reach_of(pe);
     gang->blocked = false;
+    if (pe->marked) g_steal_pointer(&pe->marked)->watermark = 0;
     if (pe->parked) {
         if (pe->sender != NO_SLOT && look_at_tasks(pe) == NEVER && sends_on(pe, reach)) return;
         pe_unpark(pe);

@@ -29,8 +29,8 @@ const char *plan_for(Planning *planning, Seat seat, int slot, const Uop *uop) {
     }
     // A stream is a queue in some PEs and memory in others, so each descriptor keeps its own plan.
     int stream = program->code[uop->instruction].stream;
-    uint32_t variant = stream == NO_PLACE ? 0 : planning->dsrs[stream].descriptor;
-    planning->kept = &gang->shard->kept_plans[(uop->immediate + 37 * variant) % KEPT_PLANS];
+    uint16_t variant = stream == NO_PLACE ? 0 : planning->dsrs[stream].descriptor;
+    planning->kept = kept_plan_for(gang->shard->kept_plans, uop, variant);
     Issue issue = {program, planning->dsrs, lane_register(gang, seat.lane, slot, FILE_WAVE, 1),
                    gang->memory_words};
     return plan_at_issue(planning->kept, &issue, uop);

@@ -58,6 +58,16 @@ INLINE uint32_t peek(const Pe *pe, int queue) {
                     fifo->base + pe->fifos[queue - FABRIC_QUEUES].head * fifo->words, fifo->words);
 }
 
+// The queue must have had a wavelet.
+INLINE const Outlet *note_source(Pe *pe, int queue) {
+    Outlet *source = &pe->sources[queue];
+    if (G_LIKELY(source->channel)) return source;
+    source->channel = inlet_channel(pe->gang->inlets[queue], pe->lane);
+    source->nth = pe->lane - source->channel->reader_lane;
+    pe->used_queues |= 1 << queue;
+    return source;
+}
+
 INLINE void take(Pe *pe, int queue, Time now) {
     if (is_fifo(queue)) {
         FifoState *fifo = &pe->fifos[queue - FABRIC_QUEUES];
@@ -69,12 +79,7 @@ INLINE void take(Pe *pe, int queue, Time now) {
     }
     Inlet *inlet = pe->gang->inlets[queue];
     Slots slots = inlet_slots(inlet, pe->lane);
-    Outlet *source = &pe->sources[queue];
-    if (G_UNLIKELY(!source->channel)) {
-        source->channel = inlet_channel(inlet, pe->lane);
-        pe->used_queues |= 1 << queue;
-        source->nth = pe->lane - source->channel->reader_lane;
-    }
+    const Outlet *source = note_source(pe, queue);
     const Channel *channel = source->channel;
     if (G_UNLIKELY(channel->path.crossing))
         check_crossing(

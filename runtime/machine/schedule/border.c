@@ -106,7 +106,7 @@ static const uint32_t *deliver_wavelets(Shard *shard, int from, Letter letter,
         *slot_stamp(slots, index) = words[2 * i];
         *slot_data(slots, index) = words[2 * i + 1];
     }
-    *(WordPair *)slots.ring += letter.count * RING_COUNT;
+    ring_add(slots.ring, letter.count * RING_COUNT);
     if (!ring.count)
         channel_wake_reader(shard, border->channel, 0, MAX(words[0] & ~STAMP_KIND, shard->safe));
     return words + 2 * letter.count;
@@ -119,7 +119,7 @@ static const uint32_t *deliver_takings(Shard *shard, Letter letter, const uint32
     const Slots slots = channel->slots;
     const Ring ring = *slots.ring;
     for (uint32_t i = 0; i < letter.count; i++) *slot_stamp(slots, ring_index(ring, i)) = words[i];
-    *slots.ring = ring_after_taking(ring, letter.count);
+    ring_add(slots.ring, ring_taking(ring, letter.count));
     if (ring_is_full(ring) || writer_wants_room(channel->writer))
         channel_wake_writers(shard, channel, 1, *words + channel->path.credit);
     return words + letter.count;

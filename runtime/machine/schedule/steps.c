@@ -1,6 +1,6 @@
 #include "runtime/machine/schedule/steps.h"
 
-#include "runtime/machine/fabric/crossbars.h"
+#include "runtime/machine/fabric/errands.h"
 #include "runtime/machine/pe/engine.h"
 #include "runtime/machine/pe/ordered.h"
 #include "runtime/machine/pe/parking.h"
@@ -17,8 +17,25 @@ static inline void prefetch_threads(const Pe *pe) {
     FOR_EACH_BIT (queue, pe->used_queues) prefetch(pe->sources[queue].channel, 2 * CACHE_LINE);
 }
 
-static inline void prefetch_inlets(const Pe *pe) {
-    FOR_EACH_BIT (queue, pe->lone_bytes ? pe->used_queues : 0) prefetch(pe->gang->inlets[queue], 1);
+// Where the descriptors that keep their place have got to.
+static inline void prefetch_walks(const Gang *gang) {
+    const Program *program = gang->program;
+    FOR_EACH_BIT (number, program->saving_dsrs) {
+        const Dsr *dsr = (const Dsr *)gang->dsrs + program->dsr_places[number];
+        if (!dsr->position) continue;
+        const int rank = program->object->descriptors[dsr->descriptor - 1].rank;
+        const int64_t words = 1 + (program->pair_dsrs >> number & 1);
+        const uint16_t address = dsr->base + words * dsr_offset(dsr, rank);
+        prefetch((const Word *)gang->memory + address, rank > 1 ? 1 : 2 * CACHE_LINE);
+    }
+}
+
+static inline void prefetch_operands(const Pe *pe) {
+    if (!pe->lone_bytes) return;
+    FOR_EACH_BIT (queue, pe->used_queues) prefetch(pe->gang->inlets[queue], 1);
+    for (int queue = 0; queue < FABRIC_QUEUES; queue++)
+        if (pe->outlets[queue].channel) prefetch(pe->outlets[queue].channel, 3 * CACHE_LINE);
+    prefetch_walks(pe->gang);
 }
 
 INLINE void call_roll(Shard *shard, size_t count, void (*call)(Shard *, Pe *)) {
@@ -27,7 +44,7 @@ INLINE void call_roll(Shard *shard, size_t count, void (*call)(Shard *, Pe *)) {
     for (size_t at = 0; at < count + 3 * step; at++) {
         if (step && at < count) prefetch_pe(roll[at]);
         if (step && at - step < count) prefetch_threads(roll[at - step]);
-        if (step && at - 2 * step < count) prefetch_inlets(roll[at - 2 * step]);
+        if (step && at - 2 * step < count) prefetch_operands(roll[at - 2 * step]);
         if (at - 3 * step < count) call(shard, roll[at - 3 * step]);
     }
 }
@@ -53,6 +70,7 @@ static void step_routers(Shard *shard) {
         count = enrol(shard, count, strip,
                       shard->machine->wide->step_strip(shard, shard->strips[strip], own));
     }
+    errands_run(shard);
     call_roll(shard, count, look_at_sinks);
     shard->routing = false;
 }

@@ -83,7 +83,8 @@ struct Channel {
     Fork *reader;     // if one empties it
     Inlet *inlet;     // for a queue in this shard
     Actor *writer;    // a Fork, Router, Gang or Feed; NULL in another shard
-    uint16_t reader_lane, writer_lane;
+    uint8_t reader_lane, writer_lane;
+    uint8_t watermark; // 0; or the count for which a PE waits, if its own router is the other end
 
     Path path;
     Bell reader_bell;
@@ -132,9 +133,13 @@ static inline uint32_t ring_index(Ring ring, uint32_t nth) {
     return index >= ring.capacity ? index - ring.capacity : index;
 }
 
-static inline Ring ring_after_taking(Ring ring, uint32_t count) {
-    return (Ring){ring_index(ring, count), ring.count - count, ring.capacity, ring.taken + count};
+// What to add to a ring, as a plane holds it, once so many have been taken.
+static inline uint32_t ring_taking(Ring ring, uint32_t count) {
+    return ring_index(ring, count) - ring.head + count * (RING_TAKEN - RING_COUNT);
 }
+
+// A ring is always stored whole, or the host could not forward it to the next load.
+static inline void ring_add(Ring *ring, uint32_t addend) { *(WordPair *)ring += addend; }
 
 static inline WordPair *slot_stamp(Slots slots, uint32_t index) {
     return slots.first + 2 * (size_t)index * slots.width;
@@ -194,18 +199,18 @@ static inline Time channel_room(const Channel *channel, Slots slots) {
 
 // Returns whether it was empty.
 static inline bool slots_put(Slots slots, Time stamp, uint32_t data) {
-    Ring *ring = slots.ring;
-    uint32_t index = ring_index(*ring, ring->count);
+    const Ring ring = *slots.ring;
+    const uint32_t index = ring_index(ring, ring.count);
+    ring_add(slots.ring, RING_COUNT);
     *slot_stamp(slots, index) = stamp;
     *slot_data(slots, index) = data;
-    return !ring->count++;
+    return !ring.count;
 }
 
 // Returns whether it was full.
 static inline bool slots_take(Slots slots, Time now) {
-    Ring *ring = slots.ring;
-    *slot_stamp(slots, ring->head) = now;
-    ring->head = ring_index(*ring, 1);
-    ring->taken++;
-    return ring->count-- == ring->capacity;
+    const Ring ring = *slots.ring;
+    ring_add(slots.ring, ring_taking(ring, 1));
+    *slot_stamp(slots, ring.head) = now;
+    return ring_is_full(ring);
 }

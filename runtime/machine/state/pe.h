@@ -48,6 +48,8 @@ enum { SINK_RANKS = 4 };
 
 struct Pe {
     Actor actor;
+    Channel *marked; // has its watermark; or NULL
+    Time resumes;    // meant only then: the cycle of the transfer that it has yet to issue
     Gang *gang;
     Time *clocks;   // its own of the first slot
     uint32_t width; // of its gang

@@ -1,4 +1,5 @@
 #include "runtime/machine/state/journal.h"
+#include "runtime/machine/state/strip.h"
 
 enum { FIRST_WINDOW = 128, FIRST_LARGE_WINDOW = 256, CACHED_PES = 512, CACHED_LANES = 24576 };
 
@@ -54,6 +55,7 @@ void shard_init(Shard *shard, Machine *machine, int index, uint32_t top, uint32_
     shard->roll = LARGE_NEW(Pe *, tiles);
     agenda_init(&shard->ordered, tiles);
     shard->strips = g_new0(Strip *, shard->ordered.strip_count);
+    shard->errands = pool_alloc(pool, ERRAND_KINDS * sizeof(Errands), CACHE_LINE);
     shard->kept_plans = g_new0(KeptPlan, KEPT_PLANS);
     shard->scratch = pool_alloc(pool, SCRATCH_PLANES * sizeof *shard->scratch, CACHE_LINE);
     if (machine->options.tallies) {
@@ -83,7 +85,6 @@ void shard_release(Shard *shard) {
     g_ptr_array_unref(shard->inner_links);
     g_ptr_array_unref(shard->paused_forks);
     g_free(shard->strips);
-    for (int color = 0; color < COLOR_COUNT; color++) g_free(shard->buffers[color]);
     g_free(shard->routers);
     g_free(shard->pes);
     g_free(shard->roll);

@@ -78,6 +78,7 @@ typedef struct Shard {
     WordPair *buffers[COLOR_COUNT]; // of stepped colors, by port, slot and tile; made on first use
     size_t buffer_pitch;            // from each of those planes to the next
     GPtrArray *inner_links;         // the channels that stand for them between runs
+    struct Errands *errands;        // of each kind
     Pe **pes;                       // by tile: NULL until it is first ordered
     Pe **roll;                      // those that are due in one cycle
     Crossing *crossings;            // by tile and input port; NULL until one is needed

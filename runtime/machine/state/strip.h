@@ -124,6 +124,23 @@ typedef struct Sink {
     uint32_t logs[STRIP_TILES][SINK_WORDS + 2]; // each starts in another set of the host's cache
 } Sink;
 
+// See fabric/errands.h.
+typedef struct Errand {
+    Channel *const *channel; // in a gate
+    Crossbar *crossbar;
+    uint32_t tile, data;
+    uint8_t nth, port;
+    bool control;
+} Errand;
+
+typedef enum ErrandKind { ERRAND_DELIVER, ERRAND_COLLECT, ERRAND_KINDS } ErrandKind;
+enum { MOST_ERRANDS = 384 };
+
+typedef struct Errands {
+    uint32_t count;
+    Errand list[MOST_ERRANDS];
+} Errands;
+
 struct Strip {
     uint32_t first;               // tile
     Crossbar *crossbars[BUNDLES]; // made on first use
