@@ -6,7 +6,7 @@
 
 enum { CACHE_LINE = 64 }; // the host's, in bytes
 
-enum { MOST_LANES = 64 }; // in a gang
+enum { MOST_LANES = 64, COLUMN_LANES = 16 }; // in a gang; and in each of its columns of PEs
 
 #define INLINE static inline __attribute__((always_inline))
 

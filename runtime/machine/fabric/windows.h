@@ -8,14 +8,15 @@ typedef struct Window {
     End end;
     uint32_t left, size;
     Channel *channel;
-    int nth; // of the channel's lanes
+    int nth;                  // of the channel's lanes
+    uint32_t credit, latency; // an output's, copied so that no store to a slot can alias them
 } Window;
 
 INLINE Window open_input(Channel *channel, int nth) {
     const Slots slots = channel_slots(channel, nth);
     const Ring ring = *slots.ring;
     return (Window){end_at(slots.first, slots.width, ring, 0), ring.count, ring.count, channel,
-                    nth};
+                    .nth = nth};
 }
 
 // The ring must not be shallow.
@@ -23,14 +24,18 @@ INLINE Window open_output(Channel *channel, int nth) {
     const Slots slots = channel_slots(channel, nth);
     const Ring ring = *slots.ring;
     const uint32_t room = ring.capacity - ring.count;
-    return (Window){end_at(slots.first, slots.width, ring, ring.count), room, room, channel, nth};
+    return (Window){end_at(slots.first, slots.width, ring, ring.count),
+                    room,
+                    room,
+                    channel,
+                    nth,
+                    channel->path.credit,
+                    channel->path.latency};
 }
 
 // When its next wavelet arrives; or when its next place can be filled.
 INLINE Time window_arrival(const Window *window) { return *window->end.slot; }
-INLINE Time window_room(const Window *window) {
-    return *window->end.slot + window->channel->path.credit;
-}
+INLINE Time window_room(const Window *window) { return *window->end.slot + window->credit; }
 
 INLINE uint32_t window_take(Window *window, Time now) {
     WordPair *slot = end_step(&window->end);
@@ -43,7 +48,7 @@ INLINE void window_put(Window *window, uint32_t data, Time kind, Time now) {
     WordPair *slot = end_step(&window->end);
     window->left--;
     slot[window->end.width] = data;
-    *slot = (now + window->channel->path.latency) | kind;
+    *slot = (now + window->latency) | kind;
 }
 
 INLINE void close_input(Shard *shard, const Window *window) {

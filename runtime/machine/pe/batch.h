@@ -140,7 +140,7 @@ INLINE Lanes take_input(const Inlet *inlet, Lanes lanes, uint32_t count, Ring *r
     *ring = inlet->rings[first_lane(lanes)];
     if (VECTOR_LANES == 1 || ring->count < count || ring_is_full(*ring))
         return lanes_alike(rings, lanes, RING_TAKEN - 1);
-    Plane fields = load(rings), counts = only(fields, RING_COUNTS);
+    Plane fields = load(rings + origin_of(lanes)), counts = only(fields, RING_COUNTS);
     Mask same = equal(only(fields, RING_TAKEN - 1 - RING_COUNTS),
                       splat(*(const WordPair *)ring & (RING_TAKEN - 1 - RING_COUNTS)));
     return lanes_in(but_not(both(same, less(counts, splat(ring->capacity * RING_COUNT))),
@@ -196,8 +196,8 @@ INLINE void settle_output(Shard *shard, Batch batch, uint32_t count) {
 INLINE bool send_batch_of_copies(const Course *course, Batch batch, const Plane *start,
                                  uint32_t count) {
     if (VECTOR_LANES > 1 && batch.channel->slots.width == 1)
-        return course->gang->shard->machine->single->send(course, batch, (const WordPair *)start,
-                                                          count);
+        return course->gang->shard->machine->single->send(
+            course, batch, ((const WordPair *)start)[first_lane(batch.lanes) % PLANE_LANES], count);
     if (G_UNLIKELY(!has_room(batch, *start, count, 1))) return false;
     write_stamps(output_end(batch), mask_of(batch.lanes), plus(*start, send_delay(course, batch)),
                  count, 1);

@@ -4,13 +4,16 @@
 #include "runtime/machine/pe/elements.h"
 #include "runtime/machine/pe/turns.h"
 
-static bool is_under_way(const Thread *relay) {
+static inline bool is_under_way(const Thread *relay) {
     const Plan *plan = relay->plan;
     return relay->done && plan_only_relays(plan) && plan->plain && plan_period(plan) == 1;
 }
 
 // The place in the PE's order of the relay that fills the FIFO, if either does.
 static int filler_place(const Pe *pe) { return !is_fifo(pe->threads[pe->order[0]].plan->output); }
+
+// Each element then lies in one plane.
+static bool fifo_is_aligned(const Fifo *fifo) { return !(fifo->base & (fifo->words - 1)); }
 
 bool pe_only_buffers(const Pe *pe) {
     if (pe->transfer_count != 2 || pe->live != pe->transferring || pe->watched || pe->dormant ||
@@ -22,29 +25,36 @@ bool pe_only_buffers(const Pe *pe) {
     return is_under_way(filler) && is_under_way(drainer) && is_fabric_queue(in->input) &&
            is_fifo(in->output) && in->output == out->input && is_fabric_queue(out->output) &&
            !pe->gang->inlets[in->input]->presumed && pe->outlets[out->output].channel &&
-           pe->sources[in->input].channel;
+           pe->sources[in->input].channel && fifo_is_aligned(fifo_of(pe, in->output));
 }
 
 // A FIFO's elements, as one of the relays goes round them.
 typedef struct Carousel {
     Time *stamps;
+    WordPair *planes; // from the PE's own lane on
+    size_t width;
     uint32_t at, length;
     uint32_t base, words, bits;
 } Carousel;
 
-static Carousel carousel_of(const Pe *pe, const Plan *plan, int queue, uint32_t at) {
+INLINE Carousel carousel_of(const Pe *pe, const Plan *plan, int queue, uint32_t at) {
     const Fifo *fifo = fifo_of(pe, queue);
-    return (Carousel){
-        pe->fifos[queue - FABRIC_QUEUES].stamps,          at, fifo->length, fifo->base, fifo->words,
-        plan->walks->words == 2 ? UINT32_MAX : UINT16_MAX};
+    return (Carousel){pe->fifos[queue - FABRIC_QUEUES].stamps,
+                      pe->gang->memory + pe->lane,
+                      pe->width,
+                      at,
+                      fifo->length,
+                      fifo->base,
+                      fifo->words,
+                      plan->walks->words == 2 ? UINT32_MAX : UINT16_MAX};
 }
 
-// Returns the address of the element that it leaves, with a new stamp.
-static inline uint32_t carousel_turn(Carousel *carousel, Time stamp) {
-    uint32_t at = carousel->at;
+// Returns the element that it leaves, with a new stamp.
+INLINE Word *carousel_turn(Carousel *carousel, Time stamp) {
+    const uint32_t at = carousel->at, word = carousel->base + at * carousel->words;
     carousel->stamps[at] = stamp;
     carousel->at = at + 1 == carousel->length ? 0 : at + 1;
-    return carousel->base + at * carousel->words;
+    return (Word *)(carousel->planes + word / 2 * carousel->width) + word % 2;
 }
 
 static void note_moves(Pe *pe, int slot, int ramp, uint32_t count, Time clock) {
@@ -54,8 +64,7 @@ static void note_moves(Pe *pe, int slot, int ramp, uint32_t count, Time clock) {
 }
 
 // These return whether they have moved any element.
-static bool fill(Pe *pe, int slot, Window *in, Time end) {
-    const Gang *gang = pe->gang;
+INLINE bool fill(Pe *pe, int slot, Window *in, Time end) {
     const Plan *plan = pe->threads[slot].plan;
     FifoState *fifo = &pe->fifos[plan->output - FABRIC_QUEUES];
     Carousel tail = carousel_of(pe, plan, plan->output, fifo_tail(pe, plan->output));
@@ -65,8 +74,12 @@ static bool fill(Pe *pe, int slot, Window *in, Time end) {
     for (uint32_t most = MIN(window.left, tail.length - fifo->count); count < most; count++) {
         Time now = later(clock, later(window_arrival(&window), tail.stamps[tail.at]));
         if (now >= end) break;
-        lane_set(gang, gang->memory, pe->lane, carousel_turn(&tail, now + FIFO_CYCLES),
-                 (int)tail.words, window_take(&window, now) & tail.bits);
+        Word *element = carousel_turn(&tail, now + FIFO_CYCLES);
+        const uint32_t data = window_take(&window, now) & tail.bits;
+        if (tail.words == 2)
+            *(WordPair *)element = data;
+        else
+            *element = data;
         clock = now + 1;
     }
     if (!count) return false;
@@ -77,8 +90,7 @@ static bool fill(Pe *pe, int slot, Window *in, Time end) {
     return true;
 }
 
-static bool drain(Pe *pe, int slot, Window *out, Time end) {
-    const Gang *gang = pe->gang;
+INLINE bool drain(Pe *pe, int slot, Window *out, Time end) {
     const Plan *plan = pe->threads[slot].plan;
     FifoState *fifo = &pe->fifos[plan->input - FABRIC_QUEUES];
     Carousel head = carousel_of(pe, plan, plan->input, fifo->head);
@@ -89,8 +101,8 @@ static bool drain(Pe *pe, int slot, Window *out, Time end) {
     for (uint32_t most = MIN(window.left, fifo->count); count < most; count++) {
         Time now = later(clock, later(window_room(&window), head.stamps[head.at]));
         if (now >= end) break;
-        uint32_t data =
-            lane_get(gang, gang->memory, pe->lane, carousel_turn(&head, now + 1), (int)head.words);
+        const Word *element = carousel_turn(&head, now + 1);
+        const uint32_t data = head.words == 2 ? *(const WordPair *)element : *element;
         window_put(&window, data & head.bits, kind, now);
         clock = now + 1;
     }
@@ -109,8 +121,8 @@ void pe_buffer(Pe *pe, Time end) {
                  outlet = pe->outlets[pe->threads[drainer].plan->output];
     Window in = open_input(source.channel, source.nth),
            out = open_output(outlet.channel, outlet.nth);
-    drain(pe, drainer, &out, end);
-    while (fill(pe, filler, &in, end) && drain(pe, drainer, &out, end)) continue;
+    do drain(pe, drainer, &out, end);
+    while (fill(pe, filler, &in, end));
     close_input(pe->gang->shard, &in);
     close_output(pe->gang->shard, &out);
     look_at_queues(pe, &pe->threads[filler]);

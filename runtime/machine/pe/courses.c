@@ -259,14 +259,18 @@ COURSE(send_some, UP, course->count)
 COURSE(relay_some, DOWN | UP, course->count)
 
 #if VECTOR_LANES == 1
-bool send_copies(const Course *course, Batch batch, const WordPair *starts, uint32_t count) {
-    Plane start = load(starts + origin_of(batch.lanes));
+bool send_copies(const Course *course, Batch batch, Time first, uint32_t count) {
+    Plane start = splat(first);
     return count == 1 ? send_batch_of_copies(course, batch, &start, 1)
                       : send_batch_of_copies(course, batch, &start, count);
 }
 #endif
 
+#ifdef NARROW_PLANES
+Lanes move_narrow_course(Course *course, Lanes lanes) {
+#else
 Lanes move_course(Course *course, Lanes lanes) {
+#endif
     switch (course->cohort.plan->ramps) {
     case DOWN: return (course->count == 1 ? receive_one : receive_some)(course, lanes);
     case UP: return (course->count == 1 ? send_one : send_some)(course, lanes);

@@ -113,8 +113,8 @@ typedef struct Batch {
     Channel *channel; // that it sends to
 } Batch;
 
-// Sends `count` copies, one in each cycle from the plane `starts`. False if any would be held up.
-typedef bool SendCopies(const Course *course, Batch batch, const WordPair *starts, uint32_t count);
+// Sends `count` copies, one in each cycle from `start`. False if any would be held up.
+typedef bool SendCopies(const Course *course, Batch batch, Time start, uint32_t count);
 
 struct Engine {
     // Reads the clocks. The caller has set the gang, lanes, slot, uop, meet, limit and flags.
@@ -131,6 +131,7 @@ struct Engine {
     void (*visit)(Gang *gang);
 
     // Only for one lane
+    Stop (*through)(Run *run);                                    // begins, executes and flushes
     uint32_t (*const *apply)(uint32_t a, uint32_t b, uint32_t c); // for each opcode
     SendCopies *send;
     InlineTransferFor *transfer_for;

@@ -7,7 +7,7 @@
 
 static inline int64_t base_time(const Run *run) { return run->core.threshold - run->core.slack; }
 
-void run_begin(Run *run) {
+INLINE void begin(Run *run) {
     const WordPair *clocks = gang_clocks(run->gang, run->slot) + origin_of(run->lanes);
     run->latest = greatest(mask_of(run->lanes), load(clocks));
     run->core.threshold = run->latest - run->uop->acts;
@@ -21,7 +21,7 @@ void run_begin(Run *run) {
     pass_over(&run->pass, run->lanes);
 }
 
-void run_flush(Run *run) {
+INLINE void flush(Run *run) {
     Gang *gang = run->gang;
     int32_t offset = run_offset(run);
     plane_add(gang_clocks(gang, run->slot), run->lanes, offset);
@@ -34,6 +34,9 @@ void run_flush(Run *run) {
     if (run->busy && gang->shard->journal) journal_run(run, run->lanes, run->busy, 0);
     run->busy = run->settled = 0;
 }
+
+void run_begin(Run *run) { begin(run); }
+void run_flush(Run *run) { flush(run); }
 
 static inline bool is_heeded(const Run *run) {
     return run->gang->program->heeded || run->gang->heeded & run->lanes;
@@ -479,3 +482,12 @@ Stop run_execute(Run *run) {
     if (VECTOR_LANES == 1) run->core.alone = is_alone(run);
     return interpret(run);
 }
+
+#if VECTOR_LANES == 1
+Stop run_through(Run *run) {
+    begin(run);
+    const Stop stop = run_execute(run);
+    flush(run);
+    return stop;
+}
+#endif

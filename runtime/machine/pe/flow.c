@@ -249,13 +249,36 @@ static inline void note_progress(Gang *gang) {
     gang->moves++;
 }
 
+static inline void prepare(Run *run, Gang *gang) {
+    run->gang = gang;
+    run->lone_pe = NULL;
+    run->ordered = run->observed = false;
+    run->core.limit = gang->shard->cap;
+}
+
+#if VECTOR_LANES == 1
+// A lone PE that was blocked is likely to run only until it is again. Returns whether it has.
+static inline bool blocks_again(Gang *gang) {
+    Run run;
+    prepare(&run, gang);
+    TaskCohort *task = gang->tasks;
+    const Time before = gang_clocks(gang, task->slot)[0];
+    run.lanes = task->lanes;
+    run.slot = task->slot;
+    run.uop = task->uop;
+    run.meet = (const Uop *)UINTPTR_MAX;
+    round_as(gang, 0);
+    run_through(&run);
+    task->uop = run.uop;
+    if (gang_clocks(gang, task->slot)[0] != before) note_progress(gang);
+    return gang->blocked = run.holdup == HOLDUP_BLOCKED;
+}
+#endif
+
 // The lowest address first, so that lanes which have parted meet again.
 static inline void run_tasks(Gang *gang, Lanes *paused) {
     Run run;
-    run.gang = gang;
-    run.lone_pe = NULL;
-    run.ordered = run.observed = false;
-    run.core.limit = gang->shard->cap;
+    prepare(&run, gang);
     while (!is_skewed(gang) || !skew_halts(gang)) {
         TaskCohort *lowest = NULL;
         run.meet = (const Uop *)UINTPTR_MAX;
@@ -345,13 +368,17 @@ static void visit(Gang *gang) {
     Lanes paused = 0;
     gang->paused = gang->short_of_room = false;
     ledger_charge(gang, PRICE_VISIT, 0, 1);
+#if VECTOR_LANES == 1
+    if (gang->blocked && !(gang->roused | gang->indulged | gang->ordered) && blocks_again(gang))
+        return;
+#endif
     for (bool again = true; again;) {
         if (G_UNLIKELY(gang->roused)) hand_over(gang, gang->roused);
         gang->roused = 0;
         do run_tasks(gang, &paused);
         while (gang->exchange && exchange_end(gang));
         gang->wanted = gang->roused; // its tasks have seen all else that they have called it for
-        if (gang->exchange || (VECTOR_LANES == 1 && gang->blocked && !gang->wanted)) break;
+        if (gang->exchange) break;
         ledger_charge(gang, PRICE_COHORT, 0, gang->task_count + gang->transfer_count);
         bool moved = gang->transfer_count && move_transfers(gang);
         if (moved) note_progress(gang);
@@ -370,6 +397,7 @@ const Engine ENGINE_NAME(engine) = {run_begin,
                                     move_course,
                                     visit,
 #if VECTOR_LANES == 1
+                                    .through = run_through,
                                     .apply = lane_applications,
                                     .send = send_copies,
                                     .transfer_for = inline_transfer_for

@@ -63,6 +63,8 @@ INLINE void tally_plane(Gang *gang, uint32_t instruction, Lanes lanes, Spent spe
 #define run_execute ENGINE_NAME(run_execute)
 #define run_flush ENGINE_NAME(run_flush)
 #define move_course ENGINE_NAME(move_course)
+#define move_narrow_course ENGINE_NAME(move_narrow_course)
+#define run_through ENGINE_NAME(run_through)
 #define send_copies ENGINE_NAME(send_copies)
 #define start_transfers ENGINE_NAME(start_transfers)
 #define exchange_waits ENGINE_NAME(exchange_waits)
@@ -87,10 +89,12 @@ Lanes descriptors_alike(const Gang *gang, Lanes lanes, int slot, const Uop *uop)
 void run_begin(Run *run);
 Stop run_execute(Run *run);
 void run_flush(Run *run);
+Stop run_through(Run *run);
 
 // courses.c
 Lanes move_course(Course *course, Lanes lanes);
-SendCopies send_copies; // in an engine for one lane
+Lanes move_narrow_course(Course *course, Lanes lanes); // in an engine for many
+SendCopies send_copies;                                // in an engine for one lane
 
 // exchanges.c, for a whole gang. The first says whether it is to wait for room before it begins.
 // The second is for a task that has been left at the join. The last returns false if it has to go

@@ -218,9 +218,11 @@ bool pe_send_parked(Pe *pe, Time end) {
     Thread *thread = &pe->threads[pe->sender];
     Sink *const *sinks = shard->strips[pe->tile / STRIP_TILES]->sinks;
     uint64_t awaited = LEG_END;
-    for (int rank = 0; rank < pe->sink_count; rank++)
-        awaited = MIN(awaited, elements_untaken(&pe->threads[pe->sink_slots[rank]], sinks[rank],
-                                                (int)(pe->tile % STRIP_TILES)));
+    for (int rank = 0; rank < pe->sink_count; rank++) {
+        const uint64_t untaken = elements_untaken(&pe->threads[pe->sink_slots[rank]], sinks[rank],
+                                                  (int)(pe->tile % STRIP_TILES));
+        awaited = MIN(awaited, untaken);
+    }
     if (!awaited || elements_left(thread) == 1) return false;
     look_at_queues(pe, thread);
     Time next = element_cycle(pe, pe->sender);

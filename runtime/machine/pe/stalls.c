@@ -73,7 +73,7 @@ static Time task_due(const Gang *gang, const TaskCohort *cohort) {
     bool heeded = gang->program->heeded || gang->heeded;
     // The horizon follows the safe time, and is not to leap.
     uint64_t ahead =
-        cohort->state == TASK_RUNNABLE && !heeded ? MIN(next->lookahead, gang->shard->window) : 0;
+        cohort->state == TASK_RUNNABLE && !heeded ? MIN(next->lookahead, gang->shard->stride) : 0;
     return due == NEVER ? NEVER : MIN(due + ahead, NEVER - 1);
 }
 

@@ -22,6 +22,16 @@ INLINE bool calendars_have_room(Gang *gang, unsigned books) {
     return true;
 }
 
+// With no more host vectors than the lanes need.
+INLINE Lanes move_narrowly(Course *course, Lanes lanes) {
+#if VECTOR_LANES > 1
+    if (!(lanes & (lanes - 1))) return course->gang->shard->machine->single->move(course, lanes);
+    if (lanes >> (first_lane(lanes) & -COLUMN_LANES) < lane_bit(COLUMN_LANES))
+        return move_narrow_course(course, lanes);
+#endif
+    return move_course(course, lanes);
+}
+
 // Moves all the elements that are left, in those lanes that can; or else as many as some can.
 // Returns the lanes.
 INLINE Lanes run_course(Course *course, Lanes lanes) {
@@ -36,13 +46,11 @@ INLINE Lanes run_course(Course *course, Lanes lanes) {
         return course->refused |= lanes, 0;
     if (plan->output != NO_QUEUE && G_UNLIKELY(!outbox_of(gang, plan)))
         wire_gang(gang, output_color(course), 2 * course->fewer + 1);
-    bool single = VECTOR_LANES > 1 && !(lanes & (lanes - 1));
     Lanes moved;
     do {
         course->count = course->fewer;
         course->too_shallow = NULL;
-        moved =
-            single ? gang->shard->machine->single->move(course, lanes) : move_course(course, lanes);
+        moved = move_narrowly(course, lanes);
         if (G_UNLIKELY(course->too_shallow))
             inlet_deepen(course->too_shallow,
                          2 * MAX(course->count, course->too_shallow->depth) + 1);
@@ -66,6 +74,7 @@ static void align_inputs(Inlet *inlet, Lanes lanes) {
     if (alike == lanes) return;
     if (2 * __builtin_popcountll(alike) < __builtin_popcountll(lanes))
         alike = lanes_alike(rings, lanes & ~alike, RING_HEADS);
+    ledger_charge(inlet->gang, PRICE_ALIGNMENT, 0, __builtin_popcountll(lanes & ~alike));
     FOR_EACH_BIT (lane, lanes & ~alike)
         inlet_align(inlet, (int)lane, inlet->rings[first_lane(alike)]);
 }

@@ -229,9 +229,7 @@ static inline bool run_ahead(Pe *pe, int slot, Time now, Time last, Time end) {
     run.ordered = true;
     run.observed = task->observed;
     run.core.limit = task_limit(pe, now, last);
-    engine->begin(&run);
-    Stop stop = engine->execute(&run);
-    engine->flush(&run);
+    const Stop stop = engine->through(&run);
     task->poised = stop == STOP_UOP && run.uop->kind != UOP_STEP;
     task->observed = task->observed && run.uop == task->uop && !task->poised && run.observed;
     task->uop = run.uop;

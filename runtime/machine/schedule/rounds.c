@@ -13,7 +13,7 @@
 enum { SOON = 64 };
 
 // Shards that step routers trade in every cycle, so a long run ahead in one would idle the others.
-enum { WINDOW_IN_ORDER = 256 };
+enum { LEAD_IN_ORDER = 256 };
 
 static void make_safe(Shard *shard, Time time) {
     shard->safe = time;
@@ -213,7 +213,7 @@ static void run_open(Shard *shard) {
             if (remedy == REMEDY_HORIZON && all.next < shard->horizon) move_horizon(shard);
             make_safe(shard, all.next);
             if (in_order && !alone && shard->machine->stepped_colors)
-                shard->horizon = MIN(shard->horizon, shard->safe + WINDOW_IN_ORDER);
+                shard->horizon = MIN(shard->horizon, shard->safe + LEAD_IN_ORDER);
             treat_stalled(shard, remedy, in_order ? shard->safe + SOON : NEVER);
         }
     }

@@ -10,7 +10,7 @@
 // The horizon moves far enough for about this many visits to each gang. A large mesh has fewer, so
 // that the wave which crosses it is shallow enough to stay in cache.
 enum { VISITS_EACH = 128, VISITS_IN_LARGE_MESH = 8, LEAST_VISITS = 4096 };
-enum { LEAST_WINDOW = 64, LARGEST_WINDOW = 1 << 22 };
+enum { LEAST_STRIDE = 64, LONGEST_STRIDE = 1 << 22 };
 
 // In visits. A trade looks at every border, and at a teammate's cache lines, so a round has a visit
 // for each so many borders; or for more, if a teammate may be waiting.
@@ -49,24 +49,27 @@ static bool call_fresh(Shard *shard) {
 
 static bool mail_is_awaited(const Shard *shard) { return shard->has_mail && team_awaits(shard); }
 
+static uint32_t border_count(const Shard *shard) {
+    return shard->exports->len + shard->imports->len;
+}
+
 // The gangs that the last mail has called are the first to be visited. What they send in return is
 // posted at once, so that it travels while the rest are.
-static uint32_t round_length(const Shard *shard, uint32_t borders) {
+static uint32_t round_length(const Shard *shard) {
     uint32_t called = 0;
     for (const Gang *gang = shard->called; gang && called < LONGEST_ROUND; gang = gang->next_called)
         called++;
-    return MAX(called, SHORTEST_ROUND + borders / BORDERS_A_VISIT);
+    return MAX(called, SHORTEST_ROUND + border_count(shard) / BORDERS_A_VISIT);
 }
 
-static bool round_is_over(const Shard *shard, uint32_t visits, uint32_t borders, uint32_t length) {
+static bool round_is_over(const Shard *shard, uint32_t visits, uint32_t length) {
     if (visits > length) return true;
-    return !(visits % MAX(SHORTEST_HURRIED_ROUND, borders / BORDERS_A_HURRIED_VISIT)) &&
+    return !(visits % MAX(SHORTEST_HURRIED_ROUND, border_count(shard) / BORDERS_A_HURRIED_VISIT)) &&
            mail_is_awaited(shard);
 }
 
 bool run_ready(Shard *shard, Until until) {
-    const uint32_t borders = shard->exports->len + shard->imports->len;
-    const uint32_t length = until == UNTIL_ROUND_ENDS ? round_length(shard, borders) : 0;
+    const uint32_t length = until == UNTIL_ROUND_ENDS ? round_length(shard) : 0;
     for (uint32_t visits = 0; !shard->stopped && !shard->mistaken;) {
         if (until == UNTIL_TEAM_HAS_POSTED && team_has_posted(shard)) return false;
         if (shard->ready) {
@@ -76,8 +79,7 @@ bool run_ready(Shard *shard, Until until) {
             continue;
         }
         if (!shard->called && !call_fresh(shard)) break;
-        if (until == UNTIL_ROUND_ENDS && round_is_over(shard, ++visits, borders, length))
-            return false;
+        if (until == UNTIL_ROUND_ENDS && round_is_over(shard, ++visits, length)) return false;
         Gang *gang = shard->called;
         if (!(shard->called = gang->next_called)) shard->last_called = &shard->called;
         gang->called = false;
@@ -88,13 +90,13 @@ bool run_ready(Shard *shard, Until until) {
 }
 
 // It grows slowly while gangs are losing, so that they are broken up in good time.
-static void adapt_window(Shard *shard, bool losing) {
+static void adapt_stride(Shard *shard, bool losing) {
     uint64_t visits = shard->visits + shard->scalar_visits / 16;
     uint64_t each = shard->gangs_outgrow_cache ? VISITS_IN_LARGE_MESH : VISITS_EACH;
     uint64_t wanted = MAX(each * shard->gangs->len, LEAST_VISITS);
     if (visits < wanted)
-        shard->window = MIN(shard->window + shard->window / (losing ? 8 : 1), LARGEST_WINDOW);
-    if (visits > 3 * wanted) shard->window = MAX(shard->window / 2, LEAST_WINDOW);
+        shard->stride = MIN(shard->stride + shard->stride / (losing ? 8 : 1), LONGEST_STRIDE);
+    if (visits > 3 * wanted) shard->stride = MAX(shard->stride / 2, LEAST_STRIDE);
     shard->visits = shard->scalar_visits = 0;
 }
 
@@ -103,8 +105,8 @@ void move_horizon(Shard *shard) {
     shard->restless = !shard->regroups && (shard->restless || wants_regrouping(shard, loss));
     Time from = MAX(shard->horizon, shard->safe);
     if (shard->paused != NEVER) from = MAX(from, shard->paused);
-    adapt_window(shard, loss > 0);
-    shard->horizon = MIN(shard->cap, from + (shard->restless ? 1 : shard->window));
+    adapt_stride(shard, loss > 0);
+    shard->horizon = MIN(shard->cap, from + (shard->restless ? 1 : shard->stride));
     shard->paused = NEVER;
     forks_resume(shard);
     for (guint i = 0; i < shard->stalled->len; i++) {

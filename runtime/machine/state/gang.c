@@ -2,7 +2,8 @@
 #include "runtime/machine/state/pe.h"
 
 enum {
-    BAND_ROWS = 16,    // a gang is whole columns of a band, so that a column is one host vector
+    BAND_ROWS =
+        COLUMN_LANES,  // a gang is whole columns of a band, so that a column is one host vector
     LEAST_LANES = 4,   // fewer are better off alone
     LONG_SWEEP = 1024, // with vectors this long, so are more: a gang's would not stay in cache
     LONG_SWEEP_BETWEEN_TRANSFERS = 2560, // since a lone PE pays for each of those by itself

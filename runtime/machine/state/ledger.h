@@ -22,6 +22,7 @@ typedef struct Price {
 #define PRICE_SERIAL_ELEMENTS ((Price){300, 50})
 #define PRICE_SERIAL_HALVES ((Price){500, 400})
 #define PRICE_BATCH ((Price){200, 0})
+#define PRICE_ALIGNMENT ((Price){600, 0}) // of one lane's ring
 #define PRICE_INLINE_TRANSFER ((Price){200, 10})
 #define PRICE_TRANSFER ((Price){200, 500})
 #define PRICE_ELEMENT ((Price){50, 35})

@@ -1,6 +1,6 @@
 // A plane as a value, and a mask of its lanes, in as many host vectors as they take. In an engine
-// for one lane, each is just that lane's. Lanes beyond a gang's width are reached but never
-// changed.
+// for one lane, each is just that lane's; with NARROW_PLANES, one column's. Lanes beyond a gang's
+// width are reached but never changed.
 #pragma once
 
 #include "runtime/machine/state/state.h"
@@ -11,7 +11,14 @@
 
 #define ENGINE_NAME(name) G_PASTE(name##_, ENGINE)
 
-enum { PARTS = VECTOR_LANES == 1 ? 1 : MOST_LANES / VECTOR_LANES };
+#if VECTOR_LANES == 1
+enum { PLANE_LANES = 1 };
+#elif defined NARROW_PLANES
+enum { PLANE_LANES = COLUMN_LANES };
+#else
+enum { PLANE_LANES = MOST_LANES };
+#endif
+enum { PARTS = PLANE_LANES / VECTOR_LANES };
 
 // One host vector: its Truths are a bit for each lane, or else a lane of ones.
 #if VECTOR_LANES == 1
@@ -96,13 +103,20 @@ typedef struct Mask {
     return result
 
 // Where in a plane the value for some lanes starts.
-INLINE size_t origin_of(Lanes lanes) { return VECTOR_LANES == 1 ? first_lane(lanes) : 0; }
+INLINE size_t origin_of(Lanes lanes) {
+    return (int)PLANE_LANES == MOST_LANES ? 0 : first_lane(lanes) & -PLANE_LANES;
+}
 
-INLINE Mask mask_of(Lanes lanes) { RETURN_PARTS(Mask, truths_of(lanes >> part * VECTOR_LANES)); }
+INLINE Mask mask_of(Lanes lanes) {
+#ifdef NARROW_PLANES
+    for (int half = MOST_LANES / 2; half >= PLANE_LANES; half /= 2) lanes |= lanes >> half;
+#endif
+    RETURN_PARTS(Mask, truths_of(lanes >> part * VECTOR_LANES));
+}
 
 // Those of `lanes`, which gave the origin, that are in the mask.
 INLINE Lanes lanes_in(Mask mask, Lanes lanes) {
-#if VECTOR_LANES == 16
+#if VECTOR_LANES == 16 && !defined NARROW_PLANES
     Lanes found = _mm512_kunpackd(_mm512_kunpackw(mask.parts[3], mask.parts[2]),
                                   _mm512_kunpackw(mask.parts[1], mask.parts[0]));
 #else
@@ -116,7 +130,7 @@ INLINE Mask both(Mask a, Mask b) { RETURN_PARTS(Mask, a.parts[part] & b.parts[pa
 INLINE Mask but_not(Mask a, Mask b) { RETURN_PARTS(Mask, a.parts[part] & ~b.parts[part]); }
 
 INLINE bool any(Mask mask) {
-#if VECTOR_LANES == 16
+#if VECTOR_LANES == 16 && !defined NARROW_PLANES
     return !_kortestz_mask16_u8(_kor_mask16(mask.parts[0], mask.parts[1]),
                                 _kor_mask16(mask.parts[2], mask.parts[3]));
 #else

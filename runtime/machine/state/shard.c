@@ -1,7 +1,7 @@
 #include "runtime/machine/state/journal.h"
 #include "runtime/machine/state/strip.h"
 
-enum { FIRST_WINDOW = 128, FIRST_LARGE_WINDOW = 256, CACHED_PES = 512, CACHED_LANES = 24576 };
+enum { FIRST_STRIDE = 128, FIRST_LARGE_STRIDE = 256, CACHED_PES = 512, CACHED_LANES = 24576 };
 
 static void feed_free(gpointer feed) { g_array_unref(((Feed *)feed)->wavelets); }
 
@@ -38,7 +38,7 @@ void shard_init(Shard *shard, Machine *machine, int index, uint32_t top, uint32_
         .imports = g_array_new(false, false, sizeof(Border)),
         .import_places = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
         .safe = LEG_START,
-        .window = FIRST_WINDOW,
+        .stride = FIRST_STRIDE,
 
         .inner_links = g_ptr_array_new(),
         .paused_forks = g_ptr_array_new(),
@@ -64,7 +64,7 @@ void shard_init(Shard *shard, Machine *machine, int index, uint32_t top, uint32_
     }
     form_gangs(shard);
     shard->gangs_outgrow_cache = machine->outcome.programmed_pes > CACHED_LANES;
-    if (shard->gangs_outgrow_cache) shard->window = FIRST_LARGE_WINDOW;
+    if (shard->gangs_outgrow_cache) shard->stride = FIRST_LARGE_STRIDE;
     shard->pes_outgrow_cache = machine->outcome.programmed_pes / machine->shard_count > CACHED_PES;
     if (machine->slices) shard->journal = journal_new(shard);
     shard->last_called = &shard->called;

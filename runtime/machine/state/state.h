@@ -89,7 +89,7 @@ typedef struct Shard {
     GPtrArray *import_places;       // for each shard, a GArray from ids to places among the imports
 
     Time safe, horizon, cap;
-    Time window;             // how far the horizon moves at a time
+    Time stride;             // how far the horizon moves at a time
     Agenda ordered;          // routers and PEs, with an act that waits for its time
     Time routed;             // the cycle after the last in which routers had their chance
     Time last_routed;        // the cycle after they last took a wavelet, or one reached them
@@ -152,6 +152,7 @@ struct Machine {
     bool scouting;      // it stops short of what its observer heeds: see run_debugged
     bool told;          // the observer has been, in this leg
     double ganged_pace; // 0 unless gangs have been broken up: see schedule/regrouping.c
+    double lone_pace;   // 0 unless they are on trial again
     int trials;         // of gangs, since then
     struct Checkpoint *checkpoint; // where it would go back to
     struct Totals *totals;         // the tallies of the legs that are over; or NULL
