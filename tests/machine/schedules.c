@@ -411,6 +411,11 @@ void add_tests(TCase *tests) {
     // journal is kept, a fork whose horizon comes back as it resumes, and a lane that goes from
     // being parked into flow with wavelets in its queue.
     static const int rare[] = {183, 377, 380, 408, 2115, 2206};
-    for (size_t i = 0; i < G_N_ELEMENTS(rare) && !g_getenv("MESH_SEEDS"); i++)
-        tcase_add_loop_test(tests, a_random_mesh_runs_as_the_reference_does, rare[i], rare[i] + 1);
+    // These stop as a queue's first wavelet arrives from a holdup, and soon after a reload.
+    static const int rare_cores[] = {2323, 2372};
+    if (g_getenv("MESH_SEEDS")) return;
+    for (const int *seed = rare; seed < rare + G_N_ELEMENTS(rare); seed++)
+        tcase_add_loop_test(tests, a_random_mesh_runs_as_the_reference_does, *seed, *seed + 1);
+    for (const int *seed = rare_cores; seed < rare_cores + G_N_ELEMENTS(rare_cores); seed++)
+        tcase_add_loop_test(tests, a_random_mesh_has_one_core_for_each_cycle, *seed, *seed + 1);
 }

@@ -136,9 +136,7 @@ static Time channel_clock(const Machine *machine, const Channel *channel, int nt
     Time latest = ring_is_full(ring) ? 0 : slots_last_taken(slots);
     if (ring.count && !channel_feed(channel)) {
         g_array_set_size(held, 0);
-        channel_unfold(machine, channel, nth, NEVER, held);
-        for (guint i = 0; i < held->len; i++)
-            latest = MAX(latest, g_array_index(held, Held, i).stamp & ~STAMP_KIND);
+        latest = later(latest, channel_unfold(machine, channel, nth, NEVER, held));
     }
     return latest + (latest > 0);
 }

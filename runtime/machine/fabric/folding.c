@@ -36,22 +36,35 @@ static WordPair *nth_stamp(Slots slots, int nth) {
     return slot_stamp(slots, ring_index(*slots.ring, nth));
 }
 
-static int64_t entry_time(Slots slots, int nth, const Stage *stage) {
-    int64_t unhindered = (int64_t)(*nth_stamp(slots, nth) & ~STAMP_KIND) - stage->latency_left;
-    int place = nth + stage->places_before;
+// When its place in the stage was there for it; 0 if that has been filled again since.
+static int64_t place_time(Slots slots, int nth, const Stage *stage) {
+    const int place = nth + stage->places_before;
     if (place >= slots.ring->capacity) return NEVER;
-    // Any holdup is long over if the place has been filled again.
-    if (place < slots.ring->count) return unhindered;
-    return MAX(unhindered, (int64_t)*nth_stamp(slots, place) + stage->credit_left);
+    return place < slots.ring->count ? 0 : (int64_t)*nth_stamp(slots, place) + stage->credit_left;
 }
 
-void channel_unfold(const Machine *machine, const Channel *channel, int nth, Time now,
+// Once all those ahead have been taken, a holdup can delay no act.
+static int64_t entry_time(Slots slots, int nth, const Stage *stage) {
+    int64_t unhindered = (int64_t)(*nth_stamp(slots, nth) & ~STAMP_KIND) - stage->latency_left;
+    const int64_t placed = nth ? place_time(slots, nth, stage) : 0;
+    return placed ? MAX(unhindered, placed) : unhindered;
+}
+
+// It can still be the run's last event. What a core had forgotten is known only to its `landing`.
+static Time held_up_until(const Machine *machine, Slots slots, const Stage *stage) {
+    const int64_t placed = place_time(slots, 0, stage), arrival = placed + stage->own.latency;
+    return placed && arrival > forgettable_until(stage->own.first, 1, machine->restored) ? arrival
+                                                                                         : 0;
+}
+
+Time channel_unfold(const Machine *machine, const Channel *channel, int nth, Time now,
                     GArray *held) {
     if (channel->inlet) inlet_deepen(channel->inlet, MOST_CAPACITY);
     Slots slots = channel_slots(channel, nth);
     Stages stages;
     list_stages(machine, channel_path(channel, nth).first, &stages);
     const Stage *stage = &stages.of[stages.count - 1];
+    Time latest = 0;
     for (int i = 0, count = slots.ring->count, ahead = 0; i < count; i++, ahead++) {
         while (i + stage->places_before >= count &&
                (ahead == stage->own.capacity || entry_time(slots, i, stage) >= now))
@@ -61,7 +74,9 @@ void channel_unfold(const Machine *machine, const Channel *channel, int nth, Tim
                         .stamp = arrival | (*nth_stamp(slots, i) & STAMP_KIND),
                         .data = *slot_data(slots, ring_index(*slots.ring, i))};
         g_array_append_val(held, wavelet);
+        latest = later(latest, i ? arrival : later(arrival, held_up_until(machine, slots, stage)));
     }
+    return latest;
 }
 
 bool buffer_before(const Machine *machine, ChannelKey buffer, ChannelKey *before) {
@@ -130,9 +145,8 @@ static void stamp_free_places(Slots slots, const Stages *stages, const Held *hel
     for (int i = 0, ahead = 0; i < count; i++) {
         const Stage *stage = &stages->of[held[i].stage];
         ahead = i && held[i - 1].stage == held[i].stage ? ahead + 1 : 0;
-        Time arrival = held[i].stamp & ~STAMP_KIND;
-        // The first one's arrival is stored again, so it must not seem later than it did.
-        if (i || !arrival) arrival = MAX(arrival, forgettable_until(stage->own.first, ahead, now) - !i);
+        Time arrival =
+            MAX(held[i].stamp & ~STAMP_KIND, forgettable_until(stage->own.first, ahead, now));
         if (i + stage->places_before < count) continue;
         WordPair *stamp = nth_stamp(slots, i + stage->places_before);
         *stamp = MIN(*stamp, arrival - stage->own.latency - stage->credit_left);

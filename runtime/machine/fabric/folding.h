@@ -13,7 +13,8 @@ typedef struct Held {
 
 // Appends, oldest first, where each wavelet of one lane of a channel is once all that acts before
 // `now` has; with NEVER, where it comes to rest. The channel's writer is in this process.
-void channel_unfold(const Machine *machine, const Channel *channel, int nth, Time now,
+// Returns the last of their arrivals there.
+Time channel_unfold(const Machine *machine, const Channel *channel, int nth, Time now,
                     GArray *held);
 
 // A channel may have forgotten when a wavelet arrived, if that is no later than this: it then holds

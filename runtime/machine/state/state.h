@@ -147,6 +147,7 @@ struct Machine {
 
     int64_t epoch;      // the cycle that Time counts from
     Time now;           // where the last run ended
+    Time restored;      // where the first began
     Time landing;       // the run cannot end before this, for an arrival that its core did not keep
     uint8_t presuming;  // the run takes these for granted, and goes back if it was wrong
     bool scouting;      // it stops short of what its observer heeds: see run_debugged

@@ -26,6 +26,7 @@ bool restore_run_state(Machine *machine, const Image *image, Diagnostics *diagno
     // The routers' arbiters go by a time's low bits.
     machine->now = LEG_START + MIN(state.cycles, HISTORY + state.cycles % ARBITER_PERIOD);
     machine->epoch = (int64_t)state.cycles - machine->now;
+    machine->restored = machine->now;
     machine->landing = state.landing ? machine->now + state.landing : 0;
     machine->outcome.cycles = state.cycles;
     machine->outcome.last_instruction = state.last_instruction;

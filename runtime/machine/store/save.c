@@ -122,10 +122,10 @@ static bool unfold_channels(void *context, size_t index, Diagnostics *diagnostic
         if (!channel->writer || channel->writer->kind == ACTOR_FEED) continue;
         FOR_EACH_BIT (nth, channel->lanes)
             if (channel_slots(channel, nth).ring->count)
-                channel_unfold(machine, channel, nth, machine->now, held);
+                landing =
+                    later(landing, channel_unfold(machine, channel, nth, machine->now, held) + 1);
         for (guint k = 0; k < held->len; k++) {
             Held wavelet = g_array_index(held, Held, k);
-            landing = MAX(landing, (wavelet.stamp & ~STAMP_KIND) + 1);
             sorter_add(saving->sorter, shard, wavelet.buffer.y, wavelet);
         }
         g_array_set_size(held, 0);
