@@ -131,10 +131,10 @@ def random_sweeps(draw):
         lines.append("}")
     return PLACE + "\n".join(lines) + "\n}\n"
 
-LATE_READER = """xp v[n=8];
-iqueue rx register(IQ0) = {.color=2};
-recv late register(T00) = {.qid=rx, .length=8, .upr=HIGH, .utid=0};
-vector all register(T01) = {.base=v, .length=8};
+LATE_READER = """xp v[n=4];
+iqueue rx register(IQ2) = {.color=2};
+recv late register(T00) = {.qid=rx, .length=4, .upr=HIGH, .utid=0};
+vector all register(T01) = {.base=v, .length=4};
 dawdle: add16 R0 = R0, 1; lt16 P0 = R0, 20; P0? jnc dawdle;
 imov16 [all] = [late];
 """
@@ -155,7 +155,7 @@ class Shortcuts(MachineTest):
 
     def test_a_run_lasts_until_a_wavelet_that_was_held_up_has_arrived(self):
         """A microthread empties a full queue as the last act, and lets in one that nobody reads."""
-        self.check({"a.w": "xp socket tx, rx;\ni in [0, 9) tx[] <- i;\n", "b.yeti": LATE_READER, "bench.paint": PAIR})
+        self.check({"a.w": "xp socket tx, rx;\ni in [0, 5) tx[] <- i;\n", "b.yeti": LATE_READER, "bench.paint": PAIR})
 
     def test_inline_transfers_wait_for_room(self):
         head = "import timer;\nxp socket tx, rx;\nxp v[n=5];\nu32 times[n=1];\ntimer_start();\n"
