@@ -279,6 +279,8 @@ static void conclude(Machine *machine) {
     Time end = MAX(machine->now, outcome->idle ? last : first->stopped ? first->safe : first->cap);
     if (machine->totals) totals_gather(machine, end);
     machine->now = end;
+    for (int i = 0; outcome->idle && i < machine->local_count; i++)
+        rewind_idle(&machine->shards[i]);
     outcome->cycles = cycle_of(machine, machine->now);
     note_time(machine, &outcome->last_instruction, census.last_instruction);
     note_time(machine, &outcome->last_wavelet, census.last_wavelet);

@@ -408,11 +408,12 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_random_mesh_has_one_core_for_each_cycle, seeds.first, seeds.end);
     // These have a cohort on both sides of the horizon, a retry that is tallied across a snapshot,
     // a fork that is due just as the gangs regroup, a task that a microthread puts off while a
-    // journal is kept, a fork whose horizon comes back as it resumes, and a lane that goes from
-    // being parked into flow with wavelets in its queue.
-    static const int rare[] = {183, 377, 380, 408, 2115, 2206};
-    // These stop as a queue's first wavelet arrives from a holdup, and soon after a reload.
-    static const int rare_cores[] = {2323, 2372};
+    // journal is kept, a fork whose horizon comes back as it resumes, a lane that goes from being
+    // parked into flow with wavelets in its queue, and a host that feeds a mesh which is idle.
+    static const int rare[] = {183, 377, 380, 408, 2115, 2206, 2497};
+    // These stop as a queue's first wavelet arrives from a holdup, soon after a reload, and twice
+    // while wavelets are queued for a shared link.
+    static const int rare_cores[] = {2323, 2372, 2527, 2599};
     if (g_getenv("MESH_SEEDS")) return;
     for (const int *seed = rare; seed < rare + G_N_ELEMENTS(rare); seed++)
         tcase_add_loop_test(tests, a_random_mesh_runs_as_the_reference_does, *seed, *seed + 1);

@@ -155,6 +155,19 @@ static void stamp_free_places(Slots slots, const Stages *stages, const Held *hel
         *nth_stamp(slots, place - 1) = MIN(*nth_stamp(slots, place - 1), *nth_stamp(slots, place));
 }
 
+// Along a route that has its links to itself, wavelets queue up only behind stages that are all but
+// full. A channel cannot stand for any other queue.
+static bool has_waited_for_link(const Stages *stages, const Held *held, int count,
+                                const int *counts, Time now) {
+    int roomy = stages->count - 1; // the last stage that is not
+    while (roomy && counts[roomy] + 1 >= stages->of[roomy].own.capacity) roomy--;
+    for (int i = 1; i < count; i++)
+        if (held[i].stage < roomy && held[i].stage == held[i - 1].stage &&
+            (held[i].stamp & ~STAMP_KIND) <= now)
+            return true;
+    return false;
+}
+
 bool channel_fold(Shard *shard, const Held *held, int count) {
     Time now = shard->machine->now, stamp = 0;
     Outlet outlet = wire_writer(shard, held->buffer);
@@ -176,6 +189,8 @@ bool channel_fold(Shard *shard, const Held *held, int count) {
         slots_put(slots, stamp | kind, wavelet->data);
         flows |= moves;
     }
+    if (stages.whole.crossing && has_waited_for_link(&stages, held, count, counts, now))
+        shard->mistaken |= PRESUME_FREE_LINKS;
     // Otherwise the free places are all behind the wavelets, and hold nothing back.
     if (flows) stamp_free_places(slots, &stages, held, counts, now);
     channel_wake_reader(shard, outlet.channel, outlet.nth,

@@ -239,3 +239,10 @@ void run_rounds(Shard *shard) {
     crossbars_close(shard);
     for (guint i = 0; i < shard->gangs->len; i++) recall_parcels(shard->gangs->pdata[i]);
 }
+
+void rewind_idle(Shard *shard) {
+    const Time now = shard->machine->now;
+    if (shard->safe <= now) return;
+    agenda_advance(&shard->ordered, shard->safe = now);
+    shard->routed = now + 1;
+}

@@ -10,3 +10,7 @@ void run_rounds(Shard *shard);
 
 // One trade of border news, with no work before it.
 void settle_borders(Shard *shard);
+
+// A run may keep appointments after its last event, and find nothing to do in them. Once it has
+// fallen idle, this gives those cycles back, since the host may yet bring work for them.
+void rewind_idle(Shard *shard);
