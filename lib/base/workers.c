@@ -3,8 +3,6 @@
 #include "lib/base/headroom.h"
 
 #include <locale.h>
-#include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -19,7 +17,7 @@ typedef struct JobQueue {
 
 typedef struct Worker {
     JobQueue *queue;
-    pthread_t thread;
+    HostThread thread;
     Diagnostics *diagnostics;
     size_t failed; // the index of its job that failed, or the batch's count
 } Worker;
@@ -79,6 +77,28 @@ int usable_cores(void) {
     return MIN(cores, allowed);
 }
 
+static void *begin(void *argument) {
+    const HostThread *thread = argument;
+    if (thread->aside) sched_setaffinity(0, sizeof thread->cores, &thread->cores);
+    return thread->function(thread->argument);
+}
+
+// The system may put a new thread on its maker's core, and leave both there for many milliseconds
+// while another core idles. So it starts on any of the others, and is then free to move.
+bool host_thread_start(HostThread *thread, void *(*function)(void *), void *argument) {
+    *thread = (HostThread){.function = function, .argument = argument};
+    pthread_attr_t attributes;
+    if (!headroom_allows_thread() || pthread_attr_init(&attributes)) return false;
+    sched_getaffinity(0, sizeof thread->cores, &thread->cores);
+    cpu_set_t others = thread->cores;
+    CPU_CLR(sched_getcpu(), &others);
+    thread->aside =
+        CPU_COUNT(&others) && !pthread_attr_setaffinity_np(&attributes, sizeof others, &others);
+    bool started = !pthread_create(&thread->handle, &attributes, begin, thread);
+    pthread_attr_destroy(&attributes);
+    return started;
+}
+
 static void *work(void *argument) {
     Worker *worker = argument;
     JobQueue *queue = worker->queue;
@@ -109,13 +129,12 @@ bool run_jobs(size_t count, int threads, Job *job, void *context, Diagnostics *d
         workers[i] = (Worker){.queue = &queue, .diagnostics = diagnostics_new(), .failed = count};
 
     size_t started = 1;
-    while (started < wanted && headroom_allows_thread() &&
-           !pthread_create(&workers[started].thread, NULL, work, &workers[started]))
+    while (started < wanted && host_thread_start(&workers[started].thread, work, &workers[started]))
         started++;
     work(&workers[0]);
     const Worker *first = &workers[0];
     for (size_t i = 1; i < started; i++) {
-        pthread_join(workers[i].thread, NULL);
+        host_thread_join(&workers[i].thread);
         if (workers[i].failed < first->failed) first = &workers[i];
     }
 

@@ -4,7 +4,10 @@
 #include "tests/machine/differences.h"
 #include "tests/machine/kernels.h"
 
+#include <dlfcn.h>
+#include <errno.h>
 #include <fenv.h>
+#include <pthread.h>
 
 static Image *build(const char *layout, const char *kernel) {
     put_kernel(kernel, "");
@@ -141,10 +144,11 @@ START_TEST(an_interrupted_run_stops_where_the_reference_is) {
 
 static bool threads_are_refused;
 
-// Takes the place of GLib's.
-GThread *g_thread_try_new(const char *name, GThreadFunc func, void *data,
-                          G_GNUC_UNUSED GError **error) {
-    return threads_are_refused ? NULL : g_thread_new(name, func, data);
+// Takes the place of the C library's.
+int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*function)(void *),
+                   void *argument) {
+    typeof(pthread_create) *create = dlsym(RTLD_NEXT, "pthread_create");
+    return threads_are_refused ? EAGAIN : create(thread, attributes, function, argument);
 }
 
 START_TEST(a_run_goes_on_alone_when_it_is_refused_a_thread) {

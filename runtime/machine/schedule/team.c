@@ -1,5 +1,6 @@
 #include "runtime/machine/schedule/team.h"
 
+#include "lib/base/workers.h"
 #include "runtime/machine/state/pool.h"
 
 #include <fenv.h>
@@ -58,7 +59,7 @@ typedef struct Assignment {
     void (*work)(Shard *shard);
     Shard *shard;
     atomic_uint *gate;
-    GThread *thread;
+    HostThread thread;
 } Assignment;
 
 static gpointer carry_out(gpointer data) {
@@ -86,13 +87,12 @@ bool team_run(Machine *machine, void (*work)(Shard *shard)) {
     int started = 0;
     for (; started < machine->local_count; started++) {
         Assignment *next = &assignments[started];
-        *next = (Assignment){work, &machine->shards[started], &gate, NULL};
-        if (started && !headroom_allows_thread()) break;
-        if (started && !(next->thread = g_thread_try_new("shard", carry_out, next, NULL))) break;
+        *next = (Assignment){work, &machine->shards[started], .gate = &gate};
+        if (started && !host_thread_start(&next->thread, carry_out, next)) break;
     }
     gate = started == machine->local_count ? GATE_OPEN : GATE_DISMISSED;
     carry_out(assignments);
-    for (int i = 1; i < started; i++) g_thread_join(assignments[i].thread);
+    for (int i = 1; i < started; i++) host_thread_join(&assignments[i].thread);
     FREE_IF_OUT_OF_MEMORY(assignments, g_free);
     if (machine->team->out_of_memory) out_of_memory();
     return gate == GATE_OPEN;
