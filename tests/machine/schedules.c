@@ -411,9 +411,9 @@ void add_tests(TCase *tests) {
     // journal is kept, a fork whose horizon comes back as it resumes, a lane that goes from being
     // parked into flow with wavelets in its queue, and a host that feeds a mesh which is idle.
     static const int rare[] = {183, 377, 380, 408, 2115, 2206, 2497};
-    // These stop as a queue's first wavelet arrives from a holdup, soon after a reload, and twice
-    // while wavelets are queued for a shared link.
-    static const int rare_cores[] = {2323, 2372, 2527, 2599};
+    // These stop as a queue's first wavelet arrives from a holdup, soon after a reload, twice
+    // while wavelets are queued for a shared link, and just as two colors meet there.
+    static const int rare_cores[] = {2323, 2372, 2527, 2599, 2807};
     if (g_getenv("MESH_SEEDS")) return;
     for (const int *seed = rare; seed < rare + G_N_ELEMENTS(rare); seed++)
         tcase_add_loop_test(tests, a_random_mesh_runs_as_the_reference_does, *seed, *seed + 1);

@@ -274,19 +274,22 @@ Channel *wire_circuit(Shard *shard, Router *router, int color, Port port) {
     return *output = written_by(wire_reader(shard, &path, NULL), router, color);
 }
 
-// The link is the path's last, so its time can be told from that of the last buffer.
+// The link is the path's last, so its time can be told from that of the last buffer. An arrival
+// that a core has forgotten is 0.
 void check_crossing(Shard *shard, ChannelKey last, int crossing, Time arrival, Time taken) {
     if (!shard->crossings)
         shard->crossings = LARGE_NEW(Crossing, PORT_C * tile_index(shard, 0, shard->bottom));
     uint32_t port = (crossing - 1) / CROSSERS, color = (crossing - 1) % CROSSERS;
     Crossing *link = &shard->crossings[PORT_C * tile_index(shard, last.x, last.y) + port];
     Time beyond = last.end == END_QUEUE ? RAMP_DOWN_CYCLES : 0;
-    if (link->color != color && arrival - beyond <= link->latest)
+    if (link->latest && link->color != color && arrival <= link->latest + beyond)
         shard->mistaken |= PRESUME_FREE_LINKS;
     *link = (Crossing){MAX(link->latest, taken - beyond), color};
 }
 
+// Any behind the first may have crossed in the last cycle.
 void check_crossings_under_way(Shard *shard) {
+    const Time latest = shard->cap + HOP_CYCLES + RAMP_DOWN_CYCLES;
     for (guint i = 0; i < shard->channels->len; i++) {
         const Channel *channel = shard->channels->pdata[i];
         if (!channel->path.crossing || !shard_owns(shard, channel->path.last.y)) continue;
@@ -294,7 +297,7 @@ void check_crossings_under_way(Shard *shard) {
             Time arrival = slots_front(channel_slots(channel, nth)) & ~STAMP_KIND;
             if (arrival != NEVER)
                 check_crossing(shard, channel_path(channel, nth).last, channel->path.crossing,
-                               arrival, MAX(arrival, shard->cap));
+                               arrival, MAX(arrival, latest));
         }
     }
 }
