@@ -59,6 +59,15 @@ def whole_wafer():
         f"{int(Path('peak').read_text()) >> 10} MB, core {Path('core').stat().st_size >> 20} MB")
 
 
+@benchmark
+def systolic():
+    for side, steps in ((32, 8000), (128, 2000)):
+        paint("systolic", SIDE=side, STEPS=steps)
+        seconds, = race(simulation())
+        check("systolic", get("product", "sp", "order=y x n _word"), np.tile(3.5 * steps * np.arange(side), side))
+        yield f"{side}x{side} PEs", f"{rate(seconds)}  {seconds / (side**2 * steps) * 1e9:5.2f} ns a PE-step"
+
+
 # Rows of 64 PEs. A source sends ROUNDS batches of 64 values along each, and a sink adds them up.
 SOURCE = "u32 v[n=64];\ni in [0, 64) v[i] <- (u32)i;\nr in [0, ROUNDS) { i in [0, 64) tx[] <- v[i]; %s }"
 SINK = "u32 v[n=64];\nr in [0, ROUNDS) i in [0, 64) v[i] <- v[i] + rx[];"

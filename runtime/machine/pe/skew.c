@@ -24,14 +24,13 @@ static Lanes full_within(const Gang *gang, const Outbox *outbox, Lanes lanes) {
 // Those of the lanes whose transfers wait for others of the gang, or have never been fed.
 static Lanes held_within(const Gang *gang, Lanes lanes) {
     Lanes held = 0;
-    for (int i = 0; i < gang->transfer_count; i++) {
-        const Plan *plan = gang->transfers[i].plan;
-        const Lanes among = gang->transfers[i].lanes & lanes;
-        if (!among) continue;
-        if (plan->input != NO_QUEUE)
-            held |= among & gang->inlets[plan->input]->awaited &
-                    ~fed_from_without(gang->inlets[plan->input]);
-        if (plan->output != NO_QUEUE) held |= full_within(gang, outbox_of(gang, plan), among);
+    for (const TransferCohort *cohort = gang->transfers;
+         cohort != gang->transfers + gang->transfer_count; cohort++) {
+        const Plan *plan = cohort->plan;
+        const Lanes starved = lanes_starved(gang, cohort) & lanes;
+        if (starved) held |= starved & ~fed_from_without(gang->inlets[plan->input]);
+        if (plan->output != NO_QUEUE)
+            held |= full_within(gang, outbox_of(gang, plan), cohort->lanes & lanes);
     }
     return held;
 }
@@ -42,9 +41,9 @@ static bool is_in_short_chain(const Gang *gang) {
     for (const TransferCohort *cohort = gang->transfers;
          cohort != gang->transfers + gang->transfer_count; cohort++) {
         if (cohort->plan->count > MOST_EXCHANGED) return false;
-        if (cohort->plan->input == NO_QUEUE) continue;
-        const Inlet *inlet = gang->inlets[cohort->plan->input];
-        chained |= inlet_waits_within(inlet, cohort->lanes & inlet->awaited, cohort->lanes);
+        const Lanes starved = lanes_starved(gang, cohort);
+        chained |= starved &&
+                   inlet_waits_within(gang->inlets[cohort->plan->input], starved, cohort->lanes);
     }
     return chained;
 }
@@ -61,15 +60,17 @@ static void skew(Gang *gang) {
     gang_call(gang);
 }
 
-static bool may_retry(const Gang *gang) { return (int32_t)(gang->moves - gang->skews_from) >= 0; }
+static bool may_skew(const Gang *gang) {
+    return gang->width > 1 && (int32_t)(gang->moves - gang->skews_from) >= 0;
+}
 
 bool skew_try(Gang *gang) {
-    if (!may_retry(gang) || !is_in_short_chain(gang)) return false;
+    if (!may_skew(gang) || !is_in_short_chain(gang)) return false;
     // At first, those further down the chain cannot tell that they are in one.
     const GPtrArray *gangs = gang->shard->gangs;
     for (guint i = 0, count = gang->skew.delay ? 0 : gangs->len; i < count; i++) {
         Gang *like = gangs->pdata[i];
-        if (like->program == gang->program && like->width > 1 && may_retry(like)) skew(like);
+        if (like->program == gang->program && may_skew(like)) skew(like);
     }
     skew(gang);
     return true;
@@ -125,18 +126,13 @@ bool skew_reseat(Gang *gang) {
     return true;
 }
 
-bool skew_slip(Gang *gang, bool senders) {
+void skew_slip(Gang *gang, bool senders) {
     Lanes waiting = 0;
     for (const TransferCohort *cohort = gang->transfers;
-         cohort != gang->transfers + gang->transfer_count; cohort++) {
-        const int input = cohort->plan->input;
-        waiting |= senders             ? cohort->lanes
-                   : input == NO_QUEUE ? 0
-                                       : cohort->lanes & gang->inlets[input]->awaited;
-    }
-    if (!(waiting & ~gang->skew.idle)) return false;
+         cohort != gang->transfers + gang->transfer_count; cohort++)
+        waiting |= senders ? cohort->lanes : lanes_starved(gang, cohort);
+    if (!(waiting & ~gang->skew.idle)) return;
     gang->skew.idle |= waiting;
     break_down(gang);
     gang_call(gang);
-    return true;
 }

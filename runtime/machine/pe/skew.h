@@ -34,5 +34,5 @@ void skew_arrive(Gang *gang, const Uop *uop);
 bool skew_reseat(Gang *gang);
 
 // For when nothing at all can: its skew may not fit its neighbours'. Lanes that wait for a wavelet
-// become idle, and perhaps the `senders` that wait for room. Returns whether there were any.
-bool skew_slip(Gang *gang, bool senders);
+// become idle, and perhaps the `senders` that wait for room.
+void skew_slip(Gang *gang, bool senders);

@@ -60,11 +60,6 @@ static Time element_ready(Gang *gang, const TransferCohort *cohort, int lane) {
     return later(cycle, channel_room(outlet.channel, slots));
 }
 
-static Lanes not_starved(const Gang *gang, const TransferCohort *cohort) {
-    int input = cohort->plan->input;
-    return cohort->lanes & ~(input == NO_QUEUE ? 0 : gang->inlets[input]->awaited);
-}
-
 static Time task_due(const Gang *gang, const TaskCohort *cohort) {
     Time due = NEVER;
     FOR_EACH_BIT (lane, lanes_released(gang, cohort))
@@ -93,7 +88,7 @@ Time flow_due(Gang *gang) {
     for (int i = 0; i < gang->transfer_count && due > gang->shard->safe; i++) {
         const TransferCohort *cohort = &gang->transfers[i];
         const WordPair *clocks = gang_clocks(gang, cohort->slot);
-        FOR_EACH_BIT (lane, not_starved(gang, cohort))
+        FOR_EACH_BIT (lane, cohort->lanes & ~lanes_starved(gang, cohort))
             if (clocks[lane] < due) due = sooner(due, element_ready(gang, cohort, lane));
     }
     // What is left at the cap is for ordered lanes to stop exactly.
@@ -120,7 +115,8 @@ void hand_over_juniors(Gang *gang) {
     for (int i = 0; i < gang->transfer_count; i++) {
         const TransferCohort *cohort = &gang->transfers[i];
         unsigned ramps = cohort->plan->ramps;
-        FOR_EACH_BIT (lane, not_starved(gang, cohort) & lanes_behind(held, ramps))
+        FOR_EACH_BIT (lane,
+                      cohort->lanes & ~lanes_starved(gang, cohort) & lanes_behind(held, ramps))
             if (element_ready(gang, cohort, lane) <= limit) due |= lane_bit(lane);
         hold_ramps(held, ramps, cohort->lanes);
     }

@@ -33,24 +33,13 @@ void sift_stalled(Shard *shard, Time ordered) {
 static void indulge(Shard *shard, Gang *gang, Lanes lanes) {
     gang_unfuse(gang);
     gang->scattered = gang->width > 1;
-    if (gang->skewed) skew_give_up(gang);
     gang->indulged = lanes;
     gang->returned &= ~lanes;
     visit_gang(shard, gang);
 }
 
-static void treat(Shard *shard, Gang *gang, Remedy remedy) {
-    bool due = gang->actor.due <= shard->safe, stuck = !gang->progressed && !gang->paused;
-    if (remedy == REMEDY_HORIZON) gang->progressed = false;
-    if (remedy == REMEDY_HORIZON ? !stuck
-                                 : !due && (remedy == REMEDY_DUE || remedy == REMEDY_ORDER))
-        return;
-    if (due && gang->paused) move_horizon(shard);
-    if (remedy == REMEDY_SLIP || (gang->skewed && remedy != REMEDY_DUE && remedy != REMEDY_ORDER)) {
-        if (gang->skewed && (remedy == REMEDY_SLIP || remedy == REMEDY_HORIZON))
-            skew_slip(gang, due);
-        return;
-    }
+static void treat_unskewed(Shard *shard, Gang *gang, Remedy remedy, bool due) {
+    if (remedy == REMEDY_SLIP) return;
     if (remedy == REMEDY_IMPATIENCE) {
         gang->impatient |= gang->short_of_room;
         if (gang->short_of_room) gang_call(gang);
@@ -62,6 +51,19 @@ static void treat(Shard *shard, Gang *gang, Remedy remedy) {
     else
         skew_try(gang);
     if (due && (remedy == REMEDY_ORDER || remedy == REMEDY_HORIZON)) hand_over_juniors(gang);
+}
+
+static void treat(Shard *shard, Gang *gang, Remedy remedy) {
+    const bool due = gang->actor.due <= shard->safe, stuck = !gang->progressed && !gang->paused;
+    const bool urgent = remedy == REMEDY_DUE || remedy == REMEDY_ORDER;
+    if (remedy == REMEDY_HORIZON) gang->progressed = false;
+    if (remedy == REMEDY_HORIZON ? !stuck : urgent && !due) return;
+    if (due && gang->paused) move_horizon(shard);
+    if (gang->skewed && urgent) skew_give_up(gang);
+    if (!gang->skewed)
+        treat_unskewed(shard, gang, remedy, due);
+    else if (remedy == REMEDY_SLIP || remedy == REMEDY_HORIZON)
+        skew_slip(gang, due);
 }
 
 void treat_stalled(Shard *shard, Remedy remedy, Time until) {

@@ -261,6 +261,12 @@ INLINE void relieve_crowd(Inlet *inlet) {
         if (writer_wants_room(channel->writer)) gang_call((Gang *)channel->writer);
 }
 
+// Those of a cohort whose input has been found empty.
+static inline Lanes lanes_starved(const Gang *gang, const TransferCohort *cohort) {
+    const int input = cohort->plan->input;
+    return input == NO_QUEUE ? 0 : cohort->lanes & gang->inlets[input]->awaited;
+}
+
 // Those of a cohort whose wait is over.
 static inline Lanes lanes_released(const Gang *gang, const TaskCohort *cohort) {
     Lanes lanes = cohort->lanes;

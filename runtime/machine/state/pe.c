@@ -309,10 +309,9 @@ void inlet_wake(Inlet *inlet, Lanes lanes, Time time) {
         return;
     }
     gang->roused |= lanes & inlet->dormant;
-    if ((awaited & lanes &&
-         (!(inlet->awaited & ~gang->ordered) || gang->task_count > 1 || inlet->chained ||
-          gang->scattered || gang->impatient || gang->skewed)) ||
-        gang->roused)
+    const bool patient = gang->task_count <= 1 && !inlet->chained && !gang->scattered &&
+                         !gang->impatient && !gang->skewed;
+    if ((awaited & lanes && !(patient && inlet->awaited & ~gang->ordered)) || gang->roused)
         gang_call(gang);
     else if (gang->transfer_count)
         actor_list(&gang->shard->touched, &gang->actor);
