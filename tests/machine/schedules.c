@@ -409,8 +409,9 @@ void add_tests(TCase *tests) {
     // These have a cohort on both sides of the horizon, a retry that is tallied across a snapshot,
     // a fork that is due just as the gangs regroup, a task that a microthread puts off while a
     // journal is kept, a fork whose horizon comes back as it resumes, a lane that goes from being
-    // parked into flow with wavelets in its queue, and a host that feeds a mesh which is idle.
-    static const int rare[] = {183, 377, 380, 408, 2115, 2206, 2497};
+    // parked into flow with wavelets in its queue, a host that feeds a mesh which is idle, and
+    // twice a parked PE that is sending when a wavelet comes for its next receive.
+    static const int rare[] = {183, 377, 380, 408, 2115, 2206, 2497, 3259, 3409};
     // These stop as a queue's first wavelet arrives from a holdup, soon after a reload, twice
     // while wavelets are queued for a shared link, and just as two colors meet there.
     static const int rare_cores[] = {2323, 2372, 2527, 2599, 2807};

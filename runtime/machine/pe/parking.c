@@ -118,7 +118,9 @@ static void set_limit(Berth berth) {
         logged == left || (!berth.thread->done && !logged) ? logged + 1 : MIN(left, SINK_WORDS);
 }
 
-static uint64_t elements_untaken(const Thread *thread, const Sink *sink, int lane) {
+// For how many more elements the sink may serve: none, once it has logged a wavelet too many.
+static uint64_t elements_to_sink(const Thread *thread, const Sink *sink, int lane) {
+    if (sink->logged[lane] > elements_left(thread)) return 0;
     return elements_left(thread) - sink->logged[lane] + count_of(sink->used, lane);
 }
 
@@ -200,9 +202,7 @@ static void put_away(Pe *pe, Berth berth) {
 bool pe_stays_parked(Pe *pe) {
     for (int rank = 0; rank < pe->sink_count; rank++) {
         Berth berth = berth_of(pe, rank);
-        if (berth.sink->logged[berth.lane] > elements_left(berth.thread) ||
-            !elements_untaken(berth.thread, berth.sink, berth.lane))
-            return false;
+        if (!elements_to_sink(berth.thread, berth.sink, berth.lane)) return false;
         if (berth.sink->logged[berth.lane] < berth.sink->limits[berth.lane]) continue;
         if (berth.sink->logged[berth.lane] == 1)
             berth.sink->first_arrivals[berth.lane] = pe->gang->shard->safe + RAMP_DOWN_CYCLES;
@@ -219,7 +219,7 @@ bool pe_send_parked(Pe *pe, Time end) {
     Sink *const *sinks = shard->strips[pe->tile / STRIP_TILES]->sinks;
     uint64_t awaited = LEG_END;
     for (int rank = 0; rank < pe->sink_count; rank++) {
-        const uint64_t untaken = elements_untaken(&pe->threads[pe->sink_slots[rank]], sinks[rank],
+        const uint64_t untaken = elements_to_sink(&pe->threads[pe->sink_slots[rank]], sinks[rank],
                                                   (int)(pe->tile % STRIP_TILES));
         awaited = MIN(awaited, untaken);
     }
