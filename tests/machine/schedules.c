@@ -413,8 +413,9 @@ void add_tests(TCase *tests) {
     // twice a parked PE that is sending when a wavelet comes for its next receive.
     static const int rare[] = {183, 377, 380, 408, 2115, 2206, 2497, 3259, 3409};
     // These stop as a queue's first wavelet arrives from a holdup, soon after a reload, twice
-    // while wavelets are queued for a shared link, and just as two colors meet there.
-    static const int rare_cores[] = {2323, 2372, 2527, 2599, 2807};
+    // while wavelets are queued for a shared link, just as two colors meet there, and within the
+    // leeway of a sender that has been given room.
+    static const int rare_cores[] = {2323, 2372, 2527, 2599, 2807, 4595};
     if (g_getenv("MESH_SEEDS")) return;
     for (const int *seed = rare; seed < rare + G_N_ELEMENTS(rare); seed++)
         tcase_add_loop_test(tests, a_random_mesh_runs_as_the_reference_does, *seed, *seed + 1);

@@ -185,8 +185,10 @@ INLINE bool is_certain(const Pe *pe, const Outlook *outlook) {
 
 // A PE has leeway if its one transfer up the ramp only sends.
 static inline uint8_t find_leeway(const Pe *pe, Time reach) {
-    const Time safe = pe->gang->shard->safe;
-    if (pe_is_scalar(pe) || reach <= safe + 1 || pe->watched || pe->booked_until > safe) return 0;
+    const Shard *shard = pe->gang->shard;
+    if (pe_is_scalar(pe) || reach <= shard->safe + 1 || pe->watched ||
+        pe->booked_until > shard->safe || !shard->may_park)
+        return 0;
     const Thread *sender = NULL;
     for (int i = 0; i < pe->transfer_count; i++) {
         const Thread *thread = &pe->threads[pe->order[i]];

@@ -145,8 +145,8 @@ static void agree_on_ending(Shard *shard, bool idle) {
     shard->mistaken = verdicts[1];
 }
 
-// Between runs, no PE is parked, and a task that waits for a transfer has issued it. What that
-// makes due must be tried before it can be told whether any work is left.
+// Between runs, no PE is parked or behind with its sends, and a task that waits for a transfer has
+// issued it. What that makes due must be tried before it can be told whether any work is left.
 static void wake_waiters(Shard *shard) {
     shard->may_block = shard->may_park = false;
     unpark_all(shard);
@@ -156,6 +156,10 @@ static void wake_waiters(Shard *shard) {
             actor_list(&shard->ready, &gang->extras->pe->actor);
         else if (gang->blocked)
             gang_call(gang);
+        FOR_EACH_BIT (lane, gang->ordered) {
+            Pe *pe = gang->extras[lane].pe;
+            if (pe->leeway) actor_list(&shard->ready, &pe->actor);
+        }
     }
 }
 
