@@ -139,6 +139,12 @@ dawdle: add16 R0 = R0, 1; lt16 P0 = R0, 20; P0? jnc dawdle;
 imov16 [all] = [late];
 """
 
+# The middle PE turns color 3 from left to right, which is the way that color 2 goes.
+TURNED = """let fixed = color(2)  let turned = color(3)
+union(paint(paint(code(tile(0 0) 'a [p:fixed q:turned]) fixed [C>R]) turned [C>R])
+      paint(paint(code(tile(1 0) 'b []) fixed [L>R]) turned [L>U; L>D])
+      paint(paint(code(tile(2 0) 'c [p:fixed q:turned]) fixed [L>C]) turned [L>C]))"""
+
 
 class Shortcuts(MachineTest):
     def check(self, files, *settings):
@@ -156,6 +162,12 @@ class Shortcuts(MachineTest):
     def test_a_run_lasts_until_a_wavelet_that_was_held_up_has_arrived(self):
         """A microthread empties a full queue as the last act, and lets in one that nobody reads."""
         self.check({"a.w": "xp socket tx, rx;\ni in [0, 5) tx[] <- i;\n", "b.yeti": LATE_READER, "bench.paint": PAIR})
+
+    def test_a_color_may_be_turned_on_to_the_link_of_a_fixed_one(self):
+        self.check({"a.w": "xp socket p, q;\ni in [0, 40) { p[] <- i; q[] <- i; }\n",
+                    "b.yeti": "routing st16 [0x7c03] = 2;\n",
+                    "c.w": "xp socket p, q;\nxp v[n=1];\ni in [0, 40) { v[0] <+- q[]; v[0] <+- p[]; v[0] <- v[0] * 3; }\n",
+                    "bench.paint": TURNED})
 
     def test_inline_transfers_wait_for_room(self):
         head = "import timer;\nxp socket tx, rx;\nxp v[n=5];\nu32 times[n=1];\ntimer_start();\n"

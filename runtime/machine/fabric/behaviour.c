@@ -47,15 +47,11 @@ static uint32_t with_partners(const TileType *type, uint32_t colors) {
     return colors;
 }
 
-uint32_t colors_sharing(const TileType *type, unsigned links) {
-    uint32_t sharing = 0;
-    FOR_EACH_BIT (link, links) {
-        uint32_t users = 0;
-        for (int color = 0; color < COLOR_COUNT; color++)
-            users |= (route_span(type, color).outputs >> link & 1U) << color;
-        if (users & (users - 1)) sharing |= users;
-    }
-    return with_partners(type, sharing);
+uint32_t colors_using(const TileType *type, unsigned links) {
+    uint32_t users = 0;
+    for (int color = 0; links && color < COLOR_COUNT; color++)
+        users |= (uint32_t)((route_span(type, color).outputs & links) != 0) << color;
+    return with_partners(type, users);
 }
 
 // Whether it does the same with every wavelet, and has only one place to take them from.
@@ -67,28 +63,37 @@ static bool is_fixed(const TileType *type, const Program *program, int color) {
     return queue == NO_QUEUE ? !program->configures : !program->object->inputs[queue].filter.name;
 }
 
+// The links that a fixed color may want when another does. A kernel that configures its router may
+// turn a stepped color to any link.
+static unsigned links_at_risk(const TileType *type, const Program *program, uint32_t stepped) {
+    unsigned used = 0, shared = 0, fixed = 0;
+    for (int color = 0; color < COLOR_COUNT; color++) {
+        bool steps = stepped >> color & 1;
+        unsigned links = route_span(type, color).outputs & LINKS;
+        if (steps && program && program->configures) links = LINKS;
+        shared |= used & links;
+        used |= links;
+        fixed |= steps ? 0 : links;
+    }
+    return shared & fixed;
+}
+
 static void find_behaviour(const Machine *machine, const TileType *type, Behaviour *behaviour) {
     const Program *program = type_program(machine, type);
     uint32_t stepped = type->message_colors | machine->control_colors;
     if (program) stepped |= program->ordered ? UINT32_MAX : program->flip_colors;
     for (int color = 0; color < COLOR_COUNT; color++)
         stepped |= !is_fixed(type, program, color) << color;
-    if (!(machine->presuming & PRESUME_FREE_LINKS)) stepped |= colors_sharing(type, LINKS);
-    *behaviour = (Behaviour){.stepped = with_partners(type, stepped & ((1U << COLOR_COUNT) - 1))};
+    stepped = with_partners(type, stepped & ((1U << COLOR_COUNT) - 1));
+    unsigned at_risk;
+    while ((at_risk = links_at_risk(type, program, stepped)) &&
+           !(machine->presuming & PRESUME_FREE_LINKS))
+        stepped |= colors_using(type, at_risk);
 
-    unsigned used = 0, shared = 0, fixed = 0;
-    for (int color = 0; color < COLOR_COUNT; color++) {
-        bool steps = behaviour->stepped >> color & 1;
-        unsigned links = route_span(type, color).outputs & LINKS;
-        if (steps && program && program->configures) links = LINKS;
-        shared |= used & links;
-        used |= links;
-        fixed |= steps ? 0 : links;
+    *behaviour = (Behaviour){.stepped = stepped, .presumed = at_risk};
+    for (int color = 0; color < COLOR_COUNT; color++)
         for (Port port = 0; port < PORT_COUNT; port++)
-            behaviour->folds[color][port] =
-                find_fold(type, program, behaviour->stepped, color, port);
-    }
-    behaviour->presumed = shared & fixed;
+            behaviour->folds[color][port] = find_fold(type, program, stepped, color, port);
 }
 
 bool find_behaviours(Machine *machine) {
@@ -97,9 +102,8 @@ bool find_behaviours(Machine *machine) {
     machine->behaviours = g_renew(Behaviour, machine->behaviours, layout->type_count);
     for (uint32_t i = 0; i < layout->type_count; i++) {
         find_behaviour(machine, &layout->types[i], &machine->behaviours[i]);
-        machine->stepped_colors |=
-            machine->behaviours[i].stepped |
-            colors_sharing(&layout->types[i], machine->behaviours[i].presumed);
+        machine->stepped_colors |= machine->behaviours[i].stepped |
+                                   colors_using(&layout->types[i], machine->behaviours[i].presumed);
         presumes |= machine->behaviours[i].presumed;
     }
     return presumes;

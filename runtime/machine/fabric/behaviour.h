@@ -22,5 +22,5 @@ static inline const Behaviour *behaviour_at(const Machine *machine, uint32_t x, 
 // Whose first rules take from a buffer: bit 0 for its own color, and bit 1 for the partner.
 unsigned takers(const TileType *type, int color, Port port);
 
-// Those that may want one of the links when another does, with the partners that they swap with.
-uint32_t colors_sharing(const TileType *type, unsigned links);
+// Those that may leave by one of the links, with the partners that they swap with.
+uint32_t colors_using(const TileType *type, unsigned links);

@@ -29,9 +29,8 @@ static unsigned edges_of(const Layout *layout, uint32_t x, uint32_t y) {
 
 uint32_t stepped_at(const Machine *machine, uint32_t x, uint32_t y) {
     const Behaviour *behaviour = behaviour_at(machine, x, y);
-    return behaviour->stepped |
-           colors_sharing(layout_at(machine->layout, x, y),
-                          edges_of(machine->layout, x, y) & behaviour->presumed);
+    return behaviour->stepped | colors_using(layout_at(machine->layout, x, y),
+                                             edges_of(machine->layout, x, y) & behaviour->presumed);
 }
 
 uint32_t inner_colors(const Shard *shard, uint32_t x, uint32_t y, Port port) {
