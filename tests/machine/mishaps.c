@@ -145,6 +145,7 @@ START_TEST(an_interrupted_run_stops_where_the_reference_is) {
 static bool threads_are_refused;
 
 // Takes the place of the C library's.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's names are reserved
 int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*function)(void *),
                    void *argument) {
     typeof(pthread_create) *create = dlsym(RTLD_NEXT, "pthread_create");
