@@ -305,8 +305,8 @@ static void run_leg(Machine *machine, uint64_t end) {
             checkpoint_renew(machine);
             machine->options.threads = 1;
         } else if (machine->shards->mistaken) {
-            g_assert(machine->presuming &
-                     machine->shards->mistaken); // or it would go back for ever
+            // With no presumption to give up, it would go back for ever.
+            g_assert(machine->presuming & machine->shards->mistaken);
             machine->presuming &= ~machine->shards->mistaken;
         } else if (machine->shards->regroups && machine->options.journal) {
             choose_grouping(machine); // and go back, since a journal does not outlast its shard

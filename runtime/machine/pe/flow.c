@@ -10,10 +10,6 @@ static inline const Engine *engine_of(const Run *run) {
                                                              : run->gang->shard->machine->single;
 }
 
-static inline bool is_skewed(const Gang *gang) {
-    return VECTOR_LANES > 1 && G_UNLIKELY(gang->skewed);
-}
-
 // The lanes have come to a place where tasks wait.
 static inline void note_lap(const Run *run, Lanes lanes) {
     plane_add(gang_laps(run->gang, run->uop), lanes, 1);

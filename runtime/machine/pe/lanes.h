@@ -8,6 +8,10 @@
 // The bits of a plane that hold a word.
 static inline uint32_t word_field(uint32_t word) { return word % 2 ? 0xffff0000 : 0xffff; }
 
+static inline bool is_skewed(const Gang *gang) {
+    return VECTOR_LANES > 1 && G_UNLIKELY(gang->skewed);
+}
+
 INLINE void pass_over(Pass *pass, Lanes lanes) {
     pass->strides.count = pass->strides.rows = 1;
     pass->first = first_lane(lanes) & -VECTOR_LANES;

@@ -183,6 +183,12 @@ INLINE bool is_certain(const Pe *pe, const Outlook *outlook) {
            !(plan->ramps >> RAMP_UP & 1 && outlook->first >= outlook->unknown_on[RAMP_UP]);
 }
 
+// For a send with so many elements left. A ramp that has been full keeps its router busy for a
+// while, and the last element must be on time.
+static inline uint8_t send_leeway(uint64_t left) {
+    return MIN(left - 1, RAMP_UP_CYCLES - CREDIT_CYCLES);
+}
+
 // A PE has leeway if its one transfer up the ramp only sends.
 static inline uint8_t find_leeway(const Pe *pe, Time reach) {
     const Shard *shard = pe->gang->shard;

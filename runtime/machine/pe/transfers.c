@@ -85,8 +85,7 @@ Lanes start_transfers(Gang *gang, const Plan *plan, Lanes lanes, uint32_t instru
                      .books = plan->slot == NO_SLOT ? 0 : plan->ramps};
     Lanes over = 0;
     recall_queues(gang, plan);
-    if (VECTOR_LANES > 1 && G_UNLIKELY(gang->skewed) && plan->input != NO_QUEUE)
-        align_inputs(gang->inlets[plan->input], lanes);
+    if (is_skewed(gang) && plan->input != NO_QUEUE) align_inputs(gang->inlets[plan->input], lanes);
     bool sampled = gang->sample_dues && plan->slot != NO_SLOT; // while its task goes on
     if (plan->count <= LARGEST_BATCH && !sampled &&
         !(lanes_behind(gang->queued, plan->ramps) & lanes) &&

@@ -117,12 +117,6 @@ static inline void release_joiners(Pe *pe) {
     FOR_EACH_BIT (slot, pe->joining) pe_release(pe, slot);
 }
 
-// For a send with so many elements left. A ramp that has been full keeps its router busy for a
-// while, and the last element must be on time.
-static inline uint8_t send_leeway(uint64_t left) {
-    return MIN(left - 1, RAMP_UP_CYCLES - CREDIT_CYCLES);
-}
-
 // Whether all its transfers are.
 static inline bool pe_is_scalar(const Pe *pe) { return !(pe->material & pe->transferring); }
 
